@@ -1,0 +1,34 @@
+import type { CIDR } from "./cidr.ts";
+import { bitLength, type Family, type IP, toNumber } from "./ip.ts";
+
+/** Values by CIDR. A search costs one step for each prefix length in use, however many CIDRs there are. */
+export class CIDRMap<T> {
+  readonly #byLength = { IPv4: new Map<number, Map<string, T>>(), IPv6: new Map<number, Map<string, T>>() };
+
+  set(cidr: CIDR, value: T): void {
+    const lengths = this.#byLength[cidr.family];
+    const blocks = lengths.get(cidr.length) ?? new Map<string, T>();
+    lengths.set(cidr.length, blocks.set(prefix(cidr.family, cidr.first, cidr.length), value));
+  }
+
+  containing(ip: IP): T[] {
+    return this.#byLength[ip.family].size === 0 ? [] : this.#search(ip.family, toNumber(ip), Infinity);
+  }
+
+  /** The larger CIDRs around this one. Two CIDRs that overlap are equal, or one is around the other. */
+  around(cidr: CIDR): T[] {
+    return this.#search(cidr.family, cidr.first, cidr.length);
+  }
+
+  #search(family: Family, value: bigint, belowLength: number): T[] {
+    return [...this.#byLength[family]].flatMap(([length, blocks]) => {
+      const found = length < belowLength ? blocks.get(prefix(family, value, length)) : undefined;
+      return found === undefined ? [] : [found];
+    });
+  }
+}
+
+// As text, because V8 hashes a large integer by its low bits alone.
+function prefix(family: Family, value: bigint, length: number): string {
+  return (value >> BigInt(bitLength(family) - length)).toString(16);
+}

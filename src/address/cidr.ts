@@ -1,0 +1,53 @@
+import { bitLength, type Family, fromNumber, type IP, parseIP, toNumber } from "./ip.ts";
+
+export interface CIDR {
+  readonly family: Family;
+  /** The canonical spelling, without host bits. */
+  readonly text: string;
+  readonly length: number;
+  readonly first: bigint;
+  readonly last: bigint;
+}
+
+const MAPPED_PREFIX_LENGTH = 96;
+
+/** Reads a CIDR as Kubernetes does: its lenient IP syntax, a decimal length, and host bits masked away. */
+export function parseCIDR(text: string): CIDR | undefined {
+  const [, ipText = "", lengthText] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
+  const ip = parseIP(ipText);
+  if (!ip) return undefined;
+  const length = Number(lengthText);
+  const isMapped = ip.family === "IPv4" && ipText.includes(":");
+  if (length > (isMapped ? 128 : bitLength(ip.family))) return undefined;
+  if (!isMapped) return block(ip.family, toNumber(ip), length);
+  // The length counts IPv6 bits, and a short one masks part of the mapping away.
+  return length >= MAPPED_PREFIX_LENGTH
+    ? block("IPv4", toNumber(ip), length - MAPPED_PREFIX_LENGTH)
+    : block("IPv6", 0xffffn << 32n, length);
+}
+
+function block(family: Family, member: bigint, length: number): CIDR {
+  const hostMask = (1n << BigInt(bitLength(family) - length)) - 1n;
+  const first = member & ~hostMask;
+  return { family, text: `${fromNumber(family, first).text}/${length}`, length, first, last: first | hostMask };
+}
+
+export function cidrOf(ip: IP): CIDR {
+  return block(ip.family, toNumber(ip), bitLength(ip.family));
+}
+
+/** Reads a comma-separated flag value. One bad entry spoils it, as it would for the component. */
+export function parseCIDRList(text: string): CIDR[] | undefined {
+  const cidrs = text.split(",").map((piece) => parseCIDR(piece.trim()));
+  return cidrs.every((cidr) => cidr !== undefined) ? cidrs : undefined;
+}
+
+export function contains(cidr: CIDR, ip: IP): boolean {
+  if (cidr.family !== ip.family) return false;
+  const value = toNumber(ip);
+  return cidr.first <= value && value <= cidr.last;
+}
+
+export function overlaps(a: CIDR, b: CIDR): boolean {
+  return a.family === b.family && a.first <= b.last && b.first <= a.last;
+}

@@ -1,0 +1,138 @@
+import ipaddr from "ipaddr.js";
+
+export type Family = "IPv4" | "IPv6";
+
+export interface IP {
+  readonly family: Family;
+  /** The canonical spelling, so two IPs are equal exactly when their texts are. */
+  readonly text: string;
+}
+
+/** Text from a field that should hold an IP. `ip` is absent where Kubernetes could not read it. */
+export interface Address {
+  readonly text: string;
+  readonly ip: IP | undefined;
+}
+
+const DOTTED_QUAD = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/;
+const CANONICAL_IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
+/** With up to six groups, none of them zero, so that `::` stands for the only run of zeros. */
+const CANONICAL_IPV6 = /^(?:[1-9a-f][0-9a-f]{0,3}:)+(?::[1-9a-f][0-9a-f]{0,3})+$/;
+const HEX_GROUPS = /^[0-9a-f:]+$/i;
+
+/**
+ * Reads an IP as Kubernetes does: leading zeros are decimal and an IPv4-mapped address is IPv4.
+ * ipaddr.js alone would also take octal, hex, `10.1` and zones.
+ */
+export function parseIP(text: string): IP | undefined {
+  // A large cluster has 100,000 addresses, nearly all of them in these forms.
+  if (CANONICAL_IPV4.test(text)) return { family: "IPv4", text };
+  if (CANONICAL_IPV6.test(text) && text.split(":").length <= 7) return { family: "IPv6", text };
+  const parsed = text.includes(":") ? parseIPv6Syntax(text) : parseIPv4Syntax(text);
+  const ip = parsed && fromLibrary(parsed);
+  // The same text is then held once, not twice.
+  return ip?.text === text ? { family: ip.family, text } : ip;
+}
+
+function parseIPv4Syntax(text: string): ipaddr.IPv4 | undefined {
+  const octets = DOTTED_QUAD.exec(text)?.slice(1).map(Number);
+  return octets?.every((octet) => octet <= 255) ? new ipaddr.IPv4(octets) : undefined;
+}
+
+function parseIPv6Syntax(text: string): ipaddr.IPv6 | undefined {
+  const hex = withHexTail(text);
+  if (hex === undefined || !HEX_GROUPS.test(hex)) return undefined;
+  const halves = hex
+    .split("::")
+    .map((half) => (half === "" ? [] : half.split(":").map((group) => parseInt(group, 16))));
+  const [head = [], tail] = halves;
+  const elided = 8 - head.length - (tail?.length ?? 0);
+  if (halves.length > 2 || (tail ? elided < 1 : elided !== 0)) return undefined;
+  const groups = [...head, ...Array<number>(elided).fill(0), ...(tail ?? [])];
+  return groups.every((group) => group <= 0xffff) ? new ipaddr.IPv6(groups) : undefined;
+}
+
+/** Rewrites a dotted ending as two groups. ipaddr.js would take `::1.2.3.4` for a mapped address. */
+function withHexTail(text: string): string | undefined {
+  if (!text.includes(".")) return text;
+  const tailStart = text.lastIndexOf(":") + 1;
+  const groups = parseIPv4Syntax(text.slice(tailStart))?.toIPv4MappedAddress().parts.slice(6);
+  return groups && text.slice(0, tailStart) + groups.map((group) => group.toString(16)).join(":");
+}
+
+function fromLibrary(parsed: ipaddr.IPv4 | ipaddr.IPv6): IP {
+  if (parsed instanceof ipaddr.IPv4) return { family: "IPv4", text: parsed.toString() };
+  if (parsed.isIPv4MappedAddress()) return fromLibrary(parsed.toIPv4Address());
+  return { family: "IPv6", text: parsed.toRFC5952String() };
+}
+
+export function toAddress(text: string): Address {
+  return { text, ip: parseIP(text) };
+}
+
+export function parsedIPs(addresses: readonly Address[]): IP[] {
+  return addresses.map((address) => address.ip).filter((ip) => ip !== undefined);
+}
+
+export function texts(values: readonly { readonly text: string }[]): string[] {
+  return values.map((value) => value.text);
+}
+
+/** Compares parsed values, and text only where there is none. */
+export function sameAddress(a: Address, b: Address): boolean {
+  return (a.ip ?? a).text === (b.ip ?? b).text;
+}
+
+export function holdsIP(addresses: readonly Address[], ip: IP): boolean {
+  return addresses.some((address) => address.ip?.text === ip.text);
+}
+
+export function otherFamily(family: Family): Family {
+  return family === "IPv4" ? "IPv6" : "IPv4";
+}
+
+/** Leading zeros are octal to C libraries, and a mapped address is IPv6 to most programs. */
+export function isAmbiguous({ text, ip }: Address): boolean {
+  return ip?.family === "IPv4" && text !== ip.text;
+}
+
+export type LocalScope = "loopback" | "link-local" | "unspecified";
+
+const LOCAL_SCOPES: Partial<Record<string, LocalScope>> = {
+  loopback: "loopback",
+  linkLocal: "link-local",
+  unspecified: "unspecified",
+};
+
+/** Why no other machine can reach this IP, if that is so. */
+export function localScope(ip: IP): LocalScope | undefined {
+  const scope = LOCAL_SCOPES[ipaddr.parse(ip.text).range()];
+  // ipaddr.js calls all of 0.0.0.0/8 unspecified.
+  return scope === "unspecified" && toNumber(ip) !== 0n ? undefined : scope;
+}
+
+export function isMulticast(ip: IP): boolean {
+  return ipaddr.parse(ip.text).range() === "multicast";
+}
+
+export function toNumber(ip: IP): bigint {
+  // The text is canonical, so it needs no second parsing.
+  if (ip.family === "IPv4") return BigInt(ip.text.split(".").reduce((value, octet) => value * 256 + Number(octet), 0));
+  const [head = "", tail = ""] = ip.text.split("::").map((half) =>
+    half
+      .split(":")
+      .map((group) => group.padStart(4, "0"))
+      .join(""),
+  );
+  return BigInt(`0x${head.padEnd(32 - tail.length, "0")}${tail}`);
+}
+
+export function bitLength(family: Family): number {
+  return family === "IPv4" ? 32 : 128;
+}
+
+export function fromNumber(family: Family, value: bigint): IP {
+  const length = bitLength(family) / 8;
+  const bytes = Array.from({ length }, (_, index) => Number((value >> BigInt(8 * (length - 1 - index))) & 0xffn));
+  return fromLibrary(ipaddr.fromByteArray(bytes));
+}
