@@ -1,0 +1,27 @@
+/** Indexes items under each of their keys, keeping their order. */
+export function indexBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
+  const index = new Map<string, T[]>();
+  for (const item of items) {
+    const keys = keysOf(item);
+    for (const key of keys.length > 1 ? new Set(keys) : keys) {
+      const group = index.get(key);
+      if (group) group.push(item);
+      else index.set(key, [item]);
+    }
+  }
+  return index;
+}
+
+export type NonEmpty<T> = [T, ...T[]];
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): NonEmpty<T>[] {
+  return [...indexBy(items, (item) => [keyOf(item)]).values()] as NonEmpty<T>[];
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+export function sameList<T>(a: readonly T[], b: readonly T[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}

@@ -1,0 +1,19 @@
+/** Something that stops the run and that the user can put right. */
+export class Problem extends Error {
+  readonly nextStep: string;
+
+  /** `what` is a lowercase clause that names the thing; `nextStep` is a sentence. */
+  constructor(what: string, nextStep: string) {
+    super(what);
+    this.nextStep = nextStep;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `ENOENT` of a system error. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}

@@ -1,0 +1,29 @@
+const MAX_QUOTED_LENGTH = 100;
+const MAX_MESSAGE_LENGTH = 400;
+const MAX_LISTED = 4;
+
+/** Marks text from the cluster or the user, which may be empty, padded or huge. */
+export function quoted(text: string): string {
+  return `"${shortened(text, MAX_QUOTED_LENGTH)}"`;
+}
+
+/** For another program's message, whose point often comes last. */
+export function quotedMessage(text: string): string {
+  return `"${shortened(text, MAX_MESSAGE_LENGTH)}"`;
+}
+
+function shortened(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength)}...` : text;
+}
+
+/** "a", "a and b", "a, b and c"; a long list ends "and 7 more". `total` counts items that were left off. */
+export function listed(items: readonly string[], total: number = items.length): string {
+  const shown =
+    total > MAX_LISTED ? [...items.slice(0, MAX_LISTED - 1), `${total - (MAX_LISTED - 1)} more`] : [...items];
+  const last = shown.pop() ?? "";
+  return shown.length > 0 ? `${shown.join(", ")} and ${last}` : last;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
