@@ -1,0 +1,47 @@
+import { isFinished, type Pod, qualifiedName } from "../model/objects.ts";
+import { parseRelease, type Release } from "../model/release.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { type Evidenced, oncePerSnapshot } from "./fact.ts";
+
+const componentPods = oncePerSnapshot((cluster) =>
+  cluster.all("Pod").filter((pod) => pod.component && !isFinished(pod)),
+);
+
+export function podsOfComponent(name: string, cluster: Snapshot): Pod[] {
+  return componentPods(cluster).filter((pod) => pod.component?.name === name);
+}
+
+export interface ServerRelease extends Release, Evidenced {}
+
+/** The release of each apiserver that is visible. Kubelets may be several releases behind, so they say nothing. */
+export const serverReleases = oncePerSnapshot((cluster): ServerRelease[] => {
+  const { serverVersion = "" } = cluster.supplied;
+  const stated = parseRelease(serverVersion);
+  if (stated) return [{ ...stated, certainty: "known", source: `the server version is ${serverVersion}` }];
+  return podsOfComponent("kube-apiserver", cluster).flatMap((pod) => {
+    const tag = pod.component?.imageTag ?? "";
+    const release = parseRelease(tag);
+    // A tag such as "1.0" or "latest" is not a Kubernetes release.
+    if (release?.patch === undefined) return [];
+    return {
+      ...release,
+      certainty: "inferred" as const,
+      source: `pod ${qualifiedName(pod)} runs an image tagged ${tag}`,
+    };
+  });
+});
+
+export interface ProxyMode extends Evidenced {
+  readonly mode: string;
+}
+
+/** While kube-proxy's pods differ, IPVS on any of them is what matters. */
+export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
+  const flags = podsOfComponent("kube-proxy", cluster).flatMap(({ component }) => component?.flags["proxy-mode"] ?? []);
+  const flag = flags.includes("ipvs") ? "ipvs" : flags[0];
+  if (flag) return { mode: flag, certainty: "known", source: `kube-proxy runs with --proxy-mode=${flag}` };
+  const mode = cluster.get("ConfigMap", "kube-proxy", "kube-system")?.settings.proxyMode;
+  return mode
+    ? { mode, certainty: "inferred", source: `ConfigMap kube-system/kube-proxy has mode ${mode}` }
+    : undefined;
+});

@@ -1,0 +1,21 @@
+import type { Snapshot } from "../model/snapshot.ts";
+
+/** A fact that the API does not simply state. One that is unknown is left undefined. */
+export interface Evidenced {
+  readonly certainty: "known" | "inferred";
+  /** Where it comes from, as a clause. */
+  readonly source: string;
+}
+
+export function asEvidence({ certainty, source }: Evidenced): string {
+  return `${source} (${certainty})`;
+}
+
+/** Works a fact out on first use, and only once for a snapshot. */
+export function oncePerSnapshot<T>(derive: (cluster: Snapshot) => T): (cluster: Snapshot) => T {
+  const derived = new WeakMap<Snapshot, T>();
+  return (cluster) => {
+    if (!derived.has(cluster)) derived.set(cluster, derive(cluster));
+    return derived.get(cluster) as T;
+  };
+}

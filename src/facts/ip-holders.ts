@@ -1,0 +1,53 @@
+import { type IP, parsedIPs, texts } from "../address/ip.ts";
+import { indexBy } from "../model/collections.ts";
+import { isIPType, type Node, type Pod, podAddresses } from "../model/objects.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { hostIPs } from "../replay/host-ips.ts";
+import { oncePerSnapshot } from "./fact.ts";
+import { isLivePod, whyNodeIsNotLive } from "./liveness.ts";
+
+function ipsOf(node: Node): string[] {
+  return texts(parsedIPs(node.addresses.filter(isIPType)));
+}
+
+const nodesByIP = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all("Node"), (node) => (node.isVirtual ? [] : ipsOf(node))),
+);
+
+/** Unreachable nodes too, whose addresses may since have gone to something else. */
+export function nodesListing(ip: IP, cluster: Snapshot): readonly Node[] {
+  return nodesByIP(cluster).get(ip.text) ?? [];
+}
+
+const liveNodesByIP = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all("Node"), (node) => (whyNodeIsNotLive(node) ? [] : ipsOf(node))),
+);
+
+export function liveNodesHolding(ip: IP, cluster: Snapshot): readonly Node[] {
+  return liveNodesByIP(cluster).get(ip.text) ?? [];
+}
+
+const readyNodesByPrimary = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all("Node"), (node) =>
+    node.ready?.status === "True" && !node.isVirtual ? texts(hostIPs(node.addresses).slice(0, 1)) : [],
+  ),
+);
+
+export function readyNodesWithPrimary(ip: IP, cluster: Snapshot): readonly Node[] {
+  return readyNodesByPrimary(cluster).get(ip.text) ?? [];
+}
+
+function addressKey(ip: IP, vpc: string | undefined): string {
+  return vpc === undefined ? ip.text : `${ip.text} ${vpc}`;
+}
+
+const podsByIP = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all("Pod"), (pod) =>
+    isLivePod(pod, cluster) ? parsedIPs(podAddresses(pod)).map((ip) => addressKey(ip, pod.vpc)) : [],
+  ),
+);
+
+/** The live pods with this IP, in a Kube-OVN VPC or else in the cluster's own address space. */
+export function livePodsHolding(ip: IP, cluster: Snapshot, vpc?: string): readonly Pod[] {
+  return podsByIP(cluster).get(addressKey(ip, vpc)) ?? [];
+}
