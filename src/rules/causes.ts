@@ -1,0 +1,109 @@
+import { compareEndpoints, type Drift } from "../facts/endpoint-drift.ts";
+import { podProgress } from "../facts/events.ts";
+import { clashesOf } from "../facts/pod-clashes.ts";
+import type { Pod, Subject } from "../model/objects.ts";
+import type { ObjectRef } from "../model/report.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { ranOutOfIPs } from "../replay/sandbox-stages.ts";
+import { parentService } from "../replay/service-allocation.ts";
+import { nodeRef } from "./phrases.ts";
+
+/** One cause, one finding: a finding of `causes` hides one of `hides` in the same report. */
+export interface Causation {
+  readonly causes: readonly string[];
+  readonly hides: readonly string[];
+  /** Where the hidden finding is, seen from the cause. */
+  readonly on: string;
+  /** The objects whose findings would explain the one on `object`. Each of them has to have one. */
+  readonly blames: (object: Subject, cluster: Snapshot) => readonly ObjectRef[];
+}
+
+type Reach = Pick<Causation, "on" | "blames">;
+
+const itself: Reach = { on: "the same object", blames: (object) => [object] };
+
+function nodePods(on: string, applies: (pod: Pod, cluster: Snapshot) => boolean = () => true): Reach {
+  return {
+    on,
+    blames: (object, cluster) => (object.kind === "Pod" && applies(object, cluster) ? [nodeRef(object)] : []),
+  };
+}
+
+function podsBehind(side: "stale" | "missing"): Reach {
+  return {
+    on: "a Service whose finding concerns only such pods",
+    blames(object, cluster) {
+      const drifts: readonly Drift[] = object.kind === "Service" ? compareEndpoints(object, cluster)[side] : [];
+      const pods = drifts.map(({ pod }) => pod);
+      return pods.every((pod) => pod !== undefined) ? pods : [];
+    },
+  };
+}
+
+const BAD_POD_IPS = ["pod-ip-primary", "pod-ip-invalid"];
+
+export const CAUSATIONS: readonly Causation[] = [
+  { causes: ["node-ip-invalid", "node-ip-unmatched"], hides: ["node-uninitialized"], ...itself },
+  { causes: ["node-uninitialized", "node-address-invalid"], hides: ["node-address-missing"], ...itself },
+  { causes: ["node-address-invalid"], hides: ["node-address-duplicate"], ...itself },
+  {
+    causes: ["node-address-missing", "node-address-invalid"],
+    hides: ["pod-host-ip", "pod-host-network-ip"],
+    ...nodePods("the node's pods"),
+  },
+  {
+    causes: ["node-address-missing"],
+    hides: ["pod-ip-missing"],
+    ...nodePods("the node's hostNetwork pods", (pod) => pod.hostNetwork),
+  },
+  {
+    causes: ["node-address-in-cidr"],
+    hides: ["pod-ip-duplicate"],
+    on: "a pod that clashes only with that node",
+    blames(object, cluster) {
+      const clashes = object.kind === "Pod" ? clashesOf(object, cluster) : [];
+      return clashes.every(({ podCount }) => podCount === 0) ? clashes.flatMap(({ nodes }) => nodes) : [];
+    },
+  },
+  {
+    causes: ["node-cidr-invalid"],
+    hides: ["node-cidr-overlap", "node-cidr-outside-cluster", "node-cidr-capacity"],
+    ...itself,
+  },
+  { causes: ["node-cidr-missing"], hides: ["node-network-unavailable", "node-network-not-ready"], ...itself },
+  {
+    causes: ["node-cidr-missing", "node-network-not-ready"],
+    hides: ["pod-sandbox-stuck"],
+    ...nodePods("the node's pod-network pods", (pod) => !pod.hostNetwork),
+  },
+  {
+    causes: ["node-cidr-capacity"],
+    hides: ["pod-sandbox-stuck"],
+    ...nodePods("the node's pods that found no free IP", (pod, cluster) => ranOutOfIPs(podProgress(pod, cluster))),
+  },
+  {
+    causes: ["node-cidr-overlap"],
+    hides: ["pod-ip-duplicate"],
+    ...nodePods("the node's pods that clash only with pods on the overlapping nodes", (pod, cluster) =>
+      clashesOf(pod, cluster).every(({ isAcrossOverlap }) => isAcrossOverlap),
+    ),
+  },
+  { causes: BAD_POD_IPS, hides: ["pod-ip-order", "pod-ip-family-missing"], ...itself },
+  { causes: BAD_POD_IPS, hides: ["service-endpoint-stale"], ...podsBehind("stale") },
+  { causes: BAD_POD_IPS, hides: ["service-endpoint-missing"], ...podsBehind("missing") },
+  { causes: ["pod-ip-outside-cidr"], hides: ["pod-ip-duplicate", "pod-ip-family-missing"], ...itself },
+  { causes: ["pod-ip-missing"], hides: ["pod-sandbox-condition"], ...itself },
+  { causes: ["pod-host-network-ip"], hides: ["pod-host-ip"], ...itself },
+  { causes: ["pod-bandwidth"], hides: ["pod-sandbox-stuck"], ...itself },
+  {
+    causes: ["service-cluster-ip-invalid"],
+    hides: ["service-ip-families", "service-cluster-ip-range", "service-ip-allocation"],
+    on: "the Service and IPAddresses that name it",
+    blames(object) {
+      const parent = object.kind === "IPAddress" ? parentService(object) : undefined;
+      return [parent ? { kind: "Service", ...parent } : object];
+    },
+  },
+  { causes: ["service-cluster-ip-range", "service-cluster-ip-duplicate"], hides: ["service-ip-allocation"], ...itself },
+  { causes: ["service-ip-families"], hides: ["service-endpoint-stale", "service-endpoint-missing"], ...itself },
+];

@@ -1,0 +1,95 @@
+import { nodeAddressDuplicate } from "./nodes/node-address-duplicate.ts";
+import { nodeAddressInCIDR } from "./nodes/node-address-in-cidr.ts";
+import { nodeAddressInvalid } from "./nodes/node-address-invalid.ts";
+import { nodeAddressMissing } from "./nodes/node-address-missing.ts";
+import { nodeCIDRCapacity } from "./nodes/node-cidr-capacity.ts";
+import { nodeCIDRFamilyMissing } from "./nodes/node-cidr-family-missing.ts";
+import { nodeCIDRInvalid } from "./nodes/node-cidr-invalid.ts";
+import { nodeCIDRMissing } from "./nodes/node-cidr-missing.ts";
+import { nodeCIDROutsideCluster } from "./nodes/node-cidr-outside-cluster.ts";
+import { nodeCIDROverlap } from "./nodes/node-cidr-overlap.ts";
+import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
+import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
+import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
+import { nodeNetworkNotReady } from "./nodes/node-network-not-ready.ts";
+import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
+import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
+import { podBandwidth } from "./pods/pod-bandwidth.ts";
+import { podDownwardAPI } from "./pods/pod-downward-api.ts";
+import { podHostIP } from "./pods/pod-host-ip.ts";
+import { podHostNetworkIP } from "./pods/pod-host-network-ip.ts";
+import { podHostsFile } from "./pods/pod-hosts-file.ts";
+import { podIPDuplicate } from "./pods/pod-ip-duplicate.ts";
+import { podIPFamilyMissing } from "./pods/pod-ip-family-missing.ts";
+import { podIPInvalid } from "./pods/pod-ip-invalid.ts";
+import { podIPMissing } from "./pods/pod-ip-missing.ts";
+import { podIPOrder } from "./pods/pod-ip-order.ts";
+import { podIPOutsideCIDR } from "./pods/pod-ip-outside-cidr.ts";
+import { podIPPrimary } from "./pods/pod-ip-primary.ts";
+import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
+import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
+import { serviceBackendOmitted } from "./services/service-backend-omitted.ts";
+import { serviceClusterIPDuplicate } from "./services/service-cluster-ip-duplicate.ts";
+import { serviceClusterIPInvalid } from "./services/service-cluster-ip-invalid.ts";
+import { serviceClusterIPRange } from "./services/service-cluster-ip-range.ts";
+import { serviceEndpointMissing } from "./services/service-endpoint-missing.ts";
+import { serviceEndpointStale } from "./services/service-endpoint-stale.ts";
+import { serviceExternalIPIsNode } from "./services/service-external-ip-is-node.ts";
+import { serviceExternalName } from "./services/service-external-name.ts";
+import { serviceHeadlessConversion } from "./services/service-headless-conversion.ts";
+import { serviceIPAllocation } from "./services/service-ip-allocation.ts";
+import { serviceIPFamilies } from "./services/service-ip-families.ts";
+import { serviceNodePortDuplicate } from "./services/service-node-port-duplicate.ts";
+import { serviceRangeOverlap } from "./services/service-range-overlap.ts";
+import type { Rule } from "./rule.ts";
+
+export const RULES: readonly Rule[] = [
+  podIPOrder,
+  podIPPrimary,
+  podIPInvalid,
+  podIPMissing,
+  podIPDuplicate,
+  podIPOutsideCIDR,
+  podIPFamilyMissing,
+  podHostIP,
+  podHostNetworkIP,
+  podSandboxCondition,
+  podSandboxStuck,
+  podBandwidth,
+  podDownwardAPI,
+  podHostsFile,
+  nodeIPInvalid,
+  nodeIPUnmatched,
+  nodeIPNotPrimary,
+  nodeAddressMissing,
+  nodeAddressInvalid,
+  nodeAddressDuplicate,
+  nodeAddressInCIDR,
+  nodeUninitialized,
+  nodeNetworkUnavailable,
+  nodeNetworkNotReady,
+  nodeCIDRInvalid,
+  nodeCIDRMissing,
+  nodeCIDRFamilyMissing,
+  nodeCIDROverlap,
+  nodeCIDROutsideCluster,
+  nodeCIDRCapacity,
+  serviceClusterIPInvalid,
+  serviceIPFamilies,
+  serviceExternalName,
+  serviceHeadlessConversion,
+  serviceClusterIPRange,
+  serviceClusterIPDuplicate,
+  serviceIPAllocation,
+  serviceRangeOverlap,
+  serviceNodePortDuplicate,
+  serviceExternalIPIsNode,
+  serviceEndpointStale,
+  serviceEndpointMissing,
+  serviceBackendOmitted,
+];
+
+/** The rules that run unless others are asked for. One that needs `--exec` would otherwise be "not checked" every time. */
+export function usualRules(hasExec: boolean = false): Rule[] {
+  return RULES.filter(({ needsExec }) => hasExec || !needsExec);
+}

@@ -1,0 +1,44 @@
+import { localScope, texts } from "../../address/ip.ts";
+import { isIPType } from "../../model/objects.ts";
+import { quoted } from "../../model/words.ts";
+import { hostIPs } from "../../replay/host-ips.ts";
+import { addressEvidence, kubectl } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeAddressInvalid = nodeRule({
+  id: "node-address-invalid",
+  summary: "A node's address is unparsable, or its primary is not routable.",
+  docs: {
+    fires:
+      "An InternalIP or ExternalIP is no IP, which the apiserver does not check, or the primary host IP is " +
+      "loopback, link-local or unspecified.",
+    severity: "Error; warning if the node has a usable primary and the bad entry comes after it.",
+    quietOn: "Host and DNS names, and a link-local address that is not the primary.",
+    fix: "Correct whatever writes the address. Without a cloud provider, set the kubelet's `--node-ip`.",
+  },
+  compares: ["node addresses"],
+  check(node) {
+    const entries = node.addresses.filter(isIPType);
+    const [primary] = hostIPs(entries);
+    const scope = primary && localScope(primary);
+    const unparsable = entries.find((address) => !address.ip);
+    if (!scope && !unparsable) return;
+    // Some clients take the first InternalIP as it stands.
+    const leadsBadly = !(entries.find(({ type }) => type === "InternalIP") ?? entries[0])?.ip;
+    return {
+      severity: scope || leadsBadly ? "error" : "warning",
+      field: "status.addresses",
+      reported: texts(entries),
+      computed: [],
+      message: scope
+        ? `The primary IP of node ${node.name}, ${primary.text}, is ${scope}, so other machines cannot reach its kubelet or its hostNetwork pods.`
+        : `Node ${node.name} lists ${quoted(unparsable?.text ?? "")} as an ${unparsable?.type ?? ""}, which is not an IP. Programs that use it fail to reach the node.`,
+      remedy:
+        scope && node.providerID === undefined
+          ? `On ${node.name}, set the kubelet's --node-ip to a routable address and restart it. Without the flag it goes by the host's name and default route.`
+          : `Correct what writes the addresses of node ${node.name}: its cloud controller, or another manager in its managedFields.`,
+      kubectl: [kubectl("get", node, "-o", "yaml", "--show-managed-fields")],
+      evidence: [addressEvidence(node)],
+    };
+  },
+});

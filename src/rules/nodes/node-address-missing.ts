@@ -1,0 +1,32 @@
+import { texts } from "../../address/ip.ts";
+import { isIPType } from "../../model/objects.ts";
+import { hostIPs } from "../../replay/host-ips.ts";
+import { sinceCreation } from "../grace.ts";
+import { addressEvidence, kubectl } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeAddressMissing = nodeRule({
+  id: "node-address-missing",
+  summary: "A node has no host IP.",
+  docs: {
+    fires: "`status.addresses` has no parsable InternalIP or ExternalIP.",
+    severity: "Error.",
+    fix: "Set the kubelet's `--node-ip` to an address of the machine, or repair the cloud controller.",
+  },
+  grace: sinceCreation,
+  compares: ["node addresses"],
+  check(node) {
+    if (hostIPs(node.addresses).length > 0) return;
+    return {
+      severity: "error",
+      field: "status.addresses",
+      reported: texts(node.addresses.filter(isIPType)),
+      computed: [],
+      message: `Node ${node.name} has no host IP. Its hostNetwork pods get no IP, and kubectl logs and exec may not reach it.`,
+      remedy: `If the kubelet on ${node.name} has --cloud-provider=external, check the cloud controller's log for this node. Otherwise set its --node-ip to an address of one of the machine's interfaces, and restart it.`,
+      kubectl: [kubectl("describe", node)],
+      evidence: [addressEvidence(node)],
+      cause: "no address",
+    };
+  },
+});

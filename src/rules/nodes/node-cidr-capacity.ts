@@ -1,0 +1,44 @@
+import { asEvidence } from "../../facts/fact.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { podCIDRsOf } from "../../model/objects.ts";
+import { counted } from "../../model/words.ts";
+import { addressesServedBy } from "../../replay/host-local.ts";
+import { parseQuantity } from "../../replay/quantity.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeCIDRCapacity = nodeRule({
+  id: "node-cidr-capacity",
+  summary: "A node accepts more pods than its podCIDR has IPs.",
+  docs: {
+    fires:
+      "The CNI uses podCIDRs, and the IPv4 one serves fewer pods than `status.capacity.pods`. A block serves three " +
+      "fewer than it has addresses: 253 for a /24.",
+    severity: "Warning, as hostNetwork pods need no address.",
+    fix: "Lower the kubelet's `maxPods`, or give nodes larger blocks.",
+  },
+  consults: POD_CIDR_EVIDENCE,
+  unreachableToo: true,
+  compares: ["podCIDRs"],
+  check(node, cluster) {
+    const authority = podCIDRAuthority(node, cluster);
+    if (!isAuthoritative(authority)) return authority;
+    const cidr = podCIDRsOf(node).find(({ family }) => family === "IPv4");
+    const capacity = Number(parseQuantity(node.podCapacity ?? "") ?? 0);
+    const served = cidr ? Number(addressesServedBy(cidr)) : Infinity;
+    if (!cidr || served >= capacity) return;
+    const remedy = (kubelets: string, nodes: string): string =>
+      `${served > 0 ? `Set maxPods to ${served} or less for ${kubelets}, or lower` : "Lower"} --node-cidr-mask-size on kube-controller-manager and join ${nodes} again.`;
+    return {
+      severity: "warning",
+      field: "spec.podCIDRs",
+      reported: [cidr.text],
+      computed: [],
+      message: `Node ${node.name} accepts ${counted(capacity, "pod")}, but its podCIDR has IPs for ${served}. Further pods are scheduled there and never start.`,
+      remedy: remedy(`the kubelet on ${node.name}`, "the node"),
+      sharedRemedy: remedy("their kubelets", "the nodes"),
+      evidence: [`status.capacity.pods is ${capacity}`, asEvidence(authority)],
+      cause: `${capacity} ${served}`,
+    };
+  },
+});

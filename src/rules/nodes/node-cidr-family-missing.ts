@@ -1,0 +1,44 @@
+import { otherFamily, texts } from "../../address/ip.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { podCIDRFamilies, someDualStackNode } from "../../facts/pod-cidrs.ts";
+import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { podCIDREvidence, rejoinNode } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeCIDRFamilyMissing = nodeRule({
+  id: "node-cidr-family-missing",
+  summary: "A node has a podCIDR of one family, where others have two.",
+  docs: {
+    fires:
+      "The CNI uses podCIDRs, and this node has one family while another has both. A node keeps the podCIDRs that " +
+      "it registered with, so this is what a dual-stack conversion leaves behind.",
+    severity: "Warning.",
+    fix: "Drain the node, delete it and join it again.",
+  },
+  needs: ["nodes"],
+  consults: POD_CIDR_EVIDENCE,
+  unreachableToo: true,
+  compares: ["podCIDRs"],
+  check(node, cluster) {
+    const authority = podCIDRAuthority(node, cluster);
+    if (!isAuthoritative(authority)) return authority;
+    const [cidr] = podCIDRsOf(node);
+    const other = someDualStackNode(cluster);
+    if (!cidr || !other || podCIDRFamilies(node) > 1 || podCIDRTexts(node).some((entry) => !entry.cidr)) return;
+    const lacking = otherFamily(cidr.family);
+    return {
+      severity: "warning",
+      field: "spec.podCIDRs",
+      reported: texts(podCIDRTexts(node)),
+      computed: [],
+      message: `Node ${node.name} has no ${lacking} podCIDR, unlike node ${other.name}, so its pods get no ${lacking} address.`,
+      remedy: `A node's podCIDRs cannot change: ${rejoinNode(node)}.`,
+      sharedRemedy: "A node's podCIDRs cannot change: one at a time, drain each node, delete it and join it again.",
+      evidence: [podCIDREvidence(other), asEvidence(authority)],
+      related: [other],
+      cause: lacking,
+    };
+  },
+});

@@ -1,0 +1,38 @@
+import { texts } from "../../address/ip.ts";
+import { type CIDRText, podCIDRTexts } from "../../model/objects.ts";
+import { listed, quoted } from "../../model/words.ts";
+import { rejoinNode } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeCIDRInvalid = nodeRule({
+  id: "node-cidr-invalid",
+  summary: "A node's podCIDR is malformed.",
+  docs: {
+    fires:
+      "A podCIDR does not parse, or `podCIDR` is not `podCIDRs[0]`. An apiserver refuses or repairs both, so they " +
+      "come from edited files or damaged storage.",
+    severity: "Error.",
+    fix: "Compare with the live Node. If it shows the same, join the node again.",
+  },
+  unreachableToo: true,
+  compares: ["podCIDRs"],
+  check(node) {
+    const { podCIDR, podCIDRs } = node;
+    const garbage = [podCIDR, ...podCIDRs].find((entry) => entry && !entry.cidr);
+    const canonical = ({ cidr, text }: CIDRText): string => cidr?.text ?? text;
+    const differs = podCIDR && podCIDRs[0] && canonical(podCIDR) !== canonical(podCIDRs[0]);
+    if (!garbage && !differs) return;
+    const shown = (entries: readonly CIDRText[]): string => listed(entries.map(({ text }) => quoted(text))) || "unset";
+    return {
+      severity: "error",
+      field: garbage && garbage !== podCIDR ? "spec.podCIDRs" : "spec.podCIDR",
+      reported: texts(podCIDR && (differs || garbage === podCIDR) ? [podCIDR] : podCIDRTexts(node)),
+      computed: [],
+      message: garbage
+        ? `Node ${node.name} has the podCIDR ${quoted(garbage.text)}, which is no CIDR.`
+        : `The podCIDR of node ${node.name} is not the first of its podCIDRs, so components disagree on its range.`,
+      remedy: `Compare with the live Node. If it shows the same, ${rejoinNode(node)}.`,
+      evidence: [`spec.podCIDR is ${shown(podCIDR ? [podCIDR] : [])}; spec.podCIDRs is ${shown(podCIDRs)}`],
+    };
+  },
+});

@@ -1,0 +1,44 @@
+import { newestNodeEvent } from "../../facts/events.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { podCIDRTexts } from "../../model/objects.ts";
+import { sinceCreation } from "../grace.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { eventEvidence, kubectl } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeCIDRMissing = nodeRule({
+  id: "node-cidr-missing",
+  summary: "A node has no podCIDR, although the CNI needs one.",
+  docs: {
+    fires: "The CNI uses podCIDRs, and this node has none. Usually the cluster CIDR has no block left.",
+    severity: "Error.",
+    quietOn: "Clusters where no node has a podCIDR.",
+    fix: "Free a block by deleting dead Nodes, or widen the controller manager's `--cluster-cidr`.",
+  },
+  consults: [...POD_CIDR_EVIDENCE, "node-events"],
+  unreachableToo: true,
+  grace: sinceCreation,
+  check(node, cluster) {
+    const authority = podCIDRAuthority(node, cluster);
+    if (!isAuthoritative(authority)) return authority;
+    if (podCIDRTexts(node).length > 0) return;
+    const event = newestNodeEvent(node, "podCIDR", cluster);
+    const isExhausted = event?.reason === "CIDRNotAvailable";
+    const makeRoom =
+      "Nodes that no longer exist, or widen --cluster-cidr on kube-controller-manager and in the CNI so that it still covers the old range";
+    return {
+      severity: "error",
+      field: "spec.podCIDRs",
+      reported: [],
+      computed: [],
+      message: `Node ${node.name} has no podCIDR, so its pods get no IPs.${isExhausted ? " The cluster CIDR has no block left." : ""}`,
+      remedy: isExhausted
+        ? `Delete ${makeRoom}.`
+        : `Check that kube-controller-manager runs with --allocate-node-cidrs. If its range is full, delete ${makeRoom}.`,
+      kubectl: [kubectl("describe", node)],
+      evidence: [...(event ? [eventEvidence(event)] : []), asEvidence(authority)],
+      cause: String(isExhausted),
+    };
+  },
+});

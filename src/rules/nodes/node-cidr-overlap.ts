@@ -1,0 +1,49 @@
+import { texts } from "../../address/ip.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { overlapsOf } from "../../facts/pod-cidrs.ts";
+import { unique } from "../../model/collections.ts";
+import { podCIDRTexts } from "../../model/objects.ts";
+import { listed } from "../../model/words.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { podCIDREvidence, rejoinNode } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+export const nodeCIDROverlap = nodeRule({
+  id: "node-cidr-overlap",
+  summary: "Two nodes' podCIDRs overlap.",
+  docs: {
+    fires:
+      "A podCIDR equals, contains or lies in another node's. Each node is reported, even one that is being deleted.",
+    severity: "Error if the CNI uses podCIDRs, otherwise warning.",
+    quietOn: "Blocks of different sizes that do not overlap.",
+    fix: "Drain the newer node, delete it and join it again.",
+  },
+  needs: ["nodes"],
+  consults: POD_CIDR_EVIDENCE,
+  unreachableToo: true,
+  compares: ["podCIDRs"],
+  check(node, cluster) {
+    const overlaps = overlapsOf(node, cluster);
+    const [first] = overlaps;
+    if (!first) return;
+    const others = unique(overlaps.flatMap((overlap) => overlap.others));
+    const parties = [node, ...others].sort((a, b) => (b.created ?? 0) - (a.created ?? 0) || (a.name < b.name ? 1 : -1));
+    const [newest = node] = parties;
+    const names = listed(
+      first.others.map(({ name }) => name),
+      first.count,
+    );
+    const isInUse = isAuthoritative(podCIDRAuthority(node, cluster));
+    return {
+      severity: isInUse ? "error" : "warning",
+      field: "spec.podCIDRs",
+      reported: texts(podCIDRTexts(node)),
+      computed: [],
+      message: `The podCIDR ${first.cidr.text} of node ${node.name} overlaps that of ${names}. ${isInUse ? "Their" : "If the CNI uses podCIDRs, their"} pods can get the same IPs, and routes reach only one node.`,
+      remedy: `If one of them no longer exists, delete its Node. Otherwise restart kube-controller-manager so that it recounts the blocks in use, then ${rejoinNode(newest)}.`,
+      evidence: [node, ...others.slice(0, 2)].map(podCIDREvidence),
+      related: others,
+      cause: others.length > 2 ? first.cidr.text : newest.name,
+    };
+  },
+});

@@ -1,0 +1,61 @@
+import { newestNodeEvent } from "../../facts/events.ts";
+import type { Node } from "../../model/objects.ts";
+import { quoted } from "../../model/words.ts";
+import { sinceNodeCondition } from "../grace.ts";
+import { eventEvidence, kubectl } from "../phrases.ts";
+import { nodeRule } from "../rule.ts";
+
+const TAINT = "node.kubernetes.io/network-unavailable";
+const CHECK_CONTROLLER =
+  "check that kube-controller-manager is healthy, as its node lifecycle controller keeps the taint";
+
+export const nodeNetworkUnavailable = nodeRule({
+  id: "node-network-unavailable",
+  summary: "A node's NetworkUnavailable stays True, or its taint disagrees.",
+  docs: {
+    fires: `\`NetworkUnavailable\` stays True, or the node has the taint \`${TAINT}\` although it is not.`,
+    severity: "Error.",
+    quietOn: "An absent condition, and False with an old heartbeat.",
+    fix: "The condition's reason names its writer: the cloud's route controller, Calico or Azure's node manager.",
+  },
+  consults: ["node-events"],
+  grace: sinceNodeCondition("NetworkUnavailable", (node) => node.networkUnavailable),
+  check(node, cluster) {
+    const { status = "absent", reason } = node.networkUnavailable ?? {};
+    const isUnavailable = status === "True";
+    if (!isUnavailable && !node.hasNetworkTaint) return;
+    const event = isUnavailable ? newestNodeEvent(node, "route", cluster) : undefined;
+    const effect = node.hasNetworkTaint ? "ordinary pods are not scheduled there" : "yet it lacks the taint for that";
+    return {
+      severity: "error",
+      field: isUnavailable ? "status.conditions[NetworkUnavailable]" : "spec.taints",
+      reported: [isUnavailable ? status : "network-unavailable"],
+      computed: [],
+      message: isUnavailable
+        ? `Node ${node.name} says that its network is unavailable; ${effect}.`
+        : `Node ${node.name} keeps the network-unavailable taint without the condition, so ${effect}.`,
+      remedy: isUnavailable
+        ? repair(node) + (node.hasNetworkTaint ? "" : ` Also ${CHECK_CONTROLLER}.`)
+        : `First ${CHECK_CONTROLLER}. Then remove it from ${node.name}.`,
+      kubectl: [isUnavailable ? kubectl("describe", node) : kubectl("taint", node, `${TAINT}:NoSchedule-`)],
+      evidence: [
+        `NetworkUnavailable is ${status}${reason ? ` with reason ${quoted(reason)}` : ""}`,
+        ...(event ? [eventEvidence(event)] : []),
+      ],
+      cause: `${status} ${effect} ${reason ?? ""}`,
+    };
+  },
+});
+
+function repair({ name, networkUnavailable }: Node): string {
+  switch (networkUnavailable?.reason) {
+    case "NoRouteCreated":
+      return `Look for ${name} in the cloud controller's log, and check its --configure-cloud-routes, its permissions and the cloud's quota of routes.`;
+    case "CalicoIsDown":
+      return `Restart the calico-node pod on ${name}. If Calico has been removed, nothing clears the condition: drain the node, delete it and join it again.`;
+    case "NodeInitialization":
+      return `Check that Azure's cloud controller creates a route for ${name}. If the CNI needs no routes, turn off the node manager's --wait-routes.`;
+    default:
+      return `Check the CNI's pod on ${name} and the cloud's route controller; one of them has to clear the condition.`;
+  }
+}

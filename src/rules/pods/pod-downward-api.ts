@@ -1,0 +1,104 @@
+import { parsedIPs, texts } from "../../address/ip.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { leadingFamily } from "../../facts/pod-order.ts";
+import { sameList } from "../../model/collections.ts";
+import { type Pod, podAddresses, podHostAddresses, qualifiedName } from "../../model/objects.ts";
+import type { PodView } from "../../model/pod-view.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { listed } from "../../model/words.ts";
+import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/downward-api.ts";
+import { nodeRef, recreatePod } from "../phrases.ts";
+import { podRule, type Verdict } from "../rule.ts";
+
+const FIELD = "spec.containers[].env";
+
+export const podDownwardAPI = podRule({
+  id: "pod-downward-api",
+  summary: "A container's Downward API IPs differ from the pod's status.",
+  docs: {
+    fires:
+      "With `--exec`: a running container's `status.podIP`, `status.podIPs`, `status.hostIP` or `status.hostIPs` " +
+      "variable is not what the status has. Variables are fixed when the container starts, so they miss a later " +
+      "change of the node's IP or family order. Without `--exec`: an IPv6-first dual-stack pod has a pod IP variable " +
+      "and a 1.21 kubelet, which sorts the status but gives the container the runtime's order.",
+    severity: "Error if a variable holds an IP that the status lacks, otherwise warning. Info without `--exec`.",
+    computed: "The value from the status.",
+    fix: "Recreate the pod. On a 1.21 kubelet, upgrade that first.",
+  },
+  consults: ["nodes"],
+  looksInside: "variables",
+  compares: ["pod IPs"],
+  check(pod, cluster) {
+    if (!cluster.views) return risk(pod, cluster);
+    const view = cluster.views.get(qualifiedName(pod));
+    return view && (mismatch(pod, view, cluster) ?? view.variablesGap);
+  },
+});
+
+function isOnUnsortingKubelet(pod: Pod, cluster: Snapshot): boolean {
+  const node = nodeOf(pod, cluster);
+  return node !== undefined && sortsStatusIPs(node) && !sortsDownwardIPs(node);
+}
+
+function upgrade(pod: Pod): string {
+  return `Upgrade the kubelet on ${nodeRef(pod).name} to 1.22 or later`;
+}
+
+function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Verdict {
+  const [podIPs, hostIPs] = [parsedIPs(podAddresses(pod)), parsedIPs(podHostAddresses(pod))];
+  const expected = downwardValues(podIPs, hostIPs);
+  const isInStatus = (field: string): boolean =>
+    (field === "status.hostIPs" ? pod.hostIPs : field.includes("host") ? hostIPs : podIPs).length > 0;
+  const wrong = variables
+    .filter(({ field, ips }) => isInStatus(field) && !sameList(texts(ips), expected[field].split(",")))
+    .map((variable) => ({
+      ...variable,
+      isStale: texts(variable.ips).some(
+        (ip) => !texts(variable.field.includes("host") ? hostIPs : podIPs).includes(ip),
+      ),
+    }))
+    .sort((a, b) => Number(b.isStale) - Number(a.isStale) || b.ips.length - a.ips.length);
+  const [worst] = wrong;
+  if (!worst) return undefined;
+  const isKubeletBug = !worst.isStale && worst.field.includes("pod") && isOnUnsortingKubelet(pod, cluster);
+  const why = isKubeletBug
+    ? "A 1.21 kubelet sorts the status, but not the container's variables."
+    : "The status has changed since the container started.";
+  const lead = isKubeletBug ? `${upgrade(pod)}, then` : "To give it the present values,";
+  return {
+    severity: worst.isStale ? "error" : "warning",
+    field: FIELD,
+    reported: texts(worst.ips),
+    computed: expected[worst.field].split(","),
+    message: `Container ${worst.container} of ${qualifiedName(pod)} has ${worst.name}=${texts(worst.ips).join()}, but ${worst.field} is ${expected[worst.field]}. ${why}`,
+    ...recreatePod(lead, pod),
+    sharedRemedy: `${lead} recreate these pods.`,
+    evidence: [
+      `read in the running container; it differs in ${listed(wrong.map(({ container, name }) => `${name} of ${container}`))}`,
+    ],
+    related: [nodeRef(pod)],
+    cause: `${nodeRef(pod).name} ${why}`,
+  };
+}
+
+function risk(pod: Pod, cluster: Snapshot): Verdict {
+  if (leadingFamily(pod) !== "IPv6") return undefined;
+  const fields = pod.containers
+    .flatMap(({ variables }) => variables.map(({ field }) => field))
+    .filter((field) => field.includes("pod"));
+  if (fields.length === 0) return undefined;
+  const node = nodeOf(pod, cluster);
+  if (!node) return cluster.gap("Node");
+  if (!isOnUnsortingKubelet(pod, cluster)) return undefined;
+  return {
+    severity: "info",
+    field: FIELD,
+    reported: [],
+    computed: texts(podAddresses(pod)).slice(0, fields.includes("status.podIPs") ? undefined : 1),
+    message: `${qualifiedName(pod)} lists IPv6 first, but its 1.21 kubelet may have put IPv4 first in the container's pod IP variables.`,
+    remedy: `See with --exec whether it has. ${upgrade(pod)}, then recreate the pod.`,
+    evidence: [`node ${node.name} runs kubelet ${node.kubeletVersion ?? ""}`],
+    related: [node],
+    cause: node.name,
+  };
+}

@@ -1,0 +1,52 @@
+import { texts } from "../../address/ip.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { hasRoutableHostIP } from "../../facts/node-ip.ts";
+import { sameList } from "../../model/collections.ts";
+import { podHostAddresses, qualifiedName } from "../../model/objects.ts";
+import { listed } from "../../model/words.ts";
+import { hostIPs } from "../../replay/host-ips.ts";
+import { addressEvidence, repairNodeAddress } from "../phrases.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { podRule } from "../rule.ts";
+
+export const podHostIP = podRule({
+  id: "pod-host-ip",
+  summary: "A pod's hostIP or hostIPs differ from its node's host IPs.",
+  docs: {
+    fires:
+      "A live pod's `status.hostIP` or `status.hostIPs` is set and is not what the node's addresses give. The " +
+      "kubelet rewrites both at each sync, about once a minute, so a lasting difference means that it is not " +
+      "writing status. An address change has no timestamp: run again after a minute to rule out a race.",
+    severity: "Warning.",
+    computed: "The node's host IPs.",
+    quietOn: "Pods without `hostIPs`, which kubelets write by default only from 1.29.",
+    fix: "Read the kubelet's log on the node for failed status updates, and restart it.",
+  },
+  needs: ["nodes"],
+  grace: sincePodDisturbed,
+  compares: ["host IPs", "node addresses"],
+  check(pod, cluster) {
+    const node = nodeOf(pod, cluster);
+    if (!node) return;
+    const computed = texts(hostIPs(node.addresses));
+    const singularAgrees = !pod.hostIP || pod.hostIP.ip?.text === (computed[0] ?? "");
+    const plural = pod.hostIPs.map(({ ip }) => ip?.text);
+    const pluralAgrees = plural.length === 0 || sameList(plural, computed);
+    if (singularAgrees && pluralAgrees) return;
+
+    const reported = texts(pluralAgrees && pod.hostIP ? [pod.hostIP] : podHostAddresses(pod));
+    const actual = computed.length > 0 ? `gives ${listed(computed)}` : "has no host IP";
+    const awaitKubelet = `The kubelet corrects this within about a minute. If it stays, look for failed status updates in the kubelet's log on ${node.name} and restart it.`;
+    return {
+      severity: "warning",
+      field: pluralAgrees ? "status.hostIP" : "status.hostIPs",
+      reported,
+      computed,
+      message: `${qualifiedName(pod)} reports its host as ${listed(reported)}, but node ${node.name} ${actual}.`,
+      ...(hasRoutableHostIP(node) ? { remedy: awaitKubelet } : repairNodeAddress(node)),
+      evidence: [addressEvidence(node)],
+      related: [node],
+      cause: `${node.name} ${reported.join()}`,
+    };
+  },
+});

@@ -1,0 +1,48 @@
+import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
+import { nodeOf, sharesHostNetwork } from "../../facts/liveness.ts";
+import { hasRoutableHostIP } from "../../facts/node-ip.ts";
+import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { listed } from "../../model/words.ts";
+import { hostIPs } from "../../replay/host-ips.ts";
+import { addressEvidence, recreatePod, repairNodeAddress } from "../phrases.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { podRule } from "../rule.ts";
+
+export const podHostNetworkIP = podRule({
+  id: "pod-host-network-ip",
+  summary: "A hostNetwork pod holds an IP that its node no longer has.",
+  docs: {
+    fires:
+      "A live hostNetwork pod has an IP that is not among its node's addresses. The kubelet remembers the IP that " +
+      "the pod started with, and EndpointSlices go on publishing it after the node's address changes.",
+    severity: "Error.",
+    computed: "The node's host IPs.",
+    quietOn:
+      "Another order than `hostIPs`, an IP that the node still has but is no longer a host IP, and Windows pods " +
+      "that are not HostProcess.",
+    fix: "Restart the kubelet on the node, or recreate the pod.",
+  },
+  needs: ["nodes"],
+  grace: sincePodDisturbed,
+  compares: ["pod IPs", "node addresses"],
+  check(pod, cluster) {
+    const node = nodeOf(pod, cluster);
+    if (!node || !sharesHostNetwork(pod, node)) return;
+    const gone = parsedIPs(podAddresses(pod)).filter((ip) => !holdsIP(node.addresses, ip));
+    if (gone.length === 0) return;
+    const restart = `Restart the kubelet on ${node.name}`;
+    return {
+      severity: "error",
+      field: "status.podIPs",
+      reported: texts(podAddresses(pod)),
+      computed: texts(hostIPs(node.addresses)),
+      message: `${qualifiedName(pod)} shares the network of node ${node.name}, which no longer has ${listed(texts(gone))}. Services that select the pod still send traffic there.`,
+      ...(hasRoutableHostIP(node)
+        ? { ...recreatePod(`${restart}, or`, pod), sharedRemedy: `${restart}, which corrects them all.` }
+        : repairNodeAddress(node)),
+      evidence: [addressEvidence(node)],
+      related: [node],
+      cause: `${node.name} ${texts(gone).join()}`,
+    };
+  },
+});

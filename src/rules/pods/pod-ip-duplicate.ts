@@ -1,0 +1,72 @@
+import { texts } from "../../address/ip.ts";
+import { type Clash, clashesOf } from "../../facts/pod-clashes.ts";
+import { unique } from "../../model/collections.ts";
+import { type Pod, podAddresses, qualifiedName } from "../../model/objects.ts";
+import { earliest } from "../../model/time.ts";
+import { listed } from "../../model/words.ts";
+import { sinceGiven } from "../grace.ts";
+import { nodeRef, otherNamespacesUnseen, recreatePod } from "../phrases.ts";
+import { podRule } from "../rule.ts";
+
+export const podIPDuplicate = podRule({
+  id: "pod-ip-duplicate",
+  summary: "Two running pods, or a pod and a node, hold one IP.",
+  docs: {
+    fires:
+      "A live pod-network pod with a running container has the IP of another such pod, or of a node. Each pod is " +
+      "reported. Where nodes are unread, only Ready pods count.",
+    severity: "Error.",
+    quietOn:
+      "hostNetwork, finished and terminating pods; pods whose sandbox has gone; a KubeVirt machine in live " +
+      "migration; separate Kube-OVN VPCs; Fargate, where a pod has its node's IP; the further InternalIPs of its own node on AWS or Azure.",
+    fix: "Repair the CNI's record of IPs in use, then recreate the pods.",
+  },
+  consults: ["nodes", "node-mates"],
+  grace: sinceGiven("the latest creation, scheduling, sandbox transition or node Ready transition of either pod"),
+  blindSpot: otherNamespacesUnseen,
+  compares: ["pod IPs"],
+  check(pod, cluster) {
+    const clashes = clashesOf(pod, cluster);
+    const [first] = clashes;
+    // A user who may get a pod but not list any has seen nothing to compare it with.
+    if (!first) return pod.hostNetwork ? undefined : cluster.gap("Pod", pod.namespace);
+    const shares = unique(clashes.map(rivals)).map((others) => {
+      const ips = clashes.filter((clash) => rivals(clash) === others).map(({ ip }) => ip.text);
+      return `${listed(ips)} with ${others}`;
+    });
+    const [pods, nodes] = [unique(clashes.flatMap((c) => c.pods)), unique(clashes.flatMap((c) => c.nodes))];
+    const places = unique([pod, ...pods].map((each) => nodeRef(each).name));
+    const lead = repair(pod, first);
+    return {
+      severity: "error",
+      field: "status.podIPs",
+      reported: texts(podAddresses(pod)),
+      computed: [],
+      message: `${qualifiedName(pod)} shares ${shares.join(", and ")}. Traffic to that address reaches only one of them.`,
+      ...recreatePod(`${lead} Then`, pod),
+      sharedRemedy: `${lead} Then recreate ${nodes.length > 0 ? "these pods" : "all of these pods, as one that stays may have lost its route"}.`,
+      evidence: [
+        `${pods.length > 0 ? "each pod has" : "the pod has"} a running container, on node ${listed(places)}`,
+        ...nodes.slice(0, 1).map(({ name }) => `node ${name} has that IP in status.addresses`),
+      ],
+      related: [...pods, ...nodes],
+      cause: texts(clashes.map(({ ip }) => ip))
+        .sort()
+        .join(),
+      since: earliest(clashes.map(({ since }) => since)),
+    };
+  },
+});
+
+function rivals({ pods, podCount, nodes, nodeCount }: Clash): string {
+  const names = [...nodes.map(({ name }) => `node ${name}`), ...pods.map(qualifiedName)];
+  return listed(names, nodeCount + podCount);
+}
+
+function repair(pod: Pod, { pods, nodes, isAcrossOverlap }: Clash): string {
+  if (nodes.length > 0) return "Make the CNI's pod range exclude the nodes' addresses.";
+  if (isAcrossOverlap) return "Their nodes' podCIDRs overlap: drain one of the nodes, delete it and join it again.";
+  return pods.every(({ nodeName }) => nodeName === pod.nodeName)
+    ? `The CNI on ${nodeRef(pod).name} has lost track of the IPs in use (host-local keeps them in /var/lib/cni/networks): find what removed its records.`
+    : "The CNI hands out one range on several nodes: compare their files in /etc/cni/net.d, or check its IPAM.";
+}

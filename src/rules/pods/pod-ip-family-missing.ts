@@ -1,0 +1,46 @@
+import { otherFamily, parsedIPs, texts } from "../../address/ip.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { podCIDRFamilies } from "../../facts/pod-cidrs.ts";
+import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { podCIDREvidence, recreatePod } from "../phrases.ts";
+import { podRule } from "../rule.ts";
+
+export const podIPFamilyMissing = podRule({
+  id: "pod-ip-family-missing",
+  summary: "A pod on a dual-stack node has only one IP.",
+  docs: {
+    fires:
+      "The CNI uses podCIDRs, the node has one of each family, and a live pod-network pod has one IP. A pod keeps " +
+      "the IPs that it started with, so this is what a dual-stack conversion leaves behind.",
+    severity: "Warning.",
+    fix: "Make sure that the CNI is configured for both families, then recreate the pod.",
+  },
+  needs: ["nodes"],
+  consults: POD_CIDR_EVIDENCE,
+  compares: ["pod IPs", "podCIDRs"],
+  check(pod, cluster) {
+    const node = nodeOf(pod, cluster);
+    if (!node) return;
+    const authority = podCIDRAuthority(node, cluster);
+    if (!isAuthoritative(authority)) return authority;
+    const [only, ...others] = parsedIPs(podAddresses(pod));
+    if (pod.hostNetwork || !only || others.length > 0 || podCIDRFamilies(node) < 2) return;
+    const lacking = otherFamily(only.family);
+    const check = `Check that the CNI on ${node.name} is configured for ${lacking}. Then`;
+    return {
+      severity: "warning",
+      field: "status.podIPs",
+      reported: texts(podAddresses(pod)),
+      computed: [],
+      message: `${qualifiedName(pod)} has no ${lacking} address although node ${node.name} has a podCIDR for it, so ${lacking} Services leave the pod out.`,
+      ...recreatePod(check, pod),
+      sharedRemedy: `${check} recreate these pods.`,
+      evidence: [podCIDREvidence(node), asEvidence(authority)],
+      related: [node],
+      cause: `${node.name} ${lacking}`,
+    };
+  },
+});

@@ -1,0 +1,41 @@
+import { nodeOf, sharesHostNetwork } from "../../facts/liveness.ts";
+import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { hostIPs } from "../../replay/host-ips.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { addressEvidence, nodeRef, recreatePod, repairNodeAddress } from "../phrases.ts";
+import { podRule } from "../rule.ts";
+
+export const podIPMissing = podRule({
+  id: "pod-ip-missing",
+  summary: "A pod runs without an IP.",
+  docs: {
+    fires: "A live pod has a running container, but its status has no IP. No Service can send it traffic.",
+    severity: "Error.",
+    quietOn: "Windows hostNetwork pods that are not HostProcess.",
+    fix: "For a hostNetwork pod, give the node an address. Otherwise restart the kubelet, or recreate the pod.",
+  },
+  consults: ["nodes"],
+  grace: sincePodDisturbed,
+  check(pod, cluster) {
+    if (!pod.hasRunningContainer || podAddresses(pod).length > 0) return;
+    const node = nodeOf(pod, cluster);
+    if (pod.hostNetwork && !sharesHostNetwork(pod, node)) return;
+    const bareNode = pod.hostNetwork && node && hostIPs(node.addresses).length === 0 ? node : undefined;
+    const { name: nodeName } = nodeRef(pod);
+    const restart = `Restart the kubelet on ${nodeName}, which makes it read the IP again.`;
+    const why = bareNode ? ` It shares the network of node ${nodeName}, which has no address to give it.` : "";
+    return {
+      severity: "error",
+      field: "status.podIPs",
+      reported: [],
+      computed: [],
+      message: `${qualifiedName(pod)} runs but reports no IP, so no Service sends it traffic.${why}`,
+      ...(bareNode
+        ? repairNodeAddress(bareNode)
+        : { ...recreatePod(`${restart} If that does not help,`, pod), sharedRemedy: restart }),
+      evidence: ["a container is running and status.podIPs is empty", ...(bareNode ? [addressEvidence(bareNode)] : [])],
+      related: [nodeRef(pod)],
+      cause: `${nodeName} ${why}`,
+    };
+  },
+});

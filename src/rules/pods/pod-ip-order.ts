@@ -1,0 +1,78 @@
+import { type Family, parsedIPs, texts } from "../../address/ip.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { familyPreference, type FamilyPreference, leadingFamily, turnsOnNodeMates } from "../../facts/pod-order.ts";
+import { type Node, podAddresses, qualifiedName } from "../../model/objects.ts";
+import type { Severity } from "../../model/report.ts";
+import { sortsStatusIPs } from "../../replay/downward-api.ts";
+import { sortPodIPs } from "../../replay/pod-ips.ts";
+import { nodeRef } from "../phrases.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { podRule, unknownFact } from "../rule.ts";
+
+export const podIPOrder = podRule({
+  id: "pod-ip-order",
+  summary: "A dual-stack pod does not list its node's preferred family first.",
+  docs: {
+    fires:
+      "A live pod-network pod with IPs of both families starts with the other family than the first entry of its " +
+      "kubelet's `--node-ip`. The API does not show that flag, so the first of these that exists stands in for it: " +
+      "the `provided-node-ip` annotation or a k3s `--kubelet-arg` (known); k3s's own `--node-ip`, two InternalIPs on " +
+      "a node without a cloud provider, or the majority where the node's pods disagree (inferred); the node's " +
+      "primary host IP.",
+    severity: "Error if the preference is known, warning if it is inferred, info if only the host IP suggests it.",
+    computed: "The pod's IPs as the kubelet sorts them.",
+    quietOn: "Single-stack and hostNetwork pods.",
+    fix: "Check `--node-ip` on the node and restart its kubelet. A 1.20 kubelet keeps the CNI's order.",
+  },
+  consults: ["nodes", "node-mates"],
+  blindSpot: (cluster) =>
+    cluster.all("Pod").some((pod) => turnsOnNodeMates(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
+      ? "pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; -A reads all."
+      : undefined,
+  grace: sincePodDisturbed,
+  compares: ["pod IPs", "node addresses", "node IP"],
+  check(pod, cluster) {
+    const leading = leadingFamily(pod);
+    if (!leading) return;
+    const preference = familyPreference(pod, cluster);
+    if (!preference) {
+      return cluster.gap("Node") ?? unknownFact("the node shows neither its --node-ip nor a host IP");
+    }
+    if (preference.family === leading) return;
+    const node = nodeRef(pod);
+    return {
+      severity: severityOf(preference),
+      field: "status.podIPs",
+      reported: texts(podAddresses(pod)),
+      computed: texts(sortPodIPs(parsedIPs(podAddresses(pod)), preference.family)),
+      message: `${qualifiedName(pod)} lists ${leading} first, but ${expectation(preference, node.name)}`,
+      remedy: remedy(preference, leading, node.name, nodeOf(pod, cluster)),
+      evidence: [asEvidence(preference)],
+      related: [node],
+      cause: node.name,
+    };
+  },
+});
+
+function severityOf({ basis, certainty }: FamilyPreference): Severity {
+  if (basis === "host IP") return "info";
+  return certainty === "known" ? "error" : "warning";
+}
+
+function expectation({ basis, family }: FamilyPreference, nodeName: string): string {
+  const effect = "Whatever reads status.podIP gets the other family.";
+  if (basis === "node-ip") return `the --node-ip of node ${nodeName} puts ${family} first. ${effect}`;
+  if (basis === "other pods") return `other pods on node ${nodeName} list ${family} first. ${effect}`;
+  return `the primary IP of node ${nodeName} is ${family}. This may be intended: only --node-ip decides the order.`;
+}
+
+function remedy({ basis, family }: FamilyPreference, leading: Family, nodeName: string, node?: Node): string {
+  if (node && !sortsStatusIPs(node)) {
+    return `The kubelet on ${nodeName} is too old to sort pod IPs. Upgrade it to 1.21 or later, or have the CNI return ${family} first.`;
+  }
+  if (basis === "host IP") {
+    return `None if ${leading} should lead. Otherwise put an ${family} address first in the kubelet's --node-ip on ${nodeName} and restart it.`;
+  }
+  return `On ${nodeName}, check that the kubelet's --node-ip starts with ${family} and restart the kubelet, which sorts the status again.`;
+}

@@ -1,0 +1,56 @@
+import { parsedIPs, texts } from "../../address/ip.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { podAddresses, podCIDRsOf, qualifiedName } from "../../model/objects.ts";
+import { listed } from "../../model/words.ts";
+import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/host-local.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { podCIDREvidence, recreatePod } from "../phrases.ts";
+import { podRule } from "../rule.ts";
+
+export const podIPOutsideCIDR = podRule({
+  id: "pod-ip-outside-cidr",
+  summary: "A pod's IP lies outside its node's podCIDR.",
+  docs: {
+    fires:
+      "The CNI uses podCIDRs, and a live pod-network pod has an IP outside its node's podCIDR of that family. " +
+      "Typically the runtime's default bridge gave it, or the node registered again and got a new range.",
+    severity: "Error.",
+    quietOn:
+      "An IP of a family for which the node has no podCIDR, and KubeVirt machines, which migrate with their IP, unless it is the default bridge's.",
+    fix: "Correct the node's CNI configuration, then recreate the pod.",
+  },
+  needs: ["nodes"],
+  consults: POD_CIDR_EVIDENCE,
+  compares: ["pod IPs", "podCIDRs"],
+  check(pod, cluster) {
+    const node = nodeOf(pod, cluster);
+    if (!node) return;
+    const authority = podCIDRAuthority(node, cluster);
+    if (!isAuthoritative(authority)) return authority;
+    if (pod.hostNetwork) return;
+    const outside = outsidePodCIDRs(parsedIPs(podAddresses(pod)), podCIDRsOf(node)).filter(
+      (ip) => pod.virtualMachine === undefined || defaultBridgeOf(ip),
+    );
+    if (outside.length === 0) return;
+
+    const runtime = outside.map(defaultBridgeOf).find(Boolean);
+    const origin = runtime ? ` That is the range of the default bridge of ${runtime}.` : "";
+    const repair = runtime
+      ? `On ${node.name}, remove the runtime's sample file from /etc/cni/net.d if it is still there.`
+      : `On ${node.name}, check that the CNI's file in /etc/cni/net.d and its bridge use ${listed(texts(podCIDRsOf(node)))}.`;
+    return {
+      severity: "error",
+      field: "status.podIPs",
+      reported: texts(podAddresses(pod)),
+      computed: [],
+      message: `${qualifiedName(pod)} has ${listed(texts(outside))}, outside the podCIDR of node ${node.name}, so other nodes have no route to it.${origin}`,
+      ...recreatePod(`${repair} Then`, pod),
+      sharedRemedy: `${repair} Then recreate these pods.`,
+      evidence: [podCIDREvidence(node), asEvidence(authority)],
+      related: [node],
+      cause: `${node.name} ${origin}`,
+    };
+  },
+});

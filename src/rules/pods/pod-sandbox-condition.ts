@@ -1,0 +1,60 @@
+import { isPulling } from "../../facts/events.ts";
+import { nodeOf } from "../../facts/liveness.ts";
+import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { parseRelease } from "../../model/release.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { kubectl, nodeRef } from "../phrases.ts";
+import { type Discrepancy, podRule } from "../rule.ts";
+
+/** Later kubelets set the condition as soon as the sandbox exists, and the IP only after the image pull. */
+const LAST_MINOR_WITH_IP_FIRST = 35;
+
+export const podSandboxCondition = podRule({
+  id: "pod-sandbox-condition",
+  summary: "A pod's sandbox condition contradicts the rest of its status.",
+  docs: {
+    fires:
+      "`PodReadyToStartContainers` (before 1.28, `PodHasNetwork`) is False on a live pod that runs and is Ready, or " +
+      "True on a pod-network pod without an IP (kubelets up to 1.35). It is also False, harmlessly, while a " +
+      "pod's first image is pulled.",
+    severity: "Warning; info during that pull.",
+    computed: "`True` or `False`.",
+    quietOn: "An absent condition, and False on finished or terminating pods.",
+    fix: "Restart the kubelet, which rebuilds the status.",
+  },
+  consults: ["nodes", "pod-events"],
+  grace: sincePodDisturbed,
+  check(pod, cluster) {
+    const { sandbox } = pod;
+    if (!sandbox) return;
+    const [name, nodeName] = [qualifiedName(pod), nodeRef(pod).name];
+    const contradiction = (computed: string, state: string): Discrepancy => ({
+      severity: "warning",
+      field: `status.conditions[${sandbox.type}]`,
+      reported: [sandbox.status],
+      computed: [computed],
+      message: `${name} ${state}, yet ${sandbox.type} is ${sandbox.status}. Its status is stale, or the runtime has lost track of its sandbox.`,
+      remedy: `Look for the pod in the kubelet's log on ${nodeName}. Restarting that kubelet rebuilds the status.`,
+      evidence: [`the pod ${state}`],
+      cause: `${nodeName} ${state}`,
+    });
+
+    if (sandbox.status === "False" && pod.hasRunningContainer && pod.isReady)
+      return contradiction("True", "runs and is Ready");
+    if (sandbox.status === "False" && isPulling(pod, cluster)) {
+      return {
+        ...contradiction("True", "is Pending, and its latest event is of an image pull"),
+        severity: "info",
+        message: `${name} is pulling its image, so its network is set up. The kubelet writes ${sandbox.type} and the IP only after the pull.`,
+        remedy: "None for the network. If the pull takes too long, check the image and its registry.",
+        kubectl: [kubectl("describe", pod)],
+        cause: "pulling",
+      };
+    }
+    if (sandbox.status !== "True" || pod.hostNetwork || podAddresses(pod).length > 0) return;
+    const node = nodeOf(pod, cluster);
+    if (!node) return cluster.gap("Node");
+    const minor = parseRelease(node.kubeletVersion ?? "")?.minor ?? 0;
+    return minor > LAST_MINOR_WITH_IP_FIRST ? undefined : contradiction("False", "has no IP");
+  },
+});

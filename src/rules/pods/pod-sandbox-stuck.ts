@@ -1,0 +1,84 @@
+import { isPulling, podProgress, showsNoSandbox } from "../../facts/events.ts";
+import { type Pod, qualifiedName } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { ranOutOfIPs, type SyncProgress } from "../../replay/sandbox-stages.ts";
+import { sincePodDisturbed } from "../grace.ts";
+import { eventEvidence, kubectl, nodeRef } from "../phrases.ts";
+import { type Discrepancy, podRule } from "../rule.ts";
+
+export const podSandboxStuck = podRule({
+  id: "pod-sandbox-stuck",
+  summary: "A scheduled pod does not get its sandbox.",
+  docs: {
+    fires:
+      "A live pod is neither pulling an image nor running a container, and its sandbox condition is False or, " +
+      "without that condition, it is a pod-network pod without an IP. The newest of its events that belongs to a " +
+      "stage of the kubelet's sync (runtime network, volumes, sandbox, images) says why.",
+    severity:
+      "Error if that event blames the network; info if it blames something else, such as a missing ConfigMap; " +
+      "warning if nothing says why.",
+    quietOn: "Old failures of a pod that now runs.",
+    fix: "Act on the event, which the finding quotes.",
+  },
+  consults: ["nodes", "pod-events"],
+  grace: sincePodDisturbed,
+  check(pod, cluster) {
+    if (!showsNoSandbox(pod) || isPulling(pod, cluster)) return;
+    const progress = podProgress(pod, cluster);
+    return {
+      field: pod.sandbox ? `status.conditions[${pod.sandbox.type}]` : "status.podIPs",
+      reported: pod.sandbox ? [pod.sandbox.status] : [],
+      computed: [],
+      kubectl: [kubectl("describe", pod)],
+      ...(progress && progress.stage !== "images" ? explained(pod, progress) : unexplained(pod, cluster)),
+    };
+  },
+});
+
+type Explanation = Pick<Discrepancy, "severity" | "message" | "remedy" | "evidence" | "cause" | "sharedRemedy">;
+
+function explained(pod: Pod, progress: SyncProgress): Explanation {
+  const { name: node } = nodeRef(pod);
+  const [why, remedy] = diagnosis(node, progress);
+  return {
+    severity: progress.blamesNetwork ? "error" : "info",
+    message: `${qualifiedName(pod)} has no sandbox on node ${node}: ${why}.`,
+    remedy,
+    evidence: [eventEvidence(progress.event)],
+    cause: progress.stage === "volumes" ? progress.event.message : `${node} ${why}`,
+  };
+}
+
+function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: string] {
+  if (progress.stage === "volumes") {
+    return [
+      "it waits for a volume, and the network has not been tried yet",
+      "Create or repair the ConfigMap, Secret or volume that the event names.",
+    ];
+  }
+  if (progress.stage === "runtime network")
+    return ["the node's network is not ready", `Check the CNI's pod on ${node}, and its file in /etc/cni/net.d there.`];
+  if (!progress.blamesNetwork)
+    return ["the runtime fails, and does not blame the CNI", `Check the container runtime's log on ${node}.`];
+  return ranOutOfIPs(progress)
+    ? [
+        "the CNI has run out of IPs there",
+        `On ${node}, compare the leases in /var/lib/cni/networks with the running pods. If they have leaked, drain the node before you clear them; otherwise run fewer pods there.`,
+      ]
+    : ["the CNI fails to set up its network", `Act on the CNI's error, and check the CNI's pod and log on ${node}.`];
+}
+
+function unexplained(pod: Pod, cluster: Snapshot): Explanation {
+  const { name: node } = nodeRef(pod);
+  const gap = cluster.gap("Event", pod.namespace);
+  const state = pod.sandbox ? `${pod.sandbox.type} is False` : "the pod has no IP";
+  const events = gap && isReadFailure(gap) ? gap.reason : "no event that was read names a cause";
+  return {
+    severity: "warning",
+    message: `${qualifiedName(pod)} has no sandbox on node ${node}, and nothing says why.`,
+    remedy: `Look at the pod's events, which last about an hour, and for the pod in the kubelet's log on ${node}.`,
+    evidence: [`${state} and no container runs`, events],
+    cause: node,
+  };
+}

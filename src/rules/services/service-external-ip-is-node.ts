@@ -1,0 +1,48 @@
+import { parsedIPs, texts } from "../../address/ip.ts";
+import { proxyMode } from "../../facts/control-plane.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { nodesListing } from "../../facts/ip-holders.ts";
+import { qualifiedName } from "../../model/objects.ts";
+import { addressEvidence, kubectl } from "../phrases.ts";
+import { serviceRule, unknownFact } from "../rule.ts";
+
+export const serviceExternalIPIsNode = serviceRule({
+  id: "service-external-ip-is-node",
+  summary: "A Service's external IP is a node's, under IPVS.",
+  docs: {
+    fires:
+      "An entry of `spec.externalIPs` is a node's address, and kube-proxy's mode is `ipvs`, by its pod's " +
+      "`--proxy-mode` or else its ConfigMap. IPVS binds the IP on every node, which cuts that node off; so " +
+      "unreachable nodes count here.",
+    severity: "Error.",
+    quietOn: "Other proxy modes, and load balancer IPs.",
+    fix: "Remove the IP from `externalIPs`, and use a NodePort or an address that no node has.",
+  },
+  consults: ["nodes", "proxy-pods", "proxy-config"],
+  compares: ["external IPs"],
+  check(service, cluster) {
+    const ips = parsedIPs(service.externalIPs);
+    if (ips.length === 0) return;
+    const hits = ips.flatMap((ip) =>
+      nodesListing(ip, cluster)
+        .slice(0, 1)
+        .map((node) => ({ ip, node })),
+    );
+    const [hit] = hits;
+    const proxy = proxyMode(cluster);
+    if (proxy && proxy.mode !== "ipvs") return;
+    if (!hit) return cluster.gap("Node");
+    if (!proxy) return unknownFact("kube-proxy's mode is not visible");
+    return {
+      severity: "error",
+      field: "spec.externalIPs",
+      reported: texts(service.externalIPs),
+      computed: [],
+      message: `${qualifiedName(service)} has the external IP ${hit.ip.text} of node ${hit.node.name}. In IPVS mode every node takes that IP as its own, so the others can no longer reach ${hit.node.name}.`,
+      remedy: `Remove every node's IP from spec.externalIPs of ${qualifiedName(service)}. Use a NodePort, or an address that no node has.`,
+      kubectl: [kubectl("edit", service)],
+      evidence: [addressEvidence(hit.node), asEvidence(proxy)],
+      related: hits.map(({ node }) => node),
+    };
+  },
+});

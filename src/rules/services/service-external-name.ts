@@ -1,0 +1,63 @@
+import { texts } from "../../address/ip.ts";
+import { slicesOf } from "../../facts/slices.ts";
+import { unique } from "../../model/collections.ts";
+import { type EndpointSlice, qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
+import { listed, quoted } from "../../model/words.ts";
+import { kubectl, recreateDamagedService } from "../phrases.ts";
+import { type Discrepancy, serviceRule } from "../rule.ts";
+
+export const serviceExternalName = serviceRule({
+  id: "service-external-name",
+  summary: "An ExternalName Service keeps a ClusterIP, families or endpoints.",
+  docs: {
+    fires:
+      "An ExternalName Service has `clusterIP`, `clusterIPs`, `ipFamilies` or `ipFamilyPolicy`, which the " +
+      "apiserver wipes when the type changes, or an address in an EndpointSlice that a Kubernetes controller " +
+      "made. No other rule judges an ExternalName Service.",
+    severity: "Warning.",
+    quietOn: "A selector, ports, a name that looks like an IP, empty slices and other managers' slices.",
+    fix: "Remove the selector and delete the leftover slices. Recreate a Service that keeps the fields.",
+  },
+  externalName: true,
+  consults: ["endpoint-slices"],
+  check(service, cluster) {
+    const slices = slicesOf(service, cluster).filter((slice) => slice.endpoints.length > 0);
+    return keptFields(service) ?? keptEndpoints(service, slices) ?? cluster.gap("EndpointSlice");
+  },
+});
+
+function keptFields(service: Service): Discrepancy | undefined {
+  const kept = Object.entries({
+    "spec.clusterIPs": texts(serviceAddresses(service)),
+    "spec.ipFamilies": service.ipFamilies,
+    "spec.ipFamilyPolicy": service.ipFamilyPolicy === undefined ? [] : [service.ipFamilyPolicy],
+  }).filter(([, values]) => values.length > 0);
+  if (!kept[0]) return undefined;
+  const [field, reported] = kept[0];
+  return {
+    severity: "warning",
+    field,
+    reported,
+    computed: [],
+    message: `${qualifiedName(service)} is an ExternalName Service, yet it keeps ${listed(kept.map(([name]) => name))}. The apiserver refuses this, so the data was edited or damaged.`,
+    ...recreateDamagedService(service),
+    evidence: kept.map(([name, values]) => `${name} is ${listed(values.map(quoted))}`),
+  };
+}
+
+function keptEndpoints(service: Service, slices: readonly EndpointSlice[]): Discrepancy | undefined {
+  if (slices.length === 0) return undefined;
+  const name = qualifiedName(service);
+  const first = service.selector ? `Remove the selector from Service ${name}, then delete` : "Delete";
+  return {
+    severity: "warning",
+    field: "endpoints[].addresses",
+    reported: unique(slices.flatMap((slice) => slice.endpoints.map(({ address }) => address.text))),
+    computed: [],
+    message: `${name} is an ExternalName Service, yet its EndpointSlices list addresses. Whatever reads slices, such as an ingress controller, can still send traffic to them.`,
+    remedy: `${first} the leftover slices of ${name}.`,
+    kubectl: slices.slice(0, 4).map((slice) => kubectl("delete", slice)),
+    evidence: [`the addresses are in EndpointSlice ${listed(slices.map((slice) => slice.name))}`],
+    related: slices,
+  };
+}

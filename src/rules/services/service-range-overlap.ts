@@ -1,0 +1,74 @@
+import { type IP, texts } from "../../address/ip.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { liveNodesHolding, livePodsHolding } from "../../facts/ip-holders.ts";
+import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/pod-cidr-authority.ts";
+import { authoritativeCIDRsWith } from "../../facts/pod-cidrs.ts";
+import { KINDS } from "../../model/kinds.ts";
+import { qualifiedName, serviceAddresses } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { clusterIPs } from "../../replay/service-families.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { otherNamespacesUnseen, podCIDREvidence } from "../phrases.ts";
+import { type Discrepancy, serviceRule } from "../rule.ts";
+
+export const serviceRangeOverlap = serviceRule({
+  id: "service-range-overlap",
+  summary: "A ClusterIP is a pod's or node's IP, or lies in a podCIDR.",
+  docs: {
+    fires:
+      "A ClusterIP equals the IP of a live pod or node, or lies in a podCIDR that the CNI uses. The apiserver never " +
+      "compares the Service range with the others.",
+    severity: "Error if the IP is held twice; warning if it only lies in a podCIDR.",
+    quietOn: "`externalIPs` and load balancer IPs that are a node's, and podCIDRs that the CNI ignores.",
+    fix: "Recreate the Service with an IP outside the overlap, and separate the ranges.",
+  },
+  consults: ["nodes", "namespace-pods", ...POD_CIDR_EVIDENCE],
+  blindSpot: otherNamespacesUnseen,
+  compares: ["ClusterIPs"],
+  check(service, cluster) {
+    const ips = clusterIPs(service);
+    if (ips.length === 0) return;
+    const [found] = [heldElsewhere, inPodCIDR].flatMap((test) => ips.flatMap((ip) => test(ip, cluster) ?? []));
+    if (!found) return cluster.gap("Node") ?? undecidedAuthority(cluster);
+    const name = qualifiedName(service);
+    const separate = "The lasting fix is a --service-cluster-ip-range apart from the pod and node networks.";
+    return {
+      ...found,
+      field: "spec.clusterIPs",
+      reported: texts(serviceAddresses(service)),
+      computed: [],
+      message: `${name} holds ${found.message}`,
+      remedy:
+        name === "default/kubernetes"
+          ? `This Service cannot take another IP, so move the other party. ${separate}`
+          : `Recreate ${name} with a spec.clusterIP outside the overlap. ${separate}`,
+    };
+  },
+});
+
+type Overlap = Pick<Discrepancy, "severity" | "message" | "evidence" | "related" | "cause">;
+
+function heldElsewhere(ip: IP, cluster: Snapshot): Overlap | undefined {
+  const holder = liveNodesHolding(ip, cluster)[0] ?? livePodsHolding(ip, cluster)[0];
+  if (!holder) return undefined;
+  const { singular } = KINDS[holder.kind];
+  return {
+    severity: "error",
+    message: `${ip.text}, which is also the IP of ${singular} ${qualifiedName(holder)}. The proxy takes over traffic that is meant for that ${singular}.`,
+    evidence: [`the status of ${singular} ${qualifiedName(holder)} lists ${ip.text}`],
+    related: [holder],
+  };
+}
+
+function inPodCIDR(ip: IP, cluster: Snapshot): Overlap | undefined {
+  const [owned] = authoritativeCIDRsWith(ip, cluster);
+  if (!owned) return undefined;
+  const authority = podCIDRAuthority(owned.node, cluster);
+  return {
+    severity: "warning",
+    message: `${ip.text}, inside the podCIDR of node ${owned.node.name}. A pod there can be given the same IP.`,
+    evidence: [podCIDREvidence(owned.node), ...(isAuthoritative(authority) ? [asEvidence(authority)] : [])],
+    related: [owned.node],
+    cause: "podCIDR",
+  };
+}
