@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from "node:fs";
+import which from "which";
+import { Problem } from "../../model/problem.ts";
+import { quoted } from "../../model/words.ts";
+import { checked, list, part, text } from "../decode/fields.ts";
+import { decodeText, parseYAML } from "../syntax.ts";
+import { whyUnusable } from "../system-error.ts";
+import { type Environment, inKubeHome } from "./merge.ts";
+
+// 1.35 calls an entry's program `name`, and later releases `command`.
+const preferences = part({
+  credentialPluginPolicy: text,
+  credentialPluginAllowlist: list(part({ name: text, command: text })),
+});
+
+/** Refuses a credential plugin that the user's kuberc forbids kubectl to run. */
+export function requireAllowedPlugin(command: string, env: Environment): void {
+  if (env.KUBERC === "off" || env.KUBECTL_KUBERC === "false") return;
+  const path = env.KUBERC || inKubeHome("kuberc", env);
+  if (path === undefined || !existsSync(path)) return;
+  let settings;
+  try {
+    settings = checked(preferences, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);
+  } catch (error) {
+    throw new Problem(`cannot use kuberc ${path}: ${whyUnusable(error)}`, "Correct it, or set KUBERC=off.");
+  }
+
+  const { credentialPluginPolicy: policy = "AllowAll", credentialPluginAllowlist: allowlist } = settings;
+  const located = (program: string = ""): string => which.sync(program, { path: env.PATH, nothrow: true }) ?? program;
+  const isListed = (): boolean => allowlist.some((entry) => located(entry.command ?? entry.name) === located(command));
+  if (policy === "AllowAll" || (policy === "Allowlist" && isListed())) return;
+  throw new Problem(
+    `credentialPluginPolicy ${quoted(policy)} in ${path} forbids credential plugin ${quoted(command)}`,
+    "Add it to credentialPluginAllowlist there, or choose another context with --context.",
+  );
+}

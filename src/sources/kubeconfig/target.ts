@@ -1,0 +1,117 @@
+import { Problem } from "../../model/problem.ts";
+import { type LiveOrigin, originName } from "../../model/source.ts";
+import { listed, quoted } from "../../model/words.ts";
+import { ANONYMOUS, type ClusterEntry, NO_CLUSTER, type UserEntry } from "./file.ts";
+import { podIdentity } from "./in-cluster.ts";
+import { type Environment, loadKubeconfig, type MergedKubeconfig, noKubeconfig } from "./merge.ts";
+import { contradiction } from "./validate.ts";
+
+/** What kubectl's connection flags say. A field is absent unless its flag was given. */
+export interface Overrides {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly clusterName?: string;
+  readonly userName?: string;
+  readonly cluster: Partial<ClusterEntry>;
+  readonly user: Partial<UserEntry>;
+}
+
+/** The cluster and user that kubectl would use. */
+export interface Target {
+  readonly origin: LiveOrigin;
+  readonly namespace: string;
+  readonly server: URL;
+  readonly cluster: ClusterEntry;
+  /** Absent where the credentials come from flags or a service account. */
+  readonly userName?: string;
+  readonly user: UserEntry;
+}
+
+export function chooseTarget(overrides: Overrides, env: Environment): Target {
+  const config = loadKubeconfig(overrides.kubeconfig, env);
+  const contextName = overrides.context ?? config.currentContext;
+  const context = required(config, "context", config.contexts, contextName);
+  const [clusterName, userName] = [overrides.clusterName ?? context?.cluster, overrides.userName ?? context?.user];
+  const named = {
+    cluster:
+      required(config, "cluster", config.clusters, overrides.clusterName) ?? config.clusters.get(clusterName ?? ""),
+    user: required(config, "user", config.users, overrides.userName) ?? config.users.get(userName ?? ""),
+  };
+
+  const pod = podIdentity(env);
+  const usesPod = pod !== undefined && (overrides.cluster.server ?? named.cluster?.server) === undefined;
+  const base = usesPod ? pod : named;
+  const cluster = overriddenCluster(base.cluster ?? NO_CLUSTER, overrides.cluster);
+  const user = overriddenUser(base.user ?? ANONYMOUS, overrides.user, usesPod);
+  // kubectl would go on to try localhost:8080.
+  const address = cluster.server ?? (env.KUBERNETES_MASTER || undefined);
+  if (address === undefined) throw noServer(config, contextName, clusterName);
+  const server = serverURL(address);
+
+  const isContextsServer = named.cluster?.server === address && overrides.clusterName === undefined;
+  const origin = { context: contextName ?? "", ...(!(context && isContextsServer) && { server: server.origin }) };
+  const fault = contradiction(cluster, user, server);
+  if (fault) throw new Problem(`cannot use ${originName(origin)}: ${fault}`, "Correct the kubeconfig or the flags.");
+  const namespace = context?.namespace ?? pod?.namespace ?? "default";
+  const isNamedUser = !usesPod && overrides.user.token === undefined;
+  return { origin, namespace, server, cluster, userName: isNamedUser ? userName : undefined, user };
+}
+
+function required<T>(
+  config: MergedKubeconfig,
+  kind: string,
+  entries: ReadonlyMap<string, T>,
+  name?: string,
+): T | undefined {
+  if (name === undefined) return undefined;
+  const entry = entries.get(name);
+  if (entry) return entry;
+  if (!config.isFound) throw noKubeconfig(config.paths);
+  throw new Problem(`the kubeconfig has no ${kind} ${quoted(name)}`, chooseAmong(kind, entries));
+}
+
+function chooseAmong(kind: string, entries: ReadonlyMap<string, unknown>): string {
+  return entries.size > 0
+    ? `Choose one with --${kind}: it has ${listed([...entries.keys()].map(quoted))}.`
+    : "Add one, or read saved objects with -f.";
+}
+
+function noServer(config: MergedKubeconfig, context: string | undefined, cluster: string = ""): Problem {
+  if (!config.isFound) return noKubeconfig(config.paths);
+  if (context === undefined)
+    return new Problem("the kubeconfig sets no current context", chooseAmong("context", config.contexts));
+  return new Problem(
+    `context ${quoted(context)} names cluster ${quoted(cluster)}, which has no usable server address`,
+    "See what the kubeconfig holds with: kubectl config view",
+  );
+}
+
+function overriddenCluster(cluster: ClusterEntry, flags: Partial<ClusterEntry>): ClusterEntry {
+  const replacesTrust = flags["insecure-skip-tls-verify"] ?? flags["certificate-authority"];
+  return {
+    ...cluster,
+    ...(replacesTrust && {
+      "insecure-skip-tls-verify": false,
+      "certificate-authority": undefined,
+      "certificate-authority-data": undefined,
+    }),
+    ...(flags.server && { "tls-server-name": undefined }),
+    ...flags,
+  };
+}
+
+function overriddenUser(user: UserEntry, flags: Partial<UserEntry>, isServiceAccount: boolean): UserEntry {
+  return {
+    ...user,
+    ...(isServiceAccount && flags.token && { tokenFile: undefined }),
+    ...flags,
+    "as-user-extra": { ...user["as-user-extra"], ...flags["as-user-extra"] },
+  };
+}
+
+function serverURL(text: string): URL {
+  const address = text.includes("://") ? text : `http://${text}`;
+  if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address);
+  // The text is not shown, as a URL can hold a password.
+  throw new Problem("the server's address is no HTTP or HTTPS URL", "Write it as https://HOST:PORT.");
+}

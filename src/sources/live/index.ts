@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { KINDS } from "../../model/kinds.ts";
+import type { Listing, Query, Source } from "../../model/source.ts";
+import type { Decoder } from "../decode/index.ts";
+import type { Environment } from "../kubeconfig/merge.ts";
+import { chooseTarget } from "../kubeconfig/target.ts";
+import { API, type APIOptions } from "./api.ts";
+import { readNames } from "./names.ts";
+import { readQuery } from "./read.ts";
+import { Session, type SessionOptions } from "./session.ts";
+
+/** A small read is over sooner than the handshake of a connection of its own would be. */
+const MAX_SMALL_READS = 2;
+
+export interface LiveOptions extends APIOptions, SessionOptions {
+  /** Objects in a page; 0 for all at once. */
+  readonly chunkSize: number;
+  readonly decode: Decoder;
+  readonly onProgress: (what: string, read: number, total?: number) => void;
+}
+
+export interface LiveSource extends Source {
+  close(): void;
+}
+
+export async function connect(options: LiveOptions, env: Environment): Promise<LiveSource> {
+  const target = chooseTarget(options.overrides, env);
+  const session = new Session(target, options, env);
+  const api = new API(session, options);
+  const progressOf = (what: string) => (read: number, total?: number) => {
+    if (!session.isLoggingIn) options.onProgress(what, read, total);
+  };
+  const read = (query: Query): Promise<Listing> =>
+    readQuery(api, query, {
+      pageSize: options.chunkSize,
+      decode: options.decode,
+      onPage: progressOf(KINDS[query.kind].plural),
+    });
+  const inTurn = pLimit(MAX_SMALL_READS);
+  const serverVersion = await api.greet().catch((error: unknown) => {
+    api.close();
+    throw error;
+  });
+  return {
+    origin: target.origin,
+    namespace: target.namespace,
+    known: { serverVersion },
+    read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : inTurn(read, query)),
+    names: (kind, namespace) => readNames(api, kind === "Namespace" ? "namespaces" : KINDS[kind].resource, namespace),
+    async lookInside(pods, wanted) {
+      const onDone = (count: number): void => progressOf("containers of pods")(count, pods.length);
+      return (await import("./look-inside.ts")).lookInside(session, pods, {
+        wanted,
+        timeoutMs: options.requestTimeoutMs,
+        onDone,
+      });
+    },
+    pause: (ms) => sleep(ms),
+    now: () => api.now(),
+    infersTime: false,
+    close: () => api.close(),
+  };
+}

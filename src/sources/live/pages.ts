@@ -1,0 +1,117 @@
+import { setImmediate as yieldToNetwork } from "node:timers/promises";
+import * as v from "valibot";
+import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
+import { checked, list, number, part, text } from "../decode/fields.ts";
+import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
+import { glimpseToken, isProtobuf, protobufList } from "../protobuf/envelope.ts";
+import { MESSAGES } from "../protobuf/messages.ts";
+import { parseJSON } from "../syntax.ts";
+import type { API } from "./api.ts";
+import { hasStatus } from "./failures.ts";
+
+const MAX_PAGES = 10_000;
+
+export interface ListRequest {
+  readonly kind: Kind;
+  readonly path: string;
+  readonly selectors: Readonly<Record<string, string | undefined>>;
+  /** Objects in a page; 0 for all at once. */
+  readonly pageSize: number;
+  /** Stop after about this many objects. */
+  readonly limit?: number;
+  readonly decode: Decoder;
+  readonly onPage: (read: number, total?: number) => void;
+}
+
+export interface List {
+  readonly objects: ClusterObject[];
+  readonly isComplete: boolean;
+}
+
+/** A continue token expires within minutes. The list then starts again, and after a second time goes without pages. */
+export async function readList(api: API, request: ListRequest): Promise<List> {
+  const unlessExpired = (error: unknown): undefined => {
+    if (!hasStatus(error, 410)) throw error;
+  };
+  return (
+    (await readPages(api, request).catch(unlessExpired)) ??
+    (await readPages(api, request).catch(unlessExpired)) ??
+    readPages(api, request.limit === undefined ? { ...request, pageSize: 0 } : request)
+  );
+}
+
+interface Fetch {
+  readonly token?: string;
+  readonly body: Promise<Buffer>;
+  /** The next page's token, as soon as the start of the body shows it. Only a guess, as a retry can change it. */
+  readonly glimpse: Promise<string | undefined>;
+}
+
+function fetchPage(api: API, { kind, path, selectors, pageSize }: ListRequest, token?: string): Fetch {
+  const accept = `${MESSAGES[kind] ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
+  const parameters = { ...selectors, limit: pageSize > 0 ? String(pageSize) : undefined, continue: token };
+  let show: (token?: string) => void = () => {};
+  const glimpse = new Promise<string | undefined>((resolve) => (show = resolve));
+  const body = api.bytes(path, { accept, parameters, onStart: (start) => show(glimpseToken(start)) });
+  // This also keeps a page that nobody waits for any more from failing the process.
+  void body.catch(() => {}).finally(show);
+  return { token, body, glimpse };
+}
+
+async function readPages(api: API, request: ListRequest): Promise<List> {
+  const { kind, decode, limit = Infinity } = request;
+  const objects = new Map<string, ClusterObject>();
+  const tokens = new Set<string>();
+  // The server works on the next page while this one is received and decoded.
+  const ahead = (token: string | undefined): Fetch | undefined =>
+    token !== undefined && limit === Infinity ? fetchPage(api, request, token) : undefined;
+  for (let current = fetchPage(api, request); ;) {
+    let next = ahead(await current.glimpse);
+    const { metadata, items } = openPage(
+      kind,
+      await current.body.catch((error: unknown) => {
+        // Only on the first page does a 404 mean that the API is not served.
+        throw current.token !== undefined && hasStatus(error, 404) ? new Error(error.message) : error;
+      }),
+    );
+    // A short or empty page is not the end; only the lack of a token is.
+    const token = metadata.continue;
+    if (token !== undefined) admit(token, tokens, objects.size);
+    if (next?.token !== token) next = ahead(token);
+    await yieldToNetwork();
+    for (const item of items) {
+      const object = decode(kind, item);
+      objects.set(qualifiedName(object), object);
+    }
+    request.onPage(objects.size, metadata.remainingItemCount && objects.size + metadata.remainingItemCount);
+    if (token === undefined || objects.size >= limit)
+      return { objects: [...objects.values()], isComplete: token === undefined };
+    current = next ?? fetchPage(api, request, token);
+  }
+}
+
+function admit(token: string, earlier: Set<string>, objectCount: number): void {
+  if (earlier.has(token)) throw new Error("the server keeps sending the same page");
+  if (earlier.add(token).size >= MAX_PAGES)
+    throw new Error(`the list does not end within ${MAX_PAGES.toLocaleString("en")} pages; try a larger --chunk-size`);
+  if (objectCount > MAX_OBJECTS)
+    throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
+}
+
+const heading = { kind: v.string(), metadata: part({ continue: text, remainingItemCount: number }) };
+const jsonPage = part({ ...heading, items: list(v.unknown()) });
+const protobufHeading = part(heading);
+
+interface Page extends v.InferOutput<typeof protobufHeading> {
+  readonly items: Iterable<unknown>;
+}
+
+function openPage(kind: Kind, body: Buffer): Page {
+  const message = MESSAGES[kind];
+  const binary = message && isProtobuf(body) ? protobufList(body, message) : undefined;
+  const page = binary
+    ? { ...checked(protobufHeading, binary), items: binary.items }
+    : checked(jsonPage, parseJSON(body.toString()));
+  if (page.kind !== `${kind}List`) throw new Error(`its answer is no ${kind}List`);
+  return page;
+}

@@ -1,0 +1,96 @@
+import { KINDS } from "../../model/kinds.ts";
+import type { ClusterObject } from "../../model/objects.ts";
+import { Problem } from "../../model/problem.ts";
+import type { Gap, Listing, Query } from "../../model/source.ts";
+import { quoted } from "../../model/words.ts";
+import { checked, list, part, text } from "../decode/fields.ts";
+import type { API } from "./api.ts";
+import { hasStatus, readFailure } from "./failures.ts";
+import { type ListRequest, readList } from "./pages.ts";
+
+const discovery = part({ resources: list(part({ name: text })) });
+
+type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage">;
+
+/** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
+export async function readQuery(api: API, query: Query, reading: Reading): Promise<Listing> {
+  const { kind, name } = query;
+  const { group, versions, plural } = KINDS[kind];
+  const unread = (gap: Gap): Listing => ({ kind, objects: [], covers: [], gap });
+  for (const version of versions) {
+    const base = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
+    try {
+      if (name !== undefined) return { kind, objects: await readOne(api, base, query, name, reading), covers: [] };
+      return await readMany(api, base, query, reading);
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      if (group === "" || !(await isUnserved(api, base, query, error))) return unread(gapFor(error, actionOf(query)));
+    }
+  }
+  return unread({ code: "not-applicable", reason: `this apiserver does not serve ${plural}` });
+}
+
+function collectionPath(base: string, { kind, namespace }: Query): string {
+  return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${KINDS[kind].resource}`;
+}
+
+async function readOne(
+  api: API,
+  base: string,
+  query: Query,
+  name: string,
+  { decode }: Reading,
+): Promise<ClusterObject[]> {
+  try {
+    return [decode(query.kind, await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`))];
+  } catch (error) {
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
+}
+
+async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<Listing> {
+  const { kind, namespace, labelSelector, nodeName, limit } = query;
+  const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
+  const { objects, isComplete } = await readList(api, {
+    kind,
+    path: collectionPath(base, query),
+    selectors: { labelSelector, fieldSelector },
+    ...reading,
+    pageSize: limit ?? reading.pageSize,
+    limit,
+  });
+  const isWhole = isComplete && labelSelector === undefined && fieldSelector === undefined;
+  return { kind, objects, covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace], coversNode: nodeName };
+}
+
+/** Authorization comes before routing, so a 403 can also hide an API that this release lacks. */
+async function isUnserved(api: API, base: string, { kind }: Query, error: unknown): Promise<boolean> {
+  if (!hasStatus(error, 403)) return hasStatus(error, 404);
+  try {
+    return !checked(discovery, await api.json(base)).resources.some(({ name }) => name === KINDS[kind].resource);
+  } catch (discoveryError) {
+    return hasStatus(discoveryError, 404);
+  }
+}
+
+/** The request in the words of a role. */
+function actionOf({ kind, namespace, name }: Query): string {
+  const { resource, isNamespaced } = KINDS[kind];
+  const everywhere = isNamespaced ? " in all namespaces" : "";
+  return `${name === undefined ? "list" : "get"} ${resource}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
+}
+
+export function gapFor(error: unknown, action: string): Gap {
+  if (!hasStatus(error, 403)) return { code: "failed", reason: `could not ${action}: ${readFailure(error)}` };
+  // The kubeconfig's name for a user need not be the server's.
+  const [, user, verb] = /User "([^"]*)" cannot (\w+)/.exec(error.detail ?? "") ?? [];
+  if (user === "system:anonymous") {
+    return { code: "forbidden", reason: `the context supplies no credentials, and anonymous users may not ${action}` };
+  }
+  if (user === undefined) return { code: "forbidden", reason: `may not ${action}: ${error.message}` };
+  return {
+    code: "forbidden",
+    reason: `user ${quoted(user)} may not ${verb === "impersonate" ? "impersonate as asked" : action}`,
+  };
+}
