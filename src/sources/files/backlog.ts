@@ -1,0 +1,27 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+
+const BATCH_BYTES = 1_000_000;
+
+export type Entry = readonly [item: unknown, line: number];
+
+/** Items that wait, compressed, for their list to say what kind they are. Sorted keys put that at the very end. */
+export class Backlog {
+  readonly #batches: Buffer[] = [];
+  #current: string[] = [];
+  #size = 0;
+
+  add(entry: Entry): void {
+    const text = JSON.stringify(entry);
+    this.#current.push(text);
+    this.#size += text.length;
+    if (this.#size < BATCH_BYTES) return;
+    // The copy lets go of zlib's larger buffer.
+    this.#batches.push(Buffer.from(deflateRawSync(this.#current.join(), { level: 1 })));
+    [this.#current, this.#size] = [[], 0];
+  }
+
+  *entries(): Generator<Entry> {
+    for (const batch of this.#batches) yield* JSON.parse(`[${inflateRawSync(batch).toString()}]`) as Entry[];
+    yield* JSON.parse(`[${this.#current.join()}]`) as Entry[];
+  }
+}

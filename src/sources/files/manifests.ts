@@ -1,0 +1,43 @@
+import type { ServiceManifest } from "../../model/service-spec.ts";
+import { isRecord, ShapeError } from "../decode/fields.ts";
+import { decodeManifest } from "../decode/service-spec.ts";
+import { YAMLParser } from "../syntax.ts";
+import { asUTF8 } from "./bytes.ts";
+import { formatOf } from "./format.ts";
+import { visitPath } from "./members.ts";
+import { split } from "./split.ts";
+
+/** The Services of some manifests, in order. Other kinds are passed over. */
+export async function readManifests(
+  paths: readonly string[],
+  stdin: () => AsyncIterable<Uint8Array>,
+): Promise<ServiceManifest[]> {
+  const manifests: ServiceManifest[] = [];
+  const take = (value: unknown, line: number): void => {
+    if (value === null) return;
+    const items = isRecord(value) && String(value.kind).endsWith("List") ? (value.items ?? []) : value;
+    try {
+      if (Array.isArray(items)) for (const item of items) take(item, line);
+      else if (!isRecord(value) || typeof value.kind !== "string") throw new ShapeError("a document has no kind");
+      else if (value.kind === "Service" && (value.apiVersion ?? "v1") === "v1") manifests.push(decodeManifest(value));
+    } catch (error) {
+      throw error instanceof ShapeError && !Array.isArray(items)
+        ? new ShapeError(`at line ${line}, ${error.message}`)
+        : error;
+    }
+  };
+  const advice = { unreadable: "Check the manifest's path.", unusable: "Correct the manifest, or what generates it." };
+  for (const path of paths) {
+    await visitPath(path, stdin, advice, async ({ isNamed, path: place }, content) => {
+      if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
+      const { head, bytes } = await asUTF8(content);
+      await split(
+        bytes,
+        formatOf(head, true),
+        { listStart() {}, item: take, document: take },
+        new YAMLParser("configuration"),
+      );
+    });
+  }
+  return manifests;
+}
