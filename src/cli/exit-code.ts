@@ -1,0 +1,10 @@
+import { type ExitPolicy, failsRun, type Report } from "../model/report.ts";
+import { isReadFailure } from "../model/source.ts";
+
+export const EXIT = { clean: 0, findings: 1, failure: 2, partial: 3 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export function exitCodeFor({ findings, skipped }: Report, { failOn, allowPartial }: ExitPolicy): ExitCode {
+  if (findings.some((finding) => failsRun(finding, failOn))) return EXIT.findings;
+  return !allowPartial && skipped.some(isReadFailure) ? EXIT.partial : EXIT.clean;
+}

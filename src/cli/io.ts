@@ -1,0 +1,15 @@
+import type { Terminal } from "../output/text.ts";
+
+export interface Output extends Terminal {
+  /** Whether a line can be erased and written anew. */
+  readonly canRedraw?: boolean;
+  readonly write: (text: string) => void;
+}
+
+/** All that a command knows of its process, so that tests can stand in for it. */
+export interface IO {
+  readonly stdin: () => AsyncIterable<Uint8Array>;
+  readonly stdout: Output;
+  readonly stderr: Output;
+  readonly env: Readonly<Partial<Record<string, string>>>;
+}

@@ -1,0 +1,80 @@
+import type { ClusterObject } from "../model/objects.ts";
+import { Problem } from "../model/problem.ts";
+import type { StoredService } from "../model/service-spec.ts";
+import { quoted } from "../model/words.ts";
+import { formatPreflight, preflightDocument } from "../output/preflight.ts";
+import { isTrouble } from "../queries/answers.ts";
+import { preflight } from "../queries/preflight.ts";
+import { decode, type Decoder } from "../sources/decode/index.ts";
+import { decodeStoredService } from "../sources/decode/service-spec.ts";
+import { readManifests } from "../sources/files/manifests.ts";
+import { PROGRAM } from "./commands.ts";
+import { kubectlFlags } from "./connection.ts";
+import { EXIT, type ExitCode } from "./exit-code.ts";
+import type { IO } from "./io.ts";
+import { notify } from "./messages.ts";
+import type { Invocation } from "./parse.ts";
+import { outputFormat, render } from "./print.ts";
+import { withSource } from "./source.ts";
+import { suppliedFacts } from "./supplied.ts";
+import { flagValue, namespaceName } from "./values.ts";
+
+export async function preflightCommand(invocation: Invocation, io: IO): Promise<ExitCode> {
+  const [format, supplied] = [outputFormat(invocation), suppliedFacts(invocation)];
+  const namespace = flagValue(invocation, "namespace", namespaceName);
+  const given = await readManifests(manifestPaths(invocation), io.stdin);
+  const elsewhere = given.find(
+    (manifest) => namespace !== undefined && (manifest.namespace ?? namespace) !== namespace,
+  );
+  if (elsewhere) {
+    const what = `Service ${quoted(elsewhere.name)} is of namespace ${quoted(elsewhere.namespace ?? "")}, not that of -n`;
+    throw new Problem(what, "kubectl apply would refuse it too. Leave out -n.");
+  }
+  if (given.length === 0) notify(io, "The manifests hold no Service.");
+
+  const stored = new WeakMap<ClusterObject, StoredService>();
+  const decodeAndKeep: Decoder = (kind, raw) => {
+    const object = decode(kind, raw);
+    if (kind === "Service") stored.set(object, decodeStoredService(raw));
+    return object;
+  };
+  const result = await withSource(
+    invocation,
+    io,
+    (source) => {
+      const manifests = given.map((manifest) => ({
+        ...manifest,
+        namespace: manifest.namespace ?? namespace ?? source.namespace ?? "default",
+      }));
+      return preflight(source, {
+        manifests,
+        supplied,
+        kubectlFlags: kubectlFlags(invocation),
+        storedOf: (service) => stored.get(service),
+      });
+    },
+    decodeAndKeep,
+  );
+  io.stdout.write(
+    render(
+      format,
+      () => preflightDocument(result),
+      () => formatPreflight(result, io.stdout),
+    ),
+  );
+  return result.services.some(isTrouble) ? EXIT.findings : EXIT.clean;
+}
+
+function manifestPaths({ operands, flags: { filename = [] } }: Invocation): readonly string[] {
+  if (operands.length === 0) {
+    throw filename[0] === undefined
+      ? new Problem("preflight needs a manifest", "Name its file, or pipe it in with -.")
+      : new Problem(
+          "preflight needs a manifest; -f is the cluster's saved state, not the change",
+          `Leave out -f: ${PROGRAM} preflight ${filename[0]}`,
+        );
+  }
+  if ([...operands, ...filename].filter((path) => path === "-").length > 1)
+    throw new Problem("standard input can be read only once", "Put the manifest or the cluster's state in a file.");
+  return operands;
+}

@@ -1,0 +1,33 @@
+import type { Output } from "./io.ts";
+
+/** A run that is over sooner shows nothing. */
+const QUIET_MS = 500;
+const ERASE_LINE = "\r\u001b[K";
+
+/** One line on a terminal that says how far the longest list has come. */
+export class ProgressLine {
+  readonly #output: Output;
+  readonly #quietUntil: number;
+  #largest = 0;
+  #isShown = false;
+
+  constructor(output: Output, quietMs: number = QUIET_MS) {
+    this.#quietUntil = Date.now() + quietMs;
+    this.#output = output;
+  }
+
+  update(what: string, read: number, total?: number): void {
+    const { canRedraw, columns = Infinity, write } = this.#output;
+    if (!canRedraw || Date.now() < this.#quietUntil || (total ?? read) < this.#largest) return;
+    // Once that is done, anything may follow.
+    this.#largest = total === undefined || read >= total ? 0 : total;
+    const counts = [read, ...(total ? [total] : [])].map((count) => count.toLocaleString("en")).join(" of ");
+    write(ERASE_LINE + `Reading ${what}: ${counts}`.slice(0, columns - 1));
+    this.#isShown = true;
+  }
+
+  clear(): void {
+    if (this.#isShown) this.#output.write(ERASE_LINE);
+    this.#isShown = false;
+  }
+}
