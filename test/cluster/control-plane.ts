@@ -1,0 +1,194 @@
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync, writeFileSync } from "node:fs";
+import { totalmem } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { Etcd, type Storable } from "./etcd.ts";
+import { freePorts, must, type Result, run, type RunOptions, SYSTEM_PATH, waitFor } from "./processes.ts";
+import { PROJECT_ROOT, tool } from "./tools.ts";
+import { inWorkspace, type Workspace } from "./workspace.ts";
+
+export const SERVICE_RANGE = "10.96.0.0/16,fd00:96::/112";
+export const ADVERTISED_ADDRESS = "192.0.2.1";
+/** Each has the token `NAME-token` and a context of its name. Only `admin` starts with any rights. */
+const USERS = ["admin", "guest", "limited"];
+
+export interface ControlPlaneOptions {
+  readonly release?: string;
+  readonly apiserverFlags?: readonly string[];
+  /** Goes into etcd before the apiserver starts. */
+  readonly seed?: Iterable<Storable>;
+}
+
+/** A real etcd and kube-apiserver, and the real kubectl pointed at them. */
+export class ControlPlane {
+  readonly workspace: Workspace;
+  readonly release?: string;
+  readonly server: string;
+  readonly kubeconfig: string;
+  readonly certificate: string;
+  /** Only within reach on loopback. */
+  readonly etcd: Etcd;
+  readonly #enter: readonly string[];
+  readonly #kubectl: string;
+
+  private constructor(
+    workspace: Workspace,
+    enter: readonly string[],
+    kubectl: string,
+    server: string,
+    etcd: string,
+    release?: string,
+  ) {
+    this.release = release;
+    this.workspace = workspace;
+    this.server = server;
+    this.kubeconfig = workspace.path("kubeconfig");
+    this.certificate = workspace.path("pki", "apiserver.crt");
+    this.#enter = enter;
+    this.#kubectl = kubectl;
+    this.etcd = new Etcd(etcd);
+  }
+
+  /** Needs neither root nor Linux. */
+  static onLoopback(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
+    return inWorkspace((workspace) => ControlPlane.inWorkspace(workspace, options));
+  }
+
+  /** The same, for flags that name files of the workspace. */
+  static inWorkspace(workspace: Workspace, options: ControlPlaneOptions): Promise<ControlPlane> {
+    // The apiserver refuses to publish a loopback address as its endpoint.
+    const apiserverFlags = ["--endpoint-reconciler-type=none", ...(options.apiserverFlags ?? [])];
+    return ControlPlane.start(workspace, [], "127.0.0.1", { ...options, apiserverFlags });
+  }
+
+  static async start(
+    workspace: Workspace,
+    enter: readonly string[],
+    host: string,
+    options: ControlPlaneOptions,
+  ): Promise<ControlPlane> {
+    const { release, apiserverFlags = [], seed } = options;
+    const [etcd, apiserver, kubectl] = [
+      await tool("etcd", release),
+      await tool("kube-apiserver", release),
+      await tool("kubectl"),
+    ];
+    const [clientPort = 0, peerPort = 0, port = 0] = await freePorts(3);
+    const [etcdURL, peerURL] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
+    const plane = new ControlPlane(workspace, enter, kubectl, `https://${host}:${port}`, etcdURL, release);
+    const [tokens, signingKey] = [workspace.path("tokens.csv"), workspace.path("service-account.key")];
+    writeFileSync(
+      tokens,
+      USERS.map((user) => `${user}-token,${user},${user}${user === "admin" ? ",system:masters" : ""}\n`).join(""),
+    );
+    writeFileSync(
+      signingKey,
+      generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" }),
+    );
+    writeFileSync(plane.kubeconfig, JSON.stringify(plane.#config()));
+
+    const daemons = [
+      workspace.start("etcd", enter, [
+        etcd,
+        `--data-dir=${workspace.path("etcd")}`,
+        `--listen-client-urls=${etcdURL}`,
+        `--advertise-client-urls=${etcdURL}`,
+        `--listen-peer-urls=${peerURL}`,
+        "--unsafe-no-fsync",
+        "--quota-backend-bytes=8000000000",
+      ]),
+    ];
+    if (seed) {
+      await waitFor("etcd", () =>
+        plane.etcd.store([]).then(
+          () => true,
+          () => false,
+        ),
+      );
+      await plane.etcd.store(seed);
+    }
+    daemons.push(
+      workspace.start("kube-apiserver", enter, [
+        // A large cluster's garbage would otherwise fill the machine.
+        ...["env", `GOMEMLIMIT=${Math.floor(totalmem() / 2)}`],
+        apiserver,
+        `--etcd-servers=${etcdURL}`,
+        `--bind-address=${host}`,
+        `--secure-port=${port}`,
+        `--advertise-address=${ADVERTISED_ADDRESS}`,
+        `--cert-dir=${workspace.path("pki")}`,
+        `--service-cluster-ip-range=${SERVICE_RANGE}`,
+        `--token-auth-file=${tokens}`,
+        "--authorization-mode=RBAC",
+        "--service-account-issuer=https://kubernetes.default.svc",
+        `--service-account-key-file=${signingKey}`,
+        `--service-account-signing-key-file=${signingKey}`,
+        "--disable-admission-plugins=ServiceAccount",
+        "--kubelet-preferred-address-types=InternalIP",
+        ...apiserverFlags,
+      ]),
+    );
+    for (const path of ["/readyz", "/api/v1/namespaces/default/services/kubernetes"]) {
+      await waitFor(
+        `the apiserver to serve ${path}`,
+        async () => {
+          for (const daemon of daemons) daemon.assertRunning();
+          return existsSync(plane.certificate) && (await plane.tryKubectl(["get", "--raw", path])).code === 0;
+        },
+        seed ? 900 : undefined,
+      );
+    }
+    return plane;
+  }
+
+  #config(): object {
+    return {
+      apiVersion: "v1",
+      kind: "Config",
+      "current-context": "admin",
+      clusters: [{ name: "test", cluster: { server: this.server, "certificate-authority": this.certificate } }],
+      users: USERS.map((name) => ({ name, user: { token: `${name}-token` } })),
+      contexts: USERS.map((name) => ({ name, context: { cluster: "test", user: name } })),
+    };
+  }
+
+  /** Nothing of the caller's own environment, least of all a kubeconfig, gets through. */
+  invocation(args: readonly string[], options: RunOptions = {}): [string[], RunOptions] {
+    const PATH = [join(PROJECT_ROOT, "bin"), dirname(process.execPath), SYSTEM_PATH, dirname(this.#kubectl)].join(
+      delimiter,
+    );
+    const env = { PATH, HOME: this.workspace.directory, KUBECONFIG: this.kubeconfig, ...options.env };
+    return [[...this.#enter, this.#kubectl, ...args], { cwd: this.workspace.directory, ...options, env }];
+  }
+
+  tryKubectl(args: readonly string[], options: RunOptions = {}): Promise<Result> {
+    return run(...this.invocation(args, options));
+  }
+
+  kubectl(args: readonly string[], options: RunOptions = {}): Promise<string> {
+    return must(...this.invocation(args, options));
+  }
+
+  /** The built plugin, found and started by kubectl. */
+  plugin(args: readonly string[], options: RunOptions = {}): Promise<Result> {
+    return this.tryKubectl(["network-inspect", ...args], options);
+  }
+
+  async get(...args: string[]): Promise<unknown> {
+    return JSON.parse(await this.kubectl(["get", ...args, "-o", "json"]));
+  }
+
+  async create(...items: object[]): Promise<void> {
+    const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+    await this.kubectl(["create", "--validate=false", "-f", "-"], { input });
+  }
+
+  /** Lists in `status` replace the stored ones whole. */
+  async setStatus(object: readonly string[], status: object): Promise<void> {
+    await this.kubectl(["patch", ...object, "--subresource=status", "--type=merge", "-p", JSON.stringify({ status })]);
+  }
+
+  stop(): Promise<void> {
+    return this.workspace.close();
+  }
+}

@@ -1,0 +1,48 @@
+export interface Storable {
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly namespace?: string };
+}
+
+/** Where the apiserver keeps each kind, if not under its plural. */
+const FOLDERS: Partial<Record<string, string>> = {
+  Node: "minions",
+  Service: "services/specs",
+  IPAddress: "ipaddresses",
+};
+const WRITES_PER_TRANSACTION = 100;
+
+/** A test cluster's etcd on loopback, through its JSON gateway. */
+export class Etcd {
+  readonly url: string;
+
+  constructor(url: string) {
+    this.url = url;
+  }
+
+  /** Stores objects past the apiserver's validation. It reads JSON as well as its own protobuf. */
+  async store(objects: Iterable<Storable>): Promise<void> {
+    const base64 = (value: string): string => Buffer.from(value).toString("base64");
+    const writes: object[] = [];
+    for (const object of objects) {
+      const { kind, metadata } = object;
+      const key = ["/registry", FOLDERS[kind] ?? `${kind.toLowerCase()}s`, metadata.namespace, metadata.name]
+        .filter(Boolean)
+        .join("/");
+      writes.push({ requestPut: { key: base64(key), value: base64(JSON.stringify(object)) } });
+      if (writes.length === WRITES_PER_TRANSACTION) await this.#call("txn", { success: writes.splice(0) });
+    }
+    await this.#call("txn", { success: writes });
+  }
+
+  /** Forgets all earlier revisions, which expires every continue token. */
+  async compact(): Promise<void> {
+    const { header } = (await this.#call("put", { key: "Y29tcGFjdGVk" })) as { header: { revision: string } };
+    await this.#call("compaction", { revision: header.revision, physical: true });
+  }
+
+  async #call(method: string, request: object): Promise<unknown> {
+    const reply = await fetch(`${this.url}/v3/kv/${method}`, { method: "POST", body: JSON.stringify(request) });
+    if (!reply.ok) throw new Error(`etcd refused a ${method}: ${await reply.text()}`);
+    return reply.json();
+  }
+}

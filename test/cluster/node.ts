@@ -1,0 +1,153 @@
+import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ADVERTISED_ADDRESS, type ControlPlane } from "./control-plane.ts";
+import { cniConfig, containerdConfig, kubeletConfig } from "./node-config.ts";
+import { type Daemon, must, run, waitFor } from "./processes.ts";
+import { createSandbox, type Sandbox, shell } from "./sandbox.ts";
+import { tool } from "./tools.ts";
+
+export interface NodeOptions {
+  readonly name: string;
+  /** The machine has 192.0.2.NUMBER and 2001:db8::NUMBER. */
+  readonly number: number;
+  /** The families that the CNI returns, in order. Empty for a node without CNI. */
+  readonly cni: readonly ("IPv4" | "IPv6")[];
+  readonly kubeletFlags?: readonly string[];
+}
+
+// The kubelet and containerd write to fixed paths and set machine-wide sysctls; here they get private ones.
+const ISOLATE = `
+  touch "$1/kubelet-program"
+  mount --bind "$2" "$1/kubelet-program"
+  for path in /run /var/lib /var/log; do mount -t tmpfs tmpfs "$path"; done
+  for name in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops \\
+    kernel/keys/root_maxkeys kernel/keys/root_maxbytes; do
+    [ -e "/proc/sys/$name" ] || continue
+    cat "/proc/sys/$name" >"/run/\${name##*/}"
+    mount --bind "/run/\${name##*/}" "/proc/sys/$name"
+  done`;
+
+const CONFIGURE_LINK = `
+  ip addr add "192.0.2.$1/24" dev eth0
+  ip addr add "2001:db8::$1/64" dev eth0 nodad
+  ip link set eth0 up
+  ip route add default via ${ADVERTISED_ADDRESS}
+  ip -6 route add default via 2001:db8::1`;
+
+/** A real kubelet and containerd on a sandboxed machine. */
+export class TestNode {
+  readonly name: string;
+  readonly directory: string;
+  readonly #plane: ControlPlane;
+  readonly #sandbox: Sandbox;
+  #kubelet?: Daemon;
+
+  private constructor(name: string, plane: ControlPlane, sandbox: Sandbox) {
+    this.name = name;
+    this.directory = plane.workspace.path(name);
+    this.#plane = plane;
+    this.#sandbox = sandbox;
+  }
+
+  static async start(plane: ControlPlane, network: Sandbox, image: string, options: NodeOptions): Promise<TestNode> {
+    const { name, number, cni, kubeletFlags = [] } = options;
+    const directory = plane.workspace.path(name);
+    mkdirSync(join(directory, "cni"), { recursive: true });
+    plane.workspace.onClose(() => removeCgroups(directory));
+    const sandbox = await createSandbox(plane.workspace);
+    const node = new TestNode(name, plane, sandbox);
+    await node.shell(ISOLATE, directory, await tool("kubelet", plane.release));
+    const attach = 'ip link add "$1" type veth peer name eth0 netns "$2"; ip link set "$1" master br0 up';
+    await shell(network.enterNetwork, attach, `veth${number}`, sandbox.pid);
+    await node.shell(CONFIGURE_LINK, String(number));
+
+    await node.#startContainerd(image);
+    writeFileSync(join(directory, "kubelet.json"), JSON.stringify(kubeletConfig(directory)));
+    await node.restartKubelet(kubeletFlags);
+    const podCIDRs = await waitFor(`the podCIDRs of ${name}`, () => node.#field("{.spec.podCIDRs[*]}"));
+    if (cni.length === 0) return node;
+    node.setSubnets(
+      cni.flatMap((family) => podCIDRs.split(" ").filter((cidr) => cidr.includes(":") === (family === "IPv6"))),
+    );
+    await waitFor(
+      `${name} to be Ready`,
+      async () => (await node.#field('{.status.conditions[?(@.type=="Ready")].status}')) === "True",
+    );
+    return node;
+  }
+
+  async #startContainerd(image: string): Promise<void> {
+    const config = join(this.directory, "containerd.toml");
+    writeFileSync(config, containerdConfig(this.directory));
+    const daemon = this.#plane.workspace.start(`${this.name}-containerd`, this.#sandbox.enter, [
+      "containerd",
+      "--config",
+      config,
+    ]);
+    const socket = join(this.directory, "containerd.sock");
+    const ctr = [...this.#sandbox.enter, "ctr", "--address", socket, "--namespace", "k8s.io"];
+    await waitFor(`containerd on ${this.name}`, async () => {
+      daemon.assertRunning();
+      return existsSync(socket) && (await run([...ctr, "version"])).code === 0;
+    });
+    await must([...ctr, "images", "import", "--snapshotter", "native", image]);
+  }
+
+  async #field(path: string): Promise<string> {
+    this.#kubelet?.assertRunning();
+    return (await this.#plane.tryKubectl(["get", "node", this.name, "-o", `jsonpath=${path}`])).stdout;
+  }
+
+  /** Runs a script on the machine. */
+  shell(script: string, ...args: string[]): Promise<string> {
+    return shell(this.#sandbox.enter, script, ...args);
+  }
+
+  setSubnets(subnets: readonly string[]): void {
+    writeFileSync(join(this.directory, "cni", "10-test.conflist"), JSON.stringify(cniConfig(this.directory, subnets)));
+  }
+
+  /** Containers keep running, and nothing corrects a falsified status. */
+  async stopKubelet(): Promise<void> {
+    await this.#kubelet?.stop();
+    this.#kubelet = undefined;
+  }
+
+  async restartKubelet(flags: readonly string[]): Promise<void> {
+    await this.stopKubelet();
+    const path = (name: string): string => join(this.directory, name);
+    this.#kubelet = this.#plane.workspace.start(`${this.name}-kubelet`, this.#sandbox.enter, [
+      path("kubelet-program"),
+      `--config=${path("kubelet.json")}`,
+      `--kubeconfig=${this.#plane.kubeconfig}`,
+      `--hostname-override=${this.name}`,
+      `--root-dir=${path("kubelet")}`,
+      `--cert-dir=${path("pki")}`,
+      `--container-runtime-endpoint=unix://${path("containerd.sock")}`,
+      ...(Number(this.#plane.release?.split(".")[1]) < 24 ? ["--container-runtime=remote"] : []),
+      ...flags,
+    ]);
+  }
+}
+
+/** The one thing that a sandbox does not take with it: runc's cgroups are the host's. */
+async function removeCgroups(directory: string): Promise<void> {
+  const tasks = join(directory, "state", "io.containerd.runtime.v2.task", "k8s.io");
+  const containers = existsSync(tasks) ? readdirSync(tasks) : [];
+  const root = "/sys/fs/cgroup";
+  const parents = [".", ...readdirSync(root)].map((hierarchy) => join(root, hierarchy, "k8s.io")).filter(existsSync);
+  for (const parent of parents) {
+    for (const container of containers)
+      await waitFor(`cgroup ${container} to empty`, () => tryRemove(join(parent, container)), 10);
+    tryRemove(parent); // It stays while another node uses it.
+  }
+}
+
+function tryRemove(cgroup: string): boolean {
+  try {
+    rmdirSync(cgroup);
+    return true;
+  } catch {
+    return !existsSync(cgroup);
+  }
+}

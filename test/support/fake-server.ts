@@ -1,0 +1,40 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { WebSocketServer } from "ws";
+import { cli, useScratch } from "./cli.ts";
+
+export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { continue: token }, items });
+
+/**
+ * A stand-in for faults that a real apiserver does not produce on demand. Gives a function that runs the plugin
+ * against routes, each of which returns a JSON body or answers for itself. Other paths are 404, and `exec` gets
+ * the WebSocket of each command.
+ */
+export function useFakeServer() {
+  const scratch = useScratch();
+  return async (routes, argv) => {
+    const requests = [];
+    const server = createServer((request, response) => {
+      const url = new URL(request.url, "http://localhost");
+      requests.push({ method: request.method, url, headers: request.headers });
+      const route = { "/version": () => ({ gitVersion: "v1.34.3" }), ...routes }[url.pathname];
+      if (!route) return response.writeHead(404).end();
+      const body = route(url.searchParams, response);
+      if (body && body !== response) response.end(JSON.stringify(body));
+    }).listen(0, "127.0.0.1");
+    const execs = new WebSocketServer({ server }).on("connection", (socket) => routes.exec(socket));
+    await once(server, "listening");
+    const kubeconfig = scratch("kubeconfig", {
+      "current-context": "fake",
+      contexts: [{ name: "fake", context: { cluster: "fake", user: "fake" } }],
+      clusters: [{ name: "fake", cluster: { server: `http://127.0.0.1:${server.address().port}` } }],
+      users: [{ name: "fake", user: { token: "secret" } }],
+    });
+    try {
+      return { ...(await cli([...argv, "--kubeconfig", kubeconfig])), requests };
+    } finally {
+      for (const socket of execs.clients) socket.terminate();
+      server.close().closeAllConnections();
+    }
+  };
+}

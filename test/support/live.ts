@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { waitFor } from "../cluster/processes.ts";
+import { parseReport } from "./cli.ts";
+
+/** The built plugin's report on a test cluster, without grace: everything there is new. */
+export async function liveReport(plane, ...args) {
+  return parseReport(await plane.plugin(["--grace=0", ...args, "-o", "json"]));
+}
+
+export const namespace = (name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+
+/** Creates objects, and gives pods their status, which a create ignores. */
+export async function createWithStatus(plane, ...objects) {
+  await plane.create(...objects);
+  for (const { kind, metadata, status } of objects) {
+    if (kind === "Pod") await plane.setStatus(["pod", metadata.name, "-n", metadata.namespace], status);
+  }
+}
+
+/** Gives the user `limited` these rules, in one namespace or everywhere, in place of any before. */
+export async function grant(plane, rules, inNamespace) {
+  await plane.kubectl(["delete", "clusterroles,clusterrolebindings,rolebindings", "-A", "-l", "test=grant"]);
+  const metadata = { name: "limited", labels: { test: "grant" } };
+  const apiVersion = "rbac.authorization.k8s.io/v1";
+  await plane.create(
+    { apiVersion, kind: "ClusterRole", metadata, rules },
+    {
+      apiVersion,
+      kind: inNamespace ? "RoleBinding" : "ClusterRoleBinding",
+      metadata: { ...metadata, namespace: inNamespace },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "limited" },
+      subjects: [{ kind: "User", name: "limited" }],
+    },
+  );
+  const [{ verbs, resources }] = rules;
+  const probe = [
+    "auth",
+    "can-i",
+    verbs[0],
+    resources[0],
+    "--context=limited",
+    ...(inNamespace ? ["-n", inNamespace] : []),
+  ];
+  await waitFor("the role to take effect", async () => (await plane.tryKubectl(probe)).code === 0);
+}
+
+/** Live input and kubectl's JSON and YAML of the same objects must give the same findings. */
+export async function assertFilesAgree(plane, resources) {
+  const { findings, asOf } = await liveReport(plane, "all", "-A");
+  for (const format of ["json", "yaml"]) {
+    const input = await plane.kubectl(["get", resources, "-A", "-o", format]);
+    const options = { input, env: { KUBECONFIG: plane.workspace.path("absent") } };
+    const saved = await plane.plugin(["all", "-f", "-", "--grace=0", "--as-of", asOf, "-o", "json"], options);
+    assert.deepEqual(parseReport(saved).findings, findings);
+  }
+  return findings;
+}

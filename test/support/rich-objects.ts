@@ -1,0 +1,143 @@
+import {
+  componentPod,
+  condition,
+  configMap,
+  endpoint,
+  event,
+  external,
+  flannelNode,
+  ipAddress,
+  LONG_AGO,
+  NOW,
+  pod,
+  sandbox,
+  service,
+  serviceCIDR,
+  slice,
+  uninitialized,
+} from "./objects.ts";
+
+const fromField = (name, fieldPath) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+const hostProcess = { windowsOptions: { hostProcess: true } };
+const owner = (kind, name) => ({ ownerReferences: [{ apiVersion: "v1", kind, name, uid: "u0", controller: true }] });
+
+const web = pod("web", ["fd00::5", "10.244.1.5"], {
+  hostIPs: ["192.0.2.1", "2001:db8::1"],
+  labels: { app: "web", "pod-template-hash": "abc", empty: "" },
+  annotations: {
+    "kubernetes.io/ingress-bandwidth": "1 Mbit/s, größer",
+    "kubernetes.io/egress-bandwidth": "",
+    "ovn.kubernetes.io/logical_router": "red",
+  },
+  meta: { uid: "u1", ...owner("ReplicaSet", "web-abc"), deletionTimestamp: NOW, deletionGracePeriodSeconds: 30 },
+  spec: {
+    containers: [
+      {
+        name: "main",
+        ports: [{ name: "dns", protocol: "UDP", containerPort: 53 }],
+        env: [fromField("IPS", "status.podIPs")],
+      },
+    ],
+    hostname: "other",
+    initContainers: [
+      {
+        name: "sidecar",
+        volumeMounts: [{ name: "a", mountPath: "/etc/hosts" }],
+        restartPolicy: "Always",
+        ports: [{ name: "http", containerPort: 80 }],
+      },
+    ],
+  },
+  status: {
+    conditions: [
+      sandbox("True"),
+      condition("Ready", "True"),
+      condition("PodScheduled", "True", LONG_AGO, { reason: "Why", message: "So." }),
+    ],
+    containerStatuses: [],
+    initContainerStatuses: [{ name: "sidecar", state: { running: {} } }],
+  },
+});
+
+/** Between them, these set every field that the plugin reads. */
+export const RICH_OBJECTS = [
+  web,
+  pod("machine", ["10.244.1.6"], {
+    labels: { "kubevirt.io": "virt-launcher" },
+    meta: owner("VirtualMachineInstance", "vm"),
+  }),
+  pod("windows-a", [], {
+    hostNetwork: true,
+    spec: { os: { name: "windows" }, hostnameOverride: "a.example.com", securityContext: hostProcess },
+  }),
+  pod("windows-b", [], { hostNetwork: true, spec: { containers: [{ name: "main", securityContext: hostProcess }] } }),
+  componentPod("kube-controller-manager", {
+    flags: ["--allocate-node-cidrs", "--cluster-cidr", "10.244.0.0/16"],
+    annotations: { "kubernetes.io/config.mirror": "m", "kubernetes.io/config.hash": "h" },
+  }),
+  componentPod("kube-proxy", {
+    label: "k8s-app",
+    spec: { containers: [{ name: "a" }, { name: "kube-proxy", args: ["--proxy-mode=ipvs"] }] },
+  }),
+  flannelNode("n1", ["10.244.1.0/24", "fd00::/64"], {
+    addresses: ["192.0.2.1", external("203.0.113.1"), { type: "Hostname", address: "n1" }],
+    nodeIP: "192.0.2.1",
+    conditions: [condition("NetworkUnavailable", "True", NOW, { reason: "NoRouteCreated", message: "Not yet." })],
+    spec: {
+      providerID: "aws:///a/i-1",
+      taints: [...uninitialized.taints, { key: "node.kubernetes.io/network-unavailable", effect: "NoSchedule" }],
+    },
+    status: { capacity: { pods: "110" } },
+  }),
+  flannelNode("n2", ["10.244.2.0/24"], {
+    annotations: {
+      "kwok.x-k8s.io/node": "fake",
+      "k3s.io/node-args":
+        '["server","--node-ip","192.0.2.2","--kubelet-arg","node-ip=::","--cluster-cidr=10.244.0.0/16"]',
+    },
+    status: { nodeInfo: { operatingSystem: "windows" } },
+  }),
+  service(
+    "web",
+    ["10.96.0.5", "fd00:96::5"],
+    {
+      type: "LoadBalancer",
+      selector: { app: "web" },
+      publishNotReadyAddresses: true,
+      externalIPs: ["192.0.2.1"],
+      healthCheckNodePort: 30002,
+      externalName: "example.com",
+      ports: [
+        { port: 53, protocol: "UDP", targetPort: "dns", nodePort: 30001 },
+        { port: 80, targetPort: 8080 },
+      ],
+    },
+    { meta: { uid: "u2", deletionTimestamp: NOW }, status: { loadBalancer: { ingress: [{ ip: "203.0.113.9" }] } } },
+  ),
+  slice(
+    "web",
+    [
+      { ...endpoint("10.244.1.5", "web", { ready: false }), targetRef: { kind: "Pod", name: "web", uid: "u1" } },
+      "10.244.1.9",
+    ],
+    {
+      annotations: { "endpoints.kubernetes.io/last-change-trigger-time": NOW },
+      meta: owner("Service", "web"),
+    },
+  ),
+  ipAddress("10.96.0.5", "web"),
+  ipAddress("10.96.0.6", "gateway", { manager: "other", group: "example.com", resource: "gateways" }),
+  serviceCIDR(["10.96.0.0/16"]),
+  configMap("kube-system/kubeadm-config", {
+    ClusterConfiguration: "networking: {serviceSubnet: 10.96.0.0/16, podSubnet: 10.244.0.0/16}",
+  }),
+  configMap("kube-system/kube-proxy", { "config.conf": "mode: ipvs" }),
+  configMap("kube-system/cilium-config", { ipam: "kubernetes" }),
+  event(web, "FailedMount", 'configmap "settings" not found'),
+  {
+    apiVersion: "config.openshift.io/v1",
+    kind: "Network",
+    metadata: { name: "cluster" },
+    status: { clusterNetwork: [{ cidr: "10.244.0.0/16" }] },
+  },
+];
