@@ -1,0 +1,13 @@
+// npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/performance.md has the method.
+import { cpus } from "node:os";
+import { benchFiles } from "./files.ts";
+import { benchScale } from "./scale.ts";
+import { benchStartUp } from "./start-up.ts";
+
+const BENCHMARKS = { scale: benchScale, files: benchFiles, "start-up": benchStartUp };
+
+const [wanted, nodeCount] = process.argv.slice(2);
+const chosen = Object.entries(BENCHMARKS).filter(([name]) => name === (wanted ?? name));
+if (chosen.length === 0) throw new Error(`choose one of ${Object.keys(BENCHMARKS).join(", ")}`);
+console.log(`Node ${process.versions.node}; ${cpus().length} cores of ${cpus()[0]?.model ?? ""}`);
+for (const [, run] of chosen) await run(nodeCount === undefined ? undefined : Number(nodeCount));

@@ -1,0 +1,167 @@
+// A healthy dual-stack cluster of any size, whose objects weigh what real ones do.
+import { createHash } from "node:crypto";
+
+export const PODS_PER_NODE = 30;
+export const SERVICES_PER_NODE = 2;
+const REPLICAS = PODS_PER_NODE / SERVICES_PER_NODE;
+const NAMESPACES = 100;
+const LONG_AGO = "2025-01-01T00:00:00Z";
+
+export interface StoredObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly namespace?: string };
+  readonly [field: string]: unknown;
+}
+
+const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, n) => make(n));
+const hash = (seed: string): string => createHash("sha256").update(seed).digest("hex");
+const uidOf = (seed: string): string => hash(seed).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+const twoOctets = (n: number): string => `${Math.floor(n / 256)}.${n % 256}`;
+
+function stored(apiVersion: string, kind: string, name: string, meta: object, body: object): StoredObject {
+  const metadata = { name, uid: uidOf(kind + name), creationTimestamp: LONG_AGO, ...meta };
+  return { apiVersion, kind, metadata, ...body };
+}
+
+/** What server-side apply records of a manager's fields, which is half of a real pod's bytes. */
+function managedBy(manager: string, fields: object): object {
+  const outline = (value: unknown): object => {
+    if (typeof value !== "object" || value === null) return {};
+    const keyOf = (key: string): string => (Array.isArray(value) ? `k:{"name":"entry-${key}"}` : `f:${key}`);
+    return Object.fromEntries(Object.entries(value).map(([key, child]) => [keyOf(key), outline(child)]));
+  };
+  return {
+    manager,
+    operation: "Update",
+    apiVersion: "v1",
+    time: LONG_AGO,
+    fieldsType: "FieldsV1",
+    fieldsV1: outline(fields),
+  };
+}
+
+function conditions(...types: string[]): object[] {
+  return types.map((type) => ({ type, status: "True", lastTransitionTime: LONG_AGO }));
+}
+
+interface Machine {
+  readonly name: string;
+  readonly ips: readonly string[];
+  readonly podIPs: (slot: number) => string[];
+}
+
+function machine(n: number): Machine {
+  return {
+    name: `worker-${n}`,
+    ips: [`172.16.${twoOctets(n + 10)}`, `2001:db8:1::${(n + 10).toString(16)}`],
+    podIPs: (slot) => [`10.${twoOctets(n + 128 * 256)}.${slot}`, `fd00:244:7:${(n + 1).toString(16)}::${slot || ""}`],
+  };
+}
+
+function node({ name, ips, podIPs }: Machine): StoredObject {
+  const podCIDRs = podIPs(0).map((ip) => `${ip}/${ip.includes(":") ? 64 : 24}`);
+  const status = {
+    addresses: ips.map((address) => ({ type: "InternalIP", address })),
+    capacity: { cpu: "32", memory: "128Gi", pods: "110" },
+    conditions: conditions("Ready"),
+    images: times(30, (n) => ({
+      names: [`example.com/image-${n}@sha256:${hash(String(n))}`, `example.com/image-${n}:2`],
+    })),
+    nodeInfo: { kubeletVersion: "v1.34.3", operatingSystem: "linux" },
+  };
+  const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux" };
+  return stored("v1", "Node", name, { labels }, { spec: { podCIDR: podCIDRs[0], podCIDRs }, status });
+}
+
+function container(name: string, port: number, app: string): object {
+  return {
+    name,
+    image: `example.com/${name}:2`,
+    args: ["run", `--listen=:${port}`],
+    env: times(8, (n) => ({ name: `OPTION_${n}`, value: `${app}-${n}` })),
+    ports: [{ name, containerPort: port, protocol: "TCP" }],
+    livenessProbe: { httpGet: { path: "/healthz", port } },
+    resources: { limits: { memory: "1Gi" }, requests: { cpu: "250m", memory: "512Mi" } },
+    volumeMounts: [{ name: "token", mountPath: "/var/run/secrets/kubernetes.io/serviceaccount", readOnly: true }],
+  };
+}
+
+function pod(name: string, namespace: string, app: string, on: Machine, ips: readonly string[]): StoredObject {
+  const labels = { app, tier: "backend", "pod-template-hash": "5d4f7b9c8d" };
+  const ownerReferences = [
+    { apiVersion: "apps/v1", kind: "ReplicaSet", name: `${app}-5d4f7b9c8d`, uid: uidOf(app), controller: true },
+  ];
+  const spec = {
+    containers: [container("server", 8080, app), container("sidecar", 9090, app)],
+    nodeName: on.name,
+    volumes: [{ name: "token", projected: { sources: [{ serviceAccountToken: { path: "token" } }] } }],
+  };
+  const status = {
+    conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
+    containerStatuses: ["server", "sidecar"].map((each) => ({
+      name: each,
+      containerID: `containerd://${hash(name + each)}`,
+      image: `example.com/${each}:2`,
+      imageID: `example.com/${each}@sha256:${hash(app + each)}`,
+      ready: true,
+      state: { running: { startedAt: LONG_AGO } },
+    })),
+    hostIP: on.ips[0],
+    hostIPs: on.ips.map((ip) => ({ ip })),
+    phase: "Running",
+    podIP: ips[0],
+    podIPs: ips.map((ip) => ({ ip })),
+    startTime: LONG_AGO,
+  };
+  const managedFields = [managedBy("kube-controller-manager", { spec }), managedBy("kubelet", { status })];
+  return stored("v1", "Pod", name, { namespace, labels, ownerReferences, managedFields }, { spec, status });
+}
+
+/** A Service with its pods, its EndpointSlice and its IPAddress. */
+function application(n: number, nodeCount: number): StoredObject[] {
+  const [app, namespace, clusterIP] = [`shop-${n}`, `tenant-${n % NAMESPACES}`, `10.96.${twoOctets(n + 256)}`];
+  const replicas = times(REPLICAS, (replica) => {
+    const place = n * REPLICAS + replica;
+    const on = machine(place % nodeCount);
+    return {
+      name: `${app}-5d4f7b9c8d-${hash(String(place)).slice(0, 8)}`,
+      on,
+      ips: on.podIPs(2 + Math.floor(place / nodeCount)),
+    };
+  });
+  const spec = { selector: { app }, clusterIP, clusterIPs: [clusterIP], ports: [{ port: 80, targetPort: "server" }] };
+  const sliceLabels = {
+    "kubernetes.io/service-name": app,
+    "endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io",
+  };
+  const endpoints = replicas.map(({ name, on, ips }) => ({
+    addresses: ips.slice(0, 1),
+    conditions: { ready: true },
+    nodeName: on.name,
+    targetRef: { kind: "Pod", namespace, name, uid: uidOf(`Pod${name}`) },
+  }));
+  const recordLabels = {
+    "ipaddress.kubernetes.io/ip-family": "IPv4",
+    "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
+  };
+  const parentRef = { group: "", resource: "services", namespace, name: app };
+  return [
+    ...replicas.map(({ name, on, ips }) => pod(name, namespace, app, on, ips)),
+    stored("v1", "Service", app, { namespace }, { spec }),
+    stored(
+      "discovery.k8s.io/v1",
+      "EndpointSlice",
+      app,
+      { namespace, labels: sliceLabels },
+      { addressType: "IPv4", endpoints },
+    ),
+    stored("networking.k8s.io/v1", "IPAddress", clusterIP, { labels: recordLabels }, { spec: { parentRef } }),
+  ];
+}
+
+export function* largeCluster(nodeCount: number): Generator<StoredObject> {
+  yield* times(NAMESPACES, (n) => stored("v1", "Namespace", `tenant-${n}`, {}, {}));
+  for (let n = 0; n < nodeCount; n++) yield node(machine(n));
+  for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++) yield* application(n, nodeCount);
+}
