@@ -1,0 +1,35 @@
+import { external, node, secondsAgo, uninitialized } from "../../support/objects.ts";
+import { describeRule } from "../../support/rule-tables.ts";
+
+describeRule("node-ip-unmatched", {
+  flags: {
+    "a node IP that the node does not list": [
+      [node("n1", ["192.0.2.1"], { nodeIP: "192.0.2.9" })],
+      { on: "n1", severity: "error", reported: ["192.0.2.1"], computed: ["192.0.2.9"] },
+    ],
+    "half of a pair": [
+      [node("n1", ["192.0.2.1"], { nodeIP: "192.0.2.1,2001:DB8::1" })],
+      { on: "n1", severity: "error", computed: ["192.0.2.1", "2001:db8::1"], says: /asks for 2001:db8::1 with/ },
+    ],
+    "what may be a leftover before 1.26": [
+      [node("n1", ["192.0.2.1"], { nodeIP: "192.0.2.9", version: "v1.25.3+k3s1" })],
+      { on: "n1", severity: "warning", computed: ["192.0.2.9"], says: /kubectl annotate node n1 \S+provided-node-ip-/ },
+    ],
+    "a four-minute-old node as settling": [
+      [node("n1", ["192.0.2.1"], { nodeIP: "192.0.2.9", created: secondsAgo(240) })],
+      { on: "n1", severity: "info", computed: ["192.0.2.9"] },
+    ],
+  },
+  accepts: {
+    "another spelling": [node("n1", ["2001:db8:0::1"], { nodeIP: "2001:DB8::1" })],
+    "a match with only an ExternalIP": [node("n1", ["192.0.2.1", external("203.0.113.7")], { nodeIP: "203.0.113.7" })],
+    "a node without a host IP": [
+      [node("n1", [], { nodeIP: "192.0.2.9" })],
+      { besides: ["error node-address-missing n1"] },
+    ],
+    "addresses that the kubelet has seeded itself": [
+      [node("n1", ["192.0.2.1"], { nodeIP: "192.0.2.1", spec: uninitialized })],
+      { besides: ["error node-uninitialized n1"] },
+    ],
+  },
+});
