@@ -1,0 +1,165 @@
+import assert from "node:assert/strict";
+import { isDeepStrictEqual } from "node:util";
+import { split } from "shlex";
+import { ControlPlane, SERVICE_RANGE } from "../cluster/control-plane.ts";
+import { DEFAULT_RELEASE } from "../cluster/tools.ts";
+import { inWorkspace } from "../cluster/workspace.ts";
+import { audited, auditFlags, isFromPlugin } from "../support/audit.ts";
+import { parseReport } from "../support/cli.ts";
+import { gateway } from "../support/middlemen.ts";
+import { list } from "../support/objects.ts";
+import { ALL_PAIRS, generatedPairs, manifest } from "../support/service-shapes.ts";
+import { useReal } from "../support/tiers.ts";
+
+const COMPARED = [
+  "type",
+  "clusterIP",
+  "clusterIPs",
+  "ipFamilies",
+  "ipFamilyPolicy",
+  "ports",
+  "selector",
+  "externalName",
+  "externalIPs",
+].concat(["externalTrafficPolicy", "healthCheckNodePort", "allocateLoadBalancerNodePorts", "loadBalancerClass"]);
+
+/** A stored spec, with each IP and node port that the allocator has just picked written as the plugin does. */
+function asPredicted(spec, ...earlier) {
+  const isKnown = (value) => new RegExp(`[":]${value}[",}]`).test(JSON.stringify(earlier));
+  const ip = (text) => (text === "None" || isKnown(text) ? text : `new ${text.includes(":") ? "IPv6" : "IPv4"}`);
+  const marked = (key, value) => {
+    if (key === "clusterIP" && value) return ip(value);
+    if (key === "clusterIPs") return value?.map(ip);
+    return /odePort$/.test(key) && value && !isKnown(value) ? "new" : value;
+  };
+  return JSON.parse(JSON.stringify(Object.fromEntries(COMPARED.map((field) => [field, spec[field]])), marked));
+}
+
+for (const release of ["1.21.2", DEFAULT_RELEASE]) {
+  for (const range of [SERVICE_RANGE, "10.96.0.0/16"]) {
+    describe(`preflight and real kubectl apply, on apiserver ${release} with ${range},`, function () {
+      this.timeout(600_000);
+      let plane;
+      const flags = [`--service-cluster-ip-range=${range}`];
+      useReal(async () => {
+        return (plane = await inWorkspace((workspace) =>
+          ControlPlane.inWorkspace(workspace, { release, apiserverFlags: [...flags, ...auditFlags(workspace)] }),
+        ));
+      });
+      // Only from 1.33 does the API show the range.
+      const facts = release === DEFAULT_RELEASE ? [] : [`--service-cidr=${range}`];
+      const preflight = async (manifests) =>
+        parseReport(
+          await plane.plugin(["preflight", "-", "-ojson", ...facts], { input: JSON.stringify(list(manifests)) }),
+        );
+      const specs = async () =>
+        new Map((await plane.get("services")).items.map(({ metadata, spec }) => [metadata.name, spec]));
+
+      /** Predicts, applies, and gives the outcomes by name once they have all matched. */
+      async function assertPredicted(manifests) {
+        const [before, { services }] = [await specs(), await preflight(manifests)];
+        const { stdout, stderr } = await plane.tryKubectl(["apply", "--validate=false", "-f", "-"], {
+          input: JSON.stringify(list(manifests)),
+        });
+        const after = await specs();
+        const wrong = manifests.flatMap(({ metadata: { name }, spec }, index) => {
+          const { outcome, after: predictedSpec, reason } = services[index];
+          const panicked = new RegExp(`services/${name}\\?[^\\n]*INTERNAL_ERROR`).test(stderr);
+          const real = stdout.includes(`service/${name} `)
+            ? asPredicted(after.get(name), before.get(name), spec)
+            : panicked
+              ? "panic"
+              : "refused";
+          const said =
+            stderr.split("\n").find((line) => line.includes(`"${name}" is invalid`)) ??
+            /.*HealthCheck NodePort.*/.exec(stderr)?.[0];
+          const predicted = predictedSpec ?? outcome;
+          const isChanged = !isDeepStrictEqual(asPredicted(before.get(name) ?? {}, before.get(name)), real);
+          const isRight =
+            isDeepStrictEqual(predicted, real) &&
+            outcome !== "unknown" &&
+            outcome !== (isChanged ? "unchanged" : "changed");
+          // By chance, the allocator can give an earlier Service the very IP or node port that this one names.
+          const wasUnlucky = name.startsWith("generated") && predictedSpec && /already allocated/.test(said);
+          return isRight || wasUnlucky
+            ? []
+            : JSON.stringify({ was: services[index].before, spec, outcome, predicted, reason, real, said });
+        });
+        assert.equal(wrong.length, 0, `${wrong.length} wrong, such as\n${wrong.slice(0, 6).join("\n\n")}`);
+        return new Map(services.map(({ object, outcome }) => [object.name, outcome]));
+      }
+
+      async function assertPairs(prefix, pairs) {
+        const side = (index) => pairs.map((pair, n) => manifest(`${prefix}-${n}`, pair[index]));
+        const created = await assertPredicted(side(0));
+        const outcomes = await assertPredicted(
+          side(1).filter(({ metadata }) => created.get(metadata.name) === "created"),
+        );
+        // kubectl would delete five a second.
+        const url = `http://127.0.0.1:${await gateway(plane, { token: "admin-token" })}/api/v1/namespaces/default/services`;
+        for (const name of outcomes.keys()) await (await fetch(`${url}/${name}`, { method: "DELETE" })).text();
+        return [...outcomes.values()];
+      }
+
+      it("agree on 240 generated pairs that name IPs, families and node ports", async () => {
+        const pairs = generatedPairs(240);
+        const outcomes = [];
+        // Their node ports repeat after 40.
+        for (let start = 0; start < pairs.length; start += 40)
+          outcomes.push(...(await assertPairs("generated", pairs.slice(start, start + 40))));
+        assert.ok(["changed", "refused"].every((outcome) => outcomes.filter((each) => each === outcome).length > 10));
+      });
+
+      it("agree on every pair of type and policy", async () => {
+        const outcomes = await assertPairs("pair", ALL_PAIRS);
+        assert.equal(outcomes.length, range === SERVICE_RANGE ? 504 : 408);
+        assert.equal(outcomes.includes("panic"), release === "1.21.2" || range !== SERVICE_RANGE);
+      });
+
+      it("agree on what is taken or out of range, also within one run, and preflight only reads", async () => {
+        const asking = (name, clusterIP, nodePort) =>
+          manifest(name, { type: "NodePort", clusterIP, ports: [{ port: 80, nodePort }] });
+        const manifests = [
+          asking("a", "10.96.0.9", 30009),
+          asking("b", "10.96.0.9"),
+          asking("c", "10.96.0.10", 30009),
+          asking("d", "10.96.0.1"),
+          asking("e", "10.97.0.1"),
+          asking("f", "10.96.255.255"),
+        ];
+        const { result, requests } = await audited(plane, () => assertPredicted(manifests));
+        assert.deepEqual([...result.values()], ["created", ...Array(5).fill("refused")]);
+        assert.deepEqual(new Set(requests.filter(isFromPlugin).map(({ verb }) => verb)), new Set(["get", "list"]));
+      });
+
+      it("agree on values that are not valid", async () => {
+        const ports = [
+          { port: 80, targetPort: "8080" },
+          { port: 80, targetPort: 99999 },
+          { port: 80, name: "HTTP_web" },
+          { port: 80, nodePort: 70000 },
+        ];
+        const specs = [
+          ...ports.map((port) => ({ type: "NodePort", ports: [port] })),
+          { ports: [{ port: 80 }], externalIPs: ["nope"] },
+          { type: "ExternalName", externalName: "https://db.example.com" },
+        ];
+        const outcomes = await assertPredicted([
+          ...specs.map((spec, n) => manifest(`bad-${n}`, spec)),
+          manifest("My.Svc", { clusterIP: "None" }),
+        ]);
+        assert.deepEqual(new Set(outcomes.values()), new Set(["refused"]));
+      });
+
+      if (release !== "1.21.2") return;
+      it("agree that the advised sequence avoids the panic", async () => {
+        const converted = [manifest("db", { type: "ExternalName", externalName: "db.example.com" })];
+        await assertPredicted([manifest("db", { clusterIP: "None" })]);
+        const { code, services } = await preflight(converted);
+        assert.deepEqual([code, services[0].outcome], [1, "panic"]);
+        await plane.kubectl(split(services[0].commands[0]).slice(1));
+        assert.equal((await assertPredicted(converted)).get("db"), "changed");
+      });
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { decode } from "../../src/sources/decode/index.ts";
+import { glimpseToken, protobufList } from "../../src/sources/protobuf/envelope.ts";
+import { MESSAGES } from "../../src/sources/protobuf/messages.ts";
+import { SyntaxFault } from "../../src/sources/syntax.ts";
+import { ControlPlane } from "../cluster/control-plane.ts";
+import { RELEASES } from "../cluster/tools.ts";
+import { SEED } from "../support/arbitraries.ts";
+import { gateway } from "../support/middlemen.ts";
+import { RICH_OBJECTS } from "../support/rich-objects.ts";
+import { useReal } from "../support/tiers.ts";
+
+for (const release of RELEASES) {
+  describe(`the protobuf of apiserver ${release}`, function () {
+    this.timeout(120_000);
+    let plane, port;
+    useReal(
+      async () =>
+        (plane = await ControlPlane.onLoopback({ release, seed: RICH_OBJECTS.filter(({ kind }) => MESSAGES[kind]) })),
+    );
+    before(async () => (port = await gateway(plane, { token: "admin-token" })));
+    const download = async (path) => {
+      const headers = { Accept: "application/vnd.kubernetes.protobuf" };
+      return Buffer.from(await (await fetch(`http://127.0.0.1:${port}/api/v1/${path}`, { headers })).arrayBuffer());
+    };
+
+    for (const [kind, message] of Object.entries(MESSAGES)) {
+      const resource = `${kind.toLowerCase()}s`;
+      it(`gives the ${resource} that its JSON does`, async () => {
+        const decoded = (items) => [...items].map((item) => decode(kind, item));
+        const expected = decoded((await plane.get(resource, "-A")).items);
+        assert.ok(expected.length >= 2);
+        assert.deepEqual(decoded(protobufList(await download(resource), message).items), expected);
+      });
+    }
+
+    it("shows the next token at its start", async () => {
+      const body = await download("pods?limit=1");
+      assert.equal(glimpseToken(body.subarray(0, 300)), protobufList(body, MESSAGES.Pod).metadata.continue ?? "none");
+    });
+
+    it("is refused, or still whole, wherever it is cut", async () => {
+      const body = await download("pods");
+      const count = (bytes) => [...protobufList(bytes, MESSAGES.Pod).items].length;
+      // Its last four bytes are two empty fields of the envelope.
+      for (let end = 4; end < body.length - 4; end++) assert.throws(() => count(body.subarray(0, end)), SyntaxFault);
+      assert.equal(count(body.subarray(0, -4)), count(body));
+    });
+
+    it("is read or refused whichever bytes are changed", async () => {
+      const body = await download("pods");
+      const changes = fc.array(fc.tuple(fc.integer({ min: 4, max: body.length - 1 }), fc.nat(255)), { minLength: 1 });
+      const property = fc.property(changes, (edits) => {
+        const changed = Buffer.from(body);
+        for (const [at, value] of edits) changed[at] = value;
+        try {
+          glimpseToken(changed);
+          return Array.isArray([...protobufList(changed, MESSAGES.Pod).items]);
+        } catch (error) {
+          return error instanceof SyntaxFault;
+        }
+      });
+      fc.assert(property, { seed: SEED, numRuns: 500 });
+    });
+  });
+}

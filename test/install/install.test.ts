@@ -1,0 +1,181 @@
+import assert from "node:assert/strict";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { sharedNodeLibraries } from "../../scripts/release/executable.ts";
+import { archiveName, thisPlatform } from "../../scripts/release/platform.ts";
+import { ControlPlane } from "../cluster/control-plane.ts";
+import { installAsKrewDoes } from "../cluster/krew.ts";
+import { must } from "../cluster/processes.ts";
+import { onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
+import { brief, parseReport } from "../support/cli.ts";
+import { createWithStatus, namespace } from "../support/live.ts";
+import { node, pod } from "../support/objects.ts";
+import { useReal } from "../support/tiers.ts";
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+
+describe("the installed plugin, through kubectl on a real apiserver", function () {
+  this.timeout(600_000);
+  let plane;
+  useReal(async () => (plane = await ControlPlane.onLoopback()));
+  before(async () => {
+    await plane.create(namespace("shop"));
+    await createWithStatus(
+      plane,
+      node("n1"),
+      pod("agent", ["192.0.2.99"], { hostNetwork: true }),
+      pod("shop/web", ["10.244.0.5"]),
+    );
+  });
+
+  const folder = (name, links = {}) => {
+    const path = plane.workspace.path(name);
+    mkdirSync(path);
+    for (const [link, target] of Object.entries(links)) symlinkSync(target, join(path, link));
+    return path;
+  };
+
+  /** `environment` gives the variables of a user who has installed it, and has nothing else on PATH. */
+  function itWorks(environment) {
+    it("inspects pods and nodes, and prints nothing else", async () => {
+      const env = environment();
+      const pods = parseReport(await plane.plugin(["pods", "--grace=0", "-o", "json"], { env }));
+      assert.deepEqual([pods.code, pods.stderr, brief(pods)], [1, "", ["error pod-host-network-ip agent"]]);
+      assert.deepEqual(await plane.plugin(["nodes"], { env }), {
+        code: 0,
+        stdout: "1 node inspected: no findings.\nNot checked: 4 node-* rules (no node has a podCIDR).\n",
+        stderr: "",
+      });
+      assert.equal((await plane.plugin(["version"], { env })).stdout, `kubectl network-inspect v${version}\n`);
+    });
+
+    it("completes commands, contexts, namespaces and live names", async () => {
+      const offered = async (...words) =>
+        (await plane.kubectl(["__complete", "network-inspect", ...words], { env: environment() })).match(/^[^\t\n]+/gm);
+      assert.deepEqual(await offered("se"), ["services", ":4"]);
+      assert.deepEqual(await offered("pods", "--context", "g"), ["guest", ":4"]);
+      assert.deepEqual(await offered("pods", "-n", "s"), ["shop", ":4"]);
+      assert.deepEqual(await offered("pods", ""), ["agent", ":4"]);
+      assert.deepEqual(await offered("pods", "-n", "shop", ""), ["web", ":4"]);
+      assert.deepEqual(await offered("nodes", ""), ["n1", ":4"]);
+      assert.deepEqual(await offered("nodes", "--context=guest", ""), [":4"]);
+    });
+
+    it("loads the Kubernetes client for a live run, but not for --help or -f", async () => {
+      // Nothing else in the plugin needs Node's https module.
+      const spy = plane.workspace.path("spy.cjs");
+      writeFileSync(
+        spy,
+        'process.on("exit", () => console.error(process.moduleLoadList.includes("NativeModule https")));',
+      );
+      const env = { ...environment(), NODE_OPTIONS: `--require ${spy}` };
+      const loads = async (...args) => (await plane.plugin(args, { env })).stderr.trim();
+      const example = join(PROJECT_ROOT, "examples/cluster.json");
+      assert.deepEqual(
+        [await loads("nodes"), await loads("--help"), await loads("all", "-f", example)],
+        ["true", "false", "false"],
+      );
+    });
+  }
+
+  describe("from the krew archive, without Node", () => {
+    let release, bin, PATH;
+    useReal(() => {
+      if (sharedNodeLibraries().length > 0) throw new Unavailable("packaging needs an official build of Node");
+    });
+    before(async () => {
+      release = plane.workspace.path("release");
+      await must(["npm", "run", "--ignore-scripts", "package", "--", "--out", release]);
+      const root = plane.workspace.path(".krew");
+      bin = await installAsKrewDoes(
+        join(release, "network-inspect.yaml"),
+        join(release, archiveName(thisPlatform())),
+        thisPlatform(),
+        root,
+      );
+      PATH = [bin, folder("kubectl-only", { kubectl: await tool("kubectl") })].join(delimiter);
+      assert.equal(onPath("node", PATH), undefined);
+
+      const [, manualLines] = /```sh\n(printf .*\nchmod .*\n)```/.exec(readFileSync("docs/install.md", "utf8"));
+      await must(["sh", "-ec", manualLines], { env: { HOME: plane.workspace.directory, PATH: process.env.PATH } });
+    });
+
+    itWorks(() => ({ PATH }));
+
+    it("comes with its licence and those of Node and the bundled packages", () => {
+      const store = dirname(realpathSync(join(bin, "kubectl-network_inspect")));
+      assert.deepEqual(readdirSync(store).sort(), ["LICENSE", "THIRD-PARTY-NOTICES.txt", "kubectl-network-inspect"]);
+      const notices = readFileSync(join(store, "THIRD-PARTY-NOTICES.txt"), "utf8");
+      for (const name of ["Node.js", "@kubernetes/client-node", "yargs", "cli-table3", "ipaddr.js", "socks"]) {
+        assert.match(notices, new RegExp(`^${name} \\d[\\d.]+\\n=+\\n\\n\\S`, "m"));
+      }
+    });
+
+    it("passes the release workflow's smoke test", async () => {
+      assert.match(await must(["npm", "run", "smoke-test", "--", release]), /ok: nodes/);
+    });
+
+    it("is what the README's install command names", () => {
+      const archive = archiveName({ os: "linux", arch: "amd64" });
+      assert.match(
+        readFileSync("README.md", "utf8"),
+        new RegExp(`krew install --manifest release/network-inspect.yaml[\\s\\\\]+--archive release/${archive}`),
+      );
+    });
+  });
+
+  describe("from npm", () => {
+    let clone;
+    before(async () => {
+      clone = folder("clone");
+      const files = (await must(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"])).split("\0");
+      for (const file of files.filter(existsSync)) cpSync(file, join(clone, file), { verbatimSymlinks: true });
+      const git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+      for (const args of [["init"], ["add", "."], ["commit", "-m", "test"]])
+        await must([...git, ...args], { cwd: clone });
+    });
+
+    const sources = {
+      "a git URL": async () => `git+file://${clone}`,
+      "a packed tarball": async () => {
+        await must(["npm", "pack"], { cwd: clone });
+        return join(clone, `kubectl-network-inspect-${version}.tgz`);
+      },
+    };
+    for (const [index, [name, source]] of Object.entries(sources).entries()) {
+      describe(name, () => {
+        let bin, PATH;
+        before(async () => {
+          const prefix = folder(`prefix-${index}`);
+          // What `npm test` says of this project would otherwise be taken for settings of the install.
+          const env = Object.fromEntries(
+            Object.entries(process.env).filter(([key]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/.test(key)),
+          );
+          await must(["npm", "install", "--global", "--prefix", prefix, await source()], { cwd: prefix, env });
+          bin = join(prefix, "bin");
+          PATH = [bin, folder(`node-only-${index}`, { node: process.execPath })].join(delimiter);
+        });
+
+        itWorks(() => ({ PATH }));
+
+        it("has both names and the completer", async () => {
+          assert.deepEqual(readdirSync(bin).sort(), [
+            "kubectl-network-inspect",
+            "kubectl-network_inspect",
+            "kubectl_complete-network_inspect",
+          ]);
+          assert.match(await must([join(bin, "kubectl-network-inspect"), "version"], { env: { PATH } }), /v\d/);
+        });
+      });
+    }
+  });
+});

@@ -1,0 +1,181 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { parseIP, texts } from "../../src/address/ip.ts";
+import { hostIPs } from "../../src/replay/host-ips.ts";
+import { parseNodeIPFlag } from "../../src/replay/node-ip.ts";
+import { preferredFamily, sortPodIPs } from "../../src/replay/pod-ips.ts";
+import { decodeNode } from "../../src/sources/decode/node.ts";
+import { CLUSTER_RANGE, startFullCluster } from "../cluster/full-cluster.ts";
+import { run, waitFor } from "../cluster/processes.ts";
+import { sleeper, untilReady } from "../cluster/workloads.ts";
+import { brief } from "../support/cli.ts";
+import { assertFilesAgree, liveReport } from "../support/live.ts";
+import { internal, ipList, NODE_IP } from "../support/objects.ts";
+import { useReal } from "../support/tiers.ts";
+
+// Each CNI returns first the family that the kubelet should put last.
+const MACHINES = [
+  { name: "unset", number: 11, nodeIP: "", cni: ["IPv6", "IPv4"] },
+  { name: "v4", number: 12, nodeIP: "192.0.2.12", cni: ["IPv6", "IPv4"] },
+  { name: "v6", number: 13, nodeIP: "2001:db8::13", cni: ["IPv4", "IPv6"] },
+  { name: "any-v6", number: 14, nodeIP: "::", cni: ["IPv4", "IPv6"] },
+  { name: "v4-v6", number: 15, nodeIP: "192.0.2.15,2001:db8::15", cni: ["IPv6", "IPv4"] },
+  { name: "v6-v4", number: 16, nodeIP: "2001:db8::16,192.0.2.16", cni: ["IPv4", "IPv6"] },
+];
+
+describe("real kubelets", function () {
+  this.timeout(300_000);
+  let cluster, plane;
+  const nodes = {};
+  const ipsOf = (entries) => entries.map(({ ip }) => ip);
+  const statusOf = async (name) => (await plane.get("pod", name)).status;
+  const found = async (...args) => brief(await liveReport(plane, ...args));
+
+  useReal(async () => (cluster = await startFullCluster()));
+  before(async () => {
+    plane = cluster.plane;
+    const start = async (machine) =>
+      (nodes[machine.name] = await cluster.addNode({
+        ...machine,
+        kubeletFlags: machine.nodeIP ? [`--node-ip=${machine.nodeIP}`] : [],
+      }));
+    await Promise.all(MACHINES.map(start));
+    await plane.create(
+      ...MACHINES.flatMap(({ name }) => [
+        sleeper(`web-${name}`, name),
+        sleeper(`agent-${name}`, name, { hostNetwork: true }),
+      ]),
+    );
+    await untilReady(plane, "--all");
+  });
+
+  for (const { name, nodeIP, cni } of MACHINES) {
+    it(`with --node-ip ${nodeIP || "unset"} write what the replayed functions give`, async () => {
+      const [web, agent] = [await statusOf(`web-${name}`), await statusOf(`agent-${name}`)];
+      // What the runtime returned, from the CNI's own records.
+      const leases = readdirSync(`${nodes[name].directory}/ipam/test`).flatMap((file) => parseIP(file) ?? []);
+      const fromRuntime = cni.map((family) => leases.find((ip) => ip.family === family));
+      const sorted = texts(sortPodIPs(fromRuntime, preferredFamily(parseNodeIPFlag(nodeIP).ips)));
+      assert.deepEqual(ipsOf(web.podIPs), sorted);
+      assert.notDeepEqual(sorted, texts(fromRuntime));
+
+      const computed = texts(hostIPs(decodeNode(await plane.get("node", name)).addresses));
+      assert.deepEqual([web.hostIP, ipsOf(web.hostIPs), ipsOf(agent.podIPs)], [computed[0], computed, computed]);
+    });
+  }
+
+  it("give no finding, and leave nothing unchecked", async () => {
+    const { code, findings, skipped, inspected } = await liveReport(
+      plane,
+      "all",
+      "-A",
+      "--cluster-cidr",
+      CLUSTER_RANGE,
+    );
+    assert.deepEqual(
+      { code, findings, skipped, inspected },
+      { code: 0, findings: [], skipped: [], inspected: { Pod: 12, Node: 6, Service: 1 } },
+    );
+  });
+
+  it("are shown with computed beside reported in 80 columns", async () => {
+    const wide = async (command) =>
+      (await plane.plugin([command, "-o", "wide", "--cluster-cidr", CLUSTER_RANGE], { env: { COLUMNS: "80" } })).stdout;
+    assert.match(await wide("nodes"), /^ok +v6-v4 +(2001:db8::16, 192\.0\.2\.16) +\1$/m);
+    assert.match(await wide("pods"), /^ok +default\/web-v6 +(fd00:244:\S+) +\1\n +(10\.244\.\S+) +\2$/m);
+  });
+
+  it("leave a hostNetwork pod on a node's old address, until the advised restart", async () => {
+    await nodes.unset.shell(
+      "ip addr del 192.0.2.11/24 dev eth0; ip addr add 192.0.2.111/24 dev eth0; ip route replace default via 192.0.2.1",
+    );
+    await waitFor(
+      "the node's new address",
+      async () => (await plane.get("node", "unset")).status.addresses[0].address === "192.0.2.111",
+    );
+    for (const name of ["web-unset", "agent-unset"])
+      await waitFor("the new hostIP", async () => (await statusOf(name)).hostIP === "192.0.2.111");
+
+    const report = await liveReport(plane, "pods");
+    assert.deepEqual(brief(report), ["error pod-host-network-ip agent-unset"]);
+    assert.deepEqual(
+      [report.code, report.findings[0].reported, report.findings[0].computed],
+      [1, ["192.0.2.11"], ["192.0.2.111"]],
+    );
+
+    await nodes.unset.restartKubelet([]);
+    await waitFor("the finding to go", async () => (await found("pods")).length === 0);
+  });
+
+  describe("with falsified status", () => {
+    before(() => Promise.all(Object.values(nodes).map((node) => node.stopKubelet())));
+    const setPodIPs = (name, ips) => plane.setStatus(["pod", name], { podIP: ips[0], podIPs: ipList(ips) });
+    const setAddresses = (name, ...ips) => plane.setStatus(["node", name], { addresses: ips.map(internal) });
+    const annotate = (name, nodeIP) => plane.kubectl(["annotate", "node", name, `${NODE_IP}=${nodeIP}`]);
+
+    it("pod-ip-order computes what the kubelet had written", async () => {
+      const written = ipsOf((await statusOf("web-v6-v4")).podIPs);
+      await setPodIPs("web-v6-v4", written.toReversed());
+      const report = await liveReport(plane, "pods", "web-v6-v4");
+      assert.deepEqual([brief(report), report.findings[0].computed], [["warning pod-ip-order web-v6-v4"], written]);
+    });
+
+    it("pod-ip-invalid fires", async () => {
+      await setPodIPs(
+        "web-v4",
+        (await statusOf("web-v4")).podIPs.map(({ ip }) => ip.replace(/^10\./, "010.")),
+      );
+      assert.deepEqual(await found("pods", "web-v4"), ["warning pod-ip-invalid web-v4"]);
+    });
+
+    it("pod-host-ip fires", async () => {
+      await plane.setStatus(["pod", "web-v4-v6"], { hostIPs: ipList(["192.0.2.15"]) });
+      assert.deepEqual(await found("pods", "web-v4-v6"), ["warning pod-host-ip web-v4-v6"]);
+    });
+
+    it("pod-ip-primary fires only on an edited export, as the apiserver repairs it", async () => {
+      const pod = await plane.get("pod", "web-v6");
+      pod.status.podIP = pod.status.podIPs[1].ip;
+      const { stdout } = await plane.plugin(["pods", "-f", "-", "-ojson"], { input: JSON.stringify(pod) });
+      assert.deepEqual(brief(JSON.parse(stdout)), ["warning pod-ip-primary web-v6"]);
+      await plane.setStatus(["pod", "web-v6"], { podIP: pod.status.podIP });
+      assert.equal((await statusOf("web-v6")).podIPs[0].ip, pod.status.podIP);
+      assert.ok(!(await found("pods", "web-v6")).some((line) => line.includes("pod-ip-primary")));
+    });
+
+    it("each node rule fires", async () => {
+      await annotate("v4", "192.0.2.12/24");
+      await annotate("v6", "2001:db8::99");
+      await annotate("v4-v6", "2001:db8::15,192.0.2.15");
+      await setAddresses("any-v6", "::1");
+      assert.deepEqual(await found("nodes"), [
+        "error node-address-invalid any-v6",
+        "error node-ip-invalid v4",
+        "error node-ip-not-primary v4-v6",
+        "error node-ip-unmatched v6",
+      ]);
+    });
+
+    it("kubectl's output gives the same findings", async () => {
+      assert.ok(
+        (await assertFilesAgree(plane, "nodes,pods,services,endpointslices,ipaddresses,servicecidrs")).length >= 7,
+      );
+    });
+  });
+
+  describe("once stopped", () => {
+    it("leave no process, mount, cgroup or file behind", async () => {
+      const { directory } = plane.workspace;
+      const container = (await statusOf("agent-v4")).containerStatuses[0].containerID.replace("containerd://", "");
+      const traces = async () => ({
+        files: existsSync(directory),
+        processes: (await run(["pgrep", "-f", directory])).code === 0,
+        cgroups: (await run(["find", "/sys/fs/cgroup", "-maxdepth", "3", "-name", container])).stdout !== "",
+      });
+      assert.deepEqual(await traces(), { files: true, processes: true, cgroups: true });
+      await cluster.stop();
+      assert.deepEqual(await traces(), { files: false, processes: false, cgroups: false });
+      assert.ok(!readFileSync("/proc/mounts", "utf8").includes(directory));
+    });
+  });
+});

@@ -1,0 +1,136 @@
+import assert from "node:assert/strict";
+import { resolve } from "node:path";
+import { startFullCluster } from "../cluster/full-cluster.ts";
+import { waitFor } from "../cluster/processes.ts";
+import { sleeper, untilReady } from "../cluster/workloads.ts";
+import { brief } from "../support/cli.ts";
+import { grant, liveReport } from "../support/live.ts";
+import { useReal } from "../support/tiers.ts";
+
+const variable = (name, fieldPath) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+const SECRET = { name: "PASSWORD", value: "hunter2" };
+
+function withEnv(name, on, env, { command, ...spec } = {}) {
+  const pod = sleeper(name, on, spec);
+  Object.assign(pod.spec.containers[0], { command, env: [SECRET, ...env] });
+  return pod;
+}
+
+const ALL = [variable("IP", "status.podIP"), variable("IPS", "status.podIPs"), variable("HOST", "status.hostIP")];
+const [V4_FIRST, V6_FIRST] = ["192.0.2.11,2001:db8::11", "2001:db8::11,192.0.2.11"].map((pair) => [
+  `--node-ip=${pair}`,
+]);
+const cni = ["IPv4", "IPv6"];
+
+describe("--exec on a real 1.34 kubelet", function () {
+  this.timeout(300_000);
+  let cluster, plane, n1;
+  const ipsOf = async (name) => (await plane.get("pod", name)).status.podIPs.map(({ ip }) => ip);
+  const inside = (name, script) => plane.kubectl(["exec", name, "--", "/bin/busybox", "sh", "-c", script]);
+
+  useReal(async () => (cluster = await startFullCluster()));
+  before(async () => {
+    plane = cluster.plane;
+    n1 = await cluster.addNode({ name: "n1", number: 11, cni, kubeletFlags: V4_FIRST });
+    await plane.create(
+      withEnv("web", "n1", [...ALL, variable("HOSTS", "status.hostIPs")], { hostname: "www", subdomain: "set" }),
+      withEnv("agent", "n1", ALL, { hostNetwork: true }),
+      withEnv("overridden", "n1", [variable("PASSWORD", "status.podIP"), SECRET]),
+      withEnv("dotted", "n1", [variable("pod.ip", "status.podIP")]),
+    );
+    await untilReady(plane, "--all");
+    // Debian's busybox has no printenv.
+    const printenv = '#!/bin/busybox sh\ntr "\\0" "\\n" </proc/$$/environ | sed -n "s/^$1=//p"';
+    await inside(
+      "dotted",
+      `rm /bin/sh; ln -s busybox /bin/cat; echo '${printenv}' >/bin/printenv; chmod +x /bin/printenv`,
+    );
+  });
+
+  it("is quiet on healthy pods, with a shell or with printenv and cat", async () => {
+    const { code, findings, skipped } = await liveReport(plane, "pods", "--exec");
+    assert.deepEqual({ code, findings, skipped }, { code: 0, findings: [], skipped: [] });
+  });
+
+  it("does not check an image without tools", async () => {
+    await plane.create(withEnv("bare", "n1", ALL));
+    await untilReady(plane, "bare");
+    await inside("bare", "rm /bin/sh");
+    const { code, skipped } = await liveReport(plane, "pods", "bare", "--exec");
+    assert.deepEqual(
+      [code, ...skipped.map(({ rule, reason }) => `${rule}: ${reason}`)],
+      [
+        0,
+        "pod-downward-api: the image has no shell, printenv or cat",
+        "pod-hosts-file: the image has no shell, printenv or cat",
+      ],
+    );
+    await plane.kubectl(["delete", "pod", "bare"]);
+  });
+
+  it("needs its own role, also when impersonating, and nothing runs without the flag", async () => {
+    await grant(plane, [{ apiGroups: [""], resources: ["pods", "nodes"], verbs: ["list"] }]);
+    const as = ["pods", "--as=limited", "--as-group=a", "--as-group=b"];
+    const { code, skipped } = await liveReport(plane, ...as, "--exec");
+    assert.deepEqual([code, skipped[0].reason], [3, 'user "limited" may not use pods/exec in namespace "default"']);
+    assert.deepEqual((await liveReport(plane, ...as)).skipped, []);
+
+    await plane.kubectl(["create", "-f", resolve("docs/role-exec.yaml")]);
+    await plane.kubectl(["create", "rolebinding", "exec", "--clusterrole=network-inspect-exec", "--group=b"]);
+    await waitFor("the role", async () => (await liveReport(plane, ...as, "--exec")).code === 0, 20);
+  });
+
+  it("finds an edited /etc/hosts", async () => {
+    await inside("overridden", 'kept=$(busybox grep -v fd00 /etc/hosts); echo "$kept" >/etc/hosts');
+    const report = await liveReport(plane, "explain", "pod/overridden", "--exec");
+    assert.deepEqual(
+      [brief(report), report.findings[0].computed],
+      [["warning pod-hosts-file overridden"], await ipsOf("overridden")],
+    );
+    await plane.kubectl(["delete", "pod", "overridden"]);
+  });
+
+  it("finds the old order after --node-ip is swapped, but not in a pod started since", async () => {
+    const before = await ipsOf("web");
+    await n1.restartKubelet(V6_FIRST);
+    for (const name of ["web", "agent", "dotted"])
+      await waitFor(
+        "the new order",
+        async () => (await plane.get("pod", name)).status.hostIP.includes(":") && (await ipsOf(name))[0].includes(":"),
+      );
+    await plane.create(withEnv("fresh", "n1", ALL));
+    await untilReady(plane, "fresh");
+
+    assert.deepEqual(brief(await liveReport(plane, "all")), []);
+    const report = await liveReport(plane, "all", "--exec");
+    assert.deepEqual(
+      brief(report),
+      ["agent", "dotted", "web"].map((name) => `warning pod-downward-api ${name}`),
+    );
+    assert.deepEqual([report.findings[2].reported, report.findings[2].computed], [before, before.toReversed()]);
+    assert.doesNotMatch(JSON.stringify(report), /hunter2|PASSWORD/);
+  });
+});
+
+describe("--exec on a real 1.21.2 kubelet", function () {
+  this.timeout(300_000);
+  let cluster;
+  useReal(async () => (cluster = await startFullCluster("1.21.2")));
+
+  it("finds the unsorted variable on an IPv6-first node only, which is an info without it", async () => {
+    const { plane } = cluster;
+    await Promise.all([
+      cluster.addNode({ name: "v6", number: 11, cni, kubeletFlags: V6_FIRST }),
+      cluster.addNode({ name: "v4", number: 12, cni, kubeletFlags: ["--node-ip=192.0.2.12,2001:db8::12"] }),
+    ]);
+    await plane.create(withEnv("web", "v6", ALL), withEnv("healthy", "v4", ALL), withEnv("plain", "v6", []));
+    await untilReady(plane, "--all");
+
+    assert.deepEqual(brief(await liveReport(plane, "pods")), ["info pod-downward-api web"]);
+    const report = await liveReport(plane, "pods", "--exec");
+    assert.deepEqual([brief(report), report.skipped], [["warning pod-downward-api web"], []]);
+    const [{ reported, computed, remedy }] = report.findings;
+    assert.deepEqual(reported, computed.toReversed());
+    assert.match(remedy, /Upgrade the kubelet on v6/);
+  });
+});
