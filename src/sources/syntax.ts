@@ -12,19 +12,28 @@ const MAX_ALIASED_VALUES = 1_000_000;
 export type LineOf = (index: number) => number;
 const fromTheTop: LineOf = (index) => index + 1;
 
-function plainScalar(tag: string, pattern: RegExp, construct: (data: string) => unknown): yaml.Type {
-  const resolve = (data: unknown): boolean => pattern.test(typeof data === "string" ? data : "");
-  return new yaml.Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar", resolve, construct });
+function scalarType(tag: string, pattern: RegExp, construct: (data: string) => unknown): yaml.Type {
+  const textOf = (data: unknown): string => (typeof data === "string" ? data : "");
+  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
+    kind: "scalar",
+    resolve: (data: unknown) => pattern.test(textOf(data)),
+    construct: (data: unknown) => construct(textOf(data)),
+  });
 }
 
 // YAML versions disagree on what needs quotes. The only numbers in API objects are plain integers, so everything
 // else that a writer left unquoted, such as a time or `1e7`, stays text.
 const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
   implicit: [
-    plainScalar("null", /^(|~|null|Null|NULL)$/, () => null),
-    plainScalar("bool", /^(true|True|TRUE|false|False|FALSE)$/, (data) => /^t/i.test(data)),
-    plainScalar("int", /^(0|-?[1-9]\d{0,14})$/, Number),
-    plainScalar("merge", /^<<$/, String),
+    scalarType("null", /^(|~|null|Null|NULL)$/, () => null),
+    scalarType("bool", /^(true|True|TRUE|false|False|FALSE)$/, (data) => /^t/i.test(data)),
+    scalarType("int", /^(0|-?[1-9]\d{0,14})$/, Number),
+    scalarType("merge", /^<<$/, String),
+  ],
+  // As kubectl does, it decodes !!binary, which Python writes for bytes, and looks past every tag that it does not know.
+  explicit: [
+    scalarType("binary", /^[\w+/=\s]*$/, (data) => Buffer.from(data, "base64").toString()),
+    ...(["scalar", "sequence", "mapping"] as const).map((kind) => new yaml.Type("", { kind, multi: true })),
   ],
 });
 

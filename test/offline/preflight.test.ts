@@ -184,6 +184,7 @@ describe("preflight", () => {
     const stdin = [
       "# Source: empty.yaml\n",
       "kind: ConfigMap\ndata: {a: b, a: b}\n",
+      "kind: Secret\nstringData: !sealed {a: !!binary aGk=, b: !vault x, c: !!float 1, d: !!set [e]}\n",
       ...[...others, manifest("a", { ports }, "shop"), manifest("b", { ports })].map(asYAML),
     ]
       .map((text) => `---\n${text}`)

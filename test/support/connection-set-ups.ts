@@ -213,6 +213,12 @@ export const SET_UPS = {
       files: [`clusters: [{name: main, cluster: {server: "${plane.server}", insecure-skip-tls-verify: yes}}]`],
     }),
   ],
+  "YAML tags, as Python writes them": [
+    "admin",
+    () => ({
+      files: [`users: !list [{name: !!python/unicode main, user: !map {token: !!binary ${btoa(admin.token)}}}]`],
+    }),
+  ],
   "a server name": ["guest", (world) => ({ cluster: unspecified(world) })],
   "a wrong --tls-server-name": ["fails", () => ({ args: ["--tls-server-name=wrong"] })],
 
