@@ -13,7 +13,7 @@ export function connectionOverrides(given: GivenFlags): Overrides {
   const groups = flagValues(given, "as-group", anyText);
   const extras = indexBy(flagValues(given, "as-user-extra", keyValue), ([key]) => [key]);
   return {
-    ...texts("kubeconfig", "context"),
+    ...texts("kubeconfig", "kuberc", "context"),
     clusterName: text("cluster"),
     userName: text("user"),
     cluster: {
@@ -36,6 +36,7 @@ function present<N extends string, T>(names: readonly N[], valueOf: (name: N) =>
 
 const PASSED_ON: readonly FlagName[] = [
   "kubeconfig",
+  "kuberc",
   "context",
   "cluster",
   "user",

@@ -114,6 +114,8 @@ export const FLAGS = {
   "as-uid": { group: CONNECTION, value: "UID", describe: "Impersonate this UID" },
   "as-user-extra": { group: CONNECTION, value: "KEY=VALUE", describe: "Impersonate this extra; repeatable" },
   "disable-compression": { group: CONNECTION, describe: "Do not ask for compressed answers" },
+  kuberc: { group: CONNECTION, value: "FILE", describe: "The preferences that limit credential plugins" },
+  v: { group: CONNECTION, short: "v", value: "LEVEL", describe: "From 6 up, log each request to stderr" },
   "cache-dir": { group: CONNECTION, value: "DIR", describe: "Has no effect, as nothing is cached" },
 } as const satisfies Record<string, Flag>;
 

@@ -11,6 +11,8 @@ import { anyText, count, durationMs, flagValue, flagValues } from "./values.ts";
 
 /** The longest that a timer can wait. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+/** The level from which kubectl logs its requests. */
+const REQUEST_LOG_LEVEL = 6;
 
 /** Opens the files or the cluster that the flags name, for the length of `use`. */
 export async function withSource<T>(
@@ -21,6 +23,7 @@ export async function withSource<T>(
 ): Promise<T> {
   const files = flagValues(given, "filename", anyText);
   const timeoutMs = flagValue(given, "request-timeout", durationMs);
+  const logsRequests = (flagValue(given, "v", count) ?? 0) >= REQUEST_LOG_LEVEL;
   const options = {
     overrides: connectionOverrides(given),
     chunkSize: flagValue(given, "chunk-size", count) ?? 500,
@@ -31,6 +34,10 @@ export async function withSource<T>(
   // Loaded late, as the Kubernetes client is slow to start.
   const { connect } = await import("../sources/live/index.ts");
   const progress = new ProgressLine(io.stderr);
+  const say = (message: string): void => {
+    progress.clear();
+    notify(io, message);
+  };
   let source: LiveSource | undefined;
   try {
     source = await connect(
@@ -39,10 +46,8 @@ export async function withSource<T>(
         decode: decoder,
         onProgress: (...counts) => progress.update(...counts),
         onLogin: () => progress.clear(),
-        onWarning(text) {
-          progress.clear();
-          notify(io, `Warning: ${text}`);
-        },
+        onWarning: (text) => say(`Warning: ${text}`),
+        onRequest: logsRequests ? say : undefined,
       },
       io.env,
     );

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { ProgressLine } from "../../src/cli/progress.ts";
-import { requireAllowedPlugin } from "../../src/sources/kubeconfig/kuberc.ts";
+import { kubercInForce, requireAllowedPlugin } from "../../src/sources/kubeconfig/kuberc.ts";
 import { proxyFor } from "../../src/sources/live/proxy.ts";
 import { run } from "../cluster/processes.ts";
-import { assertRefused, reportOn, useScratch } from "../support/cli.ts";
+import { assertRefused, cli, reportOn, useScratch } from "../support/cli.ts";
 import { page, useFakeServer } from "../support/fake-server.ts";
 import { node, ownedBy, pod } from "../support/objects.ts";
 
@@ -33,7 +33,9 @@ describe("NO_PROXY", () => {
 describe("kuberc's policy on credential plugins", () => {
   const scratch = useScratch();
   const check = (command, preferences, env) => () =>
-    requireAllowedPlugin(command, { KUBERC: scratch("kuberc", preferences), PATH: "/bin", ...env });
+    requireAllowedPlugin(command, kubercInForce(undefined, { KUBERC: scratch("kuberc", preferences), ...env }), {
+      PATH: "/bin",
+    });
   const listing = (entry) => ({ credentialPluginPolicy: "Allowlist", credentialPluginAllowlist: [entry] });
 
   it("lets through what it lists, by name or by path", () => {
@@ -46,6 +48,19 @@ describe("kuberc's policy on credential plugins", () => {
     assert.throws(check("./sh", listing({ name: "sh" })), /"Allowlist" in .* forbids credential plugin ".\/sh"/);
     assert.throws(check("sh", { credentialPluginPolicy: "DenyAll" }), /forbids/);
     assert.doesNotThrow(check("sh", { credentialPluginPolicy: "DenyAll" }, { KUBECTL_KUBERC: "false" }));
+  });
+
+  it("comes from --kuberc before KUBERC", async () => {
+    const exec = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "true" };
+    const env = {
+      KUBECONFIG: scratch("config", { users: [{ name: "a", user: { exec } }] }),
+      KUBERC: scratch("rc", {}),
+    };
+    const strict = scratch("strict", { credentialPluginPolicy: "DenyAll" });
+    const flags = ["--user=a", "--server=https://127.0.0.1:1", `--kuberc=${strict}`];
+    assertRefused(await cli(["pods", ...flags], { env }), /"DenyAll" in \S+strict forbids/);
+    assertRefused(await cli(["pods", ...flags, "--kuberc=absent"], { env }), /no kuberc found at absent/);
+    assertRefused(await cli(["pods", ...flags], { env: { ...env, KUBERC: "off" } }), /turns kuberc off/);
   });
 });
 

@@ -8,6 +8,7 @@ const otherContext = {
   "current-context": "other",
   ...named("context", "other", { cluster: "main", user: "main", namespace: "shop" }),
 };
+const PREFERENCES = { apiVersion: "kubectl.config.k8s.io/v1beta1", kind: "Preference" };
 const V1 = "client.authentication.k8s.io/v1";
 
 /** A credential plugin that answers with the status that `expression` gives, from `info` or the environment. */
@@ -118,6 +119,9 @@ export const SET_UPS = {
     "guest",
     () => ({ args: ["--cache-dir=cache", "--disable-compression", "--request-timeout=20"] }),
   ],
+  "--kuberc": ["guest", ({ write }) => ({ args: ["--kuberc", write("kuberc", PREFERENCES)] })],
+  "a missing KUBERC": ["guest", () => ({ env: { KUBERC: "absent" } })],
+  "-v at its highest": ["guest", () => ({ args: ["-v=10"] })],
 
   "--token": ["admin", () => ({ args: ["--token=admin-token"] })],
   "a wrong token": ["fails", () => ({ user: { token: "hunter2" } })],

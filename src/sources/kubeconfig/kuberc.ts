@@ -13,11 +13,21 @@ const preferences = part({
   credentialPluginAllowlist: list(part({ name: text, command: text })),
 });
 
-/** Refuses a credential plugin that the user's kuberc forbids kubectl to run. */
-export function requireAllowedPlugin(command: string, env: Environment): void {
-  if (env.KUBERC === "off" || env.KUBECTL_KUBERC === "false") return;
-  const path = env.KUBERC || inKubeHome("kuberc", env);
-  if (path === undefined || !existsSync(path)) return;
+/** The kuberc that kubectl would read, if any. Only the one that --kuberc names has to exist. */
+export function kubercInForce(explicit: string | undefined, env: Environment): string | undefined {
+  const isOff = env.KUBERC === "off" || env.KUBECTL_KUBERC === "false";
+  if (explicit === undefined) {
+    const path = isOff ? undefined : env.KUBERC || inKubeHome("kuberc", env);
+    return path !== undefined && existsSync(path) ? path : undefined;
+  }
+  if (isOff) throw new Problem("KUBERC or KUBECTL_KUBERC turns kuberc off", "Unset it, or leave out --kuberc.");
+  if (!existsSync(explicit)) throw new Problem(`no kuberc found at ${explicit}`, "Check the path after --kuberc.");
+  return explicit;
+}
+
+/** Refuses a credential plugin that this kuberc forbids kubectl to run. */
+export function requireAllowedPlugin(command: string, path: string | undefined, env: Environment): void {
+  if (path === undefined) return;
   let settings;
   try {
     settings = checked(preferences, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);

@@ -3,12 +3,14 @@ import { type LiveOrigin, originName } from "../../model/source.ts";
 import { listed, quoted } from "../../model/words.ts";
 import { ANONYMOUS, type ClusterEntry, NO_CLUSTER, type UserEntry } from "./file.ts";
 import { podIdentity } from "./in-cluster.ts";
+import { kubercInForce } from "./kuberc.ts";
 import { type Environment, loadKubeconfig, type MergedKubeconfig, noKubeconfig } from "./merge.ts";
 import { contradiction } from "./validate.ts";
 
 /** What kubectl's connection flags say. A field is absent unless its flag was given. */
 export interface Overrides {
   readonly kubeconfig?: string;
+  readonly kuberc?: string;
   readonly context?: string;
   readonly clusterName?: string;
   readonly userName?: string;
@@ -25,6 +27,8 @@ export interface Target {
   /** Absent where the credentials come from flags or a service account. */
   readonly userName?: string;
   readonly user: UserEntry;
+  /** The file whose policy limits credential plugins. */
+  readonly kuberc?: string;
 }
 
 export function chooseTarget(overrides: Overrides, env: Environment): Target {
@@ -54,7 +58,8 @@ export function chooseTarget(overrides: Overrides, env: Environment): Target {
   if (fault) throw new Problem(`cannot use ${originName(origin)}: ${fault}`, "Correct the kubeconfig or the flags.");
   const namespace = context?.namespace ?? pod?.namespace ?? "default";
   const isNamedUser = !usesPod && overrides.user.token === undefined;
-  return { origin, namespace, server, cluster, userName: isNamedUser ? userName : undefined, user };
+  const kuberc = kubercInForce(overrides.kuberc, env);
+  return { origin, namespace, server, cluster, userName: isNamedUser ? userName : undefined, user, kuberc };
 }
 
 function required<T>(

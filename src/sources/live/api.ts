@@ -6,6 +6,7 @@ import type { Time } from "../../model/objects.ts";
 import { Problem } from "../../model/problem.ts";
 import { part, text } from "../decode/fields.ts";
 import { parseJSON, SyntaxFault } from "../syntax.ts";
+import { plainReason } from "../system-error.ts";
 import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
 import { get, type Patience, type Reply, type Request } from "./http.ts";
 import type { Session } from "./session.ts";
@@ -26,6 +27,8 @@ export interface APIOptions {
   readonly requestTimeoutMs?: number;
   /** Is told each of the server's warnings once. */
   readonly onWarning: (text: string) => void;
+  /** Is told of each request as it ends, in a line without credentials. */
+  readonly onRequest?: (line: string) => void;
 }
 
 interface RequestOptions extends Pick<Request, "onStart"> {
@@ -117,7 +120,7 @@ export class API {
   async #send(request: Request, redirects: number = 0): Promise<Reply> {
     request.signal.throwIfAborted();
     const route = await this.session.route();
-    const reply = await get(request, route);
+    const reply = await this.#logged(request.url, get(request, route));
     this.#serverTime = Date.parse(reply.headers.date ?? "") || this.#serverTime;
     this.#passOnWarnings(reply.headers.warning ?? "");
     if (reply.status !== 401) this.session.accepted(route);
@@ -129,6 +132,16 @@ export class API {
     // Credentials are for this server alone.
     if (url.origin !== request.url.origin) throw new Error(`it redirects to ${url.origin}, as a login page would`);
     return redirects < MAX_REDIRECTS ? this.#send({ ...request, url }, redirects + 1) : reply;
+  }
+
+  #logged({ origin, pathname, search }: URL, reply: Promise<Reply>): Promise<Reply> {
+    const { onRequest } = this.#options;
+    if (!onRequest) return reply;
+    const start = Date.now();
+    void reply
+      .then(({ status }) => String(status), plainReason)
+      .then((outcome) => onRequest(`GET ${origin}${pathname}${search} ${outcome} in ${Date.now() - start} ms`));
+    return reply;
   }
 
   #passOnWarnings(header: string): void {

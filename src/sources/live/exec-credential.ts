@@ -25,11 +25,11 @@ export type ExecCredential = v.InferOutput<typeof status>;
 
 /** Runs the user's credential plugin. client-node's runner hides its prompts, so that a browser login hangs. */
 export async function runCredentialPlugin(
-  { user, userName = "", cluster }: Target,
+  { user, userName = "", cluster, kuberc }: Target,
   env: Environment,
 ): Promise<ExecCredential> {
   const { command = "", args, apiVersion, interactiveMode, provideClusterInfo, installHint } = user.exec;
-  requireAllowedPlugin(command, env);
+  requireAllowedPlugin(command, kuberc, env);
   const plugin = `credential plugin ${quoted(command)} of user ${quoted(userName)}`;
   const interactive = interactiveMode !== "Never" && isatty(0);
   if (interactiveMode === "Always" && !interactive)
