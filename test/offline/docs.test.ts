@@ -34,7 +34,7 @@ describe("the documentation", () => {
   it("mentions every flag", () => {
     const manual = PAGES.map(read).join("\n");
     assert.deepEqual(
-      FLAG_NAMES.filter((name) => !manual.includes(`\`--${name}`)),
+      FLAG_NAMES.filter((name) => !manual.includes(name.length === 1 ? `\`-${name}` : `\`--${name}`)),
       [],
     );
   });
