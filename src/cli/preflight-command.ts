@@ -1,11 +1,9 @@
-import type { ClusterObject } from "../model/objects.ts";
 import { Problem } from "../model/problem.ts";
-import type { StoredService } from "../model/service-spec.ts";
 import { quoted } from "../model/words.ts";
 import { formatPreflight, preflightDocument } from "../output/preflight.ts";
 import { isTrouble } from "../queries/answers.ts";
 import { preflight } from "../queries/preflight.ts";
-import { decode, type Decoder } from "../sources/decode/index.ts";
+import { alsoKeeping } from "../sources/decode/index.ts";
 import { decodeStoredService } from "../sources/decode/service-spec.ts";
 import { readManifests } from "../sources/files/manifests.ts";
 import { PROGRAM } from "./commands.ts";
@@ -32,12 +30,9 @@ export async function preflightCommand(invocation: Invocation, io: IO): Promise<
   }
   if (given.length === 0) notify(io, "The manifests hold no Service.");
 
-  const stored = new WeakMap<ClusterObject, StoredService>();
-  const decodeAndKeep: Decoder = (kind, raw) => {
-    const object = decode(kind, raw);
-    if (kind === "Service") stored.set(object, decodeStoredService(raw));
-    return object;
-  };
+  const { decoder, keptOf } = alsoKeeping((raw, { kind }) =>
+    kind === "Service" ? decodeStoredService(raw) : undefined,
+  );
   const result = await withSource(
     invocation,
     io,
@@ -50,10 +45,10 @@ export async function preflightCommand(invocation: Invocation, io: IO): Promise<
         manifests,
         supplied,
         kubectlFlags: kubectlFlags(invocation),
-        storedOf: (service) => stored.get(service),
+        storedOf: keptOf,
       });
     },
-    decodeAndKeep,
+    decoder,
   );
   io.stdout.write(
     render(

@@ -2,12 +2,12 @@ import { objectsInUse } from "../inspect/capture.ts";
 import { inspect } from "../inspect/inspect.ts";
 import { groupBy, unique } from "../model/collections.ts";
 import { countOf } from "../model/kinds.ts";
-import { type ClusterObject, INSPECTED_KINDS } from "../model/objects.ts";
+import { INSPECTED_KINDS } from "../model/objects.ts";
 import { isReadFailure } from "../model/source.ts";
 import { listed } from "../model/words.ts";
 import { listPieces } from "../output/list.ts";
 import { usualRules } from "../rules/index.ts";
-import { decode, type Decoder } from "../sources/decode/index.ts";
+import { alsoKeeping } from "../sources/decode/index.ts";
 import { recordAnnotations } from "../sources/snapshot/record.ts";
 import { trim } from "../sources/snapshot/trim.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
@@ -32,22 +32,17 @@ export async function snapshotCommand(invocation: Invocation, io: IO): Promise<E
     kubectlFlags: [],
   };
 
-  const trimmed = new WeakMap<ClusterObject, string>();
-  const decodeAndKeep: Decoder = (kind, raw) => {
-    const object = decode(kind, raw);
-    trimmed.set(object, JSON.stringify(trim(raw, object)));
-    return object;
-  };
+  const { decoder, keptOf } = alsoKeeping((raw, object) => JSON.stringify(trim(raw, object)));
   const { cluster, scope, asOf, isTimeInferred, skipped } = await withSource(
     invocation,
     io,
     (source) => inspect(source, { ...options, scope: scopeIn(source.namespace) }),
-    decodeAndKeep,
+    decoder,
   );
 
   const objects = objectsInUse(cluster);
   function* items(): Generator<object> {
-    for (const object of objects) yield JSON.parse(trimmed.get(object) ?? "") as object;
+    for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
   }
   const annotations = recordAnnotations({
     asOf,

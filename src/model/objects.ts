@@ -116,7 +116,6 @@ export interface Node extends Metadata {
   readonly ready?: Condition;
   readonly networkUnavailable?: Condition;
   readonly taints: readonly { readonly key: string; readonly effect: string }[];
-  readonly hasNetworkTaint: boolean;
   readonly podCIDR?: CIDRText;
   readonly podCIDRs: readonly CIDRText[];
   /** `status.capacity.pods`, a quantity. */

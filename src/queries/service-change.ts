@@ -4,9 +4,10 @@ import { quoted } from "../model/words.ts";
 import { heldIPs, heldNodePorts } from "../replay/apply/claims.ts";
 import { isUnbound } from "../replay/apply/families.ts";
 import { applied } from "../replay/apply/merge.ts";
-import { isExternalName, isHeadless, isSame, Panic, RECREATE, Refusal, type Server } from "../replay/apply/terms.ts";
+import { isHeadless, isSame, Panic, RECREATE, Refusal, type Server } from "../replay/apply/terms.ts";
 import { checkName } from "../replay/apply/validation.ts";
 import { stored } from "../replay/apply/write.ts";
+import { isExternalName } from "../replay/service-families.ts";
 import type { Movements, Outcome, ServiceChange } from "./answers.ts";
 
 export type Prediction = Pick<ServiceChange, "reason" | "wayRound" | "after"> & { readonly outcome: Outcome };

@@ -3,8 +3,8 @@ import { sameList } from "../model/collections.ts";
 import { type Service, serviceAddresses } from "../model/objects.ts";
 import type { Release } from "../model/release.ts";
 
-export function isExternalName(service: Service): boolean {
-  return service.type === "ExternalName";
+export function isExternalName({ type }: { readonly type?: string }): boolean {
+  return type === "ExternalName";
 }
 
 /** Whether the list is the `[None]` of a headless Service. */

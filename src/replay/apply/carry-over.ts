@@ -1,9 +1,9 @@
 import type { PortSpec, ServiceSpec } from "../../model/service-spec.ts";
+import { isExternalName } from "../service-families.ts";
 import {
   allocatesNodePorts,
   hasNodePortType,
   isExternallyReached,
-  isExternalName,
   isSame,
   needsHealthCheck,
   type Server,

@@ -2,15 +2,8 @@ import { parseIP, texts } from "../../address/ip.ts";
 import { NEW_NODE_PORT, newIP, type ServiceSpec } from "../../model/service-spec.ts";
 import { listed } from "../../model/words.ts";
 import { isAllocatable } from "../service-allocation.ts";
-import {
-  allocatesNodePorts,
-  hasNodePortType,
-  isExternalName,
-  isHeadless,
-  needsHealthCheck,
-  Refusal,
-  type Server,
-} from "./terms.ts";
+import { isExternalName } from "../service-families.ts";
+import { allocatesNodePorts, hasNodePortType, isHeadless, needsHealthCheck, Refusal, type Server } from "./terms.ts";
 
 export function heldIPs(spec: ServiceSpec | undefined): string[] {
   const ips = !spec || isExternalName(spec) || isHeadless(spec) ? [] : (spec.clusterIPs ?? []);

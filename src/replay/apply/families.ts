@@ -1,7 +1,8 @@
 import { type Family, otherFamily } from "../../address/ip.ts";
 import type { ServiceSpec } from "../../model/service-spec.ts";
+import { isExternalName } from "../service-families.ts";
 import { trimmedToSingleStack } from "./carry-over.ts";
-import { familyOf, isExternalName, isHeadless, isSame, Refusal, type Server, validatesFirst } from "./terms.ts";
+import { familyOf, isHeadless, isSame, Refusal, type Server, validatesFirst } from "./terms.ts";
 import { checkAddressFields } from "./validation.ts";
 
 /** Such a Service is for endpoints that someone else writes, so the cluster's own families do not bind it. */

@@ -27,7 +27,6 @@ export class Panic extends Refusal {}
 
 export const RECREATE = "delete the Service and apply it again, which interrupts its traffic";
 
-export const isExternalName = ({ type }: ServiceSpec): boolean => type === "ExternalName";
 export const isHeadless = ({ clusterIPs }: ServiceSpec): boolean => clusterIPs?.[0] === "None";
 export const hasNodePortType = ({ type }: ServiceSpec): boolean => type === "NodePort" || type === "LoadBalancer";
 

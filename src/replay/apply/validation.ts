@@ -1,11 +1,11 @@
 import { parseIP } from "../../address/ip.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
 import { quoted } from "../../model/words.ts";
+import { isExternalName } from "../service-families.ts";
 import {
   familyOf,
   hasNodePortType,
   isExternallyReached,
-  isExternalName,
   isHeadless,
   isSame,
   needsHealthCheck,

@@ -1,5 +1,5 @@
 import type { ServiceSpec } from "../../model/service-spec.ts";
-import { panicsOnHeadlessConversion } from "../service-families.ts";
+import { isExternalName, panicsOnHeadlessConversion } from "../service-families.ts";
 import {
   trimmedToSingleStack,
   withAllocatedValues,
@@ -9,7 +9,7 @@ import {
 } from "./carry-over.ts";
 import { heldIPs, withClusterIPs, withNodePorts } from "./claims.ts";
 import { isUnbound, withFamilies } from "./families.ts";
-import { isExternalName, isHeadless, Panic, RECREATE, type Server, validatesFirst } from "./terms.ts";
+import { isHeadless, Panic, RECREATE, type Server, validatesFirst } from "./terms.ts";
 import { checkChange, checkSpec } from "./validation.ts";
 
 const PANIC_EFFECT = "Nothing changes, and kubectl reports INTERNAL_ERROR";

@@ -23,9 +23,10 @@ export const nodeNetworkUnavailable = nodeRule({
   check(node, cluster) {
     const { status = "absent", reason } = node.networkUnavailable ?? {};
     const isUnavailable = status === "True";
-    if (!isUnavailable && !node.hasNetworkTaint) return;
+    const isTainted = node.taints.some(({ key, effect }) => key === TAINT && effect === "NoSchedule");
+    if (!isUnavailable && !isTainted) return;
     const event = isUnavailable ? newestNodeEvent(node, "route", cluster) : undefined;
-    const effect = node.hasNetworkTaint ? "ordinary pods are not scheduled there" : "yet it lacks the taint for that";
+    const effect = isTainted ? "ordinary pods are not scheduled there" : "yet it lacks the taint for that";
     return {
       severity: "error",
       field: isUnavailable ? "status.conditions[NetworkUnavailable]" : "spec.taints",
@@ -35,7 +36,7 @@ export const nodeNetworkUnavailable = nodeRule({
         ? `Node ${node.name} says that its network is unavailable; ${effect}.`
         : `Node ${node.name} keeps the network-unavailable taint without the condition, so ${effect}.`,
       remedy: isUnavailable
-        ? repair(node) + (node.hasNetworkTaint ? "" : ` Also ${CHECK_CONTROLLER}.`)
+        ? repair(node) + (isTainted ? "" : ` Also ${CHECK_CONTROLLER}.`)
         : `First ${CHECK_CONTROLLER}. Then remove it from ${node.name}.`,
       kubectl: [isUnavailable ? kubectl("describe", node) : kubectl("taint", node, `${TAINT}:NoSchedule-`)],
       evidence: [

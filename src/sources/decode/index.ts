@@ -38,3 +38,22 @@ export function decode(kind: Kind, raw: unknown): ClusterObject {
     );
   }
 }
+
+export interface KeepingDecoder<T> {
+  readonly decoder: Decoder;
+  readonly keptOf: (object: ClusterObject) => T | undefined;
+}
+
+/** Decodes as usual, and keeps something more of each raw object for as long as the slim one is in use. */
+export function alsoKeeping<T>(take: (raw: unknown, object: ClusterObject) => T | undefined): KeepingDecoder<T> {
+  const kept = new WeakMap<ClusterObject, T>();
+  return {
+    decoder(kind, raw) {
+      const object = decode(kind, raw);
+      const extra = take(raw, object);
+      if (extra !== undefined) kept.set(object, extra);
+      return object;
+    },
+    keptOf: (object) => kept.get(object),
+  };
+}

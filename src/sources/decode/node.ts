@@ -33,9 +33,6 @@ export function decodeNode(raw: unknown): Node {
     ready: condition(status.conditions, "Ready"),
     networkUnavailable: condition(status.conditions, "NetworkUnavailable"),
     taints: spec.taints.map(({ key = "", effect = "" }) => ({ key, effect })),
-    hasNetworkTaint: spec.taints.some(
-      ({ key, effect }) => key === "node.kubernetes.io/network-unavailable" && effect === "NoSchedule",
-    ),
     podCIDR: spec.podCIDR === undefined ? undefined : toCIDRText(spec.podCIDR),
     podCIDRs: spec.podCIDRs.map(toCIDRText),
     podCapacity: status.capacity.pods?.toString(),

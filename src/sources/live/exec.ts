@@ -5,7 +5,6 @@ import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handle
 import * as v from "valibot";
 import WebSocket from "ws";
 import type { Pod } from "../../model/objects.ts";
-import { VERSION } from "../../model/version.ts";
 import { part, text } from "../decode/fields.ts";
 import { StatusError } from "./failures.ts";
 import type { Session } from "./session.ts";
@@ -33,12 +32,7 @@ export async function execIn(
     const gather = collector(() => reject(new Error(`the output is over ${MAX_OUTPUT_BYTES / 1000} kB`)));
     // client-node's own socket would know nothing of the proxy, the credential plugin or impersonated groups.
     const open = (uri: string, protocols: string[]): WebSocket => {
-      const headers = { ...route.headers, "User-Agent": `kubectl-network-inspect/${VERSION}` };
-      socket = new GuardedSocket(uri, protocols, {
-        ...route,
-        headers,
-        maxPayload: MAX_OUTPUT_BYTES,
-      });
+      socket = new GuardedSocket(uri, protocols, { ...route, maxPayload: MAX_OUTPUT_BYTES });
       socket.on("error", reject).on("close", () => reject(new Error("the connection closed early")));
       return socket.on("unexpected-response", (_, response) => {
         const refuse = (): void => reject(new StatusError({ status: response.statusCode ?? 0, body: gather.bytes() }));

@@ -3,7 +3,6 @@ import https from "node:https";
 import { promisify } from "node:util";
 import { constants, gunzip, gunzipSync } from "node:zlib";
 import { codeOf } from "../../model/problem.ts";
-import { VERSION } from "../../model/version.ts";
 import type { Route } from "./route.ts";
 
 export interface Reply {
@@ -39,7 +38,7 @@ export function get({ url, headers, patience, signal, onStart }: Request, route:
   const reply = new Promise<Reply>((resolve, reject) => {
     const request = (url.protocol === "http:" ? http : https).get(url, {
       ...route,
-      headers: { ...route.headers, ...headers, "User-Agent": `kubectl-network-inspect/${VERSION}` },
+      headers: { ...route.headers, ...headers },
       signal,
     });
     const giveUpAfter = (ms: number, lack: string): NodeJS.Timeout => {

@@ -5,6 +5,7 @@ import tls from "node:tls";
 // The package's index would pull in every generated API class.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { User } from "@kubernetes/client-node/dist/config_types.js";
+import { VERSION } from "../../model/version.ts";
 import type { UserEntry } from "../kubeconfig/file.ts";
 import type { Environment } from "../kubeconfig/merge.ts";
 import type { Target } from "../kubeconfig/target.ts";
@@ -26,7 +27,11 @@ export async function openRoute(target: Target, user: User, proxy: URL | undefin
   const options: RequestOptions = {};
   await config.applyToHTTPSOptions(options);
 
-  const headers = { ...(options.headers as OutgoingHttpHeaders), ...impersonation(target.user) };
+  const headers = {
+    ...(options.headers as OutgoingHttpHeaders),
+    ...impersonation(target.user),
+    "User-Agent": `kubectl-network-inspect/${VERSION}`,
+  };
   for (const [name, value] of Object.entries(headers)) http.validateHeaderValue(name, String(value));
   const rejectUnauthorized = !cluster["insecure-skip-tls-verify"];
   const trust = (): tls.ConnectionOptions => ({
