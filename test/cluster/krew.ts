@@ -1,10 +1,18 @@
-import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import yaml from "js-yaml";
-import { extract, list } from "tar";
 import * as v from "valibot";
+import type { Platform } from "../../scripts/release/platform.ts";
+import { must, type RunOptions, SYSTEM_PATH } from "./processes.ts";
+import { condaEnvironment, tool } from "./tools.ts";
+
+export const PLATFORMS: readonly Platform[] = [
+  { os: "linux", arch: "amd64" },
+  { os: "linux", arch: "arm64" },
+  { os: "darwin", arch: "amd64" },
+  { os: "darwin", arch: "arm64" },
+  { os: "windows", arch: "amd64" },
+];
 
 const selector = v.strictObject({
   matchLabels: v.strictObject({ os: v.picklist(["linux", "darwin", "windows"]), arch: v.picklist(["amd64", "arm64"]) }),
@@ -42,28 +50,16 @@ export function readKrewManifest(path: string): v.InferOutput<typeof manifestRul
   return v.parse(manifestRules, yaml.load(readFileSync(path, "utf8")));
 }
 
-/** Does what `kubectl krew install --manifest --archive` does with a tar.gz. Gives the directory for PATH. */
-export async function installAsKrewDoes(
-  manifestPath: string,
-  archive: string,
-  wanted: object,
-  root: string,
-): Promise<string> {
-  const { metadata, spec } = readKrewManifest(manifestPath);
-  const platform = spec.platforms.find(
-    ({ selector }) => JSON.stringify(selector.matchLabels) === JSON.stringify(wanted),
-  );
-  assert.ok(platform, "no platform matches");
-  assert.equal(createHash("sha256").update(readFileSync(archive)).digest("hex"), platform.sha256);
+/** Runs the real `kubectl krew`, which installs under `home`. */
+export type Krew = (home: string, args: readonly string[], options?: RunOptions) => Promise<string>;
 
-  const entries: { path: string; type: string }[] = [];
-  await list({ file: archive, onReadEntry: ({ path, type }) => entries.push({ path, type }) });
-  const refused = entries.filter(({ path, type }) => !["File", "Directory"].includes(type) || /^\/|\.\./.test(path));
-  assert.deepEqual(refused, []);
-
-  const [store, bin] = [join(root, "store", metadata.name, spec.version), join(root, "bin")];
-  for (const directory of [store, bin]) mkdirSync(directory, { recursive: true });
-  await extract({ file: archive, cwd: store });
-  symlinkSync(join(store, platform.bin), join(bin, `kubectl-${metadata.name.replaceAll("-", "_")}`));
-  return bin;
+export async function fetchKrew(): Promise<Krew> {
+  const kubectl = await tool("kubectl");
+  const PATH = [join(await condaEnvironment("krew", ["kubectl-krew=0.5.0"]), "bin"), SYSTEM_PATH].join(delimiter);
+  return (home, args, options = {}) =>
+    must([kubectl, "krew", ...args], {
+      ...options,
+      // krew would otherwise ask GitHub for its own latest version.
+      env: { PATH, HOME: home, KREW_NO_UPGRADE_CHECK: "1", ...options.env },
+    });
 }

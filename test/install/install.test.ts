@@ -11,9 +11,9 @@ import {
 } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { sharedNodeLibraries } from "../../scripts/release/executable.ts";
-import { archiveName, thisPlatform } from "../../scripts/release/platform.ts";
+import { thisPlatform } from "../../scripts/release/platform.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
-import { installAsKrewDoes } from "../cluster/krew.ts";
+import { fetchKrew } from "../cluster/krew.ts";
 import { must } from "../cluster/processes.ts";
 import { onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
 import { brief, parseReport } from "../support/cli.ts";
@@ -87,21 +87,20 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
     });
   }
 
-  describe("from the krew archive, without Node", () => {
-    let release, bin, PATH;
-    useReal(() => {
+  describe("by the README's krew command, without Node", () => {
+    let krew, release, bin, PATH;
+    useReal(async () => {
       if (sharedNodeLibraries().length > 0) throw new Unavailable("packaging needs an official build of Node");
+      krew = await fetchKrew();
     });
     before(async () => {
       release = plane.workspace.path("release");
       await must(["npm", "run", "--ignore-scripts", "package", "--", "--out", release]);
-      const root = plane.workspace.path(".krew");
-      bin = await installAsKrewDoes(
-        join(release, "network-inspect.yaml"),
-        join(release, archiveName(thisPlatform())),
-        thisPlatform(),
-        root,
-      );
+      const [, command] = /^kubectl krew (install [^`]+)```/m.exec(readFileSync("README.md", "utf8"));
+      const { os, arch } = thisPlatform();
+      const args = command.replace("linux_amd64", `${os}_${arch}`).match(/[^\s\\]+/g);
+      await krew(plane.workspace.directory, args, { cwd: plane.workspace.directory });
+      bin = plane.workspace.path(".krew", "bin");
       PATH = [bin, folder("kubectl-only", { kubectl: await tool("kubectl") })].join(delimiter);
       assert.equal(onPath("node", PATH), undefined);
 
@@ -122,14 +121,6 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
 
     it("passes the release workflow's smoke test", async () => {
       assert.match(await must(["npm", "run", "smoke-test", "--", release]), /ok: nodes/);
-    });
-
-    it("is what the README's install command names", () => {
-      const archive = archiveName({ os: "linux", arch: "amd64" });
-      assert.match(
-        readFileSync("README.md", "utf8"),
-        new RegExp(`krew install --manifest release/network-inspect.yaml[\\s\\\\]+--archive release/${archive}`),
-      );
     });
   });
 

@@ -6,10 +6,10 @@ import yaml from "js-yaml";
 import { pack, unpack } from "../../scripts/release/archive.ts";
 import { writeManifest } from "../../scripts/release/manifest.ts";
 import { archiveName, executableName } from "../../scripts/release/platform.ts";
-import { readKrewManifest } from "../cluster/krew.ts";
+import { PLATFORMS, readKrewManifest } from "../cluster/krew.ts";
 import { useScratch } from "../support/cli.ts";
 
-const PLATFORMS = ["linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64", "windows_amd64"];
+const NAMES = PLATFORMS.map(({ os, arch }) => `${os}_${arch}`);
 const platform = (name) => ({ os: name.split("_")[0], arch: name.split("_")[1] });
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -22,11 +22,11 @@ describe("the krew manifest", () => {
   };
 
   it("meets krew's rules with all five platforms, each with its own archive and checksum", () => {
-    const directory = withArchives("all", PLATFORMS);
+    const directory = withArchives("all", NAMES);
     writeManifest(directory, { baseURL: "https://downloads.example.com/v1/", complete: true });
     const { metadata, spec } = readKrewManifest(join(directory, "network-inspect.yaml"));
     assert.deepEqual([metadata.name, spec.version], ["network-inspect", `v${version}`]);
-    const expected = PLATFORMS.map((name) => ({
+    const expected = NAMES.map((name) => ({
       selector: { matchLabels: platform(name) },
       uri: `https://downloads.example.com/v1/kubectl-network-inspect_${version}_${name}.${name.startsWith("win") ? "zip" : "tar.gz"}`,
       sha256: createHash("sha256").update(name).digest("hex"),
@@ -56,7 +56,7 @@ describe("the krew manifest", () => {
     const workflow = yaml.load(readFileSync(".github/workflows/release.yaml", "utf8"));
     assert.deepEqual(
       workflow.jobs.package.strategy.matrix.include.map((job) => job.platform),
-      PLATFORMS,
+      NAMES,
     );
   });
 
