@@ -11,6 +11,8 @@ import { inWorkspace } from "./workspace.ts";
 
 export interface FullCluster {
   readonly plane: ControlPlane;
+  /** The command prefix that joins the control plane's network. */
+  readonly enterNetwork: readonly string[];
   addNode(options: NodeOptions): Promise<TestNode>;
   stop(): Promise<void>;
 }
@@ -59,6 +61,7 @@ export async function startFullCluster(release?: string): Promise<FullCluster> {
     const image = await buildImage(workspace.path("image"));
     return {
       plane,
+      enterNetwork: network.enterNetwork,
       addNode: (options) => TestNode.start(plane, network, image, options),
       stop: () => workspace.close(),
     };

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
-import { brief } from "../support/cli.ts";
+import { brief, parseReport } from "../support/cli.ts";
 import { grant, liveReport } from "../support/live.ts";
 import { useReal } from "../support/tiers.ts";
 
@@ -50,6 +51,19 @@ describe("--exec on a real 1.34 kubelet", function () {
   it("is quiet on healthy pods, with a shell or with printenv and cat", async () => {
     const { code, findings, skipped } = await liveReport(plane, "pods", "--exec");
     assert.deepEqual({ code, findings, skipped }, { code: 0, findings: [], skipped: [] });
+  });
+
+  it("goes through the proxy, like every other request", async () => {
+    const daemon = [process.execPath, "--import=tsx/esm", "test/support/proxy-daemon.ts"];
+    plane.workspace.start("proxy", cluster.enterNetwork, daemon);
+    const log = plane.workspace.path("proxy.log");
+    const [HTTPS_PROXY] = await waitFor("the proxy", () => /^http:\S+(?=\n)/m.exec(readFileSync(log, "utf8")));
+    // Only the proxy knows where this name leads.
+    const server = `--server=https://kubernetes.default:${new URL(plane.server).port}`;
+    const { code, inspected, skipped } = parseReport(
+      await plane.plugin(["pods", "--exec", "-o", "json", server], { env: { HTTPS_PROXY } }),
+    );
+    assert.deepEqual({ code, inspected, skipped }, { code: 0, inspected: { Pod: 4 }, skipped: [] });
   });
 
   it("does not check an image without tools", async () => {

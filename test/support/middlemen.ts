@@ -1,4 +1,4 @@
-// What stands between a client and a real apiserver. All of them listen and connect on loopback only.
+// What stands between a client and a real apiserver. All of them listen on loopback, and reach only test servers.
 import { createSign, generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -51,8 +51,8 @@ export function gateway(plane, { tls, prefix = "", token, meddle = (_, real) => 
   return listen(plane.workspace, createServer(tls, handler));
 }
 
-function splice(client, port, greeting) {
-  const upstream = net.connect(port, "127.0.0.1", () => {
+function splice(client, port, greeting, host = "127.0.0.1") {
+  const upstream = net.connect(port, host, () => {
     client.write(greeting);
     client.pipe(upstream).pipe(client);
   });
@@ -60,19 +60,19 @@ function splice(client, port, greeting) {
   client.on("close", () => upstream.destroy());
 }
 
-/** An HTTP proxy that takes every host for loopback, and tells `onUse` the host that was asked for. */
-export function httpProxy(workspace, onUse, { tls, login } = {}) {
+/** An HTTP proxy that takes every host for `upstream`, and tells `onUse` the host that was asked for. */
+export function httpProxy(workspace, onUse, { tls, login, upstream = "127.0.0.1" } = {}) {
   const server = createServer(tls, (request, response) => {
     const { host, port, pathname, search } = new URL(request.url);
     onUse(host);
-    const target = { host: "127.0.0.1", port, path: pathname + search, headers: request.headers };
+    const target = { host: upstream, port, path: pathname + search, headers: request.headers };
     http.get(target, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
   });
   server.on("connect", (request, client) => {
     if (login && request.headers["proxy-authorization"] !== `Basic ${btoa(login)}`)
       return client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
     onUse(request.url);
-    splice(client, Number(request.url.split(":").at(-1)), "HTTP/1.1 200 OK\r\n\r\n");
+    splice(client, Number(request.url.split(":").at(-1)), "HTTP/1.1 200 OK\r\n\r\n", upstream);
   });
   return listen(workspace, server);
 }
