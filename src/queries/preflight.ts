@@ -88,7 +88,7 @@ export async function preflight(source: Source, options: PreflightOptions): Prom
       ...doubts,
       ...(stumblesOnLeftovers && !isHelms ? [LEFTOVERS] : []),
       ...otherwise(servers.otherRelease),
-      ...caveats(manifest, live, cluster),
+      ...caveats(manifest, live, cluster, source),
     ];
     const { after } = likeliest;
     if (after) {
@@ -163,11 +163,17 @@ function hiddenObstacles(
   ].filter((doubt) => typeof doubt === "string");
 }
 
-function caveats({ namespace }: PlacedManifest, live: StoredService | undefined, cluster: Snapshot): string[] {
-  if (live)
-    return live.lastApplied
-      ? []
-      : ["it has no last-applied annotation, so apply removes nothing from it. A snapshot leaves that annotation out"];
+function caveats(
+  { namespace }: PlacedManifest,
+  live: StoredService | undefined,
+  cluster: Snapshot,
+  source: Source,
+): string[] {
+  if (live?.lastApplied) return [];
+  if (live) {
+    const unapplied = "it has no last-applied annotation, so apply removes nothing from it";
+    return [isLive(source) ? unapplied : `${unapplied}. A snapshot leaves that annotation out`];
+  }
   return cluster.gap("Service", namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]
     : [];

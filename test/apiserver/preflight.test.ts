@@ -132,6 +132,14 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
         assert.deepEqual(new Set(requests.filter(isFromPlugin).map(({ verb }) => verb)), new Set(["get", "list"]));
       });
 
+      it("agree that nothing is removed from a Service that was never applied", async () => {
+        const ports = [{ port: 80 }];
+        await plane.create(manifest("created", { ports, selector: { app: "web" } }));
+        const { services } = await preflight([manifest("created", { ports })]);
+        assert.deepEqual(services[0].notes, ["it has no last-applied annotation, so apply removes nothing from it"]);
+        assert.equal((await assertPredicted([manifest("created", { ports })])).get("created"), "unchanged");
+      });
+
       it("agree on values that are not valid", async () => {
         const ports = [
           { port: 80, targetPort: "8080" },
