@@ -1,9 +1,13 @@
 import { readdirSync, writeFileSync } from "node:fs";
-import { readOnlyRole, ROLE_PATH } from "./role.ts";
+import { formatRoles } from "../src/output/role.ts";
+import { readOnlyRoles } from "../src/rules/role.ts";
 import { REFERENCE_PATH, ruleReference } from "./rule-reference.ts";
 import { withFreshOutput } from "./transcripts.ts";
 
 writeFileSync(REFERENCE_PATH, await ruleReference());
-writeFileSync(ROLE_PATH, readOnlyRole());
+writeFileSync(
+  "docs/role.yaml",
+  `# Written by \`npm run docs\` from what the rules declare.\n${formatRoles(readOnlyRoles())}`,
+);
 for (const name of readdirSync("docs").filter((each) => each.endsWith(".md")))
   writeFileSync(`docs/${name}`, await withFreshOutput(`docs/${name}`));

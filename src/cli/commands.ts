@@ -109,9 +109,12 @@ export const COMMANDS: readonly Command[] = [
     name: "rules",
     operands: "[ID]",
     maxOperands: 1,
-    flags: ["output"],
+    flags: ["output", "role"],
     summary: "List the rules, or describe one",
-    examples: [["See when a rule fires and what to do", "rules pod-ip-order"]],
+    examples: [
+      ["See when a rule fires and what to do", "rules pod-ip-order"],
+      ["Print the role that they need, for kubectl apply", "rules --role"],
+    ],
   },
   {
     name: "version",

@@ -82,6 +82,7 @@ export const FLAGS = {
     value: "FORMAT",
     describe: "table (default), wide, json, yaml or, for a report, junit",
   },
+  role: { group: "Result", describe: "Print the smallest read-only role that lets every rule run" },
   grace: {
     group: "Result",
     value: "DURATION",

@@ -2,6 +2,7 @@ import { inspect } from "../inspect/inspect.ts";
 import { unique } from "../model/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind } from "../model/objects.ts";
+import { THE_ROLE } from "../model/problem.ts";
 import type { ExitPolicy, Report } from "../model/report.ts";
 import { isReadFailure } from "../model/source.ts";
 import { counted, quoted } from "../model/words.ts";
@@ -51,7 +52,7 @@ export async function inspectCommand(invocation: Invocation, io: IO): Promise<Ex
   io.stdout.write(await formatReport(report, format, policy, io));
   if (Object.values(report.inspected).every((count) => count === 0)) notify(io, emptyNotice(report));
   const code = exitCodeFor(report, policy);
-  if (code === EXIT.partial) notify(io, partialNotice(report));
+  if (code === EXIT.partial) notify(io, partialNotice(report, exec));
   return code;
 }
 
@@ -83,11 +84,11 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
 }
 
-function partialNotice({ skipped }: Report): string {
+function partialNotice({ skipped }: Report, exec: boolean): string {
   const failures = skipped.filter(isReadFailure);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
   const nextStep = failures.some(({ code }) => code === "forbidden")
-    ? "Ask for the role in docs/access.md"
+    ? `Ask for ${exec ? "pods/exec and " : ""}${THE_ROLE}`
     : "Try again";
   return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep}, or pass --allow-partial.`;
 }

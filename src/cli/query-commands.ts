@@ -1,7 +1,7 @@
 import { cidrOf, parseCIDR } from "../address/cidr.ts";
 import { parseIP } from "../address/ip.ts";
 import type { InspectedKind } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
+import { Problem, THE_ROLE } from "../model/problem.ts";
 import { isReadFailure } from "../model/source.ts";
 import { quoted } from "../model/words.ts";
 import { answerDocument } from "../output/answers.ts";
@@ -96,7 +96,7 @@ export async function ipCommand(invocation: Invocation, io: IO): Promise<ExitCod
   if (lookup.holders.length > 0 || !lookup.unread.some(isReadFailure) || allowsPartial) return EXIT.clean;
   notify(
     io,
-    "warning: a forbidden or failed read could be hiding its holder. Ask for the role in docs/access.md, or pass --allow-partial.",
+    `warning: a forbidden or failed read could be hiding its holder. Ask for ${THE_ROLE}, or pass --allow-partial.`,
   );
   return EXIT.partial;
 }

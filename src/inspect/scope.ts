@@ -1,6 +1,6 @@
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind, IPAddress, Labels, Subject } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
+import { Problem, THE_ROLE } from "../model/problem.ts";
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isReadFailure, type Origin, originName } from "../model/source.ts";
@@ -93,12 +93,12 @@ function unreadProblem(gap: Gap, scope: Scope, cluster: Snapshot, origin: Origin
   if ("context" in origin) {
     const nextStep =
       gap.code === "forbidden"
-        ? "Check the context's user, ask for the role in docs/access.md, or choose a namespace that you may read."
+        ? `Check the context's user, choose a namespace that you may read, or ask for ${THE_ROLE}.`
         : "Try again, and see whether kubectl get fails too.";
     return new Problem(`${gap.reason} (${originName(origin)})`, nextStep);
   }
   if (isReadFailure(gap))
-    return new Problem(`the snapshot records that ${gap.reason}`, "Take another with the role in docs/access.md.");
+    return new Problem(`the snapshot records that ${gap.reason}`, `Take another with ${THE_ROLE}.`);
   const kinds = scope.kinds.map((kind) => KINDS[kind].plural).join(", ");
   const holdsOthers = scope.namespace !== undefined && scope.kinds.some((kind) => !cluster.gap(kind));
   if (holdsOthers) {

@@ -17,3 +17,6 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
+
+/** For a next step. Those who installed with krew have no manual to be sent to. */
+export const THE_ROLE = 'the role that "kubectl network-inspect rules --role" prints';

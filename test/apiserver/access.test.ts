@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import yaml from "js-yaml";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
@@ -11,7 +9,6 @@ import { createWithStatus, grant, liveReport, namespace } from "../support/live.
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
 import { useReal } from "../support/tiers.ts";
 
-const ROLE = resolve("docs/role.yaml");
 const RUNS = [
   ["all", "-A"],
   ["all", "-n", "shop"],
@@ -43,7 +40,8 @@ for (const release of RELEASES) {
     });
 
     it("with the shipped role is refused nothing, and all of the role is used", async () => {
-      await plane.kubectl(["create", "-f", ROLE]);
+      const { stdout: role } = await plane.plugin(["rules", "--role"]);
+      await plane.kubectl(["create", "-f", "-"], { input: role });
       await plane.kubectl(["create", "clusterrolebinding", "guest", "--clusterrole=network-inspect", "--user=guest"]);
       await plane.kubectl([
         "create",
@@ -73,7 +71,7 @@ for (const release of RELEASES) {
         ours.map(({ verb, objectRef }) => [verb, objectRef.resource, verb === "get" ? objectRef.name : ""].join(" ")),
       );
       const granted = yaml
-        .loadAll(readFileSync(ROLE, "utf8"))
+        .loadAll(role)
         .flatMap(({ rules }) => rules)
         .flatMap(({ verbs, resources, resourceNames = [""] }) =>
           verbs.flatMap((verb) =>

@@ -120,6 +120,12 @@ describe("rules and version", () => {
     );
   });
 
+  it("prints the role as JSON too, but not for one rule", async () => {
+    const { kind, items } = JSON.parse((await cli(["rules", "--role", "-ojson"])).stdout);
+    assert.deepEqual([kind, ...items.map((item) => item.kind)], ["List", "ClusterRole", "Role"]);
+    assertRefused(await cli(["rules", "pod-host-ip", "--role"]), /--role is for all rules/);
+  });
+
   it("describes one rule from its declaration", async () => {
     assert.match(
       (await cli(["rules", "pod-host-network-ip"])).stdout,

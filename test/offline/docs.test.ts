@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readOnlyRole, ROLE_PATH } from "../../scripts/role.ts";
 import { REFERENCE_PATH, ruleReference } from "../../scripts/rule-reference.ts";
 import { withFreshOutput } from "../../scripts/transcripts.ts";
 import { FLAG_NAMES } from "../../src/cli/flags.ts";
@@ -14,7 +13,7 @@ const PAGES = ["README.md", ...readdirSync("docs").map((name) => join("docs", na
 
 describe("the documentation", () => {
   it("has the rule reference and the role that `npm run docs` writes", async () => {
-    assert.equal(read(ROLE_PATH), readOnlyRole());
+    assert.equal(read("docs/role.yaml").replace(/^#.*\n/, ""), (await cli(["rules", "--role"])).stdout);
     assert.equal(read(REFERENCE_PATH), await ruleReference());
   });
 
