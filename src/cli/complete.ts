@@ -19,7 +19,7 @@ import {
 import type { IO } from "./io.ts";
 import { type GivenFlags, readWords } from "./parse.ts";
 import { withSource } from "./source.ts";
-import { anyText, flagValue, namespaceName } from "./values.ts";
+import { anyText, flagValue, namespaceName, onOff } from "./values.ts";
 
 /** The first argument with which the completer calls the plugin. */
 export const COMPLETE = "__complete";
@@ -58,7 +58,7 @@ async function candidates(words: readonly string[], prefix: string, io: IO): Pro
   const command = name === undefined ? undefined : commandNamed(name);
 
   const flag = FLAG_NAMES.find((candidate) => flags[candidate]?.includes(CURSOR));
-  if (flag) return flagValueCandidates(flag, command, { flags: { ...flags, [flag]: [] } }, io);
+  if (flag) return flagValueCandidates(flag, prefix, command, { flags: { ...flags, [flag]: [] } }, io);
   if (prefix.startsWith("-")) {
     const described = (command?.flags ?? FLAG_NAMES).map((each): Candidate => [`--${each}`, flagInfo(each).describe]);
     return [...described, ["--help", "Show help"]];
@@ -70,8 +70,17 @@ async function candidates(words: readonly string[], prefix: string, io: IO): Pro
   if (command.name === "preflight") return "files";
   if (command.name === "explain") return subjectCandidates(operands, prefix, { flags }, io);
   const [kind] = command.kinds ?? [];
-  if (!kind) return [];
-  return plain((await names(kind, { flags }, io)).filter((each) => !operands.includes(each)));
+  // A name would be refused beside these flags.
+  if (!kind || flags.selector || (KINDS[kind].isNamespaced && flagValue({ flags }, "all-namespaces", onOff))) return [];
+  const lead = typeLead(prefix);
+  if (lead && kindNamed(lead.slice(0, -1)) !== kind) return [];
+  const given = operands.map((operand) => operand.slice(typeLead(operand).length));
+  return plain((await names(kind, { flags }, io)).filter((each) => !given.includes(each)).map((each) => lead + each));
+}
+
+/** The `pod/` of `pod/web`. */
+function typeLead(word: string): string {
+  return word.slice(0, word.indexOf("/") + 1);
 }
 
 /** For both `explain pod NAME` and `explain pod/NAME`. */
@@ -81,7 +90,7 @@ async function subjectCandidates(
   typed: GivenFlags,
   io: IO,
 ): Promise<Candidate[]> {
-  const [lead = ""] = /^[^/]*\//.exec(prefix) ?? [];
+  const lead = typeLead(prefix);
   if (type === undefined && !lead) return plain(["pod", "node", "service"]);
   const kind = kindNamed(type ?? lead.slice(0, -1));
   return kind ? plain((await names(kind, typed, io)).map((name) => lead + name)) : [];
@@ -89,6 +98,7 @@ async function subjectCandidates(
 
 async function flagValueCandidates(
   flag: FlagName,
+  prefix: string,
   command: Command | undefined,
   typed: GivenFlags,
   io: IO,
@@ -104,8 +114,12 @@ async function flagValueCandidates(
     case "output":
       return plain(command?.kinds ? REPORT_FORMATS : command?.name === "snapshot" ? SNAPSHOT_FORMATS : OUTPUT_FORMATS);
     case "rule":
-    case "skip-rule":
-      return ruleCandidates(command?.kinds);
+    case "skip-rule": {
+      const earlier = prefix.split(",").slice(0, -1);
+      return ruleCandidates(command?.kinds)
+        .filter(([id]) => !earlier.includes(id))
+        .map(([id, summary]) => [[...earlier, id].join(), summary]);
+    }
     case "pod-cidrs":
       return plain(POD_CIDR_USES);
     case "fail-on":

@@ -33,6 +33,7 @@ describe("completion", () => {
     "rules -o j": "json :4",
     "nodes --skip-rule node-ip-u": "node-ip-unmatched :4",
     "nodes --rule pod": ":4",
+    "pods --rule pod-host-ip,pod-host-": "pod-host-ip,pod-host-network-ip :4",
     "all --pod-cidrs ": "used ignored :4",
     "all --baseline ": ":0",
     "pods --grace ": ":4",
@@ -64,6 +65,13 @@ describe("completion", () => {
     assert.equal(await offered(`pods -f ${file} -n shop web `), "db :4");
     assert.equal(await offered(`pods -f ${file} -n `), "shop blog :4");
     assert.equal(await offered(`no -f ${file} `), "n1 :4");
+  });
+
+  it("offers names only where, and as, the command takes them", async () => {
+    const file = scratch("cluster.json", list([node("n1"), pod("web"), pod("db")]));
+    assert.equal(await offered(`pods -f ${file} po/db pod/`), "pod/web :4");
+    assert.equal(await offered(`nodes -f ${file} -A `), "n1 :4");
+    for (const rest of ["node/", "-A ", "-l app=web "]) assert.equal(await offered(`pods -f ${file} ${rest}`), ":4");
   });
 
   it("offers nothing, silently, without a cluster", async () => {
