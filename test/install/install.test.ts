@@ -39,7 +39,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
 
   const folder = (name, links = {}) => {
     const path = plane.workspace.path(name);
-    mkdirSync(path);
+    mkdirSync(path, { recursive: true });
     for (const [link, target] of Object.entries(links)) symlinkSync(target, join(path, link));
     return path;
   };
@@ -88,7 +88,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
   }
 
   describe("by the README's krew command, without Node", () => {
-    let krew, release, bin, PATH;
+    let krew, release, bin, PATH, install;
     useReal(async () => {
       if (sharedNodeLibraries().length > 0) throw new Unavailable("packaging needs an official build of Node");
       krew = await fetchKrew();
@@ -99,9 +99,10 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
       const [, command] = /^kubectl krew (install [^`]+)```/m.exec(readFileSync("README.md", "utf8"));
       const { os, arch } = thisPlatform();
       const args = command.replace("linux_amd64", `${os}_${arch}`).match(/[^\s\\]+/g);
-      await krew(plane.workspace.directory, args, { cwd: plane.workspace.directory });
+      install = () => krew(plane.workspace.directory, args, { cwd: plane.workspace.directory });
+      await install();
       bin = plane.workspace.path(".krew", "bin");
-      PATH = [bin, folder("kubectl-only", { kubectl: await tool("kubectl") })].join(delimiter);
+      PATH = [bin, folder(".local/bin"), folder("kubectl-only", { kubectl: await tool("kubectl") })].join(delimiter);
       assert.equal(onPath("node", PATH), undefined);
 
       const [, manualLines] = /```sh\n(printf .*\nchmod .*\n)```/.exec(readFileSync("docs/install.md", "utf8"));
@@ -117,6 +118,15 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
       for (const name of ["Node.js", "@kubernetes/client-node", "yargs", "cli-table3", "ipaddr.js", "socks"]) {
         assert.match(notices, new RegExp(`^${name} \\d[\\d.]+\\n=+\\n\\n\\S`, "m"));
       }
+    });
+
+    it("can be upgraded as the manual says, with the completer in place", async () => {
+      // Stands in for the index that krew would clone from GitHub.
+      await must(["git", "init", plane.workspace.path(".krew", "index", "default")]);
+      await krew(plane.workspace.directory, ["uninstall", "network-inspect"]);
+      assert.deepEqual(readdirSync(bin), []);
+      await install();
+      assert.equal((await plane.plugin(["version"], { env: { PATH } })).code, 0);
     });
 
     it("passes the release workflow's smoke test", async () => {
