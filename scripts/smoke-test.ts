@@ -1,7 +1,7 @@
 // Unpacks this platform's archive and runs it with nothing on PATH. Needs no cluster, so it works on every platform.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -10,6 +10,12 @@ import { VERSION } from "../src/model/version.ts";
 import { run } from "../test/cluster/processes.ts";
 import { unpack } from "./release/archive.ts";
 import { archiveName, executableName, thisPlatform } from "./release/platform.ts";
+
+const archive = join(process.argv[2] ?? "release", archiveName(thisPlatform()));
+if (!existsSync(archive)) {
+  console.error(`error: there is no ${archive}\nRun npm run package first.`);
+  process.exit(2);
+}
 
 const directory = mkdtempSync(join(tmpdir(), "network-inspect-"));
 const oneNodeServer = createServer((_, response) =>
@@ -25,7 +31,7 @@ async function expect(args: string[], code: number, output: string): Promise<voi
 }
 
 try {
-  await unpack(join(process.argv[2] ?? "release", archiveName(thisPlatform())), directory);
+  await unpack(archive, directory);
   await expect(["version"], 0, `v${VERSION}\n`);
   await expect(["all", "-f", resolve("examples/cluster.json")], 1, "pod-host-network-ip");
 

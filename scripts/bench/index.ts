@@ -8,6 +8,9 @@ const BENCHMARKS = { scale: benchScale, files: benchFiles, "start-up": benchStar
 
 const [wanted, nodeCount] = process.argv.slice(2);
 const chosen = Object.entries(BENCHMARKS).filter(([name]) => name === (wanted ?? name));
-if (chosen.length === 0) throw new Error(`choose one of ${Object.keys(BENCHMARKS).join(", ")}`);
+if (chosen.length === 0 || !/^[1-9]\d*$/.test(nodeCount ?? "1")) {
+  console.error(`Usage: npm run bench [-- ${Object.keys(BENCHMARKS).join("|")} [NODES]]`);
+  process.exit(2);
+}
 console.log(`Node ${process.versions.node}; ${cpus().length} cores of ${cpus()[0]?.model ?? ""}`);
 for (const [, run] of chosen) await run(nodeCount === undefined ? undefined : Number(nodeCount));
