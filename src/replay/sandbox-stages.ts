@@ -13,10 +13,14 @@ const STAGE_ORDER = Object.keys(STAGES) as (keyof typeof STAGES)[];
 const CNI_FAILURE =
   /failed to (setup network|find network info) for sandbox|failed to create pod network sandbox|NetworkPlugin cni failed|plugin type="[^"]*".* failed|no IP addresses available/i;
 
+/** A request that timed out, or a retry that found it still running. A CNI that hangs looks like this, as does a slow disk. */
+const NO_CAUSE =
+  /^(Failed (to )?create pod sandbox\W*)?(rpc error: code = \w+ desc = )?(context deadline exceeded)?$|failed to reserve sandbox name|error reserving pod name/i;
+
 export interface SyncProgress {
   readonly stage: keyof typeof STAGES;
   readonly event: Event;
-  readonly blamesNetwork: boolean;
+  readonly blames: "network" | "something else" | "nothing";
 }
 
 /** How far a pod's last sync came: by the newest event of any stage, and on a tie the later stage. */
@@ -25,13 +29,13 @@ export function syncProgress(events: readonly Event[]): SyncProgress | undefined
     events.filter(({ reason }) => STAGES[stage].includes(reason)).map((event) => ({ stage, event })),
   );
   const deciding = staged.sort((a, b) => (a.event.lastSeen ?? 0) - (b.event.lastSeen ?? 0)).at(-1);
-  if (!deciding) return undefined;
-  const { stage, event } = deciding;
-  return {
-    stage,
-    event,
-    blamesNetwork: stage === "runtime network" || (stage === "sandbox" && CNI_FAILURE.test(event.message)),
-  };
+  return deciding && { ...deciding, blames: blamed(deciding.stage, deciding.event.message) };
+}
+
+function blamed(stage: SyncProgress["stage"], message: string): SyncProgress["blames"] {
+  if (stage !== "sandbox") return stage === "runtime network" ? "network" : "something else";
+  if (CNI_FAILURE.test(message)) return "network";
+  return NO_CAUSE.test(message) ? "nothing" : "something else";
 }
 
 export function ranOutOfIPs(progress: SyncProgress | undefined): boolean {

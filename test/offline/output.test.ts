@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import yaml from "js-yaml";
 import { split } from "shlex";
 import { cli, cliOn, reportOn } from "../support/cli.ts";
-import { flannelNode, node, NOW, pod, service } from "../support/objects.ts";
+import { CNI_FAILED, event, flannelNode, node, NOW, pod, service, waitingPod } from "../support/objects.ts";
 
 const daemonSet = { ownerReferences: [{ kind: "DaemonSet", name: "agent", controller: true }] };
 const stale = (id, ips = ["192.0.2.99"], options = {}) =>
@@ -60,6 +60,21 @@ describe("the table", () => {
     const [group, single] = output.split("\n\n").slice(1);
     assert.match(group, /Likewise default\/bare\.[^]*Fix: Restart the kubelet on n1, which corrects them all\.$/);
     assert.match(single, /192\.0\.2\.98[^]*kubectl delete pod c /);
+  });
+
+  it("folds a CNI's errors that differ only in names and ids, and no others", async () => {
+    const errors = {
+      a: "pod default/a at 10.244.0.5: Unauthorized",
+      b: "pod default/b at 10.244.0.6: Unauthorized",
+      c: "pod default/c: no such attachment",
+    };
+    const objects = Object.entries(errors).flatMap(([name, error]) => {
+      const stuck = waitingPod(name);
+      return [stuck, event(stuck, "FailedCreatePodSandBox", CNI_FAILED + error)];
+    });
+    const [, group, single] = (await text([node("n1"), ...objects], ["pods"], { columns: 200 })).split("\n\n");
+    assert.match(group, /Likewise default\/b\.[^]*Unauthorized/);
+    assert.match(single, /default\/c has no sandbox[^]*no such\s+attachment/);
   });
 
   it("lists the objects that agree with -o wide, but none that was passed over or hidden", async () => {

@@ -17,7 +17,7 @@ export const podSandboxStuck = podRule({
       "stage of the kubelet's sync (runtime network, volumes, sandbox, images) says why.",
     severity:
       "Error if that event blames the network; info if it blames something else, such as a missing ConfigMap; " +
-      "warning if nothing says why.",
+      "warning if nothing says why, as with a bare timeout.",
     quietOn: "Old failures of a pod that now runs.",
     fix: "Act on the event, which the finding quotes.",
   },
@@ -38,16 +38,24 @@ export const podSandboxStuck = podRule({
 
 type Explanation = Pick<Discrepancy, "severity" | "message" | "remedy" | "evidence" | "cause" | "sharedRemedy">;
 
+const SEVERITIES = { network: "error", nothing: "warning", "something else": "info" } as const;
+
 function explained(pod: Pod, progress: SyncProgress): Explanation {
   const { name: node } = nodeRef(pod);
   const [why, remedy] = diagnosis(node, progress);
   return {
-    severity: progress.blamesNetwork ? "error" : "info",
+    severity: SEVERITIES[progress.blames],
     message: `${qualifiedName(pod)} has no sandbox on node ${node}: ${why}.`,
     remedy,
     evidence: [eventEvidence(progress.event)],
-    cause: progress.stage === "volumes" ? progress.event.message : `${node} ${why}`,
+    cause: progress.stage === "volumes" ? progress.event.message : `${node} ${sharedPart(pod, progress)}`,
   };
+}
+
+/** An event's message without what differs between pods that fail alike: names, ids and addresses. */
+function sharedPart({ name, namespace }: Pod, { event }: SyncProgress): string {
+  const words = event.message.split(/[^\p{L}\d.-]+/u);
+  return words.filter((word) => word !== name && word !== namespace && !/\d/.test(word)).join(" ");
 }
 
 function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: string] {
@@ -59,7 +67,13 @@ function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: 
   }
   if (progress.stage === "runtime network")
     return ["the node's network is not ready", `Check the CNI's pod on ${node}, and its file in /etc/cni/net.d there.`];
-  if (!progress.blamesNetwork)
+  if (progress.blames === "nothing") {
+    return [
+      "the runtime does not finish it, and does not say why",
+      `Look for the pod in the logs of the container runtime and the CNI on ${node}: either may hang, or the node be overloaded.`,
+    ];
+  }
+  if (progress.blames === "something else")
     return ["the runtime fails, and does not blame the CNI", `Check the container runtime's log on ${node}.`];
   return ranOutOfIPs(progress)
     ? [

@@ -1,6 +1,7 @@
 import { CNI_FAILED, event, node, pod, sandbox, secondsAgo, waitingPod } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
+const TIMED_OUT = "Failed to create pod sandbox: rpc error: code = DeadlineExceeded desc = ";
 const web = waitingPod("web", { meta: { uid: "u1" } });
 const after = (...events) => [node("n1"), web, ...events.map((args) => event(web, ...args))];
 const failed = (message, at) => ["FailedCreatePodSandBox", message, at];
@@ -35,6 +36,19 @@ describeRule("pod-sandbox-stuck", {
       after(failed("failed to get sandbox image")),
       stuck("info", /does not blame the CNI/),
     ],
+    "a pause image that times out as info": [
+      after(failed(`${TIMED_OUT}failed to get sandbox image: context deadline exceeded`)),
+      stuck("info"),
+    ],
+    "a CNI that times out": [after(failed(CNI_FAILED + "context deadline exceeded")), stuck("error")],
+    ...Object.fromEntries(
+      [
+        `${TIMED_OUT}context deadline exceeded`,
+        'failed to reserve sandbox name "web_default_u1_0"',
+        "error reserving pod name k8s_web_default_u1_0 for id 1f: name is reserved",
+        "Failed create pod sandbox.",
+      ].map((message) => [`as a warning: ${message}`, [after(failed(message)), stuck("warning", /does not say why/)]]),
+    ),
     "no event as a warning": [after(), stuck("warning", /nothing says why/)],
     "by the newest staged event": [
       after(failed(CNI_FAILED), ["FailedMount", "", secondsAgo(500)], ["SandboxChanged", "", secondsAgo(400)]),
