@@ -35,13 +35,18 @@ export interface ProxyMode extends Evidenced {
   readonly mode: string;
 }
 
-/** While kube-proxy's pods differ, IPVS on any of them is what matters. */
+/** While kube-proxy's pods differ, IPVS on any of them is what matters. Those for Windows say nothing of the rest. */
 export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
-  const flags = podsOfComponent("kube-proxy", cluster).flatMap(({ component }) => component?.flags["proxy-mode"] ?? []);
-  const flag = flags.includes("ipvs") ? "ipvs" : flags[0];
-  if (flag) return { mode: flag, certainty: "known", source: `kube-proxy runs with --proxy-mode=${flag}` };
-  const mode = cluster.get("ConfigMap", "kube-proxy", "kube-system")?.settings.proxyMode;
-  return mode
-    ? { mode, certainty: "inferred", source: `ConfigMap kube-system/kube-proxy has mode ${mode}` }
+  const setting = cluster.get("ConfigMap", "kube-proxy", "kube-system")?.settings.proxyMode;
+  const configured: ProxyMode | undefined = setting
+    ? { mode: setting, certainty: "inferred", source: `ConfigMap kube-system/kube-proxy has mode ${setting}` }
     : undefined;
+  const modes = podsOfComponent("kube-proxy", cluster).flatMap(({ component }): ProxyMode | [] => {
+    const mode = component?.flags["proxy-mode"];
+    if (mode === "kernelspace") return [];
+    return mode
+      ? { mode, certainty: "known", source: `kube-proxy runs with --proxy-mode=${mode}` }
+      : (configured ?? []);
+  });
+  return modes.find(({ mode }) => mode === "ipvs") ?? modes[0] ?? configured;
 });
