@@ -125,6 +125,7 @@ export interface Node extends Metadata {
   readonly isVirtual: boolean;
   readonly isWindows: boolean;
   readonly isUninitialized: boolean;
+  readonly isTerminating: boolean;
   readonly providerID?: string;
   readonly kubeletVersion?: string;
   /** The `provided-node-ip` annotation, as written. */

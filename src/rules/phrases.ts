@@ -89,8 +89,13 @@ export function podCIDREvidence(node: Node): string {
 }
 
 /** The one way to give a node other podCIDRs, as a clause. */
-export function rejoinNode({ name }: Node): string {
-  return `drain node ${name}, delete it and restart its kubelet so that it joins again`;
+export function rejoinNode({ name, k3s }: Node): string {
+  return `drain node ${name}, delete it and restart ${k3s ? "k3s there" : "its kubelet"} so that it joins again`;
+}
+
+/** What hands out this node's podCIDRs. On k3s it is no program of its own. */
+export function controllerManager({ k3s }: Node): string {
+  return `kube-controller-manager${k3s ? " (part of the k3s server)" : ""}`;
 }
 
 export function eventEvidence({ reason, message }: Event): string {

@@ -5,6 +5,7 @@ import { counted } from "../../model/words.ts";
 import { addressesServedBy } from "../../replay/host-local.ts";
 import { parseQuantity } from "../../replay/quantity.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { controllerManager } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDRCapacity = nodeRule({
@@ -15,7 +16,7 @@ export const nodeCIDRCapacity = nodeRule({
       "The CNI uses podCIDRs, and the IPv4 one serves fewer pods than `status.capacity.pods`. A block serves three " +
       "fewer than it has addresses: 253 for a /24.",
     severity: "Warning, as hostNetwork pods need no address.",
-    fix: "Lower the kubelet's `maxPods`, or give nodes larger blocks.",
+    fix: "Lower the kubelet's `maxPods`, or give all nodes larger blocks.",
   },
   consults: POD_CIDR_EVIDENCE,
   unreachableToo: true,
@@ -27,16 +28,19 @@ export const nodeCIDRCapacity = nodeRule({
     const capacity = Number(parseQuantity(node.podCapacity ?? "") ?? 0);
     const served = cidr ? Number(addressesServedBy(cidr)) : Infinity;
     if (!cidr || served >= capacity) return;
-    const remedy = (kubelets: string, nodes: string): string =>
-      `${served > 0 ? `Set maxPods to ${served} or less for ${kubelets}, or lower` : "Lower"} --node-cidr-mask-size on kube-controller-manager and join ${nodes} again.`;
+    const largerBlocks =
+      `Larger blocks take a lower --node-cidr-mask-size on ${controllerManager(node)}. Plan that for the whole ` +
+      "cluster, with every node drained and joined again: new blocks can overlap the old ones.";
+    const remedy = (kubelets: string): string =>
+      served > 0 ? `Set maxPods to ${served} or less for ${kubelets}. ${largerBlocks}` : largerBlocks;
     return {
       severity: "warning",
       field: "spec.podCIDRs",
       reported: [cidr.text],
       computed: [],
       message: `Node ${node.name} accepts ${counted(capacity, "pod")}, but its podCIDR has IPs for ${served}. Further pods are scheduled there and never start.`,
-      remedy: remedy(`the kubelet on ${node.name}`, "the node"),
-      sharedRemedy: remedy("their kubelets", "the nodes"),
+      remedy: remedy(`the kubelet on ${node.name}`),
+      sharedRemedy: remedy("their kubelets"),
       evidence: [`status.capacity.pods is ${capacity}`, asEvidence(authority)],
       cause: `${capacity} ${served}`,
     };

@@ -1,10 +1,11 @@
 import { otherFamily, texts } from "../../address/ip.ts";
+import { clusterCIDRs } from "../../facts/cluster-cidrs.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
 import { podCIDRFamilies, someDualStackNode } from "../../facts/pod-cidrs.ts";
 import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podCIDREvidence, rejoinNode } from "../phrases.ts";
+import { CLUSTER_CIDR_EVIDENCE, POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { controllerManager, podCIDREvidence, rejoinNode } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDRFamilyMissing = nodeRule({
@@ -18,7 +19,7 @@ export const nodeCIDRFamilyMissing = nodeRule({
     fix: "Drain the node, delete it and join it again.",
   },
   needs: ["nodes"],
-  consults: POD_CIDR_EVIDENCE,
+  consults: [...POD_CIDR_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE],
   unreachableToo: true,
   compares: ["podCIDRs"],
   check(node, cluster) {
@@ -28,14 +29,18 @@ export const nodeCIDRFamilyMissing = nodeRule({
     const other = someDualStackNode(cluster);
     if (!cidr || !other || podCIDRFamilies(node) > 1 || podCIDRTexts(node).some((entry) => !entry.cidr)) return;
     const lacking = otherFamily(cidr.family);
+    // Joining again would give it the same single block.
+    const first = clusterCIDRs(cluster)?.ranges.every(({ family }) => family !== lacking)
+      ? `The cluster CIDR has no ${lacking} range. If that is intended, leave this and rejoin ${other.name}. Otherwise add one to --cluster-cidr on ${controllerManager(node)} first. `
+      : "";
     return {
       severity: "warning",
       field: "spec.podCIDRs",
       reported: texts(podCIDRTexts(node)),
       computed: [],
       message: `Node ${node.name} has no ${lacking} podCIDR, unlike node ${other.name}, so its pods get no ${lacking} address.`,
-      remedy: `A node's podCIDRs cannot change: ${rejoinNode(node)}.`,
-      sharedRemedy: "A node's podCIDRs cannot change: one at a time, drain each node, delete it and join it again.",
+      remedy: `${first}A node's podCIDRs cannot change: ${rejoinNode(node)}.`,
+      sharedRemedy: `${first}A node's podCIDRs cannot change: one at a time, drain each node, delete it and join it again.`,
       evidence: [podCIDREvidence(other), asEvidence(authority)],
       related: [other],
       cause: lacking,

@@ -4,7 +4,7 @@ import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authorit
 import { podCIDRTexts } from "../../model/objects.ts";
 import { sinceCreation } from "../grace.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { eventEvidence, kubectl } from "../phrases.ts";
+import { controllerManager, eventEvidence, kubectl } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDRMissing = nodeRule({
@@ -25,8 +25,7 @@ export const nodeCIDRMissing = nodeRule({
     if (podCIDRTexts(node).length > 0) return;
     const event = newestNodeEvent(node, "podCIDR", cluster);
     const isExhausted = event?.reason === "CIDRNotAvailable";
-    const makeRoom =
-      "Nodes that no longer exist, or widen --cluster-cidr on kube-controller-manager and in the CNI so that it still covers the old range";
+    const makeRoom = `Nodes that no longer exist, or widen --cluster-cidr on ${controllerManager(node)} and in the CNI so that it still covers the old range`;
     return {
       severity: "error",
       field: "spec.podCIDRs",

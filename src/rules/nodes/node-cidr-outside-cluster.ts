@@ -5,7 +5,7 @@ import { asEvidence } from "../../facts/fact.ts";
 import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
 import { listed } from "../../model/words.ts";
 import { CLUSTER_CIDR_EVIDENCE } from "../inputs.ts";
-import { rejoinNode } from "../phrases.ts";
+import { controllerManager, rejoinNode } from "../phrases.ts";
 import { nodeRule, unknownFact } from "../rule.ts";
 
 export const nodeCIDROutsideCluster = nodeRule({
@@ -32,7 +32,7 @@ export const nodeCIDROutsideCluster = nodeRule({
       ? "kube-controller-manager checks this as it starts, so it will fail at its next restart."
       : "Its pods may be treated as outside the cluster, and masqueraded or not routed.";
     const caution = cluster.supplied.clusterCIDRs ? "First check that --cluster-cidr lists every range. " : "";
-    const restore = `${caution}Restore a --cluster-cidr on kube-controller-manager that covers the old range, or`;
+    const restore = `${caution}Restore a --cluster-cidr on ${controllerManager(node)} that covers the old range, or`;
     return {
       severity: "warning",
       field: "spec.podCIDRs",

@@ -5,7 +5,7 @@ import { unique } from "../../model/collections.ts";
 import { podCIDRTexts } from "../../model/objects.ts";
 import { listed } from "../../model/words.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podCIDREvidence, rejoinNode } from "../phrases.ts";
+import { controllerManager, kubectl, podCIDREvidence, rejoinNode } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDROverlap = nodeRule({
@@ -16,7 +16,7 @@ export const nodeCIDROverlap = nodeRule({
       "A podCIDR equals, contains or lies in another node's. Each node is reported, even one that is being deleted.",
     severity: "Error if the CNI uses podCIDRs, otherwise warning.",
     quietOn: "Blocks of different sizes that do not overlap.",
-    fix: "Drain the newer node, delete it and join it again.",
+    fix: "Let a deletion that is under way finish. Otherwise drain the newer node, delete it and join it again.",
   },
   needs: ["nodes"],
   consults: POD_CIDR_EVIDENCE,
@@ -33,6 +33,8 @@ export const nodeCIDROverlap = nodeRule({
       first.others.map(({ name }) => name),
       first.count,
     );
+    const leaving = parties.find(({ isTerminating }) => isTerminating);
+    const recount = `restart ${controllerManager(node)} so that it recounts the blocks in use`;
     const isInUse = isAuthoritative(podCIDRAuthority(node, cluster));
     return {
       severity: isInUse ? "error" : "warning",
@@ -40,7 +42,10 @@ export const nodeCIDROverlap = nodeRule({
       reported: texts(podCIDRTexts(node)),
       computed: [],
       message: `The podCIDR ${first.cidr.text} of node ${node.name} overlaps that of ${names}. ${isInUse ? "Their" : "If the CNI uses podCIDRs, their"} pods can get the same IPs, and routes reach only one node.`,
-      remedy: `If one of them no longer exists, delete its Node. Otherwise restart kube-controller-manager so that it recounts the blocks in use, then ${rejoinNode(newest)}.`,
+      remedy: leaving
+        ? `Node ${leaving.name} is being deleted. Make sure that its pods have stopped, and see which finalizer holds it up. Once it has gone, ${recount}.`
+        : `If one of them no longer exists, delete its Node. Otherwise ${recount}, then ${rejoinNode(newest)}.`,
+      kubectl: leaving && [kubectl("get", leaving, "-o", "yaml")],
       evidence: [node, ...others.slice(0, 2)].map(podCIDREvidence),
       related: others,
       cause: others.length > 2 ? first.cidr.text : newest.name,

@@ -27,7 +27,10 @@ export const podBandwidth = podRule({
     });
     if (bad[0] === undefined) return;
     const faults = listed(bad.map(({ text, fault }) => `${quoted(text)}, which ${FAULTS[fault]}`));
-    const who = bad.some(({ fault }) => fault === "unparsable") ? "The runtime" : "containerd, unlike CRI-O,";
+    const isUnparsable = bad.some(({ fault }) => fault === "unparsable");
+    const who = isUnparsable ? "The runtime" : "containerd, unlike CRI-O,";
+    const otherwise =
+      isUnparsable || pod.hasRunningContainer ? "" : " Under CRI-O, look in the pod's events for another cause.";
     const effect = pod.hasRunningContainer ? "may refuse its next sandbox" : "refuses such a sandbox";
     const where = pod.owner ? `in the pod template of ${pod.owner}` : `on pod ${qualifiedName(pod)}`;
     return {
@@ -36,7 +39,7 @@ export const podBandwidth = podRule({
       reported: bad.map(({ text }) => text),
       computed: [],
       message: `${qualifiedName(pod)} asks for a bandwidth of ${faults}. ${who} ${effect}.`,
-      remedy: `Correct or remove the annotation ${where}. It takes bits per second, such as 10M or 1G.`,
+      remedy: `Correct or remove the annotation ${where}. It takes bits per second, such as 10M or 1G.${otherwise}`,
       evidence: bad.map(({ annotation, text }) => `${annotation} is ${quoted(text)}`),
       cause: `${pod.namespace} ${where} ${faults}`,
     };

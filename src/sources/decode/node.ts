@@ -40,6 +40,7 @@ export function decodeNode(raw: unknown): Node {
     isVirtual: labels.type === "virtual-kubelet" || annotations["kwok.x-k8s.io/node"] !== undefined,
     isWindows: [labels["kubernetes.io/os"], status.nodeInfo.operatingSystem].includes("windows"),
     isUninitialized: spec.taints.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized"),
+    isTerminating: meta.deletionTimestamp !== undefined,
     providerID: spec.providerID,
     kubeletVersion: status.nodeInfo.kubeletVersion,
     providedNodeIP: annotations[NODE_IP_ANNOTATION],
@@ -61,10 +62,12 @@ function k3sSettings(annotation: string | undefined): Node["k3s"] {
     flagValues(words, ...spellings)
       .filter((value) => !value.startsWith("-"))
       .join(",") || undefined;
+  const passedOn = (through: string, flag: string): string | undefined =>
+    flagValues(flagValues(words, through), flag, `--${flag}`).at(-1);
   return {
     isServer: words[0] === "server",
-    clusterCIDR: joined("--cluster-cidr"),
-    kubeletNodeIP: flagValues(flagValues(words, "--kubelet-arg"), "node-ip", "--node-ip").at(-1),
+    clusterCIDR: passedOn("--kube-controller-manager-arg", "cluster-cidr") ?? joined("--cluster-cidr"),
+    kubeletNodeIP: passedOn("--kubelet-arg", "node-ip"),
     nodeIP: joined("--node-ip", "-i"),
   };
 }

@@ -7,7 +7,7 @@ describeRule("node-cidr-capacity", {
   flags: {
     "one pod more than a /24 serves": [
       sized("10.244.1.0/24", "254"),
-      { on: "n1", severity: "warning", says: /maxPods to 253/ },
+      { on: "n1", severity: "warning", says: /maxPods to 253.*every node drained.*can overlap/ },
     ],
     "a capacity written as a quantity": [
       sized("10.244.1.0/24", "1k"),

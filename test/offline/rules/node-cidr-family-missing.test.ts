@@ -9,6 +9,15 @@ describeRule("node-cidr-family-missing", {
       [dual, flannelNode("n2", ["10.244.2.0/24"])],
       { on: "n2", severity: "warning", says: /no IPv6 podCIDR[^]*drain node n2/ },
     ],
+    "one that would get no second block, pointing at the flag": [
+      [dual, flannelNode("n2", ["10.244.2.0/24"])],
+      {
+        on: "n2",
+        severity: "warning",
+        args: ["--cluster-cidr=10.244.0.0/16"],
+        says: /has no IPv6 range.*rejoin n1.*--cluster-cidr/,
+      },
+    ],
   },
   accepts: {
     "either order": [dual, flannelNode("n2", ["fd00:2::/64", "10.244.2.0/24"])],

@@ -30,7 +30,10 @@ describeRule("node-cidr-outside-cluster", {
       [old, kubeadm("10.32.0.0/16")],
       warning(/^(?![^]*next restart)[^]*podSubnet/),
     ],
-    "by k3s's default": [[having("10.244.1.0/24", k3s("server"))], warning(/10.42.0.0.16/)],
+    "by k3s's default": [
+      [having("10.244.1.0/24", k3s("server"))],
+      warning(/part of the k3s server.*restart k3s there[^]*10.42.0.0.16/),
+    ],
     "by OpenShift's Network": [[old, openShift], warning(/10.128.0.0.14/)],
     "on the user's word, over all else": [
       [old, manager("10.244.0.0/16")],
@@ -42,6 +45,9 @@ describeRule("node-cidr-outside-cluster", {
     "a block around the range": [old, manager("10.244.1.0/26")],
     "one of several ranges": [[old], { args: ["--cluster-cidr=10.4.0.0/14", "--cluster-cidr=10.244.0.0/16"] }],
     "k3s's own flag": [having("10.244.1.0/24", k3s("server", "--cluster-cidr", "10.244.0.0/16"))],
+    "a flag that k3s passes on": [
+      having("10.244.1.0/24", k3s("server", "--kube-controller-manager-arg", "cluster-cidr=10.244.0.0/16")),
+    ],
     "a node without a podCIDR": [node("n1")],
   },
   skips: {

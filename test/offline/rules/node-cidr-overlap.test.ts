@@ -15,7 +15,7 @@ describeRule("node-cidr-overlap", {
     ],
     "a dead node that is being deleted": [
       [n1, flannelNode("n2", ["10.244.1.0/24"], { ...unreachable, meta: { deletionTimestamp: NOW } })],
-      { on: ["n1", "n2"], severity: "error" },
+      { on: ["n1", "n2"], severity: "error", says: /^(?![^]*drain)[^]*Node n2 is being deleted/ },
     ],
     "as a warning where podCIDRs are ignored": [
       [n1, flannelNode("n2", ["10.244.1.0/24"])],

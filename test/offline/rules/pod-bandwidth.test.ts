@@ -13,7 +13,7 @@ describeRule("pod-bandwidth", {
     ...rows(["1Pi", "1E", "1000000000000001", "1e9999999"], flagged(/is above 1P/)),
     "a pod that cannot start, naming its owner": [
       [node("n1"), waitingPod("web", { ...limit("300", "egress"), meta: ownedBy("DaemonSet", "web") })],
-      { on: "web", severity: "error", says: /template of DaemonSet.web[^]*egress/ },
+      { on: "web", severity: "error", says: /template of DaemonSet.web.*Under CRI-O[^]*egress/ },
     ],
     "an unscheduled pod": [[waitingPod("web", { ...limit("300"), on: "" })], { on: "web", severity: "error" }],
   },
