@@ -82,6 +82,13 @@ describe("--exec on a real 1.34 kubelet", function () {
     await plane.kubectl(["delete", "pod", "bare"]);
   });
 
+  it("says which variables take printenv", async () => {
+    await plane.create(withEnv("mixed", "n1", [variable("network.host", "status.podIP"), ...ALL]));
+    await untilReady(plane, "mixed");
+    const { skipped } = await liveReport(plane, "pods", "mixed", "--exec");
+    assert.match(skipped.map(({ reason }) => reason).join(), /^the image has no printenv, and a shell cannot[^,]*$/);
+  });
+
   it("needs its own role, also when impersonating, and nothing runs without the flag", async () => {
     await grant(plane, [{ apiGroups: [""], resources: ["pods", "nodes"], verbs: ["list"] }]);
     const as = ["pods", "--as=limited", "--as-group=a", "--as-group=b"];
@@ -107,7 +114,7 @@ describe("--exec on a real 1.34 kubelet", function () {
   it("finds the old order after --node-ip is swapped, but not in a pod started since", async () => {
     const before = await ipsOf("web");
     await n1.restartKubelet(V6_FIRST);
-    for (const name of ["web", "agent", "dotted"])
+    for (const name of ["web", "agent", "dotted", "mixed"])
       await waitFor(
         "the new order",
         async () => (await plane.get("pod", name)).status.hostIP.includes(":") && (await ipsOf(name))[0].includes(":"),
@@ -119,9 +126,9 @@ describe("--exec on a real 1.34 kubelet", function () {
     const report = await liveReport(plane, "all", "--exec");
     assert.deepEqual(
       brief(report),
-      ["agent", "dotted", "web"].map((name) => `warning pod-downward-api ${name}`),
+      ["agent", "dotted", "mixed", "web"].map((name) => `warning pod-downward-api ${name}`),
     );
-    assert.deepEqual([report.findings[2].reported, report.findings[2].computed], [before, before.toReversed()]);
+    assert.deepEqual([report.findings[3].reported, report.findings[3].computed], [before, before.toReversed()]);
     assert.doesNotMatch(JSON.stringify(report), /hunter2|PASSWORD/);
   });
 });

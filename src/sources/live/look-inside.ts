@@ -15,6 +15,11 @@ const COMMAND_TIMEOUT_MS = 10_000;
 /** After this many failures on a node and no success, its other pods would only cost the same wait. */
 const MAX_FAILURES_PER_NODE = 3;
 const NO_TOOLS: Gap = { code: "not-applicable", reason: "the image has no shell, printenv or cat" };
+const NO_PRINTENV: Gap = {
+  code: "not-applicable",
+  reason: "the image has no printenv, and a shell cannot read a variable with a dot or dash in its name",
+};
+const NOT_IPS: Gap = { code: "not-applicable", reason: "a variable holds something other than IPs" };
 const MANAGED_HOSTS = "# Kubernetes-managed hosts file";
 
 interface LookOptions {
@@ -68,9 +73,9 @@ async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promis
     return gapFor(error, `use pods/exec in namespace ${quoted(pod.namespace)}`);
   };
   const running = pod.containers.filter(({ isRunning }) => isRunning);
-  const read: (VariableValue[] | Gap)[] = [];
+  const read: (VariableValue | Gap)[] = [];
   for (const container of running.filter(({ variables }) => variables.length > 0 && wanted.has("variables")))
-    read.push(await variablesOf(container, run).catch(explained));
+    read.push(...(await variablesOf(container, run).catch((error: unknown) => [explained(error)])));
   const withHosts = pod.hostNetwork || !wanted.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
   return {
     variables: read.flatMap((each) => ("code" in each ? [] : each)),
@@ -80,29 +85,30 @@ async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promis
 }
 
 /** Names each variable, so that no other value leaves the container. */
-async function variablesOf(container: Container, run: Run): Promise<VariableValue[] | Gap> {
+async function variablesOf(container: Container, run: Run): Promise<(VariableValue | Gap)[]> {
   const names = container.variables.map(({ name }) => name);
-  const script = names.map((name) => `echo "$${name}"`).join("; ");
   // Only a name that the shell can expand is safe in a script.
-  let lines = names.every((name) => /^[a-z_]\w*$/i.test(name))
-    ? (await run(container, "sh", "-c", script))?.split("\n")
-    : undefined;
-  if (!lines) {
-    lines = [];
-    for (const name of names) {
-      const value = name.startsWith("-") ? undefined : await run(container, "printenv", name);
-      if (value === undefined) return NO_TOOLS;
-      lines.push(value.trim());
-    }
+  const expandable = names.filter((name) => /^[a-z_]\w*$/i.test(name));
+  const script = expandable.map((name) => `echo "$${name}"`).join("; ");
+  const lines = script ? (await run(container, "sh", "-c", script))?.split("\n") : undefined;
+  const read: (VariableValue | Gap)[] = [];
+  for (const variable of container.variables) {
+    const { name } = variable;
+    const isExpandable = expandable.includes(name);
+    const printed = async (): Promise<string | undefined> =>
+      name.startsWith("-") ? undefined : (await run(container, "printenv", name))?.trim();
+    const text = lines && isExpandable ? lines[expandable.indexOf(name)] : await printed();
+    if (text === undefined && isExpandable && !lines) return [...read, NO_TOOLS];
+    const ips = ipList(text);
+    read.push(
+      ips
+        ? { ...variable, container: container.name, ips }
+        : text === undefined && !isExpandable
+          ? NO_PRINTENV
+          : NOT_IPS,
+    );
   }
-  const values = container.variables.map((variable, index) => ({
-    ...variable,
-    container: container.name,
-    ips: ipList(lines[index]),
-  }));
-  return values.every((value): value is VariableValue => value.ips !== undefined)
-    ? values
-    : { code: "not-applicable", reason: "a variable holds something other than IPs" };
+  return read;
 }
 
 function ipList(text: string | undefined): readonly IP[] | undefined {
