@@ -29,7 +29,7 @@ export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): str
       ...(ranges.length === 0 ? ["No range is known."] : []),
       ...(leftOut > 0
         ? [
-            `${shown.length > 0 ? "... and" : "There are only"} ${leftOut.toLocaleString("en")} ${plan.podCIDRs === "ignored" ? "podCIDRs that the CNI ignores" : "more"}; -o wide lists them all.`,
+            `${shown.length > 0 ? "... and" : "The nodes have"} ${leftOut.toLocaleString("en")} ${plan.podCIDRs === "ignored" ? "podCIDRs, which the CNI ignores" : "more"}; -o wide lists them all.`,
           ]
         : []),
       ...overlapLines(ranges, isWide, terminal),
@@ -56,8 +56,12 @@ function fitted(rows: readonly string[][], isWide: boolean, { columns = Infinity
     rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), "USED/TOTAL".length),
   );
   const room = columns - widths.reduce((sum, width) => sum + width + 2, 0);
-  const shortened = (name: string): string =>
-    name.length <= room ? name : `${name.slice(0, room / 2 - 1)}...${name.slice(-(room / 2 - 2))}`;
+  const shortened = (name: string): string => {
+    if (name.length <= room) return name;
+    // Nodes share their domain, and differ most at the end of what comes before it.
+    const own = name.replace(/\.[a-z].*/, "");
+    return own.length <= room ? own : `${own.slice(0, 5)}...${own.slice(8 - room)}`;
+  };
   return rows.map((row) => (isWide || room < 16 ? [...row] : [...row.slice(0, -1), shortened(row.at(-1) ?? "")]));
 }
 

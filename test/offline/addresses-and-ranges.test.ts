@@ -147,6 +147,7 @@ describe("ranges", () => {
     ];
     const lines = (await text(objects, ...args)).trimEnd().split("\n");
     assert.ok(lines.length <= 23 && lines.every((line) => line.length <= 80), lines.join("\n"));
+    assert.match(lines.join("\n"), /node ip-10-0-\d+$/m);
     assert.equal((await text(objects, ...args, "-owide")).match(/^\S+( !)? +\[/gm).length, 10_004);
   });
 
