@@ -23,6 +23,7 @@ export interface ServiceSpec {
   readonly healthCheckNodePort?: number;
   readonly allocateLoadBalancerNodePorts?: boolean;
   readonly loadBalancerClass?: string;
+  readonly loadBalancerIP?: string;
   readonly loadBalancerSourceRanges?: readonly string[];
 }
 
@@ -34,6 +35,8 @@ export interface ServiceManifest {
   readonly spec: ServiceSpec;
   /** A field that is spelt almost like a real one. */
   readonly misspelt?: { readonly given: string; readonly meant: string };
+  /** A label, annotation or selector entry whose value is a number or a boolean. */
+  readonly unquoted?: string;
 }
 
 export interface StoredService {

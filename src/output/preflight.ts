@@ -17,6 +17,9 @@ const HEADLINES: Readonly<Record<ServiceChange["outcome"], string>> = {
   unknown: "the outcome is unknown",
 };
 
+const NOT_EXAMINED =
+  "Not examined: admission webhooks, quotas, whether the namespace exists, and fields other than those shown.";
+
 export function preflightDocument(preflight: Preflight): object {
   const services = preflight.services.map((change) => ({ ...change, commands: change.commands.map(commandText) }));
   const shown = (key: string, value: unknown): unknown =>
@@ -36,7 +39,7 @@ export function formatPreflight({ services }: Preflight, terminal: Terminal): st
     ...services.map((change) => changeLines(change, terminal)),
     [
       `${counted(services.length, "Service")} checked: ${tallies.join(", ") || "no obstacle found"}.`,
-      "Not examined: admission webhooks, quotas, and fields other than those shown.",
+      ...paragraph(NOT_EXAMINED, terminal, "", 2),
     ],
   ]);
 }

@@ -18,6 +18,12 @@ export function predict(manifest: ServiceManifest, live: StoredService | undefin
     const { given, meant } = manifest.misspelt;
     return { outcome: "refused", reason: `there is no field ${quoted(given)}`, wayRound: `Spell it ${meant}.` };
   }
+  if (manifest.unquoted)
+    return {
+      outcome: "refused",
+      reason: `the value of the ${manifest.unquoted} is not text`,
+      wayRound: "Put it in quotes.",
+    };
   try {
     checkName(manifest.name);
     const after = stored(applied(manifest.spec, live), live?.spec, server);

@@ -26,7 +26,7 @@ function parseValueTest(text: string): ((value?: string) => boolean) | undefined
   if (text === "") return (value) => value !== undefined;
   const [, operator, operand = ""] = /^(==?|!=|<|>)\s*(.*)$/s.exec(text) ?? /^(in|notin)\s*\((.*)\)$/s.exec(text) ?? [];
   const values = operand.split(",").map((value) => value.trim());
-  if (operator === undefined || !values.every((value) => value === "" || NAME.test(value))) return undefined;
+  if (operator === undefined || !values.every(isLabelValue)) return undefined;
   if (operator === "<" || operator === ">") {
     if (!INTEGER.test(operand)) return undefined;
     const bound = BigInt(operand);
@@ -36,7 +36,11 @@ function parseValueTest(text: string): ((value?: string) => boolean) | undefined
   return (value) => (value !== undefined && values.includes(value)) === wantsMember;
 }
 
-function isLabelKey(key: string): boolean {
+export function isLabelValue(value: string): boolean {
+  return value === "" || NAME.test(value);
+}
+
+export function isLabelKey(key: string): boolean {
   const slash = key.indexOf("/");
   if (!NAME.test(key.slice(slash + 1))) return false;
   return (

@@ -21,7 +21,13 @@ const COMPARED = [
   "selector",
   "externalName",
   "externalIPs",
-].concat(["externalTrafficPolicy", "healthCheckNodePort", "allocateLoadBalancerNodePorts", "loadBalancerClass"]);
+].concat([
+  "externalTrafficPolicy",
+  "healthCheckNodePort",
+  "allocateLoadBalancerNodePorts",
+  "loadBalancerClass",
+  "loadBalancerIP",
+]);
 
 /** A stored spec, with each IP and node port that the allocator has just picked written as the plugin does. */
 function asPredicted(spec, ...earlier) {
@@ -151,12 +157,37 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
           ...ports.map((port) => ({ type: "NodePort", ports: [port] })),
           { ports: [{ port: 80 }], externalIPs: ["nope"] },
           { type: "ExternalName", externalName: "https://db.example.com" },
+          ...[
+            { ipFamilyPolicy: "" },
+            { selector: { chart: "web-1.0+build" } },
+            { selector: { version: 1 } },
+            { selector: { canary: true } },
+            { type: "LoadBalancer", loadBalancerSourceRanges: ["192.0.2.1"] },
+            ...(release === DEFAULT_RELEASE ? [{ type: "LoadBalancer", loadBalancerClass: "" }] : []),
+          ].map((rest) => ({ ports: [{ port: 80 }], ...rest })),
         ];
         const outcomes = await assertPredicted([
           ...specs.map((spec, n) => manifest(`bad-${n}`, spec)),
           manifest("My.Svc", { clusterIP: "None" }),
         ]);
         assert.deepEqual(new Set(outcomes.values()), new Set(["refused"]));
+      });
+
+      it("agree on an annotation that lacks its quotes", async () => {
+        const scraped = manifest("scraped", { ports: [{ port: 80 }] });
+        scraped.metadata.annotations = { "prometheus.io/port": 9090 };
+        // Without its validation, kubectl would drop the annotations from an item of a list.
+        const real = await plane.tryKubectl(["apply", "-f", "-"], { input: JSON.stringify(scraped) });
+        assert.match(real.stderr, /annotations/);
+        assert.deepEqual([real.code, (await preflight([scraped])).services[0].outcome], [1, "refused"]);
+      });
+
+      it("agree on another loadBalancerIP", async () => {
+        const at = (loadBalancerIP) => [
+          manifest("lb", { type: "LoadBalancer", ports: [{ port: 80 }], loadBalancerIP }),
+        ];
+        await assertPredicted(at("192.0.2.50"));
+        assert.equal((await assertPredicted(at("192.0.2.51"))).get("lb"), "changed");
       });
 
       if (release !== "1.21.2") return;

@@ -1,6 +1,8 @@
+import { parseCIDR } from "../../address/cidr.ts";
 import { parseIP } from "../../address/ip.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
 import { quoted } from "../../model/words.ts";
+import { isLabelKey, isLabelValue } from "../label-selector.ts";
 import { isExternalName } from "../service-families.ts";
 import {
   familyOf,
@@ -122,6 +124,29 @@ function checkPorts(spec: ServiceSpec): void {
   );
 }
 
+function checkValues({ externalIPs, loadBalancerSourceRanges, loadBalancerClass, selector }: ServiceSpec): void {
+  for (const ip of externalIPs ?? [])
+    refuseIf(!parseIP(ip), `the external IP ${quoted(ip)} is no IP address`, "Correct it.");
+  for (const range of loadBalancerSourceRanges ?? [])
+    refuseIf(
+      !parseCIDR(range.trim()),
+      `the source range ${quoted(range)} is no CIDR`,
+      "Write a single address with /32 or /128.",
+    );
+  refuseIf(
+    loadBalancerClass !== undefined && !isLabelKey(loadBalancerClass),
+    `${quoted(loadBalancerClass ?? "")} is no loadBalancerClass`,
+    "Leave it out, or give a name such as example.com/internal.",
+  );
+  for (const [key, value = ""] of Object.entries(selector ?? {})) {
+    refuseIf(
+      !isLabelKey(key) || !isLabelValue(value),
+      `the selector's ${quoted(`${key}=${value}`)} is no label`,
+      "Use up to 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end.",
+    );
+  }
+}
+
 export function checkSpec(spec: ServiceSpec, server: Server): void {
   const { type = "" } = spec;
   const onlyFor = (field: keyof ServiceSpec, isAllowed: boolean, who: string): void =>
@@ -150,8 +175,7 @@ export function checkSpec(spec: ServiceSpec, server: Server): void {
     `externalName ${quoted(spec.externalName ?? "")} is no DNS name`,
     "Give a lowercase name without a scheme or port.",
   );
-  for (const ip of spec.externalIPs ?? [])
-    refuseIf(!parseIP(ip), `the external IP ${quoted(ip)} is no IP address`, "Correct it.");
+  checkValues(spec);
   for (const field of ["clusterIPs", "ipFamilies", "ipFamilyPolicy"] as const)
     onlyFor(field, !isExternalName(spec), "a Service that is not ExternalName");
   if (!isExternalName(spec)) checkAddressFields(spec);
@@ -167,8 +191,8 @@ export function checkChange(spec: ServiceSpec, old: ServiceSpec, server: Server)
   const fixed = (field: keyof ServiceSpec, applies: (each: ServiceSpec) => boolean): void =>
     refuseIf(
       applies(old) && applies(spec) && spec[field] !== old[field],
-      `${field} may not change once set`,
-      `Keep it as ${JSON.stringify(old[field] ?? null)}, or ${RECREATE}.`,
+      old[field] === undefined ? `${field} may not be added later` : `${field} may not change once set`,
+      `${old[field] === undefined ? "Leave it out" : `Keep it as ${JSON.stringify(old[field])}`}, or ${RECREATE}.`,
     );
   fixed("loadBalancerClass", ({ type }) => type === "LoadBalancer");
   fixed("healthCheckNodePort", needsHealthCheck);

@@ -1,14 +1,17 @@
 import * as v from "valibot";
 import type { PortSpec, ServiceManifest, ServiceSpec, StoredService } from "../../model/service-spec.ts";
+import { quoted } from "../../model/words.ts";
 import { checked, isRecord, list, number, part, stringMap, text, textOrNumber, writtenFlag } from "./fields.ts";
 
 const portFields = { port: v.number(), name: text, protocol: text, targetPort: textOrNumber, nodePort: number };
+/** For a field that the API tells from an absent one even when it is empty. */
+const textOrEmpty = v.nullish(v.string());
 const specFields = {
   type: text,
   clusterIP: text,
   clusterIPs: list(v.string()),
   ipFamilies: list(v.string()),
-  ipFamilyPolicy: text,
+  ipFamilyPolicy: textOrEmpty,
   ports: list(part(portFields)),
   selector: stringMap,
   externalName: text,
@@ -16,7 +19,8 @@ const specFields = {
   externalTrafficPolicy: text,
   healthCheckNodePort: number,
   allocateLoadBalancerNodePorts: writtenFlag,
-  loadBalancerClass: text,
+  loadBalancerClass: textOrEmpty,
+  loadBalancerIP: text,
   loadBalancerSourceRanges: list(v.string()),
 };
 const schema = part({
@@ -56,11 +60,21 @@ function misspelling(raw: unknown, fields: object): ServiceManifest["misspelt"] 
   return pairs.find(({ given, meant }) => given !== meant && given.toLowerCase() === meant.toLowerCase());
 }
 
+function unquotedEntry(raw: unknown): string | undefined {
+  const meta = isRecord(raw) && isRecord(raw.metadata) ? raw.metadata : {};
+  const maps = { label: meta.labels, annotation: meta.annotations, "selector entry": rawParts(raw).rawSpec.selector };
+  return Object.entries(maps).flatMap(([what, map]) =>
+    Object.entries(isRecord(map) ? map : {})
+      .filter(([, value]) => typeof value === "number" || typeof value === "boolean")
+      .map(([key]) => `${what} ${quoted(key)}`),
+  )[0];
+}
+
 export function decodeManifest(raw: unknown): ServiceManifest {
   const [{ name, namespace }, { rawSpec, rawPorts }] = [checked(schema, raw).metadata, rawParts(raw)];
   const misspelt =
     misspelling(rawSpec, specFields) ?? rawPorts.map((port) => misspelling(port, portFields)).find(Boolean);
-  return { name, namespace, spec: specOf(raw), misspelt };
+  return { name, namespace, spec: specOf(raw), misspelt, unquoted: unquotedEntry(raw) };
 }
 
 export function decodeStoredService(raw: unknown): StoredService {
