@@ -96,7 +96,7 @@ function backendLines(backends: readonly Backend[], limit: number, terminal: Ter
 }
 
 function whatIfLines(
-  { nodeIP, outcome, because, addresses, dropped, hostIPs, pods, notes }: WhatIf,
+  { nodeIP, outcome, because, addresses, dropped, hostIPs, pods, mayChangeOtherPods, notes }: WhatIf,
   limit: number,
   terminal: Terminal,
 ): string[] {
@@ -107,13 +107,12 @@ function whatIfLines(
     // All pods of a node have the same host IPs, so one row does for them.
     return groupBy(changes, ({ before, after }) => `${before.join()} ${after.join()}`).map((alike) => [
       listed(alike.map(({ pod }) => qualifiedName(pod))),
-      `${field.replace("status.", "")} become`,
+      `${field.replace("status.", "")} ${field.endsWith("s") ? "become" : "becomes"}`,
       alike[0].after.join(", "),
     ]);
   };
-  const [rows, rest] = firstOf([...rowsOf("status.hostIPs"), ...rowsOf("status.podIPs")], limit);
+  const [rows, rest] = firstOf(["status.hostIP", "status.hostIPs", "status.podIPs"].flatMap(rowsOf), limit);
   const changed = new Set(pods.map(({ pod }) => qualifiedName(pod))).size;
-  const isOpen = outcome === "unknown" && !addresses;
   return [
     ...paragraph(nodeIP.length > 0 ? `What if --node-ip=${nodeIP.join()}` : "What if there is no --node-ip", terminal),
     ...labelled("Outcome", outcome, terminal),
@@ -124,7 +123,7 @@ function whatIfLines(
     ...(hostIPs ? labelled("Host IPs", hostIPs.join(", ") || "none", terminal) : []),
     ...labelled(
       "Pods that change",
-      isOpen ? (changed > 0 ? `at least ${changed}` : "unknown") : String(changed || "none"),
+      mayChangeOtherPods ? (changed > 0 ? `at least ${changed}` : "unknown") : String(changed || "none"),
       terminal,
     ),
     ...table(undefined, rows, terminal, "  "),

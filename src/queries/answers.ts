@@ -46,7 +46,7 @@ export interface TypedAddress {
 
 export interface PodChange {
   readonly pod: ObjectRef;
-  readonly field: "status.podIPs" | "status.hostIPs";
+  readonly field: "status.podIPs" | "status.hostIP" | "status.hostIPs";
   readonly before: readonly string[];
   readonly after: readonly string[];
 }
@@ -61,6 +61,8 @@ export interface WhatIf {
   readonly dropped: readonly TypedAddress[];
   readonly hostIPs?: readonly string[];
   readonly pods: readonly PodChange[];
+  /** Whether pods that are not listed could change too. */
+  readonly mayChangeOtherPods: boolean;
   readonly notes: readonly string[];
 }
 

@@ -1,4 +1,4 @@
-import { type IP, parsedIPs, texts } from "../address/ip.ts";
+import { type IP, parsedIPs, sameAddress, texts } from "../address/ip.ts";
 import { shouldServe } from "../facts/backends.ts";
 import { podProgress, showsNoSandbox } from "../facts/events.ts";
 import { nodeOf } from "../facts/liveness.ts";
@@ -7,7 +7,8 @@ import { expectedPodIPs, familyPreference, leadingFamily } from "../facts/pod-or
 import type { Inspection } from "../inspect/inspect.ts";
 import { isFinished, type Node, type Pod, podAddresses, podHostAddresses } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { downwardValues, sortsDownwardIPs } from "../replay/downward-api.ts";
+import { quoted } from "../model/words.ts";
+import { downwardValues, offersHostIPs, sortsDownwardIPs } from "../replay/downward-api.ts";
 import { selects } from "../replay/endpoints.ts";
 import { hostIPs } from "../replay/host-ips.ts";
 import { preferredFamily } from "../replay/pod-ips.ts";
@@ -74,9 +75,15 @@ function preferred(pod: Pod, node: Node | undefined, cluster: Snapshot): Content
 
 function sortedIPs(pod: Pod, family: Content, cluster: Snapshot): Content {
   const expected = texts(expectedPodIPs(pod, cluster));
-  const because = pod.hostNetwork
+  const rule = pod.hostNetwork
     ? "a hostNetwork pod takes its node's host IPs and keeps them until the kubelet restarts; any address of the node will do"
     : "the kubelet keeps one IP of each family, the preferred family first";
+  const [first = pod.podIP] = pod.podIPs;
+  // The reported values are the list's, so a stray singular field would not show.
+  const because =
+    pod.podIP && first && !sameAddress(pod.podIP, first)
+      ? `${rule}; status.podIP should be the first of them, but is ${quoted(pod.podIP.text)}`
+      : rule;
   if (expected.length === 0) return unknown(because);
   return { ...known(expected, because), ...(leadingFamily(pod) && { certainty: family.certainty }) };
 }
@@ -85,8 +92,9 @@ function downwardAPI(pod: Pod, node: Node, podIPs: Content, cluster: Snapshot): 
   const isDualStack = leadingFamily(pod) !== undefined;
   const ips: readonly IP[] = isDualStack ? expectedPodIPs(pod, cluster) : parsedIPs(podAddresses(pod));
   const isOpen = ips.length === 0 || (isDualStack && !sortsDownwardIPs(node));
+  const hasHostIPs = pod.hostIPs.length > 0 || offersHostIPs(node);
   const values = Object.entries(downwardValues(isOpen ? [] : ips, hostIPs(node.addresses))).flatMap(([field, value]) =>
-    value ? `${field}=${value}` : [],
+    value && (hasHostIPs || field !== "status.hostIPs") ? `${field}=${value}` : [],
   );
   const because = "what a container started now would get; a running one keeps what it got";
   if (!isOpen) return { ...known(values, because), ...(isDualStack && { certainty: podIPs.certainty }) };

@@ -1,6 +1,6 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../address/ip.ts";
 import { isLivePod, sharesHostNetwork } from "../facts/liveness.ts";
-import { hasCloudProvider, nodeIPFlag } from "../facts/node-ip.ts";
+import { annotatedIPs, hasCloudProvider, nodeIPFlag } from "../facts/node-ip.ts";
 import { sameList } from "../model/collections.ts";
 import { isIPType, type Node, type NodeAddress, type Pod, podAddresses, podHostAddresses } from "../model/objects.ts";
 import { kubeletMinor } from "../model/release.ts";
@@ -30,8 +30,9 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   const flag = proposal.nodeIP ?? nodeIPFlag(node)?.ips;
   const ips = flag ?? [];
   const usesCloud = proposal.cloudAddresses.length > 0 || hasCloudProvider(node);
-  const result =
-    kubeletRefusal(ips) ?? (usesCloud ? byCloud(node, ips, proposal.cloudAddresses) : byKubelet(node, ips));
+  const takesPair = !usesCloud || takesPairWithCloud(node);
+  const ifStarted = usesCloud ? byCloud(node, ips, proposal.cloudAddresses) : byKubelet(node, ips);
+  const result = kubeletRefusal(ips) ?? (takesPair || ips.length < 2 ? ifStarted : withEarlyPair(node, ifStarted));
   const { outcome, because, addresses } = result;
 
   const before = [...node.addresses, ...proposal.cloudAddresses].filter(isIPType);
@@ -48,11 +49,12 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   const changes = outcome === "refused" ? [] : pods.flatMap((pod) => podChanges(pod, node, flag, newHostIPs));
   const lostFamily = parsedIPs(dropped).find(({ family }) => newHostIPs?.every((ip) => ip.family !== family))?.family;
   const podGap = cluster.holdsAllPodsOn(node.name) ? undefined : cluster.gap("Pod");
-  const isOldForPair = usesCloud && ips.length === 2 && kubeletMinor(node) < 29;
+  const toKeepBoth = takesPair
+    ? "name one IP of each family in --node-ip to keep it"
+    : "to keep it, leave out --node-ip, as a pair needs a kubelet from 1.29 on";
   const notes = [
     !flag && "The kubelet's present --node-ip is not visible, so none is assumed. Pass --node-ip if it has one.",
-    lostFamily && `The node loses ${lostFamily}: name one IP of each family in --node-ip to keep it.`,
-    isOldForPair && "With a cloud provider, a pair works by default only from 1.29, and this kubelet is older.",
+    lostFamily && `The node loses ${lostFamily}: ${toKeepBoth}.`,
     changes.length > 0 && "Running containers keep their old Downward API values until they restart.",
     podGap && `Its pods are not known: ${podGap.reason}.`,
   ];
@@ -65,6 +67,7 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
     dropped: dropped.map(typed),
     hostIPs: newHostIPs && texts(newHostIPs),
     pods: changes,
+    mayChangeOtherPods: outcome !== "refused" && (!addresses || podGap !== undefined),
     notes: notes.filter((note) => typeof note === "string"),
   };
 }
@@ -79,6 +82,23 @@ function kubeletRefusal(ips: readonly IP[]): Result | undefined {
   const unusable = unusableNodeIP(ips);
   const because = `the kubelet refuses ${unusable?.text ?? ""}, which is loopback, link-local or multicast, and the addresses stay as they are`;
   return unusable && { outcome: "refused", because };
+}
+
+/** An annotated pair shows that an older kubelet has the feature gate on. */
+function takesPairWithCloud(node: Node): boolean {
+  return kubeletMinor(node) >= 29 || annotatedIPs(node)?.length === 2;
+}
+
+function withEarlyPair(node: Node, ifStarted: Result): Result {
+  if (kubeletMinor(node) < 27)
+    return {
+      outcome: "refused",
+      because: "the kubelet would not start: before 1.27 it takes no pair with a cloud provider",
+    };
+  if (ifStarted.outcome === "refused") return ifStarted;
+  const condition =
+    "before 1.29 the kubelet starts only with the feature gate CloudDualStackNodeIPs and an external provider";
+  return { ...ifStarted, outcome: "unknown", because: `${condition}. With those, ${ifStarted.because}` };
 }
 
 function byKubelet(node: Node, ips: readonly IP[]): Result {
@@ -106,6 +126,11 @@ function byCloud(node: Node, ips: readonly IP[], given: readonly NodeAddress[]):
   const isFiltering = concreteIPs(ips).length > 0;
   const match = cloudAddresses(ips, isListGiven ? given : node.addresses, node.addresses);
   const passList = "Pass the cloud's whole list, in order, with --cloud-address TYPE=IP";
+  if (!isListGiven && node.isUninitialized)
+    return {
+      outcome: "unknown",
+      because: `the node is uninitialized, so its addresses are not the cloud's. ${passList}`,
+    };
   if ("unmatched" in match) {
     const missing = listed(texts(match.unmatched));
     return isListGiven
@@ -146,9 +171,10 @@ function podChanges(
       ? [{ pod: refTo(pod), field, before: texts(before), after: texts(after) }]
       : [];
   // An older kubelet writes only the singular field.
-  const shownHostIPs = pod.hostIPs.length > 0 ? newHostIPs : newHostIPs?.slice(0, pod.hostIP ? 1 : 0);
+  const hasList = pod.hostIPs.length > 0;
+  const shownHostIPs = hasList ? newHostIPs : newHostIPs?.slice(0, pod.hostIP ? 1 : 0);
   return [
     ...change("status.podIPs", parsedIPs(podAddresses(pod)), podIPs),
-    ...change("status.hostIPs", parsedIPs(podHostAddresses(pod)), shownHostIPs),
+    ...change(hasList ? "status.hostIPs" : "status.hostIP", parsedIPs(podHostAddresses(pod)), shownHostIPs),
   ];
 }

@@ -22,3 +22,8 @@ export function sortsStatusIPs(node: Node): boolean {
 export function sortsDownwardIPs(node: Node): boolean {
   return kubeletMinor(node) >= 22;
 }
+
+/** By default. 1.28 has the field behind a feature gate. */
+export function offersHostIPs(node: Node): boolean {
+  return kubeletMinor(node) >= 29;
+}

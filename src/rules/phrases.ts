@@ -112,7 +112,7 @@ export function othersAmong<T extends ObjectRef>(all: readonly T[], own: T): { s
 export function otherNamespacesUnseen(cluster: Snapshot): string | undefined {
   return cluster.coversAllNamespaces("Pod")
     ? undefined
-    : "A pod of another namespace could hold one of these IPs too; -A checks that.";
+    : 'A pod of another namespace could hold one of these IPs too; "all -A" checks that.';
 }
 
 export function otherServicesUnseen(cluster: Snapshot): string | undefined {

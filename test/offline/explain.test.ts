@@ -17,6 +17,7 @@ import {
   serviceCIDR,
   slice,
   waitingPod,
+  uninitialized,
 } from "../support/objects.ts";
 
 const explained = (objects, ...args) => reportOn(objects, ["explain", ...args]);
@@ -38,6 +39,21 @@ const annotated = node("n1", PAIR, { nodeIP: PAIR.join() });
 
 describe("explain pod", () => {
   const web = backend("web", ["10.244.0.5", "fd00::5"], { hostIPs: PAIR });
+
+  it("offers no status.hostIPs on a release without it", async () => {
+    const objects = [node("n1", ["192.0.2.1"], { version: "v1.28.0" }), pod("web", ["10.244.0.5"])];
+    assertSteps(await explained(objects, "pod/web"), {
+      "downward-api": "known status.podIP=10.244.0.5 status.podIPs=10.244.0.5 status.hostIP=192.0.2.1",
+    });
+  });
+
+  it("shows podIP where only that differs", async () => {
+    const { steps } = await explained(
+      [node("n1"), pod("web", ["10.244.0.5"], { status: { podIP: "10.244.0.6" } })],
+      "pod/web",
+    );
+    assert.match(steps.find(({ id }) => id === "pod-ips").because, /status.podIP should be .* but is "10.244.0.6"/);
+  });
 
   it("derives its IPs from a known --node-ip, exits 0, and has the findings of pods NAME", async () => {
     const objects = [annotated, web, selecting(), service("other", ["10.96.0.6"], { selector: { app: "db" } })];
@@ -144,6 +160,19 @@ describe("explain node", () => {
   ];
   const [bare, cloud] = [node("n1", PAIR), annotated];
   const listing = (...addresses) => addresses.map((address) => `--cloud-address=${address}`);
+  const both = listing(...PAIR.map((ip) => `InternalIP=${ip}`));
+  const on = (version, options) => node("n1", PAIR, { version, ...options });
+
+  it("does not advise a pair that an old kubelet would refuse, nor call unread pods unchanged", async () => {
+    const printed = await text([on("v1.26.0")], "node/n1", "--node-ip=192.0.2.1", ...both);
+    assert.match(printed, /^Pods that change +unknown\n.*loses IPv6: to keep it, leave out --node-ip/m);
+  });
+
+  it("names the singular field for a pod that has no hostIPs", async () => {
+    const old = pod("old", ["10.244.0.5"], { status: { hostIP: PAIR[0] } });
+    assert.match(await text([bare, old], "node/n1", "--node-ip=192.0.2.1"), /hostIP becomes +192.0.2.1/);
+  });
+
   const WHAT_IFS = {
     "a swapped pair": [
       bare,
@@ -166,6 +195,18 @@ describe("explain node", () => {
     "an IP that the cloud lacks": [bare, ["--node-ip=10.0.0.2", ...listing("InternalIP=10.0.0.1")], "refused; ; "],
     "the present flag under a cloud that lacks one of its IPs": [bare, listing("InternalIP=192.0.2.1"), "refused; ; "],
     "no flag, on a filtered list": [cloud, ["--node-ip="], "unknown; ; web podIPs"],
+    "a pair under a cloud on 1.26": [on("v1.26.0"), ["--node-ip", PAIR.join(), ...both], "refused; ; "],
+    "a pair under a cloud on 1.28": [
+      on("v1.28.0"),
+      ["--node-ip", PAIR.join(), ...both],
+      `unknown ${PAIR.join(" ")}; ; `,
+    ],
+    "a pair on 1.28 with its gate on": [on("v1.28.0", { nodeIP: PAIR.join() }), both, `accepted ${PAIR.join(" ")}; ; `],
+    "the IP that the kubelet seeded": [
+      on("v1.34.3", { spec: uninitialized }),
+      ["--node-ip=2001:db8::1"],
+      "unknown; ; ",
+    ],
     detection: [bare, ["--node-ip=::"], "unknown; ; "],
     "two of a family": [bare, ["--node-ip=192.0.2.1,192.0.2.2"], "refused; ; "],
     loopback: [bare, ["--node-ip=127.0.0.1"], "refused; ; "],

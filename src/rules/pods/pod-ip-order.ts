@@ -28,7 +28,7 @@ export const podIPOrder = podRule({
   consults: ["nodes", "node-mates"],
   blindSpot: (cluster) =>
     cluster.all("Pod").some((pod) => turnsOnNodeMates(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
-      ? "pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; -A reads all."
+      ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; "all -A" reads them.`
       : undefined,
   grace: sincePodDisturbed,
   compares: ["pod IPs", "node addresses", "node IP"],
