@@ -67,6 +67,18 @@ describe("a faulty server", () => {
     assert.deepEqual([code, skipped[0].code], [3, "failed"]);
   });
 
+  it("behind a proxy that answers 404 with a page has not stopped serving the API", async () => {
+    const routes = {
+      "/api/v1/services": () => page("Service", [service("web", ["10.96.0.5"])]),
+      "/apis/discovery.k8s.io/v1/endpointslices": (_, response) =>
+        response.writeHead(404).end("<html>Not Found</html>"),
+    };
+    const { code, skipped } = parseReport(
+      await against(routes, ["services", "-A", "--rule=service-endpoint-stale", "-ojson"]),
+    );
+    assert.deepEqual([code, skipped[0].code], [3, "failed"]);
+  });
+
   it("that fails on the objects asked for is not waited for on the others", async () => {
     const routes = { "/api/v1/pods": (_, response) => response.writeHead(500).end(), [NODES]: () => {} };
     assertRefused(await against(routes, ["pods", "-A", "--request-timeout=0"]), /could not list pods/);

@@ -13,6 +13,7 @@ export class StatusError extends Error {
   readonly status: number;
   /** The apiserver's own words. A proxy's error page has none. */
   readonly detail?: string;
+  readonly isPage: boolean;
 
   constructor({ status, body }: Pick<Reply, "status" | "body">, aftermath: string = "") {
     const detail = messageIn(body);
@@ -21,6 +22,7 @@ export class StatusError extends Error {
     super(`the server answered ${status}${words}${aftermath}`);
     this.status = status;
     this.detail = detail;
+    this.isPage = isPage;
   }
 }
 

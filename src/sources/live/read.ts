@@ -44,7 +44,7 @@ async function readOne(
   try {
     return [decode(query.kind, await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`))];
   } catch (error) {
-    if (hasStatus(error, 404)) return [];
+    if (isAbsent(error)) return [];
     throw error;
   }
 }
@@ -64,13 +64,18 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
   return { kind, objects, covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace], coversNode: nodeName };
 }
 
+/** A web page comes from a proxy, which knows nothing of what the apiserver has. */
+function isAbsent(error: unknown): boolean {
+  return hasStatus(error, 404) && !error.isPage;
+}
+
 /** Authorization comes before routing, so a 403 can also hide an API that this release lacks. */
 async function isUnserved(api: API, base: string, { kind }: Query, error: unknown): Promise<boolean> {
-  if (!hasStatus(error, 403)) return hasStatus(error, 404);
+  if (!hasStatus(error, 403)) return isAbsent(error);
   try {
     return !checked(discovery, await api.json(base)).resources.some(({ name }) => name === KINDS[kind].resource);
   } catch (discoveryError) {
-    return hasStatus(discoveryError, 404);
+    return isAbsent(discoveryError);
   }
 }
 
