@@ -23,7 +23,8 @@ function podsOf(object: Subject, cluster: Snapshot): Pod[] {
 function ofNode(isHidden: (node: Node) => boolean): (object: Subject, cluster: Snapshot) => boolean {
   return (object, cluster) => {
     const node = object.kind === "Pod" ? nodeOf(object, cluster) : object;
-    return node?.kind === "Node" && isHidden(node);
+    // Nodes whose names are hidden cannot be told apart.
+    return node?.kind === "Node" && (isRedacted(node.name) || isHidden(node));
   };
 }
 

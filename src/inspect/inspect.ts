@@ -59,6 +59,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   const blindSpots = isLive(source)
     ? rules.flatMap((rule) => (count(rule.kind) > 0 && rule.blindSpot?.(cluster)) || [])
     : [];
+  const omissions = (source.omissions ?? []).map(({ reason }) => `The input is incomplete: ${reason}.`);
   return {
     cluster,
     isTimeInferred,
@@ -71,7 +72,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
     findings: acceptKnown(hideConsequences(findings, cluster), options.baseline ?? []).sort(compareFindings),
     skipped: judgements.flatMap((judgement) => judgement.skipped),
     passedOver: passedOver(allSubjects, cluster),
-    notes: unique([...blindSpots, ...notes]),
+    notes: unique([...omissions, ...blindSpots, ...notes]),
     agreements: () => agreements(allSubjects, judgements, cluster),
   };
 }

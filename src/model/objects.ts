@@ -293,7 +293,9 @@ export function isFinished(pod: Pod): boolean {
   return pod.phase === "Succeeded" || pod.phase === "Failed";
 }
 
-/** troubleshoot.sh puts this in place of what it masks. */
+/** What troubleshoot.sh puts in place of what it masks, and what must-gather-clean does. */
+const REDACTION = /\*\*\*HIDDEN\*\*\*|x-ipv[46]-\d+-x|xxx\.xxx\.xxx|xxxx:xxxx/;
+
 export function isRedacted(text: string | undefined): boolean {
-  return text?.includes("***HIDDEN***") ?? false;
+  return text !== undefined && REDACTION.test(text);
 }

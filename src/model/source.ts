@@ -69,6 +69,8 @@ export interface Source {
   /** The namespace to report on unless told otherwise. Absent for all. */
   readonly namespace?: string;
   readonly known: Supplied;
+  /** What files themselves show to be missing from them. */
+  readonly omissions?: readonly Gap[];
   /** Gives at least the objects asked for. Files give all that they hold of the kind. */
   read(query: Query): Promise<Listing>;
   /** Only the names, for completion. */

@@ -10,6 +10,7 @@ import { KINDS } from "../model/kinds.ts";
 import { INSPECTED_KINDS, type Kind, podCIDRsOf } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isLive, type Source, type Supplied } from "../model/source.ts";
+import { quoted } from "../model/words.ts";
 import { CLUSTER_CIDR_EVIDENCE, type Input, POD_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../rules/inputs.ts";
 import type { Range } from "./answers.ts";
 
@@ -40,7 +41,14 @@ export async function survey(
     );
   }
   requireSubjects(scope, cluster, source.origin);
-  return { cluster, unread };
+  return { cluster, unread: [...unread, ...(source.omissions ?? []), ...beyondSnapshot(source, namespace, cluster)] };
+}
+
+/** Of all files, only a snapshot of one namespace has a namespace of its own. */
+function beyondSnapshot(source: Source, wanted: string | undefined, cluster: Snapshot): Gap[] {
+  const own = isLive(source) ? undefined : source.namespace;
+  if (own === undefined || own === wanted || cluster.coversAllNamespaces("Pod")) return [];
+  return [{ code: "not-in-input", reason: `the snapshot may lack objects outside namespace ${quoted(own)}` }];
 }
 
 export interface PlacedRange {

@@ -129,6 +129,11 @@ describe("reading dumps", () => {
     assertRefused(await run(folder({ "README.md": "Nothing." })), /the input holds no pods, nodes, Services/);
   });
 
+  it("reads a list whose name ends in .log, but no log", async () => {
+    const report = await unpacked({ "saved.log": JSON.stringify(list(OBJECTS)), "app.log": MISLEADING_LOG });
+    assert.deepEqual([brief(report), report.notes], [FOUND, []]);
+  });
+
   it("names the member that is damaged, and the place", async () => {
     const cut = (files, name, length) =>
       Object.fromEntries(
@@ -207,6 +212,38 @@ describe("reading dumps", () => {
       assert.deepEqual([brief(report), skipsOf(report, "service-endpoint-stale")], [[], ["not-in-input"]]);
     });
 
+    it("take one namespace's slices, saved on their own, for that namespace alone", async () => {
+      const saved = (...slices) =>
+        unpacked({ a: JSON.stringify(list(without("EndpointSlice", "default"))), b: JSON.stringify(list(slices)) });
+      const report = await saved(otherSlice);
+      assert.deepEqual([brief(report), skipsOf(report, "service-endpoint-missing")], [[], ["not-in-input"]]);
+      assert.deepEqual(brief(await saved(otherSlice, slice("dns/dns", []))), ["error service-endpoint-missing web"]);
+    });
+
+    const clean = JSON.stringify(list(HEALTHY));
+    const DUDS = {
+      "a recorded failure": [
+        supportBundle(HEALTHY, { more: { "cluster-resources/pods-errors.json": '{"blog": "forbidden"}' } }),
+        /records a failure to collect pods/,
+      ],
+      "a bundle's empty file": [
+        supportBundle(HEALTHY, { more: { "cluster-resources/pods/blog.json": "" } }),
+        /blog.json is empty/,
+      ],
+      "a dump's empty file": [{ clean, "blog/pods.json": "" }, /pods.json is empty/],
+      "a table": [{ clean, "pods-blog.json": "NAME   READY\n" }, /pods-blog.json is empty, or not JSON/],
+      "kubectl's error": [{ clean, "blog_svc.yaml": "Error from server (Forbidden): no\n" }, /blog_svc.yaml is/],
+    };
+    for (const [dud, [files, says]] of Object.entries(DUDS)) {
+      it(`say so of ${dud}, in a report and in an answer`, async () => {
+        const root = folder(files);
+        assert.match(parseReport(await run(root)).notes.join(), says);
+        const { stdout } = await cli(["ip", "10.244.1.99", "-f", root]);
+        assert.match(stdout, /^Nothing that was read holds/);
+        assert.match(stdout.replaceAll(/\s+/g, " "), says);
+      });
+    }
+
     it("do not take single pods, or one page of a list, for all of a namespace", async () => {
       const files = Object.entries(mustGather(HEALTHY)).filter(([path]) => !/default\/core\/pods|web-2/.test(path));
       const page = { ...typedList("Pod", [HEALTHY[2]]), metadata: { continue: "more" } };
@@ -235,6 +272,20 @@ describe("reading dumps", () => {
       const report = await unpacked(Object.fromEntries(files));
       assert.deepEqual(brief(report), ["error service-node-port-duplicate a", "error service-node-port-duplicate b"]);
       assert.match(report.skipped.find(({ rule }) => rule === "pod-host-network-ip").reason, /redacted/);
+    });
+
+    it("give no finding with must-gather-clean's masks, or with hidden node names", async () => {
+      const text = JSON.stringify(HEALTHY);
+      for (const masked of [
+        text.replace(ADDRESS, (address, at) => `x-ipv${address.includes(":") ? 6 : 4}-0000${at}-x`),
+        text.replace(ADDRESS, (address) =>
+          address.includes(":") ? Array(8).fill("xxxx").join(":") : "xxx.xxx.xxx.xxx",
+        ),
+        text.replaceAll(/"n[12]"/g, '"***HIDDEN***"'),
+      ]) {
+        const report = await reportOn(JSON.parse(masked));
+        assert.deepEqual([brief(report), skipsOf(report, "pod-host-ip")], [[], ["not-in-input"]]);
+      }
     });
 
     it("give no finding on a healthy cluster, whichever addresses are hidden", async () => {

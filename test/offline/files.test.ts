@@ -60,6 +60,12 @@ describe("reading files", () => {
     "prompts and warnings around YAML": [
       `PS C:\\> kubectl get -o yaml\nwarning: old\n${asYAML(list(objects))}dana@box:~$ \n`,
     ],
+    "a captured terminal, with colours": [
+      `Script started on 2025-06-10\r\n\x1b[?2004hdana@box:~$ kubectl get\r\n\x1b[?2004l\r${json.replaceAll(/"\w+":/g, "\x1b[34;1m$&\x1b[0m")}\n$ exit\nexit\n`,
+    ],
+    "YAML before a shell's last words": [
+      `${asYAML(list(objects))}$ exit\nlogout\n\nScript done on 2025-06-10 12:00:09+00:00\n`,
+    ],
     "YAML saved again, without quotes": [
       asYAML(
         list([...objects, pod("b", ["fd00:1::"], { labels: { a: "1", b: "true" }, meta: { resourceVersion: "7" } })]),

@@ -96,6 +96,25 @@ describe("a snapshot", () => {
     assert.equal(stderr, "Saved 2 pods, 1 node, 1 Service, 2 ConfigMaps.\n");
   });
 
+  it("hides the credentials that a CNI's error quotes, as does a report", async () => {
+    const stuck = waitingPod("web");
+    const quoting = String.raw`{"etcd_password":"hunter2", "conf": "{\"apiKey\": \"hunter2\"}"} token=hunter2; token: expired`;
+    const objects = [node("n1"), stuck, event(stuck, "FailedCreatePodSandBox", quoting)];
+    for (const command of [["snapshot"], ["pods", "-ojson"]]) {
+      const { stdout } = await cliOn(objects, command);
+      assert.doesNotMatch(stdout, /hunter2/);
+      assert.match(stdout, /etcd_password.*token=\(hidden\); token: expired/);
+    }
+  });
+
+  it("of one namespace does not vouch for the others in ip and ranges", async () => {
+    const { stdout: stdin } = await cliOn([node("n1"), pod("shop/web", ["10.244.0.5"])], ["snapshot", "-n", "shop"]);
+    const answer = async (...args) => (await cli([...args, "-f", "-"], { stdin })).stdout;
+    assert.match(await answer("ip", "10.244.0.9"), /may lack objects outside namespace "shop"/);
+    assert.match(await answer("ranges"), /may lack objects outside namespace "shop"/);
+    assert.doesNotMatch(await answer("ip", "10.244.0.9", "-n", "shop"), /may lack/);
+  });
+
   const sample = readFileSync("test/samples/snapshot-1.json", "utf8");
 
   it("of format 1 opens whole", async () => {

@@ -20,6 +20,9 @@ const schema = part({
   series: part({ lastObservedTime: time }),
 });
 
+/** A CNI's error can quote its configuration: as JSON, which may be quoted again, or as `name=value`. */
+const CREDENTIAL = /((?:password|secret|token|key)\\*":\s?\\*")[^"\\]+|((?:password|secret|token)=)[^\s;,&"]+/gi;
+
 export function decodeEvent(raw: unknown): Event {
   const event = checked(schema, raw);
   const { eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series } = event;
@@ -28,7 +31,7 @@ export function decodeEvent(raw: unknown): Event {
     ...namespacedIdentity(event.metadata),
     about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
     reason: event.reason ?? "",
-    message: event.message ?? event.note ?? "",
+    message: (event.message ?? event.note ?? "").replace(CREDENTIAL, "$1$2(hidden)"),
     lastSeen:
       latest(eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series.lastObservedTime) ??
       event.metadata.creationTimestamp,

@@ -19,6 +19,8 @@ class Shelf {
 /** The objects of all the files, and what they cover. */
 export class Collection {
   readonly records: SnapshotRecord[] = [];
+  /** The files that should hold objects, but cannot be used. */
+  readonly duds: string[] = [];
   serverVersion?: string;
   readonly #decode: Decoder;
   readonly #shelves = new Map<Kind, Shelf>();
@@ -56,6 +58,10 @@ export class Collection {
 
   noteFailure(kind: Kind): void {
     this.#shelf(kind).hasFailed = true;
+  }
+
+  failedKinds(): Kind[] {
+    return [...this.#shelves].flatMap(([kind, { hasFailed }]) => (hasFailed ? kind : []));
   }
 
   noteEvent(time: Time): void {

@@ -33,6 +33,8 @@ export class DocumentReader implements Sink {
   /** The kind of a bare array's items, if they do not say. */
   readonly #namedKind?: Kind;
   readonly #isNamed: boolean;
+  readonly #sliceNamespaces = new Set<string>();
+  #hasServices = false;
   #contents = new Contents();
 
   constructor(
@@ -129,11 +131,19 @@ export class DocumentReader implements Sink {
     const { kind: expectedKind, namespace: expectedNamespace } = this.#expected ?? {};
     const listed = itemType ? kindInUse(itemType) : isList(document) ? expectedKind : undefined;
     if (listed && !namespaces.has(listed)) this.#collection.coverEmpty(listed, expectedNamespace);
-    for (const [kind, seen] of namespaces) {
-      // Outside a dump, a namespace without any slice is the very fault that a stopped controller leaves.
-      const isWhole = !KINDS[kind].isNamespaced || (kind === "EndpointSlice" && expectedNamespace === undefined);
-      this.#collection.cover(kind, isWhole ? "all" : [...seen]);
-    }
+    for (const [kind, seen] of namespaces) this.#collection.cover(kind, KINDS[kind].isNamespaced ? [...seen] : "all");
+    if (expectedNamespace === undefined) this.#coverSlices();
+  }
+
+  /**
+   * A namespace without any slice is the very fault that a stopped controller leaves. But it is proof only if the slices
+   * were saved together with the Services, or from more namespaces than one.
+   */
+  #coverSlices(): void {
+    const { namespaces } = this.#contents;
+    for (const namespace of namespaces.get("EndpointSlice") ?? []) this.#sliceNamespaces.add(namespace);
+    this.#hasServices ||= namespaces.has("Service");
+    if (this.#sliceNamespaces.size > (this.#hasServices ? 0 : 1)) this.#collection.cover("EndpointSlice", "all");
   }
 }
 

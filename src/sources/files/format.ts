@@ -8,7 +8,8 @@ export interface Format {
 }
 
 const HOLDS_OBJECT = /\{\s*"(apiVersion|kind|items|metadata)"\s*:/;
-const NOTICE = /^(?:(?:warning|error|error from server \(\w+\)|nohup): |[IWE]\d{4} \d\d:|No resources found)/i;
+const NOTICE =
+  /^(?:(?:warning|error|error from server \(\w+\)|nohup): |[IWE]\d{4} \d\d:|No resources found|Script (?:started|done) on |(?:logout|exit)\s*$)/i;
 const PROMPT = /^(?![\s"'{-])(?:(?!: |:$).)*?(?:[$#>%❯➜](?:\s|$)|>kubectl )/u;
 
 /** A line that a terminal, kubectl's stderr or a chat's code fence put among the documents. */

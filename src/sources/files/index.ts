@@ -1,5 +1,7 @@
 import { unique } from "../../model/collections.ts";
-import type { Source } from "../../model/source.ts";
+import { KINDS } from "../../model/kinds.ts";
+import type { Gap, Source } from "../../model/source.ts";
+import { listed } from "../../model/words.ts";
 import type { Decoder } from "../decode/index.ts";
 import { Collection } from "./collection.ts";
 import { visitPath } from "./members.ts";
@@ -28,6 +30,7 @@ export async function openFiles(
   return {
     origin: { files },
     namespace: isOneSnapshot ? record?.namespace : undefined,
+    omissions: omissionsOf(collection),
     known: { ...record?.facts, serverVersion: record?.facts.serverVersion ?? collection.serverVersion },
     read: ({ kind }) => Promise.resolve(collection.listing(kind)),
     names: (kind, namespace) => Promise.resolve(collection.names(kind, namespace)),
@@ -35,4 +38,13 @@ export async function openFiles(
     now: () => (recordsTime ? record.asOf : (newestEvent ?? Date.now())),
     infersTime: !recordsTime || record.isTimeInferred,
   };
+}
+
+function omissionsOf(collection: Collection): Gap[] {
+  const failed = collection.failedKinds().map((kind) => KINDS[kind].plural);
+  const { duds } = collection;
+  return [
+    failed.length > 0 && `the bundle records a failure to collect ${listed(failed)}`,
+    duds.length > 0 && `${listed(duds)} ${duds.length > 1 ? "are" : "is"} empty, or not JSON or YAML`,
+  ].flatMap((reason) => (reason ? { code: "not-in-input", reason } : []));
 }

@@ -49,7 +49,17 @@ function kindOf(resource: string | undefined): Kind | undefined {
   return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].resource === resource);
 }
 
-/** Logs, which can quote objects, and the hidden files that macOS adds to archives. */
+/** A name such as `pods-shop.json`. */
+export function suggestsObjects(path: string): boolean {
+  return new RegExp(String.raw`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`).test(path);
+}
+
+/** Logs can quote objects. */
+export function isLog(path: string): boolean {
+  return /\.log(\.gz|[.-]\d[\d-]*)*$/.test(path);
+}
+
+/** The logs in a dump's own places for them, and the hidden files that macOS adds to archives. */
 export function isClutter(path: string): boolean {
-  return /\.log(\.gz|[.-]\d[\d-]*)*$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
+  return /\/logs\/(current|previous)[^/]*\.log$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
 }

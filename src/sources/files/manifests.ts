@@ -2,7 +2,7 @@ import type { ServiceManifest } from "../../model/service-spec.ts";
 import { isRecord, ShapeError } from "../decode/fields.ts";
 import { decodeManifest } from "../decode/service-spec.ts";
 import { YAMLParser } from "../syntax.ts";
-import { asUTF8 } from "./bytes.ts";
+import { asPlainText } from "./bytes.ts";
 import { formatOf } from "./format.ts";
 import { visitPath } from "./members.ts";
 import { split } from "./split.ts";
@@ -30,7 +30,7 @@ export async function readManifests(
   for (const path of paths) {
     await visitPath(path, stdin, advice, async ({ isNamed, path: place }, content) => {
       if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
-      const { head, bytes } = await asUTF8(content);
+      const { head, bytes } = await asPlainText(content);
       await split(
         bytes,
         formatOf(head, true),

@@ -2,11 +2,11 @@ import * as v from "valibot";
 import { KINDS } from "../../model/kinds.ts";
 import { part, ShapeError, text } from "../decode/fields.ts";
 import { SyntaxFault } from "../syntax.ts";
-import { asUTF8, type Peeked, TooMuchInput } from "./bytes.ts";
+import { asPlainText, type Peeked, TooMuchInput } from "./bytes.ts";
 import type { Collection } from "./collection.ts";
 import { DocumentReader } from "./document.ts";
 import { formatOf } from "./format.ts";
-import { expectationFor, kindByName } from "./layout.ts";
+import { expectationFor, isLog, kindByName, suggestsObjects } from "./layout.ts";
 import type { Member } from "./members.ts";
 import { split } from "./split.ts";
 
@@ -18,7 +18,7 @@ const clusterVersion = v.pipe(v.string(), v.parseJson(), part({ info: part({ git
 
 /** Reads one file's objects into the collection. A stray file, which shows no sign of any, is passed over. */
 export async function readMember(member: Member, content: Peeked, collection: Collection): Promise<void> {
-  const { head, bytes } = await asUTF8(content);
+  const { head, bytes } = await asPlainText(content);
   const [start, expected] = [head.toString(), expectationFor(member.path)];
   if (expected?.holds === "errors" && !member.isNamed) {
     if (expected.kind && start.includes('"')) collection.noteFailure(expected.kind);
@@ -29,6 +29,7 @@ export async function readMember(member: Member, content: Peeked, collection: Co
     if (version.success) collection.serverVersion = version.output.info.gitVersion;
     return;
   }
+  if (!member.isNamed && isLog(member.path) && !LIST_START.test(start)) return;
   const showsObjects =
     KIND_IN_USE.test(start) && start.includes("metadata") && !start.includes("{{ ") && !PROSE.test(member.path);
   const isUnused = expected !== undefined && !expected.kind && !member.isNamed;
@@ -48,5 +49,7 @@ export async function readMember(member: Member, content: Peeked, collection: Co
     // Many a well-formed file refers to a pod without being one.
     const isDamaged = LIST_START.test(start) || (showsObjects && error instanceof SyntaxFault);
     if (isPromised || (isDamaged && !isUnused)) throw error;
+    const isDud = error instanceof SyntaxFault && start.trim() !== "null";
+    if (isDud && (namedKind !== undefined || suggestsObjects(member.path))) collection.duds.push(member.name);
   }
 }
