@@ -94,19 +94,19 @@ async function variablesOf(container: Container, run: Run): Promise<(VariableVal
   const read: (VariableValue | Gap)[] = [];
   for (const variable of container.variables) {
     const { name } = variable;
-    const isExpandable = expandable.includes(name);
-    const printed = async (): Promise<string | undefined> =>
-      name.startsWith("-") ? undefined : (await run(container, "printenv", name))?.trim();
-    const text = lines && isExpandable ? lines[expandable.indexOf(name)] : await printed();
-    if (text === undefined && isExpandable && !lines) return [...read, NO_TOOLS];
-    const ips = ipList(text);
-    read.push(
-      ips
-        ? { ...variable, container: container.name, ips }
-        : text === undefined && !isExpandable
-          ? NO_PRINTENV
-          : NOT_IPS,
-    );
+    const valueOf = (text: string | undefined): VariableValue | Gap => {
+      const ips = ipList(text);
+      return ips ? { ...variable, container: container.name, ips } : NOT_IPS;
+    };
+    const place = expandable.indexOf(name);
+    if (lines && place >= 0) {
+      read.push(valueOf(lines[place]));
+      continue;
+    }
+    const printed = name.startsWith("-") ? undefined : await run(container, "printenv", name);
+    // The shell has failed for this name too, so the others would fare no better.
+    if (printed === undefined && place >= 0) return [...read, NO_TOOLS];
+    read.push(printed === undefined ? NO_PRINTENV : valueOf(printed.trim()));
   }
   return read;
 }
