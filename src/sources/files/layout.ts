@@ -49,9 +49,11 @@ function kindOf(resource: string | undefined): Kind | undefined {
   return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].resource === resource);
 }
 
+const MENTIONS_RESOURCE = new RegExp(`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`);
+
 /** A name such as `pods-shop.json`. */
 export function suggestsObjects(path: string): boolean {
-  return new RegExp(String.raw`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`).test(path);
+  return MENTIONS_RESOURCE.test(path);
 }
 
 /** Logs can quote objects. */
