@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { codeOf, messageOf, Problem } from "../src/model/problem.ts";
+import { codeOf, messageOf, Problem } from "../src/util/problem.ts";
 import { NOTICES_FILE } from "./notices.ts";
 import { pack } from "./release/archive.ts";
 import { buildExecutable } from "./release/executable.ts";

@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { VERSION } from "../src/model/version.ts";
+import { VERSION } from "../src/util/version.ts";
 import { run } from "../test/cluster/processes.ts";
 import { unpack } from "./release/archive.ts";
 import { archiveName, executableName, thisPlatform } from "./release/platform.ts";

@@ -14,7 +14,15 @@ export async function withFreshOutput(path: string): Promise<string> {
     let printed = "";
     const output = { columns: 80, hasColor: false, write: (text: string) => void (printed += text) };
     const argv = [...split(words.replaceAll("\\\n", " ")), "-f", example];
-    if ((await run(argv, { stdin: () => Readable.from([]), stdout: output, stderr: output, env: {} })) === 2)
+    if (
+      (await run(argv, {
+        stdin: () => Readable.from([]),
+        stdout: output,
+        stderr: output,
+        env: {},
+        sleep: () => Promise.resolve(),
+      })) === 2
+    )
       throw new Error(printed);
     transcripts.push(`$ kubectl network-inspect ${words}\n${printed}\`\`\``);
   }

@@ -1,5 +1,5 @@
 import { readdirSync, writeFileSync } from "node:fs";
-import { formatRoles } from "../src/output/role.ts";
+import { formatRoles } from "../src/output/answers/role.ts";
 import { readOnlyRoles } from "../src/rules/role.ts";
 import { REFERENCE_PATH, ruleReference } from "./rule-reference.ts";
 import { withFreshOutput } from "./transcripts.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createWriteStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { formatYAML } from "../../src/output/yaml.ts";
+import { formatYAML } from "../../src/output/formats/yaml.ts";
 import { PROJECT_ROOT } from "../../test/cluster/tools.ts";
 import { Workspace } from "../../test/cluster/workspace.ts";
 import { largeCluster, PODS_PER_NODE } from "./large-cluster.ts";

@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import { protobufList } from "../../src/sources/protobuf/envelope.ts";
+import { protobufList } from "../../src/sources/live/protobuf-envelope.ts";
 import { message } from "../../src/sources/protobuf/wire.ts";
 import { ControlPlane } from "../../test/cluster/control-plane.ts";
 import { largeCluster, PODS_PER_NODE, SERVICES_PER_NODE } from "./large-cluster.ts";

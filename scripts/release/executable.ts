@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { Problem } from "../../src/model/problem.ts";
+import { Problem } from "../../src/util/problem.ts";
 import { bundle } from "../bundle.ts";
 import { bundledNotices, notice, NOTICES_FILE } from "../notices.ts";
 import { PARTS } from "../precompile.ts";

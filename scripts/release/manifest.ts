@@ -3,8 +3,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import yaml from "js-yaml";
 import * as v from "valibot";
-import { Problem } from "../../src/model/problem.ts";
-import { VERSION } from "../../src/model/version.ts";
+import { Problem } from "../../src/util/problem.ts";
+import { VERSION } from "../../src/util/version.ts";
 
 export const MANIFEST_FILE = "network-inspect.yaml";
 

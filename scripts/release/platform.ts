@@ -1,4 +1,4 @@
-import { VERSION } from "../../src/model/version.ts";
+import { VERSION } from "../../src/util/version.ts";
 
 /** In Go's names, as krew selects by them. */
 export interface Platform {

@@ -1,8 +1,8 @@
-import { unique } from "../model/collections.ts";
+import { unique } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
-import { printable } from "../output/text.ts";
+import { Problem } from "../util/problem.ts";
+import { printable } from "../output/terminal/text.ts";
 import { RULES } from "../rules/index.ts";
 import { loadKubeconfig } from "../sources/kubeconfig/merge.ts";
 import { type Command, COMMANDS, commandNamed, kindNamed } from "./commands.ts";

@@ -1,4 +1,4 @@
-import { indexBy } from "../model/collections.ts";
+import { indexBy } from "../util/collections.ts";
 import type { Overrides } from "../sources/kubeconfig/target.ts";
 import type { FlagName } from "./flags.ts";
 import type { GivenFlags } from "./parse.ts";

@@ -1,5 +1,5 @@
-import { groupBy } from "../model/collections.ts";
-import { paragraph, type Terminal } from "../output/text.ts";
+import { groupBy } from "../util/collections.ts";
+import { paragraph, type Terminal } from "../output/terminal/text.ts";
 import { type Command, COMMANDS, PROGRAM } from "./commands.ts";
 import { CONNECTION, flagInfo, type FlagName } from "./flags.ts";
 

@@ -1,14 +1,14 @@
 import { inspect } from "../inspect/inspect.ts";
-import { unique } from "../model/collections.ts";
+import { unique } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind } from "../model/objects.ts";
-import { THE_ROLE } from "../model/problem.ts";
+import { THE_ROLE } from "../util/problem.ts";
 import type { ExitPolicy, Report } from "../model/report.ts";
 import { isReadFailure } from "../model/source.ts";
-import { counted, quoted } from "../model/words.ts";
-import { reportDocument } from "../output/document.ts";
-import { commandLines } from "../output/shell.ts";
-import { formatTable, formatWide } from "../output/table.ts";
+import { counted, quoted } from "../util/words.ts";
+import { reportDocument } from "../output/documents/report.ts";
+import { commandLines } from "../output/terminal/shell.ts";
+import { formatTable, formatWide } from "../output/formats/table.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
 import { PROGRAM } from "./commands.ts";
 import { kubectlFlags } from "./connection.ts";
@@ -62,7 +62,7 @@ async function formatReport(
   policy: ExitPolicy,
   io: IO,
 ): Promise<string> {
-  if (format === "junit") return (await import("../output/junit.ts")).formatJUnit(report, policy);
+  if (format === "junit") return (await import("../output/formats/junit.ts")).formatJUnit(report, policy);
   const formatText = format === "wide" ? formatWide : formatTable;
   return render(
     format,

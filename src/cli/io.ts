@@ -1,4 +1,4 @@
-import type { Terminal } from "../output/text.ts";
+import type { Terminal } from "../output/terminal/text.ts";
 
 export interface Output extends Terminal {
   /** Whether a line can be erased and written anew. */
@@ -12,4 +12,6 @@ export interface IO {
   readonly stdout: Output;
   readonly stderr: Output;
   readonly env: Readonly<Partial<Record<string, string>>>;
+  /** Waits for a live cluster to move on before findings are confirmed. */
+  readonly sleep: (ms: number) => Promise<void>;
 }

@@ -1,4 +1,5 @@
-import { codeOf, Problem } from "../model/problem.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, Problem } from "../util/problem.ts";
 import { plainReason } from "../sources/system-error.ts";
 import { EXIT } from "./exit-code.ts";
 import type { IO, Output } from "./io.ts";
@@ -21,7 +22,7 @@ function stdin(): AsyncIterable<Uint8Array> {
   throw new Problem("-f - reads standard input, but nothing is piped in", "Pipe in the output of kubectl get -o json.");
 }
 
-const io: IO = { stdin, stdout: output(process.stdout), stderr: output(process.stderr), env: process.env };
+const io: IO = { stdin, stdout: output(process.stdout), stderr: output(process.stderr), env: process.env, sleep };
 
 function abort(error: unknown): never {
   reportFailure(io, error);

@@ -1,5 +1,5 @@
-import { messageOf, Problem } from "../model/problem.ts";
-import { paragraph, printable } from "../output/text.ts";
+import { messageOf, Problem } from "../util/problem.ts";
+import { paragraph, printable } from "../output/terminal/text.ts";
 import type { IO } from "./io.ts";
 
 /** Writes to stderr. Logs get each message on one line, where it can be searched for. */

@@ -1,6 +1,6 @@
 import { Parser } from "yargs/helpers";
-import { Problem } from "../model/problem.ts";
-import { quoted } from "../model/words.ts";
+import { Problem } from "../util/problem.ts";
+import { quoted } from "../util/words.ts";
 import { type Command, COMMANDS, commandNamed, PROGRAM, spellings } from "./commands.ts";
 import { FLAG_NAMES, type FlagName } from "./flags.ts";
 import { normalizeFlags } from "./pflag.ts";

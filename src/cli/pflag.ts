@@ -1,4 +1,4 @@
-import { Problem } from "../model/problem.ts";
+import { Problem } from "../util/problem.ts";
 import { FLAG_NAMES, flagInfo } from "./flags.ts";
 
 const KNOWN = new Set<string>([...FLAG_NAMES, "help", "version"]);

@@ -1,11 +1,12 @@
-import { Problem } from "../model/problem.ts";
-import { quoted } from "../model/words.ts";
-import { formatPreflight, preflightDocument } from "../output/preflight.ts";
-import { isTrouble } from "../queries/answers.ts";
-import { preflight } from "../queries/preflight.ts";
+import { formatPreflight } from "../output/answers/preflight.ts";
+import { preflightDocument } from "../output/documents/preflight.ts";
+import { preflight } from "../queries/preflight/index.ts";
+import { isTrouble } from "../queries/preflight/types.ts";
 import { alsoKeeping } from "../sources/decode/index.ts";
 import { decodeStoredService } from "../sources/decode/service-spec.ts";
 import { readManifests } from "../sources/files/manifests.ts";
+import { Problem } from "../util/problem.ts";
+import { quoted } from "../util/words.ts";
 import { PROGRAM } from "./commands.ts";
 import { kubectlFlags } from "./connection.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";

@@ -1,5 +1,5 @@
-import { formatJSON } from "../output/json.ts";
-import { formatYAML } from "../output/yaml.ts";
+import { formatJSON } from "../output/formats/json.ts";
+import { formatYAML } from "../output/formats/yaml.ts";
 import { OUTPUT_FORMATS } from "./flags.ts";
 import type { Invocation } from "./parse.ts";
 import { flagValue, oneOf } from "./values.ts";

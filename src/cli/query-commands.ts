@@ -1,17 +1,19 @@
 import { cidrOf, parseCIDR } from "../address/cidr.ts";
 import { parseIP } from "../address/ip.ts";
 import type { InspectedKind } from "../model/objects.ts";
-import { Problem, THE_ROLE } from "../model/problem.ts";
 import { isReadFailure } from "../model/source.ts";
-import { quoted } from "../model/words.ts";
-import { answerDocument } from "../output/answers.ts";
-import { explanationDocument, formatExplanation } from "../output/explanation.ts";
-import { formatLookup } from "../output/lookup.ts";
-import { formatPlan } from "../output/plan.ts";
-import { explain } from "../queries/explain.ts";
-import { lookUp } from "../queries/lookup.ts";
-import { addressPlan } from "../queries/plan.ts";
-import type { Proposal } from "../queries/what-if.ts";
+import { formatExplanation } from "../output/answers/explain.ts";
+import { formatLookup } from "../output/answers/ip.ts";
+import { formatPlan } from "../output/answers/ranges.ts";
+import { addressLookupDocument } from "../output/documents/address-lookup.ts";
+import { addressPlanDocument } from "../output/documents/address-plan.ts";
+import { explanationDocument } from "../output/documents/explanation.ts";
+import { explain } from "../queries/explain/index.ts";
+import type { Proposal } from "../queries/explain/what-if.ts";
+import { lookUp } from "../queries/ip/index.ts";
+import { addressPlan } from "../queries/ranges/index.ts";
+import { Problem, THE_ROLE } from "../util/problem.ts";
+import { quoted } from "../util/words.ts";
 import { kindNamed } from "./commands.ts";
 import { kubectlFlags } from "./connection.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
@@ -89,7 +91,7 @@ export async function ipCommand(invocation: Invocation, io: IO): Promise<ExitCod
   io.stdout.write(
     render(
       format,
-      () => answerDocument("AddressLookup", lookup),
+      () => addressLookupDocument(lookup),
       () => formatLookup(lookup, format === "wide", io.stdout),
     ),
   );
@@ -107,7 +109,7 @@ export async function rangesCommand(invocation: Invocation, io: IO): Promise<Exi
   io.stdout.write(
     render(
       format,
-      () => answerDocument("AddressPlan", plan),
+      () => addressPlanDocument(plan),
       () => formatPlan(plan, format === "wide", io.stdout),
     ),
   );

@@ -1,6 +1,6 @@
 import type { InspectedKind } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
-import { quoted } from "../model/words.ts";
+import { Problem } from "../util/problem.ts";
+import { quoted } from "../util/words.ts";
 import { RULES, usualRules } from "../rules/index.ts";
 import type { Rule } from "../rules/rule.ts";
 import { PROGRAM } from "./commands.ts";

@@ -1,9 +1,10 @@
-import { Problem } from "../model/problem.ts";
-import { formatRoles } from "../output/role.ts";
-import { formatRuleList, formatRulePage, rulesDocument } from "../output/rule-pages.ts";
+import { formatRoles } from "../output/answers/role.ts";
+import { formatRuleList, formatRulePage } from "../output/answers/rules.ts";
+import { rulesDocument } from "../output/documents/rule-list.ts";
 import { RULES } from "../rules/index.ts";
 import { rulePage } from "../rules/reference.ts";
 import { readOnlyRoles } from "../rules/role.ts";
+import { Problem } from "../util/problem.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import type { IO } from "./io.ts";
 import type { Invocation } from "./parse.ts";

@@ -1,4 +1,4 @@
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../util/version.ts";
 import { PROGRAM } from "./commands.ts";
 import { COMPLETE, complete } from "./complete.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";

@@ -1,9 +1,9 @@
 import type { Scope } from "../inspect/scope.ts";
-import { unique } from "../model/collections.ts";
+import { unique } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
-import { quoted } from "../model/words.ts";
+import { Problem } from "../util/problem.ts";
+import { quoted } from "../util/words.ts";
 import { spellings } from "./commands.ts";
 import type { Invocation } from "./parse.ts";
 import { anyText, flagValue, labelSelector, namespaceName, onOff } from "./values.ts";

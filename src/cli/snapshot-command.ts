@@ -1,14 +1,14 @@
 import { objectsInUse } from "../inspect/capture.ts";
 import { inspect } from "../inspect/inspect.ts";
-import { groupBy, unique } from "../model/collections.ts";
+import { groupBy, unique } from "../util/collections.ts";
 import { countOf } from "../model/kinds.ts";
 import { INSPECTED_KINDS } from "../model/objects.ts";
 import { isReadFailure } from "../model/source.ts";
-import { listed } from "../model/words.ts";
-import { listPieces } from "../output/list.ts";
+import { listed } from "../util/words.ts";
+import { listPieces } from "../output/formats/list.ts";
 import { usualRules } from "../rules/index.ts";
 import { alsoKeeping } from "../sources/decode/index.ts";
-import { recordAnnotations } from "../sources/snapshot/record.ts";
+import { recordAnnotations } from "../sources/files/snapshot-record.ts";
 import { trim } from "../sources/snapshot/trim.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { SNAPSHOT_FORMATS } from "./flags.ts";

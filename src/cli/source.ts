@@ -44,6 +44,7 @@ export async function withSource<T>(
       {
         ...options,
         decode: decoder,
+        sleep: io.sleep,
         onProgress: (...counts) => progress.update(...counts),
         onLogin: () => progress.clear(),
         onWarning: (text) => say(`Warning: ${text}`),

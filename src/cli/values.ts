@@ -1,11 +1,11 @@
 import { type CIDR, parseCIDRList } from "../address/cidr.ts";
 import { type IP, parseIP, toAddress } from "../address/ip.ts";
-import type { NodeAddress, Time } from "../model/objects.ts";
-import { Problem } from "../model/problem.ts";
+import type { NodeAddress } from "../model/objects.ts";
 import { parseRelease } from "../model/release.ts";
-import { parseTime } from "../model/time.ts";
-import { quoted } from "../model/words.ts";
-import { type LabelTest, parseLabelSelector } from "../replay/label-selector.ts";
+import { type LabelTest, parseLabelSelector } from "../replay/apiserver/label-selector.ts";
+import { Problem } from "../util/problem.ts";
+import { parseTime, type Time } from "../util/time.ts";
+import { quoted } from "../util/words.ts";
 import type { FlagName } from "./flags.ts";
 import type { GivenFlags } from "./parse.ts";
 

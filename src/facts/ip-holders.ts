@@ -1,10 +1,10 @@
 import { type IP, parsedIPs, texts } from "../address/ip.ts";
-import { indexBy } from "../model/collections.ts";
+import { indexBy } from "../util/collections.ts";
 import { isIPType, type Node, type Pod, podAddresses } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { hostIPs } from "../replay/host-ips.ts";
+import { hostIPs } from "../replay/kubelet/host-ips.ts";
 import { oncePerSnapshot } from "./fact.ts";
-import { isLivePod, whyNodeIsNotLive } from "./liveness.ts";
+import { isLivePod, whyNodeIsNotLive } from "./pods/liveness.ts";
 
 function ipsOf(node: Node): string[] {
   return texts(parsedIPs(node.addresses.filter(isIPType)));

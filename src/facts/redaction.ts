@@ -2,11 +2,11 @@ import type { Address } from "../address/ip.ts";
 import { isRedacted, type Node, type Pod, type Service, type Subject } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap } from "../model/source.ts";
-import { parentService } from "../replay/service-allocation.ts";
-import { selectedPods } from "./backends.ts";
+import { parentService } from "../replay/apiserver/service-allocation.ts";
+import { selectedPods } from "./services/backends.ts";
 import { oncePerSnapshot } from "./fact.ts";
-import { nodeOf } from "./liveness.ts";
-import { slicesOf } from "./slices.ts";
+import { nodeOf } from "./pods/liveness.ts";
+import { slicesOf } from "./services/slices.ts";
 
 export const REDACTED: Gap = { code: "not-in-input", reason: "the input has redacted addresses" };
 

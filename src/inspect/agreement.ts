@@ -1,8 +1,8 @@
 import { texts } from "../address/ip.ts";
-import { whyNotLive } from "../facts/liveness.ts";
-import { expectedPodIPs } from "../facts/pod-order.ts";
-import { serviceRanges } from "../facts/service-ranges.ts";
-import { unique } from "../model/collections.ts";
+import { whyNotLive } from "../facts/pods/liveness.ts";
+import { expectedPodIPs } from "../facts/pods/pod-order.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import { unique } from "../util/collections.ts";
 import {
   isIPType,
   type Node,
@@ -15,9 +15,9 @@ import {
 } from "../model/objects.ts";
 import { type Agreement, compareObjects, refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { hostIPs } from "../replay/host-ips.ts";
-import { isAllocatable } from "../replay/service-allocation.ts";
-import { clusterIPs } from "../replay/service-families.ts";
+import { hostIPs } from "../replay/kubelet/host-ips.ts";
+import { isAllocatable } from "../replay/apiserver/service-allocation.ts";
+import { clusterIPs } from "../replay/apiserver/service-families.ts";
 import type { Judgement } from "./judge.ts";
 
 /** Computed beside reported, for the live objects without findings. */

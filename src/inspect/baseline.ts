@@ -1,4 +1,4 @@
-import { indexBy } from "../model/collections.ts";
+import { indexBy } from "../util/collections.ts";
 import { objectKey } from "../model/objects.ts";
 import { type Finding, isAtLeast, type KnownFinding } from "../model/report.ts";
 

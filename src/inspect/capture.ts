@@ -1,4 +1,4 @@
-import { decidingEvents } from "../facts/events.ts";
+import { decidingEvents } from "../facts/pods/events.ts";
 import { KINDS } from "../model/kinds.ts";
 import type { ClusterObject, Kind } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";

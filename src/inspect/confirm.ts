@@ -1,4 +1,4 @@
-import { groupBy, unique } from "../model/collections.ts";
+import { groupBy, unique } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import { objectKey } from "../model/objects.ts";
 import { type Finding, findingKey } from "../model/report.ts";

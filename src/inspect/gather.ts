@@ -1,4 +1,4 @@
-import { unique } from "../model/collections.ts";
+import { unique } from "../util/collections.ts";
 import type { InspectedKind } from "../model/objects.ts";
 import { Snapshot } from "../model/snapshot.ts";
 import { isLive, type Listing, type Query, type Source, type Supplied } from "../model/source.ts";

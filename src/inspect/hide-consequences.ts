@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.ts";
+import { groupBy } from "../util/collections.ts";
 import { countOf, KINDS } from "../model/kinds.ts";
 import { objectKey, type Subject } from "../model/objects.ts";
 import { type Finding, findingKey, MAX_RELATED, refTo } from "../model/report.ts";

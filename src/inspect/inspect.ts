@@ -1,11 +1,12 @@
-import { whyNotLive } from "../facts/liveness.ts";
-import { groupBy, unique } from "../model/collections.ts";
-import type { InspectedKind, Subject, Time } from "../model/objects.ts";
+import { whyNotLive } from "../facts/pods/liveness.ts";
+import type { InspectedKind, Subject } from "../model/objects.ts";
 import { compareFindings, type Finding, type KnownFinding, type PassedOver, type Report } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { isLive, type Source, type Supplied } from "../model/source.ts";
 import type { Input } from "../rules/inputs.ts";
 import { inputsOf, type Rule } from "../rules/rule.ts";
+import { groupBy, unique } from "../util/collections.ts";
+import type { Time } from "../util/time.ts";
 import { agreements } from "./agreement.ts";
 import { acceptKnown } from "./baseline.ts";
 import { lasting, needsConfirming, readAgain } from "./confirm.ts";

@@ -1,12 +1,13 @@
 import { isHidden, REDACTED } from "../facts/redaction.ts";
-import { groupBy } from "../model/collections.ts";
-import { qualifiedName, type Subject, type Time } from "../model/objects.ts";
+import { qualifiedName, type Subject } from "../model/objects.ts";
 import { type Finding, MAX_RELATED, refTo, type Skip } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap } from "../model/source.ts";
 import { DEFAULT_GRACE_MINUTES } from "../rules/grace.ts";
 import { INPUTS } from "../rules/inputs.ts";
 import type { Discrepancy, Rule } from "../rules/rule.ts";
+import { groupBy } from "../util/collections.ts";
+import type { Time } from "../util/time.ts";
 
 export interface JudgeOptions {
   readonly asOf: Time;

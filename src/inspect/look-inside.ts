@@ -1,4 +1,4 @@
-import { isLivePod, nodeOf } from "../facts/liveness.ts";
+import { isLivePod, nodeOf } from "../facts/pods/liveness.ts";
 import { type Pod, qualifiedName } from "../model/objects.ts";
 import type { PodView } from "../model/pod-view.ts";
 import type { Snapshot } from "../model/snapshot.ts";

@@ -1,10 +1,10 @@
-import { CNI_APPS } from "../facts/cni-signs.ts";
-import { showsNoSandbox } from "../facts/events.ts";
-import { isLivePod } from "../facts/liveness.ts";
-import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../facts/pod-cidr-authority.ts";
-import { turnsOnNodeMates } from "../facts/pod-order.ts";
-import { serviceRanges } from "../facts/service-ranges.ts";
-import { unique } from "../model/collections.ts";
+import { CNI_APPS } from "../facts/networks/cni-signs.ts";
+import { showsNoSandbox } from "../facts/pods/events.ts";
+import { isLivePod } from "../facts/pods/liveness.ts";
+import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import { turnsOnNodeMates } from "../facts/pods/pod-order.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import { unique } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import { type Kind, type Node, type ObjectOf, type Pod, podCIDRTexts } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";

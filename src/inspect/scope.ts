@@ -1,12 +1,12 @@
 import { KINDS } from "../model/kinds.ts";
 import type { InspectedKind, IPAddress, Labels, Subject } from "../model/objects.ts";
-import { Problem, THE_ROLE } from "../model/problem.ts";
+import { Problem, THE_ROLE } from "../util/problem.ts";
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isReadFailure, type Origin, originName } from "../model/source.ts";
-import { listed, quoted } from "../model/words.ts";
-import type { LabelTest } from "../replay/label-selector.ts";
-import { parentService } from "../replay/service-allocation.ts";
+import { listed, quoted } from "../util/words.ts";
+import type { LabelTest } from "../replay/apiserver/label-selector.ts";
+import { parentService } from "../replay/apiserver/service-allocation.ts";
 
 /** Which objects are reported on. Rules may see more. */
 export interface Scope extends ReportScope {

@@ -1,8 +1,6 @@
 import type { CIDR } from "../address/cidr.ts";
 import type { Address } from "../address/ip.ts";
-
-/** Milliseconds since 1970. */
-export type Time = number;
+import type { Time } from "../util/time.ts";
 export type Labels = Readonly<Partial<Record<string, string>>>;
 
 interface Metadata {

@@ -1,4 +1,5 @@
-import { type InspectedKind, type Kind, objectKey, qualifiedName, type Time } from "./objects.ts";
+import type { Time } from "../util/time.ts";
+import { type InspectedKind, type Kind, objectKey, qualifiedName } from "./objects.ts";
 import type { Gap, Origin, Place } from "./source.ts";
 
 /** Most severe first. */

@@ -1,7 +1,8 @@
 import type { CIDR } from "../address/cidr.ts";
-import type { ClusterObject, InspectedKind, Kind, Pod, Time } from "./objects.ts";
+import type { Time } from "../util/time.ts";
+import { quoted } from "../util/words.ts";
+import type { ClusterObject, InspectedKind, Kind, Pod } from "./objects.ts";
 import type { PodView, ViewPart } from "./pod-view.ts";
-import { quoted } from "./words.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
 export type GapCode = (typeof GAP_CODES)[number];

@@ -1,16 +1,16 @@
-import { clusterCIDRs } from "../facts/cluster-cidrs.ts";
+import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import type { CIDR } from "../address/cidr.ts";
 import type { Evidenced } from "../facts/fact.ts";
-import { isAuthoritative, podCIDRAuthority } from "../facts/pod-cidr-authority.ts";
-import { serviceRanges } from "../facts/service-ranges.ts";
+import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { gather } from "../inspect/gather.ts";
 import { requireSubjects } from "../inspect/scope.ts";
-import { groupBy } from "../model/collections.ts";
+import { groupBy } from "../util/collections.ts";
 import { KINDS } from "../model/kinds.ts";
 import { INSPECTED_KINDS, type Kind, podCIDRsOf } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isLive, type Source, type Supplied } from "../model/source.ts";
-import { quoted } from "../model/words.ts";
+import { quoted } from "../util/words.ts";
 import { CLUSTER_CIDR_EVIDENCE, type Input, POD_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../rules/inputs.ts";
 import type { Range } from "./answers.ts";
 

@@ -1,12 +1,12 @@
-import { compareEndpoints, type Drift } from "../facts/endpoint-drift.ts";
-import { podProgress } from "../facts/events.ts";
-import { clashesOf } from "../facts/pod-clashes.ts";
+import { podProgress } from "../facts/pods/events.ts";
+import { clashesOf } from "../facts/pods/pod-clashes.ts";
+import { compareEndpoints, type Drift } from "../facts/services/endpoint-drift.ts";
 import type { Pod, Subject } from "../model/objects.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { ranOutOfIPs } from "../replay/sandbox-stages.ts";
-import { parentService } from "../replay/service-allocation.ts";
-import { nodeRef } from "./phrases.ts";
+import { parentService } from "../replay/apiserver/service-allocation.ts";
+import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
+import { nodeRef } from "./wording/kubectl.ts";
 
 /** One cause, one finding: a finding of `causes` hides one of `hides` in the same report. */
 export interface Causation {

@@ -1,6 +1,6 @@
-import { lastDisturbed } from "../facts/liveness.ts";
+import { lastDisturbed } from "../facts/pods/liveness.ts";
 import type { Condition, InspectedKind, Node } from "../model/objects.ts";
-import { latest } from "../model/time.ts";
+import { latest } from "../util/time.ts";
 import type { Grace } from "./rule.ts";
 
 export const DEFAULT_GRACE_MINUTES: Readonly<Record<InspectedKind, number>> = { Pod: 2, Node: 5, Service: 2 };

@@ -1,11 +1,12 @@
-import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/liveness.ts";
+import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
 import type { Redactable } from "../facts/redaction.ts";
-import type { InspectedKind, IPAddress, Node, Pod, Service, Subject, Time } from "../model/objects.ts";
+import type { InspectedKind, IPAddress, Node, Pod, Service, Subject } from "../model/objects.ts";
 import type { ViewPart } from "../model/pod-view.ts";
 import type { ObjectRef, Severity } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap, Place } from "../model/source.ts";
-import { isExternalName } from "../replay/service-families.ts";
+import { isExternalName } from "../replay/apiserver/service-families.ts";
+import type { Time } from "../util/time.ts";
 import type { Input } from "./inputs.ts";
 
 export interface Advice {

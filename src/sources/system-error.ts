@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from "node:util";
-import { codeOf, messageOf } from "../model/problem.ts";
-import { SyntaxFault } from "./syntax.ts";
+import { codeOf, messageOf } from "../util/problem.ts";
+import { SyntaxFault } from "../util/syntax.ts";
 
 /** "no such file or directory" rather than Node's "ENOENT: …, open '…'". */
 export function plainReason(error: unknown): string {

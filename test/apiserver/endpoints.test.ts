@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
-import { compareEndpoints } from "../../src/facts/endpoint-drift.ts";
+import { compareEndpoints } from "../../src/facts/services/endpoint-drift.ts";
 import { Snapshot } from "../../src/model/snapshot.ts";
 import { decode } from "../../src/sources/decode/index.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";

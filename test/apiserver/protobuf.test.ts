@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { decode } from "../../src/sources/decode/index.ts";
-import { glimpseToken, protobufList } from "../../src/sources/protobuf/envelope.ts";
+import { glimpseToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
 import { MESSAGES } from "../../src/sources/protobuf/messages.ts";
-import { SyntaxFault } from "../../src/sources/syntax.ts";
+import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { RELEASES } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";

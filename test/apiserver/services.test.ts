@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { parseCIDR } from "../../src/address/cidr.ts";
 import { parseIP } from "../../src/address/ip.ts";
-import { firstServiceIP, isAllocatable } from "../../src/replay/service-allocation.ts";
+import { firstServiceIP, isAllocatable } from "../../src/replay/apiserver/service-allocation.ts";
 import { ControlPlane, SERVICE_RANGE } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { ipLikeText, SEED } from "../support/arbitraries.ts";

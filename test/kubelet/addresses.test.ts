@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { parseIP, texts } from "../../src/address/ip.ts";
-import { hostIPs } from "../../src/replay/host-ips.ts";
-import { parseNodeIPFlag } from "../../src/replay/node-ip.ts";
-import { preferredFamily, sortPodIPs } from "../../src/replay/pod-ips.ts";
+import { hostIPs } from "../../src/replay/kubelet/host-ips.ts";
+import { parseNodeIPFlag } from "../../src/replay/kubelet/node-ip.ts";
+import { preferredFamily, sortPodIPs } from "../../src/replay/kubelet/pod-ips.ts";
 import { decodeNode } from "../../src/sources/decode/node.ts";
 import { CLUSTER_RANGE, startFullCluster } from "../cluster/full-cluster.ts";
 import { run, waitFor } from "../cluster/processes.ts";

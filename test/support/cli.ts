@@ -7,7 +7,7 @@ import { run } from "../../src/cli/run.ts";
 import { list, NOW } from "./objects.ts";
 
 /** Runs the plugin in this process, with an empty environment unless given one. */
-export async function cli(argv, { stdin = "", columns, hasColor = false, env = {} } = {}) {
+export async function cli(argv, { stdin = "", columns, hasColor = false, env = {}, sleep = async () => {} } = {}) {
   const written = { stdout: "", stderr: "" };
   const output = (name) => ({ columns, hasColor, write: (text) => (written[name] += text) });
   const io = {
@@ -15,6 +15,7 @@ export async function cli(argv, { stdin = "", columns, hasColor = false, env = {
     stdout: output("stdout"),
     stderr: output("stderr"),
     env,
+    sleep,
   };
   return { code: await run(argv, io), ...written };
 }

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import yaml from "js-yaml";
 import tar from "tar-stream";
-import { groupBy } from "../../src/model/collections.ts";
+import { groupBy } from "../../src/util/collections.ts";
 import { KINDS } from "../../src/model/kinds.ts";
 import { pod } from "./objects.ts";
 

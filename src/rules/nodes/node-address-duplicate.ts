@@ -1,8 +1,8 @@
 import { texts } from "../../address/ip.ts";
 import { readyNodesWithPrimary } from "../../facts/ip-holders.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { addressEvidence, othersAmong } from "../phrases.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence, othersAmong } from "../wording/evidence.ts";
 
 export const nodeAddressDuplicate = nodeRule({
   id: "node-address-duplicate",

@@ -1,12 +1,12 @@
 import { type IP, texts, toNumber } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
-import { authoritativeCIDRsWith, type OwnedCIDR } from "../../facts/pod-cidrs.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { authoritativeCIDRsWith, type OwnedCIDR } from "../../facts/nodes/pod-cidrs.ts";
 import type { Node } from "../../model/objects.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { addressEvidence, podCIDREvidence } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence, podCIDREvidence } from "../wording/evidence.ts";
 
 export const nodeAddressInCIDR = nodeRule({
   id: "node-address-in-cidr",

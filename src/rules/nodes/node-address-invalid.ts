@@ -1,9 +1,10 @@
 import { localScope, texts } from "../../address/ip.ts";
 import { isIPType } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { addressEvidence, kubectl } from "../phrases.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { quoted } from "../../util/words.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const nodeAddressInvalid = nodeRule({
   id: "node-address-invalid",

@@ -1,9 +1,10 @@
 import { texts } from "../../address/ip.ts";
 import { isIPType } from "../../model/objects.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { sinceCreation } from "../grace.ts";
-import { addressEvidence, kubectl } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const nodeAddressMissing = nodeRule({
   id: "node-address-missing",

@@ -1,11 +1,11 @@
 import { asEvidence } from "../../facts/fact.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { podCIDRsOf } from "../../model/objects.ts";
-import { counted } from "../../model/words.ts";
-import { addressesServedBy } from "../../replay/host-local.ts";
-import { parseQuantity } from "../../replay/quantity.ts";
+import { counted } from "../../util/words.ts";
+import { addressesServedBy } from "../../replay/cni/host-local.ts";
+import { parseQuantity } from "../../replay/apiserver/quantity.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { controllerManager } from "../phrases.ts";
+import { controllerManager } from "../wording/remedies.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDRCapacity = nodeRule({

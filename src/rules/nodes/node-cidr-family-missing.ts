@@ -1,12 +1,13 @@
 import { otherFamily, texts } from "../../address/ip.ts";
-import { clusterCIDRs } from "../../facts/cluster-cidrs.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
-import { podCIDRFamilies, someDualStackNode } from "../../facts/pod-cidrs.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { podCIDRFamilies, someDualStackNode } from "../../facts/nodes/pod-cidrs.ts";
+import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
 import { CLUSTER_CIDR_EVIDENCE, POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { controllerManager, podCIDREvidence, rejoinNode } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { podCIDREvidence } from "../wording/evidence.ts";
+import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDRFamilyMissing = nodeRule({
   id: "node-cidr-family-missing",

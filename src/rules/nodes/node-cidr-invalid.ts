@@ -1,7 +1,7 @@
 import { texts } from "../../address/ip.ts";
 import { type CIDRText, podCIDRTexts } from "../../model/objects.ts";
-import { listed, quoted } from "../../model/words.ts";
-import { rejoinNode } from "../phrases.ts";
+import { listed, quoted } from "../../util/words.ts";
+import { rejoinNode } from "../wording/remedies.ts";
 import { nodeRule } from "../rule.ts";
 
 export const nodeCIDRInvalid = nodeRule({

@@ -1,11 +1,13 @@
-import { newestNodeEvent } from "../../facts/events.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { newestNodeEvent } from "../../facts/pods/events.ts";
 import { podCIDRTexts } from "../../model/objects.ts";
 import { sinceCreation } from "../grace.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { controllerManager, eventEvidence, kubectl } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { eventEvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
+import { controllerManager } from "../wording/remedies.ts";
 
 export const nodeCIDRMissing = nodeRule({
   id: "node-cidr-missing",

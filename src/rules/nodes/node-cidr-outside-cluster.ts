@@ -1,11 +1,11 @@
 import { overlaps } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { clusterCIDRs } from "../../facts/cluster-cidrs.ts";
+import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
+import { listed } from "../../util/words.ts";
 import { CLUSTER_CIDR_EVIDENCE } from "../inputs.ts";
-import { controllerManager, rejoinNode } from "../phrases.ts";
+import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 import { nodeRule, unknownFact } from "../rule.ts";
 
 export const nodeCIDROutsideCluster = nodeRule({

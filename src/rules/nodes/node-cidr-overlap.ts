@@ -1,12 +1,14 @@
 import { texts } from "../../address/ip.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
-import { overlapsOf } from "../../facts/pod-cidrs.ts";
-import { unique } from "../../model/collections.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
 import { podCIDRTexts } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { controllerManager, kubectl, podCIDREvidence, rejoinNode } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { podCIDREvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
+import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDROverlap = nodeRule({
   id: "node-cidr-overlap",

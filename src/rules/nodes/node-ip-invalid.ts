@@ -1,8 +1,8 @@
-import { annotationSource } from "../../facts/node-ip.ts";
+import { annotationSource } from "../../facts/nodes/node-ip.ts";
 import { NODE_IP_ANNOTATION } from "../../model/objects.ts";
-import { parseNodeIPAnnotation } from "../../replay/node-ip.ts";
-import { frozenAddresses, nodeIPFault } from "../phrases.ts";
+import { parseNodeIPAnnotation } from "../../replay/kubelet/node-ip.ts";
 import { nodeRule } from "../rule.ts";
+import { frozenAddresses, nodeIPFault } from "../wording/evidence.ts";
 
 export const nodeIPInvalid = nodeRule({
   id: "node-ip-invalid",

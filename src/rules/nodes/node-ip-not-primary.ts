@@ -1,13 +1,13 @@
 import { holdsIP, type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { annotatedIPs, annotationSource } from "../../facts/node-ip.ts";
-import { unique } from "../../model/collections.ts";
+import { annotatedIPs, annotationSource } from "../../facts/nodes/node-ip.ts";
 import { isIPType, type NodeAddress } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { matchNodeIPs } from "../../replay/node-ip.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
-import { addressEvidence } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
 
 export const nodeIPNotPrimary = nodeRule({
   id: "node-ip-not-primary",

@@ -1,13 +1,14 @@
 import { texts } from "../../address/ip.ts";
-import { annotatedIPs, annotationSource } from "../../facts/node-ip.ts";
+import { annotatedIPs, annotationSource } from "../../facts/nodes/node-ip.ts";
 import { isIPType, NODE_IP_ANNOTATION } from "../../model/objects.ts";
 import { kubeletMinor } from "../../model/release.ts";
-import { listed } from "../../model/words.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { matchNodeIPs } from "../../replay/node-ip.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
-import { addressEvidence, frozenAddresses, kubectl } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { addressEvidence, frozenAddresses } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const nodeIPUnmatched = nodeRule({
   id: "node-ip-unmatched",

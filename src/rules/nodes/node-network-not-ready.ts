@@ -1,4 +1,4 @@
-import { quotedMessage } from "../../model/words.ts";
+import { quotedMessage } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
 import { nodeRule } from "../rule.ts";
 

@@ -1,9 +1,10 @@
-import { newestNodeEvent } from "../../facts/events.ts";
+import { newestNodeEvent } from "../../facts/pods/events.ts";
 import type { Node } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
+import { quoted } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
-import { eventEvidence, kubectl } from "../phrases.ts";
 import { nodeRule } from "../rule.ts";
+import { eventEvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 const TAINT = "node.kubernetes.io/network-unavailable";
 const CHECK_CONTROLLER =

@@ -1,4 +1,4 @@
-import { annotationSource } from "../../facts/node-ip.ts";
+import { annotationSource } from "../../facts/nodes/node-ip.ts";
 import { sinceCreation } from "../grace.ts";
 import { nodeRule } from "../rule.ts";
 

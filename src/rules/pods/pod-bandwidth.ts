@@ -1,6 +1,6 @@
 import { isFinished, qualifiedName } from "../../model/objects.ts";
-import { listed, quoted } from "../../model/words.ts";
-import { bandwidthFault } from "../../replay/quantity.ts";
+import { listed, quoted } from "../../util/words.ts";
+import { bandwidthFault } from "../../replay/apiserver/quantity.ts";
 import { podRule } from "../rule.ts";
 
 const FAULTS = { unparsable: "is no quantity", "too small": "is below 1k", "too large": "is above 1P" };

@@ -1,14 +1,15 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
-import { nodeOf } from "../../facts/liveness.ts";
-import { leadingFamily } from "../../facts/pod-order.ts";
-import { sameList } from "../../model/collections.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
+import { leadingFamily } from "../../facts/pods/pod-order.ts";
 import { type Pod, podAddresses, podHostAddresses, qualifiedName } from "../../model/objects.ts";
 import type { PodView } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { listed } from "../../model/words.ts";
-import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/downward-api.ts";
-import { nodeRef, recreatePod } from "../phrases.ts";
+import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
+import { sameList } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { podRule, type Verdict } from "../rule.ts";
+import { nodeRef } from "../wording/kubectl.ts";
+import { recreatePod } from "../wording/remedies.ts";
 
 const FIELD = "spec.containers[].env";
 

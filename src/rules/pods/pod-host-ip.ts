@@ -1,13 +1,14 @@
 import { texts } from "../../address/ip.ts";
-import { nodeOf } from "../../facts/liveness.ts";
-import { hasRoutableHostIP } from "../../facts/node-ip.ts";
-import { sameList } from "../../model/collections.ts";
+import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podHostAddresses, qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { addressEvidence, repairNodeAddress } from "../phrases.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { sameList } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { podRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { repairNodeAddress } from "../wording/remedies.ts";
 
 export const podHostIP = podRule({
   id: "pod-host-ip",

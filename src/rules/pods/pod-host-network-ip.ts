@@ -1,12 +1,13 @@
 import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
-import { nodeOf, sharesHostNetwork } from "../../facts/liveness.ts";
-import { hasRoutableHostIP } from "../../facts/node-ip.ts";
+import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
+import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { podAddresses, qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
-import { addressEvidence, recreatePod, repairNodeAddress } from "../phrases.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { podRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podHostNetworkIP = podRule({
   id: "pod-host-network-ip",

@@ -1,7 +1,7 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
 import { hostnameOf, podAddresses, qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { recreatePod } from "../phrases.ts";
+import { listed } from "../../util/words.ts";
+import { recreatePod } from "../wording/remedies.ts";
 import { podRule, unknownFact } from "../rule.ts";
 
 export const podHostsFile = podRule({

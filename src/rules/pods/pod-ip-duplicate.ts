@@ -1,12 +1,14 @@
 import { texts } from "../../address/ip.ts";
-import { type Clash, clashesOf } from "../../facts/pod-clashes.ts";
-import { unique } from "../../model/collections.ts";
+import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
 import { type Pod, podAddresses, qualifiedName } from "../../model/objects.ts";
-import { earliest } from "../../model/time.ts";
-import { listed } from "../../model/words.ts";
+import { unique } from "../../util/collections.ts";
+import { earliest } from "../../util/time.ts";
+import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import { nodeRef, otherNamespacesUnseen, recreatePod } from "../phrases.ts";
 import { podRule } from "../rule.ts";
+import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
+import { nodeRef } from "../wording/kubectl.ts";
+import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPDuplicate = podRule({
   id: "pod-ip-duplicate",

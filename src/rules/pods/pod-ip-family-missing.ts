@@ -1,12 +1,13 @@
 import { otherFamily, parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { nodeOf } from "../../facts/liveness.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
-import { podCIDRFamilies } from "../../facts/pod-cidrs.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { podCIDRFamilies } from "../../facts/nodes/pod-cidrs.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podAddresses, qualifiedName } from "../../model/objects.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podCIDREvidence, recreatePod } from "../phrases.ts";
 import { podRule } from "../rule.ts";
+import { podCIDREvidence } from "../wording/evidence.ts";
+import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPFamilyMissing = podRule({
   id: "pod-ip-family-missing",

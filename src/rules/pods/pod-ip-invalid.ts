@@ -1,10 +1,11 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { type Address, isAmbiguous, parsedIPs, texts } from "../../address/ip.ts";
-import { unique } from "../../model/collections.ts";
 import { type Pod, podAddresses, qualifiedName } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
-import { nodeRef, recreatePod } from "../phrases.ts";
+import { unique } from "../../util/collections.ts";
+import { quoted } from "../../util/words.ts";
 import { podRule } from "../rule.ts";
+import { nodeRef } from "../wording/kubectl.ts";
+import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPInvalid = podRule({
   id: "pod-ip-invalid",

@@ -1,9 +1,11 @@
-import { nodeOf, sharesHostNetwork } from "../../facts/liveness.ts";
+import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { podAddresses, qualifiedName } from "../../model/objects.ts";
-import { hostIPs } from "../../replay/host-ips.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { addressEvidence, nodeRef, recreatePod, repairNodeAddress } from "../phrases.ts";
 import { podRule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { nodeRef } from "../wording/kubectl.ts";
+import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podIPMissing = podRule({
   id: "pod-ip-missing",

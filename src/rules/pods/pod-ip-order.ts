@@ -1,14 +1,19 @@
 import { type Family, parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { nodeOf } from "../../facts/liveness.ts";
-import { familyPreference, type FamilyPreference, leadingFamily, turnsOnNodeMates } from "../../facts/pod-order.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
+import {
+  familyPreference,
+  type FamilyPreference,
+  leadingFamily,
+  turnsOnNodeMates,
+} from "../../facts/pods/pod-order.ts";
 import { type Node, podAddresses, qualifiedName } from "../../model/objects.ts";
 import type { Severity } from "../../model/report.ts";
-import { sortsStatusIPs } from "../../replay/downward-api.ts";
-import { sortPodIPs } from "../../replay/pod-ips.ts";
-import { nodeRef } from "../phrases.ts";
+import { sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
+import { sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { podRule, unknownFact } from "../rule.ts";
+import { nodeRef } from "../wording/kubectl.ts";
 
 export const podIPOrder = podRule({
   id: "pod-ip-order",

@@ -1,13 +1,14 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { nodeOf } from "../../facts/liveness.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/pod-cidr-authority.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podAddresses, podCIDRsOf, qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/host-local.ts";
+import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
+import { listed } from "../../util/words.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podCIDREvidence, recreatePod } from "../phrases.ts";
 import { podRule } from "../rule.ts";
+import { podCIDREvidence } from "../wording/evidence.ts";
+import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPOutsideCIDR = podRule({
   id: "pod-ip-outside-cidr",

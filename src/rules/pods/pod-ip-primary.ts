@@ -1,8 +1,8 @@
 import { sameAddress } from "../../address/ip.ts";
 import { qualifiedName } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
-import { kubectl } from "../phrases.ts";
+import { quoted } from "../../util/words.ts";
 import { podRule } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const podIPPrimary = podRule({
   id: "pod-ip-primary",

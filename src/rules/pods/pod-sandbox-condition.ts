@@ -1,10 +1,10 @@
-import { isPulling } from "../../facts/events.ts";
-import { nodeOf } from "../../facts/liveness.ts";
+import { isPulling } from "../../facts/pods/events.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podAddresses, qualifiedName } from "../../model/objects.ts";
 import { parseRelease } from "../../model/release.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { kubectl, nodeRef } from "../phrases.ts";
 import { type Discrepancy, podRule } from "../rule.ts";
+import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
 /** Later kubelets set the condition as soon as the sandbox exists, and the IP only after the image pull. */
 const LAST_MINOR_WITH_IP_FIRST = 35;

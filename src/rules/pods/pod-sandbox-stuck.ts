@@ -1,11 +1,12 @@
-import { isPulling, podProgress, showsNoSandbox } from "../../facts/events.ts";
+import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
 import { type Pod, qualifiedName } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
-import { ranOutOfIPs, type SyncProgress } from "../../replay/sandbox-stages.ts";
+import { ranOutOfIPs, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { eventEvidence, kubectl, nodeRef } from "../phrases.ts";
 import { type Discrepancy, podRule } from "../rule.ts";
+import { eventEvidence } from "../wording/evidence.ts";
+import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
 export const podSandboxStuck = podRule({
   id: "pod-sandbox-stuck",

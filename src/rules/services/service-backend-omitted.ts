@@ -1,11 +1,11 @@
 import { parsedIPs } from "../../address/ip.ts";
-import { readyBackends } from "../../facts/backends.ts";
-import { isLivePod } from "../../facts/liveness.ts";
-import { unique } from "../../model/collections.ts";
+import { readyBackends } from "../../facts/services/backends.ts";
+import { isLivePod } from "../../facts/pods/liveness.ts";
+import { unique } from "../../util/collections.ts";
 import { type Pod, podAddresses, qualifiedName, type Service, type ServicePort } from "../../model/objects.ts";
-import { listed, quoted } from "../../model/words.ts";
-import { servesPort, sliceFamilies } from "../../replay/endpoints.ts";
-import { isHeadless } from "../../replay/service-families.ts";
+import { listed, quoted } from "../../util/words.ts";
+import { servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { serviceRule } from "../rule.ts";
 
 export const serviceBackendOmitted = serviceRule({

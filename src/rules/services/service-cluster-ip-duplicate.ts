@@ -1,11 +1,12 @@
 import { holdsIP, texts } from "../../address/ip.ts";
-import { servicesHolding } from "../../facts/service-allocations.ts";
-import { unique } from "../../model/collections.ts";
+import { servicesHolding } from "../../facts/services/service-allocations.ts";
 import { qualifiedName, serviceAddresses } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { clusterIPs } from "../../replay/service-families.ts";
-import { othersAmong, otherServicesUnseen } from "../phrases.ts";
+import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { otherServicesUnseen } from "../wording/blind-spots.ts";
+import { othersAmong } from "../wording/evidence.ts";
 
 export const serviceClusterIPDuplicate = serviceRule({
   id: "service-cluster-ip-duplicate",

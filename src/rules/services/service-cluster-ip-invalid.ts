@@ -1,9 +1,10 @@
 import { sameAddress, texts } from "../../address/ip.ts";
 import { qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
-import { isHeadless } from "../../replay/service-families.ts";
-import { clusterIPEvidence, recreateDamagedService } from "../phrases.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { quoted } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { clusterIPEvidence } from "../wording/evidence.ts";
+import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceClusterIPInvalid = serviceRule({
   id: "service-cluster-ip-invalid",

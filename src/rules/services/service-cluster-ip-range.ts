@@ -1,15 +1,15 @@
 import { contains } from "../../address/cidr.ts";
 import { holdsIP, type IP, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { serviceRanges, type ServiceRanges } from "../../facts/service-ranges.ts";
+import { serviceRanges, type ServiceRanges } from "../../facts/ranges/service-ranges.ts";
 import { qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
 import { isReadFailure } from "../../model/source.ts";
-import { listed } from "../../model/words.ts";
-import { firstServiceIP, isAllocatable } from "../../replay/service-allocation.ts";
-import { clusterIPs } from "../../replay/service-families.ts";
+import { firstServiceIP, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
+import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { listed } from "../../util/words.ts";
 import { SERVICE_RANGE_EVIDENCE } from "../inputs.ts";
-import { kubectl } from "../phrases.ts";
 import { type Discrepancy, serviceRule, unknownFact } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const serviceClusterIPRange = serviceRule({
   id: "service-cluster-ip-range",

@@ -1,10 +1,10 @@
-import { compareEndpoints } from "../../facts/endpoint-drift.ts";
-import { unique } from "../../model/collections.ts";
+import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../endpoint-drift.ts";
-import { kubectl } from "../phrases.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
+import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../wording/endpoint-drift.ts";
 
 export const serviceEndpointMissing = serviceRule({
   id: "service-endpoint-missing",

@@ -1,12 +1,12 @@
-import { compareEndpoints, type EndpointComparison } from "../../facts/endpoint-drift.ts";
-import { isMirrored } from "../../facts/slices.ts";
-import { unique } from "../../model/collections.ts";
+import { compareEndpoints, type EndpointComparison } from "../../facts/services/endpoint-drift.ts";
+import { isMirrored } from "../../facts/services/slices.ts";
 import { isFinished, qualifiedName, type Service } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { selects } from "../../replay/endpoints.ts";
-import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../endpoint-drift.ts";
-import { kubectl } from "../phrases.ts";
+import { selects } from "../../replay/controllers/endpoints.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
+import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../wording/endpoint-drift.ts";
 
 const MAX_NAMED = 3;
 

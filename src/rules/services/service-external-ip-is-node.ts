@@ -3,8 +3,9 @@ import { proxyMode } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { qualifiedName } from "../../model/objects.ts";
-import { addressEvidence, kubectl } from "../phrases.ts";
 import { serviceRule, unknownFact } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const serviceExternalIPIsNode = serviceRule({
   id: "service-external-ip-is-node",

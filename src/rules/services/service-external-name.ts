@@ -1,10 +1,11 @@
 import { texts } from "../../address/ip.ts";
-import { slicesOf } from "../../facts/slices.ts";
-import { unique } from "../../model/collections.ts";
+import { slicesOf } from "../../facts/services/slices.ts";
 import { type EndpointSlice, qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
-import { listed, quoted } from "../../model/words.ts";
-import { kubectl, recreateDamagedService } from "../phrases.ts";
+import { unique } from "../../util/collections.ts";
+import { listed, quoted } from "../../util/words.ts";
 import { type Discrepancy, serviceRule } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
+import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceExternalName = serviceRule({
   id: "service-external-name",

@@ -1,7 +1,7 @@
 import { serverReleases } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { qualifiedName } from "../../model/objects.ts";
-import { isHeadless, panicsOnHeadlessConversion } from "../../replay/service-families.ts";
+import { isHeadless, panicsOnHeadlessConversion } from "../../replay/apiserver/service-families.ts";
 import { serviceRule, unknownFact } from "../rule.ts";
 
 export const serviceHeadlessConversion = serviceRule({

@@ -1,11 +1,11 @@
 import { holdsIP, texts } from "../../address/ip.ts";
-import { allocationRecord, recordsAllocations, servicesHolding } from "../../facts/service-allocations.ts";
+import { allocationRecord, recordsAllocations, servicesHolding } from "../../facts/services/service-allocations.ts";
 import { type IPAddress, qualifiedName, serviceAddresses } from "../../model/objects.ts";
-import { isAllocatedTo, parentService } from "../../replay/service-allocation.ts";
-import { clusterIPs } from "../../replay/service-families.ts";
+import { isAllocatedTo, parentService } from "../../replay/apiserver/service-allocation.ts";
+import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { sinceCreation } from "../grace.ts";
-import { kubectl } from "../phrases.ts";
 import { serviceRule } from "../rule.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 const CHECK_REPAIR = "If it stays, look for repair errors in the kube-apiserver's log";
 

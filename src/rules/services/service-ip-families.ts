@@ -1,8 +1,9 @@
 import { qualifiedName } from "../../model/objects.ts";
-import { listed, quoted } from "../../model/words.ts";
-import { clusterIPs, familyFault } from "../../replay/service-families.ts";
-import { clusterIPEvidence, recreateDamagedService } from "../phrases.ts";
+import { clusterIPs, familyFault } from "../../replay/apiserver/service-families.ts";
+import { listed, quoted } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { clusterIPEvidence } from "../wording/evidence.ts";
+import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceIPFamilies = serviceRule({
   id: "service-ip-families",

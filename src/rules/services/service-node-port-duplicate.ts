@@ -1,9 +1,11 @@
-import { servicesWithNodePort } from "../../facts/service-allocations.ts";
-import { unique } from "../../model/collections.ts";
+import { servicesWithNodePort } from "../../facts/services/service-allocations.ts";
 import { qualifiedName } from "../../model/objects.ts";
-import { listed } from "../../model/words.ts";
-import { kubectl, othersAmong, otherServicesUnseen } from "../phrases.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { serviceRule } from "../rule.ts";
+import { otherServicesUnseen } from "../wording/blind-spots.ts";
+import { othersAmong } from "../wording/evidence.ts";
+import { kubectl } from "../wording/kubectl.ts";
 
 export const serviceNodePortDuplicate = serviceRule({
   id: "service-node-port-duplicate",

@@ -1,15 +1,16 @@
 import { type IP, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { liveNodesHolding, livePodsHolding } from "../../facts/ip-holders.ts";
-import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/pod-cidr-authority.ts";
-import { authoritativeCIDRsWith } from "../../facts/pod-cidrs.ts";
+import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { KINDS } from "../../model/kinds.ts";
 import { qualifiedName, serviceAddresses } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { clusterIPs } from "../../replay/service-families.ts";
+import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { otherNamespacesUnseen, podCIDREvidence } from "../phrases.ts";
 import { type Discrepancy, serviceRule } from "../rule.ts";
+import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
+import { podCIDREvidence } from "../wording/evidence.ts";
 
 export const serviceRangeOverlap = serviceRule({
   id: "service-range-overlap",

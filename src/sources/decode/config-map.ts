@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type ConfigMap, type Labels, qualifiedName } from "../../model/objects.ts";
-import { parseYAML, SyntaxFault } from "../syntax.ts";
+import { parseYAML, SyntaxFault } from "../../util/syntax.ts";
 import { checked, part, stringMap, text } from "./fields.ts";
 import { metadata, namespacedIdentity } from "./metadata.ts";
 

@@ -1,5 +1,5 @@
 import type { Event } from "../../model/objects.ts";
-import { latest } from "../../model/time.ts";
+import { latest } from "../../util/time.ts";
 import { checked, part, text, time } from "./fields.ts";
 import { metadata, namespacedIdentity } from "./metadata.ts";
 

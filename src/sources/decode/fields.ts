@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Labels, Time } from "../../model/objects.ts";
-import { parseSavedTime } from "../../model/time.ts";
+import type { Labels } from "../../model/objects.ts";
+import { parseSavedTime, type Time } from "../../util/time.ts";
 
 /** Input that does not have the shape of its kind. The message names the field and never repeats its value. */
 export class ShapeError extends Error {}

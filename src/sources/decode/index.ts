@@ -1,5 +1,5 @@
 import type { ClusterObject, Kind } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
+import { quoted } from "../../util/words.ts";
 import { decodeIPAddress, decodeNetwork, decodeServiceCIDR } from "./allocation.ts";
 import { decodeConfigMap } from "./config-map.ts";
 import { decodeEvent } from "./event.ts";

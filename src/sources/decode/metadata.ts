@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import type { Condition, Labels, Time } from "../../model/objects.ts";
+import type { Condition, Labels } from "../../model/objects.ts";
+import type { Time } from "../../util/time.ts";
 import { digits, flag, list, number, part, stringMap, text, time } from "./fields.ts";
 
 export const metadata = part({

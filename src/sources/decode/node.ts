@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { parseCIDR } from "../../address/cidr.ts";
 import { toAddress } from "../../address/ip.ts";
-import { unique } from "../../model/collections.ts";
+import { unique } from "../../util/collections.ts";
 import { type CIDRText, type Node, NODE_IP_ANNOTATION } from "../../model/objects.ts";
 import { flagValues } from "./command-line.ts";
 import { checked, list, part, text, textOrNumber } from "./fields.ts";

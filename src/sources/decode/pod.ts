@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { type Address, toAddress } from "../../address/ip.ts";
 import type { Labels, NamedPort, Pod } from "../../model/objects.ts";
-import { latest } from "../../model/time.ts";
+import { latest } from "../../util/time.ts";
 import { decodeComponent } from "./component.ts";
 import { decodeContainers, searched } from "./containers.ts";
 import { checked, flag, list, number, part, text } from "./fields.ts";

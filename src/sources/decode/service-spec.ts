@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { PortSpec, ServiceManifest, ServiceSpec, StoredService } from "../../model/service-spec.ts";
-import { quoted } from "../../model/words.ts";
+import { quoted } from "../../util/words.ts";
 import { checked, isRecord, list, number, part, stringMap, text, textOrNumber, writtenFlag } from "./fields.ts";
 
 const portFields = { port: v.number(), name: text, protocol: text, targetPort: textOrNumber, nodePort: number };

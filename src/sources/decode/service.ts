@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { toAddress } from "../../address/ip.ts";
-import { unique } from "../../model/collections.ts";
+import { unique } from "../../util/collections.ts";
 import type { EndpointSlice, Service } from "../../model/objects.ts";
-import { parseTime } from "../../model/time.ts";
+import { parseTime } from "../../util/time.ts";
 import { checked, flag, list, number, part, stringMap, text, textOrNumber } from "./fields.ts";
 import { metadata, namespacedIdentity } from "./metadata.ts";
 

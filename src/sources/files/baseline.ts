@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import type { Kind } from "../../model/objects.ts";
-import { Problem } from "../../model/problem.ts";
+import { Problem } from "../../util/problem.ts";
 import { type KnownFinding, SEVERITIES } from "../../model/report.ts";
 import { checked, isRecord, part, ShapeError, text } from "../decode/fields.ts";
-import { decodeText, parseJSON, parseYAML } from "../syntax.ts";
+import { decodeText, parseJSON, parseYAML } from "../../util/syntax.ts";
 import { whyUnusable } from "../system-error.ts";
 
 // Rule ids and kinds are not checked: a later release may know more of them.

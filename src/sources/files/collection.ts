@@ -1,9 +1,10 @@
 import { KINDS } from "../../model/kinds.ts";
-import { type ClusterObject, type Kind, qualifiedName, type Time } from "../../model/objects.ts";
+import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
 import type { Gap, Listing } from "../../model/source.ts";
+import type { Time } from "../../util/time.ts";
 import { ShapeError } from "../decode/fields.ts";
 import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
-import type { SnapshotRecord } from "../snapshot/record.ts";
+import type { SnapshotRecord } from "./snapshot-record.ts";
 
 class Shelf {
   readonly copies = new Map<string, { readonly object: ClusterObject; readonly time: Time }>();

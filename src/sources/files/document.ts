@@ -1,12 +1,13 @@
 import { isKind, KINDS } from "../../model/kinds.ts";
-import type { Kind, Time } from "../../model/objects.ts";
-import { quoted } from "../../model/words.ts";
+import type { Kind } from "../../model/objects.ts";
+import type { Time } from "../../util/time.ts";
+import { quoted } from "../../util/words.ts";
 import { isRecord, ShapeError } from "../decode/fields.ts";
-import { readRecord } from "../snapshot/record.ts";
-import { Backlog } from "./backlog.ts";
 import type { Collection } from "./collection.ts";
-import type { Expectation } from "./layout.ts";
-import type { Sink } from "./splitter.ts";
+import type { Expectation } from "./dumps/layout.ts";
+import { Backlog } from "./parse/backlog.ts";
+import type { Sink } from "./parse/splitter.ts";
+import { readRecord } from "./snapshot-record.ts";
 import { newestEvent } from "./timestamps.ts";
 
 interface Type {

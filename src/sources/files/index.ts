@@ -1,10 +1,10 @@
-import { unique } from "../../model/collections.ts";
+import { unique } from "../../util/collections.ts";
 import { KINDS } from "../../model/kinds.ts";
 import type { Gap, Source } from "../../model/source.ts";
-import { listed } from "../../model/words.ts";
+import { listed } from "../../util/words.ts";
 import type { Decoder } from "../decode/index.ts";
 import { Collection } from "./collection.ts";
-import { visitPath } from "./members.ts";
+import { visitPath } from "./unpack/members.ts";
 import { readMember } from "./read-member.ts";
 
 const ADVICE = {

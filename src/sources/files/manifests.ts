@@ -1,11 +1,11 @@
 import type { ServiceManifest } from "../../model/service-spec.ts";
 import { isRecord, ShapeError } from "../decode/fields.ts";
 import { decodeManifest } from "../decode/service-spec.ts";
-import { YAMLParser } from "../syntax.ts";
-import { asPlainText } from "./bytes.ts";
-import { formatOf } from "./format.ts";
-import { visitPath } from "./members.ts";
-import { split } from "./split.ts";
+import { YAMLParser } from "../../util/syntax.ts";
+import { asPlainText } from "./unpack/bytes.ts";
+import { formatOf } from "./parse/detect.ts";
+import { visitPath } from "./unpack/members.ts";
+import { split } from "./parse/split.ts";
 
 /** The Services of some manifests, in order. Other kinds are passed over. */
 export async function readManifests(

@@ -1,14 +1,14 @@
 import * as v from "valibot";
 import { KINDS } from "../../model/kinds.ts";
 import { part, ShapeError, text } from "../decode/fields.ts";
-import { SyntaxFault } from "../syntax.ts";
-import { asPlainText, type Peeked, TooMuchInput } from "./bytes.ts";
+import { SyntaxFault } from "../../util/syntax.ts";
+import { asPlainText, type Peeked, TooMuchInput } from "./unpack/bytes.ts";
 import type { Collection } from "./collection.ts";
 import { DocumentReader } from "./document.ts";
-import { formatOf } from "./format.ts";
-import { expectationFor, isLog, kindByName, suggestsObjects } from "./layout.ts";
-import type { Member } from "./members.ts";
-import { split } from "./split.ts";
+import { formatOf } from "./parse/detect.ts";
+import { expectationFor, isLog, kindByName, suggestsObjects } from "./dumps/layout.ts";
+import type { Member } from "./unpack/members.ts";
+import { split } from "./parse/split.ts";
 
 const KIND_IN_USE = new RegExp(String.raw`\bkind["']?\s*:\s*["']?(${Object.keys(KINDS).join("|")})(List)?\b`);
 /** How kubectl starts a list, whose kind it writes last. */

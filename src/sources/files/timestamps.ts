@@ -1,5 +1,4 @@
-import type { Time } from "../../model/objects.ts";
-import { parseSavedTime } from "../../model/time.ts";
+import { parseSavedTime, type Time } from "../../util/time.ts";
 import { isRecord } from "../decode/fields.ts";
 
 /** The fields that record something that has happened. `deletionTimestamp`, for one, can lie ahead. */

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { codeOf, Problem } from "../../model/problem.ts";
-import { quoted } from "../../model/words.ts";
+import { codeOf, Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
 import { checked, list, part, ShapeError, stringMap, text, writtenFlag } from "../decode/fields.ts";
-import { decodeText, parseYAML } from "../syntax.ts";
+import { decodeText, parseYAML } from "../../util/syntax.ts";
 import { whyUnusable } from "../system-error.ts";
 
 const cluster = part({

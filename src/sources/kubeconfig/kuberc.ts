@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import which from "which";
-import { Problem } from "../../model/problem.ts";
-import { quoted } from "../../model/words.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
 import { checked, list, part, text } from "../decode/fields.ts";
-import { decodeText, parseYAML } from "../syntax.ts";
+import { decodeText, parseYAML } from "../../util/syntax.ts";
 import { whyUnusable } from "../system-error.ts";
 import { type Environment, inKubeHome } from "./merge.ts";
 

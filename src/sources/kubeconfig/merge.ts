@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
-import { unique } from "../../model/collections.ts";
-import { Problem } from "../../model/problem.ts";
+import { unique } from "../../util/collections.ts";
+import { Problem } from "../../util/problem.ts";
 import { type Kubeconfig, readKubeconfigFile } from "./file.ts";
 
 export type Environment = Readonly<Partial<Record<string, string>>>;

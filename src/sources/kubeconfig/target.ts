@@ -1,6 +1,6 @@
-import { Problem } from "../../model/problem.ts";
+import { Problem } from "../../util/problem.ts";
 import { type LiveOrigin, originName } from "../../model/source.ts";
-import { listed, quoted } from "../../model/words.ts";
+import { listed, quoted } from "../../util/words.ts";
 import { ANONYMOUS, type ClusterEntry, NO_CLUSTER, type UserEntry } from "./file.ts";
 import { podIdentity } from "./in-cluster.ts";
 import { kubercInForce } from "./kuberc.ts";

@@ -1,4 +1,4 @@
-import { quoted } from "../../model/words.ts";
+import { quoted } from "../../util/words.ts";
 import type { ClusterEntry, UserEntry } from "./file.ts";
 
 const EXEC_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];

@@ -1,14 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { KINDS } from "../../model/kinds.ts";
 import type { Listing, Query, Source } from "../../model/source.ts";
 import type { Decoder } from "../decode/index.ts";
 import type { Environment } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
-import { API, type APIOptions } from "./api.ts";
+import { API, type APIOptions } from "./transport/api.ts";
 import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
-import { Session, type SessionOptions } from "./session.ts";
+import { Session, type SessionOptions } from "./auth/session.ts";
 
 /** A small read is over sooner than the handshake of a connection of its own would be. */
 const MAX_SMALL_READS = 2;
@@ -17,6 +16,7 @@ export interface LiveOptions extends APIOptions, SessionOptions {
   /** Objects in a page; 0 for all at once. */
   readonly chunkSize: number;
   readonly decode: Decoder;
+  readonly sleep: (ms: number) => Promise<void>;
   readonly onProgress: (what: string, read: number, total?: number) => void;
 }
 
@@ -50,13 +50,13 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     names: (kind, namespace) => readNames(api, kind === "Namespace" ? "namespaces" : KINDS[kind].resource, namespace),
     async lookInside(pods, wanted) {
       const onDone = (count: number): void => progressOf("containers of pods")(count, pods.length);
-      return (await import("./look-inside.ts")).lookInside(session, pods, {
+      return (await import("./exec/look-inside.ts")).lookInside(session, pods, {
         wanted,
         timeoutMs: options.requestTimeoutMs,
         onDone,
       });
     },
-    pause: (ms) => sleep(ms),
+    pause: options.sleep,
     now: () => api.now(),
     infersTime: false,
     close: () => api.close(),

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { Problem } from "../../model/problem.ts";
+import { Problem } from "../../util/problem.ts";
 import { checked, list, part } from "../decode/fields.ts";
-import type { API } from "./api.ts";
-import { readFailure } from "./failures.ts";
+import type { API } from "./transport/api.ts";
+import { readFailure } from "./transport/failures.ts";
 
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json";
 const named = part({ items: list(part({ metadata: part({ name: v.string() }) })) });

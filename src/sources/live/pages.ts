@@ -3,11 +3,11 @@ import * as v from "valibot";
 import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
 import { checked, list, number, part, text } from "../decode/fields.ts";
 import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
-import { glimpseToken, isProtobuf, protobufList } from "../protobuf/envelope.ts";
+import { glimpseToken, isProtobuf, protobufList } from "./protobuf-envelope.ts";
 import { MESSAGES } from "../protobuf/messages.ts";
-import { parseJSON } from "../syntax.ts";
-import type { API } from "./api.ts";
-import { hasStatus } from "./failures.ts";
+import { parseJSON } from "../../util/syntax.ts";
+import type { API } from "./transport/api.ts";
+import { hasStatus } from "./transport/failures.ts";
 
 const MAX_PAGES = 10_000;
 

@@ -1,11 +1,11 @@
 import { KINDS } from "../../model/kinds.ts";
 import type { ClusterObject } from "../../model/objects.ts";
-import { Problem } from "../../model/problem.ts";
+import { Problem } from "../../util/problem.ts";
 import type { Gap, Listing, Query } from "../../model/source.ts";
-import { quoted } from "../../model/words.ts";
+import { quoted } from "../../util/words.ts";
 import { checked, list, part, text } from "../decode/fields.ts";
-import type { API } from "./api.ts";
-import { hasStatus, readFailure } from "./failures.ts";
+import type { API } from "./transport/api.ts";
+import { hasStatus, readFailure } from "./transport/failures.ts";
 import { type ListRequest, readList } from "./pages.ts";
 
 const discovery = part({ resources: list(part({ name: text })) });

@@ -1,5 +1,5 @@
 import { PbfReader } from "pbf";
-import { SyntaxFault } from "../syntax.ts";
+import { SyntaxFault } from "../../util/syntax.ts";
 
 /** Reads one field's value. `end` is where a value of variable length ends. */
 type ValueReader = (reader: Reader, end: number) => unknown;

@@ -7,7 +7,7 @@ import {
   NODE_IP_ANNOTATION,
   type Pod,
 } from "../../model/objects.ts";
-import { formatTime } from "../../model/time.ts";
+import { formatTime } from "../../util/time.ts";
 import { isRecord } from "../decode/fields.ts";
 
 /** The fields to keep. `true` keeps plain values only, so nothing unnamed can ride along. It applies to each entry of a list. */

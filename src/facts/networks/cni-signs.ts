@@ -1,0 +1,53 @@
+import type { ConfigMap, Node, Pod } from "../../model/objects.ts";
+
+/** The `k8s-app` labels of the pods that give a CNI away. */
+export const CNI_APPS = ["aws-node", "azure-cns", "calico-node", "canal", "cilium"];
+
+export interface Surroundings {
+  readonly nodes: readonly Node[];
+  readonly pods: readonly Pod[];
+  readonly ciliumConfig?: ConfigMap;
+}
+
+export interface Signs {
+  /** The network that assigns pod IPs by itself, if there is any sign of one. */
+  readonly ignoredBy?: string;
+  /** The sign of a network that uses podCIDRs, as a clause. */
+  readonly usedBecause?: string;
+}
+
+/** Annotations and reasons outlive a change of CNI, so a sign against podCIDRs outweighs any for them. */
+export function cniSigns({ nodes, pods, ciliumConfig }: Surroundings): Signs {
+  const annotated = new Set(nodes.flatMap((node) => node.annotationDomains));
+  const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map((key) => key.replace(/\/.*/, ""))));
+  const reasons = new Set(nodes.map((node) => node.networkUnavailable?.reason));
+  const apps = new Set(pods.map((pod) => pod.labels["k8s-app"]));
+
+  const hasCalico =
+    annotated.has("projectcalico.org") ||
+    reasons.has("CalicoIsUp") ||
+    reasons.has("CalicoIsDown") ||
+    apps.has("calico-node");
+  const hasCilium = ciliumConfig !== undefined || reasons.has("CiliumIsUp") || apps.has("cilium");
+  const ciliumUsesThem = ciliumConfig?.settings.ciliumIPAM === "kubernetes";
+  return {
+    ignoredBy: firstThatHolds({
+      Calico: hasCalico && !apps.has("canal"),
+      Cilium: hasCilium && !ciliumUsesThem,
+      "the AWS VPC CNI": apps.has("aws-node") || labelled.has("eks.amazonaws.com"),
+      "Azure CNI": apps.has("azure-cns") || (labelled.has("kubernetes.azure.com") && !reasons.has("RouteCreated")),
+      "OVN-Kubernetes": annotated.has("k8s.ovn.org"),
+      "Kube-OVN": annotated.has("ovn.kubernetes.io"),
+      Weave: reasons.has("WeaveIsUp"),
+    }),
+    usedBecause: firstThatHolds({
+      "Flannel runs here": annotated.has("flannel.alpha.coreos.com") || reasons.has("FlannelIsUp"),
+      "the cloud has routes for them": reasons.has("RouteCreated"),
+      "Cilium has ipam: kubernetes": ciliumUsesThem,
+    }),
+  };
+}
+
+function firstThatHolds(signs: Record<string, boolean>): string | undefined {
+  return Object.keys(signs).find((name) => signs[name]);
+}

@@ -1,0 +1,76 @@
+import { contains } from "../../address/cidr.ts";
+import { parsedIPs } from "../../address/ip.ts";
+import { type Node, type Pod, podAddresses, podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap } from "../../model/source.ts";
+import { counted } from "../../util/words.ts";
+import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
+import { cniSigns } from "../networks/cni-signs.ts";
+import { type Evidenced, oncePerSnapshot } from "../fact.ts";
+import { isLivePod, nodeOf } from "../pods/liveness.ts";
+
+/** The evidence that pods get their IPs from podCIDRs, or why rules may not assume it. */
+export type Authority = Evidenced | Gap;
+
+export function isAuthoritative(authority: Authority): authority is Evidenced {
+  return "certainty" in authority;
+}
+
+const authorities = oncePerSnapshot((cluster) => ({ windows: decide(true, cluster), others: decide(false, cluster) }));
+
+/** Windows nodes often run another CNI than the rest, so they are decided apart. */
+export function podCIDRAuthority(node: Node, cluster: Snapshot): Authority {
+  return authorities(cluster)[node.isWindows ? "windows" : "others"];
+}
+
+/** Why it is open, for some node, whether its podCIDR is in use. */
+export const undecidedAuthority = oncePerSnapshot((cluster): Gap | undefined =>
+  Object.values(authorities(cluster)).find(
+    (each): each is Gap => !isAuthoritative(each) && each.code === "unknown-fact",
+  ),
+);
+
+function decide(isWindows: boolean, cluster: Snapshot): Authority {
+  const notApplicable = (reason: string): Gap => ({ code: "not-applicable", reason });
+  const { podCIDRs: supplied } = cluster.supplied;
+  if (supplied === "used") return { certainty: "known", source: "--pod-cidrs says that podCIDRs are used" };
+  if (supplied === "ignored") return notApplicable("--pod-cidrs says that podCIDRs are ignored");
+
+  const nodes = new Set(cluster.all("Node").filter((node) => node.isWindows === isWindows && !node.isVirtual));
+  const onWindows = isWindows ? " on Windows" : "";
+  if (![...nodes].some((node) => podCIDRTexts(node).length > 0))
+    return notApplicable(`no node has a podCIDR${onWindows}`);
+
+  const placed = cluster.all("Pod").flatMap((pod) => {
+    const node = nodeOf(pod, cluster);
+    return node && nodes.has(node) ? { pod, node } : [];
+  });
+  const ciliumConfig = isWindows ? undefined : cluster.all("ConfigMap").find(({ name }) => name === "cilium-config");
+  const { ignoredBy, usedBecause } = cniSigns({ nodes: [...nodes], pods: placed.map(({ pod }) => pod), ciliumConfig });
+  if (ignoredBy) return notApplicable(`${ignoredBy} assigns pod IPs${onWindows} without regard to podCIDRs`);
+
+  const votes = placed.flatMap(({ pod, node }) =>
+    !pod.hostNetwork && isLivePod(pod, cluster) ? (vote(pod, node) ?? []) : [],
+  );
+  const inside = votes.filter(Boolean).length;
+  const isConvincing = usedBecause ? inside * 2 >= votes.length : inside > 0 && inside * 4 >= votes.length * 3;
+  if (!isConvincing) {
+    return {
+      code: "unknown-fact",
+      reason: `it is unclear whether the CNI uses podCIDRs${onWindows}; pass --pod-cidrs`,
+    };
+  }
+  const tally = votes.length > 0 ? `they hold ${inside} of ${counted(votes.length, "pod")} counted` : undefined;
+  return {
+    certainty: "inferred",
+    source: `podCIDRs are in use, as ${[usedBecause, tally].filter(Boolean).join(" and ")}`,
+  };
+}
+
+/** A pod on a runtime's default bridge did not get its IP from the CNI in question, and abstains. */
+function vote(pod: Pod, node: Node): boolean | undefined {
+  const [ips, cidrs] = [parsedIPs(podAddresses(pod)), podCIDRsOf(node)];
+  const inside = ips.filter((ip) => cidrs.some((cidr) => contains(cidr, ip)));
+  if (inside.length > 0 && (inside.length === ips.length || outsidePodCIDRs(ips, cidrs).length === 0)) return true;
+  return ips.length === 0 || ips.some(defaultBridgeOf) ? undefined : false;
+}

@@ -1,0 +1,49 @@
+import { indexBy } from "../../util/collections.ts";
+import { type Event, type Node, objectKey, type Pod } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { syncProgress, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
+import { oncePerSnapshot } from "../fact.ts";
+
+const eventsByObject = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all("Event"), ({ namespace, about: { kind = "", name = "", ...about } }) => [
+    objectKey({ kind, name, namespace: kind === "Pod" ? (about.namespace ?? namespace) : undefined }),
+  ]),
+);
+
+/** Events of an earlier pod of the same name do not count. */
+export function podProgress(pod: Pod, cluster: Snapshot): SyncProgress | undefined {
+  const isOwn = ({ about: { uid } }: Event): boolean => !uid || !pod.uid || uid === pod.uid || uid === pod.configHash;
+  return syncProgress(eventsByObject(cluster).get(objectKey(pod))?.filter(isOwn) ?? []);
+}
+
+export function isPulling(pod: Pod, cluster: Snapshot): boolean {
+  return pod.phase === "Pending" && !pod.hasRunningContainer && podProgress(pod, cluster)?.stage === "images";
+}
+
+/** Whether the pod shows no sign of a sandbox, so that only its events can say what it is waiting for. */
+export function showsNoSandbox(pod: Pod): boolean {
+  if (pod.hasRunningContainer) return false;
+  return pod.sandbox ? pod.sandbox.status === "False" : !pod.hostNetwork && !pod.podIP && pod.podIPs.length === 0;
+}
+
+const NODE_TOPICS = { podCIDR: ["CIDRNotAvailable", "CIDRAssignmentFailed"], route: ["FailedToCreateRoute"] };
+
+export function newestNodeEvent(node: Node, topic: keyof typeof NODE_TOPICS, cluster: Snapshot): Event | undefined {
+  const events = eventsByObject(cluster).get(objectKey(node)) ?? [];
+  return events
+    .filter(({ reason }) => NODE_TOPICS[topic].includes(reason))
+    .sort((a, b) => (a.lastSeen ?? 0) - (b.lastSeen ?? 0))
+    .at(-1);
+}
+
+/** The only events that a finding can rest on. */
+export function decidingEvents(cluster: Snapshot): Event[] {
+  const ofPods = cluster
+    .all("Pod")
+    .filter(showsNoSandbox)
+    .map((pod) => podProgress(pod, cluster)?.event);
+  const ofNodes = cluster
+    .all("Node")
+    .flatMap((node) => [newestNodeEvent(node, "podCIDR", cluster), newestNodeEvent(node, "route", cluster)]);
+  return [...ofPods, ...ofNodes].filter((event) => event !== undefined);
+}

@@ -1,0 +1,70 @@
+import { type Family, type IP, parsedIPs } from "../../address/ip.ts";
+import { indexBy } from "../../util/collections.ts";
+import { type Pod, podAddresses } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { preferredFamily, sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
+import { type Evidenced, oncePerSnapshot } from "../fact.ts";
+import { isLivePod, nodeOf, sharesHostNetwork } from "./liveness.ts";
+import { nodeIPFlag } from "../nodes/node-ip.ts";
+
+export interface FamilyPreference extends Evidenced {
+  readonly family: Family;
+  readonly basis: "node-ip" | "other pods" | "host IP";
+}
+
+/** The family that a pod-network pod lists first, if it has both. */
+export function leadingFamily(pod: Pod): Family | undefined {
+  const addresses = podAddresses(pod);
+  const first = addresses.find(({ ip }) => ip)?.ip?.family;
+  return !pod.hostNetwork && addresses.some(({ ip }) => ip && ip.family !== first) ? first : undefined;
+}
+
+const preferences = oncePerSnapshot((cluster) => {
+  const dualStackPods = cluster.all("Pod").filter((pod) => leadingFamily(pod) && isLivePod(pod, cluster));
+  const byNode = indexBy(dualStackPods, (pod) => [pod.nodeName ?? ""]);
+  return new Map([...byNode].map(([nodeName, pods]) => [nodeName, derivePreference(nodeName, pods, cluster)]));
+});
+
+/** The family that the kubelet of a live dual-stack pod puts first. */
+export function familyPreference(pod: Pod, cluster: Snapshot): FamilyPreference | undefined {
+  return preferences(cluster).get(pod.nodeName ?? "");
+}
+
+/** Whether the order of this pod's IPs is in doubt, and its node's other pods have a say in it. */
+export function turnsOnNodeMates(pod: Pod, cluster: Snapshot): boolean {
+  const leading = leadingFamily(pod);
+  const preference = leading && isLivePod(pod, cluster) ? familyPreference(pod, cluster) : undefined;
+  return preference?.basis === "other pods" || (preference?.basis === "host IP" && preference.family !== leading);
+}
+
+function derivePreference(nodeName: string, pods: readonly Pod[], cluster: Snapshot): FamilyPreference | undefined {
+  const node = cluster.get("Node", nodeName);
+  const flag = node && nodeIPFlag(node);
+  if (flag)
+    return { family: preferredFamily(flag.ips), basis: "node-ip", certainty: flag.certainty, source: flag.source };
+
+  const [primary] = hostIPs(node?.addresses ?? []);
+  const ipv4First = pods.filter((pod) => leadingFamily(pod) === "IPv4").length;
+  const ipv6First = pods.length - ipv4First;
+  if (ipv4First === 0 || ipv6First === 0) {
+    const source = `the primary host IP of node ${nodeName} is ${primary?.text ?? ""}; its --node-ip is not visible`;
+    return primary && { family: primary.family, basis: "host IP", certainty: "inferred", source };
+  }
+
+  const isTie = ipv4First === ipv6First;
+  const family = isTie ? primary?.family : ipv4First > ipv6First ? "IPv4" : "IPv6";
+  const tally = `of the dual-stack pods read on node ${nodeName}, IPv4 leads on ${ipv4First} and IPv6 on ${ipv6First}`;
+  const source = isTie ? `${tally}; its primary host IP breaks the tie` : tally;
+  return family && { family, basis: "other pods", certainty: "inferred", source };
+}
+
+/** The IPs that a pod should list, or none where that cannot be computed. */
+export function expectedPodIPs(pod: Pod, cluster: Snapshot): IP[] {
+  const node = nodeOf(pod, cluster);
+  if (pod.hostNetwork) return node && sharesHostNetwork(pod, node) ? hostIPs(node.addresses) : [];
+  const ips = parsedIPs(podAddresses(pod));
+  if (!leadingFamily(pod)) return ips;
+  const preference = familyPreference(pod, cluster);
+  return preference ? sortPodIPs(ips, preference.family) : [];
+}

@@ -1,0 +1,94 @@
+import XMLBuilder from "fast-xml-builder";
+import { indexBy } from "../../util/collections.ts";
+import { countOf } from "../../model/kinds.ts";
+import { objectKey } from "../../model/objects.ts";
+import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { commandText } from "../terminal/shell.ts";
+import { escapeUnits, printable } from "../terminal/text.ts";
+
+type Outcome = "failure" | "error" | "skipped" | "system-out";
+
+interface Case {
+  readonly name: string;
+  readonly outcome?: Outcome;
+  readonly detail?: object | string;
+}
+
+/** One suite for each rule, and one case for each finding or skip. A case fails just where the exit code does. */
+export function formatJUnit(report: Report, policy: ExitPolicy): string {
+  const findings = indexBy(report.findings, ({ rule }) => [rule]);
+  const suites = report.rules.map((rule) => {
+    const cases = [
+      ...(findings.get(rule) ?? []).map((finding) => findingCase(finding, policy)),
+      ...report.skipped.filter((skip) => skip.rule === rule).map((skip) => skipCase(skip, policy)),
+    ];
+    return { rule, cases: cases.length > 0 ? cases : [{ name: "no findings" }] };
+  });
+  const builder = new XMLBuilder({
+    ignoreAttributes: false,
+    format: true,
+    suppressEmptyNode: true,
+    suppressBooleanAttributes: false,
+  });
+  return builder.build({
+    "?xml": { "@_version": "1.0", "@_encoding": "UTF-8" },
+    testsuites: {
+      ...totals(
+        "network-inspect",
+        suites.flatMap(({ cases }) => cases),
+      ),
+      testsuite: suites.map(({ rule, cases }) => ({
+        ...totals(rule, cases),
+        testcase: cases.map(({ name, outcome, detail }: Case) => ({
+          "@_classname": rule,
+          "@_name": xmlText(name),
+          ...(outcome && { [outcome]: detail }),
+        })),
+      })),
+    },
+  });
+}
+
+function totals(name: string, cases: readonly Case[]): object {
+  const count = (wanted: Outcome): number => cases.filter(({ outcome }) => outcome === wanted).length;
+  return {
+    "@_name": name,
+    "@_tests": cases.length,
+    "@_failures": count("failure"),
+    "@_errors": count("error"),
+    "@_skipped": count("skipped"),
+  };
+}
+
+function findingCase(finding: Finding, { failOn }: ExitPolicy): Case {
+  const { severity, message, field, reported, computed, evidence, remedy, commands, accepted } = finding;
+  const body = [
+    `${severity}${accepted ? " (accepted)" : ""}: ${message}`,
+    `Reported ${field}: ${reported.join(", ") || "nothing"}`,
+    ...(computed.length > 0 ? [`Computed: ${computed.join(", ")}`] : []),
+    `Evidence: ${evidence.join("; ")}.`,
+    `Fix: ${remedy}`,
+    ...commands.map(commandText),
+  ]
+    .map(xmlText)
+    .join("\n");
+  const name = objectKey(finding.object);
+  return failsRun(finding, failOn)
+    ? { name, outcome: "failure", detail: { "@_type": severity, "@_message": xmlText(message), "#text": body } }
+    : { name, outcome: "system-out", detail: body };
+}
+
+function skipCase(skip: Skip, { allowPartial }: ExitPolicy): Case {
+  const { objects, code, reason } = skip;
+  return {
+    name: `not checked${objects ? ` on ${countOf(objects.count, objects.kind)}` : ""} (${code})`,
+    outcome: isReadFailure(skip) && !allowPartial ? "error" : "skipped",
+    detail: { "@_message": xmlText(reason) },
+  };
+}
+
+/** XML has no way to write most control characters, or the two non-characters. */
+function xmlText(text: string): string {
+  return printable(text).replace(/[\ufffe\uffff]/g, escapeUnits);
+}

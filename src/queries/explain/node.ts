@@ -1,0 +1,93 @@
+import { texts } from "../../address/ip.ts";
+import { annotatedIPs, hasCloudProvider } from "../../facts/nodes/node-ip.ts";
+import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
+import type { Inspection } from "../../inspect/inspect.ts";
+import { isIPType, type Node, type NodeAddress } from "../../model/objects.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { listed, quoted } from "../../util/words.ts";
+import {
+  type Content,
+  evidenced,
+  known,
+  livenessSteps,
+  nodeIPStep,
+  podCIDRStep,
+  step,
+  unknown,
+  verdict,
+} from "./steps.ts";
+import type { Step } from "./types.ts";
+
+function typed(addresses: readonly NodeAddress[]): string[] {
+  return addresses.map(({ type, text }) => `${type}=${text}`);
+}
+
+export function nodeSteps(node: Node, inspection: Inspection): Step[] {
+  const { cluster } = inspection;
+  const writer = hasCloudProvider(node)
+    ? "the cloud controller writes"
+    : "the kubelet writes, as there is no sign of a cloud provider";
+  const ranges = clusterCIDRs(cluster);
+  const conditions = Object.entries({ Ready: node.ready, NetworkUnavailable: node.networkUnavailable }).flatMap(
+    ([type, found]) => (found ? `${type}=${found.status}${found.reason ? ` (${found.reason})` : ""}` : []),
+  );
+  return [
+    ...livenessSteps(node, cluster),
+    nodeIPStep(node),
+    step("addresses", "Addresses", known(typed(node.addresses), `from status.addresses, which ${writer}`)),
+    step("annotation", "Annotation's match", annotationMatch(node, inspection)),
+    step("host-ips", "Host IPs", known(texts(hostIPs(node.addresses)), primaryReason(node))),
+    step(
+      "cluster-cidr",
+      "Cluster CIDR",
+      ranges ? evidenced(texts(ranges.ranges), ranges) : unknown("pass --cluster-cidr to supply it"),
+    ),
+    podCIDRStep(node, cluster),
+    step("conditions", "Conditions", known(conditions, "from status.conditions")),
+    step(
+      "taints",
+      "Taints",
+      known(
+        node.taints.map(({ key, effect }) => `${key}:${effect}`),
+        "from spec.taints",
+      ),
+    ),
+  ];
+}
+
+function primaryReason({ addresses }: Node): string {
+  const [primary] = hostIPs(addresses);
+  if (!primary) return "the node has no usable IP";
+  const isInternal = addresses.some(({ type, ip }) => type === "InternalIP" && ip?.text === primary.text);
+  return `${primary.text} is primary as its first ${isInternal ? "InternalIP" : "ExternalIP, for lack of an InternalIP"}; the first IP of the other family, if any, follows`;
+}
+
+function annotationMatch(node: Node, inspection: Inspection): Content {
+  if (node.providedNodeIP === undefined)
+    return known([], "the node has no provided-node-ip annotation, so no cloud controller filters its addresses");
+  const judged = {
+    reported: typed(node.addresses.filter(isIPType)),
+    agrees: verdict(["node-ip-invalid", "node-ip-unmatched", "node-ip-not-primary"], node, inspection),
+  };
+  const annotated = annotatedIPs(node);
+  if (!annotated)
+    return {
+      ...known([], `the cloud controller cannot read the annotation ${quoted(node.providedNodeIP)}`),
+      ...judged,
+    };
+  const match = matchNodeIPs(annotated, node.addresses);
+  if ("unmatched" in match)
+    return { ...known([], `the node does not list the annotated ${listed(texts(match.unmatched))}`), ...judged };
+  const filter =
+    "the cloud controller puts the annotated IPs first and drops others of their type; its own list is not visible, so this replays that on the reported one";
+  const caveat = node.isUninitialized
+    ? ". The node is uninitialized, so the kubelet wrote this list and a match proves nothing"
+    : "";
+  return {
+    certainty: "inferred",
+    values: typed(match.addresses.filter(isIPType)),
+    because: filter + caveat,
+    ...judged,
+  };
+}

@@ -1,0 +1,178 @@
+import { texts } from "../../address/ip.ts";
+import { whyPodIsNotLive } from "../../facts/pods/liveness.ts";
+import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
+import { isHidden } from "../../facts/redaction.ts";
+import { nodeExists, selectedPods, shouldServe } from "../../facts/services/backends.ts";
+import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
+import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
+import { allSlicesOf } from "../../facts/services/slices.ts";
+import type { Inspection } from "../../inspect/inspect.ts";
+import {
+  isFinished,
+  objectKey,
+  podAddresses,
+  qualifiedName,
+  type Service,
+  serviceAddresses,
+} from "../../model/objects.ts";
+import { compareObjects, refTo } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { isAllocatable } from "../../replay/apiserver/service-allocation.ts";
+import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
+import { backendIPs, targetPortOn } from "../../replay/controllers/endpoints.ts";
+import { nodeRef } from "../../rules/wording/kubectl.ts";
+import { indexBy, unique } from "../../util/collections.ts";
+import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
+import type { Backend, Step } from "./types.ts";
+
+export const NOT_EXAMINED = ["NetworkPolicy", "kube-proxy", "DNS"];
+
+export function serviceSteps(service: Service, inspection: Inspection): Step[] {
+  const { cluster } = inspection;
+  if (isExternalName(service)) {
+    const because = `DNS answers with ${service.externalName ?? "another name"}; it has no ClusterIP and no endpoints`;
+    return [step("type", "Type", known([service.type], because))];
+  }
+  const judged = (content: Content, reported: readonly string[], ...rules: string[]): Content =>
+    content.certainty === "unknown" ? content : { ...content, reported, agrees: verdict(rules, service, inspection) };
+  const ips = clusterIPs(service);
+  const ports = service.ports.map(
+    ({ port = 0, protocol, nodePort }) => `${port}/${protocol}${nodePort ? ` (node port ${nodePort})` : ""}`,
+  );
+  const families =
+    ips.length > 0
+      ? judged(
+          known(
+            ips.map(({ family }) => family),
+            `those of its ClusterIPs, under the policy ${service.ipFamilyPolicy ?? "of none"}`,
+          ),
+          service.ipFamilies,
+          "service-ip-families",
+        )
+      : known(service.ipFamilies, `from spec.ipFamilies, under the policy ${service.ipFamilyPolicy ?? "of none"}`);
+  const selector = Object.entries(service.selector ?? {}).map(([key, value = ""]) => `${key}=${value}`);
+  return [
+    step("type", "Type", known([service.type], "from spec.type")),
+    step(
+      "cluster-ips",
+      "ClusterIPs",
+      known(
+        texts(serviceAddresses(service)),
+        isHeadless(service) ? "it is headless, so DNS answers with its endpoints" : "from spec.clusterIPs",
+      ),
+    ),
+    step("families", "Families", families),
+    ...(ips.length > 0
+      ? [
+          step("range", "Range", range(service, cluster)),
+          step("allocation", "Allocation", allocation(service, cluster)),
+        ]
+      : []),
+    step("ports", "Ports", known(ports, "from spec.ports")),
+    step(
+      "selector",
+      "Selector",
+      known(
+        selector,
+        service.selector
+          ? "it picks pods of the namespace that have all these labels"
+          : "Kubernetes picks no pods for it",
+      ),
+    ),
+    step(
+      "endpoints",
+      "Ready endpoints",
+      service.selector
+        ? judged(
+            replayedEndpoints(service, cluster),
+            compareEndpoints(service, cluster).offered.toSorted(),
+            "service-endpoint-stale",
+            "service-endpoint-missing",
+          )
+        : givenEndpoints(service, cluster),
+    ),
+  ];
+}
+
+function range(service: Service, cluster: Snapshot): Content {
+  const found = serviceRanges(cluster);
+  if (!found) return unknown("pass --service-cidr to supply it");
+  const places = clusterIPs(service).map(
+    (ip) => `${ip.text} in ${found.ranges.find((each) => isAllocatable(each, ip))?.text ?? "no range"}`,
+  );
+  return evidenced(places, found);
+}
+
+function allocation(service: Service, cluster: Snapshot): Content {
+  if (!recordsAllocations(cluster))
+    return unknown(cluster.gap("IPAddress")?.reason ?? "the cluster keeps it in a bitmap that no API shows");
+  const holders = clusterIPs(service).map((ip) => {
+    const parent = allocationRecord(ip, cluster)?.parent;
+    return `${ip.text} to ${parent ? qualifiedName(parent) : "nothing"}`;
+  });
+  return known(holders, "from the IPAddress objects");
+}
+
+function replayedEndpoints(service: Service, cluster: Snapshot): Content {
+  const gap = cluster.gap("Pod", service.namespace) ?? cluster.gap("EndpointSlice", service.namespace);
+  const because = "the controller offers each selected pod that is Ready and not terminating, in each of the families";
+  if (gap) return unknown(gap.reason);
+  if (
+    selectedPods(service, cluster).some(
+      (pod) => pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster),
+    )
+  )
+    return unknown(
+      "some of its pods are on nodes that were not found, and the controller may or may not still offer those",
+    );
+  return known(
+    compareEndpoints(service, cluster).computed.toSorted(),
+    service.publishesNotReady
+      ? "with publishNotReadyAddresses, the controller offers each selected pod that has not finished"
+      : because,
+  );
+}
+
+function givenEndpoints(service: Service, cluster: Snapshot): Content {
+  const gap = cluster.gap("EndpointSlice", service.namespace);
+  return gap
+    ? unknown(gap.reason)
+    : known(offeredAddresses(service, cluster), "from its EndpointSlices, whoever writes them");
+}
+
+function offeredAddresses(service: Service, cluster: Snapshot): string[] {
+  const ready = allSlicesOf(service, cluster).flatMap(({ endpoints }) => endpoints.filter(({ isReady }) => isReady));
+  return unique(ready.map(({ address }) => (address.ip ?? address).text));
+}
+
+/** Each selected pod with the findings on it and its node. Those with findings come first. */
+export function backendsOf(service: Service, { cluster, findings }: Inspection): Backend[] {
+  const byObject = indexBy(findings, ({ object }) => [objectKey(object)]);
+  const offered =
+    cluster.gap("EndpointSlice", service.namespace) || isHidden(["endpoints"], service, cluster)
+      ? undefined
+      : new Set(offeredAddresses(service, cluster));
+  const backends = selectedPods(service, cluster)
+    .toSorted(compareObjects)
+    .map((pod): Backend => {
+      const ips = texts(backendIPs(service, pod));
+      return {
+        pod: pod.name,
+        node: pod.nodeName,
+        ips: texts(podAddresses(pod)),
+        state: whyPodIsNotLive(pod, cluster) ?? (pod.isReady ? "ready" : "not ready"),
+        shouldServe: shouldServe(service, pod, cluster),
+        isOffered: isHidden(["pod IPs"], pod, cluster) ? undefined : offered && ips.some((ip) => offered.has(ip)),
+        ports: service.ports.map((port) => ({
+          port: port.port,
+          protocol: port.protocol,
+          targetPort: targetPortOn(pod, port),
+        })),
+        findings: [pod, nodeRef(pod)]
+          .flatMap((object) => byObject.get(objectKey(object)) ?? [])
+          .map(({ rule, severity, object }) => ({ rule, severity, object: refTo(object) })),
+      };
+    });
+  const trouble = ({ findings, shouldServe }: Backend): number => (findings.length > 0 ? 2 : shouldServe ? 0 : 1);
+  return backends.sort((a, b) => trouble(b) - trouble(a));
+}

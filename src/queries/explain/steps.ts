@@ -1,0 +1,83 @@
+import { texts } from "../../address/ip.ts";
+import { asEvidence, type Evidenced } from "../../facts/fact.ts";
+import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
+import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
+import { whyNotLive } from "../../facts/pods/liveness.ts";
+import { isHidden, type Redactable, REDACTED } from "../../facts/redaction.ts";
+import type { Inspection } from "../../inspect/inspect.ts";
+import { type Node, objectKey, podCIDRTexts, type Subject } from "../../model/objects.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Step } from "./types.ts";
+
+export type Content = Omit<Step, "id" | "title">;
+
+export function known(values: readonly string[], because: string): Content {
+  return { certainty: "known", values, because };
+}
+
+export function unknown(because: string): Content {
+  return { certainty: "unknown", values: [], because };
+}
+
+export function evidenced(values: readonly string[], { certainty, source }: Evidenced): Content {
+  return { certainty, values, because: source };
+}
+
+export function step(id: string, title: string, content: Content): Step {
+  return { id, title, ...content };
+}
+
+/** Whether these rules accept the object. Asking them is what keeps an explanation from disagreeing with a report. */
+export function verdict(
+  rules: readonly string[],
+  object: Subject,
+  { judgements, cluster }: Inspection,
+): boolean | undefined {
+  const own = [...judgements].flatMap(([rule, judgement]) => (rules.includes(rule) ? judgement : []));
+  if (own.some(({ findings }) => findings.some((finding) => objectKey(finding.object) === objectKey(object))))
+    return false;
+  return whyNotLive(object, cluster) || own.some(({ unchecked }) => unchecked.includes(object)) ? undefined : true;
+}
+
+const RESTS_ON: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
+  "node-ip": ["node IP"],
+  "preferred-family": ["node IP", "node addresses", "pod IPs"],
+  "pod-ips": ["node addresses", "pod IPs"],
+  "host-ips": ["node addresses"],
+  "downward-api": ["node addresses", "pod IPs"],
+  annotation: ["node IP", "node addresses"],
+  families: ["ClusterIPs"],
+  range: ["ClusterIPs"],
+  allocation: ["ClusterIPs", "allocations"],
+  endpoints: ["pod IPs", "endpoints"],
+};
+
+/** What is computed from the rest of a redacted list would be wrong, not merely incomplete. */
+export function unlessRedacted(steps: readonly Step[], object: Subject, cluster: Snapshot): Step[] {
+  return steps.map((each) =>
+    isHidden(RESTS_ON[each.id] ?? [], object, cluster) ? step(each.id, each.title, unknown(REDACTED.reason)) : each,
+  );
+}
+
+export function livenessSteps(object: Subject, cluster: Snapshot): Step[] {
+  const reason = whyNotLive(object, cluster);
+  return reason
+    ? [step("state", "Not live", known([reason], "its status is no kubelet's current word, so it is not judged"))]
+    : [];
+}
+
+export function nodeIPStep(node: Node | undefined, whyNoNode: string = ""): Step {
+  const flag = node && nodeIPFlag(node);
+  const hidden = node ? `the API does not show this flag, and nothing on node ${node.name} gives it away` : whyNoNode;
+  return step("node-ip", "--node-ip", flag ? evidenced(texts(flag.ips), flag) : unknown(hidden));
+}
+
+export function podCIDRStep(node: Node, cluster: Snapshot): Step {
+  const authority = podCIDRAuthority(node, cluster);
+  const use = isAuthoritative(authority) ? asEvidence(authority) : authority.reason;
+  return step(
+    "pod-cidrs",
+    "podCIDRs",
+    known(texts(podCIDRTexts(node)), `from spec.podCIDRs of node ${node.name}; ${use}`),
+  );
+}

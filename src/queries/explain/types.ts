@@ -1,0 +1,65 @@
+import type { Finding, ObjectRef, Report } from "../../model/report.ts";
+import type { Answer, Certainty } from "../answers.ts";
+
+/** An input, or what Kubernetes makes of the inputs before it. */
+export interface Step {
+  readonly id: string;
+  readonly title: string;
+  readonly certainty: Certainty;
+  readonly values: readonly string[];
+  /** Where an input comes from, or what Kubernetes does to get a result. */
+  readonly because: string;
+  /** Set where the cluster reports the result. */
+  readonly reported?: readonly string[];
+  /** The rules' verdict on that. Absent if they could not judge. */
+  readonly agrees?: boolean;
+}
+
+export interface Backend {
+  readonly pod: string;
+  readonly node?: string;
+  readonly ips: readonly string[];
+  readonly state: string;
+  /** Whether the controller would offer it as ready, and whether the slices do. */
+  readonly shouldServe: boolean;
+  readonly isOffered?: boolean;
+  /** `targetPort` is absent where the pod has no port of that name. */
+  readonly ports: readonly { readonly port?: number; readonly protocol: string; readonly targetPort?: number }[];
+  readonly findings: readonly Pick<Finding, "rule" | "severity" | "object">[];
+}
+
+export interface TypedAddress {
+  readonly type: string;
+  readonly address: string;
+}
+
+export interface PodChange {
+  readonly pod: ObjectRef;
+  readonly field: "status.podIPs" | "status.hostIP" | "status.hostIPs";
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+}
+
+export interface WhatIf {
+  readonly nodeIP: readonly string[];
+  readonly writer: "kubelet" | "cloud controller";
+  readonly outcome: "accepted" | "refused" | "unknown";
+  readonly because: string;
+  /** With an unknown outcome, these hold on the condition that `because` names. */
+  readonly addresses?: readonly TypedAddress[];
+  readonly dropped: readonly TypedAddress[];
+  readonly hostIPs?: readonly string[];
+  readonly pods: readonly PodChange[];
+  /** Whether pods that are not listed could change too. */
+  readonly mayChangeOtherPods: boolean;
+  readonly notes: readonly string[];
+}
+
+export interface Explanation extends Answer {
+  readonly object: ObjectRef;
+  readonly steps: readonly Step[];
+  readonly backends?: readonly Backend[];
+  readonly whatIf?: WhatIf;
+  readonly notExamined?: readonly string[];
+  readonly report: Report;
+}

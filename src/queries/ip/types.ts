@@ -1,0 +1,21 @@
+import type { ObjectRef } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
+import type { Answer, Range } from "../answers.ts";
+
+export interface Sighting {
+  readonly address: string;
+  readonly object: ObjectRef;
+  readonly role: string;
+  readonly detail?: string;
+}
+
+export interface Lookup extends Answer {
+  readonly query: string;
+  readonly namespace?: string;
+  readonly holders: readonly Sighting[];
+  readonly formerHolders: readonly Sighting[];
+  readonly endpoints: readonly Sighting[];
+  readonly ranges: readonly Range[];
+  readonly unread: readonly Gap[];
+  readonly notes: readonly string[];
+}

@@ -1,0 +1,133 @@
+import { parseIP } from "../../address/ip.ts";
+import { NEW_NODE_PORT, type ServiceManifest, type ServiceSpec, type StoredService } from "../../model/service-spec.ts";
+import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { heldIPs, heldNodePorts } from "../../replay/apiserver/service-write/claims.ts";
+import { isUnbound } from "../../replay/apiserver/service-write/families.ts";
+import { applied } from "../../replay/apiserver/service-write/merge.ts";
+import {
+  isHeadless,
+  isSame,
+  Panic,
+  RECREATE,
+  Refusal,
+  type Server,
+} from "../../replay/apiserver/service-write/terms.ts";
+import { checkName } from "../../replay/apiserver/service-write/validation.ts";
+import { stored } from "../../replay/apiserver/service-write/write.ts";
+import { quoted } from "../../util/words.ts";
+import type { Movements, Outcome, ServiceChange } from "./types.ts";
+
+export type Prediction = Pick<ServiceChange, "reason" | "wayRound" | "after"> & { readonly outcome: Outcome };
+
+/** What `kubectl apply` of one manifest would come to on this apiserver. */
+export function predict(manifest: ServiceManifest, live: StoredService | undefined, server: Server): Prediction {
+  if (manifest.misspelt) {
+    const { given, meant } = manifest.misspelt;
+    return { outcome: "refused", reason: `there is no field ${quoted(given)}`, wayRound: `Spell it ${meant}.` };
+  }
+  if (manifest.unquoted)
+    return {
+      outcome: "refused",
+      reason: `the value of the ${manifest.unquoted} is not text`,
+      wayRound: "Put it in quotes.",
+    };
+  try {
+    checkName(manifest.name);
+    const after = stored(applied(manifest.spec, live), live?.spec, server);
+    if (!live) return { outcome: "created", after };
+    const ignored = ignoredWish(manifest.spec, live, after, server);
+    if (ignored) return { outcome: "no-effect", after, ...ignored };
+    return { outcome: changedFields(live.spec, after).length > 0 ? "changed" : "unchanged", after };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { outcome: error instanceof Panic ? "panic" : "refused", reason: error.message, wayRound: error.wayRound };
+  }
+}
+
+/** Where the manifest no longer asks for something, yet the Service keeps what a new one would not have. */
+function ignoredWish(
+  manifest: ServiceSpec,
+  { spec: before, lastApplied }: StoredService,
+  after: ServiceSpec,
+  server: Server,
+): Pick<Prediction, "reason" | "wayRound"> | undefined {
+  if (isExternalName(after) || isExternalName(before)) return undefined;
+  if (isHeadless(after) && manifest.clusterIP === undefined && manifest.clusterIPs === undefined) {
+    return {
+      reason:
+        "the manifest has no clusterIP: None, but the apiserver keeps the old value, so the Service stays headless",
+      wayRound: `To give it a ClusterIP, ${RECREATE}.`,
+    };
+  }
+  const wasDropped = (field: keyof ServiceSpec): boolean =>
+    lastApplied?.[field] !== undefined && manifest[field] === undefined;
+  if (wasDropped("ipFamilyPolicy") && after.ipFamilyPolicy === before.ipFamilyPolicy) {
+    const byDefault = isUnbound(after) ? "RequireDualStack" : "SingleStack";
+    if (after.ipFamilyPolicy !== byDefault) {
+      const reason = `the manifest drops ipFamilyPolicy, but the Service keeps ${after.ipFamilyPolicy ?? ""}`;
+      return { reason, wayRound: `Set ipFamilyPolicy: ${byDefault} in the manifest.` };
+    }
+  }
+  const [primary] = after.ipFamilies ?? [];
+  if (!wasDropped("ipFamilies") || manifest.clusterIP !== undefined || primary === server.families[0]) return undefined;
+  return {
+    reason: `the manifest drops ipFamilies, but the Service keeps ${primary ?? ""} as its primary family`,
+    wayRound: `To change that, ${RECREATE}.`,
+  };
+}
+
+export function changedFields(before: ServiceSpec, after: ServiceSpec): (keyof ServiceSpec)[] {
+  const comparable = (value: unknown): unknown =>
+    Array.isArray(value)
+      ? value.map(comparable)
+      : value && typeof value === "object"
+        ? Object.entries(value)
+            .filter(([, entry]) => entry !== undefined)
+            .sort()
+        : value;
+  return (Object.keys({ ...before, ...after }) as (keyof ServiceSpec)[]).filter(
+    (field) => !isSame(comparable(before[field]), comparable(after[field])),
+  );
+}
+
+function movements(before: readonly string[], after: readonly string[]): Movements {
+  return {
+    kept: after.filter((value) => before.includes(value)),
+    allocated: after.filter((value) => !before.includes(value)),
+    released: before.filter((value) => !after.includes(value)),
+  };
+}
+
+export function nodePortTexts(spec: ServiceSpec | undefined): string[] {
+  const ports = heldNodePorts(spec);
+  return ports.flatMap((port, index) =>
+    port === NEW_NODE_PORT ? "new" : ports.indexOf(port) === index ? String(port) : [],
+  );
+}
+
+/** What is kept, allocated and released, and the fields that go although the manifest does not remove them. */
+export function consequences(
+  manifest: ServiceSpec,
+  live: StoredService | undefined,
+  after: ServiceSpec,
+): Pick<ServiceChange, "clusterIPs" | "nodePorts" | "wiped"> {
+  const sent = applied(manifest, live);
+  const hasNodePort = ({ ports }: ServiceSpec): boolean =>
+    ports?.some(({ nodePort }) => nodePort !== undefined) ?? false;
+  const gone = changedFields(live?.spec ?? {}, after).filter(
+    (field) => after[field] === undefined && sent[field] !== undefined,
+  );
+  return {
+    clusterIPs: movements(heldIPs(live?.spec), heldIPs(after)),
+    nodePorts: movements(nodePortTexts(live?.spec), nodePortTexts(after)),
+    wiped: [...gone, ...(hasNodePort(sent) && !hasNodePort(after) ? ["ports[].nodePort"] : [])],
+  };
+}
+
+/** The IPs and node ports that the manifest names, and that the Service does not have yet. */
+export function newClaims(before: ServiceSpec | undefined, after: ServiceSpec): { ips: string[]; nodePorts: number[] } {
+  return {
+    ips: heldIPs(after).filter((ip) => parseIP(ip) && !heldIPs(before).includes(ip)),
+    nodePorts: heldNodePorts(after).filter((port) => port !== NEW_NODE_PORT && !heldNodePorts(before).includes(port)),
+  };
+}

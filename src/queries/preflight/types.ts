@@ -1,0 +1,32 @@
+import type { ObjectRef } from "../../model/report.ts";
+import type { ServiceSpec } from "../../model/service-spec.ts";
+import type { Answer } from "../answers.ts";
+
+export type Movements = Readonly<Record<"kept" | "allocated" | "released", readonly string[]>>;
+
+export type Outcome = "created" | "changed" | "unchanged" | "no-effect" | "refused" | "panic";
+
+export interface ServiceChange {
+  readonly object: ObjectRef;
+  readonly outcome: Outcome | "unknown";
+  /** With an unknown outcome, the one that the other fields describe. The notes say what it turns on. */
+  readonly likeliest?: Outcome;
+  readonly before?: ServiceSpec;
+  /** Absent if nothing would be stored. */
+  readonly after?: ServiceSpec;
+  readonly clusterIPs?: Movements;
+  readonly nodePorts?: Movements;
+  readonly wiped?: readonly string[];
+  readonly reason?: string;
+  readonly wayRound?: string;
+  readonly commands: readonly (readonly string[])[];
+  readonly notes: readonly string[];
+}
+
+export function isTrouble({ outcome }: ServiceChange): boolean {
+  return outcome === "refused" || outcome === "panic" || outcome === "no-effect";
+}
+
+export interface Preflight extends Answer {
+  readonly services: readonly ServiceChange[];
+}

@@ -1,0 +1,54 @@
+import type { Labels } from "../../model/objects.ts";
+
+export type LabelTest = (labels: Labels) => boolean;
+
+const NAME = /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i;
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
+const INTEGER = /^[-+]?\d+$/;
+
+/** Reads the selector syntax of `kubectl get -l`. Undefined if the apiserver would refuse it. */
+export function parseLabelSelector(text: string): LabelTest | undefined {
+  if (text.trim() === "") return () => true;
+  // A comma inside parentheses separates values, not requirements.
+  const tests = text.split(/,(?![^()]*\))/).map((requirement) => parseRequirement(requirement.trim()));
+  if (!tests.every((test) => test !== undefined)) return undefined;
+  return (labels) => tests.every((test) => test(labels));
+}
+
+function parseRequirement(text: string): LabelTest | undefined {
+  const [, negation, key = "", rest = ""] = /^(!)?\s*([^\s=!<>(),]+)\s*(.*)$/s.exec(text) ?? [];
+  if (!isLabelKey(key)) return undefined;
+  const test = negation ? (rest === "" ? (value?: string) => value === undefined : undefined) : parseValueTest(rest);
+  return test && ((labels) => test(Object.hasOwn(labels, key) ? labels[key] : undefined));
+}
+
+function parseValueTest(text: string): ((value?: string) => boolean) | undefined {
+  if (text === "") return (value) => value !== undefined;
+  const [, operator, operand = ""] = /^(==?|!=|<|>)\s*(.*)$/s.exec(text) ?? /^(in|notin)\s*\((.*)\)$/s.exec(text) ?? [];
+  const values = operand.split(",").map((value) => value.trim());
+  if (operator === undefined || !values.every(isLabelValue)) return undefined;
+  if (operator === "<" || operator === ">") {
+    if (!INTEGER.test(operand)) return undefined;
+    const bound = BigInt(operand);
+    return (value = "") => INTEGER.test(value) && (operator === "<" ? BigInt(value) < bound : BigInt(value) > bound);
+  }
+  const wantsMember = operator !== "!=" && operator !== "notin";
+  return (value) => (value !== undefined && values.includes(value)) === wantsMember;
+}
+
+export function isLabelValue(value: string): boolean {
+  return value === "" || NAME.test(value);
+}
+
+export function isLabelKey(key: string): boolean {
+  const slash = key.indexOf("/");
+  if (!NAME.test(key.slice(slash + 1))) return false;
+  return (
+    slash < 0 ||
+    (slash <= 253 &&
+      key
+        .slice(0, slash)
+        .split(".")
+        .every((label) => DNS_LABEL.test(label)))
+  );
+}

@@ -1,0 +1,29 @@
+import { texts } from "../../address/ip.ts";
+import type { AddressField, Node } from "../../model/objects.ts";
+import { kubeletMinor } from "../../model/release.ts";
+
+type Addresses = readonly { readonly text: string }[];
+
+/** What each field gives a container's variable: a list's first entry, or all of it joined by commas. */
+export function downwardValues(podIPs: Addresses, hostIPs: Addresses): Record<AddressField, string> {
+  return {
+    "status.podIP": podIPs[0]?.text ?? "",
+    "status.podIPs": texts(podIPs).join(),
+    "status.hostIP": hostIPs[0]?.text ?? "",
+    "status.hostIPs": texts(hostIPs).join(),
+  };
+}
+
+export function sortsStatusIPs(node: Node): boolean {
+  return kubeletMinor(node) >= 21;
+}
+
+/** One release later than the status, which is kubernetes/kubernetes#103263. */
+export function sortsDownwardIPs(node: Node): boolean {
+  return kubeletMinor(node) >= 22;
+}
+
+/** By default. 1.28 has the field behind a feature gate. */
+export function offersHostIPs(node: Node): boolean {
+  return kubeletMinor(node) >= 29;
+}

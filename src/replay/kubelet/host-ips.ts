@@ -1,0 +1,15 @@
+import { type IP, parsedIPs } from "../../address/ip.ts";
+import type { NodeAddress } from "../../model/objects.ts";
+
+/**
+ * A node's primary IP and, if it has one, its first IP of the other family. InternalIPs come before
+ * ExternalIPs wherever they stand in the list. Origin: `GetNodeHostIPs` in Kubernetes.
+ */
+export function hostIPs(addresses: readonly NodeAddress[]): IP[] {
+  const ofType = (type: string): IP[] => parsedIPs(addresses.filter((address) => address.type === type));
+  const candidates = ofType("InternalIP").concat(ofType("ExternalIP"));
+  const [primary] = candidates;
+  if (!primary) return [];
+  const secondary = candidates.find((ip) => ip.family !== primary.family);
+  return secondary ? [primary, secondary] : [primary];
+}

@@ -1,0 +1,51 @@
+import { texts } from "../../address/ip.ts";
+import { type Event, isIPType, type Node, podCIDRsOf, qualifiedName, type Service } from "../../model/objects.ts";
+import { MAX_RELATED, type ObjectRef } from "../../model/report.ts";
+import type { NodeIPFault } from "../../replay/kubelet/node-ip.ts";
+import { listed, quoted, quotedMessage } from "../../util/words.ts";
+
+export function addressEvidence(node: Node): string {
+  const entries = node.addresses.filter(isIPType).map(({ type, text, ip }) => `${type} ${ip ? text : quoted(text)}`);
+  return `node ${node.name} lists ${entries.length > 0 ? listed(entries) : "no InternalIP or ExternalIP"}`;
+}
+
+/** What follows when the cloud controller refuses a node's IP. */
+export function frozenAddresses(node: Node): string {
+  return node.isUninitialized
+    ? "The node stays uninitialized, and ordinary pods are not scheduled there."
+    : "The node's addresses are no longer updated.";
+}
+
+export function clusterIPEvidence({ clusterIP, clusterIPs }: Service): string {
+  const singular = clusterIP ? quoted(clusterIP.text) : "unset";
+  const plural = clusterIPs.length > 0 ? listed(clusterIPs.map(({ text }) => quoted(text))) : "unset";
+  return `spec.clusterIP is ${singular}; spec.clusterIPs is ${plural}`;
+}
+
+export function podCIDREvidence(node: Node): string {
+  return `node ${node.name} has the podCIDR ${listed(texts(podCIDRsOf(node)))}`;
+}
+
+export function eventEvidence({ reason, message }: Event): string {
+  const gist = message.replace(/^.*?rpc error: code = \w+ desc = /, "").replace(/ "?[0-9a-f]{64}"?/g, "");
+  return `event ${reason} says ${quotedMessage(gist)}`;
+}
+
+/** The parties to a clash besides `own`, if any: enough of them for a report, and their names as a phrase. */
+export function othersAmong<T extends ObjectRef>(all: readonly T[], own: T): { some: T[]; names: string } | undefined {
+  const some = all.slice(0, MAX_RELATED + 1).filter((each) => each !== own);
+  return some.length > 0 ? { some, names: listed(some.map(qualifiedName), all.length - 1) } : undefined;
+}
+
+export function nodeIPFault(fault: NodeIPFault): string {
+  switch (fault.fault) {
+    case "unparsable":
+      return `${quoted(fault.piece)} is not an IP`;
+    case "too-many":
+      return "it has more than two IPs";
+    case "same-family":
+      return "both IPs are of one family";
+    case "unspecified-in-pair":
+      return "a pair may not include 0.0.0.0 or ::";
+  }
+}

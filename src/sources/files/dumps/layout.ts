@@ -1,0 +1,67 @@
+import { KINDS } from "../../../model/kinds.ts";
+import type { Kind } from "../../../model/objects.ts";
+
+/** What a file's place in a dump says of it. */
+export interface Expectation {
+  /** Absent for a resource that no rule uses. */
+  readonly kind?: Kind;
+  readonly namespace?: string;
+  /** A list holds all of its kind in its namespace, an object is on its own, and errors tell of failed reads. */
+  readonly holds: "list" | "object" | "errors" | "version";
+}
+
+const FILE = String.raw`\.(?:json|ya?ml)(?:\.gz)?$`;
+const GROUP = String.raw`(?:core|apps|batch|policy|autoscaling|[^/]+\.[^/]+)`;
+const [RESOURCE, NAMESPACE] = ["(?<resource>[^/]+?)", "(?<namespace>[^/.]+)"];
+
+/** The first that matches applies. */
+const LAYOUTS = (
+  [
+    // A troubleshoot.sh support bundle.
+    ["/cluster-info/cluster_version", "version"],
+    [`/cluster-resources/${RESOURCE}-errors`, "errors"],
+    [`/cluster-resources/${RESOURCE}`, "list"],
+    [`/cluster-resources/${RESOURCE}/${NAMESPACE}`, "list"],
+    // OpenShift's must-gather.
+    [`/namespaces/${NAMESPACE}/(?<resource>pods)/[^/]+/[^/]+`, "object"],
+    [`/namespaces/${NAMESPACE}/${GROUP}/${RESOURCE}`, "list"],
+    [`/namespaces/${NAMESPACE}/${GROUP}/${RESOURCE}/[^/]+`, "object"],
+    [`/cluster-scoped-resources/${GROUP}/${RESOURCE}(?:/[^/]+)?`, "list"],
+  ] as const
+).map(([pattern, holds]) => ({ pattern: new RegExp(pattern + FILE), holds }));
+
+/** As in the folder of `kubectl cluster-info dump`, but in many others too: the name alone says what it should hold. */
+const NAMED_AFTER_RESOURCE = new RegExp(`/(?<resource>nodes|pods|services)${FILE}`);
+
+export function expectationFor(path: string): Expectation | undefined {
+  for (const { pattern, holds } of LAYOUTS) {
+    const match = pattern.exec(path);
+    if (match) return { kind: kindOf(match.groups?.resource), namespace: match.groups?.namespace, holds };
+  }
+  return undefined;
+}
+
+export function kindByName(path: string): Kind | undefined {
+  return kindOf(NAMED_AFTER_RESOURCE.exec(path)?.groups?.resource);
+}
+
+function kindOf(resource: string | undefined): Kind | undefined {
+  return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].resource === resource);
+}
+
+const MENTIONS_RESOURCE = new RegExp(`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`);
+
+/** A name such as `pods-shop.json`. */
+export function suggestsObjects(path: string): boolean {
+  return MENTIONS_RESOURCE.test(path);
+}
+
+/** Logs can quote objects. */
+export function isLog(path: string): boolean {
+  return /\.log(\.gz|[.-]\d[\d-]*)*$/.test(path);
+}
+
+/** The logs in a dump's own places for them, and the hidden files that macOS adds to archives. */
+export function isClutter(path: string): boolean {
+  return /\/logs\/(current|previous)[^/]*\.log$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
+}

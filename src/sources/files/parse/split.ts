@@ -1,0 +1,23 @@
+import type { YAMLParser } from "../../../util/syntax.ts";
+import type { Bytes } from "../unpack/bytes.ts";
+import type { Format } from "./detect.ts";
+import { JSONSplitter } from "./json-splitter.ts";
+import { withoutLogs } from "../unpack/logs.ts";
+import type { Sink } from "./splitter.ts";
+import { YAMLSplitter } from "./yaml-splitter.ts";
+
+/** Hands a text's documents to the sink. */
+export async function split(
+  bytes: Bytes,
+  { syntax, offset, line }: Format,
+  sink: Sink,
+  yaml?: YAMLParser,
+): Promise<void> {
+  const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line, yaml);
+  let toSkip = offset;
+  for await (const piece of withoutLogs(bytes)) {
+    splitter.write(piece.subarray(toSkip));
+    toSkip = Math.max(0, toSkip - piece.length);
+  }
+  splitter.end();
+}

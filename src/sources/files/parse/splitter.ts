@@ -1,0 +1,23 @@
+import { SyntaxFault } from "../../../util/syntax.ts";
+
+/** Takes a text's documents, with the items of a list one by one, so that no list is ever held whole. */
+export interface Sink {
+  /** What a document has said before its items begin. */
+  listStart(head: unknown): void;
+  item(value: unknown, line: number): void;
+  /** The document, less the items that came before it. */
+  document(value: unknown, line: number): void;
+}
+
+export interface Splitter {
+  write(piece: Buffer): void;
+  end(): void;
+}
+
+/** etcd stores at most 1.5 MB for an object, and indentation makes ten times that of it. */
+const MAX_OBJECT_BYTES = 32_000_000;
+
+export function checkObjectSize(bytes: number, line: number): void {
+  if (bytes > MAX_OBJECT_BYTES)
+    throw new SyntaxFault(`past the limit of ${MAX_OBJECT_BYTES / 1e6} MB for one object, at line ${line}`);
+}

@@ -1,0 +1,112 @@
+import { StringDecoder } from "node:string_decoder";
+import { YAMLParser } from "../../../util/syntax.ts";
+import { isChatter } from "./detect.ts";
+import { checkObjectSize, type Sink, type Splitter } from "./splitter.ts";
+
+/** An IPv6 address that ends in colons would be read as a key, and a redacted value as an alias. */
+const NEEDS_QUOTES = /(?<=[-:] )((?:[\da-fA-F.:,]{0,90}::|\*\*\*HIDDEN\*\*\*[^\s"]*))(?= *$)/;
+
+/** Lines that are being gathered, with their numbers. */
+class Lines {
+  readonly texts: string[] = [];
+  readonly numbers: number[] = [];
+  #size = 0;
+
+  add(text: string, number: number): void {
+    this.texts.push(text);
+    this.numbers.push(number);
+    checkObjectSize((this.#size += text.length + 1), this.numbers[0] ?? number);
+  }
+}
+
+interface Document {
+  readonly lines: Lines;
+  readonly indent: number;
+  readonly firstKey?: string;
+  /** Whether its items may begin here. */
+  awaitsItems: boolean;
+  list?: { readonly indent: number; item: Lines };
+}
+
+/** Finds documents and their items by indentation, and leaves the parsing of each to the YAML library. */
+export class YAMLSplitter implements Splitter {
+  readonly #sink: Sink;
+  readonly #parser: YAMLParser;
+  readonly #decoder = new StringDecoder();
+  #line: number;
+  #unfinishedLine = "";
+  #document?: Document;
+
+  constructor(sink: Sink, line: number, parser: YAMLParser = new YAMLParser()) {
+    this.#parser = parser;
+    this.#sink = sink;
+    this.#line = line;
+  }
+
+  write(piece: Buffer): void {
+    const lines = this.#decoder.write(piece).split("\n");
+    lines[0] = this.#unfinishedLine + (lines[0] ?? "");
+    this.#unfinishedLine = lines.pop() ?? "";
+    for (const line of lines) {
+      this.#take(line.endsWith("\r") ? line.slice(0, -1) : line);
+      this.#line++;
+    }
+    checkObjectSize(this.#unfinishedLine.length, this.#line);
+  }
+
+  end(): void {
+    this.write(Buffer.from("\n"));
+    this.#endDocument();
+  }
+
+  #take(raw: string): void {
+    const mayNeedQuotes = raw.includes("::") || raw.includes("***");
+    const line = (mayNeedQuotes ? raw.replace(NEEDS_QUOTES, '"$1"') : raw).replace(/^\ufeff/, "");
+    const indent = line.search(/[^ \t]/);
+    const list = this.#document?.list;
+    if (indent < 0 || line[indent] === "#" || (list && indent > list.indent)) {
+      // Within a block of text these are content. Runs of blank lines are what is left of a dump's logs.
+      const lines = list?.item ?? this.#document?.lines;
+      if (indent >= 0 || lines?.texts.slice(-20).some(Boolean)) lines?.add(line, this.#line);
+    } else if (/^(---|\.\.\.)(\s|$)|^%/.test(line)) {
+      this.#endDocument();
+      if (/^---\s+[^\s#]/.test(line)) this.#take(line.slice(3).trimStart());
+    } else if (indent > 0 || !isChatter(line)) this.#takeContent(line, indent);
+  }
+
+  #takeContent(line: string, indent: number): void {
+    const key = /^ *(["']?)([\w./-]+)\1:(?:\s|$)/.exec(line)?.[2];
+    // `>>` puts one of kubectl's lists after another without a separator.
+    if (key !== undefined && key === this.#document?.firstKey && indent === this.#document.indent) this.#endDocument();
+    const document = (this.#document ??= { lines: new Lines(), indent, firstKey: key, awaitsItems: true });
+    const isEntry = line[indent] === "-" && /^\s?$/.test(line[indent + 1] ?? "");
+    const startsItem = isEntry && (document.list ? indent === document.list.indent : document.awaitsItems);
+    if (startsItem && !document.list) this.#sink.listStart(this.#parse(document.lines));
+    this.#endItem(document);
+    if (startsItem) document.list = { indent, item: new Lines() };
+    (document.list?.item ?? document.lines).add(line, this.#line);
+    document.awaitsItems = key === "items" && indent === document.indent && /:\s*(#.*)?$/.test(line);
+  }
+
+  #endItem(document: Document): void {
+    const item = document.list?.item;
+    document.list = undefined;
+    if (item) this.#sink.item((this.#parse(item) as unknown[])[0], item.numbers[0] ?? 0);
+  }
+
+  #endDocument(): void {
+    const document = this.#document;
+    this.#document = undefined;
+    if (!document) return;
+    this.#endItem(document);
+    const [line] = document.lines.numbers;
+    this.#sink.document(line === undefined ? [] : this.#parse(document.lines), line ?? this.#line);
+  }
+
+  #parse({ texts, numbers }: Lines): unknown {
+    const lineOf = (index: number): number => numbers[index] ?? numbers.at(-1) ?? 0;
+    const [value = null] = this.#parser.parse(`${texts.join("\n")}\n`, lineOf);
+    // The library's strings are slices, each of which would keep the whole text in memory.
+    return JSON.parse(JSON.stringify(value));
+  }
+}

@@ -1,0 +1,106 @@
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { codeOf } from "../../../util/problem.ts";
+import { encodingOf, SyntaxFault } from "../../../util/syntax.ts";
+
+export type Bytes = AsyncIterable<Buffer>;
+
+const HEAD_BYTES = 64 * 1024;
+
+/** A stream whose start can be looked at before it is read. */
+export interface Peeked {
+  readonly head: Buffer;
+  readonly bytes: Bytes;
+}
+
+/** Never closes the stream: that is left to whoever opened it. */
+export async function peek(stream: Bytes): Promise<Peeked> {
+  const iterator = stream[Symbol.asyncIterator]();
+  const pieces: Buffer[] = [];
+  for (let size = 0; size < HEAD_BYTES;) {
+    const next = await iterator.next();
+    if (next.done) break;
+    size += next.value.length;
+    pieces.push(next.value);
+  }
+  const start = Buffer.concat(pieces);
+  async function* bytes(): Bytes {
+    yield start;
+    for (let next = await iterator.next(); !next.done; next = await iterator.next()) yield next.value;
+  }
+  return { head: start.subarray(0, HEAD_BYTES), bytes: bytes() };
+}
+
+const MAX_INPUT_BYTES = 100e9;
+/** Real dumps and logs shrink to no less than a 200th, and gzip's best is a 1000th. */
+const MAX_EXPANSION = 400;
+const FREE_EXPANSION_BYTES = 256e6;
+
+/** Past a limit on a whole input, so that it counts even in a stray file. */
+export class TooMuchInput extends SyntaxFault {}
+
+/** Keeps one file or standard input, with all that is packed inside it, within the limits. */
+export class Meter {
+  #stored = 0;
+  #unpacked = 0;
+
+  async *stored(bytes: AsyncIterable<Uint8Array>): Bytes {
+    for await (const piece of bytes) {
+      this.#stored += piece.length;
+      this.#check();
+      yield Buffer.from(piece.buffer, piece.byteOffset, piece.length);
+    }
+  }
+
+  async *gunzipped(bytes: Bytes): Bytes {
+    try {
+      // The pipeline's errors surface in this loop.
+      for await (const piece of pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {}) as Bytes) {
+        this.#unpacked += piece.length;
+        this.#check();
+        yield piece;
+      }
+    } catch (error) {
+      const code = codeOf(error);
+      if (!code?.startsWith("Z_")) throw error;
+      throw new SyntaxFault(`gzip data that ${code === "Z_BUF_ERROR" ? "ends too early" : "is damaged"}`);
+    }
+  }
+
+  #check(): void {
+    if (Math.max(this.#stored, this.#unpacked) > MAX_INPUT_BYTES)
+      throw new TooMuchInput(`larger than the limit of ${MAX_INPUT_BYTES / 1e9} GB`);
+    if (this.#unpacked > FREE_EXPANSION_BYTES + this.#stored * MAX_EXPANSION)
+      throw new TooMuchInput(`gzip data that expands past the limit of ${MAX_EXPANSION} times its size`);
+  }
+}
+
+/** UTF-8, without the colours and cursor codes of a captured terminal. */
+export async function asPlainText(input: Peeked): Promise<Peeked> {
+  const encoding = encodingOf(input.head);
+  const text = encoding === "utf-8" ? input : await peek(transcoded(input.bytes, encoding));
+  return text.head.includes(`${ESCAPE}[`) ? peek(withoutControlCodes(text.bytes)) : text;
+}
+
+async function* transcoded(bytes: Bytes, encoding: string): Bytes {
+  const decoder = new TextDecoder(encoding);
+  for await (const piece of bytes) yield Buffer.from(decoder.decode(piece, { stream: true }));
+}
+
+const ESCAPE = "\x1b";
+const MAX_CODE_LENGTH = 64;
+// Node's own stripVTControlCharacters would also take byte 0x9b, which is part of many UTF-8 characters.
+const CONTROL_CODE = new RegExp(String.raw`${ESCAPE}\[[\d;?]*[a-zA-Z]\r?`, "g");
+
+async function* withoutControlCodes(bytes: Bytes): Bytes {
+  const stripped = (text: string): Buffer => Buffer.from(text.replace(CONTROL_CODE, ""), "latin1");
+  let rest = "";
+  for await (const piece of bytes) {
+    const text = rest + piece.toString("latin1");
+    // A code may lie across two pieces.
+    const held = text.indexOf(ESCAPE, text.length - MAX_CODE_LENGTH);
+    rest = held < 0 ? "" : text.slice(held);
+    yield stripped(text.slice(0, text.length - rest.length));
+  }
+  yield stripped(rest);
+}

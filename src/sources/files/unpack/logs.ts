@@ -1,0 +1,45 @@
+import { countLines, SyntaxFault } from "../../../util/syntax.ts";
+import type { Bytes } from "./bytes.ts";
+
+const START = Buffer.from("\n==== START logs for container ");
+/** Longer than a marker with the longest names. */
+const MAX_MARKER_BYTES = 512;
+
+/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Their lines stay, for the count. */
+export async function* withoutLogs(bytes: Bytes): Bytes {
+  let rest: Buffer = Buffer.alloc(0);
+  let end: Buffer | undefined;
+  const take = (length: number): Buffer => {
+    const taken = rest.subarray(0, Math.max(0, length));
+    rest = rest.subarray(taken.length);
+    return end ? Buffer.alloc(countLines(taken), "\n") : taken;
+  };
+  for await (const piece of bytes) {
+    rest = Buffer.concat([rest, piece]);
+    for (;;) {
+      const at = rest.indexOf(end ?? START);
+      if (at < 0) break;
+      if (end) {
+        // A log that lacks its last newline puts this marker in mid-line.
+        yield take(at + end.length);
+        end = undefined;
+        continue;
+      }
+      const lineEnd = rest.indexOf("\n", at + 1);
+      if (lineEnd < 0) break;
+      end = Buffer.from(
+        rest
+          .toString("latin1", at + 1, lineEnd)
+          .trimEnd()
+          .replace("START", "END"),
+        "latin1",
+      );
+      yield rest.subarray(0, at + 1);
+      rest = rest.subarray(lineEnd);
+    }
+    // A marker may lie across two pieces.
+    yield take(rest.length - MAX_MARKER_BYTES);
+  }
+  if (end || rest.includes(START)) throw new SyntaxFault("a dump that ends too early, within a container's log");
+  yield rest;
+}

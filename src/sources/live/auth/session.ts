@@ -1,0 +1,84 @@
+import { Problem } from "../../../util/problem.ts";
+import { originName } from "../../../model/source.ts";
+import type { Environment } from "../../kubeconfig/merge.ts";
+import type { Overrides, Target } from "../../kubeconfig/target.ts";
+import { plainReason } from "../../system-error.ts";
+import { obtainCredentials } from "./credentials.ts";
+import { proxyFor } from "../transport/proxy.ts";
+import { openRoute, type Route } from "../transport/route.ts";
+
+export interface SessionOptions {
+  readonly overrides: Overrides;
+  /** Called before a credential plugin may prompt the user. */
+  readonly onLogin: () => void;
+}
+
+interface Login {
+  readonly route: Route;
+  readonly expires?: number;
+  hasWorked: boolean;
+}
+
+/** Keeps the credentials fresh. Requests that want them at the same time share one login. */
+export class Session {
+  readonly target: Target;
+  readonly proxy?: URL;
+  readonly #options: SessionOptions;
+  readonly #env: Environment;
+  readonly #logins = new Map<Route, Login>();
+  #current?: Login;
+  #pending?: Promise<Route>;
+
+  constructor(target: Target, options: SessionOptions, env: Environment) {
+    this.target = target;
+    this.proxy = proxyFor(target.server, target.cluster["proxy-url"], env);
+    this.#options = options;
+    this.#env = env;
+  }
+
+  /** Whether a login is under way, which may be prompting the user. */
+  get isLoggingIn(): boolean {
+    return this.#pending !== undefined;
+  }
+
+  async route(): Promise<Route> {
+    if (this.#current && Date.now() < (this.#current.expires ?? Infinity)) return this.#current.route;
+    return (this.#pending ??= this.#logIn());
+  }
+
+  accepted(route: Route): void {
+    const login = this.#logins.get(route);
+    if (login) login.hasWorked = true;
+  }
+
+  /** After a 401: whether to try again, as the credentials worked before and new ones can be had. */
+  renews(route: Route): boolean {
+    const login = this.#logins.get(route);
+    if (!login?.hasWorked || login.expires === undefined) return false;
+    if (this.#current === login) this.#current = undefined;
+    return true;
+  }
+
+  close(): void {
+    for (const { agent } of this.#logins.keys()) agent.destroy();
+  }
+
+  /** A failure stays pending, so that nobody is prompted again. */
+  async #logIn(): Promise<Route> {
+    this.#options.onLogin();
+    try {
+      const { user, expires } = await obtainCredentials(this.target, this.#options.overrides, this.#env);
+      const route = await openRoute(this.target, user, this.proxy, this.#env);
+      this.#logins.set(route, (this.#current = { route, expires, hasWorked: false }));
+      this.#pending = undefined;
+      return route;
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      const file = error instanceof Error && "path" in error ? `${String(error.path)}: ` : "";
+      throw new Problem(
+        `cannot load the credentials of ${originName(this.target.origin)}: ${file}${plainReason(error)}`,
+        "Correct the kubeconfig, or log in again.",
+      );
+    }
+  }
+}

@@ -1,0 +1,136 @@
+import pLimit from "p-limit";
+import { type IP, parseIP } from "../../../address/ip.ts";
+import { type Container, hostnameOf, type Pod } from "../../../model/objects.ts";
+import type { PodView, VariableValue, ViewPart } from "../../../model/pod-view.ts";
+import { Problem } from "../../../util/problem.ts";
+import type { Gap } from "../../../model/source.ts";
+import { quoted } from "../../../util/words.ts";
+import { execIn } from "./exec.ts";
+import { hasStatus } from "../transport/failures.ts";
+import { gapFor } from "../read.ts";
+import type { Session } from "../auth/session.ts";
+
+const MAX_CONCURRENT_PODS = 8;
+const COMMAND_TIMEOUT_MS = 10_000;
+/** After this many failures on a node and no success, its other pods would only cost the same wait. */
+const MAX_FAILURES_PER_NODE = 3;
+const NO_TOOLS: Gap = { code: "not-applicable", reason: "the image has no shell, printenv or cat" };
+const NO_PRINTENV: Gap = {
+  code: "not-applicable",
+  reason: "the image has no printenv, and a shell cannot read a variable with a dot or dash in its name",
+};
+const NOT_IPS: Gap = { code: "not-applicable", reason: "a variable holds something other than IPs" };
+const MANAGED_HOSTS = "# Kubernetes-managed hosts file";
+
+interface LookOptions {
+  readonly wanted: ReadonlySet<ViewPart>;
+  readonly timeoutMs?: number;
+  readonly onDone: (count: number) => void;
+}
+
+type Run = (container: Container, ...command: string[]) => Promise<string | undefined>;
+
+/** Reads the address variables and /etc/hosts of running containers, with commands that change nothing. */
+export function lookInside(
+  session: Session,
+  pods: readonly Pod[],
+  { wanted, timeoutMs = COMMAND_TIMEOUT_MS, onDone }: LookOptions,
+): Promise<[Pod, PodView][]> {
+  const refusals = new Map<string, unknown>();
+  const failures = new Map<string | undefined, { count: number; error?: unknown }>();
+  let done = 0;
+  return pLimit(MAX_CONCURRENT_PODS).map(pods, async (pod): Promise<[Pod, PodView]> => {
+    const node = failures.get(pod.nodeName) ?? { count: 0 };
+    failures.set(pod.nodeName, node);
+    const run: Run = async ({ name }, ...command) => {
+      if (refusals.has(pod.namespace)) throw refusals.get(pod.namespace);
+      if (node.count >= MAX_FAILURES_PER_NODE) throw node.error;
+      try {
+        const output = await execIn(session, { pod, container: name, command, timeoutMs });
+        node.count = -Infinity;
+        return output;
+      } catch (error) {
+        if (hasStatus(error, 403) && error.detail?.includes("cannot")) refusals.set(pod.namespace, error);
+        else if (!hasGone(error)) Object.assign(node, { count: node.count + 1, error });
+        throw error;
+      }
+    };
+    const view = await viewOf(pod, wanted, run);
+    onDone(++done);
+    return [pod, view];
+  });
+}
+
+/** A pod or container that has gone since the list is no failure. */
+function hasGone(error: unknown): boolean {
+  return hasStatus(error, 400, 404, 500) && (error.status === 404 || /not found|not running/.test(error.detail ?? ""));
+}
+
+async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promise<PodView> {
+  const explained = (error: unknown): Gap => {
+    if (error instanceof Problem) throw error;
+    if (hasGone(error)) return { code: "not-applicable", reason: "the container has stopped" };
+    return gapFor(error, `use pods/exec in namespace ${quoted(pod.namespace)}`);
+  };
+  const running = pod.containers.filter(({ isRunning }) => isRunning);
+  const read: (VariableValue | Gap)[] = [];
+  for (const container of running.filter(({ variables }) => variables.length > 0 && wanted.has("variables")))
+    read.push(...(await variablesOf(container, run).catch((error: unknown) => [explained(error)])));
+  const withHosts = pod.hostNetwork || !wanted.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
+  return {
+    variables: read.flatMap((each) => ("code" in each ? [] : each)),
+    variablesGap: read.find((each) => "code" in each),
+    hosts: withHosts.length > 0 ? await hostsOf(pod, withHosts, run).catch(explained) : undefined,
+  };
+}
+
+/** Names each variable, so that no other value leaves the container. */
+async function variablesOf(container: Container, run: Run): Promise<(VariableValue | Gap)[]> {
+  const names = container.variables.map(({ name }) => name);
+  // Only a name that the shell can expand is safe in a script.
+  const expandable = names.filter((name) => /^[a-z_]\w*$/i.test(name));
+  const script = expandable.map((name) => `echo "$${name}"`).join("; ");
+  const lines = script ? (await run(container, "sh", "-c", script))?.split("\n") : undefined;
+  const read: (VariableValue | Gap)[] = [];
+  for (const variable of container.variables) {
+    const { name } = variable;
+    const valueOf = (text: string | undefined): VariableValue | Gap => {
+      const ips = ipList(text);
+      return ips ? { ...variable, container: container.name, ips } : NOT_IPS;
+    };
+    const place = expandable.indexOf(name);
+    if (lines && place >= 0) {
+      read.push(valueOf(lines[place]));
+      continue;
+    }
+    const printed = name.startsWith("-") ? undefined : await run(container, "printenv", name);
+    // The shell has failed for this name too, so the others would fare no better.
+    if (printed === undefined && place >= 0) return [...read, NO_TOOLS];
+    read.push(printed === undefined ? NO_PRINTENV : valueOf(printed.trim()));
+  }
+  return read;
+}
+
+function ipList(text: string | undefined): readonly IP[] | undefined {
+  const ips = text === "" ? [] : text?.split(",").map(parseIP);
+  return ips?.every((ip) => ip !== undefined) ? ips : undefined;
+}
+
+/** The containers share one file, so the first that has the tools will do. */
+async function hostsOf(pod: Pod, containers: readonly Container[], run: Run): Promise<PodView["hosts"]> {
+  for (const container of containers) {
+    const text =
+      (await run(container, "cat", "/etc/hosts")) ??
+      (await run(container, "sh", "-c", 'while read -r line || [ -n "$line" ]; do echo "$line"; done </etc/hosts'));
+    if (text === undefined) continue;
+    if (!text.includes(MANAGED_HOSTS))
+      return { code: "not-applicable", reason: "the container has replaced its /etc/hosts" };
+    const entries = text.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
+    return {
+      ips: entries.flatMap(([address = "", ...names]) =>
+        names.includes(hostnameOf(pod)) ? (parseIP(address) ?? []) : [],
+      ),
+    };
+  }
+  return NO_TOOLS;
+}

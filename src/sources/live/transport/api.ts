@@ -1,0 +1,163 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import * as v from "valibot";
+import { Problem } from "../../../util/problem.ts";
+import { parseJSON, SyntaxFault } from "../../../util/syntax.ts";
+import type { Time } from "../../../util/time.ts";
+import { part, text } from "../../decode/fields.ts";
+import { plainReason } from "../../system-error.ts";
+import type { Session } from "../auth/session.ts";
+import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
+import { get, type Patience, type Reply, type Request } from "./http.ts";
+
+const MAX_CONNECTIONS = 8;
+const MAX_RETRIES = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MAX_REDIRECTS = 10;
+const MAX_RETRY_WAIT_MS = 60_000;
+const DROPPED_BACKOFF_MS = 50;
+/** The apiserver itself gives up on a request after 60 s. */
+const PATIENCE: Patience = { headers: 70_000, silence: 30_000, total: 300_000 };
+/** kubectl's limit for connecting. */
+const FIRST_CONTACT: Patience = { ...PATIENCE, headers: 30_000 };
+
+export interface APIOptions {
+  /** Replaces all limits on a request's time. */
+  readonly requestTimeoutMs?: number;
+  /** Is told each of the server's warnings once. */
+  readonly onWarning: (text: string) => void;
+  /** Is told of each request as it ends, in a line without credentials. */
+  readonly onRequest?: (line: string) => void;
+}
+
+interface RequestOptions extends Pick<Request, "onStart"> {
+  readonly parameters?: Readonly<Record<string, string | undefined>>;
+  readonly accept?: string;
+  readonly patience?: Patience;
+}
+
+/** Answers from one apiserver, retried where kubectl retries. */
+export class API {
+  readonly session: Session;
+  readonly #options: APIOptions;
+  readonly #closing = new AbortController();
+  readonly #inTurn = pLimit(MAX_CONNECTIONS);
+  readonly #warnings = new Set<string>();
+  #serverTime?: Time;
+
+  constructor(session: Session, options: APIOptions) {
+    this.session = session;
+    this.#options = options;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** By the server's clock, as of its latest answer. */
+  now(): Time {
+    return this.#serverTime ?? Date.now();
+  }
+
+  /** The first request, so that a bad address or credential gets one message. Gives the server's version. */
+  async greet(): Promise<string | undefined> {
+    try {
+      const version = v.safeParse(part({ gitVersion: text }), await this.json("/version", { patience: FIRST_CONTACT }));
+      return version.success ? version.output.gitVersion : undefined;
+    } catch (error) {
+      // Some gateways pass only the resource paths. A server that is busy, or speaks HTTPS, says so on every path.
+      if (error instanceof SyntaxFault || (error instanceof StatusError && !hasStatus(error, 400, 429, 503)))
+        return undefined;
+      throw error instanceof Problem ? error : unreachable(this.session, error);
+    }
+  }
+
+  async json(path: string, options: RequestOptions = {}): Promise<unknown> {
+    return parseJSON((await this.bytes(path, options)).toString());
+  }
+
+  async bytes(path: string, options: RequestOptions = {}): Promise<Buffer> {
+    const request = this.#request(path, options);
+    let waitedMs = 0;
+    for (let retries = 0; ; retries++) {
+      const mayRetry = retries < MAX_RETRIES;
+      const reply = await this.#inTurn(() => this.#send(request)).catch((error: unknown) => {
+        if (!mayRetry || !isDropped(error)) throw error;
+      });
+      if (reply?.status === 200) return reply.body;
+      const waitMs = reply ? requestedWaitMs(reply) : retries * DROPPED_BACKOFF_MS;
+      waitedMs += waitMs ?? 0;
+      if (reply && waitMs === undefined) throw new StatusError(reply);
+      if (reply && !mayRetry) throw new StatusError(reply, `, still after ${MAX_RETRIES} retries`);
+      if (reply && waitedMs > MAX_RETRY_WAIT_MS)
+        throw new StatusError(reply, ` and asks to wait for more than ${MAX_RETRY_WAIT_MS / 1000} s`);
+      await sleep(waitMs, undefined, { signal: request.signal });
+    }
+  }
+
+  /** Also ends the requests that are still under way. */
+  close(): void {
+    this.#closing.abort();
+    this.session.close();
+  }
+
+  #request(
+    path: string,
+    { parameters = {}, accept = "application/json", patience = PATIENCE, onStart }: RequestOptions,
+  ): Request {
+    const { server, cluster } = this.session.target;
+    const url = new URL(server);
+    url.pathname = url.pathname.replace(/\/$/, "") + path;
+    for (const [name, value] of Object.entries(parameters)) if (value) url.searchParams.set(name, value);
+    const limit = this.#options.requestTimeoutMs;
+    return {
+      url,
+      headers: { Accept: accept, ...(!cluster["disable-compression"] && { "Accept-Encoding": "gzip" }) },
+      patience: limit === undefined ? patience : { headers: limit, silence: limit, total: limit },
+      signal: this.#closing.signal,
+      onStart,
+    };
+  }
+
+  async #send(request: Request, redirects: number = 0): Promise<Reply> {
+    request.signal.throwIfAborted();
+    const route = await this.session.route();
+    const reply = await this.#logged(request.url, get(request, route));
+    this.#serverTime = Date.parse(reply.headers.date ?? "") || this.#serverTime;
+    this.#passOnWarnings(reply.headers.warning ?? "");
+    if (reply.status !== 401) this.session.accepted(route);
+    else if (this.session.renews(route)) return this.#send(request);
+    else throw unauthorized(this.session);
+    const { location = "" } = reply.headers;
+    if (!REDIRECTS.includes(reply.status) || !URL.canParse(location, request.url.href)) return reply;
+    const url = new URL(location, request.url);
+    // Credentials are for this server alone.
+    if (url.origin !== request.url.origin) throw new Error(`it redirects to ${url.origin}, as a login page would`);
+    return redirects < MAX_REDIRECTS ? this.#send({ ...request, url }, redirects + 1) : reply;
+  }
+
+  #logged({ origin, pathname, search }: URL, reply: Promise<Reply>): Promise<Reply> {
+    const { onRequest } = this.#options;
+    if (!onRequest) return reply;
+    const start = Date.now();
+    void reply
+      .then(({ status }) => String(status), plainReason)
+      .then((outcome) => onRequest(`GET ${origin}${pathname}${search} ${outcome} in ${Date.now() - start} ms`));
+    return reply;
+  }
+
+  #passOnWarnings(header: string): void {
+    for (const [, code, escaped = ""] of Buffer.from(header, "latin1")
+      .toString()
+      .matchAll(/(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g)) {
+      const warning = escaped.replace(/\\(.)/g, "$1");
+      if (code !== "299" || this.#warnings.has(warning)) continue;
+      this.#warnings.add(warning);
+      this.#options.onWarning(warning);
+    }
+  }
+}
+
+/** kubectl retries an answer only if it names a wait in seconds. */
+function requestedWaitMs({ status, headers }: Reply): number | undefined {
+  const seconds = headers["retry-after"] ?? "";
+  return (status === 429 || status >= 500) && /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined;
+}

@@ -1,0 +1,77 @@
+import * as v from "valibot";
+import { codeOf, Problem } from "../../../util/problem.ts";
+import { quoted, quotedMessage } from "../../../util/words.ts";
+import { part, text } from "../../decode/fields.ts";
+import { isProtobuf, statusMessage } from "../protobuf-envelope.ts";
+import { SyntaxFault } from "../../../util/syntax.ts";
+import { plainReason } from "../../system-error.ts";
+import type { Reply } from "./http.ts";
+import type { Session } from "../auth/session.ts";
+
+/** An answer other than 200. */
+export class StatusError extends Error {
+  readonly status: number;
+  /** The apiserver's own words. A proxy's error page has none. */
+  readonly detail?: string;
+  readonly isPage: boolean;
+
+  constructor({ status, body }: Pick<Reply, "status" | "body">, aftermath: string = "") {
+    const detail = messageIn(body);
+    const isPage = /^\s*</.test(body.toString("latin1", 0, 100));
+    const words = detail ? ` ${quotedMessage(detail)}` : isPage ? " with a web page, as a proxy would" : "";
+    super(`the server answered ${status}${words}${aftermath}`);
+    this.status = status;
+    this.detail = detail;
+    this.isPage = isPage;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is StatusError {
+  return error instanceof StatusError && statuses.includes(error.status);
+}
+
+function messageIn(body: Buffer): string | undefined {
+  if (isProtobuf(body)) return statusMessage(body);
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), part({ message: text })), body.toString());
+  return parsed.success ? parsed.output.message : undefined;
+}
+
+/** A reset, or a body that ends early. */
+export function isDropped(error: unknown): boolean {
+  return ["ECONNRESET", "EPIPE", "Z_BUF_ERROR", "ERR_STREAM_PREMATURE_CLOSE"].includes(codeOf(error) ?? "");
+}
+
+export function readFailure(error: unknown): string {
+  if (error instanceof SyntaxFault) return `its answer is ${error.message}`;
+  if (isDropped(error)) return "the connection keeps breaking off";
+  if (codeOf(error) === "EPROTO") return "it does not speak TLS as expected";
+  return codeOf(error) === "ENOTFOUND" ? "no such host" : plainReason(error).trim();
+}
+
+function serverName({ target: { origin, server } }: Session): string {
+  return `the server ${origin.server === undefined ? `of context ${quoted(origin.context)} ` : ""}at ${server.host}`;
+}
+
+export function unauthorized(session: Session): Problem {
+  const { userName } = session.target;
+  return new Problem(
+    `${serverName(session)} does not accept the credentials${userName ? ` of user ${quoted(userName)}` : ""}`,
+    "Log in again, or choose another context with --context.",
+  );
+}
+
+export function unreachable(session: Session, error: unknown): Problem {
+  const { proxy } = session;
+  const what = `cannot use ${serverName(session)}${proxy ? ` through the proxy at ${proxy.host}` : ""}`;
+  return new Problem(`${what}: ${readFailure(error)}`, nextStep(session, error));
+}
+
+function nextStep({ proxy, target }: Session, error: unknown): string {
+  if (/CERT|SIGNATURE|_TLS_|_SSL_|OSSL/.test(codeOf(error) ?? ""))
+    return "Check the certificates and tls-server-name in the kubeconfig.";
+  if (hasStatus(error, 400) && target.server.protocol === "http:") return "Start the server's address with https://.";
+  if (hasStatus(error, 429, 500, 503)) return "Try again, and see whether kubectl get fails too.";
+  if (proxy)
+    return "Check the proxy, which comes from proxy-url or HTTPS_PROXY. NO_PROXY can exempt the server from the latter.";
+  return "Check the address and your VPN or tunnel, or choose another context with --context.";
+}

@@ -1,0 +1,102 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import https from "node:https";
+import { promisify } from "node:util";
+import { constants, gunzip, gunzipSync } from "node:zlib";
+import { codeOf } from "../../../util/problem.ts";
+import type { Route } from "./route.ts";
+
+export interface Reply {
+  readonly status: number;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Buffer;
+}
+
+/** How long to wait, in milliseconds: for the headers, for each piece of the body, and for all of it. */
+export interface Patience {
+  readonly headers: number;
+  readonly silence: number;
+  readonly total: number;
+}
+
+export interface Request {
+  readonly url: URL;
+  readonly headers: OutgoingHttpHeaders;
+  readonly patience: Patience;
+  readonly signal: AbortSignal;
+  /** Is shown the start of the body, before the rest has come. */
+  readonly onStart?: (start: Buffer) => void;
+}
+
+/** A JavaScript string ends a little above this. */
+const MAX_RESPONSE_BYTES = 500_000_000;
+const START_BYTES = 2000;
+const MAX_ROOM_BYTES = 32_000_000;
+
+/** The plugin's only plain request, and it is a GET. */
+export function get({ url, headers, patience, signal, onStart }: Request, route: Route): Promise<Reply> {
+  const timers: NodeJS.Timeout[] = [];
+  const reply = new Promise<Reply>((resolve, reject) => {
+    const request = (url.protocol === "http:" ? http : https).get(url, {
+      ...route,
+      headers: { ...route.headers, ...headers },
+      signal,
+    });
+    const giveUpAfter = (ms: number, lack: string): NodeJS.Timeout => {
+      const timer = setTimeout(() => {
+        reject(new Error(`${lack} ${ms / 1000} s`));
+        request.destroy();
+      }, ms);
+      timers.push(timer.unref());
+      return timer;
+    };
+    giveUpAfter(patience.total, "no complete answer within");
+    const untilHeaders = giveUpAfter(patience.headers, "no answer within");
+    request.on("error", reject);
+    // The agent would pass the proxy's refusal off as the server's answer.
+    request.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+      if (statusCode !== 200) reject(new Error(`the proxy refused the tunnel with ${statusCode}`));
+    });
+    request.on("response", (response) => {
+      clearTimeout(untilHeaders);
+      const untilNextPiece = giveUpAfter(patience.silence, "the answer stalled for");
+      readBody(response, () => untilNextPiece.refresh(), onStart).then(
+        (body) => resolve({ status: response.statusCode ?? 0, headers: response.headers, body }),
+        reject,
+      );
+    });
+  });
+  return reply.finally(() => timers.forEach(clearTimeout));
+}
+
+async function readBody(response: IncomingMessage, onPiece: () => void, onStart: Request["onStart"]): Promise<Buffer> {
+  const isZipped = response.headers["content-encoding"] === "gzip";
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of response as AsyncIterable<Buffer>) {
+    onPiece();
+    size += piece.length;
+    if (size > MAX_RESPONSE_BYTES) throw tooLarge();
+    pieces.push(piece);
+    if (onStart && size >= START_BYTES && size - piece.length < START_BYTES) {
+      const start = Buffer.concat(pieces, START_BYTES);
+      onStart(isZipped ? gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }) : start);
+    }
+  }
+  const body = Buffer.concat(pieces);
+  return isZipped && size > 0 ? unzipped(body) : body;
+}
+
+async function unzipped(body: Buffer): Promise<Buffer> {
+  // gzip ends in the size of its content. Room for all of that saves a copy, and thousands of calls into zlib.
+  const stated = body.length < 4 ? 0 : body.readUInt32LE(body.length - 4);
+  const chunkSize = Math.min(stated, MAX_ROOM_BYTES) + constants.Z_MIN_CHUNK;
+  try {
+    return await promisify(gunzip)(body, { chunkSize, maxOutputLength: MAX_RESPONSE_BYTES });
+  } catch (error) {
+    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+  }
+}
+
+function tooLarge(): Error {
+  return new Error(`the answer is over ${MAX_RESPONSE_BYTES / 1e6} MB; lower --chunk-size`);
+}

@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { freePorts, run } from "../../cluster/processes.ts";
+import { useScratch } from "../../support/cli.ts";
+import { list, node } from "../../support/objects.ts";
+
+describe("the built program", () => {
+  const scratch = useScratch();
+  const plugin = [process.execPath, "bin/kubectl-network-inspect"];
+  const input = JSON.stringify(list(Array.from({ length: 3000 }, (_, index) => node(`n${index}`, ["127.0.0.1"]))));
+
+  it("writes all of a long report to a pipe, without colour, and exits 1", async () => {
+    const { code, stdout, stderr } = await run([...plugin, "nodes", "-f", "-", "-owide"], { input, env: {} });
+    assert.deepEqual([code, stderr], [1, ""]);
+    assert.match(stdout, /^SEVERITY.*\nerror {2}[^]*3000 errors\.\n.*\.\n$/);
+  });
+
+  it("says nothing when the reader has had enough", async () => {
+    const { stdout, stderr } = await run(
+      ["sh", "-c", '"$@" | head -n 1', "sh", ...plugin, "nodes", "-f", "-", "-ojson"],
+      { input, env: { PATH: process.env.PATH } },
+    );
+    assert.deepEqual([stdout, stderr], ["{\n", ""]);
+  });
+
+  it("finds the SOCKS client, which the bundle loads late", async () => {
+    const [port] = await freePorts(1);
+    const cluster = { server: `https://127.0.0.1:${port}`, "proxy-url": `socks5://127.0.0.1:${port}` };
+    const config = { contexts: [{ name: "a", context: { cluster: "a" } }], clusters: [{ name: "a", cluster }] };
+    const { stderr } = await run([...plugin, "nodes", "--context=a"], {
+      env: { KUBECONFIG: scratch("config", config) },
+    });
+    assert.match(stderr, /through the proxy at .*ECONNREFUSED/);
+  });
+
+  it("loads the Kubernetes client from its bundle", async () => {
+    const { code, stderr } = await run([...plugin, "nodes"], { env: {} });
+    assert.equal(code, 2);
+    assert.match(stderr, /^error: no kubeconfig found\n[^\n]*\n$/);
+  });
+});

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { contains, overlaps, parseCIDR } from "../../../src/address/cidr.ts";
+import { CIDRMap } from "../../../src/address/cidr-map.ts";
+import { parseIP, texts } from "../../../src/address/ip.ts";
+import { selectedPods } from "../../../src/facts/services/backends.ts";
+import { overlapsOf } from "../../../src/facts/nodes/pod-cidrs.ts";
+import { podCIDRsOf } from "../../../src/model/objects.ts";
+import { Snapshot } from "../../../src/model/snapshot.ts";
+import { selects } from "../../../src/replay/controllers/endpoints.ts";
+import { parseQuantity } from "../../../src/replay/apiserver/quantity.ts";
+import { decode } from "../../../src/sources/decode/index.ts";
+import { holds } from "../../support/arbitraries.ts";
+import { node, pod, podCIDRs, service } from "../../support/objects.ts";
+
+const address = fc.tuple(fc.boolean(), fc.nat(63)).map(([v4, n]) => (v4 ? `10.0.0.${n}` : `fd00::${n.toString(16)}`));
+const cidrText = fc.tuple(address, fc.nat(7)).map(([ip, bits]) => `${ip}/${(ip.includes(":") ? 128 : 32) - bits}`);
+const snapshotOf = (raws) =>
+  new Snapshot(raws.map((raw) => ({ kind: raw.kind, objects: [decode(raw.kind, raw)], covers: "all" })));
+
+describe("each index agrees with a search of everything", () => {
+  it("for the CIDRs that contain an IP", () => {
+    holds(fc.array(cidrText.map(parseCIDR)), address.map(parseIP), (cidrs, ip) => {
+      const map = new CIDRMap();
+      for (const cidr of cidrs) map.set(cidr, cidr.text);
+      assert.deepEqual(new Set(map.containing(ip)), new Set(texts(cidrs.filter((cidr) => contains(cidr, ip)))));
+    });
+  });
+
+  it("for overlapping podCIDRs", () => {
+    holds(fc.array(cidrText), (cidrs) => {
+      const cluster = snapshotOf(cidrs.map((cidr, index) => node(`n${index}`, [], { spec: podCIDRs(cidr) })));
+      for (const own of cluster.all("Node")) {
+        const expected = cluster
+          .all("Node")
+          .filter((other) => other !== own && overlaps(podCIDRsOf(own)[0], podCIDRsOf(other)[0]));
+        const [{ others = [], count = 0 } = {}] = overlapsOf(own, cluster);
+        assert.deepEqual([new Set(others), count], [new Set(expected), expected.length]);
+      }
+    });
+  });
+
+  it("for the pods that a Service selects", () => {
+    const labels = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom("", "1"), { noNullPrototype: true });
+    holds(fc.array(labels), labels, (podLabels, selector) => {
+      const cluster = snapshotOf([
+        service("web", [], { selector }),
+        ...podLabels.map((each, index) => pod(`p${index}`, [], { labels: each })),
+      ]);
+      const [web] = cluster.all("Service");
+      assert.deepEqual(
+        selectedPods(web, cluster),
+        cluster.all("Pod").filter((each) => selects(web, each)),
+      );
+    });
+  });
+});
+
+describe("a quantity", () => {
+  it("has one value however it is written", () => {
+    holds(fc.bigInt({ min: 0n, max: 10n ** 12n }), (n) => {
+      for (const text of [`${n}k`, `${n}e3`, `${n}E+3`, `${n}000.0`, `+0${n}000000m`])
+        assert.equal(parseQuantity(text), n * 1000n);
+      assert.equal(parseQuantity(`${n}Ki`), n * 1024n);
+      assert.equal(parseQuantity(`-${n}.001`), -n - 1n);
+    });
+  });
+
+  it("is read from any text without an error", () => {
+    holds(fc.string({ unit: fc.constantFrom(..."019.+-eEkKiM ") }), (text) => {
+      const isQuantity = /^[-+]?\d*\.?\d*([eE][-+]?\d+|[kME]|[KME]i)?$/.test(text) && text !== "";
+      assert.equal(typeof parseQuantity(text), isQuantity ? "bigint" : "undefined");
+    });
+  });
+});

@@ -1,0 +1,145 @@
+import assert from "node:assert/strict";
+import { parseXml } from "@rgrove/parse-xml";
+import { assertRefused, brief, cliOn, reportOn, useScratch } from "../../support/cli.ts";
+import { node, NOW, ownedBy, pod, secondsAgo, service } from "../../support/objects.ts";
+
+const stale = (id, options) => pod(id, ["192.0.2.99"], { hostNetwork: true, ...options });
+const OBJECTS = [node("n1"), node("n2", ["192.0.2.2", "junk"]), stale("agent")];
+
+describe("--rule and --skip-rule", () => {
+  const found = async (...args) => brief(await reportOn(OBJECTS, args));
+
+  it("narrow the rules, repeated or joined by commas", async () => {
+    const both = ["error pod-host-network-ip agent", "warning node-address-invalid n2"];
+    assert.deepEqual(await found("all", "--rule=pod-host-network-ip,node-address-invalid"), both);
+    assert.deepEqual(await found("all", "--rule=pod-ip-order", "--rule=node-address-invalid"), [both[1]]);
+    assert.deepEqual(await found("all", "--skip-rule=node-address-invalid"), [both[0]]);
+    assert.deepEqual(await found("pods", "--skip-rule=node-address-invalid"), [both[0]]);
+  });
+
+  it("leave out the kinds and the skips of other rules", async () => {
+    const { inspected, skipped } = await reportOn(OBJECTS, ["all", "--rule=node-ip-invalid"]);
+    assert.deepEqual([inspected, skipped], [{ Node: 2 }, []]);
+  });
+
+  it("refuse an unknown id, and a choice that leaves nothing to run", async () => {
+    assertRefused(await cliOn(OBJECTS, ["all", "--rule=pod-ip-ordr"]), /unknown rule[^]*Did you mean pod-ip-order/);
+    assertRefused(await cliOn(OBJECTS, ["all", "--skip-rule=pod-ip-order,"]), /unknown rule ""/);
+    assertRefused(await cliOn(OBJECTS, ["all", "--rule="]), /--rule/);
+    assertRefused(await cliOn(OBJECTS, ["pods", "--rule=node-ip-invalid"]), /no rule to run/);
+  });
+});
+
+describe("--baseline", () => {
+  const scratch = useScratch();
+  const saved = async (objects, format = "json") =>
+    `--baseline=${scratch("baseline", (await cliOn(objects, ["all", "--as-of", NOW, "-o", format])).stdout)}`;
+  const accepted = async (before, after) => {
+    const { code, findings } = await reportOn(after, ["all", await saved(before)]);
+    return [code, ...findings.map((finding) => finding.accepted)];
+  };
+  const replica = (name, hash, namespace = "default") =>
+    stale(`${namespace}/${name}-${hash}-x`, {
+      labels: { "pod-template-hash": hash },
+      meta: ownedBy("ReplicaSet", `${name}-${hash}`),
+    });
+
+  it("accepts what an earlier report has, and fails on what is new", async () => {
+    assert.deepEqual(await accepted(OBJECTS, OBJECTS), [0, true, true]);
+    assert.deepEqual(await accepted(OBJECTS, [...OBJECTS, stale("other")]), [1, true, undefined, true]);
+  });
+
+  it("knows a pod by its Deployment, within its namespace", async () => {
+    const before = [node("n1"), replica("web", "aaa")];
+    assert.deepEqual(await accepted(before, [node("n1"), replica("web", "bbb")]), [0, true]);
+    assert.deepEqual(await accepted(before, [node("n1"), replica("api", "aaa")]), [1, undefined]);
+    assert.deepEqual(await accepted(before, [node("n1"), replica("web", "aaa", "shop")]), [1, undefined]);
+  });
+
+  it("accepts a lower severity but not a higher one", async () => {
+    const [settling, lasting] = [secondsAgo(5), secondsAgo(500)].map((created) => [
+      node("n1"),
+      stale("a", { created }),
+    ]);
+    assert.deepEqual(await accepted(lasting, settling), [0, true]);
+    assert.deepEqual(await accepted(settling, lasting), [1, undefined]);
+  });
+
+  it("counts accepted findings in the table, and lists them in the wide one", async () => {
+    const args = ["nodes", await saved(OBJECTS, "yaml")];
+    assert.match(
+      (await cliOn(OBJECTS, args)).stdout,
+      /^2 nodes inspected: no new findings; 1 accepted by the baseline\./,
+    );
+    assert.match((await cliOn(OBJECTS, [...args, "-owide"])).stdout, /^accepted +n2 +node-address-invalid/m);
+  });
+
+  it("opens the stored report of format v1", async () => {
+    const args = ["all", "-f", "test/samples/report-v1-input.json", "--baseline=test/samples/report-v1.json"];
+    const { code, findings } = await reportOn([], args);
+    assert.ok(code === 0 && findings.length > 0 && findings.every((finding) => finding.accepted));
+  });
+
+  it("refuses what is not a report", async () => {
+    const report = { apiVersion: "network-inspect/v1", kind: "Report" };
+    const contents = [
+      [node("n1"), /not a report/],
+      ["", /not a report/],
+      ["SEVERITY  POD\nerror     a", /not a report/],
+      ['{"kind": "Report", "findings": [', /ends too early/],
+      [report, /findings is missing/],
+      [{ ...report, findings: [{ rule: "a", severity: "fatal" }] }, /findings\[0\]\.severity/],
+    ];
+    for (const [content, says] of contents)
+      assertRefused(await cliOn(OBJECTS, ["all", "--baseline", scratch("bad", content)]), says);
+    assertRefused(await cliOn(OBJECTS, ["all", "--baseline="]), /invalid value "" for --baseline/);
+    assertRefused(await cliOn(OBJECTS, ["all", "--baseline", scratch("absent")]), /baseline .*absent: no such file/);
+  });
+});
+
+describe("-o junit", () => {
+  const elements = (parent) => parent.children.filter(({ type }) => type === "element");
+  const junit = async (objects, ...args) => {
+    const { code, stdout } = await cliOn(objects, ["all", "-ojunit", "--as-of", NOW, ...args]);
+    const { root } = parseXml(stdout);
+    const cases = elements(root)
+      .flatMap(elements)
+      .map((each) => ({ ...each.attributes, outcome: elements(each)[0]?.name, text: each.text }));
+    return { code, totals: { ...root.attributes }, cases };
+  };
+
+  it("has a case for each finding, skip and clean rule, and counts them", async () => {
+    const rules = "--rule=pod-host-network-ip,node-address-invalid,node-ip-invalid,service-cluster-ip-range";
+    const { code, totals, cases } = await junit([...OBJECTS, service("web", ["10.96.0.5"])], rules, "--fail-on=error");
+    assert.deepEqual(
+      cases.map(({ classname, name, outcome }) => `${classname}: ${name}: ${outcome}`),
+      [
+        "pod-host-network-ip: Pod default/agent: failure",
+        "node-ip-invalid: no findings: undefined",
+        "node-address-invalid: Node n2: system-out",
+        "service-cluster-ip-range: not checked (unknown-fact): skipped",
+      ],
+    );
+    assert.match(cases[0].text, /Computed: 192.0.2.1\n[^]*Fix: /);
+    assert.deepEqual(
+      [code, totals],
+      [1, { name: "network-inspect", tests: "4", failures: "1", errors: "0", skipped: "1" }],
+    );
+  });
+
+  it("stays well-formed whatever the cluster's text", async () => {
+    const name = `a"'<b>&amp;]]>\u0000\u001b\uffff\ud800`;
+    const { cases } = await junit([node(name, ["<x>"])], "--rule=node-address-invalid");
+    assert.equal(cases[0].name, `Node a"'<b>&amp;]]>\\u0000\\u001b\\uffff\\ud800`);
+    assert.match(cases[0].text, /addresses: <x>/);
+  });
+});
+
+describe("10,000 pods on one IP", () => {
+  it("give a short table", async () => {
+    const pods = Array.from({ length: 10_000 }, (_, index) => pod(`web-${index}`, ["10.244.0.5"]));
+    const { stdout } = await cliOn([node("n1"), ...pods], ["pods", "--as-of", NOW], { columns: 80 });
+    assert.ok(stdout.split("\n").length < 30, stdout);
+    assert.match(stdout, /9996 more[^]*10000 errors/);
+  }).timeout(60_000);
+});
