@@ -1,5 +1,6 @@
 import yaml from "js-yaml";
 import { messageOf } from "./problem.ts";
+import { type LoadOptions, SharedAnchors } from "./yaml-anchors.ts";
 
 /** Text that does not parse. The message gives the place but no excerpt, which could hold a credential. */
 export class SyntaxFault extends Error {}
@@ -37,35 +38,48 @@ const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
   ],
 });
 
+/** kubectl lets a kubeconfig or manifest repeat a key. In saved objects a repeated key means that the file is damaged. */
+type Content = "objects" | "configuration";
+
+function loadOptions(content: Content): LoadOptions {
+  return { schema: SCHEMA, json: content === "configuration", maxDepth: MAX_NESTING };
+}
+
 /** Parses the pieces of one YAML file in turn. They share its anchors, and its allowance for aliases. */
 export class YAMLParser {
-  readonly #allowsRepeatedKeys: boolean;
-  readonly #anchors = Object.create(null) as object;
+  readonly #options: LoadOptions;
+  readonly #anchors: SharedAnchors;
   readonly #sizes = new WeakMap<object, number>();
   #allowance = MAX_ALIASED_VALUES;
 
-  /** kubectl lets a kubeconfig or manifest repeat a key. In saved objects that is damage. */
-  constructor(content: "objects" | "configuration" = "objects") {
-    this.#allowsRepeatedKeys = content === "configuration";
+  constructor(content: Content = "objects") {
+    this.#options = loadOptions(content);
+    this.#anchors = new SharedAnchors(this.#options);
   }
 
-  parse(text: string, lineOf: LineOf = fromTheTop): unknown[] {
-    const listener = (_: unknown, state: object): void => {
-      (state as { anchorMap: object }).anchorMap = this.#anchors;
-    };
-    const options = { schema: SCHEMA, json: this.#allowsRepeatedKeys, maxDepth: MAX_NESTING, listener };
+  /** Parses a piece, which is at most one document and ends in a newline. */
+  parsePiece(text: string, lineOf: LineOf): unknown[] {
+    return this.#parse(text, lineOf, () => this.#anchors.load(text));
+  }
+
+  parseWhole(text: string): unknown[] {
+    return this.#parse(text, fromTheTop, () => yaml.loadAll(text, undefined, this.#options));
+  }
+
+  #parse(text: string, lineOf: LineOf, load: () => unknown[]): unknown[] {
     let documents: unknown[];
     try {
-      documents = yaml.loadAll(text, undefined, options);
+      documents = load();
     } catch (error) {
       if (!(error instanceof yaml.YAMLException)) throw error;
       const index = (error.mark as yaml.Mark | undefined)?.line;
       const place = index === undefined ? "" : ` at line ${lineOf(index)}`;
       if (error.reason.includes("maxDepth")) throw tooDeep(place);
-      // What follows a quotation mark or a tag's "!" is a piece of the input.
+      // The reason is cut at a quotation mark or a tag's "!", because what follows quotes the input.
       throw new SyntaxFault(`not valid YAML${place}: ${error.reason.replace(/\s*["!].*/s, "")}`);
     }
-    if (/[-:[,]\s*\*/.test(text)) this.#allowance -= Math.max(0, this.#expandedSize(documents, 0) - text.length);
+    const mayHaveAlias = /[-:[,]\s*\*/.test(text);
+    if (mayHaveAlias) this.#allowance -= Math.max(0, this.#expandedSize(documents, 0) - text.length);
     if (this.#allowance < 0)
       throw new SyntaxFault(`YAML whose aliases expand to more than ${MAX_ALIASED_VALUES.toLocaleString("en")} values`);
     return documents;
@@ -76,7 +90,8 @@ export class YAMLParser {
     if (typeof value !== "object" || value === null) return typeof value === "string" ? 1 + value.length / 100 : 1;
     let size = this.#sizes.get(value);
     if (size === undefined && depth <= MAX_NESTING) {
-      this.#sizes.set(value, Infinity); // Meeting it again before it is counted means that it contains itself.
+      // A value that is met again while it is being counted contains itself, so it expands without end.
+      this.#sizes.set(value, Infinity);
       size = Object.values(value).reduce<number>((sum, child) => sum + this.#expandedSize(child, depth + 1), 1);
       this.#sizes.set(value, size);
     }
@@ -84,15 +99,15 @@ export class YAMLParser {
   }
 }
 
-export function parseYAML(text: string, content?: "objects" | "configuration"): unknown[] {
-  return new YAMLParser(content).parse(text);
+export function parseYAML(text: string, content?: Content): unknown[] {
+  return new YAMLParser(content).parseWhole(text);
 }
 
 export function tooDeep(place: string): SyntaxFault {
   return new SyntaxFault(`nested deeper than the limit of ${MAX_NESTING} levels${place}`);
 }
 
-/** `lineOf` is given for a piece of a file. Its start then serves as the place where V8 names none. */
+/** Pass `lineOf` for a piece of a file. If V8 gives no position, the error then names the first line of the piece. */
 export function parseJSON(text: string, lineOf?: LineOf): unknown {
   try {
     return JSON.parse(text);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { decode } from "../../src/sources/decode/index.ts";
-import { glimpseToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
+import { peekToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
 import { MESSAGES } from "../../src/sources/protobuf/messages.ts";
 import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
@@ -37,7 +37,7 @@ for (const release of RELEASES) {
 
     it("shows the next token at its start", async () => {
       const body = await download("pods?limit=1");
-      assert.equal(glimpseToken(body.subarray(0, 300)), protobufList(body, MESSAGES.Pod).metadata.continue ?? "none");
+      assert.equal(peekToken(body.subarray(0, 300)), protobufList(body, MESSAGES.Pod).metadata.continue ?? "none");
     });
 
     it("is refused, or still whole, wherever it is cut", async () => {
@@ -55,7 +55,7 @@ for (const release of RELEASES) {
         const changed = Buffer.from(body);
         for (const [at, value] of edits) changed[at] = value;
         try {
-          glimpseToken(changed);
+          peekToken(changed);
           return Array.isArray([...protobufList(changed, MESSAGES.Pod).items]);
         } catch (error) {
           return error instanceof SyntaxFault;

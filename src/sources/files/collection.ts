@@ -6,8 +6,20 @@ import { ShapeError } from "../decode/fields.ts";
 import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
 import type { SnapshotRecord } from "./snapshot-record.ts";
 
-class Shelf {
-  readonly copies = new Map<string, { readonly object: ClusterObject; readonly time: Time }>();
+interface Copy {
+  readonly object: ClusterObject;
+  readonly time: Time;
+}
+
+function isNewer(a: Copy, b: Copy): boolean {
+  const versionLead = Number(a.object.resourceVersion) - Number(b.object.resourceVersion);
+  // The lead is NaN if a version is missing, and the times then decide, as they do for equal versions.
+  return versionLead ? versionLead > 0 : a.time > b.time;
+}
+
+/** The objects of one kind, and the namespaces that they cover. */
+class KindStore {
+  readonly copies = new Map<string, Copy>();
   readonly namespaces = new Set<string>();
   coversAll = false;
   /** The namespaces of empty lists; undefined for one that does not say. */
@@ -21,25 +33,23 @@ class Shelf {
 export class Collection {
   readonly records: SnapshotRecord[] = [];
   /** The files that should hold objects, but cannot be used. */
-  readonly duds: string[] = [];
+  readonly unusableFiles: string[] = [];
   serverVersion?: string;
   readonly #decode: Decoder;
-  readonly #shelves = new Map<Kind, Shelf>();
+  readonly #stores = new Map<Kind, KindStore>();
   #newestEvent = -Infinity;
 
   constructor(decode: Decoder) {
     this.#decode = decode;
   }
 
-  /** `time` is the newest that the object records. It tells the newer of two copies where their versions do not. */
+  /** Keeps the newer of two copies: by resourceVersion, or else by `time`, the newest time that the object records. */
   add(kind: Kind, raw: unknown, time: Time): ClusterObject {
     const object = this.#decode(kind, raw);
-    const { copies } = this.#shelf(kind);
+    const { copies } = this.#store(kind);
     const earlier = copies.get(qualifiedName(object));
-    const lead = earlier
-      ? Number(earlier.object.resourceVersion) - Number(object.resourceVersion) || earlier.time - time
-      : 0;
-    if (!(lead > 0)) copies.set(qualifiedName(object), { object, time });
+    const copy = { object, time };
+    if (!earlier || !isNewer(earlier, copy)) copies.set(qualifiedName(object), copy);
     if (copies.size > MAX_OBJECTS)
       throw new ShapeError(
         `there are more ${KINDS[kind].plural} than the limit of ${MAX_OBJECTS.toLocaleString("en")}`,
@@ -48,21 +58,21 @@ export class Collection {
   }
 
   cover(kind: Kind, covers: Listing["covers"]): void {
-    const shelf = this.#shelf(kind);
-    if (covers === "all") shelf.coversAll = true;
-    else for (const namespace of covers) shelf.namespaces.add(namespace);
+    const store = this.#store(kind);
+    if (covers === "all") store.coversAll = true;
+    else for (const namespace of covers) store.namespaces.add(namespace);
   }
 
   coverEmpty(kind: Kind, namespace: string | undefined): void {
-    this.#shelf(kind).emptyIn.add(namespace);
+    this.#store(kind).emptyIn.add(namespace);
   }
 
   noteFailure(kind: Kind): void {
-    this.#shelf(kind).hasFailed = true;
+    this.#store(kind).hasFailed = true;
   }
 
   failedKinds(): Kind[] {
-    return [...this.#shelves].flatMap(([kind, { hasFailed }]) => (hasFailed ? kind : []));
+    return [...this.#stores].flatMap(([kind, { hasFailed }]) => (hasFailed ? kind : []));
   }
 
   noteEvent(time: Time): void {
@@ -73,7 +83,7 @@ export class Collection {
     this.records.push(record);
     for (const { kind, covers, gap } of record.reads) {
       this.cover(kind, covers);
-      this.#shelf(kind).gap ??= gap;
+      this.#store(kind).gap ??= gap;
     }
   }
 
@@ -82,7 +92,7 @@ export class Collection {
   }
 
   names(kind: Kind | "Namespace", namespace: string | undefined): string[] {
-    const kinds = kind === "Namespace" ? [...this.#shelves.keys()] : [kind];
+    const kinds = kind === "Namespace" ? [...this.#stores.keys()] : [kind];
     const objects = kinds.flatMap((each) => this.listing(each).objects);
     if (kind === "Namespace") return objects.flatMap((object) => object.namespace ?? []);
     return objects
@@ -91,7 +101,7 @@ export class Collection {
   }
 
   listing(kind: Kind): Listing {
-    const { copies, namespaces, coversAll, emptyIn, hasFailed, gap } = this.#shelf(kind);
+    const { copies, namespaces, coversAll, emptyIn, hasFailed, gap } = this.#store(kind);
     const objects = [...copies.values()].map(({ object }) => object);
     const empty = hasFailed ? [] : [...emptyIn];
     const isEmptyEverywhere = empty.includes(undefined) && objects.length === 0;
@@ -99,9 +109,12 @@ export class Collection {
     return { kind, objects, covers: coversAll || isEmptyEverywhere ? "all" : covered, gap };
   }
 
-  #shelf(kind: Kind): Shelf {
-    let shelf = this.#shelves.get(kind);
-    if (!shelf) this.#shelves.set(kind, (shelf = new Shelf()));
-    return shelf;
+  #store(kind: Kind): KindStore {
+    let store = this.#stores.get(kind);
+    if (!store) {
+      store = new KindStore();
+      this.#stores.set(kind, store);
+    }
+    return store;
   }
 }

@@ -25,7 +25,7 @@ export async function openFiles(
 
   const [record, ...olderRecords] = collection.records.toSorted((a, b) => b.asOf - a.asOf);
   const newestEvent = collection.newestEvent();
-  const recordsTime = record !== undefined && record.asOf >= (newestEvent ?? -Infinity);
+  const usesRecordTime = record !== undefined && record.asOf >= (newestEvent ?? -Infinity);
   const isOneSnapshot = olderRecords.length === 0 && newestEvent === undefined;
   return {
     origin: { files },
@@ -35,16 +35,17 @@ export async function openFiles(
     read: ({ kind }) => Promise.resolve(collection.listing(kind)),
     names: (kind, namespace) => Promise.resolve(collection.names(kind, namespace)),
     pause: () => Promise.resolve(),
-    now: () => (recordsTime ? record.asOf : (newestEvent ?? Date.now())),
-    infersTime: !recordsTime || record.isTimeInferred,
+    now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),
+    infersTime: !usesRecordTime || record.isTimeInferred,
   };
 }
 
 function omissionsOf(collection: Collection): Gap[] {
   const failed = collection.failedKinds().map((kind) => KINDS[kind].plural);
-  const { duds } = collection;
+  const { unusableFiles } = collection;
   return [
     failed.length > 0 && `the bundle records a failure to collect ${listed(failed)}`,
-    duds.length > 0 && `${listed(duds)} ${duds.length > 1 ? "are" : "is"} empty, or not JSON or YAML`,
+    unusableFiles.length > 0 &&
+      `${listed(unusableFiles)} ${unusableFiles.length > 1 ? "are" : "is"} empty, or not JSON or YAML`,
   ].flatMap((reason) => (reason ? { code: "not-in-input", reason } : []));
 }

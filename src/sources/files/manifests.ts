@@ -5,7 +5,7 @@ import { YAMLParser } from "../../util/syntax.ts";
 import { asPlainText } from "./unpack/bytes.ts";
 import { formatOf } from "./parse/detect.ts";
 import { visitPath } from "./unpack/members.ts";
-import { split } from "./parse/split.ts";
+import { readDocuments } from "./parse/read-documents.ts";
 
 /** The Services of some manifests, in order. Other kinds are passed over. */
 export async function readManifests(
@@ -31,7 +31,7 @@ export async function readManifests(
     await visitPath(path, stdin, advice, async ({ isNamed, path: place }, content) => {
       if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
       const { head, bytes } = await asPlainText(content);
-      await split(
+      await readDocuments(
         bytes,
         formatOf(head, true),
         { listStart() {}, item: take, document: take },

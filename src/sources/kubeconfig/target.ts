@@ -5,7 +5,7 @@ import { ANONYMOUS, type ClusterEntry, NO_CLUSTER, type UserEntry } from "./file
 import { podIdentity } from "./in-cluster.ts";
 import { kubercInForce } from "./kuberc.ts";
 import { type Environment, loadKubeconfig, type MergedKubeconfig, noKubeconfig } from "./merge.ts";
-import { contradiction } from "./validate.ts";
+import { findContradiction } from "./validate.ts";
 
 /** What kubectl's connection flags say. A field is absent unless its flag was given. */
 export interface Overrides {
@@ -35,7 +35,8 @@ export function chooseTarget(overrides: Overrides, env: Environment): Target {
   const config = loadKubeconfig(overrides.kubeconfig, env);
   const contextName = overrides.context ?? config.currentContext;
   const context = required(config, "context", config.contexts, contextName);
-  const [clusterName, userName] = [overrides.clusterName ?? context?.cluster, overrides.userName ?? context?.user];
+  const clusterName = overrides.clusterName ?? context?.cluster;
+  const userName = overrides.userName ?? context?.user;
   const named = {
     cluster:
       required(config, "cluster", config.clusters, overrides.clusterName) ?? config.clusters.get(clusterName ?? ""),
@@ -47,14 +48,14 @@ export function chooseTarget(overrides: Overrides, env: Environment): Target {
   const base = usesPod ? pod : named;
   const cluster = overriddenCluster(base.cluster ?? NO_CLUSTER, overrides.cluster);
   const user = overriddenUser(base.user ?? ANONYMOUS, overrides.user, usesPod);
-  // kubectl would go on to try localhost:8080.
+  // Without an address kubectl would try localhost:8080, but an error is more helpful.
   const address = cluster.server ?? (env.KUBERNETES_MASTER || undefined);
   if (address === undefined) throw noServer(config, contextName, clusterName);
   const server = serverURL(address);
 
   const isContextsServer = named.cluster?.server === address && overrides.clusterName === undefined;
   const origin = { context: contextName ?? "", ...(!(context && isContextsServer) && { server: server.origin }) };
-  const fault = contradiction(cluster, user, server);
+  const fault = findContradiction(cluster, user, server);
   if (fault) throw new Problem(`cannot use ${originName(origin)}: ${fault}`, "Correct the kubeconfig or the flags.");
   const namespace = context?.namespace ?? pod?.namespace ?? "default";
   const isNamedUser = !usesPod && overrides.user.token === undefined;

@@ -4,7 +4,7 @@ import type { ClusterEntry, UserEntry } from "./file.ts";
 const EXEC_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
 /** Why kubectl would refuse these settings, if it would. Picking one of two could mean acting as the wrong user. */
-export function contradiction(cluster: ClusterEntry, user: UserEntry, server: URL): string | undefined {
+export function findContradiction(cluster: ClusterEntry, user: UserEntry, server: URL): string | undefined {
   const faults = {
     ...fileAndData("certificate-authority", cluster["certificate-authority"], cluster["certificate-authority-data"]),
     ...userFaults(user),
@@ -13,7 +13,7 @@ export function contradiction(cluster: ClusterEntry, user: UserEntry, server: UR
   return Object.keys(faults).find((fault) => faults[fault]);
 }
 
-/** Each clause with whether it holds. */
+/** Maps the description of each fault to a value that is truthy if the settings have that fault. */
 type Faults = Record<string, unknown>;
 
 function fileAndData(name: string, file: string | undefined, data: string | undefined): Faults {

@@ -9,7 +9,7 @@ import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
 
-/** A small read is over sooner than the handshake of a connection of its own would be. */
+/** Small reads queue for a few connections, because each takes less time than opening a new connection would. */
 const MAX_SMALL_READS = 2;
 
 export interface LiveOptions extends APIOptions, SessionOptions {
@@ -37,8 +37,8 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
       decode: options.decode,
       onPage: progressOf(KINDS[query.kind].plural),
     });
-  const inTurn = pLimit(MAX_SMALL_READS);
-  const serverVersion = await api.greet().catch((error: unknown) => {
+  const limitConcurrency = pLimit(MAX_SMALL_READS);
+  const serverVersion = await api.fetchVersion().catch((error: unknown) => {
     api.close();
     throw error;
   });
@@ -46,7 +46,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     origin: target.origin,
     namespace: target.namespace,
     known: { serverVersion },
-    read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : inTurn(read, query)),
+    read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query)),
     names: (kind, namespace) => readNames(api, kind === "Namespace" ? "namespaces" : KINDS[kind].resource, namespace),
     async lookInside(pods, wanted) {
       const onDone = (count: number): void => progressOf("containers of pods")(count, pods.length);

@@ -31,7 +31,7 @@ export function protobufList(body: Buffer, item: FieldType): Record<string, unkn
 }
 
 /** The continue token in the start of a list: past the envelope's type, in the first field of its content. */
-export function glimpseToken(start: Buffer): string | undefined {
+export function peekToken(start: Buffer): string | undefined {
   if (!isProtobuf(start)) return undefined;
   try {
     const reader = new Reader(start.subarray(MAGIC.length));

@@ -6,7 +6,7 @@ import { quoted } from "../../util/words.ts";
 import { checked, list, part, text } from "../decode/fields.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus, readFailure } from "./transport/failures.ts";
-import { type ListRequest, readList } from "./pages.ts";
+import { type ListRequest, readList } from "./list.ts";
 
 const discovery = part({ resources: list(part({ name: text })) });
 
@@ -66,7 +66,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
 
 /** A web page comes from a proxy, which knows nothing of what the apiserver has. */
 function isAbsent(error: unknown): boolean {
-  return hasStatus(error, 404) && !error.isPage;
+  return hasStatus(error, 404) && !error.isWebPage;
 }
 
 /** Authorization comes before routing, so a 403 can also hide an API that this release lacks. */
@@ -79,7 +79,7 @@ async function isUnserved(api: API, base: string, { kind }: Query, error: unknow
   }
 }
 
-/** The request in the words of a role. */
+/** Describes the request with the verb and resource that an RBAC role would need. */
 function actionOf({ kind, namespace, name }: Query): string {
   const { resource, isNamespaced } = KINDS[kind];
   const everywhere = isNamespaced ? " in all namespaces" : "";

@@ -77,6 +77,12 @@ describe("splitting a stream", () => {
     fc.assert(property, { seed: SEED, numRuns: 500 });
   });
 
+  it("lets an item use the anchors of earlier items", () => {
+    const text = "items:\n- a: &x {b: 1}\n- a: &y [*x]\n  c: d, &z e\n- <<: *x\n  a: &x 2\n- [*x, *y]\n";
+    assert.deepEqual(rejoined(YAMLSplitter, text, 9), yaml.loadAll(text));
+    assert.throws(() => rejoined(YAMLSplitter, `${text}- a: *x\n  b: *z\n`, 9), /at line 9: unidentified alias/);
+  });
+
   it("blanks a log and keeps its lines, wherever the pieces end", async () => {
     const marker = (edge) => `==== ${edge} logs for container a of pod b/c ====\n`;
     const text = `${"a".repeat(600)}\n${marker("START")}${"log\n".repeat(200)}end${marker("END")}${marker("START")}${marker("END")}b\n`;

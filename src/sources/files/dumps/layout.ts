@@ -2,7 +2,7 @@ import { KINDS } from "../../../model/kinds.ts";
 import type { Kind } from "../../../model/objects.ts";
 
 /** What a file's place in a dump says of it. */
-export interface Expectation {
+export interface DumpPlace {
   /** Absent for a resource that no rule uses. */
   readonly kind?: Kind;
   readonly namespace?: string;
@@ -12,7 +12,8 @@ export interface Expectation {
 
 const FILE = String.raw`\.(?:json|ya?ml)(?:\.gz)?$`;
 const GROUP = String.raw`(?:core|apps|batch|policy|autoscaling|[^/]+\.[^/]+)`;
-const [RESOURCE, NAMESPACE] = ["(?<resource>[^/]+?)", "(?<namespace>[^/.]+)"];
+const RESOURCE = "(?<resource>[^/]+?)";
+const NAMESPACE = "(?<namespace>[^/.]+)";
 
 /** The first that matches applies. */
 const LAYOUTS = (
@@ -30,10 +31,10 @@ const LAYOUTS = (
   ] as const
 ).map(([pattern, holds]) => ({ pattern: new RegExp(pattern + FILE), holds }));
 
-/** As in the folder of `kubectl cluster-info dump`, but in many others too: the name alone says what it should hold. */
+/** `kubectl cluster-info dump` and many scripts name a file after the resource that it holds. */
 const NAMED_AFTER_RESOURCE = new RegExp(`/(?<resource>nodes|pods|services)${FILE}`);
 
-export function expectationFor(path: string): Expectation | undefined {
+export function placeInDump(path: string): DumpPlace | undefined {
   for (const { pattern, holds } of LAYOUTS) {
     const match = pattern.exec(path);
     if (match) return { kind: kindOf(match.groups?.resource), namespace: match.groups?.namespace, holds };
@@ -51,17 +52,17 @@ function kindOf(resource: string | undefined): Kind | undefined {
 
 const MENTIONS_RESOURCE = new RegExp(`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`);
 
-/** A name such as `pods-shop.json`. */
+/** Whether the name mentions a resource that rules use, as `pods-shop.json` does. */
 export function suggestsObjects(path: string): boolean {
   return MENTIONS_RESOURCE.test(path);
 }
 
-/** Logs can quote objects. */
+/** Logs are told by their names, because their text can quote objects. */
 export function isLog(path: string): boolean {
   return /\.log(\.gz|[.-]\d[\d-]*)*$/.test(path);
 }
 
 /** The logs in a dump's own places for them, and the hidden files that macOS adds to archives. */
-export function isClutter(path: string): boolean {
+export function isAlwaysSkipped(path: string): boolean {
   return /\/logs\/(current|previous)[^/]*\.log$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
 }

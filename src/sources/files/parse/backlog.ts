@@ -4,7 +4,7 @@ const BATCH_BYTES = 1_000_000;
 
 export type Entry = readonly [item: unknown, line: number];
 
-/** Items that wait, compressed, for their list to say what kind they are. Sorted keys put that at the very end. */
+/** Holds items, compressed, until their kind is known. With sorted keys, a list's `kind` comes after its `items`. */
 export class Backlog {
   readonly #batches: Buffer[] = [];
   #current: string[] = [];
@@ -15,9 +15,10 @@ export class Backlog {
     this.#current.push(text);
     this.#size += text.length;
     if (this.#size < BATCH_BYTES) return;
-    // The copy lets go of zlib's larger buffer.
+    // zlib returns a slice of a larger buffer, and copying it lets that buffer be freed.
     this.#batches.push(Buffer.from(deflateRawSync(this.#current.join(), { level: 1 })));
-    [this.#current, this.#size] = [[], 0];
+    this.#current = [];
+    this.#size = 0;
   }
 
   *entries(): Generator<Entry> {

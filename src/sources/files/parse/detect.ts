@@ -13,7 +13,7 @@ const NOTICE =
 const PROMPT = /^(?![\s"'{-])(?:(?!: |:$).)*?(?:[$#>%❯➜](?:\s|$)|>kubectl )/u;
 
 /** A line that a terminal, kubectl's stderr or a chat's code fence put among the documents. */
-export function isChatter(line: string): boolean {
+export function isTerminalNoise(line: string): boolean {
   const start = line.slice(0, 300);
   if (HOLDS_OBJECT.test(line)) return false;
   return NOTICE.test(start) || PROMPT.test(start) || /^(kubectl |oc |```)/.test(start);
@@ -23,17 +23,18 @@ const JSON_START = /^\s*(?:\{|\[\s*(?:[{[\]"]|$))/;
 const YAML_START = /^\s*(?:---|%YAML|-(?:\s|$)|["']?[a-z][\w./-]*["']?:(?:\s|$))/;
 const MAX_LEADING_LINES = 50;
 
-/** Prompts and warnings may always stand above the documents, and other text only where objects are to be expected. */
+/** Finds the first document. It skips prompts and warnings above it, and other text too if `allowsProse` is set. */
 export function formatOf(head: Buffer, allowsProse: boolean): Format {
   if (head.toString("latin1", 0, 4) === "PK\x03\x04")
     throw new SyntaxFault("a zip archive, which has to be unpacked first");
-  // Further on, a dump's logs may hold anything.
+  // Only the first bytes are checked, because the logs further on in a dump may hold null bytes.
   if (head.subarray(0, 100).includes(0)) throw new SyntaxFault("binary, not JSON or YAML");
   const bomLength = head.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
-  let [offset, proseLines] = [bomLength, 0];
+  let offset = bomLength;
+  let proseLines = 0;
   for (const [index, raw] of head.toString("latin1", bomLength).split("\n").entries()) {
     const line = Buffer.from(raw, "latin1").toString();
-    if (!/^\s*(#|$)/.test(line) && !isChatter(line)) {
+    if (!/^\s*(#|$)/.test(line) && !isTerminalNoise(line)) {
       if (JSON_START.test(line)) return { syntax: "json", offset, line: index + 1 };
       if (YAML_START.test(line)) return { syntax: "yaml", offset, line: index + 1 };
       if (/^\s*(NAMESPACE\s+)?(NAME|LAST SEEN)\s+[A-Z]/.test(line)) throw new SyntaxFault("a table, not JSON or YAML");

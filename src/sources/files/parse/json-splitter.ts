@@ -1,14 +1,21 @@
 import { ShapeError } from "../../decode/fields.ts";
 import { MAX_NESTING, parseJSON, SyntaxFault, tooDeep } from "../../../util/syntax.ts";
-import { isChatter } from "./detect.ts";
-import { checkObjectSize, type Sink, type Splitter } from "./splitter.ts";
+import { isTerminalNoise } from "./detect.ts";
+import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
 
-const [NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
-const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [0x5b, 0x5d, 0x7b, 0x7d];
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
 /** Text that is being gathered from several pieces. */
-class Gathered {
+class TextBuffer {
   readonly line: number;
   readonly #pieces: Buffer[] = [];
   #size = 0;
@@ -19,7 +26,8 @@ class Gathered {
 
   add(piece: Buffer): void {
     this.#pieces.push(piece);
-    checkObjectSize((this.#size += piece.length), this.line);
+    this.#size += piece.length;
+    checkObjectSize(this.#size, this.line);
   }
 
   text(): string {
@@ -45,20 +53,20 @@ interface List {
  * parsers on npm build every value in JavaScript, which takes several times as long.
  */
 export class JSONSplitter implements Splitter {
-  readonly #sink: Sink;
+  readonly #sink: DocumentSink;
   #line: number;
   #depth = 0;
   #isInString = false;
   #isEscaped = false;
-  /** At most one of `chatter` and `document` is set. An item lies within a list, and that within a document. */
-  #chatter?: Gathered;
-  #document?: Gathered;
+  /** At most one of `terminalNoise` and `document` is set. An item lies within a list, and that within a document. */
+  #terminalNoise?: TextBuffer;
+  #document?: TextBuffer;
   #list?: List;
-  #item?: Gathered;
-  /** The lines of the items, which are missing from the text of their document. */
-  #lifted = { afterLine: Infinity, lines: 0 };
+  #item?: TextBuffer;
+  /** Where the items were cut out of the document's text, so that an error after them gets the right line. */
+  #removedItems?: { readonly afterLine: number; readonly lines: number };
 
-  constructor(sink: Sink, line: number) {
+  constructor(sink: DocumentSink, line: number) {
     this.#sink = sink;
     this.#line = line;
   }
@@ -68,7 +76,7 @@ export class JSONSplitter implements Splitter {
       if (this.#list && this.#item) at = this.#inItem(this.#item, this.#list.depth, piece, at);
       else if (this.#list) at = this.#betweenItems(this.#list, piece, at);
       else if (this.#document) at = this.#inDocument(this.#document, piece, at);
-      else if (this.#chatter) at = this.#inChatter(this.#chatter, piece, at);
+      else if (this.#terminalNoise) at = this.#inTerminalNoise(this.#terminalNoise, piece, at);
       else at = this.#betweenDocuments(piece, at);
     }
   }
@@ -84,9 +92,9 @@ export class JSONSplitter implements Splitter {
     // A prompt can start with a bracket too.
     const isDocument =
       byte === OPEN_BRACE || (byte === OPEN_BRACKET && !/\w/.test(piece.toString("latin1", at + 1, at + 2)));
-    if (isDocument) this.#document = new Gathered(this.#line);
-    else this.#chatter = new Gathered(this.#line);
-    this.#lifted = { afterLine: Infinity, lines: 0 };
+    if (isDocument) this.#document = new TextBuffer(this.#line);
+    else this.#terminalNoise = new TextBuffer(this.#line);
+    this.#removedItems = undefined;
     return at;
   }
 
@@ -96,25 +104,28 @@ export class JSONSplitter implements Splitter {
     return at + 1;
   }
 
-  #inChatter(chatter: Gathered, piece: Buffer, at: number): number {
+  #inTerminalNoise(terminalNoise: TextBuffer, piece: Buffer, at: number): number {
     const lineEnd = piece.indexOf(NEWLINE, at);
-    chatter.add(piece.subarray(at, lineEnd < 0 ? undefined : lineEnd));
+    terminalNoise.add(piece.subarray(at, lineEnd < 0 ? undefined : lineEnd));
     if (lineEnd < 0) return piece.length;
-    const text = chatter.text().trim();
-    if (text !== "---" && !isChatter(text)) throw this.#invalid("other text follows a document");
-    this.#chatter = undefined;
+    const text = terminalNoise.text().trim();
+    if (text !== "---" && !isTerminalNoise(text)) throw this.#invalid("other text follows a document");
+    this.#terminalNoise = undefined;
     return lineEnd;
   }
 
-  #inDocument(document: Gathered, piece: Buffer, from: number): number {
+  #inDocument(document: TextBuffer, piece: Buffer, from: number): number {
     const to = this.#scan(piece, from, 0, true);
     document.add(piece.subarray(from, to));
     if (this.#depth === 0) {
-      const { afterLine, lines } = this.#lifted;
-      const lineOf = (index: number): number => document.line + index + (document.line + index > afterLine ? lines : 0);
+      const removed = this.#removedItems;
+      const lineOf = (index: number): number => {
+        const line = document.line + index;
+        return removed && line > removed.afterLine ? line + removed.lines : line;
+      };
       this.#document = undefined;
       this.#sink.document(parseJSON(document.text(), lineOf), document.line);
-    } else if (piece[to - 1] === OPEN_BRACKET && !this.#isInString && this.#lifted.afterLine === Infinity) {
+    } else if (piece[to - 1] === OPEN_BRACKET && !this.#isInString && !this.#removedItems) {
       const isBareArray = this.#depth === 1;
       if (isBareArray || (this.#depth === 2 && document.endsWith(/"items"\s*:\s*\[$/))) {
         this.#sink.listStart(parseJSON(document.text() + (isBareArray ? "]" : "]}"), (index) => document.line + index));
@@ -132,19 +143,19 @@ export class JSONSplitter implements Splitter {
       return at + 1;
     }
     if (byte === CLOSE_BRACKET && (list.isAfterItem || list.count === 0)) {
-      this.#lifted = { afterLine: list.line, lines: this.#line - list.line };
+      this.#removedItems = { afterLine: list.line, lines: this.#line - list.line };
       this.#list = undefined;
     } else if (list.isAfterItem || [COMMA, CLOSE_BRACKET, CLOSE_BRACE].includes(byte)) {
       throw this.#invalid("a comma is missing or out of place");
     } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-      this.#item = new Gathered(this.#line);
+      this.#item = new TextBuffer(this.#line);
       list.count++;
       list.isAfterItem = true;
     } else throw new ShapeError(`at line ${this.#line}, items[${list.count}] should be an object`);
     return at;
   }
 
-  #inItem(item: Gathered, listDepth: number, piece: Buffer, from: number): number {
+  #inItem(item: TextBuffer, listDepth: number, piece: Buffer, from: number): number {
     const to = this.#scan(piece, from, listDepth, false);
     item.add(piece.subarray(from, to));
     if (this.#depth > listDepth) return to;
@@ -156,7 +167,7 @@ export class JSONSplitter implements Splitter {
     return to;
   }
 
-  /** Reads on until the depth is back at `floor` or, if asked, an array opens near the top. Every byte passes here. */
+  /** Reads on until the depth is back at `floor` or, if asked, an array opens near the top. This is the hot loop. */
   #scan(piece: Buffer, from: number, floor: number, stopsAtArray: boolean): number {
     let depth = this.#depth;
     let line = this.#line;
@@ -177,7 +188,11 @@ export class JSONSplitter implements Splitter {
         if (stopsAtArray && depth <= 2 && byte === OPEN_BRACKET) break;
       } else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --depth === floor) break;
     }
-    [this.#depth, this.#line, this.#isInString, this.#isEscaped] = [depth, line, isInString, at > length];
+    this.#depth = depth;
+    this.#line = line;
+    this.#isInString = isInString;
+    // A backslash at the end of this piece escapes the first byte of the next.
+    this.#isEscaped = at > length;
     return Math.min(at, length);
   }
 

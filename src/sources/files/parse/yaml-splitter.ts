@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { YAMLParser } from "../../../util/syntax.ts";
-import { isChatter } from "./detect.ts";
-import { checkObjectSize, type Sink, type Splitter } from "./splitter.ts";
+import { isTerminalNoise } from "./detect.ts";
+import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
 
 /** An IPv6 address that ends in colons would be read as a key, and a redacted value as an alias. */
 const NEEDS_QUOTES = /(?<=[-:] )((?:[\da-fA-F.:,]{0,90}::|\*\*\*HIDDEN\*\*\*[^\s"]*))(?= *$)/;
@@ -15,7 +15,8 @@ class Lines {
   add(text: string, number: number): void {
     this.texts.push(text);
     this.numbers.push(number);
-    checkObjectSize((this.#size += text.length + 1), this.numbers[0] ?? number);
+    this.#size += text.length + 1;
+    checkObjectSize(this.#size, this.numbers[0] ?? number);
   }
 }
 
@@ -30,14 +31,14 @@ interface Document {
 
 /** Finds documents and their items by indentation, and leaves the parsing of each to the YAML library. */
 export class YAMLSplitter implements Splitter {
-  readonly #sink: Sink;
+  readonly #sink: DocumentSink;
   readonly #parser: YAMLParser;
   readonly #decoder = new StringDecoder();
   #line: number;
   #unfinishedLine = "";
   #document?: Document;
 
-  constructor(sink: Sink, line: number, parser: YAMLParser = new YAMLParser()) {
+  constructor(sink: DocumentSink, line: number, parser: YAMLParser = new YAMLParser()) {
     this.#parser = parser;
     this.#sink = sink;
     this.#line = line;
@@ -65,18 +66,19 @@ export class YAMLSplitter implements Splitter {
     const indent = line.search(/[^ \t]/);
     const list = this.#document?.list;
     if (indent < 0 || line[indent] === "#" || (list && indent > list.indent)) {
-      // Within a block of text these are content. Runs of blank lines are what is left of a dump's logs.
+      // Blank lines and comments are kept, as they are content within a block scalar.
+      // A long run of blank lines is cut short, because that is what remains of a dump's logs.
       const lines = list?.item ?? this.#document?.lines;
       if (indent >= 0 || lines?.texts.slice(-20).some(Boolean)) lines?.add(line, this.#line);
     } else if (/^(---|\.\.\.)(\s|$)|^%/.test(line)) {
       this.#endDocument();
       if (/^---\s+[^\s#]/.test(line)) this.#take(line.slice(3).trimStart());
-    } else if (indent > 0 || !isChatter(line)) this.#takeContent(line, indent);
+    } else if (indent > 0 || !isTerminalNoise(line)) this.#takeContent(line, indent);
   }
 
   #takeContent(line: string, indent: number): void {
     const key = /^ *(["']?)([\w./-]+)\1:(?:\s|$)/.exec(line)?.[2];
-    // `>>` puts one of kubectl's lists after another without a separator.
+    // Appending with `>>` writes no `---` between lists, so a repeat of the first key starts a new document.
     if (key !== undefined && key === this.#document?.firstKey && indent === this.#document.indent) this.#endDocument();
     const document = (this.#document ??= { lines: new Lines(), indent, firstKey: key, awaitsItems: true });
     const isEntry = line[indent] === "-" && /^\s?$/.test(line[indent + 1] ?? "");
@@ -105,7 +107,7 @@ export class YAMLSplitter implements Splitter {
 
   #parse({ texts, numbers }: Lines): unknown {
     const lineOf = (index: number): number => numbers[index] ?? numbers.at(-1) ?? 0;
-    const [value = null] = this.#parser.parse(`${texts.join("\n")}\n`, lineOf);
+    const [value = null] = this.#parser.parsePiece(`${texts.join("\n")}\n`, lineOf);
     // The library's strings are slices, each of which would keep the whole text in memory.
     return JSON.parse(JSON.stringify(value));
   }

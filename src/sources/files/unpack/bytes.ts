@@ -32,15 +32,15 @@ export async function peek(stream: Bytes): Promise<Peeked> {
 }
 
 const MAX_INPUT_BYTES = 100e9;
-/** Real dumps and logs shrink to no less than a 200th, and gzip's best is a 1000th. */
+/** Real dumps and logs expand up to 200 times, and the most that gzip can reach is about 1000 times. */
 const MAX_EXPANSION = 400;
 const FREE_EXPANSION_BYTES = 256e6;
 
-/** Past a limit on a whole input, so that it counts even in a stray file. */
+/** The input as a whole is past a limit. This ends the run even if the file at hand would otherwise be skipped. */
 export class TooMuchInput extends SyntaxFault {}
 
 /** Keeps one file or standard input, with all that is packed inside it, within the limits. */
-export class Meter {
+export class SizeLimiter {
   #stored = 0;
   #unpacked = 0;
 

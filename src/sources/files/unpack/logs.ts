@@ -5,29 +5,29 @@ const START = Buffer.from("\n==== START logs for container ");
 /** Longer than a marker with the longest names. */
 const MAX_MARKER_BYTES = 512;
 
-/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Their lines stay, for the count. */
+/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
 export async function* withoutLogs(bytes: Bytes): Bytes {
   let rest: Buffer = Buffer.alloc(0);
-  let end: Buffer | undefined;
+  let endMarker: Buffer | undefined;
   const take = (length: number): Buffer => {
     const taken = rest.subarray(0, Math.max(0, length));
     rest = rest.subarray(taken.length);
-    return end ? Buffer.alloc(countLines(taken), "\n") : taken;
+    return endMarker ? Buffer.alloc(countLines(taken), "\n") : taken;
   };
   for await (const piece of bytes) {
     rest = Buffer.concat([rest, piece]);
     for (;;) {
-      const at = rest.indexOf(end ?? START);
+      const at = rest.indexOf(endMarker ?? START);
       if (at < 0) break;
-      if (end) {
+      if (endMarker) {
         // A log that lacks its last newline puts this marker in mid-line.
-        yield take(at + end.length);
-        end = undefined;
+        yield take(at + endMarker.length);
+        endMarker = undefined;
         continue;
       }
       const lineEnd = rest.indexOf("\n", at + 1);
       if (lineEnd < 0) break;
-      end = Buffer.from(
+      endMarker = Buffer.from(
         rest
           .toString("latin1", at + 1, lineEnd)
           .trimEnd()
@@ -40,6 +40,6 @@ export async function* withoutLogs(bytes: Bytes): Bytes {
     // A marker may lie across two pieces.
     yield take(rest.length - MAX_MARKER_BYTES);
   }
-  if (end || rest.includes(START)) throw new SyntaxFault("a dump that ends too early, within a container's log");
+  if (endMarker || rest.includes(START)) throw new SyntaxFault("a dump that ends too early, within a container's log");
   yield rest;
 }

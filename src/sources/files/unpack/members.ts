@@ -6,8 +6,8 @@ import { codeOf, messageOf, Problem } from "../../../util/problem.ts";
 import { ShapeError } from "../../decode/fields.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import { plainReason } from "../../system-error.ts";
-import { type Bytes, Meter, peek, type Peeked, TooMuchInput } from "./bytes.ts";
-import { expectationFor, isClutter } from "../dumps/layout.ts";
+import { type Bytes, SizeLimiter, peek, type Peeked, TooMuchInput } from "./bytes.ts";
+import { placeInDump, isAlwaysSkipped } from "../dumps/layout.ts";
 
 /** One file, on disk or in an archive. */
 export interface Member {
@@ -15,7 +15,7 @@ export interface Member {
   readonly name: string;
   /** For telling a dump's layout; with forward slashes. */
   readonly path: string;
-  /** Whether the user named it. Any other may be a stray. */
+  /** Whether the user named it. A file found in a directory or archive may have nothing to do with Kubernetes. */
   readonly isNamed: boolean;
 }
 
@@ -25,7 +25,7 @@ export type Visit = (member: Member, content: Peeked) => Promise<void>;
 /** What to tell the user to do about a file that cannot be read, or cannot be used. */
 export type Advice = Readonly<Record<"unreadable" | "unusable", string>>;
 
-/** gzip and tar around each other. A bundle inside a ticket's archive has four. */
+/** How many layers of gzip and tar may be nested. A .tar.gz bundle inside another .tar.gz has four. */
 const MAX_WRAPPINGS = 6;
 
 /** Visits each file that a path leads to. Nothing is unpacked to disk. */
@@ -40,14 +40,14 @@ export async function visitPath(
     else if ((await stat(path)).isDirectory()) await visitDirectory(path, visit);
     else await visitFile(path, true, visit);
   } catch (error) {
-    const fault = named(path, error);
+    const fault = withFileName(path, error);
     throw fault instanceof FileFault ? new Problem(fault.message, advice[fault.sort]) : fault;
   }
 }
 
 async function visitDirectory(directory: string, visit: Visit): Promise<void> {
   const entries = await readdir(directory, { withFileTypes: true }).catch((error: unknown) =>
-    Promise.reject(named(directory, error)),
+    Promise.reject(withFileName(directory, error)),
   );
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = join(directory, entry.name);
@@ -55,7 +55,7 @@ async function visitDirectory(directory: string, visit: Visit): Promise<void> {
     // A link to a directory could lead in a circle, and a pipe or device could block.
     const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
     if (entry.isDirectory()) await visitDirectory(path, visit);
-    else if (target?.isFile() && !isClutter(slashed(path))) await visitFile(path, false, visit);
+    else if (target?.isFile() && !isAlwaysSkipped(slashed(path))) await visitFile(path, false, visit);
   }
 }
 
@@ -73,12 +73,12 @@ async function visitFile(path: string, isNamed: boolean, visit: Visit): Promise<
 }
 
 function visitStream(member: Member, stream: AsyncIterable<Uint8Array>, visit: Visit): Promise<void> {
-  const meter = new Meter();
-  return unwrap(member, meter.stored(stream), { meter, visit, wrappings: 0 });
+  const limiter = new SizeLimiter();
+  return unwrap(member, limiter.stored(stream), { limiter, visit, wrappings: 0 });
 }
 
 interface Unwrapping {
-  readonly meter: Meter;
+  readonly limiter: SizeLimiter;
   readonly visit: Visit;
   readonly wrappings: number;
 }
@@ -87,22 +87,22 @@ async function unwrap(member: Member, bytes: Bytes, outer: Unwrapping): Promise<
   const inner = { ...outer, wrappings: outer.wrappings + 1 };
   try {
     if (outer.wrappings > MAX_WRAPPINGS) throw new TooMuchInput(`packed more than ${MAX_WRAPPINGS} times over`);
-    const content = await peek(bytes).catch((error: unknown) => orStray(member, error));
+    const content = await peek(bytes).catch((error: unknown) => ignoreIfStray(member, error));
     if (!content) return;
     if (content.head[0] === 0x1f && content.head[1] === 0x8b)
-      await unwrap(member, outer.meter.gunzipped(content.bytes), inner);
+      await unwrap(member, outer.limiter.gunzipped(content.bytes), inner);
     else if (content.head.toString("latin1", 257, 262) === "ustar") await visitArchive(member, content.bytes, inner);
     else await outer.visit(member, content);
   } catch (error) {
-    throw named(member.name, error);
+    throw withFileName(member.name, error);
   }
 }
 
-/** Damaged gzip that shows nothing of its content matters only if its name promises objects. */
-function orStray({ isNamed, path }: Member, error: unknown): undefined {
-  const isPromising =
-    isNamed || expectationFor(path)?.kind !== undefined || /\.(json|ya?ml|tar|tgz)(\.gz)?$/.test(path);
-  if (isPromising || !(error instanceof SyntaxFault) || error instanceof TooMuchInput) throw error;
+/** Damaged gzip that shows nothing of its content matters only if its name says that it holds objects. */
+function ignoreIfStray({ isNamed, path }: Member, error: unknown): undefined {
+  const shouldHoldObjects =
+    isNamed || placeInDump(path)?.kind !== undefined || /\.(json|ya?ml|tar|tgz)(\.gz)?$/.test(path);
+  if (shouldHoldObjects || !(error instanceof SyntaxFault) || error instanceof TooMuchInput) throw error;
 }
 
 async function visitArchive(archive: Member, bytes: Bytes, unwrapping: Unwrapping): Promise<void> {
@@ -113,23 +113,23 @@ async function visitArchive(archive: Member, bytes: Bytes, unwrapping: Unwrappin
     try {
       yield* pieces;
     } catch (error) {
-      if (error instanceof SyntaxFault || codeOf(error)?.startsWith("E")) throw named(archive.name, error);
+      if (error instanceof SyntaxFault || codeOf(error)?.startsWith("E")) throw withFileName(archive.name, error);
       const fault = messageOf(error).includes("end of data") ? "ends too early" : "is damaged";
-      throw named(archive.name, new SyntaxFault(`a tar archive that ${fault}`));
+      throw withFileName(archive.name, new SyntaxFault(`a tar archive that ${fault}`));
     }
   }
   for await (const entry of explained(entries)) {
     const { name, type } = entry.header;
     const content = explained(entry as Bytes)[Symbol.asyncIterator]();
     const member = { name: `${name} in ${archive.name}`, path: `/${name}`, isNamed: false };
-    if (type === "file" && !isClutter(member.path))
+    if (type === "file" && !isAlwaysSkipped(member.path))
       await unwrap(member, { [Symbol.asyncIterator]: () => content }, unwrapping);
     // The next entry comes only after the rest of this one.
     while (!(await content.next()).done);
   }
 }
 
-/** A fault with its file's name, which only lacks the advice. */
+/** An error that names its file. `visitPath` adds the advice. */
 class FileFault extends Error {
   readonly sort: keyof Advice;
 
@@ -139,7 +139,7 @@ class FileFault extends Error {
   }
 }
 
-function named(name: string, error: unknown): Error {
+function withFileName(name: string, error: unknown): Error {
   if (error instanceof SyntaxFault) return new FileFault("unusable", `${name} is ${error.message}`);
   if (error instanceof ShapeError) return new FileFault("unusable", `cannot use ${name}: ${error.message}`);
   const isSystemError = error instanceof Error && "syscall" in error;

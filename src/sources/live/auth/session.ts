@@ -51,8 +51,8 @@ export class Session {
     if (login) login.hasWorked = true;
   }
 
-  /** After a 401: whether to try again, as the credentials worked before and new ones can be had. */
-  renews(route: Route): boolean {
+  /** Whether to retry after a 401. If the credentials once worked and can be renewed, this drops them and says yes. */
+  shouldRenew(route: Route): boolean {
     const login = this.#logins.get(route);
     if (!login?.hasWorked || login.expires === undefined) return false;
     if (this.#current === login) this.#current = undefined;
@@ -63,13 +63,14 @@ export class Session {
     for (const { agent } of this.#logins.keys()) agent.destroy();
   }
 
-  /** A failure stays pending, so that nobody is prompted again. */
+  /** A failed login stays in `#pending`, so later requests get the same error and the user is not prompted again. */
   async #logIn(): Promise<Route> {
     this.#options.onLogin();
     try {
       const { user, expires } = await obtainCredentials(this.target, this.#options.overrides, this.#env);
       const route = await openRoute(this.target, user, this.proxy, this.#env);
-      this.#logins.set(route, (this.#current = { route, expires, hasWorked: false }));
+      this.#current = { route, expires, hasWorked: false };
+      this.#logins.set(route, this.#current);
       this.#pending = undefined;
       return route;
     } catch (error) {

@@ -28,6 +28,13 @@ interface LookOptions {
   readonly onDone: (count: number) => void;
 }
 
+/** How the commands on one node have fared so far. */
+interface NodeHistory {
+  hasAnswered: boolean;
+  failures: number;
+  lastError?: unknown;
+}
+
 type Run = (container: Container, ...command: string[]) => Promise<string | undefined>;
 
 /** Reads the address variables and /etc/hosts of running containers, with commands that change nothing. */
@@ -37,21 +44,24 @@ export function lookInside(
   { wanted, timeoutMs = COMMAND_TIMEOUT_MS, onDone }: LookOptions,
 ): Promise<[Pod, PodView][]> {
   const refusals = new Map<string, unknown>();
-  const failures = new Map<string | undefined, { count: number; error?: unknown }>();
+  const nodes = new Map<string | undefined, NodeHistory>();
   let done = 0;
   return pLimit(MAX_CONCURRENT_PODS).map(pods, async (pod): Promise<[Pod, PodView]> => {
-    const node = failures.get(pod.nodeName) ?? { count: 0 };
-    failures.set(pod.nodeName, node);
+    const node = nodes.get(pod.nodeName) ?? { hasAnswered: false, failures: 0 };
+    nodes.set(pod.nodeName, node);
     const run: Run = async ({ name }, ...command) => {
       if (refusals.has(pod.namespace)) throw refusals.get(pod.namespace);
-      if (node.count >= MAX_FAILURES_PER_NODE) throw node.error;
+      if (!node.hasAnswered && node.failures >= MAX_FAILURES_PER_NODE) throw node.lastError;
       try {
         const output = await execIn(session, { pod, container: name, command, timeoutMs });
-        node.count = -Infinity;
+        node.hasAnswered = true;
         return output;
       } catch (error) {
         if (hasStatus(error, 403) && error.detail?.includes("cannot")) refusals.set(pod.namespace, error);
-        else if (!hasGone(error)) Object.assign(node, { count: node.count + 1, error });
+        else if (!hasGone(error)) {
+          node.failures++;
+          node.lastError = error;
+        }
         throw error;
       }
     };

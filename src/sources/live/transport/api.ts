@@ -9,7 +9,7 @@ import { part, text } from "../../decode/fields.ts";
 import { plainReason } from "../../system-error.ts";
 import type { Session } from "../auth/session.ts";
 import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
-import { get, type Patience, type Reply, type Request } from "./http.ts";
+import { get, type Timeouts, type Reply, type Request } from "./http.ts";
 
 const MAX_CONNECTIONS = 8;
 const MAX_RETRIES = 10;
@@ -18,23 +18,23 @@ const MAX_REDIRECTS = 10;
 const MAX_RETRY_WAIT_MS = 60_000;
 const DROPPED_BACKOFF_MS = 50;
 /** The apiserver itself gives up on a request after 60 s. */
-const PATIENCE: Patience = { headers: 70_000, silence: 30_000, total: 300_000 };
+const TIMEOUTS: Timeouts = { headers: 70_000, silence: 30_000, total: 300_000 };
 /** kubectl's limit for connecting. */
-const FIRST_CONTACT: Patience = { ...PATIENCE, headers: 30_000 };
+const FIRST_REQUEST_TIMEOUTS: Timeouts = { ...TIMEOUTS, headers: 30_000 };
 
 export interface APIOptions {
   /** Replaces all limits on a request's time. */
   readonly requestTimeoutMs?: number;
-  /** Is told each of the server's warnings once. */
+  /** Called with each of the server's warnings once. */
   readonly onWarning: (text: string) => void;
-  /** Is told of each request as it ends, in a line without credentials. */
+  /** Called as each request ends, with a line without credentials. */
   readonly onRequest?: (line: string) => void;
 }
 
 interface RequestOptions extends Pick<Request, "onStart"> {
   readonly parameters?: Readonly<Record<string, string | undefined>>;
   readonly accept?: string;
-  readonly patience?: Patience;
+  readonly timeouts?: Timeouts;
 }
 
 /** Answers from one apiserver, retried where kubectl retries. */
@@ -42,7 +42,7 @@ export class API {
   readonly session: Session;
   readonly #options: APIOptions;
   readonly #closing = new AbortController();
-  readonly #inTurn = pLimit(MAX_CONNECTIONS);
+  readonly #limitConcurrency = pLimit(MAX_CONNECTIONS);
   readonly #warnings = new Set<string>();
   #serverTime?: Time;
 
@@ -52,15 +52,18 @@ export class API {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  /** By the server's clock, as of its latest answer. */
+  /** The time by the server's clock, as of its latest answer. */
   now(): Time {
     return this.#serverTime ?? Date.now();
   }
 
-  /** The first request, so that a bad address or credential gets one message. Gives the server's version. */
-  async greet(): Promise<string | undefined> {
+  /** Gets the server's version. Call it first, so that a bad address or credential is reported only once. */
+  async fetchVersion(): Promise<string | undefined> {
     try {
-      const version = v.safeParse(part({ gitVersion: text }), await this.json("/version", { patience: FIRST_CONTACT }));
+      const version = v.safeParse(
+        part({ gitVersion: text }),
+        await this.json("/version", { timeouts: FIRST_REQUEST_TIMEOUTS }),
+      );
       return version.success ? version.output.gitVersion : undefined;
     } catch (error) {
       // Some gateways pass only the resource paths. A server that is busy, or speaks HTTPS, says so on every path.
@@ -79,7 +82,7 @@ export class API {
     let waitedMs = 0;
     for (let retries = 0; ; retries++) {
       const mayRetry = retries < MAX_RETRIES;
-      const reply = await this.#inTurn(() => this.#send(request)).catch((error: unknown) => {
+      const reply = await this.#limitConcurrency(() => this.#send(request)).catch((error: unknown) => {
         if (!mayRetry || !isDropped(error)) throw error;
       });
       if (reply?.status === 200) return reply.body;
@@ -101,7 +104,7 @@ export class API {
 
   #request(
     path: string,
-    { parameters = {}, accept = "application/json", patience = PATIENCE, onStart }: RequestOptions,
+    { parameters = {}, accept = "application/json", timeouts = TIMEOUTS, onStart }: RequestOptions,
   ): Request {
     const { server, cluster } = this.session.target;
     const url = new URL(server);
@@ -111,7 +114,7 @@ export class API {
     return {
       url,
       headers: { Accept: accept, ...(!cluster["disable-compression"] && { "Accept-Encoding": "gzip" }) },
-      patience: limit === undefined ? patience : { headers: limit, silence: limit, total: limit },
+      timeouts: limit === undefined ? timeouts : { headers: limit, silence: limit, total: limit },
       signal: this.#closing.signal,
       onStart,
     };
@@ -124,7 +127,7 @@ export class API {
     this.#serverTime = Date.parse(reply.headers.date ?? "") || this.#serverTime;
     this.#passOnWarnings(reply.headers.warning ?? "");
     if (reply.status !== 401) this.session.accepted(route);
-    else if (this.session.renews(route)) return this.#send(request);
+    else if (this.session.shouldRenew(route)) return this.#send(request);
     else throw unauthorized(this.session);
     const { location = "" } = reply.headers;
     if (!REDIRECTS.includes(reply.status) || !URL.canParse(location, request.url.href)) return reply;

@@ -13,16 +13,16 @@ export class StatusError extends Error {
   readonly status: number;
   /** The apiserver's own words. A proxy's error page has none. */
   readonly detail?: string;
-  readonly isPage: boolean;
+  readonly isWebPage: boolean;
 
-  constructor({ status, body }: Pick<Reply, "status" | "body">, aftermath: string = "") {
+  constructor({ status, body }: Pick<Reply, "status" | "body">, suffix: string = "") {
     const detail = messageIn(body);
-    const isPage = /^\s*</.test(body.toString("latin1", 0, 100));
-    const words = detail ? ` ${quotedMessage(detail)}` : isPage ? " with a web page, as a proxy would" : "";
-    super(`the server answered ${status}${words}${aftermath}`);
+    const isWebPage = /^\s*</.test(body.toString("latin1", 0, 100));
+    const words = detail ? ` ${quotedMessage(detail)}` : isWebPage ? " with a web page, as a proxy would" : "";
+    super(`the server answered ${status}${words}${suffix}`);
     this.status = status;
     this.detail = detail;
-    this.isPage = isPage;
+    this.isWebPage = isWebPage;
   }
 }
 

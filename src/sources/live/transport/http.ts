@@ -12,7 +12,7 @@ export interface Reply {
 }
 
 /** How long to wait, in milliseconds: for the headers, for each piece of the body, and for all of it. */
-export interface Patience {
+export interface Timeouts {
   readonly headers: number;
   readonly silence: number;
   readonly total: number;
@@ -21,19 +21,19 @@ export interface Patience {
 export interface Request {
   readonly url: URL;
   readonly headers: OutgoingHttpHeaders;
-  readonly patience: Patience;
+  readonly timeouts: Timeouts;
   readonly signal: AbortSignal;
-  /** Is shown the start of the body, before the rest has come. */
+  /** Called with the start of the body, before the rest has come. */
   readonly onStart?: (start: Buffer) => void;
 }
 
-/** A JavaScript string ends a little above this. */
+/** The longest string that V8 allows is only a little longer than this. */
 const MAX_RESPONSE_BYTES = 500_000_000;
 const START_BYTES = 2000;
-const MAX_ROOM_BYTES = 32_000_000;
+const MAX_CHUNK_BYTES = 32_000_000;
 
-/** The plugin's only plain request, and it is a GET. */
-export function get({ url, headers, patience, signal, onStart }: Request, route: Route): Promise<Reply> {
+/** Sends a GET. Apart from the WebSocket of --exec, the plugin makes no other kind of request. */
+export function get({ url, headers, timeouts, signal, onStart }: Request, route: Route): Promise<Reply> {
   const timers: NodeJS.Timeout[] = [];
   const reply = new Promise<Reply>((resolve, reject) => {
     const request = (url.protocol === "http:" ? http : https).get(url, {
@@ -41,16 +41,16 @@ export function get({ url, headers, patience, signal, onStart }: Request, route:
       headers: { ...route.headers, ...headers },
       signal,
     });
-    const giveUpAfter = (ms: number, lack: string): NodeJS.Timeout => {
+    const giveUpAfter = (ms: number, complaint: string): NodeJS.Timeout => {
       const timer = setTimeout(() => {
-        reject(new Error(`${lack} ${ms / 1000} s`));
+        reject(new Error(`${complaint} ${ms / 1000} s`));
         request.destroy();
       }, ms);
       timers.push(timer.unref());
       return timer;
     };
-    giveUpAfter(patience.total, "no complete answer within");
-    const untilHeaders = giveUpAfter(patience.headers, "no answer within");
+    giveUpAfter(timeouts.total, "no complete answer within");
+    const untilHeaders = giveUpAfter(timeouts.headers, "no answer within");
     request.on("error", reject);
     // The agent would pass the proxy's refusal off as the server's answer.
     request.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
@@ -58,7 +58,7 @@ export function get({ url, headers, patience, signal, onStart }: Request, route:
     });
     request.on("response", (response) => {
       clearTimeout(untilHeaders);
-      const untilNextPiece = giveUpAfter(patience.silence, "the answer stalled for");
+      const untilNextPiece = giveUpAfter(timeouts.silence, "the answer stalled for");
       readBody(response, () => untilNextPiece.refresh(), onStart).then(
         (body) => resolve({ status: response.statusCode ?? 0, headers: response.headers, body }),
         reject,
@@ -89,7 +89,7 @@ async function readBody(response: IncomingMessage, onPiece: () => void, onStart:
 async function unzipped(body: Buffer): Promise<Buffer> {
   // gzip ends in the size of its content. Room for all of that saves a copy, and thousands of calls into zlib.
   const stated = body.length < 4 ? 0 : body.readUInt32LE(body.length - 4);
-  const chunkSize = Math.min(stated, MAX_ROOM_BYTES) + constants.Z_MIN_CHUNK;
+  const chunkSize = Math.min(stated, MAX_CHUNK_BYTES) + constants.Z_MIN_CHUNK;
   try {
     return await promisify(gunzip)(body, { chunkSize, maxOutputLength: MAX_RESPONSE_BYTES });
   } catch (error) {

@@ -19,19 +19,21 @@ function proxyURL(address: string, setting: string): URL {
   throw new Problem(`${setting} is no http, https or socks5 URL`, "Write it as http://HOST:PORT.");
 }
 
-/** Without the brackets of an IPv6 address. */
+/** The host name, without the brackets of an IPv6 address. */
 export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|\]$/g, "");
 }
 
 function isExempt(server: URL, noProxy: string): boolean {
-  const [host, port] = [hostOf(server), server.port || (server.protocol === "https:" ? "443" : "80")];
+  const host = hostOf(server);
+  const port = server.port || (server.protocol === "https:" ? "443" : "80");
   const ip = parseIP(host);
   if (host === "localhost" || (ip && localScope(ip) === "loopback")) return true;
   return noProxy.split(",").some((piece) => {
     const entry = piece.trim().toLowerCase();
     const range = parseCIDR(entry);
-    if (entry === "*" || range) return !range || (ip !== undefined && contains(range, ip));
+    if (entry === "*") return true;
+    if (range) return ip !== undefined && contains(range, ip);
     const [, name = entry, entryPort = port] = /^\[(.*)\]:(\d+)$/.exec(entry) ?? /^([^:]*):(\d+)$/.exec(entry) ?? [];
     if (name === "" || entryPort !== port) return false;
     if (ip) return parseIP(name)?.text === ip.text;

@@ -42,7 +42,7 @@ export async function openRoute(target: Target, user: User, proxy: URL | undefin
   if (server.protocol === "http:") return route;
 
   const name = cluster["tls-server-name"] ?? hostOf(server);
-  // One by one, or a damaged certificate would hide those after it.
+  // The certificates are passed separately, because in one bundle a damaged one would hide those after it.
   const ca = options.ca?.toString().split(/(?=-----BEGIN )/) ?? (rejectUnauthorized ? systemRoots(env) : undefined);
   return {
     ...route,

@@ -1,11 +1,11 @@
 import { SyntaxFault } from "../../../util/syntax.ts";
 
 /** Takes a text's documents, with the items of a list one by one, so that no list is ever held whole. */
-export interface Sink {
-  /** What a document has said before its items begin. */
+export interface DocumentSink {
+  /** Called when a list begins, with the fields that precede its items. */
   listStart(head: unknown): void;
   item(value: unknown, line: number): void;
-  /** The document, less the items that came before it. */
+  /** Called at the end of a document. The value lacks the items that were passed to `item`. */
   document(value: unknown, line: number): void;
 }
 
@@ -14,7 +14,7 @@ export interface Splitter {
   end(): void;
 }
 
-/** etcd stores at most 1.5 MB for an object, and indentation makes ten times that of it. */
+/** etcd stores at most 1.5 MB for an object, but indented text can be ten times as large. */
 const MAX_OBJECT_BYTES = 32_000_000;
 
 export function checkObjectSize(bytes: number, line: number): void {

@@ -4,11 +4,15 @@ import type { Time } from "../../util/time.ts";
 import { quoted } from "../../util/words.ts";
 import { isRecord, ShapeError } from "../decode/fields.ts";
 import type { Collection } from "./collection.ts";
-import type { Expectation } from "./dumps/layout.ts";
+import type { ObjectFile } from "./dumps/classify.ts";
+import { FileCoverage } from "./dumps/coverage.ts";
 import { Backlog } from "./parse/backlog.ts";
-import type { Sink } from "./parse/splitter.ts";
+import type { DocumentSink } from "./parse/document-sink.ts";
 import { readRecord } from "./snapshot-record.ts";
 import { newestEvent } from "./timestamps.ts";
+
+/** The groups of Kubernetes' own stored objects: those without a dot, and those under k8s.io other than audit logs. */
+const BUILT_IN_GROUP = /^[^.]*$|^(?!audit\.).*\.k8s\.io$/;
 
 interface Type {
   readonly kind: string;
@@ -24,30 +28,20 @@ class Contents {
   newestEvent: Time = -Infinity;
 }
 
-/** Puts the objects of one file's documents into the collection, and tells it what they cover. */
-export class DocumentReader implements Sink {
-  /** Whether the file has shown an object that rules use, so that it is no stray. */
+/** Puts the objects of one file's documents into the collection. */
+export class ObjectReader implements DocumentSink {
+  /** Whether the file has held a snapshot's record, or an object that rules use. */
   hasObjects = false;
-  documents = 0;
+  documentCount = 0;
   readonly #collection: Collection;
-  readonly #expected?: Expectation;
-  /** The kind of a bare array's items, if they do not say. */
-  readonly #namedKind?: Kind;
-  readonly #isNamed: boolean;
-  readonly #sliceNamespaces = new Set<string>();
-  #hasServices = false;
+  readonly #file: ObjectFile;
+  readonly #coverage: FileCoverage;
   #contents = new Contents();
 
-  constructor(
-    collection: Collection,
-    expected: Expectation | undefined,
-    namedKind: Kind | undefined,
-    isNamed: boolean,
-  ) {
-    this.#isNamed = isNamed;
+  constructor(collection: Collection, file: ObjectFile) {
     this.#collection = collection;
-    this.#expected = expected;
-    this.#namedKind = namedKind;
+    this.#file = file;
+    this.#coverage = new FileCoverage(collection, file.place);
   }
 
   listStart(head: unknown): void {
@@ -62,7 +56,7 @@ export class DocumentReader implements Sink {
 
   document(value: unknown, line: number): void {
     if (value === null) return;
-    this.documents++;
+    this.documentCount++;
     const contents = this.#contents;
     if (!Array.isArray(value) && !isRecord(value))
       throw fault(line, "it holds something other than Kubernetes objects");
@@ -72,10 +66,12 @@ export class DocumentReader implements Sink {
         throw fault(line, "the list has no kind, so it was cut short");
       if (!value.kind) throw fault(line, "a document has no kind");
     }
-    const itemType = Array.isArray(value) ? this.#namedKind && { kind: this.#namedKind } : itemTypeOf(value);
+    // A bare array has no kind, so the path of the file has to supply it.
+    const { impliedKind } = this.#file;
+    const itemType = Array.isArray(value) ? impliedKind && { kind: impliedKind } : itemTypeOf(value);
     for (const [item, itemLine] of contents.untyped.entries()) this.#add(item, itemLine, itemType);
     this.#add(value, line, itemType);
-    this.#cover(isRecord(value) ? value : {}, itemType);
+    this.#endDocument(isRecord(value) ? value : {}, itemType);
     this.#contents = new Contents();
   }
 
@@ -99,13 +95,13 @@ export class DocumentReader implements Sink {
   #addObject(raw: Record<string, unknown>, type: Type, line: number): void {
     const kind = kindInUse(type);
     // Custom resources give the same field names other meanings, such as a scheduled startTime.
-    const time = kind || /^[^.]*$|^(?!audit\.).*\.k8s\.io$/.test(groupOf(type) ?? "") ? newestEvent(raw) : -Infinity;
+    const time = kind || BUILT_IN_GROUP.test(groupOf(type) ?? "") ? newestEvent(raw) : -Infinity;
     this.#contents.newestEvent = Math.max(this.#contents.newestEvent, time);
     if (!kind) {
       refuseMisspelt(type, line);
       return;
     }
-    if (kind === "Service" && !this.#isNamed && isUnapplied(raw)) return;
+    if (kind === "Service" && this.#file.expectation !== "named by the user" && isUnapplied(raw)) return;
     this.hasObjects = true;
     try {
       const { namespace } = this.#collection.add(kind, raw, time);
@@ -116,35 +112,21 @@ export class DocumentReader implements Sink {
     }
   }
 
-  /** Files do not say which namespaces were asked for, so only those that appear in them count as read. */
-  #cover(document: Record<string, unknown>, itemType: Type | undefined): void {
-    const { namespaces, newestEvent } = this.#contents;
+  /** A snapshot's record states its time and what it covers. For any other document both are inferred. */
+  #endDocument(document: Record<string, unknown>, itemType: Type | undefined): void {
     const record = readRecord(document);
-    this.hasObjects ||= record !== undefined;
     if (record) {
+      this.hasObjects = true;
       this.#collection.addRecord(record);
       return;
     }
-    this.#collection.noteEvent(newestEvent);
-    const isOnePage = isRecord(document.metadata) && Boolean(document.metadata.continue);
-    if (isOnePage || this.#expected?.holds === "object") return;
-
-    const { kind: expectedKind, namespace: expectedNamespace } = this.#expected ?? {};
-    const listed = itemType ? kindInUse(itemType) : isList(document) ? expectedKind : undefined;
-    if (listed && !namespaces.has(listed)) this.#collection.coverEmpty(listed, expectedNamespace);
-    for (const [kind, seen] of namespaces) this.#collection.cover(kind, KINDS[kind].isNamespaced ? [...seen] : "all");
-    if (expectedNamespace === undefined) this.#coverSlices();
-  }
-
-  /**
-   * A namespace without any slice is the very fault that a stopped controller leaves. But it is proof only if the slices
-   * were saved together with the Services, or from more namespaces than one.
-   */
-  #coverSlices(): void {
-    const { namespaces } = this.#contents;
-    for (const namespace of namespaces.get("EndpointSlice") ?? []) this.#sliceNamespaces.add(namespace);
-    this.#hasServices ||= namespaces.has("Service");
-    if (this.#sliceNamespaces.size > (this.#hasServices ? 0 : 1)) this.#collection.cover("EndpointSlice", "all");
+    this.#collection.noteEvent(this.#contents.newestEvent);
+    const kindByPlace = isList(document) ? this.#file.place?.kind : undefined;
+    this.#coverage.addDocument({
+      namespaces: this.#contents.namespaces,
+      listedKind: itemType ? kindInUse(itemType) : kindByPlace,
+      isOnePage: isRecord(document.metadata) && Boolean(document.metadata.continue),
+    });
   }
 }
 
@@ -152,7 +134,7 @@ function fault(line: number, what: string): ShapeError {
   return new ShapeError(`at line ${line}, ${what}`);
 }
 
-/** A manifest beside a dump. An apiserver gives every Service a UID, and a ClusterIP or `None`. */
+/** Whether a Service is a manifest that was never applied. An apiserver gives every Service a UID, and a ClusterIP or `None`. */
 function isUnapplied({ metadata, spec }: Record<string, unknown>): boolean {
   const isStored =
     isRecord(metadata) && Boolean(metadata.uid ?? metadata.creationTimestamp ?? metadata.resourceVersion);
@@ -163,13 +145,13 @@ function isList({ kind, items }: Record<string, unknown>): boolean {
   return typeof kind === "string" && kind.endsWith("List") && items !== undefined;
 }
 
-/** Undefined for a plain `List`, whose items name their own. */
+/** The type of the items of a list such as `PodList`. A plain `List` has none, as each item names its own. */
 function itemTypeOf(list: unknown): Type | undefined {
   const kind = isRecord(list) && typeof list.kind === "string" ? /^(.+)List$/.exec(list.kind)?.[1] : undefined;
   return kind === undefined ? undefined : { kind, apiVersion: (list as Type).apiVersion };
 }
 
-/** Undefined if the object does not say. */
+/** The API group, or undefined if the object has no apiVersion. */
 function groupOf({ apiVersion }: Type): string | undefined {
   return typeof apiVersion === "string" ? apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/"))) : undefined;
 }
@@ -181,9 +163,10 @@ function refuseMisspelt(type: Type, line: number): void {
   if (meant) throw fault(line, `the kind ${quoted(type.kind)} should be spelt ${meant}`);
 }
 
-/** Other groups have kinds named Service, Node and IPAddress too. */
+/** The kind, if rules use it. The group matters, because other groups also have kinds named Service, Node and IPAddress. */
 function kindInUse(type: Type): Kind | undefined {
-  const [{ kind }, group] = [type, groupOf(type)];
+  const { kind } = type;
+  const group = groupOf(type);
   if (!isKind(kind)) return undefined;
   return group === undefined || group === KINDS[kind].group || (kind === "Event" && group === "events.k8s.io")
     ? kind

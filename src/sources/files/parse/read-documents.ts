@@ -3,14 +3,14 @@ import type { Bytes } from "../unpack/bytes.ts";
 import type { Format } from "./detect.ts";
 import { JSONSplitter } from "./json-splitter.ts";
 import { withoutLogs } from "../unpack/logs.ts";
-import type { Sink } from "./splitter.ts";
+import type { DocumentSink } from "./document-sink.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
 /** Hands a text's documents to the sink. */
-export async function split(
+export async function readDocuments(
   bytes: Bytes,
   { syntax, offset, line }: Format,
-  sink: Sink,
+  sink: DocumentSink,
   yaml?: YAMLParser,
 ): Promise<void> {
   const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line, yaml);

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
 import { checked, list, number, part, text } from "../decode/fields.ts";
 import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
-import { glimpseToken, isProtobuf, protobufList } from "./protobuf-envelope.ts";
+import { peekToken, isProtobuf, protobufList } from "./protobuf-envelope.ts";
 import { MESSAGES } from "../protobuf/messages.ts";
 import { parseJSON } from "../../util/syntax.ts";
 import type { API } from "./transport/api.ts";
@@ -28,7 +28,7 @@ export interface List {
   readonly isComplete: boolean;
 }
 
-/** A continue token expires within minutes. The list then starts again, and after a second time goes without pages. */
+/** Starts again if a continue token expires, which takes minutes. After a second expiry, it reads without paging. */
 export async function readList(api: API, request: ListRequest): Promise<List> {
   const unlessExpired = (error: unknown): undefined => {
     if (!hasStatus(error, 410)) throw error;
@@ -44,18 +44,18 @@ interface Fetch {
   readonly token?: string;
   readonly body: Promise<Buffer>;
   /** The next page's token, as soon as the start of the body shows it. Only a guess, as a retry can change it. */
-  readonly glimpse: Promise<string | undefined>;
+  readonly peekedToken: Promise<string | undefined>;
 }
 
 function fetchPage(api: API, { kind, path, selectors, pageSize }: ListRequest, token?: string): Fetch {
   const accept = `${MESSAGES[kind] ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
   const parameters = { ...selectors, limit: pageSize > 0 ? String(pageSize) : undefined, continue: token };
-  let show: (token?: string) => void = () => {};
-  const glimpse = new Promise<string | undefined>((resolve) => (show = resolve));
-  const body = api.bytes(path, { accept, parameters, onStart: (start) => show(glimpseToken(start)) });
-  // This also keeps a page that nobody waits for any more from failing the process.
-  void body.catch(() => {}).finally(show);
-  return { token, body, glimpse };
+  let resolveToken: (token?: string) => void = () => {};
+  const peekedToken = new Promise<string | undefined>((resolve) => (resolveToken = resolve));
+  const body = api.bytes(path, { accept, parameters, onStart: (start) => resolveToken(peekToken(start)) });
+  // A short or failed body shows no token. The catch also keeps an abandoned page from ending the process.
+  void body.catch(() => {}).finally(resolveToken);
+  return { token, body, peekedToken };
 }
 
 async function readPages(api: API, request: ListRequest): Promise<List> {
@@ -63,10 +63,10 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
   const objects = new Map<string, ClusterObject>();
   const tokens = new Set<string>();
   // The server works on the next page while this one is received and decoded.
-  const ahead = (token: string | undefined): Fetch | undefined =>
+  const prefetch = (token: string | undefined): Fetch | undefined =>
     token !== undefined && limit === Infinity ? fetchPage(api, request, token) : undefined;
   for (let current = fetchPage(api, request); ;) {
-    let next = ahead(await current.glimpse);
+    let next = prefetch(await current.peekedToken);
     const { metadata, items } = openPage(
       kind,
       await current.body.catch((error: unknown) => {
@@ -76,8 +76,8 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
     );
     // A short or empty page is not the end; only the lack of a token is.
     const token = metadata.continue;
-    if (token !== undefined) admit(token, tokens, objects.size);
-    if (next?.token !== token) next = ahead(token);
+    if (token !== undefined) checkProgress(token, tokens, objects.size);
+    if (next?.token !== token) next = prefetch(token);
     await yieldToNetwork();
     for (const item of items) {
       const object = decode(kind, item);
@@ -90,9 +90,10 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
   }
 }
 
-function admit(token: string, earlier: Set<string>, objectCount: number): void {
+function checkProgress(token: string, earlier: Set<string>, objectCount: number): void {
   if (earlier.has(token)) throw new Error("the server keeps sending the same page");
-  if (earlier.add(token).size >= MAX_PAGES)
+  earlier.add(token);
+  if (earlier.size >= MAX_PAGES)
     throw new Error(`the list does not end within ${MAX_PAGES.toLocaleString("en")} pages; try a larger --chunk-size`);
   if (objectCount > MAX_OBJECTS)
     throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
