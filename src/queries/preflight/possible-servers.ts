@@ -5,27 +5,30 @@ import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { unique } from "../../util/collections.ts";
 import type { Release } from "../../model/release.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Server } from "../../replay/apiserver/service-write/terms.ts";
+import type { Server } from "../../replay/apiserver/service-write/server.ts";
 import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
 
-/** One way that the apiserver could be. `given` says how, where it is not the only one. */
+/** One configuration that the apiserver could have. For a less likely one, `given` words the assumption. */
 export interface Possibility extends Omit<Server, "holderOf"> {
   readonly given?: string;
 }
 
-const CURRENT = { minor: 34, patch: 0 };
-const WITH_THE_PANIC = { minor: 21, patch: 2 };
+const ASSUMED_RELEASE = { minor: 34, patch: 0 };
+const RELEASE_THAT_PANICS = { minor: 21, patch: 2 };
 
-/** The likeliest, and for each hidden fact one that differs from it in that. */
-export function possibleServers(cluster: Snapshot): {
-  likeliest: Possibility;
-  otherFamilies?: Possibility;
-  otherRelease?: Possibility;
-} {
+export interface PossibleServers {
+  readonly likeliest: Possibility;
+  /** The same apiserver with a second family, if the cluster could have one unseen. */
+  readonly otherFamilies?: Possibility;
+  /** The same apiserver at an older release, if its exact release is not known. */
+  readonly otherRelease?: Possibility;
+}
+
+export function possibleServers(cluster: Snapshot): PossibleServers {
   const [oldest] = serverReleases(cluster).toSorted((a, b) => a.minor - b.minor || (a.patch ?? 0) - (b.patch ?? 0));
   const { families, isCertain } = familiesOf(cluster);
   const likeliest = {
-    release: oldest ? exact(oldest, Infinity) : CURRENT,
+    release: oldest ? withPatch(oldest, Infinity) : ASSUMED_RELEASE,
     families,
     ranges: serviceRanges(cluster)?.ranges,
   };
@@ -43,15 +46,15 @@ export function possibleServers(cluster: Snapshot): {
       oldest?.patch === undefined
         ? {
             ...likeliest,
-            release: oldest ? exact(oldest, 0) : WITH_THE_PANIC,
+            release: oldest ? withPatch(oldest, 0) : RELEASE_THAT_PANICS,
             given: `the apiserver is ${oldest ? `1.${oldest.minor}.0` : "as old as 1.21.2"} (pass --server-version)`,
           }
         : undefined,
   };
 }
 
-function exact({ minor, patch }: Release, otherwise: number): Required<Release> {
-  return { minor, patch: patch ?? otherwise };
+function withPatch({ minor, patch }: Release, defaultPatch: number): Required<Release> {
+  return { minor, patch: patch ?? defaultPatch };
 }
 
 function familiesOf(cluster: Snapshot): { families: Server["families"]; isCertain: boolean } {
@@ -63,14 +66,19 @@ function familiesOf(cluster: Snapshot): { families: Server["families"]; isCertai
     cluster.get("ServiceCIDR", "kubernetes")?.cidrs.flatMap((text) => parseCIDR(text) ?? []) ??
     serviceRanges(cluster)?.ranges;
   const seen: Family[] = (configured ?? services.flatMap(clusterIPs)).map(({ family }) => family);
+  // The Service default/kubernetes always has the primary family.
   const own = kubernetes
     ? clusterIPs(kubernetes)
         .map(({ family }) => family)
         .filter((family) => seen.includes(family))
     : [];
   const [primary = "IPv4", ...others] = unique([...own, ...seen]);
-  const wasDenied = services.some(
+  // A PreferDualStack Service with one ClusterIP shows that there was no second range to give it another.
+  const showsSingleStack = services.some(
     (service) => service.ipFamilyPolicy === "PreferDualStack" && clusterIPs(service).length === 1,
   );
-  return { families: [primary, ...others], isCertain: configured !== undefined || others.length > 0 || wasDenied };
+  return {
+    families: [primary, ...others],
+    isCertain: configured !== undefined || others.length > 0 || showsSingleStack,
+  };
 }

@@ -2,16 +2,11 @@ import { parseIP } from "../../address/ip.ts";
 import { NEW_NODE_PORT, type ServiceManifest, type ServiceSpec, type StoredService } from "../../model/service-spec.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { heldIPs, heldNodePorts } from "../../replay/apiserver/service-write/claims.ts";
-import { isUnbound } from "../../replay/apiserver/service-write/families.ts";
+import { isHeadlessWithoutSelector } from "../../replay/apiserver/service-write/families.ts";
 import { applied } from "../../replay/apiserver/service-write/merge.ts";
-import {
-  isHeadless,
-  isSame,
-  Panic,
-  RECREATE,
-  Refusal,
-  type Server,
-} from "../../replay/apiserver/service-write/terms.ts";
+import { Panic, RECREATE, Refusal } from "../../replay/apiserver/service-write/refusal.ts";
+import type { Server } from "../../replay/apiserver/service-write/server.ts";
+import { isHeadless, isSame } from "../../replay/apiserver/service-write/spec.ts";
 import { checkName } from "../../replay/apiserver/service-write/validation.ts";
 import { stored } from "../../replay/apiserver/service-write/write.ts";
 import { quoted } from "../../util/words.ts";
@@ -35,7 +30,7 @@ export function predict(manifest: ServiceManifest, live: StoredService | undefin
     checkName(manifest.name);
     const after = stored(applied(manifest.spec, live), live?.spec, server);
     if (!live) return { outcome: "created", after };
-    const ignored = ignoredWish(manifest.spec, live, after, server);
+    const ignored = ignoredRemoval(manifest.spec, live, after, server);
     if (ignored) return { outcome: "no-effect", after, ...ignored };
     return { outcome: changedFields(live.spec, after).length > 0 ? "changed" : "unchanged", after };
   } catch (error) {
@@ -44,8 +39,8 @@ export function predict(manifest: ServiceManifest, live: StoredService | undefin
   }
 }
 
-/** Where the manifest no longer asks for something, yet the Service keeps what a new one would not have. */
-function ignoredWish(
+/** Finds a field that the manifest leaves out to no effect, because the apiserver keeps its old value. */
+function ignoredRemoval(
   manifest: ServiceSpec,
   { spec: before, lastApplied }: StoredService,
   after: ServiceSpec,
@@ -62,7 +57,7 @@ function ignoredWish(
   const wasDropped = (field: keyof ServiceSpec): boolean =>
     lastApplied?.[field] !== undefined && manifest[field] === undefined;
   if (wasDropped("ipFamilyPolicy") && after.ipFamilyPolicy === before.ipFamilyPolicy) {
-    const byDefault = isUnbound(after) ? "RequireDualStack" : "SingleStack";
+    const byDefault = isHeadlessWithoutSelector(after) ? "RequireDualStack" : "SingleStack";
     if (after.ipFamilyPolicy !== byDefault) {
       const reason = `the manifest drops ipFamilyPolicy, but the Service keeps ${after.ipFamilyPolicy ?? ""}`;
       return { reason, wayRound: `Set ipFamilyPolicy: ${byDefault} in the manifest.` };
@@ -77,17 +72,18 @@ function ignoredWish(
 }
 
 export function changedFields(before: ServiceSpec, after: ServiceSpec): (keyof ServiceSpec)[] {
-  const comparable = (value: unknown): unknown =>
-    Array.isArray(value)
-      ? value.map(comparable)
-      : value && typeof value === "object"
-        ? Object.entries(value)
-            .filter(([, entry]) => entry !== undefined)
-            .sort()
-        : value;
   return (Object.keys({ ...before, ...after }) as (keyof ServiceSpec)[]).filter(
     (field) => !isSame(comparable(before[field]), comparable(after[field])),
   );
+}
+
+/** Drops unset fields and sorts the rest, so that neither counts as a change. */
+function comparable(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(comparable);
+  if (!value || typeof value !== "object") return value;
+  return Object.entries(value)
+    .filter(([, entry]) => entry !== undefined)
+    .sort();
 }
 
 function movements(before: readonly string[], after: readonly string[]): Movements {
@@ -98,11 +94,13 @@ function movements(before: readonly string[], after: readonly string[]): Movemen
   };
 }
 
+/** Each node port once, although TCP and UDP may share it, and "new" for each that is yet to be allocated. */
 export function nodePortTexts(spec: ServiceSpec | undefined): string[] {
   const ports = heldNodePorts(spec);
-  return ports.flatMap((port, index) =>
-    port === NEW_NODE_PORT ? "new" : ports.indexOf(port) === index ? String(port) : [],
-  );
+  return ports.flatMap((port, index) => {
+    if (port === NEW_NODE_PORT) return "new";
+    return ports.indexOf(port) === index ? String(port) : [];
+  });
 }
 
 /** What is kept, allocated and released, and the fields that go although the manifest does not remove them. */

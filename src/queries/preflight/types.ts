@@ -1,6 +1,9 @@
 import type { ObjectRef } from "../../model/report.ts";
-import type { ServiceSpec } from "../../model/service-spec.ts";
+import type { ServiceManifest, ServiceSpec } from "../../model/service-spec.ts";
 import type { Answer } from "../answers.ts";
+
+/** A manifest whose namespace is settled, by its own metadata or by the command line. */
+export type PlacedManifest = ServiceManifest & { readonly namespace: string };
 
 export type Movements = Readonly<Record<"kept" | "allocated" | "released", readonly string[]>>;
 
@@ -9,7 +12,7 @@ export type Outcome = "created" | "changed" | "unchanged" | "no-effect" | "refus
 export interface ServiceChange {
   readonly object: ObjectRef;
   readonly outcome: Outcome | "unknown";
-  /** With an unknown outcome, the one that the other fields describe. The notes say what it turns on. */
+  /** When the outcome is unknown, this is the one that the other fields describe. The notes say what it depends on. */
   readonly likeliest?: Outcome;
   readonly before?: ServiceSpec;
   /** Absent if nothing would be stored. */

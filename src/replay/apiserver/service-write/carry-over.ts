@@ -1,14 +1,7 @@
 import type { PortSpec, ServiceSpec } from "../../../model/service-spec.ts";
 import { isExternalName } from "../service-families.ts";
-import {
-  allocatesNodePorts,
-  hasNodePortType,
-  isExternallyReached,
-  isSame,
-  needsHealthCheck,
-  type Server,
-  validatesFirst,
-} from "./terms.ts";
+import { type Server, validatesFirst } from "./server.ts";
+import { allocatesNodePorts, hasNodePortType, isExternallyReached, isSame, needsHealthCheck } from "./spec.ts";
 
 // What the apiserver takes over from the stored Service, and what it drops, before it judges an update.
 
@@ -30,6 +23,7 @@ export function withDefaults(spec: ServiceSpec, server: Server): ServiceSpec {
   };
 }
 
+/** For each minor release that got `withAllocatedValues` as a backport, the first patch release that has it. */
 const FIRST_CARRYING_PATCH = new Map([
   [20, 11],
   [21, 5],
@@ -63,7 +57,7 @@ export function withAllocatedValues(
 }
 
 /** A client may know only `clusterIP`, so the list follows it unless the list was changed too. */
-export function withListInStep(spec: ServiceSpec, old: ServiceSpec | undefined): ServiceSpec {
+export function withClusterIPsSynced(spec: ServiceSpec, old: ServiceSpec | undefined): ServiceSpec {
   const { clusterIP, clusterIPs } = spec;
   const ofSingular = clusterIP === undefined ? undefined : [clusterIP];
   if (!old) return { ...spec, clusterIPs: clusterIPs ?? ofSingular };
@@ -71,17 +65,15 @@ export function withListInStep(spec: ServiceSpec, old: ServiceSpec | undefined):
   return isSame(clusterIPs, old.clusterIPs) ? { ...spec, clusterIPs: ofSingular } : spec;
 }
 
-/** A field that the new type has no use for goes, but only if the update left it as it was. */
-export function withoutLeftovers(spec: ServiceSpec, old: ServiceSpec, server: Server): ServiceSpec {
+/** When the type changes, drops each field that the new type has no use for, unless the update also changes that field. */
+export function withoutTypeFields(spec: ServiceSpec, old: ServiceSpec, server: Server): ServiceSpec {
   const wiped = (applies: boolean, ...fields: (keyof ServiceSpec)[]): object =>
     applies && fields.every((field) => isSame(spec[field], old[field]))
       ? Object.fromEntries(fields.map((field) => [field, undefined]))
       : {};
   const loses = (has: (each: ServiceSpec) => boolean): boolean => has(old) && !has(spec);
-  const [losesIPs, losesBalancer] = [
-    loses((each) => !isExternalName(each)),
-    loses(({ type }) => type === "LoadBalancer"),
-  ];
+  const losesIPs = loses((each) => !isExternalName(each));
+  const losesBalancer = loses(({ type }) => type === "LoadBalancer");
   const oldNodePorts = new Set(old.ports?.map(({ nodePort }) => nodePort));
   const hasNoNewNodePort = (spec.ports ?? []).every(
     ({ nodePort }) => nodePort === undefined || oldNodePorts.has(nodePort),
@@ -109,7 +101,9 @@ export function withoutLeftovers(spec: ServiceSpec, old: ServiceSpec, server: Se
 export function trimmedToSingleStack(spec: ServiceSpec, old: ServiceSpec | undefined, server: Server): ServiceSpec {
   if (!old || spec.ipFamilyPolicy !== "SingleStack") return spec;
   const wasDualStack = old.ipFamilyPolicy?.endsWith("DualStack");
-  const trimmed = (field: "clusterIPs" | "ipFamilies"): readonly string[] | undefined =>
-    (validatesFirst(server) ? wasDualStack : isSame(spec[field], old[field])) ? spec[field]?.slice(0, 1) : spec[field];
+  const trimmed = (field: "clusterIPs" | "ipFamilies"): readonly string[] | undefined => {
+    const shouldTrim = validatesFirst(server) ? wasDualStack : isSame(spec[field], old[field]);
+    return shouldTrim ? spec[field]?.slice(0, 1) : spec[field];
+  };
   return { ...spec, clusterIPs: trimmed("clusterIPs"), ipFamilies: trimmed("ipFamilies") };
 }

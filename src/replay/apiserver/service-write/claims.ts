@@ -3,7 +3,9 @@ import { NEW_NODE_PORT, newIP, type ServiceSpec } from "../../../model/service-s
 import { listed } from "../../../util/words.ts";
 import { isAllocatable } from "../service-allocation.ts";
 import { isExternalName } from "../service-families.ts";
-import { allocatesNodePorts, hasNodePortType, isHeadless, needsHealthCheck, Refusal, type Server } from "./terms.ts";
+import { Refusal } from "./refusal.ts";
+import type { Server } from "./server.ts";
+import { allocatesNodePorts, hasNodePortType, isHeadless, needsHealthCheck } from "./spec.ts";
 
 export function heldIPs(spec: ServiceSpec | undefined): string[] {
   const ips = !spec || isExternalName(spec) || isHeadless(spec) ? [] : (spec.clusterIPs ?? []);

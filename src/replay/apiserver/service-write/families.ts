@@ -2,11 +2,13 @@ import { type Family, otherFamily } from "../../../address/ip.ts";
 import type { ServiceSpec } from "../../../model/service-spec.ts";
 import { isExternalName } from "../service-families.ts";
 import { trimmedToSingleStack } from "./carry-over.ts";
-import { familyOf, isHeadless, isSame, Refusal, type Server, validatesFirst } from "./terms.ts";
+import { Refusal } from "./refusal.ts";
+import { type Server, validatesFirst } from "./server.ts";
+import { familyOf, isHeadless, isSame } from "./spec.ts";
 import { checkAddressFields } from "./validation.ts";
 
-/** Such a Service is for endpoints that someone else writes, so the cluster's own families do not bind it. */
-export function isUnbound(spec: ServiceSpec): boolean {
+/** Someone else writes such a Service's endpoints, so it may have families that the cluster has no range for. */
+export function isHeadlessWithoutSelector(spec: ServiceSpec): boolean {
   return isHeadless(spec) && spec.selector === undefined;
 }
 
@@ -33,12 +35,13 @@ export function withFamilies(given: ServiceSpec, old: ServiceSpec | undefined, s
 
   const asked = [...ipFamilies, ...clusterIPs.slice(ipFamilies.length).flatMap((ip) => familyOf(ip) ?? [])] as Family[];
   const [first = server.families[0]] = asked;
-  if (!isUnbound(spec)) requireConfigured(policy === "RequireDualStack" ? ["IPv4", "IPv6"] : asked, policy, server);
-  const getsBoth = policy !== "SingleStack" && (isUnbound(spec) || server.families.length > 1);
+  if (!isHeadlessWithoutSelector(spec))
+    requireConfigured(policy === "RequireDualStack" ? ["IPv4", "IPv6"] : asked, policy, server);
+  const getsBoth = policy !== "SingleStack" && (isHeadlessWithoutSelector(spec) || server.families.length > 1);
   return { ...spec, ipFamilies: getsBoth ? [first, otherFamily(first)] : [first] };
 }
 
-/** A PreferDualStack Service gains no family just because the cluster has. */
+/** An unchanged PreferDualStack Service keeps its families, even if the cluster has gained a second one since. */
 function staysAsPreferred(spec: ServiceSpec, old: ServiceSpec, { release }: Server): boolean {
   const fields = ["type", "ipFamilyPolicy", "clusterIPs", "ipFamilies"] as const;
   return (
@@ -51,7 +54,7 @@ function staysAsPreferred(spec: ServiceSpec, old: ServiceSpec, { release }: Serv
 function defaultPolicy(spec: ServiceSpec, old: ServiceSpec | undefined, server: Server): string {
   if (!validatesFirst(server) && old?.ipFamilyPolicy) return old.ipFamilyPolicy;
   const listsTwo = Math.max(spec.clusterIPs?.length ?? 0, spec.ipFamilies?.length ?? 0) > 1;
-  return isUnbound(spec) || (validatesFirst(server) && listsTwo) ? "RequireDualStack" : "SingleStack";
+  return isHeadlessWithoutSelector(spec) || (validatesFirst(server) && listsTwo) ? "RequireDualStack" : "SingleStack";
 }
 
 function requireConfigured(families: readonly Family[], policy: string, server: Server): void {

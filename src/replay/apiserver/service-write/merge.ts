@@ -1,6 +1,6 @@
 import type { PortSpec, ServiceSpec, StoredService } from "../../../model/service-spec.ts";
 
-/** What the manifest has is set, what only the last one had is removed, and all else stays. */
+/** A three-way merge: sets the manifest's fields, removes those that only the last manifest had, and keeps the rest. */
 function threeWay<T extends object>(live: T, last: T | undefined, manifest: T): T {
   const kept = Object.entries(live).filter(([key]) => !(key in (last ?? {})));
   const merged = { ...Object.fromEntries(kept), ...manifest };
@@ -16,20 +16,23 @@ export function applied(manifest: ServiceSpec, { spec: live, lastApplied }: Stor
   };
 }
 
-/** Ports are matched by number alone; where a number repeats, by its turn. */
+/** Ports are matched by number alone. Entries that share a number are paired in the order of their lists. */
 function mergedPorts(live: readonly PortSpec[], last: readonly PortSpec[], manifest: readonly PortSpec[]): PortSpec[] {
   const merged = manifest.map((entry) => {
-    const turn = numbered(manifest, entry.port).indexOf(entry);
-    return threeWay(numbered(live, entry.port)[turn] ?? entry, numbered(last, entry.port)[turn], entry);
+    const position = withNumber(manifest, entry.port).indexOf(entry);
+    return threeWay(withNumber(live, entry.port)[position] ?? entry, withNumber(last, entry.port)[position], entry);
   });
-  return [...merged, ...live.filter(({ port }) => numbered([...manifest, ...last], port).length === 0)];
+  return [...merged, ...live.filter(({ port }) => withNumber([...manifest, ...last], port).length === 0)];
 }
 
-function numbered(ports: readonly PortSpec[] | undefined, number: number): PortSpec[] {
+function withNumber(ports: readonly PortSpec[] | undefined, number: number): PortSpec[] {
   return (ports ?? []).filter(({ port }) => port === number);
 }
 
-/** A number under several protocols whose entries the manifest changes. kubectl's patch may then hit the wrong one. */
+/**
+ * Finds a port number that is listed under several protocols and whose entries the manifest changes.
+ * kubectl's patch may then change the wrong entry.
+ */
 export function ambiguousPort(
   { ports = [] }: ServiceSpec,
   { spec: live, lastApplied }: StoredService,
@@ -39,20 +42,22 @@ export function ambiguousPort(
       all.map(({ name, protocol = "TCP", targetPort, nodePort }) => [name, protocol, targetPort, nodePort]),
     );
   // Without the annotation, only what the manifest states can change.
-  const asIn = (wanted: readonly PortSpec[], stored: readonly PortSpec[]): PortSpec[] =>
-    stored.map((entry, turn) => ({
+  const limitedToStatedFields = (wanted: readonly PortSpec[], stored: readonly PortSpec[]): PortSpec[] =>
+    stored.map((entry, position) => ({
       ...entry,
-      targetPort: wanted[turn]?.targetPort && entry.targetPort,
-      nodePort: wanted[turn]?.nodePort && entry.nodePort,
+      targetPort: wanted[position]?.targetPort && entry.targetPort,
+      nodePort: wanted[position]?.nodePort && entry.nodePort,
     }));
   return ports
     .map(({ port }) => port)
     .find((number) => {
-      const [wanted, stored] = [numbered(ports, number), numbered(live.ports, number)];
+      const wanted = withNumber(ports, number);
+      const stored = withNumber(live.ports, number);
       return (
         stored.length > 0 &&
         Math.max(wanted.length, stored.length) > 1 &&
-        written(wanted) !== written(lastApplied ? numbered(lastApplied.ports, number) : asIn(wanted, stored))
+        written(wanted) !==
+          written(lastApplied ? withNumber(lastApplied.ports, number) : limitedToStatedFields(wanted, stored))
       );
     });
 }

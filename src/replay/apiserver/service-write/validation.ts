@@ -4,18 +4,9 @@ import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../../model/s
 import { quoted } from "../../../util/words.ts";
 import { isLabelKey, isLabelValue } from "../label-selector.ts";
 import { isExternalName } from "../service-families.ts";
-import {
-  familyOf,
-  hasNodePortType,
-  isExternallyReached,
-  isHeadless,
-  isSame,
-  needsHealthCheck,
-  RECREATE,
-  Refusal,
-  type Server,
-  validatesFirst,
-} from "./terms.ts";
+import { RECREATE, Refusal } from "./refusal.ts";
+import { type Server, validatesFirst } from "./server.ts";
+import { familyOf, hasNodePortType, isExternallyReached, isHeadless, isSame, needsHealthCheck } from "./spec.ts";
 
 function refuseIf(isWrong: unknown, reason: string, wayRound: string): void {
   if (isWrong) throw new Refusal(reason, wayRound);
@@ -41,7 +32,8 @@ export function checkAddressFields({ clusterIP, clusterIPs = [], ipFamilies = []
   refuseIf(hasRepeats(ipFamilies), "ipFamilies names a family twice", "Name each once.");
   if (isSame(clusterIPs, ["None"])) return;
   for (const [index, ip] of clusterIPs.entries()) {
-    const [family, wanted = family] = [familyOf(ip), ipFamilies[index]];
+    const family = familyOf(ip);
+    const wanted = ipFamilies[index] ?? family;
     refuseIf(!family, `${quoted(ip)} is no IP address`, "Correct it, or leave it out to get a free one.");
     refuseIf(
       family !== wanted,
@@ -188,17 +180,18 @@ export function checkSpec(spec: ServiceSpec, server: Server): void {
 
 /** What may not change once it is set. */
 export function checkChange(spec: ServiceSpec, old: ServiceSpec, server: Server): void {
-  const fixed = (field: keyof ServiceSpec, applies: (each: ServiceSpec) => boolean): void =>
+  const requireUnchanged = (field: keyof ServiceSpec, applies: (each: ServiceSpec) => boolean): void =>
     refuseIf(
       applies(old) && applies(spec) && spec[field] !== old[field],
       old[field] === undefined ? `${field} may not be added later` : `${field} may not change once set`,
       `${old[field] === undefined ? "Leave it out" : `Keep it as ${JSON.stringify(old[field])}`}, or ${RECREATE}.`,
     );
-  fixed("loadBalancerClass", ({ type }) => type === "LoadBalancer");
-  fixed("healthCheckNodePort", needsHealthCheck);
+  requireUnchanged("loadBalancerClass", ({ type }) => type === "LoadBalancer");
+  requireUnchanged("healthCheckNodePort", needsHealthCheck);
   if (isExternalName(old) || isExternalName(spec) || (isHeadless(old) && isHeadless(spec))) return;
 
-  const [before = [], after = []] = [old.clusterIPs, spec.clusterIPs];
+  const before = old.clusterIPs ?? [];
+  const after = spec.clusterIPs ?? [];
   const keepOrRecreate = `Keep clusterIP: ${before[0] ?? ""} in the manifest, or ${RECREATE}.`;
   refuseIf(
     before.length > 0 && after.length === 0,
@@ -211,7 +204,8 @@ export function checkChange(spec: ServiceSpec, old: ServiceSpec, server: Server)
     keepOrRecreate,
   );
   for (const field of ["clusterIPs", "ipFamilies"] as const) {
-    const [was = [], is = []] = [old[field], spec[field]];
+    const was = old[field] ?? [];
+    const is = spec[field] ?? [];
     // Families that were cleared are filled in again.
     if (is.length === 0) continue;
     const changed = was.findIndex((value, index) => value !== (is[index] ?? value));

@@ -4,12 +4,14 @@ import {
   trimmedToSingleStack,
   withAllocatedValues,
   withDefaults,
-  withListInStep,
-  withoutLeftovers,
+  withClusterIPsSynced,
+  withoutTypeFields,
 } from "./carry-over.ts";
 import { heldIPs, withClusterIPs, withNodePorts } from "./claims.ts";
-import { isUnbound, withFamilies } from "./families.ts";
-import { isHeadless, Panic, RECREATE, type Server, validatesFirst } from "./terms.ts";
+import { isHeadlessWithoutSelector, withFamilies } from "./families.ts";
+import { Panic, RECREATE } from "./refusal.ts";
+import { type Server, validatesFirst } from "./server.ts";
+import { isHeadless } from "./spec.ts";
 import { checkChange, checkSpec } from "./validation.ts";
 
 const PANIC_EFFECT = "Nothing changes, and kubectl reports INTERNAL_ERROR";
@@ -21,18 +23,29 @@ export function stored(sent: ServiceSpec, old: ServiceSpec | undefined, server: 
     checkSpec(spec, server);
     return spec;
   };
-  const tidied = (spec: ServiceSpec): ServiceSpec => (old ? withoutLeftovers(spec, old, server) : spec);
+  const tidied = (spec: ServiceSpec): ServiceSpec => (old ? withoutTypeFields(spec, old, server) : spec);
 
   let spec = withDefaults(sent, server);
-  spec = withListInStep(old ? withAllocatedValues(spec, old, server) : spec, old);
+  if (old) spec = withAllocatedValues(spec, old, server);
+  spec = withClusterIPsSynced(spec, old);
   if (validatesFirst(server)) spec = validated(trimmedToSingleStack(tidied(spec), old, server));
   if (old) {
     checkPanics(spec, old, server);
-    // That the ClusterIP cannot change says more than a refusal of its family or range, which would come first.
-    const clusterIPs = spec.clusterIPs?.slice(0, 1).concat(old.clusterIPs?.slice(1) ?? []);
-    checkChange({ ...old, type: spec.type, clusterIPs, externalTrafficPolicy: undefined }, old, server);
+    checkPrimaryIPUnchanged(spec, old, server);
   }
-  return validated(tidied(withNodePorts(withClusterIPs(withFamilies(spec, old, server), old, server), old, server)));
+  spec = withFamilies(spec, old, server);
+  spec = withClusterIPs(spec, old, server);
+  spec = withNodePorts(spec, old, server);
+  return validated(tidied(spec));
+}
+
+/**
+ * The apiserver would first complain of the new IP's family or range. This is checked ahead of that, because it helps
+ * the user more to hear that the ClusterIP cannot change at all.
+ */
+function checkPrimaryIPUnchanged(spec: ServiceSpec, old: ServiceSpec, server: Server): void {
+  const clusterIPs = spec.clusterIPs?.slice(0, 1).concat(old.clusterIPs?.slice(1) ?? []);
+  checkChange({ ...old, type: spec.type, clusterIPs, externalTrafficPolicy: undefined }, old, server);
 }
 
 function checkPanics(spec: ServiceSpec, old: ServiceSpec, server: Server): void {
@@ -48,14 +61,14 @@ function checkPanics(spec: ServiceSpec, old: ServiceSpec, server: Server): void 
     );
   }
   // Seen on 1.34.3: before it validates, the apiserver asks an allocator that it lacks for the second family's IP.
-  const mayAskInVain =
+  const mayUseMissingAllocator =
     !validatesFirst(server) &&
     server.families.length === 1 &&
     heldIPs(old).length === 1 &&
-    isUnbound(spec) &&
+    isHeadlessWithoutSelector(spec) &&
     !isExternalName(spec);
   if (
-    mayAskInVain &&
+    mayUseMissingAllocator &&
     withFamilies(spec, old, server).ipFamilies?.some((family, index) => index === 1 && family !== server.families[0])
   ) {
     throw new Panic(

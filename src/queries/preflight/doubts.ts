@@ -1,0 +1,114 @@
+import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
+import type { StoredService } from "../../model/service-spec.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { ambiguousPort } from "../../replay/apiserver/service-write/merge.ts";
+import { isSame } from "../../replay/apiserver/service-write/spec.ts";
+import { listed } from "../../util/words.ts";
+import type { Possibility, PossibleServers } from "./possible-servers.ts";
+import { newClaims, type Prediction } from "./service-change.ts";
+import type { PlacedManifest } from "./types.ts";
+
+const USUAL_NODE_PORTS = { first: 30_000, last: 32_767 };
+
+const REFUSED_FOR_OLD_FIELDS =
+  "kubectl apply is refused only for what it keeps of the old Service, for lack of a last-applied annotation; helm upgrade removes that, and succeeds";
+
+/** One manifest, the likeliest result of applying it, and the means to try it under other assumptions. */
+export interface Attempt {
+  readonly manifest: PlacedManifest;
+  readonly live: StoredService | undefined;
+  readonly likeliest: Prediction;
+  readonly servers: PossibleServers;
+  readonly predictOn: (server: Possibility, stored: StoredService | undefined) => Prediction;
+  readonly cluster: Snapshot;
+  readonly isFromCluster: boolean;
+}
+
+/** A doubt makes the outcome unknown. A note is only shown beside it. */
+export function doubtsAndNotes(attempt: Attempt): { doubts: string[]; notes: string[] } {
+  const { servers } = attempt;
+  const doubts = [...differenceOn(servers.otherFamilies, attempt), ...hiddenObstacles(attempt)];
+  const notes: string[] = [];
+  if (isRefusedForOldFields(attempt)) {
+    // A Service that Helm manages will probably be updated by Helm, which would not be refused.
+    if (isManagedByHelm(attempt)) doubts.push(REFUSED_FOR_OLD_FIELDS);
+    else notes.push(REFUSED_FOR_OLD_FIELDS);
+  }
+  notes.push(...differenceOn(servers.otherRelease, attempt), ...missingStateNotes(attempt));
+  return { doubts, notes };
+}
+
+/** Says what would happen on a less likely apiserver, if that differs from the likeliest result. */
+function differenceOn(server: Possibility | undefined, { live, likeliest, predictOn }: Attempt): string[] {
+  if (!server) return [];
+  const other = predictOn(server, live);
+  if (other.outcome === likeliest.outcome && isSame(other.after?.ipFamilies, likeliest.after?.ipFamilies)) return [];
+  const result = other.after
+    ? `it succeeds with ${listed(other.after.ipFamilies ?? ["no family"])}`
+    : `it fails: ${other.reason ?? ""}`;
+  return [`if ${server.given ?? ""}, ${result}`];
+}
+
+/** Without a last-applied annotation, apply keeps every old field, and the apiserver may refuse the mixture. */
+function isRefusedForOldFields({ live, likeliest, servers, predictOn }: Attempt): boolean {
+  if (likeliest.outcome !== "refused" || !live || live.lastApplied) return false;
+  return predictOn(servers.likeliest, asIfApplied(live)).after !== undefined;
+}
+
+/** Pretends that `kubectl apply` wrote the fields that an installer usually sets, so that the next apply removes them. */
+function asIfApplied({ spec }: StoredService): StoredService {
+  const { ports, selector, externalIPs, externalName, loadBalancerSourceRanges } = spec;
+  const stated = ports?.map(({ port, name }) => ({ port, name }));
+  return { spec, lastApplied: { ports: stated, selector, externalIPs, externalName, loadBalancerSourceRanges } };
+}
+
+function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
+  const service = cluster.get("Service", manifest.name, manifest.namespace);
+  return service?.labels["app.kubernetes.io/managed-by"] === "Helm";
+}
+
+/** What could still make the apiserver refuse a change that looks fine. */
+function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): string[] {
+  if (!likeliest.after) return [];
+  const { ips, nodePorts } = newClaims(live?.spec, likeliest.after);
+  const obstacles: string[] = [];
+
+  if (ips.length > 0 && !serviceRanges(cluster))
+    obstacles.push(`it is refused if ${listed(ips)} lies outside the Service range (pass --service-cidr)`);
+
+  const unusual = nodePorts.filter((port) => port < USUAL_NODE_PORTS.first || port > USUAL_NODE_PORTS.last).map(String);
+  if (unusual.length > 0)
+    obstacles.push(
+      `node port ${listed(unusual)} is refused unless the apiserver has a wider range than the usual 30000 to 32767`,
+    );
+
+  const claims = [...ips, ...nodePorts.map(String)];
+  if (claims.length > 0 && hasUnreadableServices(cluster))
+    obstacles.push(`it is refused if a Service that you may not list holds ${listed(claims)}`);
+
+  const ambiguous = live && ambiguousPort(manifest.spec, live);
+  if (ambiguous !== undefined)
+    obstacles.push(
+      `kubectl merges ports by number alone, so a change to port ${ambiguous} can hit the entry of another protocol; kubectl apply --server-side keeps them apart`,
+    );
+  return obstacles;
+}
+
+function hasUnreadableServices(cluster: Snapshot): boolean {
+  if (cluster.coversAllNamespaces("Service")) return false;
+  const gap = cluster.reads().find(({ kind }) => kind === "Service")?.gap;
+  return gap !== undefined && isReadFailure(gap);
+}
+
+/** Says what was assumed where the stored Service, or its last-applied annotation, is missing. */
+function missingStateNotes({ manifest, live, cluster, isFromCluster }: Attempt): string[] {
+  if (live?.lastApplied) return [];
+  if (live) {
+    const unapplied = "it has no last-applied annotation, so apply removes nothing from it";
+    return [isFromCluster ? unapplied : `${unapplied}. A snapshot leaves that annotation out`];
+  }
+  return cluster.gap("Service", manifest.namespace)?.code === "not-in-input"
+    ? ["the input has no Service of its namespace, so it is taken to be new"]
+    : [];
+}

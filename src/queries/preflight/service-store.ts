@@ -1,0 +1,46 @@
+import { qualifiedName, type Service } from "../../model/objects.ts";
+import type { ServiceSpec, StoredService } from "../../model/service-spec.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { parentService } from "../../replay/apiserver/service-allocation.ts";
+import { heldIPs } from "../../replay/apiserver/service-write/claims.ts";
+import { nodePortTexts } from "./service-change.ts";
+import type { PlacedManifest } from "./types.ts";
+
+/** The Services that the apiserver would hold after the manifests so far, and who would hold each IP and node port. */
+export class ServiceStore {
+  readonly #services = new Map<string, StoredService | undefined>();
+  readonly #holders = new Map<string, string>();
+
+  constructor(cluster: Snapshot, storedOf: (service: Service) => StoredService | undefined) {
+    for (const record of cluster.all("IPAddress")) {
+      const parent = parentService(record);
+      const holder = parent ? `Service ${qualifiedName(parent)}` : "an IPAddress of another allocator";
+      this.#holders.set((record.address.ip ?? record.address).text, holder);
+    }
+    for (const service of cluster.all("Service")) this.#put(qualifiedName(service), storedOf(service));
+  }
+
+  /** The Service that this manifest would update, if there is one. */
+  get(manifest: PlacedManifest): StoredService | undefined {
+    return this.#services.get(qualifiedName(manifest));
+  }
+
+  holderOf(ipOrNodePort: string): string | undefined {
+    return this.#holders.get(ipOrNodePort);
+  }
+
+  /** Records that the manifest was applied, and that the apiserver stored `after`. */
+  recordApply(manifest: PlacedManifest, after: ServiceSpec): void {
+    for (const claim of claimsOf(this.get(manifest)?.spec)) this.#holders.delete(claim);
+    this.#put(qualifiedName(manifest), { spec: after, lastApplied: manifest.spec });
+  }
+
+  #put(name: string, stored: StoredService | undefined): void {
+    this.#services.set(name, stored);
+    for (const claim of claimsOf(stored?.spec)) this.#holders.set(claim, `Service ${name}`);
+  }
+}
+
+function claimsOf(spec: ServiceSpec | undefined): string[] {
+  return [...heldIPs(spec), ...nodePortTexts(spec)];
+}
