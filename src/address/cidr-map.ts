@@ -28,7 +28,7 @@ export class CIDRMap<T> {
   }
 }
 
-// As text, because V8 hashes a large integer by its low bits alone.
+// The key is text, because V8 hashes a BigInt by its low bits alone, which makes many IPv6 prefixes collide.
 function prefix(family: Family, value: bigint, length: number): string {
   return (value >> BigInt(bitLength(family) - length)).toString(16);
 }

@@ -20,7 +20,8 @@ export function parseCIDR(text: string): CIDR | undefined {
   const isMapped = ip.family === "IPv4" && ipText.includes(":");
   if (length > (isMapped ? 128 : bitLength(ip.family))) return undefined;
   if (!isMapped) return block(ip.family, toNumber(ip), length);
-  // The length counts IPv6 bits, and a short one masks part of the mapping away.
+  // In an IPv4-mapped CIDR such as ::ffff:10.0.0.0/104, the length counts IPv6 bits. A length under 96 cuts into
+  // the ::ffff: prefix, which leaves an IPv6 range.
   return length >= MAPPED_PREFIX_LENGTH
     ? block("IPv4", toNumber(ip), length - MAPPED_PREFIX_LENGTH)
     : block("IPv6", 0xffffn << 32n, length);
@@ -36,7 +37,7 @@ export function cidrOf(ip: IP): CIDR {
   return block(ip.family, toNumber(ip), bitLength(ip.family));
 }
 
-/** Reads a comma-separated flag value. One bad entry spoils it, as it would for the component. */
+/** Reads a comma-separated flag value. One bad entry makes all of it invalid, as it does for Kubernetes' components. */
 export function parseCIDRList(text: string): CIDR[] | undefined {
   const cidrs = text.split(",").map((piece) => parseCIDR(piece.trim()));
   return cidrs.every((cidr) => cidr !== undefined) ? cidrs : undefined;

@@ -16,7 +16,7 @@ export interface Address {
 
 const DOTTED_QUAD = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/;
 const CANONICAL_IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
-/** With up to six groups, none of them zero, so that `::` stands for the only run of zeros. */
+/** Matches groups that are not zero around one `::`. With at most six groups, that is the canonical spelling. */
 const CANONICAL_IPV6 = /^(?:[1-9a-f][0-9a-f]{0,3}:)+(?::[1-9a-f][0-9a-f]{0,3})+$/;
 const HEX_GROUPS = /^[0-9a-f:]+$/i;
 
@@ -25,12 +25,12 @@ const HEX_GROUPS = /^[0-9a-f:]+$/i;
  * ipaddr.js alone would also take octal, hex, `10.1` and zones.
  */
 export function parseIP(text: string): IP | undefined {
-  // A large cluster has 100,000 addresses, nearly all of them in these forms.
+  // A large cluster has 100,000 addresses. Nearly all are canonical already, and can skip the slower parser.
   if (CANONICAL_IPV4.test(text)) return { family: "IPv4", text };
   if (CANONICAL_IPV6.test(text) && text.split(":").length <= 7) return { family: "IPv6", text };
   const parsed = text.includes(":") ? parseIPv6Syntax(text) : parseIPv4Syntax(text);
   const ip = parsed && fromLibrary(parsed);
-  // The same text is then held once, not twice.
+  // Reusing the caller's string saves keeping an equal copy in memory.
   return ip?.text === text ? { family: ip.family, text } : ip;
 }
 
@@ -78,7 +78,7 @@ export function texts(values: readonly { readonly text: string }[]): string[] {
   return values.map((value) => value.text);
 }
 
-/** Compares parsed values, and text only where there is none. */
+/** Compares two addresses as IPs. One that could not be parsed is compared by its text. */
 export function sameAddress(a: Address, b: Address): boolean {
   return (a.ip ?? a).text === (b.ip ?? b).text;
 }
@@ -91,7 +91,10 @@ export function otherFamily(family: Family): Family {
   return family === "IPv4" ? "IPv6" : "IPv4";
 }
 
-/** Leading zeros are octal to C libraries, and a mapped address is IPv6 to most programs. */
+/**
+ * Whether other programs may read this address differently from Kubernetes. C libraries take leading zeros for
+ * octal, and most programs take an IPv4-mapped address for IPv6.
+ */
 export function isAmbiguous({ text, ip }: Address): boolean {
   return ip?.family === "IPv4" && text !== ip.text;
 }

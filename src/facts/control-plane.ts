@@ -13,7 +13,7 @@ export function podsOfComponent(name: string, cluster: Snapshot): Pod[] {
 
 export interface ServerRelease extends Release, Evidenced {}
 
-/** The release of each apiserver that is visible. Kubelets may be several releases behind, so they say nothing. */
+/** The release of each apiserver that is visible. Kubelets' versions are not used, as they may be several releases behind. */
 export const serverReleases = oncePerSnapshot((cluster): ServerRelease[] => {
   const { serverVersion = "" } = cluster.supplied;
   const stated = parseRelease(serverVersion);
@@ -35,7 +35,10 @@ export interface ProxyMode extends Evidenced {
   readonly mode: string;
 }
 
-/** While kube-proxy's pods differ, IPVS on any of them is what matters. Those for Windows say nothing of the rest. */
+/**
+ * kube-proxy's mode. If its pods differ, IPVS wins, because it matters even on one node. Windows pods (mode
+ * `kernelspace`) are ignored, as they say nothing about the other nodes.
+ */
 export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
   const setting = cluster.get("ConfigMap", "kube-proxy", "kube-system")?.settings.proxyMode;
   const configured: ProxyMode | undefined = setting

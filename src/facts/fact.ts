@@ -1,6 +1,6 @@
 import type { Snapshot } from "../model/snapshot.ts";
 
-/** A fact that the API does not simply state. One that is unknown is left undefined. */
+/** A fact that has to be worked out, with the evidence for it. Where a fact is unknown, functions return undefined. */
 export interface Evidenced {
   readonly certainty: "known" | "inferred";
   /** Where it comes from, as a clause. */

@@ -14,7 +14,7 @@ const nodesByIP = oncePerSnapshot((cluster) =>
   indexBy(cluster.all("Node"), (node) => (node.isVirtual ? [] : ipsOf(node))),
 );
 
-/** Unreachable nodes too, whose addresses may since have gone to something else. */
+/** The nodes that list this IP. That includes unreachable nodes, whose addresses may since have been reused. */
 export function nodesListing(ip: IP, cluster: Snapshot): readonly Node[] {
   return nodesByIP(cluster).get(ip.text) ?? [];
 }

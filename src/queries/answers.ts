@@ -1,7 +1,7 @@
 import type { Origin } from "../model/source.ts";
 import type { Time } from "../util/time.ts";
 
-// What the commands that answer questions give. Apart from `report`, these are the fields of their JSON.
+// The types that the answers of all queries share.
 
 export type Certainty = "known" | "inferred" | "unknown";
 

@@ -16,11 +16,14 @@ import type { Range } from "./answers.ts";
 
 export interface Survey {
   readonly cluster: Snapshot;
-  /** What kept a kind from being read, in all of the scope or in part. */
+  /** The reasons why some objects in the scope could not be read. */
   readonly unread: Gap[];
 }
 
-/** Reads pods, nodes, Services and the ranges. A user who may not read all namespaces gets the context's. */
+/**
+ * Reads pods, nodes, Services and whatever shows the ranges. For a user who may not read all namespaces, it falls
+ * back to the namespace of the kubeconfig's context.
+ */
 export async function survey(
   source: Source,
   namespace: string | undefined,
@@ -41,16 +44,20 @@ export async function survey(
     );
   }
   requireSubjects(scope, cluster, source.origin);
-  return { cluster, unread: [...unread, ...(source.omissions ?? []), ...beyondSnapshot(source, namespace, cluster)] };
+  return {
+    cluster,
+    unread: [...unread, ...(source.omissions ?? []), ...snapshotScopeGaps(source, namespace, cluster)],
+  };
 }
 
-/** Of all files, only a snapshot of one namespace has a namespace of its own. */
-function beyondSnapshot(source: Source, wanted: string | undefined, cluster: Snapshot): Gap[] {
+/** Warns when a snapshot was saved from one namespace and the question reaches beyond it. Other files name no namespace. */
+function snapshotScopeGaps(source: Source, wanted: string | undefined, cluster: Snapshot): Gap[] {
   const own = isLive(source) ? undefined : source.namespace;
   if (own === undefined || own === wanted || cluster.coversAllNamespaces("Pod")) return [];
   return [{ code: "not-in-input", reason: `the snapshot may lack objects outside namespace ${quoted(own)}` }];
 }
 
+/** A range as an answer shows it, with its parsed CIDR. */
 export interface PlacedRange {
   readonly range: Range;
   readonly cidr: CIDR;
@@ -79,7 +86,7 @@ export function knownRanges(cluster: Snapshot): PlacedRange[] {
   ];
 }
 
-/** What to say of the ranges that are missing from an answer, or that mean less than they seem to. */
+/** Notes on the ranges that are unknown, and on podCIDRs that the CNI may not use. */
 export function rangeNotes(cluster: Snapshot): string[] {
   const doubts = cluster.all("Node").flatMap((node) => {
     const authority = podCIDRAuthority(node, cluster);

@@ -13,10 +13,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The `ENOENT` of a system error. */
+/** The code of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-/** For a next step. Those who installed with krew have no manual to be sent to. */
+/** Words for a next step. They name a command and not a page, because an installation by krew has no manual. */
 export const THE_ROLE = 'the role that "kubectl network-inspect rules --role" prints';

@@ -3,24 +3,23 @@ export type Time = number;
 
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
 
-/** Date.parse alone finds a date in almost any text. */
+/** Reads an RFC 3339 time. The pattern is checked first, because Date.parse finds a date in almost any text. */
 export function parseTime(text: string): Time | undefined {
   const time = RFC_3339.test(text) ? Date.parse(text) : NaN;
   return Number.isNaN(time) ? undefined : time;
 }
 
-/** Also takes the spelling that YAML libraries give a time when they save it again. */
+/** Also reads a time as YAML libraries rewrite it: with a space for the `T`, and with a zone like `+0000` or none. */
 export function parseSavedTime(text: string): Time | undefined {
-  return (
-    parseTime(text) ??
-    parseTime(
-      text.replace(
-        /^(\S{10})[T ]([\d:.]+) ?(\S*)$/,
-        (_, day: string, clock: string, zone: string) =>
-          `${day}T${clock}${zone.replace(/^([-+]\d\d)(\d\d)$/, "$1:$2") || "Z"}`,
-      ),
-    )
-  );
+  return parseTime(text) ?? parseTime(toRFC3339(text));
+}
+
+function toRFC3339(text: string): string {
+  const match = /^(\S{10})[T ]([\d:.]+) ?(\S*)$/.exec(text);
+  if (!match) return text;
+  const [, day = "", clock = "", zone = ""] = match;
+  const offset = zone.replace(/^([-+]\d\d)(\d\d)$/, "$1:$2");
+  return `${day}T${clock}${offset || "Z"}`;
 }
 
 export function latest(...times: (Time | undefined)[]): Time | undefined {

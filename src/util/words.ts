@@ -2,12 +2,12 @@ const MAX_QUOTED_LENGTH = 100;
 const MAX_MESSAGE_LENGTH = 400;
 const MAX_LISTED = 4;
 
-/** Marks text from the cluster or the user, which may be empty, padded or huge. */
+/** Quotes text from the cluster or the user, so that empty or padded text shows. Long text is cut short. */
 export function quoted(text: string): string {
   return `"${shortened(text, MAX_QUOTED_LENGTH)}"`;
 }
 
-/** For another program's message, whose point often comes last. */
+/** Quotes another program's message. It may be longer than other text, because the cause often comes last. */
 export function quotedMessage(text: string): string {
   return `"${shortened(text, MAX_MESSAGE_LENGTH)}"`;
 }

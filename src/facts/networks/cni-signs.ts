@@ -1,6 +1,6 @@
 import type { ConfigMap, Node, Pod } from "../../model/objects.ts";
 
-/** The `k8s-app` labels of the pods that give a CNI away. */
+/** The `k8s-app` labels of the pods that show which CNI is installed. */
 export const CNI_APPS = ["aws-node", "azure-cns", "calico-node", "canal", "cilium"];
 
 export interface Surroundings {
@@ -16,7 +16,10 @@ export interface Signs {
   readonly usedBecause?: string;
 }
 
-/** Annotations and reasons outlive a change of CNI, so a sign against podCIDRs outweighs any for them. */
+/**
+ * Looks for signs of the installed CNI. Annotations and condition reasons stay behind when the CNI is replaced, so
+ * both fields can be set. `ignoredBy` should then win.
+ */
 export function cniSigns({ nodes, pods, ciliumConfig }: Surroundings): Signs {
   const annotated = new Set(nodes.flatMap((node) => node.annotationDomains));
   const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map((key) => key.replace(/\/.*/, ""))));

@@ -23,7 +23,7 @@ export function podCIDRAuthority(node: Node, cluster: Snapshot): Authority {
   return authorities(cluster)[node.isWindows ? "windows" : "others"];
 }
 
-/** Why it is open, for some node, whether its podCIDR is in use. */
+/** The gap to report if it is unknown, for some node, whether the CNI uses its podCIDR. */
 export const undecidedAuthority = oncePerSnapshot((cluster): Gap | undefined =>
   Object.values(authorities(cluster)).find(
     (each): each is Gap => !isAuthoritative(each) && each.code === "unknown-fact",
@@ -53,6 +53,7 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
     !pod.hostNetwork && isLivePod(pod, cluster) ? (vote(pod, node) ?? []) : [],
   );
   const inside = votes.filter(Boolean).length;
+  // With a sign of a CNI that uses podCIDRs, half of the pods are enough. Without one, it takes three quarters.
   const isConvincing = usedBecause ? inside * 2 >= votes.length : inside > 0 && inside * 4 >= votes.length * 3;
   if (!isConvincing) {
     return {
@@ -67,9 +68,13 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   };
 }
 
-/** A pod on a runtime's default bridge did not get its IP from the CNI in question, and abstains. */
+/**
+ * Whether the pod's IPs come from its node's podCIDRs. Undefined if the pod is no evidence either way: it has no
+ * IP, or has one from a runtime's default bridge and so not from the CNI.
+ */
 function vote(pod: Pod, node: Node): boolean | undefined {
-  const [ips, cidrs] = [parsedIPs(podAddresses(pod)), podCIDRsOf(node)];
+  const ips = parsedIPs(podAddresses(pod));
+  const cidrs = podCIDRsOf(node);
   const inside = ips.filter((ip) => cidrs.some((cidr) => contains(cidr, ip)));
   if (inside.length > 0 && (inside.length === ips.length || outsidePodCIDRs(ips, cidrs).length === 0)) return true;
   return ips.length === 0 || ips.some(defaultBridgeOf) ? undefined : false;

@@ -18,7 +18,8 @@ interface Block {
 }
 
 function blocksOf(nodes: readonly Node[]): { byText: Map<string, Block>; byPrefix: CIDRMap<Block> } {
-  const [byText, byPrefix] = [new Map<string, Block>(), new CIDRMap<Block>()];
+  const byText = new Map<string, Block>();
+  const byPrefix = new CIDRMap<Block>();
   for (const node of nodes.filter(({ isVirtual }) => !isVirtual)) {
     for (const cidr of podCIDRsOf(node)) {
       const block = byText.get(cidr.text) ?? { cidr, nodes: [], nested: [], nestedCount: 0 };
@@ -32,14 +33,14 @@ function blocksOf(nodes: readonly Node[]): { byText: Map<string, Block>; byPrefi
 
 const allBlocks = oncePerSnapshot((cluster) => {
   const { byText, byPrefix } = blocksOf(cluster.all("Node"));
-  const meet = (block: Block, other: Block): void => {
+  const recordOverlap = (block: Block, other: Block): void => {
     block.nested.push(...other.nodes.slice(0, MAX_RELATED + 1 - block.nested.length));
     block.nestedCount += other.nodes.length;
   };
   for (const inner of byText.values()) {
     for (const outer of byPrefix.around(inner.cidr)) {
-      meet(inner, outer);
-      meet(outer, inner);
+      recordOverlap(inner, outer);
+      recordOverlap(outer, inner);
     }
   }
   return byText;
@@ -47,7 +48,7 @@ const allBlocks = oncePerSnapshot((cluster) => {
 
 export interface Overlap {
   readonly cidr: CIDR;
-  /** Enough of the other nodes for a report. */
+  /** As many of the other nodes as a report shows. `count` counts them all. */
   readonly others: readonly Node[];
   readonly count: number;
 }

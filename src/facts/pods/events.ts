@@ -10,7 +10,7 @@ const eventsByObject = oncePerSnapshot((cluster) =>
   ]),
 );
 
-/** Events of an earlier pod of the same name do not count. */
+/** How far the kubelet has come in starting the pod. Events of an earlier pod of the same name are ignored. */
 export function podProgress(pod: Pod, cluster: Snapshot): SyncProgress | undefined {
   const isOwn = ({ about: { uid } }: Event): boolean => !uid || !pod.uid || uid === pod.uid || uid === pod.configHash;
   return syncProgress(eventsByObject(cluster).get(objectKey(pod))?.filter(isOwn) ?? []);
@@ -36,7 +36,7 @@ export function newestNodeEvent(node: Node, topic: keyof typeof NODE_TOPICS, clu
     .at(-1);
 }
 
-/** The only events that a finding can rest on. */
+/** The events that a finding could cite. No other event affects a report. */
 export function decidingEvents(cluster: Snapshot): Event[] {
   const ofPods = cluster
     .all("Pod")

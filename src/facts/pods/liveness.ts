@@ -6,13 +6,13 @@ export function nodeOf(pod: Pod, cluster: Snapshot): Node | undefined {
   return pod.nodeName === undefined ? undefined : cluster.get("Node", pod.nodeName);
 }
 
-/** Why a node's status is not a kubelet's current word. */
+/** Why the node's status cannot be trusted, if so. A node is live while a real kubelet keeps its status up to date. */
 export function whyNodeIsNotLive(node: Node): "virtual" | "unreachable" | undefined {
   if (node.isVirtual) return "virtual";
   return node.ready?.status === "Unknown" ? "unreachable" : undefined;
 }
 
-/** Why a pod's status is history, or not there yet. */
+/** Why the pod's status is out of date or not yet written, if so. A pod is live while a kubelet keeps it up to date. */
 export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): string | undefined {
   if (isFinished(pod)) return "finished";
   if (pod.isTerminating) return "terminating";
@@ -32,7 +32,7 @@ export function isLivePod(pod: Pod, cluster: Snapshot): boolean {
   return whyPodIsNotLive(pod, cluster) === undefined;
 }
 
-/** On Windows only a HostProcess pod surely has the node's network, so other hostNetwork pods there have neither. */
+/** Whether the pod surely has its node's addresses. On Windows, hostNetwork guarantees that only for a HostProcess pod. */
 export function sharesHostNetwork(pod: Pod, node: Node | undefined): boolean {
   return pod.hostNetwork && (pod.isHostProcess || !(pod.wantsWindows || node?.isWindows));
 }

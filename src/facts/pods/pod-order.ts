@@ -31,7 +31,7 @@ export function familyPreference(pod: Pod, cluster: Snapshot): FamilyPreference 
   return preferences(cluster).get(pod.nodeName ?? "");
 }
 
-/** Whether the order of this pod's IPs is in doubt, and its node's other pods have a say in it. */
+/** Whether the verdict on this pod's IP order depends on the other pods of its node. */
 export function turnsOnNodeMates(pod: Pod, cluster: Snapshot): boolean {
   const leading = leadingFamily(pod);
   const preference = leading && isLivePod(pod, cluster) ? familyPreference(pod, cluster) : undefined;
@@ -53,7 +53,8 @@ function derivePreference(nodeName: string, pods: readonly Pod[], cluster: Snaps
   }
 
   const isTie = ipv4First === ipv6First;
-  const family = isTie ? primary?.family : ipv4First > ipv6First ? "IPv4" : "IPv6";
+  const majority = ipv4First > ipv6First ? "IPv4" : "IPv6";
+  const family = isTie ? primary?.family : majority;
   const tally = `of the dual-stack pods read on node ${nodeName}, IPv4 leads on ${ipv4First} and IPv6 on ${ipv6First}`;
   const source = isTie ? `${tally}; its primary host IP breaks the tie` : tally;
   return family && { family, basis: "other pods", certainty: "inferred", source };

@@ -12,7 +12,7 @@ export interface ClusterCIDRs extends Evidenced {
   readonly guardStartUp?: boolean;
 }
 
-/** The ranges that podCIDRs are cut from. kube-proxy's `clusterCIDR` is only a hint, and no source. */
+/** The ranges that podCIDRs are cut from. kube-proxy's `clusterCIDR` is not used, as it has no effect on them. */
 export const clusterCIDRs = oncePerSnapshot(
   (cluster): ClusterCIDRs | undefined =>
     setting("--cluster-cidr", "known", [cluster.supplied.clusterCIDRs]) ??

@@ -9,7 +9,7 @@ export type ServiceRanges = Setting;
 
 export const serviceRanges = oncePerSnapshot(
   (cluster): ServiceRanges | undefined =>
-    // The order in which they were typed is no evidence of which is primary, so each may be.
+    // The order of the --service-cidr values does not show which is primary, so each counts as a possible primary.
     setting("--service-cidr", "known", cluster.supplied.serviceCIDRs?.map((range) => [range]) ?? []) ??
     fromServiceCIDRs(cluster) ??
     componentSetting("kube-apiserver", "service-cluster-ip-range", cluster) ??

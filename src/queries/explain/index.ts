@@ -24,61 +24,64 @@ import { type Proposal, whatIf } from "./what-if.ts";
 export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> {
   readonly kind: InspectedKind;
   readonly name: string;
-  /** Absent to look in all that the files hold. */
+  /** If absent, the object is looked for in every namespace that the files hold. */
   readonly namespace?: string;
   readonly proposal?: Proposal;
 }
 
 /** Runs the rules on one object, and tells how Kubernetes comes to its addresses. */
 export async function explain(source: Source, options: ExplainOptions): Promise<Explanation> {
-  const { kind, name, namespace, proposal } = options;
+  const { kind, name, namespace } = options;
   const scope: Scope = { kinds: [kind], names: [name], namespace: KINDS[kind].isNamespaced ? namespace : undefined };
-  const inspectOwn = (...alsoReads: Input[]): Promise<Inspection> =>
-    inspect(source, {
-      ...options,
-      scope,
-      alsoReads,
-      rules: usualRules(options.exec).filter((rule) => rule.kind === kind),
-    });
-  const answer = (report: Inspection, object: ObjectOf<InspectedKind>, steps: readonly Step[]): Explanation => ({
-    source: source.origin,
+  const report = await inspectSubject(source, scope, options);
+  return explainSubject(report, scope, source.origin, options);
+}
+
+/** Reads the object and whatever its explanation needs, and runs the rules. */
+async function inspectSubject(source: Source, scope: Scope, options: ExplainOptions): Promise<Inspection> {
+  const { kind, proposal } = options;
+  const rules = usualRules(options.exec);
+  const inspectAlone = (alsoReads: Input[]): Promise<Inspection> =>
+    inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.kind === kind) });
+  if (kind === "Pod") return inspectAlone(["namespace-services"]);
+  if (kind === "Node") return inspectAlone(proposal ? ["node-pods"] : []);
+
+  // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.
+  const serviceOnly = await gather(source, scope, new Set(), options.supplied);
+  requireSubjects(scope, serviceOnly, source.origin);
+  const service = requireOne(kind, scope, serviceOnly, source.origin);
+  if (!hasBackends(service)) return inspectAlone([]);
+  return inspect(source, { ...options, scope: withBackends(service), alsoReads: ["all-pods"], rules });
+}
+
+function explainSubject(
+  report: Inspection,
+  scope: Scope,
+  origin: Origin,
+  { kind, proposal }: ExplainOptions,
+): Explanation {
+  const { cluster } = report;
+  const answer = (object: ObjectOf<InspectedKind>, steps: readonly Step[]): Explanation => ({
+    source: origin,
     asOf: report.asOf,
     object: refTo(object),
-    steps: unlessRedacted(steps, object, report.cluster),
+    steps: unlessRedacted(steps, object, cluster),
     report,
   });
 
   if (kind === "Pod") {
-    const report = await inspectOwn("namespace-services");
-    const pod = theOne(kind, scope, report.cluster, source.origin);
-    return answer(report, pod, podSteps(pod, report));
+    const pod = requireOne(kind, scope, cluster, origin);
+    return answer(pod, podSteps(pod, report));
   }
   if (kind === "Node") {
-    const report = await (proposal ? inspectOwn("node-pods") : inspectOwn());
-    const node = theOne(kind, scope, report.cluster, source.origin);
-    return {
-      ...answer(report, node, nodeSteps(node, report)),
-      whatIf: proposal && whatIf(node, proposal, report.cluster),
-    };
+    const node = requireOne(kind, scope, cluster, origin);
+    return { ...answer(node, nodeSteps(node, report)), whatIf: proposal && whatIf(node, proposal, cluster) };
   }
-
-  // A wrong name should not cost a list of all pods.
-  const first = await gather(source, scope, new Set(), options.supplied);
-  requireSubjects(scope, first, source.origin);
-  const named = theOne(kind, scope, first, source.origin);
-  const report = hasBackends(named)
-    ? await inspect(source, {
-        ...options,
-        scope: withBackends(named),
-        alsoReads: ["all-pods"],
-        rules: usualRules(options.exec),
-      })
-    : await inspectOwn();
-  const service = theOne(kind, scope, report.cluster, source.origin);
+  const service = requireOne(kind, scope, cluster, origin);
+  const canListBackends = hasBackends(service) && !cluster.gap("Pod", service.namespace);
   return {
-    ...answer(report, service, serviceSteps(service, report)),
-    backends:
-      hasBackends(service) && !report.cluster.gap("Pod", service.namespace) ? backendsOf(service, report) : undefined,
+    ...answer(service, serviceSteps(service, report)),
+    backends: canListBackends ? backendsOf(service, report) : undefined,
     notExamined: NOT_EXAMINED,
   };
 }
@@ -87,7 +90,8 @@ function hasBackends(service: Service): boolean {
   return service.selector !== undefined && !isExternalName(service);
 }
 
-function theOne<K extends InspectedKind>(kind: K, scope: Scope, cluster: Snapshot, origin: Origin): ObjectOf<K> {
+/** Throws if no object has the name, or if objects in several namespaces do. */
+function requireOne<K extends InspectedKind>(kind: K, scope: Scope, cluster: Snapshot, origin: Origin): ObjectOf<K> {
   const found = subjectsOf(kind, scope, cluster).filter((object) => object.kind === kind);
   const [one] = found;
   if (!one) throw notFound(kind, scope.names, scope, origin);

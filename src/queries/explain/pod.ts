@@ -37,14 +37,14 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
     pod.nodeName === undefined
       ? "the pod is not scheduled"
       : (cluster.gap("Node")?.reason ?? `node ${pod.nodeName} was not found`);
-  const family = preferred(pod, node, cluster);
+  const family = preferredFamilyOf(pod, node, cluster);
   const podIPs = sortedIPs(pod, family, cluster);
   const host = node
     ? known(texts(hostIPs(node.addresses)), `${addressEvidence(node)}; ${HOST_IP_RULE}`)
     : unknown(whyNoNode);
   const judged = (reported: readonly string[], rules: readonly string[]): Pick<Step, "reported" | "agrees"> => {
     const agrees = verdict(rules, pod, inspection);
-    // That no rule minds a pod without IPs yet does not make it agree.
+    // The rules accept a pod that has no IPs yet, but then there is nothing to agree with.
     return { reported, agrees: agrees && reported.length === 0 ? undefined : agrees };
   };
   return [
@@ -63,7 +63,7 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
   ];
 }
 
-function preferred(pod: Pod, node: Node | undefined, cluster: Snapshot): Content {
+function preferredFamilyOf(pod: Pod, node: Node | undefined, cluster: Snapshot): Content {
   const flag = node && nodeIPFlag(node);
   if (flag)
     return { ...known([preferredFamily(flag.ips)], "the first entry of --node-ip decides"), certainty: flag.certainty };
@@ -79,7 +79,7 @@ function sortedIPs(pod: Pod, family: Content, cluster: Snapshot): Content {
     ? "a hostNetwork pod takes its node's host IPs and keeps them until the kubelet restarts; any address of the node will do"
     : "the kubelet keeps one IP of each family, the preferred family first";
   const [first = pod.podIP] = pod.podIPs;
-  // The reported values are the list's, so a stray singular field would not show.
+  // The step shows status.podIPs, so a status.podIP that differs has to be pointed out in words.
   const because =
     pod.podIP && first && !sameAddress(pod.podIP, first)
       ? `${rule}; status.podIP should be the first of them, but is ${quoted(pod.podIP.text)}`
@@ -91,13 +91,13 @@ function sortedIPs(pod: Pod, family: Content, cluster: Snapshot): Content {
 function downwardAPI(pod: Pod, node: Node, podIPs: Content, cluster: Snapshot): Content {
   const isDualStack = leadingFamily(pod) !== undefined;
   const ips: readonly IP[] = isDualStack ? expectedPodIPs(pod, cluster) : parsedIPs(podAddresses(pod));
-  const isOpen = ips.length === 0 || (isDualStack && !sortsDownwardIPs(node));
+  const areIPsUnknown = ips.length === 0 || (isDualStack && !sortsDownwardIPs(node));
   const hasHostIPs = pod.hostIPs.length > 0 || offersHostIPs(node);
-  const values = Object.entries(downwardValues(isOpen ? [] : ips, hostIPs(node.addresses))).flatMap(([field, value]) =>
-    value && (hasHostIPs || field !== "status.hostIPs") ? `${field}=${value}` : [],
+  const values = Object.entries(downwardValues(areIPsUnknown ? [] : ips, hostIPs(node.addresses))).flatMap(
+    ([field, value]) => (value && (hasHostIPs || field !== "status.hostIPs") ? `${field}=${value}` : []),
   );
   const because = "what a container started now would get; a running one keeps what it got";
-  if (!isOpen) return { ...known(values, because), ...(isDualStack && { certainty: podIPs.certainty }) };
+  if (!areIPsUnknown) return { ...known(values, because), ...(isDualStack && { certainty: podIPs.certainty }) };
   const why =
     ips.length === 0
       ? "the pod's IPs are not known"

@@ -10,6 +10,7 @@ import type { Inspection } from "../../inspect/inspect.ts";
 import {
   isFinished,
   objectKey,
+  type Pod,
   podAddresses,
   qualifiedName,
   type Service,
@@ -117,11 +118,9 @@ function replayedEndpoints(service: Service, cluster: Snapshot): Content {
   const gap = cluster.gap("Pod", service.namespace) ?? cluster.gap("EndpointSlice", service.namespace);
   const because = "the controller offers each selected pod that is Ready and not terminating, in each of the families";
   if (gap) return unknown(gap.reason);
-  if (
-    selectedPods(service, cluster).some(
-      (pod) => pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster),
-    )
-  )
+  const isOnMissingNode = (pod: Pod): boolean =>
+    pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster);
+  if (selectedPods(service, cluster).some(isOnMissingNode))
     return unknown(
       "some of its pods are on nodes that were not found, and the controller may or may not still offer those",
     );
@@ -173,6 +172,10 @@ export function backendsOf(service: Service, { cluster, findings }: Inspection):
           .map(({ rule, severity, object }) => ({ rule, severity, object: refTo(object) })),
       };
     });
-  const trouble = ({ findings, shouldServe }: Backend): number => (findings.length > 0 ? 2 : shouldServe ? 0 : 1);
-  return backends.sort((a, b) => trouble(b) - trouble(a));
+  return backends.sort((a, b) => urgency(b) - urgency(a));
+}
+
+function urgency({ findings, shouldServe }: Backend): number {
+  if (findings.length > 0) return 2;
+  return shouldServe ? 0 : 1;
 }

@@ -27,19 +27,25 @@ export function step(id: string, title: string, content: Content): Step {
   return { id, title, ...content };
 }
 
-/** Whether these rules accept the object. Asking them is what keeps an explanation from disagreeing with a report. */
+/**
+ * Whether these rules accept the object, or undefined if they could not judge it. An explanation asks the rules
+ * instead of comparing values itself, so that it never disagrees with a report.
+ */
 export function verdict(
   rules: readonly string[],
   object: Subject,
   { judgements, cluster }: Inspection,
 ): boolean | undefined {
   const own = [...judgements].flatMap(([rule, judgement]) => (rules.includes(rule) ? judgement : []));
-  if (own.some(({ findings }) => findings.some((finding) => objectKey(finding.object) === objectKey(object))))
-    return false;
-  return whyNotLive(object, cluster) || own.some(({ unchecked }) => unchecked.includes(object)) ? undefined : true;
+  const key = objectKey(object);
+  const hasFinding = own.some(({ findings }) => findings.some((finding) => objectKey(finding.object) === key));
+  if (hasFinding) return false;
+  if (whyNotLive(object, cluster)) return undefined;
+  return own.some(({ unchecked }) => unchecked.includes(object)) ? undefined : true;
 }
 
-const RESTS_ON: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
+/** For each step, the values that it is computed from and that a redacted input may hide. */
+const STEP_INPUTS: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
   "node-ip": ["node IP"],
   "preferred-family": ["node IP", "node addresses", "pod IPs"],
   "pod-ips": ["node addresses", "pod IPs"],
@@ -52,10 +58,10 @@ const RESTS_ON: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
   endpoints: ["pod IPs", "endpoints"],
 };
 
-/** What is computed from the rest of a redacted list would be wrong, not merely incomplete. */
+/** Makes a step unknown if one of its inputs is redacted. A result from the remaining addresses could be wrong. */
 export function unlessRedacted(steps: readonly Step[], object: Subject, cluster: Snapshot): Step[] {
   return steps.map((each) =>
-    isHidden(RESTS_ON[each.id] ?? [], object, cluster) ? step(each.id, each.title, unknown(REDACTED.reason)) : each,
+    isHidden(STEP_INPUTS[each.id] ?? [], object, cluster) ? step(each.id, each.title, unknown(REDACTED.reason)) : each,
   );
 }
 

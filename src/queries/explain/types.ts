@@ -1,7 +1,7 @@
 import type { Finding, ObjectRef, Report } from "../../model/report.ts";
 import type { Answer, Certainty } from "../answers.ts";
 
-/** An input, or what Kubernetes makes of the inputs before it. */
+/** One line of an explanation: either an input, or a result that Kubernetes computes from the steps before it. */
 export interface Step {
   readonly id: string;
   readonly title: string;
@@ -9,9 +9,9 @@ export interface Step {
   readonly values: readonly string[];
   /** Where an input comes from, or what Kubernetes does to get a result. */
   readonly because: string;
-  /** Set where the cluster reports the result. */
+  /** What the cluster reports for this result, if it reports it. */
   readonly reported?: readonly string[];
-  /** The rules' verdict on that. Absent if they could not judge. */
+  /** Whether the rules accept the reported value. Absent if they could not judge it. */
   readonly agrees?: boolean;
 }
 
@@ -20,8 +20,9 @@ export interface Backend {
   readonly node?: string;
   readonly ips: readonly string[];
   readonly state: string;
-  /** Whether the controller would offer it as ready, and whether the slices do. */
+  /** Whether the EndpointSlice controller would list it as ready. */
   readonly shouldServe: boolean;
+  /** Whether the slices do list it as ready. Absent if that cannot be seen. */
   readonly isOffered?: boolean;
   /** `targetPort` is absent where the pod has no port of that name. */
   readonly ports: readonly { readonly port?: number; readonly protocol: string; readonly targetPort?: number }[];

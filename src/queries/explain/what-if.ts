@@ -29,7 +29,7 @@ import { listed } from "../../util/words.ts";
 import type { PodChange, TypedAddress, WhatIf } from "./types.ts";
 
 export interface Proposal {
-  /** Absent to keep the present flag, and empty for none. */
+  /** The new `--node-ip`. If absent, the kubelet keeps its present flag. An empty list removes the flag. */
   readonly nodeIP?: readonly IP[];
   readonly cloudAddresses: readonly NodeAddress[];
 }
@@ -45,15 +45,11 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   const usesCloud = proposal.cloudAddresses.length > 0 || hasCloudProvider(node);
   const takesPair = !usesCloud || takesPairWithCloud(node);
   const ifStarted = usesCloud ? byCloud(node, ips, proposal.cloudAddresses) : byKubelet(node, ips);
-  const result = kubeletRefusal(ips) ?? (takesPair || ips.length < 2 ? ifStarted : withEarlyPair(node, ifStarted));
+  const result =
+    kubeletRefusal(ips) ?? (takesPair || ips.length < 2 ? ifStarted : withPairOnOldKubelet(node, ifStarted));
   const { outcome, because, addresses } = result;
 
-  const before = [...node.addresses, ...proposal.cloudAddresses].filter(isIPType);
-  const dropped = before.filter(
-    (old, index) =>
-      addresses?.every((kept) => !sameAddress(kept, old)) &&
-      before.findIndex((each) => sameAddress(each, old)) === index,
-  );
+  const dropped = addresses ? droppedAddresses([...node.addresses, ...proposal.cloudAddresses], addresses) : [];
   const newHostIPs = addresses && hostIPs(addresses);
   const pods = cluster
     .all("Pod")
@@ -85,6 +81,13 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   };
 }
 
+/** The IPs of `before` that `after` lacks, each once. */
+function droppedAddresses(before: readonly NodeAddress[], after: readonly NodeAddress[]): NodeAddress[] {
+  const ips = before.filter(isIPType);
+  const distinct = ips.filter((address, index) => ips.findIndex((each) => sameAddress(each, address)) === index);
+  return distinct.filter((address) => !after.some((kept) => sameAddress(kept, address)));
+}
+
 function typed({ type, text }: NodeAddress): TypedAddress {
   return { type, address: text };
 }
@@ -97,12 +100,15 @@ function kubeletRefusal(ips: readonly IP[]): Result | undefined {
   return unusable && { outcome: "refused", because };
 }
 
-/** An annotated pair shows that an older kubelet has the feature gate on. */
+/**
+ * Whether the kubelet takes two node IPs under a cloud provider. Before 1.29 that needs a feature gate, which an
+ * annotation with two IPs shows to be on.
+ */
 function takesPairWithCloud(node: Node): boolean {
   return kubeletMinor(node) >= 29 || annotatedIPs(node)?.length === 2;
 }
 
-function withEarlyPair(node: Node, ifStarted: Result): Result {
+function withPairOnOldKubelet(node: Node, ifStarted: Result): Result {
   if (kubeletMinor(node) < 27)
     return {
       outcome: "refused",
@@ -177,7 +183,8 @@ function podChanges(
   flag: readonly IP[] | undefined,
   newHostIPs: readonly IP[] | undefined,
 ): PodChange[] {
-  const own = pod.hostNetwork ? (sharesHostNetwork(pod, node) ? newHostIPs : undefined) : parsedIPs(podAddresses(pod));
+  const hostNetworkIPs = sharesHostNetwork(pod, node) ? newHostIPs : undefined;
+  const own = pod.hostNetwork ? hostNetworkIPs : parsedIPs(podAddresses(pod));
   const podIPs = own && flag && sortsStatusIPs(node) ? sortPodIPs(own, preferredFamily(flag)) : own;
   const change = (field: PodChange["field"], before: readonly IP[], after: readonly IP[] | undefined): PodChange[] =>
     after && !sameList(texts(before), texts(after))

@@ -2,6 +2,7 @@ import type { ObjectRef } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Answer, Range } from "../answers.ts";
 
+/** One object that has an address, and the role in which it has it, such as "pod IP" or "ClusterIP". */
 export interface Sighting {
   readonly address: string;
   readonly object: ObjectRef;

@@ -1,7 +1,7 @@
 import { isLive, type Source, type Supplied } from "../../model/source.ts";
 import { predictChanges, type PredictOptions } from "./predict.ts";
 import { readServices } from "./read.ts";
-import { PlacedManifest, type Preflight } from "./types.ts";
+import type { Preflight } from "./types.ts";
 
 export type { PlacedManifest } from "./types.ts";
 

@@ -18,7 +18,8 @@ export function parseLabelSelector(text: string): LabelTest | undefined {
 function parseRequirement(text: string): LabelTest | undefined {
   const [, negation, key = "", rest = ""] = /^(!)?\s*([^\s=!<>(),]+)\s*(.*)$/s.exec(text) ?? [];
   if (!isLabelKey(key)) return undefined;
-  const test = negation ? (rest === "" ? (value?: string) => value === undefined : undefined) : parseValueTest(rest);
+  if (negation && rest !== "") return undefined;
+  const test = negation ? (value?: string) => value === undefined : parseValueTest(rest);
   return test && ((labels) => test(Object.hasOwn(labels, key) ? labels[key] : undefined));
 }
 
@@ -43,12 +44,7 @@ export function isLabelValue(value: string): boolean {
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf("/");
   if (!NAME.test(key.slice(slash + 1))) return false;
-  return (
-    slash < 0 ||
-    (slash <= 253 &&
-      key
-        .slice(0, slash)
-        .split(".")
-        .every((label) => DNS_LABEL.test(label)))
-  );
+  if (slash < 0) return true;
+  const prefix = key.slice(0, slash);
+  return prefix.length <= 253 && prefix.split(".").every((label) => DNS_LABEL.test(label));
 }

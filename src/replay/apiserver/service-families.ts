@@ -40,7 +40,8 @@ export function familyFault(service: Service): "cluster-ips" | "malformed" | "po
   return "policy";
 }
 
-// The fix has no release note, so these follow from the dates of its backports.
+// The first patch of each minor release without the panic. The fix has no release note, so these numbers come from
+// the dates of its backports.
 const FIRST_FIXED_PATCH = new Map([
   [20, 12],
   [21, 6],

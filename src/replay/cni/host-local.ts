@@ -15,7 +15,7 @@ export function defaultBridgeOf(ip: IP): string | undefined {
   return BRIDGE_RANGES.find(({ cidr }) => cidr && contains(cidr, ip))?.runtime;
 }
 
-/** The IPs that lie outside the podCIDR of their family. One of a family without a podCIDR is not among them. */
+/** The IPs that lie outside the podCIDR of their family. An IP is skipped if its family has no podCIDR. */
 export function outsidePodCIDRs(ips: readonly IP[], podCIDRs: readonly CIDR[]): IP[] {
   return ips.filter(
     (ip) => podCIDRs.some(({ family }) => family === ip.family) && !podCIDRs.some((cidr) => contains(cidr, ip)),

@@ -18,12 +18,12 @@ export function sortsStatusIPs(node: Node): boolean {
   return kubeletMinor(node) >= 21;
 }
 
-/** One release later than the status, which is kubernetes/kubernetes#103263. */
+/** The kubelet began to sort a container's variables one release after the status (kubernetes/kubernetes#103263). */
 export function sortsDownwardIPs(node: Node): boolean {
   return kubeletMinor(node) >= 22;
 }
 
-/** By default. 1.28 has the field behind a feature gate. */
+/** Whether the Downward API has `status.hostIPs` by default. In 1.28 it needs a feature gate. */
 export function offersHostIPs(node: Node): boolean {
   return kubeletMinor(node) >= 29;
 }

@@ -21,7 +21,10 @@ export function kubeletAddresses(nodeIPs: readonly IP[], current: readonly NodeA
   return [...nodeIPs.map((ip) => ({ type: "InternalIP", text: ip.text, ip })), ...hostnames(current)];
 }
 
-/** What an external cloud controller writes: the cloud's list, with the node's hostname if it has none, filtered. */
+/**
+ * What an external cloud controller writes. It takes the cloud's list, adds the node's hostname if the list has
+ * none, and filters the result by the node IPs.
+ */
 export function cloudAddresses(
   nodeIPs: readonly IP[],
   cloud: readonly NodeAddress[],

@@ -7,12 +7,12 @@ export type NodeIPFault =
 
 export type NodeIPs = { readonly ips: readonly IP[] } | NodeIPFault;
 
-/** The kubelet's reading of `--node-ip`: it trims the pieces and ignores those that are no IP. */
+/** Reads `--node-ip` as the kubelet does: it trims the pieces and ignores those that are no IP. */
 export function parseNodeIPFlag(text: string): NodeIPs {
   return oneOrPair(text.split(",").flatMap((piece) => parseIP(piece.trim()) ?? []));
 }
 
-/** The cloud controller's reading of the annotation, which forgives nothing. */
+/** Reads the annotation as the cloud controller does: a space or a piece that is no IP makes it invalid. */
 export function parseNodeIPAnnotation(text: string): NodeIPs {
   const ips: IP[] = [];
   for (const piece of text.split(",")) {

@@ -1,6 +1,6 @@
 import type { Event } from "../../model/objects.ts";
 
-/** A kubelet's sync passes these in order, and stops at the first that fails. */
+/** The stages of starting a pod, each with the reasons of its events. The kubelet stops at the first that fails. */
 const STAGES = {
   "runtime network": ["NetworkNotReady"],
   volumes: ["FailedMount", "FailedAttachVolume", "FailedMapVolume"],
@@ -9,11 +9,14 @@ const STAGES = {
 };
 const STAGE_ORDER = Object.keys(STAGES) as (keyof typeof STAGES)[];
 
-/** How the runtimes and the CNI's own library say that the CNI failed, rather than the pause image or a cgroup. */
+/** Matches the messages that blame the CNI for a failed sandbox, and not the pause image or a cgroup. */
 const CNI_FAILURE =
   /failed to (setup network|find network info) for sandbox|failed to create pod network sandbox|NetworkPlugin cni failed|plugin type="[^"]*".* failed|no IP addresses available/i;
 
-/** A request that timed out, or a retry that found it still running. A CNI that hangs looks like this, as does a slow disk. */
+/**
+ * Matches a request that timed out, or a retry that found it still running. These name no cause: a CNI that hangs
+ * and a slow disk look the same.
+ */
 const NO_CAUSE =
   /^(Failed (to )?create pod sandbox\W*)?(rpc error: code = \w+ desc = )?(context deadline exceeded)?$|failed to reserve sandbox name|error reserving pod name/i;
 
@@ -23,7 +26,7 @@ export interface SyncProgress {
   readonly blames: "network" | "something else" | "nothing";
 }
 
-/** How far a pod's last sync came: by the newest event of any stage, and on a tie the later stage. */
+/** How far the kubelet's last attempt to start a pod came. The newest event decides, and on a tie the later stage. */
 export function syncProgress(events: readonly Event[]): SyncProgress | undefined {
   const staged = STAGE_ORDER.flatMap((stage) =>
     events.filter(({ reason }) => STAGES[stage].includes(reason)).map((event) => ({ stage, event })),

@@ -41,7 +41,7 @@ export const nodeAddressInCIDR = nodeRule({
   },
 });
 
-/** No pod is given a range's network address. */
+/** An IPv6 node may use the network address of its own podCIDR, because no pod is ever given that address. */
 function isOwnPrefix(node: Node, ip: IP, owned: OwnedCIDR): boolean {
   return owned.node === node && ip.family === "IPv6" && toNumber(ip) === owned.cidr.first;
 }

@@ -24,10 +24,11 @@ export const nodeAddressInvalid = nodeRule({
     const scope = primary && localScope(primary);
     const unparsable = entries.find((address) => !address.ip);
     if (!scope && !unparsable) return;
-    // Some clients take the first InternalIP as it stands.
-    const leadsBadly = !(entries.find(({ type }) => type === "InternalIP") ?? entries[0])?.ip;
+    // Some clients use the first InternalIP without checking it, so a bad one there is worse than one further down.
+    const first = entries.find(({ type }) => type === "InternalIP") ?? entries[0];
+    const isFirstUnparsable = !first?.ip;
     return {
-      severity: scope || leadsBadly ? "error" : "warning",
+      severity: scope || isFirstUnparsable ? "error" : "warning",
       field: "status.addresses",
       reported: texts(entries),
       computed: [],

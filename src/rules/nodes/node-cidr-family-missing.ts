@@ -30,8 +30,8 @@ export const nodeCIDRFamilyMissing = nodeRule({
     const other = someDualStackNode(cluster);
     if (!cidr || !other || podCIDRFamilies(node) > 1 || podCIDRTexts(node).some((entry) => !entry.cidr)) return;
     const lacking = otherFamily(cidr.family);
-    // Joining again would give it the same single block.
-    const first = clusterCIDRs(cluster)?.ranges.every(({ family }) => family !== lacking)
+    // While the cluster CIDR lacks the family, joining the node again would not help, so that has to be fixed first.
+    const precondition = clusterCIDRs(cluster)?.ranges.every(({ family }) => family !== lacking)
       ? `The cluster CIDR has no ${lacking} range. If that is intended, leave this and rejoin ${other.name}. Otherwise add one to --cluster-cidr on ${controllerManager(node)} first. `
       : "";
     return {
@@ -40,8 +40,8 @@ export const nodeCIDRFamilyMissing = nodeRule({
       reported: texts(podCIDRTexts(node)),
       computed: [],
       message: `Node ${node.name} has no ${lacking} podCIDR, unlike node ${other.name}, so its pods get no ${lacking} address.`,
-      remedy: `${first}A node's podCIDRs cannot change: ${rejoinNode(node)}.`,
-      sharedRemedy: `${first}A node's podCIDRs cannot change: one at a time, drain each node, delete it and join it again.`,
+      remedy: `${precondition}A node's podCIDRs cannot change: ${rejoinNode(node)}.`,
+      sharedRemedy: `${precondition}A node's podCIDRs cannot change: one at a time, drain each node, delete it and join it again.`,
       evidence: [podCIDREvidence(other), asEvidence(authority)],
       related: [other],
       cause: lacking,

@@ -18,18 +18,18 @@ export const nodeCIDRInvalid = nodeRule({
   compares: ["podCIDRs"],
   check(node) {
     const { podCIDR, podCIDRs } = node;
-    const garbage = [podCIDR, ...podCIDRs].find((entry) => entry && !entry.cidr);
+    const unparsable = [podCIDR, ...podCIDRs].find((entry) => entry && !entry.cidr);
     const canonical = ({ cidr, text }: CIDRText): string => cidr?.text ?? text;
     const differs = podCIDR && podCIDRs[0] && canonical(podCIDR) !== canonical(podCIDRs[0]);
-    if (!garbage && !differs) return;
+    if (!unparsable && !differs) return;
     const shown = (entries: readonly CIDRText[]): string => listed(entries.map(({ text }) => quoted(text))) || "unset";
     return {
       severity: "error",
-      field: garbage && garbage !== podCIDR ? "spec.podCIDRs" : "spec.podCIDR",
-      reported: texts(podCIDR && (differs || garbage === podCIDR) ? [podCIDR] : podCIDRTexts(node)),
+      field: unparsable && unparsable !== podCIDR ? "spec.podCIDRs" : "spec.podCIDR",
+      reported: texts(podCIDR && (differs || unparsable === podCIDR) ? [podCIDR] : podCIDRTexts(node)),
       computed: [],
-      message: garbage
-        ? `Node ${node.name} has the podCIDR ${quoted(garbage.text)}, which is no CIDR.`
+      message: unparsable
+        ? `Node ${node.name} has the podCIDR ${quoted(unparsable.text)}, which is no CIDR.`
         : `The podCIDR of node ${node.name} is not the first of its podCIDRs, so components disagree on its range.`,
       remedy: `Compare with the live Node. If it shows the same, ${rejoinNode(node)}.`,
       evidence: [`spec.podCIDR is ${shown(podCIDR ? [podCIDR] : [])}; spec.podCIDRs is ${shown(podCIDRs)}`],

@@ -29,13 +29,15 @@ export const nodeCIDROverlap = nodeRule({
     const [first] = overlaps;
     if (!first) return;
     const others = unique(overlaps.flatMap((overlap) => overlap.others));
-    const parties = [node, ...others].sort((a, b) => (b.created ?? 0) - (a.created ?? 0) || (a.name < b.name ? 1 : -1));
-    const [newest = node] = parties;
+    const newestFirst = [node, ...others].sort(
+      (a, b) => (b.created ?? 0) - (a.created ?? 0) || (a.name < b.name ? 1 : -1),
+    );
+    const [newest = node] = newestFirst;
     const names = listed(
       first.others.map(({ name }) => name),
       first.count,
     );
-    const leaving = parties.find(({ isTerminating }) => isTerminating);
+    const leaving = newestFirst.find(({ isTerminating }) => isTerminating);
     const recount = `restart ${controllerManager(node)} so that it recounts the blocks in use`;
     const isInUse = isAuthoritative(podCIDRAuthority(node, cluster));
     return {

@@ -39,7 +39,8 @@ export const nodeIPNotPrimary = nodeRule({
     };
 
     for (const type of ["InternalIP", "ExternalIP"]) {
-      const [before, after] = [firstOfType(reported, type), firstOfType(filtered, type)];
+      const before = firstOfType(reported, type);
+      const after = firstOfType(filtered, type);
       if (!before || !after || before.text === after.text) continue;
       const changesPrimary = hostIPs(reported)[0]?.text !== hostIPs(filtered)[0]?.text;
       const effect = changesPrimary ? " Pods get the wrong hostIP, and the apiserver may dial the wrong address." : "";

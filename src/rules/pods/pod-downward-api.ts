@@ -1,4 +1,4 @@
-import { parsedIPs, texts } from "../../address/ip.ts";
+import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { leadingFamily } from "../../facts/pods/pod-order.ts";
 import { type Pod, podAddresses, podHostAddresses, qualifiedName } from "../../model/objects.ts";
@@ -36,6 +36,7 @@ export const podDownwardAPI = podRule({
   },
 });
 
+/** A 1.21 kubelet sorts the IPs in a pod's status, but not those in its containers' variables. */
 function isOnUnsortingKubelet(pod: Pod, cluster: Snapshot): boolean {
   const node = nodeOf(pod, cluster);
   return node !== undefined && sortsStatusIPs(node) && !sortsDownwardIPs(node);
@@ -45,18 +46,19 @@ function upgrade(pod: Pod): string {
   return `Upgrade the kubelet on ${nodeRef(pod).name} to 1.22 or later`;
 }
 
+/** Compares the variables that `--exec` read in the containers with the status. */
 function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Verdict {
-  const [podIPs, hostIPs] = [parsedIPs(podAddresses(pod)), parsedIPs(podHostAddresses(pod))];
+  const podIPs = parsedIPs(podAddresses(pod));
+  const hostIPs = parsedIPs(podHostAddresses(pod));
   const expected = downwardValues(podIPs, hostIPs);
+  const statusIPsFor = (field: string): IP[] => (field.includes("host") ? hostIPs : podIPs);
   const isInStatus = (field: string): boolean =>
-    (field === "status.hostIPs" ? pod.hostIPs : field.includes("host") ? hostIPs : podIPs).length > 0;
+    (field === "status.hostIPs" ? pod.hostIPs : statusIPsFor(field)).length > 0;
   const wrong = variables
     .filter(({ field, ips }) => isInStatus(field) && !sameList(texts(ips), expected[field].split(",")))
     .map((variable) => ({
       ...variable,
-      isStale: texts(variable.ips).some(
-        (ip) => !texts(variable.field.includes("host") ? hostIPs : podIPs).includes(ip),
-      ),
+      isStale: texts(variable.ips).some((ip) => !texts(statusIPsFor(variable.field)).includes(ip)),
     }))
     .sort((a, b) => Number(b.isStale) - Number(a.isStale) || b.ips.length - a.ips.length);
   const [worst] = wrong;
@@ -82,6 +84,7 @@ function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Verdict 
   };
 }
 
+/** Without `--exec`, the rule can only point out a pod whose variables may be in the wrong order. */
 function risk(pod: Pod, cluster: Snapshot): Verdict {
   if (leadingFamily(pod) !== "IPv6") return undefined;
   const fields = pod.containers

@@ -21,7 +21,8 @@ export const podHostsFile = podRule({
     if (!cluster.views) return unknownFact("only a container can show its /etc/hosts; pass --exec");
     const hosts = cluster.views.get(qualifiedName(pod))?.hosts;
     if (!hosts || "code" in hosts) return hosts;
-    const [mapped, ips] = [texts(hosts.ips), texts(parsedIPs(podAddresses(pod)))];
+    const mapped = texts(hosts.ips);
+    const ips = texts(parsedIPs(podAddresses(pod)));
     const missing = ips.filter((ip) => !mapped.includes(ip));
     if (missing.length === 0) return;
     return {

@@ -30,13 +30,14 @@ export const podIPDuplicate = podRule({
   check(pod, cluster) {
     const clashes = clashesOf(pod, cluster);
     const [first] = clashes;
-    // A user who may get a pod but not list any has seen nothing to compare it with.
+    // Finding no clash proves nothing if the other pods could not be listed, so the pod is then left unchecked.
     if (!first) return pod.hostNetwork ? undefined : cluster.gap("Pod", pod.namespace);
-    const shares = unique(clashes.map(rivals)).map((others) => {
-      const ips = clashes.filter((clash) => rivals(clash) === others).map(({ ip }) => ip.text);
+    const shares = unique(clashes.map(otherHolders)).map((others) => {
+      const ips = clashes.filter((clash) => otherHolders(clash) === others).map(({ ip }) => ip.text);
       return `${listed(ips)} with ${others}`;
     });
-    const [pods, nodes] = [unique(clashes.flatMap((c) => c.pods)), unique(clashes.flatMap((c) => c.nodes))];
+    const pods = unique(clashes.flatMap((clash) => clash.pods));
+    const nodes = unique(clashes.flatMap((clash) => clash.nodes));
     const places = unique([pod, ...pods].map((each) => nodeRef(each).name));
     const lead = repair(pod, first);
     return {
@@ -60,7 +61,7 @@ export const podIPDuplicate = podRule({
   },
 });
 
-function rivals({ pods, podCount, nodes, nodeCount }: Clash): string {
+function otherHolders({ pods, podCount, nodes, nodeCount }: Clash): string {
   const names = [...nodes.map(({ name }) => `node ${name}`), ...pods.map(qualifiedName)];
   return listed(names, nodeCount + podCount);
 }

@@ -22,20 +22,23 @@ export const podIPMissing = podRule({
     if (!pod.hasRunningContainer || podAddresses(pod).length > 0) return;
     const node = nodeOf(pod, cluster);
     if (pod.hostNetwork && !sharesHostNetwork(pod, node)) return;
-    const bareNode = pod.hostNetwork && node && hostIPs(node.addresses).length === 0 ? node : undefined;
+    const nodeWithoutIP = pod.hostNetwork && node && hostIPs(node.addresses).length === 0 ? node : undefined;
     const { name: nodeName } = nodeRef(pod);
     const restart = `Restart the kubelet on ${nodeName}, which makes it read the IP again.`;
-    const why = bareNode ? ` It shares the network of node ${nodeName}, which has no address to give it.` : "";
+    const why = nodeWithoutIP ? ` It shares the network of node ${nodeName}, which has no address to give it.` : "";
     return {
       severity: "error",
       field: "status.podIPs",
       reported: [],
       computed: [],
       message: `${qualifiedName(pod)} runs but reports no IP, so no Service sends it traffic.${why}`,
-      ...(bareNode
-        ? repairNodeAddress(bareNode)
+      ...(nodeWithoutIP
+        ? repairNodeAddress(nodeWithoutIP)
         : { ...recreatePod(`${restart} If that does not help,`, pod), sharedRemedy: restart }),
-      evidence: ["a container is running and status.podIPs is empty", ...(bareNode ? [addressEvidence(bareNode)] : [])],
+      evidence: [
+        "a container is running and status.podIPs is empty",
+        ...(nodeWithoutIP ? [addressEvidence(nodeWithoutIP)] : []),
+      ],
       related: [nodeRef(pod)],
       cause: `${nodeName} ${why}`,
     };

@@ -31,6 +31,7 @@ export const podIPOutsideCIDR = podRule({
     const authority = podCIDRAuthority(node, cluster);
     if (!isAuthoritative(authority)) return authority;
     if (pod.hostNetwork) return;
+    // A KubeVirt machine can keep its IP when it moves to another node, so only a default bridge's IP counts for it.
     const outside = outsidePodCIDRs(parsedIPs(podAddresses(pod)), podCIDRsOf(node)).filter(
       (ip) => pod.virtualMachine === undefined || defaultBridgeOf(ip),
     );

@@ -27,7 +27,8 @@ export const podSandboxCondition = podRule({
   check(pod, cluster) {
     const { sandbox } = pod;
     if (!sandbox) return;
-    const [name, nodeName] = [qualifiedName(pod), nodeRef(pod).name];
+    const name = qualifiedName(pod);
+    const nodeName = nodeRef(pod).name;
     const contradiction = (computed: string, state: string): Discrepancy => ({
       severity: "warning",
       field: `status.conditions[${sandbox.type}]`,

@@ -1,0 +1,69 @@
+import type { Address } from "../../address/ip.ts";
+import { whyNodeIsNotLive, whyPodIsNotLive } from "../../facts/pods/liveness.ts";
+import { isFinished, isIPType, type Pod, podAddresses, qualifiedName, serviceAddresses } from "../../model/objects.ts";
+import type { ObjectRef } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { parentService } from "../../replay/apiserver/service-allocation.ts";
+import type { Sighting } from "./types.ts";
+
+/** A place where an object names addresses. It becomes a `Sighting` for each address that the user asked about. */
+export interface Mention extends Pick<Sighting, "role" | "detail"> {
+  readonly object: ObjectRef;
+  readonly addresses: readonly Address[];
+}
+
+export function podMention(pod: Pod, cluster: Snapshot): Mention {
+  const state = podState(pod, cluster);
+  const detail = [pod.nodeName && `on ${pod.nodeName}`, state].filter(Boolean).join(", ");
+  return { object: pod, addresses: podAddresses(pod), role: pod.hostNetwork ? "hostNetwork" : "pod IP", detail };
+}
+
+/** Undefined for a pod that is simply running. */
+function podState(pod: Pod, cluster: Snapshot): string | undefined {
+  if (isFinished(pod)) return pod.phase;
+  return whyPodIsNotLive(pod, cluster) ?? (pod.hasRunningContainer ? undefined : "not running");
+}
+
+export function nodeMentions(cluster: Snapshot): Mention[] {
+  return cluster
+    .all("Node")
+    .flatMap((node) =>
+      node.addresses
+        .filter(isIPType)
+        .map((address) => ({ object: node, addresses: [address], role: address.type, detail: whyNodeIsNotLive(node) })),
+    );
+}
+
+export function serviceMentions(cluster: Snapshot): Mention[] {
+  return cluster.all("Service").flatMap((object) => [
+    { object, addresses: serviceAddresses(object), role: "ClusterIP" },
+    { object, addresses: object.externalIPs, role: "external IP" },
+    { object, addresses: object.ingressIPs, role: "load balancer" },
+  ]);
+}
+
+export function allocationMentions(cluster: Snapshot, namespace: string | undefined): Mention[] {
+  return cluster
+    .all("IPAddress")
+    .filter((record) => namespace === undefined || parentService(record)?.namespace === namespace)
+    .map((object) => ({
+      object,
+      addresses: [object.address],
+      role: "allocation",
+      detail: object.parent && `for ${qualifiedName(object.parent)}`,
+    }));
+}
+
+export function endpointMentions(cluster: Snapshot): Mention[] {
+  return cluster.all("EndpointSlice").flatMap((slice) =>
+    slice.endpoints.map(({ address, isReady, podName }) => ({
+      object:
+        slice.serviceName === undefined
+          ? slice
+          : { kind: "Service" as const, namespace: slice.namespace, name: slice.serviceName },
+      addresses: [address],
+      role: isReady ? "ready" : "not ready",
+      detail: podName && `for pod ${podName}`,
+    })),
+  );
+}
