@@ -1,8 +1,134 @@
-import type { Explanation } from "../../queries/explain/types.ts";
-import { answerDocument } from "./head.ts";
-import { findingDocument } from "./report.ts";
+import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
+import { formatTime } from "../../util/time.ts";
+import { VERSION } from "../../util/version.ts";
+import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocument, sourceDocument } from "./common.ts";
+import { findingDocument, type FindingDocument, skipDocument, type SkipDocument } from "./report.ts";
 
-export function explanationDocument({ report, ...explanation }: Explanation): object {
-  const { findings, skipped, notes } = report;
-  return { ...answerDocument("Explanation", explanation), findings: findings.map(findingDocument), skipped, notes };
+/** What `explain` prints as JSON or YAML. */
+export interface ExplanationDocument extends DocumentHead<"Explanation"> {
+  readonly object: ObjectRefDocument;
+  readonly steps: readonly StepDocument[];
+  readonly backends?: readonly BackendDocument[];
+  readonly whatIf?: WhatIfDocument;
+  readonly notExamined?: readonly string[];
+  readonly findings: readonly FindingDocument[];
+  readonly skipped: readonly SkipDocument[];
+  readonly notes: readonly string[];
+}
+
+export interface StepDocument {
+  readonly id: string;
+  readonly title: string;
+  readonly certainty: "known" | "inferred" | "unknown";
+  readonly values: readonly string[];
+  readonly because: string;
+  readonly reported?: readonly string[];
+  readonly agrees?: boolean;
+}
+
+export interface BackendDocument {
+  readonly pod: string;
+  readonly node?: string;
+  readonly ips: readonly string[];
+  readonly state: string;
+  readonly shouldServe: boolean;
+  readonly isOffered?: boolean;
+  readonly ports: readonly { readonly port?: number; readonly protocol: string; readonly targetPort?: number }[];
+  readonly findings: readonly Pick<FindingDocument, "rule" | "severity" | "object">[];
+}
+
+export interface WhatIfDocument {
+  readonly nodeIP: readonly string[];
+  readonly writer: "kubelet" | "cloud controller";
+  readonly outcome: "accepted" | "refused" | "unknown";
+  readonly because: string;
+  readonly addresses?: readonly NodeAddressDocument[];
+  readonly dropped: readonly NodeAddressDocument[];
+  readonly hostIPs?: readonly string[];
+  readonly pods: readonly PodChangeDocument[];
+  readonly mayChangeOtherPods: boolean;
+  readonly notes: readonly string[];
+}
+
+export interface NodeAddressDocument {
+  readonly type: string;
+  readonly address: string;
+}
+
+export interface PodChangeDocument {
+  readonly pod: ObjectRefDocument;
+  readonly field: "status.podIPs" | "status.hostIP" | "status.hostIPs";
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+}
+
+export function explanationDocument(explanation: Explanation): ExplanationDocument {
+  const { report } = explanation;
+  return {
+    apiVersion: API_VERSION,
+    kind: "Explanation",
+    version: VERSION,
+    source: sourceDocument(explanation.source),
+    asOf: formatTime(explanation.asOf),
+    object: objectRefDocument(explanation.object),
+    steps: explanation.steps.map(stepDocument),
+    backends: explanation.backends?.map(backendDocument),
+    whatIf: explanation.whatIf && whatIfDocument(explanation.whatIf),
+    notExamined: explanation.notExamined,
+    findings: report.findings.map(findingDocument),
+    skipped: report.skipped.map(skipDocument),
+    notes: report.notes,
+  };
+}
+
+function stepDocument(step: Step): StepDocument {
+  return {
+    id: step.id,
+    title: step.title,
+    certainty: step.certainty,
+    values: step.values,
+    because: step.because,
+    reported: step.reported,
+    agrees: step.agrees,
+  };
+}
+
+function backendDocument(backend: Backend): BackendDocument {
+  return {
+    pod: backend.pod,
+    node: backend.node,
+    ips: backend.ips,
+    state: backend.state,
+    shouldServe: backend.shouldServe,
+    isOffered: backend.isOffered,
+    ports: backend.ports.map(({ port, protocol, targetPort }) => ({ port, protocol, targetPort })),
+    findings: backend.findings.map(({ rule, severity, object }) => ({
+      rule,
+      severity,
+      object: objectRefDocument(object),
+    })),
+  };
+}
+
+function whatIfDocument(whatIf: WhatIf): WhatIfDocument {
+  return {
+    nodeIP: whatIf.nodeIP,
+    writer: whatIf.writer,
+    outcome: whatIf.outcome,
+    because: whatIf.because,
+    addresses: whatIf.addresses?.map(nodeAddressDocument),
+    dropped: whatIf.dropped.map(nodeAddressDocument),
+    hostIPs: whatIf.hostIPs,
+    pods: whatIf.pods.map(podChangeDocument),
+    mayChangeOtherPods: whatIf.mayChangeOtherPods,
+    notes: whatIf.notes,
+  };
+}
+
+function nodeAddressDocument({ type, address }: TypedAddress): NodeAddressDocument {
+  return { type, address };
+}
+
+function podChangeDocument(change: PodChange): PodChangeDocument {
+  return { pod: objectRefDocument(change.pod), field: change.field, before: change.before, after: change.after };
 }

@@ -1,11 +1,131 @@
-import { NEW_NODE_PORT } from "../../model/service-spec.ts";
-import type { Preflight } from "../../queries/preflight/types.ts";
+import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
+import type { Movements, Preflight, ServiceChange } from "../../queries/preflight/types.ts";
+import { formatTime } from "../../util/time.ts";
+import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
-import { answerDocument } from "./head.ts";
+import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocument, sourceDocument } from "./common.ts";
 
-export function preflightDocument(preflight: Preflight): object {
-  const services = preflight.services.map((change) => ({ ...change, commands: change.commands.map(commandText) }));
-  const shown = (key: string, value: unknown): unknown =>
-    /^(healthCheckN|n)odePort$/.test(key) && value === NEW_NODE_PORT ? "new" : value;
-  return JSON.parse(JSON.stringify({ ...answerDocument("Preflight", preflight), services }, shown)) as object;
+/** What `preflight` prints as JSON or YAML. */
+export interface PreflightDocument extends DocumentHead<"Preflight"> {
+  readonly services: readonly ServiceChangeDocument[];
+}
+
+type Outcome = "created" | "changed" | "unchanged" | "no-effect" | "refused" | "panic";
+
+export interface ServiceChangeDocument {
+  readonly object: ObjectRefDocument;
+  readonly before?: ServiceSpecDocument;
+  readonly outcome: Outcome | "unknown";
+  readonly after?: ServiceSpecDocument;
+  readonly reason?: string;
+  readonly wayRound?: string;
+  /** When the outcome is unknown, this is the one that the other fields describe. */
+  readonly likeliest?: Outcome;
+  readonly clusterIPs?: MovementsDocument;
+  readonly nodePorts?: MovementsDocument;
+  readonly wiped?: readonly string[];
+  /** Each command is one line, quoted for a POSIX shell. */
+  readonly commands: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export interface MovementsDocument {
+  readonly kept: readonly string[];
+  readonly allocated: readonly string[];
+  readonly released: readonly string[];
+}
+
+/** A node port is `new` if the apiserver has yet to allocate it. */
+type NodePort = number | "new";
+
+export interface ServiceSpecDocument {
+  readonly type?: string;
+  readonly clusterIP?: string;
+  readonly clusterIPs?: readonly string[];
+  readonly ipFamilies?: readonly string[];
+  readonly ipFamilyPolicy?: string;
+  readonly ports?: readonly ServicePortDocument[];
+  readonly selector?: Readonly<Partial<Record<string, string>>>;
+  readonly externalName?: string;
+  readonly externalIPs?: readonly string[];
+  readonly externalTrafficPolicy?: string;
+  readonly healthCheckNodePort?: NodePort;
+  readonly allocateLoadBalancerNodePorts?: boolean;
+  readonly loadBalancerClass?: string;
+  readonly loadBalancerIP?: string;
+  readonly loadBalancerSourceRanges?: readonly string[];
+}
+
+export interface ServicePortDocument {
+  readonly port: number;
+  readonly name?: string;
+  readonly protocol?: string;
+  readonly targetPort?: string | number;
+  readonly nodePort?: NodePort;
+}
+
+export function preflightDocument(preflight: Preflight): PreflightDocument {
+  return {
+    apiVersion: API_VERSION,
+    kind: "Preflight",
+    version: VERSION,
+    source: sourceDocument(preflight.source),
+    asOf: formatTime(preflight.asOf),
+    services: preflight.services.map(serviceChangeDocument),
+  };
+}
+
+function serviceChangeDocument(change: ServiceChange): ServiceChangeDocument {
+  return {
+    object: objectRefDocument(change.object),
+    before: change.before && serviceSpecDocument(change.before),
+    outcome: change.outcome,
+    after: change.after && serviceSpecDocument(change.after),
+    reason: change.reason,
+    wayRound: change.wayRound,
+    likeliest: change.likeliest,
+    clusterIPs: change.clusterIPs && movementsDocument(change.clusterIPs),
+    nodePorts: change.nodePorts && movementsDocument(change.nodePorts),
+    wiped: change.wiped,
+    commands: change.commands.map(commandText),
+    notes: change.notes,
+  };
+}
+
+function movementsDocument({ kept, allocated, released }: Movements): MovementsDocument {
+  return { kept, allocated, released };
+}
+
+function serviceSpecDocument(spec: ServiceSpec): ServiceSpecDocument {
+  return {
+    type: spec.type,
+    clusterIP: spec.clusterIP,
+    clusterIPs: spec.clusterIPs,
+    ipFamilies: spec.ipFamilies,
+    ipFamilyPolicy: spec.ipFamilyPolicy,
+    ports: spec.ports?.map(servicePortDocument),
+    selector: spec.selector && Object.fromEntries(Object.entries(spec.selector)),
+    externalName: spec.externalName,
+    externalIPs: spec.externalIPs,
+    externalTrafficPolicy: spec.externalTrafficPolicy,
+    healthCheckNodePort: nodePortDocument(spec.healthCheckNodePort),
+    allocateLoadBalancerNodePorts: spec.allocateLoadBalancerNodePorts,
+    loadBalancerClass: spec.loadBalancerClass,
+    loadBalancerIP: spec.loadBalancerIP,
+    loadBalancerSourceRanges: spec.loadBalancerSourceRanges,
+  };
+}
+
+function servicePortDocument(port: PortSpec): ServicePortDocument {
+  return {
+    port: port.port,
+    name: port.name,
+    protocol: port.protocol,
+    targetPort: port.targetPort,
+    nodePort: nodePortDocument(port.nodePort),
+  };
+}
+
+function nodePortDocument(port: number | undefined): NodePort | undefined {
+  return port === NEW_NODE_PORT ? "new" : port;
 }

@@ -1,41 +1,115 @@
-import type { Finding, Report } from "../../model/report.ts";
+import type { Finding, PassedOver, Report, ReportScope, Skip } from "../../model/report.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
+import {
+  API_VERSION,
+  type DocumentHead,
+  type GapDocument,
+  objectRefDocument,
+  type ObjectRefDocument,
+  sourceDocument,
+} from "./common.ts";
 
-/** The report as scripts see it. Fields may be added here, but never changed or removed. */
-export function reportDocument(report: Report): object {
-  const { namespace, names, selector } = report.scope;
+/** What `pods`, `nodes`, `services` and `all` print as JSON or YAML. */
+export interface ReportDocument extends DocumentHead<"Report"> {
+  readonly scope: ScopeDocument;
+  /** The number of objects that were inspected, by kind. */
+  readonly inspected: Readonly<Record<string, number>>;
+  readonly findings: readonly FindingDocument[];
+  readonly skipped: readonly SkipDocument[];
+  readonly passedOver: readonly PassedOverDocument[];
+  readonly notes: readonly string[];
+}
+
+export interface ScopeDocument {
+  readonly allNamespaces: boolean;
+  readonly namespace?: string;
+  readonly names?: readonly string[];
+  readonly selector?: string;
+}
+
+export interface FindingDocument {
+  readonly rule: string;
+  readonly severity: "error" | "warning" | "info";
+  readonly object: ObjectRefDocument;
+  readonly field: string;
+  readonly reported: readonly string[];
+  readonly computed: readonly string[];
+  readonly message: string;
+  readonly remedy: string;
+  /** Each command is one line, quoted for a POSIX shell. */
+  readonly commands: readonly string[];
+  readonly evidence: readonly string[];
+  readonly related: readonly ObjectRefDocument[];
+  readonly settling?: true;
+  readonly accepted?: true;
+}
+
+export interface SkipDocument extends GapDocument {
+  readonly rule: string;
+  /** The objects that were not checked. It is present only if the rule did run on others. */
+  readonly objects?: { readonly kind: string; readonly count: number };
+}
+
+export interface PassedOverDocument {
+  readonly kind: string;
+  readonly reason: string;
+  readonly count: number;
+}
+
+export function reportDocument(report: Report): ReportDocument {
   return {
-    apiVersion: "network-inspect/v1",
+    apiVersion: API_VERSION,
     kind: "Report",
     version: VERSION,
-    source: report.origin,
-    scope: { allNamespaces: namespace === undefined, namespace, names: names.length > 0 ? names : undefined, selector },
+    source: sourceDocument(report.origin),
+    scope: scopeDocument(report.scope),
     asOf: formatTime(report.asOf),
-    inspected: report.inspected,
+    inspected: Object.fromEntries(Object.entries(report.inspected)),
     findings: report.findings.map(findingDocument),
-    skipped: report.skipped,
-    passedOver: report.passedOver,
+    skipped: report.skipped.map(skipDocument),
+    passedOver: report.passedOver.map(passedOverDocument),
     notes: report.notes,
   };
 }
 
-export function findingDocument(finding: Finding): object {
-  const { rule, severity, object, field, reported, computed, message, remedy, evidence, related } = finding;
+function scopeDocument(scope: ReportScope): ScopeDocument {
   return {
-    rule,
-    severity,
-    object,
-    field,
-    reported,
-    computed,
-    message,
-    remedy,
-    commands: finding.commands.map(commandText),
-    evidence,
-    related,
-    settling: finding.settling || undefined,
-    accepted: finding.accepted,
+    allNamespaces: scope.namespace === undefined,
+    namespace: scope.namespace,
+    names: scope.names.length > 0 ? scope.names : undefined,
+    selector: scope.selector,
   };
+}
+
+export function findingDocument(finding: Finding): FindingDocument {
+  return {
+    rule: finding.rule,
+    severity: finding.severity,
+    object: objectRefDocument(finding.object),
+    field: finding.field,
+    reported: finding.reported,
+    computed: finding.computed,
+    message: finding.message,
+    remedy: finding.remedy,
+    commands: finding.commands.map(commandText),
+    evidence: finding.evidence,
+    related: finding.related.map(objectRefDocument),
+    settling: finding.settling || undefined,
+    accepted: finding.accepted || undefined,
+  };
+}
+
+export function skipDocument(skip: Skip): SkipDocument {
+  return {
+    rule: skip.rule,
+    code: skip.code,
+    reason: skip.reason,
+    objects: skip.objects && { kind: skip.objects.kind, count: skip.objects.count },
+  };
+}
+
+function passedOverDocument(passedOver: PassedOver): PassedOverDocument {
+  return { kind: passedOver.kind, reason: passedOver.reason, count: passedOver.count };
 }
