@@ -1,127 +1,153 @@
 import picocolors from "picocolors";
 import { qualifiedName } from "../../model/objects.ts";
-import type { Backend, Explanation, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
+import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
-import { formatFindings } from "../formats/table.ts";
-import { paragraph, sections, type Terminal } from "../terminal/text.ts";
-import { firstOf, objectName, sentence, table } from "./common.ts";
+import { reportBlocks } from "../formats/table.ts";
+import { columnLines } from "../terminal/columns.ts";
+import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
+import { reportView } from "../view/report-view.ts";
+import { objectName, sentence, truncated } from "../view/wording.ts";
 
 const TITLE_WIDTH = 20;
-const HANG = " ".repeat(TITLE_WIDTH);
+const REASON_INDENT = " ".repeat(TITLE_WIDTH + 2);
 const MAX_VALUES = 8;
 const MAX_ROWS = 15;
+const CHANGING_FIELDS = ["status.hostIP", "status.hostIPs", "status.podIPs"] as const;
 
 export function formatExplanation(explanation: Explanation, isWide: boolean, terminal: Terminal): string {
   const { object, steps, backends, whatIf, notExamined, report } = explanation;
-  const limit = isWide ? Infinity : MAX_ROWS;
+  const maxRows = isWide ? Infinity : MAX_ROWS;
+  const maxValues = isWide ? Infinity : MAX_VALUES;
   const { bold } = picocolors.createColors(terminal.hasColor);
   return sections([
     paragraph(objectName(object), terminal).map(bold),
-    steps.flatMap((step) => stepLines(step, isWide, terminal)),
-    backends ? backendLines(backends, limit, terminal) : [],
-    ...formatFindings(report, isWide, terminal),
-    whatIf ? whatIfLines(whatIf, limit, terminal) : [],
+    steps.flatMap((step) => stepLines(step, maxValues, terminal)),
+    backends ? backendsLines(backends, maxRows, terminal) : [],
+    ...reportBlocks(reportView(report, isWide ? "new-findings" : "brief"), terminal),
+    whatIf ? whatIfLines(whatIf, maxRows, terminal) : [],
     notExamined ? paragraph(`Not examined: ${listed(notExamined)}.`, terminal) : [],
   ]);
 }
 
-function labelled(title: string, text: string, terminal: Terminal, label: string = ""): string[] {
+/** Puts a title in the left column, and wraps the text beside it. */
+function titled(title: string, text: string, terminal: Terminal, label: string = ""): string[] {
   return paragraph(text, terminal, title.padEnd(TITLE_WIDTH) + label);
 }
 
-function stepLines(
-  { title, certainty, values, because, reported, agrees }: Step,
-  isWide: boolean,
-  terminal: Terminal,
-): string[] {
+function valueList(values: readonly string[], limit: number = Infinity): string {
+  const shown = values.slice(0, limit);
+  if (values.length > limit) shown.push(`+${values.length - limit} more`);
+  return shown.join(", ") || "none";
+}
+
+function stepLines(step: Step, maxValues: number, terminal: Terminal): string[] {
+  const { title, certainty, values, because, reported } = step;
+  // A reason that only names a field, such as "from spec.type", is short enough to share the line of its values.
+  if (/^from \S+$/.test(because))
+    return titled(title, `${valueList(values, maxValues)} (${certainty}, ${because})`, terminal);
+
   const colors = picocolors.createColors(terminal.hasColor);
-  const joined = (all: readonly string[]): string =>
-    (isWide || all.length <= MAX_VALUES ? all : [...all.slice(0, MAX_VALUES), `+${all.length - MAX_VALUES} more`]).join(
-      ", ",
-    ) || "none";
-  const value =
-    certainty === "unknown" && values.length === 0
-      ? "unknown"
-      : `${joined(values)} (${certainty === "unknown" ? "the rest is unknown" : certainty})`;
-  if (/^from \S+$/.test(because)) return labelled(title, `${joined(values)} (${certainty}, ${because})`, terminal);
-  const mark = agrees === undefined ? "not judged" : agrees ? "agrees" : "DIFFERS";
+  const computed = valuesWithCertainty(step, maxValues);
   const lines = reported
     ? [
-        ...labelled(title, value, terminal, "computed  "),
-        ...labelled("", `${joined(reported)} (${mark})`, terminal, "reported  "),
+        ...titled(title, computed, terminal, "computed  "),
+        ...titled("", `${valueList(reported, maxValues)} (${verdict(step)})`, terminal, "reported  "),
       ]
-    : labelled(title, value, terminal);
+    : titled(title, computed, terminal);
   return [
     ...lines.map((line) => line.replace(/\(DIFFERS\)$/, colors.red)),
-    ...paragraph(sentence(because), terminal, `${HANG}  `).map(colors.dim),
+    ...paragraph(sentence(because), terminal, REASON_INDENT).map(colors.dim),
   ];
 }
 
-function backendLines(backends: readonly Backend[], limit: number, terminal: Terminal): string[] {
+function valuesWithCertainty({ certainty, values }: Step, maxValues: number): string {
+  if (certainty !== "unknown") return `${valueList(values, maxValues)} (${certainty})`;
+  return values.length === 0 ? "unknown" : `${valueList(values, maxValues)} (the rest is unknown)`;
+}
+
+function verdict({ agrees }: Step): string {
+  if (agrees === undefined) return "not judged";
+  return agrees ? "agrees" : "DIFFERS";
+}
+
+function backendsLines(backends: readonly Backend[], maxRows: number, terminal: Terminal): string[] {
   if (backends.length === 0) return ["Backends: no pod has the selector's labels."];
-  const [shown, rest] = firstOf(backends, limit);
-  const serving = backends.filter(({ shouldServe }) => shouldServe).length;
-  const open = backends.filter(({ state }) => state === "node not found").length;
+  const { shown, leftOut } = truncated(backends, maxRows);
+  const servingCount = backends.filter(({ shouldServe }) => shouldServe).length;
+  const uncertainCount = backends.filter(isUncertain).length;
+  const andOthersMay = uncertainCount > 0 ? ` and ${uncertainCount} may` : "";
   return [
-    `Backends: ${counted(backends.length, "pod")}, of which ${serving} should get traffic${open > 0 ? ` and ${open} may` : ""}.`,
-    ...shown.flatMap(({ pod, node = "no node", ips, state, shouldServe, isOffered = shouldServe, ports, findings }) => {
-      const offer =
-        isOffered === shouldServe || state === "node not found"
-          ? ""
-          : isOffered
-            ? ", yet offered"
-            : ", but not offered";
-      const targets = ports.map(({ port = 0, protocol, targetPort }) => `${port}/${protocol}->${targetPort ?? "none"}`);
-      return [
-        ...paragraph(
-          `${pod} on ${node}: ${state}${offer}; ${ips.join(", ") || "no IP"}; ${targets.join(", ") || "no ports"}`,
-          terminal,
-          "  ",
-          6,
-        ),
-        ...findings.flatMap(({ severity, rule, object }) =>
-          paragraph(`${severity} ${rule}${object.kind === "Node" ? " on its node" : ""}`, terminal, "    ! "),
-        ),
-      ];
-    }),
-    ...rest,
+    `Backends: ${counted(backends.length, "pod")}, of which ${servingCount} should get traffic${andOthersMay}.`,
+    ...shown.flatMap((backend) => backendLines(backend, terminal)),
+    ...leftOut,
   ];
 }
 
-function whatIfLines(
-  { nodeIP, outcome, because, addresses, dropped, hostIPs, pods, mayChangeOtherPods, notes }: WhatIf,
-  limit: number,
-  terminal: Terminal,
-): string[] {
-  const typed = (all: readonly TypedAddress[]): string =>
-    all.map(({ type, address }) => `${type}=${address}`).join(", ") || "none";
-  const rowsOf = (field: string): string[][] => {
-    const changes = pods.filter((change) => change.field === field);
-    // All pods of a node have the same host IPs, so one row does for them.
-    return groupBy(changes, ({ before, after }) => `${before.join()} ${after.join()}`).map((alike) => [
-      listed(alike.map(({ pod }) => qualifiedName(pod))),
-      `${field.replace("status.", "")} ${field.endsWith("s") ? "become" : "becomes"}`,
-      alike[0].after.join(", "),
-    ]);
-  };
-  const [rows, rest] = firstOf(["status.hostIP", "status.hostIPs", "status.podIPs"].flatMap(rowsOf), limit);
-  const changed = new Set(pods.map(({ pod }) => qualifiedName(pod))).size;
+/** The controller may or may not still offer a pod whose node was not found. */
+function isUncertain({ state }: Backend): boolean {
+  return state === "node not found";
+}
+
+function backendLines(backend: Backend, terminal: Terminal): string[] {
+  const { pod, node = "no node", state, findings } = backend;
+  const ips = backend.ips.join(", ") || "no IP";
+  const ports = backend.ports.map(
+    ({ port = 0, protocol, targetPort }) => `${port}/${protocol}->${targetPort ?? "none"}`,
+  );
+  const description = `${pod} on ${node}: ${state}${unexpectedOffer(backend)}; ${ips}; ${ports.join(", ") || "no ports"}`;
   return [
-    ...paragraph(nodeIP.length > 0 ? `What if --node-ip=${nodeIP.join()}` : "What if there is no --node-ip", terminal),
-    ...labelled("Outcome", outcome, terminal),
-    ...paragraph(sentence(because), terminal, `${HANG}  `),
-    ...(addresses
-      ? [...labelled("Addresses", typed(addresses), terminal), ...labelled("Dropped", typed(dropped), terminal)]
-      : []),
-    ...(hostIPs ? labelled("Host IPs", hostIPs.join(", ") || "none", terminal) : []),
-    ...labelled(
-      "Pods that change",
-      mayChangeOtherPods ? (changed > 0 ? `at least ${changed}` : "unknown") : String(changed || "none"),
-      terminal,
+    ...paragraph(description, terminal, "  ", 6),
+    ...findings.flatMap(({ severity, rule, object }) =>
+      paragraph(`${severity} ${rule}${object.kind === "Node" ? " on its node" : ""}`, terminal, "    ! "),
     ),
-    ...table(undefined, rows, terminal, "  "),
-    ...rest,
-    ...notes.flatMap((note) => paragraph(`Note: ${note}`, terminal, "", 2)),
   ];
+}
+
+/** Gives a remark if the EndpointSlices disagree with what the controller should have done with the pod. */
+function unexpectedOffer(backend: Backend): string {
+  const { isOffered, shouldServe } = backend;
+  if (isOffered === undefined || isOffered === shouldServe || isUncertain(backend)) return "";
+  return isOffered ? ", yet offered" : ", but not offered";
+}
+
+function whatIfLines(whatIf: WhatIf, maxRows: number, terminal: Terminal): string[] {
+  const { nodeIP, outcome, because, addresses, dropped, hostIPs, pods } = whatIf;
+  const heading = nodeIP.length > 0 ? `What if --node-ip=${nodeIP.join()}` : "What if there is no --node-ip";
+  const rows = CHANGING_FIELDS.flatMap((field) => podChangeRows(pods, field));
+  const { shown, leftOut } = truncated(rows, maxRows);
+  const notes = whatIf.notes.map((note) => `Note: ${note}`);
+  return [
+    ...paragraph(heading, terminal),
+    ...titled("Outcome", outcome, terminal),
+    ...paragraph(sentence(because), terminal, REASON_INDENT),
+    ...(addresses ? titled("Addresses", addressList(addresses), terminal) : []),
+    ...(addresses ? titled("Dropped", addressList(dropped), terminal) : []),
+    ...(hostIPs ? titled("Host IPs", valueList(hostIPs), terminal) : []),
+    ...titled("Pods that change", changedPodCount(whatIf), terminal),
+    ...columnLines(shown, terminal, { indent: "  " }),
+    ...leftOut,
+    ...sentenceList(notes, terminal),
+  ];
+}
+
+function addressList(addresses: readonly TypedAddress[]): string {
+  return valueList(addresses.map(({ type, address }) => `${type}=${address}`));
+}
+
+/** Pods whose field changes in the same way share a row. That is usual for host IPs, which all pods of a node share. */
+function podChangeRows(changes: readonly PodChange[], field: PodChange["field"]): string[][] {
+  const ofField = changes.filter((change) => change.field === field);
+  const verb = field.endsWith("s") ? "become" : "becomes";
+  return groupBy(ofField, ({ before, after }) => `${before.join()} ${after.join()}`).map((group) => [
+    listed(group.map(({ pod }) => qualifiedName(pod))),
+    `${field.replace("status.", "")} ${verb}`,
+    group[0].after.join(", "),
+  ]);
+}
+
+function changedPodCount({ pods, mayChangeOtherPods }: WhatIf): string {
+  const count = new Set(pods.map(({ pod }) => qualifiedName(pod))).size;
+  if (mayChangeOtherPods) return count > 0 ? `at least ${count}` : "unknown";
+  return count > 0 ? String(count) : "none";
 }

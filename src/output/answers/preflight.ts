@@ -2,10 +2,13 @@ import picocolors from "picocolors";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
 import { isTrouble, type Movements, type Preflight, type ServiceChange } from "../../queries/preflight/types.ts";
 import { counted } from "../../util/words.ts";
+import { columnLines } from "../terminal/columns.ts";
 import { gridWidth } from "../terminal/grid.ts";
 import { commandLines } from "../terminal/shell.ts";
-import { paragraph, sections, type Terminal } from "../terminal/text.ts";
-import { objectName, sentence, table } from "./common.ts";
+import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
+import { objectName, sentence } from "../view/wording.ts";
+
+const INDENT = "  ";
 
 const HEADLINES: Readonly<Record<ServiceChange["outcome"], string>> = {
   created: "would be created",
@@ -21,57 +24,50 @@ const NOT_EXAMINED =
   "Not examined: admission webhooks, quotas, whether the namespace exists, and fields other than those shown.";
 
 export function formatPreflight({ services }: Preflight, terminal: Terminal): string {
-  const [failing, open] = [
-    services.filter(isTrouble).length,
-    services.filter(({ outcome }) => outcome === "unknown").length,
-  ];
-  const tallies = [failing > 0 && `${failing} would fail or have no effect`, open > 0 && `${open} unknown`].filter(
-    Boolean,
-  );
   return sections([
     ...services.map((change) => changeLines(change, terminal)),
-    [
-      `${counted(services.length, "Service")} checked: ${tallies.join(", ") || "no obstacle found"}.`,
-      ...paragraph(NOT_EXAMINED, terminal, "", 2),
-    ],
+    [summary(services), ...sentenceList([NOT_EXAMINED], terminal)],
   ]);
 }
 
+function summary(changes: readonly ServiceChange[]): string {
+  const failingCount = changes.filter(isTrouble).length;
+  const unknownCount = changes.filter(({ outcome }) => outcome === "unknown").length;
+  const counts: string[] = [];
+  if (failingCount > 0) counts.push(`${failingCount} would fail or have no effect`);
+  if (unknownCount > 0) counts.push(`${unknownCount} unknown`);
+  return `${counted(changes.length, "Service")} checked: ${counts.join(", ") || "no obstacle found"}.`;
+}
+
 function changeLines(change: ServiceChange, terminal: Terminal): string[] {
-  const {
-    object,
-    outcome,
-    likeliest,
-    before,
-    after,
-    reason,
-    wayRound,
-    commands,
-    clusterIPs,
-    nodePorts,
-    wiped = [],
-    notes,
-  } = change;
   const colors = picocolors.createColors(terminal.hasColor);
-  const line = (label: string, text: string | undefined): string[] =>
-    text ? paragraph(`${label}: ${text}`, terminal, "  ", 4) : [];
-  const headline = `${objectName(object)}: ${HEADLINES[outcome]}${likeliest ? `; most likely it ${HEADLINES[likeliest]}` : ""}`;
+  const labelled = (label: string, text: string | undefined): string[] =>
+    text ? detailLines(`${label}: ${text}`, terminal) : [];
   return [
-    ...paragraph(headline, terminal, "", 2).map(isTrouble(change) ? colors.red : colors.bold),
-    ...beforeAndAfter(before, after, terminal),
-    ...line("ClusterIPs", moved(clusterIPs)),
-    ...line("Node ports", moved(nodePorts)),
-    ...line("Wiped", wiped.join(", ")),
-    ...line("Why", reason && sentence(reason)),
-    ...line("Way round", wayRound),
-    ...commands.flatMap((words) => commandLines(words, terminal, "    ")),
-    ...notes.flatMap((note) => line("Note", `${note}.`)),
+    ...sentenceList([headline(change)], terminal).map(isTrouble(change) ? colors.red : colors.bold),
+    ...comparisonLines(change, terminal),
+    ...labelled("ClusterIPs", movementsText(change.clusterIPs)),
+    ...labelled("Node ports", movementsText(change.nodePorts)),
+    ...labelled("Wiped", change.wiped?.join(", ")),
+    ...labelled("Why", change.reason && sentence(change.reason)),
+    ...labelled("Way round", change.wayRound),
+    ...change.commands.flatMap((words) => commandLines(words, terminal, INDENT + INDENT)),
+    ...change.notes.flatMap((note) => labelled("Note", `${note}.`)),
   ];
 }
 
-function moved(movements: Movements | undefined): string {
-  const verbs = { keeps: movements?.kept, allocates: movements?.allocated, releases: movements?.released };
-  return Object.entries(verbs)
+function detailLines(text: string, terminal: Terminal): string[] {
+  return paragraph(text, terminal, INDENT, 2 * INDENT.length);
+}
+
+function headline({ object, outcome, likeliest }: ServiceChange): string {
+  const mostLikely = likeliest ? `; most likely it ${HEADLINES[likeliest]}` : "";
+  return `${objectName(object)}: ${HEADLINES[outcome]}${mostLikely}`;
+}
+
+function movementsText(movements: Movements | undefined): string {
+  const valuesByVerb = { keeps: movements?.kept, allocates: movements?.allocated, releases: movements?.released };
+  return Object.entries(valuesByVerb)
     .flatMap(([verb, values = []]) => (values.length > 0 ? `${verb} ${values.join(", ")}` : []))
     .join("; ");
 }
@@ -80,12 +76,16 @@ function nodePortText(port: number): string {
   return port === NEW_NODE_PORT ? "new" : String(port);
 }
 
+/** For example, `http=80:30080/TCP->8080`. The name, the node port and the target port are optional. */
 function portText({ name, port, nodePort, protocol = "TCP", targetPort = port }: PortSpec): string {
-  return `${name ? `${name}=` : ""}${port}${nodePort ? `:${nodePortText(nodePort)}` : ""}/${protocol}${targetPort === port ? "" : `->${targetPort}`}`;
+  const namePart = name ? `${name}=` : "";
+  const nodePortPart = nodePort ? `:${nodePortText(nodePort)}` : "";
+  const targetPart = targetPort === port ? "" : `->${targetPort}`;
+  return `${namePart}${port}${nodePortPart}/${protocol}${targetPart}`;
 }
 
-/** Each field as the lines of its cell. */
-function cells(spec: ServiceSpec = {}): Record<string, readonly string[]> {
+/** Gives the values of each field as text, with one entry for each line that the field takes in the table. */
+function fieldTexts(spec: ServiceSpec = {}): Record<string, readonly string[]> {
   const { type, clusterIP, clusterIPs, ipFamilies, ipFamilyPolicy, ports, selector, healthCheckNodePort, ...rest } =
     spec;
   const values = {
@@ -101,33 +101,42 @@ function cells(spec: ServiceSpec = {}): Record<string, readonly string[]> {
   return Object.fromEntries(Object.entries(values).map(([field, value]) => [field, [value ?? []].flat().map(String)]));
 }
 
-/** Side by side or, where long selectors leave no room, each field once and only the changed ones twice. */
-function beforeAndAfter(
-  before: ServiceSpec | undefined,
-  stored: ServiceSpec | undefined,
-  terminal: Terminal,
-): string[] {
-  const after = stored ?? before;
-  const [header, rows] = [["FIELD", "BEFORE", stored ? "AFTER" : "AFTER (NOT APPLIED)"], comparison(before, after)];
-  if (gridWidth([header, ...rows]) + 2 <= (terminal.columns ?? Infinity)) return table(header, rows, terminal, "  ");
-  const [old, next] = [cells(before), cells(after)];
-  return Object.keys({ ...old, ...next }).flatMap((field) => {
-    const [was = "", is = ""] = [old[field]?.join(", "), next[field]?.join(", ")];
-    const versions =
-      was === is ? (is ? [`${field}: ${is}`] : []) : [`${field} before: ${was || "-"}`, `${field} after: ${is || "-"}`];
-    return versions.flatMap((line) => paragraph(line, terminal, "  ", 4));
-  });
+interface FieldComparison {
+  readonly field: string;
+  readonly before: readonly string[];
+  readonly after: readonly string[];
 }
 
-function comparison(before: ServiceSpec | undefined, after: ServiceSpec | undefined): string[][] {
-  const [old, next] = [cells(before), cells(after)];
-  return Object.keys({ ...old, ...next }).flatMap((field) => {
-    const [was = [], is = []] = [old[field], next[field]];
-    const cell = (lines: readonly string[], index: number): string => lines[index] ?? (index === 0 ? "-" : "");
-    return Array.from({ length: Math.max(was.length, is.length) }, (_, index) => [
-      index === 0 ? field : "",
-      cell(was, index),
-      cell(is, index),
-    ]);
-  });
+/** Shows the spec before and after the change: side by side if that fits the terminal, and otherwise as a list. */
+function comparisonLines({ before, after }: ServiceChange, terminal: Terminal): string[] {
+  const fields = compareFields(before, after ?? before);
+  const header = ["FIELD", "BEFORE", after ? "AFTER" : "AFTER (NOT APPLIED)"];
+  const rows = fields.flatMap(sideBySideRows);
+  const fits = INDENT.length + gridWidth([header, ...rows]) <= (terminal.columns ?? Infinity);
+  if (fits) return columnLines(rows, terminal, { header, indent: INDENT });
+  return fields.flatMap(listEntries).flatMap((entry) => detailLines(entry, terminal));
+}
+
+function compareFields(before: ServiceSpec | undefined, after: ServiceSpec | undefined): FieldComparison[] {
+  const beforeTexts = fieldTexts(before);
+  const afterTexts = fieldTexts(after);
+  return Object.keys({ ...beforeTexts, ...afterTexts }).map((field) => ({
+    field,
+    before: beforeTexts[field] ?? [],
+    after: afterTexts[field] ?? [],
+  }));
+}
+
+function sideBySideRows({ field, before, after }: FieldComparison): string[][] {
+  return Array.from({ length: Math.max(before.length, after.length) }, (_, index) =>
+    index === 0 ? [field, before[0] ?? "-", after[0] ?? "-"] : ["", before[index] ?? "", after[index] ?? ""],
+  );
+}
+
+/** A field that changes is listed twice, and one that stays as it is only once. */
+function listEntries({ field, before, after }: FieldComparison): string[] {
+  const beforeText = before.join(", ");
+  const afterText = after.join(", ");
+  if (beforeText === afterText) return afterText ? [`${field}: ${afterText}`] : [];
+  return [`${field} before: ${beforeText || "-"}`, `${field} after: ${afterText || "-"}`];
 }

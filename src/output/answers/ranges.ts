@@ -1,94 +1,125 @@
 import type { Plan, RangeUse } from "../../queries/ranges/types.ts";
-import { paragraph, sections, type Terminal } from "../terminal/text.ts";
-import { caveatLines, rangeName, table } from "./common.ts";
+import { columnLines } from "../terminal/columns.ts";
+import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
+import { caveats, rangeName } from "../view/wording.ts";
 
-/** With the families and some notes, these fill 24 lines. */
+// These limits let the default output, with the table of families and a few notes, fit a terminal of 24 lines.
 const MAX_SHARED_RANGES = 5;
 const MAX_ROWS = 9;
 const MAX_OVERLAPS = 2;
-const BAR_WIDTH = 10n;
-const FAMILY_ROWS = { nodes: "Nodes", podCIDRs: "Nodes' podCIDRs", pods: "Live pods", services: "Services" };
+
+const BAR_WIDTH = 10;
+/** A name that is cut to fewer characters than this is hard to recognize. */
+const MIN_NAME_WIDTH = 16;
+const RANGE_HEADER = ["RANGE", "USAGE", "USED/TOTAL", "OF"];
+const FAMILY_HEADER = ["FAMILIES", "IPv4", "IPv6", "BOTH", "NONE"];
+const FAMILY_LABELS = { nodes: "Nodes", podCIDRs: "Nodes' podCIDRs", pods: "Live pods", services: "Services" };
 
 export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): string {
-  const { ranges, families, unread, notes } = plan;
-  const shown = isWide ? ranges : digest(plan);
-  const leftOut = ranges.length - shown.length;
-  const rowOf = (range: RangeUse): string[] => [
-    `${range.cidr}${range.overlaps.length > 0 ? " !" : ""}`,
-    bar(range),
-    `${range.used === undefined ? "?" : amount(range.used)}/${amount(range.total)}${range.unit === "IPs" ? "" : ` ${range.unit}s`}`,
-    `${rangeName(range)}${range.certainty === "inferred" ? " (inferred)" : ""}`,
-  ];
-  const familyRows = Object.entries(families).map(([name, { IPv4, IPv6, both, none }]) => [
-    FAMILY_ROWS[name as keyof typeof FAMILY_ROWS],
-    ...[IPv4, IPv6, both, none].map((count) => count.toLocaleString("en")),
-  ]);
+  const { ranges, unread, notes } = plan;
+  const shown = isWide ? ranges : mostImportantRanges(plan);
+  const rows = shown.map(rangeRow);
   return sections([
     [
-      ...table(["RANGE", "USAGE", "USED/TOTAL", "OF"], fitted(shown.map(rowOf), isWide, terminal), terminal),
+      ...columnLines(isWide ? rows : withShortNames(rows, terminal), terminal, { header: RANGE_HEADER }),
       ...(ranges.length === 0 ? ["No range is known."] : []),
-      ...(leftOut > 0
-        ? [
-            `${shown.length > 0 ? "... and" : "The nodes have"} ${leftOut.toLocaleString("en")} ${plan.podCIDRs === "ignored" ? "podCIDRs, which the CNI ignores" : "more"}; -o wide lists them all.`,
-          ]
-        : []),
-      ...overlapLines(ranges, isWide, terminal),
+      ...leftOutLines(plan, shown.length),
+      ...overlapLines(ranges, isWide ? Infinity : MAX_OVERLAPS, terminal),
     ],
-    table(["FAMILIES", "IPv4", "IPv6", "BOTH", "NONE"], familyRows, terminal),
-    caveatLines("Not counted", unread, notes, terminal),
+    columnLines(familyRows(plan), terminal, { header: FAMILY_HEADER }),
+    sentenceList(caveats("Not counted", unread, notes), terminal),
   ]);
 }
 
-/** The shared ranges, then podCIDRs that overlap, then the fullest. Ignored podCIDRs say nothing of room. */
-function digest({ ranges, podCIDRs }: Plan): RangeUse[] {
-  const ofPods = ranges.filter(({ type }) => type === "pod");
+/**
+ * Chooses the ranges of the default output: the Service ranges and cluster CIDRs, then podCIDRs that overlap, and then
+ * the fullest podCIDRs. The last are left out if the CNI ignores podCIDRs, because their usage then means nothing.
+ */
+function mostImportantRanges({ ranges, podCIDRs }: Plan): RangeUse[] {
+  const podRanges = ranges.filter(({ type }) => type === "pod");
   const chosen = new Set([
     ...ranges.filter(({ type }) => type !== "pod").slice(0, MAX_SHARED_RANGES),
-    ...ofPods.filter(({ overlaps }) => overlaps.length > 0).slice(0, MAX_OVERLAPS),
+    ...podRanges.filter(({ overlaps }) => overlaps.length > 0).slice(0, MAX_OVERLAPS),
   ]);
-  for (const range of podCIDRs === "ignored" ? [] : ofPods) if (chosen.size < MAX_ROWS) chosen.add(range);
+  if (podCIDRs !== "ignored") {
+    // The plan lists the fullest ranges first.
+    for (const range of podRanges) if (chosen.size < MAX_ROWS) chosen.add(range);
+  }
   return ranges.filter((range) => chosen.has(range));
 }
 
-/** Shortens the last column, a node's name, rather than spend two lines on each row. */
-function fitted(rows: readonly string[][], isWide: boolean, { columns = Infinity }: Terminal): string[][] {
-  const widths = [0, 1, 2].map((column) =>
+function rangeRow(range: RangeUse): string[] {
+  const used = range.used === undefined ? "?" : amount(range.used);
+  const unit = range.unit === "IPs" ? "" : ` ${range.unit}s`;
+  return [
+    range.overlaps.length > 0 ? `${range.cidr} !` : range.cidr,
+    usageBar(range),
+    `${used}/${amount(range.total)}${unit}`,
+    range.certainty === "inferred" ? `${rangeName(range)} (inferred)` : rangeName(range),
+  ];
+}
+
+function familyRows({ families }: Plan): string[][] {
+  return Object.entries(families).map(([name, { IPv4, IPv6, both, none }]) => [
+    FAMILY_LABELS[name as keyof typeof FAMILY_LABELS],
+    ...[IPv4, IPv6, both, none].map((count) => count.toLocaleString("en")),
+  ]);
+}
+
+function leftOutLines({ ranges, podCIDRs }: Plan, shownCount: number): string[] {
+  const count = ranges.length - shownCount;
+  if (count === 0) return [];
+  const start = shownCount > 0 ? "... and" : "The nodes have";
+  const what = podCIDRs === "ignored" ? "podCIDRs, which the CNI ignores" : "more";
+  return [`${start} ${count.toLocaleString("en")} ${what}; -o wide lists them all.`];
+}
+
+/** Shortens the node names in the last column, so that each row fits on one line. */
+function withShortNames(rows: readonly string[][], { columns = Infinity }: Terminal): readonly string[][] {
+  const otherWidths = [0, 1, 2].map((column) =>
     rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), "USED/TOTAL".length),
   );
-  const room = columns - widths.reduce((sum, width) => sum + width + 2, 0);
-  const shortened = (name: string): string => {
-    if (name.length <= room) return name;
-    // Nodes share their domain, and differ most at the end of what comes before it.
-    const own = name.replace(/\.[a-z].*/, "");
-    return own.length <= room ? own : `${own.slice(0, 5)}...${own.slice(8 - room)}`;
-  };
-  return rows.map((row) => (isWide || room < 16 ? [...row] : [...row.slice(0, -1), shortened(row.at(-1) ?? "")]));
+  const nameWidth = columns - otherWidths.reduce((sum, width) => sum + width + 2, 0);
+  if (nameWidth < MIN_NAME_WIDTH) return rows;
+  return rows.map((row) => row.with(-1, shortName(row.at(-1) ?? "", nameWidth)));
 }
 
-function bar({ used, total }: RangeUse): string {
-  if (used === undefined) return `[${" ".repeat(Number(BAR_WIDTH))}]`;
-  const [taken, all] = [BigInt(used), BigInt(total)];
-  // Only a range that is full has a full bar.
-  const filled = Number(taken >= all ? BAR_WIDTH : (taken * BAR_WIDTH) / all);
-  return `[${"#".repeat(filled).padEnd(Number(BAR_WIDTH), ".")}]`;
+/** Nodes usually share their domain and the start of their host name, so the end of the host name is kept. */
+function shortName(name: string, width: number): string {
+  if (name.length <= width) return name;
+  const withoutDomain = name.replace(/\.[a-z].*/, "");
+  if (withoutDomain.length <= width) return withoutDomain;
+  const start = `${withoutDomain.slice(0, "node ".length)}...`;
+  return start + withoutDomain.slice(start.length - width);
 }
 
-/** Exact: in digits or, for an IPv6 range, as a power of two less a few. */
+function usageBar(range: RangeUse): string {
+  if (range.used === undefined) return `[${" ".repeat(BAR_WIDTH)}]`;
+  const used = BigInt(range.used);
+  const total = BigInt(range.total);
+  // The division rounds down, so only a range that is full has a full bar.
+  const filled = used >= total ? BAR_WIDTH : Number((used * BigInt(BAR_WIDTH)) / total);
+  return `[${"#".repeat(filled).padEnd(BAR_WIDTH, ".")}]`;
+}
+
+/** Writes a count exactly. The huge size of an IPv6 range is written with a power of two, such as `(2^64-2)`. */
 function amount(decimal: string): string {
   const count = BigInt(decimal);
   const exponent = (count - 1n).toString(2).length;
   const shortfall = 2n ** BigInt(exponent) - count;
-  return count < 10n ** 9n || shortfall > 9n
-    ? count.toLocaleString("en")
-    : `(2^${exponent}${shortfall > 0n ? `-${shortfall}` : ""})`;
+  if (count < 10n ** 9n || shortfall > 9n) return count.toLocaleString("en");
+  return shortfall > 0n ? `(2^${exponent}-${shortfall})` : `(2^${exponent})`;
 }
 
-function overlapLines(ranges: readonly RangeUse[], isWide: boolean, terminal: Terminal): string[] {
+function overlapLines(ranges: readonly RangeUse[], limit: number, terminal: Terminal): string[] {
   const name = (range: RangeUse["overlaps"][number]): string => `${range.cidr} (${rangeName(range)})`;
+  // Both ranges of a pair list the overlap. Sorting their names makes the two sentences equal, so the set keeps one.
   const pairs = new Set(
     ranges.flatMap((range) => range.overlaps.map((other) => [name(range), name(other)].sort().join(" overlaps "))),
   );
-  const lines = [...pairs].slice(0, isWide ? Infinity : MAX_OVERLAPS);
-  const rest = pairs.size > lines.length ? "; -o wide has more" : "";
-  return lines.flatMap((line, index) => paragraph(`${line}${index === lines.length - 1 ? rest : ""}.`, terminal, "! "));
+  const shown = [...pairs].slice(0, limit);
+  const lastEnding = pairs.size > shown.length ? "; -o wide has more." : ".";
+  return shown.flatMap((pair, index) =>
+    paragraph(pair + (index === shown.length - 1 ? lastEnding : "."), terminal, "! "),
+  );
 }

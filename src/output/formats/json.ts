@@ -1,8 +1,8 @@
-import { escapeUnits } from "../terminal/text.ts";
+import { unicodeEscape } from "../terminal/escape.ts";
 
-/** JSON allows these raw, but a terminal would act on them. */
-const LEFT_RAW = /[\u007f-\u009f\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** JSON allows these characters without an escape, but a terminal would act on them. */
+const UNSAFE_IN_TERMINAL = /[\u007f-\u009f\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 export function formatJSON(document: object): string {
-  return `${JSON.stringify(document, undefined, 2).replace(LEFT_RAW, escapeUnits)}\n`;
+  return `${JSON.stringify(document, undefined, 2).replace(UNSAFE_IN_TERMINAL, unicodeEscape)}\n`;
 }

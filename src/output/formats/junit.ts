@@ -1,11 +1,12 @@
 import XMLBuilder from "fast-xml-builder";
 import { indexBy } from "../../util/collections.ts";
-import { countOf } from "../../model/kinds.ts";
 import { objectKey } from "../../model/objects.ts";
 import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
 import { isReadFailure } from "../../model/source.ts";
+import { printable, unicodeEscape } from "../terminal/escape.ts";
 import { commandText } from "../terminal/shell.ts";
-import { escapeUnits, printable } from "../terminal/text.ts";
+import { causeView } from "../view/causes.ts";
+import { onSkippedObjects } from "../view/summary.ts";
 
 type Outcome = "failure" | "error" | "skipped" | "system-out";
 
@@ -15,7 +16,10 @@ interface Case {
   readonly detail?: object | string;
 }
 
-/** One suite for each rule, and one case for each finding or skip. A case fails just where the exit code does. */
+/**
+ * Writes one test suite for each rule, and one test case for each finding or skipped check.
+ * A case fails exactly when it would make the command exit with a failure.
+ */
 export function formatJUnit(report: Report, policy: ExitPolicy): string {
   const findings = indexBy(report.findings, ({ rule }) => [rule]);
   const suites = report.rules.map((rule) => {
@@ -62,13 +66,14 @@ function totals(name: string, cases: readonly Case[]): object {
 }
 
 function findingCase(finding: Finding, { failOn }: ExitPolicy): Case {
-  const { severity, message, field, reported, computed, evidence, remedy, commands, accepted } = finding;
+  const { severity, field, reported, computed, accepted } = finding;
+  const { message, evidence, fix, commands } = causeView([finding]);
   const body = [
     `${severity}${accepted ? " (accepted)" : ""}: ${message}`,
     `Reported ${field}: ${reported.join(", ") || "nothing"}`,
     ...(computed.length > 0 ? [`Computed: ${computed.join(", ")}`] : []),
-    `Evidence: ${evidence.join("; ")}.`,
-    `Fix: ${remedy}`,
+    evidence,
+    fix,
     ...commands.map(commandText),
   ]
     .map(xmlText)
@@ -80,15 +85,15 @@ function findingCase(finding: Finding, { failOn }: ExitPolicy): Case {
 }
 
 function skipCase(skip: Skip, { allowPartial }: ExitPolicy): Case {
-  const { objects, code, reason } = skip;
+  const { code, reason } = skip;
   return {
-    name: `not checked${objects ? ` on ${countOf(objects.count, objects.kind)}` : ""} (${code})`,
+    name: `not checked${onSkippedObjects(skip)} (${code})`,
     outcome: isReadFailure(skip) && !allowPartial ? "error" : "skipped",
     detail: { "@_message": xmlText(reason) },
   };
 }
 
-/** XML has no way to write most control characters, or the two non-characters. */
+/** XML cannot hold most control characters, or U+FFFE and U+FFFF, so they are written as escapes. */
 function xmlText(text: string): string {
-  return printable(text).replace(/[\ufffe\uffff]/g, escapeUnits);
+  return printable(text).replace(/[\ufffe\uffff]/g, unicodeEscape);
 }

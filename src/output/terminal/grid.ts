@@ -1,13 +1,13 @@
 import Table from "cli-table3";
 
 const GAP = 2;
-/** cli-table3 takes time in the square of a table's rows. */
+/** The time that cli-table3 takes grows with the square of the number of rows, so a long table is drawn in batches. */
 const ROWS_PER_BATCH = 50;
 const BORDERS = ["top", "top-mid", "top-left", "top-right", "bottom", "bottom-mid", "bottom-left", "bottom-right"]
   .concat(["left", "left-mid", "mid", "mid-mid", "right", "right-mid"])
   .map((part) => [part, ""] as const);
 
-/** Cells are ASCII, and may have several lines. */
+/** Rows of cells. A cell may have several lines, and has to be ASCII so that its length is its width. */
 export type Cells = readonly (readonly string[])[];
 
 function columnWidths(rows: Cells): number[] {

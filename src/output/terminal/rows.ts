@@ -1,62 +1,67 @@
 import picocolors from "picocolors";
-import { unique } from "../../util/collections.ts";
-import { qualifiedName } from "../../model/objects.ts";
-import type { Agreement, ObjectRef, Severity } from "../../model/report.ts";
-import { objectName } from "../answers/common.ts";
+import type { Row, RowStatus, TableView } from "../view/rows.ts";
+import { asciiCell } from "./escape.ts";
 import { grid, gridWidth } from "./grid.ts";
-import { ascii, paragraph, type Terminal } from "./text.ts";
-
-export interface Row extends Omit<Agreement, "isPartial"> {
-  readonly severity: Severity | "accepted" | "ok" | "partial";
-  readonly rule?: string;
-}
+import { paragraph, type Terminal } from "./text.ts";
 
 const MAX_VALUES = 8;
+const RULE_COLUMN = 2;
+const STACKED_INDENT = " ".repeat("warning  ".length);
 const COLORS = { error: "red", warning: "yellow", info: "cyan", accepted: "dim", ok: "green", partial: "dim" } as const;
+const LEADING_STATUS = new RegExp(`^(${Object.keys(COLORS).join("|")})\\b`);
 
-/** Computed beside reported, in the most compact layout that fits the terminal with every address whole. */
-export function formatRows(rows: readonly Row[], terminal: Terminal): string[] {
-  const [onlyKind, ...otherKinds] = unique(rows.map(({ object }) => object.kind));
-  if (!onlyKind) return [];
-  const showsKind = otherKinds.length > 0;
-  const label = (object: ObjectRef): string => ascii(showsKind ? objectName(object) : qualifiedName(object));
-  const hasRules = rows.some(({ rule }) => rule !== undefined);
-  const table = (separator: string): string[][] =>
-    [
-      ["SEVERITY", showsKind ? "OBJECT" : onlyKind.toUpperCase(), "RULE", "REPORTED", "COMPUTED"],
-      ...rows.map((row) => [
-        row.severity,
-        label(row.object),
-        row.rule ?? "-",
-        values(row.reported, separator),
-        values(row.computed, separator),
-      ]),
-    ].map((cells) => (hasRules ? cells : cells.toSpliced(2, 1)));
-
-  const fitting = [", ", "\n"].map(table).find((cells) => gridWidth(cells) <= (terminal.columns ?? Infinity));
-  const lines = fitting ? grid(fitting) : rows.flatMap((row) => stacked(row, label(row.object), terminal));
+/** Lays out the rows of a report, and colours their status. */
+export function rowLines(table: TableView, terminal: Terminal): string[] {
+  if (table.rows.length === 0) return [];
   const colors = picocolors.createColors(terminal.hasColor);
-  return lines.map((line) =>
-    line.replace(/^(error|warning|info|accepted|ok|partial)\b/, (word) =>
-      colors[COLORS[word as Row["severity"]]](word),
-    ),
-  );
+  const colored = (status: string): string => colors[COLORS[status as RowStatus]](status);
+  return fittingLayout(table, terminal).map((line) => line.replace(LEADING_STATUS, colored));
 }
 
-function stacked(row: Row, label: string, terminal: Terminal): string[] {
-  const indent = " ".repeat("warning  ".length);
-  const lead = row.severity.padEnd(indent.length);
-  const heading = `${lead}${label}  ${row.rule ?? ""}`.trimEnd();
+/**
+ * Chooses the most compact layout that fits the terminal without cutting an address. It tries one line for each row,
+ * then one line for each value, and otherwise gives up the columns.
+ */
+function fittingLayout(table: TableView, terminal: Terminal): string[] {
+  for (const separator of [", ", "\n"]) {
+    const cells = cellsOf(table, separator);
+    if (gridWidth(cells) <= (terminal.columns ?? Infinity)) return grid(cells);
+  }
+  return table.rows.flatMap((row) => stackedLines(row, terminal));
+}
+
+function cellsOf({ objectHeading, rows }: TableView, separator: string): string[][] {
+  const cells = [
+    ["SEVERITY", objectHeading.toUpperCase(), "RULE", "REPORTED", "COMPUTED"],
+    ...rows.map((row) => [
+      row.status,
+      asciiCell(row.object),
+      row.rule ?? "-",
+      valuesCell(row.reported, separator),
+      valuesCell(row.computed, separator),
+    ]),
+  ];
+  const hasRules = rows.some(({ rule }) => rule !== undefined);
+  return hasRules ? cells : cells.map((row) => row.toSpliced(RULE_COLUMN, 1));
+}
+
+/** Puts the reported and computed values below the object's name. */
+function stackedLines(row: Row, terminal: Terminal): string[] {
+  const statusAndObject = row.status.padEnd(STACKED_INDENT.length) + asciiCell(row.object);
+  const heading = `${statusAndObject}  ${row.rule ?? ""}`.trimEnd();
   const fits = heading.length <= (terminal.columns ?? Infinity);
+  const valueLines = (label: string, values: readonly string[]): string[] =>
+    paragraph(valuesCell(values, ", "), terminal, `${STACKED_INDENT}${label}  `);
   return [
-    ...(fits || row.rule === undefined ? [heading] : [`${lead}${label}`, `${indent}${row.rule}`]),
-    ...paragraph(values(row.reported, ", "), terminal, `${indent}reported  `),
-    ...(row.computed.length > 0 ? paragraph(values(row.computed, ", "), terminal, `${indent}computed  `) : []),
+    ...(fits || row.rule === undefined ? [heading] : [statusAndObject, STACKED_INDENT + row.rule]),
+    ...valueLines("reported", row.reported),
+    ...(row.computed.length > 0 ? valueLines("computed", row.computed) : []),
   ];
 }
 
-function values(all: readonly string[], separator: string): string {
-  const shown = all.slice(0, MAX_VALUES).map((value) => ascii(/^\S+$/.test(value) ? value : `"${value}"`));
-  if (all.length > MAX_VALUES) shown.push(`+${all.length - MAX_VALUES} more`);
+/** A value that is empty or contains white space is quoted, so that one can see where it starts and ends. */
+function valuesCell(values: readonly string[], separator: string): string {
+  const shown = values.slice(0, MAX_VALUES).map((value) => asciiCell(/^\S+$/.test(value) ? value : `"${value}"`));
+  if (values.length > MAX_VALUES) shown.push(`+${values.length - MAX_VALUES} more`);
   return shown.join(separator) || "-";
 }

@@ -1,15 +1,17 @@
 import { quote } from "shlex";
-import { printable, proseColumns, type Terminal } from "./text.ts";
+import { printable } from "./escape.ts";
+import { proseColumns, type Terminal } from "./text.ts";
 
 function shellWords(words: readonly string[]): string[] {
   return words.map((word) => quote(printable(word)));
 }
 
+/** Writes a command on one line, quoted for a POSIX shell. */
 export function commandText(words: readonly string[]): string {
   return shellWords(words).join(" ");
 }
 
-/** A command that still runs when pasted, however it had to be broken. */
+/** Wraps a command with backslashes at the ends of its lines, so that it still runs when it is pasted. */
 export function commandLines(words: readonly string[], terminal: Terminal, indent: string): string[] {
   const [program = "", ...rest] = shellWords(words);
   const lines: string[] = [];

@@ -1,43 +1,63 @@
-import picocolors from "picocolors";
-import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { objectKey, qualifiedName } from "../../model/objects.ts";
 import type { Finding } from "../../model/report.ts";
+import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { commandLines } from "../terminal/shell.ts";
-import { paragraph, type Terminal } from "../terminal/text.ts";
 
-const INDENT = "  ";
+/** The explanations for the findings of one rule and severity. */
+export interface RuleView {
+  readonly rule: string;
+  readonly explained: readonly CauseView[];
+  /** Names the objects whose findings are not explained. It is absent if all of them are. */
+  readonly leftOut?: string;
+}
 
-/** One explanation for each cause, and at most `limit` for a rule and severity. */
-export function formatExplanations(findings: readonly Finding[], limit: number, terminal: Terminal): string[][] {
-  return groupBy(findings, ({ rule, severity }) => `${rule} ${severity}`).flatMap((ofRule) => {
-    const causes = groupBy(ofRule, ({ cause, settling }) => `${String(settling)} ${cause}`);
-    const explanations = causes.slice(0, limit).map((ofCause) => explain(ofCause, terminal));
-    const rest = causes.slice(limit).flat();
-    if (rest.length > 0) {
-      explanations.push(
-        paragraph(`${ofRule[0].rule} also fires on ${names(rest)}; -o wide explains each.`, terminal, "", 2),
-      );
-    }
-    return explanations;
+/** One explanation, which serves all the findings that have the same cause. */
+export interface CauseView {
+  readonly message: string;
+  readonly evidence: string;
+  readonly fix: string;
+  /** The commands that carry out the fix. Each is a list of words, which a format has to quote for the shell. */
+  readonly commands: readonly (readonly string[])[];
+}
+
+/** Groups findings by rule and severity. */
+export function groupByRule(findings: readonly Finding[]): NonEmpty<Finding>[] {
+  return groupBy(findings, ({ rule, severity }) => `${rule} ${severity}`);
+}
+
+/** Explains each cause once, and at most `limit` causes for each rule and severity. */
+export function ruleViews(findings: readonly Finding[], limit: number): RuleView[] {
+  return groupByRule(findings).map((group) => {
+    const { rule } = group[0];
+    const causes = groupBy(group, ({ cause, settling }) => `${String(settling)} ${cause}`);
+    const unexplained = causes.slice(limit).flat();
+    return {
+      rule,
+      explained: causes.slice(0, limit).map(causeView),
+      leftOut:
+        unexplained.length > 0
+          ? `${rule} also fires on ${objectNames(unexplained)}; -o wide explains each.`
+          : undefined,
+    };
   });
 }
 
-function names(findings: readonly Finding[]): string {
-  return listed(findings.map(({ object }) => qualifiedName(object)));
+/** Explains findings that share a cause, in the words of the first of them. */
+export function causeView([first, ...others]: NonEmpty<Finding>): CauseView {
+  const isShared = others.length > 0;
+  // When objects clash with each other, the first one's message already names the others.
+  const related = new Set(first.related.map(objectKey));
+  const namesOthers = others.some(({ object }) => related.has(objectKey(object)));
+  // A finding's own remedy and commands may suit only its own object.
+  const sharedRemedy = isShared ? first.sharedRemedy : undefined;
+  return {
+    message: isShared && !namesOthers ? `${first.message} Likewise ${objectNames(others)}.` : first.message,
+    evidence: `Evidence: ${first.evidence.join("; ")}.`,
+    fix: `Fix: ${sharedRemedy ?? first.remedy}`,
+    commands: sharedRemedy ? [] : first.commands,
+  };
 }
 
-function explain([first, ...others]: NonEmpty<Finding>, terminal: Terminal): string[] {
-  const block = (text: string): string[] => paragraph(text, terminal, INDENT);
-  // The parties to a clash are in the message already.
-  const named = new Set(first.related.map(objectKey));
-  const needsNames = others.length > 0 && !others.some(({ object }) => named.has(objectKey(object)));
-  const shared = others.length > 0 ? first.sharedRemedy : undefined;
-  return [
-    picocolors.createColors(terminal.hasColor).bold(first.rule),
-    ...block(needsNames ? `${first.message} Likewise ${names(others)}.` : first.message),
-    ...block(`Evidence: ${first.evidence.join("; ")}.`),
-    ...block(`Fix: ${shared ?? first.remedy}`),
-    ...(shared ? [] : first.commands.flatMap((words) => commandLines(words, terminal, INDENT + INDENT))),
-  ];
+function objectNames(findings: readonly Finding[]): string {
+  return listed(findings.map(({ object }) => qualifiedName(object)));
 }

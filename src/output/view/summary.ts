@@ -1,51 +1,68 @@
-import { groupBy } from "../../util/collections.ts";
 import { countOf } from "../../model/kinds.ts";
 import type { InspectedKind } from "../../model/objects.ts";
-import { type Report, SEVERITIES, type Skip } from "../../model/report.ts";
+import { type Finding, type Report, SEVERITIES, type Skip } from "../../model/report.ts";
+import { groupBy } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
-import { paragraph, type Terminal } from "../terminal/text.ts";
 
-/** The closing lines: what was looked at, what was found, and what was not looked at. */
-export function formatSummary(report: Report, terminal: Terminal): string[] {
-  const passedOver = report.passedOver.map(({ kind, count, reason }) => `${countOf(count, kind)} (${reason})`);
-  return [
-    countLine(report),
-    ...(passedOver.length > 0 ? [`Passed over as not live: ${passedOver.join(", ")}.`] : []),
-    ...groupBy(report.skipped, ({ reason }) => reason).map(
-      (skips) => `Not checked: ${ruleList(skips, report.rules)} (${skips[0].reason}).`,
-    ),
-    ...report.notes.map((note) => `Note: ${note}`),
-  ].flatMap((line) => paragraph(line, terminal, "", 2));
+/** Up to this many unchecked rules with the same prefix are always named one by one. */
+const MAX_NAMED_RULES = 3;
+
+/** For example, "3 nodes and 12 pods inspected: 1 error, 2 warnings." */
+export function summarySentence({ inspected, findings }: Report): string {
+  const objects = listed(Object.entries(inspected).map(([kind, count]) => countOf(count, kind as InspectedKind)));
+  const newFindings = findings.filter(({ accepted }) => !accepted);
+  const counts = severityCounts(newFindings).join(", ");
+  const acceptedCount = findings.length - newFindings.length;
+  if (acceptedCount === 0) return `${objects} inspected: ${counts || "no findings"}.`;
+  return `${objects} inspected: ${counts || "no new findings"}; ${acceptedCount} accepted by the baseline.`;
 }
 
-function countLine({ inspected, findings: all }: Report): string {
-  const findings = all.filter(({ accepted }) => !accepted);
-  const objects = Object.entries(inspected).map(([kind, count]) => countOf(count, kind as InspectedKind));
-  const settling = findings.filter((finding) => finding.settling).length;
-  const tallies = SEVERITIES.flatMap((severity) => {
+function severityCounts(findings: readonly Finding[]): string[] {
+  const settlingCount = findings.filter(({ settling }) => settling).length;
+  return SEVERITIES.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     if (count === 0) return [];
-    return severity === "info"
-      ? `${count} info${settling > 0 ? ` (${settling} settling)` : ""}`
-      : counted(count, severity);
+    if (severity !== "info") return counted(count, severity);
+    return settlingCount > 0 ? `${count} info (${settlingCount} settling)` : `${count} info`;
   });
-  const accepted = all.length - findings.length;
-  if (accepted === 0) return `${listed(objects)} inspected: ${tallies.join(", ") || "no findings"}.`;
-  return `${listed(objects)} inspected: ${tallies.join(", ") || "no new findings"}; ${accepted} accepted by the baseline.`;
 }
 
-/** Names each rule, unless it is all of a kind's rules or many that do not apply. */
-function ruleList(skips: readonly Skip[], chosen: readonly string[]): string {
-  const prefixOf = (rule: string): string => rule.replace(/-.*/, "-*");
-  const names = groupBy(skips, ({ rule }) => prefixOf(rule)).flatMap((family) => {
-    const [{ rule, code, objects }] = family;
-    const isAll = family.length === chosen.filter((id) => prefixOf(id) === prefixOf(rule)).length;
-    const on = (skip: Pick<Skip, "objects">): string =>
-      skip.objects ? ` on ${countOf(skip.objects.count, skip.objects.kind)}` : "";
-    const isAlike = family.every((skip) => on(skip) === on({ objects }));
-    if (family.length > 3 && isAlike && (isAll || code === "not-applicable"))
-      return `${isAll ? "all" : family.length} ${prefixOf(rule)} rules${on({ objects })}`;
-    return family.map((skip) => skip.rule + on(skip));
+export function passedOverSentence({ passedOver }: Report): string | undefined {
+  if (passedOver.length === 0) return undefined;
+  const groups = passedOver.map(({ kind, count, reason }) => `${countOf(count, kind)} (${reason})`);
+  return `Passed over as not live: ${groups.join(", ")}.`;
+}
+
+export function notCheckedSentences({ skipped, rules }: Report): string[] {
+  return groupBy(skipped, ({ reason }) => reason).map(
+    (skips) => `Not checked: ${skippedRuleNames(skips, rules).join(", ")} (${skips[0].reason}).`,
+  );
+}
+
+/** Gives a suffix such as " on 3 pods", or an empty one if the rule was not checked on any object. */
+export function onSkippedObjects({ objects }: Skip): string {
+  return objects ? ` on ${countOf(objects.count, objects.kind)}` : "";
+}
+
+/**
+ * Names each rule that was skipped. Many rules with the same prefix are summed up instead: as "all pod-* rules" if none
+ * of them was checked, or as "5 pod-* rules" if they do not apply to this cluster.
+ */
+function skippedRuleNames(skips: readonly Skip[], chosenRules: readonly string[]): string[] {
+  return groupBy(skips, ({ rule }) => prefixPattern(rule)).flatMap((group) => {
+    const [first] = group;
+    const pattern = prefixPattern(first.rule);
+    const onObjects = onSkippedObjects(first);
+    if (group.length > MAX_NAMED_RULES && group.every((skip) => onSkippedObjects(skip) === onObjects)) {
+      const chosenCount = chosenRules.filter((rule) => prefixPattern(rule) === pattern).length;
+      if (group.length === chosenCount) return `all ${pattern} rules${onObjects}`;
+      if (first.code === "not-applicable") return `${group.length} ${pattern} rules${onObjects}`;
+    }
+    return group.map((skip) => skip.rule + onSkippedObjects(skip));
   });
-  return names.join(", ");
+}
+
+/** For example, `pod-*` for `pod-ip-order`. */
+function prefixPattern(rule: string): string {
+  return rule.replace(/-.*/, "-*");
 }

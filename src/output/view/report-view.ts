@@ -1,0 +1,52 @@
+import type { Report } from "../../model/report.ts";
+import { ruleViews, type RuleView } from "./causes.ts";
+import { firstOfEachRule, legend, tableView, type TableView } from "./rows.ts";
+import { notCheckedSentences, passedOverSentence, summarySentence } from "./summary.ts";
+
+/**
+ * A report that is grouped and worded for people. It is plain data, and nothing in it is wrapped, coloured or escaped.
+ * Its text can come from the cluster, so a format has to escape all of it.
+ */
+export interface ReportView extends TableView {
+  /** Says how many findings have no row. It is absent if all of them have one. */
+  readonly leftOut?: string;
+  /** Sentences that say how to read the rows of objects without findings. */
+  readonly legend: readonly string[];
+  /** The explanations of the findings, with one entry for each rule and severity. */
+  readonly causes: readonly RuleView[];
+  /** Says how many objects were inspected, and counts the findings. */
+  readonly summary: string;
+  /** Counts the objects that were not judged because they are not live. */
+  readonly passedOver?: string;
+  /** One sentence for each reason why rules were not checked. */
+  readonly notChecked: readonly string[];
+  readonly notes: readonly string[];
+}
+
+/**
+ * How much a view holds:
+ * - `brief` has the first few new findings of each rule, so it stays short however many objects are affected.
+ * - `new-findings` has every finding that the baseline does not accept.
+ * - `everything` also has the accepted findings, and the objects without findings.
+ */
+export type Detail = "brief" | "new-findings" | "everything";
+
+const BRIEF_ROWS_PER_RULE = 10;
+const BRIEF_CAUSES_PER_RULE = 3;
+
+export function reportView(report: Report, detail: Detail): ReportView {
+  const findings = detail === "everything" ? report.findings : report.findings.filter(({ accepted }) => !accepted);
+  const agreements = detail === "everything" ? report.agreements() : [];
+  const shown = detail === "brief" ? firstOfEachRule(findings, BRIEF_ROWS_PER_RULE) : findings;
+  const leftOutCount = findings.length - shown.length;
+  return {
+    ...tableView(shown, agreements),
+    leftOut: leftOutCount > 0 ? `... and ${leftOutCount} more; -o wide lists them all.` : undefined,
+    legend: legend(agreements),
+    causes: ruleViews(findings, detail === "brief" ? BRIEF_CAUSES_PER_RULE : Infinity),
+    summary: summarySentence(report),
+    passedOver: passedOverSentence(report),
+    notChecked: notCheckedSentences(report),
+    notes: report.notes.map((note) => `Note: ${note}`),
+  };
+}

@@ -1,0 +1,71 @@
+import { type Kind, qualifiedName } from "../../model/objects.ts";
+import type { Agreement, Finding, Severity } from "../../model/report.ts";
+import { unique } from "../../util/collections.ts";
+import { groupByRule } from "./causes.ts";
+import { objectName } from "./wording.ts";
+
+/** A finding has its severity, or `accepted` if the baseline has it. An object without findings is `ok` or `partial`. */
+export type RowStatus = Severity | "accepted" | "ok" | "partial";
+
+/** A finding, or an object without findings. */
+export interface Row {
+  readonly status: RowStatus;
+  /** The object's name. It starts with the kind only if the table has several kinds. */
+  readonly object: string;
+  readonly rule?: string;
+  readonly reported: readonly string[];
+  readonly computed: readonly string[];
+}
+
+export interface TableView {
+  /** The heading of the objects' column: their kind if they share one, and otherwise "Object". */
+  readonly objectHeading: string;
+  readonly rows: readonly Row[];
+}
+
+const MEANING_OF_COMPUTED: Partial<Record<Kind, string>> = {
+  Pod: "a pod's IPs as the kubelet sorts them (with hostNetwork, its node's host IPs, though any address of the node will do)",
+  Node: "a node's host IPs, primary first",
+  Service: "the range that a ClusterIP lies in",
+};
+
+const MEANING_OF_PARTIAL = "Partial: no finding, but some rules were not checked on it.";
+
+export function tableView(findings: readonly Finding[], agreements: readonly Agreement[]): TableView {
+  const kinds = kindsOf([...findings, ...agreements]);
+  const sharedKind = kinds.length === 1 ? kinds[0] : undefined;
+  const nameOf = sharedKind ? qualifiedName : objectName;
+  const findingRows = findings.map((finding): Row => ({
+    status: finding.accepted ? "accepted" : finding.severity,
+    object: nameOf(finding.object),
+    rule: finding.rule,
+    reported: finding.reported,
+    computed: finding.computed,
+  }));
+  const agreementRows = agreements.map((agreement): Row => ({
+    status: agreement.isPartial ? "partial" : "ok",
+    object: nameOf(agreement.object),
+    reported: agreement.reported,
+    computed: agreement.computed,
+  }));
+  return { objectHeading: sharedKind ?? "Object", rows: [...findingRows, ...agreementRows] };
+}
+
+/** Keeps at most `limit` findings of each rule and severity, in the order that they came in. */
+export function firstOfEachRule(findings: readonly Finding[], limit: number): Finding[] {
+  const kept = new Set(groupByRule(findings).flatMap((group) => group.slice(0, limit)));
+  return findings.filter((finding) => kept.has(finding));
+}
+
+/** A row without a finding has no explanation of its own, so these sentences say what its columns mean. */
+export function legend(agreements: readonly Agreement[]): string[] {
+  if (agreements.length === 0) return [];
+  const meanings = kindsOf(agreements).map((kind) => MEANING_OF_COMPUTED[kind]);
+  const sentences = [`Where there is no finding, computed is ${meanings.join("; ")}.`];
+  if (agreements.some(({ isPartial }) => isPartial)) sentences.push(MEANING_OF_PARTIAL);
+  return sentences;
+}
+
+function kindsOf(entries: readonly (Finding | Agreement)[]): Kind[] {
+  return unique(entries.map(({ object }) => object.kind));
+}

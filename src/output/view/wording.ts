@@ -1,0 +1,40 @@
+import { KINDS } from "../../model/kinds.ts";
+import { qualifiedName } from "../../model/objects.ts";
+import type { ObjectRef } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
+import type { Range } from "../../queries/answers.ts";
+
+/** For example, "pod default/web". */
+export function objectName(object: ObjectRef): string {
+  return `${KINDS[object.kind].singular.toLowerCase()} ${qualifiedName(object)}`;
+}
+
+/** Says what a range is for: a node, the Services or the whole cluster. */
+export function rangeName({ type, node = "" }: Pick<Range, "type" | "node">): string {
+  if (type === "pod") return `node ${node}`;
+  return type === "service" ? "Services" : "cluster CIDR";
+}
+
+/** Keeps the first `limit` items. `leftOut` holds a line that counts the others, or is empty if there are none. */
+export function truncated<T>(items: readonly T[], limit: number): { shown: T[]; leftOut: string[] } {
+  const shown = items.slice(0, limit);
+  const count = items.length - shown.length;
+  return { shown, leftOut: count > 0 ? [`... and ${count.toLocaleString("en")} more; -o wide lists them all.`] : [] };
+}
+
+/** Matches names that keep their small first letter, such as `hostNetwork`, `status.podIP` and `kube-proxy`. */
+const STARTS_WITH_NAME = /^([a-z]+[A-Z]|status\.|kube-|k3s)/;
+
+/**
+ * Turns a clause into a sentence. Queries return clauses, because JSON documents and longer sentences use them as they
+ * are. A clause does not say whether its first word may be capitalized, so that is guessed from the spelling.
+ */
+export function sentence(clause: string): string {
+  if (STARTS_WITH_NAME.test(clause)) return `${clause}.`;
+  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+}
+
+/** The sentences that close an answer: one for each thing that could not be read, and one for each note. */
+export function caveats(unreadLabel: string, unread: readonly Gap[], notes: readonly string[]): string[] {
+  return [...unread.map(({ reason }) => `${unreadLabel}: ${reason}.`), ...notes.map((note) => `Note: ${note}.`)];
+}
