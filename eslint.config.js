@@ -11,7 +11,7 @@ function layerRules(layer) {
   const barred = layers.filter((other) => other !== layer && !allowedImports(layer).includes(other));
   const patterns = barred.map((other) => ({
     regex: `^(\\.\\./)+${other}/`,
-    message: `${layer}/ may not import from ${other}/; see docs/architecture.md.`,
+    message: `${layer}/ may not import from ${other}/; see docs/contributing/architecture.md.`,
   }));
   const isPure = pureLayers.includes(layer);
   if (isPure) patterns.push({ regex: "^node:", message: `${layer}/ does no I/O.` });

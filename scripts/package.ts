@@ -1,4 +1,4 @@
-// Writes this platform's archive, the checksums and the krew manifest. See docs/releasing.md.
+// Writes this platform's archive, the checksums and the krew manifest. See docs/contributing/releasing.md.
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

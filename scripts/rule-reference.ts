@@ -2,15 +2,18 @@ import { format } from "prettier";
 import { RULES } from "../src/rules/index.ts";
 import { rulePage } from "../src/rules/reference.ts";
 
-export const REFERENCE_PATH = "docs/rules.md";
+export const REFERENCE_PATH = "docs/reference/rules.md";
 
 const INTRODUCTION = `<!-- Generated from src/rules by \`npm run docs\`. -->
 
 # Rules
 
-\`pods\` runs the \`pod-*\` rules, \`nodes\` the \`node-*\` rules and \`services\` the \`service-*\` rules. A rule gives at most
-one finding for an object. \`kubectl network-inspect rules ID\` prints the same text. [Reports](reports.md) explains
-severities, grace periods, hiding and which objects are live.`;
+This page describes every rule. \`kubectl network-inspect rules\` lists the rules in a terminal, and
+\`kubectl network-inspect rules ID\` prints the text of one.
+
+The \`pods\` command runs the \`pod-*\` rules, \`nodes\` runs the \`node-*\` rules, and \`services\` runs the \`service-*\`
+rules. A rule gives at most one finding for an object. [Findings](findings.md) explains severities, grace periods, how
+one finding hides another, and which objects count as live.`;
 
 export function ruleReference(): Promise<string> {
   const pages = RULES.map(rulePage);

@@ -1,30 +1,73 @@
-import { readFileSync } from "node:fs";
+// A transcript is a `console` block in the manual that starts with `$ kubectl network-inspect`.
+// Its commands are run as written, from the project's root.
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { split } from "shlex";
 import { run } from "../src/cli/run.ts";
 
-const COMMAND = /^\$ kubectl network-inspect ((?:.*\\\n)*.*)\n[^]*?^```$/gm;
+const TRANSCRIPT = /^```console\n(\$ kubectl network-inspect [^]*?)^```$/gm;
+/** A line that starts with a prompt, and the lines that continue it after a backslash. */
+const COMMAND = /^\$ ((?:.*\\\n)*.*)$/gm;
+const PLUGIN = "kubectl network-inspect ";
+const COMMANDS_WITHOUT_INPUT = ["rules", "version"];
 
-/** A page with the output of each `$ kubectl network-inspect` command run anew, on the example that it links to. */
+/** What the commands of one page leave behind for the next command. */
+interface Shell {
+  /** Holds the files that commands write with `>`. */
+  readonly directory: string;
+  exitCode: number;
+}
+
+/** The paths of the README and of every page under docs/. */
+export function manualPages(): string[] {
+  const names = readdirSync("docs", { recursive: true, encoding: "utf8" });
+  return ["README.md", ...names.filter((name) => name.endsWith(".md")).map((name) => join("docs", name))];
+}
+
+/** Runs one command, and returns what a terminal of 80 columns would show. */
+async function runCommand(command: string, shell: Shell): Promise<string> {
+  if (command === "echo $?") return `${shell.exitCode}\n`;
+  if (!command.startsWith(PLUGIN)) throw new Error(`A transcript cannot run this command: ${command}`);
+
+  const [words = "", outputFile] = command.slice(PLUGIN.length).replaceAll("\\\n", " ").split(" > ");
+  const writtenFiles = readdirSync(shell.directory);
+  const argv = split(words).map((word) => (writtenFiles.includes(word) ? join(shell.directory, word) : word));
+  // Without -f, the plugin would contact the cluster of whoever builds the manual.
+  if (!argv.includes("-f") && !COMMANDS_WITHOUT_INPUT.includes(argv[0] ?? ""))
+    throw new Error(`A command in a transcript has to read a file with -f: ${command}`);
+
+  let shown = "";
+  let redirected = "";
+  const terminal = { columns: 80, hasColor: false, write: (text: string) => void (shown += text) };
+  const file = { ...terminal, write: (text: string) => void (redirected += text) };
+  shell.exitCode = await run(argv, {
+    stdin: () => Readable.from([]),
+    stdout: outputFile === undefined ? terminal : file,
+    stderr: terminal,
+    env: {},
+    sleep: () => Promise.resolve(),
+  });
+  if (shell.exitCode === 2) throw new Error(`${command}\n${shown}`);
+  if (outputFile !== undefined) writeFileSync(join(shell.directory, outputFile), redirected);
+  return shown;
+}
+
+/** The text of a page, with the output in each transcript replaced by what its commands print. */
 export async function withFreshOutput(path: string): Promise<string> {
   const page = readFileSync(path, "utf8");
-  const example = /\]\((?:\.\.\/)+(examples\/[\w-]+\.json)\)/.exec(page)?.[1] ?? "";
+  const shell: Shell = { directory: mkdtempSync(join(tmpdir(), "network-inspect-docs-")), exitCode: 0 };
   const transcripts: string[] = [];
-  for (const [, words = ""] of page.matchAll(COMMAND)) {
-    let printed = "";
-    const output = { columns: 80, hasColor: false, write: (text: string) => void (printed += text) };
-    const argv = [...split(words.replaceAll("\\\n", " ")), "-f", example];
-    if (
-      (await run(argv, {
-        stdin: () => Readable.from([]),
-        stdout: output,
-        stderr: output,
-        env: {},
-        sleep: () => Promise.resolve(),
-      })) === 2
-    )
-      throw new Error(printed);
-    transcripts.push(`$ kubectl network-inspect ${words}\n${printed}\`\`\``);
+  try {
+    for (const [, block = ""] of page.matchAll(TRANSCRIPT)) {
+      let transcript = "";
+      for (const [, command = ""] of block.matchAll(COMMAND))
+        transcript += `$ ${command}\n${await runCommand(command, shell)}`;
+      transcripts.push(`\`\`\`console\n${transcript}\`\`\``);
+    }
+  } finally {
+    rmSync(shell.directory, { recursive: true });
   }
-  return page.replace(COMMAND, () => transcripts.shift() ?? "");
+  return page.replace(TRANSCRIPT, () => transcripts.shift() ?? "");
 }

@@ -1,4 +1,4 @@
-// npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/performance.md has the method.
+// npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/reference/performance.md has the method.
 import { cpus } from "node:os";
 import { benchFiles } from "./files.ts";
 import { benchScale } from "./scale.ts";

@@ -2,14 +2,30 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { REFERENCE_PATH, ruleReference } from "../../../scripts/rule-reference.ts";
-import { withFreshOutput } from "../../../scripts/transcripts.ts";
+import { manualPages, withFreshOutput } from "../../../scripts/transcripts.ts";
 import { FLAG_NAMES } from "../../../src/cli/flags.ts";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
 import { RULES } from "../../../src/rules/index.ts";
 import { cli } from "../../support/cli.ts";
 
 const read = (path) => readFileSync(path, "utf8");
-const PAGES = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))];
+const PAGES = manualPages();
+
+const linksOf = (page) =>
+  [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+    page,
+    target: path === "" ? page : join(dirname(page), path),
+    anchor,
+  }));
+
+/** The anchors that GitHub gives to the headings of a page. */
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 
 describe("the documentation", () => {
   it("has the rule reference and the role that `npm run docs` writes", async () => {
@@ -39,12 +55,27 @@ describe("the documentation", () => {
   });
 
   it("links only to files that exist", () => {
-    const targets = PAGES.flatMap((page) =>
-      [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
-    );
-    assert.ok(targets.length > 0);
+    const links = PAGES.flatMap(linksOf);
+    assert.ok(links.length > 0);
     assert.deepEqual(
-      targets.filter((target) => !existsSync(target)),
+      links.filter(({ target }) => !existsSync(target)),
+      [],
+    );
+  });
+
+  it("links only to headings that exist", () => {
+    const links = PAGES.flatMap(linksOf).filter(({ target, anchor }) => anchor && PAGES.includes(target));
+    assert.ok(links.length > 0);
+    assert.deepEqual(
+      links.filter(({ target, anchor }) => !anchorsOf(target).includes(anchor)),
+      [],
+    );
+  });
+
+  it("lists every page in the README", () => {
+    const listed = linksOf("README.md").map(({ target }) => target);
+    assert.deepEqual(
+      PAGES.filter((page) => page !== "README.md" && !listed.includes(page)),
       [],
     );
   });
