@@ -1,64 +1,66 @@
-import { indexBy } from "../util/collections.ts";
 import type { Overrides } from "../sources/kubeconfig/target.ts";
-import type { FlagName } from "./flags.ts";
-import type { GivenFlags } from "./parse.ts";
-import { anyText, flagValue, flagValues, keyValue, onOff } from "./values.ts";
+import { indexBy } from "../util/collections.ts";
+import type { SourceOptions } from "./flags/source.ts";
 
-export function connectionOverrides(given: GivenFlags): Overrides {
-  const text = (name: FlagName): string | undefined => flagValue(given, name, anyText);
-  const texts = <N extends FlagName>(...names: N[]): Partial<Record<N, string>> => present(names, text);
-  // As in kubectl, a switch that is off leaves the kubeconfig's setting alone.
-  const switches = <N extends FlagName>(...names: N[]): Partial<Record<N, boolean>> =>
-    present(names, (name) => flagValue(given, name, onOff));
-  const groups = flagValues(given, "as-group", anyText);
-  const extras = indexBy(flagValues(given, "as-user-extra", keyValue), ([key]) => [key]);
+/** The settings that take the place of the kubeconfig's. */
+export function connectionOverrides(options: SourceOptions): Overrides {
+  const extras = indexBy(options["as-user-extra"], ([key]) => [key]);
   return {
-    ...texts("kubeconfig", "kuberc", "context"),
-    clusterName: text("cluster"),
-    userName: text("user"),
-    cluster: {
-      ...texts("server", "tls-server-name", "certificate-authority"),
-      ...switches("insecure-skip-tls-verify", "disable-compression"),
-    },
-    user: {
-      ...texts("client-certificate", "client-key", "token", "username", "password", "as", "as-uid"),
-      ...(groups.length > 0 && { "as-groups": groups }),
+    kubeconfig: options.kubeconfig,
+    kuberc: options.kuberc,
+    context: options.context,
+    clusterName: options.cluster,
+    userName: options.user,
+    cluster: withoutUnset({
+      server: options.server,
+      "tls-server-name": options["tls-server-name"],
+      "certificate-authority": options["certificate-authority"],
+      "insecure-skip-tls-verify": options["insecure-skip-tls-verify"]?.value,
+      "disable-compression": options["disable-compression"],
+    }),
+    user: withoutUnset({
+      "client-certificate": options["client-certificate"],
+      "client-key": options["client-key"],
+      token: options.token,
+      username: options.username,
+      password: options.password,
+      as: options.as,
+      "as-uid": options["as-uid"],
+      "as-groups": options["as-group"].length > 0 ? options["as-group"] : undefined,
       "as-user-extra": Object.fromEntries([...extras].map(([key, pairs]) => [key, pairs.map(([, value]) => value)])),
-    },
+    }),
   };
 }
 
-function present<N extends string, T>(names: readonly N[], valueOf: (name: N) => T | undefined): Partial<Record<N, T>> {
-  return Object.fromEntries(names.map((name) => [name, valueOf(name)]).filter(([, value]) => value)) as Partial<
-    Record<N, T>
-  >;
+/** As in kubectl, a switch that is off counts as unset, and so leaves the kubeconfig's setting alone. */
+function withoutUnset<T extends object>(settings: T): Partial<T> {
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value)) as Partial<T>;
 }
 
-const PASSED_ON: readonly FlagName[] = [
-  "kubeconfig",
-  "kuberc",
-  "context",
-  "cluster",
-  "user",
-  "server",
-  "tls-server-name",
-  "insecure-skip-tls-verify",
-  "certificate-authority",
-  "client-certificate",
-  "client-key",
-  "as",
-  "as-uid",
-];
-
-/** What a suggested kubectl command needs in order to reach the same cluster, but never a secret. */
-export function kubectlFlags({ flags }: GivenFlags): string[] {
-  const written = (name: FlagName, values: readonly string[] = []): string[] =>
-    values
-      .filter(Boolean)
-      .map((value) => `--${name}=${name === "server" ? value.replace(/^(\w+:\/\/)?.*@/, "$1") : value}`);
+/** The flags that a suggested kubectl command needs in order to reach the same cluster. Secrets are left out. */
+export function kubectlFlags(options: SourceOptions): string[] {
+  const single = {
+    kubeconfig: options.kubeconfig,
+    kuberc: options.kuberc,
+    context: options.context,
+    cluster: options.cluster,
+    user: options.user,
+    server: options.server === undefined ? undefined : withoutCredentials(options.server),
+    "tls-server-name": options["tls-server-name"],
+    "insecure-skip-tls-verify": options["insecure-skip-tls-verify"]?.text,
+    "certificate-authority": options["certificate-authority"],
+    "client-certificate": options["client-certificate"],
+    "client-key": options["client-key"],
+    as: options.as,
+    "as-uid": options["as-uid"],
+  };
   return [
-    ...PASSED_ON.flatMap((name) => written(name, flags[name]?.slice(-1))),
-    ...written("as-group", flags["as-group"]),
-    ...written("as-user-extra", flags["as-user-extra"]),
+    ...Object.entries(single).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`)),
+    ...options["as-group"].map((group) => `--as-group=${group}`),
+    ...options["as-user-extra"].map(([key, value]) => `--as-user-extra=${key}=${value}`),
   ];
+}
+
+function withoutCredentials(url: string): string {
+  return url.replace(/^(\w+:\/\/)?.*@/, "$1");
 }

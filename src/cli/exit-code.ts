@@ -4,6 +4,9 @@ import { isReadFailure } from "../model/source.ts";
 export const EXIT = { clean: 0, findings: 1, failure: 2, partial: 3 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
+export const EXIT_CODES_HELP =
+  "Exit codes: 0 nothing found, 1 findings, 2 could not inspect, 3 nothing found but some rules could not run.";
+
 export function exitCodeFor({ findings, skipped }: Report, { failOn, allowPartial }: ExitPolicy): ExitCode {
   if (findings.some((finding) => failsRun(finding, failOn))) return EXIT.findings;
   return !allowPartial && skipped.some(isReadFailure) ? EXIT.partial : EXIT.clean;

@@ -33,13 +33,14 @@ function abort(error: unknown): never {
 process.on("uncaughtException", abort);
 process.stderr.on("error", () => {});
 process.stdout.on("error", (error) => {
-  // A reader such as `head` has seen enough.
+  // EPIPE is no failure: it means that a reader such as `head` has all that it wants.
   if (codeOf(error) !== "EPIPE")
     abort(new Problem(`cannot write the output: ${plainReason(error)}`, "Check where it goes."));
 });
 
 void run(process.argv.slice(2), io).then((code) => {
   process.exitCode = code;
-  // A proxy that never answers holds a socket that nothing can close. The empty writes wait for the real ones.
+  // A proxy that never answers leaves a socket open, which would keep the process alive. So exit explicitly, but only
+  // after the output is flushed: the callback of an empty write runs when all earlier writes are done.
   process.stdout.write("", () => process.stderr.write("", () => setTimeout(() => process.exit(), 100).unref()));
 });

@@ -2,13 +2,13 @@ import { messageOf, Problem } from "../util/problem.ts";
 import { paragraph, printable } from "../output/terminal/text.ts";
 import type { IO } from "./io.ts";
 
-/** Writes to stderr. Logs get each message on one line, where it can be searched for. */
+/** Writes to stderr. A message is wrapped only on a terminal, so that it can be searched for in a log. */
 export function notify({ stderr }: IO, message: string): void {
   const lines = stderr.columns === undefined ? [printable(message)] : paragraph(message, stderr);
   stderr.write(`${lines.join("\n")}\n`);
 }
 
-/** The one place where a failure becomes words. */
+/** Prints an error and what to do about it. Every failure is printed here. */
 export function reportFailure(io: IO, error: unknown): void {
   const isExpected = error instanceof Problem;
   notify(io, `error: ${isExpected ? "" : "unexpected failure: "}${messageOf(error)}`);

@@ -1,17 +1,17 @@
 import { formatJSON } from "../output/formats/json.ts";
 import { formatYAML } from "../output/formats/yaml.ts";
-import { OUTPUT_FORMATS } from "./flags.ts";
-import type { Invocation } from "./parse.ts";
-import { flagValue, oneOf } from "./values.ts";
+import type { AnswerFormat } from "./flags/result.ts";
+import type { IO } from "./io.ts";
 
-export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
-
-export function outputFormat(invocation: Invocation): OutputFormat {
-  return flagValue(invocation, "output", oneOf(OUTPUT_FORMATS)) ?? "table";
+/** The two forms of an answer. Only the one that is printed is built. */
+interface Answer {
+  readonly document: () => object;
+  readonly text: () => string;
 }
 
-/** The document in a format for scripts, or else the text for people. */
-export function render(format: OutputFormat, document: () => object, text: () => string): string {
-  if (format === "json") return formatJSON(document());
-  return format === "yaml" ? formatYAML(document()) : text();
+/** Prints the document in a format for scripts, or else the text for people. */
+export function printAnswer({ stdout }: IO, format: AnswerFormat, { document, text }: Answer): void {
+  if (format === "json") stdout.write(formatJSON(document()));
+  else if (format === "yaml") stdout.write(formatYAML(document()));
+  else stdout.write(text());
 }

@@ -1,6 +1,6 @@
 import type { Output } from "./io.ts";
 
-/** A run that is over sooner shows nothing. */
+/** Progress appears only after this long, so that a short run shows none. */
 const QUIET_MS = 500;
 const ERASE_LINE = "\r\u001b[K";
 
@@ -19,7 +19,7 @@ export class ProgressLine {
   update(what: string, read: number, total?: number): void {
     const { canRedraw, columns = Infinity, write } = this.#output;
     if (!canRedraw || Date.now() < this.#quietUntil || (total ?? read) < this.#largest) return;
-    // Once that is done, anything may follow.
+    // When the longest list is complete, a list of any length may take over the line.
     this.#largest = total === undefined || read >= total ? 0 : total;
     const counts = [read, ...(total ? [total] : [])].map((count) => count.toLocaleString("en")).join(" of ");
     write(ERASE_LINE + `Reading ${what}: ${counts}`.slice(0, columns - 1));

@@ -3,35 +3,26 @@ import { decode, type Decoder } from "../sources/decode/index.ts";
 import { openFiles } from "../sources/files/index.ts";
 import type { LiveSource } from "../sources/live/index.ts";
 import { connectionOverrides } from "./connection.ts";
+import type { SourceOptions } from "./flags/source.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
-import type { GivenFlags } from "./parse.ts";
 import { ProgressLine } from "./progress.ts";
-import { anyText, count, durationMs, flagValue, flagValues } from "./values.ts";
 
 /** The longest that a timer can wait. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** The level from which kubectl logs its requests. */
 const REQUEST_LOG_LEVEL = 6;
 
-/** Opens the files or the cluster that the flags name, for the length of `use`. */
+/** Opens the files or the cluster that the options name, calls `use`, and closes the connection afterwards. */
 export async function withSource<T>(
-  given: GivenFlags,
+  options: SourceOptions,
   io: IO,
   use: (source: Source) => Promise<T>,
   decoder: Decoder = decode,
 ): Promise<T> {
-  const files = flagValues(given, "filename", anyText);
-  const timeoutMs = flagValue(given, "request-timeout", durationMs);
-  const logsRequests = (flagValue(given, "v", count) ?? 0) >= REQUEST_LOG_LEVEL;
-  const options = {
-    overrides: connectionOverrides(given),
-    chunkSize: flagValue(given, "chunk-size", count) ?? 500,
-    requestTimeoutMs: timeoutMs === undefined ? undefined : Math.min(timeoutMs || Infinity, MAX_TIMEOUT_MS),
-  };
-  if (files.length > 0) return use(await openFiles(files, io.stdin, decoder));
+  if (options.filename.length > 0) return use(await openFiles(options.filename, io.stdin, decoder));
 
-  // Loaded late, as the Kubernetes client is slow to start.
+  // The Kubernetes client is slow to load, so it is imported only when a cluster is read.
   const { connect } = await import("../sources/live/index.ts");
   const progress = new ProgressLine(io.stderr);
   const say = (message: string): void => {
@@ -42,13 +33,15 @@ export async function withSource<T>(
   try {
     source = await connect(
       {
-        ...options,
+        overrides: connectionOverrides(options),
+        chunkSize: options["chunk-size"],
+        requestTimeoutMs: timerDelay(options["request-timeout"]),
         decode: decoder,
         sleep: io.sleep,
         onProgress: (...counts) => progress.update(...counts),
         onLogin: () => progress.clear(),
         onWarning: (text) => say(`Warning: ${text}`),
-        onRequest: logsRequests ? say : undefined,
+        onRequest: options.v >= REQUEST_LOG_LEVEL ? say : undefined,
       },
       io.env,
     );
@@ -57,4 +50,10 @@ export async function withSource<T>(
     source?.close();
     progress.clear();
   }
+}
+
+/** As in kubectl, a timeout of 0 means no limit. */
+function timerDelay(timeoutMs: number | undefined): number | undefined {
+  if (timeoutMs === undefined) return undefined;
+  return timeoutMs === 0 ? MAX_TIMEOUT_MS : Math.min(timeoutMs, MAX_TIMEOUT_MS);
 }

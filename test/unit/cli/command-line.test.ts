@@ -2,34 +2,66 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { split } from "shlex";
-import { COMMANDS } from "../../../src/cli/commands.ts";
-import { parseCommandLine } from "../../../src/cli/parse.ts";
-import { durationMs } from "../../../src/cli/values.ts";
+import { allFlags } from "../../../src/cli/args/command.ts";
+import { dispatch } from "../../../src/cli/args/parse.ts";
+import { durationMs } from "../../../src/cli/args/values.ts";
+import { COMMANDS } from "../../../src/cli/commands/index.ts";
 import { Problem } from "../../../src/util/problem.ts";
 import { RULES } from "../../../src/rules/index.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { assertRefused, cli } from "../../support/cli.ts";
 
-const parsed = (line) => {
-  const { command, operands, flags } = parseCommandLine(split(line));
-  return { command: command.name, operands, flags };
-};
+/** Gives what the command would be run with, without running it. */
+async function parseWords(argv) {
+  let invocation;
+  const commands = COMMANDS.map((command) => ({
+    ...command,
+    run: (given) => void (invocation = { command: command.name, ...given }),
+  }));
+  await dispatch(argv, commands, { stdout: { write() {} } });
+  return invocation;
+}
+const parsed = (line) => parseWords(split(line));
 
 describe("the command line", () => {
-  it("takes flags in each of kubectl's spellings", () => {
-    const expected = parsed("pods --all-namespaces --output json --selector app=web");
-    for (const line of ["pods -A -ojson -lapp=web", "-Ao json po -l=app=web", "pod -Aojson --selector=app=web"]) {
-      assert.deepEqual(parsed(line), expected);
+  it("takes flags in each of kubectl's spellings", async () => {
+    for (const line of [
+      "pods --all-namespaces --output json --selector app=web",
+      "pods -A -ojson -lapp=web",
+      "-Ao json po -l=app=web",
+      "POD -Aojson --selector=app=web",
+      "-A=1 -o xml -o json -l app=web -- pods",
+    ]) {
+      const { command, flags } = await parsed(line);
+      assert.deepEqual(
+        [command, flags["all-namespaces"], flags.output, flags.selector.text],
+        ["pods", true, "json", "app=web"],
+      );
     }
   });
 
-  it("leaves names that look like something else alone", () => {
-    assert.deepEqual(parsed("nodes -A true 007 1e3 help -- -x").operands, ["true", "007", "1e3", "help", "-x"]);
-    assert.deepEqual(parsed("pods -n 007 -f - -f 'a b' --context=").flags, {
-      namespace: ["007"],
-      filename: ["-", "a b"],
-      context: [""],
-    });
+  it("leaves names and values that look like something else alone", async () => {
+    const { operands } = await parsed("nodes -A true 007 1e3 - pods help -- -x");
+    assert.deepEqual(operands, ["true", "007", "1e3", "-", "pods", "help", "-x"]);
+    const { flags } = await parsed("pods -n 007 -f - -f 'a b' --token --help --user -1");
+    assert.deepEqual([flags.namespace, flags.filename, flags.token, flags.user], ["007", ["-", "a b"], "--help", "-1"]);
+  });
+
+  it("gives the default for a flag that is absent or empty", async () => {
+    for (const line of ["pods", "pods -o json -o= --chunk-size= --context '' --exec --exec=false"]) {
+      const { flags } = await parsed(line);
+      assert.deepEqual(
+        [flags.output, flags["chunk-size"], flags.context, flags.exec, flags.filename],
+        ["table", 500, undefined, false, []],
+      );
+    }
+  });
+
+  it("spells a flag alike in every command, as it may come before the command", () => {
+    const known = allFlags(COMMANDS);
+    for (const [name, { short, placeholder }] of COMMANDS.flatMap(({ flags }) => Object.entries(flags))) {
+      assert.deepEqual([short, placeholder], [known.get(name).short, known.get(name).placeholder], name);
+    }
   });
 
   const mistakes = {
@@ -40,6 +72,16 @@ describe("the command line", () => {
     "pods --constructor": /unknown flag --constructor/,
     "pods --__proto__": /unknown flag --__proto__/,
     "pods --_=x": /unknown flag/,
+    "pods --no-exec": /unknown flag --no-exec/,
+    "pods --allNamespaces": /unknown flag --allNamespaces/,
+    "pods --namespace.x=a": /unknown flag --namespace\.x/,
+    "pods --n=a": /unknown flag --n\n/,
+    "pods --get-yargs-completions": /unknown flag --get-yargs-completions/,
+    "pods --version": /unknown flag --version/,
+    "pods --exec=maybe": /"maybe" for --exec\nUse true or false/,
+    "nodes -o xml --exec": /unknown flag --exec/,
+    "help pdos": /unknown command "pdos"/,
+    "-- -x": /unknown command "-x"/,
     "version -A": /unknown flag --all-namespaces/,
     "-A": /no command given/,
     "all web": /unexpected argument "web"/,
@@ -65,18 +107,16 @@ describe("the command line", () => {
     it(`refuses ${line}`, async () => assertRefused(await cli(split(line)), message));
   }
 
-  it("gives a request or a clear problem for any words", () => {
+  it("gives a request or a clear problem for any words", async () => {
     const word = fc.oneof(
       fc.constantFrom("pods", "help", "-n", "-A", "--", "-", "-o", "--help", "--grace"),
       fc.string({ unit: fc.constantFrom(..."-=Aonx_$0.") }),
     );
-    holds(fc.array(word, { maxLength: 5 }), (argv) => {
-      try {
-        parseCommandLine(argv);
-      } catch (error) {
-        assert.ok(error instanceof Problem, error);
-      }
-    });
+    await fc.assert(
+      fc.asyncProperty(fc.array(word, { maxLength: 5 }), async (argv) => {
+        await parseWords(argv).catch((error) => assert.ok(error instanceof Problem, error));
+      }),
+    );
   });
 
   it("adds up durations", () => {
@@ -98,7 +138,7 @@ describe("help", () => {
       );
       const examples = [...stdout.split("Examples:")[1].matchAll(/^ {2}kubectl network-inspect (.*)$/gm)];
       assert.ok(examples.length > 0);
-      for (const [, line] of examples) parsed(line);
+      for (const [, line] of examples) assert.ok(await parsed(line));
     });
   }
 });

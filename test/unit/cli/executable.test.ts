@@ -22,6 +22,11 @@ describe("the built program", () => {
     assert.deepEqual([stdout, stderr], ["{\n", ""]);
   });
 
+  it("words a refusal of yargs alike in every locale", async () => {
+    const { stderr } = await run([...plugin, "nodes", "--exec"], { env: { LC_ALL: "de_DE.UTF-8" } });
+    assert.match(stderr, /^error: unknown flag --exec\n/);
+  });
+
   it("finds the SOCKS client, which the bundle loads late", async () => {
     const [port] = await freePorts(1);
     const cluster = { server: `https://127.0.0.1:${port}`, "proxy-url": `socks5://127.0.0.1:${port}` };

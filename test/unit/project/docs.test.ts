@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { REFERENCE_PATH, ruleReference } from "../../../scripts/rule-reference.ts";
 import { manualPages, withFreshOutput } from "../../../scripts/transcripts.ts";
-import { FLAG_NAMES } from "../../../src/cli/flags.ts";
+import { allFlags } from "../../../src/cli/args/command.ts";
+import { COMMANDS } from "../../../src/cli/commands/index.ts";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
 import { RULES } from "../../../src/rules/index.ts";
 import { cli } from "../../support/cli.ts";
@@ -49,7 +50,7 @@ describe("the documentation", () => {
   it("mentions every flag", () => {
     const manual = PAGES.map(read).join("\n");
     assert.deepEqual(
-      FLAG_NAMES.filter((name) => !manual.includes(name.length === 1 ? `\`-${name}` : `\`--${name}`)),
+      [...allFlags(COMMANDS).keys()].filter((name) => !manual.includes(name.length === 1 ? `\`-${name}` : `\`--${name}`)),
       [],
     );
   });

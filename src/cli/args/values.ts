@@ -1,34 +1,27 @@
-import { type CIDR, parseCIDRList } from "../address/cidr.ts";
-import { type IP, parseIP, toAddress } from "../address/ip.ts";
-import type { NodeAddress } from "../model/objects.ts";
-import { parseRelease } from "../model/release.ts";
-import { type LabelTest, parseLabelSelector } from "../replay/apiserver/label-selector.ts";
-import { Problem } from "../util/problem.ts";
-import { parseTime, type Time } from "../util/time.ts";
-import { quoted } from "../util/words.ts";
-import type { FlagName } from "./flags.ts";
-import type { GivenFlags } from "./parse.ts";
+import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
+import { type IP, parseIP, toAddress } from "../../address/ip.ts";
+import type { NodeAddress } from "../../model/objects.ts";
+import { parseRelease } from "../../model/release.ts";
+import { type LabelTest, parseLabelSelector } from "../../replay/apiserver/label-selector.ts";
+import { parseTime, type Time } from "../../util/time.ts";
 
 /** How to read a flag's text. `parse` gives undefined for text that is not what is `expected`. */
 export interface ValueType<T> {
   readonly expected: string;
   readonly parse: (text: string) => T | undefined;
+  /** All valid values, where there are few enough for completion to offer them. */
+  readonly choices?: readonly string[];
 }
 
-function read<T>(name: FlagName, text: string, type: ValueType<T>): T {
-  const value = type.parse(text);
-  if (value === undefined) throw new Problem(`invalid value ${quoted(text)} for --${name}`, `Use ${type.expected}.`);
-  return value;
-}
-
-/** As in kubectl, the last value wins and an empty one is the default. */
-export function flagValue<T>({ flags }: GivenFlags, name: FlagName, type: ValueType<T>): T | undefined {
-  const text = flags[name]?.at(-1);
-  return text ? read(name, text, type) : undefined;
-}
-
-export function flagValues<T>({ flags }: GivenFlags, name: FlagName, type: ValueType<T>): T[] {
-  return (flags[name] ?? []).map((text) => read(name, text, type));
+/** Keeps the text beside its value, for output that repeats what the user typed. */
+export function withText<T>(type: ValueType<T>): ValueType<{ readonly text: string; readonly value: T }> {
+  return {
+    ...type,
+    parse(text) {
+      const value = type.parse(text);
+      return value === undefined ? undefined : { text, value };
+    },
+  };
 }
 
 export const anyText: ValueType<string> = { expected: "a value that is not empty", parse: (text) => text || undefined };
@@ -38,8 +31,12 @@ export const onOff: ValueType<boolean> = {
   parse: (text) => (/^(1|t|true)$/i.test(text) ? true : /^(0|f|false)$/i.test(text) ? false : undefined),
 };
 
-export function oneOf<T extends string>(choices: readonly T[]): ValueType<T> {
-  return { expected: `one of ${choices.join(", ")}`, parse: (text) => choices.find((choice) => choice === text) };
+export function oneOf<const T extends string>(choices: readonly T[]): ValueType<T> {
+  return {
+    expected: `one of ${choices.join(", ")}`,
+    parse: (text) => choices.find((choice) => choice === text),
+    choices,
+  };
 }
 
 export const count: ValueType<number> = {
@@ -69,8 +66,9 @@ export const moment: ValueType<Time> = {
   expected: "a time with its zone, such as 2025-06-10T12:00:00Z, or now",
   parse(text) {
     if (text === "now") return Date.now();
-    const [time, day] = [parseTime(text), text.slice(0, 10)];
-    // 30 February would roll over into March.
+    const time = parseTime(text);
+    const day = text.slice(0, 10);
+    // The day is checked because Date would turn 30 February into a day in March.
     return time !== undefined && new Date(day).toISOString().startsWith(day) ? time : undefined;
   },
 };
@@ -112,10 +110,8 @@ export const cloudAddress: ValueType<NodeAddress> = {
   expected: `TYPE=IP such as InternalIP=10.0.0.5; the types are ${ADDRESS_TYPES.join(", ")}`,
   parse(text) {
     const [given = "", value = ""] = keyValue.parse(text) ?? [];
-    const [type, address] = [
-      ADDRESS_TYPES.find((each) => each.toLowerCase() === given.toLowerCase()),
-      toAddress(value),
-    ];
+    const type = ADDRESS_TYPES.find((each) => each.toLowerCase() === given.toLowerCase());
+    const address = toAddress(value);
     return type && (type.endsWith("IP") ? address.ip : value) ? { type, ...address } : undefined;
   },
 };

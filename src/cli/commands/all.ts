@@ -1,0 +1,12 @@
+import { reportCommand } from "../report-command.ts";
+
+export const all = reportCommand({
+  name: "all",
+  summary: "Check pods, nodes and Services",
+  kinds: ["Pod", "Node", "Service"],
+  canExec: true,
+  examples: [
+    ["Check a whole cluster, for a script", "all -A -o json --fail-on error"],
+    ["Check what kubectl get nodes,pods,services -A -o json saved", "all -f cluster.json"],
+  ],
+});

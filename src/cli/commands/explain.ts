@@ -1,0 +1,112 @@
+import type { InspectedKind } from "../../model/objects.ts";
+import { formatExplanation } from "../../output/answers/explain.ts";
+import { explanationDocument } from "../../output/documents/explanation.ts";
+import { explain as explainObject } from "../../queries/explain/index.ts";
+import type { Proposal } from "../../queries/explain/what-if.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
+import { command, commandNamed } from "../args/command.ts";
+import { type CompletionContext, type FlagValues, listFlag } from "../args/flag.ts";
+import { cloudAddress, nodeIPList } from "../args/values.ts";
+import { kubectlFlags } from "../connection.ts";
+import { EXIT } from "../exit-code.ts";
+import { answerOutput, asOf, grace } from "../flags/result.ts";
+import { exec, wantsExec } from "../flags/rules.ts";
+import { checkedName, namespace, namesToComplete, splitTypeAndName } from "../flags/scope.ts";
+import { sourceFlags } from "../flags/source.ts";
+import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { printAnswer } from "../print.ts";
+import { withSource } from "../source.ts";
+import { nodes } from "./nodes.ts";
+import { pods } from "./pods.ts";
+import { services } from "./services.ts";
+
+const whatIfFlags = {
+  // This is a list because an empty value is not the default here: it means a kubelet without the flag.
+  "node-ip": listFlag({
+    heading: "whatIf",
+    placeholder: "IPS",
+    describe: "The kubelet's flag: one IP, a pair, or empty for none",
+    type: nodeIPList,
+  }),
+  "cloud-address": listFlag({
+    heading: "whatIf",
+    placeholder: "TYPE=IP",
+    describe: "An address that the cloud reports; repeat it, in the cloud's order",
+    type: cloudAddress,
+  }),
+};
+
+export const explain = command({
+  name: "explain",
+  summary: "Show step by step how a pod, node or Service gets its addresses",
+  // Both `pod/NAME` and `pod NAME` are accepted.
+  operands: { usage: "TYPE/NAME", max: 2, complete: completeSubject },
+  flags: {
+    output: answerOutput,
+    namespace,
+    exec,
+    ...whatIfFlags,
+    grace,
+    "as-of": asOf,
+    ...suppliedFlags,
+    ...sourceFlags,
+  },
+  examples: [
+    ["Follow a Service to its backends and their faults", "explain service/web -n shop"],
+    ["See what another --node-ip would do", "explain node/n1 --node-ip 2001:db8::1,192.0.2.1"],
+  ],
+  async run({ operands, flags }, io) {
+    const { kind, name } = subjectOf(operands);
+    const options = {
+      kind,
+      name,
+      exec: wantsExec(flags),
+      proposal: proposalOf(flags, kind),
+      graceMs: flags.grace,
+      asOf: flags["as-of"],
+      supplied: suppliedFacts(flags),
+      kubectlFlags: kubectlFlags(flags),
+    };
+    const explanation = await withSource(flags, io, (source) =>
+      explainObject(source, { ...options, namespace: flags.namespace ?? source.namespace }),
+    );
+    printAnswer(io, flags.output, {
+      document: () => explanationDocument(explanation),
+      text: () => formatExplanation(explanation, flags.output === "wide", io.stdout),
+    });
+    return EXIT.clean;
+  },
+});
+
+/** The kind that a word such as `po` or `services` stands for. */
+function kindNamed(word: string): InspectedKind | undefined {
+  return commandNamed(word, [pods, nodes, services])?.kinds[0];
+}
+
+function subjectOf(operands: readonly string[]): { kind: InspectedKind; name: string } {
+  const { type = "", name } = splitTypeAndName(operands.join("/"));
+  const kind = kindNamed(type);
+  if (kind) return { kind, name: checkedName(name) };
+  throw new Problem(
+    operands.length === 0 ? "explain needs an object" : `cannot explain ${quoted(operands.join(" "))}`,
+    "Name one as pod/NAME, node/NAME or service/NAME.",
+  );
+}
+
+function proposalOf(flags: FlagValues<typeof whatIfFlags>, kind: InspectedKind): Proposal | undefined {
+  const nodeIP = flags["node-ip"].at(-1);
+  const cloudAddresses = flags["cloud-address"];
+  if (!nodeIP && cloudAddresses.length === 0) return undefined;
+  if (kind === "Node") return { nodeIP, cloudAddresses };
+  throw new Problem("--node-ip and --cloud-address apply only to a node", "Use them with explain node/NAME.");
+}
+
+async function completeSubject(context: CompletionContext): Promise<string[]> {
+  const typeInPrefix = splitTypeAndName(context.prefix).type;
+  const type = context.operands[0] ?? typeInPrefix;
+  if (type === undefined) return ["pod", "node", "service"];
+  const kind = kindNamed(type);
+  const names = kind ? await namesToComplete(kind, context) : [];
+  return typeInPrefix === undefined ? names : names.map((name) => `${typeInPrefix}/${name}`);
+}

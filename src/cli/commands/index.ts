@@ -1,0 +1,27 @@
+import type { Command } from "../args/command.ts";
+import { all } from "./all.ts";
+import { explain } from "./explain.ts";
+import { ip } from "./ip.ts";
+import { nodes } from "./nodes.ts";
+import { pods } from "./pods.ts";
+import { preflight } from "./preflight.ts";
+import { ranges } from "./ranges.ts";
+import { rules } from "./rules.ts";
+import { services } from "./services.ts";
+import { snapshot } from "./snapshot.ts";
+import { version } from "./version.ts";
+
+/** Every command, in the order in which help lists them. */
+export const COMMANDS: readonly Command[] = [
+  pods,
+  nodes,
+  services,
+  all,
+  explain,
+  ip,
+  ranges,
+  preflight,
+  snapshot,
+  rules,
+  version,
+];

@@ -1,0 +1,9 @@
+import { reportCommand } from "../report-command.ts";
+
+export const nodes = reportCommand({
+  name: "nodes",
+  aliases: ["no", "node"],
+  summary: "Check node addresses, podCIDRs and network conditions",
+  kinds: ["Node"],
+  examples: [["Check the nodes of another cluster", "nodes --context prod"]],
+});

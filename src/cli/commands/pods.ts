@@ -1,0 +1,13 @@
+import { reportCommand } from "../report-command.ts";
+
+export const pods = reportCommand({
+  name: "pods",
+  aliases: ["po", "pod"],
+  summary: "Check pod IPs, host IPs and sandboxes",
+  kinds: ["Pod"],
+  canExec: true,
+  examples: [
+    ["Check the pods of every namespace", "pods -A"],
+    ["Show computed beside reported for one pod, even if they agree", "pods web-0 -n shop -o wide"],
+  ],
+});

@@ -1,0 +1,83 @@
+import { formatPreflight } from "../../output/answers/preflight.ts";
+import { preflightDocument } from "../../output/documents/preflight.ts";
+import { preflight as predict } from "../../queries/preflight/index.ts";
+import { isTrouble } from "../../queries/preflight/types.ts";
+import { alsoKeeping } from "../../sources/decode/index.ts";
+import { decodeStoredService } from "../../sources/decode/service-spec.ts";
+import { readManifests } from "../../sources/files/manifests.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
+import { command, PROGRAM } from "../args/command.ts";
+import { completeFiles } from "../args/flag.ts";
+import { kubectlFlags } from "../connection.ts";
+import { EXIT } from "../exit-code.ts";
+import { answerOutput } from "../flags/result.ts";
+import { namespace } from "../flags/scope.ts";
+import { sourceFlags } from "../flags/source.ts";
+import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { notify } from "../messages.ts";
+import { printAnswer } from "../print.ts";
+import { withSource } from "../source.ts";
+
+export const preflight = command({
+  name: "preflight",
+  summary: "Predict what kubectl apply would do to Services, without sending it",
+  operands: { usage: "MANIFEST...", max: Infinity, complete: completeFiles },
+  flags: { output: answerOutput, ...suppliedFlags, namespace, ...sourceFlags },
+  examples: [
+    ["Check a change before you apply it; - reads a pipe", "preflight service.yaml"],
+    ["Check it against a saved cluster", "preflight service.yaml -f cluster.json"],
+  ],
+  async run({ operands, flags }, io) {
+    checkPaths(operands, flags.filename);
+    const given = await readManifests(operands, io.stdin);
+    if (flags.namespace !== undefined) checkNamespaces(given, flags.namespace);
+    if (given.length === 0) notify(io, "The manifests hold no Service.");
+
+    const { decoder, keptOf } = alsoKeeping((raw, { kind }) =>
+      kind === "Service" ? decodeStoredService(raw) : undefined,
+    );
+    const options = { supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags), storedOf: keptOf };
+    const result = await withSource(
+      flags,
+      io,
+      (source) => {
+        const manifests = given.map((manifest) => ({
+          ...manifest,
+          namespace: manifest.namespace ?? flags.namespace ?? source.namespace ?? "default",
+        }));
+        return predict(source, { ...options, manifests });
+      },
+      decoder,
+    );
+    printAnswer(io, flags.output, {
+      document: () => preflightDocument(result),
+      text: () => formatPreflight(result, io.stdout),
+    });
+    return result.services.some(isTrouble) ? EXIT.findings : EXIT.clean;
+  },
+});
+
+function checkPaths(manifestPaths: readonly string[], clusterPaths: readonly string[]): void {
+  if (manifestPaths.length === 0) {
+    throw clusterPaths[0] === undefined
+      ? new Problem("preflight needs a manifest", "Name its file, or pipe it in with -.")
+      : new Problem(
+          "preflight needs a manifest; -f is the cluster's saved state, not the change",
+          `Leave out -f: ${PROGRAM} preflight ${clusterPaths[0]}`,
+        );
+  }
+  if ([...manifestPaths, ...clusterPaths].filter((path) => path === "-").length > 1) {
+    throw new Problem("standard input can be read only once", "Put the manifest or the cluster's state in a file.");
+  }
+}
+
+function checkNamespaces(manifests: readonly { name: string; namespace?: string }[], expected: string): void {
+  for (const { name, namespace: stated = expected } of manifests) {
+    if (stated === expected) continue;
+    throw new Problem(
+      `Service ${quoted(name)} is of namespace ${quoted(stated)}, not that of -n`,
+      "kubectl apply would refuse it too. Leave out -n.",
+    );
+  }
+}

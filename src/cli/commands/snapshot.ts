@@ -1,0 +1,71 @@
+import { objectsInUse } from "../../inspect/capture.ts";
+import { inspect } from "../../inspect/inspect.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { countOf } from "../../model/kinds.ts";
+import { INSPECTED_KINDS } from "../../model/objects.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { listed } from "../../util/words.ts";
+import { listPieces } from "../../output/formats/list.ts";
+import { usualRules } from "../../rules/index.ts";
+import { alsoKeeping } from "../../sources/decode/index.ts";
+import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
+import { trim } from "../../sources/snapshot/trim.ts";
+import { command } from "../args/command.ts";
+import { EXIT } from "../exit-code.ts";
+import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
+import { allNamespaces, chooseScope, namespace } from "../flags/scope.ts";
+import { sourceFlags } from "../flags/source.ts";
+import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { notify } from "../messages.ts";
+import { withSource } from "../source.ts";
+
+/** Runs the same rules as `all`, and prints the objects that they read in place of their findings. */
+export const snapshot = command({
+  name: "snapshot",
+  summary: "Save what the rules need, without secrets, as JSON or YAML",
+  flags: {
+    output: outputFlag(["json", "yaml"], "json"),
+    namespace,
+    "all-namespaces": allNamespaces,
+    ...suppliedFlags,
+    "as-of": asOfFlag,
+    "allow-partial": allowPartial,
+    ...sourceFlags,
+  },
+  examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],
+  async run({ flags }, io) {
+    const scopeIn = chooseScope(INSPECTED_KINDS, [], flags);
+    const options = { rules: usualRules(), supplied: suppliedFacts(flags), asOf: flags["as-of"], kubectlFlags: [] };
+
+    const { decoder, keptOf } = alsoKeeping((raw, object) => JSON.stringify(trim(raw, object)));
+    const { cluster, scope, asOf, isTimeInferred, skipped } = await withSource(
+      flags,
+      io,
+      (source) => inspect(source, { ...options, scope: scopeIn(source.namespace) }),
+      decoder,
+    );
+
+    const objects = objectsInUse(cluster);
+    function* items(): Generator<object> {
+      for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
+    }
+    const annotations = recordAnnotations({
+      asOf,
+      isTimeInferred,
+      namespace: scope.namespace,
+      facts: cluster.supplied,
+      reads: cluster.reads(),
+    });
+    for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
+
+    const counts = groupBy(objects, ({ kind }) => kind).map((ofKind) => countOf(ofKind.length, ofKind[0].kind));
+    notify(
+      io,
+      `Saved ${counts.join(", ") || "no objects"}${scope.namespace === undefined ? "" : `, for namespace ${scope.namespace}`}.`,
+    );
+    const reasons = unique(skipped.filter(isReadFailure).map(({ reason }) => reason));
+    if (reasons.length === 0) return EXIT.clean;
+    notify(io, `warning: the snapshot is incomplete, and records that: ${listed(reasons)}.`);
+    return flags["allow-partial"] ? EXIT.clean : EXIT.partial;
+  },
+});

@@ -1,0 +1,48 @@
+import { REPORT_FORMATS } from "../../output/formats/index.ts";
+import { type Flag, flag, switchFlag } from "../args/flag.ts";
+import { durationMs, moment, oneOf } from "../args/values.ts";
+
+/** The formats of the commands that answer a question and give no report. */
+const ANSWER_FORMATS = ["table", "wide", "json", "yaml"] as const;
+export type AnswerFormat = (typeof ANSWER_FORMATS)[number];
+
+const REPORT_FORMAT_NAMES = Object.keys(REPORT_FORMATS) as (keyof typeof REPORT_FORMATS)[];
+
+function describeFormats(): string {
+  const shared = ANSWER_FORMATS.map((name) => (name === "table" ? "table (default)" : name));
+  const reportOnly = REPORT_FORMAT_NAMES.filter((name) => !ANSWER_FORMATS.some((each) => each === name));
+  return `${shared.join(", ")} or, for a report, ${reportOnly.join(" or ")}`;
+}
+
+export function outputFlag<const T extends string>(formats: readonly T[], defaultFormat: NoInfer<T>): Flag<T> {
+  return flag({
+    heading: "result",
+    short: "o",
+    placeholder: "FORMAT",
+    describe: describeFormats(),
+    type: oneOf(formats),
+    default: defaultFormat,
+  });
+}
+
+export const answerOutput = outputFlag(ANSWER_FORMATS, "table");
+export const reportOutput = outputFlag(REPORT_FORMAT_NAMES, "table");
+
+export const grace = flag({
+  heading: "result",
+  placeholder: "DURATION",
+  describe: "How long a new state may settle, such as 30s or 0 (default 2m; 5m for nodes)",
+  type: durationMs,
+});
+
+export const asOf = flag({
+  heading: "result",
+  placeholder: "TIME",
+  describe: "Measure ages from this RFC 3339 time, or now",
+  type: moment,
+});
+
+export const allowPartial = switchFlag({
+  heading: "result",
+  describe: "Exit 0, not 3, when a forbidden or failed read kept rules from running",
+});

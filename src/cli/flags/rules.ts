@@ -1,0 +1,56 @@
+import type { InspectedKind } from "../../model/objects.ts";
+import { RULES, usualRules } from "../../rules/index.ts";
+import type { Rule } from "../../rules/rule.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
+import { PROGRAM } from "../args/command.ts";
+import { type Completer, type Flag, type FlagValues, listFlag, switchFlag } from "../args/flag.ts";
+import { didYouMean } from "../args/suggest.ts";
+import { anyText, type ValueType } from "../args/values.ts";
+
+export function findRule(id: string): Rule {
+  const rule = RULES.find((candidate) => candidate.id === id);
+  if (rule) return rule;
+  const ids = RULES.map((candidate) => candidate.id);
+  throw new Problem(`unknown rule ${quoted(id)}`, `${didYouMean(id, ids)}List them with "${PROGRAM} rules".`);
+}
+
+const ruleList: ValueType<Rule[]> = {
+  expected: anyText.expected,
+  parse: (text) => (text === "" ? undefined : text.split(",").map((id) => findRule(id.trim()))),
+};
+
+export type RuleFlags = Record<"rule" | "skip-rule", Flag<Rule[][]>>;
+
+/** Completion offers the rules of these kinds. Any rule is accepted, so that one list can serve every command. */
+export function ruleFlags(kinds: readonly InspectedKind[]): RuleFlags {
+  const complete: Completer = ({ prefix }) => {
+    const earlier = prefix.split(",").slice(0, -1);
+    const offered = RULES.filter(({ id, kind }) => kinds.includes(kind) && !earlier.includes(id));
+    return offered.map(({ id, summary }) => [[...earlier, id].join(), summary]);
+  };
+  const common = { heading: "scope", placeholder: "IDS", type: ruleList, complete } as const;
+  return {
+    rule: listFlag({ ...common, describe: "Run only these rules; repeatable, or joined by commas" }),
+    "skip-rule": listFlag({ ...common, describe: "Leave out these rules" }),
+  };
+}
+
+/** The rules of these kinds, narrowed by --rule and --skip-rule. */
+export function chooseRules(kinds: readonly InspectedKind[], flags: FlagValues<RuleFlags>, hasExec: boolean): Rule[] {
+  const wanted = flags.rule.length > 0 ? flags.rule.flat() : usualRules(hasExec);
+  const skipped = flags["skip-rule"].flat();
+  return RULES.filter((rule) => kinds.includes(rule.kind) && wanted.includes(rule) && !skipped.includes(rule));
+}
+
+export const exec = switchFlag({
+  heading: "scope",
+  describe: "Also read IP variables and /etc/hosts inside running containers; needs pods/exec",
+});
+
+export function wantsExec(flags: { readonly exec?: boolean; readonly filename: readonly string[] }): boolean {
+  if (flags.exec && flags.filename.length > 0) {
+    throw new Problem("--exec needs a live cluster, not files", "Leave out --exec or -f.");
+  }
+  return flags.exec ?? false;
+}

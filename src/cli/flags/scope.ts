@@ -1,0 +1,88 @@
+import type { Scope } from "../../inspect/scope.ts";
+import { KINDS } from "../../model/kinds.ts";
+import type { InspectedKind } from "../../model/objects.ts";
+import { unique } from "../../util/collections.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
+import { type CompletionContext, type Flag, flag, type FlagValues, switchFlag } from "../args/flag.ts";
+import { labelSelector, namespaceName, withText } from "../args/values.ts";
+import { withSource } from "../source.ts";
+import { sourceFlags } from "./source.ts";
+
+/** Completion gives up on a cluster early, because someone is waiting at a prompt. */
+const COMPLETION_TIMEOUT_MS = 3000;
+
+export const namespace: Flag<string | undefined> = flag({
+  heading: "scope",
+  short: "n",
+  placeholder: "NAME",
+  describe: "Report on this namespace (default: the context's, or all that the files hold)",
+  type: namespaceName,
+  complete: (context) => namesToComplete("Namespace", context),
+});
+
+export const allNamespaces = switchFlag({ heading: "scope", short: "A", describe: "Report on all namespaces" });
+
+export const scopeFlags = {
+  namespace,
+  "all-namespaces": allNamespaces,
+  selector: flag({
+    heading: "scope",
+    short: "l",
+    placeholder: "SELECTOR",
+    describe: "Report on objects with these labels, as in kubectl get",
+    type: withText(labelSelector),
+  }),
+};
+
+/**
+ * Checks at once that the names and flags go together. It returns a function because the default namespace is known
+ * only when the source is open.
+ */
+export function chooseScope(
+  kinds: readonly InspectedKind[],
+  names: readonly string[],
+  flags: Partial<FlagValues<typeof scopeFlags>>,
+): (defaultNamespace?: string) => Scope {
+  const isNamespaced = kinds.some((kind) => KINDS[kind].isNamespaced);
+  if (names.length > 0 && flags.selector) {
+    throw new Problem("a name cannot be given together with a selector", "Leave out the name or -l.");
+  }
+  if (names.length > 0 && flags["all-namespaces"] && isNamespaced) {
+    throw new Problem("an object cannot be named across all namespaces", "Give its namespace with -n in place of -A.");
+  }
+  return (defaultNamespace) => ({
+    kinds,
+    names: unique(names),
+    selector: flags.selector?.text,
+    matchesLabels: flags.selector?.value,
+    namespace: flags["all-namespaces"] || !isNamespaced ? undefined : (flags.namespace ?? defaultNamespace),
+  });
+}
+
+/** Refuses what cannot be one segment of an API path. */
+export function checkedName(name: string): string {
+  if (!["", ".", ".."].includes(name) && !name.includes("/")) return name;
+  throw new Problem(`${quoted(name)} is not a name`, "Give the namespace with -n, and a file with -f.");
+}
+
+/** Splits `pod/web` at its first slash. A word without a slash is all name. */
+export function splitTypeAndName(word: string): { type?: string; name: string } {
+  const slash = word.indexOf("/");
+  return slash === -1 ? { name: word } : { type: word.slice(0, slash), name: word.slice(slash + 1) };
+}
+
+/** The names of a kind, from the cluster or the files that the rest of the command line points to. */
+export async function namesToComplete(
+  kind: InspectedKind | "Namespace",
+  { readFlags, io }: CompletionContext,
+): Promise<string[]> {
+  const options = readFlags(sourceFlags);
+  if (options.filename.includes("-")) return [];
+  const timeoutMs = options["request-timeout"] ?? COMPLETION_TIMEOUT_MS;
+  return withSource({ ...options, "request-timeout": timeoutMs }, io, async (source) => {
+    const isNamespaced = kind !== "Namespace" && KINDS[kind].isNamespaced;
+    const within = isNamespaced ? (readFlags({ namespace }).namespace ?? source.namespace) : undefined;
+    return unique(await source.names(kind, within));
+  });
+}

@@ -1,0 +1,44 @@
+import type { Supplied } from "../../model/source.ts";
+import { flag, type FlagValues, listFlag } from "../args/flag.ts";
+import { cidrList, oneOf, release } from "../args/values.ts";
+
+/** The flags with which the user states what the API does not reveal. */
+export const suppliedFlags = {
+  "service-cidr": listFlag({
+    heading: "facts",
+    placeholder: "CIDRS",
+    describe: "The Service ranges, joined by commas",
+    type: cidrList,
+  }),
+  "cluster-cidr": listFlag({
+    heading: "facts",
+    placeholder: "CIDRS",
+    describe: "The ranges that podCIDRs are cut from, joined by commas",
+    type: cidrList,
+  }),
+  "pod-cidrs": flag({
+    heading: "facts",
+    placeholder: "USE",
+    describe: "Whether the CNI takes pod IPs from podCIDRs: used or ignored",
+    type: oneOf(["used", "ignored"]),
+  }),
+  "server-version": flag({
+    heading: "facts",
+    placeholder: "VERSION",
+    describe: "The apiserver's release, such as 1.21.2",
+    type: release,
+  }),
+};
+
+export function suppliedFacts(flags: FlagValues<typeof suppliedFlags>): Supplied {
+  return {
+    serviceCIDRs: joinedIfGiven(flags["service-cidr"]),
+    clusterCIDRs: joinedIfGiven(flags["cluster-cidr"]),
+    podCIDRs: flags["pod-cidrs"],
+    serverVersion: flags["server-version"],
+  };
+}
+
+function joinedIfGiven<T>(lists: readonly T[][]): T[] | undefined {
+  return lists.length > 0 ? lists.flat() : undefined;
+}

@@ -1,0 +1,76 @@
+import { KINDS } from "../model/kinds.ts";
+import type { InspectedKind } from "../model/objects.ts";
+import { unique } from "../util/collections.ts";
+import { Problem } from "../util/problem.ts";
+import { type Command, commandNamed, type Operands, spellings } from "./args/command.ts";
+import { EXIT_CODES_HELP } from "./exit-code.ts";
+import { chooseRules, exec, ruleFlags, wantsExec } from "./flags/rules.ts";
+import {
+  allNamespaces,
+  checkedName,
+  chooseScope,
+  namesToComplete,
+  scopeFlags,
+  splitTypeAndName,
+} from "./flags/scope.ts";
+import { reportFlags, runReport } from "./report.ts";
+
+interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "examples"> {
+  /** The kinds whose rules it runs. A command for a single kind also takes the names of objects. */
+  readonly kinds: readonly [InspectedKind, ...InspectedKind[]];
+  /** Whether it has --exec. */
+  readonly canExec?: boolean;
+}
+
+export type ReportCommand = Command & Declaration;
+
+/** Declares a command that runs rules and prints a report. Such commands share their flags and what they do. */
+export function reportCommand(declaration: Declaration): ReportCommand {
+  const { name, kinds, canExec } = declaration;
+  const declaredFlags = { ...scopeFlags, ...ruleFlags(kinds), ...(canExec && { exec }), ...reportFlags };
+  const command: Command<typeof declaredFlags> & Declaration = {
+    ...declaration,
+    operands: kinds.length === 1 ? objectNames(kinds[0], declaration) : undefined,
+    flags: declaredFlags,
+    epilogue: EXIT_CODES_HELP,
+    run({ operands, flags }, io) {
+      const hasExec = wantsExec({ exec: flags.exec === true, filename: flags.filename });
+      const rules = chooseRules(kinds, flags, hasExec);
+      if (rules.length === 0) {
+        throw new Problem(
+          `--rule and --skip-rule leave "${name}" no rule to run`,
+          'Choose other rules, or use "all", which runs rules of every kind.',
+        );
+      }
+      const names = operands.map((operand) => objectName(operand, declaration));
+      const scopeIn = chooseScope(unique(rules.map(({ kind }) => kind)), names, flags);
+      return runReport({ rules, exec: hasExec, scopeIn }, flags, io);
+    },
+  };
+  return command;
+}
+
+/** Takes `web`, and also the `pod/web` that `kubectl get -o name` prints. */
+function objectName(operand: string, declaration: Declaration): string {
+  const { type = "", name } = splitTypeAndName(operand);
+  return checkedName(spellings(declaration).includes(type) ? name : operand);
+}
+
+function objectNames(kind: InspectedKind, declaration: Declaration): Operands {
+  return {
+    usage: "[NAME...]",
+    max: Infinity,
+    async complete(context) {
+      // A name would be refused together with -l or -A, so none is offered.
+      if (context.hasFlag("selector")) return [];
+      if (KINDS[kind].isNamespaced && context.readFlags({ "all-namespaces": allNamespaces })["all-namespaces"])
+        return [];
+
+      const { type } = splitTypeAndName(context.prefix);
+      if (type !== undefined && !commandNamed(type, [declaration])) return [];
+      const given = context.operands.map((operand) => splitTypeAndName(operand).name);
+      const names = (await namesToComplete(kind, context)).filter((name) => !given.includes(name));
+      return type === undefined ? names : names.map((name) => `${type}/${name}`);
+    },
+  };
+}

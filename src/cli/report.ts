@@ -1,0 +1,108 @@
+import { inspect } from "../inspect/inspect.ts";
+import type { Scope } from "../inspect/scope.ts";
+import { KINDS } from "../model/kinds.ts";
+import type { InspectedKind } from "../model/objects.ts";
+import type { Report } from "../model/report.ts";
+import { isReadFailure } from "../model/source.ts";
+import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
+import { commandLines } from "../output/terminal/shell.ts";
+import type { Rule } from "../rules/rule.ts";
+import { readBaseline } from "../sources/files/baseline.ts";
+import { unique } from "../util/collections.ts";
+import { THE_ROLE } from "../util/problem.ts";
+import { counted, quoted } from "../util/words.ts";
+import { PROGRAM } from "./args/command.ts";
+import { completeFiles, flag, type FlagValues, listFlag } from "./args/flag.ts";
+import { anyText, oneOf } from "./args/values.ts";
+import { kubectlFlags } from "./connection.ts";
+import { EXIT, type ExitCode, exitCodeFor } from "./exit-code.ts";
+import { allowPartial, asOf, grace, reportOutput } from "./flags/result.ts";
+import { sourceFlags } from "./flags/source.ts";
+import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
+import type { IO } from "./io.ts";
+import { notify } from "./messages.ts";
+import { withSource } from "./source.ts";
+
+export const reportFlags = {
+  output: reportOutput,
+  grace,
+  "as-of": asOf,
+  ...suppliedFlags,
+  "fail-on": flag({
+    heading: "result",
+    placeholder: "LEVEL",
+    describe: "Exit 1 from this severity up: error, warning (default), info or never",
+    type: oneOf(["error", "warning", "info", "never"]),
+    default: "warning",
+  }),
+  // This is a list so that an empty value, as from an unset variable, is refused. The last file is used.
+  baseline: listFlag({
+    heading: "result",
+    placeholder: "FILE",
+    describe: "Accept the findings of this earlier JSON or YAML report",
+    type: anyText,
+    complete: completeFiles,
+  }),
+  "allow-partial": allowPartial,
+  ...sourceFlags,
+};
+
+/** Which rules to run, and on which objects. */
+interface Selection {
+  readonly rules: readonly Rule[];
+  readonly exec: boolean;
+  readonly scopeIn: (defaultNamespace?: string) => Scope;
+}
+
+/** Runs the rules, prints the report, and gives the exit code that it calls for. */
+export async function runReport(
+  { rules, exec, scopeIn }: Selection,
+  flags: FlagValues<typeof reportFlags>,
+  io: IO,
+): Promise<ExitCode> {
+  const format: ReportFormat = REPORT_FORMATS[flags.output];
+  const policy = { failOn: flags["fail-on"], allowPartial: flags["allow-partial"] };
+  const baselinePath = flags.baseline.at(-1);
+  const options = {
+    rules,
+    exec,
+    graceMs: flags.grace,
+    asOf: flags["as-of"],
+    kubectlFlags: kubectlFlags(flags),
+    supplied: suppliedFacts(flags),
+    baseline: baselinePath === undefined ? undefined : readBaseline(baselinePath),
+  };
+
+  const report = await withSource(flags, io, (source) =>
+    inspect(source, { ...options, scope: scopeIn(source.namespace) }),
+  );
+
+  const text = await format.render(report, { terminal: io.stdout, policy });
+  io.stdout.write(format.isForPeople ? text + pointerToExplain(report, io) : text);
+  if (Object.values(report.inspected).every((count) => count === 0)) notify(io, emptyNotice(report));
+  const code = exitCodeFor(report, policy);
+  if (code === EXIT.partial) notify(io, partialNotice(report, exec));
+  return code;
+}
+
+/** Whoever names a Service is probably chasing failed requests, whose cause may lie in its pods or nodes. */
+function pointerToExplain({ inspected, scope: { names, namespace } }: Report, { stdout }: IO): string {
+  if (inspected.Service === undefined || names[0] === undefined) return "";
+  const words = [...PROGRAM.split(" "), "explain", `service/${names[0]}`, ...(namespace ? ["-n", namespace] : [])];
+  return `For its backends and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
+}
+
+function emptyNotice({ inspected, scope: { namespace, selector } }: Report): string {
+  const kinds = Object.keys(inspected).map((kind) => KINDS[kind as InspectedKind].plural);
+  const matching = selector === undefined ? "" : ` that match ${quoted(selector)}`;
+  return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
+}
+
+function partialNotice({ skipped }: Report, exec: boolean): string {
+  const failures = skipped.filter(isReadFailure);
+  const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
+  const nextStep = failures.some(({ code }) => code === "forbidden")
+    ? `Ask for ${exec ? "pods/exec and " : ""}${THE_ROLE}`
+    : "Try again";
+  return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep}, or pass --allow-partial.`;
+}
