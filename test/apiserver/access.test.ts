@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
 import yaml from "js-yaml";
-import { ControlPlane } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
-import { inWorkspace } from "../cluster/workspace.ts";
-import { audited, auditFlags, isFromPlugin } from "../support/audit.ts";
+import { audited, isFromPlugin } from "../support/audit.ts";
 import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useSharedControlPlane } from "../support/tiers.ts";
 
 const RUNS = [
   ["all", "-A"],
@@ -21,12 +19,8 @@ for (const release of RELEASES) {
   describe(`access to apiserver ${release}`, function () {
     this.timeout(120_000);
     let plane;
-    useReal(async () => {
-      return (plane = await inWorkspace((workspace) =>
-        ControlPlane.inWorkspace(workspace, { release, apiserverFlags: auditFlags(workspace) }),
-      ));
-    });
-    // A reason for every read that there is.
+    useSharedControlPlane(release, (shared) => (plane = shared));
+    // These objects give the plugin a reason to make every read that it can make.
     before(async () => {
       const labels = { "node.openshift.io/os_id": "rhcos" };
       await plane.create(namespace("shop"));

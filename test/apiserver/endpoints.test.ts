@@ -4,14 +4,13 @@ import fc from "fast-check";
 import { compareEndpoints } from "../../src/facts/services/endpoint-drift.ts";
 import { Snapshot } from "../../src/model/snapshot.ts";
 import { decode } from "../../src/sources/decode/index.ts";
-import { ControlPlane } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
-import { tool } from "../cluster/tools.ts";
+import { DEFAULT_RELEASE, tool } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
 import { brief } from "../support/cli.ts";
 import { createWithStatus, liveReport, namespace } from "../support/live.ts";
 import { condition, node, pod, service } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useSharedControlPlane } from "../support/tiers.ts";
 
 const oneOf = fc.constantFrom;
 const labels = fc.dictionary(oneOf("app", "tier"), oneOf("a", "b"));
@@ -46,7 +45,9 @@ const services = fc.sample(
 describe("the real EndpointSlice controller", function () {
   this.timeout(300_000);
   let plane, controller;
-  useReal(async () => (plane = await ControlPlane.onLoopback()));
+  // The controller has to stop before the objects are deleted, or it would write more.
+  after(() => controller?.stop());
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
 
   const comparisons = async () => {
     const { items } = await plane.get("services,endpointslices,pods,nodes", "-A");
@@ -101,6 +102,7 @@ describe("the real EndpointSlice controller", function () {
   });
 
   it("offers as ready what the replay does, for 60 generated Services over 80 pods", async () => {
+    // If the wait times out, the assertion below shows what differs.
     await waitFor("the slices", async () => isDeepStrictEqual(...Object.values(await comparisons())), 60).catch(
       () => {},
     );
@@ -117,7 +119,8 @@ describe("the real EndpointSlice controller", function () {
       metadata: { namespace },
       spec,
     } = (await plane.get("services", "-A", `--field-selector=metadata.name=${name}`)).items[0];
-    await plane.kubectl(["delete", "pods", "--all", "--force", "-n", namespace]);
+    const { items: oldPods } = await plane.get("pods", "-n", namespace);
+    await plane.api.delete(oldPods.map(({ metadata }) => `/api/v1/namespaces/${namespace}/pods/${metadata.name}`));
     await createWithStatus(plane, pod(`${namespace}/new`, ["10.244.9.9", "fd00:9::9"], { labels: spec.selector }));
     const found = (await endpointFindings()).filter((line) => line.endsWith(name));
     assert.deepEqual(

@@ -4,14 +4,14 @@ import { delimiter, dirname } from "node:path";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { issue } from "../cluster/pki.ts";
 import { freePorts, waitFor } from "../cluster/processes.ts";
-import { RELEASES } from "../cluster/tools.ts";
+import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { inWorkspace } from "../cluster/workspace.ts";
 import { audited, auditFlags, isFromPlugin } from "../support/audit.ts";
-import { SET_UPS } from "../support/connection-set-ups.ts";
+import { SET_UPS, SET_UPS_FOR_EVERY_RELEASE } from "../support/connection-set-ups.ts";
 import { gateway, httpProxy, identityProvider, socksProxy } from "../support/middlemen.ts";
 import { useReal } from "../support/tiers.ts";
 
-/** An apiserver that takes every kind of login, and all that a set-up can put in front of it. */
+/** Starts an apiserver that takes every kind of login, and the gateways and proxies that a set-up can put before it. */
 async function startWorld(workspace, release) {
   const { directory } = workspace;
   const root = await issue(directory, "root");
@@ -38,7 +38,7 @@ async function startWorld(workspace, release) {
   );
 
   const routes = new Set();
-  const noting = (name) => (host) => routes.add(`${name} to ${host.replace(/:\d+$/, "")}`);
+  const recordRoute = (name) => (host) => routes.add(`${name} to ${host.replace(/:\d+$/, "")}`);
   return {
     plane,
     routes,
@@ -52,10 +52,10 @@ async function startWorld(workspace, release) {
     chainedFront: await gateway(plane, { tls: await issue(directory, "chained", { issuer: intermediate, hosts }) }),
     plainFront: await gateway(plane, { token: "admin-token" }),
     openFront: await gateway(plane),
-    proxy: `127.0.0.1:${await httpProxy(workspace, noting("proxy"))}`,
-    lockedProxy: `127.0.0.1:${await httpProxy(workspace, noting("proxy"), { login: "dana:hunter 2" })}`,
-    tlsProxy: `127.0.0.1:${await httpProxy(workspace, noting("TLS proxy"), { tls })}`,
-    socks: `127.0.0.1:${await socksProxy(workspace, noting("SOCKS"))}`,
+    proxy: `127.0.0.1:${await httpProxy(workspace, recordRoute("proxy"))}`,
+    lockedProxy: `127.0.0.1:${await httpProxy(workspace, recordRoute("proxy"), { login: "dana:hunter 2" })}`,
+    tlsProxy: `127.0.0.1:${await httpProxy(workspace, recordRoute("TLS proxy"), { tls })}`,
+    socks: `127.0.0.1:${await socksProxy(workspace, recordRoute("SOCKS"))}`,
     /** Writes a file into the workspace, which is also HOME and the working directory. */
     write(name, content, mode) {
       const path = workspace.path(name);
@@ -73,7 +73,10 @@ for (const release of RELEASES) {
     let world;
     useReal(async () => (world = await inWorkspace((workspace) => startWorld(workspace, release))));
 
-    /** As whom, in which namespace and by which route a client lists pods. Each client gets its files anew. */
+    /**
+     * Runs a client, and tells as whom, in which namespace and by which route it listed pods. The files are written anew
+     * each time, because a client may change them.
+     */
     async function observe(setUp, words) {
       const { plane, routes, write } = world;
       const {
@@ -116,7 +119,9 @@ for (const release of RELEASES) {
       return { result, outcome: outcome.join(" "), uid: as?.uid };
     }
 
-    for (const [situation, [expected, setUp]] of Object.entries(SET_UPS)) {
+    const situations = release === DEFAULT_RELEASE ? Object.keys(SET_UPS) : SET_UPS_FOR_EVERY_RELEASE;
+    for (const situation of situations) {
+      const [expected, setUp] = SET_UPS[situation];
       it(`${expected === "fails" ? "both fail" : "agree"} with ${situation}`, async () => {
         const theirs = await observe(setUp, ["get", "pods"]);
         const ours = await observe(setUp, ["network-inspect", "pods", "--rule=pod-ip-invalid"]);

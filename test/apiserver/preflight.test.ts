@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { split } from "shlex";
-import { ControlPlane, SERVICE_RANGE } from "../cluster/control-plane.ts";
+import { SERVICE_RANGE } from "../cluster/control-plane.ts";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
-import { inWorkspace } from "../cluster/workspace.ts";
-import { audited, auditFlags, isFromPlugin } from "../support/audit.ts";
+import { audited, isFromPlugin, startAuditedControlPlane } from "../support/audit.ts";
 import { parseReport } from "../support/cli.ts";
-import { gateway } from "../support/middlemen.ts";
 import { list } from "../support/objects.ts";
 import { ALL_PAIRS, generatedPairs, manifest } from "../support/service-shapes.ts";
-import { useReal } from "../support/tiers.ts";
+import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const COMPARED = [
   "type",
@@ -21,15 +19,20 @@ const COMPARED = [
   "selector",
   "externalName",
   "externalIPs",
-].concat([
   "externalTrafficPolicy",
   "healthCheckNodePort",
   "allocateLoadBalancerNodePorts",
   "loadBalancerClass",
   "loadBalancerIP",
-]);
+];
 
-/** A stored spec, with each IP and node port that the allocator has just picked written as the plugin does. */
+/**
+ * kubectl parses the whole OpenAPI document again for each object that it changes, which takes a fifth of a second. With
+ * this flag it takes the merge keys from its built-in types. Only the tests that apply hundreds of Services use it.
+ */
+const WITHOUT_OPENAPI = ["--openapi-patch=false"];
+
+/** Rewrites a stored spec as a prediction would have it: an IP or node port that the allocator has just picked is "new". */
 function asPredicted(spec, ...earlier) {
   const isKnown = (value) => new RegExp(`[":]${value}[",}]`).test(JSON.stringify(earlier));
   const ip = (text) => (text === "None" || isKnown(text) ? text : `new ${text.includes(":") ? "IPv6" : "IPv4"}`);
@@ -46,25 +49,29 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
     describe(`preflight and real kubectl apply, on apiserver ${release} with ${range},`, function () {
       this.timeout(600_000);
       let plane;
-      const flags = [`--service-cluster-ip-range=${range}`];
-      useReal(async () => {
-        return (plane = await inWorkspace((workspace) =>
-          ControlPlane.inWorkspace(workspace, { release, apiserverFlags: [...flags, ...auditFlags(workspace)] }),
-        ));
-      });
-      // Only from 1.33 does the API show the range.
-      const facts = release === DEFAULT_RELEASE ? [] : [`--service-cidr=${range}`];
+      if (range === SERVICE_RANGE) {
+        useSharedControlPlane(release, (shared) => (plane = shared));
+      } else {
+        const apiserverFlags = [`--service-cluster-ip-range=${range}`];
+        useReal(async () => (plane = await startAuditedControlPlane({ release, apiserverFlags })));
+      }
+      // The API shows the Service range only from 1.33 on.
+      const rangeFlags = release === DEFAULT_RELEASE ? [] : [`--service-cidr=${range}`];
       const preflight = async (manifests) =>
         parseReport(
-          await plane.plugin(["preflight", "-", "-ojson", ...facts], { input: JSON.stringify(list(manifests)) }),
+          await plane.plugin(["preflight", "-", "-ojson", ...rangeFlags], { input: JSON.stringify(list(manifests)) }),
         );
       const specs = async () =>
         new Map((await plane.get("services")).items.map(({ metadata, spec }) => [metadata.name, spec]));
 
-      /** Predicts, applies, and gives the outcomes by name once they have all matched. */
-      async function assertPredicted(manifests) {
-        const [before, { services }] = [await specs(), await preflight(manifests)];
-        const { stdout, stderr } = await plane.tryKubectl(["apply", "--validate=false", "-f", "-"], {
+      const deleteServices = (names) =>
+        plane.api.delete(names.map((name) => `/api/v1/namespaces/default/services/${name}`));
+
+      /** Asserts that kubectl apply does what preflight has predicted, and gives the outcomes by Service name. */
+      async function assertPredicted(manifests, applyFlags = []) {
+        const before = await specs();
+        const { services } = await preflight(manifests);
+        const { stdout, stderr } = await plane.tryKubectl(["apply", "--validate=false", ...applyFlags, "-f", "-"], {
           input: JSON.stringify(list(manifests)),
         });
         const after = await specs();
@@ -76,7 +83,7 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
             : panicked
               ? "panic"
               : "refused";
-          const said =
+          const refusal =
             stderr.split("\n").find((line) => line.includes(`"${name}" is invalid`)) ??
             /.*HealthCheck NodePort.*/.exec(stderr)?.[0];
           const predicted = predictedSpec ?? outcome;
@@ -86,10 +93,10 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
             outcome !== "unknown" &&
             outcome !== (isChanged ? "unchanged" : "changed");
           // By chance, the allocator can give an earlier Service the very IP or node port that this one names.
-          const wasUnlucky = name.startsWith("generated") && predictedSpec && /already allocated/.test(said);
+          const wasUnlucky = name.startsWith("generated") && predictedSpec && /already allocated/.test(refusal);
           return isRight || wasUnlucky
             ? []
-            : JSON.stringify({ was: services[index].before, spec, outcome, predicted, reason, real, said });
+            : JSON.stringify({ was: services[index].before, spec, outcome, predicted, reason, real, refusal });
         });
         assert.equal(wrong.length, 0, `${wrong.length} wrong, such as\n${wrong.slice(0, 6).join("\n\n")}`);
         return new Map(services.map(({ object, outcome }) => [object.name, outcome]));
@@ -97,31 +104,16 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
 
       async function assertPairs(prefix, pairs) {
         const side = (index) => pairs.map((pair, n) => manifest(`${prefix}-${n}`, pair[index]));
-        const created = await assertPredicted(side(0));
+        const created = await assertPredicted(side(0), WITHOUT_OPENAPI);
         const outcomes = await assertPredicted(
           side(1).filter(({ metadata }) => created.get(metadata.name) === "created"),
+          WITHOUT_OPENAPI,
         );
-        // kubectl would delete five a second.
-        const url = `http://127.0.0.1:${await gateway(plane, { token: "admin-token" })}/api/v1/namespaces/default/services`;
-        for (const name of outcomes.keys()) await (await fetch(`${url}/${name}`, { method: "DELETE" })).text();
+        await deleteServices([...outcomes.keys()]);
         return [...outcomes.values()];
       }
 
-      it("agree on 240 generated pairs that name IPs, families and node ports", async () => {
-        const pairs = generatedPairs(240);
-        const outcomes = [];
-        // Their node ports repeat after 40.
-        for (let start = 0; start < pairs.length; start += 40)
-          outcomes.push(...(await assertPairs("generated", pairs.slice(start, start + 40))));
-        assert.ok(["changed", "refused"].every((outcome) => outcomes.filter((each) => each === outcome).length > 10));
-      });
-
-      it("agree on every pair of type and policy", async () => {
-        const outcomes = await assertPairs("pair", ALL_PAIRS);
-        assert.equal(outcomes.length, range === SERVICE_RANGE ? 504 : 408);
-        assert.equal(outcomes.includes("panic"), release === "1.21.2" || range !== SERVICE_RANGE);
-      });
-
+      // This comes first, before the allocator has picked any IP or node port at random.
       it("agree on what is taken or out of range, also within one run, and preflight only reads", async () => {
         const asking = (name, clusterIP, nodePort) =>
           manifest(name, { type: "NodePort", clusterIP, ports: [{ port: 80, nodePort }] });
@@ -136,6 +128,22 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
         const { result, requests } = await audited(plane, () => assertPredicted(manifests));
         assert.deepEqual([...result.values()], ["created", ...Array(5).fill("refused")]);
         assert.deepEqual(new Set(requests.filter(isFromPlugin).map(({ verb }) => verb)), new Set(["get", "list"]));
+        await deleteServices(["a"]);
+      });
+
+      it("agree on 240 generated pairs that name IPs, families and node ports", async () => {
+        const pairs = generatedPairs(240);
+        const outcomes = [];
+        // The pairs' node ports repeat after 40, so only 40 can exist at a time.
+        for (let start = 0; start < pairs.length; start += 40)
+          outcomes.push(...(await assertPairs("generated", pairs.slice(start, start + 40))));
+        assert.ok(["changed", "refused"].every((outcome) => outcomes.filter((each) => each === outcome).length > 10));
+      });
+
+      it("agree on every pair of type and policy", async () => {
+        const outcomes = await assertPairs("pair", ALL_PAIRS);
+        assert.equal(outcomes.length, range === SERVICE_RANGE ? 504 : 408);
+        assert.equal(outcomes.includes("panic"), release === "1.21.2" || range !== SERVICE_RANGE);
       });
 
       it("agree that nothing is removed from a Service that was never applied", async () => {

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { ControlPlane } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
+import { DEFAULT_RELEASE } from "../cluster/tools.ts";
+import { audited, isFromPlugin } from "../support/audit.ts";
 import { assertRefused, brief, nameOf } from "../support/cli.ts";
 import { assertFilesAgree, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { node, pod, service } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useSharedControlPlane } from "../support/tiers.ts";
 
+// `npm test` runs this suite, so it has to stay short and use only the default release.
 describe("reading a real apiserver through kubectl", function () {
   this.timeout(120_000);
   let plane;
@@ -24,7 +26,7 @@ describe("reading a real apiserver through kubectl", function () {
     return `--kubeconfig=${write("other-kubeconfig", config)}`;
   };
 
-  useReal(async () => (plane = await ControlPlane.onLoopback()));
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
   before(async () => {
     await plane.create(namespace("shop"), namespace("empty"), namespace("other"));
     await createWithStatus(
@@ -52,12 +54,18 @@ describe("reading a real apiserver through kubectl", function () {
 
   describe("scope", () => {
     it("is the context's namespace unless told otherwise", async () => {
-      assert.deepEqual(await flagged("pods"), ["agent"]);
-      assert.deepEqual(await flagged("pods", "-n", "shop"), ["shop/db", "shop/web"]);
-      assert.deepEqual(await flagged("pods", "web", "-n", "shop"), ["shop/web"]);
-      assert.deepEqual(await flagged("pods", "-A"), ["agent", "shop/db", "shop/web", "shop/odd"]);
-      assert.deepEqual(await flagged("nodes", "-n", "shop"), ["n2"]);
-      assert.deepEqual(await flagged("nodes", "-l", "zone=a"), []);
+      const expectations = {
+        pods: ["agent"],
+        "pods -n shop": ["shop/db", "shop/web"],
+        "pods web -n shop": ["shop/web"],
+        "pods -A": ["agent", "shop/db", "shop/web", "shop/odd"],
+        "nodes -n shop": ["n2"],
+        "nodes -l zone=a": [],
+      };
+      // The commands run together, as most of them pause for two seconds to confirm a finding.
+      const check = async ([command, expected]) =>
+        assert.deepEqual(await flagged(...command.split(" ")), expected, command);
+      await Promise.all(Object.entries(expectations).map(check));
     });
 
     it("lets rules see a named pod's node mates in other namespaces", async () => {
@@ -137,21 +145,14 @@ describe("reading a real apiserver through kubectl", function () {
   });
 
   it("reads in pages of --chunk-size, and only what the chosen rules need", async () => {
-    const lists = async () => {
-      const counts = {};
-      const pattern = /^apiserver_request_total\{code="200".*resource="(pods|nodes|services)".*verb="LIST".*\} (\d+)/gm;
-      for (const [, resource, count] of (await plane.kubectl(["get", "--raw", "/metrics"])).matchAll(pattern))
-        counts[resource] = (counts[resource] ?? 0) + Number(count);
-      return counts;
-    };
-    const before = await lists();
-    assert.deepEqual((await liveReport(plane, "pods", "-A", "--chunk-size=4", "--rule=pod-ip-invalid")).inspected, {
-      Pod: 6,
-    });
-    const after = await lists();
+    const { result, requests } = await audited(plane, () =>
+      liveReport(plane, "pods", "-A", "--chunk-size=4", "--rule=pod-ip-invalid"),
+    );
+    assert.deepEqual(result.inspected, { Pod: 6 });
+    const lists = requests.filter((request) => isFromPlugin(request) && request.verb === "list");
     assert.deepEqual(
-      ["pods", "nodes", "services"].map((resource) => after[resource] - before[resource]),
-      [2, 0, 0],
+      lists.map(({ objectRef }) => objectRef.resource),
+      ["pods", "pods"],
     );
   });
 

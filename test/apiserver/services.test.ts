@@ -9,7 +9,7 @@ import { ipLikeText, SEED } from "../support/arbitraries.ts";
 import { brief } from "../support/cli.ts";
 import { assertFilesAgree, liveReport } from "../support/live.ts";
 import { componentPod, externalName, ipAddress, service } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const selector = { app: "web" };
 
@@ -18,6 +18,7 @@ describe("Services on a real apiserver", function () {
   let plane;
   const dryRun = (object) =>
     plane.tryKubectl(["create", "--dry-run=server", "--validate=false", "-f", "-"], { input: JSON.stringify(object) });
+  // This suite damages what is in etcd, so it cannot share a control plane.
   useReal(async () => (plane = await ControlPlane.onLoopback()));
 
   it("reads IPs as the apiserver does", async () => {
@@ -38,7 +39,7 @@ describe("Services on a real apiserver", function () {
       [],
     );
 
-    // Its warnings give its own spelling for most odd ones, but only so many fit in one answer.
+    // For most unusual spellings, the apiserver warns with its own. One answer holds only a few warnings, hence the batches.
     const odd = samples.filter((text) => parseIP(text) && parseIP(text).text !== text);
     const spellings = [];
     for (let start = 0; start < odd.length; start += 15) {
@@ -76,7 +77,7 @@ describe("Services on a real apiserver", function () {
         code === 0,
         text,
       );
-      await plane.kubectl(["delete", "service", "edge", "--ignore-not-found"]);
+      if (code === 0) await plane.api.delete(["/api/v1/namespaces/default/services/edge"]);
     }
   });
 
@@ -165,7 +166,7 @@ describe("Services on a real apiserver", function () {
 describe("Services on a real apiserver that has no ServiceCIDRs", function () {
   this.timeout(120_000);
   let plane;
-  useReal(async () => (plane = await ControlPlane.onLoopback({ release: "1.21.2" })));
+  useSharedControlPlane("1.21.2", (shared) => (plane = shared));
 
   it("does not check the range until a control plane pod shows it", async () => {
     const { code, skipped } = await liveReport(plane, "services");

@@ -5,13 +5,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { issue } from "../cluster/pki.ts";
-import { RELEASES } from "../cluster/tools.ts";
+import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { assertRefused, brief, parseReport } from "../support/cli.ts";
 import { gateway } from "../support/middlemen.ts";
 import { node } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
-// Large enough for a page of four to be compressed. Only the last page has a fault.
+// The padding makes a page of four nodes large enough to be compressed. Only the last node has a finding.
 const annotations = { padding: Array.from({ length: 8000 }, (_, n) => n * 7919).join() };
 const NODES = Array.from({ length: 10 }, (_, n) =>
   node(`n${n}`, [n === 9 ? "127.0.0.1" : `192.0.2.${n + 1}`], { annotations }),
@@ -22,8 +22,12 @@ for (const release of RELEASES) {
   describe(`a struggling apiserver ${release}`, function () {
     this.timeout(120_000);
     let plane, flags, meddle;
-    // Its cache could serve the pages of a list that etcd has forgotten.
-    useReal(async () => (plane = await ControlPlane.onLoopback({ release, apiserverFlags: ["--watch-cache=false"] })));
+    if (release === DEFAULT_RELEASE) {
+      // This release could serve a list's later pages from its cache, and then compacting etcd would expire no token.
+      useReal(async () => (plane = await ControlPlane.onLoopback({ apiserverFlags: ["--watch-cache=false"] })));
+    } else {
+      useSharedControlPlane(release, (shared) => (plane = shared));
+    }
     before(async () => {
       await plane.create(...NODES);
       const tls = await issue(plane.workspace.directory, "front", { hosts: "IP:127.0.0.1" });
@@ -31,7 +35,7 @@ for (const release of RELEASES) {
       flags = [`--server=https://127.0.0.1:${port}`, `--certificate-authority=${tls.certFile}`];
     });
 
-    /** `fault` stands in for the server on pages after the first, `times` times. */
+    /** Runs the plugin, and lets `fault` answer in the server's place for up to `times` requests for later pages. */
     const withFault = async (fault, times = 1, args = []) => {
       let count = 0;
       meddle = (request, real) =>
@@ -136,7 +140,8 @@ for (const release of RELEASES) {
     });
 
     it("is asked for compressed protobuf over connections that are kept", async () => {
-      const [sockets, answers] = [new Set(), []];
+      const sockets = new Set();
+      const answers = [];
       meddle = async ({ response }, real) => {
         sockets.add(response.socket);
         answers.push(await real());
@@ -154,9 +159,10 @@ for (const release of RELEASES) {
     });
 
     describe("with a credential plugin", () => {
-      /** Gives the report, and how often the credential plugin ran. Its first token can be made to stop working. */
+      /** Asserts that the report is whole, and gives how often the credential plugin ran. */
       const withLogin = async (expires, fault) => {
-        const [runs, kubeconfig] = [plane.workspace.path("runs"), plane.workspace.path("with-login")];
+        const runs = plane.workspace.path("runs");
+        const kubeconfig = plane.workspace.path("with-login");
         writeFileSync(runs, "");
         const script = `fs.appendFileSync("${runs}", "x"); console.error("Open your browser");
           JSON.stringify({ ...JSON.parse(process.env.KUBERNETES_EXEC_INFO), status: { token: "admin-token", expirationTimestamp: "${expires}" } })`;

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { totalmem } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { Api } from "./api.ts";
 import { Etcd, type Storable } from "./etcd.ts";
 import { freePorts, must, type Result, run, type RunOptions, SYSTEM_PATH, waitFor } from "./processes.ts";
 import { PROJECT_ROOT, tool } from "./tools.ts";
@@ -9,14 +10,21 @@ import { inWorkspace, type Workspace } from "./workspace.ts";
 
 export const SERVICE_RANGE = "10.96.0.0/16,fd00:96::/112";
 export const ADVERTISED_ADDRESS = "192.0.2.1";
-/** Each has the token `NAME-token` and a context of its name. Only `admin` starts with any rights. */
+/** Each user has the token `NAME-token` and a context of its name. Only `admin` starts with any rights. */
 const USERS = ["admin", "guest", "limited"];
 
 export interface ControlPlaneOptions {
   readonly release?: string;
   readonly apiserverFlags?: readonly string[];
-  /** Goes into etcd before the apiserver starts. */
+  /** Objects to write into etcd before the apiserver starts. */
   readonly seed?: Iterable<Storable>;
+}
+
+function succeeds(attempt: Promise<unknown>): Promise<boolean> {
+  return attempt.then(
+    () => true,
+    () => false,
+  );
 }
 
 /** A real etcd and kube-apiserver, and the real kubectl pointed at them. */
@@ -26,8 +34,9 @@ export class ControlPlane {
   readonly server: string;
   readonly kubeconfig: string;
   readonly certificate: string;
-  /** Only within reach on loopback. */
+  /** The test process can reach `etcd` and `api` only if the control plane is on loopback. */
   readonly etcd: Etcd;
+  readonly api: Api;
   readonly #enter: readonly string[];
   readonly #kubectl: string;
 
@@ -47,20 +56,22 @@ export class ControlPlane {
     this.#enter = enter;
     this.#kubectl = kubectl;
     this.etcd = new Etcd(etcd);
+    this.api = new Api(server, this.certificate);
   }
 
-  /** Needs neither root nor Linux. */
+  /** Starts a control plane on 127.0.0.1, which needs neither root nor Linux. */
   static onLoopback(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
     return inWorkspace((workspace) => ControlPlane.inWorkspace(workspace, options));
   }
 
-  /** The same, for flags that name files of the workspace. */
+  /** Starts a control plane on 127.0.0.1 in a given workspace, so that its flags can name files there. */
   static inWorkspace(workspace: Workspace, options: ControlPlaneOptions): Promise<ControlPlane> {
     // The apiserver refuses to publish a loopback address as its endpoint.
     const apiserverFlags = ["--endpoint-reconciler-type=none", ...(options.apiserverFlags ?? [])];
     return ControlPlane.start(workspace, [], "127.0.0.1", { ...options, apiserverFlags });
   }
 
+  /** `enter` is the command prefix that joins the network on which `host` is found. */
   static async start(
     workspace: Workspace,
     enter: readonly string[],
@@ -68,15 +79,15 @@ export class ControlPlane {
     options: ControlPlaneOptions,
   ): Promise<ControlPlane> {
     const { release, apiserverFlags = [], seed } = options;
-    const [etcd, apiserver, kubectl] = [
-      await tool("etcd", release),
-      await tool("kube-apiserver", release),
-      await tool("kubectl"),
-    ];
+    const etcd = await tool("etcd", release);
+    const apiserver = await tool("kube-apiserver", release);
+    const kubectl = await tool("kubectl");
     const [clientPort = 0, peerPort = 0, port = 0] = await freePorts(3);
-    const [etcdURL, peerURL] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
+    const etcdURL = `http://127.0.0.1:${clientPort}`;
+    const peerURL = `http://127.0.0.1:${peerPort}`;
     const plane = new ControlPlane(workspace, enter, kubectl, `https://${host}:${port}`, etcdURL, release);
-    const [tokens, signingKey] = [workspace.path("tokens.csv"), workspace.path("service-account.key")];
+    const tokens = workspace.path("tokens.csv");
+    const signingKey = workspace.path("service-account.key");
     writeFileSync(
       tokens,
       USERS.map((user) => `${user}-token,${user},${user}${user === "admin" ? ",system:masters" : ""}\n`).join(""),
@@ -99,17 +110,12 @@ export class ControlPlane {
       ]),
     ];
     if (seed) {
-      await waitFor("etcd", () =>
-        plane.etcd.store([]).then(
-          () => true,
-          () => false,
-        ),
-      );
+      await waitFor("etcd", () => succeeds(plane.etcd.store([])));
       await plane.etcd.store(seed);
     }
     daemons.push(
       workspace.start("kube-apiserver", enter, [
-        // A large cluster's garbage would otherwise fill the machine.
+        // With a large cluster, the apiserver would otherwise fill the memory before it collects its garbage.
         ...["env", `GOMEMLIMIT=${Math.floor(totalmem() / 2)}`],
         apiserver,
         `--etcd-servers=${etcdURL}`,
@@ -133,12 +139,17 @@ export class ControlPlane {
         `the apiserver to serve ${path}`,
         async () => {
           for (const daemon of daemons) daemon.assertRunning();
-          return existsSync(plane.certificate) && (await plane.tryKubectl(["get", "--raw", path])).code === 0;
+          return existsSync(plane.certificate) && (await plane.#serves(path));
         },
         seed ? 900 : undefined,
       );
     }
     return plane;
+  }
+
+  #serves(path: string): Promise<boolean> {
+    const isOnLoopback = this.#enter.length === 0;
+    return succeeds(isOnLoopback ? this.api.request("GET", path) : this.kubectl(["get", "--raw", path]));
   }
 
   #config(): object {
@@ -152,7 +163,7 @@ export class ControlPlane {
     };
   }
 
-  /** Nothing of the caller's own environment, least of all a kubeconfig, gets through. */
+  /** Gives the command line and options that run kubectl. It inherits no variable, so it never finds the user's kubeconfig. */
   invocation(args: readonly string[], options: RunOptions = {}): [string[], RunOptions] {
     const PATH = [join(PROJECT_ROOT, "bin"), dirname(process.execPath), SYSTEM_PATH, dirname(this.#kubectl)].join(
       delimiter,
@@ -169,7 +180,7 @@ export class ControlPlane {
     return must(...this.invocation(args, options));
   }
 
-  /** The built plugin, found and started by kubectl. */
+  /** Runs the built plugin through kubectl, as a user does. */
   plugin(args: readonly string[], options: RunOptions = {}): Promise<Result> {
     return this.tryKubectl(["network-inspect", ...args], options);
   }

@@ -11,6 +11,8 @@ const FOLDERS: Partial<Record<string, string>> = {
 };
 const WRITES_PER_TRANSACTION = 100;
 
+const base64 = (value: string): string => Buffer.from(value).toString("base64");
+
 /** A test cluster's etcd on loopback, through its JSON gateway. */
 export class Etcd {
   readonly url: string;
@@ -19,9 +21,8 @@ export class Etcd {
     this.url = url;
   }
 
-  /** Stores objects past the apiserver's validation. It reads JSON as well as its own protobuf. */
+  /** Stores objects without the apiserver's validation. They go in as JSON, which the apiserver can read too. */
   async store(objects: Iterable<Storable>): Promise<void> {
-    const base64 = (value: string): string => Buffer.from(value).toString("base64");
     const writes: object[] = [];
     for (const object of objects) {
       const { kind, metadata } = object;
@@ -36,7 +37,8 @@ export class Etcd {
 
   /** Forgets all earlier revisions, which expires every continue token. */
   async compact(): Promise<void> {
-    const { header } = (await this.#call("put", { key: "Y29tcGFjdGVk" })) as { header: { revision: string } };
+    // The write makes a revision that is later than that of any token.
+    const { header } = (await this.#call("put", { key: base64("compacted") })) as { header: { revision: string } };
     await this.#call("compaction", { revision: header.revision, physical: true });
   }
 

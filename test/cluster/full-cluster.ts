@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ADVERTISED_ADDRESS, ControlPlane, SERVICE_RANGE } from "./control-plane.ts";
-import { buildImage, BUSYBOX } from "./image.ts";
-import { CNI_PLUGINS } from "./node-config.ts";
-import { type NodeOptions, TestNode } from "./node.ts";
+import { buildImage, BUSYBOX } from "./node/image.ts";
+import { CNI_PLUGINS } from "./node/config.ts";
+import { type NodeOptions, TestNode } from "./node/test-node.ts";
 import { SYSTEM_PATH } from "./processes.ts";
-import { createSandbox, shell } from "./sandbox.ts";
+import { createSandbox, shell } from "./node/sandbox.ts";
 import { onPath, tool, Unavailable } from "./tools.ts";
 import { inWorkspace } from "./workspace.ts";
 
@@ -54,7 +54,7 @@ export async function startFullCluster(release?: string): Promise<FullCluster> {
       "--allocate-node-cidrs",
       `--cluster-cidr=${CLUSTER_RANGE}`,
       `--flex-volume-plugin-dir=${workspace.path("volume-plugins")}`,
-      // A node whose kubelet a test has stopped stays Ready.
+      // This keeps a node Ready after a test has stopped its kubelet.
       "--node-monitor-grace-period=1h",
     ]);
     workspace.start("kube-scheduler", network.enterNetwork, [await tool("kube-scheduler", release), ...common]);

@@ -18,7 +18,7 @@ const selector = v.strictObject({
   matchLabels: v.strictObject({ os: v.picklist(["linux", "darwin", "windows"]), arch: v.picklist(["amd64", "arm64"]) }),
 });
 
-/** krew's rules for a manifest, and those of its index. Unknown fields, which krew lets pass, are refused too. */
+/** krew's rules for a manifest, and those of its index. Unlike krew, this also refuses unknown fields. */
 const manifestRules = v.strictObject({
   apiVersion: v.literal("krew.googlecontainertools.github.com/v1alpha2"),
   kind: v.literal("Plugin"),

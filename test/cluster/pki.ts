@@ -9,20 +9,22 @@ export interface KeyPair {
   readonly key: string;
 }
 
-export interface Wish {
-  /** Self-signed without one. */
+export interface CertificateOptions {
+  /** Without an issuer, the certificate is self-signed. */
   readonly issuer?: KeyPair;
   readonly isAuthority?: boolean;
-  /** Such as `IP:127.0.0.1,DNS:front.test`. */
+  /** The subject's alternative names, such as `IP:127.0.0.1,DNS:front.test`. */
   readonly hosts?: string;
 }
 
+/** Writes a new key and its certificate into `directory`, as NAME.key and NAME.crt. */
 export async function issue(
   directory: string,
   name: string,
-  { issuer, isAuthority = !issuer, hosts }: Wish = {},
+  { issuer, isAuthority = !issuer, hosts }: CertificateOptions = {},
 ): Promise<KeyPair> {
-  const [certFile, keyFile] = [join(directory, `${name}.crt`), join(directory, `${name}.key`)];
+  const certFile = join(directory, `${name}.crt`);
+  const keyFile = join(directory, `${name}.key`);
   await must([
     ..."openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -config /dev/null".split(" "),
     ...["-subj", `/CN=${name}`, "-out", certFile, "-keyout", keyFile],

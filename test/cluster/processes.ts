@@ -33,18 +33,18 @@ export async function must(argv: readonly string[], options?: RunOptions): Promi
 }
 
 export interface Daemon {
-  /** Throws, with the end of the log, if it has exited. */
+  /** Throws an error with the end of the log if the program has exited. */
   assertRunning(): void;
   stop(): Promise<void>;
 }
 
-// The program dies when its standard input closes, so it cannot outlive the tests even if they are killed.
-const TETHER = 'exec 3<&0; "$@" 3<&- & pid=$!; (read _ <&3; kill -9 $pid) & wait $pid';
+// This wrapper kills the program when standard input closes, so that it cannot outlive the tests even if they are killed.
+const KILL_WHEN_INPUT_CLOSES = 'exec 3<&0; "$@" 3<&- & pid=$!; (read _ <&3; kill -9 $pid) & wait $pid';
 
 /** Starts a program in the background. `enter` is the command prefix that puts it into a sandbox. */
 export function startDaemon(enter: readonly string[], argv: readonly string[], logPath: string): Daemon {
   const log = openSync(logPath, "a");
-  const [program = "", ...args] = [...enter, "sh", "-c", TETHER, "sh", ...argv];
+  const [program = "", ...args] = [...enter, "sh", "-c", KILL_WHEN_INPUT_CLOSES, "sh", ...argv];
   const child = spawn(program, args, { stdio: ["pipe", log, log], detached: true, env: { PATH: SYSTEM_PATH } });
   closeSync(log);
   const exited = once(child, "exit");
@@ -62,14 +62,17 @@ export function startDaemon(enter: readonly string[], argv: readonly string[], l
 
 export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-/** Polls until `probe` gives something truthy. */
+const FIRST_POLL_PAUSE_MS = 10;
+const LONGEST_POLL_PAUSE_MS = 250;
+
+/** Polls until `probe` gives something truthy. The pauses start short, as many waits are over almost at once. */
 export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seconds = 180): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
-  for (;;) {
+  for (let pauseMs = FIRST_POLL_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_POLL_PAUSE_MS)) {
     const value = await probe();
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${what} after ${seconds} s`);
-    await sleep(250);
+    await sleep(pauseMs);
   }
 }
 

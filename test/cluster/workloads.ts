@@ -1,5 +1,5 @@
 import type { ControlPlane } from "./control-plane.ts";
-import { IMAGE } from "./image.ts";
+import { IMAGE } from "./node/image.ts";
 
 /** A pod that sleeps on the given node. */
 export function sleeper(name: string, nodeName: string, spec: object = {}, metadata: object = {}): object {
@@ -15,7 +15,7 @@ export async function untilReady(plane: ControlPlane, ...pods: string[]): Promis
   await plane.kubectl(["wait", "--for=condition=Ready", "--timeout=180s", "pods", ...pods]);
 }
 
-/** Pods that the scheduler spreads, behind a label `app` of the same name. */
+/** A Deployment of sleeping pods, which have its name as their label `app`. */
 export function deployment(name: string, replicas: number): object {
   const labels = { app: name };
   const spec = { terminationGracePeriodSeconds: 1, containers: [{ name: "main", image: IMAGE }] };

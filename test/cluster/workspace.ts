@@ -4,22 +4,22 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Daemon, startDaemon } from "./processes.ts";
 
-const open = new Set<Workspace>();
+const openWorkspaces = new Set<Workspace>();
 
 for (const signal of ["SIGINT", "SIGTERM"] as const) {
   process.once(signal, () => {
-    void Promise.allSettled([...open].map((workspace) => workspace.close())).then(() => process.exit(130));
+    void Promise.allSettled([...openWorkspaces].map((workspace) => workspace.close())).then(() => process.exit(130));
   });
 }
 
-/** A temporary directory and all that was started from it, undone in reverse order. */
+/** A temporary directory and the programs that use it. Closing it stops them in reverse order and removes it. */
 export class Workspace {
   readonly directory = mkdtempSync(join(tmpdir(), "network-inspect-"));
   readonly #undo: (() => Promise<void>)[] = [() => rm(this.directory, { recursive: true, force: true, maxRetries: 5 })];
   #closing?: Promise<void>;
 
   constructor() {
-    open.add(this);
+    openWorkspaces.add(this);
   }
 
   path(...parts: string[]): string {
@@ -45,7 +45,7 @@ export class Workspace {
     const failures: unknown[] = [];
     for (let undo = this.#undo.pop(); undo; undo = this.#undo.pop())
       await undo().catch((error: unknown) => failures.push(error));
-    open.delete(this);
+    openWorkspaces.delete(this);
     if (failures.length > 0)
       throw new AggregateError(failures, `cleaning up failed: ${failures.map(String).join("; ")}`);
   }

@@ -12,21 +12,20 @@ import {
 import { delimiter, dirname, join } from "node:path";
 import { sharedNodeLibraries } from "../../scripts/release/executable.ts";
 import { thisPlatform } from "../../scripts/release/platform.ts";
-import { ControlPlane } from "../cluster/control-plane.ts";
 import { fetchKrew } from "../cluster/krew.ts";
 import { must } from "../cluster/processes.ts";
-import { onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
+import { DEFAULT_RELEASE, onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { createWithStatus, namespace } from "../support/live.ts";
 import { node, pod } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 describe("the installed plugin, through kubectl on a real apiserver", function () {
   this.timeout(600_000);
   let plane;
-  useReal(async () => (plane = await ControlPlane.onLoopback()));
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
   before(async () => {
     await plane.create(namespace("shop"));
     await createWithStatus(
@@ -44,7 +43,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
     return path;
   };
 
-  /** `environment` gives the variables of a user who has installed it, and has nothing else on PATH. */
+  /** `environment` gives the variables of a user who has the installed plugin on PATH, and nothing else. */
   function itWorks(environment) {
     it("inspects pods and nodes, and prints nothing else", async () => {
       const env = environment();
@@ -121,7 +120,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
     });
 
     it("can be upgraded as the manual says, with the completer in place", async () => {
-      // Stands in for the index that krew would clone from GitHub.
+      // An empty repository stands in for the index that krew would clone from GitHub.
       await must(["git", "init", plane.workspace.path(".krew", "index", "default")]);
       await krew(plane.workspace.directory, ["uninstall", "network-inspect"]);
       assert.deepEqual(readdirSync(bin), []);
@@ -157,7 +156,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
         let bin, PATH;
         before(async () => {
           const prefix = folder(`prefix-${index}`);
-          // What `npm test` says of this project would otherwise be taken for settings of the install.
+          // npm sets these variables for the script that runs the tests, and the install would take them for its own settings.
           const env = Object.fromEntries(
             Object.entries(process.env).filter(([key]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/.test(key)),
           );

@@ -51,8 +51,9 @@ describe("real kubelets", function () {
 
   for (const { name, nodeIP, cni } of MACHINES) {
     it(`with --node-ip ${nodeIP || "unset"} write what the replayed functions give`, async () => {
-      const [web, agent] = [await statusOf(`web-${name}`), await statusOf(`agent-${name}`)];
-      // What the runtime returned, from the CNI's own records.
+      const web = await statusOf(`web-${name}`);
+      const agent = await statusOf(`agent-${name}`);
+      // The CNI's own records show which IPs the runtime returned.
       const leases = readdirSync(`${nodes[name].directory}/ipam/test`).flatMap((file) => parseIP(file) ?? []);
       const fromRuntime = cni.map((family) => leases.find((ip) => ip.family === family));
       const sorted = texts(sortPodIPs(fromRuntime, preferredFamily(parseNodeIPFlag(nodeIP).ips)));

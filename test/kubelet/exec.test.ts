@@ -18,9 +18,8 @@ function withEnv(name, on, env, { command, ...spec } = {}) {
 }
 
 const ALL = [variable("IP", "status.podIP"), variable("IPS", "status.podIPs"), variable("HOST", "status.hostIP")];
-const [V4_FIRST, V6_FIRST] = ["192.0.2.11,2001:db8::11", "2001:db8::11,192.0.2.11"].map((pair) => [
-  `--node-ip=${pair}`,
-]);
+const V4_FIRST = ["--node-ip=192.0.2.11,2001:db8::11"];
+const V6_FIRST = ["--node-ip=2001:db8::11,192.0.2.11"];
 const cni = ["IPv4", "IPv6"];
 
 describe("--exec on a real 1.34 kubelet", function () {
@@ -40,7 +39,7 @@ describe("--exec on a real 1.34 kubelet", function () {
       withEnv("dotted", "n1", [variable("pod.ip", "status.podIP")]),
     );
     await untilReady(plane, "--all");
-    // Debian's busybox has no printenv.
+    // Debian's busybox has no printenv, so a script stands in for it.
     const printenv = '#!/bin/busybox sh\ntr "\\0" "\\n" </proc/$$/environ | sed -n "s/^$1=//p"';
     await inside(
       "dotted",

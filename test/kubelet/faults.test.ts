@@ -27,7 +27,7 @@ describe("faults that real programs produce", function () {
   const BOTH = ["IPv4", "IPv6"];
   const remove = (...objects) => plane.kubectl(["delete", ...objects]);
 
-  /** The whole cluster shows these findings and no other, live and in kubectl's output. */
+  /** Asserts that the whole cluster shows these findings and no other, live and in kubectl's output. */
   const assertFinds = async (...expected) => {
     const findings = await assertFilesAgree(
       plane,
@@ -94,7 +94,7 @@ describe("faults that real programs produce", function () {
   it("a changed subnet puts a pod outside the podCIDR", async () => {
     const { podCIDRs } = (await plane.get("node", "n2")).spec;
     n2.setSubnets(["10.99.0.0/24", podCIDRs[1]]);
-    // containerd reloads the file in its own time.
+    // containerd takes a moment to reload the file, so the first pod may still get the old subnet.
     await waitFor("a pod in the new subnet", async () => {
       await remove("pod/stray", "--ignore-not-found");
       await plane.create(sleeper("stray", "n2"));
@@ -127,7 +127,7 @@ describe("faults that real programs produce", function () {
     const job = sleeper("job", "n1", { restartPolicy: "Never" }, { labels: { app: "job" } });
     job.spec.containers[0].command = ["true"];
     await plane.create(service("job", [], { selector: { app: "job" } }), job);
-    await plane.kubectl(["wait", "pod/job", "--for=jsonpath={.status.phase}=Succeeded"]);
+    await plane.kubectl(["wait", "pod/job", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=180s"]);
     await assertFinds();
   });
 
@@ -145,7 +145,7 @@ describe("faults that real programs produce", function () {
     const bare = await cluster.addNode({ name: "bare", number: 13, cni: [] });
     await plane.create(sleeper("waits", "bare"), sleeper("agent", "bare", { hostNetwork: true }));
     await untilEvent(plane, "waits", "NetworkNotReady");
-    await plane.kubectl(["wait", "pod/agent", "--for=jsonpath={.status.phase}=Running"]);
+    await plane.kubectl(["wait", "pod/agent", "--for=jsonpath={.status.phase}=Running", "--timeout=180s"]);
     const [{ related }] = await assertFinds("error node-network-not-ready bare");
     assert.deepEqual(
       related.map(({ name }) => name),

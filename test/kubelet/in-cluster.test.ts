@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { ControlPlane } from "../cluster/control-plane.ts";
 import { run } from "../cluster/processes.ts";
-import { Unavailable } from "../cluster/tools.ts";
-import { inWorkspace } from "../cluster/workspace.ts";
-import { audited, auditFlags } from "../support/audit.ts";
-import { useReal } from "../support/tiers.ts";
+import { DEFAULT_RELEASE, Unavailable } from "../cluster/tools.ts";
+import { audited } from "../support/audit.ts";
+import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const MOUNT_SERVICE_ACCOUNT = `
   mount -t tmpfs tmpfs /var/run/
@@ -18,12 +16,10 @@ const MOUNT_SERVICE_ACCOUNT = `
 describe("kubectl and the plugin, as if in a pod,", function () {
   this.timeout(120_000);
   let plane;
-  useReal(async () => {
+  useReal(() => {
     if (process.getuid?.() !== 0) throw new Unavailable("mounting a service account needs root");
-    return (plane = await inWorkspace((workspace) =>
-      ControlPlane.inWorkspace(workspace, { apiserverFlags: auditFlags(workspace) }),
-    ));
   });
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
 
   const setUps = {
     "the service account and its namespace": ["admin in shop", { KUBECONFIG: "absent" }],

@@ -42,12 +42,14 @@ describe("questions to a real cluster", function () {
     ["192.0.2.11", "accepted"],
   ]) {
     it(`predict what a kubelet restarted with --node-ip=${nodeIP} writes`, async () => {
-      const [{ whatIf }, predicted] = [await ask("explain", "node/n1", `--node-ip=${nodeIP}`), await state()];
+      const { whatIf } = await ask("explain", "node/n1", `--node-ip=${nodeIP}`);
+      const predicted = await state();
       assert.deepEqual([whatIf.outcome, whatIf.pods.length > 0], [outcome, true]);
       predicted.addresses = whatIf.addresses;
       for (const { pod, field, after } of whatIf.pods) predicted.pods[pod.name][field] = after;
 
       await n1.restartKubelet([`--node-ip=${nodeIP}`]);
+      // If the wait times out, the assertion below shows what differs.
       await waitFor("the prediction", async () => isDeepStrictEqual(await state(), predicted), 40).catch(() => {});
       assert.deepEqual(await state(), predicted);
     });
@@ -72,7 +74,8 @@ describe("questions to a real cluster", function () {
   it("answer a user of one namespace as far as they can, and say how far", async () => {
     await grant(plane, [{ apiGroups: [""], resources: ["pods", "services"], verbs: ["list"] }], "default");
     const limited = "--context=limited";
-    const [own, other] = [await ask("ip", "10.244.0.2", limited), await ask("ip", "10.96.0.0", limited)];
+    const own = await ask("ip", "10.244.0.2", limited);
+    const other = await ask("ip", "10.96.0.0", limited);
     assert.deepEqual([own.code, own.holders.length, own.unread.length, other.code], [0, 1, 4, 3]);
     assert.equal((await ask("ranges", limited, "--service-cidr=10.96.0.0/16")).ranges[0].used, undefined);
     assert.equal((await ask("explain", "service/web", limited)).backends.length, 1);

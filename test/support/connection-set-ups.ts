@@ -38,8 +38,9 @@ const oidc = ({ oidc, root }, lifeSeconds) => ({
   },
 });
 
-// Only a proxy can reach the first. The second leads to loopback, but clients do not know that.
+// Only a proxy can reach the apiserver by this name.
 const byName = ({ port }) => ({ server: `https://kubernetes.default:${port}` });
+// This address leads to loopback, but clients do not take it for loopback, for which they would skip the proxy.
 const unspecified = ({ port }) => ({ server: `https://0.0.0.0:${port}`, "tls-server-name": "kubernetes" });
 const behindFront = ({ front, root }, host = "127.0.0.1") => ({
   server: `https://${host}:${front}/k8s/clusters/c-1`,
@@ -47,8 +48,11 @@ const behindFront = ({ front, root }, host = "127.0.0.1") => ({
 });
 
 /**
- * Each is [the outcome, the set-up]. A set-up changes the `user`, `cluster` or `context` of a working kubeconfig for the
- * user guest, puts other `files` before it in KUBECONFIG, or adds `args` and `env`.
+ * Each entry is [the expected outcome, the set-up]. The outcome is "fails", or says as whom, in which namespace and by
+ * which route the client reaches the apiserver.
+ *
+ * A set-up starts from a working kubeconfig for the user guest. It can change the `user`, `cluster` or `context` there,
+ * put other `files` before it in KUBECONFIG, or add `args` and `env`.
  */
 export const SET_UPS = {
   "a token": ["guest", () => ({})],
@@ -127,7 +131,10 @@ export const SET_UPS = {
   "a wrong token": ["fails", () => ({ user: { token: "hunter2" } })],
   "a relative token file": [
     "limited",
-    ({ write }) => write("conf/token", " limited-token\n") && { user: { tokenFile: "token" } },
+    ({ write }) => {
+      write("conf/token", " limited-token\n");
+      return { user: { tokenFile: "token" } };
+    },
   ],
   "a token file beside a token": [
     "limited",
@@ -286,10 +293,10 @@ export const SET_UPS = {
   ],
   "a relative credential plugin": [
     "limited",
-    ({ write }) =>
-      write("conf/login", '#!/bin/sh\nexec node "$@"', 0o755) && {
-        user: { exec: exec(limited, { command: "./login" }) },
-      },
+    ({ write }) => {
+      write("conf/login", '#!/bin/sh\nexec node "$@"', 0o755);
+      return { user: { exec: exec(limited, { command: "./login" }) } };
+    },
   ],
   "--token over a credential plugin": [
     "admin",
@@ -378,3 +385,26 @@ export const SET_UPS = {
     }),
   ],
 };
+
+/**
+ * Most set-ups are settled in the client, before the apiserver has a say. These have one for each way in which the
+ * apiserver takes part (TLS, each kind of login, impersonation and refusals), so they also run against older releases.
+ */
+export const SET_UPS_FOR_EVERY_RELEASE = [
+  "a token",
+  "the context's namespace",
+  "a wrong token",
+  "certificate data",
+  "no authority",
+  "a server name",
+  "a path in the address",
+  "plain HTTP, which gets no token",
+  "--as with several groups",
+  "impersonation in the kubeconfig",
+  "--as-uid",
+  "impersonation without the right",
+  "a credential plugin that gives a certificate",
+  "an OIDC token",
+  "an expired OIDC token",
+  "HTTPS_PROXY",
+];

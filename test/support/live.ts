@@ -2,22 +2,25 @@ import assert from "node:assert/strict";
 import { waitFor } from "../cluster/processes.ts";
 import { parseReport } from "./cli.ts";
 
-/** The built plugin's report on a test cluster, without grace: everything there is new. */
+/** Gives the built plugin's report on a test cluster. Every object there is new, so the grace periods are turned off. */
 export async function liveReport(plane, ...args) {
   return parseReport(await plane.plugin(["--grace=0", ...args, "-o", "json"]));
 }
 
 export const namespace = (name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
 
-/** Creates objects, and gives pods their status, which a create ignores. */
+/** Creates objects on a control plane on loopback. The apiserver ignores a new pod's status, so that is set afterwards. */
 export async function createWithStatus(plane, ...objects) {
   await plane.create(...objects);
   for (const { kind, metadata, status } of objects) {
-    if (kind === "Pod") await plane.setStatus(["pod", metadata.name, "-n", metadata.namespace], status);
+    if (kind !== "Pod") continue;
+    await plane.api.request("PATCH", `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, {
+      status,
+    });
   }
 }
 
-/** Gives the user `limited` these rules, in one namespace or everywhere, in place of any before. */
+/** Gives the user `limited` these rules, in one namespace or everywhere, in place of those of an earlier call. */
 export async function grant(plane, rules, inNamespace) {
   await plane.kubectl(["delete", "clusterroles,clusterrolebindings,rolebindings", "-A", "-l", "test=grant"]);
   const metadata = { name: "limited", labels: { test: "grant" } };

@@ -1,4 +1,5 @@
-// What stands between a client and a real apiserver. All of them listen on loopback, and reach only test servers.
+// Gateways, proxies and an identity provider to put between a client and a real apiserver. They all listen on loopback
+// and reach only test servers.
 import { createSign, generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -7,7 +8,7 @@ import https from "node:https";
 import net from "node:net";
 import { buffer, text } from "node:stream/consumers";
 
-/** Gives the port. The server goes with the workspace. */
+/** Starts the server and gives its port. The server stops when the workspace closes. */
 async function listen(workspace, server) {
   const sockets = new Set();
   server.on("connection", (socket) => sockets.add(socket.on("error", () => {})));
@@ -22,8 +23,9 @@ async function listen(workspace, server) {
 const createServer = (tls, handler) => (tls ? https.createServer(tls, handler) : http.createServer(handler));
 
 /**
- * A gateway to the apiserver. `token` logs in on the client's behalf. `meddle` gets each request with a function that
- * fetches the real answer, and gives the answer to send, or nothing if it has dealt with the response itself.
+ * Starts a gateway to the apiserver and gives its port. With `token`, the gateway logs in on the client's behalf.
+ * `meddle` is called with each request and a function that fetches the real answer. It returns the answer to send, or
+ * nothing if it has dealt with the response itself.
  */
 export function gateway(plane, { tls, prefix = "", token, meddle = (_, real) => real() } = {}) {
   const agent = new https.Agent({ keepAlive: true, ca: readFileSync(plane.certificate) });
@@ -51,16 +53,17 @@ export function gateway(plane, { tls, prefix = "", token, meddle = (_, real) => 
   return listen(plane.workspace, createServer(tls, handler));
 }
 
-function splice(client, port, greeting, host = "127.0.0.1") {
+/** Connects a proxy's client to the server, after sending it the proxy's own reply. */
+function tunnel(client, port, proxyReply, host = "127.0.0.1") {
   const upstream = net.connect(port, host, () => {
-    client.write(greeting);
+    client.write(proxyReply);
     client.pipe(upstream).pipe(client);
   });
   upstream.on("error", () => client.destroy());
   client.on("close", () => upstream.destroy());
 }
 
-/** An HTTP proxy that takes every host for `upstream`, and tells `onUse` the host that was asked for. */
+/** An HTTP proxy that sends every request to `upstream`, and calls `onUse` with the host that was asked for. */
 export function httpProxy(workspace, onUse, { tls, login, upstream = "127.0.0.1" } = {}) {
   const server = createServer(tls, (request, response) => {
     const { host, port, pathname, search } = new URL(request.url);
@@ -72,12 +75,12 @@ export function httpProxy(workspace, onUse, { tls, login, upstream = "127.0.0.1"
     if (login && request.headers["proxy-authorization"] !== `Basic ${btoa(login)}`)
       return client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
     onUse(request.url);
-    splice(client, Number(request.url.split(":").at(-1)), "HTTP/1.1 200 OK\r\n\r\n", upstream);
+    tunnel(client, Number(request.url.split(":").at(-1)), "HTTP/1.1 200 OK\r\n\r\n", upstream);
   });
   return listen(workspace, server);
 }
 
-/** The same in SOCKS 5, for hosts given by name. */
+/** A SOCKS 5 proxy that sends every connection to loopback, and calls `onUse` with the host name that was asked for. */
 export function socksProxy(workspace, onUse) {
   const server = net.createServer((client) => {
     client.once("data", () => {
@@ -85,7 +88,7 @@ export function socksProxy(workspace, onUse) {
       client.once("data", (request) => {
         const port = request.readUInt16BE(request.length - 2);
         onUse(`${request.subarray(5, -2)}:${port}`);
-        splice(client, port, Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+        tunnel(client, port, Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
       });
     });
   });

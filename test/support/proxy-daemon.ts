@@ -1,4 +1,5 @@
-// An HTTP proxy to run on a full cluster's own network, which the test process cannot join. Prints its address.
+// Starts an HTTP proxy and prints its address. It is a program of its own because it has to run on a full cluster's
+// network, which the test process cannot join.
 import { ADVERTISED_ADDRESS } from "../cluster/control-plane.ts";
 import { httpProxy } from "./middlemen.ts";
 

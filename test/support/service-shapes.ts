@@ -14,18 +14,17 @@ const TYPES = {
 const POLICIES = [undefined, "SingleStack", "PreferDualStack", "RequireDualStack"];
 const SHAPES = Object.values(TYPES).flatMap((spec) => POLICIES.map((ipFamilyPolicy) => ({ ...spec, ipFamilyPolicy })));
 
-/** Each type under each policy, before and after. */
+/** Every change from one combination of type and IP family policy to another, as [before, after]. */
 export const ALL_PAIRS = SHAPES.flatMap((before) => SHAPES.map((after) => [before, after]));
 
+/** Picks one of the values a third of the time, and otherwise nothing. */
 const sometimes = (...values) => fc.constantFrom(...Array(values.length * 2).fill(undefined), ...values);
 
 /** Specs that also name families, IPs, node ports and load balancer fields. The nth pair has addresses of its own. */
 function detailed(n) {
-  const [v4, otherV4, v6] = [
-    `10.96.0.${2 + (n % 250)}`,
-    `10.96.1.${n % 250}`,
-    `fd00:96::${(2 + (n % 250)).toString(16)}`,
-  ];
+  const v4 = `10.96.0.${2 + (n % 250)}`;
+  const otherV4 = `10.96.1.${n % 250}`;
+  const v6 = `fd00:96::${(2 + (n % 250)).toString(16)}`;
   const nodePort = 30_000 + (n % 40) * 2;
   const addresses = sometimes(
     { clusterIP: v4 },

@@ -1,13 +1,17 @@
 import { Unavailable } from "../cluster/tools.ts";
+import { startAuditedControlPlane } from "./audit.ts";
+
+const START_TIMEOUT_MS = 900_000;
+const STOP_TIMEOUT_MS = 120_000;
 
 /**
- * Starts something real for the length of a suite. Where this machine cannot, the suite is skipped with the reason,
- * unless REQUIRE_CLUSTERS is set.
+ * Starts something real before a suite, and calls its `stop` afterwards. If this machine cannot start it, the suite is
+ * skipped with the reason, or fails if REQUIRE_CLUSTERS is set.
  */
 export function useReal(start) {
   let started;
   before(async function () {
-    this.timeout(900_000);
+    this.timeout(START_TIMEOUT_MS);
     try {
       started = await start();
     } catch (error) {
@@ -17,7 +21,30 @@ export function useReal(start) {
     }
   });
   after(async function () {
-    this.timeout(120_000);
+    this.timeout(STOP_TIMEOUT_MS);
     await started?.stop?.();
   });
 }
+
+const sharedPlanesByRelease = new Map();
+
+/**
+ * Calls `receive` before a suite with the shared control plane of a release, which starts on first use and keeps an
+ * audit log. The objects that the suite creates are deleted after it. A suite that needs flags of its own, or that
+ * damages the cluster, has to start a control plane of its own with `useReal`.
+ */
+export function useSharedControlPlane(release, receive) {
+  useReal(async () => {
+    if (!sharedPlanesByRelease.has(release))
+      sharedPlanesByRelease.set(release, await startAuditedControlPlane({ release }));
+    const plane = sharedPlanesByRelease.get(release);
+    receive(plane);
+    return { stop: () => plane.api.deleteObjectsOfTests() };
+  });
+}
+
+// A hook outside any suite is a root hook, which mocha runs once, after the last file.
+after("stop the shared control planes", async function () {
+  this.timeout(STOP_TIMEOUT_MS);
+  await Promise.all([...sharedPlanesByRelease.values()].map((plane) => plane.stop()));
+});

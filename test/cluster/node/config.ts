@@ -14,7 +14,7 @@ grpc.address = ${path("containerd.sock")}
 
 [${cri}]
 sandbox_image = "${IMAGE}"
-# Lowering the score takes CAP_SYS_RESOURCE, which CI machines often lack.
+# Lowering a process's OOM score takes CAP_SYS_RESOURCE, which CI machines often lack.
 restrict_oom_score_adj = true
 disable_apparmor = true
 disable_hugetlb_controller = true

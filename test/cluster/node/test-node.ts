@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ADVERTISED_ADDRESS, type ControlPlane } from "./control-plane.ts";
-import { cniConfig, containerdConfig, kubeletConfig } from "./node-config.ts";
-import { type Daemon, must, run, waitFor } from "./processes.ts";
+import { ADVERTISED_ADDRESS, type ControlPlane } from "../control-plane.ts";
+import { cniConfig, containerdConfig, kubeletConfig } from "./config.ts";
+import { type Daemon, must, run, waitFor } from "../processes.ts";
 import { createSandbox, type Sandbox, shell } from "./sandbox.ts";
-import { tool } from "./tools.ts";
+import { tool } from "../tools.ts";
 
 export interface NodeOptions {
   readonly name: string;
-  /** The machine has 192.0.2.NUMBER and 2001:db8::NUMBER. */
+  /** The node's addresses are 192.0.2.NUMBER and 2001:db8::NUMBER. */
   readonly number: number;
-  /** The families that the CNI returns, in order. Empty for a node without CNI. */
+  /** The families that the CNI returns, in order. Leave it empty for a node without a CNI. */
   readonly cni: readonly ("IPv4" | "IPv6")[];
   readonly kubeletFlags?: readonly string[];
 }
@@ -107,7 +107,7 @@ export class TestNode {
     writeFileSync(join(this.directory, "cni", "10-test.conflist"), JSON.stringify(cniConfig(this.directory, subnets)));
   }
 
-  /** Containers keep running, and nothing corrects a falsified status. */
+  /** The containers keep running, and a test can then falsify a status without the kubelet correcting it. */
   async stopKubelet(): Promise<void> {
     await this.#kubelet?.stop();
     this.#kubelet = undefined;
@@ -117,6 +117,8 @@ export class TestNode {
     await this.stopKubelet();
     const path = (name: string): string => join(this.directory, name);
     this.#kubelet = this.#plane.workspace.start(`${this.name}-kubelet`, this.#sandbox.enter, [
+      // When a test changes the node's address, the kubelet would take 45 s to notice that its connection is dead.
+      ...["env", "HTTP2_READ_IDLE_TIMEOUT_SECONDS=2", "HTTP2_PING_TIMEOUT_SECONDS=8"],
       path("kubelet-program"),
       `--config=${path("kubelet.json")}`,
       `--kubeconfig=${this.#plane.kubeconfig}`,
@@ -130,7 +132,7 @@ export class TestNode {
   }
 }
 
-/** The one thing that a sandbox does not take with it: runc's cgroups are the host's. */
+/** runc creates its cgroups on the host, so they remain after the sandbox has gone. */
 async function removeCgroups(directory: string): Promise<void> {
   const tasks = join(directory, "state", "io.containerd.runtime.v2.task", "k8s.io");
   const containers = existsSync(tasks) ? readdirSync(tasks) : [];
@@ -139,7 +141,7 @@ async function removeCgroups(directory: string): Promise<void> {
   for (const parent of parents) {
     for (const container of containers)
       await waitFor(`cgroup ${container} to empty`, () => tryRemove(join(parent, container)), 10);
-    tryRemove(parent); // It stays while another node uses it.
+    tryRemove(parent); // This fails, harmlessly, while another node still uses it.
   }
 }
 

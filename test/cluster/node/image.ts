@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { must } from "./processes.ts";
+import { must } from "../processes.ts";
 
-/** The one image there is. It serves as the sandbox and as every workload, and sleeps unless told otherwise. */
+/** The cluster's only image. It serves as the pod sandbox and as every workload, and sleeps unless given a command. */
 export const IMAGE = "localhost/busybox:1";
 export const BUSYBOX = "/bin/busybox";
 

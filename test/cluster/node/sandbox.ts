@@ -1,16 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { must, SYSTEM_PATH } from "./processes.ts";
-import { onPath, Unavailable } from "./tools.ts";
-import type { Workspace } from "./workspace.ts";
+import { must, SYSTEM_PATH } from "../processes.ts";
+import { onPath, Unavailable } from "../tools.ts";
+import type { Workspace } from "../workspace.ts";
 
-/** A machine of its own: network, mounts and processes. They all go when its first process does. */
+/** Network, mount and process namespaces that stand in for a machine. They end when their first process exits. */
 export interface Sandbox {
-  /** That first process, as the host sees it. */
+  /** The id that the first process has on the host. */
   readonly pid: string;
-  /** Command prefixes that join all of it, or only its network. */
+  /** The command prefix that joins all three namespaces. */
   readonly enter: readonly string[];
+  /** The command prefix that joins only the network. */
   readonly enterNetwork: readonly string[];
 }
 
@@ -34,7 +35,7 @@ export async function createSandbox(workspace: Workspace): Promise<Sandbox> {
     text(holder.stderr).then((reason) => new Unavailable(`cannot create namespaces: ${reason}`)),
   ]);
   if (pid instanceof Unavailable) throw pid;
-  // By its full path, as some tests run kubectl with next to nothing on PATH.
+  // nsenter is named by its full path, because some tests run kubectl with next to nothing on PATH.
   const nsenter = [onPath("nsenter", SYSTEM_PATH) ?? "nsenter", "--target", pid];
   return { pid, enter: [...nsenter, ...namespaces], enterNetwork: [...nsenter, "--net"] };
 }
