@@ -1,0 +1,64 @@
+import type { CoreV1Event, EventsV1Event } from "@kubernetes/client-node";
+import { formatTime, latest } from "../../util/time.ts";
+import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
+import { type ObjectOf, resource } from "../resource.ts";
+import { fieldsOf } from "../shapes/api-type.ts";
+import { savedAs } from "../shapes/modifiers.ts";
+import { text, time } from "../shapes/scalars.ts";
+import { object } from "../shapes/structures.ts";
+
+/** A CNI's error can quote its configuration: as JSON, which may be quoted again, or as `name=value`. */
+const CREDENTIAL = /((?:password|secret|token|key)\\*":\s?\\*")[^"\\]+|((?:password|secret|token)=)[^\s;,&"]+/gi;
+
+const reference = object({ kind: text, namespace: text, name: text, uid: text });
+
+/** The core group and events.k8s.io serve the same events under different field names, and files can hold either. */
+const fields = object({
+  metadata: briefMetadata,
+  involvedObject: reference,
+  regarding: reference,
+  reason: text,
+  message: text,
+  note: text,
+  eventTime: time,
+  firstTimestamp: time,
+  lastTimestamp: time,
+  deprecatedLastTimestamp: time,
+  series: object({ lastObservedTime: time }),
+});
+
+export type Event = ObjectOf<typeof Event>;
+export const Event = resource({
+  group: "",
+  otherGroups: ["events.k8s.io"],
+  versions: ["v1"],
+  kind: "Event",
+  apiName: "events",
+  isNamespaced: true,
+  singular: "event",
+  plural: "events",
+  // The message can hold a credential, so all but the metadata is saved from the slim event, where that is hidden.
+  shape: savedAs(fieldsOf<CoreV1Event & EventsV1Event>()(fields), object({ metadata: briefMetadata }).save),
+
+  slim(event) {
+    const { metadata, eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series } = event;
+    const times = [eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series.lastObservedTime];
+    return {
+      kind: "Event",
+      ...identity(metadata),
+      namespace: namespaceOf(metadata),
+      about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
+      reason: event.reason ?? "",
+      message: (event.message ?? event.note ?? "").replace(CREDENTIAL, "$1$2(hidden)"),
+      lastSeen: latest(...times) ?? metadata.creationTimestamp,
+    };
+  },
+
+  amendSaved: (saved, { about, reason, message, lastSeen }) => ({
+    ...saved,
+    involvedObject: about,
+    reason,
+    message,
+    lastTimestamp: lastSeen === undefined ? undefined : formatTime(lastSeen),
+  }),
+});

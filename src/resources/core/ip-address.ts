@@ -1,0 +1,43 @@
+import type { V1IPAddress } from "@kubernetes/client-node";
+import { toAddress } from "../../address/ip.ts";
+import { identity, metadata } from "../metadata.ts";
+import { type ObjectOf, resource } from "../resource.ts";
+import { fieldsOf } from "../shapes/api-type.ts";
+import { text } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
+import { object } from "../shapes/structures.ts";
+
+const parentRef = object({ group: text, resource: text, namespace: text, name: text });
+
+/** The object that an address is allocated to. */
+interface Parent {
+  /** Such as `services` or `gateways.example.com`. */
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export type IPAddress = ObjectOf<typeof IPAddress>;
+export const IPAddress = resource({
+  group: "networking.k8s.io",
+  versions: ["v1", "v1beta1", "v1alpha1"],
+  kind: "IPAddress",
+  apiName: "ipaddresses",
+  isNamespaced: false,
+  isNamedWithoutGroup: true,
+  singular: "IPAddress",
+  plural: "IPAddresses",
+  shape: fieldsOf<V1IPAddress>()(object({ metadata: metadata(), spec: object({ parentRef }) })),
+
+  slim: ({ metadata, spec }) => ({
+    kind: "IPAddress",
+    ...identity(metadata),
+    address: toAddress(metadata.name),
+    isFromServiceAllocator: metadata.labels["ipaddress.kubernetes.io/managed-by"] === "ipallocator.k8s.io",
+    parent: toParent(spec.parentRef),
+  }),
+});
+
+function toParent({ group, resource = "", namespace, name }: Value<typeof parentRef>): Parent | undefined {
+  return name === undefined ? undefined : { resource: group ? `${resource}.${group}` : resource, namespace, name };
+}

@@ -1,0 +1,64 @@
+import { flagValues } from "../command-line.ts";
+import type { Metadata } from "../metadata.ts";
+import { requiredText, text } from "../shapes/scalars.ts";
+import { isRecord, parse } from "../shapes/shape.ts";
+import { list, object } from "../shapes/structures.ts";
+
+/** A program of the control plane, or kube-proxy, as its pod shows it. */
+export interface Component {
+  readonly name: string;
+  readonly imageTag?: string;
+  /** The values of the flags in use, by their names without the dashes. */
+  readonly flags: Readonly<Partial<Record<string, string>>>;
+}
+
+/** The flags that rules use. The rest of a command line can hold credentials, and is never kept. */
+const FLAGS_IN_USE = new Map([
+  ["kube-apiserver", ["service-cluster-ip-range"]],
+  [
+    "kube-controller-manager",
+    ["service-cluster-ip-range", "cluster-cidr", "allocate-node-cidrs", "cidr-allocator-type"],
+  ],
+  ["kube-proxy", ["proxy-mode"]],
+]);
+
+/** The fields that are left unchecked on all other pods. */
+const commandLines = object({
+  spec: object({
+    containers: list(object({ name: text, image: text, command: list(requiredText), args: list(requiredText) })),
+  }),
+});
+
+export function componentOf({ namespace, labels }: Metadata<never>, spec: object): Component | undefined {
+  if (namespace !== "kube-system") return undefined;
+  const name = [labels.component, labels["k8s-app"]].find((label) => FLAGS_IN_USE.has(label ?? ""));
+  if (name === undefined) return undefined;
+  const { containers } = parse(commandLines, { spec }).spec;
+  const main = containers.find((candidate) => candidate.name === name) ?? containers[0];
+  const words = [...(main?.command ?? []), ...(main?.args ?? [])].flatMap(splitShellScript);
+  const flags = FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, `--${flag}`)] as const);
+  const imageWithoutDigest = main?.image?.split("@")[0] ?? "";
+  const imageTag = /:([^:/]+)$/.exec(imageWithoutDigest)?.[1];
+  return { name, imageTag, flags: Object.fromEntries(flags ?? []) };
+}
+
+/** A flag that is followed by another flag, or by nothing, is a switch that is turned on. */
+function lastValue(words: readonly string[], flag: string): string | undefined {
+  const value = flagValues([...words, "--"], flag).at(-1);
+  return value?.startsWith("-") ? "true" : value;
+}
+
+/** Some installers wrap the whole command line in `sh -c`. */
+function splitShellScript(word: string): string[] {
+  return /\s--/.test(word) ? word.replace(/["'\\]/g, "").split(/[\s;&|]+/) : [word];
+}
+
+/** Gives the containers of a saved pod an image and a command line that hold only what was read of the real ones. */
+export function withComponentFlags(savedPod: Record<string, unknown>, { name, imageTag, flags }: Component): object {
+  const { spec } = savedPod;
+  if (!isRecord(spec) || !Array.isArray(spec.containers)) return savedPod;
+  const image = imageTag === undefined ? name : `${name}:${imageTag}`;
+  const words = Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+  const containers = spec.containers.map((each: object) => ({ ...each, image, command: [name, ...words] }));
+  return { ...savedPod, spec: { ...spec, containers } };
+}

@@ -1,0 +1,132 @@
+import { notSaved, savedAs, unchecked } from "../shapes/modifiers.ts";
+import { flag, number, text } from "../shapes/scalars.ts";
+import { isRecord, type Shape, type Value } from "../shapes/shape.ts";
+import { list, message, object } from "../shapes/structures.ts";
+import { sharedValues } from "../shared-values.ts";
+
+/** The fields of a pod's status that the Downward API can put into a variable. */
+export const ADDRESS_FIELDS = ["status.podIP", "status.podIPs", "status.hostIP", "status.hostIPs"] as const;
+export type AddressField = (typeof ADDRESS_FIELDS)[number];
+
+export interface AddressVariable {
+  readonly name: string;
+  readonly field: AddressField;
+}
+
+export interface NamedPort {
+  readonly name: string;
+  readonly protocol: string;
+  readonly number?: number;
+}
+
+export interface Container {
+  readonly name: string;
+  readonly isRunning: boolean;
+  readonly variables: readonly AddressVariable[];
+  /** Whether a volume stands in for the kubelet's /etc/hosts. */
+  readonly mountsHosts: boolean;
+}
+
+/** A pod and a container both have one, with `windowsOptions` under different protobuf numbers. */
+export function securityContext(
+  protobufNumber: number,
+): Shape<{ readonly windowsOptions: { readonly hostProcess: boolean } }> {
+  const shape = message({ windowsOptions: [protobufNumber, message({ hostProcess: [4, flag] })] });
+  return savedAs(shape, (raw) => (shape.read(raw).windowsOptions.hostProcess ? shape.save(raw) : undefined));
+}
+
+// Most of a pod's size is in these two lists, and few entries matter. So the entries are searched rather than checked.
+const variable = message({
+  name: [1, text],
+  valueFrom: [3, message({ fieldRef: [1, message({ fieldPath: [2, text] })] })],
+});
+const env = list(unchecked(variable));
+const volumeMounts = list(unchecked(message({ mountPath: [3, text] })));
+
+/** A command line can hold credentials. Only pod-component.ts looks at one, and saves the few flags that it uses. */
+const commandLine = notSaved(unchecked(list(text)));
+
+export const container = message({
+  name: [1, text],
+  restartPolicy: [24, text],
+  ports: [6, list(message({ name: [1, text], containerPort: [3, number], protocol: [4, text] }))],
+  env: [7, savedAs(env, saveAddressVariables)],
+  volumeMounts: [9, savedAs(volumeMounts, saveHostsMount)],
+  securityContext: [15, securityContext(10)],
+  image: [2, notSaved(unchecked(text))],
+  command: [3, commandLine],
+  args: [4, commandLine],
+});
+type RawContainer = Value<typeof container>;
+
+/** Rules ask only whether it is there. A snapshot of files also keeps the start time, which dates the pod. */
+const runningState = savedAs(unchecked(message({})), object({ startedAt: text }).save);
+
+export const containerStatus = message({ name: [1, text], state: [2, message({ running: [2, runningState] })] });
+
+export function runningNames(statuses: readonly Value<typeof containerStatus>[]): (string | undefined)[] {
+  return statuses.filter(({ state }) => state.running).map(({ name }) => name);
+}
+
+const sharedContainers = sharedValues<readonly Container[]>();
+
+export function slimContainers(
+  all: readonly RawContainer[],
+  running: readonly (string | undefined)[],
+): readonly Container[] {
+  const containers = all.map(({ name = "", env, volumeMounts }) => ({
+    name,
+    isRunning: running.includes(name),
+    variables: addressVariables(env),
+    mountsHosts: volumeMounts.some(coversHostsFile),
+  }));
+  return sharedContainers(JSON.stringify(containers), () => containers);
+}
+
+const sharedPorts = sharedValues<readonly NamedPort[]>();
+
+/** The ports that a Service can target by name. Of the init containers, only sidecars keep running to serve one. */
+export function namedPortsOf(
+  containers: readonly RawContainer[],
+  initContainers: readonly RawContainer[],
+): readonly NamedPort[] {
+  const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
+  const named: NamedPort[] = [];
+  for (const { ports } of [...containers, ...sidecars]) {
+    for (const { name, protocol = "TCP", containerPort } of ports) {
+      if (name) named.push({ name, protocol, number: containerPort });
+    }
+  }
+  const key = named.map(({ name, protocol, number = 0 }) => `${name}\0${protocol}\0${number}`).join("\0");
+  return sharedPorts(key, () => named);
+}
+
+/** Looks only at where each variable comes from, and never at a value. */
+function addressVariables(entries: readonly unknown[]): AddressVariable[] {
+  const variables: AddressVariable[] = [];
+  for (const [index, entry] of entries.entries()) {
+    if (!isRecord(entry) || !isRecord(entry.valueFrom) || !isRecord(entry.valueFrom.fieldRef)) continue;
+    const { name } = entry;
+    const { fieldPath } = entry.valueFrom.fieldRef;
+    const field = ADDRESS_FIELDS.find((each) => each === fieldPath);
+    if (!field || typeof name !== "string") continue;
+    // Of two variables with one name, the container gets the later.
+    const isLast = entries.findLastIndex((other) => isRecord(other) && other.name === name) === index;
+    if (isLast) variables.push({ name, field });
+  }
+  return variables;
+}
+
+function saveAddressVariables(raw: unknown): unknown {
+  const variables = addressVariables(env.read(raw));
+  if (variables.length === 0) return undefined;
+  return variables.map(({ name, field }) => ({ name, valueFrom: { fieldRef: { fieldPath: field } } }));
+}
+
+function coversHostsFile(mount: unknown): boolean {
+  return isRecord(mount) && typeof mount.mountPath === "string" && /^\/etc(\/hosts)?\/?$/.test(mount.mountPath);
+}
+
+function saveHostsMount(raw: unknown): unknown {
+  return volumeMounts.read(raw).some(coversHostsFile) ? [{ name: "hosts", mountPath: "/etc/hosts" }] : undefined;
+}

@@ -1,0 +1,190 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { type Address, toAddress } from "../../address/ip.ts";
+import { latest, type Time } from "../../util/time.ts";
+import { type Condition, conditionFields, findCondition } from "../conditions.ts";
+import { pluralOrSingular } from "../dual-stack.ts";
+import { DOMAIN_ANNOTATION, virtualMachineOf } from "../kubevirt/virtual-machine.ts";
+import { metadata, namespaceOf } from "../metadata.ts";
+import { type ObjectOf, resource } from "../resource.ts";
+import { fieldsOf } from "../shapes/api-type.ts";
+import { flag, text } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
+import { list, message } from "../shapes/structures.ts";
+import { sharedValues } from "../shared-values.ts";
+import { componentOf, withComponentFlags } from "./pod-component.ts";
+import {
+  container,
+  containerStatus,
+  namedPortsOf,
+  runningNames,
+  securityContext,
+  slimContainers,
+} from "./pod-containers.ts";
+
+const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth"] as const;
+const VPC_ANNOTATION = "ovn.kubernetes.io/logical_router";
+const DEFAULT_VPC = "ovn-cluster";
+
+const podMetadata = metadata([
+  "kubernetes.io/config.hash",
+  "kubernetes.io/config.mirror",
+  ...BANDWIDTH_ANNOTATIONS,
+  VPC_ANNOTATION,
+  DOMAIN_ANNOTATION,
+]);
+type PodMetadata = Value<typeof podMetadata>;
+
+const ipList = list(message({ ip: [1, text] }));
+
+const spec = message({
+  nodeName: [10, text],
+  hostNetwork: [11, flag],
+  hostname: [16, text],
+  hostnameOverride: [41, text],
+  os: [36, message({ name: [1, text] })],
+  securityContext: [14, securityContext(8)],
+  containers: [2, list(container)],
+  initContainers: [20, list(container)],
+});
+
+const status = message({
+  phase: [1, text],
+  podIP: [6, text],
+  hostIP: [5, text],
+  podIPs: [12, ipList],
+  hostIPs: [16, ipList],
+  conditions: [2, list(message(conditionFields))],
+  containerStatuses: [8, list(containerStatus)],
+  initContainerStatuses: [10, list(containerStatus)],
+});
+type PodStatus = Value<typeof status>;
+
+export type Pod = ObjectOf<typeof Pod>;
+export const Pod = resource({
+  group: "",
+  versions: ["v1"],
+  kind: "Pod",
+  apiName: "pods",
+  isNamespaced: true,
+  singular: "pod",
+  plural: "pods",
+  shape: fieldsOf<V1Pod>()(message({ metadata: [1, podMetadata], spec: [2, spec], status: [3, status] })),
+
+  slim({ metadata, spec, status }) {
+    const { annotations } = metadata;
+    const podIPs = toAddresses(status.podIPs);
+    const hostIPs = sharedHostIPs(status.hostIPs.map(({ ip }) => ip).join("\0"), () => toAddresses(status.hostIPs));
+    const running = runningNames([...status.containerStatuses, ...status.initContainerStatuses]);
+    const vpc = annotations[VPC_ANNOTATION];
+    // This has to stay one object literal. A spread would make each pod slower to build and larger.
+    return {
+      kind: "Pod",
+      namespace: namespaceOf(metadata),
+      name: metadata.name,
+      uid: metadata.uid,
+      resourceVersion: metadata.resourceVersion,
+      labels: metadata.labels,
+      created: metadata.creationTimestamp,
+      /** `Kind/name` of its workload: the Deployment rather than the ReplicaSet. */
+      owner: workloadOf(metadata),
+      isMirror: annotations["kubernetes.io/config.mirror"] !== undefined,
+      /** The events of a static pod carry this in place of its UID. */
+      configHash: annotations["kubernetes.io/config.hash"],
+      isTerminating: metadata.deletionTimestamp !== undefined,
+      nodeName: spec.nodeName,
+      hostNetwork: spec.hostNetwork,
+      isHostProcess: [spec, ...spec.containers].some((holder) => holder.securityContext.windowsOptions.hostProcess),
+      wantsWindows: spec.os.name === "windows",
+      phase: status.phase,
+      scheduled: scheduledCondition(status),
+      sandbox: sandboxCondition(status),
+      isReady: findCondition(status.conditions, "Ready")?.status === "True",
+      hasRunningContainer: running.length > 0,
+      lastChanged: lastChanged(metadata, status),
+      namedPorts: namedPortsOf(spec.containers, spec.initContainers),
+      bandwidth: bandwidthLimits(metadata),
+      /** The KubeVirt machine that it runs. */
+      virtualMachine: virtualMachineOf(metadata),
+      /** Its Kube-OVN VPC, unless that is the default one. Each VPC has an address space of its own. */
+      vpc: vpc === DEFAULT_VPC ? undefined : vpc,
+      /** Its containers and then its init containers. */
+      containers: slimContainers([...spec.containers, ...spec.initContainers], running),
+      hostname: spec.hostnameOverride ?? spec.hostname,
+      podIP: singularAddress(status.podIP, podIPs),
+      podIPs,
+      hostIP: singularAddress(status.hostIP, hostIPs),
+      hostIPs,
+      /** Set on the pods of the control plane and of kube-proxy. */
+      component: componentOf(metadata, spec),
+    };
+  },
+
+  amendSaved: (saved, { component }) => (component ? withComponentFlags(saved, component) : saved),
+});
+
+const sharedHostIPs = sharedValues<readonly Address[]>();
+
+function toAddresses(entries: Value<typeof ipList>): readonly Address[] {
+  return entries.map(({ ip = "" }) => toAddress(ip));
+}
+
+/** The singular field nearly always repeats the list's first entry, which then need not be parsed or held again. */
+function singularAddress(value: string | undefined, [first]: readonly Address[]): Address | undefined {
+  if (value === undefined) return undefined;
+  return first?.text === value ? first : toAddress(value);
+}
+
+function scheduledCondition({ conditions }: PodStatus): Condition | undefined {
+  const found = findCondition(conditions, "PodScheduled");
+  return found && { status: found.status, since: found.since };
+}
+
+/** Kubernetes 1.25 to 1.27 call this condition PodHasNetwork. */
+function sandboxCondition({ conditions }: PodStatus): (Condition & { readonly type: string }) | undefined {
+  const type = conditions.find((each) => each.type === "PodReadyToStartContainers")?.type ?? "PodHasNetwork";
+  const found = findCondition(conditions, type);
+  return found && { type, status: found.status, since: found.since };
+}
+
+/** The latest of the pod's creation, its conditions' transitions and the start of its deletion. */
+function lastChanged(meta: PodMetadata, { conditions }: PodStatus): Time | undefined {
+  const { creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds = 0 } = meta;
+  const deletionStart = deletionTimestamp && deletionTimestamp - deletionGracePeriodSeconds * 1000;
+  return latest(creationTimestamp, deletionStart, ...conditions.map(({ lastTransitionTime }) => lastTransitionTime));
+}
+
+interface BandwidthLimit {
+  readonly annotation: string;
+  readonly text: string;
+}
+
+function bandwidthLimits({ annotations }: PodMetadata): readonly BandwidthLimit[] {
+  const present = BANDWIDTH_ANNOTATIONS.filter((annotation) => annotations[annotation] !== undefined);
+  return present.map((annotation) => ({ annotation, text: annotations[annotation] ?? "" }));
+}
+
+function workloadOf({ ownerReferences, labels }: PodMetadata): string | undefined {
+  const { kind, name } = ownerReferences.find((owner) => owner.controller) ?? {};
+  // A mirror pod's owner is its node, which says nothing of what it runs.
+  if (kind === undefined || name === undefined || kind === "Node") return undefined;
+  const suffix = `-${labels["pod-template-hash"] ?? ""}`;
+  const isOfDeployment = kind === "ReplicaSet" && name.endsWith(suffix);
+  return isOfDeployment ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
+}
+
+export function podAddresses(pod: Pod): readonly Address[] {
+  return pluralOrSingular(pod.podIPs, pod.podIP);
+}
+
+export function podHostAddresses(pod: Pod): readonly Address[] {
+  return pluralOrSingular(pod.hostIPs, pod.hostIP);
+}
+
+/** The name under which the kubelet lists a pod in its /etc/hosts. */
+export function hostnameOf({ hostname, name }: Pod): string {
+  return (hostname ?? name).slice(0, 63).replace(/[-.]+$/, "");
+}
+
+export function isFinished(pod: Pod): boolean {
+  return pod.phase === "Succeeded" || pod.phase === "Failed";
+}

@@ -1,0 +1,102 @@
+import type { V1Service } from "@kubernetes/client-node";
+import { type Address, toAddress } from "../../address/ip.ts";
+import { unique } from "../../util/collections.ts";
+import { pluralOrSingular } from "../dual-stack.ts";
+import { identity, metadata, namespaceOf } from "../metadata.ts";
+import { type ObjectOf, resource } from "../resource.ts";
+import { fieldsOf } from "../shapes/api-type.ts";
+import { optional } from "../shapes/modifiers.ts";
+import { flag, looseText, number, requiredText, text, textOrNumber, writtenFlag } from "../shapes/scalars.ts";
+import { list, object, stringMap } from "../shapes/structures.ts";
+
+const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
+
+/** For a field whose empty value the apiserver treats differently from an absent one. */
+const textOrEmpty = optional(requiredText);
+
+export const portFields = { name: looseText, port: number, protocol: text, targetPort: textOrNumber, nodePort: number };
+
+/** Rules and `preflight` both read the spec through these fields, so a snapshot keeps all that either one uses. */
+export const specFields = {
+  type: text,
+  clusterIP: text,
+  clusterIPs: list(requiredText),
+  ipFamilies: list(requiredText),
+  ipFamilyPolicy: textOrEmpty,
+  externalIPs: list(requiredText),
+  externalName: text,
+  publishNotReadyAddresses: flag,
+  healthCheckNodePort: number,
+  externalTrafficPolicy: text,
+  allocateLoadBalancerNodePorts: writtenFlag,
+  loadBalancerClass: textOrEmpty,
+  loadBalancerIP: text,
+  loadBalancerSourceRanges: list(requiredText),
+  selector: stringMap,
+  ports: list(object(portFields)),
+};
+
+export interface ServicePort {
+  readonly port?: number;
+  readonly protocol: string;
+  /** Set if `targetPort` is a name rather than a number. */
+  readonly targetName?: string;
+  readonly targetNumber?: number;
+  readonly nodePort?: number;
+}
+
+export type Service = ObjectOf<typeof Service>;
+export const Service = resource({
+  group: "",
+  versions: ["v1"],
+  kind: "Service",
+  apiName: "services",
+  isNamespaced: true,
+  singular: "Service",
+  plural: "Services",
+  shape: fieldsOf<V1Service>()(
+    object({
+      metadata: metadata([TOLERATE_UNREADY_ANNOTATION]),
+      spec: object(specFields),
+      status: object({ loadBalancer: object({ ingress: list(object({ ip: text })) }) }),
+    }),
+  ),
+
+  slim({ metadata, spec, status }) {
+    const nodePorts = [...spec.ports.map(({ nodePort }) => nodePort), spec.healthCheckNodePort];
+    return {
+      kind: "Service",
+      ...identity(metadata),
+      namespace: namespaceOf(metadata),
+      labels: metadata.labels,
+      type: spec.type ?? "ClusterIP",
+      isTerminating: metadata.deletionTimestamp !== undefined,
+      /** Undefined where it is empty. */
+      selector: Object.keys(spec.selector).length > 0 ? spec.selector : undefined,
+      publishesNotReady: spec.publishNotReadyAddresses,
+      /** Older Endpoints controllers let an annotation override `publishNotReadyAddresses`. */
+      hasUnreadyAnnotation: metadata.annotations[TOLERATE_UNREADY_ANNOTATION] !== undefined,
+      ports: spec.ports.map(({ port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
+        port,
+        protocol,
+        targetName: typeof targetPort === "string" && /\D/.test(targetPort) ? targetPort : undefined,
+        targetNumber: Number(targetPort) || undefined,
+        nodePort,
+      })),
+      /** These include the health check's port, which comes from the same pool. */
+      nodePorts: unique(nodePorts).filter((port) => port !== undefined),
+      externalIPs: spec.externalIPs.map(toAddress),
+      /** The IPs of its load balancer. */
+      ingressIPs: status.loadBalancer.ingress.flatMap(({ ip }) => (ip === undefined ? [] : toAddress(ip))),
+      externalName: spec.externalName,
+      clusterIP: spec.clusterIP === undefined ? undefined : toAddress(spec.clusterIP),
+      clusterIPs: spec.clusterIPs.map(toAddress),
+      ipFamilies: spec.ipFamilies,
+      ipFamilyPolicy: spec.ipFamilyPolicy || undefined,
+    };
+  },
+});
+
+export function serviceAddresses(service: Service): readonly Address[] {
+  return pluralOrSingular(service.clusterIPs, service.clusterIP);
+}

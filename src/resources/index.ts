@@ -1,0 +1,69 @@
+import { ConfigMap } from "./core/config-map.ts";
+import { EndpointSlice } from "./core/endpoint-slice.ts";
+import { Endpoints } from "./core/endpoints.ts";
+import { Event } from "./core/event.ts";
+import { IPAddress } from "./core/ip-address.ts";
+import { Node } from "./core/node.ts";
+import { Pod } from "./core/pod.ts";
+import { ServiceCIDR } from "./core/service-cidr.ts";
+import { Service } from "./core/service.ts";
+import { Network } from "./openshift/network.ts";
+import { kindKey, type KindRef } from "./reference.ts";
+import type { Resource } from "./resource.ts";
+
+/** Every kind that the plugin reads, in the order in which a snapshot lists them. */
+export const RESOURCES: readonly Resource[] = [
+  Pod,
+  Node,
+  Service,
+  ConfigMap,
+  Event,
+  Network,
+  EndpointSlice,
+  IPAddress,
+  ServiceCIDR,
+  Endpoints,
+];
+
+/** The kinds that have a command of their own. */
+export const INSPECTED_RESOURCES: readonly Resource[] = [Pod, Node, Service];
+
+/** The resource of an object, or of a reference that the plugin made itself. */
+export function resourceOf(ref: KindRef): Resource {
+  const found = resourceWithKey(kindKey(ref));
+  if (!found) throw new Error(`${kindKey(ref)} is not in the list of resources`);
+  return found;
+}
+
+/** Undefined for a kind that only a later release knows. */
+export function resourceWithKey(key: string): Resource | undefined {
+  return RESOURCES.find((each) => each.key === key);
+}
+
+/**
+ * The resource of an object in a file. Other groups have kinds named Service, Node and IPAddress too, so the group has
+ * to match. Where the file gives no group, the kind is enough unless several resources share it.
+ */
+export function resourceOfType(
+  kind: string,
+  group: string | undefined,
+  among: readonly Resource[] = RESOURCES,
+): Resource | undefined {
+  return inGroup(
+    group,
+    among.filter((each) => each.kind === kind),
+  );
+}
+
+/** The same for a name such as `pods`, by which dumps name their files. */
+export function resourceOfAPIName(apiName: string | undefined, group: string | undefined): Resource | undefined {
+  return inGroup(
+    group,
+    RESOURCES.filter((each) => each.apiName === apiName),
+  );
+}
+
+function inGroup(group: string | undefined, candidates: readonly Resource[]): Resource | undefined {
+  if (group === undefined) return candidates.length === 1 ? candidates[0] : undefined;
+  return candidates.find((each) => each.group === group || each.otherGroups?.includes(group));
+}

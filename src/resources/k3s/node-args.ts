@@ -1,0 +1,46 @@
+import { flagValues } from "../command-line.ts";
+import { json, requiredList } from "../shapes/modifiers.ts";
+import { requiredText } from "../shapes/scalars.ts";
+import { tryParse } from "../shapes/shape.ts";
+
+/** k3s writes its whole command line into this annotation of its node, as a JSON list. */
+export const NODE_ARGS_ANNOTATION = "k3s.io/node-args";
+
+export interface K3sSettings {
+  readonly isServer?: boolean;
+  /** The `node-ip` that k3s is told to pass on to the kubelet. */
+  readonly kubeletNodeIP?: string;
+  /** The `--node-ip` of k3s itself. */
+  readonly nodeIP?: string;
+  readonly clusterCIDR?: string;
+}
+
+const argumentList = json(requiredList(requiredText));
+
+/** Undefined if the annotation is absent or malformed. */
+export function k3sSettings(annotation: unknown): K3sSettings | undefined {
+  const words = annotation === undefined ? undefined : tryParse(argumentList, annotation);
+  if (!words) return undefined;
+  // A flag that lacks its value must not take the next flag for it, as that one could hold a token.
+  const joined = (...spellings: string[]): string | undefined =>
+    flagValues(words, ...spellings)
+      .filter((value) => !value.startsWith("-"))
+      .join(",") || undefined;
+  const passedOn = (through: string, flag: string): string | undefined =>
+    flagValues(flagValues(words, through), flag, `--${flag}`).at(-1);
+  return {
+    isServer: words[0] === "server",
+    clusterCIDR: passedOn("--kube-controller-manager-arg", "cluster-cidr") ?? joined("--cluster-cidr"),
+    kubeletNodeIP: passedOn("--kubelet-arg", "node-ip"),
+    nodeIP: joined("--node-ip", "-i"),
+  };
+}
+
+/** The annotation for a snapshot: a command line that holds these settings and nothing else. */
+export function savedNodeArgs({ isServer, nodeIP, clusterCIDR, kubeletNodeIP }: K3sSettings): string {
+  const words = [isServer ? "server" : "agent"];
+  if (nodeIP) words.push("--node-ip", nodeIP);
+  if (clusterCIDR) words.push("--cluster-cidr", clusterCIDR);
+  if (kubeletNodeIP) words.push("--kubelet-arg", `node-ip=${kubeletNodeIP}`);
+  return JSON.stringify(words);
+}

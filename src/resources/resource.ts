@@ -1,0 +1,112 @@
+import type { Time } from "../util/time.ts";
+import { quoted } from "../util/words.ts";
+import { kindKey, type KindRef, type Named } from "./reference.ts";
+import { isRecord, parse, type Shape, ShapeError } from "./shapes/shape.ts";
+import type { Labels } from "./shapes/structures.ts";
+import type { FieldType } from "./shapes/wire.ts";
+
+/** What every object has once it is cut down to the fields in use. */
+export interface SlimObject extends KindRef, Named {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly created?: Time;
+  readonly labels?: Labels;
+  /** `Kind/name` of the workload that it belongs to. */
+  readonly owner?: string;
+}
+
+interface ResourceNames {
+  /** The API group. It is empty for the core group. */
+  readonly group: string;
+  /** Other groups that serve the same objects. */
+  readonly otherGroups?: readonly string[];
+  /** The versions that have the fields in use, newest first. */
+  readonly versions: readonly string[];
+  readonly kind: string;
+  /** Its name in URLs and roles, such as `endpointslices`. */
+  readonly apiName: string;
+  readonly isNamespaced: boolean;
+  /** What messages call one of them, and several. */
+  readonly singular: string;
+  readonly plural: string;
+  /** Set if it only stands in for another kind, so that damaged objects of this kind never stop a run. */
+  readonly isFallback?: true;
+}
+
+interface ResourceDeclaration<Kind extends string, Raw, T> extends ResourceNames {
+  readonly kind: Kind;
+  /**
+   * Reports name an object by kind and group, unless it is of the core group or this is set. It is set for the kinds
+   * that scripts and baselines already know without a group.
+   */
+  readonly isNamedWithoutGroup?: true;
+  /** The fields in use. If this is a `message`, a live run asks for protobuf. */
+  readonly shape: Shape<Raw>;
+  /** Turns those fields into the object that rules see. */
+  readonly slim: (fields: Raw) => T;
+  /** Adds to what the shape has saved, where a snapshot keeps a harmless rewrite of fields that can hold secrets. */
+  readonly amendSaved?: (saved: Record<string, unknown>, object: NoInfer<T>) => object;
+}
+
+/** One type of API object, known by its group and kind. */
+export interface Resource<T extends SlimObject = SlimObject> extends ResourceNames {
+  /** The newest version, as an object states it, such as `discovery.k8s.io/v1`. */
+  readonly apiVersion: string;
+  /** How reports refer to this kind. */
+  readonly ref: KindRef;
+  /** The same as one word, which no other resource has. */
+  readonly key: string;
+  /** Set if it can be read from protobuf, which costs the server and the plugin a fraction of JSON's time. */
+  readonly protobuf?: FieldType;
+  /** Checks an API object and cuts it down to the fields in use. Live and file input both enter here. */
+  decode(raw: unknown): T;
+  /** The API object as a snapshot keeps it. `object` is what `raw` was decoded to. */
+  save(raw: unknown, object: T): object;
+}
+
+/** The type of a resource's objects. */
+export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
+
+export function resource<const Kind extends string, Raw, T extends SlimObject & { readonly kind: Kind }>(
+  declaration: ResourceDeclaration<Kind, Raw, T>,
+): Resource<Readonly<T>> {
+  const { shape, slim, amendSaved, isNamedWithoutGroup, ...names } = declaration;
+  const { group, kind, versions } = names;
+  const ref: KindRef = group === "" || isNamedWithoutGroup ? { kind } : { kind, group };
+  const apiVersion = [group, versions[0]].filter(Boolean).join("/");
+  return {
+    ...names,
+    apiVersion,
+    ref,
+    key: kindKey(ref),
+    protobuf: shape.wire,
+    decode(raw) {
+      try {
+        const object = slim(parse(shape, raw));
+        return ref.group === undefined ? object : { ...object, group };
+      } catch (error) {
+        throw error instanceof ShapeError ? new ShapeError(`in ${describeRaw(kind, raw)}, ${error.message}`) : error;
+      }
+    },
+    save(raw, object) {
+      const saved = shape.save(raw) as Record<string, unknown>;
+      return { apiVersion, kind, ...(amendSaved ? amendSaved(saved, object) : saved) };
+    },
+  };
+}
+
+/** Names an object that could not be decoded, as far as its metadata allows. */
+function describeRaw(kind: string, raw: unknown): string {
+  const { namespace, name } = isRecord(raw) && isRecord(raw.metadata) ? raw.metadata : {};
+  if (typeof name !== "string") return `a ${kind}`;
+  return `${kind} ${quoted(typeof namespace === "string" ? `${namespace}/${name}` : name)}`;
+}
+
+export function isOfResource<T extends SlimObject>(object: SlimObject, { ref }: Resource<T>): object is T {
+  return object.kind === ref.kind && object.group === ref.group;
+}
+
+/** "1 pod", "3 Services". */
+export function countOf(count: number, { singular, plural }: Resource): string {
+  return `${count} ${count === 1 ? singular : plural}`;
+}
