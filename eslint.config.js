@@ -3,8 +3,23 @@ import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 // Data flows one way: a folder imports only from the ones before it.
-const layers = ["address", "util", "model", "replay", "facts", "rules", "inspect", "queries", "sources", "output", "cli"];
-const allowedImports = (layer) => (layer === "sources" ? ["address", "util", "model"] : layers.slice(0, layers.indexOf(layer)));
+const layers = [
+  "address",
+  "util",
+  "resources",
+  "model",
+  "replay",
+  "facts",
+  "inputs",
+  "rules",
+  "inspect",
+  "queries",
+  "sources",
+  "output",
+  "cli",
+];
+const allowedImports = (layer) =>
+  layer === "sources" ? ["address", "util", "resources", "model"] : layers.slice(0, layers.indexOf(layer));
 const pureLayers = layers.slice(0, layers.indexOf("sources"));
 
 function layerRules(layer) {

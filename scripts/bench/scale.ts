@@ -5,7 +5,7 @@ import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { protobufList } from "../../src/sources/live/protobuf-envelope.ts";
-import { message } from "../../src/sources/protobuf/wire.ts";
+import { message } from "../../src/resources/shapes/wire.ts";
 import { ControlPlane } from "../../test/cluster/control-plane.ts";
 import { largeCluster, PODS_PER_NODE, SERVICES_PER_NODE } from "./large-cluster.ts";
 import { compare, type Contender, measure, timed } from "./measure.ts";

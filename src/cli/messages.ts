@@ -1,5 +1,6 @@
+import { printable } from "../output/terminal/escape.ts";
+import { paragraph } from "../output/terminal/text.ts";
 import { messageOf, Problem } from "../util/problem.ts";
-import { paragraph, printable } from "../output/terminal/text.ts";
 import type { IO } from "./io.ts";
 
 /** Writes to stderr. A message is wrapped only on a terminal, so that it can be searched for in a log. */

@@ -1,5 +1,4 @@
-import { KINDS } from "../model/kinds.ts";
-import type { InspectedKind } from "../model/objects.ts";
+import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
 import { Problem } from "../util/problem.ts";
 import { type Command, commandNamed, type Operands, spellings } from "./args/command.ts";
@@ -17,7 +16,7 @@ import { reportFlags, runReport } from "./report.ts";
 
 interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "examples"> {
   /** The kinds whose rules it runs. A command for a single kind also takes the names of objects. */
-  readonly kinds: readonly [InspectedKind, ...InspectedKind[]];
+  readonly resources: readonly [Resource, ...Resource[]];
   /** Whether it has --exec. */
   readonly canExec?: boolean;
 }
@@ -26,16 +25,16 @@ export type ReportCommand = Command & Declaration;
 
 /** Declares a command that runs rules and prints a report. Such commands share their flags and what they do. */
 export function reportCommand(declaration: Declaration): ReportCommand {
-  const { name, kinds, canExec } = declaration;
-  const declaredFlags = { ...scopeFlags, ...ruleFlags(kinds), ...(canExec && { exec }), ...reportFlags };
+  const { name, resources, canExec } = declaration;
+  const declaredFlags = { ...scopeFlags, ...ruleFlags(resources), ...(canExec && { exec }), ...reportFlags };
   const command: Command<typeof declaredFlags> & Declaration = {
     ...declaration,
-    operands: kinds.length === 1 ? objectNames(kinds[0], declaration) : undefined,
+    operands: resources.length === 1 ? objectNames(resources[0], declaration) : undefined,
     flags: declaredFlags,
     epilogue: EXIT_CODES_HELP,
     run({ operands, flags }, io) {
       const hasExec = wantsExec({ exec: flags.exec === true, filename: flags.filename });
-      const rules = chooseRules(kinds, flags, hasExec);
+      const rules = chooseRules(resources, flags, hasExec);
       if (rules.length === 0) {
         throw new Problem(
           `--rule and --skip-rule leave "${name}" no rule to run`,
@@ -43,7 +42,7 @@ export function reportCommand(declaration: Declaration): ReportCommand {
         );
       }
       const names = operands.map((operand) => objectName(operand, declaration));
-      const scopeIn = chooseScope(unique(rules.map(({ kind }) => kind)), names, flags);
+      const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), names, flags);
       return runReport({ rules, exec: hasExec, scopeIn }, flags, io);
     },
   };
@@ -56,20 +55,19 @@ function objectName(operand: string, declaration: Declaration): string {
   return checkedName(spellings(declaration).includes(type) ? name : operand);
 }
 
-function objectNames(kind: InspectedKind, declaration: Declaration): Operands {
+function objectNames(resource: Resource, declaration: Declaration): Operands {
   return {
     usage: "[NAME...]",
     max: Infinity,
     async complete(context) {
       // A name would be refused together with -l or -A, so none is offered.
       if (context.hasFlag("selector")) return [];
-      if (KINDS[kind].isNamespaced && context.readFlags({ "all-namespaces": allNamespaces })["all-namespaces"])
-        return [];
+      if (resource.isNamespaced && context.readFlags({ "all-namespaces": allNamespaces })["all-namespaces"]) return [];
 
       const { type } = splitTypeAndName(context.prefix);
       if (type !== undefined && !commandNamed(type, [declaration])) return [];
       const given = context.operands.map((operand) => splitTypeAndName(operand).name);
-      const names = (await namesToComplete(kind, context)).filter((name) => !given.includes(name));
+      const names = (await namesToComplete(resource, context)).filter((name) => !given.includes(name));
       return type === undefined ? names : names.map((name) => `${type}/${name}`);
     },
   };

@@ -1,11 +1,10 @@
 import { inspect } from "../inspect/inspect.ts";
 import type { Scope } from "../inspect/scope.ts";
-import { KINDS } from "../model/kinds.ts";
-import type { InspectedKind } from "../model/objects.ts";
 import type { Report } from "../model/report.ts";
 import { isReadFailure } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
+import { resourceOf } from "../resources/index.ts";
 import type { Rule } from "../rules/rule.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
 import { unique } from "../util/collections.ts";
@@ -66,6 +65,7 @@ export async function runReport(
   const options = {
     rules,
     exec,
+    listsAgreements: format.showsAgreements,
     graceMs: flags.grace,
     asOf: flags["as-of"],
     kubectlFlags: kubectlFlags(flags),
@@ -73,7 +73,7 @@ export async function runReport(
     baseline: baselinePath === undefined ? undefined : readBaseline(baselinePath),
   };
 
-  const report = await withSource(flags, io, (source) =>
+  const { report } = await withSource(flags, io, (source) =>
     inspect(source, { ...options, scope: scopeIn(source.namespace) }),
   );
 
@@ -93,7 +93,7 @@ function pointerToExplain({ inspected, scope: { names, namespace } }: Report, { 
 }
 
 function emptyNotice({ inspected, scope: { namespace, selector } }: Report): string {
-  const kinds = Object.keys(inspected).map((kind) => KINDS[kind as InspectedKind].plural);
+  const kinds = Object.keys(inspected).map((key) => resourceOf({ kind: key }).plural);
   const matching = selector === undefined ? "" : ` that match ${quoted(selector)}`;
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
 }

@@ -1,5 +1,5 @@
 import type { Source } from "../model/source.ts";
-import { decode, type Decoder } from "../sources/decode/index.ts";
+import { decode, type Decoder } from "../resources/decoder.ts";
 import { openFiles } from "../sources/files/index.ts";
 import type { LiveSource } from "../sources/live/index.ts";
 import { connectionOverrides } from "./connection.ts";

@@ -1,11 +1,11 @@
-import { isFinished, type Pod, qualifiedName } from "../model/objects.ts";
 import { parseRelease, type Release } from "../model/release.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { ConfigMap } from "../resources/core/config-map.ts";
+import { isFinished, Pod } from "../resources/core/pod.ts";
+import { qualifiedName } from "../resources/reference.ts";
 import { type Evidenced, oncePerSnapshot } from "./fact.ts";
 
-const componentPods = oncePerSnapshot((cluster) =>
-  cluster.all("Pod").filter((pod) => pod.component && !isFinished(pod)),
-);
+const componentPods = oncePerSnapshot((cluster) => cluster.all(Pod).filter((pod) => pod.component && !isFinished(pod)));
 
 export function podsOfComponent(name: string, cluster: Snapshot): Pod[] {
   return componentPods(cluster).filter((pod) => pod.component?.name === name);
@@ -40,7 +40,7 @@ export interface ProxyMode extends Evidenced {
  * `kernelspace`) are ignored, as they say nothing about the other nodes.
  */
 export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
-  const setting = cluster.get("ConfigMap", "kube-proxy", "kube-system")?.settings.proxyMode;
+  const setting = cluster.get(ConfigMap, "kube-proxy", "kube-system")?.settings.proxyMode;
   const configured: ProxyMode | undefined = setting
     ? { mode: setting, certainty: "inferred", source: `ConfigMap kube-system/kube-proxy has mode ${setting}` }
     : undefined;

@@ -1,8 +1,9 @@
 import { type IP, parsedIPs, texts } from "../address/ip.ts";
-import { indexBy } from "../util/collections.ts";
-import { isIPType, type Node, type Pod, podAddresses } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hostIPs } from "../replay/kubelet/host-ips.ts";
+import { isIPType, Node } from "../resources/core/node.ts";
+import { Pod, podAddresses } from "../resources/core/pod.ts";
+import { indexBy } from "../util/collections.ts";
 import { oncePerSnapshot } from "./fact.ts";
 import { isLivePod, whyNodeIsNotLive } from "./pods/liveness.ts";
 
@@ -11,7 +12,7 @@ function ipsOf(node: Node): string[] {
 }
 
 const nodesByIP = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("Node"), (node) => (node.isVirtual ? [] : ipsOf(node))),
+  indexBy(cluster.all(Node), (node) => (node.isVirtual ? [] : ipsOf(node))),
 );
 
 /** The nodes that list this IP. That includes unreachable nodes, whose addresses may since have been reused. */
@@ -20,7 +21,7 @@ export function nodesListing(ip: IP, cluster: Snapshot): readonly Node[] {
 }
 
 const liveNodesByIP = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("Node"), (node) => (whyNodeIsNotLive(node) ? [] : ipsOf(node))),
+  indexBy(cluster.all(Node), (node) => (whyNodeIsNotLive(node) ? [] : ipsOf(node))),
 );
 
 export function liveNodesHolding(ip: IP, cluster: Snapshot): readonly Node[] {
@@ -28,7 +29,7 @@ export function liveNodesHolding(ip: IP, cluster: Snapshot): readonly Node[] {
 }
 
 const readyNodesByPrimary = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("Node"), (node) =>
+  indexBy(cluster.all(Node), (node) =>
     node.ready?.status === "True" && !node.isVirtual ? texts(hostIPs(node.addresses).slice(0, 1)) : [],
   ),
 );
@@ -42,7 +43,7 @@ function addressKey(ip: IP, vpc: string | undefined): string {
 }
 
 const podsByIP = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("Pod"), (pod) =>
+  indexBy(cluster.all(Pod), (pod) =>
     isLivePod(pod, cluster) ? parsedIPs(podAddresses(pod)).map((ip) => addressKey(ip, pod.vpc)) : [],
   ),
 );

@@ -1,17 +1,34 @@
-import { decidingEvents } from "../facts/pods/events.ts";
-import { KINDS } from "../model/kinds.ts";
-import type { ClusterObject, Kind } from "../model/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { type InputInfo, INPUTS } from "../rules/inputs.ts";
+import type { Coverage } from "../model/source.ts";
+import { Event } from "../resources/core/event.ts";
+import { RESOURCES } from "../resources/index.ts";
+import type { SlimObject } from "../resources/resource.ts";
+import { inputsOf, type Rule } from "../rules/rule.ts";
+import { unique } from "../util/collections.ts";
 
-/** The objects that rules have a use for. Other events and ConfigMaps have no place in a bug report. */
-export function objectsInUse(cluster: Snapshot): ClusterObject[] {
-  const named = Object.values<InputInfo>(INPUTS).flatMap(({ kind, name }) =>
-    name === undefined ? [] : `${kind} ${name}`,
-  );
-  return (Object.keys(KINDS) as Kind[]).flatMap((kind): ClusterObject[] => {
-    if (kind === "Event") return decidingEvents(cluster);
-    const isByName = named.some((entry) => entry.startsWith(`${kind} `));
-    return cluster.all(kind).filter(({ name }) => !isByName || named.includes(`${kind} ${name}`));
+/** The objects that these rules have a use for. Other events and ConfigMaps have no place in a bug report. */
+export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObject[] {
+  const allInputs = [...inputsOf(rules)];
+  return RESOURCES.flatMap((resource) => {
+    const inputs = allInputs.filter((input) => input.resource === resource);
+    const isSubject = rules.some(({ subject }) => subject === resource);
+    if (isSubject || inputs.some(({ keeps }) => !keeps)) return cluster.all(resource);
+    const kept = new Set(inputs.flatMap(({ keeps }) => keeps?.(cluster) ?? []));
+    // Events stay in the order of the objects that they are about, and all else in the order in which it was read.
+    return resource === Event ? [...kept] : cluster.all(resource).filter((object) => kept.has(object));
+  });
+}
+
+/** What a snapshot of these objects may claim to cover. */
+export function coverageOf(cluster: Snapshot, kept: readonly SlimObject[]): Coverage[] {
+  return RESOURCES.map((resource) => {
+    const coverage = cluster.coverageOf(resource);
+    if (!resource.isFallback) return coverage;
+    // Objects of a fallback kind are kept only where they were needed. Elsewhere they must not look deleted.
+    const namespaces = kept
+      .filter((object) => object.kind === resource.kind)
+      .flatMap(({ namespace }) => namespace ?? []);
+    const isWhole = namespaces.length === cluster.all(resource).length;
+    return isWhole ? coverage : { ...coverage, covers: unique(namespaces).sort() };
   });
 }

@@ -1,5 +1,5 @@
 import type { IP } from "../address/ip.ts";
-import type { AddressVariable } from "./objects.ts";
+import type { AddressVariable } from "../resources/core/pod-containers.ts";
 import type { Gap } from "./source.ts";
 
 export interface VariableValue extends AddressVariable {

@@ -1,5 +1,5 @@
+import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import type { Time } from "../util/time.ts";
-import { type InspectedKind, type Kind, objectKey, qualifiedName } from "./objects.ts";
 import type { Gap, Origin, Place } from "./source.ts";
 
 /** Most severe first. */
@@ -12,15 +12,14 @@ export function isAtLeast(severity: Severity, threshold: Severity): boolean {
 
 export const MAX_RELATED = 20;
 
-export interface ObjectRef {
-  readonly kind: Kind;
-  readonly namespace?: string;
-  readonly name: string;
+export interface ObjectRef extends KindRef, Named {
+  /** `Kind/name` of the workload that it belongs to. */
   readonly owner?: string;
 }
 
-export function refTo({ kind, namespace, name }: ObjectRef): ObjectRef {
-  return { kind, ...(namespace !== undefined && { namespace }), name };
+export function refTo(object: ObjectRef): ObjectRef {
+  const { namespace, name } = object;
+  return { ...kindRef(object), ...(namespace !== undefined && { namespace }), name };
 }
 
 export interface Finding {
@@ -42,10 +41,11 @@ export interface Finding {
   readonly accepted?: boolean;
   /** Findings of one rule with the same cause need only one explanation. */
   readonly cause: string;
-  /** Stands in for the remedy and its commands in such an explanation, where they would suit only one object. */
+  /** The remedy to give when several findings are explained together, if `remedy` suits only one object. */
   readonly sharedRemedy?: string;
-  /** The other objects that were compared with this one, and the addresses in question, for a second look. */
-  readonly turnsOn: readonly Place[];
+  /** The other objects that the finding depends on. A live run reads them again to confirm it. */
+  readonly dependsOn: readonly Place[];
+  /** The addresses in question. A second read confirms the finding only if it concerns one of them again. */
   readonly disputed?: readonly string[];
 }
 
@@ -73,7 +73,7 @@ let collator: Intl.Collator | undefined;
 export function compareObjects(a: ObjectRef, b: ObjectRef): number {
   // Loading a collator takes a noticeable while, and a clean run sorts nothing.
   collator ??= new Intl.Collator("en", { numeric: true });
-  return collator.compare(a.kind, b.kind) || collator.compare(qualifiedName(a), qualifiedName(b));
+  return collator.compare(kindKey(a), kindKey(b)) || collator.compare(qualifiedName(a), qualifiedName(b));
 }
 
 export function compareFindings(a: Finding, b: Finding): number {
@@ -83,11 +83,11 @@ export function compareFindings(a: Finding, b: Finding): number {
 export interface Skip extends Gap {
   readonly rule: string;
   /** The objects concerned, if the rule ran on others. */
-  readonly objects?: { readonly kind: Kind; readonly count: number };
+  readonly objects?: KindRef & { readonly count: number };
 }
 
-export interface PassedOver {
-  readonly kind: Kind;
+/** Objects that were left out because their status is not current, such as finished pods. */
+export interface PassedOver extends KindRef {
   readonly reason: string;
   readonly count: number;
 }
@@ -108,18 +108,20 @@ export interface ReportScope {
   readonly selector?: string;
 }
 
+/** Plain data that holds no object of the cluster, so it can be kept after the snapshot is gone. */
 export interface Report {
   readonly origin: Origin;
   readonly scope: ReportScope;
   readonly asOf: Time;
-  readonly inspected: Readonly<Partial<Record<InspectedKind, number>>>;
+  /** The number of objects in scope, by the key of their resource. */
+  readonly inspected: Readonly<Record<string, number>>;
   /** The ids of the rules that were chosen. */
   readonly rules: readonly string[];
   readonly findings: readonly Finding[];
   readonly skipped: readonly Skip[];
   readonly passedOver: readonly PassedOver[];
-  /** What the scope kept from view. */
+  /** What the rules could not see because of the scope, or because the input is incomplete. */
   readonly notes: readonly string[];
-  /** Worked out on demand, as only the wide table shows them. */
-  readonly agreements: () => Agreement[];
+  /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */
+  readonly agreements?: readonly Agreement[];
 }

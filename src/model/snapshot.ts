@@ -1,22 +1,41 @@
-import { KINDS } from "./kinds.ts";
-import { type ClusterObject, type Kind, type ObjectOf, qualifiedName } from "./objects.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
+import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { PodView } from "./pod-view.ts";
-import type { Gap, Listing, Place, Supplied } from "./source.ts";
+import type { Coverage, Gap, Listing, NameLookup, Place, Supplied } from "./source.ts";
 
 interface KindRecord {
-  readonly objects: Map<string, ClusterObject>;
+  readonly objects: Map<string, SlimObject>;
+  /** The namespaces that were read whole. */
   readonly namespaces: Set<string>;
+  /** The objects that were asked for by name. */
+  readonly lookups: Map<string, NameLookup>;
   coversAll: boolean;
+  /** The first read that went wrong. */
   gap?: Gap;
 }
 
-/** The objects that were read, with a record of what was not: an unread kind is not an empty one. */
+const NOTHING_READ: Readonly<KindRecord> = {
+  objects: new Map(),
+  namespaces: new Set(),
+  lookups: new Map(),
+  coversAll: false,
+};
+
+function copyOf(record: KindRecord): KindRecord {
+  const { objects, namespaces, lookups } = record;
+  return { ...record, objects: new Map(objects), namespaces: new Set(namespaces), lookups: new Map(lookups) };
+}
+
+/** The objects that were read, with a record of what was not, because an unread kind is not an empty one. */
 export class Snapshot {
   readonly supplied: Supplied;
-  /** By pod, and only with `--exec`. */
+  /** What `--exec` saw inside each pod, by the pod's qualified name. */
   readonly views?: ReadonlyMap<string, PodView>;
-  readonly #records: Map<Kind, KindRecord>;
-  readonly #coveredNodes: Set<string | undefined>;
+  /** By the key of their resource. */
+  readonly #records: Map<string, KindRecord>;
+  /** The nodes whose pods were all read. */
+  readonly #coveredNodes: Set<string>;
 
   /** Of two objects with one name, the one in the later listing is kept. */
   constructor(
@@ -29,20 +48,11 @@ export class Snapshot {
     this.supplied = supplied;
     this.#records = new Map(earlier ? earlier.#records : []);
     this.#coveredNodes = new Set(earlier ? earlier.#coveredNodes : []);
-    // The kinds that no listing adds to stay shared with the earlier snapshot.
-    for (const kind of new Set(listings.map((listing) => listing.kind))) {
-      const { objects, namespaces, ...rest } = this.#record(kind);
-      this.#records.set(kind, { ...rest, objects: new Map(objects), namespaces: new Set(namespaces) });
+    // Only the kinds that a listing adds to are copied. The others stay shared with the earlier snapshot.
+    for (const { key } of new Set(listings.map((listing) => listing.resource))) {
+      this.#records.set(key, copyOf(this.#record(key)));
     }
-    for (const { kind, objects, covers, coversNode, replaces, gap } of listings) {
-      this.#coveredNodes.add(coversNode);
-      const record = this.#record(kind);
-      if (replaces) forget(record, replaces);
-      for (const object of objects) record.objects.set(qualifiedName(object), object);
-      if (covers === "all") record.coversAll = true;
-      else for (const namespace of covers) record.namespaces.add(namespace);
-      record.gap ??= gap;
-    }
+    for (const listing of listings) this.#add(listing);
   }
 
   with(listings: readonly Listing[]): Snapshot {
@@ -53,48 +63,78 @@ export class Snapshot {
     return new Snapshot([], this.supplied, this, views);
   }
 
-  all<K extends Kind>(kind: K): ObjectOf<K>[] {
-    return [...this.#record(kind).objects.values()] as ObjectOf<K>[];
+  all<T extends SlimObject>({ key }: Resource<T>): T[] {
+    return [...this.#record(key).objects.values()] as T[];
   }
 
-  get<K extends Kind>(kind: K, name: string, namespace?: string): ObjectOf<K> | undefined {
-    return this.#record(kind).objects.get(qualifiedName({ namespace, name })) as ObjectOf<K> | undefined;
+  get<T extends SlimObject>({ key }: Resource<T>, name: string, namespace?: string): T | undefined {
+    return this.#record(key).objects.get(qualifiedName({ namespace, name })) as T | undefined;
   }
 
-  /** Why the kind is unread in that namespace or, given none, everywhere. Undefined if it was read. */
-  gap(kind: Kind, namespace?: string): Gap | undefined {
-    const { coversAll, namespaces, gap } = this.#record(kind);
+  /** The object that a reference names. */
+  find(ref: KindRef & Named): SlimObject | undefined {
+    return this.#record(kindKey(ref)).objects.get(qualifiedName(ref));
+  }
+
+  /** Why the kind is unread in that namespace or, given none, in every namespace. Undefined if it was read. */
+  gap({ key, plural }: Resource, namespace?: string): Gap | undefined {
+    const { coversAll, namespaces, gap } = this.#record(key);
     if (coversAll || (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace))) return undefined;
     const where = namespaces.size > 0 ? " of the namespace concerned" : "";
-    return gap ?? { code: "not-in-input", reason: `the input holds no ${KINDS[kind].plural}${where}` };
+    return gap ?? { code: "not-in-input", reason: `the input holds no ${plural}${where}` };
   }
 
-  coversAllNamespaces(kind: Kind): boolean {
-    return this.#record(kind).coversAll;
+  /** Why one object is not there. Undefined if it is. */
+  gapOfObject(resource: Resource, object: Named): Gap | undefined {
+    const { objects, lookups, gap } = this.#record(resource.key);
+    const name = qualifiedName(object);
+    if (objects.has(name)) return undefined;
+    const what = `${resource.singular} ${name}`;
+    const lookup = lookups.get(name);
+    if (lookup) return lookup.gap ?? { code: "not-applicable", reason: `the cluster has no ${what}` };
+    // Where lookups are on record, the kind's failure is that of another object.
+    const failure = lookups.size === 0 ? gap : undefined;
+    return failure ?? { code: "not-in-input", reason: `the input holds no ${what}` };
   }
 
-  /** What was read of each kind, and what went wrong. */
-  reads(): Pick<Listing, "kind" | "covers" | "gap">[] {
-    return (Object.keys(KINDS) as Kind[]).map((kind) => {
-      const { coversAll, namespaces, gap } = this.#record(kind);
-      return { kind, covers: coversAll ? "all" : [...namespaces].sort(), gap };
-    });
+  /** What went wrong in reading the kind, even if a narrower read then succeeded. */
+  failureOf({ key }: Resource): Gap | undefined {
+    return this.#record(key).gap;
+  }
+
+  coversAllNamespaces({ key }: Resource): boolean {
+    return this.#record(key).coversAll;
+  }
+
+  /** What was read of a kind, and what went wrong. */
+  coverageOf(resource: Resource): Coverage {
+    const { coversAll, namespaces, lookups, gap } = this.#record(resource.key);
+    return { resource, covers: coversAll ? "all" : [...namespaces].sort(), lookups: [...lookups.values()], gap };
   }
 
   holdsAllPodsOn(nodeName: string): boolean {
-    return this.coversAllNamespaces("Pod") || this.#coveredNodes.has(nodeName);
+    return this.coversAllNamespaces(Pod) || this.#coveredNodes.has(nodeName);
   }
 
-  #record(kind: Kind): KindRecord {
-    let record = this.#records.get(kind);
-    if (!record) this.#records.set(kind, (record = { objects: new Map(), namespaces: new Set(), coversAll: false }));
-    return record;
+  #add({ resource, objects, covers, coversNode, lookups = [], replaces, gap }: Listing): void {
+    const record = this.#record(resource.key);
+    if (replaces) forget(record, replaces);
+    for (const object of objects) record.objects.set(qualifiedName(object), object);
+    for (const lookup of lookups) record.lookups.set(qualifiedName(lookup), lookup);
+    if (covers === "all") record.coversAll = true;
+    else for (const namespace of covers) record.namespaces.add(namespace);
+    if (coversNode !== undefined) this.#coveredNodes.add(coversNode);
+    record.gap ??= gap;
+  }
+
+  #record(key: string): KindRecord {
+    return this.#records.get(key) ?? NOTHING_READ;
   }
 }
 
 function forget({ objects }: KindRecord, { namespace, name }: Place): void {
   for (const [key, object] of objects) {
-    if ((namespace ?? object.namespace) === object.namespace && (name ?? object.name) === object.name)
-      objects.delete(key);
+    const isInNamespace = namespace === undefined || namespace === object.namespace;
+    if (isInNamespace && (name === undefined || name === object.name)) objects.delete(key);
   }
 }

@@ -1,7 +1,9 @@
 import type { CIDR } from "../address/cidr.ts";
+import type { Pod } from "../resources/core/pod.ts";
+import type { KindRef, Named } from "../resources/reference.ts";
+import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
-import type { ClusterObject, InspectedKind, Kind, Pod } from "./objects.ts";
 import type { PodView, ViewPart } from "./pod-view.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
@@ -14,14 +16,18 @@ export interface Gap {
 }
 
 /** One object or, without a name, all of a kind in a namespace. */
-export interface Place {
-  readonly kind: Kind;
+export interface Place extends KindRef {
   /** Absent for all namespaces. */
   readonly namespace?: string;
   readonly name?: string;
 }
 
-export interface Query extends Place {
+export interface Query {
+  readonly resource: Resource;
+  /** Absent for all namespaces. */
+  readonly namespace?: string;
+  /** Gets this one object rather than a list. */
+  readonly name?: string;
   readonly labelSelector?: string;
   /** Only the pods of this node. */
   readonly nodeName?: string;
@@ -30,34 +36,44 @@ export interface Query extends Place {
   readonly limit?: number;
 }
 
-export interface Listing {
-  readonly kind: Kind;
-  readonly objects: readonly ClusterObject[];
+/** A read of one object by its name. Without a gap it succeeded, so an object that did not come does not exist. */
+export interface NameLookup extends Named {
+  readonly gap?: Gap;
+}
+
+/** How much of a kind was read. */
+export interface Coverage {
+  readonly resource: Resource;
   /** The namespaces in which an object that is not listed does not exist. */
   readonly covers: "all" | readonly string[];
-  /** Set if these are all the pods of a node. */
-  readonly coversNode?: string;
-  /** Set on a second read: earlier objects that it asked for and does not list have gone. */
-  readonly replaces?: Place;
+  readonly lookups?: readonly NameLookup[];
   /** Set if a read did not succeed. */
   readonly gap?: Gap;
 }
 
-export interface LiveOrigin {
-  /** Empty if none was used. */
+export interface Listing extends Coverage {
+  readonly objects: readonly SlimObject[];
+  /** Set if these are all the pods of a node. */
+  readonly coversNode?: string;
+  /** Set on a second read. An earlier object in this place that is not listed again has been deleted. */
+  readonly replaces?: Place;
+}
+
+export interface ClusterOrigin {
+  /** Empty if no context was used. */
   readonly context: string;
   /** Set if the server is not the context's own. */
   readonly server?: string;
 }
 
-export type Origin = LiveOrigin | { readonly files: readonly string[] };
+export type Origin = ClusterOrigin | { readonly files: readonly string[] };
 
 export function originName(origin: Origin): string {
   if ("files" in origin) return "the input";
   return origin.server === undefined ? `context ${quoted(origin.context)}` : `the cluster at ${origin.server}`;
 }
 
-/** Facts from outside the objects: the user's flags, or the server's own word. */
+/** Facts from outside the objects: the user's flags, and the version that the server states. */
 export interface Supplied {
   readonly serviceCIDRs?: readonly CIDR[];
   readonly clusterCIDRs?: readonly CIDR[];
@@ -70,24 +86,25 @@ export interface Source {
   /** The namespace to report on unless told otherwise. Absent for all. */
   readonly namespace?: string;
   readonly known: Supplied;
-  /** What files themselves show to be missing from them. */
+  /** What the files themselves say is missing, such as a list that a bundle failed to collect. */
   readonly omissions?: readonly Gap[];
   /** Gives at least the objects asked for. Files give all that they hold of the kind. */
   read(query: Query): Promise<Listing>;
   /** Only the names, for completion. */
-  names(kind: InspectedKind | "Namespace", namespace?: string): Promise<string[]>;
+  names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
   /** Runs commands in the pods' containers. Only a live source can. */
   lookInside?(pods: readonly Pod[], wanted: ReadonlySet<ViewPart>): Promise<[Pod, PodView][]>;
-  /** Lets a changing cluster move on. */
+  /** Waits, so that a changing cluster can finish the writes that are under way. */
   pause(ms: number): Promise<void>;
   /** The moment that the objects read so far describe. */
   now(): Time;
-  /** Whether that is only the newest timestamp in some files. */
+  /** Whether `now` is only the newest timestamp in some files. */
   readonly infersTime: boolean;
 }
 
-export function isLive(source: Source): boolean {
-  return "context" in source.origin;
+/** Whether the objects come from an apiserver rather than from files. */
+export function isCluster({ origin }: Pick<Source, "origin">): boolean {
+  return "context" in origin;
 }
 
 /** Whether a read went wrong, as opposed to there being nothing to read. */

@@ -1,17 +1,23 @@
-import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import type { CIDR } from "../address/cidr.ts";
 import type { Evidenced } from "../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
-import { gather } from "../inspect/gather.ts";
-import { requireSubjects } from "../inspect/scope.ts";
-import { groupBy } from "../util/collections.ts";
-import { KINDS } from "../model/kinds.ts";
-import { INSPECTED_KINDS, type Kind, podCIDRsOf } from "../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../inputs/cni.ts";
+import type { Input } from "../inputs/input.ts";
+import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../inputs/ranges.ts";
+import { endpointSlices, ipAddresses } from "../inputs/services.ts";
+import { collect } from "../inspect/collect/index.ts";
+import { requireSubjects } from "../inspect/require-subjects.ts";
+import { namespaceFor } from "../inspect/scope.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { type Gap, isLive, type Source, type Supplied } from "../model/source.ts";
+import { type Gap, isCluster, type Source, type Supplied } from "../model/source.ts";
+import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
+import { Node, podCIDRsOf } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { INSPECTED_RESOURCES } from "../resources/index.ts";
+import { groupBy } from "../util/collections.ts";
 import { quoted } from "../util/words.ts";
-import { CLUSTER_CIDR_EVIDENCE, type Input, POD_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../rules/inputs.ts";
 import type { Range } from "./answers.ts";
 
 export interface Survey {
@@ -31,16 +37,16 @@ export async function survey(
   withSlices: boolean,
 ): Promise<Survey> {
   const evidence = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, ...POD_CIDR_EVIDENCE];
-  const inputs = new Set<Input>([...evidence, ...(withSlices ? (["endpoint-slices", "ip-addresses"] as const) : [])]);
-  const kinds: Kind[] = [...INSPECTED_KINDS, ...(withSlices ? (["EndpointSlice"] as const) : [])];
-  const scope = { kinds: INSPECTED_KINDS, names: [], namespace };
-  let cluster = await gather(source, scope, inputs, supplied);
+  const inputs = new Set<Input>([...evidence, ...(withSlices ? [endpointSlices, ipAddresses] : [])]);
+  const resources = [...INSPECTED_RESOURCES, ...(withSlices ? [EndpointSlice] : [])];
+  const scope = { resources: INSPECTED_RESOURCES, names: [], namespace };
+  let cluster = await collect(source, { scope, inputs, supplied });
 
-  const unread = kinds.flatMap((kind) => cluster.gap(kind, KINDS[kind].isNamespaced ? namespace : undefined) ?? []);
-  if (isLive(source) && namespace === undefined) {
-    const forbidden = kinds.filter((kind) => KINDS[kind].isNamespaced && cluster.gap(kind)?.code === "forbidden");
+  const unread = resources.flatMap((resource) => cluster.gap(resource, namespaceFor(resource, scope)) ?? []);
+  if (isCluster(source) && namespace === undefined) {
+    const forbidden = resources.filter((each) => each.isNamespaced && cluster.gap(each)?.code === "forbidden");
     cluster = cluster.with(
-      await Promise.all(forbidden.map((kind) => source.read({ kind, namespace: source.namespace }))),
+      await Promise.all(forbidden.map((resource) => source.read({ resource, namespace: source.namespace }))),
     );
   }
   requireSubjects(scope, cluster, source.origin);
@@ -52,8 +58,8 @@ export async function survey(
 
 /** Warns when a snapshot was saved from one namespace and the question reaches beyond it. Other files name no namespace. */
 function snapshotScopeGaps(source: Source, wanted: string | undefined, cluster: Snapshot): Gap[] {
-  const own = isLive(source) ? undefined : source.namespace;
-  if (own === undefined || own === wanted || cluster.coversAllNamespaces("Pod")) return [];
+  const own = isCluster(source) ? undefined : source.namespace;
+  if (own === undefined || own === wanted || cluster.coversAllNamespaces(Pod)) return [];
   return [{ code: "not-in-input", reason: `the snapshot may lack objects outside namespace ${quoted(own)}` }];
 }
 
@@ -71,7 +77,7 @@ export function knownRanges(cluster: Snapshot): PlacedRange[] {
           range: { cidr: cidr.text, type, certainty: found.certainty, because: found.source },
         }))
       : [];
-  const ofNodes = cluster.all("Node").flatMap((node) => {
+  const ofNodes = cluster.all(Node).flatMap((node) => {
     const authority = podCIDRAuthority(node, cluster);
     const because = isAuthoritative(authority) ? authority.source : authority.reason;
     return (node.isVirtual ? [] : podCIDRsOf(node)).map((cidr): PlacedRange => ({
@@ -88,7 +94,7 @@ export function knownRanges(cluster: Snapshot): PlacedRange[] {
 
 /** Notes on the ranges that are unknown, and on podCIDRs that the CNI may not use. */
 export function rangeNotes(cluster: Snapshot): string[] {
-  const doubts = cluster.all("Node").flatMap((node) => {
+  const doubts = cluster.all(Node).flatMap((node) => {
     const authority = podCIDRAuthority(node, cluster);
     return node.isVirtual || isAuthoritative(authority) ? [] : authority.reason;
   });

@@ -1,21 +1,24 @@
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
 import { compareEndpoints, type Drift } from "../facts/services/endpoint-drift.ts";
-import type { Pod, Subject } from "../model/objects.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";
 import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
+import { IPAddress } from "../resources/core/ip-address.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
+import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import { nodeRef } from "./wording/kubectl.ts";
 
-/** One cause, one finding: a finding of `causes` hides one of `hides` in the same report. */
+/** So that one fault gives one finding, a finding of a rule in `causes` hides one of a rule in `hides`. */
 export interface Causation {
   readonly causes: readonly string[];
   readonly hides: readonly string[];
-  /** Where the hidden finding is, seen from the cause. */
+  /** Which objects the hidden findings are on, in words for the page of the causing rule. */
   readonly on: string;
-  /** The objects whose findings would explain the one on `object`. Each of them has to have one. */
-  readonly blames: (object: Subject, cluster: Snapshot) => readonly ObjectRef[];
+  /** The objects whose findings would explain the one on `object`. It is hidden only if they all have one. */
+  readonly blames: (object: SlimObject, cluster: Snapshot) => readonly ObjectRef[];
 }
 
 type Reach = Pick<Causation, "on" | "blames">;
@@ -25,7 +28,7 @@ const itself: Reach = { on: "the same object", blames: (object) => [object] };
 function nodePods(on: string, applies: (pod: Pod, cluster: Snapshot) => boolean = () => true): Reach {
   return {
     on,
-    blames: (object, cluster) => (object.kind === "Pod" && applies(object, cluster) ? [nodeRef(object)] : []),
+    blames: (object, cluster) => (isOfResource(object, Pod) && applies(object, cluster) ? [nodeRef(object)] : []),
   };
 }
 
@@ -33,7 +36,7 @@ function podsBehind(side: "stale" | "missing"): Reach {
   return {
     on: "a Service whose finding concerns only such pods",
     blames(object, cluster) {
-      const drifts: readonly Drift[] = object.kind === "Service" ? compareEndpoints(object, cluster)[side] : [];
+      const drifts: readonly Drift[] = isOfResource(object, Service) ? compareEndpoints(object, cluster)[side] : [];
       const pods = drifts.map(({ pod }) => pod);
       return pods.every((pod) => pod !== undefined) ? pods : [];
     },
@@ -61,7 +64,7 @@ export const CAUSATIONS: readonly Causation[] = [
     hides: ["pod-ip-duplicate"],
     on: "a pod that clashes only with that node",
     blames(object, cluster) {
-      const clashes = object.kind === "Pod" ? clashesOf(object, cluster) : [];
+      const clashes = isOfResource(object, Pod) ? clashesOf(object, cluster) : [];
       return clashes.every(({ podCount }) => podCount === 0) ? clashes.flatMap(({ nodes }) => nodes) : [];
     },
   },
@@ -100,7 +103,7 @@ export const CAUSATIONS: readonly Causation[] = [
     hides: ["service-ip-families", "service-cluster-ip-range", "service-ip-allocation"],
     on: "the Service and IPAddresses that name it",
     blames(object) {
-      const parent = object.kind === "IPAddress" ? parentService(object) : undefined;
+      const parent = isOfResource(object, IPAddress) ? parentService(object) : undefined;
       return [parent ? { kind: "Service", ...parent } : object];
     },
   },

@@ -1,7 +1,7 @@
+import type { Input } from "../inputs/input.ts";
 import { CAUSATIONS } from "./causes.ts";
-import { DEFAULT_GRACE_MINUTES } from "./grace.ts";
-import { type Input, INPUTS } from "./inputs.ts";
 import type { Rule } from "./rule.ts";
+import { traitsOf } from "./subjects.ts";
 
 /** A rule's page: the one source of both `rules ID` and the manual. The texts are Markdown. */
 export interface RulePage {
@@ -10,7 +10,7 @@ export interface RulePage {
   readonly sections: readonly { readonly title: string; readonly text: string }[];
 }
 
-export function rulePage({ id, kind, summary, docs, needs = [], consults = [], grace }: Rule): RulePage {
+export function rulePage({ id, subject, summary, docs, needs = [], consults = [], grace }: Rule): RulePage {
   const hides = CAUSATIONS.filter(({ causes }) => causes.includes(id)).map((row) => `${ids(row.hides)} on ${row.on}`);
   const hiddenBy = CAUSATIONS.filter((row) => row.hides.includes(id)).flatMap(({ causes }) => causes);
   const sections = Object.entries({
@@ -19,9 +19,9 @@ export function rulePage({ id, kind, summary, docs, needs = [], consults = [], g
     Computed: docs.computed,
     "Quiet on": docs.quietOn,
     Fix: docs.fix,
-    Grace: grace && `${DEFAULT_GRACE_MINUTES[kind]} minutes from ${grace.description}.`,
-    Needs: sentence(inputs(needs)),
-    "Also reads": sentence(inputs(consults)),
+    Grace: grace && `${traitsOf(subject).graceMinutes} minutes from ${grace.description}.`,
+    Needs: sentence(descriptions(needs)),
+    "Also reads": sentence(descriptions(consults)),
     Hides: sentence(hides.join("; ")),
     "Hidden by": sentence(ids(hiddenBy)),
   });
@@ -32,8 +32,8 @@ function ids(rules: readonly string[]): string {
   return rules.map((id) => `\`${id}\``).join(", ");
 }
 
-function inputs(names: readonly Input[]): string {
-  return names.map((name) => INPUTS[name].description).join(", ");
+function descriptions(inputs: readonly Input[]): string {
+  return inputs.map(({ description }) => description).join(", ");
 }
 
 function sentence(text: string): string {

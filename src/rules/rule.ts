@@ -1,13 +1,13 @@
-import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
 import type { Redactable } from "../facts/redaction.ts";
-import type { InspectedKind, IPAddress, Node, Pod, Service, Subject } from "../model/objects.ts";
+import type { Input } from "../inputs/input.ts";
 import type { ViewPart } from "../model/pod-view.ts";
 import type { ObjectRef, Severity } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap, Place } from "../model/source.ts";
-import { isExternalName } from "../replay/apiserver/service-families.ts";
+import type { Node } from "../resources/core/node.ts";
+import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
-import type { Input } from "./inputs.ts";
+import { traitsOf } from "./subjects.ts";
 
 export interface Advice {
   readonly remedy: string;
@@ -25,13 +25,13 @@ export interface Discrepancy extends Advice {
   readonly related?: readonly ObjectRef[];
   /** What this shares with other objects' findings, such as a node's name. They are then explained together. */
   readonly cause?: string;
-  /** For that joint explanation, if the remedy depends on the object. */
+  /** The remedy for that joint explanation, if `remedy` suits only this object. */
   readonly sharedRemedy?: string;
   /** When the state began, for a rule whose grace period leaves that to each finding. */
   readonly since?: Time;
-  /** What a second look has to read again, besides the object and those related to it. */
+  /** What has to be read again to confirm the finding, besides the object and those related to it. */
   readonly rereads?: readonly Place[];
-  /** The addresses in question, where a second look could find fault with other ones. */
+  /** The addresses in question. A second read confirms the finding only if it concerns one of them again. */
   readonly disputed?: readonly string[];
 }
 
@@ -51,12 +51,13 @@ export interface Declaration {
   };
   /** Without these the rule is not checked. */
   readonly needs?: readonly Input[];
-  /** Read too, but the rule itself decides what their absence means. */
+  /** These are read too, but the rule itself decides what it means if they are missing. */
   readonly consults?: readonly Input[];
   /** Where one of these is redacted, the object is not checked. */
   readonly compares?: readonly Redactable[];
-  /** What `--exec` reads for it, and whether it has nothing to go by otherwise. */
+  /** What `--exec` reads for it. */
   readonly looksInside?: ViewPart;
+  /** Set if it has nothing to check without `--exec`. */
   readonly needsExec?: true;
   readonly grace?: Grace;
   /** What the rule could not see in a live cluster because of the scope, if anything. */
@@ -66,59 +67,49 @@ export interface Declaration {
 /** For a state that is normal for a while. */
 export interface Grace {
   readonly description: string;
-  readonly since?: (object: Subject, cluster: Snapshot) => Time | undefined;
+  readonly since?: (object: SlimObject, cluster: Snapshot) => Time | undefined;
+}
+
+/** How a rule judges the objects of one kind. */
+export interface Check<T extends SlimObject = SlimObject> {
+  readonly subject: Resource<T>;
+  /** Which of them it judges. */
+  judges(object: T, cluster: Snapshot): boolean;
+  check(object: T, cluster: Snapshot): Verdict;
+}
+
+/** Without `judges`, a rule judges the objects that are usual for its subject (see subjects.ts). */
+interface CheckDefinition<T extends SlimObject> {
+  readonly subject: Resource<T>;
+  readonly judges?: (object: NoInfer<T>, cluster: Snapshot) => boolean;
+  readonly check: (object: NoInfer<T>, cluster: Snapshot) => Verdict;
 }
 
 export interface Rule extends Declaration {
-  /** The command that runs it. */
-  readonly kind: InspectedKind;
-  readonly judges: (object: Subject, cluster: Snapshot) => boolean;
-  /** Called only for objects that it judges. */
-  readonly check: (object: Subject, cluster: Snapshot) => Verdict;
+  /** The kind that it reports on, which decides the command that runs it. */
+  readonly subject: Resource;
+  readonly checks: readonly Check[];
 }
 
-type Definition<T> = Declaration & { readonly check: (object: T, cluster: Snapshot) => Verdict };
-
-/** Judges live pods, or every pod if the rule is about syntax alone. */
-export function podRule(definition: Definition<Pod> & { readonly everyPod?: true }): Rule {
-  return {
-    ...definition,
-    kind: "Pod",
-    judges: (object, cluster) => object.kind === "Pod" && (definition.everyPod ?? !whyPodIsNotLive(object, cluster)),
-    check: (object, cluster) => definition.check(object as Pod, cluster),
-  };
+export function checkOf<T extends SlimObject>(definition: CheckDefinition<T>): Check<T> {
+  const { subject } = definition;
+  const { whyNotLive, isExempt } = traitsOf(subject);
+  const isUsual = (object: T, cluster: Snapshot): boolean => !whyNotLive(object, cluster) && !isExempt(object);
+  return { subject, judges: definition.judges ?? isUsual, check: definition.check };
 }
 
-/** Judges nodes that a kubelet still reports on, or unreachable ones too if the rule is about their spec. */
-export function nodeRule(definition: Definition<Node> & { readonly unreachableToo?: true }): Rule {
-  return {
-    ...definition,
-    kind: "Node",
-    judges: (object) =>
-      object.kind === "Node" && !(definition.unreachableToo ? object.isVirtual : whyNodeIsNotLive(object)),
-    check: (object, cluster) => definition.check(object as Node, cluster),
-  };
+/** `alsoChecks` is for a fault that can show on a second kind too, such as a Service's IPAddress. */
+export function rule<T extends SlimObject>(
+  definition: Declaration & CheckDefinition<T> & { readonly alsoChecks?: readonly Check[] },
+): Rule {
+  return { ...definition, checks: [checkOf(definition), ...(definition.alsoChecks ?? [])] };
 }
 
-interface ServiceDefinition extends Definition<Service> {
-  /** Judges ExternalName Services in place of all others. */
-  readonly externalName?: true;
-  readonly checkIPAddress?: (record: IPAddress, cluster: Snapshot) => Verdict;
-}
+/** For `judges`, where a rule is about syntax alone, which is as wrong on a finished pod as on a live one. */
+export const everyObject = (): boolean => true;
 
-export function serviceRule(definition: ServiceDefinition): Rule {
-  const { check, checkIPAddress, externalName = false } = definition;
-  return {
-    ...definition,
-    kind: "Service",
-    judges: (object) =>
-      object.kind === "Service"
-        ? isExternalName(object) === externalName
-        : object.kind === "IPAddress" && checkIPAddress !== undefined,
-    check: (object, cluster) =>
-      object.kind === "IPAddress" ? checkIPAddress?.(object, cluster) : check(object as Service, cluster),
-  };
-}
+/** For `judges`, where a rule is about a node's spec, which still holds while the node is unreachable. */
+export const unreachableNodesToo = (node: Node): boolean => !node.isVirtual;
 
 export function inputsOf(rules: readonly Rule[]): Set<Input> {
   return new Set(rules.flatMap(({ needs = [], consults = [] }) => [...needs, ...consults]));

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { decode } from "../../src/sources/decode/index.ts";
+import { Pod } from "../../src/resources/core/pod.ts";
+import { RESOURCES, resourceWithKey } from "../../src/resources/index.ts";
 import { peekToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
-import { MESSAGES } from "../../src/sources/protobuf/messages.ts";
 import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { RELEASES } from "../cluster/tools.ts";
@@ -17,7 +17,10 @@ for (const release of RELEASES) {
     let plane, port;
     useReal(
       async () =>
-        (plane = await ControlPlane.onLoopback({ release, seed: RICH_OBJECTS.filter(({ kind }) => MESSAGES[kind]) })),
+        (plane = await ControlPlane.onLoopback({
+          release,
+          seed: RICH_OBJECTS.filter(({ kind }) => resourceWithKey(kind).protobuf),
+        })),
     );
     before(async () => (port = await gateway(plane, { token: "admin-token" })));
     const download = async (path) => {
@@ -25,24 +28,23 @@ for (const release of RELEASES) {
       return Buffer.from(await (await fetch(`http://127.0.0.1:${port}/api/v1/${path}`, { headers })).arrayBuffer());
     };
 
-    for (const [kind, message] of Object.entries(MESSAGES)) {
-      const resource = `${kind.toLowerCase()}s`;
+    for (const { apiName: resource, protobuf, decode } of RESOURCES.filter((each) => each.protobuf)) {
       it(`gives the ${resource} that its JSON does`, async () => {
-        const decoded = (items) => [...items].map((item) => decode(kind, item));
+        const decoded = (items) => [...items].map((item) => decode(item));
         const expected = decoded((await plane.get(resource, "-A")).items);
         assert.ok(expected.length >= 2);
-        assert.deepEqual(decoded(protobufList(await download(resource), message).items), expected);
+        assert.deepEqual(decoded(protobufList(await download(resource), protobuf).items), expected);
       });
     }
 
     it("shows the next token at its start", async () => {
       const body = await download("pods?limit=1");
-      assert.equal(peekToken(body.subarray(0, 300)), protobufList(body, MESSAGES.Pod).metadata.continue ?? "none");
+      assert.equal(peekToken(body.subarray(0, 300)), protobufList(body, Pod.protobuf).metadata.continue ?? "none");
     });
 
     it("is refused, or still whole, wherever it is cut", async () => {
       const body = await download("pods");
-      const count = (bytes) => [...protobufList(bytes, MESSAGES.Pod).items].length;
+      const count = (bytes) => [...protobufList(bytes, Pod.protobuf).items].length;
       // Its last four bytes are two empty fields of the envelope.
       for (let end = 4; end < body.length - 4; end++) assert.throws(() => count(body.subarray(0, end)), SyntaxFault);
       assert.equal(count(body.subarray(0, -4)), count(body));
@@ -56,7 +58,7 @@ for (const release of RELEASES) {
         for (const [at, value] of edits) changed[at] = value;
         try {
           peekToken(changed);
-          return Array.isArray([...protobufList(changed, MESSAGES.Pod).items]);
+          return Array.isArray([...protobufList(changed, Pod.protobuf).items]);
         } catch (error) {
           return error instanceof SyntaxFault;
         }

@@ -5,8 +5,8 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import yaml from "js-yaml";
 import tar from "tar-stream";
+import { resourceWithKey } from "../../src/resources/index.ts";
 import { groupBy } from "../../src/util/collections.ts";
-import { KINDS } from "../../src/model/kinds.ts";
 import { pod } from "./objects.ts";
 
 export const asYAML = (value) =>
@@ -23,7 +23,8 @@ export const MISLEADING_LOG = `${JSON.stringify(pod("from-a-log", ["not an IP"])
 
 const lists = (objects) =>
   groupBy(objects, ({ kind, metadata }) => `${kind} ${metadata.namespace}`).map((items) => ({
-    ...KINDS[items[0].kind],
+    group: resourceWithKey(items[0].kind).group,
+    resource: resourceWithKey(items[0].kind).apiName,
     kind: items[0].kind,
     namespace: items[0].metadata.namespace,
     items,

@@ -174,3 +174,14 @@ export const endpoint = (address, name, conditions = {}) => ({
   conditions,
   targetRef: { kind: "Pod", name },
 });
+
+/** v1 Endpoints. `ready` and `notReady` map each address to the name of its pod. */
+export function endpoints(id, ready, { notReady = {}, ...options } = {}) {
+  const addresses = (pods) => Object.entries(pods).map(([ip, name]) => ({ ip, targetRef: { kind: "Pod", name } }));
+  return {
+    apiVersion: "v1",
+    kind: "Endpoints",
+    metadata: metadata(id, options),
+    subsets: [{ addresses: addresses(ready), notReadyAddresses: addresses(notReady) }],
+  };
+}

@@ -3,6 +3,7 @@ import {
   condition,
   configMap,
   endpoint,
+  endpoints,
   event,
   external,
   flannelNode,
@@ -107,12 +108,21 @@ export const RICH_OBJECTS = [
       externalIPs: ["192.0.2.1"],
       healthCheckNodePort: 30002,
       externalName: "example.com",
+      externalTrafficPolicy: "Local",
+      allocateLoadBalancerNodePorts: false,
+      loadBalancerClass: "example.com/class",
+      loadBalancerIP: "203.0.113.9",
+      loadBalancerSourceRanges: ["198.51.100.0/24"],
       ports: [
-        { port: 53, protocol: "UDP", targetPort: "dns", nodePort: 30001 },
-        { port: 80, targetPort: 8080 },
+        { name: "dns", port: 53, protocol: "UDP", targetPort: "dns", nodePort: 30001 },
+        { name: "http", port: 80, targetPort: 8080 },
       ],
     },
-    { meta: { uid: "u2", deletionTimestamp: NOW }, status: { loadBalancer: { ingress: [{ ip: "203.0.113.9" }] } } },
+    {
+      annotations: { "service.alpha.kubernetes.io/tolerate-unready-endpoints": "true" },
+      meta: { uid: "u2", deletionTimestamp: NOW },
+      status: { loadBalancer: { ingress: [{ ip: "203.0.113.9" }] } },
+    },
   ),
   slice(
     "web",
@@ -123,6 +133,17 @@ export const RICH_OBJECTS = [
     {
       annotations: { "endpoints.kubernetes.io/last-change-trigger-time": NOW },
       meta: owner("Service", "web"),
+    },
+  ),
+  endpoints(
+    "web",
+    { "10.244.1.9": "other" },
+    {
+      notReady: { "10.244.1.5": "web" },
+      annotations: {
+        "endpoints.kubernetes.io/last-change-trigger-time": NOW,
+        "endpoints.kubernetes.io/over-capacity": "truncated",
+      },
     },
   ),
   ipAddress("10.96.0.5", "web"),

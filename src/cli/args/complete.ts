@@ -1,5 +1,5 @@
 import { Parser } from "yargs/helpers";
-import { printable } from "../../output/terminal/text.ts";
+import { printable } from "../../output/terminal/escape.ts";
 import { Problem } from "../../util/problem.ts";
 import type { IO } from "../io.ts";
 import { allFlags, type Command, commandNamed } from "./command.ts";

@@ -1,8 +1,8 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { type IP, parseIP, toAddress } from "../../address/ip.ts";
-import type { NodeAddress } from "../../model/objects.ts";
 import { parseRelease } from "../../model/release.ts";
 import { type LabelTest, parseLabelSelector } from "../../replay/apiserver/label-selector.ts";
+import type { NodeAddress } from "../../resources/core/node.ts";
 import { parseTime, type Time } from "../../util/time.ts";
 
 /** How to read a flag's text. `parse` gives undefined for text that is not what is `expected`. */

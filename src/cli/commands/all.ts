@@ -1,9 +1,12 @@
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
 import { reportCommand } from "../report-command.ts";
 
 export const all = reportCommand({
   name: "all",
   summary: "Check pods, nodes and Services",
-  kinds: ["Pod", "Node", "Service"],
+  resources: [Pod, Node, Service],
   canExec: true,
   examples: [
     ["Check a whole cluster, for a script", "all -A -o json --fail-on error"],

@@ -1,8 +1,9 @@
-import type { InspectedKind } from "../../model/objects.ts";
 import { formatExplanation } from "../../output/answers/explain.ts";
 import { explanationDocument } from "../../output/documents/explanation.ts";
 import { explain as explainObject } from "../../queries/explain/index.ts";
 import type { Proposal } from "../../queries/explain/what-if.ts";
+import { Node } from "../../resources/core/node.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import { command, commandNamed } from "../args/command.ts";
@@ -57,12 +58,12 @@ export const explain = command({
     ["See what another --node-ip would do", "explain node/n1 --node-ip 2001:db8::1,192.0.2.1"],
   ],
   async run({ operands, flags }, io) {
-    const { kind, name } = subjectOf(operands);
+    const { resource, name } = subjectOf(operands);
     const options = {
-      kind,
+      resource,
       name,
       exec: wantsExec(flags),
-      proposal: proposalOf(flags, kind),
+      proposal: proposalOf(flags, resource),
       graceMs: flags.grace,
       asOf: flags["as-of"],
       supplied: suppliedFacts(flags),
@@ -80,25 +81,25 @@ export const explain = command({
 });
 
 /** The kind that a word such as `po` or `services` stands for. */
-function kindNamed(word: string): InspectedKind | undefined {
-  return commandNamed(word, [pods, nodes, services])?.kinds[0];
+function resourceNamed(word: string): Resource | undefined {
+  return commandNamed(word, [pods, nodes, services])?.resources[0];
 }
 
-function subjectOf(operands: readonly string[]): { kind: InspectedKind; name: string } {
+function subjectOf(operands: readonly string[]): { resource: Resource; name: string } {
   const { type = "", name } = splitTypeAndName(operands.join("/"));
-  const kind = kindNamed(type);
-  if (kind) return { kind, name: checkedName(name) };
+  const resource = resourceNamed(type);
+  if (resource) return { resource, name: checkedName(name) };
   throw new Problem(
     operands.length === 0 ? "explain needs an object" : `cannot explain ${quoted(operands.join(" "))}`,
     "Name one as pod/NAME, node/NAME or service/NAME.",
   );
 }
 
-function proposalOf(flags: FlagValues<typeof whatIfFlags>, kind: InspectedKind): Proposal | undefined {
+function proposalOf(flags: FlagValues<typeof whatIfFlags>, resource: Resource): Proposal | undefined {
   const nodeIP = flags["node-ip"].at(-1);
   const cloudAddresses = flags["cloud-address"];
   if (!nodeIP && cloudAddresses.length === 0) return undefined;
-  if (kind === "Node") return { nodeIP, cloudAddresses };
+  if (resource === Node) return { nodeIP, cloudAddresses };
   throw new Problem("--node-ip and --cloud-address apply only to a node", "Use them with explain node/NAME.");
 }
 
@@ -106,7 +107,7 @@ async function completeSubject(context: CompletionContext): Promise<string[]> {
   const typeInPrefix = splitTypeAndName(context.prefix).type;
   const type = context.operands[0] ?? typeInPrefix;
   if (type === undefined) return ["pod", "node", "service"];
-  const kind = kindNamed(type);
-  const names = kind ? await namesToComplete(kind, context) : [];
+  const resource = resourceNamed(type);
+  const names = resource ? await namesToComplete(resource, context) : [];
   return typeInPrefix === undefined ? names : names.map((name) => `${typeInPrefix}/${name}`);
 }

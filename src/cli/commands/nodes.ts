@@ -1,9 +1,10 @@
+import { Node } from "../../resources/core/node.ts";
 import { reportCommand } from "../report-command.ts";
 
 export const nodes = reportCommand({
   name: "nodes",
   aliases: ["no", "node"],
   summary: "Check node addresses, podCIDRs and network conditions",
-  kinds: ["Node"],
+  resources: [Node],
   examples: [["Check the nodes of another cluster", "nodes --context prod"]],
 });

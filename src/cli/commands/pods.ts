@@ -1,10 +1,11 @@
+import { Pod } from "../../resources/core/pod.ts";
 import { reportCommand } from "../report-command.ts";
 
 export const pods = reportCommand({
   name: "pods",
   aliases: ["po", "pod"],
   summary: "Check pod IPs, host IPs and sandboxes",
-  kinds: ["Pod"],
+  resources: [Pod],
   canExec: true,
   examples: [
     ["Check the pods of every namespace", "pods -A"],

@@ -2,8 +2,9 @@ import { formatPreflight } from "../../output/answers/preflight.ts";
 import { preflightDocument } from "../../output/documents/preflight.ts";
 import { preflight as predict } from "../../queries/preflight/index.ts";
 import { isTrouble } from "../../queries/preflight/types.ts";
-import { alsoKeeping } from "../../sources/decode/index.ts";
-import { decodeStoredService } from "../../sources/decode/service-spec.ts";
+import { decodeStoredService } from "../../resources/core/service-spec.ts";
+import { Service } from "../../resources/core/service.ts";
+import { alsoKeeping } from "../../resources/decoder.ts";
 import { readManifests } from "../../sources/files/manifests.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
@@ -34,8 +35,8 @@ export const preflight = command({
     if (flags.namespace !== undefined) checkNamespaces(given, flags.namespace);
     if (given.length === 0) notify(io, "The manifests hold no Service.");
 
-    const { decoder, keptOf } = alsoKeeping((raw, { kind }) =>
-      kind === "Service" ? decodeStoredService(raw) : undefined,
+    const { decoder, keptOf } = alsoKeeping((resource, raw) =>
+      resource === Service ? decodeStoredService(raw) : undefined,
     );
     const options = { supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags), storedOf: keptOf };
     const result = await withSource(

@@ -1,15 +1,15 @@
-import { objectsInUse } from "../../inspect/capture.ts";
+import { coverageOf, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
-import { groupBy, unique } from "../../util/collections.ts";
-import { countOf } from "../../model/kinds.ts";
-import { INSPECTED_KINDS } from "../../model/objects.ts";
 import { isReadFailure } from "../../model/source.ts";
-import { listed } from "../../util/words.ts";
 import { listPieces } from "../../output/formats/list.ts";
+import { alsoKeeping } from "../../resources/decoder.ts";
+import { INSPECTED_RESOURCES, resourceOf } from "../../resources/index.ts";
+import { kindKey } from "../../resources/reference.ts";
+import { countOf } from "../../resources/resource.ts";
 import { usualRules } from "../../rules/index.ts";
-import { alsoKeeping } from "../../sources/decode/index.ts";
 import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
-import { trim } from "../../sources/snapshot/trim.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { command } from "../args/command.ts";
 import { EXIT } from "../exit-code.ts";
 import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
@@ -34,18 +34,19 @@ export const snapshot = command({
   },
   examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],
   async run({ flags }, io) {
-    const scopeIn = chooseScope(INSPECTED_KINDS, [], flags);
+    const scopeIn = chooseScope(INSPECTED_RESOURCES, [], flags);
     const options = { rules: usualRules(), supplied: suppliedFacts(flags), asOf: flags["as-of"], kubectlFlags: [] };
 
-    const { decoder, keptOf } = alsoKeeping((raw, object) => JSON.stringify(trim(raw, object)));
-    const { cluster, scope, asOf, isTimeInferred, skipped } = await withSource(
+    const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
+    const { cluster, report, isTimeInferred } = await withSource(
       flags,
       io,
       (source) => inspect(source, { ...options, scope: scopeIn(source.namespace) }),
       decoder,
     );
 
-    const objects = objectsInUse(cluster);
+    const { scope, asOf, skipped } = report;
+    const objects = objectsInUse(cluster, options.rules);
     function* items(): Generator<object> {
       for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
     }
@@ -54,11 +55,11 @@ export const snapshot = command({
       isTimeInferred,
       namespace: scope.namespace,
       facts: cluster.supplied,
-      reads: cluster.reads(),
+      reads: coverageOf(cluster, objects),
     });
     for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
 
-    const counts = groupBy(objects, ({ kind }) => kind).map((ofKind) => countOf(ofKind.length, ofKind[0].kind));
+    const counts = groupBy(objects, kindKey).map((ofKind) => countOf(ofKind.length, resourceOf(ofKind[0])));
     notify(
       io,
       `Saved ${counts.join(", ") || "no objects"}${scope.namespace === undefined ? "" : `, for namespace ${scope.namespace}`}.`,

@@ -1,4 +1,4 @@
-import type { InspectedKind } from "../../model/objects.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { RULES, usualRules } from "../../rules/index.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { Problem } from "../../util/problem.ts";
@@ -23,10 +23,10 @@ const ruleList: ValueType<Rule[]> = {
 export type RuleFlags = Record<"rule" | "skip-rule", Flag<Rule[][]>>;
 
 /** Completion offers the rules of these kinds. Any rule is accepted, so that one list can serve every command. */
-export function ruleFlags(kinds: readonly InspectedKind[]): RuleFlags {
+export function ruleFlags(resources: readonly Resource[]): RuleFlags {
   const complete: Completer = ({ prefix }) => {
     const earlier = prefix.split(",").slice(0, -1);
-    const offered = RULES.filter(({ id, kind }) => kinds.includes(kind) && !earlier.includes(id));
+    const offered = RULES.filter(({ id, subject }) => resources.includes(subject) && !earlier.includes(id));
     return offered.map(({ id, summary }) => [[...earlier, id].join(), summary]);
   };
   const common = { heading: "scope", placeholder: "IDS", type: ruleList, complete } as const;
@@ -37,10 +37,10 @@ export function ruleFlags(kinds: readonly InspectedKind[]): RuleFlags {
 }
 
 /** The rules of these kinds, narrowed by --rule and --skip-rule. */
-export function chooseRules(kinds: readonly InspectedKind[], flags: FlagValues<RuleFlags>, hasExec: boolean): Rule[] {
+export function chooseRules(resources: readonly Resource[], flags: FlagValues<RuleFlags>, hasExec: boolean): Rule[] {
   const wanted = flags.rule.length > 0 ? flags.rule.flat() : usualRules(hasExec);
   const skipped = flags["skip-rule"].flat();
-  return RULES.filter((rule) => kinds.includes(rule.kind) && wanted.includes(rule) && !skipped.includes(rule));
+  return RULES.filter((rule) => resources.includes(rule.subject) && wanted.includes(rule) && !skipped.includes(rule));
 }
 
 export const exec = switchFlag({

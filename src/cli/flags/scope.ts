@@ -1,6 +1,5 @@
 import type { Scope } from "../../inspect/scope.ts";
-import { KINDS } from "../../model/kinds.ts";
-import type { InspectedKind } from "../../model/objects.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
@@ -40,11 +39,11 @@ export const scopeFlags = {
  * only when the source is open.
  */
 export function chooseScope(
-  kinds: readonly InspectedKind[],
+  resources: readonly Resource[],
   names: readonly string[],
   flags: Partial<FlagValues<typeof scopeFlags>>,
 ): (defaultNamespace?: string) => Scope {
-  const isNamespaced = kinds.some((kind) => KINDS[kind].isNamespaced);
+  const isNamespaced = resources.some((resource) => resource.isNamespaced);
   if (names.length > 0 && flags.selector) {
     throw new Problem("a name cannot be given together with a selector", "Leave out the name or -l.");
   }
@@ -52,7 +51,7 @@ export function chooseScope(
     throw new Problem("an object cannot be named across all namespaces", "Give its namespace with -n in place of -A.");
   }
   return (defaultNamespace) => ({
-    kinds,
+    resources,
     names: unique(names),
     selector: flags.selector?.text,
     matchesLabels: flags.selector?.value,
@@ -74,15 +73,15 @@ export function splitTypeAndName(word: string): { type?: string; name: string } 
 
 /** The names of a kind, from the cluster or the files that the rest of the command line points to. */
 export async function namesToComplete(
-  kind: InspectedKind | "Namespace",
+  resource: Resource | "Namespace",
   { readFlags, io }: CompletionContext,
 ): Promise<string[]> {
   const options = readFlags(sourceFlags);
   if (options.filename.includes("-")) return [];
   const timeoutMs = options["request-timeout"] ?? COMPLETION_TIMEOUT_MS;
   return withSource({ ...options, "request-timeout": timeoutMs }, io, async (source) => {
-    const isNamespaced = kind !== "Namespace" && KINDS[kind].isNamespaced;
+    const isNamespaced = resource !== "Namespace" && resource.isNamespaced;
     const within = isNamespaced ? (readFlags({ namespace }).namespace ?? source.namespace) : undefined;
-    return unique(await source.names(kind, within));
+    return unique(await source.names(resource, within));
   });
 }

@@ -1,4 +1,6 @@
-import type { ConfigMap, Node, Pod } from "../../model/objects.ts";
+import type { ConfigMap } from "../../resources/core/config-map.ts";
+import type { Node } from "../../resources/core/node.ts";
+import type { Pod } from "../../resources/core/pod.ts";
 
 /** The `k8s-app` labels of the pods that show which CNI is installed. */
 export const CNI_APPS = ["aws-node", "azure-cns", "calico-node", "canal", "cilium"];

@@ -1,8 +1,8 @@
 import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
-import { type Node, NODE_IP_ANNOTATION } from "../../model/objects.ts";
-import { quoted } from "../../util/words.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { parseNodeIPAnnotation, parseNodeIPFlag, type NodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { type NodeIPs, parseNodeIPAnnotation, parseNodeIPFlag } from "../../replay/kubelet/node-ip.ts";
+import { type Node, NODE_IP_ANNOTATION } from "../../resources/core/node.ts";
+import { quoted } from "../../util/words.ts";
 import type { Evidenced } from "../fact.ts";
 
 export interface NodeIPFlag extends Evidenced {

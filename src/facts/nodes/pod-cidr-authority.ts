@@ -1,12 +1,14 @@
 import { contains } from "../../address/cidr.ts";
 import { parsedIPs } from "../../address/ip.ts";
-import { type Node, type Pod, podAddresses, podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { counted } from "../../util/words.ts";
 import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
-import { cniSigns } from "../networks/cni-signs.ts";
+import { ConfigMap } from "../../resources/core/config-map.ts";
+import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { counted } from "../../util/words.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
+import { cniSigns } from "../networks/cni-signs.ts";
 import { isLivePod, nodeOf } from "../pods/liveness.ts";
 
 /** The evidence that pods get their IPs from podCIDRs, or why rules may not assume it. */
@@ -36,16 +38,16 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   if (supplied === "used") return { certainty: "known", source: "--pod-cidrs says that podCIDRs are used" };
   if (supplied === "ignored") return notApplicable("--pod-cidrs says that podCIDRs are ignored");
 
-  const nodes = new Set(cluster.all("Node").filter((node) => node.isWindows === isWindows && !node.isVirtual));
+  const nodes = new Set(cluster.all(Node).filter((node) => node.isWindows === isWindows && !node.isVirtual));
   const onWindows = isWindows ? " on Windows" : "";
   if (![...nodes].some((node) => podCIDRTexts(node).length > 0))
     return notApplicable(`no node has a podCIDR${onWindows}`);
 
-  const placed = cluster.all("Pod").flatMap((pod) => {
+  const placed = cluster.all(Pod).flatMap((pod) => {
     const node = nodeOf(pod, cluster);
     return node && nodes.has(node) ? { pod, node } : [];
   });
-  const ciliumConfig = isWindows ? undefined : cluster.all("ConfigMap").find(({ name }) => name === "cilium-config");
+  const ciliumConfig = isWindows ? undefined : cluster.all(ConfigMap).find(({ name }) => name === "cilium-config");
   const { ignoredBy, usedBecause } = cniSigns({ nodes: [...nodes], pods: placed.map(({ pod }) => pod), ciliumConfig });
   if (ignoredBy) return notApplicable(`${ignoredBy} assigns pod IPs${onWindows} without regard to podCIDRs`);
 

@@ -1,10 +1,10 @@
 import { CIDRMap } from "../../address/cidr-map.ts";
 import type { CIDR } from "../../address/cidr.ts";
 import type { IP } from "../../address/ip.ts";
-import { unique } from "../../util/collections.ts";
-import { type Node, podCIDRsOf } from "../../model/objects.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { unique } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "./pod-cidr-authority.ts";
 
@@ -32,7 +32,7 @@ function blocksOf(nodes: readonly Node[]): { byText: Map<string, Block>; byPrefi
 }
 
 const allBlocks = oncePerSnapshot((cluster) => {
-  const { byText, byPrefix } = blocksOf(cluster.all("Node"));
+  const { byText, byPrefix } = blocksOf(cluster.all(Node));
   const recordOverlap = (block: Block, other: Block): void => {
     block.nested.push(...other.nodes.slice(0, MAX_RELATED + 1 - block.nested.length));
     block.nestedCount += other.nodes.length;
@@ -62,8 +62,7 @@ export function overlapsOf(node: Node, cluster: Snapshot): Overlap[] {
 }
 
 const authoritativeBlocks = oncePerSnapshot(
-  (cluster) =>
-    blocksOf(cluster.all("Node").filter((node) => isAuthoritative(podCIDRAuthority(node, cluster)))).byPrefix,
+  (cluster) => blocksOf(cluster.all(Node).filter((node) => isAuthoritative(podCIDRAuthority(node, cluster)))).byPrefix,
 );
 
 export interface OwnedCIDR {
@@ -83,5 +82,5 @@ export function podCIDRFamilies(node: Node): number {
 }
 
 export const someDualStackNode = oncePerSnapshot((cluster) =>
-  cluster.all("Node").find((node) => !node.isVirtual && podCIDRFamilies(node) === 2),
+  cluster.all(Node).find((node) => !node.isVirtual && podCIDRFamilies(node) === 2),
 );

@@ -1,11 +1,14 @@
-import { indexBy } from "../../util/collections.ts";
-import { type Event, type Node, objectKey, type Pod } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { syncProgress, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
+import { Event } from "../../resources/core/event.ts";
+import type { Node } from "../../resources/core/node.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import { objectKey } from "../../resources/reference.ts";
+import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 
 const eventsByObject = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("Event"), ({ namespace, about: { kind = "", name = "", ...about } }) => [
+  indexBy(cluster.all(Event), ({ namespace, about: { kind = "", name = "", ...about } }) => [
     objectKey({ kind, name, namespace: kind === "Pod" ? (about.namespace ?? namespace) : undefined }),
   ]),
 );
@@ -34,16 +37,4 @@ export function newestNodeEvent(node: Node, topic: keyof typeof NODE_TOPICS, clu
     .filter(({ reason }) => NODE_TOPICS[topic].includes(reason))
     .sort((a, b) => (a.lastSeen ?? 0) - (b.lastSeen ?? 0))
     .at(-1);
-}
-
-/** The events that a finding could cite. No other event affects a report. */
-export function decidingEvents(cluster: Snapshot): Event[] {
-  const ofPods = cluster
-    .all("Pod")
-    .filter(showsNoSandbox)
-    .map((pod) => podProgress(pod, cluster)?.event);
-  const ofNodes = cluster
-    .all("Node")
-    .flatMap((node) => [newestNodeEvent(node, "podCIDR", cluster), newestNodeEvent(node, "route", cluster)]);
-  return [...ofPods, ...ofNodes].filter((event) => event !== undefined);
 }

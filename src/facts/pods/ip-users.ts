@@ -1,6 +1,8 @@
 import { texts } from "../../address/ip.ts";
-import { type Node, objectKey, type Pod, podCIDRsOf } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import { objectKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
 import { oncePerSnapshot } from "../fact.ts";
@@ -10,7 +12,7 @@ import { lastDisturbed, nodeOf } from "./liveness.ts";
 export function usesItsIP(pod: Pod, cluster: Snapshot): boolean {
   if (pod.hostNetwork || !pod.hasRunningContainer) return false;
   // If nodes were not read, only readiness tells a running pod from one whose node has died.
-  return pod.isReady || (pod.sandbox?.status !== "False" && !cluster.gap("Node"));
+  return pod.isReady || (pod.sandbox?.status !== "False" && !cluster.gap(Node));
 }
 
 /** Names the pod or, for KubeVirt, its virtual machine, whose two pods rightly share an IP during a live migration. */

@@ -1,9 +1,10 @@
-import { isFinished, type Node, type Pod, type Subject } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, type Pod } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
 
 export function nodeOf(pod: Pod, cluster: Snapshot): Node | undefined {
-  return pod.nodeName === undefined ? undefined : cluster.get("Node", pod.nodeName);
+  return pod.nodeName === undefined ? undefined : cluster.get(Node, pod.nodeName);
 }
 
 /** Why the node's status cannot be trusted, if so. A node is live while a real kubelet keeps its status up to date. */
@@ -18,14 +19,9 @@ export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): string | undefined
   if (pod.isTerminating) return "terminating";
   if (pod.nodeName === undefined) return "unscheduled";
   const node = nodeOf(pod, cluster);
-  if (!node) return cluster.gap("Node") ? undefined : "node not found";
+  if (!node) return cluster.gap(Node) ? undefined : "node not found";
   const reason = whyNodeIsNotLive(node);
   return reason && `node ${reason}`;
-}
-
-export function whyNotLive(object: Subject, cluster: Snapshot): string | undefined {
-  if (object.kind === "Pod") return whyPodIsNotLive(object, cluster);
-  return object.kind === "Node" ? whyNodeIsNotLive(object) : undefined;
 }
 
 export function isLivePod(pod: Pod, cluster: Snapshot): boolean {

@@ -1,9 +1,10 @@
 import { overlaps } from "../../address/cidr.ts";
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { type Node, type Pod, podAddresses, podCIDRsOf } from "../../model/objects.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
 import { liveNodesHolding, livePodsHolding } from "../ip-holders.ts";
 import { type IPUsers, usersAmong, usesItsIP, workloadKey } from "./ip-users.ts";

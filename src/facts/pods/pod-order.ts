@@ -1,12 +1,13 @@
 import { type Family, type IP, parsedIPs } from "../../address/ip.ts";
-import { indexBy } from "../../util/collections.ts";
-import { type Pod, podAddresses } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { preferredFamily, sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { indexBy } from "../../util/collections.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
-import { isLivePod, nodeOf, sharesHostNetwork } from "./liveness.ts";
 import { nodeIPFlag } from "../nodes/node-ip.ts";
+import { isLivePod, nodeOf, sharesHostNetwork } from "./liveness.ts";
 
 export interface FamilyPreference extends Evidenced {
   readonly family: Family;
@@ -21,7 +22,7 @@ export function leadingFamily(pod: Pod): Family | undefined {
 }
 
 const preferences = oncePerSnapshot((cluster) => {
-  const dualStackPods = cluster.all("Pod").filter((pod) => leadingFamily(pod) && isLivePod(pod, cluster));
+  const dualStackPods = cluster.all(Pod).filter((pod) => leadingFamily(pod) && isLivePod(pod, cluster));
   const byNode = indexBy(dualStackPods, (pod) => [pod.nodeName ?? ""]);
   return new Map([...byNode].map(([nodeName, pods]) => [nodeName, derivePreference(nodeName, pods, cluster)]));
 });
@@ -39,7 +40,7 @@ export function turnsOnNodeMates(pod: Pod, cluster: Snapshot): boolean {
 }
 
 function derivePreference(nodeName: string, pods: readonly Pod[], cluster: Snapshot): FamilyPreference | undefined {
-  const node = cluster.get("Node", nodeName);
+  const node = cluster.get(Node, nodeName);
   const flag = node && nodeIPFlag(node);
   if (flag)
     return { family: preferredFamily(flag.ips), basis: "node-ip", certainty: flag.certainty, source: flag.source };

@@ -1,10 +1,11 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
-import type { Node } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Network } from "../../resources/openshift/network.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
-import { type Setting, componentSetting, kubeadmSetting, setting } from "./range-settings.ts";
+import { componentSetting, kubeadmSetting, type Setting, setting } from "./range-settings.ts";
 
 export interface ClusterCIDRs extends Evidenced {
   readonly ranges: readonly CIDR[];
@@ -32,7 +33,7 @@ function fromControllerManager(cluster: Snapshot): ClusterCIDRs | undefined {
 }
 
 function fromK3s(cluster: Snapshot): Setting | undefined {
-  const servers = cluster.all("Node").filter(({ k3s }) => k3s?.isServer);
+  const servers = cluster.all(Node).filter(({ k3s }) => k3s?.isServer);
   const stated = servers.flatMap(({ k3s }) => k3s?.clusterCIDR ?? []);
   if (stated.length > 0) return setting("the k3s server's --cluster-cidr", "known", stated.map(parseCIDRList));
   const byDefault = (server: Node): string =>
@@ -41,6 +42,6 @@ function fromK3s(cluster: Snapshot): Setting | undefined {
 }
 
 function fromOpenShift(cluster: Snapshot): Setting | undefined {
-  const ranges = parseCIDRList(cluster.get("Network", "cluster")?.clusterCIDRs.join() ?? "");
+  const ranges = parseCIDRList(cluster.get(Network, "cluster")?.clusterCIDRs.join() ?? "");
   return setting("status.clusterNetwork of OpenShift's Network", "known", [ranges]);
 }

@@ -1,7 +1,8 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { unique } from "../../util/collections.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { ConfigMap } from "../../resources/core/config-map.ts";
+import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import type { Evidenced } from "../fact.ts";
@@ -31,6 +32,6 @@ export function componentSetting(component: string, flag: string, cluster: Snaps
 }
 
 export function kubeadmSetting(name: "serviceSubnet" | "podSubnet", cluster: Snapshot): Setting | undefined {
-  const text = cluster.get("ConfigMap", "kubeadm-config", "kube-system")?.settings[name];
+  const text = cluster.get(ConfigMap, "kubeadm-config", "kube-system")?.settings[name];
   return setting(`${name} in ConfigMap kube-system/kubeadm-config`, "inferred", [parseCIDRList(text ?? "")]);
 }

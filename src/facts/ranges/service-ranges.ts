@@ -1,6 +1,7 @@
 import { type CIDR, parseCIDR } from "../../address/cidr.ts";
-import { isRedacted } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { isRedacted } from "../../resources/redacted.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { componentSetting, kubeadmSetting, setting, type Setting } from "./range-settings.ts";
 
@@ -18,12 +19,12 @@ export const serviceRanges = oncePerSnapshot(
 );
 
 function fromServiceCIDRs(cluster: Snapshot): ServiceRanges | undefined {
-  if (cluster.all("ServiceCIDR").some(({ cidrs }) => cidrs.some(isRedacted))) return undefined;
+  if (cluster.all(ServiceCIDR).some(({ cidrs }) => cidrs.some(isRedacted))) return undefined;
   const parsed = (cidrs: readonly string[] = []): CIDR[] => cidrs.flatMap((text) => parseCIDR(text) ?? []);
   const found = setting(
     "the list of ServiceCIDRs",
     "known",
-    cluster.all("ServiceCIDR").map(({ cidrs }) => parsed(cidrs)),
+    cluster.all(ServiceCIDR).map(({ cidrs }) => parsed(cidrs)),
   );
-  return found && { ...found, primaries: parsed(cluster.get("ServiceCIDR", "kubernetes")?.cidrs.slice(0, 1)) };
+  return found && { ...found, primaries: parsed(cluster.get(ServiceCIDR, "kubernetes")?.cidrs.slice(0, 1)) };
 }

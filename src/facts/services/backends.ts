@@ -1,7 +1,11 @@
-import { indexBy } from "../../util/collections.ts";
-import { isRedacted, type Labels, type Pod, podAddresses, type Service } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { backendIPs, isReadyBackend, selects } from "../../replay/controllers/endpoints.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { isRedacted } from "../../resources/redacted.ts";
+import type { Labels } from "../../resources/shapes/structures.ts";
+import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodeOf } from "../pods/liveness.ts";
 
@@ -10,8 +14,8 @@ function labelKeys(namespace: string, labels: Labels = {}): string[] {
 }
 
 const podsByLabel = oncePerSnapshot((cluster) => {
-  const inUse = new Set(cluster.all("Service").flatMap(({ namespace, selector }) => labelKeys(namespace, selector)));
-  return indexBy(cluster.all("Pod"), ({ namespace, labels }) =>
+  const inUse = new Set(cluster.all(Service).flatMap(({ namespace, selector }) => labelKeys(namespace, selector)));
+  return indexBy(cluster.all(Pod), ({ namespace, labels }) =>
     labelKeys(namespace, labels).filter((key) => inUse.has(key)),
   );
 });
@@ -23,9 +27,9 @@ export function selectedPods(service: Service, cluster: Snapshot): Pod[] {
   return fewest.filter((pod) => selects(service, pod));
 }
 
-/** With nodes unread, none is taken to be missing. */
+/** If the nodes could not be read, every pod's node is assumed to exist. */
 export function nodeExists(pod: Pod, cluster: Snapshot): boolean {
-  return nodeOf(pod, cluster) !== undefined || cluster.gap("Node") !== undefined;
+  return nodeOf(pod, cluster) !== undefined || cluster.gap(Node) !== undefined;
 }
 
 /** Whether the controller would offer a selected pod as ready. A redacted IP is taken to be of the right family. */

@@ -1,14 +1,16 @@
-import { indexBy } from "../../util/collections.ts";
-import { type EndpointSlice, qualifiedName, type Service } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 
 const SLICE_CONTROLLER = "endpointslice-controller.k8s.io";
 const MIRRORING_CONTROLLER = "endpointslicemirroring-controller.k8s.io";
 
 const slicesByService = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all("EndpointSlice"), ({ namespace, serviceName }) =>
+  indexBy(cluster.all(EndpointSlice), ({ namespace, serviceName }) =>
     serviceName === undefined ? [] : [qualifiedName({ namespace, name: serviceName })],
   ),
 );
@@ -17,7 +19,10 @@ export function allSlicesOf(service: Service, cluster: Snapshot): readonly Endpo
   return slicesByService(cluster).get(qualifiedName(service)) ?? [];
 }
 
-/** The slices that Kubernetes' controllers answer for. Other managers' slices, and rightly mirrored ones, are not. */
+/**
+ * The slices that should follow from the Service's selector. That leaves out those of other managers, and those that
+ * mirror the hand-written Endpoints of a Service without a selector.
+ */
 export function slicesOf(service: Service, cluster: Snapshot): EndpointSlice[] {
   const mirroredAreLeftovers = service.selector !== undefined || isExternalName(service);
   return allSlicesOf(service, cluster).filter(

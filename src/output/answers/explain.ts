@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
-import { qualifiedName } from "../../model/objects.ts";
 import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import { reportBlocks } from "../formats/table.ts";

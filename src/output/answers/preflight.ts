@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
-import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
 import { isTrouble, type Movements, type Preflight, type ServiceChange } from "../../queries/preflight/types.ts";
+import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
 import { counted } from "../../util/words.ts";
 import { columnLines } from "../terminal/columns.ts";
 import { gridWidth } from "../terminal/grid.ts";

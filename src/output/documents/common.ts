@@ -29,6 +29,8 @@ export function sourceDocument(origin: Origin): SourceDocument {
 
 export interface ObjectRefDocument {
   readonly kind: string;
+  /** Set only for a custom resource. */
+  readonly group?: string;
   readonly namespace?: string;
   readonly name: string;
   /** The workload that a pod belongs to, such as `Deployment/web`. */
@@ -37,7 +39,13 @@ export interface ObjectRefDocument {
 
 /** Every reference to an object, in every document, goes through this mapping. */
 export function objectRefDocument(object: ObjectRef): ObjectRefDocument {
-  return { kind: object.kind, namespace: object.namespace, name: object.name, owner: object.owner };
+  return {
+    kind: object.kind,
+    group: object.group,
+    namespace: object.namespace,
+    name: object.name,
+    owner: object.owner,
+  };
 }
 
 /** Why something could not be read or checked. */

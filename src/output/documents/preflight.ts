@@ -1,5 +1,5 @@
-import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../model/service-spec.ts";
 import type { Movements, Preflight, ServiceChange } from "../../queries/preflight/types.ts";
+import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
@@ -97,7 +97,7 @@ function movementsDocument({ kept, allocated, released }: Movements): MovementsD
 }
 
 function serviceSpecDocument(spec: ServiceSpec): ServiceSpecDocument {
-  return {
+  return inOrderOf(spec, {
     type: spec.type,
     clusterIP: spec.clusterIP,
     clusterIPs: spec.clusterIPs,
@@ -113,17 +113,24 @@ function serviceSpecDocument(spec: ServiceSpec): ServiceSpecDocument {
     loadBalancerClass: spec.loadBalancerClass,
     loadBalancerIP: spec.loadBalancerIP,
     loadBalancerSourceRanges: spec.loadBalancerSourceRanges,
-  };
+  });
 }
 
 function servicePortDocument(port: PortSpec): ServicePortDocument {
-  return {
+  return inOrderOf(port, {
     port: port.port,
     name: port.name,
     protocol: port.protocol,
     targetPort: port.targetPort,
     nodePort: nodePortDocument(port.nodePort),
-  };
+  });
+}
+
+/** A spec's keys come in the order in which the change set them. People compare saved output, so that order stays. */
+function inOrderOf<T extends object>(original: object, document: T): T {
+  const order = Object.keys(original);
+  const entries = Object.entries(document).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+  return Object.fromEntries(entries) as T;
 }
 
 function nodePortDocument(port: number | undefined): NodePort | undefined {

@@ -14,7 +14,7 @@ import {
 /** What `pods`, `nodes`, `services` and `all` print as JSON or YAML. */
 export interface ReportDocument extends DocumentHead<"Report"> {
   readonly scope: ScopeDocument;
-  /** The number of objects that were inspected, by kind. */
+  /** The number of objects that were inspected, by kind. The key of a custom resource is `KIND.GROUP`. */
   readonly inspected: Readonly<Record<string, number>>;
   readonly findings: readonly FindingDocument[];
   readonly skipped: readonly SkipDocument[];
@@ -49,11 +49,12 @@ export interface FindingDocument {
 export interface SkipDocument extends GapDocument {
   readonly rule: string;
   /** The objects that were not checked. It is present only if the rule did run on others. */
-  readonly objects?: { readonly kind: string; readonly count: number };
+  readonly objects?: { readonly kind: string; readonly group?: string; readonly count: number };
 }
 
 export interface PassedOverDocument {
   readonly kind: string;
+  readonly group?: string;
   readonly reason: string;
   readonly count: number;
 }
@@ -106,10 +107,10 @@ export function skipDocument(skip: Skip): SkipDocument {
     rule: skip.rule,
     code: skip.code,
     reason: skip.reason,
-    objects: skip.objects && { kind: skip.objects.kind, count: skip.objects.count },
+    objects: skip.objects && { kind: skip.objects.kind, group: skip.objects.group, count: skip.objects.count },
   };
 }
 
 function passedOverDocument(passedOver: PassedOver): PassedOverDocument {
-  return { kind: passedOver.kind, reason: passedOver.reason, count: passedOver.count };
+  return { kind: passedOver.kind, group: passedOver.group, reason: passedOver.reason, count: passedOver.count };
 }

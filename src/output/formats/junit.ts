@@ -1,8 +1,8 @@
 import XMLBuilder from "fast-xml-builder";
-import { indexBy } from "../../util/collections.ts";
-import { objectKey } from "../../model/objects.ts";
 import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
 import { isReadFailure } from "../../model/source.ts";
+import { objectKey } from "../../resources/reference.ts";
+import { indexBy } from "../../util/collections.ts";
 import { printable, unicodeEscape } from "../terminal/escape.ts";
 import { commandText } from "../terminal/shell.ts";
 import { causeView } from "../view/causes.ts";

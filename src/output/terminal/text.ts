@@ -1,8 +1,6 @@
 import wrapAnsi from "wrap-ansi";
 import { printable } from "./escape.ts";
 
-export { printable };
-
 export interface Terminal {
   /** The width is absent when the output goes to a pipe or a file. */
   readonly columns?: number;

@@ -1,5 +1,5 @@
-import { objectKey, qualifiedName } from "../../model/objects.ts";
 import type { Finding } from "../../model/report.ts";
+import { objectKey, qualifiedName } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 

@@ -36,7 +36,7 @@ const BRIEF_CAUSES_PER_RULE = 3;
 
 export function reportView(report: Report, detail: Detail): ReportView {
   const findings = detail === "everything" ? report.findings : report.findings.filter(({ accepted }) => !accepted);
-  const agreements = detail === "everything" ? report.agreements() : [];
+  const agreements = detail === "everything" ? (report.agreements ?? []) : [];
   const shown = detail === "brief" ? firstOfEachRule(findings, BRIEF_ROWS_PER_RULE) : findings;
   const leftOutCount = findings.length - shown.length;
   return {

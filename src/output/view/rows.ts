@@ -1,5 +1,5 @@
-import { type Kind, qualifiedName } from "../../model/objects.ts";
 import type { Agreement, Finding, Severity } from "../../model/report.ts";
+import { kindKey, qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { groupByRule } from "./causes.ts";
 import { objectName } from "./wording.ts";
@@ -23,7 +23,7 @@ export interface TableView {
   readonly rows: readonly Row[];
 }
 
-const MEANING_OF_COMPUTED: Partial<Record<Kind, string>> = {
+const MEANING_OF_COMPUTED: Partial<Record<string, string>> = {
   Pod: "a pod's IPs as the kubelet sorts them (with hostNetwork, its node's host IPs, though any address of the node will do)",
   Node: "a node's host IPs, primary first",
   Service: "the range that a ClusterIP lies in",
@@ -66,6 +66,6 @@ export function legend(agreements: readonly Agreement[]): string[] {
   return sentences;
 }
 
-function kindsOf(entries: readonly (Finding | Agreement)[]): Kind[] {
-  return unique(entries.map(({ object }) => object.kind));
+function kindsOf(entries: readonly (Finding | Agreement)[]): string[] {
+  return unique(entries.map(({ object }) => kindKey(object)));
 }

@@ -1,6 +1,6 @@
-import { countOf } from "../../model/kinds.ts";
-import type { InspectedKind } from "../../model/objects.ts";
 import { type Finding, type Report, SEVERITIES, type Skip } from "../../model/report.ts";
+import { resourceOf } from "../../resources/index.ts";
+import { countOf } from "../../resources/resource.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 
@@ -9,7 +9,7 @@ const MAX_NAMED_RULES = 3;
 
 /** For example, "3 nodes and 12 pods inspected: 1 error, 2 warnings." */
 export function summarySentence({ inspected, findings }: Report): string {
-  const objects = listed(Object.entries(inspected).map(([kind, count]) => countOf(count, kind as InspectedKind)));
+  const objects = listed(Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key }))));
   const newFindings = findings.filter(({ accepted }) => !accepted);
   const counts = severityCounts(newFindings).join(", ");
   const acceptedCount = findings.length - newFindings.length;
@@ -29,7 +29,7 @@ function severityCounts(findings: readonly Finding[]): string[] {
 
 export function passedOverSentence({ passedOver }: Report): string | undefined {
   if (passedOver.length === 0) return undefined;
-  const groups = passedOver.map(({ kind, count, reason }) => `${countOf(count, kind)} (${reason})`);
+  const groups = passedOver.map((group) => `${countOf(group.count, resourceOf(group))} (${group.reason})`);
   return `Passed over as not live: ${groups.join(", ")}.`;
 }
 
@@ -41,7 +41,7 @@ export function notCheckedSentences({ skipped, rules }: Report): string[] {
 
 /** Gives a suffix such as " on 3 pods", or an empty one if the rule was not checked on any object. */
 export function onSkippedObjects({ objects }: Skip): string {
-  return objects ? ` on ${countOf(objects.count, objects.kind)}` : "";
+  return objects ? ` on ${countOf(objects.count, resourceOf(objects))}` : "";
 }
 
 /**

@@ -1,12 +1,12 @@
-import { KINDS } from "../../model/kinds.ts";
-import { qualifiedName } from "../../model/objects.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Range } from "../../queries/answers.ts";
+import { resourceOf } from "../../resources/index.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 
 /** For example, "pod default/web". */
 export function objectName(object: ObjectRef): string {
-  return `${KINDS[object.kind].singular.toLowerCase()} ${qualifiedName(object)}`;
+  return `${resourceOf(object).singular.toLowerCase()} ${qualifiedName(object)}`;
 }
 
 /** Says what a range is for: a node, the Services or the whole cluster. */

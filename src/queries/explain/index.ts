@@ -1,16 +1,23 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { selectedPods } from "../../facts/services/backends.ts";
-import { gather } from "../../inspect/gather.ts";
+import type { Input } from "../../inputs/input.ts";
+import { podsOfAllNamespaces, podsOfNamedNodes } from "../../inputs/pods.ts";
+import { servicesOfNamespace } from "../../inputs/services.ts";
+import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";
-import { notFound, requireSubjects, type Scope, subjectsOf } from "../../inspect/scope.ts";
-import { KINDS } from "../../model/kinds.ts";
-import { INSPECTED_KINDS, type InspectedKind, objectKey, type ObjectOf, type Service } from "../../model/objects.ts";
+import { notFound, requireSubjects } from "../../inspect/require-subjects.ts";
+import { type Scope, subjectsOf } from "../../inspect/scope.ts";
 import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Origin, Source } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { INSPECTED_RESOURCES } from "../../resources/index.ts";
+import { objectKey } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { usualRules } from "../../rules/index.ts";
-import type { Input } from "../../rules/inputs.ts";
 import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
@@ -22,7 +29,8 @@ import type { Explanation, Step } from "./types.ts";
 import { type Proposal, whatIf } from "./what-if.ts";
 
 export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> {
-  readonly kind: InspectedKind;
+  /** One of the kinds that have a command of their own. */
+  readonly resource: Resource;
   readonly name: string;
   /** If absent, the object is looked for in every namespace that the files hold. */
   readonly namespace?: string;
@@ -31,37 +39,41 @@ export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> 
 
 /** Runs the rules on one object, and tells how Kubernetes comes to its addresses. */
 export async function explain(source: Source, options: ExplainOptions): Promise<Explanation> {
-  const { kind, name, namespace } = options;
-  const scope: Scope = { kinds: [kind], names: [name], namespace: KINDS[kind].isNamespaced ? namespace : undefined };
-  const report = await inspectSubject(source, scope, options);
-  return explainSubject(report, scope, source.origin, options);
+  const { resource, name, namespace } = options;
+  const scope: Scope = {
+    resources: [resource],
+    names: [name],
+    namespace: resource.isNamespaced ? namespace : undefined,
+  };
+  const inspection = await inspectSubject(source, scope, options);
+  return explainSubject(inspection, scope, source.origin, options);
 }
 
 /** Reads the object and whatever its explanation needs, and runs the rules. */
 async function inspectSubject(source: Source, scope: Scope, options: ExplainOptions): Promise<Inspection> {
-  const { kind, proposal } = options;
+  const { resource, proposal } = options;
   const rules = usualRules(options.exec);
   const inspectAlone = (alsoReads: Input[]): Promise<Inspection> =>
-    inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.kind === kind) });
-  if (kind === "Pod") return inspectAlone(["namespace-services"]);
-  if (kind === "Node") return inspectAlone(proposal ? ["node-pods"] : []);
+    inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.subject === resource) });
+  if (resource === Pod) return inspectAlone([servicesOfNamespace]);
+  if (resource === Node) return inspectAlone(proposal ? [podsOfNamedNodes] : []);
 
   // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.
-  const serviceOnly = await gather(source, scope, new Set(), options.supplied);
+  const serviceOnly = await collect(source, { scope, inputs: new Set(), supplied: options.supplied });
   requireSubjects(scope, serviceOnly, source.origin);
-  const service = requireOne(kind, scope, serviceOnly, source.origin);
+  const service = requireOne(Service, scope, serviceOnly, source.origin);
   if (!hasBackends(service)) return inspectAlone([]);
-  return inspect(source, { ...options, scope: withBackends(service), alsoReads: ["all-pods"], rules });
+  return inspect(source, { ...options, scope: withBackends(service), alsoReads: [podsOfAllNamespaces], rules });
 }
 
 function explainSubject(
-  report: Inspection,
+  inspection: Inspection,
   scope: Scope,
   origin: Origin,
-  { kind, proposal }: ExplainOptions,
+  { resource, proposal }: ExplainOptions,
 ): Explanation {
-  const { cluster } = report;
-  const answer = (object: ObjectOf<InspectedKind>, steps: readonly Step[]): Explanation => ({
+  const { cluster, report } = inspection;
+  const answer = (object: SlimObject, steps: readonly Step[]): Explanation => ({
     source: origin,
     asOf: report.asOf,
     object: refTo(object),
@@ -69,19 +81,19 @@ function explainSubject(
     report,
   });
 
-  if (kind === "Pod") {
-    const pod = requireOne(kind, scope, cluster, origin);
-    return answer(pod, podSteps(pod, report));
+  if (resource === Pod) {
+    const pod = requireOne(Pod, scope, cluster, origin);
+    return answer(pod, podSteps(pod, inspection));
   }
-  if (kind === "Node") {
-    const node = requireOne(kind, scope, cluster, origin);
-    return { ...answer(node, nodeSteps(node, report)), whatIf: proposal && whatIf(node, proposal, cluster) };
+  if (resource === Node) {
+    const node = requireOne(Node, scope, cluster, origin);
+    return { ...answer(node, nodeSteps(node, inspection)), whatIf: proposal && whatIf(node, proposal, cluster) };
   }
-  const service = requireOne(kind, scope, cluster, origin);
-  const canListBackends = hasBackends(service) && !cluster.gap("Pod", service.namespace);
+  const service = requireOne(Service, scope, cluster, origin);
+  const canListBackends = hasBackends(service) && !cluster.gap(Pod, service.namespace);
   return {
-    ...answer(service, serviceSteps(service, report)),
-    backends: canListBackends ? backendsOf(service, report) : undefined,
+    ...answer(service, serviceSteps(service, inspection)),
+    backends: canListBackends ? backendsOf(service, inspection) : undefined,
     notExamined: NOT_EXAMINED,
   };
 }
@@ -91,14 +103,14 @@ function hasBackends(service: Service): boolean {
 }
 
 /** Throws if no object has the name, or if objects in several namespaces do. */
-function requireOne<K extends InspectedKind>(kind: K, scope: Scope, cluster: Snapshot, origin: Origin): ObjectOf<K> {
-  const found = subjectsOf(kind, scope, cluster).filter((object) => object.kind === kind);
+function requireOne<T extends SlimObject>(resource: Resource<T>, scope: Scope, cluster: Snapshot, origin: Origin): T {
+  const found = subjectsOf(resource, scope, cluster);
   const [one] = found;
-  if (!one) throw notFound(kind, scope.names, scope, origin);
-  if (found.length === 1) return one as ObjectOf<K>;
+  if (!one) throw notFound(resource, scope.names, scope, origin);
+  if (found.length === 1) return one;
   const namespaces = listed(found.map((object) => quoted(object.namespace ?? "")));
   throw new Problem(
-    `there is a ${KINDS[kind].singular} ${quoted(one.name)} in namespaces ${namespaces}`,
+    `there is a ${resource.singular} ${quoted(one.name)} in namespaces ${namespaces}`,
     "Choose one with -n.",
   );
 }
@@ -106,12 +118,12 @@ function requireOne<K extends InspectedKind>(kind: K, scope: Scope, cluster: Sna
 /** The Service, the pods that it selects, and their nodes. */
 function withBackends({ name, namespace }: Service): Scope {
   const members = oncePerSnapshot((cluster) => {
-    const service = cluster.get("Service", name, namespace);
+    const service = cluster.get(Service, name, namespace);
     const pods = service ? selectedPods(service, cluster) : [];
     return new Set([{ kind: "Service", namespace, name }, ...pods, ...pods.map(nodeRef)].map(objectKey));
   });
   return {
-    kinds: INSPECTED_KINDS,
+    resources: INSPECTED_RESOURCES,
     names: [],
     namespace,
     picks: (object, cluster) => members(cluster).has(objectKey(object)),

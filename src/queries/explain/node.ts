@@ -2,9 +2,9 @@ import { texts } from "../../address/ip.ts";
 import { annotatedIPs, hasCloudProvider } from "../../facts/nodes/node-ip.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import { isIPType, type Node, type NodeAddress } from "../../model/objects.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { isIPType, type Node, type NodeAddress } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
 import {
   type Content,

@@ -5,13 +5,15 @@ import { nodeOf } from "../../facts/pods/liveness.ts";
 import { expectedPodIPs, familyPreference, leadingFamily } from "../../facts/pods/pod-order.ts";
 import { shouldServe } from "../../facts/services/backends.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import { isFinished, type Node, type Pod, podAddresses, podHostAddresses } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
 import { downwardValues, offersHostIPs, sortsDownwardIPs } from "../../replay/kubelet/downward-api.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { preferredFamily } from "../../replay/kubelet/pod-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, type Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
 import { addressEvidence, eventEvidence } from "../../rules/wording/evidence.ts";
 import { quoted } from "../../util/words.ts";
 import {
@@ -36,7 +38,7 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
   const whyNoNode =
     pod.nodeName === undefined
       ? "the pod is not scheduled"
-      : (cluster.gap("Node")?.reason ?? `node ${pod.nodeName} was not found`);
+      : (cluster.gap(Node)?.reason ?? `node ${pod.nodeName} was not found`);
   const family = preferredFamilyOf(pod, node, cluster);
   const podIPs = sortedIPs(pod, family, cluster);
   const host = node
@@ -127,10 +129,10 @@ function sandbox(pod: Pod, cluster: Snapshot): Content {
 }
 
 function services(pod: Pod, cluster: Snapshot): Content {
-  const gap = cluster.gap("Service", pod.namespace);
+  const gap = cluster.gap(Service, pod.namespace);
   if (gap) return unknown(gap.reason);
   const selecting = cluster
-    .all("Service")
+    .all(Service)
     .filter((each) => each.namespace === pod.namespace && !isExternalName(each) && selects(each, pod));
   const values = selecting.map((service) => {
     const isServing = shouldServe(service, pod, cluster);

@@ -4,23 +4,19 @@ import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { isHidden } from "../../facts/redaction.ts";
 import { nodeExists, selectedPods, shouldServe } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
+import { allOfferLists, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
-import { allSlicesOf } from "../../facts/services/slices.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import {
-  isFinished,
-  objectKey,
-  type Pod,
-  podAddresses,
-  qualifiedName,
-  type Service,
-  serviceAddresses,
-} from "../../model/objects.ts";
 import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { backendIPs, targetPortOn } from "../../replay/controllers/endpoints.ts";
+import { legacyBackendIPs } from "../../replay/controllers/legacy-endpoints.ts";
+import { IPAddress } from "../../resources/core/ip-address.ts";
+import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { type Service, serviceAddresses } from "../../resources/core/service.ts";
+import { objectKey, qualifiedName } from "../../resources/reference.ts";
 import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { indexBy, unique } from "../../util/collections.ts";
 import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
@@ -106,7 +102,7 @@ function range(service: Service, cluster: Snapshot): Content {
 
 function allocation(service: Service, cluster: Snapshot): Content {
   if (!recordsAllocations(cluster))
-    return unknown(cluster.gap("IPAddress")?.reason ?? "the cluster keeps it in a bitmap that no API shows");
+    return unknown(cluster.gap(IPAddress)?.reason ?? "the cluster keeps it in a bitmap that no API shows");
   const holders = clusterIPs(service).map((ip) => {
     const parent = allocationRecord(ip, cluster)?.parent;
     return `${ip.text} to ${parent ? qualifiedName(parent) : "nothing"}`;
@@ -115,8 +111,7 @@ function allocation(service: Service, cluster: Snapshot): Content {
 }
 
 function replayedEndpoints(service: Service, cluster: Snapshot): Content {
-  const gap = cluster.gap("Pod", service.namespace) ?? cluster.gap("EndpointSlice", service.namespace);
-  const because = "the controller offers each selected pod that is Ready and not terminating, in each of the families";
+  const gap = cluster.gap(Pod, service.namespace) ?? offersGap(cluster, service.namespace);
   if (gap) return unknown(gap.reason);
   const isOnMissingNode = (pod: Pod): boolean =>
     pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster);
@@ -124,44 +119,53 @@ function replayedEndpoints(service: Service, cluster: Snapshot): Content {
     return unknown(
       "some of its pods are on nodes that were not found, and the controller may or may not still offer those",
     );
-  return known(
-    compareEndpoints(service, cluster).computed.toSorted(),
-    service.publishesNotReady
-      ? "with publishNotReadyAddresses, the controller offers each selected pod that has not finished"
-      : because,
-  );
+  return known(compareEndpoints(service, cluster).computed.toSorted(), whatIsOffered(service, cluster));
+}
+
+function whatIsOffered({ namespace, publishesNotReady }: Service, cluster: Snapshot): string {
+  const rule = publishesNotReady
+    ? "with publishNotReadyAddresses, the controller offers each selected pod that has not finished"
+    : "the controller offers each selected pod that is Ready and not terminating";
+  if (usesEndpoints(cluster, namespace)) {
+    return `${rule}; the input holds Endpoints in place of EndpointSlices, and those show only the first family`;
+  }
+  return publishesNotReady ? rule : `${rule}, in each of the families`;
 }
 
 function givenEndpoints(service: Service, cluster: Snapshot): Content {
-  const gap = cluster.gap("EndpointSlice", service.namespace);
-  return gap
-    ? unknown(gap.reason)
-    : known(offeredAddresses(service, cluster), "from its EndpointSlices, whoever writes them");
+  const gap = offersGap(cluster, service.namespace);
+  if (gap) return unknown(gap.reason);
+  const { plural } = offeringResource(cluster, service.namespace);
+  return known(offeredAddresses(service, cluster), `from its ${plural}, whoever writes them`);
 }
 
 function offeredAddresses(service: Service, cluster: Snapshot): string[] {
-  const ready = allSlicesOf(service, cluster).flatMap(({ endpoints }) => endpoints.filter(({ isReady }) => isReady));
+  const ready = allOfferLists(service, cluster).flatMap(({ endpoints }) => endpoints.filter(({ isReady }) => isReady));
   return unique(ready.map(({ address }) => (address.ip ?? address).text));
 }
 
 /** Each selected pod with the findings on it and its node. Those with findings come first. */
-export function backendsOf(service: Service, { cluster, findings }: Inspection): Backend[] {
-  const byObject = indexBy(findings, ({ object }) => [objectKey(object)]);
+export function backendsOf(service: Service, { cluster, report }: Inspection): Backend[] {
+  const byObject = indexBy(report.findings, ({ object }) => [objectKey(object)]);
   const offered =
-    cluster.gap("EndpointSlice", service.namespace) || isHidden(["endpoints"], service, cluster)
+    offersGap(cluster, service.namespace) || isHidden(["endpoints"], service, cluster)
       ? undefined
       : new Set(offeredAddresses(service, cluster));
   const backends = selectedPods(service, cluster)
     .toSorted(compareObjects)
     .map((pod): Backend => {
       const ips = texts(backendIPs(service, pod));
+      // Endpoints say nothing of a pod that has only an IP of the second family.
+      const isBeyondEndpoints =
+        usesEndpoints(cluster, service.namespace) && ips.length > 0 && legacyBackendIPs(service, pod).length === 0;
+      const isUnknown = isBeyondEndpoints || isHidden(["pod IPs"], pod, cluster);
       return {
         pod: pod.name,
         node: pod.nodeName,
         ips: texts(podAddresses(pod)),
         state: whyPodIsNotLive(pod, cluster) ?? (pod.isReady ? "ready" : "not ready"),
         shouldServe: shouldServe(service, pod, cluster),
-        isOffered: isHidden(["pod IPs"], pod, cluster) ? undefined : offered && ips.some((ip) => offered.has(ip)),
+        isOffered: isUnknown ? undefined : offered && ips.some((ip) => offered.has(ip)),
         ports: service.ports.map((port) => ({
           port: port.port,
           protocol: port.protocol,

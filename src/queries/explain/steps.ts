@@ -2,11 +2,13 @@ import { texts } from "../../address/ip.ts";
 import { asEvidence, type Evidenced } from "../../facts/fact.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
-import { whyNotLive } from "../../facts/pods/liveness.ts";
 import { isHidden, type Redactable, REDACTED } from "../../facts/redaction.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import { type Node, objectKey, podCIDRTexts, type Subject } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { type Node, podCIDRTexts } from "../../resources/core/node.ts";
+import { objectKey } from "../../resources/reference.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import { whyNotLive } from "../../rules/subjects.ts";
 import type { Step } from "./types.ts";
 
 export type Content = Omit<Step, "id" | "title">;
@@ -33,7 +35,7 @@ export function step(id: string, title: string, content: Content): Step {
  */
 export function verdict(
   rules: readonly string[],
-  object: Subject,
+  object: SlimObject,
   { judgements, cluster }: Inspection,
 ): boolean | undefined {
   const own = [...judgements].flatMap(([rule, judgement]) => (rules.includes(rule) ? judgement : []));
@@ -59,13 +61,13 @@ const STEP_INPUTS: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
 };
 
 /** Makes a step unknown if one of its inputs is redacted. A result from the remaining addresses could be wrong. */
-export function unlessRedacted(steps: readonly Step[], object: Subject, cluster: Snapshot): Step[] {
+export function unlessRedacted(steps: readonly Step[], object: SlimObject, cluster: Snapshot): Step[] {
   return steps.map((each) =>
     isHidden(STEP_INPUTS[each.id] ?? [], object, cluster) ? step(each.id, each.title, unknown(REDACTED.reason)) : each,
   );
 }
 
-export function livenessSteps(object: Subject, cluster: Snapshot): Step[] {
+export function livenessSteps(object: SlimObject, cluster: Snapshot): Step[] {
   const reason = whyNotLive(object, cluster);
   return reason
     ? [step("state", "Not live", known([reason], "its status is no kubelet's current word, so it is not judged"))]

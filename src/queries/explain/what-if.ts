@@ -1,14 +1,6 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../address/ip.ts";
 import { annotatedIPs, hasCloudProvider, nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { isLivePod, sharesHostNetwork } from "../../facts/pods/liveness.ts";
-import {
-  isIPType,
-  type Node,
-  type NodeAddress,
-  type Pod,
-  podAddresses,
-  podHostAddresses,
-} from "../../model/objects.ts";
 import { kubeletMinor } from "../../model/release.ts";
 import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -23,6 +15,8 @@ import {
 } from "../../replay/kubelet/node-addresses.ts";
 import { parseNodeIPFlag } from "../../replay/kubelet/node-ip.ts";
 import { preferredFamily, sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
+import { isIPType, type Node, type NodeAddress } from "../../resources/core/node.ts";
+import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
 import { nodeIPFault } from "../../rules/wording/evidence.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -52,12 +46,12 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   const dropped = addresses ? droppedAddresses([...node.addresses, ...proposal.cloudAddresses], addresses) : [];
   const newHostIPs = addresses && hostIPs(addresses);
   const pods = cluster
-    .all("Pod")
+    .all(Pod)
     .filter((pod) => pod.nodeName === node.name && isLivePod(pod, cluster))
     .sort(compareObjects);
   const changes = outcome === "refused" ? [] : pods.flatMap((pod) => podChanges(pod, node, flag, newHostIPs));
   const lostFamily = parsedIPs(dropped).find(({ family }) => newHostIPs?.every((ip) => ip.family !== family))?.family;
-  const podGap = cluster.holdsAllPodsOn(node.name) ? undefined : cluster.gap("Pod");
+  const podGap = cluster.holdsAllPodsOn(node.name) ? undefined : cluster.gap(Pod);
   const toKeepBoth = takesPair
     ? "name one IP of each family in --node-ip to keep it"
     : "to keep it, leave out --node-ip, as a pair needs a kubelet from 1.29 on";

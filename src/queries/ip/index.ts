@@ -1,9 +1,10 @@
 import { type CIDR, contains, overlaps } from "../../address/cidr.ts";
 import { parsedIPs, toNumber } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
-import { isFinished, isRedacted, type Pod } from "../../model/objects.ts";
 import { compareObjects, refTo } from "../../model/report.ts";
 import type { Source, Supplied } from "../../model/source.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { isRedacted } from "../../resources/redacted.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Answer } from "../answers.ts";
 import { knownRanges, rangeNotes, type Survey, survey } from "../survey.ts";
@@ -38,10 +39,10 @@ function findHolders(
   const inScope = (mentions: readonly Mention[]): Mention[] =>
     mentions.filter(({ object }) => namespace === undefined || (object.namespace ?? namespace) === namespace);
   const podMentions = (pods: readonly Pod[]): Mention[] => pods.map((pod) => podMention(pod, cluster));
-  const unfinishedPods = cluster.all("Pod").filter((pod) => !isFinished(pod));
+  const unfinishedPods = cluster.all(Pod).filter((pod) => !isFinished(pod));
 
   const current = inScope([...nodeMentions(cluster), ...podMentions(unfinishedPods), ...serviceMentions(cluster)]);
-  const former = inScope(podMentions(cluster.all("Pod").filter(isFinished)));
+  const former = inScope(podMentions(cluster.all(Pod).filter(isFinished)));
   const allocations = inScope(allocationMentions(cluster, namespace));
   const endpoints = inScope(endpointMentions(cluster));
   const hasRedacted = [current, former, allocations, endpoints].some((mentions) => mentions.some(isPartlyRedacted));

@@ -1,9 +1,14 @@
 import type { Address } from "../../address/ip.ts";
 import { whyNodeIsNotLive, whyPodIsNotLive } from "../../facts/pods/liveness.ts";
-import { isFinished, isIPType, type Pod, podAddresses, qualifiedName, serviceAddresses } from "../../model/objects.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { parentService } from "../../replay/apiserver/service-allocation.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { IPAddress } from "../../resources/core/ip-address.ts";
+import { isIPType, Node } from "../../resources/core/node.ts";
+import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import type { Sighting } from "./types.ts";
 
 /** A place where an object names addresses. It becomes a `Sighting` for each address that the user asked about. */
@@ -26,7 +31,7 @@ function podState(pod: Pod, cluster: Snapshot): string | undefined {
 
 export function nodeMentions(cluster: Snapshot): Mention[] {
   return cluster
-    .all("Node")
+    .all(Node)
     .flatMap((node) =>
       node.addresses
         .filter(isIPType)
@@ -35,7 +40,7 @@ export function nodeMentions(cluster: Snapshot): Mention[] {
 }
 
 export function serviceMentions(cluster: Snapshot): Mention[] {
-  return cluster.all("Service").flatMap((object) => [
+  return cluster.all(Service).flatMap((object) => [
     { object, addresses: serviceAddresses(object), role: "ClusterIP" },
     { object, addresses: object.externalIPs, role: "external IP" },
     { object, addresses: object.ingressIPs, role: "load balancer" },
@@ -44,7 +49,7 @@ export function serviceMentions(cluster: Snapshot): Mention[] {
 
 export function allocationMentions(cluster: Snapshot, namespace: string | undefined): Mention[] {
   return cluster
-    .all("IPAddress")
+    .all(IPAddress)
     .filter((record) => namespace === undefined || parentService(record)?.namespace === namespace)
     .map((object) => ({
       object,
@@ -55,7 +60,7 @@ export function allocationMentions(cluster: Snapshot, namespace: string | undefi
 }
 
 export function endpointMentions(cluster: Snapshot): Mention[] {
-  return cluster.all("EndpointSlice").flatMap((slice) =>
+  return cluster.all(EndpointSlice).flatMap((slice) =>
     slice.endpoints.map(({ address, isReady, podName }) => ({
       object:
         slice.serviceName === undefined

@@ -1,9 +1,10 @@
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import type { StoredService } from "../../model/service-spec.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { ambiguousPort } from "../../replay/apiserver/service-write/merge.ts";
 import { isSame } from "../../replay/apiserver/service-write/spec.ts";
+import type { StoredService } from "../../resources/core/service-spec.ts";
+import { Service } from "../../resources/core/service.ts";
 import { listed } from "../../util/words.ts";
 import type { Possibility, PossibleServers } from "./possible-servers.ts";
 import { newClaims, type Prediction } from "./service-change.ts";
@@ -64,7 +65,7 @@ function asIfApplied({ spec }: StoredService): StoredService {
 }
 
 function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
-  const service = cluster.get("Service", manifest.name, manifest.namespace);
+  const service = cluster.get(Service, manifest.name, manifest.namespace);
   return service?.labels["app.kubernetes.io/managed-by"] === "Helm";
 }
 
@@ -96,8 +97,8 @@ function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): strin
 }
 
 function hasUnreadableServices(cluster: Snapshot): boolean {
-  if (cluster.coversAllNamespaces("Service")) return false;
-  const gap = cluster.reads().find(({ kind }) => kind === "Service")?.gap;
+  if (cluster.coversAllNamespaces(Service)) return false;
+  const gap = cluster.failureOf(Service);
   return gap !== undefined && isReadFailure(gap);
 }
 
@@ -108,7 +109,7 @@ function missingStateNotes({ manifest, live, cluster, isFromCluster }: Attempt):
     const unapplied = "it has no last-applied annotation, so apply removes nothing from it";
     return [isFromCluster ? unapplied : `${unapplied}. A snapshot leaves that annotation out`];
   }
-  return cluster.gap("Service", manifest.namespace)?.code === "not-in-input"
+  return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]
     : [];
 }

@@ -1,12 +1,14 @@
-import { type Family, otherFamily } from "../../address/ip.ts";
 import { parseCIDR } from "../../address/cidr.ts";
+import { type Family, otherFamily } from "../../address/ip.ts";
 import { serverReleases } from "../../facts/control-plane.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import { unique } from "../../util/collections.ts";
 import type { Release } from "../../model/release.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Server } from "../../replay/apiserver/service-write/server.ts";
 import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
+import type { Server } from "../../replay/apiserver/service-write/server.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Service } from "../../resources/core/service.ts";
+import { unique } from "../../util/collections.ts";
 
 /** One configuration that the apiserver could have. For a less likely one, `given` words the assumption. */
 export interface Possibility extends Omit<Server, "holderOf"> {
@@ -58,12 +60,12 @@ function withPatch({ minor, patch }: Release, defaultPatch: number): Required<Re
 }
 
 function familiesOf(cluster: Snapshot): { families: Server["families"]; isCertain: boolean } {
-  const services = cluster.all("Service").filter((service) => !isExternalName(service));
-  const kubernetes = cluster.get("Service", "kubernetes", "default");
+  const services = cluster.all(Service).filter((service) => !isExternalName(service));
+  const kubernetes = cluster.get(Service, "kubernetes", "default");
   // Further ServiceCIDRs add room, but no family.
   const configured =
     cluster.supplied.serviceCIDRs ??
-    cluster.get("ServiceCIDR", "kubernetes")?.cidrs.flatMap((text) => parseCIDR(text) ?? []) ??
+    cluster.get(ServiceCIDR, "kubernetes")?.cidrs.flatMap((text) => parseCIDR(text) ?? []) ??
     serviceRanges(cluster)?.ranges;
   const seen: Family[] = (configured ?? services.flatMap(clusterIPs)).map(({ family }) => family);
   // The Service default/kubernetes always has the primary family.

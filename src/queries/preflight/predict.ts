@@ -1,7 +1,7 @@
-import type { Service } from "../../model/objects.ts";
-import type { StoredService } from "../../model/service-spec.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-write/spec.ts";
+import type { StoredService } from "../../resources/core/service-spec.ts";
+import type { Service } from "../../resources/core/service.ts";
 import { kubectl } from "../../rules/wording/kubectl.ts";
 import { doubtsAndNotes } from "./doubts.ts";
 import { type Possibility, possibleServers, type PossibleServers } from "./possible-servers.ts";

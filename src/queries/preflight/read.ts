@@ -1,8 +1,10 @@
-import { gather } from "../../inspect/gather.ts";
-import { requireSubjects } from "../../inspect/scope.ts";
+import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
+import { ipAddresses } from "../../inputs/services.ts";
+import { collect } from "../../inspect/collect/index.ts";
+import { requireSubjects } from "../../inspect/require-subjects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isLive, originName, type Source, type Supplied } from "../../model/source.ts";
-import { type Input, SERVICE_RANGE_EVIDENCE } from "../../rules/inputs.ts";
+import { isCluster, originName, type Source, type Supplied } from "../../model/source.ts";
+import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
 import type { PlacedManifest } from "./types.ts";
@@ -16,17 +18,20 @@ export async function readServices(
   manifests: readonly PlacedManifest[],
   supplied: Supplied,
 ): Promise<Snapshot> {
-  const scope = { kinds: ["Service"], names: [] } as const;
-  let cluster = await gather(source, scope, new Set<Input>([...SERVICE_RANGE_EVIDENCE, "ip-addresses"]), supplied);
-  if (!isLive(source) || cluster.gap("Service")?.code !== "forbidden") {
+  const scope = { resources: [Service], names: [] };
+  const inputs = new Set([...SERVICE_RANGE_EVIDENCE, ipAddresses]);
+  let cluster = await collect(source, { scope, inputs, supplied });
+  if (!isCluster(source) || cluster.gap(Service)?.code !== "forbidden") {
     requireSubjects(scope, cluster, source.origin);
     return cluster;
   }
   const namespaces = unique(manifests.map(({ namespace }) => namespace));
-  cluster = cluster.with(await Promise.all(namespaces.map((namespace) => source.read({ kind: "Service", namespace }))));
-  const unlisted = manifests.filter(({ namespace }) => cluster.gap("Service", namespace));
+  cluster = cluster.with(
+    await Promise.all(namespaces.map((namespace) => source.read({ resource: Service, namespace }))),
+  );
+  const unlisted = manifests.filter(({ namespace }) => cluster.gap(Service, namespace));
   const named = await Promise.all(
-    unlisted.map(({ namespace, name }) => source.read({ kind: "Service", namespace, name })),
+    unlisted.map(({ namespace, name }) => source.read({ resource: Service, namespace, name })),
   );
   const gap = named.find((listing) => listing.gap)?.gap;
   if (gap)

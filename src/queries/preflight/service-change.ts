@@ -1,5 +1,4 @@
 import { parseIP } from "../../address/ip.ts";
-import { NEW_NODE_PORT, type ServiceManifest, type ServiceSpec, type StoredService } from "../../model/service-spec.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { heldIPs, heldNodePorts } from "../../replay/apiserver/service-write/claims.ts";
 import { isHeadlessWithoutSelector } from "../../replay/apiserver/service-write/families.ts";
@@ -9,6 +8,12 @@ import type { Server } from "../../replay/apiserver/service-write/server.ts";
 import { isHeadless, isSame } from "../../replay/apiserver/service-write/spec.ts";
 import { checkName } from "../../replay/apiserver/service-write/validation.ts";
 import { stored } from "../../replay/apiserver/service-write/write.ts";
+import {
+  NEW_NODE_PORT,
+  type ServiceManifest,
+  type ServiceSpec,
+  type StoredService,
+} from "../../resources/core/service-spec.ts";
 import { quoted } from "../../util/words.ts";
 import type { Movements, Outcome, ServiceChange } from "./types.ts";
 

@@ -1,8 +1,10 @@
-import { qualifiedName, type Service } from "../../model/objects.ts";
-import type { ServiceSpec, StoredService } from "../../model/service-spec.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { parentService } from "../../replay/apiserver/service-allocation.ts";
 import { heldIPs } from "../../replay/apiserver/service-write/claims.ts";
+import { IPAddress } from "../../resources/core/ip-address.ts";
+import type { ServiceSpec, StoredService } from "../../resources/core/service-spec.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { nodePortTexts } from "./service-change.ts";
 import type { PlacedManifest } from "./types.ts";
 
@@ -12,12 +14,12 @@ export class ServiceStore {
   readonly #holders = new Map<string, string>();
 
   constructor(cluster: Snapshot, storedOf: (service: Service) => StoredService | undefined) {
-    for (const record of cluster.all("IPAddress")) {
+    for (const record of cluster.all(IPAddress)) {
       const parent = parentService(record);
       const holder = parent ? `Service ${qualifiedName(parent)}` : "an IPAddress of another allocator";
       this.#holders.set((record.address.ip ?? record.address).text, holder);
     }
-    for (const service of cluster.all("Service")) this.#put(qualifiedName(service), storedOf(service));
+    for (const service of cluster.all(Service)) this.#put(qualifiedName(service), storedOf(service));
   }
 
   /** The Service that this manifest would update, if there is one. */

@@ -1,5 +1,5 @@
 import type { ObjectRef } from "../../model/report.ts";
-import type { ServiceManifest, ServiceSpec } from "../../model/service-spec.ts";
+import type { ServiceManifest, ServiceSpec } from "../../resources/core/service-spec.ts";
 import type { Answer } from "../answers.ts";
 
 /** A manifest whose namespace is settled, by its own metadata or by the command line. */

@@ -1,27 +1,29 @@
 import { parsedIPs } from "../../address/ip.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
 import { isHidden } from "../../facts/redaction.ts";
-import { podAddresses, podCIDRsOf } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { sliceFamilies } from "../../replay/controllers/endpoints.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
 import type { FamilyCounts, Plan } from "./types.ts";
 
 /** Counts the objects of each kind by their IP families. A kind that was not read is left out. */
 export function familyCounts(cluster: Snapshot): Plan["families"] {
   const nodes = cluster
-    .all("Node")
+    .all(Node)
     .filter((node) => !node.isVirtual && !isHidden(["node addresses", "podCIDRs"], node, cluster));
-  const pods = cluster.all("Pod").filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster));
-  const services = cluster.all("Service").filter((service) => !isExternalName(service));
+  const pods = cluster.all(Pod).filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster));
+  const services = cluster.all(Service).filter((service) => !isExternalName(service));
   return {
-    ...(!cluster.gap("Node") && {
+    ...(!cluster.gap(Node) && {
       nodes: tally(nodes.map((node) => familiesOf(hostIPs(node.addresses)))),
       podCIDRs: tally(nodes.map((node) => familiesOf(podCIDRsOf(node)))),
     }),
-    ...(!cluster.gap("Pod") && { pods: tally(pods.map((pod) => familiesOf(parsedIPs(podAddresses(pod))))) }),
-    ...(!cluster.gap("Service") && { services: tally(services.map(sliceFamilies)) }),
+    ...(!cluster.gap(Pod) && { pods: tally(pods.map((pod) => familiesOf(parsedIPs(podAddresses(pod))))) }),
+    ...(!cluster.gap(Service) && { services: tally(services.map(sliceFamilies)) }),
   };
 }
 

@@ -1,11 +1,15 @@
 import { overlaps } from "../../address/cidr.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
-import { isRedacted, podAddresses, podCIDRsOf, serviceAddresses } from "../../model/objects.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isLive, type Source, type Supplied } from "../../model/source.ts";
+import { isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { isRedacted } from "../../resources/redacted.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
 import { knownRanges, type PlacedRange, rangeNotes, type Survey, survey } from "../survey.ts";
@@ -16,7 +20,7 @@ import { compareFullness, usageCounter } from "./usage.ts";
 /** Lists every range with how full it is, and counts how many objects have each family. */
 export async function addressPlan(source: Source, supplied: Supplied): Promise<Plan> {
   const surveyed = await survey(source, undefined, supplied, false);
-  return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isLive(source)) };
+  return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isCluster(source)) };
 }
 
 function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Omit<Plan, keyof Answer> {
@@ -57,7 +61,7 @@ function overlapping(
         !(range.type === "pod" && other.range.type === "cluster"),
     )
     .map(({ range: { cidr, type, node } }) => ({ cidr, type, node }));
-  const node = cluster.get("Node", range.node ?? "");
+  const node = cluster.get(Node, range.node ?? "");
   const otherNodes = (node ? overlapsOf(node, cluster) : []).flatMap((overlap) =>
     overlap.cidr.text === cidr.text ? overlap.others : [],
   );
@@ -71,7 +75,7 @@ function overlapping(
 
 function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {
   const authorities = cluster
-    .all("Node")
+    .all(Node)
     .filter(({ isVirtual }) => !isVirtual)
     .map((node) => podCIDRAuthority(node, cluster));
   if (authorities.some(isAuthoritative)) return "used";
@@ -84,15 +88,15 @@ function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {
 const BITMAP_ADDRESSES = 65_535n;
 
 function caveats(placed: readonly PlacedRange[], cluster: Snapshot, isFromCluster: boolean): string[] {
-  const usesBitmap = cluster.gap("ServiceCIDR")?.code === "not-applicable";
+  const usesBitmap = cluster.gap(ServiceCIDR)?.code === "not-applicable";
   const isCapped = ({ cidr, range }: PlacedRange): boolean =>
     range.type === "service" && cidr.family === "IPv6" && allocatableCount(cidr) > BITMAP_ADDRESSES;
   const addresses = [
-    ...cluster.all("Node").flatMap((node) => node.addresses),
-    ...cluster.all("Pod").flatMap(podAddresses),
-    ...cluster.all("Service").flatMap(serviceAddresses),
+    ...cluster.all(Node).flatMap((node) => node.addresses),
+    ...cluster.all(Pod).flatMap(podAddresses),
+    ...cluster.all(Service).flatMap(serviceAddresses),
   ];
-  const namespaces = new Set(cluster.all("Pod").map(({ namespace }) => namespace)).size;
+  const namespaces = new Set(cluster.all(Pod).map(({ namespace }) => namespace)).size;
   return [
     usesBitmap &&
       placed.some(isCapped) &&
@@ -100,7 +104,7 @@ function caveats(placed: readonly PlacedRange[], cluster: Snapshot, isFromCluste
     addresses.some(({ text }) => isRedacted(text)) && "the input has redacted addresses, which are not counted",
     !isFromCluster &&
       namespaces > 0 &&
-      !cluster.coversAllNamespaces("Pod") &&
+      !cluster.coversAllNamespaces(Pod) &&
       `the input has pods of ${counted(namespaces, "namespace")}; any others are not counted`,
   ].filter((note) => typeof note === "string");
 }

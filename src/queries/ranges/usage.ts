@@ -1,11 +1,13 @@
 import { type CIDR, contains, overlaps } from "../../address/cidr.ts";
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { isFinished, type Pod, podAddresses } from "../../model/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { allocatableCount, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
 import { addressesServedBy } from "../../replay/cni/host-local.ts";
 import { blockCount } from "../../replay/controllers/node-cidrs.ts";
+import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
 import type { PlacedRange } from "../survey.ts";
 
@@ -23,26 +25,26 @@ export function usageCounter(
   isFromCluster: boolean,
 ): (each: PlacedRange) => Usage {
   // Counting only some namespaces would make a full range look empty. Files do not say what they lack, so they are counted as they are.
-  const canCount = (kind: "Pod" | "Service"): boolean =>
-    isFromCluster ? cluster.coversAllNamespaces(kind) : !cluster.gap(kind);
-  const podsWithIPs = cluster.all("Pod").filter((pod) => !pod.hostNetwork && !isFinished(pod));
+  const canCount = (resource: Resource): boolean =>
+    isFromCluster ? cluster.coversAllNamespaces(resource) : !cluster.gap(resource);
+  const podsWithIPs = cluster.all(Pod).filter((pod) => !pod.hostNetwork && !isFinished(pod));
   const podsByNode = indexBy(podsWithIPs, (pod) => [pod.nodeName ?? ""]);
   const cidrsOfType = (type: string): CIDR[] =>
     ranges.filter(({ range }) => range.type === type).map(({ cidr }) => cidr);
 
   return ({ cidr, range }) => {
     if (range.type === "service") {
-      const used = canCount("Service") ? countClusterIPs(cidr, cluster) : undefined;
+      const used = canCount(Service) ? countClusterIPs(cidr, cluster) : undefined;
       return { used, total: allocatableCount(cidr), unit: "IPs" };
     }
     if (range.type === "pod") {
-      const used = canCount("Pod") ? countPodIPs(cidr, podsByNode.get(range.node ?? "") ?? []) : undefined;
+      const used = canCount(Pod) ? countPodIPs(cidr, podsByNode.get(range.node ?? "") ?? []) : undefined;
       return { used, total: addressesServedBy(cidr), unit: "IPs" };
     }
     // A cluster CIDR is measured in podCIDRs or, if no node has one from it, in pod IPs.
     const inBlocks = blockUsage(cidr, cidrsOfType("pod"), cidrsOfType("service"));
     if (inBlocks) return inBlocks;
-    const used = canCount("Pod") ? countPodIPs(cidr, podsWithIPs) : undefined;
+    const used = canCount(Pod) ? countPodIPs(cidr, podsWithIPs) : undefined;
     return { used, total: cidr.last - cidr.first + 1n, unit: "IPs" };
   };
 }
@@ -52,7 +54,7 @@ function countDistinct(ips: readonly IP[]): bigint {
 }
 
 function countClusterIPs(cidr: CIDR, cluster: Snapshot): bigint {
-  const held = cluster.all("Service").flatMap((service) => (isExternalName(service) ? [] : clusterIPs(service)));
+  const held = cluster.all(Service).flatMap((service) => (isExternalName(service) ? [] : clusterIPs(service)));
   return countDistinct(held.filter((ip) => isAllocatable(cidr, ip)));
 }
 

@@ -1,4 +1,4 @@
-import type { Labels } from "../../model/objects.ts";
+import type { Labels } from "../../resources/shapes/structures.ts";
 
 export type LabelTest = (labels: Labels) => boolean;
 

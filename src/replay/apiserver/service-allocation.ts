@@ -1,6 +1,7 @@
 import type { CIDR } from "../../address/cidr.ts";
 import { fromNumber, type IP, toNumber } from "../../address/ip.ts";
-import type { IPAddress, Service } from "../../model/objects.ts";
+import type { IPAddress } from "../../resources/core/ip-address.ts";
+import type { Service } from "../../resources/core/service.ts";
 
 /** The allocator never hands out a range's network address, nor an IPv4 range's broadcast address. */
 export function isAllocatable(range: CIDR, ip: IP): boolean {

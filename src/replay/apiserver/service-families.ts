@@ -1,7 +1,7 @@
 import { type Address, type IP, parsedIPs } from "../../address/ip.ts";
-import { sameList } from "../../util/collections.ts";
-import { type Service, serviceAddresses } from "../../model/objects.ts";
 import type { Release } from "../../model/release.ts";
+import { type Service, serviceAddresses } from "../../resources/core/service.ts";
+import { sameList } from "../../util/collections.ts";
 
 export function isExternalName({ type }: { readonly type?: string }): boolean {
   return type === "ExternalName";

@@ -1,5 +1,6 @@
 import { type IP, parsedIPs } from "../../address/ip.ts";
-import { isFinished, type Pod, podAddresses, type Service, type ServicePort } from "../../model/objects.ts";
+import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
+import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { clusterIPs } from "../apiserver/service-families.ts";
 
 /** The families for which the controller keeps slices. Services from before dual stack do not list them. */

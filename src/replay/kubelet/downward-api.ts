@@ -1,6 +1,7 @@
 import { texts } from "../../address/ip.ts";
-import type { AddressField, Node } from "../../model/objects.ts";
 import { kubeletMinor } from "../../model/release.ts";
+import type { Node } from "../../resources/core/node.ts";
+import type { AddressField } from "../../resources/core/pod-containers.ts";
 
 type Addresses = readonly { readonly text: string }[];
 

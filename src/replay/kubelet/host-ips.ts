@@ -1,5 +1,5 @@
 import { type IP, parsedIPs } from "../../address/ip.ts";
-import type { NodeAddress } from "../../model/objects.ts";
+import type { NodeAddress } from "../../resources/core/node.ts";
 
 /**
  * A node's primary IP and, if it has one, its first IP of the other family. InternalIPs come before

@@ -1,5 +1,5 @@
 import { holdsIP, type IP, isMulticast, localScope } from "../../address/ip.ts";
-import type { NodeAddress } from "../../model/objects.ts";
+import type { NodeAddress } from "../../resources/core/node.ts";
 import { matchNodeIPs, type NodeIPMatch } from "./node-ip.ts";
 
 /** `0.0.0.0` and `::` only choose a family, and leave the address to detection or the cloud. */

@@ -1,5 +1,5 @@
 import { holdsIP, type IP, localScope, parseIP } from "../../address/ip.ts";
-import type { NodeAddress } from "../../model/objects.ts";
+import type { NodeAddress } from "../../resources/core/node.ts";
 
 export type NodeIPFault =
   | { readonly fault: "unparsable"; readonly piece: string }

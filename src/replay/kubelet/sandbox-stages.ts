@@ -1,4 +1,4 @@
-import type { Event } from "../../model/objects.ts";
+import type { Event } from "../../resources/core/event.ts";
 
 /** The stages of starting a pod, each with the reasons of its events. The kubelet stops at the first that fails. */
 const STAGES = {

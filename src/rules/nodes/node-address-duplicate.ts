@@ -1,11 +1,14 @@
 import { texts } from "../../address/ip.ts";
 import { readyNodesWithPrimary } from "../../facts/ip-holders.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { nodeRule } from "../rule.ts";
+import { Node } from "../../resources/core/node.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence, othersAmong } from "../wording/evidence.ts";
 
-export const nodeAddressDuplicate = nodeRule({
+export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",
+  subject: Node,
   summary: "Two Ready nodes have one primary host IP.",
   docs: {
     fires: "Two Ready nodes have the same primary host IP, as when each picks a NAT interface. Each is reported.",
@@ -13,7 +16,7 @@ export const nodeAddressDuplicate = nodeRule({
     quietOn: "A dead node whose IP was reused, and a shared ExternalIP or floating address that is not primary.",
     fix: "Give each kubelet a `--node-ip` of its own.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   compares: ["node addresses"],
   check(node, cluster) {
     const [primary] = hostIPs(node.addresses);

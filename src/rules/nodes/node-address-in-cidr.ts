@@ -2,14 +2,16 @@ import { type IP, texts, toNumber } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { authoritativeCIDRsWith, type OwnedCIDR } from "../../facts/nodes/pod-cidrs.ts";
-import type { Node } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { nodeRule } from "../rule.ts";
+import { Node } from "../../resources/core/node.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence, podCIDREvidence } from "../wording/evidence.ts";
 
-export const nodeAddressInCIDR = nodeRule({
+export const nodeAddressInCIDR = rule({
   id: "node-address-in-cidr",
+  subject: Node,
   summary: "A node's host IP lies inside a podCIDR.",
   docs: {
     fires: "The CNI uses podCIDRs, and a host IP of this node lies in any node's podCIDR.",
@@ -17,7 +19,7 @@ export const nodeAddressInCIDR = nodeRule({
     quietOn: "An IPv6 host IP that is the network address of the node's own podCIDR, as on GKE.",
     fix: "Move the cluster CIDR off the nodes' network.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   consults: POD_CIDR_EVIDENCE,
   compares: ["node addresses"],
   check(node, cluster) {

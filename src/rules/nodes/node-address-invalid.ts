@@ -1,13 +1,14 @@
 import { localScope, texts } from "../../address/ip.ts";
-import { isIPType } from "../../model/objects.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { isIPType, Node } from "../../resources/core/node.ts";
 import { quoted } from "../../util/words.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const nodeAddressInvalid = nodeRule({
+export const nodeAddressInvalid = rule({
   id: "node-address-invalid",
+  subject: Node,
   summary: "A node's address is unparsable, or its primary is not routable.",
   docs: {
     fires:

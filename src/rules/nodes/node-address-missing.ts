@@ -1,13 +1,14 @@
 import { texts } from "../../address/ip.ts";
-import { isIPType } from "../../model/objects.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { isIPType, Node } from "../../resources/core/node.ts";
 import { sinceCreation } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const nodeAddressMissing = nodeRule({
+export const nodeAddressMissing = rule({
   id: "node-address-missing",
+  subject: Node,
   summary: "A node has no host IP.",
   docs: {
     fires: "`status.addresses` has no parsable InternalIP or ExternalIP.",

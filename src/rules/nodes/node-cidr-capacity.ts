@@ -1,15 +1,16 @@
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
-import { podCIDRsOf } from "../../model/objects.ts";
-import { counted } from "../../util/words.ts";
-import { addressesServedBy } from "../../replay/cni/host-local.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { parseQuantity } from "../../replay/apiserver/quantity.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
+import { addressesServedBy } from "../../replay/cni/host-local.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { counted } from "../../util/words.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { controllerManager } from "../wording/remedies.ts";
-import { nodeRule } from "../rule.ts";
 
-export const nodeCIDRCapacity = nodeRule({
+export const nodeCIDRCapacity = rule({
   id: "node-cidr-capacity",
+  subject: Node,
   summary: "A node accepts more pods than its podCIDR has IPs.",
   docs: {
     fires:
@@ -19,7 +20,7 @@ export const nodeCIDRCapacity = nodeRule({
     fix: "Lower the kubelet's `maxPods`, or give all nodes larger blocks.",
   },
   consults: POD_CIDR_EVIDENCE,
-  unreachableToo: true,
+  judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
     const authority = podCIDRAuthority(node, cluster);

@@ -3,14 +3,17 @@ import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { podCIDRFamilies, someDualStackNode } from "../../facts/nodes/pod-cidrs.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
-import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
-import { CLUSTER_CIDR_EVIDENCE, POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { nodeRule } from "../rule.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { CLUSTER_CIDR_EVIDENCE } from "../../inputs/ranges.ts";
+import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
-export const nodeCIDRFamilyMissing = nodeRule({
+export const nodeCIDRFamilyMissing = rule({
   id: "node-cidr-family-missing",
+  subject: Node,
   summary: "A node has a podCIDR of one family, where others have two.",
   docs: {
     fires:
@@ -19,9 +22,9 @@ export const nodeCIDRFamilyMissing = nodeRule({
     severity: "Warning.",
     fix: "Drain the node, delete it and join it again.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   consults: [...POD_CIDR_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE],
-  unreachableToo: true,
+  judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
     const authority = podCIDRAuthority(node, cluster);

@@ -1,11 +1,12 @@
 import { texts } from "../../address/ip.ts";
-import { type CIDRText, podCIDRTexts } from "../../model/objects.ts";
+import { type CIDRText, Node, podCIDRTexts } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { rejoinNode } from "../wording/remedies.ts";
-import { nodeRule } from "../rule.ts";
 
-export const nodeCIDRInvalid = nodeRule({
+export const nodeCIDRInvalid = rule({
   id: "node-cidr-invalid",
+  subject: Node,
   summary: "A node's podCIDR is malformed.",
   docs: {
     fires:
@@ -14,7 +15,7 @@ export const nodeCIDRInvalid = nodeRule({
     severity: "Error.",
     fix: "Compare with the live Node. If it shows the same, join the node again.",
   },
-  unreachableToo: true,
+  judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node) {
     const { podCIDR, podCIDRs } = node;

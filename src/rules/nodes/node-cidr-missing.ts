@@ -1,16 +1,18 @@
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { newestNodeEvent } from "../../facts/pods/events.ts";
-import { podCIDRTexts } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { nodeEvents } from "../../inputs/events.ts";
+import { Node, podCIDRTexts } from "../../resources/core/node.ts";
 import { sinceCreation } from "../grace.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { nodeRule } from "../rule.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { eventEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 import { controllerManager } from "../wording/remedies.ts";
 
-export const nodeCIDRMissing = nodeRule({
+export const nodeCIDRMissing = rule({
   id: "node-cidr-missing",
+  subject: Node,
   summary: "A node has no podCIDR, although the CNI needs one.",
   docs: {
     fires: "The CNI uses podCIDRs, and this node has none. Usually the cluster CIDR has no block left.",
@@ -18,8 +20,8 @@ export const nodeCIDRMissing = nodeRule({
     quietOn: "Clusters where no node has a podCIDR.",
     fix: "Free a block by deleting dead Nodes, or widen the controller manager's `--cluster-cidr`.",
   },
-  consults: [...POD_CIDR_EVIDENCE, "node-events"],
-  unreachableToo: true,
+  consults: [...POD_CIDR_EVIDENCE, nodeEvents],
+  judges: unreachableNodesToo,
   grace: sinceCreation,
   check(node, cluster) {
     const authority = podCIDRAuthority(node, cluster);

@@ -1,15 +1,16 @@
 import { overlaps } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { podCIDRsOf, podCIDRTexts } from "../../model/objects.ts";
+import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
+import { CLUSTER_CIDR_EVIDENCE } from "../../inputs/ranges.ts";
+import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
 import { listed } from "../../util/words.ts";
-import { CLUSTER_CIDR_EVIDENCE } from "../inputs.ts";
+import { rule, unknownFact, unreachableNodesToo } from "../rule.ts";
 import { controllerManager, rejoinNode } from "../wording/remedies.ts";
-import { nodeRule, unknownFact } from "../rule.ts";
 
-export const nodeCIDROutsideCluster = nodeRule({
+export const nodeCIDROutsideCluster = rule({
   id: "node-cidr-outside-cluster",
+  subject: Node,
   summary: "A node's podCIDR lies outside the cluster CIDR.",
   docs: {
     fires:
@@ -20,7 +21,7 @@ export const nodeCIDROutsideCluster = nodeRule({
     fix: "Restore a cluster CIDR that covers it, or join the node again.",
   },
   consults: CLUSTER_CIDR_EVIDENCE,
-  unreachableToo: true,
+  judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
     if (podCIDRsOf(node).length === 0) return;

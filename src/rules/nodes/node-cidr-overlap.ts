@@ -1,17 +1,19 @@
 import { texts } from "../../address/ip.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
-import { podCIDRTexts } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { Node, podCIDRTexts } from "../../resources/core/node.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { nodeRule } from "../rule.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
-export const nodeCIDROverlap = nodeRule({
+export const nodeCIDROverlap = rule({
   id: "node-cidr-overlap",
+  subject: Node,
   summary: "Two nodes' podCIDRs overlap.",
   docs: {
     fires:
@@ -20,9 +22,9 @@ export const nodeCIDROverlap = nodeRule({
     quietOn: "Blocks of different sizes that do not overlap.",
     fix: "Let a deletion that is under way finish. Otherwise drain the newer node, delete it and join it again.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   consults: POD_CIDR_EVIDENCE,
-  unreachableToo: true,
+  judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
     const overlaps = overlapsOf(node, cluster);

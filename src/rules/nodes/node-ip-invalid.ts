@@ -1,11 +1,12 @@
 import { annotationSource } from "../../facts/nodes/node-ip.ts";
-import { NODE_IP_ANNOTATION } from "../../model/objects.ts";
 import { parseNodeIPAnnotation } from "../../replay/kubelet/node-ip.ts";
-import { nodeRule } from "../rule.ts";
+import { Node, NODE_IP_ANNOTATION } from "../../resources/core/node.ts";
+import { rule } from "../rule.ts";
 import { frozenAddresses, nodeIPFault } from "../wording/evidence.ts";
 
-export const nodeIPInvalid = nodeRule({
+export const nodeIPInvalid = rule({
   id: "node-ip-invalid",
+  subject: Node,
   summary: "The cloud controller cannot read a node's provided-node-ip annotation.",
   docs: {
     fires:

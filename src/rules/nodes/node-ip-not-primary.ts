@@ -1,16 +1,17 @@
 import { holdsIP, type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { annotatedIPs, annotationSource } from "../../facts/nodes/node-ip.ts";
-import { isIPType, type NodeAddress } from "../../model/objects.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { isIPType, Node, type NodeAddress } from "../../resources/core/node.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 
-export const nodeIPNotPrimary = nodeRule({
+export const nodeIPNotPrimary = rule({
   id: "node-ip-not-primary",
+  subject: Node,
   summary: "A node lists another address ahead of its --node-ip.",
   docs: {
     fires:

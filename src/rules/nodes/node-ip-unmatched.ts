@@ -1,17 +1,18 @@
 import { texts } from "../../address/ip.ts";
 import { annotatedIPs, annotationSource } from "../../facts/nodes/node-ip.ts";
-import { isIPType, NODE_IP_ANNOTATION } from "../../model/objects.ts";
 import { kubeletMinor } from "../../model/release.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
+import { isIPType, Node, NODE_IP_ANNOTATION } from "../../resources/core/node.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence, frozenAddresses } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const nodeIPUnmatched = nodeRule({
+export const nodeIPUnmatched = rule({
   id: "node-ip-unmatched",
+  subject: Node,
   summary: "A node's --node-ip is not among its addresses.",
   docs: {
     fires:

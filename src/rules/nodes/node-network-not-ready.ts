@@ -1,9 +1,11 @@
+import { Node } from "../../resources/core/node.ts";
 import { quotedMessage } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 
-export const nodeNetworkNotReady = nodeRule({
+export const nodeNetworkNotReady = rule({
   id: "node-network-not-ready",
+  subject: Node,
   summary: "A node is not Ready because it has no working CNI.",
   docs: {
     fires: "Ready is False, and its message says that the runtime's network is not ready.",

@@ -1,8 +1,9 @@
 import { newestNodeEvent } from "../../facts/pods/events.ts";
-import type { Node } from "../../model/objects.ts";
+import { nodeEvents } from "../../inputs/events.ts";
+import { Node } from "../../resources/core/node.ts";
 import { quoted } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { eventEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
@@ -10,8 +11,9 @@ const TAINT = "node.kubernetes.io/network-unavailable";
 const CHECK_CONTROLLER =
   "check that kube-controller-manager is healthy, as its node lifecycle controller keeps the taint";
 
-export const nodeNetworkUnavailable = nodeRule({
+export const nodeNetworkUnavailable = rule({
   id: "node-network-unavailable",
+  subject: Node,
   summary: "A node's NetworkUnavailable stays True, or its taint disagrees.",
   docs: {
     fires: `\`NetworkUnavailable\` stays True, or the node has the taint \`${TAINT}\` although it is not.`,
@@ -19,7 +21,7 @@ export const nodeNetworkUnavailable = nodeRule({
     quietOn: "An absent condition, and False with an old heartbeat.",
     fix: "The condition's reason names its writer: the cloud's route controller, Calico or Azure's node manager.",
   },
-  consults: ["node-events"],
+  consults: [nodeEvents],
   grace: sinceNodeCondition("NetworkUnavailable", (node) => node.networkUnavailable),
   check(node, cluster) {
     const { status = "absent", reason } = node.networkUnavailable ?? {};

@@ -1,11 +1,13 @@
 import { annotationSource } from "../../facts/nodes/node-ip.ts";
+import { Node } from "../../resources/core/node.ts";
 import { sinceCreation } from "../grace.ts";
-import { nodeRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 
 const TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 
-export const nodeUninitialized = nodeRule({
+export const nodeUninitialized = rule({
   id: "node-uninitialized",
+  subject: Node,
   summary: "No cloud controller has initialized a node.",
   docs: {
     fires:

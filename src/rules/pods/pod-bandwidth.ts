@@ -1,12 +1,14 @@
-import { isFinished, qualifiedName } from "../../model/objects.ts";
-import { listed, quoted } from "../../util/words.ts";
 import { bandwidthFault } from "../../replay/apiserver/quantity.ts";
-import { podRule } from "../rule.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { listed, quoted } from "../../util/words.ts";
+import { everyObject, rule } from "../rule.ts";
 
 const FAULTS = { unparsable: "is no quantity", "too small": "is below 1k", "too large": "is above 1P" };
 
-export const podBandwidth = podRule({
+export const podBandwidth = rule({
   id: "pod-bandwidth",
+  subject: Pod,
   summary: "A pod's bandwidth annotation is unparsable or out of range.",
   docs: {
     fires:
@@ -17,7 +19,7 @@ export const podBandwidth = podRule({
     quietOn: "hostNetwork pods, which ignore the annotations.",
     fix: "Write bits per second as a quantity, such as `10M`.",
   },
-  everyPod: true,
+  judges: everyObject,
   compares: ["bandwidth"],
   check(pod) {
     if (pod.hostNetwork || pod.isTerminating || isFinished(pod)) return;

@@ -1,20 +1,24 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { leadingFamily } from "../../facts/pods/pod-order.ts";
-import { type Pod, podAddresses, podHostAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import type { PodView } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { podRule, type Verdict } from "../rule.ts";
+import { rule, type Verdict } from "../rule.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
 const FIELD = "spec.containers[].env";
 
-export const podDownwardAPI = podRule({
+export const podDownwardAPI = rule({
   id: "pod-downward-api",
+  subject: Pod,
   summary: "A container's Downward API IPs differ from the pod's status.",
   docs: {
     fires:
@@ -26,7 +30,7 @@ export const podDownwardAPI = podRule({
     computed: "The value from the status.",
     fix: "Recreate the pod. On a 1.21 kubelet, upgrade that first.",
   },
-  consults: ["nodes"],
+  consults: [allNodes],
   looksInside: "variables",
   compares: ["pod IPs"],
   check(pod, cluster) {
@@ -92,7 +96,7 @@ function risk(pod: Pod, cluster: Snapshot): Verdict {
     .filter((field) => field.includes("pod"));
   if (fields.length === 0) return undefined;
   const node = nodeOf(pod, cluster);
-  if (!node) return cluster.gap("Node");
+  if (!node) return cluster.gap(Node);
   if (!isOnUnsortingKubelet(pod, cluster)) return undefined;
   return {
     severity: "info",

@@ -1,17 +1,20 @@
 import { texts } from "../../address/ip.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import { podHostAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Pod, podHostAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { podRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { repairNodeAddress } from "../wording/remedies.ts";
 
-export const podHostIP = podRule({
+export const podHostIP = rule({
   id: "pod-host-ip",
+  subject: Pod,
   summary: "A pod's hostIP or hostIPs differ from its node's host IPs.",
   docs: {
     fires:
@@ -23,7 +26,7 @@ export const podHostIP = podRule({
     quietOn: "Pods without `hostIPs`, which kubelets write by default only from 1.29.",
     fix: "Read the kubelet's log on the node for failed status updates, and restart it.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   grace: sincePodDisturbed,
   compares: ["host IPs", "node addresses"],
   check(pod, cluster) {

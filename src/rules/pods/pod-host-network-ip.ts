@@ -1,16 +1,19 @@
 import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
-import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { podRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
-export const podHostNetworkIP = podRule({
+export const podHostNetworkIP = rule({
   id: "pod-host-network-ip",
+  subject: Pod,
   summary: "A hostNetwork pod holds an IP that its node no longer has.",
   docs: {
     fires:
@@ -23,7 +26,7 @@ export const podHostNetworkIP = podRule({
       "that are not HostProcess.",
     fix: "Restart the kubelet on the node, or recreate the pod.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   grace: sincePodDisturbed,
   compares: ["pod IPs", "node addresses"],
   check(pod, cluster) {

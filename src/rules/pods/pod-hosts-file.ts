@@ -1,11 +1,13 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
-import { hostnameOf, podAddresses, qualifiedName } from "../../model/objects.ts";
+import { hostnameOf, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
+import { rule, unknownFact } from "../rule.ts";
 import { recreatePod } from "../wording/remedies.ts";
-import { podRule, unknownFact } from "../rule.ts";
 
-export const podHostsFile = podRule({
+export const podHostsFile = rule({
   id: "pod-hosts-file",
+  subject: Pod,
   summary: "A pod's /etc/hosts does not map its name to its IPs.",
   docs: {
     fires:

@@ -1,17 +1,21 @@
 import { texts } from "../../address/ip.ts";
 import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
-import { type Pod, podAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOnSameNode } from "../../inputs/pods.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { earliest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import { podRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
-export const podIPDuplicate = podRule({
+export const podIPDuplicate = rule({
   id: "pod-ip-duplicate",
+  subject: Pod,
   summary: "Two running pods, or a pod and a node, hold one IP.",
   docs: {
     fires:
@@ -23,7 +27,7 @@ export const podIPDuplicate = podRule({
       "migration; separate Kube-OVN VPCs; Fargate, where a pod has its node's IP; the further InternalIPs of its own node on AWS or Azure.",
     fix: "Repair the CNI's record of IPs in use, then recreate the pods.",
   },
-  consults: ["nodes", "node-mates"],
+  consults: [allNodes, podsOnSameNode],
   grace: sinceGiven("the latest creation, scheduling, sandbox transition or node Ready transition of either pod"),
   blindSpot: otherNamespacesUnseen,
   compares: ["pod IPs"],
@@ -31,7 +35,7 @@ export const podIPDuplicate = podRule({
     const clashes = clashesOf(pod, cluster);
     const [first] = clashes;
     // Finding no clash proves nothing if the other pods could not be listed, so the pod is then left unchecked.
-    if (!first) return pod.hostNetwork ? undefined : cluster.gap("Pod", pod.namespace);
+    if (!first) return pod.hostNetwork ? undefined : cluster.gap(Pod, pod.namespace);
     const shares = unique(clashes.map(otherHolders)).map((others) => {
       const ips = clashes.filter((clash) => otherHolders(clash) === others).map(({ ip }) => ip.text);
       return `${listed(ips)} with ${others}`;

@@ -3,14 +3,17 @@ import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { podCIDRFamilies } from "../../facts/nodes/pod-cidrs.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import { podAddresses, qualifiedName } from "../../model/objects.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podRule } from "../rule.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { rule } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
-export const podIPFamilyMissing = podRule({
+export const podIPFamilyMissing = rule({
   id: "pod-ip-family-missing",
+  subject: Pod,
   summary: "A pod on a dual-stack node has only one IP.",
   docs: {
     fires:
@@ -19,7 +22,7 @@ export const podIPFamilyMissing = podRule({
     severity: "Warning.",
     fix: "Make sure that the CNI is configured for both families, then recreate the pod.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   consults: POD_CIDR_EVIDENCE,
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {

@@ -1,14 +1,16 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { type Address, isAmbiguous, parsedIPs, texts } from "../../address/ip.ts";
-import { type Pod, podAddresses, qualifiedName } from "../../model/objects.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { quoted } from "../../util/words.ts";
-import { podRule } from "../rule.ts";
+import { everyObject, rule } from "../rule.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
-export const podIPInvalid = podRule({
+export const podIPInvalid = rule({
   id: "pod-ip-invalid",
+  subject: Pod,
   summary: "A pod IP is unparsable, ambiguous or a second of its family.",
   docs: {
     fires:
@@ -19,7 +21,7 @@ export const podIPInvalid = podRule({
     quietOn: "IPv6 in upper case or with uncompressed zeros.",
     fix: "Correct what supplied the address (the CNI, or the node's addresses for a hostNetwork pod) and recreate the pod.",
   },
-  everyPod: true,
+  judges: everyObject,
   compares: ["pod IPs"],
   check(pod) {
     const listed = podAddresses(pod);

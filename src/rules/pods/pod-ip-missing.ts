@@ -1,14 +1,17 @@
 import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
-import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { podRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
-export const podIPMissing = podRule({
+export const podIPMissing = rule({
   id: "pod-ip-missing",
+  subject: Pod,
   summary: "A pod runs without an IP.",
   docs: {
     fires: "A live pod has a running container, but its status has no IP. No Service can send it traffic.",
@@ -16,7 +19,7 @@ export const podIPMissing = podRule({
     quietOn: "Windows hostNetwork pods that are not HostProcess.",
     fix: "For a hostNetwork pod, give the node an address. Otherwise restart the kubelet, or recreate the pod.",
   },
-  consults: ["nodes"],
+  consults: [allNodes],
   grace: sincePodDisturbed,
   check(pod, cluster) {
     if (!pod.hasRunningContainer || podAddresses(pod).length > 0) return;

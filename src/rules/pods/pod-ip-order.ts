@@ -7,16 +7,21 @@ import {
   leadingFamily,
   turnsOnNodeMates,
 } from "../../facts/pods/pod-order.ts";
-import { type Node, podAddresses, qualifiedName } from "../../model/objects.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOnSameNode } from "../../inputs/pods.ts";
 import type { Severity } from "../../model/report.ts";
 import { sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
 import { sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { podRule, unknownFact } from "../rule.ts";
+import { rule, unknownFact } from "../rule.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 
-export const podIPOrder = podRule({
+export const podIPOrder = rule({
   id: "pod-ip-order",
+  subject: Pod,
   summary: "A dual-stack pod does not list its node's preferred family first.",
   docs: {
     fires:
@@ -30,9 +35,9 @@ export const podIPOrder = podRule({
     quietOn: "Single-stack and hostNetwork pods.",
     fix: "Check `--node-ip` on the node and restart its kubelet. A 1.20 kubelet keeps the CNI's order.",
   },
-  consults: ["nodes", "node-mates"],
+  consults: [allNodes, podsOnSameNode],
   blindSpot: (cluster) =>
-    cluster.all("Pod").some((pod) => turnsOnNodeMates(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
+    cluster.all(Pod).some((pod) => turnsOnNodeMates(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
       ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; "all -A" reads them.`
       : undefined,
   grace: sincePodDisturbed,
@@ -42,7 +47,7 @@ export const podIPOrder = podRule({
     if (!leading) return;
     const preference = familyPreference(pod, cluster);
     if (!preference) {
-      return cluster.gap("Node") ?? unknownFact("the node shows neither its --node-ip nor a host IP");
+      return cluster.gap(Node) ?? unknownFact("the node shows neither its --node-ip nor a host IP");
     }
     if (preference.family === leading) return;
     const node = nodeRef(pod);

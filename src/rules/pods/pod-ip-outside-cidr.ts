@@ -2,16 +2,20 @@ import { parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import { podAddresses, podCIDRsOf, qualifiedName } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
+import { podCIDRsOf } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { podRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
-export const podIPOutsideCIDR = podRule({
+export const podIPOutsideCIDR = rule({
   id: "pod-ip-outside-cidr",
+  subject: Pod,
   summary: "A pod's IP lies outside its node's podCIDR.",
   docs: {
     fires:
@@ -22,7 +26,7 @@ export const podIPOutsideCIDR = podRule({
       "An IP of a family for which the node has no podCIDR, and KubeVirt machines, which migrate with their IP, unless it is the default bridge's.",
     fix: "Correct the node's CNI configuration, then recreate the pod.",
   },
-  needs: ["nodes"],
+  needs: [allNodes],
   consults: POD_CIDR_EVIDENCE,
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {

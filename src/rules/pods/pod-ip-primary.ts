@@ -1,11 +1,13 @@
 import { sameAddress } from "../../address/ip.ts";
-import { qualifiedName } from "../../model/objects.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { quoted } from "../../util/words.ts";
-import { podRule } from "../rule.ts";
+import { everyObject, rule } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const podIPPrimary = podRule({
+export const podIPPrimary = rule({
   id: "pod-ip-primary",
+  subject: Pod,
   summary: "A pod's podIP is not the first of its podIPs.",
   docs: {
     fires:
@@ -16,7 +18,7 @@ export const podIPPrimary = podRule({
     quietOn: "Two spellings of one address, and pods that have only one of the fields.",
     fix: "Export the pod again, and find what changed the data.",
   },
-  everyPod: true,
+  judges: everyObject,
   compares: ["pod IPs"],
   check(pod) {
     const [first] = pod.podIPs;

@@ -1,16 +1,21 @@
 import { isPulling } from "../../facts/pods/events.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import { podAddresses, qualifiedName } from "../../model/objects.ts";
+import { podEvents } from "../../inputs/events.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { parseRelease } from "../../model/release.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { type Discrepancy, podRule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
 /** Later kubelets set the condition as soon as the sandbox exists, and the IP only after the image pull. */
 const LAST_MINOR_WITH_IP_FIRST = 35;
 
-export const podSandboxCondition = podRule({
+export const podSandboxCondition = rule({
   id: "pod-sandbox-condition",
+  subject: Pod,
   summary: "A pod's sandbox condition contradicts the rest of its status.",
   docs: {
     fires:
@@ -22,7 +27,7 @@ export const podSandboxCondition = podRule({
     quietOn: "An absent condition, and False on finished or terminating pods.",
     fix: "Restart the kubelet, which rebuilds the status.",
   },
-  consults: ["nodes", "pod-events"],
+  consults: [allNodes, podEvents],
   grace: sincePodDisturbed,
   check(pod, cluster) {
     const { sandbox } = pod;
@@ -54,7 +59,7 @@ export const podSandboxCondition = podRule({
     }
     if (sandbox.status !== "True" || pod.hostNetwork || podAddresses(pod).length > 0) return;
     const node = nodeOf(pod, cluster);
-    if (!node) return cluster.gap("Node");
+    if (!node) return cluster.gap(Node);
     const minor = parseRelease(node.kubeletVersion ?? "")?.minor ?? 0;
     return minor > LAST_MINOR_WITH_IP_FIRST ? undefined : contradiction("False", "has no IP");
   },

@@ -1,15 +1,20 @@
 import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
-import { type Pod, qualifiedName } from "../../model/objects.ts";
+import { podEvents } from "../../inputs/events.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { ranOutOfIPs, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
+import { Event } from "../../resources/core/event.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { type Discrepancy, podRule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { eventEvidence } from "../wording/evidence.ts";
 import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
-export const podSandboxStuck = podRule({
+export const podSandboxStuck = rule({
   id: "pod-sandbox-stuck",
+  subject: Pod,
   summary: "A scheduled pod does not get its sandbox.",
   docs: {
     fires:
@@ -22,7 +27,7 @@ export const podSandboxStuck = podRule({
     quietOn: "Old failures of a pod that now runs.",
     fix: "Act on the event, which the finding quotes.",
   },
-  consults: ["nodes", "pod-events"],
+  consults: [allNodes, podEvents],
   grace: sincePodDisturbed,
   check(pod, cluster) {
     if (!showsNoSandbox(pod) || isPulling(pod, cluster)) return;
@@ -86,7 +91,7 @@ function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: 
 
 function unexplained(pod: Pod, cluster: Snapshot): Explanation {
   const { name: node } = nodeRef(pod);
-  const gap = cluster.gap("Event", pod.namespace);
+  const gap = cluster.gap(Event, pod.namespace);
   const state = pod.sandbox ? `${pod.sandbox.type} is False` : "the pod has no IP";
   const events = gap && isReadFailure(gap) ? gap.reason : "no event that was read names a cause";
   return {

@@ -1,15 +1,20 @@
 import { parsedIPs } from "../../address/ip.ts";
-import { readyBackends } from "../../facts/services/backends.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
-import { unique } from "../../util/collections.ts";
-import { type Pod, podAddresses, qualifiedName, type Service, type ServicePort } from "../../model/objects.ts";
-import { listed, quoted } from "../../util/words.ts";
-import { servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
+import { readyBackends } from "../../facts/services/backends.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { serviceRule } from "../rule.ts";
+import { servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { Service, type ServicePort } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { unique } from "../../util/collections.ts";
+import { listed, quoted } from "../../util/words.ts";
+import { rule } from "../rule.ts";
 
-export const serviceBackendOmitted = serviceRule({
+export const serviceBackendOmitted = rule({
   id: "service-backend-omitted",
+  subject: Service,
   summary: "A Service silently leaves out a Ready pod that it selects.",
   docs: {
     fires:
@@ -19,11 +24,11 @@ export const serviceBackendOmitted = serviceRule({
     quietOn: "Numeric target ports, which need no container port, and Services that select no Ready pod.",
     fix: "Name the container port as the Service does, or make the families of the Service and its pods agree.",
   },
-  consults: ["namespace-pods", "nodes"],
+  consults: [podsOfNamespace, allNodes],
   compares: ["ClusterIPs", "pod IPs"],
   check(service, cluster) {
     if (!service.selector) return;
-    const gap = cluster.gap("Pod", service.namespace);
+    const gap = cluster.gap(Pod, service.namespace);
     if (gap) return gap;
     const backends = readyBackends(service, cluster);
     // A pod without any IP has a finding of its own.

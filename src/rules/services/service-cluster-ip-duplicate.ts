@@ -1,15 +1,18 @@
 import { holdsIP, texts } from "../../address/ip.ts";
 import { servicesHolding } from "../../facts/services/service-allocations.ts";
-import { qualifiedName, serviceAddresses } from "../../model/objects.ts";
+import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { otherServicesUnseen } from "../wording/blind-spots.ts";
 import { othersAmong } from "../wording/evidence.ts";
 
-export const serviceClusterIPDuplicate = serviceRule({
+export const serviceClusterIPDuplicate = rule({
   id: "service-cluster-ip-duplicate",
+  subject: Service,
   summary: "Two Services hold one ClusterIP.",
   docs: {
     fires: "Another Service, in any namespace, has the same ClusterIP in any spelling. Each of them is reported.",
@@ -17,7 +20,7 @@ export const serviceClusterIPDuplicate = serviceRule({
     quietOn: "Headless Services.",
     fix: "Recreate all but one of the Services, so that they get new IPs.",
   },
-  consults: ["all-services"],
+  consults: [servicesOfAllNamespaces],
   blindSpot: otherServicesUnseen,
   compares: ["ClusterIPs"],
   check(service, cluster) {
@@ -29,7 +32,7 @@ export const serviceClusterIPDuplicate = serviceRule({
     if (clashes.length === 0) return;
     const shares = clashes.map(({ ip, names }) => `${ip.text} with ${names}`);
     const shared = listed(clashes.map(({ ip }) => ip.text));
-    const apiService = cluster.get("Service", "kubernetes", "default");
+    const apiService = cluster.get(Service, "kubernetes", "default");
     const involvesAPI = apiService && clashes.some(({ ip }) => holdsIP(serviceAddresses(apiService), ip));
     return {
       severity: "error",

@@ -1,13 +1,15 @@
 import { sameAddress, texts } from "../../address/ip.ts";
-import { qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { quoted } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { clusterIPEvidence } from "../wording/evidence.ts";
 import { recreateDamagedService } from "../wording/remedies.ts";
 
-export const serviceClusterIPInvalid = serviceRule({
+export const serviceClusterIPInvalid = rule({
   id: "service-cluster-ip-invalid",
+  subject: Service,
   summary: "A ClusterIP is unparsable, or clusterIP is not the first of clusterIPs.",
   docs: {
     fires:

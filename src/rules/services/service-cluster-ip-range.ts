@@ -2,17 +2,20 @@ import { contains } from "../../address/cidr.ts";
 import { holdsIP, type IP, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { serviceRanges, type ServiceRanges } from "../../facts/ranges/service-ranges.ts";
-import { qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
+import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { firstServiceIP, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
-import { SERVICE_RANGE_EVIDENCE } from "../inputs.ts";
-import { type Discrepancy, serviceRule, unknownFact } from "../rule.ts";
+import { type Discrepancy, rule, unknownFact } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const serviceClusterIPRange = serviceRule({
+export const serviceClusterIPRange = rule({
   id: "service-cluster-ip-range",
+  subject: Service,
   summary: "A ClusterIP lies outside the Service ranges.",
   docs: {
     fires:
@@ -31,7 +34,7 @@ export const serviceClusterIPRange = serviceRule({
     const ips = clusterIPs(service);
     if (ips.length === 0) return;
     const ranges = serviceRanges(cluster);
-    const gap = cluster.gap("ServiceCIDR");
+    const gap = cluster.gap(ServiceCIDR);
     const unread = gap && isReadFailure(gap) ? { ...gap, reason: `${gap.reason}; pass --service-cidr` } : undefined;
     if (!ranges) return unread ?? unknownFact("the Service range is unknown; pass --service-cidr");
 

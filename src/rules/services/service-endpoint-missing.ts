@@ -1,18 +1,34 @@
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
-import { qualifiedName } from "../../model/objects.ts";
+import { allOfferLists, offeringResource } from "../../facts/services/offers.ts";
+import type { Gap } from "../../model/source.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
+import {
+  checkController,
+  driftDetails,
+  ENDPOINT_RULE,
+  endpointsUnread,
+  fallbackEvidence,
+  WITHOUT_SLICES,
+} from "../wording/endpoint-drift.ts";
 import { kubectl } from "../wording/kubectl.ts";
-import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../wording/endpoint-drift.ts";
 
-export const serviceEndpointMissing = serviceRule({
+const TRUNCATED: Gap = {
+  code: "not-in-input",
+  reason: "the input holds no EndpointSlices, and Endpoints list at most 1,000 addresses",
+};
+
+export const serviceEndpointMissing = rule({
   id: "service-endpoint-missing",
+  subject: Service,
   summary: "A Service sends no traffic to a pod that it should.",
   docs: {
     fires:
       "Its EndpointSlices do not offer as ready an address that the EndpointSlice controller, replayed on today's " +
-      "pods, would.",
+      `pods, would. ${WITHOUT_SLICES}`,
     severity: "Error.",
     computed: "All ready addresses that the controller would write.",
     quietOn: "Terminating pods, pods whose Node has gone, and Services that are being deleted.",
@@ -27,15 +43,20 @@ export const serviceEndpointMissing = serviceRule({
     const comparison = compareEndpoints(service, cluster);
     const { missing } = comparison;
     if (missing.length === 0) return;
+    if (allOfferLists(service, cluster).some((list) => list.kind === "Endpoints" && list.isTruncated)) return TRUNCATED;
+    const lists = offeringResource(cluster, service.namespace).plural;
     const pods = unique(missing.flatMap(({ pod }) => pod ?? []));
     const state = service.publishesNotReady ? "selected, and the Service publishes unready pods" : "selected and Ready";
     return {
-      ...driftDetails(service, comparison, missing),
+      ...driftDetails(service, comparison, missing, cluster),
       severity: "error",
-      message: `${qualifiedName(service)} sends no traffic to ${listed(missing.map(({ address }) => address))}, which its EndpointSlices should offer.`,
-      remedy: CHECK_SLICE_CONTROLLER,
+      message: `${qualifiedName(service)} sends no traffic to ${listed(missing.map(({ address }) => address))}, which its ${lists} should offer.`,
+      remedy: checkController(service, cluster),
       kubectl: [kubectl("describe", service)],
-      evidence: [`${listed(pods.map(({ name }) => name))} ${pods.length > 1 ? "are" : "is"} ${state}`],
+      evidence: [
+        `${listed(pods.map(({ name }) => name))} ${pods.length > 1 ? "are" : "is"} ${state}`,
+        ...fallbackEvidence(service, cluster),
+      ],
       related: pods,
       cause: "controller",
     };

@@ -1,22 +1,34 @@
-import { compareEndpoints, type EndpointComparison } from "../../facts/services/endpoint-drift.ts";
+import { compareEndpoints, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
+import type { OfferList } from "../../facts/services/offers.ts";
 import { isMirrored } from "../../facts/services/slices.ts";
-import { isFinished, qualifiedName, type Service } from "../../model/objects.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
+import { isFinished } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
+import {
+  checkController,
+  driftDetails,
+  ENDPOINT_RULE,
+  endpointsUnread,
+  fallbackEvidence,
+  WITHOUT_SLICES,
+} from "../wording/endpoint-drift.ts";
 import { kubectl } from "../wording/kubectl.ts";
-import { CHECK_SLICE_CONTROLLER, driftDetails, ENDPOINT_RULE, endpointsUnread } from "../wording/endpoint-drift.ts";
 
 const MAX_NAMED = 3;
 
-export const serviceEndpointStale = serviceRule({
+export const serviceEndpointStale = rule({
   id: "service-endpoint-stale",
+  subject: Service,
   summary: "A Service sends traffic to an address that it should not.",
   docs: {
     fires:
       "Its EndpointSlices offer as ready an address that the EndpointSlice controller, replayed on today's pods, " +
-      "would not. That includes the slices left behind when a selector is removed, or mirrored before one was added.",
+      "would not. That includes the slices left behind when a selector is removed, or mirrored before one was added. " +
+      WITHOUT_SLICES,
     severity: "Error.",
     computed: "All ready addresses that the controller would write.",
     quietOn: "Endpoints that are listed as not ready, slices of other managers, and pods whose Node has gone.",
@@ -30,24 +42,27 @@ export const serviceEndpointStale = serviceRule({
     const comparison = compareEndpoints(service, cluster);
     const { stale } = comparison;
     if (stale.length === 0) return;
-    const slices = unique(stale.map(({ slice }) => slice));
-    const leftovers = slices.filter((slice) => !service.selector || isMirrored(slice));
+    const lists = unique(stale.map(({ list }) => list));
+    const leftovers = lists.filter((list) => list.kind === "EndpointSlice" && (!service.selector || isMirrored(list)));
     const origin = service.selector ? "it was mirrored before the Service had a selector" : "the selector was removed";
     const wrongPod = stale.find(({ nowHeldBy }) => nowHeldBy)?.nowHeldBy;
     return {
-      ...driftDetails(service, comparison, stale),
+      ...driftDetails(service, comparison, stale, cluster),
       severity: "error",
       message: `${qualifiedName(service)} still sends traffic to ${listed(stale.map(({ address }) => address))}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
       remedy:
         leftovers.length > 0
           ? `No controller maintains EndpointSlice ${listed(leftovers.map(({ name }) => name))}, as ${origin}. Once the right endpoints exist, delete it.`
-          : CHECK_SLICE_CONTROLLER,
+          : checkController(service, cluster),
       kubectl: leftovers.slice(0, MAX_NAMED).map((slice) => kubectl("delete", slice)),
-      evidence: stale
-        .slice(0, MAX_NAMED)
-        .map((drift) => `${drift.address} is ready in ${drift.slice.name}, but ${why(drift, service)}`),
+      evidence: [
+        ...stale
+          .slice(0, MAX_NAMED)
+          .map((drift) => `${drift.address} is ready in ${nameOf(drift.list)}, but ${why(drift, service)}`),
+        ...fallbackEvidence(service, cluster),
+      ],
       related: [
-        ...slices,
+        ...lists,
         ...unique(stale.flatMap(({ pod, nowHeldBy }) => [pod, nowHeldBy].flatMap((each) => each ?? []))),
       ],
       cause: leftovers.length > 0 || wrongPod ? undefined : "controller",
@@ -55,7 +70,12 @@ export const serviceEndpointStale = serviceRule({
   },
 });
 
-function why({ pod, podName }: EndpointComparison["stale"][number], service: Service): string {
+/** Endpoints have the name of their Service, which alone would not say what is meant. */
+function nameOf({ kind, name }: OfferList): string {
+  return kind === "Endpoints" ? `Endpoints ${name}` : name;
+}
+
+function why({ pod, podName }: StaleOffer, service: Service): string {
   if (!service.selector) return "the Service has no selector";
   if (!pod) return podName === undefined ? "no selected pod has it" : `pod ${podName} has gone`;
   if (!selects(service, pod)) return `pod ${pod.name} is not selected`;

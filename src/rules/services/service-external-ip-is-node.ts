@@ -2,13 +2,18 @@ import { parsedIPs, texts } from "../../address/ip.ts";
 import { proxyMode } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
-import { qualifiedName } from "../../model/objects.ts";
-import { serviceRule, unknownFact } from "../rule.ts";
+import { kubeProxyConfig, kubeProxyPods } from "../../inputs/kube-proxy.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { rule, unknownFact } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const serviceExternalIPIsNode = serviceRule({
+export const serviceExternalIPIsNode = rule({
   id: "service-external-ip-is-node",
+  subject: Service,
   summary: "A Service's external IP is a node's, under IPVS.",
   docs: {
     fires:
@@ -19,7 +24,7 @@ export const serviceExternalIPIsNode = serviceRule({
     quietOn: "Other proxy modes, and load balancer IPs.",
     fix: "Remove the IP from `externalIPs`, and use a NodePort or an address that no node has.",
   },
-  consults: ["nodes", "proxy-pods", "proxy-config"],
+  consults: [allNodes, kubeProxyPods, kubeProxyConfig],
   compares: ["external IPs"],
   check(service, cluster) {
     const ips = parsedIPs(service.externalIPs);
@@ -32,7 +37,7 @@ export const serviceExternalIPIsNode = serviceRule({
     const [hit] = hits;
     const proxy = proxyMode(cluster);
     if (proxy && proxy.mode !== "ipvs") return;
-    if (!hit) return cluster.gap("Node");
+    if (!hit) return cluster.gap(Node);
     if (!proxy) return unknownFact("kube-proxy's mode is not visible");
     return {
       severity: "error",

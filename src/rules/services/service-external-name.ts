@@ -1,14 +1,19 @@
 import { texts } from "../../address/ip.ts";
 import { slicesOf } from "../../facts/services/slices.ts";
-import { type EndpointSlice, qualifiedName, type Service, serviceAddresses } from "../../model/objects.ts";
+import { endpointSlices } from "../../inputs/services.ts";
+import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { type Discrepancy, serviceRule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 import { recreateDamagedService } from "../wording/remedies.ts";
 
-export const serviceExternalName = serviceRule({
+export const serviceExternalName = rule({
   id: "service-external-name",
+  subject: Service,
   summary: "An ExternalName Service keeps a ClusterIP, families or endpoints.",
   docs: {
     fires:
@@ -19,11 +24,11 @@ export const serviceExternalName = serviceRule({
     quietOn: "A selector, ports, a name that looks like an IP, empty slices and other managers' slices.",
     fix: "Remove the selector and delete the leftover slices. Recreate a Service that keeps the fields.",
   },
-  externalName: true,
-  consults: ["endpoint-slices"],
+  judges: isExternalName,
+  consults: [endpointSlices],
   check(service, cluster) {
     const slices = slicesOf(service, cluster).filter((slice) => slice.endpoints.length > 0);
-    return keptFields(service) ?? keptEndpoints(service, slices) ?? cluster.gap("EndpointSlice");
+    return keptFields(service) ?? keptEndpoints(service, slices) ?? cluster.gap(EndpointSlice);
   },
 });
 

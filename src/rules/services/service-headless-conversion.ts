@@ -1,11 +1,14 @@
 import { serverReleases } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { qualifiedName } from "../../model/objects.ts";
+import { controlPlanePods } from "../../inputs/ranges.ts";
 import { isHeadless, panicsOnHeadlessConversion } from "../../replay/apiserver/service-families.ts";
-import { serviceRule, unknownFact } from "../rule.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { rule, unknownFact } from "../rule.ts";
 
-export const serviceHeadlessConversion = serviceRule({
+export const serviceHeadlessConversion = rule({
   id: "service-headless-conversion",
+  subject: Service,
   summary: "Changing this headless Service to ExternalName would panic the apiserver.",
   docs: {
     fires:
@@ -17,7 +20,7 @@ export const serviceHeadlessConversion = serviceRule({
     quietOn: "Headless Services with one family.",
     fix: "Set `ipFamilyPolicy: SingleStack` before changing the type, or upgrade the apiserver.",
   },
-  consults: ["control-plane-pods"],
+  consults: [controlPlanePods],
   check(service, cluster) {
     if (!isHeadless(service) || service.ipFamilies.length < 2) return;
     const releases = serverReleases(cluster);

@@ -1,16 +1,21 @@
 import { holdsIP, texts } from "../../address/ip.ts";
 import { allocationRecord, recordsAllocations, servicesHolding } from "../../facts/services/service-allocations.ts";
-import { type IPAddress, qualifiedName, serviceAddresses } from "../../model/objects.ts";
+import { ipAddresses, servicesOfAllNamespaces } from "../../inputs/services.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { isAllocatedTo, parentService } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { IPAddress } from "../../resources/core/ip-address.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { sinceCreation } from "../grace.ts";
-import { serviceRule } from "../rule.ts";
+import { checkOf, rule, type Verdict } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
 const CHECK_REPAIR = "If it stays, look for repair errors in the kube-apiserver's log";
 
-export const serviceIPAllocation = serviceRule({
+export const serviceIPAllocation = rule({
   id: "service-ip-allocation",
+  subject: Service,
   summary: "A ClusterIP and its IPAddress object do not match.",
   docs: {
     fires:
@@ -21,8 +26,8 @@ export const serviceIPAllocation = serviceRule({
     quietOn: "IPAddresses of other managers, and an IPAddress whose Service's namespace was not read.",
     fix: "The apiserver repairs this by itself. If it lasts, read the apiserver's log.",
   },
-  needs: ["ip-addresses"],
-  consults: ["all-services"],
+  needs: [ipAddresses],
+  consults: [servicesOfAllNamespaces],
   grace: sinceCreation,
   compares: ["ClusterIPs", "allocations"],
   check(service, cluster) {
@@ -48,29 +53,31 @@ export const serviceIPAllocation = serviceRule({
       cause: record ? undefined : "unrecorded",
     };
   },
-  checkIPAddress(record, cluster) {
-    const { ip } = record.address;
-    if (!record.isFromServiceAllocator || (ip && servicesHolding(ip, cluster).length > 0)) return;
-    const parent = parentService(record);
-    const gap = cluster.gap("Service", parent?.namespace);
-    if (gap) return gap;
-    const service = parent && cluster.get("Service", parent.name, parent.namespace);
-    if (ip && service && holdsIP(serviceAddresses(service), ip)) return;
-    const state = service ? "which does not hold it" : parent ? "which was not found" : "which is no Service";
-    return {
-      severity: "warning",
-      field: "spec.parentRef",
-      reported: [parentName(record)],
-      computed: [],
-      message: `IPAddress ${record.name} is allocated to ${parentName(record)}, ${state}. No other Service can get that IP.`,
-      remedy: `The apiserver deletes IPAddress ${record.name} by itself if it has leaked. ${CHECK_REPAIR}.`,
-      kubectl: [kubectl("get", parent ? { kind: "Service", ...parent } : record)],
-      evidence: [parentEvidence(record), "no Service that was read has that ClusterIP"],
-      related: parent ? [{ kind: "Service", ...parent }] : [],
-      cause: "leaked",
-    };
-  },
+  alsoChecks: [checkOf({ subject: IPAddress, check: checkRecord })],
 });
+
+function checkRecord(record: IPAddress, cluster: Snapshot): Verdict {
+  const { ip } = record.address;
+  if (!record.isFromServiceAllocator || (ip && servicesHolding(ip, cluster).length > 0)) return;
+  const parent = parentService(record);
+  const gap = cluster.gap(Service, parent?.namespace);
+  if (gap) return gap;
+  const service = parent && cluster.get(Service, parent.name, parent.namespace);
+  if (ip && service && holdsIP(serviceAddresses(service), ip)) return;
+  const state = service ? "which does not hold it" : parent ? "which was not found" : "which is no Service";
+  return {
+    severity: "warning",
+    field: "spec.parentRef",
+    reported: [parentName(record)],
+    computed: [],
+    message: `IPAddress ${record.name} is allocated to ${parentName(record)}, ${state}. No other Service can get that IP.`,
+    remedy: `The apiserver deletes IPAddress ${record.name} by itself if it has leaked. ${CHECK_REPAIR}.`,
+    kubectl: [kubectl("get", parent ? { kind: "Service", ...parent } : record)],
+    evidence: [parentEvidence(record), "no Service that was read has that ClusterIP"],
+    related: parent ? [{ kind: "Service", ...parent }] : [],
+    cause: "leaked",
+  };
+}
 
 function parentName({ parent }: IPAddress): string {
   return parent ? qualifiedName(parent) : "nothing";

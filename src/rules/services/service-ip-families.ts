@@ -1,12 +1,14 @@
-import { qualifiedName } from "../../model/objects.ts";
 import { clusterIPs, familyFault } from "../../replay/apiserver/service-families.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { clusterIPEvidence } from "../wording/evidence.ts";
 import { recreateDamagedService } from "../wording/remedies.ts";
 
-export const serviceIPFamilies = serviceRule({
+export const serviceIPFamilies = rule({
   id: "service-ip-families",
+  subject: Service,
   summary: "A Service's ipFamilies disagree with its policy or its ClusterIPs.",
   docs: {
     fires:

@@ -1,14 +1,17 @@
 import { servicesWithNodePort } from "../../facts/services/service-allocations.ts";
-import { qualifiedName } from "../../model/objects.ts";
+import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { serviceRule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { otherServicesUnseen } from "../wording/blind-spots.ts";
 import { othersAmong } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
-export const serviceNodePortDuplicate = serviceRule({
+export const serviceNodePortDuplicate = rule({
   id: "service-node-port-duplicate",
+  subject: Service,
   summary: "Two Services hold one node port.",
   docs: {
     fires:
@@ -18,7 +21,7 @@ export const serviceNodePortDuplicate = serviceRule({
     quietOn: "One Service that uses a number for several protocols.",
     fix: "Give all but one of the Services another port.",
   },
-  consults: ["all-services"],
+  consults: [servicesOfAllNamespaces],
   blindSpot: otherServicesUnseen,
   check(service, cluster) {
     const clashes = service.nodePorts.flatMap((port) => {

@@ -3,17 +3,22 @@ import { asEvidence } from "../../facts/fact.ts";
 import { liveNodesHolding, livePodsHolding } from "../../facts/ip-holders.ts";
 import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
-import { KINDS } from "../../model/kinds.ts";
-import { qualifiedName, serviceAddresses } from "../../model/objects.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
-import { POD_CIDR_EVIDENCE } from "../inputs.ts";
-import { type Discrepancy, serviceRule } from "../rule.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { resourceOf } from "../../resources/index.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 
-export const serviceRangeOverlap = serviceRule({
+export const serviceRangeOverlap = rule({
   id: "service-range-overlap",
+  subject: Service,
   summary: "A ClusterIP is a pod's or node's IP, or lies in a podCIDR.",
   docs: {
     fires:
@@ -23,14 +28,14 @@ export const serviceRangeOverlap = serviceRule({
     quietOn: "`externalIPs` and load balancer IPs that are a node's, and podCIDRs that the CNI ignores.",
     fix: "Recreate the Service with an IP outside the overlap, and separate the ranges.",
   },
-  consults: ["nodes", "namespace-pods", ...POD_CIDR_EVIDENCE],
+  consults: [allNodes, podsOfNamespace, ...POD_CIDR_EVIDENCE],
   blindSpot: otherNamespacesUnseen,
   compares: ["ClusterIPs"],
   check(service, cluster) {
     const ips = clusterIPs(service);
     if (ips.length === 0) return;
     const [found] = [heldElsewhere, inPodCIDR].flatMap((test) => ips.flatMap((ip) => test(ip, cluster) ?? []));
-    if (!found) return cluster.gap("Node") ?? undecidedAuthority(cluster);
+    if (!found) return cluster.gap(Node) ?? undecidedAuthority(cluster);
     const name = qualifiedName(service);
     const separate = "The lasting fix is a --service-cluster-ip-range apart from the pod and node networks.";
     return {
@@ -52,7 +57,7 @@ type Overlap = Pick<Discrepancy, "severity" | "message" | "evidence" | "related"
 function heldElsewhere(ip: IP, cluster: Snapshot): Overlap | undefined {
   const holder = liveNodesHolding(ip, cluster)[0] ?? livePodsHolding(ip, cluster)[0];
   if (!holder) return undefined;
-  const { singular } = KINDS[holder.kind];
+  const { singular } = resourceOf(holder);
   return {
     severity: "error",
     message: `${ip.text}, which is also the IP of ${singular} ${qualifiedName(holder)}. The proxy takes over traffic that is meant for that ${singular}.`,

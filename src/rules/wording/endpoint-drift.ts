@@ -1,43 +1,68 @@
 import type { Drift, EndpointComparison } from "../../facts/services/endpoint-drift.ts";
-import type { Service } from "../../model/objects.ts";
+import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { savedEndpoints, slicesOrEndpoints } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
 import { earliest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import type { Declaration, Discrepancy } from "../rule.ts";
 
 /** What the two rules on a Service's endpoints have in common. */
 export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace"> = {
-  needs: ["endpoint-slices"],
-  consults: ["namespace-pods", "nodes"],
+  needs: [slicesOrEndpoints],
+  consults: [podsOfNamespace, allNodes, savedEndpoints],
   grace: sinceGiven(
     "the latest of the Service's creation and the pod's creation, condition transitions and start of deletion " +
       "or, with the pod gone, the slice's creation and last change",
   ),
 };
 
-export const CHECK_SLICE_CONTROLLER =
+/** For the pages of both rules. */
+export const WITHOUT_SLICES =
+  "Where files hold no EndpointSlices, the Service's Endpoints are compared instead, for its first family only.";
+
+const CHECK_ENDPOINTS_CONTROLLER =
+  "Check that kube-controller-manager runs and has a leader, and look for endpoint errors in its log. Restarting it rewrites the Endpoints.";
+
+const CHECK_SLICE_CONTROLLER =
   "Check that kube-controller-manager runs and has a leader, and look for endpointslice errors in its log. Restarting it rewrites the slices.";
 
+export function checkController({ namespace }: Service, cluster: Snapshot): string {
+  return usesEndpoints(cluster, namespace) ? CHECK_ENDPOINTS_CONTROLLER : CHECK_SLICE_CONTROLLER;
+}
+
+/** kube-proxy goes by the slices, so a finding has to say when it rests on the Endpoints instead. */
+export function fallbackEvidence({ namespace }: Service, cluster: Snapshot): string[] {
+  return usesEndpoints(cluster, namespace)
+    ? ["the input holds no EndpointSlices for it, so its Endpoints were compared"]
+    : [];
+}
+
 export function endpointsUnread({ namespace, selector }: Service, cluster: Snapshot): Gap | undefined {
-  return cluster.gap("EndpointSlice", namespace) ?? (selector && cluster.gap("Pod", namespace));
+  return offersGap(cluster, namespace) ?? (selector && cluster.gap(Pod, namespace));
 }
 
 export function driftDetails(
   service: Service,
   { offered, computed }: EndpointComparison,
   drifts: readonly Drift[],
+  cluster: Snapshot,
 ): Pick<Discrepancy, "field" | "reported" | "computed" | "since" | "disputed" | "rereads"> {
   const disputed = new Set(drifts.map(({ address }) => address));
   // A table shows only the start of a long list.
   const disputedFirst = (addresses: readonly string[]): string[] =>
     addresses.toSorted((a, b) => Number(disputed.has(b)) - Number(disputed.has(a)));
   return {
-    field: "endpoints[].addresses",
+    field: usesEndpoints(cluster, service.namespace) ? "subsets[].addresses" : "endpoints[].addresses",
     reported: disputedFirst(offered),
     computed: disputedFirst(computed),
     since: earliest(drifts.map(({ since }) => since)),
     disputed: [...disputed],
-    rereads: (["EndpointSlice", "Pod"] as const).map((kind) => ({ kind, namespace: service.namespace })),
+    rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),
   };
 }

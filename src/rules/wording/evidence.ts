@@ -1,7 +1,10 @@
 import { texts } from "../../address/ip.ts";
-import { type Event, isIPType, type Node, podCIDRsOf, qualifiedName, type Service } from "../../model/objects.ts";
 import { MAX_RELATED, type ObjectRef } from "../../model/report.ts";
 import type { NodeIPFault } from "../../replay/kubelet/node-ip.ts";
+import type { Event } from "../../resources/core/event.ts";
+import { isIPType, type Node, podCIDRsOf } from "../../resources/core/node.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { listed, quoted, quotedMessage } from "../../util/words.ts";
 
 export function addressEvidence(node: Node): string {
@@ -31,7 +34,7 @@ export function eventEvidence({ reason, message }: Event): string {
   return `event ${reason} says ${quotedMessage(gist)}`;
 }
 
-/** The parties to a clash besides `own`, if any: enough of them for a report, and their names as a phrase. */
+/** The other objects in a clash, if there are any: as many as a report lists, and their names as a phrase. */
 export function othersAmong<T extends ObjectRef>(all: readonly T[], own: T): { some: T[]; names: string } | undefined {
   const some = all.slice(0, MAX_RELATED + 1).filter((each) => each !== own);
   return some.length > 0 ? { some, names: listed(some.map(qualifiedName), all.length - 1) } : undefined;

@@ -1,4 +1,7 @@
-import { isFinished, type Node, type Pod, qualifiedName, type Service } from "../../model/objects.ts";
+import type { Node } from "../../resources/core/node.ts";
+import { isFinished, type Pod } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import type { Advice } from "../rule.ts";
 import { kubectl } from "./kubectl.ts";
 
@@ -45,7 +48,7 @@ export function rejoinNode({ name, k3s }: Node): string {
   return `drain node ${name}, delete it and restart ${k3s ? "k3s there" : "its kubelet"} so that it joins again`;
 }
 
-/** What hands out this node's podCIDRs. On k3s it is no program of its own. */
+/** The name of the program that hands out this node's podCIDRs. On k3s it is built into the server. */
 export function controllerManager({ k3s }: Node): string {
   return `kube-controller-manager${k3s ? " (part of the k3s server)" : ""}`;
 }

@@ -1,13 +1,13 @@
-import { KINDS } from "../../model/kinds.ts";
-import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
-import type { Gap, Listing } from "../../model/source.ts";
+import type { Gap, Listing, NameLookup } from "../../model/source.ts";
+import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { ShapeError } from "../../resources/shapes/shape.ts";
 import type { Time } from "../../util/time.ts";
-import { ShapeError } from "../decode/fields.ts";
-import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
 import type { SnapshotRecord } from "./snapshot-record.ts";
 
 interface Copy {
-  readonly object: ClusterObject;
+  readonly object: SlimObject;
   readonly time: Time;
 }
 
@@ -26,7 +26,10 @@ class KindStore {
   readonly emptyIn = new Set<string | undefined>();
   /** Whether a dump tells of a failure to read the kind, so that an empty list proves nothing. */
   hasFailed = false;
+  readonly lookups: NameLookup[] = [];
   gap?: Gap;
+  /** Set if some objects of a fallback kind could not be read. The others are then not used either. */
+  damage?: Gap;
 }
 
 /** The objects of all the files, and what they cover. */
@@ -36,7 +39,7 @@ export class Collection {
   readonly unusableFiles: string[] = [];
   serverVersion?: string;
   readonly #decode: Decoder;
-  readonly #stores = new Map<Kind, KindStore>();
+  readonly #stores = new Map<Resource, KindStore>();
   #newestEvent = -Infinity;
 
   constructor(decode: Decoder) {
@@ -44,35 +47,37 @@ export class Collection {
   }
 
   /** Keeps the newer of two copies: by resourceVersion, or else by `time`, the newest time that the object records. */
-  add(kind: Kind, raw: unknown, time: Time): ClusterObject {
-    const object = this.#decode(kind, raw);
-    const { copies } = this.#store(kind);
+  add(resource: Resource, raw: unknown, time: Time): SlimObject {
+    const object = this.#decode(resource, raw);
+    const { copies } = this.#store(resource);
     const earlier = copies.get(qualifiedName(object));
     const copy = { object, time };
     if (!earlier || !isNewer(earlier, copy)) copies.set(qualifiedName(object), copy);
     if (copies.size > MAX_OBJECTS)
-      throw new ShapeError(
-        `there are more ${KINDS[kind].plural} than the limit of ${MAX_OBJECTS.toLocaleString("en")}`,
-      );
+      throw new ShapeError(`there are more ${resource.plural} than the limit of ${MAX_OBJECTS.toLocaleString("en")}`);
     return object;
   }
 
-  cover(kind: Kind, covers: Listing["covers"]): void {
-    const store = this.#store(kind);
+  cover(resource: Resource, covers: Listing["covers"]): void {
+    const store = this.#store(resource);
     if (covers === "all") store.coversAll = true;
     else for (const namespace of covers) store.namespaces.add(namespace);
   }
 
-  coverEmpty(kind: Kind, namespace: string | undefined): void {
-    this.#store(kind).emptyIn.add(namespace);
+  coverEmpty(resource: Resource, namespace: string | undefined): void {
+    this.#store(resource).emptyIn.add(namespace);
   }
 
-  noteFailure(kind: Kind): void {
-    this.#store(kind).hasFailed = true;
+  noteFailure(resource: Resource): void {
+    this.#store(resource).hasFailed = true;
   }
 
-  failedKinds(): Kind[] {
-    return [...this.#stores].flatMap(([kind, { hasFailed }]) => (hasFailed ? kind : []));
+  noteDamage(resource: Resource, what: string): void {
+    this.#store(resource).damage ??= { code: "not-in-input", reason: `its ${resource.plural} are damaged: ${what}` };
+  }
+
+  failedResources(): Resource[] {
+    return [...this.#stores].flatMap(([resource, { hasFailed }]) => (hasFailed ? resource : []));
   }
 
   noteEvent(time: Time): void {
@@ -81,9 +86,10 @@ export class Collection {
 
   addRecord(record: SnapshotRecord): void {
     this.records.push(record);
-    for (const { kind, covers, gap } of record.reads) {
-      this.cover(kind, covers);
-      this.#store(kind).gap ??= gap;
+    for (const { resource, covers, lookups = [], gap } of record.reads) {
+      this.cover(resource, covers);
+      this.#store(resource).lookups.push(...lookups);
+      this.#store(resource).gap ??= gap;
     }
   }
 
@@ -91,29 +97,30 @@ export class Collection {
     return Number.isFinite(this.#newestEvent) ? this.#newestEvent : undefined;
   }
 
-  names(kind: Kind | "Namespace", namespace: string | undefined): string[] {
-    const kinds = kind === "Namespace" ? [...this.#stores.keys()] : [kind];
-    const objects = kinds.flatMap((each) => this.listing(each).objects);
-    if (kind === "Namespace") return objects.flatMap((object) => object.namespace ?? []);
+  names(of: Resource | "Namespace", namespace: string | undefined): string[] {
+    const resources = of === "Namespace" ? [...this.#stores.keys()] : [of];
+    const objects = resources.flatMap((each) => this.listing(each).objects);
+    if (of === "Namespace") return objects.flatMap((object) => object.namespace ?? []);
     return objects
       .filter((object) => namespace === undefined || object.namespace === namespace)
       .map(({ name }) => name);
   }
 
-  listing(kind: Kind): Listing {
-    const { copies, namespaces, coversAll, emptyIn, hasFailed, gap } = this.#store(kind);
+  listing(resource: Resource): Listing {
+    const { copies, namespaces, coversAll, emptyIn, hasFailed, lookups, gap, damage } = this.#store(resource);
+    if (damage) return { resource, objects: [], covers: [], gap: damage };
     const objects = [...copies.values()].map(({ object }) => object);
     const empty = hasFailed ? [] : [...emptyIn];
     const isEmptyEverywhere = empty.includes(undefined) && objects.length === 0;
     const covered = [...namespaces, ...empty.filter((namespace) => namespace !== undefined)];
-    return { kind, objects, covers: coversAll || isEmptyEverywhere ? "all" : covered, gap };
+    return { resource, objects, covers: coversAll || isEmptyEverywhere ? "all" : covered, lookups, gap };
   }
 
-  #store(kind: Kind): KindStore {
-    let store = this.#stores.get(kind);
+  #store(resource: Resource): KindStore {
+    let store = this.#stores.get(resource);
     if (!store) {
       store = new KindStore();
-      this.#stores.set(kind, store);
+      this.#stores.set(resource, store);
     }
     return store;
   }

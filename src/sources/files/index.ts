@@ -1,11 +1,10 @@
-import { unique } from "../../util/collections.ts";
-import { KINDS } from "../../model/kinds.ts";
 import type { Gap, Source } from "../../model/source.ts";
+import type { Decoder } from "../../resources/decoder.ts";
+import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import type { Decoder } from "../decode/index.ts";
 import { Collection } from "./collection.ts";
-import { visitPath } from "./unpack/members.ts";
 import { readMember } from "./read-member.ts";
+import { visitPath } from "./unpack/members.ts";
 
 const ADVICE = {
   unreadable: "Check the path given to -f.",
@@ -32,8 +31,8 @@ export async function openFiles(
     namespace: isOneSnapshot ? record?.namespace : undefined,
     omissions: omissionsOf(collection),
     known: { ...record?.facts, serverVersion: record?.facts.serverVersion ?? collection.serverVersion },
-    read: ({ kind }) => Promise.resolve(collection.listing(kind)),
-    names: (kind, namespace) => Promise.resolve(collection.names(kind, namespace)),
+    read: ({ resource }) => Promise.resolve(collection.listing(resource)),
+    names: (of, namespace) => Promise.resolve(collection.names(of, namespace)),
     pause: () => Promise.resolve(),
     now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),
     infersTime: !usesRecordTime || record.isTimeInferred,
@@ -41,7 +40,8 @@ export async function openFiles(
 }
 
 function omissionsOf(collection: Collection): Gap[] {
-  const failed = collection.failedKinds().map((kind) => KINDS[kind].plural);
+  // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
+  const failed = collection.failedResources().flatMap(({ plural, isFallback }) => (isFallback ? [] : plural));
   const { unusableFiles } = collection;
   return [
     failed.length > 0 && `the bundle records a failure to collect ${listed(failed)}`,

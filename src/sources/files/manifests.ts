@@ -1,11 +1,10 @@
-import type { ServiceManifest } from "../../model/service-spec.ts";
-import { isRecord, ShapeError } from "../decode/fields.ts";
-import { decodeManifest } from "../decode/service-spec.ts";
+import { decodeManifest, type ServiceManifest } from "../../resources/core/service-spec.ts";
+import { isRecord, ShapeError } from "../../resources/shapes/shape.ts";
 import { YAMLParser } from "../../util/syntax.ts";
-import { asPlainText } from "./unpack/bytes.ts";
 import { formatOf } from "./parse/detect.ts";
-import { visitPath } from "./unpack/members.ts";
 import { readDocuments } from "./parse/read-documents.ts";
+import { asPlainText } from "./unpack/bytes.ts";
+import { visitPath } from "./unpack/members.ts";
 
 /** The Services of some manifests, in order. Other kinds are passed over. */
 export async function readManifests(

@@ -1,8 +1,9 @@
-import { isKind, KINDS } from "../../model/kinds.ts";
-import type { Kind } from "../../model/objects.ts";
+import { Service } from "../../resources/core/service.ts";
+import { resourceOfType, RESOURCES } from "../../resources/index.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { isRecord, ShapeError } from "../../resources/shapes/shape.ts";
 import type { Time } from "../../util/time.ts";
 import { quoted } from "../../util/words.ts";
-import { isRecord, ShapeError } from "../decode/fields.ts";
 import type { Collection } from "./collection.ts";
 import type { ObjectFile } from "./dumps/classify.ts";
 import { FileCoverage } from "./dumps/coverage.ts";
@@ -21,7 +22,7 @@ interface Type {
 
 /** What the document that is being read has held so far. */
 class Contents {
-  readonly namespaces = new Map<Kind, Set<string>>();
+  readonly namespaces = new Map<Resource, Set<string>>();
   readonly untyped = new Backlog();
   itemType?: Type;
   isList = false;
@@ -30,8 +31,10 @@ class Contents {
 
 /** Puts the objects of one file's documents into the collection. */
 export class ObjectReader implements DocumentSink {
-  /** Whether the file has held a snapshot's record, or an object that rules use. */
+  /** Whether the file has held a snapshot's record, or an object that rules use. Fallback kinds do not count. */
   hasObjects = false;
+  /** The fallback kinds of which it has held objects. */
+  readonly fallbacks = new Set<Resource>();
   documentCount = 0;
   readonly #collection: Collection;
   readonly #file: ObjectFile;
@@ -67,8 +70,8 @@ export class ObjectReader implements DocumentSink {
       if (!value.kind) throw fault(line, "a document has no kind");
     }
     // A bare array has no kind, so the path of the file has to supply it.
-    const { impliedKind } = this.#file;
-    const itemType = Array.isArray(value) ? impliedKind && { kind: impliedKind } : itemTypeOf(value);
+    const { impliedResource } = this.#file;
+    const itemType = Array.isArray(value) ? impliedResource && typeOf(impliedResource) : itemTypeOf(value);
     for (const [item, itemLine] of contents.untyped.entries()) this.#add(item, itemLine, itemType);
     this.#add(value, line, itemType);
     this.#endDocument(isRecord(value) ? value : {}, itemType);
@@ -93,22 +96,25 @@ export class ObjectReader implements DocumentSink {
   }
 
   #addObject(raw: Record<string, unknown>, type: Type, line: number): void {
-    const kind = kindInUse(type);
+    const resource = resourceInUse(type);
     // Custom resources give the same field names other meanings, such as a scheduled startTime.
-    const time = kind || BUILT_IN_GROUP.test(groupOf(type) ?? "") ? newestEvent(raw) : -Infinity;
+    const time = resource || BUILT_IN_GROUP.test(groupOf(type) ?? "") ? newestEvent(raw) : -Infinity;
     this.#contents.newestEvent = Math.max(this.#contents.newestEvent, time);
-    if (!kind) {
+    if (!resource) {
       refuseMisspelt(type, line);
       return;
     }
-    if (kind === "Service" && this.#file.expectation !== "named by the user" && isUnapplied(raw)) return;
-    this.hasObjects = true;
+    if (resource === Service && this.#file.expectation !== "named by the user" && isUnapplied(raw)) return;
+    if (resource.isFallback) this.fallbacks.add(resource);
+    else this.hasObjects = true;
     try {
-      const { namespace } = this.#collection.add(kind, raw, time);
+      const { namespace } = this.#collection.add(resource, raw, time);
       const { namespaces } = this.#contents;
-      namespaces.set(kind, (namespaces.get(kind) ?? new Set<string>()).add(namespace ?? ""));
+      namespaces.set(resource, (namespaces.get(resource) ?? new Set<string>()).add(namespace ?? ""));
     } catch (error) {
-      throw error instanceof ShapeError ? fault(line, error.message) : error;
+      if (!(error instanceof ShapeError)) throw error;
+      if (!resource.isFallback) throw fault(line, error.message);
+      this.#collection.noteDamage(resource, error.message);
     }
   }
 
@@ -121,10 +127,10 @@ export class ObjectReader implements DocumentSink {
       return;
     }
     this.#collection.noteEvent(this.#contents.newestEvent);
-    const kindByPlace = isList(document) ? this.#file.place?.kind : undefined;
+    const resourceByPlace = isList(document) ? this.#file.place?.resource : undefined;
     this.#coverage.addDocument({
       namespaces: this.#contents.namespaces,
-      listedKind: itemType ? kindInUse(itemType) : kindByPlace,
+      listedResource: itemType ? resourceInUse(itemType) : resourceByPlace,
       isOnePage: isRecord(document.metadata) && Boolean(document.metadata.continue),
     });
   }
@@ -159,16 +165,14 @@ function groupOf({ apiVersion }: Type): string | undefined {
 /** Passing over a hand-edited `kind: pod` would silently leave the object out. */
 function refuseMisspelt(type: Type, line: number): void {
   const letters = type.kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
-  const meant = Object.keys(KINDS).find((kind) => kind.toLowerCase() === letters && kindInUse({ ...type, kind }));
-  if (meant) throw fault(line, `the kind ${quoted(type.kind)} should be spelt ${meant}`);
+  const meant = RESOURCES.find(({ kind }) => kind.toLowerCase() === letters && resourceInUse({ ...type, kind }));
+  if (meant && !meant.isFallback) throw fault(line, `the kind ${quoted(type.kind)} should be spelt ${meant.kind}`);
 }
 
-/** The kind, if rules use it. The group matters, because other groups also have kinds named Service, Node and IPAddress. */
-function kindInUse(type: Type): Kind | undefined {
-  const { kind } = type;
-  const group = groupOf(type);
-  if (!isKind(kind)) return undefined;
-  return group === undefined || group === KINDS[kind].group || (kind === "Event" && group === "events.k8s.io")
-    ? kind
-    : undefined;
+function resourceInUse(type: Type): Resource | undefined {
+  return resourceOfType(type.kind, groupOf(type));
+}
+
+function typeOf({ kind, apiVersion }: Resource): Type {
+  return { kind, apiVersion };
 }

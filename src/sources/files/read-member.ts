@@ -1,6 +1,8 @@
-import * as v from "valibot";
+import { json } from "../../resources/shapes/modifiers.ts";
+import { text } from "../../resources/shapes/scalars.ts";
+import { ShapeError, tryParse } from "../../resources/shapes/shape.ts";
+import { object } from "../../resources/shapes/structures.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
-import { part, ShapeError, text } from "../decode/fields.ts";
 import type { Collection } from "./collection.ts";
 import { classifyFailure, classifyFile } from "./dumps/classify.ts";
 import { ON_FAILURE } from "./dumps/on-failure.ts";
@@ -10,7 +12,7 @@ import { readDocuments } from "./parse/read-documents.ts";
 import { asPlainText, type Peeked, TooMuchInput } from "./unpack/bytes.ts";
 import type { Member } from "./unpack/members.ts";
 
-const clusterVersion = v.pipe(v.string(), v.parseJson(), part({ info: part({ gitVersion: text }) }));
+const clusterVersion = json(object({ info: object({ gitVersion: text }) }));
 
 /** Adds what one file holds to the collection. */
 export async function readMember(member: Member, content: Peeked, collection: Collection): Promise<void> {
@@ -19,17 +21,17 @@ export async function readMember(member: Member, content: Peeked, collection: Co
   const file = classifyFile(member, start);
   if (file.type === "irrelevant") return;
   if (file.type === "collection errors") {
-    collection.noteFailure(file.kind);
+    collection.noteFailure(file.resource);
     return;
   }
   if (file.type === "server version") {
-    const version = v.safeParse(clusterVersion, start);
-    if (version.success) collection.serverVersion = version.output.info.gitVersion;
+    const version = tryParse(clusterVersion, start);
+    if (version) collection.serverVersion = version.info.gitVersion;
     return;
   }
 
   const reader = new ObjectReader(collection, file);
-  const allowsProse = member.isNamed || file.showsObjects || file.impliedKind !== undefined;
+  const allowsProse = member.isNamed || file.showsObjects || file.impliedResource !== undefined;
   try {
     await readDocuments(bytes, formatOf(head, allowsProse), reader);
     if (reader.documentCount === 0) throw new SyntaxFault("empty");
@@ -39,6 +41,8 @@ export async function readMember(member: Member, content: Peeked, collection: Co
     const action = ON_FAILURE[file.expectation][classifyFailure(file, start, error)];
     if (action === "fail") throw error;
     if (action === "note") collection.unusableFiles.push(member.name);
+    for (const resource of reader.fallbacks)
+      collection.noteDamage(resource, `${member.name} cannot be read to its end`);
   }
 }
 

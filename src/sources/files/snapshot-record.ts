@@ -1,29 +1,38 @@
-import * as v from "valibot";
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { isKind } from "../../model/kinds.ts";
-import { GAP_CODES, type Listing, type Supplied } from "../../model/source.ts";
+import { type Coverage, GAP_CODES, type Supplied } from "../../model/source.ts";
+import { resourceWithKey } from "../../resources/index.ts";
+import { kindKey } from "../../resources/reference.ts";
+import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
+import { anything, choice, flag, requiredNumber, requiredText, text, time } from "../../resources/shapes/scalars.ts";
+import { isRecord, parse, ShapeError } from "../../resources/shapes/shape.ts";
+import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { parseJSON } from "../../util/syntax.ts";
 import { formatTime, type Time } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
-import { checked, flag, isRecord, list, part, ShapeError, text, time } from "../decode/fields.ts";
 
 const ANNOTATION = "network-inspect/snapshot";
 /** Fields may be added within a format. A new number is for changes that an older release would misread. */
 const FORMAT = 1;
 
-/** What a snapshot says besides its objects, so that it gives the same findings on any later day. */
+/** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */
 export interface SnapshotRecord {
   readonly asOf: Time;
   readonly isTimeInferred: boolean;
   /** Absent for all namespaces. */
   readonly namespace?: string;
   readonly facts: Supplied;
-  readonly reads: readonly Pick<Listing, "kind" | "covers" | "gap">[];
+  readonly reads: readonly Coverage[];
 }
 
-export function recordAnnotations({ asOf, facts, ...rest }: SnapshotRecord): Record<string, string> {
+export function recordAnnotations({
+  asOf,
+  facts,
+  isTimeInferred,
+  namespace,
+  reads,
+}: SnapshotRecord): Record<string, string> {
   const joined = (ranges?: readonly CIDR[]): string | undefined => ranges && texts(ranges).join();
   const stored = { ...facts, serviceCIDRs: joined(facts.serviceCIDRs), clusterCIDRs: joined(facts.clusterCIDRs) };
   return {
@@ -32,26 +41,39 @@ export function recordAnnotations({ asOf, facts, ...rest }: SnapshotRecord): Rec
       writtenBy: VERSION,
       asOf: formatTime(asOf),
       facts: stored,
-      ...rest,
+      isTimeInferred,
+      namespace,
+      reads: reads.map(({ resource, covers, gap, lookups = [] }) => ({
+        ...resource.ref,
+        covers,
+        gap,
+        lookups: lookups.length > 0 ? lookups : undefined,
+      })),
     }),
   };
 }
 
-const schema = part({
+const gap = optional(object({ code: choice(GAP_CODES, "a code"), reason: requiredText }));
+const namespaces = requiredList(requiredText);
+const covers = converted(anything, (raw): Coverage["covers"] => (raw === "all" ? raw : namespaces.read(raw)));
+
+const storedRecord = object({
   asOf: time,
   isTimeInferred: flag,
   namespace: text,
-  facts: part({
+  facts: object({
     serverVersion: text,
     serviceCIDRs: text,
     clusterCIDRs: text,
-    podCIDRs: v.optional(v.picklist(["used", "ignored"])),
+    podCIDRs: optional(choice(["used", "ignored"], "used or ignored")),
   }),
   reads: list(
-    part({
-      kind: v.string(),
-      covers: v.union([v.literal("all"), v.array(v.string())]),
-      gap: v.optional(v.object({ code: v.picklist(GAP_CODES), reason: v.string() })),
+    object({
+      kind: requiredText,
+      group: text,
+      covers,
+      gap,
+      lookups: list(object({ namespace: text, name: requiredText, gap })),
     }),
   ),
 });
@@ -62,17 +84,21 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
     isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations[ANNOTATION] : undefined;
   if (annotation === undefined) return undefined;
   try {
-    const stored = parseJSON(checked(v.string(), annotation));
-    const { format } = checked(part({ format: v.number() }), stored);
+    const stored = parseJSON(parse(requiredText, annotation));
+    const { format } = parse(object({ format: requiredNumber }), stored);
     if (format > FORMAT)
       throw new Problem(`the snapshot has format ${format}, which a later release wrote`, "Upgrade the plugin.");
-    const { asOf, facts, reads, ...rest } = checked(schema, stored);
+    const { asOf, facts, reads, ...rest } = parse(storedRecord, stored);
     const ranges = (joined?: string): CIDR[] | undefined => (joined === undefined ? undefined : parseCIDRList(joined));
     return {
       ...rest,
-      asOf: checked(v.number(), asOf),
+      asOf: parse(requiredNumber, asOf),
       facts: { ...facts, serviceCIDRs: ranges(facts.serviceCIDRs), clusterCIDRs: ranges(facts.clusterCIDRs) },
-      reads: reads.flatMap(({ kind, ...read }) => (isKind(kind) ? { kind, ...read } : [])),
+      reads: reads.flatMap(({ kind, group, ...coverage }) => {
+        // A later release may have read kinds that this one does not know.
+        const resource = resourceWithKey(kindKey({ kind, group }));
+        return resource ? { resource, ...coverage } : [];
+      }),
     };
   } catch (error) {
     throw error instanceof Problem ? error : new ShapeError(`the annotation ${ANNOTATION} of its list is damaged`);

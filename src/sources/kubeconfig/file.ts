@@ -1,13 +1,17 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import * as v from "valibot";
+import { converted } from "../../resources/shapes/modifiers.ts";
+import { anything, requiredText, text, writtenFlag } from "../../resources/shapes/scalars.ts";
+import { parse, ShapeError, type Value } from "../../resources/shapes/shape.ts";
+import { list, mapOf, object, stringMap } from "../../resources/shapes/structures.ts";
 import { codeOf, Problem } from "../../util/problem.ts";
-import { quoted } from "../../util/words.ts";
-import { checked, list, part, ShapeError, stringMap, text, writtenFlag } from "../decode/fields.ts";
 import { decodeText, parseYAML } from "../../util/syntax.ts";
+import { quoted } from "../../util/words.ts";
 import { whyUnusable } from "../system-error.ts";
 
-const cluster = part({
+const textOrEmpty = converted(text, (value = "") => value);
+
+const cluster = object({
   server: text,
   "certificate-authority": text,
   "certificate-authority-data": text,
@@ -15,20 +19,20 @@ const cluster = part({
   "tls-server-name": text,
   "proxy-url": text,
   "disable-compression": writtenFlag,
-  extensions: list(part({ name: text, extension: v.optional(v.unknown()) })),
+  extensions: list(object({ name: text, extension: anything })),
 });
 
-const exec = part({
+const exec = object({
   apiVersion: text,
   command: text,
-  args: list(v.nullish(v.string(), "")),
-  env: list(part({ name: v.string(), value: v.nullish(v.string(), "") })),
+  args: list(textOrEmpty),
+  env: list(object({ name: requiredText, value: textOrEmpty })),
   installHint: text,
   interactiveMode: text,
   provideClusterInfo: writtenFlag,
 });
 
-const user = part({
+const user = object({
   token: text,
   tokenFile: text,
   "client-certificate": text,
@@ -39,27 +43,27 @@ const user = part({
   password: text,
   as: text,
   "as-uid": text,
-  "as-groups": list(v.string()),
-  "as-user-extra": v.nullish(v.record(v.string(), list(v.string())), {}),
-  "auth-provider": part({ name: text, config: stringMap }),
+  "as-groups": list(requiredText),
+  "as-user-extra": mapOf(list(requiredText)),
+  "auth-provider": object({ name: text, config: stringMap }),
   exec,
 });
 
-const context = part({ cluster: text, user: text, namespace: text });
+const context = object({ cluster: text, user: text, namespace: text });
 
-const schema = part({
+const schema = object({
   "current-context": text,
-  clusters: list(part({ name: text, cluster })),
-  users: list(part({ name: text, user })),
-  contexts: list(part({ name: text, context })),
+  clusters: list(object({ name: text, cluster })),
+  users: list(object({ name: text, user })),
+  contexts: list(object({ name: text, context })),
 });
 
-export type ClusterEntry = v.InferOutput<typeof cluster>;
-export type UserEntry = v.InferOutput<typeof user>;
-export type ContextEntry = v.InferOutput<typeof context>;
+export type ClusterEntry = Value<typeof cluster>;
+export type UserEntry = Value<typeof user>;
+export type ContextEntry = Value<typeof context>;
 
-export const NO_CLUSTER: ClusterEntry = checked(cluster, {});
-export const ANONYMOUS: UserEntry = checked(user, {});
+export const NO_CLUSTER: ClusterEntry = parse(cluster, {});
+export const ANONYMOUS: UserEntry = parse(user, {});
 
 export interface Kubeconfig {
   readonly currentContext?: string;
@@ -72,18 +76,16 @@ export interface Kubeconfig {
 export function readKubeconfigFile(path: string): Kubeconfig | undefined {
   const absolute = (file: string | undefined): string | undefined => file && resolve(dirname(path), file);
   try {
-    const config = checked(schema, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);
-    for (const { cluster } of config.clusters)
-      cluster["certificate-authority"] = absolute(cluster["certificate-authority"]);
-    for (const { user } of config.users) {
-      for (const key of ["tokenFile", "client-certificate", "client-key"] as const) user[key] = absolute(user[key]);
-      // A bare command is looked up on PATH.
-      if (/[\\/]/.test(user.exec.command ?? "")) user.exec.command = absolute(user.exec.command);
-    }
+    const config = parse(schema, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);
+    const clusters = config.clusters.map(({ name, cluster }) => ({
+      name,
+      cluster: { ...cluster, "certificate-authority": absolute(cluster["certificate-authority"]) },
+    }));
+    const users = config.users.map(({ name, user }) => ({ name, user: withAbsolutePaths(user, absolute) }));
     return {
       currentContext: config["current-context"],
-      clusters: byName(config.clusters, "cluster"),
-      users: byName(config.users, "user"),
+      clusters: byName(clusters, "cluster"),
+      users: byName(users, "user"),
       contexts: byName(config.contexts, "context"),
     };
   } catch (error) {
@@ -95,8 +97,21 @@ export function readKubeconfigFile(path: string): Kubeconfig | undefined {
   }
 }
 
+function withAbsolutePaths(user: UserEntry, absolute: (file: string | undefined) => string | undefined): UserEntry {
+  const { command } = user.exec;
+  // A bare command is looked up on PATH.
+  const isPath = /[\\/]/.test(command ?? "");
+  return {
+    ...user,
+    tokenFile: absolute(user.tokenFile),
+    "client-certificate": absolute(user["client-certificate"]),
+    "client-key": absolute(user["client-key"]),
+    exec: { ...user.exec, command: isPath ? absolute(command) : command },
+  };
+}
+
 function byName<K extends string, E extends { name?: string } & Record<K, unknown>>(
-  entries: E[],
+  entries: readonly E[],
   key: K,
 ): Map<string, E[K]> {
   const named = new Map<string, E[K]>();

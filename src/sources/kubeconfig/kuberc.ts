@@ -1,16 +1,18 @@
 import { existsSync, readFileSync } from "node:fs";
 import which from "which";
+import { text } from "../../resources/shapes/scalars.ts";
+import { parse } from "../../resources/shapes/shape.ts";
+import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
-import { quoted } from "../../util/words.ts";
-import { checked, list, part, text } from "../decode/fields.ts";
 import { decodeText, parseYAML } from "../../util/syntax.ts";
+import { quoted } from "../../util/words.ts";
 import { whyUnusable } from "../system-error.ts";
 import { type Environment, inKubeHome } from "./merge.ts";
 
 // 1.35 calls an entry's program `name`, and later releases `command`.
-const preferences = part({
+const preferences = object({
   credentialPluginPolicy: text,
-  credentialPluginAllowlist: list(part({ name: text, command: text })),
+  credentialPluginAllowlist: list(object({ name: text, command: text })),
 });
 
 /** The kuberc that kubectl would read, if any. Only the one that --kuberc names has to exist. */
@@ -30,7 +32,7 @@ export function requireAllowedPlugin(command: string, path: string | undefined, 
   if (path === undefined) return;
   let settings;
   try {
-    settings = checked(preferences, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);
+    settings = parse(preferences, parseYAML(decodeText(readFileSync(path)), "configuration")[0]);
   } catch (error) {
     throw new Problem(`cannot use kuberc ${path}: ${whyUnusable(error)}`, "Correct it, or set KUBERC=off.");
   }

@@ -1,5 +1,5 @@
 import { Problem } from "../../util/problem.ts";
-import { type LiveOrigin, originName } from "../../model/source.ts";
+import { type ClusterOrigin, originName } from "../../model/source.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { ANONYMOUS, type ClusterEntry, NO_CLUSTER, type UserEntry } from "./file.ts";
 import { podIdentity } from "./in-cluster.ts";
@@ -20,7 +20,7 @@ export interface Overrides {
 
 /** The cluster and user that kubectl would use. */
 export interface Target {
-  readonly origin: LiveOrigin;
+  readonly origin: ClusterOrigin;
   readonly namespace: string;
   readonly server: URL;
   readonly cluster: ClusterEntry;

@@ -1,13 +1,12 @@
 import pLimit from "p-limit";
-import { KINDS } from "../../model/kinds.ts";
 import type { Listing, Query, Source } from "../../model/source.ts";
-import type { Decoder } from "../decode/index.ts";
+import type { Decoder } from "../../resources/decoder.ts";
 import type { Environment } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
-import { API, type APIOptions } from "./transport/api.ts";
+import { Session, type SessionOptions } from "./auth/session.ts";
 import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
-import { Session, type SessionOptions } from "./auth/session.ts";
+import { API, type APIOptions } from "./transport/api.ts";
 
 /** Small reads queue for a few connections, because each takes less time than opening a new connection would. */
 const MAX_SMALL_READS = 2;
@@ -35,7 +34,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     readQuery(api, query, {
       pageSize: options.chunkSize,
       decode: options.decode,
-      onPage: progressOf(KINDS[query.kind].plural),
+      onPage: progressOf(query.resource.plural),
     });
   const limitConcurrency = pLimit(MAX_SMALL_READS);
   const serverVersion = await api.fetchVersion().catch((error: unknown) => {
@@ -47,7 +46,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     namespace: target.namespace,
     known: { serverVersion },
     read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query)),
-    names: (kind, namespace) => readNames(api, kind === "Namespace" ? "namespaces" : KINDS[kind].resource, namespace),
+    names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
     async lookInside(pods, wanted) {
       const onDone = (count: number): void => progressOf("containers of pods")(count, pods.length);
       return (await import("./exec/look-inside.ts")).lookInside(session, pods, {

@@ -1,18 +1,19 @@
 import { setImmediate as yieldToNetwork } from "node:timers/promises";
-import * as v from "valibot";
-import { type ClusterObject, type Kind, qualifiedName } from "../../model/objects.ts";
-import { checked, list, number, part, text } from "../decode/fields.ts";
-import { type Decoder, MAX_OBJECTS } from "../decode/index.ts";
-import { peekToken, isProtobuf, protobufList } from "./protobuf-envelope.ts";
-import { MESSAGES } from "../protobuf/messages.ts";
+import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { anything, number, requiredText, text } from "../../resources/shapes/scalars.ts";
+import { parse, type Value } from "../../resources/shapes/shape.ts";
+import { list, object } from "../../resources/shapes/structures.ts";
 import { parseJSON } from "../../util/syntax.ts";
+import { isProtobuf, peekToken, protobufList } from "./protobuf-envelope.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus } from "./transport/failures.ts";
 
 const MAX_PAGES = 10_000;
 
 export interface ListRequest {
-  readonly kind: Kind;
+  readonly resource: Resource;
   readonly path: string;
   readonly selectors: Readonly<Record<string, string | undefined>>;
   /** Objects in a page; 0 for all at once. */
@@ -24,7 +25,7 @@ export interface ListRequest {
 }
 
 export interface List {
-  readonly objects: ClusterObject[];
+  readonly objects: SlimObject[];
   readonly isComplete: boolean;
 }
 
@@ -47,8 +48,8 @@ interface Fetch {
   readonly peekedToken: Promise<string | undefined>;
 }
 
-function fetchPage(api: API, { kind, path, selectors, pageSize }: ListRequest, token?: string): Fetch {
-  const accept = `${MESSAGES[kind] ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
+function fetchPage(api: API, { resource, path, selectors, pageSize }: ListRequest, token?: string): Fetch {
+  const accept = `${resource.protobuf ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
   const parameters = { ...selectors, limit: pageSize > 0 ? String(pageSize) : undefined, continue: token };
   let resolveToken: (token?: string) => void = () => {};
   const peekedToken = new Promise<string | undefined>((resolve) => (resolveToken = resolve));
@@ -59,8 +60,8 @@ function fetchPage(api: API, { kind, path, selectors, pageSize }: ListRequest, t
 }
 
 async function readPages(api: API, request: ListRequest): Promise<List> {
-  const { kind, decode, limit = Infinity } = request;
-  const objects = new Map<string, ClusterObject>();
+  const { resource, decode, limit = Infinity } = request;
+  const objects = new Map<string, SlimObject>();
   const tokens = new Set<string>();
   // The server works on the next page while this one is received and decoded.
   const prefetch = (token: string | undefined): Fetch | undefined =>
@@ -68,7 +69,7 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
   for (let current = fetchPage(api, request); ;) {
     let next = prefetch(await current.peekedToken);
     const { metadata, items } = openPage(
-      kind,
+      resource,
       await current.body.catch((error: unknown) => {
         // Only on the first page does a 404 mean that the API is not served.
         throw current.token !== undefined && hasStatus(error, 404) ? new Error(error.message) : error;
@@ -80,7 +81,7 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
     if (next?.token !== token) next = prefetch(token);
     await yieldToNetwork();
     for (const item of items) {
-      const object = decode(kind, item);
+      const object = decode(resource, item);
       objects.set(qualifiedName(object), object);
     }
     request.onPage(objects.size, metadata.remainingItemCount && objects.size + metadata.remainingItemCount);
@@ -99,20 +100,20 @@ function checkProgress(token: string, earlier: Set<string>, objectCount: number)
     throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
 }
 
-const heading = { kind: v.string(), metadata: part({ continue: text, remainingItemCount: number }) };
-const jsonPage = part({ ...heading, items: list(v.unknown()) });
-const protobufHeading = part(heading);
+const heading = { kind: requiredText, metadata: object({ continue: text, remainingItemCount: number }) };
+const jsonPage = object({ ...heading, items: list(anything) });
+const protobufHeading = object(heading);
 
-interface Page extends v.InferOutput<typeof protobufHeading> {
+interface Page extends Value<typeof protobufHeading> {
   readonly items: Iterable<unknown>;
 }
 
-function openPage(kind: Kind, body: Buffer): Page {
-  const message = MESSAGES[kind];
-  const binary = message && isProtobuf(body) ? protobufList(body, message) : undefined;
+function openPage(resource: Resource, body: Buffer): Page {
+  const { kind, protobuf } = resource;
+  const binary = protobuf && isProtobuf(body) ? protobufList(body, protobuf) : undefined;
   const page = binary
-    ? { ...checked(protobufHeading, binary), items: binary.items }
-    : checked(jsonPage, parseJSON(body.toString()));
+    ? { ...parse(protobufHeading, binary), items: binary.items }
+    : parse(jsonPage, parseJSON(body.toString()));
   if (page.kind !== `${kind}List`) throw new Error(`its answer is no ${kind}List`);
   return page;
 }

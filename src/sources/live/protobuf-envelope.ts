@@ -1,5 +1,14 @@
+import {
+  bytes,
+  type FieldType,
+  integer,
+  listOf,
+  message,
+  Reader,
+  readMessage,
+  string,
+} from "../../resources/shapes/wire.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
-import { bytes, type FieldType, integer, listOf, message, parse, Reader, string } from "../protobuf/wire.ts";
 
 const MAGIC = Buffer.from("k8s\0");
 
@@ -16,16 +25,16 @@ export function isProtobuf(body: Buffer): boolean {
 }
 
 function unwrap(body: Buffer, type: FieldType): Record<string, unknown> {
-  const wrapped = parse(envelope, body.subarray(MAGIC.length)) as { type?: { kind?: string }; content?: Buffer };
+  const wrapped = readMessage(envelope, body.subarray(MAGIC.length)) as { type?: { kind?: string }; content?: Buffer };
   if (!wrapped.content) throw new SyntaxFault("protobuf that ends too early");
-  return { kind: wrapped.type?.kind, ...parse(type, wrapped.content) };
+  return { kind: wrapped.type?.kind, ...readMessage(type, wrapped.content) };
 }
 
 /** A list in the shape that it has in JSON. Each item is read only when its turn comes. */
 export function protobufList(body: Buffer, item: FieldType): Record<string, unknown> & { items: Iterable<unknown> } {
   const list = unwrap(body, anyList);
   function* items(): Generator {
-    for (const each of (list.items ?? []) as Buffer[]) yield parse(item, each);
+    for (const each of (list.items ?? []) as Buffer[]) yield readMessage(item, each);
   }
   return { ...list, items: items() };
 }
@@ -38,7 +47,7 @@ export function peekToken(start: Buffer): string | undefined {
     if ([reader.nextField(), reader.nextField()].join() !== "1,2") return undefined;
     reader.readVarint();
     if (reader.nextField() !== 1) return undefined;
-    return (parse(listMetadata, Buffer.from(reader.readBytes())).continue as string | undefined) || undefined;
+    return (readMessage(listMetadata, Buffer.from(reader.readBytes())).continue as string | undefined) || undefined;
   } catch {
     return undefined;
   }

@@ -1,26 +1,34 @@
-import { KINDS } from "../../model/kinds.ts";
-import type { ClusterObject } from "../../model/objects.ts";
-import { Problem } from "../../util/problem.ts";
 import type { Gap, Listing, Query } from "../../model/source.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import { text } from "../../resources/shapes/scalars.ts";
+import { parse } from "../../resources/shapes/shape.ts";
+import { list, object } from "../../resources/shapes/structures.ts";
+import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
-import { checked, list, part, text } from "../decode/fields.ts";
+import { type ListRequest, readList } from "./list.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus, readFailure } from "./transport/failures.ts";
-import { type ListRequest, readList } from "./list.ts";
 
-const discovery = part({ resources: list(part({ name: text })) });
+const discovery = object({ resources: list(object({ name: text })) });
 
 type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage">;
 
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
 export async function readQuery(api: API, query: Query, reading: Reading): Promise<Listing> {
-  const { kind, name } = query;
-  const { group, versions, plural } = KINDS[kind];
-  const unread = (gap: Gap): Listing => ({ kind, objects: [], covers: [], gap });
+  const { namespace, name } = query;
+  const listing = await readServedVersion(api, query, reading);
+  return name === undefined ? listing : { ...listing, lookups: [{ namespace, name, gap: listing.gap }] };
+}
+
+/** Tries the resource's versions in turn, until the apiserver serves one. */
+async function readServedVersion(api: API, query: Query, reading: Reading): Promise<Listing> {
+  const { resource, name } = query;
+  const { group, versions, plural } = resource;
+  const unread = (gap: Gap): Listing => ({ resource, objects: [], covers: [], gap });
   for (const version of versions) {
     const base = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
     try {
-      if (name !== undefined) return { kind, objects: await readOne(api, base, query, name, reading), covers: [] };
+      if (name !== undefined) return { resource, objects: await readOne(api, base, query, name, reading), covers: [] };
       return await readMany(api, base, query, reading);
     } catch (error) {
       if (error instanceof Problem) throw error;
@@ -30,19 +38,13 @@ export async function readQuery(api: API, query: Query, reading: Reading): Promi
   return unread({ code: "not-applicable", reason: `this apiserver does not serve ${plural}` });
 }
 
-function collectionPath(base: string, { kind, namespace }: Query): string {
-  return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${KINDS[kind].resource}`;
+function collectionPath(base: string, { resource, namespace }: Query): string {
+  return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${resource.apiName}`;
 }
 
-async function readOne(
-  api: API,
-  base: string,
-  query: Query,
-  name: string,
-  { decode }: Reading,
-): Promise<ClusterObject[]> {
+async function readOne(api: API, base: string, query: Query, name: string, { decode }: Reading): Promise<SlimObject[]> {
   try {
-    return [decode(query.kind, await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`))];
+    return [decode(query.resource, await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`))];
   } catch (error) {
     if (isAbsent(error)) return [];
     throw error;
@@ -50,10 +52,10 @@ async function readOne(
 }
 
 async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<Listing> {
-  const { kind, namespace, labelSelector, nodeName, limit } = query;
+  const { resource, namespace, labelSelector, nodeName, limit } = query;
   const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
   const { objects, isComplete } = await readList(api, {
-    kind,
+    resource,
     path: collectionPath(base, query),
     selectors: { labelSelector, fieldSelector },
     ...reading,
@@ -61,7 +63,12 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     limit,
   });
   const isWhole = isComplete && labelSelector === undefined && fieldSelector === undefined;
-  return { kind, objects, covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace], coversNode: nodeName };
+  return {
+    resource,
+    objects,
+    covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace],
+    coversNode: nodeName,
+  };
 }
 
 /** A web page comes from a proxy, which knows nothing of what the apiserver has. */
@@ -70,20 +77,20 @@ function isAbsent(error: unknown): boolean {
 }
 
 /** Authorization comes before routing, so a 403 can also hide an API that this release lacks. */
-async function isUnserved(api: API, base: string, { kind }: Query, error: unknown): Promise<boolean> {
+async function isUnserved(api: API, base: string, { resource }: Query, error: unknown): Promise<boolean> {
   if (!hasStatus(error, 403)) return isAbsent(error);
   try {
-    return !checked(discovery, await api.json(base)).resources.some(({ name }) => name === KINDS[kind].resource);
+    return !parse(discovery, await api.json(base)).resources.some(({ name }) => name === resource.apiName);
   } catch (discoveryError) {
     return isAbsent(discoveryError);
   }
 }
 
 /** Describes the request with the verb and resource that an RBAC role would need. */
-function actionOf({ kind, namespace, name }: Query): string {
-  const { resource, isNamespaced } = KINDS[kind];
+function actionOf({ resource, namespace, name }: Query): string {
+  const { apiName, isNamespaced } = resource;
   const everywhere = isNamespaced ? " in all namespaces" : "";
-  return `${name === undefined ? "list" : "get"} ${resource}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
+  return `${name === undefined ? "list" : "get"} ${apiName}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
 }
 
 export function gapFor(error: unknown, action: string): Gap {

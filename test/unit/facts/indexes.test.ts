@@ -1,22 +1,21 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { contains, overlaps, parseCIDR } from "../../../src/address/cidr.ts";
 import { CIDRMap } from "../../../src/address/cidr-map.ts";
+import { contains, overlaps, parseCIDR } from "../../../src/address/cidr.ts";
 import { parseIP, texts } from "../../../src/address/ip.ts";
-import { selectedPods } from "../../../src/facts/services/backends.ts";
 import { overlapsOf } from "../../../src/facts/nodes/pod-cidrs.ts";
-import { podCIDRsOf } from "../../../src/model/objects.ts";
-import { Snapshot } from "../../../src/model/snapshot.ts";
-import { selects } from "../../../src/replay/controllers/endpoints.ts";
+import { selectedPods } from "../../../src/facts/services/backends.ts";
 import { parseQuantity } from "../../../src/replay/apiserver/quantity.ts";
-import { decode } from "../../../src/sources/decode/index.ts";
+import { selects } from "../../../src/replay/controllers/endpoints.ts";
+import { Node, podCIDRsOf } from "../../../src/resources/core/node.ts";
+import { Pod } from "../../../src/resources/core/pod.ts";
+import { Service } from "../../../src/resources/core/service.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { node, pod, podCIDRs, service } from "../../support/objects.ts";
+import { snapshotOf } from "../../support/snapshots.ts";
 
 const address = fc.tuple(fc.boolean(), fc.nat(63)).map(([v4, n]) => (v4 ? `10.0.0.${n}` : `fd00::${n.toString(16)}`));
 const cidrText = fc.tuple(address, fc.nat(7)).map(([ip, bits]) => `${ip}/${(ip.includes(":") ? 128 : 32) - bits}`);
-const snapshotOf = (raws) =>
-  new Snapshot(raws.map((raw) => ({ kind: raw.kind, objects: [decode(raw.kind, raw)], covers: "all" })));
 
 describe("each index agrees with a search of everything", () => {
   it("for the CIDRs that contain an IP", () => {
@@ -30,9 +29,9 @@ describe("each index agrees with a search of everything", () => {
   it("for overlapping podCIDRs", () => {
     holds(fc.array(cidrText), (cidrs) => {
       const cluster = snapshotOf(cidrs.map((cidr, index) => node(`n${index}`, [], { spec: podCIDRs(cidr) })));
-      for (const own of cluster.all("Node")) {
+      for (const own of cluster.all(Node)) {
         const expected = cluster
-          .all("Node")
+          .all(Node)
           .filter((other) => other !== own && overlaps(podCIDRsOf(own)[0], podCIDRsOf(other)[0]));
         const [{ others = [], count = 0 } = {}] = overlapsOf(own, cluster);
         assert.deepEqual([new Set(others), count], [new Set(expected), expected.length]);
@@ -47,10 +46,10 @@ describe("each index agrees with a search of everything", () => {
         service("web", [], { selector }),
         ...podLabels.map((each, index) => pod(`p${index}`, [], { labels: each })),
       ]);
-      const [web] = cluster.all("Service");
+      const [web] = cluster.all(Service);
       assert.deepEqual(
         selectedPods(web, cluster),
-        cluster.all("Pod").filter((each) => selects(web, each)),
+        cluster.all(Pod).filter((each) => selects(web, each)),
       );
     });
   });

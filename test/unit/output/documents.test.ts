@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { NEW_NODE_PORT } from "../../../src/model/service-spec.ts";
 import { addressLookupDocument } from "../../../src/output/documents/address-lookup.ts";
 import { addressPlanDocument } from "../../../src/output/documents/address-plan.ts";
 import { explanationDocument } from "../../../src/output/documents/explanation.ts";
 import { preflightDocument } from "../../../src/output/documents/preflight.ts";
 import { reportDocument } from "../../../src/output/documents/report.ts";
 import { rulesDocument } from "../../../src/output/documents/rule-list.ts";
+import { NEW_NODE_PORT } from "../../../src/resources/core/service-spec.ts";
 
 // These inputs have an entry in every list of objects, so that every nested mapping runs.
 const object = { kind: "Pod", namespace: "default", name: "web", owner: "Deployment/web" };

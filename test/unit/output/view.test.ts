@@ -26,7 +26,7 @@ const report = (findings, fields = {}) => ({
   skipped: [],
   passedOver: [],
   notes: [],
-  agreements: () => [agreeingNode],
+  agreements: [agreeingNode],
   ...fields,
 });
 

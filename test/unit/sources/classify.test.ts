@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { Readable } from "node:stream";
+import { ShapeError } from "../../../src/resources/shapes/shape.ts";
 import { Collection } from "../../../src/sources/files/collection.ts";
 import { readMember } from "../../../src/sources/files/read-member.ts";
 import { peek } from "../../../src/sources/files/unpack/bytes.ts";
 import { SyntaxFault } from "../../../src/util/syntax.ts";
-import { ShapeError } from "../../../src/sources/decode/fields.ts";
 
 const CONTENTS = {
   empty: "",

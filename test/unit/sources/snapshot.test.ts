@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { decode } from "../../../src/sources/decode/index.ts";
-import { trim } from "../../../src/sources/snapshot/trim.ts";
 import { assertRefused, brief, cli, cliOn, parseReport } from "../../support/cli.ts";
 import { componentPod, configMap, event, node, pod, secondsAgo, service, waitingPod } from "../../support/objects.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
@@ -9,13 +7,6 @@ import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 const readBack = (stdin, ...args) => cli(["all", "-f", "-", "-ojson", ...args], { stdin });
 
 describe("a snapshot", () => {
-  it("keeps all that is read of each kind of object", () => {
-    for (const raw of RICH_OBJECTS) {
-      const object = decode(raw.kind, raw);
-      assert.deepEqual(decode(raw.kind, JSON.parse(JSON.stringify(trim(raw, object)))), object);
-    }
-  });
-
   for (const format of ["json", "yaml"]) {
     it(`as ${format} gives the same report, with the time and the facts that it was given`, async () => {
       const objects = [

@@ -1,4 +1,4 @@
-import type { PortSpec, ServiceSpec } from "../../../model/service-spec.ts";
+import type { PortSpec, ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { isExternalName } from "../service-families.ts";
 import { type Server, validatesFirst } from "./server.ts";
 import { allocatesNodePorts, hasNodePortType, isExternallyReached, isSame, needsHealthCheck } from "./spec.ts";

@@ -1,5 +1,5 @@
 import { parseIP, texts } from "../../../address/ip.ts";
-import { NEW_NODE_PORT, newIP, type ServiceSpec } from "../../../model/service-spec.ts";
+import { NEW_NODE_PORT, newIP, type ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { listed } from "../../../util/words.ts";
 import { isAllocatable } from "../service-allocation.ts";
 import { isExternalName } from "../service-families.ts";

@@ -1,5 +1,5 @@
 import { type Family, otherFamily } from "../../../address/ip.ts";
-import type { ServiceSpec } from "../../../model/service-spec.ts";
+import type { ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { isExternalName } from "../service-families.ts";
 import { trimmedToSingleStack } from "./carry-over.ts";
 import { Refusal } from "./refusal.ts";

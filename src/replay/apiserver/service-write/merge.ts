@@ -1,4 +1,4 @@
-import type { PortSpec, ServiceSpec, StoredService } from "../../../model/service-spec.ts";
+import type { PortSpec, ServiceSpec, StoredService } from "../../../resources/core/service-spec.ts";
 
 /** A three-way merge: sets the manifest's fields, removes those that only the last manifest had, and keeps the rest. */
 function threeWay<T extends object>(live: T, last: T | undefined, manifest: T): T {

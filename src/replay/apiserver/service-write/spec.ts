@@ -1,5 +1,5 @@
 import { type Family, parseIP } from "../../../address/ip.ts";
-import { newIP, type ServiceSpec } from "../../../model/service-spec.ts";
+import { newIP, type ServiceSpec } from "../../../resources/core/service-spec.ts";
 import type { Server } from "./server.ts";
 
 // Questions about a Service's spec that several stages of a write ask.

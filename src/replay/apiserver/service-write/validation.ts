@@ -1,6 +1,6 @@
 import { parseCIDR } from "../../../address/cidr.ts";
 import { parseIP } from "../../../address/ip.ts";
-import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../../model/service-spec.ts";
+import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { quoted } from "../../../util/words.ts";
 import { isLabelKey, isLabelValue } from "../label-selector.ts";
 import { isExternalName } from "../service-families.ts";

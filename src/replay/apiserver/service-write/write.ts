@@ -1,10 +1,10 @@
-import type { ServiceSpec } from "../../../model/service-spec.ts";
+import type { ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { isExternalName, panicsOnHeadlessConversion } from "../service-families.ts";
 import {
   trimmedToSingleStack,
   withAllocatedValues,
-  withDefaults,
   withClusterIPsSynced,
+  withDefaults,
   withoutTypeFields,
 } from "./carry-over.ts";
 import { heldIPs, withClusterIPs, withNodePorts } from "./claims.ts";

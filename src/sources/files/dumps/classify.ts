@@ -1,8 +1,8 @@
-import { KINDS } from "../../../model/kinds.ts";
-import type { Kind } from "../../../model/objects.ts";
+import { RESOURCES } from "../../../resources/index.ts";
+import type { Resource } from "../../../resources/resource.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import type { Member } from "../unpack/members.ts";
-import { type DumpPlace, isLog, kindByName, placeInDump, suggestsObjects } from "./layout.ts";
+import { type DumpPlace, isLog, placeInDump, resourceByFileName, suggestsObjects } from "./layout.ts";
 
 /** Why a file is expected to hold objects that rules use, from the strongest reason to the weakest. */
 export type Expectation =
@@ -35,7 +35,7 @@ export interface ObjectFile {
   readonly expectation: Expectation;
   readonly place?: DumpPlace;
   /** The kind that the file's path implies. */
-  readonly impliedKind?: Kind;
+  readonly impliedResource?: Resource;
   /** Whether the start of the text looks like objects that rules use. */
   readonly showsObjects: boolean;
 }
@@ -43,10 +43,11 @@ export interface ObjectFile {
 export type FileClass =
   | ObjectFile
   | { readonly type: "server version" }
-  | { readonly type: "collection errors"; readonly kind: Kind }
+  | { readonly type: "collection errors"; readonly resource: Resource }
   | { readonly type: "irrelevant" };
 
-const KIND_IN_USE = new RegExp(String.raw`\bkind["']?\s*:\s*["']?(${Object.keys(KINDS).join("|")})(List)?\b`);
+const ESSENTIAL_KINDS = RESOURCES.filter(({ isFallback }) => !isFallback).map(({ kind }) => kind);
+const KIND_IN_USE = new RegExp(String.raw`\bkind["']?\s*:\s*["']?(${ESSENTIAL_KINDS.join("|")})(List)?\b`);
 /** kubectl writes a list's kind after its items, so a list is recognised by its first keys. */
 const LIST_START = /^\W*apiVersion\W+v1\W+(items|kind\W+List)\b/;
 const ARRAY_START = /^\W*\[/;
@@ -58,19 +59,21 @@ export function classifyFile(member: Member, start: string): FileClass {
   if (place?.holds === "version") return { type: "server version" };
   if (place?.holds === "errors" && !member.isNamed) {
     const hasMessages = start.includes('"');
-    return place.kind && hasMessages ? { type: "collection errors", kind: place.kind } : { type: "irrelevant" };
+    return place.resource && hasMessages
+      ? { type: "collection errors", resource: place.resource }
+      : { type: "irrelevant" };
   }
 
   const showsObjects = looksLikeObjects(member.path, start);
   if (!member.isNamed) {
     if (isLog(member.path) && !LIST_START.test(start)) return { type: "irrelevant" };
-    if (place && !place.kind && !showsObjects) return { type: "irrelevant" };
+    if (place && !place.resource && !showsObjects) return { type: "irrelevant" };
   }
   return {
     type: "objects",
     expectation: expectationOf(member, place, start),
     place,
-    impliedKind: place ? place.kind : kindByName(member.path),
+    impliedResource: place ? place.resource : resourceByFileName(member.path),
     showsObjects,
   };
 }
@@ -83,10 +86,13 @@ function looksLikeObjects(path: string, start: string): boolean {
 
 function expectationOf({ path, isNamed }: Member, place: DumpPlace | undefined, start: string): Expectation {
   if (isNamed) return "named by the user";
-  if (place?.kind) return path.includes("/cluster-resources/") ? "in a support bundle" : "in a must-gather";
+  // A damaged file of a fallback kind stops the run no more than one of a kind that is not used at all.
+  if (place?.resource && !place.resource.isFallback) {
+    return path.includes("/cluster-resources/") ? "in a support bundle" : "in a must-gather";
+  }
   if (place) return suggestsObjects(path) ? "unused, but suggested" : "unused";
   // Other tools also write arrays to files such as nodes.json, so the name of an array is only a hint.
-  if (kindByName(path) && !ARRAY_START.test(start)) return "named after a resource";
+  if (resourceByFileName(path) && !ARRAY_START.test(start)) return "named after a resource";
   return suggestsObjects(path) ? "suggested by its name" : "stray";
 }
 

@@ -1,14 +1,15 @@
-import { KINDS } from "../../../model/kinds.ts";
-import type { Kind } from "../../../model/objects.ts";
+import { EndpointSlice } from "../../../resources/core/endpoint-slice.ts";
+import { Service } from "../../../resources/core/service.ts";
+import type { Resource } from "../../../resources/resource.ts";
 import type { Collection } from "../collection.ts";
 import type { DumpPlace } from "./layout.ts";
 
 /** What one document has shown. */
 export interface DocumentSummary {
   /** The namespaces in which objects of each kind appeared. */
-  readonly namespaces: ReadonlyMap<Kind, ReadonlySet<string>>;
+  readonly namespaces: ReadonlyMap<Resource, ReadonlySet<string>>;
   /** The kind that the document is a list of, if that is known and rules use it. */
-  readonly listedKind?: Kind;
+  readonly listedResource?: Resource;
   /** Whether it has a continue token, and so is only one page of a list. */
   readonly isOnePage: boolean;
 }
@@ -28,10 +29,13 @@ export class FileCoverage {
     this.#place = place;
   }
 
-  addDocument({ namespaces, listedKind, isOnePage }: DocumentSummary): void {
+  addDocument({ namespaces, listedResource, isOnePage }: DocumentSummary): void {
     if (isOnePage || this.#place?.holds === "object") return;
-    if (listedKind && !namespaces.has(listedKind)) this.#collection.coverEmpty(listedKind, this.#place?.namespace);
-    for (const [kind, seen] of namespaces) this.#collection.cover(kind, KINDS[kind].isNamespaced ? [...seen] : "all");
+    if (listedResource && !namespaces.has(listedResource))
+      this.#collection.coverEmpty(listedResource, this.#place?.namespace);
+    for (const [resource, seen] of namespaces) {
+      this.#collection.cover(resource, resource.isNamespaced ? [...seen] : "all");
+    }
     if (this.#place?.namespace === undefined) this.#coverSlices(namespaces);
   }
 
@@ -40,9 +44,9 @@ export class FileCoverage {
    * safe only if the slices were saved together with the Services, or come from more than one namespace.
    */
   #coverSlices(namespaces: DocumentSummary["namespaces"]): void {
-    for (const namespace of namespaces.get("EndpointSlice") ?? []) this.#sliceNamespaces.add(namespace);
-    this.#hasServices ||= namespaces.has("Service");
+    for (const namespace of namespaces.get(EndpointSlice) ?? []) this.#sliceNamespaces.add(namespace);
+    this.#hasServices ||= namespaces.has(Service);
     const namespacesNeeded = this.#hasServices ? 1 : 2;
-    if (this.#sliceNamespaces.size >= namespacesNeeded) this.#collection.cover("EndpointSlice", "all");
+    if (this.#sliceNamespaces.size >= namespacesNeeded) this.#collection.cover(EndpointSlice, "all");
   }
 }

@@ -1,17 +1,17 @@
-import { KINDS } from "../../../model/kinds.ts";
-import type { Kind } from "../../../model/objects.ts";
+import { resourceOfAPIName } from "../../../resources/index.ts";
+import type { Resource } from "../../../resources/resource.ts";
 
 /** What a file's place in a dump says of it. */
 export interface DumpPlace {
   /** Absent for a resource that no rule uses. */
-  readonly kind?: Kind;
+  readonly resource?: Resource;
   readonly namespace?: string;
   /** A list holds all of its kind in its namespace, an object is on its own, and errors tell of failed reads. */
   readonly holds: "list" | "object" | "errors" | "version";
 }
 
 const FILE = String.raw`\.(?:json|ya?ml)(?:\.gz)?$`;
-const GROUP = String.raw`(?:core|apps|batch|policy|autoscaling|[^/]+\.[^/]+)`;
+const GROUP = String.raw`(?<group>core|apps|batch|policy|autoscaling|[^/]+\.[^/]+)`;
 const RESOURCE = "(?<resource>[^/]+?)";
 const NAMESPACE = "(?<namespace>[^/.]+)";
 
@@ -37,17 +37,15 @@ const NAMED_AFTER_RESOURCE = new RegExp(`/(?<resource>nodes|pods|services)${FILE
 export function placeInDump(path: string): DumpPlace | undefined {
   for (const { pattern, holds } of LAYOUTS) {
     const match = pattern.exec(path);
-    if (match) return { kind: kindOf(match.groups?.resource), namespace: match.groups?.namespace, holds };
+    if (!match) continue;
+    const { resource, group, namespace } = match.groups ?? {};
+    return { resource: resourceOfAPIName(resource, group === "core" ? "" : group), namespace, holds };
   }
   return undefined;
 }
 
-export function kindByName(path: string): Kind | undefined {
-  return kindOf(NAMED_AFTER_RESOURCE.exec(path)?.groups?.resource);
-}
-
-function kindOf(resource: string | undefined): Kind | undefined {
-  return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].resource === resource);
+export function resourceByFileName(path: string): Resource | undefined {
+  return resourceOfAPIName(NAMED_AFTER_RESOURCE.exec(path)?.groups?.resource, "");
 }
 
 const MENTIONS_RESOURCE = new RegExp(`[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?${FILE}`);

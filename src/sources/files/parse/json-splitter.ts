@@ -1,4 +1,4 @@
-import { ShapeError } from "../../decode/fields.ts";
+import { ShapeError } from "../../../resources/shapes/shape.ts";
 import { MAX_NESTING, parseJSON, SyntaxFault, tooDeep } from "../../../util/syntax.ts";
 import { isTerminalNoise } from "./detect.ts";
 import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";

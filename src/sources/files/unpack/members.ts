@@ -2,12 +2,12 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream";
+import { ShapeError } from "../../../resources/shapes/shape.ts";
 import { codeOf, messageOf, Problem } from "../../../util/problem.ts";
-import { ShapeError } from "../../decode/fields.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import { plainReason } from "../../system-error.ts";
-import { type Bytes, SizeLimiter, peek, type Peeked, TooMuchInput } from "./bytes.ts";
-import { placeInDump, isAlwaysSkipped } from "../dumps/layout.ts";
+import { isAlwaysSkipped, placeInDump } from "../dumps/layout.ts";
+import { type Bytes, peek, type Peeked, SizeLimiter, TooMuchInput } from "./bytes.ts";
 
 /** One file, on disk or in an archive. */
 export interface Member {
@@ -101,7 +101,7 @@ async function unwrap(member: Member, bytes: Bytes, outer: Unwrapping): Promise<
 /** Damaged gzip that shows nothing of its content matters only if its name says that it holds objects. */
 function ignoreIfStray({ isNamed, path }: Member, error: unknown): undefined {
   const shouldHoldObjects =
-    isNamed || placeInDump(path)?.kind !== undefined || /\.(json|ya?ml|tar|tgz)(\.gz)?$/.test(path);
+    isNamed || placeInDump(path)?.resource !== undefined || /\.(json|ya?ml|tar|tgz)(\.gz)?$/.test(path);
   if (shouldHoldObjects || !(error instanceof SyntaxFault) || error instanceof TooMuchInput) throw error;
 }
 

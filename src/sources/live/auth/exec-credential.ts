@@ -2,26 +2,26 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
-// Unlike Node's own, it finds the .cmd files that cloud tools install on Windows.
 import spawn from "cross-spawn";
-import * as v from "valibot";
 import which from "which";
+import { text, time } from "../../../resources/shapes/scalars.ts";
+import { parse, type Value } from "../../../resources/shapes/shape.ts";
+import { object } from "../../../resources/shapes/structures.ts";
 import { codeOf, Problem } from "../../../util/problem.ts";
+import { parseYAML } from "../../../util/syntax.ts";
 import { quoted } from "../../../util/words.ts";
-import { part, text, time } from "../../decode/fields.ts";
 import type { ClusterEntry } from "../../kubeconfig/file.ts";
 import { requireAllowedPlugin } from "../../kubeconfig/kuberc.ts";
 import type { Environment } from "../../kubeconfig/merge.ts";
 import type { Target } from "../../kubeconfig/target.ts";
-import { parseYAML } from "../../../util/syntax.ts";
 import { plainReason } from "../../system-error.ts";
 
 const MAX_OUTPUT_BYTES = 1_000_000;
 
-const status = part({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: time });
-const reply = part({ apiVersion: text, status });
+const status = object({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: time });
+const reply = object({ apiVersion: text, status });
 
-export type ExecCredential = v.InferOutput<typeof status>;
+export type ExecCredential = Value<typeof status>;
 
 /** Runs the user's credential plugin. client-node's runner hides its prompts, so that a browser login hangs. */
 export async function runCredentialPlugin(
@@ -79,9 +79,9 @@ async function readOutput(stdout: Readable): Promise<string> {
 }
 
 /** kubectl takes YAML too. Why the output is bad is not told, as that could quote a token. */
-function parseReply(output: string): v.InferOutput<typeof reply> | undefined {
+function parseReply(output: string): Value<typeof reply> | undefined {
   try {
-    return v.parse(reply, parseYAML(output, "configuration")[0]);
+    return parse(reply, parseYAML(output, "configuration")[0]);
   } catch {
     return undefined;
   }

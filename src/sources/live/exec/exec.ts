@@ -2,15 +2,16 @@ import { PassThrough, Writable } from "node:stream";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { Exec } from "@kubernetes/client-node/dist/exec.js";
 import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handler.js";
-import * as v from "valibot";
 import WebSocket from "ws";
-import type { Pod } from "../../../model/objects.ts";
-import { part, text } from "../../decode/fields.ts";
-import { StatusError } from "../transport/failures.ts";
+import type { Pod } from "../../../resources/core/pod.ts";
+import { text } from "../../../resources/shapes/scalars.ts";
+import { tryParse } from "../../../resources/shapes/shape.ts";
+import { object } from "../../../resources/shapes/structures.ts";
 import type { Session } from "../auth/session.ts";
+import { StatusError } from "../transport/failures.ts";
 
 const MAX_OUTPUT_BYTES = 256_000;
-const closingStatus = part({ status: text, reason: text, message: text });
+const closingStatus = object({ status: text, reason: text, message: text });
 
 export interface ExecRequest {
   readonly pod: Pod;
@@ -40,8 +41,7 @@ export async function execIn(
       });
     };
     const onStatus = (raw: unknown): void => {
-      const { output, success } = v.safeParse(closingStatus, raw);
-      const { status, reason, message = "" } = success ? output : {};
+      const { status, reason, message = "" } = tryParse(closingStatus, raw) ?? {};
       if (status === "Success") resolve(gather.bytes().toString());
       else if (reason === "NonZeroExitCode" || /executable file .*not found|no such file or directory/.test(message))
         resolve(undefined);

@@ -1,14 +1,15 @@
 import pLimit from "p-limit";
 import { type IP, parseIP } from "../../../address/ip.ts";
-import { type Container, hostnameOf, type Pod } from "../../../model/objects.ts";
 import type { PodView, VariableValue, ViewPart } from "../../../model/pod-view.ts";
-import { Problem } from "../../../util/problem.ts";
 import type { Gap } from "../../../model/source.ts";
+import type { Container } from "../../../resources/core/pod-containers.ts";
+import { hostnameOf, type Pod } from "../../../resources/core/pod.ts";
+import { Problem } from "../../../util/problem.ts";
 import { quoted } from "../../../util/words.ts";
-import { execIn } from "./exec.ts";
-import { hasStatus } from "../transport/failures.ts";
-import { gapFor } from "../read.ts";
 import type { Session } from "../auth/session.ts";
+import { gapFor } from "../read.ts";
+import { hasStatus } from "../transport/failures.ts";
+import { execIn } from "./exec.ts";
 
 const MAX_CONCURRENT_PODS = 8;
 const COMMAND_TIMEOUT_MS = 10_000;

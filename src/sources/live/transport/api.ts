@@ -1,15 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import * as v from "valibot";
+import { text } from "../../../resources/shapes/scalars.ts";
+import { tryParse } from "../../../resources/shapes/shape.ts";
+import { object } from "../../../resources/shapes/structures.ts";
 import { Problem } from "../../../util/problem.ts";
 import { parseJSON, SyntaxFault } from "../../../util/syntax.ts";
 import type { Time } from "../../../util/time.ts";
-import { part, text } from "../../decode/fields.ts";
 import { plainReason } from "../../system-error.ts";
 import type { Session } from "../auth/session.ts";
 import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
-import { get, type Timeouts, type Reply, type Request } from "./http.ts";
+import { get, type Reply, type Request, type Timeouts } from "./http.ts";
 
 const MAX_CONNECTIONS = 8;
 const MAX_RETRIES = 10;
@@ -60,11 +61,11 @@ export class API {
   /** Gets the server's version. Call it first, so that a bad address or credential is reported only once. */
   async fetchVersion(): Promise<string | undefined> {
     try {
-      const version = v.safeParse(
-        part({ gitVersion: text }),
+      const version = tryParse(
+        object({ gitVersion: text }),
         await this.json("/version", { timeouts: FIRST_REQUEST_TIMEOUTS }),
       );
-      return version.success ? version.output.gitVersion : undefined;
+      return version?.gitVersion;
     } catch (error) {
       // Some gateways pass only the resource paths. A server that is busy, or speaks HTTPS, says so on every path.
       if (error instanceof SyntaxFault || (error instanceof StatusError && !hasStatus(error, 400, 429, 503)))

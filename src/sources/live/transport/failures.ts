@@ -1,12 +1,14 @@
-import * as v from "valibot";
+import { json } from "../../../resources/shapes/modifiers.ts";
+import { text } from "../../../resources/shapes/scalars.ts";
+import { tryParse } from "../../../resources/shapes/shape.ts";
+import { object } from "../../../resources/shapes/structures.ts";
 import { codeOf, Problem } from "../../../util/problem.ts";
-import { quoted, quotedMessage } from "../../../util/words.ts";
-import { part, text } from "../../decode/fields.ts";
-import { isProtobuf, statusMessage } from "../protobuf-envelope.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
+import { quoted, quotedMessage } from "../../../util/words.ts";
 import { plainReason } from "../../system-error.ts";
-import type { Reply } from "./http.ts";
 import type { Session } from "../auth/session.ts";
+import { isProtobuf, statusMessage } from "../protobuf-envelope.ts";
+import type { Reply } from "./http.ts";
 
 /** An answer other than 200. */
 export class StatusError extends Error {
@@ -32,8 +34,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Statu
 
 function messageIn(body: Buffer): string | undefined {
   if (isProtobuf(body)) return statusMessage(body);
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), part({ message: text })), body.toString());
-  return parsed.success ? parsed.output.message : undefined;
+  return tryParse(json(object({ message: text })), body.toString())?.message;
 }
 
 /** A reset, or a body that ends early. */

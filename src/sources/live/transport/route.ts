@@ -72,11 +72,14 @@ async function agentFor(server: URL, proxy: URL | undefined, trust: () => tls.Co
 
 function impersonation(user: UserEntry): OutgoingHttpHeaders {
   const extras = Object.entries(user["as-user-extra"]);
-  const headers: [string, string[]][] = [
+  const headers: [string, readonly string[]][] = [
     ["Impersonate-User", user.as ? [user.as] : []],
     ["Impersonate-Uid", user["as-uid"] ? [user["as-uid"]] : []],
     ["Impersonate-Group", user["as-groups"]],
-    ...extras.map(([key, values]): [string, string[]] => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]),
+    ...extras.map(([key, values]): [string, readonly string[]] => [
+      `Impersonate-Extra-${encodeURIComponent(key)}`,
+      values,
+    ]),
   ];
   // Node writes a header as Latin-1, and the apiserver reads it as UTF-8.
   const asBytes = (value: string): string => Buffer.from(value).toString("latin1");

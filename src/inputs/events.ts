@@ -1,0 +1,58 @@
+import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import { newestNodeEvent, podProgress, showsNoSandbox } from "../facts/pods/events.ts";
+import { isLivePod } from "../facts/pods/liveness.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { Event } from "../resources/core/event.ts";
+import { hasPodCIDR, Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { unique } from "../util/collections.ts";
+import { listInput, MAX_NARROW_READS } from "./input.ts";
+import { allNodes } from "./nodes.ts";
+
+/** Asks for each waiting pod's events while the pods are few, then for their namespaces', and then for all. */
+export const podEvents = listInput({
+  description: "events of pods without a sandbox",
+  resource: Event,
+  after: [allNodes],
+  queries({ cluster, subjects }) {
+    const pods = subjects(Pod).filter((pod) => showsNoSandbox(pod) && isLivePod(pod, cluster));
+    const query = { resource: Event, fieldSelector: "involvedObject.kind=Pod" };
+    if (pods.length <= MAX_NARROW_READS) {
+      return pods.map(({ namespace, name }) => ({
+        ...query,
+        namespace,
+        fieldSelector: `${query.fieldSelector},involvedObject.name=${name}`,
+      }));
+    }
+    const namespaces = unique(pods.map(({ namespace }) => namespace));
+    return namespaces.length <= MAX_NARROW_READS ? namespaces.map((namespace) => ({ ...query, namespace })) : [query];
+  },
+  keeps: (cluster) =>
+    cluster
+      .all(Pod)
+      .filter(showsNoSandbox)
+      .flatMap((pod) => podProgress(pod, cluster)?.event ?? []),
+});
+
+export const nodeEvents = listInput({
+  description: "events of nodes without a podCIDR or route",
+  resource: Event,
+  after: [allNodes],
+  queries({ cluster, subjects }) {
+    if (!subjects(Node).some((node) => mayLackNetwork(node, cluster))) return [];
+    // The events of objects without a namespace are kept in "default".
+    return [{ resource: Event, namespace: "default", fieldSelector: "involvedObject.kind=Node" }];
+  },
+  keeps: (cluster) =>
+    cluster
+      .all(Node)
+      .flatMap((node) => [newestNodeEvent(node, "podCIDR", cluster), newestNodeEvent(node, "route", cluster)])
+      .filter((event) => event !== undefined),
+});
+
+function mayLackNetwork(node: Node, cluster: Snapshot): boolean {
+  if (node.networkUnavailable?.status === "True") return true;
+  if (hasPodCIDR(node) || node.isVirtual) return false;
+  const authority = podCIDRAuthority(node, cluster);
+  return isAuthoritative(authority) || authority.code === "unknown-fact";
+}

@@ -1,0 +1,84 @@
+import type { ReportScope } from "../model/report.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Gap, Query } from "../model/source.ts";
+import { type Named, qualifiedName } from "../resources/reference.ts";
+import type { Resource, SlimObject } from "../resources/resource.ts";
+
+/** Beyond this many requests of one sort, a single wider one is cheaper. */
+export const MAX_NARROW_READS = 10;
+
+/** What a live run has read so far, and what it is reading for. */
+export interface Progress {
+  readonly cluster: Snapshot;
+  readonly scope: ReportScope;
+  /** Whether names or a selector pick out part of a namespace. */
+  readonly picksObjects: boolean;
+  /** All the inputs of this run. */
+  readonly inputs: ReadonlySet<Input>;
+  /** The objects of a kind that the run reports on, as far as they have been read. */
+  readonly subjects: <T extends SlimObject>(resource: Resource<T>) => T[];
+}
+
+/** The right to list a resource or, with `object`, to get that one object. */
+export interface Permission {
+  readonly resource: Resource;
+  readonly object?: Named;
+}
+
+/** Something that a rule can ask to have read, besides the objects that it reports on. */
+export interface Input {
+  /** As the page of a rule lists it. */
+  readonly description: string;
+  readonly resource: Resource;
+  /** If the run reads these inputs too, `queries` is called only once they are there. */
+  readonly after: readonly Input[];
+  /** What to ask a live cluster for. Files give all that they hold of the resource instead. */
+  readonly queries: (progress: Progress) => Query[];
+  /** What more to ask for, once those queries have been answered. */
+  readonly followUp?: (progress: Progress) => Query[];
+  /** Set if the objects to report on are to be listed in all namespaces, when they are of this resource. */
+  readonly widensScope?: true;
+  /** What the role has to allow. Absent if a live run never reads it. */
+  readonly permission?: Permission;
+  /** Why a rule that needs it cannot run. Undefined if it can. */
+  readonly gap: (cluster: Snapshot) => Gap | undefined;
+  /** The objects that a snapshot has to keep for it. Absent if that is every object of the resource. */
+  readonly keeps?: (cluster: Snapshot) => readonly SlimObject[];
+}
+
+type ListDefinition = Pick<Input, "description" | "resource" | "queries"> & Partial<Input>;
+
+/** An input that is read as one or more lists. */
+export function listInput(definition: ListDefinition): Input {
+  const { resource } = definition;
+  return { after: [], permission: { resource }, gap: (cluster) => cluster.gap(resource), ...definition };
+}
+
+interface ObjectDefinition extends Named, Pick<Input, "resource">, Partial<Pick<Input, "description" | "after">> {
+  /** Whether a live run has a use for it. By default it always has. */
+  readonly when?: (progress: Progress) => boolean;
+  /** Set if files may hold it in another namespace than the one where a live run looks. */
+  readonly mayBeInAnyNamespace?: true;
+}
+
+/** An input that is one object, fetched by its name. A rule that needs it runs whenever that object is there. */
+export function objectInput(definition: ObjectDefinition): Input {
+  const { resource, namespace, name, after = [], when = () => true, mayBeInAnyNamespace } = definition;
+  const object = { namespace, name };
+  const matches = (cluster: Snapshot): SlimObject[] =>
+    cluster.all(resource).filter((each) => each.name === name && (mayBeInAnyNamespace ?? each.namespace === namespace));
+  return {
+    description: definition.description ?? `${resource.singular} ${qualifiedName(object)}`,
+    resource,
+    after,
+    queries: (progress) => (when(progress) ? [{ resource, namespace, name }] : []),
+    permission: { resource, object },
+    gap: (cluster) => (matches(cluster).length > 0 ? undefined : cluster.gapOfObject(resource, object)),
+    keeps: matches,
+  };
+}
+
+/** Inputs are read in rounds, counted from 0. Each comes in the round after the last of those that it waits for. */
+export function roundOf({ after }: Input): number {
+  return Math.max(-1, ...after.map(roundOf)) + 1;
+}

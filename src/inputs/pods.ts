@@ -1,0 +1,60 @@
+import { turnsOnNodeMates } from "../facts/pods/pod-order.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Query } from "../model/source.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { unique } from "../util/collections.ts";
+import { listInput, MAX_NARROW_READS } from "./input.ts";
+import { allNodes } from "./nodes.ts";
+
+/** A few pods of a component are enough, and kube-system holds 10,000 pods on a large cluster. */
+const MAX_SYSTEM_PODS = 10;
+
+export const podsOfNamespace = listInput({
+  description: "pods of the namespace",
+  resource: Pod,
+  queries: ({ scope }) => [{ resource: Pod, namespace: scope.namespace }],
+});
+
+/** Only for a run that reports on pods. It has no query of its own, because it widens the list of those. */
+export const podsOfAllNamespaces = listInput({
+  description: "pods of all namespaces",
+  resource: Pod,
+  widensScope: true,
+  queries: () => [],
+});
+
+/** Only for a run that names nodes. */
+export const podsOfNamedNodes = listInput({
+  description: "pods of the node",
+  resource: Pod,
+  queries: ({ scope }) => podsOnNodes(scope.names),
+});
+
+/** Asks for the nodes of the pods whose IP order is in doubt, or for those of all picked pods if they are few. */
+export const podsOnSameNode = listInput({
+  description: "other pods on the same node",
+  resource: Pod,
+  after: [allNodes],
+  queries({ cluster, subjects, picksObjects }) {
+    if (cluster.coversAllNamespaces(Pod)) return [];
+    const pods = subjects(Pod);
+    const allNodeNames = nodeNamesOf(pods);
+    if (picksObjects && allNodeNames.length <= MAX_NARROW_READS) return podsOnNodes(allNodeNames);
+    return podsOnNodes(nodeNamesOf(pods.filter((pod) => turnsOnNodeMates(pod, cluster))));
+  },
+});
+
+function nodeNamesOf(pods: readonly Pod[]): string[] {
+  return unique(pods.flatMap((pod) => pod.nodeName ?? []));
+}
+
+export function podsOnNodes(nodeNames: readonly string[]): Query[] {
+  return nodeNames.slice(0, MAX_NARROW_READS).map((nodeName) => ({ resource: Pod, nodeName }));
+}
+
+/** Asks for some pods of kube-system that have one of the values in one of the labels, unless all of them were read. */
+export function systemPods(cluster: Snapshot, labels: readonly string[], values: readonly string[]): Query[] {
+  if (!cluster.gap(Pod, "kube-system")) return [];
+  const query = { resource: Pod, namespace: "kube-system", limit: MAX_SYSTEM_PODS };
+  return labels.map((label) => ({ ...query, labelSelector: `${label} in (${values.join()})` }));
+}

@@ -1,0 +1,28 @@
+import { groupBy, type NonEmpty, unique } from "../util/collections.ts";
+import type { Permission } from "./input.ts";
+
+/** The only namespace that every cluster has and that holds configuration. The roles have to apply on any cluster. */
+const SYSTEM_NAMESPACE = "kube-system";
+
+/** The ClusterRole and the Role that allow these reads and no others. */
+export function rolesFor(permissions: readonly Permission[]): object[] {
+  const inSystem = permissions.filter(({ object }) => object?.namespace === SYSTEM_NAMESPACE);
+  const others = permissions.filter((permission) => !inSystem.includes(permission));
+  return [role("ClusterRole", undefined, others), role("Role", SYSTEM_NAMESPACE, inSystem)];
+}
+
+function role(kind: string, namespace: string | undefined, permissions: readonly Permission[]): object {
+  const metadata = { name: "network-inspect", namespace };
+  // The lists of one group share an entry. Names apply to all of an entry's resources, so each resource needs its own.
+  const entries = groupBy(permissions, ({ resource, object }) => (object ? `get ${resource.key}` : resource.group));
+  return { apiVersion: "rbac.authorization.k8s.io/v1", kind, metadata, rules: entries.map(policyRule) };
+}
+
+function policyRule(permissions: NonEmpty<Permission>): object {
+  const apiGroups = [permissions[0].resource.group];
+  const resources = unique(permissions.map(({ resource }) => resource.apiName)).sort();
+  const resourceNames = unique(permissions.flatMap(({ object }) => object?.name ?? [])).sort();
+  return resourceNames.length > 0
+    ? { apiGroups, resources, resourceNames, verbs: ["get"] }
+    : { apiGroups, resources, verbs: ["list"] };
+}

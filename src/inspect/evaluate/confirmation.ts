@@ -1,0 +1,17 @@
+import { type Finding, findingKey } from "../../model/report.ts";
+
+/** Lists are read at different moments, so a finding that compares objects may describe a state that never existed. */
+export function needsConfirming({ severity, dependsOn }: Finding): boolean {
+  return severity !== "info" && dependsOn.length > 0;
+}
+
+/** The findings of a second read that the first read had too, about at least one of the same addresses. */
+export function foundTwice(second: readonly Finding[], first: readonly Finding[]): Finding[] {
+  const firstByKey = new Map(first.map((finding) => [findingKey(finding.rule, finding.object), finding]));
+  return second.filter(({ rule, object, disputed }) => {
+    const before = firstByKey.get(findingKey(rule, object));
+    if (!before) return false;
+    const wereDisputed = new Set(before.disputed);
+    return disputed === undefined || disputed.some((address) => wereDisputed.has(address));
+  });
+}

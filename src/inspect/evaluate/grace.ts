@@ -1,0 +1,32 @@
+import type { Finding } from "../../model/report.ts";
+import type { Rule } from "../../rules/rule.ts";
+import { traitsOf } from "../../rules/subjects.ts";
+import type { Time } from "../../util/time.ts";
+
+export interface GraceOptions {
+  /** The moment that the objects describe. */
+  readonly asOf: Time;
+  /** Whether `asOf` is only the newest timestamp in some files. */
+  readonly isTimeInferred: boolean;
+  /** Replaces the default grace periods. */
+  readonly graceMs?: number;
+}
+
+/** Lowers a finding to an info while the state that began at `since` may still pass by itself. */
+export function withGrace(finding: Finding, rule: Rule, since: Time | undefined, options: GraceOptions): Finding {
+  if (since === undefined) return finding;
+  const periodMs = options.graceMs ?? traitsOf(rule.subject).graceMinutes * 60_000;
+  // Clocks differ, so a timestamp can lie ahead. Its age then counts as zero, so that --grace=0 still reports it.
+  const ageMs = Math.max(0, options.asOf - since);
+  if (ageMs >= periodMs) return finding;
+  const hint = options.isTimeInferred ? " Age is measured from the newest timestamp in the input; see --as-of." : "";
+  const note = `It may still settle: ${formatDuration(ageMs)} of a ${formatDuration(periodMs)} grace period have passed.${hint}`;
+  return { ...finding, severity: "info", settling: true, message: `${finding.message} ${note}` };
+}
+
+function formatDuration(ms: number): string {
+  const total = Math.floor(ms / 1000);
+  const parts = { h: Math.floor(total / 3600), m: Math.floor(total / 60) % 60, s: total % 60 };
+  const text = Object.entries(parts).map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""));
+  return text.join("") || "0s";
+}

@@ -1,0 +1,101 @@
+import { compareFindings, type Finding, type KnownFinding, type PassedOver, type Report } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, isCluster, type Origin } from "../../model/source.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
+import type { Rule } from "../../rules/rule.ts";
+import { traitsOf } from "../../rules/subjects.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
+import { agreements } from "./agreement.ts";
+import { acceptKnown } from "./baseline.ts";
+import { foundTwice } from "./confirmation.ts";
+import { hideConsequences } from "./hide-consequences.ts";
+import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
+
+export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
+  readonly scope: Scope;
+  readonly rules: readonly Rule[];
+  readonly origin: Origin;
+  /** What the files say is missing from them. */
+  readonly omissions?: readonly Gap[];
+  readonly baseline?: readonly KnownFinding[];
+  /** Whether the report also lists the objects without findings. */
+  readonly listsAgreements?: boolean;
+  /** Set if the snapshot is a second read. Only the findings that the first read had too are then reported. */
+  readonly firstRead?: {
+    readonly findings: readonly Finding[];
+    /** Why some objects could not be read again. */
+    readonly failure?: Gap;
+  };
+}
+
+/** A report, and what it was made from. */
+export interface Evaluation {
+  readonly report: Report;
+  readonly cluster: Snapshot;
+  /** By rule id, before any finding hides another. */
+  readonly judgements: ReadonlyMap<string, Judgement>;
+}
+
+/** The objects in scope, of each kind that could be read. */
+export type Subjects = ReadonlyMap<Resource, readonly SlimObject[]>;
+
+/** Runs the rules on a snapshot. It reads nothing and has no clock, so the same arguments give the same report. */
+export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluation {
+  const { scope, rules, firstRead, baseline = [] } = options;
+  const readResources = scope.resources.filter((resource) => !subjectGap(resource, scope, cluster));
+  const subjects: Subjects = new Map(readResources.map((each) => [each, subjectsOf(each, scope, cluster)]));
+
+  const judgements = new Map(rules.map((rule) => [rule.id, runRule(rule, subjects, cluster, options)]));
+  const allJudgements = [...judgements.values()];
+  const found = allJudgements.flatMap(({ findings }) => findings);
+  const confirmed = firstRead ? foundTwice(found, firstRead.findings) : found;
+
+  const report: Report = {
+    origin: options.origin,
+    scope: { namespace: scope.namespace, names: scope.names, selector: scope.selector },
+    asOf: options.asOf,
+    inspected: Object.fromEntries([...subjects].map(([{ key }, objects]) => [key, objects.length])),
+    rules: rules.map(({ id }) => id),
+    findings: acceptKnown(hideConsequences(confirmed, cluster), baseline).sort(compareFindings),
+    skipped: allJudgements.flatMap(({ skipped }) => skipped),
+    passedOver: passedOver(subjects, cluster),
+    notes: notes(subjects, cluster, options),
+    agreements: options.listsAgreements ? agreements(subjects, allJudgements, cluster) : undefined,
+  };
+  return { report, cluster, judgements };
+}
+
+function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {
+  const { scope } = options;
+  const gap = subjects.has(rule.subject) ? undefined : subjectGap(rule.subject, scope, cluster);
+  if (gap) return { findings: [], skipped: [{ rule: rule.id, ...gap }], unchecked: [] };
+  const inScope = (resource: Resource): readonly SlimObject[] =>
+    subjects.get(resource) ?? subjectsOf(resource, scope, cluster);
+  return judge(rule, inScope, cluster, { ...options, mayBeRedacted: !isCluster(options) });
+}
+
+function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
+  return [...subjects].flatMap(([resource, objects]) => {
+    const { whyNotLive } = traitsOf(resource);
+    const reasons = objects.flatMap((object) => whyNotLive(object, cluster) ?? []);
+    return groupBy(reasons, (reason) => reason).map((same) => ({
+      ...resource.ref,
+      reason: same[0],
+      count: same.length,
+    }));
+  });
+}
+
+function notes(subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): string[] {
+  const { rules, omissions = [], firstRead } = options;
+  const lines = omissions.map(({ reason }) => `The input is incomplete: ${reason}.`);
+  if (isCluster(options)) {
+    const rulesWithSubjects = rules.filter(({ subject }) => (subjects.get(subject)?.length ?? 0) > 0);
+    lines.push(...rulesWithSubjects.flatMap((rule) => rule.blindSpot?.(cluster) ?? []));
+  }
+  if (firstRead?.failure) {
+    lines.push(`Some findings could not be confirmed by a second read: ${firstRead.failure.reason}.`);
+  }
+  return unique(lines);
+}

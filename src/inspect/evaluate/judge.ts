@@ -1,0 +1,86 @@
+import { isHidden, REDACTED } from "../../facts/redaction.ts";
+import { type Finding, MAX_RELATED, refTo, type Skip } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap } from "../../model/source.ts";
+import { kindKey, kindRef, qualifiedName } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
+import type { Discrepancy, Rule } from "../../rules/rule.ts";
+import { groupBy } from "../../util/collections.ts";
+import { type GraceOptions, withGrace } from "./grace.ts";
+
+export interface JudgeOptions extends GraceOptions {
+  readonly mayBeRedacted: boolean;
+  /** The flags that make a suggested kubectl command reach the cluster that was inspected. */
+  readonly kubectlFlags: readonly string[];
+}
+
+export interface Judgement {
+  readonly findings: Finding[];
+  readonly skipped: Skip[];
+  /** The objects on which the rule could not be checked. */
+  readonly unchecked: readonly SlimObject[];
+}
+
+/** Runs one rule over the objects in scope. */
+export function judge(
+  rule: Rule,
+  inScope: (resource: Resource) => readonly SlimObject[],
+  cluster: Snapshot,
+  options: JudgeOptions,
+): Judgement {
+  const unreadInput = rule.needs?.map((input) => input.gap(cluster)).find(Boolean);
+  const redaction = (object: SlimObject): Gap | undefined =>
+    options.mayBeRedacted && isHidden(rule.compares ?? [], object, cluster) ? REDACTED : undefined;
+
+  const findings: Finding[] = [];
+  const gaps: ObjectGap[] = [];
+  let judgedCount = 0;
+  for (const check of rule.checks) {
+    for (const object of inScope(check.subject)) {
+      if (!check.judges(object, cluster)) continue;
+      judgedCount++;
+      const verdict = unreadInput ?? redaction(object) ?? check.check(object, cluster);
+      if (!verdict) continue;
+      if ("code" in verdict) gaps.push({ gap: verdict, object });
+      else {
+        const { since = rule.grace?.since?.(object, cluster), ...discrepancy } = verdict;
+        findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
+      }
+    }
+  }
+  return {
+    findings,
+    skipped: toSkips(rule, gaps, judgedCount),
+    unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable").map(({ object }) => object),
+  };
+}
+
+interface ObjectGap {
+  readonly gap: Gap;
+  readonly object: SlimObject;
+}
+
+/** One entry for each reason. It counts the objects only if the rule did run on others. */
+function toSkips(rule: Rule, gaps: readonly ObjectGap[], judgedCount: number): Skip[] {
+  return groupBy(gaps, ({ gap, object }) => `${kindKey(object)} ${gap.reason}`).map((group) => {
+    const [{ gap, object }] = group;
+    const skip = { rule: rule.id, ...gap };
+    return group.length < judgedCount ? { ...skip, objects: { ...kindRef(object), count: group.length } } : skip;
+  });
+}
+
+function toFinding(rule: Rule, object: SlimObject, discrepancy: Discrepancy, { kubectlFlags }: JudgeOptions): Finding {
+  const { kubectl = [], related = [], rereads = [], cause = qualifiedName(object), ...details } = discrepancy;
+  const { owner } = object;
+  const refs = related.slice(0, MAX_RELATED).map(refTo);
+  return {
+    ...details,
+    rule: rule.id,
+    object: { ...refTo(object), ...(owner !== undefined && { owner }) },
+    commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
+    related: refs,
+    dependsOn: [...refs, ...rereads],
+    settling: false,
+    cause,
+  };
+}

@@ -1,0 +1,52 @@
+import type { Snapshot } from "../model/snapshot.ts";
+import { type Gap, isCluster, isReadFailure, type Origin, originName } from "../model/source.ts";
+import type { Resource } from "../resources/resource.ts";
+import { Problem, THE_ROLE } from "../util/problem.ts";
+import { listed, quoted } from "../util/words.ts";
+import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
+
+/** Refuses a run that would have nothing to say about what was asked for. */
+export function requireSubjects(scope: Scope, cluster: Snapshot, origin: Origin): void {
+  const gaps = scope.resources.map((resource) => subjectGap(resource, scope, cluster));
+  const [gap] = gaps;
+  if (gap && gaps.every(Boolean)) throw unreadProblem(gap, scope, cluster, origin);
+  if (scope.names.length === 0) return;
+  for (const resource of scope.resources) {
+    const missing = missingNames(resource, scope, cluster);
+    if (missing.length > 0) throw notFound(resource, missing, scope, origin);
+  }
+}
+
+export function notFound(resource: Resource, names: readonly string[], scope: Scope, origin: Origin): Problem {
+  const { singular, plural, isNamespaced } = resource;
+  const namespace = namespaceFor(resource, scope);
+  const place = originName(origin);
+  const where = namespace === undefined ? place : `namespace ${quoted(namespace)} of ${place}`;
+  return new Problem(
+    `${names.length === 1 ? singular : plural} ${listed(names.map(quoted))} not found in ${where}`,
+    isNamespaced ? "Check the name, or choose the namespace with -n." : "Check the name.",
+  );
+}
+
+function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snapshot, origin: Origin): Problem {
+  if (isCluster({ origin })) {
+    const nextStep =
+      gap.code === "forbidden"
+        ? `Check the context's user, choose a namespace that you may read, or ask for ${THE_ROLE}.`
+        : "Try again, and see whether kubectl get fails too.";
+    return new Problem(`${gap.reason} (${originName(origin)})`, nextStep);
+  }
+  if (isReadFailure(gap)) {
+    return new Problem(`the snapshot records that ${gap.reason}`, `Take another with ${THE_ROLE}.`);
+  }
+  const kinds = resources.map(({ plural }) => plural).join(", ");
+  const holdsOtherNamespaces = namespace !== undefined && resources.some((resource) => !cluster.gap(resource));
+  if (holdsOtherNamespaces) {
+    return new Problem(
+      `the input holds no ${kinds} in namespace ${quoted(namespace)}`,
+      "Check the namespace, or leave out -n to inspect all that it holds.",
+    );
+  }
+  const apiNames = resources.map(({ apiName }) => apiName).join(",");
+  return new Problem(`the input holds no ${kinds}`, `Save them with: kubectl get ${apiNames} -A -o json`);
+}

@@ -1,0 +1,70 @@
+import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
+import { expectedPodIPs } from "../facts/pods/pod-order.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import type { ObjectRef } from "../model/report.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { isAllocatable, parentService } from "../replay/apiserver/service-allocation.ts";
+import { clusterIPs, isExternalName } from "../replay/apiserver/service-families.ts";
+import { hostIPs } from "../replay/kubelet/host-ips.ts";
+import { IPAddress } from "../resources/core/ip-address.ts";
+import { isIPType, Node } from "../resources/core/node.ts";
+import { Pod, podAddresses } from "../resources/core/pod.ts";
+import { Service, serviceAddresses } from "../resources/core/service.ts";
+import { resourceOf } from "../resources/index.ts";
+import type { Resource, SlimObject } from "../resources/resource.ts";
+
+type Values = readonly { readonly text: string }[];
+
+/** What differs between the kinds that rules report on. A kind that is not in the table below gets the defaults. */
+export interface SubjectTraits<T extends SlimObject> {
+  /** How long a state that is normal for a while is only an info. */
+  readonly graceMinutes: number;
+  /** Why an object's status is not current. Rules pass over such objects, and the report counts them. */
+  readonly whyNotLive: (object: T, cluster: Snapshot) => string | undefined;
+  /** Whether the usual rules do not apply to an object. */
+  readonly isExempt: (object: T) => boolean;
+  /** Set if an object is in scope whenever the object that it belongs to is, rather than by its own name. */
+  readonly belongsTo?: (object: T) => ObjectRef | undefined;
+  /** What `-o wide` shows of an object without findings. What cannot be computed is left empty. */
+  readonly sideBySide?: (object: T, cluster: Snapshot) => { readonly reported: Values; readonly computed: Values };
+}
+
+const DEFAULTS: SubjectTraits<SlimObject> = { graceMinutes: 2, whyNotLive: () => undefined, isExempt: () => false };
+
+function row<T extends SlimObject>(resource: Resource<T>, traits: Partial<SubjectTraits<T>>): [Resource, object] {
+  return [resource, { ...DEFAULTS, ...traits }];
+}
+
+const TRAITS = new Map([
+  row(Pod, {
+    whyNotLive: whyPodIsNotLive,
+    sideBySide: (pod, cluster) => ({ reported: podAddresses(pod), computed: expectedPodIPs(pod, cluster) }),
+  }),
+  row(Node, {
+    graceMinutes: 5,
+    whyNotLive: whyNodeIsNotLive,
+    sideBySide: ({ addresses }) => ({ reported: addresses.filter(isIPType), computed: hostIPs(addresses) }),
+  }),
+  row(Service, {
+    isExempt: isExternalName,
+    sideBySide(service, cluster) {
+      const ranges = serviceRanges(cluster)?.ranges ?? [];
+      const containing = clusterIPs(service).flatMap((ip) => ranges.find((range) => isAllocatable(range, ip)) ?? []);
+      return { reported: serviceAddresses(service), computed: containing };
+    },
+  }),
+  row(IPAddress, {
+    belongsTo(record) {
+      const parent = parentService(record);
+      return parent && { ...Service.ref, ...parent };
+    },
+  }),
+]);
+
+export function traitsOf<T extends SlimObject>(resource: Resource<T>): SubjectTraits<T> {
+  return (TRAITS.get(resource) ?? DEFAULTS) as SubjectTraits<T>;
+}
+
+export function whyNotLive(object: SlimObject, cluster: Snapshot): string | undefined {
+  return traitsOf(resourceOf(object)).whyNotLive(object, cluster);
+}
