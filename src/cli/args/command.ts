@@ -51,23 +51,22 @@ export function commandNamed<C extends Pick<Command, "name" | "aliases">>(
 }
 
 /**
- * The flags of all commands, in an order that agrees with each command's help. Flags may come before the command, so
- * a name must have the same short form in every command, and be a switch in all of them or in none.
+ * The flags of all commands. Flags may come before the command, so a name must have the same short form in every
+ * command, and be a switch in all of them or in none.
  */
 export function allFlags(commands: readonly Command[]): Map<string, Flag> {
-  const merged: [name: string, flag: Flag][] = [];
+  return new Map(commands.flatMap(({ flags }) => Object.entries(flags)));
+}
+
+/** The names of all flags, in an order that agrees with the help of each command. */
+export function allFlagNames(commands: readonly Command[]): string[] {
+  const names: string[] = [];
   for (const { flags } of commands) {
-    let previous = -1;
-    for (const entry of inHelpOrder(flags)) {
-      const index = merged.findIndex(([name]) => name === entry[0]);
-      if (index === -1) {
-        previous += 1;
-        merged.splice(previous, 0, entry);
-      } else {
-        previous = index;
-        merged[index] = entry;
-      }
+    let next = 0;
+    for (const [name] of inHelpOrder(flags)) {
+      if (!names.includes(name)) names.splice(next, 0, name);
+      next = names.indexOf(name) + 1;
     }
   }
-  return new Map(merged);
+  return names;
 }

@@ -2,7 +2,7 @@ import { Parser } from "yargs/helpers";
 import { printable } from "../../output/terminal/escape.ts";
 import { Problem } from "../../util/problem.ts";
 import type { IO } from "../io.ts";
-import { allFlags, type Command, commandNamed } from "./command.ts";
+import { allFlagNames, allFlags, type Command, commandNamed } from "./command.ts";
 import { type Candidates, type CompletionContext, type Flags, type FlagValues, inHelpOrder } from "./flag.ts";
 import { PARSER_SETTINGS, textsOf } from "./parser-settings.ts";
 import { hasFlag, rewriteSpellings } from "./pflag.ts";
@@ -74,8 +74,9 @@ async function candidates(
     return flag?.complete?.(context) ?? [];
   }
   if (prefix.startsWith("-")) {
-    const flags = command ? inHelpOrder(command.flags) : [...known];
-    return [...flags.map(([flagName, { describe }]) => [`--${flagName}`, describe] as const), ["--help", "Show help"]];
+    const names = command ? inHelpOrder(command.flags).map(([each]) => each) : allFlagNames(commands);
+    const describe = (each: string): string => (command?.flags[each] ?? known.get(each))?.describe ?? "";
+    return [...names.map((each) => [`--${each}`, describe(each)] as const), ["--help", "Show help"]];
   }
   if (name === undefined || (name === "help" && operands.length === 0)) {
     return commands.map((each) => [each.name, each.summary]);

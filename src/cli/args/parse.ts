@@ -2,7 +2,7 @@ import yargs, { type CommandModule, type Options } from "yargs";
 import { Problem } from "../../util/problem.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { IO } from "../io.ts";
-import { allFlags, type Command, commandNamed } from "./command.ts";
+import { allFlagNames, allFlags, type Command, commandNamed } from "./command.ts";
 import { type Flag, inHelpOrder } from "./flag.ts";
 import { helpText } from "./help.ts";
 import { PARSER_SETTINGS, textsOf } from "./parser-settings.ts";
@@ -19,8 +19,7 @@ const TOO_MANY_OPERANDS = "too many operands";
 
 /** Lets yargs parse and validate the command line, and run the command that it names. */
 export async function dispatch(argv: readonly string[], commands: readonly Command[], io: IO): Promise<ExitCode> {
-  const known = allFlags(commands);
-  const words = rewriteSpellings(argv.length === 0 ? ["help"] : argv, known);
+  const words = rewriteSpellings(argv.length === 0 ? ["help"] : argv, allFlags(commands));
   let exitCode: ExitCode = EXIT.clean;
 
   const help: CommandModule = {
@@ -39,11 +38,11 @@ export async function dispatch(argv: readonly string[], commands: readonly Comma
     handler() {
       const [name] = words.positionals;
       if (name !== undefined) throw unknownCommand(name, commands);
-      throw words.unknownFlag === undefined ? missingCommand() : unknownFlag(words.unknownFlag, [...known.keys()]);
+      throw words.unknownFlag === undefined ? missingCommand() : unknownFlag(words.unknownFlag, allFlagNames(commands));
     },
   };
   const modules = commands.map((command) =>
-    commandModule(command, words, async (operands, flags) => {
+    commandModule(command, commands, words, async (operands, flags) => {
       exitCode = await command.run({ operands, flags }, io);
     }),
   );
@@ -54,6 +53,7 @@ export async function dispatch(argv: readonly string[], commands: readonly Comma
     // Help and the version are printed in kubectl's manner by commands, and not by yargs.
     .help(false)
     .version(false)
+    .wrap(null)
     .exitProcess(false)
     .fail(false)
     .command([...modules, help, anyOtherCommand])
@@ -79,23 +79,32 @@ function yargsArguments(words: Words, commands: readonly Command[]): string[] {
 /** yargs calls the builder of the chosen command only, so the flags of the others cost nothing. */
 function commandModule(
   command: Command,
+  commands: readonly Command[],
   words: Words,
   run: (operands: string[], flags: Record<string, unknown>) => Promise<void>,
 ): CommandModule {
-  const names = Object.keys(command.flags);
+  const flags = Object.entries(command.flags);
   return {
     command: command.name,
     describe: false,
     builder: (parser) =>
       parser
-        .options(Object.fromEntries(Object.entries(command.flags).map(([name, flag]) => [name, option(name, flag)])))
+        // Declaring an option takes time on every run, so the flags that were not given are left out.
+        .options(
+          Object.fromEntries(
+            flags.filter(([name]) => hasFlag(words, name)).map(([name, flag]) => [name, option(name, flag)]),
+          ),
+        )
         .strictOptions()
         .demandCommand(0, command.operands?.max ?? 0, undefined, TOO_MANY_OPERANDS)
-        .check((parsed) => names.map((name) => parsed[name]).find((value) => value instanceof Problem) ?? true)
+        .check((parsed) => flags.map(([name]) => parsed[name]).find((value) => value instanceof Problem) ?? true)
         .fail((message: string, error: Error | undefined) => {
-          throw error ?? refusal(message, command, words);
+          throw error ?? refusal(message, command, commands, words);
         }),
-    handler: (parsed) => run(textsOf(parsed["--"]), Object.fromEntries(names.map((name) => [name, parsed[name]]))),
+    handler(parsed) {
+      const values = flags.map(([name, flag]) => [name, name in parsed ? parsed[name] : flag.read([], name)] as const);
+      return run(textsOf(parsed["--"]), Object.fromEntries(values));
+    },
   };
 }
 
@@ -103,7 +112,6 @@ function commandModule(
 function option(name: string, flag: Flag): Options {
   return {
     type: "string",
-    default: [],
     // yargs lays out its own help on every run, which is slow unless there is nothing to show.
     hidden: true,
     coerce(parsed: unknown) {
@@ -119,13 +127,14 @@ function option(name: string, flag: Flag): Options {
 }
 
 /** Words a failure of yargs' validation as the plugin's other errors are worded. */
-function refusal(message: string, command: Command, words: Words): Error {
+function refusal(message: string, command: Command, commands: readonly Command[], words: Words): Error {
   const accepted = inHelpOrder(command.flags).map(([name]) => name);
   if (words.unknownFlag !== undefined) return unknownFlag(words.unknownFlag, accepted, command);
   if (message === TOO_MANY_OPERANDS) {
     const [, ...operands] = words.positionals;
     return surplusOperand(operands[command.operands?.max ?? 0] ?? "", command);
   }
-  const name = /^Unknown arguments?: ([^,]+)/.exec(message)?.[1];
+  const refused = /^Unknown arguments?: (.+)/.exec(message)?.[1]?.split(", ") ?? [];
+  const name = allFlagNames(commands).find((each) => refused.includes(each)) ?? refused[0];
   return name === undefined ? new Error(message) : unknownFlag(`--${name}`, accepted, command);
 }
