@@ -1,6 +1,7 @@
-import { mkdirSync } from "node:fs";
-import { build, type Metafile, type Plugin } from "esbuild";
-import { writePrecompiled } from "./precompile.ts";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { basename, join } from "node:path";
+import { build, type BuildOptions, type Metafile, type OutputFile, type Plugin, transform } from "esbuild";
 
 /**
  * What client-node imports for features that the plugin never calls: its generated API, fetch, its proxy agents and the
@@ -41,35 +42,87 @@ const silenceDebug: Plugin = {
 };
 
 /**
- * Bundles the plugin into one CommonJS file, which starts faster than modules and is what a single executable takes.
- * What the source imports late, such as the Kubernetes client, is still only evaluated then. Any warning is a failure.
+ * When esbuild makes a chunk of a CommonJS package, it gives it only a default export. So a package that the source
+ * imports late is reached through a module that exports by name all that Node finds in it.
  */
-export async function bundle(directory: string): Promise<Metafile> {
-  const { metafile, outputFiles, warnings } = await build({
+const keepNamedExports: Plugin = {
+  name: "keep-named-exports",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path, kind, importer }) => {
+      const isLatePackage = kind === "dynamic-import" && !isBuiltin(path) && !importer.includes("node_modules");
+      return isLatePackage ? { path, namespace: "named-exports" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "named-exports" }, async ({ path }) => {
+      const names = Object.keys((await import(path)) as object).filter((name) => /^(?!__)\w+$/.test(name));
+      return { contents: `export { ${names.join(", ")} } from "${path}";`, resolveDir: "." };
+    });
+  },
+};
+
+const TARGET = { platform: "node", target: "node20.19", minify: true } as const;
+
+/**
+ * yargs looks for its translations relative to its own file, and so would read a `locales` directory outside the
+ * installation. It is told that it is installed beside the bundle, where there are none.
+ */
+const BANNER =
+  '"use strict"; const yargsURL = new URL("node_modules/yargs/lib/platform-shims/esm.mjs", ' +
+  'require("node:url").pathToFileURL(__filename)).href;';
+
+/** Bundles the plugin in memory. Any warning is a failure. */
+async function bundle(options: BuildOptions): Promise<{ metafile: Metafile; outputFiles: OutputFile[] }> {
+  const result = await build({
+    ...TARGET,
+    ...options,
     entryPoints: ["src/cli/main.ts"],
-    format: "cjs",
-    // yargs wants to know where it is.
-    // ws would look for optional native packages, which a single executable answers with a warning.
+    bundle: true,
     define: {
-      "import.meta.url": "bundleURL",
+      "import.meta.url": "yargsURL",
+      // ws would look for optional native packages, which a single executable answers with a warning.
       "process.env.WS_NO_BUFFER_UTIL": "true",
       "process.env.WS_NO_UTF_8_VALIDATE": "true",
     },
-    banner: { js: '"use strict"; const bundleURL = require("node:url").pathToFileURL(__filename).href;' },
-    bundle: true,
-    platform: "node",
-    target: "node20.19",
-    minify: true,
     legalComments: "none",
-    // Later versions, which yargs and wrap-ansi ask for, load Unicode tables as they are imported.
+    // yargs and wrap-ansi ask for versions 7 and 8, which build an Intl.Segmenter and large Unicode patterns as they are
+    // imported. That adds more than a tenth to the CPU time of a short run, so they get version 4.
     alias: { "string-width": "string-width" },
-    plugins: [leaveOutUnused, silenceDebug],
+    plugins: [leaveOutUnused, silenceDebug, ...(options.plugins ?? [])],
     logLevel: "warning",
     metafile: true,
     write: false,
   });
-  if (warnings.length > 0) throw new Error("esbuild gave warnings");
+  if (result.warnings.length > 0) throw new Error("esbuild gave warnings");
+  return result;
+}
+
+/** The whole plugin as one CommonJS script, which is what a single executable takes. */
+export async function bundleAsOneScript(): Promise<{ code: string; metafile: Metafile }> {
+  const { metafile, outputFiles } = await bundle({ format: "cjs", banner: { js: BANNER } });
+  return { code: outputFiles.map(({ text }) => text).join(""), metafile };
+}
+
+/**
+ * Writes `main.cjs`, and a chunk for each part that the source imports late, such as the Kubernetes client. Node then
+ * parses only what a run needs. esbuild can split only ES modules, but Node starts CommonJS faster, so each file is
+ * converted afterwards.
+ */
+export async function writeChunks(directory: string): Promise<Metafile> {
+  const { metafile, outputFiles } = await bundle({
+    format: "esm",
+    splitting: true,
+    plugins: [keepNamedExports],
+    outdir: directory,
+    outExtension: { ".js": ".cjs" },
+  });
   mkdirSync(directory, { recursive: true });
-  writePrecompiled(outputFiles.map(({ text }) => text).join(""), directory);
+  for (const { path, text } of outputFiles) {
+    const { code } = await transform(text, {
+      ...TARGET,
+      format: "cjs",
+      supported: { "dynamic-import": false },
+      banner: text.includes("yargsURL") ? BANNER : '"use strict";',
+    });
+    writeFileSync(join(directory, basename(path)), code);
+  }
   return metafile;
 }

@@ -1,28 +1,28 @@
-import { statSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { runInNewContext, Script } from "node:vm";
+import { Script } from "node:vm";
 
-/** What the loader reads: from beside itself, or from the assets of a single executable. */
-export const PARTS = ["plugin.js", "plugin.bytecode"] as const;
+const SOURCE_FILE = "plugin.js";
+const BYTECODE_FILE = "plugin.bytecode";
 
-/**
- * V8 checks only its own version, which releases of Node with different patches share, and crashes on their bytecode.
- * The size tells builds of one release apart.
- */
-const NODE_BUILD = "[process.version, process.platform, process.arch, statSync(process.execPath).size].join()";
+export const LOADER_FILE = "main.cjs";
+/** The files that the loader reads from the executable. */
+export const ASSETS = [SOURCE_FILE, BYTECODE_FILE] as const;
 
-const loader = (compiledBy: string): string => `const sea = require("node:sea");
-const { readFileSync, statSync } = require("node:fs");
-const read = (name) =>
-  sea.isSea() ? Buffer.from(sea.getRawAsset(name)) : readFileSync(require("node:path").join(__dirname, name));
-const cachedData = sea.isSea() || ${NODE_BUILD} === ${JSON.stringify(compiledBy)} ? read("${PARTS[1]}") : undefined;
-new (require("node:vm").Script)(read("${PARTS[0]}").toString(), { cachedData }).runInThisContext()(require, __filename);
+const LOADER = `const { getRawAsset } = require("node:sea");
+const { Script } = require("node:vm");
+const read = (name) => Buffer.from(getRawAsset(name));
+const script = new Script(read("${SOURCE_FILE}").toString(), { cachedData: read("${BYTECODE_FILE}") });
+script.runInThisContext()(require, __filename);
 `;
 
 /**
- * Writes a CommonJS bundle with V8's bytecode for all of it, as compiling is much of a short run, and `main.cjs` to load
- * them. Any other build of Node compiles the source as usual.
+ * Writes a CommonJS bundle, V8's bytecode for it, and a loader for both. Compiling takes much of a short run, and Node's
+ * own `useCodeCache` covers only the top level of a script.
+ *
+ * This is only for the single executable, where the bytecode cannot be parted from its source or from the Node that
+ * made it. V8 hardly checks bytecode: it ignores an edit of the source that keeps its length, and crashes on damage.
  */
 export function writePrecompiled(code: string, directory: string): void {
   const source = `(function (require, __filename) {${code}\n})`;
@@ -30,7 +30,7 @@ export function writePrecompiled(code: string, directory: string): void {
   setFlagsFromString("--no-lazy");
   const script = new Script(source);
   setFlagsFromString("--lazy");
-  writeFileSync(join(directory, PARTS[0]), source);
-  writeFileSync(join(directory, PARTS[1]), script.createCachedData());
-  writeFileSync(join(directory, "main.cjs"), loader(String(runInNewContext(NODE_BUILD, { process, statSync }))));
+  writeFileSync(join(directory, SOURCE_FILE), source);
+  writeFileSync(join(directory, BYTECODE_FILE), script.createCachedData());
+  writeFileSync(join(directory, LOADER_FILE), LOADER);
 }

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { create } from "tar";
 import { freePorts, run } from "../../cluster/processes.ts";
 import { useScratch } from "../../support/cli.ts";
 import { list, node } from "../../support/objects.ts";
@@ -25,6 +28,27 @@ describe("the built program", () => {
   it("words a refusal of yargs alike in every locale", async () => {
     const { stderr } = await run([...plugin, "nodes", "--exec"], { env: { LC_ALL: "de_DE.UTF-8" } });
     assert.match(stderr, /^error: unknown flag --exec\n/);
+  });
+
+  it("is plain JavaScript, so that an edit takes effect even if it keeps the length", async () => {
+    const copy = dirname(scratch("placeholder", ""));
+    cpSync("dist", copy, { recursive: true });
+    assert.deepEqual(
+      readdirSync("dist").filter((name) => !/\.(cjs|txt)$/.test(name)),
+      [],
+    );
+    for (const path of readdirSync("dist").map((name) => join(copy, name))) {
+      writeFileSync(path, readFileSync(path, "utf8").replace("Check pod IPs", "CHECK POD IPS"));
+    }
+    const { stdout } = await run([process.execPath, join(copy, "main.cjs"), "--help"], { env: {} });
+    assert.match(stdout, /CHECK POD IPS/);
+  });
+
+  it("finds the tar reader, which the bundle loads late", async () => {
+    const archive = scratch("dump.tar.gz", "");
+    await create({ file: archive, gzip: true, cwd: "examples" }, ["cluster.json"]);
+    const { stdout } = await run([...plugin, "all", "-f", archive], { env: {} });
+    assert.match(stdout, /pod-host-network-ip/);
   });
 
   it("finds the SOCKS client, which the bundle loads late", async () => {
