@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { compareEndpoints } from "../../src/facts/services/endpoint-drift.ts";
 import { Snapshot } from "../../src/model/snapshot.ts";
-import { decode } from "../../src/sources/decode/index.ts";
+import { Service } from "../../src/resources/core/service.ts";
+import { resourceOfType } from "../../src/resources/index.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, tool } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
@@ -52,10 +53,13 @@ describe("the real EndpointSlice controller", function () {
   const comparisons = async () => {
     const { items } = await plane.get("services,endpointslices,pods,nodes", "-A");
     const cluster = new Snapshot(
-      items.map((raw) => ({ kind: raw.kind, objects: [decode(raw.kind, raw)], covers: "all" })),
+      items.map((raw) => {
+        const resource = resourceOfType(raw.kind);
+        return { resource, objects: [resource.decode(raw)], covers: "all" };
+      }),
     );
     const sides = (side) =>
-      cluster.all("Service").map((each) => [each.name, ...compareEndpoints(each, cluster)[side].toSorted()]);
+      cluster.all(Service).map((each) => [each.name, ...compareEndpoints(each, cluster)[side].toSorted()]);
     return { real: sides("offered"), replayed: sides("computed") };
   };
   const endpointFindings = async () =>

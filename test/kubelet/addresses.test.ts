@@ -4,7 +4,7 @@ import { parseIP, texts } from "../../src/address/ip.ts";
 import { hostIPs } from "../../src/replay/kubelet/host-ips.ts";
 import { parseNodeIPFlag } from "../../src/replay/kubelet/node-ip.ts";
 import { preferredFamily, sortPodIPs } from "../../src/replay/kubelet/pod-ips.ts";
-import { decodeNode } from "../../src/sources/decode/node.ts";
+import { Node } from "../../src/resources/core/node.ts";
 import { CLUSTER_RANGE, startFullCluster } from "../cluster/full-cluster.ts";
 import { run, waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
@@ -60,7 +60,7 @@ describe("real kubelets", function () {
       assert.deepEqual(ipsOf(web.podIPs), sorted);
       assert.notDeepEqual(sorted, texts(fromRuntime));
 
-      const computed = texts(hostIPs(decodeNode(await plane.get("node", name)).addresses));
+      const computed = texts(hostIPs(Node.decode(await plane.get("node", name)).addresses));
       assert.deepEqual([web.hostIP, ipsOf(web.hostIPs), ipsOf(agent.podIPs)], [computed[0], computed, computed]);
     });
   }
