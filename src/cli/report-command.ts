@@ -16,7 +16,7 @@ import { reportFlags, runReport } from "./report.ts";
 
 interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "examples"> {
   /** The kinds whose rules it runs. A command for a single kind also takes the names of objects. */
-  readonly resources: readonly [Resource, ...Resource[]];
+  readonly resources: readonly Resource[];
   /** Whether it has --exec. */
   readonly canExec?: boolean;
 }
@@ -27,9 +27,10 @@ export type ReportCommand = Command & Declaration;
 export function reportCommand(declaration: Declaration): ReportCommand {
   const { name, resources, canExec } = declaration;
   const declaredFlags = { ...scopeFlags, ...ruleFlags(resources), ...(canExec && { exec }), ...reportFlags };
+  const onlyResource = resources.length === 1 ? resources[0] : undefined;
   const command: Command<typeof declaredFlags> & Declaration = {
     ...declaration,
-    operands: resources.length === 1 ? objectNames(resources[0], declaration) : undefined,
+    operands: onlyResource && objectNames(onlyResource, declaration),
     flags: declaredFlags,
     epilogue: EXIT_CODES_HELP,
     run({ operands, flags }, io) {

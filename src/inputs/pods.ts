@@ -1,4 +1,4 @@
-import { turnsOnNodeMates } from "../facts/pods/pod-order.ts";
+import { dependsOnOtherPodsOfNode } from "../facts/pods/pod-order.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { Pod } from "../resources/core/pod.ts";
@@ -40,7 +40,7 @@ export const podsOnSameNode = listInput({
     const pods = subjects(Pod);
     const allNodeNames = nodeNamesOf(pods);
     if (picksObjects && allNodeNames.length <= MAX_NARROW_READS) return podsOnNodes(allNodeNames);
-    return podsOnNodes(nodeNamesOf(pods.filter((pod) => turnsOnNodeMates(pod, cluster))));
+    return podsOnNodes(nodeNamesOf(pods.filter((pod) => dependsOnOtherPodsOfNode(pod, cluster))));
   },
 });
 

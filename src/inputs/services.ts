@@ -1,4 +1,4 @@
-import { offersGap, usesEndpoints } from "../facts/services/offers.ts";
+import { allOffersGap } from "../facts/services/offers.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../resources/core/endpoints.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
@@ -25,7 +25,7 @@ export const endpointSlices = listInput({
 });
 
 /** The same read, for a rule that can also go by `savedEndpoints`. */
-export const slicesOrEndpoints: Input = { ...endpointSlices, gap: (cluster) => offersGap(cluster) };
+export const slicesOrEndpoints: Input = { ...endpointSlices, gap: allOffersGap };
 
 /** A live run never reads Endpoints, which are deprecated and say less than the slices. */
 export const savedEndpoints = listInput({
@@ -33,7 +33,7 @@ export const savedEndpoints = listInput({
   resource: Endpoints,
   queries: () => [],
   permission: undefined,
-  keeps: (cluster) => cluster.all(Endpoints).filter(({ namespace }) => usesEndpoints(cluster, namespace)),
+  keeps: (cluster) => cluster.all(Endpoints).filter(({ namespace }) => cluster.gap(EndpointSlice, namespace)),
 });
 
 export const ipAddresses = listInput({

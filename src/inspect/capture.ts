@@ -1,10 +1,8 @@
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Coverage } from "../model/source.ts";
 import { Event } from "../resources/core/event.ts";
 import { RESOURCES } from "../resources/index.ts";
 import type { SlimObject } from "../resources/resource.ts";
 import { inputsOf, type Rule } from "../rules/rule.ts";
-import { unique } from "../util/collections.ts";
 
 /** The objects that these rules have a use for. Other events and ConfigMaps have no place in a bug report. */
 export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObject[] {
@@ -16,19 +14,5 @@ export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObj
     const kept = new Set(inputs.flatMap(({ keeps }) => keeps?.(cluster) ?? []));
     // Events stay in the order of the objects that they are about, and all else in the order in which it was read.
     return resource === Event ? [...kept] : cluster.all(resource).filter((object) => kept.has(object));
-  });
-}
-
-/** What a snapshot of these objects may claim to cover. */
-export function coverageOf(cluster: Snapshot, kept: readonly SlimObject[]): Coverage[] {
-  return RESOURCES.map((resource) => {
-    const coverage = cluster.coverageOf(resource);
-    if (!resource.isFallback) return coverage;
-    // Objects of a fallback kind are kept only where they were needed. Elsewhere they must not look deleted.
-    const namespaces = kept
-      .filter((object) => object.kind === resource.kind)
-      .flatMap(({ namespace }) => namespace ?? []);
-    const isWhole = namespaces.length === cluster.all(resource).length;
-    return isWhole ? coverage : { ...coverage, covers: unique(namespaces).sort() };
   });
 }

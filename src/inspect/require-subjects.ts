@@ -1,6 +1,6 @@
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Origin, originName } from "../model/source.ts";
-import type { Resource } from "../resources/resource.ts";
+import { kubectlName, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
 import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
@@ -47,6 +47,6 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
       "Check the namespace, or leave out -n to inspect all that it holds.",
     );
   }
-  const apiNames = resources.map(({ apiName }) => apiName).join(",");
+  const apiNames = resources.map(kubectlName).join(",");
   return new Problem(`the input holds no ${kinds}`, `Save them with: kubectl get ${apiNames} -A -o json`);
 }

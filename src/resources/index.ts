@@ -25,7 +25,7 @@ export const RESOURCES: readonly Resource[] = [
   Endpoints,
 ];
 
-/** The kinds that have a command of their own. */
+/** The kinds that hold addresses, which `explain`, `ip` and `ranges` read. */
 export const INSPECTED_RESOURCES: readonly Resource[] = [Pod, Node, Service];
 
 /** The resource of an object, or of a reference that the plugin made itself. */

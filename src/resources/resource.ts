@@ -33,8 +33,9 @@ interface ResourceNames {
   readonly isFallback?: true;
 }
 
-interface ResourceDeclaration<Kind extends string, Raw, T> extends ResourceNames {
+interface ResourceDeclaration<Kind extends string, IsNamespaced extends boolean, Raw, T> extends ResourceNames {
   readonly kind: Kind;
+  readonly isNamespaced: IsNamespaced;
   /**
    * Reports name an object by kind and group, unless it is of the core group or this is set. It is set for the kinds
    * that scripts and baselines already know without a group.
@@ -64,12 +65,18 @@ export interface Resource<T extends SlimObject = SlimObject> extends ResourceNam
   save(raw: unknown, object: T): object;
 }
 
+/** Objects of a namespaced kind have to keep their namespace, or two of one name would be taken for the same. */
+type WithNamespaceIf<IsNamespaced> = IsNamespaced extends true ? { readonly namespace: string } : unknown;
+
 /** The type of a resource's objects. */
 export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
 
-export function resource<const Kind extends string, Raw, T extends SlimObject & { readonly kind: Kind }>(
-  declaration: ResourceDeclaration<Kind, Raw, T>,
-): Resource<Readonly<T>> {
+export function resource<
+  const Kind extends string,
+  const IsNamespaced extends boolean,
+  Raw,
+  T extends SlimObject & { readonly kind: Kind } & WithNamespaceIf<IsNamespaced>,
+>(declaration: ResourceDeclaration<Kind, IsNamespaced, Raw, T>): Resource<Readonly<T>> {
   const { shape, slim, amendSaved, isNamedWithoutGroup, ...names } = declaration;
   const { group, kind, versions } = names;
   const ref: KindRef = group === "" || isNamedWithoutGroup ? { kind } : { kind, group };
@@ -109,4 +116,9 @@ export function isOfResource<T extends SlimObject>(object: SlimObject, { ref }: 
 /** "1 pod", "3 Services". */
 export function countOf(count: number, { singular, plural }: Resource): string {
   return `${count} ${count === 1 ? singular : plural}`;
+}
+
+/** Its name for kubectl. A custom resource needs its group, as kubectl would otherwise pick any of that name. */
+export function kubectlName({ apiName, ref }: Resource): string {
+  return ref.group === undefined ? apiName : `${apiName}.${ref.group}`;
 }

@@ -1,3 +1,5 @@
+import type { Resource } from "../resources/resource.ts";
+import { unique } from "../util/collections.ts";
 import { nodeAddressDuplicate } from "./nodes/node-address-duplicate.ts";
 import { nodeAddressInCIDR } from "./nodes/node-address-in-cidr.ts";
 import { nodeAddressInvalid } from "./nodes/node-address-invalid.ts";
@@ -28,6 +30,7 @@ import { podIPOutsideCIDR } from "./pods/pod-ip-outside-cidr.ts";
 import { podIPPrimary } from "./pods/pod-ip-primary.ts";
 import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
+import type { Rule } from "./rule.ts";
 import { serviceBackendOmitted } from "./services/service-backend-omitted.ts";
 import { serviceClusterIPDuplicate } from "./services/service-cluster-ip-duplicate.ts";
 import { serviceClusterIPInvalid } from "./services/service-cluster-ip-invalid.ts";
@@ -41,7 +44,6 @@ import { serviceIPAllocation } from "./services/service-ip-allocation.ts";
 import { serviceIPFamilies } from "./services/service-ip-families.ts";
 import { serviceNodePortDuplicate } from "./services/service-node-port-duplicate.ts";
 import { serviceRangeOverlap } from "./services/service-range-overlap.ts";
-import type { Rule } from "./rule.ts";
 
 export const RULES: readonly Rule[] = [
   podIPOrder,
@@ -93,3 +95,6 @@ export const RULES: readonly Rule[] = [
 export function usualRules(hasExec: boolean = false): Rule[] {
   return RULES.filter(({ needsExec }) => hasExec || !needsExec);
 }
+
+/** The kinds that rules report on. `all` and `snapshot` read them all. */
+export const RULE_SUBJECTS: readonly Resource[] = unique(RULES.map(({ subject }) => subject));

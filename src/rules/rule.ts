@@ -60,6 +60,8 @@ export interface Declaration {
   /** Set if it has nothing to check without `--exec`. */
   readonly needsExec?: true;
   readonly grace?: Grace;
+  /** A sentence for the report's notes, if the rule could check only part of an object. */
+  readonly caveat?: (object: SlimObject, cluster: Snapshot) => string | undefined;
   /** What the rule could not see in a live cluster because of the scope, if anything. */
   readonly blindSpot?: (cluster: Snapshot) => string | undefined;
 }

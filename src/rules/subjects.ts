@@ -27,6 +27,8 @@ export interface SubjectTraits<T extends SlimObject> {
   readonly belongsTo?: (object: T) => ObjectRef | undefined;
   /** What `-o wide` shows of an object without findings. What cannot be computed is left empty. */
   readonly sideBySide?: (object: T, cluster: Snapshot) => { readonly reported: Values; readonly computed: Values };
+  /** Completes "computed is" in the legend below those rows. */
+  readonly meaningOfComputed?: string;
 }
 
 const DEFAULTS: SubjectTraits<SlimObject> = { graceMinutes: 2, whyNotLive: () => undefined, isExempt: () => false };
@@ -37,15 +39,19 @@ function row<T extends SlimObject>(resource: Resource<T>, traits: Partial<Subjec
 
 const TRAITS = new Map([
   row(Pod, {
+    meaningOfComputed:
+      "a pod's IPs as the kubelet sorts them (with hostNetwork, its node's host IPs, though any address of the node will do)",
     whyNotLive: whyPodIsNotLive,
     sideBySide: (pod, cluster) => ({ reported: podAddresses(pod), computed: expectedPodIPs(pod, cluster) }),
   }),
   row(Node, {
+    meaningOfComputed: "a node's host IPs, primary first",
     graceMinutes: 5,
     whyNotLive: whyNodeIsNotLive,
     sideBySide: ({ addresses }) => ({ reported: addresses.filter(isIPType), computed: hostIPs(addresses) }),
   }),
   row(Service, {
+    meaningOfComputed: "the range that a ClusterIP lies in",
     isExempt: isExternalName,
     sideBySide(service, cluster) {
       const ranges = serviceRanges(cluster)?.ranges ?? [];

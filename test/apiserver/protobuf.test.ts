@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Pod } from "../../src/resources/core/pod.ts";
-import { RESOURCES, resourceWithKey } from "../../src/resources/index.ts";
+import { RESOURCES } from "../../src/resources/index.ts";
 import { peekToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
 import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
@@ -9,6 +9,7 @@ import { RELEASES } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
 import { gateway } from "../support/middlemen.ts";
 import { RICH_OBJECTS } from "../support/rich-objects.ts";
+import { resourceOfRaw } from "../support/snapshots.ts";
 import { useReal } from "../support/tiers.ts";
 
 for (const release of RELEASES) {
@@ -19,7 +20,7 @@ for (const release of RELEASES) {
       async () =>
         (plane = await ControlPlane.onLoopback({
           release,
-          seed: RICH_OBJECTS.filter(({ kind }) => resourceWithKey(kind).protobuf),
+          seed: RICH_OBJECTS.filter((raw) => resourceOfRaw(raw).protobuf),
         })),
     );
     before(async () => (port = await gateway(plane, { token: "admin-token" })));

@@ -5,9 +5,9 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import yaml from "js-yaml";
 import tar from "tar-stream";
-import { resourceWithKey } from "../../src/resources/index.ts";
 import { groupBy } from "../../src/util/collections.ts";
 import { pod } from "./objects.ts";
+import { resourceOfRaw } from "./snapshots.ts";
 
 export const asYAML = (value) =>
   yaml.dump(value, { sortKeys: true, noArrayIndent: true, noRefs: true, skipInvalid: true });
@@ -23,8 +23,8 @@ export const MISLEADING_LOG = `${JSON.stringify(pod("from-a-log", ["not an IP"])
 
 const lists = (objects) =>
   groupBy(objects, ({ kind, metadata }) => `${kind} ${metadata.namespace}`).map((items) => ({
-    group: resourceWithKey(items[0].kind).group,
-    resource: resourceWithKey(items[0].kind).apiName,
+    group: resourceOfRaw(items[0]).group,
+    resource: resourceOfRaw(items[0]).apiName,
     kind: items[0].kind,
     namespace: items[0].metadata.namespace,
     items,

@@ -1,12 +1,10 @@
-import { Node } from "../../resources/core/node.ts";
-import { Pod } from "../../resources/core/pod.ts";
-import { Service } from "../../resources/core/service.ts";
+import { RULE_SUBJECTS } from "../../rules/index.ts";
 import { reportCommand } from "../report-command.ts";
 
 export const all = reportCommand({
   name: "all",
   summary: "Check pods, nodes and Services",
-  resources: [Pod, Node, Service],
+  resources: RULE_SUBJECTS,
   canExec: true,
   examples: [
     ["Check a whole cluster, for a script", "all -A -o json --fail-on error"],

@@ -1,12 +1,12 @@
-import { coverageOf, objectsInUse } from "../../inspect/capture.ts";
+import { objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
-import { INSPECTED_RESOURCES, resourceOf } from "../../resources/index.ts";
+import { resourceOf, RESOURCES } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
-import { usualRules } from "../../rules/index.ts";
+import { RULE_SUBJECTS, usualRules } from "../../rules/index.ts";
 import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -34,7 +34,7 @@ export const snapshot = command({
   },
   examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],
   async run({ flags }, io) {
-    const scopeIn = chooseScope(INSPECTED_RESOURCES, [], flags);
+    const scopeIn = chooseScope(RULE_SUBJECTS, [], flags);
     const options = { rules: usualRules(), supplied: suppliedFacts(flags), asOf: flags["as-of"], kubectlFlags: [] };
 
     const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
@@ -55,7 +55,7 @@ export const snapshot = command({
       isTimeInferred,
       namespace: scope.namespace,
       facts: cluster.supplied,
-      reads: coverageOf(cluster, objects),
+      reads: RESOURCES.map((resource) => cluster.coverageOf(resource)),
     });
     for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
 

@@ -33,7 +33,7 @@ export function familyPreference(pod: Pod, cluster: Snapshot): FamilyPreference 
 }
 
 /** Whether the verdict on this pod's IP order depends on the other pods of its node. */
-export function turnsOnNodeMates(pod: Pod, cluster: Snapshot): boolean {
+export function dependsOnOtherPodsOfNode(pod: Pod, cluster: Snapshot): boolean {
   const leading = leadingFamily(pod);
   const preference = leading && isLivePod(pod, cluster) ? familyPreference(pod, cluster) : undefined;
   return preference?.basis === "other pods" || (preference?.basis === "host IP" && preference.family !== leading);

@@ -64,7 +64,7 @@ function compare(service: Service, cluster: Snapshot): EndpointComparison {
       .filter(({ isReady }) => isReady)
       .map((endpoint) => ({ list, endpoint, address: (endpoint.address.ip ?? endpoint.address).text })),
   );
-  const replay = usesEndpoints(cluster, service.namespace) ? replayEndpoints : replaySlices;
+  const replay = usesEndpoints(service, cluster) ? replayEndpoints : replaySlices;
   const { allowed, written, required } = replay(service, cluster);
 
   const offered = new Set(offers.map(({ address }) => address));

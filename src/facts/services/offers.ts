@@ -9,32 +9,47 @@ import { allSlicesOf, slicesOf } from "./slices.ts";
 /** An object that lists a Service's backends. */
 export type OfferList = EndpointSlice | Endpoints;
 
-/** Whether Endpoints have to stand in for EndpointSlices. That happens only with files, as a live run reads none. */
-export function usesEndpoints(cluster: Snapshot, namespace: string | undefined): boolean {
-  return cluster.gap(EndpointSlice, namespace) !== undefined && cluster.gap(Endpoints, namespace) === undefined;
+/**
+ * The Endpoints that stand in for a Service's unread EndpointSlices. Only files give them, as a live run reads none.
+ * People often save just some Endpoints, so a Service without any is not judged rather than taken to offer nothing.
+ */
+export function fallbackEndpoints({ name, namespace }: Service, cluster: Snapshot): Endpoints | undefined {
+  return cluster.gap(EndpointSlice, namespace) && cluster.get(Endpoints, name, namespace);
 }
 
-export function offeringResource(cluster: Snapshot, namespace: string): Resource {
-  return usesEndpoints(cluster, namespace) ? Endpoints : EndpointSlice;
+export function usesEndpoints(service: Service, cluster: Snapshot): boolean {
+  return fallbackEndpoints(service, cluster) !== undefined;
 }
 
-/** Why it is unknown what the Services of a namespace offer or, given none, those of every namespace. */
-export function offersGap(cluster: Snapshot, namespace?: string): Gap | undefined {
+export function offeringResource(service: Service, cluster: Snapshot): Resource {
+  return usesEndpoints(service, cluster) ? Endpoints : EndpointSlice;
+}
+
+/** Why it is unknown what a Service offers. */
+export function offersGap(service: Service, cluster: Snapshot): Gap | undefined {
+  return usesEndpoints(service, cluster) ? undefined : slicesGap(cluster, service.namespace);
+}
+
+/** Why that is unknown for every Service. */
+export function allOffersGap(cluster: Snapshot): Gap | undefined {
+  return cluster.all(Endpoints).length > 0 ? undefined : slicesGap(cluster, undefined);
+}
+
+function slicesGap(cluster: Snapshot, namespace: string | undefined): Gap | undefined {
   const gap = cluster.gap(EndpointSlice, namespace);
-  if (!gap || usesEndpoints(cluster, namespace)) return undefined;
   const damage = cluster.failureOf(Endpoints);
-  return damage ? { ...gap, reason: `${gap.reason}, and ${damage.reason}` } : gap;
+  return gap && damage ? { ...gap, reason: `${gap.reason}, and ${damage.reason}` } : gap;
 }
 
 /** All that lists backends for a Service, whoever wrote it. */
 export function allOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
-  if (!usesEndpoints(cluster, service.namespace)) return allSlicesOf(service, cluster);
-  const endpoints = cluster.get(Endpoints, service.name, service.namespace);
-  return endpoints ? [endpoints] : [];
+  const endpoints = fallbackEndpoints(service, cluster);
+  return endpoints ? [endpoints] : allSlicesOf(service, cluster);
 }
 
 /** Those of them that Kubernetes' controllers answer for. Without a selector, people write the Endpoints themselves. */
 export function managedOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
-  if (!usesEndpoints(cluster, service.namespace)) return slicesOf(service, cluster);
-  return service.selector ? allOfferLists(service, cluster) : [];
+  const endpoints = fallbackEndpoints(service, cluster);
+  if (!endpoints) return slicesOf(service, cluster);
+  return service.selector ? [endpoints] : [];
 }

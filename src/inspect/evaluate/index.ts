@@ -90,6 +90,9 @@ function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
 function notes(subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): string[] {
   const { rules, omissions = [], firstRead } = options;
   const lines = omissions.map(({ reason }) => `The input is incomplete: ${reason}.`);
+  for (const { subject, caveat } of rules) {
+    if (caveat) lines.push(...unique(subjects.get(subject)?.flatMap((object) => caveat(object, cluster) ?? []) ?? []));
+  }
   if (isCluster(options)) {
     const rulesWithSubjects = rules.filter(({ subject }) => (subjects.get(subject)?.length ?? 0) > 0);
     lines.push(...rulesWithSubjects.flatMap((rule) => rule.blindSpot?.(cluster) ?? []));

@@ -1,5 +1,7 @@
 import type { Agreement, Finding, Severity } from "../../model/report.ts";
+import { resourceOf } from "../../resources/index.ts";
 import { kindKey, qualifiedName } from "../../resources/reference.ts";
+import { traitsOf } from "../../rules/subjects.ts";
 import { unique } from "../../util/collections.ts";
 import { groupByRule } from "./causes.ts";
 import { objectName } from "./wording.ts";
@@ -22,12 +24,6 @@ export interface TableView {
   readonly objectHeading: string;
   readonly rows: readonly Row[];
 }
-
-const MEANING_OF_COMPUTED: Partial<Record<string, string>> = {
-  Pod: "a pod's IPs as the kubelet sorts them (with hostNetwork, its node's host IPs, though any address of the node will do)",
-  Node: "a node's host IPs, primary first",
-  Service: "the range that a ClusterIP lies in",
-};
 
 const MEANING_OF_PARTIAL = "Partial: no finding, but some rules were not checked on it.";
 
@@ -59,9 +55,9 @@ export function firstOfEachRule(findings: readonly Finding[], limit: number): Fi
 
 /** A row without a finding has no explanation of its own, so these sentences say what its columns mean. */
 export function legend(agreements: readonly Agreement[]): string[] {
-  if (agreements.length === 0) return [];
-  const meanings = kindsOf(agreements).map((kind) => MEANING_OF_COMPUTED[kind]);
-  const sentences = [`Where there is no finding, computed is ${meanings.join("; ")}.`];
+  const resources = unique(agreements.map(({ object }) => resourceOf(object)));
+  const meanings = resources.flatMap((resource) => traitsOf(resource).meaningOfComputed ?? []);
+  const sentences = meanings.length > 0 ? [`Where there is no finding, computed is ${meanings.join("; ")}.`] : [];
   if (agreements.some(({ isPartial }) => isPartial)) sentences.push(MEANING_OF_PARTIAL);
   return sentences;
 }

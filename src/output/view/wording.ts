@@ -1,12 +1,11 @@
 import type { ObjectRef } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Range } from "../../queries/answers.ts";
-import { resourceOf } from "../../resources/index.ts";
-import { qualifiedName } from "../../resources/reference.ts";
+import { kindKey, qualifiedName } from "../../resources/reference.ts";
 
 /** For example, "pod default/web". */
 export function objectName(object: ObjectRef): string {
-  return `${resourceOf(object).singular.toLowerCase()} ${qualifiedName(object)}`;
+  return `${kindKey(object).toLowerCase()} ${qualifiedName(object)}`;
 }
 
 /** Says what a range is for: a node, the Services or the whole cluster. */

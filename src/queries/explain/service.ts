@@ -111,7 +111,7 @@ function allocation(service: Service, cluster: Snapshot): Content {
 }
 
 function replayedEndpoints(service: Service, cluster: Snapshot): Content {
-  const gap = cluster.gap(Pod, service.namespace) ?? offersGap(cluster, service.namespace);
+  const gap = cluster.gap(Pod, service.namespace) ?? offersGap(service, cluster);
   if (gap) return unknown(gap.reason);
   const isOnMissingNode = (pod: Pod): boolean =>
     pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster);
@@ -122,20 +122,21 @@ function replayedEndpoints(service: Service, cluster: Snapshot): Content {
   return known(compareEndpoints(service, cluster).computed.toSorted(), whatIsOffered(service, cluster));
 }
 
-function whatIsOffered({ namespace, publishesNotReady }: Service, cluster: Snapshot): string {
+function whatIsOffered(service: Service, cluster: Snapshot): string {
+  const { publishesNotReady } = service;
   const rule = publishesNotReady
     ? "with publishNotReadyAddresses, the controller offers each selected pod that has not finished"
     : "the controller offers each selected pod that is Ready and not terminating";
-  if (usesEndpoints(cluster, namespace)) {
+  if (usesEndpoints(service, cluster)) {
     return `${rule}; the input holds Endpoints in place of EndpointSlices, and those show only the first family`;
   }
   return publishesNotReady ? rule : `${rule}, in each of the families`;
 }
 
 function givenEndpoints(service: Service, cluster: Snapshot): Content {
-  const gap = offersGap(cluster, service.namespace);
+  const gap = offersGap(service, cluster);
   if (gap) return unknown(gap.reason);
-  const { plural } = offeringResource(cluster, service.namespace);
+  const { plural } = offeringResource(service, cluster);
   return known(offeredAddresses(service, cluster), `from its ${plural}, whoever writes them`);
 }
 
@@ -148,7 +149,7 @@ function offeredAddresses(service: Service, cluster: Snapshot): string[] {
 export function backendsOf(service: Service, { cluster, report }: Inspection): Backend[] {
   const byObject = indexBy(report.findings, ({ object }) => [objectKey(object)]);
   const offered =
-    offersGap(cluster, service.namespace) || isHidden(["endpoints"], service, cluster)
+    offersGap(service, cluster) || isHidden(["endpoints"], service, cluster)
       ? undefined
       : new Set(offeredAddresses(service, cluster));
   const backends = selectedPods(service, cluster)
@@ -157,7 +158,7 @@ export function backendsOf(service: Service, { cluster, report }: Inspection): B
       const ips = texts(backendIPs(service, pod));
       // Endpoints say nothing of a pod that has only an IP of the second family.
       const isBeyondEndpoints =
-        usesEndpoints(cluster, service.namespace) && ips.length > 0 && legacyBackendIPs(service, pod).length === 0;
+        usesEndpoints(service, cluster) && ips.length > 0 && legacyBackendIPs(service, pod).length === 0;
       const isUnknown = isBeyondEndpoints || isHidden(["pod IPs"], pod, cluster);
       return {
         pod: pod.name,

@@ -5,7 +5,7 @@ import { pluralOrSingular } from "../dual-stack.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { optional } from "../shapes/modifiers.ts";
+import { optional, unchecked } from "../shapes/modifiers.ts";
 import { flag, looseText, number, requiredText, text, textOrNumber, writtenFlag } from "../shapes/scalars.ts";
 import { list, object, stringMap } from "../shapes/structures.ts";
 
@@ -57,7 +57,15 @@ export const Service = resource({
   shape: fieldsOf<V1Service>()(
     object({
       metadata: metadata([TOLERATE_UNREADY_ANNOTATION]),
-      spec: object(specFields),
+      spec: object({
+        ...specFields,
+        // No rule reads these, so a wrong value stops only `preflight`, which checks them itself.
+        externalTrafficPolicy: unchecked(specFields.externalTrafficPolicy),
+        allocateLoadBalancerNodePorts: unchecked(specFields.allocateLoadBalancerNodePorts),
+        loadBalancerClass: unchecked(specFields.loadBalancerClass),
+        loadBalancerIP: unchecked(specFields.loadBalancerIP),
+        loadBalancerSourceRanges: unchecked(specFields.loadBalancerSourceRanges),
+      }),
       status: object({ loadBalancer: object({ ingress: list(object({ ip: text })) }) }),
     }),
   ),

@@ -5,7 +5,7 @@ import {
   familyPreference,
   type FamilyPreference,
   leadingFamily,
-  turnsOnNodeMates,
+  dependsOnOtherPodsOfNode,
 } from "../../facts/pods/pod-order.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOnSameNode } from "../../inputs/pods.ts";
@@ -37,7 +37,9 @@ export const podIPOrder = rule({
   },
   consults: [allNodes, podsOnSameNode],
   blindSpot: (cluster) =>
-    cluster.all(Pod).some((pod) => turnsOnNodeMates(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
+    cluster
+      .all(Pod)
+      .some((pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
       ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; "all -A" reads them.`
       : undefined,
   grace: sincePodDisturbed,

@@ -1,5 +1,5 @@
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
-import { allOfferLists, offeringResource } from "../../facts/services/offers.ts";
+import { fallbackEndpoints, offeringResource } from "../../facts/services/offers.ts";
 import type { Gap } from "../../model/source.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -43,8 +43,8 @@ export const serviceEndpointMissing = rule({
     const comparison = compareEndpoints(service, cluster);
     const { missing } = comparison;
     if (missing.length === 0) return;
-    if (allOfferLists(service, cluster).some((list) => list.kind === "Endpoints" && list.isTruncated)) return TRUNCATED;
-    const lists = offeringResource(cluster, service.namespace).plural;
+    if (fallbackEndpoints(service, cluster)?.isTruncated) return TRUNCATED;
+    const lists = offeringResource(service, cluster).plural;
     const pods = unique(missing.flatMap(({ pod }) => pod ?? []));
     const state = service.publishesNotReady ? "selected, and the Service publishes unready pods" : "selected and Ready";
     return {

@@ -7,15 +7,20 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Pod } from "../../resources/core/pod.ts";
-import type { Service } from "../../resources/core/service.ts";
+import { Service } from "../../resources/core/service.ts";
+import { isOfResource } from "../../resources/resource.ts";
 import { earliest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import type { Declaration, Discrepancy } from "../rule.ts";
 
 /** What the two rules on a Service's endpoints have in common. */
-export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace"> = {
+export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "caveat"> = {
   needs: [slicesOrEndpoints],
   consults: [podsOfNamespace, allNodes, savedEndpoints],
+  caveat: (object, cluster) =>
+    isOfResource(object, Service) && usesEndpoints(object, cluster)
+      ? "Endpoints were compared in place of EndpointSlices. They show neither a second IP family nor slices that a removed selector left behind."
+      : undefined,
   grace: sinceGiven(
     "the latest of the Service's creation and the pod's creation, condition transitions and start of deletion " +
       "or, with the pod gone, the slice's creation and last change",
@@ -32,19 +37,19 @@ const CHECK_ENDPOINTS_CONTROLLER =
 const CHECK_SLICE_CONTROLLER =
   "Check that kube-controller-manager runs and has a leader, and look for endpointslice errors in its log. Restarting it rewrites the slices.";
 
-export function checkController({ namespace }: Service, cluster: Snapshot): string {
-  return usesEndpoints(cluster, namespace) ? CHECK_ENDPOINTS_CONTROLLER : CHECK_SLICE_CONTROLLER;
+export function checkController(service: Service, cluster: Snapshot): string {
+  return usesEndpoints(service, cluster) ? CHECK_ENDPOINTS_CONTROLLER : CHECK_SLICE_CONTROLLER;
 }
 
 /** kube-proxy goes by the slices, so a finding has to say when it rests on the Endpoints instead. */
-export function fallbackEvidence({ namespace }: Service, cluster: Snapshot): string[] {
-  return usesEndpoints(cluster, namespace)
+export function fallbackEvidence(service: Service, cluster: Snapshot): string[] {
+  return usesEndpoints(service, cluster)
     ? ["the input holds no EndpointSlices for it, so its Endpoints were compared"]
     : [];
 }
 
-export function endpointsUnread({ namespace, selector }: Service, cluster: Snapshot): Gap | undefined {
-  return offersGap(cluster, namespace) ?? (selector && cluster.gap(Pod, namespace));
+export function endpointsUnread(service: Service, cluster: Snapshot): Gap | undefined {
+  return offersGap(service, cluster) ?? (service.selector && cluster.gap(Pod, service.namespace));
 }
 
 export function driftDetails(
@@ -58,7 +63,7 @@ export function driftDetails(
   const disputedFirst = (addresses: readonly string[]): string[] =>
     addresses.toSorted((a, b) => Number(disputed.has(b)) - Number(disputed.has(a)));
   return {
-    field: usesEndpoints(cluster, service.namespace) ? "subsets[].addresses" : "endpoints[].addresses",
+    field: usesEndpoints(service, cluster) ? "subsets[].addresses" : "endpoints[].addresses",
     reported: disputedFirst(offered),
     computed: disputedFirst(computed),
     since: earliest(drifts.map(({ since }) => since)),

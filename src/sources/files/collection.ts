@@ -28,8 +28,6 @@ class KindStore {
   hasFailed = false;
   readonly lookups: NameLookup[] = [];
   gap?: Gap;
-  /** Set if some objects of a fallback kind could not be read. The others are then not used either. */
-  damage?: Gap;
 }
 
 /** The objects of all the files, and what they cover. */
@@ -72,8 +70,9 @@ export class Collection {
     this.#store(resource).hasFailed = true;
   }
 
+  /** Records why an object of a fallback kind was left out. */
   noteDamage(resource: Resource, what: string): void {
-    this.#store(resource).damage ??= { code: "not-in-input", reason: `its ${resource.plural} are damaged: ${what}` };
+    this.#store(resource).gap ??= { code: "not-in-input", reason: `some ${resource.plural} are damaged: ${what}` };
   }
 
   failedResources(): Resource[] {
@@ -107,9 +106,10 @@ export class Collection {
   }
 
   listing(resource: Resource): Listing {
-    const { copies, namespaces, coversAll, emptyIn, hasFailed, lookups, gap, damage } = this.#store(resource);
-    if (damage) return { resource, objects: [], covers: [], gap: damage };
+    const { copies, namespaces, coversAll, emptyIn, hasFailed, lookups, gap } = this.#store(resource);
     const objects = [...copies.values()].map(({ object }) => object);
+    // Objects of a fallback kind are used one by one, so nothing is concluded from the absence of one.
+    if (resource.isFallback) return { resource, objects, covers: [], gap };
     const empty = hasFailed ? [] : [...emptyIn];
     const isEmptyEverywhere = empty.includes(undefined) && objects.length === 0;
     const covered = [...namespaces, ...empty.filter((namespace) => namespace !== undefined)];

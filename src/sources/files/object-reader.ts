@@ -33,8 +33,6 @@ class Contents {
 export class ObjectReader implements DocumentSink {
   /** Whether the file has held a snapshot's record, or an object that rules use. Fallback kinds do not count. */
   hasObjects = false;
-  /** The fallback kinds of which it has held objects. */
-  readonly fallbacks = new Set<Resource>();
   documentCount = 0;
   readonly #collection: Collection;
   readonly #file: ObjectFile;
@@ -105,8 +103,7 @@ export class ObjectReader implements DocumentSink {
       return;
     }
     if (resource === Service && this.#file.expectation !== "named by the user" && isUnapplied(raw)) return;
-    if (resource.isFallback) this.fallbacks.add(resource);
-    else this.hasObjects = true;
+    if (!resource.isFallback) this.hasObjects = true;
     try {
       const { namespace } = this.#collection.add(resource, raw, time);
       const { namespaces } = this.#contents;

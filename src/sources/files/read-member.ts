@@ -41,8 +41,6 @@ export async function readMember(member: Member, content: Peeked, collection: Co
     const action = ON_FAILURE[file.expectation][classifyFailure(file, start, error)];
     if (action === "fail") throw error;
     if (action === "note") collection.unusableFiles.push(member.name);
-    for (const resource of reader.fallbacks)
-      collection.noteDamage(resource, `${member.name} cannot be read to its end`);
   }
 }
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { ciliumConfig } from "../../../src/inputs/cni.ts";
 import { objectInput } from "../../../src/inputs/input.ts";
 import { rolesFor } from "../../../src/inputs/role.ts";
-import { coverageOf } from "../../../src/inspect/capture.ts";
 import { inspect } from "../../../src/inspect/inspect.ts";
+import { reportView } from "../../../src/output/view/report-view.ts";
 import { ConfigMap } from "../../../src/resources/core/config-map.ts";
 import { Node } from "../../../src/resources/core/node.ts";
 import { ServiceCIDR } from "../../../src/resources/core/service-cidr.ts";
@@ -70,7 +70,7 @@ describe("a rule that needs one named ConfigMap", () => {
   it("gives the same reason from a snapshot's record", async () => {
     const source = clusterWith({ other: FORBIDDEN });
     const { cluster } = await inspect(source, options(needsIt));
-    const annotations = recordAnnotations({ asOf: 0, facts: {}, reads: coverageOf(cluster, []) });
+    const annotations = recordAnnotations({ asOf: 0, facts: {}, reads: [cluster.coverageOf(ConfigMap)] });
     const saved = JSON.stringify({ ...list([node("n1")]), metadata: { annotations } });
     assert.equal(await outcome(await filesOf(saved)), await outcome(source));
   });
@@ -120,5 +120,12 @@ describe("a rule on a kind that has no command", () => {
     const scope = { resources: [ServiceCIDR], names: ["new"] };
     const narrowed = await inspect(await filesOf(text), { ...options(onRanges), scope });
     assert.deepEqual(narrowed.report.inspected, { ServiceCIDR: 1 });
+  });
+
+  it("is listed without a legend where it has no finding", async () => {
+    const quiet = options(flagsAll({ subject: ServiceCIDR, check: () => undefined }));
+    const { report } = await inspect(await filesOf(text), { ...quiet, listsAgreements: true });
+    const { rows, legend } = reportView(report, "everything");
+    assert.deepEqual([rows.map(({ object }) => object), legend], [["kubernetes", "new"], []]);
   });
 });

@@ -61,8 +61,8 @@ describe("with Endpoints in place of EndpointSlices", () => {
         [n1, selecting(), a, endpoints("web", { "***HIDDEN***": "a" })],
         { code: "not-in-input", says: /redacted/ },
       ],
-      "in a namespace of which no Endpoints were saved": [
-        [n1, selecting(), a, endpoints("other/web", {})],
+      "on a Service whose Endpoints were not saved": [
+        [n1, selecting(), a, endpoints("db", {}), endpoints("other/web", {})],
         { code: "not-in-input", says: /holds no EndpointSlices/ },
       ],
     },
@@ -120,6 +120,12 @@ describe("with Endpoints in place of EndpointSlices", () => {
         { code: "not-in-input", says: /at most 1,000 addresses/ },
       ],
     },
+  });
+
+  it("the report says what they cannot show", async () => {
+    assert.match((await reportOn([n1, selecting(), a, onlyA])).notes.join(), /neither a second IP family nor slices/);
+    const slices = slice("web", [endpoint("10.244.0.5", "a")]);
+    assert.deepEqual((await reportOn([n1, selecting(), a, onlyA, slices])).notes, []);
   });
 
   it("explain service compares with them too", async () => {

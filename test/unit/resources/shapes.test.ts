@@ -8,6 +8,7 @@ import { list, message, object } from "../../../src/resources/shapes/structures.
 import { readMessage } from "../../../src/resources/shapes/wire.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
+import { resourceOfRaw } from "../../support/snapshots.ts";
 
 const viaJSON = (value) => JSON.parse(JSON.stringify(value));
 
@@ -57,7 +58,7 @@ function pathsIn(value, path = []) {
 
 for (const resource of RESOURCES) {
   describe(`the declaration of ${resource.key}`, () => {
-    const fixtures = RICH_OBJECTS.filter(({ kind }) => kind === resource.kind).map(viaJSON);
+    const fixtures = RICH_OBJECTS.filter((raw) => resourceOfRaw(raw) === resource).map(viaJSON);
     const savedAndRead = (raw) => resource.decode(viaJSON(resource.save(raw, resource.decode(raw))));
 
     it("saves all that it reads", () => {

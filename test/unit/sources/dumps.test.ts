@@ -221,7 +221,7 @@ describe("reading dumps", () => {
     });
 
     const clean = JSON.stringify(list(HEALTHY));
-    const DUDS = {
+    const UNUSABLE = {
       "a recorded failure": [
         supportBundle(HEALTHY, { more: { "cluster-resources/pods-errors.json": '{"blog": "forbidden"}' } }),
         /records a failure to collect pods/,
@@ -234,8 +234,8 @@ describe("reading dumps", () => {
       "a table": [{ clean, "pods-blog.json": "NAME   READY\n" }, /pods-blog.json is empty, or not JSON/],
       "kubectl's error": [{ clean, "blog_svc.yaml": "Error from server (Forbidden): no\n" }, /blog_svc.yaml is/],
     };
-    for (const [dud, [files, says]] of Object.entries(DUDS)) {
-      it(`say so of ${dud}, in a report and in an answer`, async () => {
+    for (const [unusable, [files, says]] of Object.entries(UNUSABLE)) {
+      it(`say so of ${unusable}, in a report and in an answer`, async () => {
         const root = folder(files);
         assert.match(parseReport(await run(root)).notes.join(), says);
         const { stdout } = await cli(["ip", "10.244.1.99", "-f", root]);
