@@ -2,15 +2,14 @@ import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { compareEndpoints } from "../../src/facts/services/endpoint-drift.ts";
-import { Snapshot } from "../../src/model/snapshot.ts";
 import { Service } from "../../src/resources/core/service.ts";
-import { resourceOfType } from "../../src/resources/index.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, tool } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
 import { brief } from "../support/cli.ts";
 import { createWithStatus, liveReport, namespace } from "../support/live.ts";
 import { condition, node, pod, service } from "../support/objects.ts";
+import { snapshotOf } from "../support/snapshots.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 
 const oneOf = fc.constantFrom;
@@ -52,12 +51,7 @@ describe("the real EndpointSlice controller", function () {
 
   const comparisons = async () => {
     const { items } = await plane.get("services,endpointslices,pods,nodes", "-A");
-    const cluster = new Snapshot(
-      items.map((raw) => {
-        const resource = resourceOfType(raw.kind);
-        return { resource, objects: [resource.decode(raw)], covers: "all" };
-      }),
-    );
+    const cluster = snapshotOf(items);
     const sides = (side) =>
       cluster.all(Service).map((each) => [each.name, ...compareEndpoints(each, cluster)[side].toSorted()]);
     return { real: sides("offered"), replayed: sides("computed") };

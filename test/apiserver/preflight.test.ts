@@ -75,6 +75,7 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
           input: JSON.stringify(list(manifests)),
         });
         const after = await specs();
+        const errorLines = stderr.split("\n");
         const wrong = manifests.flatMap(({ metadata: { name }, spec }, index) => {
           const { outcome, after: predictedSpec, reason } = services[index];
           const panicked = new RegExp(`services/${name}\\?[^\\n]*INTERNAL_ERROR`).test(stderr);
@@ -84,8 +85,8 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
               ? "panic"
               : "refused";
           const refusal =
-            stderr.split("\n").find((line) => line.includes(`"${name}" is invalid`)) ??
-            /.*HealthCheck NodePort.*/.exec(stderr)?.[0];
+            errorLines.find((line) => line.includes(`"${name}" is invalid`)) ??
+            errorLines.find((line) => line.includes("HealthCheck NodePort"));
           const predicted = predictedSpec ?? outcome;
           const isChanged = !isDeepStrictEqual(asPredicted(before.get(name) ?? {}, before.get(name)), real);
           const isRight =

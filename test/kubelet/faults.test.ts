@@ -68,7 +68,9 @@ describe("faults that real programs produce", function () {
     ]);
     const reports = [];
     try {
-      while (reports.length < 20) reports.push(parseReport(await plane.plugin(["all", "-A", "-ojson"])));
+      // Two run at a time, as a run that meets a passing state pauses for two seconds to look again.
+      const inspect = async () => parseReport(await plane.plugin(["all", "-A", "-ojson"]));
+      while (reports.length < 20) reports.push(...(await Promise.all([inspect(), inspect()])));
     } finally {
       isDone = true;
     }
