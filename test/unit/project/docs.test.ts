@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { REFERENCE_PATH, ruleReference } from "../../../scripts/rule-reference.ts";
-import { manualPages, withFreshOutput } from "../../../scripts/transcripts.ts";
+import { REFERENCE_PATH, ruleReference } from "../../../scripts/docs/rule-reference.ts";
+import { manualPages, withFreshOutput } from "../../../scripts/docs/transcripts.ts";
 import { allFlags } from "../../../src/cli/args/command.ts";
 import { COMMANDS } from "../../../src/cli/commands/index.ts";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
@@ -50,7 +50,9 @@ describe("the documentation", () => {
   it("mentions every flag", () => {
     const manual = PAGES.map(read).join("\n");
     assert.deepEqual(
-      [...allFlags(COMMANDS).keys()].filter((name) => !manual.includes(name.length === 1 ? `\`-${name}` : `\`--${name}`)),
+      [...allFlags(COMMANDS).keys()].filter(
+        (name) => !manual.includes(name.length === 1 ? `\`-${name}` : `\`--${name}`),
+      ),
       [],
     );
   });

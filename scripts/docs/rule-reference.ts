@@ -1,6 +1,6 @@
 import { format } from "prettier";
-import { RULES } from "../src/rules/index.ts";
-import { rulePage } from "../src/rules/reference.ts";
+import { RULES } from "../../src/rules/index.ts";
+import { rulePage } from "../../src/rules/reference.ts";
 
 export const REFERENCE_PATH = "docs/reference/rules.md";
 

@@ -1,8 +1,8 @@
 // Records the snapshots that the guides show, from the test cluster. Needs what the kubelet tests need.
 import { rmSync, writeFileSync } from "node:fs";
-import { CLUSTER_RANGE, startFullCluster } from "../test/cluster/full-cluster.ts";
-import { waitFor } from "../test/cluster/processes.ts";
-import { sleeper, untilReady } from "../test/cluster/workloads.ts";
+import { CLUSTER_RANGE, startFullCluster } from "../../test/cluster/full-cluster.ts";
+import { waitFor } from "../../test/cluster/processes.ts";
+import { sleeper, untilReady } from "../../test/cluster/workloads.ts";
 
 /** The snapshots are dated past every grace period, so that their findings are not merely settling. */
 const AGEING_MS = 600_000;

@@ -1,9 +1,9 @@
 // Records examples/cluster.json from the test cluster. Needs what the kubelet tests need.
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startFullCluster } from "../test/cluster/full-cluster.ts";
-import { waitFor } from "../test/cluster/processes.ts";
-import { sleeper, untilReady } from "../test/cluster/workloads.ts";
+import { startFullCluster } from "../../test/cluster/full-cluster.ts";
+import { waitFor } from "../../test/cluster/processes.ts";
+import { sleeper, untilReady } from "../../test/cluster/workloads.ts";
 
 /** A little longer than the grace period of pods, so that the findings are not merely settling. */
 const AGEING_MS = 130_000;

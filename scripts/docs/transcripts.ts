@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { split } from "shlex";
-import { run } from "../src/cli/run.ts";
+import { run } from "../../src/cli/run.ts";
 
 const TRANSCRIPT = /^```console\n(\$ kubectl network-inspect [^]*?)^```$/gm;
 /** A line that starts with a prompt, and the lines that continue it after a backslash. */

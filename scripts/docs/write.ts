@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
-import { formatRoles } from "../src/output/answers/role.ts";
-import { readOnlyRoles } from "../src/rules/role.ts";
+import { formatRoles } from "../../src/output/answers/role.ts";
+import { readOnlyRoles } from "../../src/rules/role.ts";
 import { REFERENCE_PATH, ruleReference } from "./rule-reference.ts";
 import { manualPages, withFreshOutput } from "./transcripts.ts";
 
