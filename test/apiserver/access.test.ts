@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import yaml from "js-yaml";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
-import { audited, isFromPlugin } from "../support/audit.ts";
+import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";

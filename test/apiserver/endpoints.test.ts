@@ -6,11 +6,13 @@ import { Service } from "../../src/resources/core/service.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, tool } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
-import { brief } from "../support/cli.ts";
+import { brief, cli, parseReport } from "../support/cli.ts";
 import { createWithStatus, liveReport, namespace } from "../support/live.ts";
 import { condition, node, pod, service } from "../support/objects.ts";
 import { snapshotOf } from "../support/snapshots.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
+
+const ENDPOINT_RULES = "--rule=service-endpoint-stale,service-endpoint-missing";
 
 const oneOf = fc.constantFrom;
 const labels = fc.dictionary(oneOf("app", "tier"), oneOf("a", "b"));
@@ -42,22 +44,21 @@ const services = fc.sample(
   { seed: SEED, numRuns: 60, unbiased: true },
 );
 
-describe("the real EndpointSlice controller", function () {
+describe("the real EndpointSlice and Endpoints controllers", function () {
   this.timeout(300_000);
   let plane, controller;
   // The controller has to stop before the objects are deleted, or it would write more.
   after(() => controller?.stop());
   useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
 
-  const comparisons = async () => {
-    const { items } = await plane.get("services,endpointslices,pods,nodes", "-A");
+  const comparisons = async (offers = "endpointslices") => {
+    const { items } = await plane.get(`services,${offers},pods,nodes`, "-A");
     const cluster = snapshotOf(items);
     const sides = (side) =>
       cluster.all(Service).map((each) => [each.name, ...compareEndpoints(each, cluster)[side].toSorted()]);
     return { real: sides("offered"), replayed: sides("computed") };
   };
-  const endpointFindings = async () =>
-    brief(await liveReport(plane, "services", "-A", "--rule=service-endpoint-stale,service-endpoint-missing"));
+  const endpointFindings = async () => brief(await liveReport(plane, "services", "-A", ENDPOINT_RULES));
 
   before(async () => {
     await plane.create(namespace("shop"), node("n1"));
@@ -94,12 +95,12 @@ describe("the real EndpointSlice controller", function () {
         `--kubeconfig=${plane.kubeconfig}`,
         "--leader-elect=false",
         "--secure-port=0",
-        "--controllers=endpointslice-controller",
+        "--controllers=endpointslice-controller,endpoints-controller",
       ],
     );
   });
 
-  it("offers as ready what the replay does, for 60 generated Services over 80 pods", async () => {
+  it("offer as ready what the replay does, for 60 generated Services over 80 pods", async () => {
     // If the wait times out, the assertion below shows what differs.
     await waitFor("the slices", async () => isDeepStrictEqual(...Object.values(await comparisons())), 60).catch(
       () => {},
@@ -110,7 +111,20 @@ describe("the real EndpointSlice controller", function () {
     assert.deepEqual(await endpointFindings(), []);
   });
 
-  it("is missed once it has stopped", async () => {
+  it("write the Endpoints that the replay does, for files without slices", async () => {
+    const agree = async () => isDeepStrictEqual(...Object.values(await comparisons("endpoints")));
+    await waitFor("the Endpoints", agree, 60).catch(() => {});
+    const { real, replayed } = await comparisons("endpoints");
+    assert.deepEqual(replayed, real);
+    assert.ok(real.filter((row) => row.length > 1).length >= 20);
+
+    const stdin = await plane.kubectl(["get", "services,endpoints,pods,nodes", "-A", "-o", "json"]);
+    const report = parseReport(await cli(["services", "-f", "-", "--grace=0", ENDPOINT_RULES, "-ojson"], { stdin }));
+    assert.deepEqual(brief(report), []);
+    assert.ok(!report.skipped.some(({ rule }) => rule === "service-endpoint-missing"));
+  });
+
+  it("are missed once they have stopped", async () => {
     await controller.stop();
     const [name] = (await comparisons()).real.find((row) => row.length > 1);
     const {

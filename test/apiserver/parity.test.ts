@@ -6,9 +6,9 @@ import { issue } from "../cluster/pki.ts";
 import { freePorts, waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { inWorkspace } from "../cluster/workspace.ts";
-import { audited, auditFlags, isFromPlugin } from "../support/audit.ts";
-import { SET_UPS, SET_UPS_FOR_EVERY_RELEASE } from "../support/connection-set-ups.ts";
-import { gateway, httpProxy, identityProvider, socksProxy } from "../support/middlemen.ts";
+import { audited, auditFlags, isFromPlugin } from "../support/connections/audit.ts";
+import { SET_UPS, SET_UPS_FOR_EVERY_RELEASE } from "../support/connections/connection-set-ups.ts";
+import { gateway, httpProxy, identityProvider, socksProxy } from "../support/connections/middlemen.ts";
 import { useReal } from "../support/tiers.ts";
 
 /** Starts an apiserver that takes every kind of login, and the gateways and proxies that a set-up can put before it. */

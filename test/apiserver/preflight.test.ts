@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { split } from "shlex";
 import { SERVICE_RANGE } from "../cluster/control-plane.ts";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
-import { audited, isFromPlugin, startAuditedControlPlane } from "../support/audit.ts";
+import { audited, isFromPlugin, startAuditedControlPlane } from "../support/connections/audit.ts";
 import { parseReport } from "../support/cli.ts";
 import { list } from "../support/objects.ts";
 import { ALL_PAIRS, generatedPairs, manifest } from "../support/service-shapes.ts";

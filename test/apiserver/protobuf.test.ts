@@ -7,7 +7,7 @@ import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { RELEASES } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
-import { gateway } from "../support/middlemen.ts";
+import { gateway } from "../support/connections/middlemen.ts";
 import { RICH_OBJECTS } from "../support/rich-objects.ts";
 import { resourceOfRaw } from "../support/snapshots.ts";
 import { useReal } from "../support/tiers.ts";

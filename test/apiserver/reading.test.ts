@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
-import { audited, isFromPlugin } from "../support/audit.ts";
+import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { assertRefused, brief, nameOf } from "../support/cli.ts";
 import { assertFilesAgree, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { node, pod, service } from "../support/objects.ts";

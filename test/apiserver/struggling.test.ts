@@ -7,7 +7,7 @@ import { ControlPlane } from "../cluster/control-plane.ts";
 import { issue } from "../cluster/pki.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { assertRefused, brief, parseReport } from "../support/cli.ts";
-import { gateway } from "../support/middlemen.ts";
+import { gateway } from "../support/connections/middlemen.ts";
 import { node } from "../support/objects.ts";
 import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 

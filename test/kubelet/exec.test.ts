@@ -53,7 +53,7 @@ describe("--exec on a real 1.34 kubelet", function () {
   });
 
   it("goes through the proxy, like every other request", async () => {
-    const daemon = [process.execPath, "--import=tsx/esm", "test/support/proxy-daemon.ts"];
+    const daemon = [process.execPath, "--import=tsx/esm", "test/support/connections/proxy-daemon.ts"];
     plane.workspace.start("proxy", cluster.enterNetwork, daemon);
     const log = plane.workspace.path("proxy.log");
     const [HTTPS_PROXY] = await waitFor("the proxy", () => /^http:\S+(?=\n)/m.exec(readFileSync(log, "utf8")));

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { run } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, Unavailable } from "../cluster/tools.ts";
-import { audited } from "../support/audit.ts";
+import { audited } from "../support/connections/audit.ts";
 import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const MOUNT_SERVICE_ACCOUNT = `

@@ -1,5 +1,5 @@
 import { Unavailable } from "../cluster/tools.ts";
-import { startAuditedControlPlane } from "./audit.ts";
+import { startAuditedControlPlane } from "./connections/audit.ts";
 
 const START_TIMEOUT_MS = 900_000;
 const STOP_TIMEOUT_MS = 120_000;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { brief, parseReport } from "../../support/cli.ts";
-import { page, useFakeServer } from "../../support/fake-server.ts";
+import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { backend, node, pod, selecting, slice } from "../../support/objects.ts";
 
 // A real cluster does not lose a race on demand.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertRefused, brief, cliOn, parseReport, reportOn } from "../../support/cli.ts";
-import { page, useFakeServer } from "../../support/fake-server.ts";
+import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { node, pod } from "../../support/objects.ts";
 
 const IPS = ["10.244.0.5", "fd00::5"];

@@ -6,7 +6,7 @@ import { kubercInForce, requireAllowedPlugin } from "../../../src/sources/kubeco
 import { proxyFor } from "../../../src/sources/live/transport/proxy.ts";
 import { run } from "../../cluster/processes.ts";
 import { assertRefused, cli, reportOn, useScratch } from "../../support/cli.ts";
-import { page, useFakeServer } from "../../support/fake-server.ts";
+import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { node, ownedBy, pod } from "../../support/objects.ts";
 
 describe("NO_PROXY", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { assertRefused, parseReport } from "../../support/cli.ts";
-import { page, useFakeServer } from "../../support/fake-server.ts";
+import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { node, pod, service } from "../../support/objects.ts";
 
 const NODES = "/api/v1/nodes";

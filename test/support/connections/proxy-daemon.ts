@@ -1,6 +1,6 @@
 // Starts an HTTP proxy and prints its address. It is a program of its own because it has to run on a full cluster's
 // network, which the test process cannot join.
-import { ADVERTISED_ADDRESS } from "../cluster/control-plane.ts";
+import { ADVERTISED_ADDRESS } from "../../cluster/control-plane.ts";
 import { httpProxy } from "./middlemen.ts";
 
 const ignore = () => {};

@@ -1,8 +1,8 @@
 import { createReadStream, statSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
-import { ControlPlane } from "../cluster/control-plane.ts";
-import { waitFor } from "../cluster/processes.ts";
-import { inWorkspace } from "../cluster/workspace.ts";
+import { ControlPlane } from "../../cluster/control-plane.ts";
+import { waitFor } from "../../cluster/processes.ts";
+import { inWorkspace } from "../../cluster/workspace.ts";
 
 /** Gives the flags that make an apiserver log who asked for what. */
 export function auditFlags(workspace) {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { WebSocketServer } from "ws";
-import { cli, useScratch } from "./cli.ts";
+import { cli, useScratch } from "../cli.ts";
 
 export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { continue: token }, items });
 
