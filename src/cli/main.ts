@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Problem } from "../util/problem.ts";
 import { plainReason } from "../sources/system-error.ts";
@@ -6,15 +7,35 @@ import type { IO, Output } from "./io.ts";
 import { reportFailure } from "./messages.ts";
 import { run } from "./run.ts";
 
-function output(stream: NodeJS.WriteStream): Output {
+function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
   const { COLUMNS, NO_COLOR, TERM } = process.env;
   const stated = Number(COLUMNS) > 0 ? Number(COLUMNS) : undefined;
   return {
     columns: stream.isTTY && stream.columns > 0 ? stream.columns : stated,
     hasColor: stream.isTTY && !NO_COLOR && TERM !== "dumb",
     canRedraw: stream.isTTY && TERM !== "dumb",
-    write: (text) => void stream.write(text),
+    write,
   };
+}
+
+/** Node's own stream for a file drops the rest of a short write, which is how a disk that fills up first shows. */
+function writeToStdout(text: string): void {
+  if (!fstatSync(process.stdout.fd).isFile()) {
+    process.stdout.write(text);
+    return;
+  }
+  try {
+    writeFileSync(process.stdout.fd, text);
+  } catch (error) {
+    throw cannotWrite(error);
+  }
+}
+
+function cannotWrite(error: unknown): Problem {
+  return new Problem(
+    `cannot write the output: ${plainReason(error)}`,
+    "What was written is incomplete. Make room, or send the output elsewhere, and run the command again.",
+  );
 }
 
 function stdin(): AsyncIterable<Uint8Array> {
@@ -22,7 +43,13 @@ function stdin(): AsyncIterable<Uint8Array> {
   throw new Problem("-f - reads standard input, but nothing is piped in", "Pipe in the output of kubectl get -o json.");
 }
 
-const io: IO = { stdin, stdout: output(process.stdout), stderr: output(process.stderr), env: process.env, sleep };
+const io: IO = {
+  stdin,
+  stdout: output(process.stdout, writeToStdout),
+  stderr: output(process.stderr, (text) => void process.stderr.write(text)),
+  env: process.env,
+  sleep,
+};
 
 function abort(error: unknown): never {
   reportFailure(io, error);
@@ -34,8 +61,7 @@ process.on("uncaughtException", abort);
 process.stderr.on("error", () => {});
 process.stdout.on("error", (error) => {
   // EPIPE is no failure: it means that a reader such as `head` has all that it wants.
-  if (codeOf(error) !== "EPIPE")
-    abort(new Problem(`cannot write the output: ${plainReason(error)}`, "Check where it goes."));
+  if (codeOf(error) !== "EPIPE") abort(cannotWrite(error));
 });
 
 void run(process.argv.slice(2), io).then((code) => {

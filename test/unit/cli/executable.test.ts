@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { create } from "tar";
 import { freePorts, run } from "../../cluster/processes.ts";
@@ -24,6 +24,25 @@ describe("the built program", () => {
     );
     assert.deepEqual([stdout, stderr], ["{\n", ""]);
   });
+
+  for (const args of [["nodes", "-owide"], ["nodes", "-ojson"], ["nodes", "-ojunit"], ["snapshot"]]) {
+    it(`exits 2 if the file that "${args.join(" ")}" writes to runs out of room on the way`, async () => {
+      const file = scratch("report", "");
+      // A limit on the size of files gives the same short write as a full disk.
+      const script = 'ulimit -f "$1"; file=$2; shift 2; exec "$@" > "$file"';
+      const written = (blocks) =>
+        run(["sh", "-c", script, "sh", blocks, file, ...plugin, ...args, "-f", "-"], {
+          input,
+          env: { PATH: process.env.PATH },
+        });
+
+      assert.notEqual((await written("unlimited")).code, 2);
+      const blocksOf512Bytes = Math.floor((statSync(file).size - 1) / 512);
+      const { code, stderr } = await written(String(blocksOf512Bytes));
+      assert.equal(code, 2);
+      assert.match(stderr, /^error: cannot write the output: file too large\nWhat was written is incomplete/);
+    }).timeout(20_000);
+  }
 
   it("words a refusal of yargs alike in every locale", async () => {
     const { stderr } = await run([...plugin, "nodes", "--exec"], { env: { LC_ALL: "de_DE.UTF-8" } });
