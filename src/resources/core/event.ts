@@ -4,11 +4,8 @@ import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { savedAs } from "../shapes/modifiers.ts";
-import { text, time } from "../shapes/scalars.ts";
+import { freeText, text, time } from "../shapes/scalars.ts";
 import { object } from "../shapes/structures.ts";
-
-/** A CNI's error can quote its configuration: as JSON, which may be quoted again, or as `name=value`. */
-const CREDENTIAL = /((?:password|secret|token|key)\\*":\s?\\*")[^"\\]+|((?:password|secret|token)=)[^\s;,&"]+/gi;
 
 const reference = object({ kind: text, namespace: text, name: text, uid: text });
 
@@ -17,9 +14,9 @@ const fields = object({
   metadata: briefMetadata,
   involvedObject: reference,
   regarding: reference,
-  reason: text,
-  message: text,
-  note: text,
+  reason: freeText,
+  message: freeText,
+  note: freeText,
   eventTime: time,
   firstTimestamp: time,
   lastTimestamp: time,
@@ -37,7 +34,7 @@ export const Event = resource({
   isNamespaced: true,
   singular: "event",
   plural: "events",
-  // The message can hold a credential, so all but the metadata is saved from the slim event, where that is hidden.
+  // All but the metadata is saved from the slim event, so that a snapshot has the core group's field names only.
   shape: savedAs(fieldsOf<CoreV1Event & EventsV1Event>()(fields), object({ metadata: briefMetadata }).save),
 
   slim(event) {
@@ -49,7 +46,7 @@ export const Event = resource({
       namespace: namespaceOf(metadata),
       about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
       reason: event.reason ?? "",
-      message: (event.message ?? event.note ?? "").replace(CREDENTIAL, "$1$2(hidden)"),
+      message: event.message ?? event.note ?? "",
       lastSeen: latest(...times) ?? metadata.creationTimestamp,
     };
   },

@@ -8,7 +8,7 @@ import { k3sSettings, NODE_ARGS_ANNOTATION, savedNodeArgs } from "../k3s/node-ar
 import { identity, metadata } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { quantity, requiredText, text } from "../shapes/scalars.ts";
+import { freeText, quantity, requiredText, text } from "../shapes/scalars.ts";
 import { type Labels, list, mapWithKeys, message } from "../shapes/structures.ts";
 
 export const NODE_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
@@ -39,7 +39,7 @@ const spec = message({
 
 const status = message({
   addresses: [5, list(message({ type: [1, text], address: [2, text] }))],
-  conditions: [4, list(message({ ...conditionFields, reason: [5, text], message: [6, text] }))],
+  conditions: [4, list(message({ ...conditionFields, reason: [5, freeText], message: [6, freeText] }))],
   capacity: [1, mapWithKeys(["pods"], quantity)],
   nodeInfo: [7, message({ kubeletVersion: [7, text], operatingSystem: [9, text] })],
 });

@@ -1,3 +1,4 @@
+import { withoutSecrets } from "../../util/secrets.ts";
 import { formatTime, parseSavedTime, type Time } from "../../util/time.ts";
 import { isUnset, Mismatch, type Shape } from "./shape.ts";
 import * as wire from "./wire.ts";
@@ -17,6 +18,18 @@ export const text = scalar(wire.string, (raw): string | undefined => {
   if (isUnset(raw)) return undefined;
   throw new Mismatch("text", raw);
 });
+
+/** Text that a program words freely, such as a message. Credentials in it are neither read nor saved. */
+export const freeText: Shape<string | undefined> = {
+  read: readFreeText,
+  save: readFreeText,
+  wire: wire.string,
+};
+
+function readFreeText(raw: unknown): string | undefined {
+  const value = text.read(raw);
+  return value && withoutSecrets(value);
+}
 
 /** Text that has to be there, though it may be empty. */
 export const requiredText = scalar(wire.string, (raw): string => {

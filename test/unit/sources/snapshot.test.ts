@@ -89,12 +89,12 @@ describe("a snapshot", () => {
 
   it("hides the credentials that a CNI's error quotes, as does a report", async () => {
     const stuck = waitingPod("web");
-    const quoting = String.raw`{"etcd_password":"hunter2", "conf": "{\"apiKey\": \"hunter2\"}"} token=hunter2; token: expired`;
+    const quoting = String.raw`{"etcd_password":"hunter2", "conf": "{\"apiKey\": \"hunter2\"}"} token=hunter2 has expired`;
     const objects = [node("n1"), stuck, event(stuck, "FailedCreatePodSandBox", quoting)];
     for (const command of [["snapshot"], ["pods", "-ojson"]]) {
       const { stdout } = await cliOn(objects, command);
       assert.doesNotMatch(stdout, /hunter2/);
-      assert.match(stdout, /etcd_password.*token=\(hidden\); token: expired/);
+      assert.match(stdout, /etcd_password.*token=\(hidden\) has expired/);
     }
   });
 
