@@ -36,6 +36,8 @@ export interface Finding {
   readonly commands: readonly (readonly string[])[];
   readonly evidence: readonly string[];
   readonly related: readonly ObjectRef[];
+  /** The findings that it hides, with one entry for all the pods of a workload. */
+  readonly explains?: readonly KnownFinding[];
   readonly settling: boolean;
   /** Whether the baseline has it already. */
   readonly accepted?: boolean;
@@ -55,6 +57,14 @@ export function findingKey(rule: string, object: ObjectRef): string {
 
 /** What an earlier report says of one finding. */
 export type KnownFinding = Pick<Finding, "rule" | "severity" | "object">;
+
+/** A workload's pods are replaced all the time, so across reports a pod's finding goes by the workload's name. */
+export function knownFindingKey({ rule, object }: Pick<Finding, "rule" | "object">): string {
+  return findingKey(rule, { ...object, name: object.owner ?? object.name });
+}
+
+/** A finding of the report that serves as a baseline. The first reports of format v1 have no `explains`. */
+export type BaselineEntry = KnownFinding & Pick<Finding, "explains" | "related" | "evidence">;
 
 export type FailLevel = Severity | "never";
 

@@ -1,42 +1,65 @@
-import { type Finding, findingKey, MAX_RELATED, refTo } from "../../model/report.ts";
+import { type Finding, findingKey, knownFindingKey, MAX_RELATED, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, objectKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
 import { CAUSATIONS } from "../../rules/causes.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, indexBy, unique } from "../../util/collections.ts";
 
-/** Drops each finding that another in the same report explains, and credits it to that one. */
-export function hideConsequences(findings: readonly Finding[], cluster: Snapshot): Finding[] {
+/** For each finding that others explain, those others. */
+export type Causes = ReadonlyMap<Finding, readonly Finding[]>;
+
+export function findCauses(findings: readonly Finding[], cluster: Snapshot): Causes {
   const byRuleAndObject = new Map(findings.map((finding) => [findingKey(finding.rule, finding.object), finding]));
-  const consequences = new Map<Finding, Set<Finding>>();
-  const hidden = new Set<Finding>();
-
-  for (const finding of findings) {
+  const causesOf = (finding: Finding): Finding[] => {
     const object = cluster.find(finding.object);
-    if (!object) continue;
-    for (const { causes, blames } of CAUSATIONS.filter(({ hides }) => hides.includes(finding.rule))) {
+    if (!object) return [];
+    return CAUSATIONS.filter(({ hides }) => hides.includes(finding.rule)).flatMap(({ causes, blames }) => {
       const blamed = blames(object, cluster);
       const present = blamed.map((ref) => causes.flatMap((rule) => byRuleAndObject.get(findingKey(rule, ref)) ?? []));
-      if (present.some((found) => found.length === 0)) continue;
-      for (const cause of present.flat()) {
-        consequences.set(cause, (consequences.get(cause) ?? new Set()).add(finding));
-        hidden.add(finding);
-      }
-    }
-  }
+      return present.every((found) => found.length > 0) ? present.flat() : [];
+    });
+  };
+  return new Map(findings.map((finding) => [finding, unique(causesOf(finding))]));
+}
+
+/** The causes of a finding, and their causes in turn. */
+export function allCausesOf(finding: Finding, causes: Causes): Finding[] {
+  return (causes.get(finding) ?? []).flatMap((cause) => [cause, ...allCausesOf(cause, causes)]);
+}
+
+/**
+ * Drops each finding that another in the same report explains, and credits it to that one. An accepted finding hides no
+ * new one, because the run would then pass although something has got worse.
+ */
+export function hideConsequences(
+  findings: readonly Finding[],
+  causes: Causes,
+  accepted: ReadonlySet<Finding>,
+): Finding[] {
+  const mayHide = (cause: Finding, consequence: Finding): boolean => !accepted.has(cause) || accepted.has(consequence);
+  const links = findings.flatMap((consequence) =>
+    (causes.get(consequence) ?? [])
+      .filter((cause) => mayHide(cause, consequence))
+      .map((cause) => ({ cause, consequence })),
+  );
+  const hidden = new Set(links.map(({ consequence }) => consequence));
+  const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
+  const linksByCause = indexBy(links, ({ cause }) => [keyOf(cause)]);
 
   // A cause can itself be hidden by another. Its consequences are then credited to the finding that is shown.
   const allConsequences = (cause: Finding): Finding[] =>
-    [...(consequences.get(cause) ?? [])].flatMap((finding) => [finding, ...allConsequences(finding)]);
+    (linksByCause.get(keyOf(cause)) ?? []).flatMap(({ consequence }) => [consequence, ...allConsequences(consequence)]);
   return findings
     .filter((finding) => !hidden.has(finding))
-    .map((cause) => credit(cause, new Set(allConsequences(cause))));
+    .map((cause) => {
+      const credited = credit(cause, unique(allConsequences(cause)));
+      return accepted.has(cause) ? { ...credited, accepted: true } : credited;
+    });
 }
 
-function credit(cause: Finding, consequences: ReadonlySet<Finding>): Finding {
-  if (consequences.size === 0) return cause;
-  const hidden = [...consequences];
+function credit(cause: Finding, hidden: readonly Finding[]): Finding {
+  if (hidden.length === 0) return cause;
   const own = objectKey(cause.object);
   const others = hidden.map(({ object }) => refTo(object)).filter((ref) => objectKey(ref) !== own);
   const explained = groupBy(hidden, ({ rule, object }) => `${rule} ${kindKey(object)}`).map(([first, ...rest]) => {
@@ -46,6 +69,7 @@ function credit(cause: Finding, consequences: ReadonlySet<Finding>): Finding {
     return `this also explains ${first.rule} on ${where}`;
   });
   const hidesError = hidden.some(({ severity }) => severity === "error");
+  const distinct = groupBy(hidden, (finding) => `${finding.severity} ${knownFindingKey(finding)}`);
   return {
     ...cause,
     severity: cause.severity === "warning" && hidesError ? "error" : cause.severity,
@@ -53,5 +77,6 @@ function credit(cause: Finding, consequences: ReadonlySet<Finding>): Finding {
     related: groupBy([...cause.related, ...others], objectKey)
       .slice(0, MAX_RELATED)
       .map(([ref]) => ref),
+    explains: distinct.map(([{ rule, severity, object }]) => ({ rule, severity, object })),
   };
 }

@@ -1,4 +1,4 @@
-import { compareFindings, type Finding, type KnownFinding, type PassedOver, type Report } from "../../model/report.ts";
+import { type BaselineEntry, compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isCluster, type Origin } from "../../model/source.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
@@ -7,9 +7,9 @@ import { traitsOf } from "../../rules/subjects.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
-import { acceptKnown } from "./baseline.ts";
+import { acceptedFindings } from "./baseline.ts";
 import { foundTwice } from "./confirmation.ts";
-import { hideConsequences } from "./hide-consequences.ts";
+import { findCauses, hideConsequences } from "./hide-consequences.ts";
 import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
 
 export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
@@ -18,7 +18,7 @@ export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
   readonly origin: Origin;
   /** What the files say is missing from them. */
   readonly omissions?: readonly Gap[];
-  readonly baseline?: readonly KnownFinding[];
+  readonly baseline?: readonly BaselineEntry[];
   /** Whether the report also lists the objects without findings. */
   readonly listsAgreements?: boolean;
   /** Set if the snapshot is a second read. Only the findings that the first read had too are then reported. */
@@ -50,6 +50,8 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const allJudgements = [...judgements.values()];
   const found = allJudgements.flatMap(({ findings }) => findings);
   const confirmed = firstRead ? foundTwice(found, firstRead.findings) : found;
+  const causes = findCauses(confirmed, cluster);
+  const accepted = acceptedFindings(confirmed, causes, baseline);
 
   const report: Report = {
     origin: options.origin,
@@ -57,7 +59,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     asOf: options.asOf,
     inspected: Object.fromEntries([...subjects].map(([{ key }, objects]) => [key, objects.length])),
     rules: rules.map(({ id }) => id),
-    findings: acceptKnown(hideConsequences(confirmed, cluster), baseline).sort(compareFindings),
+    findings: hideConsequences(confirmed, causes, accepted).sort(compareFindings),
     skipped: allJudgements.flatMap(({ skipped }) => skipped),
     passedOver: passedOver(subjects, cluster),
     notes: notes(subjects, cluster, options),

@@ -42,9 +42,13 @@ export interface FindingDocument {
   readonly commands: readonly string[];
   readonly evidence: readonly string[];
   readonly related: readonly ObjectRefDocument[];
+  /** The findings that this one hides. It is present even if empty, so that a baseline knows that there were none. */
+  readonly explains: readonly HiddenFindingDocument[];
   readonly settling?: true;
   readonly accepted?: true;
 }
+
+export type HiddenFindingDocument = Pick<FindingDocument, "rule" | "severity" | "object">;
 
 export interface SkipDocument extends GapDocument {
   readonly rule: string;
@@ -97,6 +101,11 @@ export function findingDocument(finding: Finding): FindingDocument {
     commands: finding.commands.map(commandText),
     evidence: finding.evidence,
     related: finding.related.map(objectRefDocument),
+    explains: (finding.explains ?? []).map(({ rule, severity, object }) => ({
+      rule,
+      severity,
+      object: objectRefDocument(object),
+    })),
     settling: finding.settling || undefined,
     accepted: finding.accepted || undefined,
   };

@@ -1,26 +1,29 @@
 import { readFileSync } from "node:fs";
-import { type KnownFinding, SEVERITIES } from "../../model/report.ts";
-import { requiredList } from "../../resources/shapes/modifiers.ts";
+import { type BaselineEntry, SEVERITIES } from "../../model/report.ts";
+import { optional, requiredList } from "../../resources/shapes/modifiers.ts";
 import { choice, requiredText, text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse, ShapeError } from "../../resources/shapes/shape.ts";
-import { object } from "../../resources/shapes/structures.ts";
+import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { decodeText, parseJSON, parseYAML } from "../../util/syntax.ts";
 import { whyUnusable } from "../system-error.ts";
 
 // Rule ids and kinds are not checked: a later release may know more of them.
+const objectRef = object({ kind: requiredText, group: text, namespace: text, name: requiredText, owner: text });
+const knownFields = { rule: requiredText, severity: choice(SEVERITIES, "a severity"), object: objectRef };
 const schema = object({
   findings: requiredList(
     object({
-      rule: requiredText,
-      severity: choice(SEVERITIES, "a severity"),
-      object: object({ kind: requiredText, group: text, namespace: text, name: requiredText, owner: text }),
+      ...knownFields,
+      explains: optional(list(object(knownFields))),
+      related: list(objectRef),
+      evidence: list(requiredText),
     }),
   ),
 });
 
 /** The findings of a report that `-o json` or `-o yaml` wrote. */
-export function readBaseline(path: string): readonly KnownFinding[] {
+export function readBaseline(path: string): readonly BaselineEntry[] {
   try {
     const content = decodeText(readFileSync(path));
     const report = /^\s*\{/.test(content) ? parseJSON(content) : parseYAML(content)[0];

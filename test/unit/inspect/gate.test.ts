@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseXml } from "@rgrove/parse-xml";
 import { assertRefused, brief, cliOn, reportOn, useScratch } from "../../support/cli.ts";
-import { node, NOW, ownedBy, pod, secondsAgo, service } from "../../support/objects.ts";
+import { flannelNode, node, NOW, ownedBy, pod, secondsAgo, service } from "../../support/objects.ts";
 
 const stale = (id, options) => pod(id, ["192.0.2.99"], { hostNetwork: true, ...options });
 const OBJECTS = [node("n1"), node("n2", ["192.0.2.2", "junk"]), stale("agent")];
@@ -63,6 +63,60 @@ describe("--baseline", () => {
     ]);
     assert.deepEqual(await accepted(lasting, settling), [0, true]);
     assert.deepEqual(await accepted(settling, lasting), [1, undefined]);
+  });
+
+  describe("with a cause that hides other findings", () => {
+    const overlapping = ["n1", "n2"].map((name) => flannelNode(name, ["10.244.1.0/24"]));
+    const twins = (name, ip, options) => ["n1", "n2"].map((on) => pod(`${name}-${on}`, [ip], { on, ...options }));
+    const manyTwins = Array.from({ length: 25 }, (_, n) => twins(`app${n}`, `10.244.1.${n + 100}`)).flat();
+    const rollout = (hash) =>
+      twins(`web-${hash}`, "10.244.1.5", {
+        labels: { "pod-template-hash": hash },
+        meta: ownedBy("ReplicaSet", `web-${hash}`),
+      });
+
+    const FORMS = {
+      "lists what it hides": (report) => report,
+      "has only related objects": (report) => ({
+        ...report,
+        findings: report.findings.map((finding) => ({ ...finding, explains: undefined })),
+      }),
+    };
+    const newSince = async (before, after, form) => {
+      const baseline = scratch("baseline", form(await reportOn(before)));
+      const { code, findings } = await reportOn(after, ["all", "--baseline", baseline]);
+      return [code, ...brief({ findings: findings.filter(({ accepted }) => !accepted) })];
+    };
+    const NEW_TWINS = [1, "error pod-ip-duplicate db-n1", "error pod-ip-duplicate db-n2"];
+
+    for (const [what, form] of Object.entries(FORMS)) {
+      it(`shows a new consequence and no known one, if the baseline ${what}`, async () => {
+        const known = [...overlapping, ...twins("web", "10.244.1.5")];
+        const more = twins("db", "10.244.1.6");
+        assert.deepEqual(await newSince(overlapping, [...overlapping, ...more], form), NEW_TWINS);
+        assert.deepEqual(await newSince(known, [...known, ...more], form), NEW_TWINS);
+        assert.deepEqual(await newSince(known, known, form), [0]);
+      });
+
+      it(`accepts more consequences than "related" holds, and a rollout, if the baseline ${what}`, async () => {
+        const crowded = [...overlapping, ...manyTwins];
+        assert.deepEqual(await newSince(crowded, crowded, form), [0]);
+        const [before, after] = ["7d4b9c", "5f6x2z"].map((hash) => [...overlapping, ...rollout(hash)]);
+        assert.deepEqual(await newSince(before, after, form), [0]);
+      });
+
+      it(`tells a known consequence on the same object from a new one, if the baseline ${what}`, async () => {
+        const [one, both] = [["192.0.2.1"], ["192.0.2.99"]].map((hostIPs) => [node("n1"), stale("a", { hostIPs })]);
+        assert.deepEqual(await newSince(both, both, form), [0]);
+        assert.deepEqual(await newSince(one, both, form), [1, "warning pod-host-ip a"]);
+      });
+    }
+
+    it("shows a new consequence however many are known", async () => {
+      const crowded = [...overlapping, ...manyTwins];
+      const after = [...crowded, ...twins("db", "10.244.1.6")];
+      assert.deepEqual(await newSince(crowded, after, (report) => report), NEW_TWINS);
+    });
   });
 
   it("counts accepted findings in the table, and lists them in the wide one", async () => {
