@@ -1,5 +1,4 @@
-import { type ExitPolicy, failsRun, type Report } from "../model/report.ts";
-import { isReadFailure } from "../model/source.ts";
+import { type ExitPolicy, failsRun, readFailures, type Report } from "../model/report.ts";
 
 export const EXIT = { clean: 0, findings: 1, failure: 2, partial: 3 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
@@ -7,7 +6,7 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 export const EXIT_CODES_HELP =
   "Exit codes: 0 nothing found, 1 findings, 2 could not inspect, 3 nothing found but some rules could not run.";
 
-export function exitCodeFor({ findings, skipped }: Report, { failOn, allowPartial }: ExitPolicy): ExitCode {
-  if (findings.some((finding) => failsRun(finding, failOn))) return EXIT.findings;
-  return !allowPartial && skipped.some(isReadFailure) ? EXIT.partial : EXIT.clean;
+export function exitCodeFor(report: Report, { failOn, allowPartial }: ExitPolicy): ExitCode {
+  if (report.findings.some((finding) => failsRun(finding, failOn))) return EXIT.findings;
+  return !allowPartial && readFailures(report).length > 0 ? EXIT.partial : EXIT.clean;
 }

@@ -98,7 +98,8 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
 }
 
-function partialNotice({ skipped }: Report, exec: boolean): string {
+function partialNotice({ skipped, unread }: Report, exec: boolean): string {
+  if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
   const failures = skipped.filter(isReadFailure);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
   const nextStep = failures.some(({ code }) => code === "forbidden")

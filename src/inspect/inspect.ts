@@ -1,5 +1,5 @@
 import type { Input } from "../inputs/input.ts";
-import { isCluster, type Source, type Supplied } from "../model/source.ts";
+import { isCluster, type Omission, type Source, type Supplied } from "../model/source.ts";
 import { inputsOf } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
 import { readAgain } from "./collect/confirm.ts";
@@ -25,6 +25,7 @@ export interface InspectOptions extends Pick<
 export interface Inspection extends Evaluation {
   /** Whether the report's time is only the newest timestamp in some files. */
   readonly isTimeInferred: boolean;
+  readonly omissions: readonly Omission[];
 }
 
 /** Collects what the rules need and evaluates it. On a live cluster, a second read then confirms the findings. */
@@ -44,7 +45,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   };
   const first = evaluate(cluster, evaluateOptions);
   const evaluation = isCluster(source) ? await confirm(source, first, evaluateOptions) : first;
-  return { ...evaluation, isTimeInferred };
+  return { ...evaluation, isTimeInferred, omissions: source.omissions ?? [] };
 }
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {

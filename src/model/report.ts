@@ -1,6 +1,6 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import type { Time } from "../util/time.ts";
-import type { Gap, Origin, Place } from "./source.ts";
+import { type Gap, isReadFailure, type Origin, type Place } from "./source.ts";
 
 /** Most severe first. */
 export const SEVERITIES = ["error", "warning", "info"] as const;
@@ -77,6 +77,11 @@ export function failsRun({ severity, accepted }: Finding, failOn: FailLevel): bo
   return failOn !== "never" && !accepted && isAtLeast(severity, failOn);
 }
 
+/** The forbidden and failed reads that make a report partial. */
+export function readFailures({ skipped, unread }: Report): Gap[] {
+  return [...skipped.filter(isReadFailure), ...unread];
+}
+
 let collator: Intl.Collator | undefined;
 
 /** Natural order: node-2 comes before node-10. */
@@ -130,6 +135,10 @@ export interface Report {
   readonly findings: readonly Finding[];
   readonly skipped: readonly Skip[];
   readonly passedOver: readonly PassedOver[];
+  /** Reads that failed when the files were saved, and files that could not be opened, if they bear on the scope. */
+  readonly unread: readonly Gap[];
+  /** False if every object was passed over, or no rule could be checked on any. */
+  readonly hasJudged: boolean;
   /** What the rules could not see because of the scope, or because the input is incomplete. */
   readonly notes: readonly string[];
   /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */

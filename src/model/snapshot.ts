@@ -71,6 +71,10 @@ export class Snapshot {
     return this.#record(key).objects.get(qualifiedName({ namespace, name })) as T | undefined;
   }
 
+  holdsAny({ key }: Resource): boolean {
+    return this.#record(key).objects.size > 0;
+  }
+
   /** The object that a reference names. */
   find(ref: KindRef & Named): SlimObject | undefined {
     return this.#record(kindKey(ref)).objects.get(qualifiedName(ref));

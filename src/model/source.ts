@@ -15,6 +15,15 @@ export interface Gap {
   readonly reason: string;
 }
 
+/**
+ * Something that files hold or mention, but that did not get into the run. Here the reason does name the file. The code
+ * is `not-applicable` if it was no part of the cluster anyway.
+ */
+export interface Omission extends Gap {
+  /** Set if it concerns only one kind. */
+  readonly resource?: Resource;
+}
+
 /** One object or, without a name, all of a kind in a namespace. */
 export interface Place extends KindRef {
   /** Absent for all namespaces. */
@@ -86,8 +95,7 @@ export interface Source {
   /** The namespace to report on unless told otherwise. Absent for all. */
   readonly namespace?: string;
   readonly known: Supplied;
-  /** What the files themselves say is missing, such as a list that a bundle failed to collect. */
-  readonly omissions?: readonly Gap[];
+  readonly omissions?: readonly Omission[];
   /** Gives at least the objects asked for. Files give all that they hold of the kind. */
   read(query: Query): Promise<Listing>;
   /** Only the names, for completion. */

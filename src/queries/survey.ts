@@ -50,9 +50,11 @@ export async function survey(
     );
   }
   requireSubjects(scope, cluster, source.origin);
+  const omitted = (source.omissions ?? []).filter(({ code }) => code !== "not-applicable");
+  const gaps = [...unread, ...omitted, ...snapshotScopeGaps(source, namespace, cluster)];
   return {
     cluster,
-    unread: [...unread, ...(source.omissions ?? []), ...snapshotScopeGaps(source, namespace, cluster)],
+    unread: groupBy(gaps, ({ reason }) => reason).map(([gap]) => gap),
   };
 }
 

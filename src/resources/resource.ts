@@ -2,7 +2,7 @@ import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
 import { kindKey, type KindRef, type Named } from "./reference.ts";
 import { isRecord, parse, type Shape, ShapeError } from "./shapes/shape.ts";
-import type { Labels } from "./shapes/structures.ts";
+import type { Fields, Labels } from "./shapes/structures.ts";
 import type { FieldType } from "./shapes/wire.ts";
 
 /** What every object has once it is cut down to the fields in use. */
@@ -29,7 +29,9 @@ interface ResourceNames {
   /** What messages call one of them, and several. */
   readonly singular: string;
   readonly plural: string;
-  /** Set if it only stands in for another kind, so that damaged objects of this kind never stop a run. */
+  /** Set if no finding follows from the absence of one, so that a damaged object is left out and does not stop the run. */
+  readonly isOnlyEvidence?: true;
+  /** Set if it only stands in for another kind, and is used one object at a time. */
   readonly isFallback?: true;
 }
 
@@ -59,6 +61,8 @@ export interface Resource<T extends SlimObject = SlimObject> extends ResourceNam
   readonly key: string;
   /** Set if it can be read from protobuf, which costs the server and the plugin a fraction of JSON's time. */
   readonly protobuf?: FieldType;
+  /** The shapes of its top-level fields. */
+  readonly fields: Fields;
   /** Checks an API object and cuts it down to the fields in use. Live and file input both enter here. */
   decode(raw: unknown): T;
   /** The API object as a snapshot keeps it. `object` is what `raw` was decoded to. */
@@ -87,6 +91,7 @@ export function resource<
     ref,
     key: kindKey(ref),
     protobuf: shape.wire,
+    fields: shape.fields ?? {},
     decode(raw) {
       try {
         const object = slim(parse(shape, raw));
@@ -103,7 +108,7 @@ export function resource<
 }
 
 /** Names an object that could not be decoded, as far as its metadata allows. */
-function describeRaw(kind: string, raw: unknown): string {
+export function describeRaw(kind: string, raw: unknown): string {
   const { namespace, name } = isRecord(raw) && isRecord(raw.metadata) ? raw.metadata : {};
   if (typeof name !== "string") return `a ${kind}`;
   return `${kind} ${quoted(typeof namespace === "string" ? `${namespace}/${name}` : name)}`;

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
+import { zipSync } from "fflate";
 import yaml from "js-yaml";
 import tar from "tar-stream";
 import { groupBy } from "../../src/util/collections.ts";
@@ -73,6 +74,73 @@ export function supportBundle(objects, { isOld = false, more = {} } = {}) {
   return inFolder("support-bundle-2025-06-10T12_00_00", { ...files, ...more });
 }
 
+export function filePerObject(objects) {
+  const pathOf = (item) => {
+    const { group, apiName } = resourceOfRaw(item);
+    const { namespace, name } = item.metadata;
+    const top = namespace ? `namespaces/${namespace}` : "cluster-scoped-resources";
+    return `${top}/${group || "core"}/${apiName}/${name}.yaml`;
+  };
+  return Object.fromEntries(objects.map((item) => [pathOf(item), asYAML(item)]));
+}
+
+/** Its tool writes "null" for null and for empty text, and makes every list a plain one. */
+export function rancherBundle(objects) {
+  const files = {};
+  for (const { resource, namespace, items } of lists(objects)) {
+    const withEmptyFields = items.map((item) => ({ ...item, metadata: { ...item.metadata, deletionTimestamp: null } }));
+    const content = { apiVersion: "v1", items: withEmptyFields, kind: "List", metadata: { continue: "" } };
+    const mangled = JSON.parse(JSON.stringify(content), (_, value) =>
+      value === null || value === "" ? "null" : value,
+    );
+    const top = namespace ? `namespaced/${namespace}` : "cluster";
+    files[`yamls/${top}/${items[0].apiVersion}/${resource}.yaml`] = asYAML(mangled);
+  }
+  files["yamls/namespaced/longhorn-system/longhorn.io/v1beta2/nodes.yaml"] = "apiVersion: v1\nitems: []\nkind: List\n";
+  return inFolder("supportbundle_2025-06-10T12-00-00Z", files);
+}
+
+export function sonobuoyResults(objects, { isOld = false } = {}) {
+  const files = {
+    "serverversion.json": '{"major": "1", "minor": "21", "gitVersion": "v1.21.2"}',
+    "resources/cluster/metrics.k8s.io_v1beta1_nodes.json": '[{"metadata": {"name": "n9"}, "usage": {}}]',
+    "podlogs/sonobuoy/e2e/logs/e2e.txt": `STEP: created ${MISLEADING_LOG}`,
+  };
+  for (const { group, resource, kind, namespace, items } of lists(objects)) {
+    const name = isOld ? `${kind}s` : `${group || "core"}_v1_${resource}`;
+    const content = isOld ? items.map(untyped) : { ...typedList(kind, items), items };
+    files[`resources/${namespace ? `ns/${namespace}` : "cluster"}/${name}.json`] = JSON.stringify(content);
+  }
+  return files;
+}
+
+export function ciliumSysdump(objects) {
+  const time = "20250610-120000";
+  const files = {
+    [`k8s-version-${time}.txt`]: 'version.Info{Major:"1", Minor:"21", GitVersion:"v1.21.2"}',
+    [`k8s-pods-${time}.txt`]: "NAMESPACE   NAME    READY\ndefault     web-1   1/1\n",
+    [`k8s-metrics-${time}.yaml`]: '# HELP up\nup{kind="Pod"} 1\n',
+    [`logs-cilium-abcde-cilium-agent-${time}.log`]: MISLEADING_LOG,
+  };
+  for (const items of groupBy(objects, ({ kind }) => kind))
+    files[`k8s-${resourceOfRaw(items[0]).apiName}-${time}.yaml`] = asYAML(typedList(items[0].kind, items));
+  return inFolder(`cilium-sysdump-${time}`, files);
+}
+
+/** It holds every node, but only some pods and no Services. */
+export function insightsArchive(objects, extension) {
+  const network = {
+    metadata: { name: "cluster", uid: "u" },
+    status: { clusterNetwork: [{ cidr: "10.244.0.0/16" }, { cidr: "fd00::/16" }] },
+  };
+  const files = { [`config/network${extension}`]: JSON.stringify(network) };
+  for (const item of objects.filter(({ kind }) => kind === "Node" || kind === "Pod")) {
+    const { namespace, name } = item.metadata;
+    files[`config/${namespace ? `pod/${namespace}` : "node"}/${name}${extension}`] = JSON.stringify(untyped(item));
+  }
+  return files;
+}
+
 const inFolder = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
 
@@ -93,3 +161,8 @@ export function tarOf(files) {
 }
 
 export const archiveOf = async (files) => gzipSync(await tarOf(files));
+
+export function zipOf(files, options = {}) {
+  const contents = Object.entries(files).map(([name, content]) => [name, Buffer.from(content)]);
+  return Buffer.from(zipSync(Object.fromEntries(contents), options));
+}

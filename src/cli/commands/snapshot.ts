@@ -1,6 +1,6 @@
 import { objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
-import { isReadFailure } from "../../model/source.ts";
+import { readFailures } from "../../model/report.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
@@ -38,14 +38,14 @@ export const snapshot = command({
     const options = { rules: usualRules(), supplied: suppliedFacts(flags), asOf: flags["as-of"], kubectlFlags: [] };
 
     const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
-    const { cluster, report, isTimeInferred } = await withSource(
+    const { cluster, report, isTimeInferred, omissions } = await withSource(
       flags,
       io,
       (source) => inspect(source, { ...options, scope: scopeIn(source.namespace) }),
       decoder,
     );
 
-    const { scope, asOf, skipped } = report;
+    const { scope, asOf } = report;
     const objects = objectsInUse(cluster, options.rules);
     function* items(): Generator<object> {
       for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
@@ -56,6 +56,7 @@ export const snapshot = command({
       namespace: scope.namespace,
       facts: cluster.supplied,
       reads: RESOURCES.map((resource) => cluster.coverageOf(resource)),
+      omissions,
     });
     for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
 
@@ -64,7 +65,7 @@ export const snapshot = command({
       io,
       `Saved ${counts.join(", ") || "no objects"}${scope.namespace === undefined ? "" : `, for namespace ${scope.namespace}`}.`,
     );
-    const reasons = unique(skipped.filter(isReadFailure).map(({ reason }) => reason));
+    const reasons = unique(readFailures(report).map(({ reason }) => reason));
     if (reasons.length === 0) return EXIT.clean;
     notify(io, `warning: the snapshot is incomplete, and records that: ${listed(reasons)}.`);
     return flags["allow-partial"] ? EXIT.clean : EXIT.partial;

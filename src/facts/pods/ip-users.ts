@@ -1,6 +1,6 @@
 import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
@@ -11,8 +11,8 @@ import { lastDisturbed, nodeOf } from "./liveness.ts";
 /** A pod's status keeps its IP after the sandbox has gone, so only a running container shows that it is in use. */
 export function usesItsIP(pod: Pod, cluster: Snapshot): boolean {
   if (pod.hostNetwork || !pod.hasRunningContainer) return false;
-  // If nodes were not read, only readiness tells a running pod from one whose node has died.
-  return pod.isReady || (pod.sandbox?.status !== "False" && !cluster.gap(Node));
+  // If its node was not read, only readiness tells a running pod from one whose node has died.
+  return pod.isReady || (pod.sandbox?.status !== "False" && nodeOf(pod, cluster) !== undefined);
 }
 
 /** Names the pod or, for KubeVirt, its virtual machine, whose two pods rightly share an IP during a live migration. */

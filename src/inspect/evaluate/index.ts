@@ -1,6 +1,6 @@
 import { type BaselineEntry, compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isCluster, type Origin } from "../../model/source.ts";
+import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { traitsOf } from "../../rules/subjects.ts";
@@ -17,7 +17,7 @@ export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
   readonly rules: readonly Rule[];
   readonly origin: Origin;
   /** What the files say is missing from them. */
-  readonly omissions?: readonly Gap[];
+  readonly omissions?: readonly Omission[];
   readonly baseline?: readonly BaselineEntry[];
   /** Whether the report also lists the objects without findings. */
   readonly listsAgreements?: boolean;
@@ -62,6 +62,8 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     findings: hideConsequences(confirmed, causes, accepted).sort(compareFindings),
     skipped: allJudgements.flatMap(({ skipped }) => skipped),
     passedOver: passedOver(subjects, cluster),
+    unread: unreadInScope(options),
+    hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
     notes: notes(subjects, cluster, options),
     agreements: options.listsAgreements ? agreements(subjects, allJudgements, cluster) : undefined,
   };
@@ -71,7 +73,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
 function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {
   const { scope } = options;
   const gap = subjects.has(rule.subject) ? undefined : subjectGap(rule.subject, scope, cluster);
-  if (gap) return { findings: [], skipped: [{ rule: rule.id, ...gap }], unchecked: [] };
+  if (gap) return { findings: [], skipped: [{ rule: rule.id, ...gap }], unchecked: [], hasJudged: false };
   const inScope = (resource: Resource): readonly SlimObject[] =>
     subjects.get(resource) ?? subjectsOf(resource, scope, cluster);
   return judge(rule, inScope, cluster, { ...options, mayBeRedacted: !isCluster(options) });
@@ -89,9 +91,23 @@ function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   });
 }
 
+/**
+ * A failure to read a kind that rules only use, or one namespace of a kind, shows as rules that were not checked. This is
+ * for what nothing else would show: objects to report on that may be missing altogether.
+ */
+function unreadInScope({ omissions = [], scope }: EvaluateOptions): Gap[] {
+  const bearsOnScope = ({ resource }: Omission): boolean =>
+    resource === undefined || (scope.resources.includes(resource) && scope.namespace === undefined);
+  return omissions
+    .filter((each) => isReadFailure(each) && bearsOnScope(each))
+    .map(({ code, reason }) => ({ code, reason }));
+}
+
 function notes(subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): string[] {
   const { rules, omissions = [], firstRead } = options;
-  const lines = omissions.map(({ reason }) => `The input is incomplete: ${reason}.`);
+  const lines = omissions.map(({ code, reason }) =>
+    code === "not-applicable" ? `${reason}.` : `The input is incomplete: ${reason}.`,
+  );
   for (const { subject, caveat } of rules) {
     if (caveat) lines.push(...unique(subjects.get(subject)?.flatMap((object) => caveat(object, cluster) ?? []) ?? []));
   }

@@ -5,6 +5,7 @@ import type { Gap } from "../../model/source.ts";
 import { kindKey, kindRef, qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Discrepancy, Rule } from "../../rules/rule.ts";
+import { whyNotLive } from "../../rules/subjects.ts";
 import { groupBy } from "../../util/collections.ts";
 import { type GraceOptions, withGrace } from "./grace.ts";
 
@@ -19,6 +20,8 @@ export interface Judgement {
   readonly skipped: Skip[];
   /** The objects on which the rule could not be checked. */
   readonly unchecked: readonly SlimObject[];
+  /** Whether it was checked on any object that is live. */
+  readonly hasJudged: boolean;
 }
 
 /** Runs one rule over the objects in scope. */
@@ -35,23 +38,27 @@ export function judge(
   const findings: Finding[] = [];
   const gaps: ObjectGap[] = [];
   let judgedCount = 0;
+  let hasJudged = false;
   for (const check of rule.checks) {
     for (const object of inScope(check.subject)) {
       if (!check.judges(object, cluster)) continue;
       judgedCount++;
       const verdict = unreadInput ?? redaction(object) ?? check.check(object, cluster);
-      if (!verdict) continue;
-      if ("code" in verdict) gaps.push({ gap: verdict, object });
-      else {
-        const { since = rule.grace?.since?.(object, cluster), ...discrepancy } = verdict;
-        findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
+      if (verdict && "code" in verdict) {
+        gaps.push({ gap: verdict, object });
+        continue;
       }
+      hasJudged ||= whyNotLive(object, cluster) === undefined;
+      if (!verdict) continue;
+      const { since = rule.grace?.since?.(object, cluster), ...discrepancy } = verdict;
+      findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
     }
   }
   return {
     findings,
     skipped: toSkips(rule, gaps, judgedCount),
     unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable").map(({ object }) => object),
+    hasJudged,
   };
 }
 

@@ -5,6 +5,7 @@ import { commandText } from "../terminal/shell.ts";
 import {
   API_VERSION,
   type DocumentHead,
+  gapDocument,
   type GapDocument,
   objectRefDocument,
   type ObjectRefDocument,
@@ -19,6 +20,8 @@ export interface ReportDocument extends DocumentHead<"Report"> {
   readonly findings: readonly FindingDocument[];
   readonly skipped: readonly SkipDocument[];
   readonly passedOver: readonly PassedOverDocument[];
+  /** Present only if files lack objects in scope because a read failed or was forbidden. */
+  readonly unread?: readonly GapDocument[];
   readonly notes: readonly string[];
 }
 
@@ -75,6 +78,7 @@ export function reportDocument(report: Report): ReportDocument {
     findings: report.findings.map(findingDocument),
     skipped: report.skipped.map(skipDocument),
     passedOver: report.passedOver.map(passedOverDocument),
+    unread: report.unread.length > 0 ? report.unread.map(gapDocument) : undefined,
     notes: report.notes,
   };
 }

@@ -1,6 +1,6 @@
 import XMLBuilder from "fast-xml-builder";
 import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
-import { isReadFailure } from "../../model/source.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { printable, unicodeEscape } from "../terminal/escape.ts";
@@ -16,8 +16,11 @@ interface Case {
   readonly detail?: object | string;
 }
 
+const NO_FINDINGS: Case = { name: "no findings" };
+const NOTHING_JUDGED: Case = { name: "nothing was judged", outcome: "skipped", detail: "" };
+
 /**
- * Writes one test suite for each rule, and one test case for each finding or skipped check.
+ * Writes one test suite for each rule, and one test case for each finding or skipped check. Notes have a suite too.
  * A case fails exactly when it would make the command exit with a failure.
  */
 export function formatJUnit(report: Report, policy: ExitPolicy): string {
@@ -27,8 +30,10 @@ export function formatJUnit(report: Report, policy: ExitPolicy): string {
       ...(findings.get(rule) ?? []).map((finding) => findingCase(finding, policy)),
       ...report.skipped.filter((skip) => skip.rule === rule).map((skip) => skipCase(skip, policy)),
     ];
-    return { rule, cases: cases.length > 0 ? cases : [{ name: "no findings" }] };
+    return { rule, cases: cases.length > 0 ? cases : [report.hasJudged ? NO_FINDINGS : NOTHING_JUDGED] };
   });
+  const inputCases = [...report.unread.map((gap) => unreadCase(gap, policy)), ...report.notes.map(noteCase)];
+  if (inputCases.length > 0) suites.push({ rule: "input", cases: inputCases });
   const builder = new XMLBuilder({
     ignoreAttributes: false,
     format: true,
@@ -91,6 +96,18 @@ function skipCase(skip: Skip, { allowPartial }: ExitPolicy): Case {
     outcome: isReadFailure(skip) && !allowPartial ? "error" : "skipped",
     detail: { "@_message": xmlText(reason) },
   };
+}
+
+function unreadCase({ code, reason }: Gap, { allowPartial }: ExitPolicy): Case {
+  return {
+    name: `not read (${code})`,
+    outcome: allowPartial ? "skipped" : "error",
+    detail: { "@_message": xmlText(reason) },
+  };
+}
+
+function noteCase(note: string, index: number): Case {
+  return { name: `note ${index + 1}`, outcome: "system-out", detail: xmlText(note) };
 }
 
 /** XML cannot hold most control characters, or U+FFFE and U+FFFF, so they are written as escapes. */

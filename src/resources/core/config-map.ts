@@ -24,6 +24,7 @@ export const ConfigMap = resource({
   kind: "ConfigMap",
   apiName: "configmaps",
   isNamespaced: true,
+  isOnlyEvidence: true,
   singular: "ConfigMap",
   plural: "ConfigMaps",
   shape: fieldsOf<V1ConfigMap>()(object({ metadata: briefMetadata, data: notSaved(stringMap) })),

@@ -19,6 +19,7 @@ export const Endpoints = resource({
   kind: "Endpoints",
   apiName: "endpoints",
   isNamespaced: true,
+  isOnlyEvidence: true,
   isFallback: true,
   singular: "Endpoints",
   plural: "Endpoints",

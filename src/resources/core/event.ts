@@ -32,6 +32,7 @@ export const Event = resource({
   kind: "Event",
   apiName: "events",
   isNamespaced: true,
+  isOnlyEvidence: true,
   singular: "event",
   plural: "events",
   // All but the metadata is saved from the slim event, so that a snapshot has the core group's field names only.

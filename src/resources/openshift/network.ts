@@ -11,6 +11,7 @@ export const Network = resource({
   kind: "Network",
   apiName: "networks",
   isNamespaced: false,
+  isOnlyEvidence: true,
   isNamedWithoutGroup: true,
   singular: "Network",
   plural: "Networks",

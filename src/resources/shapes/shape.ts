@@ -8,6 +8,8 @@ export interface Shape<T> {
   readonly save: (raw: unknown) => unknown;
   /** Absent for a field that only ever comes as JSON or YAML. */
   readonly wire?: FieldType;
+  /** Set for an object: the shapes of the fields that are read. */
+  readonly fields?: Readonly<Record<string, Shape<unknown>>>;
 }
 
 /** The type that a shape reads. */

@@ -56,6 +56,7 @@ export function object<F extends Fields>(fields: F): Shape<{ readonly [K in keyo
 
   let whenUnset: Result | undefined;
   return {
+    fields,
     read(raw) {
       if (isRecord(raw)) return readFields(raw);
       if (isUnset(raw)) return (whenUnset ??= readFields({}));

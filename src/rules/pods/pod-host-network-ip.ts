@@ -3,6 +3,7 @@ import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -31,7 +32,8 @@ export const podHostNetworkIP = rule({
   compares: ["pod IPs", "node addresses"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node || !sharesHostNetwork(pod, node)) return;
+    if (!sharesHostNetwork(pod, node)) return;
+    if (!node) return cluster.gap(Node);
     const gone = parsedIPs(podAddresses(pod)).filter((ip) => !holdsIP(node.addresses, ip));
     if (gone.length === 0) return;
     const restart = `Restart the kubelet on ${node.name}`;

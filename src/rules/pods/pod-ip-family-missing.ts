@@ -5,6 +5,7 @@ import { podCIDRFamilies } from "../../facts/nodes/pod-cidrs.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { allNodes } from "../../inputs/nodes.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule } from "../rule.ts";
@@ -27,7 +28,7 @@ export const podIPFamilyMissing = rule({
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node) return;
+    if (!node) return cluster.gap(Node);
     const authority = podCIDRAuthority(node, cluster);
     if (!isAuthoritative(authority)) return authority;
     const [only, ...others] = parsedIPs(podAddresses(pod));

@@ -5,7 +5,7 @@ import { nodeOf } from "../../facts/pods/liveness.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
-import { podCIDRsOf } from "../../resources/core/node.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -31,7 +31,7 @@ export const podIPOutsideCIDR = rule({
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node) return;
+    if (!node) return cluster.gap(Node);
     const authority = podCIDRAuthority(node, cluster);
     if (!isAuthoritative(authority)) return authority;
     if (pod.hostNetwork) return;

@@ -1,9 +1,15 @@
-import type { Gap, Listing, NameLookup } from "../../model/source.ts";
+import type { Gap, Listing, NameLookup, Omission } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
 import type { Time } from "../../util/time.ts";
+import type { RecordedFailure } from "./dumps/recorded-failures.ts";
+import { ClusterSigns } from "./objects/one-cluster.ts";
+import type { Standing } from "./objects/standing.ts";
+import { describeFailure, Omissions } from "./omissions.ts";
 import type { SnapshotRecord } from "./snapshot-record.ts";
 
 interface Copy {
@@ -24,8 +30,8 @@ class KindStore {
   coversAll = false;
   /** The namespaces of empty lists; undefined for one that does not say. */
   readonly emptyIn = new Set<string | undefined>();
-  /** Whether a dump tells of a failure to read the kind, so that an empty list proves nothing. */
-  hasFailed = false;
+  /** The namespaces that have a folder with a file for each object. */
+  readonly folders = new Set<string>();
   readonly lookups: NameLookup[] = [];
   gap?: Gap;
 }
@@ -33,9 +39,12 @@ class KindStore {
 /** The objects of all the files, and what they cover. */
 export class Collection {
   readonly records: SnapshotRecord[] = [];
-  /** The files that should hold objects, but cannot be used. */
-  readonly unusableFiles: string[] = [];
+  readonly omissions = new Omissions();
+  readonly signs = new ClusterSigns();
+  readonly standings = new Set<Standing>();
   serverVersion?: string;
+  /** Says of one file that it is kubectl's output for people, in case no file holds objects. */
+  textForPeople?: string;
   readonly #decode: Decoder;
   readonly #stores = new Map<Resource, KindStore>();
   #newestEvent = -Infinity;
@@ -50,9 +59,9 @@ export class Collection {
     const { copies } = this.#store(resource);
     const earlier = copies.get(qualifiedName(object));
     const copy = { object, time };
-    if (!earlier || !isNewer(earlier, copy)) copies.set(qualifiedName(object), copy);
-    if (copies.size > MAX_OBJECTS)
+    if (!earlier && copies.size === MAX_OBJECTS)
       throw new ShapeError(`there are more ${resource.plural} than the limit of ${MAX_OBJECTS.toLocaleString("en")}`);
+    if (!earlier || !isNewer(earlier, copy)) copies.set(qualifiedName(object), copy);
     return object;
   }
 
@@ -66,17 +75,8 @@ export class Collection {
     this.#store(resource).emptyIn.add(namespace);
   }
 
-  noteFailure(resource: Resource): void {
-    this.#store(resource).hasFailed = true;
-  }
-
-  /** Records why an object of a fallback kind was left out. */
-  noteDamage(resource: Resource, what: string): void {
-    this.#store(resource).gap ??= { code: "not-in-input", reason: `some ${resource.plural} are damaged: ${what}` };
-  }
-
-  failedResources(): Resource[] {
-    return [...this.#stores].flatMap(([resource, { hasFailed }]) => (hasFailed ? resource : []));
+  coverByFolder(resource: Resource, namespaces: Iterable<string>): void {
+    for (const namespace of namespaces) this.#store(resource).folders.add(namespace);
   }
 
   noteEvent(time: Time): void {
@@ -85,6 +85,7 @@ export class Collection {
 
   addRecord(record: SnapshotRecord): void {
     this.records.push(record);
+    for (const omission of record.omissions) this.omissions.add(omission);
     for (const { resource, covers, lookups = [], gap } of record.reads) {
       this.cover(resource, covers);
       this.#store(resource).lookups.push(...lookups);
@@ -98,22 +99,66 @@ export class Collection {
 
   names(of: Resource | "Namespace", namespace: string | undefined): string[] {
     const resources = of === "Namespace" ? [...this.#stores.keys()] : [of];
-    const objects = resources.flatMap((each) => this.listing(each).objects);
+    const objects = resources.flatMap((each) => this.#objects(each));
     if (of === "Namespace") return objects.flatMap((object) => object.namespace ?? []);
     return objects
       .filter((object) => namespace === undefined || object.namespace === namespace)
       .map(({ name }) => name);
   }
 
+  holdsAny(resource: Resource): boolean {
+    return this.#store(resource).copies.size > 0;
+  }
+
+  allOmissions(): Omission[] {
+    // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
+    return this.omissions.all((failure) => !failure.resource?.isFallback && !this.#wasMadeGood(failure));
+  }
+
   listing(resource: Resource): Listing {
-    const { copies, namespaces, coversAll, emptyIn, hasFailed, lookups, gap } = this.#store(resource);
-    const objects = [...copies.values()].map(({ object }) => object);
-    // Objects of a fallback kind are used one by one, so nothing is concluded from the absence of one.
-    if (resource.isFallback) return { resource, objects, covers: [], gap };
+    const { lookups, gap } = this.#store(resource);
+    const objects = this.#objects(resource);
+    if (resource.isFallback) {
+      const damage = this.omissions.damageOf(resource);
+      // Objects of a fallback kind are used one by one, so nothing is concluded from the absence of one.
+      return { resource, objects, covers: [], gap: damage ? { code: "not-in-input", reason: damage } : gap };
+    }
+
+    const failure = this.omissions.failuresOf(resource).find((each) => !this.#wasMadeGood(each));
+    const covers = resource === Node && this.#nodesAreHandPicked() ? [] : this.#covers(resource, failure !== undefined);
+    const isSample = covers.length === 0 && objects.length > 0 && resource.isOnlyEvidence !== true;
+    const reason = `the input holds only some of the ${resource.plural}`;
+    const inferred: Gap | undefined = isSample ? { code: "not-in-input", reason } : undefined;
+    return { resource, objects, covers, lookups, gap: gap ?? (failure ? withoutResource(failure) : inferred) };
+  }
+
+  #covers(resource: Resource, hasFailed: boolean): Listing["covers"] {
+    const { copies, namespaces, coversAll, emptyIn, folders } = this.#store(resource);
+    // Tools write an empty list where a read fails, so it then proves nothing.
     const empty = hasFailed ? [] : [...emptyIn];
-    const isEmptyEverywhere = empty.includes(undefined) && objects.length === 0;
-    const covered = [...namespaces, ...empty.filter((namespace) => namespace !== undefined)];
-    return { resource, objects, covers: coversAll || isEmptyEverywhere ? "all" : covered, lookups, gap };
+    if (coversAll || (empty.includes(undefined) && copies.size === 0)) return "all";
+    const listed = [...namespaces, ...empty.filter((namespace) => namespace !== undefined)];
+    // A tool that writes lists puts single objects only where something else refers to them.
+    return listed.length > 0 ? listed : [...folders];
+  }
+
+  /** A cluster soon deletes the pods of a deleted node. If most pods' nodes are absent, they were just not saved. */
+  #nodesAreHandPicked(): boolean {
+    if (!this.holdsAny(Node) || this.records.some(({ isTimeInferred }) => !isTimeInferred)) return false;
+    const nodeNames = this.#objects(Pod).flatMap((pod) => (isFinished(pod) ? [] : (pod.nodeName ?? [])));
+    const absent = nodeNames.filter((name) => !this.#store(Node).copies.has(name));
+    return absent.length * 2 > nodeNames.length;
+  }
+
+  /** A captured terminal can show a read that failed, and then a second try that worked. */
+  #wasMadeGood({ resource, namespace }: RecordedFailure): boolean {
+    if (!resource) return false;
+    const { namespaces } = this.#store(resource);
+    return resource.isNamespaced ? namespace !== undefined && namespaces.has(namespace) : this.holdsAny(resource);
+  }
+
+  #objects<T extends SlimObject>(resource: Resource<T>): T[] {
+    return [...this.#store(resource).copies.values()].map(({ object }) => object as T);
   }
 
   #store(resource: Resource): KindStore {
@@ -124,4 +169,9 @@ export class Collection {
     }
     return store;
   }
+}
+
+function withoutResource(failure: RecordedFailure): Gap {
+  const { code, reason } = describeFailure(failure);
+  return { code, reason };
 }

@@ -1,10 +1,14 @@
-import type { Gap, Source } from "../../model/source.ts";
+import type { Listing, Omission, Source } from "../../model/source.ts";
 import type { Decoder } from "../../resources/decoder.ts";
+import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
+import { Problem } from "../../util/problem.ts";
 import { Collection } from "./collection.ts";
+import type { FileIntake } from "./objects/file-intake.ts";
 import { readMember } from "./read-member.ts";
-import { visitPath } from "./unpack/members.ts";
+import { withAdvice } from "./unpack/file-fault.ts";
+import { type SkipListener, visitPath } from "./unpack/members.ts";
+import type { Visitor } from "./unpack/unwrap.ts";
 
 const ADVICE = {
   unreadable: "Check the path given to -f.",
@@ -18,9 +22,10 @@ export async function openFiles(
   decode: Decoder,
 ): Promise<Source> {
   const files = unique(paths);
-  const collection = new Collection(decode);
-  for (const path of files)
-    await visitPath(path, stdin, ADVICE, (member, content) => readMember(member, content, collection));
+  const collection = await readAll(files, stdin, decode);
+  collection.signs.requireOneCluster();
+  const omissions = collection.allOmissions();
+  requireObjects(collection, omissions);
 
   const [record, ...olderRecords] = collection.records.toSorted((a, b) => b.asOf - a.asOf);
   const newestEvent = collection.newestEvent();
@@ -29,7 +34,7 @@ export async function openFiles(
   return {
     origin: { files },
     namespace: isOneSnapshot ? record?.namespace : undefined,
-    omissions: omissionsOf(collection),
+    omissions,
     known: { ...record?.facts, serverVersion: record?.facts.serverVersion ?? collection.serverVersion },
     read: ({ resource }) => Promise.resolve(collection.listing(resource)),
     names: (of, namespace) => Promise.resolve(collection.names(of, namespace)),
@@ -39,13 +44,37 @@ export async function openFiles(
   };
 }
 
-function omissionsOf(collection: Collection): Gap[] {
-  // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
-  const failed = collection.failedResources().flatMap(({ plural, isFallback }) => (isFallback ? [] : plural));
-  const { unusableFiles } = collection;
-  return [
-    failed.length > 0 && `the bundle records a failure to collect ${listed(failed)}`,
-    unusableFiles.length > 0 &&
-      `${listed(unusableFiles)} ${unusableFiles.length > 1 ? "are" : "is"} empty, or not JSON or YAML`,
-  ].flatMap((reason) => (reason ? { code: "not-in-input", reason } : []));
+async function readAll(
+  paths: readonly string[],
+  stdin: () => AsyncIterable<Uint8Array>,
+  decode: Decoder,
+): Promise<Collection> {
+  const collection = new Collection(decode);
+  const inDoubt: FileIntake[] = [];
+  const visit: Visitor["visit"] = async (member, content) => {
+    const intake = await readMember(member, content, collection);
+    if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
+  };
+  const listener: SkipListener = {
+    leftUnread: (reason) => collection.omissions.add({ code: "failed", reason }),
+    linkNotFollowed: (path) => collection.omissions.addFile("link", path),
+  };
+  for (const path of paths) await visitPath(path, stdin, ADVICE, visit, listener);
+
+  for (const intake of inDoubt) {
+    try {
+      intake.settleObjectsInDoubt();
+    } catch (error) {
+      throw withAdvice(intake.file.name, error, ADVICE);
+    }
+  }
+  return collection;
+}
+
+/** If the files gave nothing to inspect and it is known why, that cause is of more use than a list of absent kinds. */
+function requireObjects(collection: Collection, omissions: readonly Omission[]): void {
+  const isUsable = ({ objects, covers }: Listing): boolean => objects.length > 0 || covers.length > 0;
+  if (INSPECTED_RESOURCES.some((resource) => isUsable(collection.listing(resource)))) return;
+  const cause = omissions[0]?.reason ?? collection.textForPeople;
+  if (cause) throw new Problem(`the input holds nothing to inspect: ${cause}`, ADVICE.unusable);
 }

@@ -1,46 +1,75 @@
-import { json } from "../../resources/shapes/modifiers.ts";
-import { text } from "../../resources/shapes/scalars.ts";
-import { ShapeError, tryParse } from "../../resources/shapes/shape.ts";
-import { object } from "../../resources/shapes/structures.ts";
+import { ShapeError } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
 import type { Collection } from "./collection.ts";
-import { classifyFailure, classifyFile } from "./dumps/classify.ts";
+import { classifyFailure, classifyFile, type ObjectFile } from "./dumps/classify.ts";
 import { ON_FAILURE } from "./dumps/on-failure.ts";
-import { ObjectReader } from "./object-reader.ts";
-import { formatOf } from "./parse/detect.ts";
+import { failureInBundle } from "./dumps/recorded-failures.ts";
+import { FileIntake } from "./objects/file-intake.ts";
+import { ObjectReader } from "./objects/object-reader.ts";
+import { formatOf, leadingNoise, TextForPeople } from "./parse/detect.ts";
 import { readDocuments } from "./parse/read-documents.ts";
+import { withLikelyCause } from "./parse/retyped-text.ts";
 import { asPlainText, type Peeked, TooMuchInput } from "./unpack/bytes.ts";
-import type { Member } from "./unpack/members.ts";
+import { EndsWithinLog } from "./unpack/logs.ts";
+import type { Member } from "./unpack/unwrap.ts";
 
-const clusterVersion = json(object({ info: object({ gitVersion: text }) }));
+/** Tools save the server's version as JSON, or as Go prints it. */
+const SERVER_VERSION = /gitVersion"?:\s*"(v[\w.+-]{1,60})"/i;
 
-/** Adds what one file holds to the collection. */
-export async function readMember(member: Member, content: Peeked, collection: Collection): Promise<void> {
-  const { head, bytes } = await asPlainText(content);
-  const start = head.toString();
+/** Adds what one file holds to the collection. Gives the file's intake if it may hold objects. */
+export async function readMember(
+  member: Member,
+  content: Peeked,
+  collection: Collection,
+): Promise<FileIntake | undefined> {
+  const text = await asPlainText(content);
+  const start = text.head.toString();
   const file = classifyFile(member, start);
-  if (file.type === "irrelevant") return;
-  if (file.type === "collection errors") {
-    collection.noteFailure(file.resource);
-    return;
+  switch (file.type) {
+    case "collection errors":
+      collection.omissions.addFailure(failureInBundle(file.resource, start));
+      return undefined;
+    case "server version":
+      collection.serverVersion = SERVER_VERSION.exec(start)?.[1] ?? collection.serverVersion;
+      return undefined;
+    case "irrelevant":
+      return undefined;
+    case "objects":
+      return readObjects(file, text, collection);
   }
-  if (file.type === "server version") {
-    const version = tryParse(clusterVersion, start);
-    if (version) collection.serverVersion = version.info.gitVersion;
-    return;
-  }
+}
 
-  const reader = new ObjectReader(collection, file);
-  const allowsProse = member.isNamed || file.showsObjects || file.impliedResource !== undefined;
+async function readObjects(
+  file: ObjectFile,
+  { head, bytes }: Peeked,
+  collection: Collection,
+): Promise<FileIntake | undefined> {
+  const start = head.toString();
+  const intake = new FileIntake(collection, file);
+  const isExpected = file.isNamed || file.showsObjects || file.impliedResource !== undefined;
+  // An error that some stray script printed says nothing about the objects that were saved.
+  const heedsErrors = isExpected || file.expectation === "suggested by its name";
   try {
-    await readDocuments(bytes, formatOf(head, allowsProse), reader);
+    for (const line of heedsErrors ? leadingNoise(start) : []) intake.addNoise(line);
+    const format = formatOf(head, isExpected);
+    const reader = new ObjectReader(intake, file, format.syntax);
+    await readDocuments(bytes, format, reader);
     if (reader.documentCount === 0) throw new SyntaxFault("empty");
+    return intake;
   } catch (error) {
+    if (error instanceof EndsWithinLog) {
+      collection.omissions.addFile("cut off", file.name);
+      return intake;
+    }
+    if (!isAboutContent(error)) throw error;
+    const failure = classifyFailure(file, start, error);
     // Keeping only the first objects of a file would make the cluster look smaller than it is.
-    if (reader.hasObjects || !isAboutContent(error)) throw error;
-    const action = ON_FAILURE[file.expectation][classifyFailure(file, start, error)];
-    if (action === "fail") throw error;
-    if (action === "note") collection.unusableFiles.push(member.name);
+    const action = intake.hasObjects ? "fail" : ON_FAILURE[file.expectation][failure];
+    if (action === "fail") throw withLikelyCause(error, start);
+    const holdsNothing = failure === "empty" || failure === "not structured";
+    if (action === "note") collection.omissions.addFile(holdsNothing ? "unusable" : "damaged", file.name);
+    if (error instanceof TextForPeople) collection.textForPeople ??= `${file.name} is ${error.message}`;
+    return undefined;
   }
 }
 

@@ -1,6 +1,6 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { type Coverage, GAP_CODES, type Supplied } from "../../model/source.ts";
+import { type Coverage, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
@@ -24,6 +24,8 @@ export interface SnapshotRecord {
   readonly namespace?: string;
   readonly facts: Supplied;
   readonly reads: readonly Coverage[];
+  /** What was left out of the files that the snapshot was taken from. */
+  readonly omissions: readonly Omission[];
 }
 
 export function recordAnnotations({
@@ -32,6 +34,7 @@ export function recordAnnotations({
   isTimeInferred,
   namespace,
   reads,
+  omissions,
 }: SnapshotRecord): Record<string, string> {
   const joined = (ranges?: readonly CIDR[]): string | undefined => ranges && texts(ranges).join();
   const stored = { ...facts, serviceCIDRs: joined(facts.serviceCIDRs), clusterCIDRs: joined(facts.clusterCIDRs) };
@@ -49,11 +52,17 @@ export function recordAnnotations({
         gap,
         lookups: lookups.length > 0 ? lookups : undefined,
       })),
+      omissions: omissions.length > 0 ? omissions.map(storedOmission) : undefined,
     }),
   };
 }
 
-const gap = optional(object({ code: choice(GAP_CODES, "a code"), reason: requiredText }));
+function storedOmission({ code, reason, resource }: Omission): object {
+  return { code, reason, resource: resource?.key };
+}
+
+const gapFields = { code: choice(GAP_CODES, "a code"), reason: requiredText };
+const gap = optional(object(gapFields));
 const namespaces = requiredList(requiredText);
 const covers = converted(anything, (raw): Coverage["covers"] => (raw === "all" ? raw : namespaces.read(raw)));
 
@@ -76,6 +85,7 @@ const storedRecord = object({
       lookups: list(object({ namespace: text, name: requiredText, gap })),
     }),
   ),
+  omissions: list(object({ ...gapFields, resource: text })),
 });
 
 /** Undefined for a document that is no snapshot. */
@@ -88,12 +98,13 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
     const { format } = parse(object({ format: requiredNumber }), stored);
     if (format > FORMAT)
       throw new Problem(`the snapshot has format ${format}, which a later release wrote`, "Upgrade the plugin.");
-    const { asOf, facts, reads, ...rest } = parse(storedRecord, stored);
+    const { asOf, facts, reads, omissions, ...rest } = parse(storedRecord, stored);
     const ranges = (joined?: string): CIDR[] | undefined => (joined === undefined ? undefined : parseCIDRList(joined));
     return {
       ...rest,
       asOf: parse(requiredNumber, asOf),
       facts: { ...facts, serviceCIDRs: ranges(facts.serviceCIDRs), clusterCIDRs: ranges(facts.clusterCIDRs) },
+      omissions: omissions.map(({ resource = "", ...gap }) => ({ ...gap, resource: resourceWithKey(resource) })),
       reads: reads.flatMap(({ kind, group, ...coverage }) => {
         // A later release may have read kinds that this one does not know.
         const resource = resourceWithKey(kindKey({ kind, group }));

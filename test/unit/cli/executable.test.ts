@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { create } from "tar";
 import { freePorts, run } from "../../cluster/processes.ts";
 import { useScratch } from "../../support/cli.ts";
+import { zipOf } from "../../support/dumps.ts";
 import { list, node } from "../../support/objects.ts";
 
 describe("the built program", () => {
@@ -66,6 +67,12 @@ describe("the built program", () => {
   it("finds the tar reader, which the bundle loads late", async () => {
     const archive = scratch("dump.tar.gz", "");
     await create({ file: archive, gzip: true, cwd: "examples" }, ["cluster.json"]);
+    const { stdout } = await run([...plugin, "all", "-f", archive], { env: {} });
+    assert.match(stdout, /pod-host-network-ip/);
+  });
+
+  it("finds the zip reader, which the bundle loads late", async () => {
+    const archive = scratch("dump.zip", zipOf({ "cluster.json": readFileSync("examples/cluster.json") }));
     const { stdout } = await run([...plugin, "all", "-f", archive], { env: {} });
     assert.match(stdout, /pod-host-network-ip/);
   });

@@ -70,7 +70,12 @@ describe("a rule that needs one named ConfigMap", () => {
   it("gives the same reason from a snapshot's record", async () => {
     const source = clusterWith({ other: FORBIDDEN });
     const { cluster } = await inspect(source, options(needsIt));
-    const annotations = recordAnnotations({ asOf: 0, facts: {}, reads: [cluster.coverageOf(ConfigMap)] });
+    const annotations = recordAnnotations({
+      asOf: 0,
+      facts: {},
+      reads: [cluster.coverageOf(ConfigMap)],
+      omissions: [],
+    });
     const saved = JSON.stringify({ ...list([node("n1")]), metadata: { annotations } });
     assert.equal(await outcome(await filesOf(saved)), await outcome(source));
   });

@@ -167,9 +167,11 @@ describe("with Endpoints in place of EndpointSlices", () => {
       assert.match(endpointSkips(report)[0].reason, /in Endpoints "default\/web", subsets should be a list/);
     });
 
-    it("nothing is said if the slices are there", async () => {
+    it("there is only a note if the slices are there", async () => {
       const healthy = [n1, selecting(), a, slice("web", [endpoint("10.244.0.5", "a")])];
-      assert.deepEqual(await reportOn([...healthy, damaged]), await reportOn(healthy));
+      const report = await reportOn([...healthy, damaged]);
+      assert.deepEqual({ ...report, notes: [] }, await reportOn(healthy));
+      assert.match(report.notes.join(), /a damaged Endpoints was left out/);
     });
 
     it("a bundle is still read when their file is cut short, or they could not be collected", async () => {
@@ -189,7 +191,11 @@ describe("with Endpoints in place of EndpointSlices", () => {
           scratch(`${name}/cluster-resources/${path}`, content);
         }
         const report = parseReport(await cli(["all", "-f", scratch(name), "--as-of", NOW, "-ojson"]));
-        assert.deepEqual([brief(report), endpointSkips(report).length, report.notes], [[], 2, []], name);
+        assert.deepEqual(
+          [brief(report), endpointSkips(report).length, report.notes.length],
+          [[], 2, name === "cut" ? 1 : 0],
+          name,
+        );
       }
     });
   });

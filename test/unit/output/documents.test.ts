@@ -20,6 +20,8 @@ const report = {
   findings: [finding],
   skipped: [{ rule: "pod-ip-order", ...gap, objects: { kind: "Pod", count: 1 } }],
   passedOver: [{ kind: "Pod", reason: "finished", count: 1 }],
+  unread: [gap],
+  hasJudged: true,
   notes: [],
 };
 const address = { type: "InternalIP", address: "192.0.2.1" };

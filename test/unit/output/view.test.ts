@@ -25,6 +25,8 @@ const report = (findings, fields = {}) => ({
   findings,
   skipped: [],
   passedOver: [],
+  unread: [],
+  hasJudged: true,
   notes: [],
   agreements: [agreeingNode],
   ...fields,

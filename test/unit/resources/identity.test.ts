@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { acceptKnown } from "../../../src/inspect/evaluate/baseline.ts";
+import { acceptedFindings } from "../../../src/inspect/evaluate/baseline.ts";
 import { refTo } from "../../../src/model/report.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { resourceOfType, RESOURCES, resourceWithKey } from "../../../src/resources/index.ts";
@@ -43,10 +43,7 @@ describe("two resources of one kind in different groups", () => {
   it("carry their group in a reference, so that a baseline accepts only the right one", () => {
     const [a, b] = [first, second].map((pool) => ({ rule: "r", severity: "error", object: refTo(decoded(pool)) }));
     assert.deepEqual(a.object, { kind: "IPPool", group: "first.example.com", name: "main" });
-    assert.deepEqual(
-      acceptKnown([a, b], [a]).map(({ accepted }) => accepted),
-      [true, undefined],
-    );
+    assert.deepEqual([...acceptedFindings([a, b], new Map(), [a])], [a]);
   });
 });
 

@@ -47,7 +47,7 @@ describeRule("service-endpoint-missing", {
       backend("a", [A], { meta: { deletionTimestamp: LONG_AGO } }),
       selecting({ publishNotReadyAddresses: true }),
     ),
-    "a pod whose Node has gone": without(backend("a", [A], { on: "gone" })),
+    "a pod whose Node has gone": [...without(backend("a", [A], { on: "gone" })), pod("other", ["10.244.0.9"])],
     "a pod with only some of the labels": without(backend("a", [A]), selecting({ selector: { app: "web", tier: "" } })),
     "a pod of another namespace": [...without(backend("shop/a", [A])), pod("other", ["10.244.0.9"])],
     "a Service that is being deleted": without(backend("a", [A]), selecting({}, { meta: { deletionTimestamp: NOW } })),

@@ -11,20 +11,24 @@ const CONTENTS = {
   null: "null\n",
   "not structured": "connection refused\n",
   "other data": '{"verb": "get", "objectRef": {"kind": "Pod", "metadata": {}}}',
+  "quoted objects": 'created {"kind": "Pod", "metadata": {}}',
   "damaged objects": '{"kind": "Pod", "metadata": {',
   "malformed list": '{"apiVersion": "v1", "items": [{"of": {"kind": "Pod", "metadata": {}}}]}',
 };
 
 /** The outcomes are in the order of CONTENTS. */
 const CASES = [
-  ["/notes.json", true, "fail fail fail fail fail fail"],
-  ["/namespaces/shop/core/pods.yaml", false, "fail fail fail fail fail fail"],
-  ["/cluster-resources/pods/shop.json", false, "note skip fail fail fail fail"],
-  ["/pods.json", false, "note skip fail fail fail fail"],
-  ["/pods-shop.json", false, "note skip note skip fail fail"],
-  ["/notes.json", false, "skip skip skip skip fail fail"],
-  ["/cluster-resources/roles/pods-shop.json", false, "skip skip skip skip note skip"],
-  ["/cluster-resources/roles/shop.json", false, "skip skip skip skip skip skip"],
+  ["/notes.json", true, "fail fail fail fail fail fail fail"],
+  ["/namespaces/shop/core/pods.yaml", false, "fail fail fail fail fail fail fail"],
+  ["/cluster-resources/pods/shop.json", false, "note skip fail fail fail fail fail"],
+  ["/pods.json", false, "note skip fail fail fail fail fail"],
+  ["/pods-shop.json", false, "note skip note skip fail fail fail"],
+  ["/notes.json", false, "skip skip skip skip fail fail fail"],
+  ["/notes.txt", false, "skip skip skip skip note fail fail"],
+  ["/shop/events.json", false, "skip skip skip skip note note note"],
+  ["/namespaces/shop/core/configmaps.yaml", false, "skip skip skip skip note note note"],
+  ["/cluster-resources/roles/pods-shop.json", false, "skip skip skip skip note note skip"],
+  ["/cluster-resources/roles/shop.json", false, "skip skip skip skip skip skip skip"],
 ];
 
 async function outcome(path, isNamed, text) {
@@ -35,7 +39,7 @@ async function outcome(path, isNamed, text) {
     if (error instanceof SyntaxFault || error instanceof ShapeError) return "fail";
     throw error;
   }
-  return collection.unusableFiles.length > 0 ? "note" : "skip";
+  return collection.allOmissions().length > 0 ? "note" : "skip";
 }
 
 describe("a file without usable objects", () => {

@@ -8,12 +8,19 @@ import { assertRefused, brief, cli, parseReport, reportOn, useScratch } from "..
 import {
   archiveOf,
   asYAML,
+  ciliumSysdump,
+  filePerObject,
+  insightsArchive,
   MISLEADING_LOG,
   mustGather,
+  rancherBundle,
+  sonobuoyResults,
   supportBundle,
   tarOf,
   typedList,
+  untyped,
   writeTree,
+  zipOf,
 } from "../../support/dumps.ts";
 import {
   backend,
@@ -57,17 +64,31 @@ describe("reading dumps", () => {
     "a must-gather": mustGather(OBJECTS),
     "a support bundle": supportBundle(OBJECTS),
     "an old support bundle, whose items lack their kind": supportBundle(OBJECTS, { isOld: true }),
+    "a must-gather with a file for each object": filePerObject(OBJECTS),
+    "a must-gather whose pods lie only beside their logs": Object.fromEntries(
+      Object.entries(mustGather(OBJECTS)).filter(([path]) => !path.endsWith("/pods.yaml")),
+    ),
+    "a Rancher bundle": rancherBundle(OBJECTS),
+    "Sonobuoy's results": sonobuoyResults(OBJECTS),
+    "an old Sonobuoy's results": sonobuoyResults(OBJECTS, { isOld: true }),
+    "a Cilium sysdump": ciliumSysdump(OBJECTS),
   };
   for (const [layout, files] of Object.entries(layouts)) {
-    it(`finds in ${layout} what a clean file shows, unpacked, as an archive and from a pipe`, async () => {
+    it(`finds in ${layout} what a clean file shows, unpacked, as a tar or zip archive and from a pipe`, async () => {
       const clean = await reportOn(OBJECTS);
       assert.deepEqual(brief(clean), FOUND);
-      const archive = await archiveOf(files);
-      const piped = await cli(["all", "-ojson", "--as-of", NOW, "-f", "-"], { stdin: archive });
-      for (const result of [await run(folder(files)), await run(scratch("archive", archive)), piped]) {
-        const { findings, inspected } = parseReport(result);
-        assert.deepEqual({ findings, inspected }, { findings: clean.findings, inspected: clean.inspected });
+      const results = [await run(folder(files))];
+      for (const archive of [await archiveOf(files), zipOf(files)]) {
+        results.push(await run(scratch("archive", archive)));
+        results.push(await cli(["all", "-ojson", "--as-of", NOW, "-f", "-"], { stdin: archive }));
       }
+      const outcome = ({ findings, inspected, skipped, notes }) => {
+        return { findings, inspected, notes, skipped: skipped.map(({ rule }) => rule) };
+      };
+      // The bundles that state the server's version let one more rule run.
+      const withVersion = await reportOn(OBJECTS, ["all", "--server-version=1.21.2"]);
+      const expected = Object.keys(files).some((path) => /.version[-.]/.test(path)) ? withVersion : clean;
+      for (const result of results) assert.deepEqual(outcome(parseReport(result)), outcome(expected));
     });
   }
 
@@ -93,15 +114,64 @@ describe("reading dumps", () => {
       const log = `${marker("START", "a")}${"x".repeat(300_000)}\n${marker("END", "b")}${MISLEADING_LOG}${marker("END", "a")}`;
       const dump = print("Node") + log + log + print("Pod") + log;
       assert.deepEqual(brief(parseReport(await run(scratch("dump.txt", dump)))), FOUND);
-      assertRefused(await run(scratch("dump.txt", dump.slice(0, -20))), /ends too early, within a container's log/);
+      const ofOlderKubectl = parseReport(
+        await run(scratch("dump.txt", `${dump}Cluster info dumped to standard output\n`)),
+      );
+      assert.deepEqual([brief(ofOlderKubectl), ofOlderKubectl.notes], [FOUND, []]);
+
+      const lastLog = dump.length - log.length;
+      for (const end of [lastLog + 30, lastLog + marker("START", "a").length, dump.length - 20]) {
+        const cut = parseReport(await run(scratch("dump.txt", dump.slice(0, end))));
+        assert.deepEqual(brief(cut), FOUND);
+        assert.match(cut.notes.join(), /dump.txt is cut off within a container's log, so any later namespaces are not/);
+      }
     });
   }
 
   it("takes the server's version from a bundle", async () => {
-    assert.deepEqual(brief(await unpacked(supportBundle([dualStackHeadless("db")]))), [
-      "info service-headless-conversion db",
-    ]);
+    for (const layout of [supportBundle, sonobuoyResults, ciliumSysdump])
+      assert.deepEqual(brief(await unpacked(layout([dualStackHeadless("db")]))), [
+        "info service-headless-conversion db",
+      ]);
   });
+
+  it("judges the pods of an Insights archive, but concludes nothing from those that it left out", async () => {
+    for (const extension of [".json", ""]) {
+      const report = await unpacked(insightsArchive(OBJECTS, extension));
+      assert.deepEqual([brief(report), report.inspected, report.notes], [FOUND, { Pod: 4, Node: 2 }, []]);
+      assert.deepEqual(skipsOf(report, "node-cidr-outside-cluster"), []);
+      const { reason } = report.skipped.find(({ rule }) => rule === "pod-ip-duplicate");
+      assert.equal(reason, "the input holds only some of the pods");
+    }
+  });
+
+  it("reads a file that was copied out of a Rancher bundle", async () => {
+    const files = Object.values(rancherBundle([...OBJECTS, { ...slice("idle", []), endpoints: null }]));
+    const report = await unpacked(Object.fromEntries(files.map((text, index) => [`copy${index}.yaml`, text])));
+    assert.deepEqual([brief(report), report.inspected, report.notes], [FOUND, (await reportOn(OBJECTS)).inspected, []]);
+  });
+
+  for (const hasLinks of [true, false]) {
+    it(`reads the dump of a very old kubectl, which has no kinds, ${hasLinks ? "by" : "without"} selfLink`, async () => {
+      const workload = { metadata: { name: "web" }, spec: { template: { spec: { containers: [] } } } };
+      const print = (resource, items) => {
+        const metadata = hasLinks ? { selfLink: `/api/v1/${resource}` } : {};
+        return `${JSON.stringify({ metadata, items: items.map(untyped) }, undefined, 4)}\n`;
+      };
+      const ofKind = (kind) => OBJECTS.filter((object) => object.kind === kind);
+      const dump = [
+        print("nodes", ofKind("Node")),
+        print("namespaces/default/events", []),
+        print("namespaces/default/replicationcontrollers", [workload]),
+        print("namespaces/default/services", ofKind("Service")),
+        print("namespaces/default/pods", ofKind("Pod")),
+        `==== START logs for default/web-1 ====\n${MISLEADING_LOG}==== END logs for default/web-1 ====\n`,
+        "Cluster info dumped to .",
+      ];
+      const report = await unpacked({ "dump.txt": dump.join("") });
+      assert.deepEqual([brief(report), report.inspected], [FOUND, { Pod: 4, Node: 2, Service: 1 }]);
+    });
+  }
 
   it("passes over stray files and links", async () => {
     const root = folder({
@@ -122,6 +192,9 @@ describe("reading dumps", () => {
       "broken.gz": gzipSync("text").subarray(0, 12),
       "nodes.json": "",
       "._cluster.txt": "\0",
+      "described.txt": `Name:  web\nAnnotations:  last-applied: ${JSON.stringify(OBJECTS.at(-1))}\n`,
+      "podlogs/default/web/logs/main.txt": `dumping ${MISLEADING_LOG}`,
+      "chart/services.yaml": "{{- range .Values.services }}\nkind: Service\nmetadata: {}\n{{- end }}\n",
     });
     symlinkSync(root, join(root, "circle"));
     symlinkSync("/absent", join(root, "dangling.json"));
@@ -132,6 +205,12 @@ describe("reading dumps", () => {
   it("reads a list whose name ends in .log, but no log", async () => {
     const report = await unpacked({ "saved.log": JSON.stringify(list(OBJECTS)), "app.log": MISLEADING_LOG });
     assert.deepEqual([brief(report), report.notes], [FOUND, []]);
+    const typed = ["Node", "Pod"].map((kind) => ({
+      kind: `${kind}List`,
+      items: OBJECTS.filter((each) => each.kind === kind),
+    }));
+    const session = `$ kubectl cluster-info dump\n${typed.map((each) => JSON.stringify(each)).join("\n")}`;
+    assert.deepEqual(brief(await unpacked({ "session.log": session })), FOUND);
   });
 
   it("names the member that is damaged, and the place", async () => {
@@ -209,7 +288,7 @@ describe("reading dumps", () => {
         "cluster-resources/pods-errors.json": '{"default": "forbidden"}',
       };
       const report = await unpacked(supportBundle(without("Pod", "default"), { more }));
-      assert.deepEqual([brief(report), skipsOf(report, "service-endpoint-stale")], [[], ["not-in-input"]]);
+      assert.deepEqual([brief(report), skipsOf(report, "service-endpoint-stale")], [[], ["forbidden"]]);
     });
 
     it("take one namespace's slices, saved on their own, for that namespace alone", async () => {
@@ -224,7 +303,7 @@ describe("reading dumps", () => {
     const UNUSABLE = {
       "a recorded failure": [
         supportBundle(HEALTHY, { more: { "cluster-resources/pods-errors.json": '{"blog": "forbidden"}' } }),
-        /records a failure to collect pods/,
+        /pods were forbidden when the input was saved/,
       ],
       "a bundle's empty file": [
         supportBundle(HEALTHY, { more: { "cluster-resources/pods/blog.json": "" } }),
@@ -274,13 +353,16 @@ describe("reading dumps", () => {
       assert.match(report.skipped.find(({ rule }) => rule === "pod-host-network-ip").reason, /redacted/);
     });
 
-    it("give no finding with must-gather-clean's masks, or with hidden node names", async () => {
+    it("give no finding with the masks of must-gather-clean, Insights and people, or with hidden node names", async () => {
       const text = JSON.stringify(HEALTHY);
       for (const masked of [
         text.replace(ADDRESS, (address, at) => `x-ipv${address.includes(":") ? 6 : 4}-0000${at}-x`),
         text.replace(ADDRESS, (address) =>
           address.includes(":") ? Array(8).fill("xxxx").join(":") : "xxx.xxx.xxx.xxx",
         ),
+        text.replace(/\d+(\.\d+){3}/g, (address) => address.replace(/\d/g, "x")),
+        text.replace(/(\d+)\.\d+\.\d+\.(\d+)/g, "$1.X.X.$2"),
+        text.replace(ADDRESS, "<redacted>"),
         text.replaceAll(/"n[12]"/g, '"***HIDDEN***"'),
       ]) {
         const report = await reportOn(JSON.parse(masked));

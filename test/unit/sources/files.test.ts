@@ -135,7 +135,7 @@ describe("reading files", () => {
     "a table": ["NAME   READY   STATUS\nweb    1/1     Running\n", /is a table, not JSON or YAML/],
     prose: ["The connection to the server was refused\n", /text without any JSON or YAML document/],
     "a binary file": [Buffer.from([0x7f, 0x45, 0, 0]), /is binary/],
-    "a zip archive": ["PK\x03\x04", /zip archive, which has to be unpacked/],
+    "the start of a zip archive": ["PK\x03\x04", /zip archive that is damaged or ends too early/],
     "kubectl describe": ["Name:  web\nNamespace:  default\n", /kubectl describe/],
     "gzip that is cut short": [gzipSync(json).subarray(0, -3), /gzip data that ends too early/],
     "JSON without its start": [json.slice(json.indexOf('"status"')), /not valid/],

@@ -8,7 +8,7 @@ import { withoutLogs } from "../../../src/sources/files/unpack/logs.ts";
 import { YAMLSplitter } from "../../../src/sources/files/parse/yaml-splitter.ts";
 import { SEED } from "../../support/arbitraries.ts";
 import { assertRefused, cli } from "../../support/cli.ts";
-import { asYAML, supportBundle, tarOf } from "../../support/dumps.ts";
+import { asYAML, supportBundle, tarOf, zipOf } from "../../support/dumps.ts";
 import { list } from "../../support/objects.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 
@@ -33,7 +33,9 @@ function rejoined(Splitter, text, size) {
   return documents;
 }
 
-const tricky = fc.string({ unit: fc.constantFrom(...'"\\{}[],:-#*& \né€😀a', "items", "---", "\n- ") });
+const tricky = fc.string({
+  unit: fc.constantFrom(...'"\\{}[],:-#*& \né€😀a', "items", "---", "\n- ", ": fd00::", ": ***HIDDEN***"),
+});
 const { value } = fc.letrec((tie) => ({
   value: fc.oneof(
     { maxDepth: 2 },
@@ -101,6 +103,7 @@ describe("a mutated file", () => {
     YAML: () => asYAML(list(RICH_OBJECTS)),
     gzip: () => gzipSync(JSON.stringify(RICH_OBJECTS)),
     tar: () => tarOf(supportBundle(RICH_OBJECTS)),
+    zip: () => zipOf(supportBundle(RICH_OBJECTS)),
   };
   const inserted = fc.oneof(
     fc.uint8Array({ maxLength: 2 }),

@@ -2,17 +2,10 @@ import { EndpointSlice } from "../../../resources/core/endpoint-slice.ts";
 import { Service } from "../../../resources/core/service.ts";
 import type { Resource } from "../../../resources/resource.ts";
 import type { Collection } from "../collection.ts";
-import type { DumpPlace } from "./layout.ts";
+import type { ObjectFile } from "./classify.ts";
 
-/** What one document has shown. */
-export interface DocumentSummary {
-  /** The namespaces in which objects of each kind appeared. */
-  readonly namespaces: ReadonlyMap<Resource, ReadonlySet<string>>;
-  /** The kind that the document is a list of, if that is known and rules use it. */
-  readonly listedResource?: Resource;
-  /** Whether it has a continue token, and so is only one page of a list. */
-  readonly isOnePage: boolean;
-}
+/** The namespaces in which objects of each kind appeared. */
+type Namespaces = ReadonlyMap<Resource, ReadonlySet<string>>;
 
 /**
  * Infers which kinds and namespaces one file holds in full. Files do not say which namespaces were asked for, so only
@@ -20,30 +13,39 @@ export interface DocumentSummary {
  */
 export class FileCoverage {
   readonly #collection: Collection;
-  readonly #place?: DumpPlace;
+  readonly #file: ObjectFile;
   readonly #sliceNamespaces = new Set<string>();
   #hasServices = false;
 
-  constructor(collection: Collection, place: DumpPlace | undefined) {
+  constructor(collection: Collection, file: ObjectFile) {
     this.#collection = collection;
-    this.#place = place;
+    this.#file = file;
   }
 
-  addDocument({ namespaces, listedResource, isOnePage }: DocumentSummary): void {
-    if (isOnePage || this.#place?.holds === "object") return;
-    if (listedResource && !namespaces.has(listedResource))
-      this.#collection.coverEmpty(listedResource, this.#place?.namespace);
-    for (const [resource, seen] of namespaces) {
-      this.#collection.cover(resource, resource.isNamespaced ? [...seen] : "all");
+  /** `listedResource` is the kind that the document is a list of, if that is known and rules use it. */
+  addDocument(namespaces: Namespaces, listedResource: Resource | undefined): void {
+    const { place, isNamed } = this.#file;
+    if (place?.holds === "one of some") return;
+    if (place?.holds === "one of all") {
+      // A file that the user names comes without the rest of its folder.
+      for (const [resource, seen] of isNamed ? [] : namespaces) this.#collection.coverByFolder(resource, seen);
+      return;
     }
-    if (this.#place?.namespace === undefined) this.#coverSlices(namespaces);
+
+    if (listedResource && !namespaces.has(listedResource))
+      this.#collection.coverEmpty(listedResource, place?.namespace);
+    for (const [resource, seen] of namespaces) {
+      const isAll = !resource.isNamespaced || place?.holds === "list of all namespaces";
+      this.#collection.cover(resource, isAll ? "all" : [...seen]);
+    }
+    if (place?.namespace === undefined) this.#coverSlices(namespaces);
   }
 
   /**
    * A stopped controller leaves a namespace without any EndpointSlice, so such a namespace should count as read. That is
    * safe only if the slices were saved together with the Services, or come from more than one namespace.
    */
-  #coverSlices(namespaces: DocumentSummary["namespaces"]): void {
+  #coverSlices(namespaces: Namespaces): void {
     for (const namespace of namespaces.get(EndpointSlice) ?? []) this.#sliceNamespaces.add(namespace);
     this.#hasServices ||= namespaces.has(Service);
     const namespacesNeeded = this.#hasServices ? 1 : 2;

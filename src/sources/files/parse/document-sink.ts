@@ -7,6 +7,8 @@ export interface DocumentSink {
   item(value: unknown, line: number): void;
   /** Called at the end of a document. The value lacks the items that were passed to `item`. */
   document(value: unknown, line: number): void;
+  /** Called for each line of a terminal's own text, such as a prompt or a warning, after the first document has begun. */
+  noise?(line: string): void;
 }
 
 export interface Splitter {

@@ -1,6 +1,6 @@
 import { ShapeError } from "../../../resources/shapes/shape.ts";
 import { MAX_NESTING, parseJSON, SyntaxFault, tooDeep } from "../../../util/syntax.ts";
-import { isTerminalNoise } from "./detect.ts";
+import { isCodeFence, isTerminalNoise, textAfterFence } from "./detect.ts";
 import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
 
 const NEWLINE = 0x0a;
@@ -58,6 +58,7 @@ export class JSONSplitter implements Splitter {
   #depth = 0;
   #isInString = false;
   #isEscaped = false;
+  #hasMetFence = false;
   /** At most one of `terminalNoise` and `document` is set. An item lies within a list, and that within a document. */
   #terminalNoise?: TextBuffer;
   #document?: TextBuffer;
@@ -109,7 +110,10 @@ export class JSONSplitter implements Splitter {
     terminalNoise.add(piece.subarray(at, lineEnd < 0 ? undefined : lineEnd));
     if (lineEnd < 0) return piece.length;
     const text = terminalNoise.text().trim();
-    if (text !== "---" && !isTerminalNoise(text)) throw this.#invalid("other text follows a document");
+    if (text !== "---" && !isTerminalNoise(text))
+      throw this.#hasMetFence ? textAfterFence(this.#line) : this.#invalid("other text follows a document");
+    this.#hasMetFence ||= isCodeFence(text);
+    this.#sink.noise?.(text);
     this.#terminalNoise = undefined;
     return lineEnd;
   }

@@ -2,7 +2,7 @@ import type { YAMLParser } from "../../../util/syntax.ts";
 import type { Bytes } from "../unpack/bytes.ts";
 import type { Format } from "./detect.ts";
 import { JSONSplitter } from "./json-splitter.ts";
-import { withoutLogs } from "../unpack/logs.ts";
+import { EndsWithinLog, withoutLogs } from "../unpack/logs.ts";
 import type { DocumentSink } from "./document-sink.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
@@ -15,9 +15,15 @@ export async function readDocuments(
 ): Promise<void> {
   const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line, yaml);
   let toSkip = offset;
-  for await (const piece of withoutLogs(bytes)) {
-    splitter.write(piece.subarray(toSkip));
-    toSkip = Math.max(0, toSkip - piece.length);
+  try {
+    for await (const piece of withoutLogs(bytes)) {
+      splitter.write(piece.subarray(toSkip));
+      toSkip = Math.max(0, toSkip - piece.length);
+    }
+  } catch (error) {
+    // The documents before the last log are whole, so the caller can go on with them.
+    if (error instanceof EndsWithinLog) splitter.end();
+    throw error;
   }
   splitter.end();
 }

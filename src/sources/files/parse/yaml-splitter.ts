@@ -1,10 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
-import { YAMLParser } from "../../../util/syntax.ts";
-import { isTerminalNoise } from "./detect.ts";
+import { SyntaxFault, YAMLParser } from "../../../util/syntax.ts";
+import { isCodeFence, isTerminalNoise, textAfterFence } from "./detect.ts";
 import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
+import { withAddressesAsText, withQuotes } from "./unquoted-addresses.ts";
 
-/** An IPv6 address that ends in colons would be read as a key, and a redacted value as an alias. */
-const NEEDS_QUOTES = /(?<=[-:] )((?:[\da-fA-F.:,]{0,90}::|\*\*\*HIDDEN\*\*\*[^\s"]*))(?= *$)/;
+const DOCUMENT_START = /^(apiVersion|kind|items|metadata):/;
 
 /** Lines that are being gathered, with their numbers. */
 class Lines {
@@ -37,6 +37,7 @@ export class YAMLSplitter implements Splitter {
   #line: number;
   #unfinishedLine = "";
   #document?: Document;
+  #isOutsideFence = false;
 
   constructor(sink: DocumentSink, line: number, parser: YAMLParser = new YAMLParser()) {
     this.#parser = parser;
@@ -61,11 +62,12 @@ export class YAMLSplitter implements Splitter {
   }
 
   #take(raw: string): void {
-    const mayNeedQuotes = raw.includes("::") || raw.includes("***");
-    const line = (mayNeedQuotes ? raw.replace(NEEDS_QUOTES, '"$1"') : raw).replace(/^\ufeff/, "");
+    const line = raw.replace(/^\ufeff/, "");
     const indent = line.search(/[^ \t]/);
     const list = this.#document?.list;
-    if (indent < 0 || line[indent] === "#" || (list && indent > list.indent)) {
+    if (indent === 0 && isTerminalNoise(line) && !/^[#%]/.test(line)) {
+      this.#takeNoise(line);
+    } else if (indent < 0 || line[indent] === "#" || (list && indent > list.indent)) {
       // Blank lines and comments are kept, as they are content within a block scalar.
       // A long run of blank lines is cut short, because that is what remains of a dump's logs.
       const lines = list?.item ?? this.#document?.lines;
@@ -73,10 +75,20 @@ export class YAMLSplitter implements Splitter {
     } else if (/^(---|\.\.\.)(\s|$)|^%/.test(line)) {
       this.#endDocument();
       if (/^---\s+[^\s#]/.test(line)) this.#take(line.slice(3).trimStart());
-    } else if (indent > 0 || !isTerminalNoise(line)) this.#takeContent(line, indent);
+    } else this.#takeContent(line, indent);
+  }
+
+  #takeNoise(line: string): void {
+    this.#sink.noise?.(line);
+    if (!isCodeFence(line)) return;
+    // The first document lies inside a fence if there is one, so the first fence that is met here closes it.
+    this.#isOutsideFence = !this.#isOutsideFence;
+    this.#endDocument();
   }
 
   #takeContent(line: string, indent: number): void {
+    if (this.#isOutsideFence && !DOCUMENT_START.test(line)) throw textAfterFence(this.#line);
+    this.#isOutsideFence = false;
     const key = /^ *(["']?)([\w./-]+)\1:(?:\s|$)/.exec(line)?.[2];
     // Appending with `>>` writes no `---` between lists, so a repeat of the first key starts a new document.
     if (key !== undefined && key === this.#document?.firstKey && indent === this.#document.indent) this.#endDocument();
@@ -107,8 +119,16 @@ export class YAMLSplitter implements Splitter {
 
   #parse({ texts, numbers }: Lines): unknown {
     const lineOf = (index: number): number => numbers[index] ?? numbers.at(-1) ?? 0;
-    const [value = null] = this.#parser.parsePiece(`${texts.join("\n")}\n`, lineOf);
+    const text = `${texts.join("\n")}\n`;
+    let value: unknown;
+    try {
+      [value = null] = this.#parser.parsePiece(text, lineOf);
+    } catch (error) {
+      const repaired = `${texts.map(withQuotes).join("\n")}\n`;
+      if (!(error instanceof SyntaxFault) || repaired === text) throw error;
+      [value = null] = this.#parser.parsePiece(repaired, lineOf);
+    }
     // The library's strings are slices, each of which would keep the whole text in memory.
-    return JSON.parse(JSON.stringify(value));
+    return JSON.parse(JSON.stringify(value), text.includes("::\n") ? withAddressesAsText : undefined);
   }
 }

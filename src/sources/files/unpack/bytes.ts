@@ -46,20 +46,33 @@ export class SizeLimiter {
 
   async *stored(bytes: AsyncIterable<Uint8Array>): Bytes {
     for await (const piece of bytes) {
-      this.#stored += piece.length;
-      this.#check();
+      this.countStored(piece.length);
       yield Buffer.from(piece.buffer, piece.byteOffset, piece.length);
+    }
+  }
+
+  countStored(length: number): void {
+    this.#stored += length;
+    this.#checkSize();
+  }
+
+  async *unpacked(bytes: Bytes, packing: string): Bytes {
+    for await (const piece of bytes) {
+      this.#unpacked += piece.length;
+      this.#checkSize();
+      if (this.#unpacked > FREE_EXPANSION_BYTES + this.#stored * MAX_EXPANSION)
+        throw new TooMuchInput(`${packing} data that expands past the limit of ${MAX_EXPANSION} times its size`);
+      yield piece;
     }
   }
 
   async *gunzipped(bytes: Bytes): Bytes {
     try {
-      // The pipeline's errors surface in this loop.
-      for await (const piece of pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {}) as Bytes) {
-        this.#unpacked += piece.length;
-        this.#check();
-        yield piece;
-      }
+      // The pipeline's errors surface while it is read.
+      yield* this.unpacked(
+        pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {}),
+        "gzip",
+      );
     } catch (error) {
       const code = codeOf(error);
       if (!code?.startsWith("Z_")) throw error;
@@ -67,11 +80,9 @@ export class SizeLimiter {
     }
   }
 
-  #check(): void {
+  #checkSize(): void {
     if (Math.max(this.#stored, this.#unpacked) > MAX_INPUT_BYTES)
       throw new TooMuchInput(`larger than the limit of ${MAX_INPUT_BYTES / 1e9} GB`);
-    if (this.#unpacked > FREE_EXPANSION_BYTES + this.#stored * MAX_EXPANSION)
-      throw new TooMuchInput(`gzip data that expands past the limit of ${MAX_EXPANSION} times its size`);
   }
 }
 

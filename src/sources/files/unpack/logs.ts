@@ -1,9 +1,13 @@
 import { countLines, SyntaxFault } from "../../../util/syntax.ts";
 import type { Bytes } from "./bytes.ts";
 
-const START = Buffer.from("\n==== START logs for container ");
+/** The rest of the line names a container and its pod or, in very old dumps, only a pod. */
+const START = Buffer.from("\n==== START logs for ");
 /** Longer than a marker with the longest names. */
 const MAX_MARKER_BYTES = 512;
+
+/** Raised after all the text outside the logs has been handed over. */
+export class EndsWithinLog extends SyntaxFault {}
 
 /** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
 export async function* withoutLogs(bytes: Bytes): Bytes {
@@ -40,6 +44,7 @@ export async function* withoutLogs(bytes: Bytes): Bytes {
     // A marker may lie across two pieces.
     yield take(rest.length - MAX_MARKER_BYTES);
   }
-  if (endMarker || rest.includes(START)) throw new SyntaxFault("a dump that ends too early, within a container's log");
-  yield rest;
+  const logStart = endMarker ? 0 : rest.indexOf(START);
+  yield logStart < 0 ? rest : rest.subarray(0, logStart);
+  if (logStart >= 0) throw new EndsWithinLog("a dump that ends too early, within a container's log");
 }

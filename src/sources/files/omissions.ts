@@ -1,0 +1,88 @@
+import type { GapCode, Omission } from "../../model/source.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { groupBy } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import type { RecordedFailure } from "./dumps/recorded-failures.ts";
+
+/** What can be wrong with a file that does not stop the run, as a clause for one file and one for several. */
+const FILE_FAULTS = {
+  unusable: ["is empty, or not JSON or YAML", "are empty, or not JSON or YAML"],
+  damaged: ["is damaged or mixed with other text", "are damaged or mixed with other text"],
+  "cut off": [
+    "is cut off within a container's log, so any later namespaces are not checked",
+    "are cut off within a container's log, so any later namespaces are not checked",
+  ],
+  "one page": ["holds only one page of a list", "each hold only one page of a list"],
+  link: ["is a link that was not followed", "are links that were not followed"],
+  manifests: [
+    "holds manifests that were never applied, which were passed over",
+    "hold manifests that were never applied, which were passed over",
+  ],
+} as const;
+
+export type FileFault = keyof typeof FILE_FAULTS;
+
+/** Keeps track of all that the files hold or mention, but that does not get into the run. */
+export class Omissions {
+  readonly #files = new Map<FileFault, Set<string>>();
+  readonly #failures = new Map<string, RecordedFailure>();
+  readonly #damaged = new Map<Resource, { readonly first: string; count: number }>();
+  readonly #others: Omission[] = [];
+
+  addFile(fault: FileFault, name: string): void {
+    this.#files.set(fault, (this.#files.get(fault) ?? new Set<string>()).add(name));
+  }
+
+  addFailure(failure: RecordedFailure): void {
+    this.#failures.set([failure.code, failure.resource?.key, failure.namespace].join(), failure);
+  }
+
+  /** For an object that only adds evidence. `what` names it and its fault. */
+  addDamagedObject(resource: Resource, what: string): void {
+    const damage = this.#damaged.get(resource) ?? { first: what, count: 0 };
+    damage.count++;
+    this.#damaged.set(resource, damage);
+  }
+
+  add(omission: Omission): void {
+    this.#others.push(omission);
+  }
+
+  failuresOf(resource: Resource): RecordedFailure[] {
+    return [...this.#failures.values()].filter((failure) => failure.resource === resource);
+  }
+
+  damageOf(resource: Resource): string | undefined {
+    const damage = this.#damaged.get(resource);
+    if (!damage) return undefined;
+    const { first, count } = damage;
+    return count === 1
+      ? `a damaged ${resource.singular} was left out (${first})`
+      : `${count} damaged ${resource.plural} were left out (${first})`;
+  }
+
+  /** `stillMatters` tells whether the files lack what a failed read was for. */
+  all(stillMatters: (failure: RecordedFailure) => boolean): Omission[] {
+    const failures = [...this.#failures.values()].filter(stillMatters).map(describeFailure);
+    const damaged = [...this.#damaged.keys()].map((resource) => gap("not-in-input", this.damageOf(resource) ?? ""));
+    const files = [...this.#files].map(([fault, names]) => {
+      const [ofOne, ofSeveral] = FILE_FAULTS[fault];
+      // Manifests are no part of the cluster, so the input lacks nothing without them.
+      const code = fault === "manifests" ? "not-applicable" : "not-in-input";
+      return gap(code, `${listed([...names])} ${names.size === 1 ? ofOne : ofSeveral}`);
+    });
+    return groupBy([...this.#others, ...failures, ...files, ...damaged], ({ reason }) => reason).map(
+      ([first]) => first,
+    );
+  }
+}
+
+function gap(code: GapCode, reason: string): Omission {
+  return { code, reason };
+}
+
+export function describeFailure({ code, resource }: RecordedFailure): Omission {
+  if (!resource) return gap(code, "a request to the cluster failed when the input was saved");
+  const outcome = code === "forbidden" ? "were forbidden" : "could not be read";
+  return { code, resource, reason: `${resource.plural} ${outcome} when the input was saved` };
+}

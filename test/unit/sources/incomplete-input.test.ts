@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { assertRefused, brief, cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
+import { asYAML, supportBundle, typedList, writeTree } from "../../support/dumps.ts";
+import { configMap, event, list, node, NOW, pod, selecting, service } from "../../support/objects.ts";
+
+const n1 = node("n1");
+const web = pod("web", ["10.244.0.5"]);
+const json = (...objects) => `${JSON.stringify(list(objects), undefined, 4)}\n`;
+const onText = async (stdin, ...args) =>
+  parseReport(await cli([...args, "-ojson", "--as-of", NOW, "-f", "-"], { stdin }));
+const denied = (resource, where = "at the cluster scope", group = "") =>
+  `Error from server (Forbidden): ${resource} is forbidden: User "dana" cannot list resource "${resource}" in API group "${group}" ${where}\n`;
+
+describe("a file that records a failed read", () => {
+  const scratch = useScratch();
+
+  it("gives exit code 3, wherever the line stands", async () => {
+    const yaml = asYAML(list([n1]));
+    const line = denied("pods");
+    for (const text of [json(n1) + line, line + json(n1), yaml + line, line + yaml, json(n1) + line + json(n1)]) {
+      const { code, skipped, notes } = await onText(text, "all");
+      assert.deepEqual([code, skipped.find(({ rule }) => rule === "pod-ip-order").code], [3, "forbidden"]);
+      assert.deepEqual(notes, ["The input is incomplete: pods were forbidden when the input was saved."]);
+      assert.equal((await onText(text, "all", "--allow-partial")).code, 0);
+    }
+  });
+
+  const FAILURES = {
+    "an older server's refusal": 'Error from server (Forbidden): User "dana" cannot list pods in project "shop"\n',
+    "one forbidden namespace": denied("pods", 'in the namespace "shop"'),
+    "a timeout": "Error from server (Timeout): the server was unable to return a response (get pods)\n",
+    "a lost connection": "Unable to connect to the server: net/http: TLS handshake timeout\n",
+    "an expired login": "error: You must be logged in to the server (Unauthorized)\n",
+    "a Status in place of a list": JSON.stringify({ kind: "Status", apiVersion: "v1", status: "Failure", code: 500 }),
+  };
+  for (const [what, line] of Object.entries(FAILURES)) {
+    it(`gives exit code 3 for ${what}, though other pods are there`, async () => {
+      const { code, unread } = await onText(json(n1, web) + line, "pods");
+      assert.deepEqual([code, unread.length], [3, 1]);
+    });
+  }
+
+  const HARMLESS = {
+    "a kind that no rule uses": denied("deployments", undefined, "apps"),
+    "another group's kind of the same name": denied("pods", undefined, "metrics.k8s.io"),
+    "the logs of pods": denied("pods/log"),
+    "a kind that the server does not have": 'error: the server doesn\'t have a resource type "ipaddresses"\n',
+    "a broken metrics API": "Error from server (ServiceUnavailable): unable to handle it (get pods.metrics.k8s.io)\n",
+    "nodes that a second try has read": denied("nodes"),
+    "a namespace that a second try has read": denied("pods", 'in the namespace "default"'),
+  };
+  for (const [what, line] of Object.entries(HARMLESS)) {
+    it(`says nothing of ${what}`, async () => {
+      const { code, notes } = await onText(line + json(n1, web), "all");
+      assert.deepEqual([code, notes], [0, []]);
+    });
+  }
+
+  it("gives exit code 0 where the failure lies outside the scope", async () => {
+    const text = json(n1, web) + denied("pods", 'in the namespace "shop"');
+    assert.equal((await onText(text, "pods", "-n", "default")).code, 0);
+    assert.equal((await onText(text, "nodes")).code, 0);
+  });
+
+  it("is told from a bundle that only asked for a kind which the cluster lacks", async () => {
+    const codeWith = async (name, file, message) => {
+      const more = { [`cluster-resources/${file}-errors.json`]: JSON.stringify({ shop: message }) };
+      return (await cli(["all", "-f", writeTree(scratch(name), supportBundle([n1, web, selecting()], { more }))])).code;
+    };
+    assert.equal(await codeWith("a", "pods", "context deadline exceeded"), 3);
+    assert.equal(await codeWith("b", "endpointslices", "the server could not find the requested resource"), 0);
+  });
+});
+
+describe("one page of a list", () => {
+  it("has a note", async () => {
+    const page = { ...typedList("Pod", [web]), metadata: { continue: "more" } };
+    assert.match((await onText(JSON.stringify(page), "pods")).notes.join(), /holds only one page of a list/);
+  });
+});
+
+describe("a file with only some of the nodes", () => {
+  const twins = ["a", "b"].map((name) => pod(name, ["10.244.1.5"], { on: "n2" }));
+  const stale = pod("agent", ["192.0.2.99"], { hostNetwork: true });
+
+  it("has the pods of the absent nodes judged without their nodes, and the others with theirs", async () => {
+    const report = await reportOn([n1, stale, ...twins]);
+    const expected = ["error pod-ip-duplicate a", "error pod-host-network-ip agent", "error pod-ip-duplicate b"];
+    assert.deepEqual([brief(report), report.passedOver], [expected, []]);
+    const { reason, objects } = report.skipped.find(({ rule }) => rule === "pod-host-ip");
+    assert.deepEqual([reason, objects.count], ["the input holds only some of the nodes", 2]);
+
+    const snapshot = await cliOn([n1, stale, ...twins], ["snapshot"]);
+    const later = await onText(snapshot.stdout, "all");
+    assert.deepEqual([later.findings, later.skipped], [report.findings, report.skipped]);
+  });
+
+  it("is told from a cluster that has just lost a node", async () => {
+    const others = ["c", "d", "e"].map((name, index) => pod(name, [`10.244.0.${index + 5}`]));
+    const report = await reportOn([n1, ...others, ...twins]);
+    assert.deepEqual([brief(report), report.passedOver], [[], [{ kind: "Pod", reason: "node not found", count: 2 }]]);
+  });
+});
+
+describe("a run in which nothing is judged", () => {
+  const RUNS = {
+    "every pod is finished": [[n1, pod("job", [], { status: { phase: "Succeeded" } })], ["pods"]],
+    "the only rule lacks an input": [[service("web", ["10.96.0.5"])], ["all", "--rule=service-cluster-ip-range"]],
+    "no object matches": [[n1], ["nodes", "-l", "a=b"]],
+  };
+  for (const [why, [objects, args]] of Object.entries(RUNS)) {
+    it(`says so where ${why}`, async () => {
+      const { code, stdout } = await cliOn(objects, args);
+      assert.equal(code, 0);
+      assert.match(stdout, /inspected: nothing was judged\./);
+      const junit = (await cliOn(objects, [...args, "-ojunit"])).stdout;
+      assert.match(junit, /<testsuites [^>]*tests="(\d+)" failures="0" errors="0" skipped="\1"/);
+    });
+  }
+});
+
+describe("a malformed object that only adds evidence", () => {
+  const scratch = useScratch();
+  const stale = pod("agent", ["192.0.2.99"], { hostNetwork: true });
+
+  it("is left out, with a note", async () => {
+    const events = [event(web, "A", "", "yesterday"), event(web, "B", ["a list"])];
+    const report = await reportOn([n1, ...events, configMap("kube-system/kube-proxy", []), stale]);
+    assert.deepEqual(brief(report), ["error pod-host-network-ip agent"]);
+    assert.match(report.notes[0], /2 damaged events were left out \(in Event ".*", lastTimestamp should be a time\)/);
+    assert.match(report.notes[1], /a damaged ConfigMap was left out/);
+  });
+
+  it("does not stop the run when its file in a dump is cut short, unless that file also holds pods", async () => {
+    const withEvents = (name, ...objects) =>
+      cli([
+        "all",
+        "-ojson",
+        "-f",
+        writeTree(scratch(name), { "all.json": json(n1, web), "shop/events.json": json(...objects).slice(0, -40) }),
+      ]);
+    const events = [event(web, "A"), event(web, "B")];
+    assert.match(parseReport(await withEvents("a", ...events)).notes.join(), /events\.json is damaged/);
+    assertRefused(await withEvents("b", stale, ...events), /events\.json is .*JSON/);
+  });
+});
