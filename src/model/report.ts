@@ -39,6 +39,8 @@ export interface Finding {
   /** The findings that it hides, with one entry for all the pods of a workload. */
   readonly explains?: readonly KnownFinding[];
   readonly settling: boolean;
+  /** Set while it is settling: what it will be once the grace period is over. */
+  readonly afterGrace?: Pick<Finding, "severity" | "message">;
   /** Whether the baseline has it already. */
   readonly accepted?: boolean;
   /** Findings of one rule with the same cause need only one explanation. */

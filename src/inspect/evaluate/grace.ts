@@ -21,7 +21,18 @@ export function withGrace(finding: Finding, rule: Rule, since: Time | undefined,
   if (ageMs >= periodMs) return finding;
   const hint = options.isTimeInferred ? " Age is measured from the newest timestamp in the input; see --as-of." : "";
   const note = `It may still settle: ${formatDuration(ageMs)} of a ${formatDuration(periodMs)} grace period have passed.${hint}`;
-  return { ...finding, severity: "info", settling: true, message: `${finding.message} ${note}` };
+  const { severity, message } = finding;
+  return {
+    ...finding,
+    severity: "info",
+    settling: true,
+    message: `${message} ${note}`,
+    afterGrace: { severity, message },
+  };
+}
+
+export function withoutGrace(finding: Finding): Finding {
+  return { ...finding, ...finding.afterGrace, settling: false, afterGrace: undefined };
 }
 
 function formatDuration(ms: number): string {

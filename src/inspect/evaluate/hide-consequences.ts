@@ -5,6 +5,7 @@ import { kindKey, objectKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
 import { CAUSATIONS } from "../../rules/causes.ts";
 import { groupBy, indexBy, unique } from "../../util/collections.ts";
+import { withoutGrace } from "./grace.ts";
 
 /** For each finding that others explain, those others. */
 export type Causes = ReadonlyMap<Finding, readonly Finding[]>;
@@ -52,9 +53,11 @@ export function hideConsequences(
     (linksByCause.get(keyOf(cause)) ?? []).flatMap(({ consequence }) => [consequence, ...allConsequences(consequence)]);
   return findings
     .filter((finding) => !hidden.has(finding))
-    .map((cause) => {
-      const credited = credit(cause, unique(allConsequences(cause)));
-      return accepted.has(cause) ? { ...credited, accepted: true } : credited;
+    .map((shown) => {
+      // What a lasting fault explains will not settle by itself.
+      const hasLastingCause = causes.get(shown)?.some(({ settling }) => !settling);
+      const credited = credit(hasLastingCause ? withoutGrace(shown) : shown, unique(allConsequences(shown)));
+      return accepted.has(shown) ? { ...credited, accepted: true } : credited;
     });
 }
 
@@ -69,7 +72,7 @@ function credit(cause: Finding, hidden: readonly Finding[]): Finding {
     return `this also explains ${first.rule} on ${where}`;
   });
   const hidesError = hidden.some(({ severity }) => severity === "error");
-  const distinct = groupBy(hidden, (finding) => `${finding.severity} ${knownFindingKey(finding)}`);
+  const distinct = groupBy(hidden.map(withoutGrace), (finding) => `${finding.severity} ${knownFindingKey(finding)}`);
   return {
     ...cause,
     severity: cause.severity === "warning" && hidesError ? "error" : cause.severity,

@@ -112,6 +112,13 @@ describe("--baseline", () => {
       });
     }
 
+    it("gives a new consequence no grace, as its cause is there to stay", async () => {
+      const young = [...overlapping, ...twins("db", "10.244.1.6", { created: secondsAgo(5) })];
+      assert.deepEqual(await newSince(overlapping, young, (report) => report), NEW_TWINS);
+      const older = [...overlapping, ...twins("db", "10.244.1.6")];
+      assert.deepEqual(await newSince(young, older, (report) => report), [0]);
+    });
+
     it("shows a new consequence however many are known", async () => {
       const crowded = [...overlapping, ...manyTwins];
       const after = [...crowded, ...twins("db", "10.244.1.6")];
