@@ -1,7 +1,7 @@
 import { formatExplanation } from "../../output/answers/explain.ts";
 import { explanationDocument } from "../../output/documents/explanation.ts";
 import { explain as explainObject } from "../../queries/explain/index.ts";
-import type { Proposal } from "../../queries/explain/what-if.ts";
+import type { Proposal } from "../../queries/explain/what-if/types.ts";
 import { Node } from "../../resources/core/node.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { Problem } from "../../util/problem.ts";

@@ -112,13 +112,12 @@ function unexpectedOffer(backend: Backend): string {
 }
 
 function whatIfLines(whatIf: WhatIf, maxRows: number, terminal: Terminal): string[] {
-  const { nodeIP, outcome, because, addresses, dropped, hostIPs, pods } = whatIf;
-  const heading = nodeIP.length > 0 ? `What if --node-ip=${nodeIP.join()}` : "What if there is no --node-ip";
+  const { outcome, because, addresses, dropped, hostIPs, pods } = whatIf;
   const rows = CHANGING_FIELDS.flatMap((field) => podChangeRows(pods, field));
   const { shown, leftOut } = truncated(rows, maxRows);
   const notes = whatIf.notes.map((note) => `Note: ${note}`);
   return [
-    ...paragraph(heading, terminal),
+    ...paragraph(whatIfHeading(whatIf), terminal),
     ...titled("Outcome", outcome, terminal),
     ...paragraph(sentence(because), terminal, REASON_INDENT),
     ...(addresses ? titled("Addresses", addressList(addresses), terminal) : []),
@@ -129,6 +128,11 @@ function whatIfLines(whatIf: WhatIf, maxRows: number, terminal: Terminal): strin
     ...leftOut,
     ...sentenceList(notes, terminal),
   ];
+}
+
+function whatIfHeading({ nodeIP, keepsInvalidAnnotation }: WhatIf): string {
+  if (keepsInvalidAnnotation) return "What if the annotation stays as it is";
+  return nodeIP.length > 0 ? `What if --node-ip=${nodeIP.join()}` : "What if there is no --node-ip";
 }
 
 function addressList(addresses: readonly TypedAddress[]): string {

@@ -26,7 +26,8 @@ import { podSteps } from "./pod.ts";
 import { backendsOf, NOT_EXAMINED, serviceSteps } from "./service.ts";
 import { unlessRedacted } from "./steps.ts";
 import type { Explanation, Step } from "./types.ts";
-import { type Proposal, whatIf } from "./what-if.ts";
+import { whatIf } from "./what-if/index.ts";
+import type { Proposal } from "./what-if/types.ts";
 
 export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> {
   /** One of the kinds that have a command of their own. */

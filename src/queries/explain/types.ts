@@ -43,6 +43,8 @@ export interface PodChange {
 
 export interface WhatIf {
   readonly nodeIP: readonly string[];
+  /** Whether the answer is about an annotation that the cloud controller cannot read, rather than about a flag. */
+  readonly keepsInvalidAnnotation: boolean;
   readonly writer: "kubelet" | "cloud controller";
   readonly outcome: "accepted" | "refused" | "unknown";
   readonly because: string;

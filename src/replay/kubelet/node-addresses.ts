@@ -21,16 +21,38 @@ export function kubeletAddresses(nodeIPs: readonly IP[], current: readonly NodeA
   return [...nodeIPs.map((ip) => ({ type: "InternalIP", text: ip.text, ip })), ...hostnames(current)];
 }
 
+/** The apiserver rejects a list that has the same type and text twice, so `repeated` means that nothing is stored. */
+export type CloudUpdate = NodeIPMatch | { readonly repeated: NodeAddress };
+
 /**
- * What an external cloud controller writes. It takes the cloud's list, adds the node's hostname if the list has
- * none, and filters the result by the node IPs.
+ * The node's addresses after a pass of an external cloud controller. It takes the cloud's list, adds the node's
+ * hostname if the list has none, and filters the result by the IPs of the node's annotation.
  */
 export function cloudAddresses(
-  nodeIPs: readonly IP[],
+  annotatedIPs: readonly IP[],
   cloud: readonly NodeAddress[],
   current: readonly NodeAddress[],
-): NodeIPMatch {
-  return matchNodeIPs(concreteIPs(nodeIPs), hostnames(cloud).length > 0 ? cloud : [...cloud, ...hostnames(current)]);
+): CloudUpdate {
+  const match = matchNodeIPs(annotatedIPs, hostnames(cloud).length > 0 ? cloud : [...cloud, ...hostnames(current)]);
+  if ("unmatched" in match) return match;
+  const repeated = firstRepeated(match.addresses);
+  if (repeated) return { repeated };
+  return controllerSeesChange(current, match.addresses) ? match : { addresses: current };
+}
+
+function firstRepeated(addresses: readonly NodeAddress[]): NodeAddress | undefined {
+  return addresses.find(({ type, text }, index) =>
+    addresses.slice(0, index).some((earlier) => earlier.type === type && earlier.text === text),
+  );
+}
+
+/**
+ * The controller compares each new entry with the last old one of its type, so it never writes a list in which only
+ * the types have changed places. Origin: `nodeAddressesChangeDetected` in k8s.io/cloud-provider.
+ */
+function controllerSeesChange(before: readonly NodeAddress[], after: readonly NodeAddress[]): boolean {
+  const lastOfType = new Map(before.map(({ type, text }) => [type, text]));
+  return before.length !== after.length || after.some(({ type, text }) => lastOfType.get(type) !== text);
 }
 
 export function absentFrom(addresses: readonly NodeAddress[], nodeIPs: readonly IP[]): IP[] {

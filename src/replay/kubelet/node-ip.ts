@@ -1,5 +1,6 @@
 import { holdsIP, type IP, localScope, parseIP } from "../../address/ip.ts";
 import type { NodeAddress } from "../../resources/core/node.ts";
+import { groupBy } from "../../util/collections.ts";
 
 export type NodeIPFault =
   | { readonly fault: "unparsable"; readonly piece: string }
@@ -36,11 +37,15 @@ export type NodeIPMatch = { readonly addresses: readonly NodeAddress[] } | { rea
  * The cloud controller's filter. Entries that equal a node IP come first, in the order of the node IPs, and
  * displace all others of their type, so a single IP also removes the other family. The remaining types follow
  * as they were. Origin: `GetNodeAddressesFromNodeIP` in k8s.io/cloud-provider.
+ *
+ * The result is in the order in which it is stored. The controller's patch merges by type, which brings the entries
+ * of each type together, at the place of the first.
  */
 export function matchNodeIPs(nodeIPs: readonly IP[], cloudAddresses: readonly NodeAddress[]): NodeIPMatch {
   const unmatched = nodeIPs.filter((ip) => !holdsIP(cloudAddresses, ip));
   if (unmatched.length > 0) return { unmatched };
   const matched = nodeIPs.flatMap((ip) => cloudAddresses.filter((address) => address.ip?.text === ip.text));
   const matchedTypes = new Set(matched.map((address) => address.type));
-  return { addresses: [...matched, ...cloudAddresses.filter((address) => !matchedTypes.has(address.type))] };
+  const others = cloudAddresses.filter((address) => !matchedTypes.has(address.type));
+  return { addresses: groupBy([...matched, ...others], ({ type }) => type).flat() };
 }

@@ -180,7 +180,7 @@ describe("explain node", () => {
       "accepted 192.0.2.1 2001:db8::1; ; agent podIPs, web podIPs, web hostIPs",
     ],
     "the same pair": [bare, ["--node-ip", PAIR.join()], "accepted 2001:db8::1 192.0.2.1; ; "],
-    "one IP": [cloud, ["--node-ip=2001:DB8::1"], "accepted 2001:db8::1; 192.0.2.1; agent podIPs, web hostIPs"],
+    "one IP": [cloud, ["--node-ip=2001:DB8::1"], "accepted 2001:db8::1; 192.0.2.1; web hostIPs"],
     "an IP that a bare node may have": [
       bare,
       ["--node-ip=2001:db8::1,192.0.2.9"],
@@ -192,7 +192,11 @@ describe("explain node", () => {
       ["--node-ip=10.0.0.2", ...listing("ExternalIP=2001:db8::1", "InternalIP=10.0.0.1", "InternalIP=10.0.0.2")],
       "accepted 10.0.0.2 2001:db8::1; 192.0.2.1 10.0.0.1; agent podIPs, web podIPs, web hostIPs",
     ],
-    "an IP that the cloud lacks": [bare, ["--node-ip=10.0.0.2", ...listing("InternalIP=10.0.0.1")], "refused; ; "],
+    "an IP that the cloud lacks": [
+      bare,
+      ["--node-ip=10.0.0.2", ...listing("InternalIP=10.0.0.1")],
+      "refused; ; agent podIPs, web podIPs",
+    ],
     "the present flag under a cloud that lacks one of its IPs": [bare, listing("InternalIP=192.0.2.1"), "refused; ; "],
     "no flag, on a filtered list": [cloud, ["--node-ip="], "unknown; ; web podIPs"],
     "a pair under a cloud on 1.26": [on("v1.26.0"), ["--node-ip", PAIR.join(), ...both], "refused; ; "],
@@ -209,7 +213,7 @@ describe("explain node", () => {
     ],
     detection: [bare, ["--node-ip=::"], "unknown; ; "],
     "two of a family": [bare, ["--node-ip=192.0.2.1,192.0.2.2"], "refused; ; "],
-    loopback: [bare, ["--node-ip=127.0.0.1"], "refused; ; "],
+    loopback: [bare, ["--node-ip=::1"], "refused; ; "],
   };
   for (const [situation, [subject, args, expected]] of Object.entries(WHAT_IFS)) {
     it(`answers what if with ${situation}`, async () => {
