@@ -132,6 +132,26 @@ for (const release of RELEASES) {
       });
     }
 
+    // kubectl does this only from 1.35 on, so the one of these tests cannot be compared.
+    if (release === DEFAULT_RELEASE) {
+      it("differ in that the plugin lets each certificate flag replace embedded data", async () => {
+        const embedded = (certificate, key) => ({
+          "client-certificate-data": readFileSync(certificate.certFile, "base64"),
+          "client-key-data": readFileSync(key.keyFile, "base64"),
+        });
+        const { root, carol } = world;
+        const setUps = [
+          { user: embedded(root, root), args: ["--client-certificate=carol.crt", "--client-key=carol.key"] },
+          { user: embedded(root, carol), args: ["--client-certificate=carol.crt"] },
+          { user: embedded(carol, root), args: ["--client-key=carol.key"] },
+        ];
+        for (const setUp of setUps) {
+          const { outcome, result } = await observe(() => setUp, ["network-inspect", "pods", "--rule=pod-ip-invalid"]);
+          assert.equal(outcome, "carol", result.stderr);
+        }
+      });
+    }
+
     it("leave the next OIDC refresh token in the kubeconfig", async () => {
       const [, setUp] = SET_UPS["an expired OIDC token"];
       await observe(setUp, ["network-inspect", "pods", "--rule=pod-ip-invalid"]);

@@ -110,6 +110,9 @@ function overriddenUser(user: UserEntry, flags: Partial<UserEntry>, isServiceAcc
   return {
     ...user,
     ...(isServiceAccount && flags.token && { tokenFile: undefined }),
+    // As in kubectl from 1.35, a file that a flag names replaces the data that the kubeconfig embeds.
+    ...(flags["client-certificate"] && { "client-certificate-data": undefined }),
+    ...(flags["client-key"] && { "client-key-data": undefined }),
     ...flags,
     "as-user-extra": { ...user["as-user-extra"], ...flags["as-user-extra"] },
   };
