@@ -61,6 +61,12 @@ export function kubectlFlags(options: SourceOptions): string[] {
   ];
 }
 
-function withoutCredentials(url: string): string {
-  return url.replace(/^(\w+:\/\/)?.*@/, "$1");
+/** Leaves out the user, the password, the query and the fragment. Undefined if those cannot be told from the rest. */
+function withoutCredentials(server: string): string | undefined {
+  if (!/[@?#]/.test(server)) return server;
+  const hasScheme = server.includes("://");
+  const address = hasScheme ? server : `http://${server}`;
+  if (!URL.canParse(address)) return undefined;
+  const { protocol, host, pathname } = new URL(address);
+  return `${hasScheme ? `${protocol}//` : ""}${host}${pathname.replace(/\/$/, "")}`;
 }

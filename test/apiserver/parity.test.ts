@@ -132,8 +132,20 @@ for (const release of RELEASES) {
       });
     }
 
-    // kubectl does this only from 1.35 on, so the one of these tests cannot be compared.
     if (release === DEFAULT_RELEASE) {
+      it("both keep the query of the server's address to themselves", async () => {
+        const server = `--server=${world.plane.server}?key=hunter2`;
+        for (const words of [
+          ["get", "pods"],
+          ["network-inspect", "pods"],
+        ]) {
+          const { requests } = await audited(world.plane, () => world.plane.kubectl([...words, server]));
+          assert.ok(requests.some(({ objectRef }) => objectRef?.resource === "pods"));
+          assert.doesNotMatch(requests.map(({ requestURI }) => requestURI).join(), /hunter2/);
+        }
+      });
+
+      // kubectl does this only from 1.35 on, so the one of these tests cannot be compared.
       it("differ in that the plugin lets each certificate flag replace embedded data", async () => {
         const embedded = (certificate, key) => ({
           "client-certificate-data": readFileSync(certificate.certFile, "base64"),

@@ -44,7 +44,7 @@ describe("reading a real apiserver through kubectl", function () {
   });
 
   it("logs each request from -v=6 up, without the credentials", async () => {
-    const server = `--server=${plane.server.replace("://", "://dana:hunter2@")}`;
+    const server = `--server=${plane.server.replace("://", "://dana:hunter2@")}?key=hunter2#hunter2`;
     const logAt = async (...level) => (await liveReport(plane, "nodes", server, ...level)).stderr;
     const log = await logAt("-v", "6");
     assert.match(log, /^GET https:\/\/127\.0\.0\.1:\d+\/api\/v1\/nodes\?limit=500 200 in \d+ ms$/m);

@@ -120,7 +120,13 @@ function overriddenUser(user: UserEntry, flags: Partial<UserEntry>, isServiceAcc
 
 function serverURL(text: string): URL {
   const address = text.includes("://") ? text : `http://${text}`;
-  if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address);
-  // The text is not shown, as a URL can hold a password.
-  throw new Problem("the server's address is no HTTP or HTTPS URL", "Write it as https://HOST:PORT.");
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
+    // The text is not shown, as a URL can hold a password.
+    throw new Problem("the server's address is no HTTP or HTTPS URL", "Write it as https://HOST:PORT.");
+  }
+  const url = new URL(address);
+  // kubectl sends neither of these, and they can hold a token.
+  url.search = "";
+  url.hash = "";
+  return url;
 }

@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { ProgressLine } from "../../../src/cli/progress.ts";
 import { kubercInForce, requireAllowedPlugin } from "../../../src/sources/kubeconfig/kuberc.ts";
 import { proxyFor } from "../../../src/sources/live/transport/proxy.ts";
-import { run } from "../../cluster/processes.ts";
+import { freePorts, run } from "../../cluster/processes.ts";
 import { assertRefused, cli, reportOn, useScratch } from "../../support/cli.ts";
 import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { node, ownedBy, pod } from "../../support/objects.ts";
@@ -74,6 +74,41 @@ describe("a suggested command", () => {
     assert.deepEqual((await reportOn(objects, ["pods", ...flags])).findings[0].commands, [
       "kubectl --server=https://api.test --as=a --as-group=b --as-group=c delete pod agent -n default",
     ]);
+  });
+});
+
+describe("a secret in an address", () => {
+  const against = useFakeServer();
+
+  const servers = {
+    "https://api.test:6443?key=hunter2": "--server=https://api.test:6443 ",
+    "https://api.test/k8s/c-1?user=a@hunter2#hunter2": "--server=https://api.test/k8s/c-1 ",
+    "dana:hun@hunter2@api.test:8080": "--server=api.test:8080 ",
+    "https://dana:hunter2?@api.test": "",
+  };
+  for (const [server, flag] of Object.entries(servers)) {
+    it(`is left out of a command suggested for ${server}`, async () => {
+      const agent = pod("agent", ["192.0.2.9"], { hostNetwork: true, meta: ownedBy("DaemonSet", "agent") });
+      const { findings } = await reportOn([node("n1"), agent], ["pods", "-s", server]);
+      assert.deepEqual(findings[0].commands, [`kubectl ${flag}delete pod agent -n default`]);
+    });
+  }
+
+  it("is left out of the log and the error when the server does not answer", async () => {
+    const [port] = await freePorts(1);
+    const { stderr } = await cli(["pods", "-v=9", `--server=https://dana:hunter2@127.0.0.1:${port}/a?key=hunter2`]);
+    assert.match(stderr, /^GET https:\/\/127\.0\.0\.1:\d+\/a\/version connection refused[^]*^error: cannot use/m);
+    assert.doesNotMatch(stderr, /hunter2|dana/);
+  });
+
+  it("is left out of the log when a redirect brings it", async () => {
+    const routes = {
+      "/api/v1/nodes": (_, response) => response.writeHead(307, { Location: "/moved?session=hunter2" }).end(),
+      "/moved": () => page("Node", []),
+    };
+    const { stderr } = await against(routes, ["nodes", "-v=9"]);
+    assert.match(stderr, /\/moved 200/);
+    assert.doesNotMatch(stderr, /hunter2/);
   });
 });
 

@@ -124,11 +124,13 @@ export class API {
   async #send(request: Request, redirects: number = 0): Promise<Reply> {
     request.signal.throwIfAborted();
     const route = await this.session.route();
-    const reply = await this.#logged(request.url, get(request, route));
+    // The query of a redirect is not the plugin's own, and can hold a token.
+    const { origin, pathname, search } = request.url;
+    const reply = await this.#logged(origin + pathname + (redirects === 0 ? search : ""), get(request, route));
     this.#serverTime = Date.parse(reply.headers.date ?? "") || this.#serverTime;
     this.#passOnWarnings(reply.headers.warning ?? "");
     if (reply.status !== 401) this.session.accepted(route);
-    else if (this.session.shouldRenew(route)) return this.#send(request);
+    else if (this.session.shouldRenew(route)) return this.#send(request, redirects);
     else throw unauthorized(this.session);
     const { location = "" } = reply.headers;
     if (!REDIRECTS.includes(reply.status) || !URL.canParse(location, request.url.href)) return reply;
@@ -138,13 +140,13 @@ export class API {
     return redirects < MAX_REDIRECTS ? this.#send({ ...request, url }, redirects + 1) : reply;
   }
 
-  #logged({ origin, pathname, search }: URL, reply: Promise<Reply>): Promise<Reply> {
+  #logged(address: string, reply: Promise<Reply>): Promise<Reply> {
     const { onRequest } = this.#options;
     if (!onRequest) return reply;
     const start = Date.now();
     void reply
       .then(({ status }) => String(status), plainReason)
-      .then((outcome) => onRequest(`GET ${origin}${pathname}${search} ${outcome} in ${Date.now() - start} ms`));
+      .then((outcome) => onRequest(`GET ${address} ${outcome} in ${Date.now() - start} ms`));
     return reply;
   }
 
