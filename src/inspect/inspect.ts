@@ -7,6 +7,7 @@ import { withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
 import { needsConfirming } from "./evaluate/confirmation.ts";
 import { evaluate, type EvaluateOptions, type Evaluation } from "./evaluate/index.ts";
+import { failureNotes } from "./failure-notes.ts";
 import { requireSubjects } from "./require-subjects.ts";
 
 export interface InspectOptions extends Pick<
@@ -44,8 +45,12 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
     isTimeInferred,
   };
   const first = evaluate(cluster, evaluateOptions);
-  const evaluation = isCluster(source) ? await confirm(source, first, evaluateOptions) : first;
-  return { ...evaluation, isTimeInferred, omissions: source.omissions ?? [] };
+  const omissions = source.omissions ?? [];
+  if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
+
+  const confirmed = await confirm(source, first, evaluateOptions);
+  const notes = [...confirmed.report.notes, ...failureNotes(confirmed.cluster, confirmed.report)];
+  return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
 }
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {

@@ -95,6 +95,7 @@ export interface Source {
   /** The namespace to report on unless told otherwise. Absent for all. */
   readonly namespace?: string;
   readonly known: Supplied;
+  /** What is missing from the reads so far, such as a malformed event or a list that a bundle failed to collect. */
   readonly omissions?: readonly Omission[];
   /** Gives at least the objects asked for. Files give all that they hold of the kind. */
   read(query: Query): Promise<Listing>;

@@ -58,7 +58,7 @@ for (const release of RELEASES) {
       };
     const nodeList = (token) => ({
       status: 200,
-      body: JSON.stringify({ kind: "NodeList", metadata: { continue: token } }),
+      body: JSON.stringify({ kind: "NodeList", metadata: { continue: token }, items: [] }),
     });
     const expired = async (_, real) => {
       await plane.etcd.compact();

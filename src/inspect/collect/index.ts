@@ -94,5 +94,6 @@ async function readSubjects(
   const named = await Promise.all(scope.names.map((name) => read({ resource, namespace, name })));
   const absent = scope.names.filter((_, index) => !named[index]?.gap && named[index]?.objects.length === 0);
   if (absent.length > 0) throw notFound(resource, absent, scope, source.origin);
-  return [list, ...named];
+  // A snapshot keeps the first gap of a kind, and a get that failed says more than the list that was forbidden.
+  return named.some(({ gap }) => gap?.code === "failed") ? [...named, list] : [list, ...named];
 }

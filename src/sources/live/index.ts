@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
-import type { Listing, Query, Source } from "../../model/source.ts";
+import type { Gap, Listing, Query, Source } from "../../model/source.ts";
 import type { Decoder } from "../../resources/decoder.ts";
+import type { Resource } from "../../resources/resource.ts";
 import type { Environment } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
@@ -30,11 +31,14 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   const progressOf = (what: string) => (read: number, total?: number) => {
     if (!session.isLoggingIn) options.onProgress(what, read, total);
   };
+  // One malformed object of each kind is named, because a cluster can have thousands of events.
+  const malformed = new Map<Resource, Gap>();
   const read = (query: Query): Promise<Listing> =>
     readQuery(api, query, {
       pageSize: options.chunkSize,
       decode: options.decode,
       onPage: progressOf(query.resource.plural),
+      onLeftOut: (resource, gap) => malformed.set(resource, gap),
     });
   const limitConcurrency = pLimit(MAX_SMALL_READS);
   const serverVersion = await api.fetchVersion().catch((error: unknown) => {
@@ -45,6 +49,9 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     origin: target.origin,
     namespace: target.namespace,
     known: { serverVersion },
+    get omissions() {
+      return [...malformed.values()];
+    },
     read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query)),
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
     async lookInside(pods, wanted) {

@@ -1,12 +1,11 @@
 import { setImmediate as yieldToNetwork } from "node:timers/promises";
+import type { Gap } from "../../model/source.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
-import { anything, number, requiredText, text } from "../../resources/shapes/scalars.ts";
-import { parse, type Value } from "../../resources/shapes/shape.ts";
-import { list, object } from "../../resources/shapes/structures.ts";
-import { parseJSON } from "../../util/syntax.ts";
-import { isProtobuf, peekToken, protobufList } from "./protobuf-envelope.ts";
+import { leftOut } from "./malformed.ts";
+import { openPage } from "./page.ts";
+import { peekToken } from "./protobuf-envelope.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus } from "./transport/failures.ts";
 
@@ -22,6 +21,8 @@ export interface ListRequest {
   readonly limit?: number;
   readonly decode: Decoder;
   readonly onPage: (read: number, total?: number) => void;
+  /** Called for each malformed object that the list can do without. */
+  readonly onLeftOut: (resource: Resource, gap: Gap) => void;
 }
 
 export interface List {
@@ -68,23 +69,24 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
     token !== undefined && limit === Infinity ? fetchPage(api, request, token) : undefined;
   for (let current = fetchPage(api, request); ;) {
     let next = prefetch(await current.peekedToken);
-    const { metadata, items } = openPage(
-      resource,
-      await current.body.catch((error: unknown) => {
-        // Only on the first page does a 404 mean that the API is not served.
-        throw current.token !== undefined && hasStatus(error, 404) ? new Error(error.message) : error;
-      }),
-    );
+    const body = await current.body.catch((error: unknown) => {
+      // Only on the first page does a 404 mean that the API is not served.
+      throw current.token !== undefined && hasStatus(error, 404) ? new Error(error.message) : error;
+    });
     // A short or empty page is not the end; only the lack of a token is.
-    const token = metadata.continue;
+    const { items, token, remainingCount } = openPage(resource, body, request.pageSize);
     if (token !== undefined) checkProgress(token, tokens, objects.size);
     if (next?.token !== token) next = prefetch(token);
     await yieldToNetwork();
     for (const item of items) {
-      const object = decode(resource, item);
-      objects.set(qualifiedName(object), object);
+      try {
+        const object = decode(resource, item);
+        objects.set(qualifiedName(object), object);
+      } catch (error) {
+        request.onLeftOut(resource, leftOut(resource, error));
+      }
     }
-    request.onPage(objects.size, metadata.remainingItemCount && objects.size + metadata.remainingItemCount);
+    request.onPage(objects.size, remainingCount && objects.size + remainingCount);
     if (token === undefined || objects.size >= limit)
       return { objects: [...objects.values()], isComplete: token === undefined };
     current = next ?? fetchPage(api, request, token);
@@ -98,22 +100,4 @@ function checkProgress(token: string, earlier: Set<string>, objectCount: number)
     throw new Error(`the list does not end within ${MAX_PAGES.toLocaleString("en")} pages; try a larger --chunk-size`);
   if (objectCount > MAX_OBJECTS)
     throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
-}
-
-const heading = { kind: requiredText, metadata: object({ continue: text, remainingItemCount: number }) };
-const jsonPage = object({ ...heading, items: list(anything) });
-const protobufHeading = object(heading);
-
-interface Page extends Value<typeof protobufHeading> {
-  readonly items: Iterable<unknown>;
-}
-
-function openPage(resource: Resource, body: Buffer): Page {
-  const { kind, protobuf } = resource;
-  const binary = protobuf && isProtobuf(body) ? protobufList(body, protobuf) : undefined;
-  const page = binary
-    ? { ...parse(protobufHeading, binary), items: binary.items }
-    : parse(jsonPage, parseJSON(body.toString()));
-  if (page.kind !== `${kind}List`) throw new Error(`its answer is no ${kind}List`);
-  return page;
 }

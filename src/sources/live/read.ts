@@ -1,17 +1,18 @@
 import type { Gap, Listing, Query } from "../../model/source.ts";
-import type { SlimObject } from "../../resources/resource.ts";
 import { text } from "../../resources/shapes/scalars.ts";
-import { parse } from "../../resources/shapes/shape.ts";
+import { isRecord, parse } from "../../resources/shapes/shape.ts";
 import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import { type ListRequest, readList } from "./list.ts";
+import { leftOut } from "./malformed.ts";
+import { isOfOtherKind } from "./page.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus, readFailure } from "./transport/failures.ts";
 
 const discovery = object({ resources: list(object({ name: text })) });
 
-type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage">;
+type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage" | "onLeftOut">;
 
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
 export async function readQuery(api: API, query: Query, reading: Reading): Promise<Listing> {
@@ -28,7 +29,7 @@ async function readServedVersion(api: API, query: Query, reading: Reading): Prom
   for (const version of versions) {
     const base = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
     try {
-      if (name !== undefined) return { resource, objects: await readOne(api, base, query, name, reading), covers: [] };
+      if (name !== undefined) return await readOne(api, base, query, name, reading);
       return await readMany(api, base, query, reading);
     } catch (error) {
       if (error instanceof Problem) throw error;
@@ -42,12 +43,26 @@ function collectionPath(base: string, { resource, namespace }: Query): string {
   return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${resource.apiName}`;
 }
 
-async function readOne(api: API, base: string, query: Query, name: string, { decode }: Reading): Promise<SlimObject[]> {
+async function readOne(api: API, base: string, query: Query, name: string, reading: Reading): Promise<Listing> {
+  const { resource } = query;
+  const nothing: Listing = { resource, objects: [], covers: [] };
+  let raw: unknown;
   try {
-    return [decode(query.resource, await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`))];
+    raw = await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`);
   } catch (error) {
-    if (isAbsent(error)) return [];
+    if (isAbsent(error)) return nothing;
     throw error;
+  }
+  const hasName = isRecord(raw) && isRecord(raw.metadata) && raw.metadata.name === name;
+  if (!hasName || isOfOtherKind(raw, resource.kind)) {
+    throw new Error(`its answer is not the ${resource.singular} that was asked for`);
+  }
+  try {
+    return { ...nothing, objects: [reading.decode(resource, raw)] };
+  } catch (error) {
+    const gap = leftOut(resource, error);
+    reading.onLeftOut(resource, gap);
+    return { ...nothing, gap };
   }
 }
 
@@ -80,7 +95,9 @@ function isAbsent(error: unknown): boolean {
 async function isUnserved(api: API, base: string, { resource }: Query, error: unknown): Promise<boolean> {
   if (!hasStatus(error, 403)) return isAbsent(error);
   try {
-    return !parse(discovery, await api.json(base)).resources.some(({ name }) => name === resource.apiName);
+    const { resources } = parse(discovery, await api.json(base));
+    // An API that is served has some resource, so an answer without any is not the apiserver's.
+    return resources.length > 0 && !resources.some(({ name }) => name === resource.apiName);
   } catch (discoveryError) {
     return isAbsent(discoveryError);
   }
