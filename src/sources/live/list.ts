@@ -54,7 +54,8 @@ function fetchPage(api: API, { resource, path, selectors, pageSize }: ListReques
   const parameters = { ...selectors, limit: pageSize > 0 ? String(pageSize) : undefined, continue: token };
   let resolveToken: (token?: string) => void = () => {};
   const peekedToken = new Promise<string | undefined>((resolve) => (resolveToken = resolve));
-  const body = api.bytes(path, { accept, parameters, onStart: (start) => resolveToken(peekToken(start)) });
+  const onStart = (start: Buffer): void => resolveToken(peekToken(start));
+  const body = api.bytes(path, { accept, parameters, onStart, topic: resource.key });
   // A short or failed body shows no token. The catch also keeps an abandoned page from ending the process.
   void body.catch(() => {}).finally(resolveToken);
   return { token, body, peekedToken };

@@ -48,7 +48,7 @@ async function readOne(api: API, base: string, query: Query, name: string, readi
   const nothing: Listing = { resource, objects: [], covers: [] };
   let raw: unknown;
   try {
-    raw = await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`);
+    raw = await api.json(`${collectionPath(base, query)}/${encodeURIComponent(name)}`, { topic: resource.key });
   } catch (error) {
     if (isAbsent(error)) return nothing;
     throw error;

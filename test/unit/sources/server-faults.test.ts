@@ -84,6 +84,28 @@ describe("a faulty server", () => {
     assertRefused(await against(routes, ["pods", "-A", "--request-timeout=0"]), /could not list pods/);
   });
 
+  describe("whose pod lists stall", () => {
+    const stall = (_, response) => void response.write("{");
+    const routes = {
+      [NODES]: () => page("Node", [node("n1", ["192.0.2.1"], { spec: { podCIDR: "10.244.0.0/24" } })]),
+      "/api/v1/services": () => page("Service", [service("web", ["10.96.0.5"], { selector: { app: "web" } })]),
+      "/api/v1/namespaces/default/services": (...request) => routes["/api/v1/services"](...request),
+      "/api/v1/pods": stall,
+      "/api/v1/namespaces/default/pods": stall,
+      "/api/v1/namespaces/kube-system/pods": stall,
+    };
+    // `nodes` has four small reads of pods, and starts two of them side by side.
+    const commands = { "all -A": [3, 1], all: [3, 1], "explain service/web": [0, 2], nodes: [0, 2] };
+    for (const [command, expected] of Object.entries(commands)) {
+      it(`is waited for only once by "${command}"`, async function () {
+        this.timeout(10_000);
+        const { code, stdout, requests } = await against(routes, [...command.split(" "), "--request-timeout=1s"]);
+        assert.deepEqual([code, requests.filter(({ url }) => url.pathname.endsWith("/pods")).length], expected);
+        assert.match(stdout, /could not list pods/);
+      });
+    }
+  });
+
   it("that keeps /version to itself is read all the same", async () => {
     const routes = { "/version": (_, response) => response.writeHead(502).end(), [NODES]: () => page("Node", []) };
     assert.equal((await against(routes, ["nodes"])).code, 0);

@@ -10,7 +10,7 @@ import type { Time } from "../../../util/time.ts";
 import { plainReason } from "../../system-error.ts";
 import type { Session } from "../auth/session.ts";
 import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
-import { get, type Reply, type Request, type Timeouts } from "./http.ts";
+import { get, type Reply, type Request, TimeoutError, type Timeouts } from "./http.ts";
 
 const MAX_CONNECTIONS = 8;
 const MAX_RETRIES = 10;
@@ -36,6 +36,8 @@ interface RequestOptions extends Pick<Request, "onStart"> {
   readonly parameters?: Readonly<Record<string, string | undefined>>;
   readonly accept?: string;
   readonly timeouts?: Timeouts;
+  /** Once a request has timed out, later ones with the same topic fail at once, as they would only wait again. */
+  readonly topic?: string;
 }
 
 /** Answers from one apiserver, retried where kubectl retries. */
@@ -45,6 +47,7 @@ export class API {
   readonly #closing = new AbortController();
   readonly #limitConcurrency = pLimit(MAX_CONNECTIONS);
   readonly #warnings = new Set<string>();
+  readonly #timeoutsByTopic = new Map<string, TimeoutError>();
   #serverTime?: Time;
 
   constructor(session: Session, options: APIOptions) {
@@ -80,10 +83,11 @@ export class API {
 
   async bytes(path: string, options: RequestOptions = {}): Promise<Buffer> {
     const request = this.#request(path, options);
+    const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, options.topic);
     let waitedMs = 0;
     for (let retries = 0; ; retries++) {
       const mayRetry = retries < MAX_RETRIES;
-      const reply = await this.#limitConcurrency(() => this.#send(request)).catch((error: unknown) => {
+      const reply = await this.#limitConcurrency(send).catch((error: unknown) => {
         if (!mayRetry || !isDropped(error)) throw error;
       });
       if (reply?.status === 200) return reply.body;
@@ -119,6 +123,18 @@ export class API {
       signal: this.#closing.signal,
       onStart,
     };
+  }
+
+  async #sendUnlessTimedOut(request: Request, topic: string | undefined): Promise<Reply> {
+    if (topic === undefined) return this.#send(request);
+    const earlier = this.#timeoutsByTopic.get(topic);
+    if (earlier) throw earlier;
+    try {
+      return await this.#send(request);
+    } catch (error) {
+      if (error instanceof TimeoutError) this.#timeoutsByTopic.set(topic, error);
+      throw error;
+    }
   }
 
   async #send(request: Request, redirects: number = 0): Promise<Reply> {

@@ -27,6 +27,8 @@ export interface Request {
   readonly onStart?: (start: Buffer) => void;
 }
 
+export class TimeoutError extends Error {}
+
 /** The longest string that V8 allows is only a little longer than this. */
 const MAX_RESPONSE_BYTES = 500_000_000;
 const START_BYTES = 2000;
@@ -43,7 +45,7 @@ export function get({ url, headers, timeouts, signal, onStart }: Request, route:
     });
     const giveUpAfter = (ms: number, complaint: string): NodeJS.Timeout => {
       const timer = setTimeout(() => {
-        reject(new Error(`${complaint} ${ms / 1000} s`));
+        reject(new TimeoutError(`${complaint} ${ms / 1000} s`));
         request.destroy();
       }, ms);
       timers.push(timer.unref());
