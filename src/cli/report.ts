@@ -79,7 +79,8 @@ export async function runReport(
 
   const text = await format.render(report, { terminal: io.stdout, policy });
   io.stdout.write(format.isForPeople ? text + pointerToExplain(report, io) : text);
-  if (Object.values(report.inspected).every((count) => count === 0)) notify(io, emptyNotice(report));
+  const notice = emptyNotice(report);
+  if (notice) notify(io, notice);
   const code = exitCodeFor(report, policy);
   if (code === EXIT.partial) notify(io, partialNotice(report, exec));
   return code;
@@ -92,8 +93,12 @@ function pointerToExplain({ inspected, scope: { names, namespace } }: Report, { 
   return `For its backends and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
 }
 
-function emptyNotice({ inspected, scope: { namespace, selector } }: Report): string {
-  const kinds = Object.keys(inspected).map((key) => resourceOf({ kind: key }).plural);
+/** Says so if the scope holds nothing. Nodes do not count for a namespace, as they would hide a mistyped one. */
+function emptyNotice({ inspected, scope: { namespace, selector } }: Report): string | undefined {
+  const resources = Object.keys(inspected).map((key) => resourceOf({ kind: key }));
+  const inScope = resources.filter(({ isNamespaced }) => isNamespaced || namespace === undefined);
+  if (inScope.length === 0 || inScope.some(({ key }) => inspected[key] !== 0)) return undefined;
+  const kinds = inScope.map(({ plural }) => plural);
   const matching = selector === undefined ? "" : ` that match ${quoted(selector)}`;
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
 }

@@ -135,6 +135,15 @@ describe("reading a real apiserver through kubectl", function () {
       assert.deepEqual([code, stderr], [0, 'No pods found in namespace "empty".\n']);
     });
 
+    it("says the same for all, although the cluster has nodes", async () => {
+      const { stderr } = await plane.plugin(["all", "-n", "shpo", "--skip-rule=node-ip-unmatched"]);
+      assert.equal(stderr, 'No pods or Services found in namespace "shpo".\n');
+      assert.equal(
+        (await plane.plugin(["all", "-n", "other", "--rule=pod-ip-invalid,service-ip-families"])).stderr,
+        "",
+      );
+    });
+
     it("refuses an unknown name", async () => {
       assertRefused(
         await plane.plugin(["pods", "web"]),
