@@ -44,10 +44,8 @@ export const ip = command({
 
     const mayMissHolder = lookup.holders.length === 0 && lookup.unread.some(isReadFailure);
     if (!mayMissHolder || flags["allow-partial"]) return EXIT.clean;
-    notify(
-      io,
-      `warning: a forbidden or failed read could be hiding its holder. Ask for ${THE_ROLE}, or pass --allow-partial.`,
-    );
+    const nextStep = lookup.unread.some(({ code }) => code === "forbidden") ? `Ask for ${THE_ROLE}` : "Try again";
+    notify(io, `warning: a forbidden or failed read could be hiding its holder. ${nextStep}, or pass --allow-partial.`);
     return EXIT.partial;
   },
 });

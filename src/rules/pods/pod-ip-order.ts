@@ -17,6 +17,7 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule, unknownFact } from "../rule.ts";
+import { howToSeeAllPods } from "../wording/blind-spots.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 
 export const podIPOrder = rule({
@@ -40,7 +41,7 @@ export const podIPOrder = rule({
     cluster
       .all(Pod)
       .some((pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
-      ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; "all -A" reads them.`
+      ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; ${howToSeeAllPods(cluster)}.`
       : undefined,
   grace: sincePodDisturbed,
   compares: ["pod IPs", "node addresses", "node IP"],

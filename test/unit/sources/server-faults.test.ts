@@ -84,6 +84,34 @@ describe("a faulty server", () => {
     assertRefused(await against(routes, ["pods", "-A", "--request-timeout=0"]), /could not list pods/);
   });
 
+  describe("that gives nodes and Services but no pods", () => {
+    const withPods = (status, ...words) => {
+      const routes = {
+        [NODES]: () => page("Node", [node("n1")]),
+        "/api/v1/services": () => page("Service", [service("web", ["10.96.0.5"])]),
+        "/api/v1/pods": (_, response) => response.writeHead(status).end(),
+      };
+      return against(routes, words);
+    };
+
+    it("does not get the advice to run the command that has just failed", async () => {
+      for (const [status, advice] of [
+        [503, /try again once the apiserver answers/],
+        [403, /the right to list the pods of all namespaces/],
+      ]) {
+        const { code, notes } = parseReport(await withPods(status, "all", "-A", "-ojson"));
+        assert.equal(code, 3);
+        assert.match(notes.join(), advice);
+        assert.doesNotMatch(notes.join(), /all -A/);
+      }
+    });
+
+    it("gets the advice to ask for a role only if a read was forbidden", async () => {
+      assert.match((await withPods(503, "ip", "10.0.0.1")).stderr, /its holder\. Try again/);
+      assert.match((await withPods(403, "ip", "10.0.0.1")).stderr, /its holder\. Ask for the role/);
+    });
+  });
+
   describe("whose pod lists stall", () => {
     const stall = (_, response) => void response.write("{");
     const routes = {
