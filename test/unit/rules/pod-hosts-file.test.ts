@@ -22,6 +22,8 @@ describe("pod-hosts-file", () => {
     return parseReport(await against(routes, ["pods", "--exec", "--rule=pod-hosts-file", "-ojson", ...args]));
   };
   const showing = (text) => (socket) => success(socket, text);
+  const failing = (message) => (socket) =>
+    socket.send(Buffer.from(`\x03${JSON.stringify({ status: "Failure", message })}`));
   const web = pod("web", IPS);
 
   it("flags a missing family", async function () {
@@ -66,6 +68,25 @@ describe("pod-hosts-file", () => {
       /over 256 kB/,
     ],
     "a malformed answer": [web, (socket) => socket.send(Buffer.from("\x03{")), 3, /malformed/],
+    "a tunnel whose socket is missing": [
+      web,
+      failing("error dialing backend: dial unix /run/tunnel.sock: connect: no such file or directory"),
+      3,
+      /the server answered "error dialing backend/,
+    ],
+    "a node whose name is not found": [web, failing("error dialing backend: host not found"), 3, /host not found/],
+    "a container that has gone": [
+      web,
+      failing('unable to upgrade connection: container not found ("main")'),
+      0,
+      /stopped/,
+    ],
+    "a fault of the runtime, whose words can hold a secret": [
+      web,
+      failing("error executing command in container: invalid environment variable KEY=hunter2"),
+      3,
+      /: the container runtime could not run the command$/,
+    ],
     "a connection that closes": [web, (socket) => socket.close(), 3, /closed early/],
   };
   for (const [situation, [subject, exec, exitCode, reason]] of Object.entries(unchecked)) {

@@ -9,6 +9,7 @@ import { tryParse } from "../../../resources/shapes/shape.ts";
 import { object } from "../../../resources/shapes/structures.ts";
 import type { Session } from "../auth/session.ts";
 import { StatusError } from "../transport/failures.ts";
+import { ClosingError, lacksProgram } from "./failure.ts";
 
 const MAX_OUTPUT_BYTES = 256_000;
 const closingStatus = object({ status: text, reason: text, message: text });
@@ -43,9 +44,8 @@ export async function execIn(
     const onStatus = (raw: unknown): void => {
       const { status, reason, message = "" } = tryParse(closingStatus, raw) ?? {};
       if (status === "Success") resolve(gather.bytes().toString());
-      else if (reason === "NonZeroExitCode" || /executable file .*not found|no such file or directory/.test(message))
-        resolve(undefined);
-      else reject(new Error("the container runtime could not run the command"));
+      else if (reason === "NonZeroExitCode" || lacksProgram(message)) resolve(undefined);
+      else reject(new ClosingError(message));
     };
     const config = new KubeConfig();
     const server = session.target.server.href.replace(/\/$/, "");

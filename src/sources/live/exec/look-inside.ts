@@ -10,6 +10,7 @@ import type { Session } from "../auth/session.ts";
 import { gapFor } from "../read.ts";
 import { hasStatus } from "../transport/failures.ts";
 import { execIn } from "./exec.ts";
+import { hasGone } from "./failure.ts";
 
 const MAX_CONCURRENT_PODS = 8;
 const COMMAND_TIMEOUT_MS = 10_000;
@@ -70,11 +71,6 @@ export function lookInside(
     onDone(++done);
     return [pod, view];
   });
-}
-
-/** A pod or container that has gone since the list is no failure. */
-function hasGone(error: unknown): boolean {
-  return hasStatus(error, 400, 404, 500) && (error.status === 404 || /not found|not running/.test(error.detail ?? ""));
 }
 
 async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promise<PodView> {
