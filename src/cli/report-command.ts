@@ -8,6 +8,7 @@ import {
   allNamespaces,
   checkedName,
   chooseScope,
+  clusterScopeFlags,
   namesToComplete,
   scopeFlags,
   splitTypeAndName,
@@ -26,7 +27,8 @@ export type ReportCommand = Command & Declaration;
 /** Declares a command that runs rules and prints a report. Such commands share their flags and what they do. */
 export function reportCommand(declaration: Declaration): ReportCommand {
   const { name, resources, canExec } = declaration;
-  const declaredFlags = { ...scopeFlags, ...ruleFlags(resources), ...(canExec && { exec }), ...reportFlags };
+  const scope = resources.some(({ isNamespaced }) => isNamespaced) ? scopeFlags : clusterScopeFlags;
+  const declaredFlags = { ...scope, ...ruleFlags(resources), ...(canExec && { exec }), ...reportFlags };
   const onlyResource = resources.length === 1 ? resources[0] : undefined;
   const command: Command<typeof declaredFlags> & Declaration = {
     ...declaration,

@@ -8,7 +8,7 @@ import { Problem, THE_ROLE } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import { command } from "../args/command.ts";
 import { EXIT } from "../exit-code.ts";
-import { allowPartial, answerOutput } from "../flags/result.ts";
+import { allowUnread, answerOutput } from "../flags/result.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -23,9 +23,13 @@ export const ip = command({
   flags: {
     output: answerOutput,
     // -A overrides -n, so the namespace is checked only where it is used.
-    namespace: { ...namespace, read: (texts: readonly string[], name: string) => () => namespace.read(texts, name) },
-    "all-namespaces": allNamespaces,
-    "allow-partial": allowPartial,
+    namespace: {
+      ...namespace,
+      describe: "Search only this namespace (default: all)",
+      read: (texts: readonly string[], name: string) => () => namespace.read(texts, name),
+    },
+    "all-namespaces": { ...allNamespaces, describe: "Search all namespaces, even with -n" },
+    "allow-partial": allowUnread,
     ...suppliedFlags,
     ...sourceFlags,
   },

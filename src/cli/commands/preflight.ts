@@ -13,7 +13,7 @@ import { completeFiles } from "../args/flag.ts";
 import { kubectlFlags } from "../connection.ts";
 import { EXIT } from "../exit-code.ts";
 import { answerOutput } from "../flags/result.ts";
-import { namespace } from "../flags/scope.ts";
+import { manifestNamespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
 import { notify } from "../messages.ts";
@@ -24,7 +24,7 @@ export const preflight = command({
   name: "preflight",
   summary: "Predict what kubectl apply would do to Services, without sending it",
   operands: { usage: "MANIFEST...", max: Infinity, complete: completeFiles },
-  flags: { output: answerOutput, ...suppliedFlags, namespace, ...sourceFlags },
+  flags: { output: answerOutput, ...suppliedFlags, namespace: manifestNamespace, ...sourceFlags },
   examples: [
     ["Check a change before you apply it; - reads a pipe", "preflight service.yaml"],
     ["Check it against a saved cluster", "preflight service.yaml -f cluster.json"],

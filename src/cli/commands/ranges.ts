@@ -15,8 +15,11 @@ export const ranges = command({
   summary: "Show the address plan, and how full each range is",
   flags: {
     output: answerOutput,
-    // The plan always covers every namespace, so -A is accepted and its value is ignored.
-    "all-namespaces": { ...allNamespaces, read: () => true },
+    "all-namespaces": {
+      ...allNamespaces,
+      describe: "Has no effect, as the plan covers all namespaces",
+      read: () => true,
+    },
     ...suppliedFlags,
     ...sourceFlags,
   },

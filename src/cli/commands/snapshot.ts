@@ -12,7 +12,7 @@ import { groupBy, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { command } from "../args/command.ts";
 import { EXIT } from "../exit-code.ts";
-import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
+import { allowUnread, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
 import { allNamespaces, chooseScope, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -29,7 +29,7 @@ export const snapshot = command({
     "all-namespaces": allNamespaces,
     ...suppliedFlags,
     "as-of": asOfFlag,
-    "allow-partial": allowPartial,
+    "allow-partial": allowUnread,
     ...sourceFlags,
   },
   examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],

@@ -8,18 +8,12 @@ export type AnswerFormat = (typeof ANSWER_FORMATS)[number];
 
 const REPORT_FORMAT_NAMES = Object.keys(REPORT_FORMATS) as (keyof typeof REPORT_FORMATS)[];
 
-function describeFormats(): string {
-  const shared = ANSWER_FORMATS.map((name) => (name === "table" ? "table (default)" : name));
-  const reportOnly = REPORT_FORMAT_NAMES.filter((name) => !ANSWER_FORMATS.some((each) => each === name));
-  return `${shared.join(", ")} or, for a report, ${reportOnly.join(" or ")}`;
-}
-
 export function outputFlag<const T extends string>(formats: readonly T[], defaultFormat: NoInfer<T>): Flag<T> {
   return flag({
     heading: "result",
     short: "o",
     placeholder: "FORMAT",
-    describe: describeFormats(),
+    describe: formats.map((name) => (name === defaultFormat ? `${name} (default)` : name)).join(", "),
     type: oneOf(formats),
     default: defaultFormat,
   });
@@ -46,3 +40,6 @@ export const allowPartial = switchFlag({
   heading: "result",
   describe: "Exit 0, not 3, when a forbidden or failed read kept rules from running",
 });
+
+/** For the commands that print no report. */
+export const allowUnread = { ...allowPartial, describe: "Exit 0, not 3, when a read was forbidden or failed" };

@@ -15,12 +15,12 @@ export const namespace: Flag<string | undefined> = flag({
   heading: "scope",
   short: "n",
   placeholder: "NAME",
-  describe: "Report on this namespace (default: the context's, or all that the files hold)",
+  describe: "Use this namespace (default: the context's, or all that the files hold)",
   type: namespaceName,
   complete: (context) => namesToComplete("Namespace", context),
 });
 
-export const allNamespaces = switchFlag({ heading: "scope", short: "A", describe: "Report on all namespaces" });
+export const allNamespaces = switchFlag({ heading: "scope", short: "A", describe: "Use all namespaces" });
 
 export const scopeFlags = {
   namespace,
@@ -32,6 +32,18 @@ export const scopeFlags = {
     describe: "Report on objects with these labels, as in kubectl get",
     type: withText(labelSelector),
   }),
+};
+
+/** For a kind without namespaces. kubectl accepts -n and -A there too. */
+export const clusterScopeFlags = {
+  ...scopeFlags,
+  namespace: { ...namespace, describe: "Has no effect, as these objects have no namespace" },
+  "all-namespaces": { ...allNamespaces, describe: "Has no effect" },
+};
+
+export const manifestNamespace = {
+  ...namespace,
+  describe: "The namespace of Services whose manifest names none (default: the context's, a snapshot's, or default)",
 };
 
 /**

@@ -128,6 +128,27 @@ describe("the command line", () => {
 });
 
 describe("help", () => {
+  const helpOn = async (name) => (await cli([name, "--help"], { columns: 200 })).stdout;
+
+  it("says what -n and -A do in each command", async () => {
+    const expectations = {
+      pods: /--namespace NAME .*default: the context's/,
+      ip: /--namespace NAME +Search only this namespace \(default: all\)/,
+      nodes: /--namespace NAME +Has no effect.*\n.*--all-namespaces +Has no effect/,
+      ranges: /--all-namespaces +Has no effect/,
+      preflight: /--namespace NAME .*whose manifest names none/,
+    };
+    for (const [name, expected] of Object.entries(expectations)) assert.match(await helpOn(name), expected);
+  });
+
+  it("offers only the formats that a command takes, and names its default", async () => {
+    for (const { name } of COMMANDS.filter(({ flags }) => flags.output)) {
+      const [, offered] = /--output FORMAT +(.*)/.exec(await helpOn(name));
+      for (const format of offered.replace(" (default)", "").split(", ")) await parsed(`${name} -o ${format}`);
+      assert.ok(offered.includes(`${(await parsed(name)).flags.output} (default)`), name);
+    }
+  });
+
   for (const argv of [[], ["help", "pods"], ["-h"], ...COMMANDS.map(({ name }) => [name, "--help"])]) {
     it(`for "${argv.join(" ")}" fits 80 columns and has examples that parse`, async () => {
       const { code, stdout } = await cli(argv, { columns: 80 });
