@@ -33,7 +33,7 @@ export interface Inspection extends Evaluation {
 export async function inspect(source: Source, options: InspectOptions): Promise<Inspection> {
   const { scope, rules, supplied, alsoReads = [] } = options;
   const collected = await collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]) });
-  requireSubjects(scope, collected, source.origin);
+  requireSubjects(scope, collected, source);
   const cluster = options.exec ? await withViews(source, scope, rules, collected) : collected;
 
   const isTimeInferred = options.asOf === undefined && source.infersTime;

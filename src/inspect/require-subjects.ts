@@ -1,15 +1,16 @@
 import type { Snapshot } from "../model/snapshot.ts";
-import { type Gap, isCluster, isReadFailure, type Origin, originName } from "../model/source.ts";
+import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
 import { kubectlName, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
 import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
 
 /** Refuses a run that would have nothing to say about what was asked for. */
-export function requireSubjects(scope: Scope, cluster: Snapshot, origin: Origin): void {
+export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
+  const { origin } = source;
   const gaps = scope.resources.map((resource) => subjectGap(resource, scope, cluster));
   const [gap] = gaps;
-  if (gap && gaps.every(Boolean)) throw unreadProblem(gap, scope, cluster, origin);
+  if (gap && gaps.every(Boolean)) throw unreadProblem(gap, scope, cluster, source);
   if (scope.names.length === 0) return;
   for (const resource of scope.resources) {
     const missing = missingNames(resource, scope, cluster);
@@ -28,8 +29,9 @@ export function notFound(resource: Resource, names: readonly string[], scope: Sc
   );
 }
 
-function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snapshot, origin: Origin): Problem {
-  if (isCluster({ origin })) {
+function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snapshot, source: Source): Problem {
+  const { origin, omissions = [] } = source;
+  if (isCluster(source)) {
     const nextStep =
       gap.code === "forbidden"
         ? `Check the context's user, choose a namespace that you may read, or ask for ${THE_ROLE}.`
@@ -37,7 +39,8 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
     return new Problem(`${gap.reason} (${originName(origin)})`, nextStep);
   }
   if (isReadFailure(gap)) {
-    return new Problem(`the snapshot records that ${gap.reason}`, `Take another with ${THE_ROLE}.`);
+    const nextStep = gap.code === "forbidden" ? `Save them again with ${THE_ROLE}.` : "Save them again.";
+    return new Problem(`the input records that ${gap.reason}`, nextStep);
   }
   const kinds = resources.map(({ plural }) => plural).join(", ");
   const holdsOtherNamespaces = namespace !== undefined && resources.some((resource) => !cluster.gap(resource));
@@ -48,5 +51,7 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
     );
   }
   const apiNames = resources.map(kubectlName).join(",");
-  return new Problem(`the input holds no ${kinds}`, `Save them with: kubectl get ${apiNames} -A -o json`);
+  const leftOut = omissions.find(({ resource }) => resource === undefined);
+  const hint = leftOut ? ` (${leftOut.reason})` : "";
+  return new Problem(`the input holds no ${kinds}${hint}`, `Save them with: kubectl get ${apiNames} -A -o json`);
 }

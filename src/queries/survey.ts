@@ -49,7 +49,7 @@ export async function survey(
       await Promise.all(forbidden.map((resource) => source.read({ resource, namespace: source.namespace }))),
     );
   }
-  requireSubjects(scope, cluster, source.origin);
+  requireSubjects(scope, cluster, source);
   const omitted = (source.omissions ?? []).filter(({ code }) => code !== "not-applicable");
   const gaps = [...unread, ...omitted, ...snapshotScopeGaps(source, namespace, cluster)];
   return {

@@ -16,8 +16,9 @@ const BEFORE_VALUE = `(?:${ASSIGNMENT}|${FLAG})`;
 const CREDENTIALS: readonly RegExp[] = [
   // A private key in PEM form.
   /(?<kept>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^]*?(?=-----END|$)/g,
-  // A password before an @, even one with a slash in it or in an address without a scheme. An image's digest is none.
-  /(?<kept>(?:^|[\s"'=]|:\/\/)[\w.-]{1,64}:)(?!\/\/|\d+\/)[^\s"@]{1,256}(?=@(?!sha\d+:))/g,
+  // A URL's password that holds a slash, and that of a database address without a scheme.
+  /(?<kept>:\/\/[\w.-]{1,64}:)(?!\d+\/)[^\s"@]{1,256}(?=@)/g,
+  /(?<kept>(?:^|[\s"'=])[\w.-]{1,64}:)(?!\/\/)[^\s"@]{1,256}(?=@(?:tcp\(|unix\(|(?!sha\d)[\w.-]{1,253}:\d))/g,
   // The user of a URL, which can be a token, and then its query string.
   /(?<kept>:\/\/)[^\s/"]+(?=@)/g,
   /(?<kept>:\/\/[^\s"?]{0,2000}\?)(?:\\u0026|[^\s"\\])+/g,

@@ -61,7 +61,7 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
 
   // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.
   const serviceOnly = await collect(source, { scope, inputs: new Set(), supplied: options.supplied });
-  requireSubjects(scope, serviceOnly, source.origin);
+  requireSubjects(scope, serviceOnly, source);
   const service = requireOne(Service, scope, serviceOnly, source.origin);
   if (!hasBackends(service)) return inspectAlone([]);
   return inspect(source, { ...options, scope: withBackends(service), alsoReads: [podsOfAllNamespaces], rules });

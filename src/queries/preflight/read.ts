@@ -22,7 +22,7 @@ export async function readServices(
   const inputs = new Set([...SERVICE_RANGE_EVIDENCE, ipAddresses]);
   let cluster = await collect(source, { scope, inputs, supplied });
   if (!isCluster(source) || cluster.gap(Service)?.code !== "forbidden") {
-    requireSubjects(scope, cluster, source.origin);
+    requireSubjects(scope, cluster, source);
     return cluster;
   }
   const namespaces = unique(manifests.map(({ namespace }) => namespace));

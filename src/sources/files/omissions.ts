@@ -57,8 +57,8 @@ export class Omissions {
     if (!damage) return undefined;
     const { first, count } = damage;
     return count === 1
-      ? `a damaged ${resource.singular} was left out (${first})`
-      : `${count} damaged ${resource.plural} were left out (${first})`;
+      ? `a malformed ${resource.singular} was left out (${first})`
+      : `${count} malformed ${resource.plural} were left out (${first})`;
   }
 
   /** `stillMatters` tells whether the files lack what a failed read was for. */

@@ -171,7 +171,7 @@ describe("with Endpoints in place of EndpointSlices", () => {
       const healthy = [n1, selecting(), a, slice("web", [endpoint("10.244.0.5", "a")])];
       const report = await reportOn([...healthy, damaged]);
       assert.deepEqual({ ...report, notes: [] }, await reportOn(healthy));
-      assert.match(report.notes.join(), /a damaged Endpoints was left out/);
+      assert.match(report.notes.join(), /a malformed Endpoints was left out/);
     });
 
     it("a bundle is still read when their file is cut short, or they could not be collected", async () => {

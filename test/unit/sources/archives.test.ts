@@ -80,6 +80,7 @@ describe("archives", () => {
     const folder = beside({ "shop.json.xz": Buffer.from(UNREADABLE.renamed[0], "hex") });
     assert.equal((await run(folder, "--allow-partial")).code, 0);
     assert.equal((await cli(["ip", "10.244.0.9", "-f", folder])).code, 3);
+    assertRefused(await cli(["services", "-f", folder]), /holds no Services \(.*shop\.json\.xz is packed with xz/);
     const junit = await cli(["all", "-ojunit", "-f", folder]);
     assert.equal(parseXml(junit.stdout).root.attributes.errors, "1");
 

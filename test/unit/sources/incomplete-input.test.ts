@@ -127,8 +127,8 @@ describe("a malformed object that only adds evidence", () => {
     const events = [event(web, "A", "", "yesterday"), event(web, "B", ["a list"])];
     const report = await reportOn([n1, ...events, configMap("kube-system/kube-proxy", []), stale]);
     assert.deepEqual(brief(report), ["error pod-host-network-ip agent"]);
-    assert.match(report.notes[0], /2 damaged events were left out \(in Event ".*", lastTimestamp should be a time\)/);
-    assert.match(report.notes[1], /a damaged ConfigMap was left out/);
+    assert.match(report.notes[0], /2 malformed events were left out \(in Event ".*", lastTimestamp should be a time\)/);
+    assert.match(report.notes[1], /a malformed ConfigMap was left out/);
   });
 
   it("does not stop the run when its file in a dump is cut short, unless that file also holds pods", async () => {

@@ -45,6 +45,16 @@ describe("a faulty server", () => {
     });
   }
 
+  it("has the credentials in its messages and warnings hidden", async () => {
+    const route = (_, response) => {
+      response.writeHead(400, { Warning: '299 - "proxy token=hunter2 is old"' });
+      response.end(JSON.stringify({ message: "Get https://root:hunter2@etcd.example: EOF" }));
+    };
+    const { stderr } = await against({ [NODES]: route }, ["nodes"]);
+    assert.match(stderr, /https:\/\/\(hidden\)@etcd\.example/);
+    assert.doesNotMatch(stderr, /hunter2/);
+  });
+
   it("that fails only on what the rules consult gives exit code 3", async () => {
     const routes = {
       "/api/v1/namespaces/default/pods": () => page("Pod", [pod("web", ["10.244.0.5"])]),

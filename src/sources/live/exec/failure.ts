@@ -1,3 +1,4 @@
+import { withoutSecrets } from "../../../util/secrets.ts";
 import { quotedMessage } from "../../../util/words.ts";
 import { hasStatus, StatusError } from "../transport/failures.ts";
 
@@ -18,7 +19,7 @@ function describe(detail: string): string {
   }
   // The path names the pod and holds the whole command. Without it, the pods of a node share one short reason.
   const brief = detail.replace(/(https?:\/\/[^\s/"]+)\/[^\s"]*/g, "$1");
-  return brief ? `the server answered ${quotedMessage(brief)}` : "the server gave no reason";
+  return brief ? `the server answered ${quotedMessage(withoutSecrets(brief))}` : "the server gave no reason";
 }
 
 /** Whether the image lacks the program. A socket on the way to the container can be a missing file too. */

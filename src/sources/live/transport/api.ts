@@ -5,6 +5,7 @@ import { text } from "../../../resources/shapes/scalars.ts";
 import { tryParse } from "../../../resources/shapes/shape.ts";
 import { object } from "../../../resources/shapes/structures.ts";
 import { Problem } from "../../../util/problem.ts";
+import { withoutSecrets } from "../../../util/secrets.ts";
 import { parseJSON, SyntaxFault } from "../../../util/syntax.ts";
 import type { Time } from "../../../util/time.ts";
 import { plainReason } from "../../system-error.ts";
@@ -173,7 +174,7 @@ export class API {
       const warning = escaped.replace(/\\(.)/g, "$1");
       if (code !== "299" || this.#warnings.has(warning)) continue;
       this.#warnings.add(warning);
-      this.#options.onWarning(warning);
+      this.#options.onWarning(withoutSecrets(warning));
     }
   }
 }

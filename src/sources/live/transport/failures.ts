@@ -3,6 +3,7 @@ import { text } from "../../../resources/shapes/scalars.ts";
 import { tryParse } from "../../../resources/shapes/shape.ts";
 import { object } from "../../../resources/shapes/structures.ts";
 import { codeOf, Problem } from "../../../util/problem.ts";
+import { withoutSecrets } from "../../../util/secrets.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import { quoted, quotedMessage } from "../../../util/words.ts";
 import { plainReason } from "../../system-error.ts";
@@ -33,8 +34,10 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Statu
 }
 
 function messageIn(body: Buffer): string | undefined {
-  if (isProtobuf(body)) return statusMessage(body);
-  return tryParse(json(object({ message: text })), body.toString())?.message;
+  const message = isProtobuf(body)
+    ? statusMessage(body)
+    : tryParse(json(object({ message: text })), body.toString())?.message;
+  return message && withoutSecrets(message);
 }
 
 /** A reset, or a body that ends early. */
