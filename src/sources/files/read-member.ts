@@ -46,12 +46,10 @@ async function readObjects(
 ): Promise<FileIntake | undefined> {
   const start = head.toString();
   const intake = new FileIntake(collection, file);
-  const isExpected = file.isNamed || file.showsObjects || file.impliedResource !== undefined;
-  // An error that some stray script printed says nothing about the objects that were saved.
-  const heedsErrors = isExpected || file.expectation === "suggested by its name";
+  const allowsProse = file.isNamed || file.showsObjects || file.impliedResource !== undefined;
   try {
-    for (const line of heedsErrors ? leadingNoise(start) : []) intake.addNoise(line);
-    const format = formatOf(head, isExpected);
+    for (const line of file.errorsCount ? leadingNoise(start) : []) intake.addNoise(line);
+    const format = formatOf(head, allowsProse);
     const reader = new ObjectReader(intake, file, format.syntax);
     await readDocuments(bytes, format, reader);
     if (reader.documentCount === 0) throw new SyntaxFault("empty");

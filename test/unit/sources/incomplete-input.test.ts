@@ -56,6 +56,18 @@ describe("a file that records a failed read", () => {
     });
   }
 
+  it("counts in a folder only if the file was meant to hold objects", async () => {
+    const codeWith = async (name, text) => {
+      const folder = writeTree(scratch(`with-${name}`), { "all.json": json(n1, web), [name]: text });
+      return (await cli(["all", "-f", folder])).code;
+    };
+    const refused =
+      "The connection to the server localhost:8080 was refused - did you specify the right host or port?\n";
+    assert.equal(await codeWith("version.yaml", `clientVersion: {}\n${refused}`), 0);
+    assert.equal(await codeWith("shop-pods.yaml", refused), 3);
+    assert.equal(await codeWith("output", json() + denied("pods", 'in the namespace "shop"')), 3);
+  });
+
   it("gives exit code 0 where the failure lies outside the scope", async () => {
     const text = json(n1, web) + denied("pods", 'in the namespace "shop"');
     assert.equal((await onText(text, "pods", "-n", "default")).code, 0);

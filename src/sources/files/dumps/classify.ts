@@ -44,6 +44,8 @@ export interface ObjectFile extends Member {
   readonly impliedResource?: Resource;
   /** Whether the start of the text looks like objects that rules use. */
   readonly showsObjects: boolean;
+  /** Whether an error in it tells of objects that are missing. One that some stray script printed does not. */
+  readonly errorsCount: boolean;
 }
 
 export type FileClass =
@@ -81,13 +83,16 @@ export function classifyFile(member: Member, start: string): FileClass {
     if (isLog(member.path) && !place && !startsAsList(start)) return { type: "irrelevant" };
     if (place && !place.resource && !showsObjects) return { type: "irrelevant" };
   }
+  const impliedResource = place ? place.resource : resourceByFileName(member.path);
+  const isMeantForObjects = member.isNamed || impliedResource !== undefined || suggestsObjects(member.path);
   return {
     ...member,
     type: "objects",
     expectation: expectationOf(member, place, start),
     place,
-    impliedResource: place ? place.resource : resourceByFileName(member.path),
+    impliedResource,
     showsObjects,
+    errorsCount: isMeantForObjects || showsObjects || startsAsList(start),
   };
 }
 

@@ -7,7 +7,7 @@ import { quoted } from "../../../util/words.ts";
 import type { Collection } from "../collection.ts";
 import type { ObjectFile } from "../dumps/classify.ts";
 import { FileCoverage } from "../dumps/coverage.ts";
-import { failureInLine, failureInStatus } from "../dumps/recorded-failures.ts";
+import { failureInLine, failureInStatus, type RecordedFailure } from "../dumps/recorded-failures.ts";
 import { Backlog } from "../parse/backlog.ts";
 import { readRecord } from "../snapshot-record.ts";
 import { withRealNulls } from "./null-as-text.ts";
@@ -64,8 +64,7 @@ export class FileIntake {
 
   /** Takes a line from between the documents, where kubectl's stderr may tell of a read that failed. */
   addNoise(line: string): void {
-    const failure = failureInLine(line);
-    if (failure) this.#collection.omissions.addFailure(failure);
+    this.#addFailure(failureInLine(line));
   }
 
   addObject(raw: Raw, type: ObjectType, line: number): void {
@@ -131,8 +130,11 @@ export class FileIntake {
     if (!BUILT_IN_GROUP.test(groupOf(type) ?? "")) return;
     this.#contents.newestEvent = Math.max(this.#contents.newestEvent, newestEvent(raw));
     if (type.kind === "Namespace") this.#collection.signs.addObject(type.kind, raw, this.#contents);
-    const failure = type.kind === "Status" ? failureInStatus(raw) : undefined;
-    if (failure) this.#collection.omissions.addFailure(failure);
+    if (type.kind === "Status") this.#addFailure(failureInStatus(raw));
+  }
+
+  #addFailure(failure: RecordedFailure | undefined): void {
+    if (failure && (this.file.errorsCount || this.hasObjects)) this.#collection.omissions.addFailure(failure);
   }
 
   #admit(resource: Resource, raw: Raw, line: number): void {

@@ -65,26 +65,29 @@ function typeInSelfLink({ metadata }: Raw): ObjectType | undefined {
   return resource ? typeOf(resource) : UNUSED;
 }
 
-/** A field that, of Kubernetes' own kinds, only objects of this one have. Without a resource, no rule uses the kind. */
-const TELLING_FIELDS: readonly (readonly [parent: "spec" | "status" | undefined, field: string, Resource?])[] = [
-  ["spec", "containers", Pod],
-  ["status", "nodeInfo", Node],
-  ["spec", "clusterIP", Service],
-  ["spec", "externalName", Service],
-  [undefined, "addressType", EndpointSlice],
-  [undefined, "subsets", Endpoints],
-  [undefined, "involvedObject", Event],
-  [undefined, "regarding", Event],
-  ["spec", "template"],
-  ["spec", "jobTemplate"],
+/** Fields that only objects of one kind have together. Without a resource, no rule uses the kind. */
+const TELLING_FIELDS: readonly (readonly [paths: readonly string[], resource?: Resource])[] = [
+  [["spec.containers", "status.phase"], Pod],
+  [["status.nodeInfo"], Node],
+  [["spec.clusterIP"], Service],
+  [["spec.externalName"], Service],
+  [["addressType"], EndpointSlice],
+  [["subsets"], Endpoints],
+  [["involvedObject"], Event],
+  [["regarding"], Event],
+  [["spec.template"]],
+  [["spec.jobTemplate"]],
 ];
 
 function typeByShape(raw: Raw): ObjectType | undefined {
-  const match = TELLING_FIELDS.find(([parent, field]) => {
-    const holder = parent ? raw[parent] : raw;
-    return isRecord(holder) && field in holder;
-  });
+  const match = TELLING_FIELDS.find(([paths]) => paths.every((path) => hasField(raw, path)));
   if (!match) return undefined;
-  const [, , resource] = match;
+  const [, resource] = match;
   return resource ? { kind: resource.kind, apiVersion: raw.apiVersion || resource.apiVersion } : UNUSED;
+}
+
+function hasField(raw: Raw, path: string): boolean {
+  let value: unknown = raw;
+  for (const key of path.split(".")) value = isRecord(value) ? value[key] : undefined;
+  return value !== undefined;
 }

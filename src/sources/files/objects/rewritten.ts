@@ -1,3 +1,4 @@
+import { isRedacted } from "../../../resources/redacted.ts";
 import type { Resource } from "../../../resources/resource.ts";
 import { isRecord, type Shape } from "../../../resources/shapes/shape.ts";
 import { quoted } from "../../../util/words.ts";
@@ -39,8 +40,8 @@ function signInConditions(status: unknown): string | undefined {
     if (!isRecord(condition) || typeof condition.status !== "string") continue;
     const field = `status.conditions[${index}].status`;
     if (isCurly(condition.status)) return curlyQuotesIn(field);
-    if (CONDITIONS_IN_USE.has(String(condition.type)) && !CONDITION_STATUS.test(condition.status))
-      return `${field} should be True, False or Unknown`;
+    const isValid = CONDITION_STATUS.test(condition.status) || isRedacted(condition.status);
+    if (!isValid && CONDITIONS_IN_USE.has(String(condition.type))) return `${field} should be True, False or Unknown`;
   }
   return undefined;
 }
