@@ -1,6 +1,7 @@
 import yaml from "js-yaml";
 import { messageOf } from "./problem.ts";
 import { type LoadOptions, SharedAnchors } from "./yaml-anchors.ts";
+import { MANIFEST_SCHEMA, SAVED_SCHEMA } from "./yaml-schemas.ts";
 
 /** Text that does not parse. The message gives the place but no excerpt, which could hold a credential. */
 export class SyntaxFault extends Error {}
@@ -13,36 +14,12 @@ const MAX_ALIASED_VALUES = 1_000_000;
 export type LineOf = (index: number) => number;
 const fromTheTop: LineOf = (index) => index + 1;
 
-function scalarType(tag: string, pattern: RegExp, construct: (data: string) => unknown): yaml.Type {
-  const textOf = (data: unknown): string => (typeof data === "string" ? data : "");
-  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
-    kind: "scalar",
-    resolve: (data: unknown) => pattern.test(textOf(data)),
-    construct: (data: unknown) => construct(textOf(data)),
-  });
-}
-
-// YAML versions disagree on what needs quotes. The only numbers in API objects are plain integers, so everything
-// else that a writer left unquoted, such as a time or `1e7`, stays text.
-const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalarType("null", /^(|~|null|Null|NULL)$/, () => null),
-    scalarType("bool", /^(true|True|TRUE|false|False|FALSE)$/, (data) => /^t/i.test(data)),
-    scalarType("int", /^(0|-?[1-9]\d{0,14})$/, Number),
-    scalarType("merge", /^<<$/, String),
-  ],
-  // As kubectl does, it decodes !!binary, which Python writes for bytes, and looks past every tag that it does not know.
-  explicit: [
-    scalarType("binary", /^[\w+/=\s]*$/, (data) => Buffer.from(data, "base64").toString()),
-    ...(["scalar", "sequence", "mapping"] as const).map((kind) => new yaml.Type("", { kind, multi: true })),
-  ],
-});
-
 /** kubectl lets a kubeconfig or manifest repeat a key. In saved objects a repeated key means that the file is damaged. */
-type Content = "objects" | "configuration";
+type Content = "objects" | "configuration" | "manifest";
 
 function loadOptions(content: Content): LoadOptions {
-  return { schema: SCHEMA, json: content === "configuration", maxDepth: MAX_NESTING };
+  const schema = content === "manifest" ? MANIFEST_SCHEMA : SAVED_SCHEMA;
+  return { schema, json: content !== "objects", maxDepth: MAX_NESTING };
 }
 
 /** Parses the pieces of one YAML file in turn. They share its anchors, and its allowance for aliases. */
