@@ -1,5 +1,7 @@
 import { type CIDR, parseCIDR } from "../../address/cidr.ts";
+import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { ClosedRange } from "../../replay/apiserver/service-write/server.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { oncePerSnapshot } from "../fact.ts";
@@ -18,9 +20,24 @@ export const serviceRanges = oncePerSnapshot(
     kubeadmSetting("serviceSubnet", cluster),
 );
 
+/** The ranges that only ServiceCIDRs which are being deleted, or are not ready, provide. --service-cidr overrides those. */
+export const closedServiceRanges = oncePerSnapshot((cluster): ClosedRange[] => {
+  if (cluster.supplied.serviceCIDRs) return [];
+  const all = cluster.all(ServiceCIDR);
+  const open = all.filter(({ isReady, isTerminating }) => isReady && !isTerminating);
+  const openTexts = new Set(open.flatMap(({ cidrs }) => texts(parsed(cidrs))));
+  return all.flatMap(({ name, cidrs, isTerminating }) => {
+    const because = `ServiceCIDR ${name} is ${isTerminating ? "being deleted" : "not ready"}`;
+    return parsed(cidrs).flatMap((cidr) => (openTexts.has(cidr.text) ? [] : { cidr, because }));
+  });
+});
+
+function parsed(cidrs: readonly string[] = []): CIDR[] {
+  return cidrs.flatMap((text) => parseCIDR(text) ?? []);
+}
+
 function fromServiceCIDRs(cluster: Snapshot): ServiceRanges | undefined {
   if (cluster.all(ServiceCIDR).some(({ cidrs }) => cidrs.some(isRedacted))) return undefined;
-  const parsed = (cidrs: readonly string[] = []): CIDR[] => cidrs.flatMap((text) => parseCIDR(text) ?? []);
   const found = setting(
     "the list of ServiceCIDRs",
     "known",

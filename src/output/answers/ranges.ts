@@ -55,8 +55,13 @@ function rangeRow(range: RangeUse): string[] {
     range.overlaps.length > 0 ? `${range.cidr} !` : range.cidr,
     usageBar(range),
     `${used}/${amount(range.total)}${unit}`,
-    range.certainty === "inferred" ? `${rangeName(range)} (inferred)` : rangeName(range),
+    rangeName(range) + remark(range),
   ];
+}
+
+function remark({ closed, certainty }: RangeUse): string {
+  if (closed) return " (closed)";
+  return certainty === "inferred" ? " (inferred)" : "";
 }
 
 function familyRows({ families }: Plan): string[][] {

@@ -25,6 +25,8 @@ export interface RangeUseDocument extends RangeDocument {
   readonly total: string;
   /** Either `IPs` or, where blocks are counted, their prefix length, such as `/24`. */
   readonly unit: string;
+  /** Why a Service range gives out no more addresses, if so. `total` then equals `used`. */
+  readonly closed?: string;
   readonly overlaps: readonly Pick<RangeDocument, "cidr" | "type" | "node">[];
 }
 
@@ -66,6 +68,7 @@ function rangeUseDocument(range: RangeUse): RangeUseDocument {
     used: range.used,
     total: range.total,
     unit: range.unit,
+    closed: range.closed,
     overlaps: range.overlaps.map(({ cidr, type, node }) => ({ cidr, type, node })),
   };
 }

@@ -1,6 +1,7 @@
 import { overlaps } from "../../address/cidr.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
+import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Source, type Supplied } from "../../model/source.ts";
@@ -31,11 +32,12 @@ function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Om
   const ranges = placed
     .map((each) => ({ ...each, usage: usageOf(each) }))
     .sort((a, b) => compareFullness(b.usage, a.usage))
-    .map(({ usage: { used, total, unit }, ...each }): RangeUse => ({
+    .map(({ usage: { used, total, unit, closed }, ...each }): RangeUse => ({
       ...each.range,
       used: used?.toString(),
       total: total.toString(),
       unit,
+      closed,
       overlaps: overlapping(each, each.range.type === "service" ? placed : clusterWide, cluster),
     }));
   return {
@@ -101,6 +103,7 @@ function caveats(placed: readonly PlacedRange[], cluster: Snapshot, isFromCluste
     usesBitmap &&
       placed.some(isCapped) &&
       "this apiserver uses only the first 65,535 addresses of an IPv6 Service range",
+    ...closedServiceRanges(cluster).map(({ cidr, because }) => `${cidr.text} adds no room, because ${because}`),
     addresses.some(({ text }) => isRedacted(text)) && "the input has redacted addresses, which are not counted",
     !isFromCluster &&
       namespaces > 0 &&

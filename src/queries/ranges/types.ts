@@ -7,6 +7,8 @@ export interface RangeUse extends Range {
   readonly total: string;
   /** `IPs`, or a prefix length such as `/24` for blocks. */
   readonly unit: string;
+  /** Why a Service range gives out no more addresses, if so. Its total is then what is used. */
+  readonly closed?: string;
   readonly overlaps: readonly Pick<Range, "cidr" | "type" | "node">[];
 }
 

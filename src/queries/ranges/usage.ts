@@ -1,5 +1,6 @@
 import { type CIDR, contains, overlaps } from "../../address/cidr.ts";
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { allocatableCount, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -16,6 +17,8 @@ export interface Usage {
   readonly used?: bigint;
   readonly total: bigint;
   readonly unit: string;
+  /** Why a Service range gives out no more addresses, if so. */
+  readonly closed?: string;
 }
 
 /** Returns a function that tells how full one of the ranges is. The pods are indexed once for all of them. */
@@ -35,7 +38,9 @@ export function usageCounter(
   return ({ cidr, range }) => {
     if (range.type === "service") {
       const used = canCount(Service) ? countClusterIPs(cidr, cluster) : undefined;
-      return { used, total: allocatableCount(cidr), unit: "IPs" };
+      const closed = closedServiceRanges(cluster).find((each) => each.cidr.text === cidr.text)?.because;
+      // A closed range has no room beyond the ClusterIPs that it has given out.
+      return { used, total: closed ? (used ?? 0n) : allocatableCount(cidr), unit: "IPs", closed };
     }
     if (range.type === "pod") {
       const used = canCount(Pod) ? countPodIPs(cidr, podsByNode.get(range.node ?? "") ?? []) : undefined;

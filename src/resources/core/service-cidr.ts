@@ -1,9 +1,10 @@
 import type { V1ServiceCIDR } from "@kubernetes/client-node";
-import { briefMetadata, identity } from "../metadata.ts";
+import { conditionFields, findCondition } from "../conditions.ts";
+import { identity } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { requiredText } from "../shapes/scalars.ts";
-import { list, object } from "../shapes/structures.ts";
+import { looseText, requiredText, text, time } from "../shapes/scalars.ts";
+import { list, message, object } from "../shapes/structures.ts";
 
 export type ServiceCIDR = ObjectOf<typeof ServiceCIDR>;
 export const ServiceCIDR = resource({
@@ -15,7 +16,26 @@ export const ServiceCIDR = resource({
   isNamedWithoutGroup: true,
   singular: "ServiceCIDR",
   plural: "ServiceCIDRs",
-  shape: fieldsOf<V1ServiceCIDR>()(object({ metadata: briefMetadata, spec: object({ cidrs: list(requiredText) }) })),
+  shape: fieldsOf<V1ServiceCIDR>()(
+    object({
+      metadata: object({
+        name: requiredText,
+        uid: text,
+        resourceVersion: looseText,
+        creationTimestamp: time,
+        deletionTimestamp: time,
+      }),
+      spec: object({ cidrs: list(requiredText) }),
+      status: object({ conditions: list(message(conditionFields)) }),
+    }),
+  ),
 
-  slim: ({ metadata, spec }) => ({ kind: "ServiceCIDR", ...identity(metadata), cidrs: spec.cidrs }),
+  slim: ({ metadata, spec, status }) => ({
+    kind: "ServiceCIDR",
+    ...identity({ ...metadata, namespace: undefined }),
+    cidrs: spec.cidrs,
+    isTerminating: metadata.deletionTimestamp !== undefined,
+    /** The apiserver takes one without the condition to be ready. */
+    isReady: (findCondition(status.conditions, "Ready")?.status ?? "True") === "True",
+  }),
 });
