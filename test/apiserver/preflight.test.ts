@@ -185,10 +185,12 @@ for (const release of ["1.21.2", DEFAULT_RELEASE]) {
       it("agree on an annotation that lacks its quotes", async () => {
         const scraped = manifest("scraped", { ports: [{ port: 80 }] });
         scraped.metadata.annotations = { "prometheus.io/port": 9090 };
-        // Without its validation, kubectl would drop the annotations from an item of a list.
-        const real = await plane.tryKubectl(["apply", "-f", "-"], { input: JSON.stringify(scraped) });
+        // This is no item of a list, from which kubectl would drop the annotations instead.
+        const input = JSON.stringify(scraped);
+        const real = await plane.tryKubectl(["apply", "-f", "-"], { input });
         assert.match(real.stderr, /annotations/);
-        assert.deepEqual([real.code, (await preflight([scraped])).services[0].outcome], [1, "refused"]);
+        const { services } = parseReport(await plane.plugin(["preflight", "-", "-ojson"], { input }));
+        assert.deepEqual([real.code, services[0].outcome], [1, "refused"]);
       });
 
       it("agree on another loadBalancerIP", async () => {

@@ -2,8 +2,8 @@ import { formatPreflight } from "../../output/answers/preflight.ts";
 import { preflightDocument } from "../../output/documents/preflight.ts";
 import { preflight as predict } from "../../queries/preflight/index.ts";
 import { isTrouble } from "../../queries/preflight/types.ts";
-import { decodeStoredService } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
+import { decodeStoredService } from "../../resources/core/stored-service.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { readManifests } from "../../sources/files/manifests.ts";
 import { Problem } from "../../util/problem.ts";
@@ -31,7 +31,7 @@ export const preflight = command({
   ],
   async run({ operands, flags }, io) {
     checkPaths(operands, flags.filename);
-    const given = await readManifests(operands, io.stdin);
+    const { services: given, warnings } = await readManifests(operands, io.stdin);
     if (flags.namespace !== undefined) checkNamespaces(given, flags.namespace);
     if (given.length === 0) notify(io, "The manifests hold no Service.");
 
@@ -47,7 +47,7 @@ export const preflight = command({
           ...manifest,
           namespace: manifest.namespace ?? flags.namespace ?? source.namespace ?? "default",
         }));
-        return predict(source, { ...options, manifests });
+        return predict(source, { ...options, manifests, warnings });
       },
       decoder,
     );

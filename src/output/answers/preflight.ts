@@ -1,5 +1,12 @@
 import picocolors from "picocolors";
-import { isTrouble, type Movements, type Preflight, type ServiceChange } from "../../queries/preflight/types.ts";
+import {
+  FIELDS_NOT_EXAMINED,
+  isTrouble,
+  NOT_EXAMINED,
+  type Movements,
+  type Preflight,
+  type ServiceChange,
+} from "../../queries/preflight/types.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
 import { counted } from "../../util/words.ts";
 import { columnLines } from "../terminal/columns.ts";
@@ -20,23 +27,29 @@ const HEADLINES: Readonly<Record<ServiceChange["outcome"], string>> = {
   unknown: "the outcome is unknown",
 };
 
-const NOT_EXAMINED =
-  "Not examined: admission webhooks, quotas, whether the namespace exists, and fields other than those shown.";
+const LIMITS = [
+  `Not examined: ${NOT_EXAMINED.join(", ")}.`,
+  `Fields whose values are not examined: ${FIELDS_NOT_EXAMINED.map((path) => path.replace("metadata.", "")).join(", ")}.`,
+];
 
-export function formatPreflight({ services }: Preflight, terminal: Terminal): string {
+export function formatPreflight(preflight: Preflight, terminal: Terminal): string {
+  const warnings = preflight.warnings.map((warning) => `Warning: ${warning}`);
   return sections([
-    ...services.map((change) => changeLines(change, terminal)),
-    [summary(services), ...sentenceList([NOT_EXAMINED], terminal)],
+    ...preflight.services.map((change) => changeLines(change, terminal)),
+    sentenceList(warnings, terminal),
+    sentenceList([summary(preflight), ...LIMITS], terminal),
   ]);
 }
 
-function summary(changes: readonly ServiceChange[]): string {
-  const failingCount = changes.filter(isTrouble).length;
-  const unknownCount = changes.filter(({ outcome }) => outcome === "unknown").length;
+function summary({ services, warnings }: Preflight): string {
+  const failingCount = services.filter(isTrouble).length;
+  const unknownCount = services.filter(({ outcome }) => outcome === "unknown").length;
+  const warningCount = warnings.length + services.flatMap((change) => change.warnings).length;
   const counts: string[] = [];
   if (failingCount > 0) counts.push(`${failingCount} would fail or have no effect`);
   if (unknownCount > 0) counts.push(`${unknownCount} unknown`);
-  return `${counted(changes.length, "Service")} checked: ${counts.join(", ") || "no obstacle found"}.`;
+  if (warningCount > 0) counts.push(counted(warningCount, "warning"));
+  return `${counted(services.length, "Service")} checked: ${counts.join(", ") || "no obstacle found"}.`;
 }
 
 function changeLines(change: ServiceChange, terminal: Terminal): string[] {
@@ -52,6 +65,7 @@ function changeLines(change: ServiceChange, terminal: Terminal): string[] {
     ...labelled("Why", change.reason && sentence(change.reason)),
     ...labelled("Way round", change.wayRound),
     ...change.commands.flatMap((words) => commandLines(words, terminal, INDENT + INDENT)),
+    ...change.warnings.flatMap((warning) => labelled("Warning", `${warning}.`)).map(colors.yellow),
     ...change.notes.flatMap((note) => labelled("Note", `${note}.`)),
   ];
 }

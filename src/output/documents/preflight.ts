@@ -1,4 +1,10 @@
-import type { Movements, Preflight, ServiceChange } from "../../queries/preflight/types.ts";
+import {
+  FIELDS_NOT_EXAMINED,
+  type Movements,
+  NOT_EXAMINED,
+  type Preflight,
+  type ServiceChange,
+} from "../../queries/preflight/types.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
@@ -8,6 +14,11 @@ import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocume
 /** What `preflight` prints as JSON or YAML. */
 export interface PreflightDocument extends DocumentHead<"Preflight"> {
   readonly services: readonly ServiceChangeDocument[];
+  /** Mistakes in the manifests that belong to no Service. */
+  readonly warnings: readonly string[];
+  readonly notExamined: readonly string[];
+  /** The paths of the fields whose values are not examined. */
+  readonly fieldsNotExamined: readonly string[];
 }
 
 type Outcome = "created" | "changed" | "unchanged" | "no-effect" | "refused" | "panic";
@@ -26,6 +37,7 @@ export interface ServiceChangeDocument {
   readonly wiped?: readonly string[];
   /** Each command is one line, quoted for a POSIX shell. */
   readonly commands: readonly string[];
+  readonly warnings: readonly string[];
   readonly notes: readonly string[];
 }
 
@@ -72,6 +84,9 @@ export function preflightDocument(preflight: Preflight): PreflightDocument {
     source: sourceDocument(preflight.source),
     asOf: formatTime(preflight.asOf),
     services: preflight.services.map(serviceChangeDocument),
+    warnings: preflight.warnings,
+    notExamined: NOT_EXAMINED,
+    fieldsNotExamined: FIELDS_NOT_EXAMINED,
   };
 }
 
@@ -88,6 +103,7 @@ function serviceChangeDocument(change: ServiceChange): ServiceChangeDocument {
     nodePorts: change.nodePorts && movementsDocument(change.nodePorts),
     wiped: change.wiped,
     commands: change.commands.map(commandText),
+    warnings: change.warnings,
     notes: change.notes,
   };
 }

@@ -3,8 +3,8 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { ambiguousPort } from "../../replay/apiserver/service-write/merge.ts";
 import { isSame } from "../../replay/apiserver/service-write/spec.ts";
-import type { StoredService } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
+import type { StoredService } from "../../resources/core/stored-service.ts";
 import { listed } from "../../util/words.ts";
 import type { Possibility, PossibleServers } from "./possible-servers.ts";
 import { newClaims, type Prediction } from "./service-change.ts";
@@ -29,7 +29,11 @@ export interface Attempt {
 /** A doubt makes the outcome unknown. A note is only shown beside it. */
 export function doubtsAndNotes(attempt: Attempt): { doubts: string[]; notes: string[] } {
   const { servers } = attempt;
-  const doubts = [...differenceOn(servers.otherFamilies, attempt), ...hiddenObstacles(attempt)];
+  const doubts = [
+    ...differenceOn(servers.otherFamilies, attempt),
+    ...differenceOn(servers.newerRelease, attempt),
+    ...hiddenObstacles(attempt),
+  ];
   const notes: string[] = [];
   if (isRefusedForOldFields(attempt)) {
     // A Service that Helm manages will probably be updated by Helm, which would not be refused.
@@ -58,10 +62,11 @@ function isRefusedForOldFields({ live, likeliest, servers, predictOn }: Attempt)
 }
 
 /** Pretends that `kubectl apply` wrote the fields that an installer usually sets, so that the next apply removes them. */
-function asIfApplied({ spec }: StoredService): StoredService {
-  const { ports, selector, externalIPs, externalName, loadBalancerSourceRanges } = spec;
+function asIfApplied(live: StoredService): StoredService {
+  const { ports, selector, externalIPs, externalName, loadBalancerSourceRanges } = live.spec;
   const stated = ports?.map(({ port, name }) => ({ port, name }));
-  return { spec, lastApplied: { ports: stated, selector, externalIPs, externalName, loadBalancerSourceRanges } };
+  const lastApplied = { ports: stated, selector, externalIPs, externalName, loadBalancerSourceRanges };
+  return { ...live, lastApplied, lastAppliedAnnotations: live.annotations };
 }
 
 function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
@@ -107,7 +112,7 @@ function missingStateNotes({ manifest, live, cluster, isFromCluster }: Attempt):
   if (live?.lastApplied) return [];
   if (live) {
     const unapplied = "it has no last-applied annotation, so apply removes nothing from it";
-    return [isFromCluster ? unapplied : `${unapplied}. A snapshot leaves that annotation out`];
+    return [isFromCluster ? unapplied : `${unapplied}. Older snapshots leave that annotation out`];
   }
   return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]

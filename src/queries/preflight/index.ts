@@ -1,15 +1,22 @@
 import { isCluster, type Source, type Supplied } from "../../model/source.ts";
+import { withPodFamilyWarnings } from "./pod-families.ts";
+import { possibleServers } from "./possible-servers.ts";
 import { predictChanges, type PredictOptions } from "./predict.ts";
 import { readServices } from "./read.ts";
 import type { Preflight } from "./types.ts";
 
 export interface PreflightOptions extends Omit<PredictOptions, "isFromCluster"> {
   readonly supplied: Supplied;
+  /** What was noticed while the manifests were read. */
+  readonly warnings: readonly string[];
 }
 
 /** Reads the stored Services, and predicts what `kubectl apply` of the manifests would do to them. */
 export async function preflight(source: Source, options: PreflightOptions): Promise<Preflight> {
   const cluster = await readServices(source, options.manifests, options.supplied);
-  const services = predictChanges(cluster, { ...options, isFromCluster: isCluster(source) });
-  return { source: source.origin, asOf: source.now(), services };
+  const changes = predictChanges(cluster, { ...options, isFromCluster: isCluster(source) });
+  // Where Services can have only one family, no manifest can choose the wrong one, and no pod has to be read.
+  const isDualStack = possibleServers(cluster).likeliest.families.length > 1;
+  const services = isDualStack ? await withPodFamilyWarnings(changes, source) : changes;
+  return { source: source.origin, asOf: source.now(), services, warnings: options.warnings };
 }

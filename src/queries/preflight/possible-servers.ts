@@ -1,7 +1,7 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { type Family, otherFamily } from "../../address/ip.ts";
 import { serverReleases } from "../../facts/control-plane.ts";
-import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
+import { closedServiceRanges, serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import type { Release } from "../../model/release.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -16,6 +16,7 @@ export interface Possibility extends Omit<Server, "holderOf"> {
 }
 
 const ASSUMED_RELEASE = { minor: 34, patch: 0 };
+const FIRST_STRICT_RELEASE = { minor: 36, patch: 0 };
 const RELEASE_THAT_PANICS = { minor: 21, patch: 2 };
 
 export interface PossibleServers {
@@ -24,15 +25,19 @@ export interface PossibleServers {
   readonly otherFamilies?: Possibility;
   /** The same apiserver at an older release, if its exact release is not known. */
   readonly otherRelease?: Possibility;
+  /** The same apiserver at a newer release, if its release is not known or the control plane is being upgraded. */
+  readonly newerRelease?: Possibility;
 }
 
 export function possibleServers(cluster: Snapshot): PossibleServers {
-  const [oldest] = serverReleases(cluster).toSorted((a, b) => a.minor - b.minor || (a.patch ?? 0) - (b.patch ?? 0));
+  const releases = serverReleases(cluster).toSorted((a, b) => a.minor - b.minor || (a.patch ?? 0) - (b.patch ?? 0));
+  const [oldest] = releases;
   const { families, isCertain } = familiesOf(cluster);
   const likeliest = {
     release: oldest ? withPatch(oldest, Infinity) : ASSUMED_RELEASE,
     families,
     ranges: serviceRanges(cluster)?.ranges,
+    closedRanges: closedServiceRanges(cluster),
   };
   const second = otherFamily(families[0]);
   return {
@@ -52,6 +57,22 @@ export function possibleServers(cluster: Snapshot): PossibleServers {
             given: `the apiserver is ${oldest ? `1.${oldest.minor}.0` : "as old as 1.21.2"} (pass --server-version)`,
           }
         : undefined,
+    newerRelease: atNewerRelease(likeliest, releases.at(-1)),
+  };
+}
+
+function atNewerRelease(likeliest: Possibility, newest: Release | undefined): Possibility | undefined {
+  if (!newest)
+    return {
+      ...likeliest,
+      release: FIRST_STRICT_RELEASE,
+      given: "the apiserver is 1.36 or later (pass --server-version)",
+    };
+  if (newest.minor === likeliest.release.minor) return undefined;
+  return {
+    ...likeliest,
+    release: withPatch(newest, Infinity),
+    given: `the request reaches an apiserver of 1.${newest.minor}`,
   };
 }
 

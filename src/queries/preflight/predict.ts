@@ -1,7 +1,7 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-write/spec.ts";
-import type { StoredService } from "../../resources/core/service-spec.ts";
 import type { Service } from "../../resources/core/service.ts";
+import type { StoredService } from "../../resources/core/stored-service.ts";
 import { kubectl } from "../../rules/wording/kubectl.ts";
 import { doubtsAndNotes } from "./doubts.ts";
 import { type Possibility, possibleServers, type PossibleServers } from "./possible-servers.ts";
@@ -55,6 +55,7 @@ function predictChange(
     ...(isUncertain && { outcome: "unknown", likeliest: likeliest.outcome }),
     ...(likeliest.after && consequences(manifest.spec, live, likeliest.after)),
     commands: needsSingleStackFirst ? [["kubectl", ...kubectlFlags, ...toSingleStack]] : [],
+    warnings: likeliest.warnings ?? [],
     notes: [...doubts, ...notes],
   };
 }

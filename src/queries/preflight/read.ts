@@ -4,6 +4,7 @@ import { collect } from "../../inspect/collect/index.ts";
 import { requireSubjects } from "../../inspect/require-subjects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, originName, type Source, type Supplied } from "../../model/source.ts";
+import { isDNSLabel } from "../../replay/apiserver/service-write/metadata.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
@@ -25,11 +26,13 @@ export async function readServices(
     requireSubjects(scope, cluster, source);
     return cluster;
   }
-  const namespaces = unique(manifests.map(({ namespace }) => namespace));
+  // No Service can have an invalid name, and such a name has no place in a URL.
+  const valid = manifests.filter(({ namespace, name }) => isDNSLabel(namespace) && isDNSLabel(name));
+  const namespaces = unique(valid.map(({ namespace }) => namespace));
   cluster = cluster.with(
     await Promise.all(namespaces.map((namespace) => source.read({ resource: Service, namespace }))),
   );
-  const unlisted = manifests.filter(({ namespace }) => cluster.gap(Service, namespace));
+  const unlisted = valid.filter(({ namespace }) => cluster.gap(Service, namespace));
   const named = await Promise.all(
     unlisted.map(({ namespace, name }) => source.read({ resource: Service, namespace, name })),
   );

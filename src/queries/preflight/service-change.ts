@@ -1,43 +1,36 @@
 import { parseIP } from "../../address/ip.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { applyManifest } from "../../replay/apiserver/service-write/apply.ts";
 import { heldIPs, heldNodePorts } from "../../replay/apiserver/service-write/claims.ts";
 import { isHeadlessWithoutSelector } from "../../replay/apiserver/service-write/families.ts";
 import { applied } from "../../replay/apiserver/service-write/merge.ts";
 import { Panic, RECREATE, Refusal } from "../../replay/apiserver/service-write/refusal.ts";
 import type { Server } from "../../replay/apiserver/service-write/server.ts";
 import { isHeadless, isSame } from "../../replay/apiserver/service-write/spec.ts";
-import { checkName } from "../../replay/apiserver/service-write/validation.ts";
-import { stored } from "../../replay/apiserver/service-write/write.ts";
-import {
-  NEW_NODE_PORT,
-  type ServiceManifest,
-  type ServiceSpec,
-  type StoredService,
-} from "../../resources/core/service-spec.ts";
-import { quoted } from "../../util/words.ts";
+import type { ServiceManifest } from "../../resources/core/service-manifest.ts";
+import { NEW_NODE_PORT, type ServiceSpec } from "../../resources/core/service-spec.ts";
+import type { StoredService } from "../../resources/core/stored-service.ts";
 import type { Movements, Outcome, ServiceChange } from "./types.ts";
 
-export type Prediction = Pick<ServiceChange, "reason" | "wayRound" | "after"> & { readonly outcome: Outcome };
+export interface Prediction extends Pick<ServiceChange, "reason" | "wayRound" | "after"> {
+  readonly outcome: Outcome;
+  readonly warnings?: readonly string[];
+}
 
 /** What `kubectl apply` of one manifest would come to on this apiserver. */
 export function predict(manifest: ServiceManifest, live: StoredService | undefined, server: Server): Prediction {
-  if (manifest.misspelt) {
-    const { given, meant } = manifest.misspelt;
-    return { outcome: "refused", reason: `there is no field ${quoted(given)}`, wayRound: `Spell it ${meant}.` };
-  }
-  if (manifest.unquoted)
+  if (manifest.hiddenByLine !== undefined)
     return {
-      outcome: "refused",
-      reason: `the value of the ${manifest.unquoted} is not text`,
-      wayRound: "Put it in quotes.",
+      outcome: "no-effect",
+      reason: `no --- follows the Service at ${manifest.place}, so kubectl reads only the object at line ${manifest.hiddenByLine}`,
+      wayRound: "Put a line with --- between each object and the next.",
     };
   try {
-    checkName(manifest.name);
-    const after = stored(applied(manifest.spec, live), live?.spec, server);
-    if (!live) return { outcome: "created", after };
-    const ignored = ignoredRemoval(manifest.spec, live, after, server);
-    if (ignored) return { outcome: "no-effect", after, ...ignored };
-    return { outcome: changedFields(live.spec, after).length > 0 ? "changed" : "unchanged", after };
+    const accepted = applyManifest(manifest, live, server);
+    if (!live) return { outcome: "created", ...accepted };
+    const ignored = ignoredRemoval(manifest.spec, live, accepted.after, server);
+    if (ignored) return { outcome: "no-effect", ...accepted, ...ignored };
+    return { outcome: changedFields(live.spec, accepted.after).length > 0 ? "changed" : "unchanged", ...accepted };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { outcome: error instanceof Panic ? "panic" : "refused", reason: error.message, wayRound: error.wayRound };

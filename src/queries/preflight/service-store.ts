@@ -1,9 +1,11 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { parentService } from "../../replay/apiserver/service-allocation.ts";
 import { heldIPs } from "../../replay/apiserver/service-write/claims.ts";
+import { appliedAnnotations } from "../../replay/apiserver/service-write/merge.ts";
 import { IPAddress } from "../../resources/core/ip-address.ts";
-import type { ServiceSpec, StoredService } from "../../resources/core/service-spec.ts";
+import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
+import { type StoredService, validatedAnnotations } from "../../resources/core/stored-service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { nodePortTexts } from "./service-change.ts";
 import type { PlacedManifest } from "./types.ts";
@@ -33,8 +35,15 @@ export class ServiceStore {
 
   /** Records that the manifest was applied, and that the apiserver stored `after`. */
   recordApply(manifest: PlacedManifest, after: ServiceSpec): void {
-    for (const claim of claimsOf(this.get(manifest)?.spec)) this.#holders.delete(claim);
-    this.#put(qualifiedName(manifest), { spec: after, lastApplied: manifest.spec });
+    const live = this.get(manifest);
+    for (const claim of claimsOf(live?.spec)) this.#holders.delete(claim);
+    this.#put(qualifiedName(manifest), {
+      spec: after,
+      annotations: appliedAnnotations(manifest, live),
+      uid: live?.uid,
+      lastApplied: manifest.spec,
+      lastAppliedAnnotations: validatedAnnotations(manifest.stated.metadata.annotations),
+    });
   }
 
   #put(name: string, stored: StoredService | undefined): void {

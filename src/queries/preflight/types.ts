@@ -1,5 +1,6 @@
 import type { ObjectRef } from "../../model/report.ts";
-import type { ServiceManifest, ServiceSpec } from "../../resources/core/service-spec.ts";
+import type { ServiceManifest } from "../../resources/core/service-manifest.ts";
+import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import type { Answer } from "../answers.ts";
 
 /** A manifest whose namespace is settled, by its own metadata or by the command line. */
@@ -23,6 +24,8 @@ export interface ServiceChange {
   readonly reason?: string;
   readonly wayRound?: string;
   readonly commands: readonly (readonly string[])[];
+  /** What is wrong with a change that is accepted all the same. */
+  readonly warnings: readonly string[];
   readonly notes: readonly string[];
 }
 
@@ -32,4 +35,27 @@ export function isTrouble({ outcome }: ServiceChange): boolean {
 
 export interface Preflight extends Answer {
   readonly services: readonly ServiceChange[];
+  /** Mistakes in the manifests that belong to no Service, as sentences. */
+  readonly warnings: readonly string[];
 }
+
+/** What could make `kubectl apply` fail without `preflight` noticing. */
+export const NOT_EXAMINED = [
+  "objects other than Services",
+  "admission webhooks and policies",
+  "quotas",
+  "your permissions",
+  "whether the namespace exists",
+  "whether a range is full",
+];
+
+/** Of these fields, `preflight` checks the names and types, but not the values. */
+export const FIELDS_NOT_EXAMINED = [
+  "metadata.generateName",
+  "metadata.generation",
+  "metadata.deletionTimestamp",
+  "metadata.deletionGracePeriodSeconds",
+  "metadata.ownerReferences",
+  "metadata.managedFields",
+  "status",
+];

@@ -1,8 +1,43 @@
-import { quoted } from "../../util/words.ts";
-import { requiredNumber, requiredText, text } from "../shapes/scalars.ts";
+import { optional } from "../shapes/modifiers.ts";
+import {
+  flag,
+  looseText,
+  number,
+  requiredNumber,
+  requiredText,
+  text,
+  textOrNumber,
+  writtenFlag,
+} from "../shapes/scalars.ts";
 import { isRecord, parse, type Value } from "../shapes/shape.ts";
 import { type Fields, list, object, stringMap } from "../shapes/structures.ts";
-import { portFields, specFields } from "./service.ts";
+
+export const SERVICE_TYPES = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
+
+/** For a field whose empty value the apiserver treats differently from an absent one. */
+const textOrEmpty = optional(requiredText);
+
+const portFields = { name: looseText, port: number, protocol: text, targetPort: textOrNumber, nodePort: number };
+
+/** Rules and `preflight` both read the spec through these fields, so a snapshot keeps all that either one uses. */
+export const specFields = {
+  type: text,
+  clusterIP: text,
+  clusterIPs: list(requiredText),
+  ipFamilies: list(requiredText),
+  ipFamilyPolicy: textOrEmpty,
+  externalIPs: list(requiredText),
+  externalName: text,
+  publishNotReadyAddresses: flag,
+  healthCheckNodePort: number,
+  externalTrafficPolicy: text,
+  allocateLoadBalancerNodePorts: writtenFlag,
+  loadBalancerClass: textOrEmpty,
+  loadBalancerIP: text,
+  loadBalancerSourceRanges: list(requiredText),
+  selector: stringMap,
+  ports: list(object(portFields)),
+};
 
 // A Service as `preflight` sees it: under the API's own names, and with only the keys that were really written.
 
@@ -32,10 +67,7 @@ const replayedFields = pick({ ...specFields, ports: list(object(strictPortFields
   "loadBalancerSourceRanges",
 ]);
 
-const serviceDocument = object({
-  metadata: object({ name: requiredText, namespace: text, annotations: stringMap }),
-  spec: object(replayedFields),
-});
+const serviceDocument = object({ spec: object(replayedFields) });
 
 type AsWritten<F> = { readonly [K in keyof F]?: Value<F[K]> };
 
@@ -48,49 +80,12 @@ export interface ServiceSpec extends AsWritten<Omit<typeof replayedFields, "port
   readonly ports?: readonly PortSpec[];
 }
 
-export interface ServiceManifest {
-  readonly namespace?: string;
-  readonly name: string;
-  readonly spec: ServiceSpec;
-  /** A field that is spelt almost like a real one. */
-  readonly misspelt?: { readonly given: string; readonly meant: string };
-  /** A label, annotation or selector entry whose value is a number or a boolean. */
-  readonly unquoted?: string;
-}
-
-export interface StoredService {
-  readonly spec: ServiceSpec;
-  /** The spec in the annotation that `kubectl apply` writes, if the Service has that annotation. */
-  readonly lastApplied?: ServiceSpec;
-}
-
 /** These stand in for a node port and a ClusterIP that the allocator has yet to pick. */
 export const NEW_NODE_PORT = -1;
 export const newIP = (family: string): string => `new ${family}`;
 
-export function decodeManifest(raw: unknown): ServiceManifest {
-  const { name, namespace } = parse(serviceDocument, raw).metadata;
-  const misspeltInPorts = rawPortsOf(raw).map((port) => misspelling(port, strictPortFields));
-  const misspelt = misspelling(fieldOf(raw, "spec"), replayedFields) ?? misspeltInPorts.find(Boolean);
-  return { name, namespace, spec: specOf(raw), misspelt, unquoted: unquotedEntry(raw) };
-}
-
-export function decodeStoredService(raw: unknown): StoredService {
-  const { annotations } = parse(serviceDocument, raw).metadata;
-  const annotation = annotations["kubectl.kubernetes.io/last-applied-configuration"];
-  return { spec: specOf(raw), lastApplied: annotation === undefined ? undefined : lastAppliedIn(annotation) };
-}
-
-/** Other tools write this annotation too, and one bad copy should not keep all Services from being read. */
-function lastAppliedIn(annotation: string): ServiceSpec | undefined {
-  try {
-    return specOf({ ...(JSON.parse(annotation) as object), metadata: { name: "" } });
-  } catch {
-    return undefined;
-  }
-}
-
-function specOf(raw: unknown): ServiceSpec {
+/** Reads the spec of a whole Service, be it a manifest or a stored one. */
+export function specOf(raw: unknown): ServiceSpec {
   const { spec } = parse(serviceDocument, raw);
   const rawSpec = fieldOf(raw, "spec");
   const rawSelector = fieldOf(rawSpec, "selector");
@@ -120,29 +115,6 @@ function fieldOf(raw: unknown, name: string): Record<string, unknown> {
 function rawPortsOf(raw: unknown): unknown[] {
   const { ports } = fieldOf(raw, "spec");
   return Array.isArray(ports) ? ports : [];
-}
-
-/** The first key that differs from a field's name only in its capitals. */
-function misspelling(raw: unknown, fields: Fields): ServiceManifest["misspelt"] {
-  for (const given of Object.keys(isRecord(raw) ? raw : {})) {
-    const meant = Object.keys(fields).find((name) => name !== given && name.toLowerCase() === given.toLowerCase());
-    if (meant !== undefined) return { given, meant };
-  }
-  return undefined;
-}
-
-function unquotedEntry(raw: unknown): string | undefined {
-  const rawMetadata = fieldOf(raw, "metadata");
-  const maps = {
-    label: fieldOf(rawMetadata, "labels"),
-    annotation: fieldOf(rawMetadata, "annotations"),
-    "selector entry": fieldOf(fieldOf(raw, "spec"), "selector"),
-  };
-  for (const [what, map] of Object.entries(maps)) {
-    const key = Object.keys(map).find((each) => typeof map[each] === "number" || typeof map[each] === "boolean");
-    if (key !== undefined) return `${what} ${quoted(key)}`;
-  }
-  return undefined;
 }
 
 function pick<F extends Fields, Name extends keyof F>(fields: F, names: readonly Name[]): Pick<F, Name> {

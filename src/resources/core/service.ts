@@ -5,36 +5,19 @@ import { pluralOrSingular } from "../dual-stack.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { optional, unchecked } from "../shapes/modifiers.ts";
-import { flag, looseText, number, requiredText, text, textOrNumber, writtenFlag } from "../shapes/scalars.ts";
-import { list, object, stringMap } from "../shapes/structures.ts";
+import { unchecked } from "../shapes/modifiers.ts";
+import { asText, text } from "../shapes/scalars.ts";
+import { list, object } from "../shapes/structures.ts";
+import { specFields } from "./service-spec.ts";
+import { harmlessLastApplied, LAST_APPLIED, VALIDATED_ANNOTATIONS } from "./stored-service.ts";
 
 const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
 
-/** For a field whose empty value the apiserver treats differently from an absent one. */
-const textOrEmpty = optional(requiredText);
-
-export const portFields = { name: looseText, port: number, protocol: text, targetPort: textOrNumber, nodePort: number };
-
-/** Rules and `preflight` both read the spec through these fields, so a snapshot keeps all that either one uses. */
-export const specFields = {
-  type: text,
-  clusterIP: text,
-  clusterIPs: list(requiredText),
-  ipFamilies: list(requiredText),
-  ipFamilyPolicy: textOrEmpty,
-  externalIPs: list(requiredText),
-  externalName: text,
-  publishNotReadyAddresses: flag,
-  healthCheckNodePort: number,
-  externalTrafficPolicy: text,
-  allocateLoadBalancerNodePorts: writtenFlag,
-  loadBalancerClass: textOrEmpty,
-  loadBalancerIP: text,
-  loadBalancerSourceRanges: list(requiredText),
-  selector: stringMap,
-  ports: list(object(portFields)),
-};
+/** No rule reads these annotations, but they decide what `kubectl apply` does. */
+function saveForPreflight(key: string, value: unknown): string | undefined {
+  if (key === LAST_APPLIED) return harmlessLastApplied(value);
+  return VALIDATED_ANNOTATIONS.includes(key) ? asText(value ?? "") : undefined;
+}
 
 export interface ServicePort {
   readonly port?: number;
@@ -56,7 +39,7 @@ export const Service = resource({
   plural: "Services",
   shape: fieldsOf<V1Service>()(
     object({
-      metadata: metadata([TOLERATE_UNREADY_ANNOTATION]),
+      metadata: metadata([TOLERATE_UNREADY_ANNOTATION], saveForPreflight),
       spec: object({
         ...specFields,
         // No rule reads these, so a wrong value stops only `preflight`, which checks them itself.

@@ -1,42 +1,105 @@
-import { decodeManifest, type ServiceManifest } from "../../resources/core/service-spec.ts";
-import { isRecord, ShapeError } from "../../resources/shapes/shape.ts";
-import { YAMLParser } from "../../util/syntax.ts";
-import { formatOf } from "./parse/detect.ts";
+import { decodeManifest, isMeantAsService, type ServiceManifest } from "../../resources/core/service-manifest.ts";
+import { isRecord, isUnset, ShapeError } from "../../resources/shapes/shape.ts";
+import { SyntaxFault } from "../../util/syntax.ts";
+import { type ManifestDocument, yamlDocuments } from "./manifest-yaml.ts";
+import { type Format, formatOf } from "./parse/detect.ts";
 import { readDocuments } from "./parse/read-documents.ts";
-import { asPlainText } from "./unpack/bytes.ts";
+import { asPlainText, type Bytes } from "./unpack/bytes.ts";
 import { visitPath } from "./unpack/members.ts";
 
-/** The Services of some manifests, in order. Other kinds are passed over. */
+/** A YAML manifest is held whole. The largest charts render to a few tens of megabytes. */
+const MAX_YAML_BYTES = 200_000_000;
+
+const ADVICE = { unreadable: "Check the manifest's path.", unusable: "Correct the manifest, or what generates it." };
+
+export interface Manifests {
+  readonly services: readonly ServiceManifest[];
+  /** Mistakes in the files that belong to no Service, as sentences. */
+  readonly warnings: readonly string[];
+}
+
+/** The Services of some manifests, in order, with whatever was meant to be one. Other kinds are passed over. */
 export async function readManifests(
   paths: readonly string[],
   stdin: () => AsyncIterable<Uint8Array>,
-): Promise<ServiceManifest[]> {
-  const manifests: ServiceManifest[] = [];
-  const take = (value: unknown, line: number): void => {
-    if (value === null) return;
-    const items = isRecord(value) && String(value.kind).endsWith("List") ? (value.items ?? []) : value;
-    try {
-      if (Array.isArray(items)) for (const item of items) take(item, line);
-      else if (!isRecord(value) || typeof value.kind !== "string") throw new ShapeError("a document has no kind");
-      else if (value.kind === "Service" && (value.apiVersion ?? "v1") === "v1") manifests.push(decodeManifest(value));
-    } catch (error) {
-      throw error instanceof ShapeError && !Array.isArray(items)
-        ? new ShapeError(`at line ${line}, ${error.message}`)
-        : error;
-    }
-  };
-  const advice = { unreadable: "Check the manifest's path.", unusable: "Correct the manifest, or what generates it." };
+): Promise<Manifests> {
+  const services: ServiceManifest[] = [];
+  const warnings: string[] = [];
   for (const path of paths) {
-    await visitPath(path, stdin, advice, async ({ isNamed, path: place }, content) => {
+    await visitPath(path, stdin, ADVICE, async ({ isNamed, name, path: place }, content) => {
       if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
       const { head, bytes } = await asPlainText(content);
-      await readDocuments(
-        bytes,
-        formatOf(head, true),
-        { listStart() {}, item: take, document: take },
-        new YAMLParser("configuration"),
-      );
+      const format = formatOf(head, true);
+      if (hasTextAbove(head, format))
+        warnings.push(`The text above line ${format.line} of ${name} was skipped. kubectl does not skip it.`);
+
+      const documents = format.syntax === "json" ? await readJSON(bytes, format) : await readYAML(bytes, format);
+      for (const document of documents) {
+        const found = servicesIn(document, name);
+        for (const service of found) services.push(service);
+        if (found.length === 0 && document.hiddenByLine !== undefined)
+          warnings.push(`kubectl ignores the object at line ${document.line} of ${name}, because no --- follows it.`);
+      }
     });
   }
-  return manifests;
+  return { services, warnings };
+}
+
+/** Whether anything but comments stands before the first document. */
+function hasTextAbove(head: Buffer, { offset }: Format): boolean {
+  const lines = head.toString("utf8", 0, offset).split("\n");
+  return lines.some((line) => !/^\s*(#|$)/.test(line));
+}
+
+async function readYAML(bytes: Bytes, { offset, line }: Format): Promise<ManifestDocument[]> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of bytes) {
+    size += piece.length;
+    if (size > MAX_YAML_BYTES) throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
+    pieces.push(piece);
+  }
+  return yamlDocuments(Buffer.concat(pieces).toString("utf8", offset), line);
+}
+
+async function readJSON(bytes: Bytes, format: Format): Promise<ManifestDocument[]> {
+  const documents: ManifestDocument[] = [];
+  // The items go back into their list, because its kind may come after them.
+  let items: unknown[] = [];
+  await readDocuments(bytes, format, {
+    listStart() {},
+    item: (value) => items.push(value),
+    document(value, line) {
+      documents.push({ value: isRecord(value) && items.length > 0 ? { ...value, items } : value, line });
+      items = [];
+    },
+  });
+  return documents;
+}
+
+function servicesIn({ value, line, hiddenByLine }: ManifestDocument, fileName: string): ServiceManifest[] {
+  const visit = (object: unknown, isInList: boolean): ServiceManifest[] => {
+    if (object === null) return [];
+    if (Array.isArray(object)) throw new ShapeError(`at line ${line}, objects are listed without a kind: List`);
+    if (!isRecord(object) || typeof object.kind !== "string")
+      throw new ShapeError(`at line ${line}, a document has no kind`);
+    if (isList(object)) return itemsOf(object, line).flatMap((item) => visit(item, true));
+    const place = `line ${line} of ${fileName}`;
+    return isMeantAsService(object) ? [decodeManifest(object, { place, isInList, hiddenByLine })] : [];
+  };
+  return visit(value, false);
+}
+
+/** A custom kind such as AllowList may end in "List" too, but it has no items. */
+function isList({ kind, items }: Record<string, unknown>): boolean {
+  return /list$/i.test(String(kind)) && Array.isArray(items);
+}
+
+/** The items of a list such as a ServiceList may leave their kind and apiVersion to the list. */
+function itemsOf({ apiVersion, kind, items }: Record<string, unknown>, line: number): unknown[] {
+  if (isUnset(apiVersion)) throw new ShapeError(`at line ${line}, a list has no apiVersion`);
+  if (!String(kind).endsWith("List")) throw new ShapeError(`at line ${line}, the kind of a list should end in List`);
+  const inherited = { apiVersion, kind: String(kind).replace(/List$/, "") || undefined };
+  const isUntyped = (item: Record<string, unknown>): boolean => isUnset(item.kind) && isUnset(item.apiVersion);
+  return (items as unknown[]).map((item) => (isRecord(item) && isUntyped(item) ? { ...item, ...inherited } : item));
 }

@@ -203,10 +203,7 @@ describe("preflight", () => {
     assertRefused(await cli(["preflight", "-", "-f", "-"]), /only once/);
     assertRefused(await cli(["preflight", scratch("absent")]), /cannot read .*absent.*\nCheck the manifest's path/);
     assertRefused(await run(BASE, ""), /standard input is empty\nCorrect the manifest/);
-    assertRefused(
-      await run(BASE, manifest("a", { ports: [{ port: "80" }] })),
-      /at line 1, spec.ports\[0\].port should be a number/,
-    );
+    assertRefused(await run(BASE, "# web\nmetadata: {name: a}\n"), /at line 2, a document has no kind/);
     assertRefused(
       await run(BASE, manifest("a", { ports }, "shop"), "-n", "other"),
       /of namespace "shop", not that of -n/,

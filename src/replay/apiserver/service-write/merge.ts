@@ -1,8 +1,11 @@
-import type { PortSpec, ServiceSpec, StoredService } from "../../../resources/core/service-spec.ts";
+import type { ServiceManifest } from "../../../resources/core/service-manifest.ts";
+import type { PortSpec, ServiceSpec } from "../../../resources/core/service-spec.ts";
+import { type StoredService, validatedAnnotations } from "../../../resources/core/stored-service.ts";
+import type { Labels } from "../../../resources/shapes/structures.ts";
 
 /** A three-way merge: sets the manifest's fields, removes those that only the last manifest had, and keeps the rest. */
 function threeWay<T extends object>(live: T, last: T | undefined, manifest: T): T {
-  const kept = Object.entries(live).filter(([key]) => !(key in (last ?? {})));
+  const kept = Object.entries(live).filter(([key]) => !Object.hasOwn(last ?? {}, key));
   const merged = { ...Object.fromEntries(kept), ...manifest };
   return Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined)) as T;
 }
@@ -11,9 +14,20 @@ function threeWay<T extends object>(live: T, last: T | undefined, manifest: T): 
 export function applied(manifest: ServiceSpec, { spec: live, lastApplied }: StoredService = { spec: {} }): ServiceSpec {
   return {
     ...threeWay(live, lastApplied, manifest),
-    ...(manifest.selector && { selector: threeWay(live.selector ?? {}, lastApplied?.selector, manifest.selector) }),
+    ...(manifest.selector && { selector: mergedSelector(live.selector, lastApplied?.selector, manifest.selector) }),
     ...(manifest.ports && { ports: mergedPorts(live.ports ?? [], lastApplied?.ports ?? [], manifest.ports) }),
   };
+}
+
+/** The validated annotations that the Service has after the same patch. */
+export function appliedAnnotations({ stated }: ServiceManifest, live: StoredService | undefined): Labels {
+  const wanted = validatedAnnotations(stated.metadata.annotations);
+  return threeWay(live?.annotations ?? {}, live?.lastAppliedAnnotations, wanted);
+}
+
+function mergedSelector(live: Labels | undefined, last: Labels | undefined, manifest: Labels): Labels | undefined {
+  const merged = threeWay(live ?? {}, last, manifest);
+  return Object.keys(merged).length > 0 ? merged : undefined;
 }
 
 /** Ports are matched by number alone. Entries that share a number are paired in the order of their lists. */

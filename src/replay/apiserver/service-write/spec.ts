@@ -28,3 +28,7 @@ export function familyOf(ip: string): Family | undefined {
 export function isSame(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
+
+export function hasRepeats(values: readonly unknown[]): boolean {
+  return new Set(values).size < values.length;
+}

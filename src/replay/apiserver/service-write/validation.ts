@@ -1,28 +1,20 @@
-import { parseCIDR } from "../../../address/cidr.ts";
-import { parseIP } from "../../../address/ip.ts";
-import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../../resources/core/service-spec.ts";
+import { SERVICE_TYPES, type ServiceSpec } from "../../../resources/core/service-spec.ts";
 import { quoted } from "../../../util/words.ts";
-import { isLabelKey, isLabelValue } from "../label-selector.ts";
+import { isLabelKey } from "../label-selector.ts";
 import { isExternalName } from "../service-families.ts";
-import { RECREATE, Refusal } from "./refusal.ts";
+import { checkLabels } from "./metadata.ts";
+import { checkPorts } from "./ports.ts";
+import { RECREATE, Refusal, refuseIf, requireOneOf } from "./refusal.ts";
 import { type Server, validatesFirst } from "./server.ts";
-import { familyOf, hasNodePortType, isExternallyReached, isHeadless, isSame, needsHealthCheck } from "./spec.ts";
-
-function refuseIf(isWrong: unknown, reason: string, wayRound: string): void {
-  if (isWrong) throw new Refusal(reason, wayRound);
-}
-
-function requireOneOf(field: string, value: string | undefined, ...choices: string[]): void {
-  refuseIf(
-    value !== undefined && !choices.includes(value),
-    `${quoted(value ?? "")} is no ${field}`,
-    `Use one of ${choices.join(", ")}.`,
-  );
-}
-
-function hasRepeats(values: readonly unknown[]): boolean {
-  return new Set(values).size < values.length;
-}
+import {
+  familyOf,
+  hasNodePortType,
+  hasRepeats,
+  isExternallyReached,
+  isHeadless,
+  isSame,
+  needsHealthCheck,
+} from "./spec.ts";
 
 /** Whether the ClusterIPs and families fit together. */
 export function checkAddressFields({ clusterIP, clusterIPs = [], ipFamilies = [], ipFamilyPolicy }: ServiceSpec): void {
@@ -48,95 +40,12 @@ export function checkAddressFields({ clusterIP, clusterIPs = [], ipFamilies = []
   );
 }
 
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-
-function checkPort({ name, port, protocol, targetPort, nodePort }: PortSpec): void {
-  const numbers = [port, targetPort, nodePort === NEW_NODE_PORT ? undefined : nodePort].filter(
-    (each) => typeof each === "number",
-  );
-  const outside = numbers.find((number) => number < 1 || number > 65_535);
-  refuseIf(outside !== undefined, `port ${outside ?? ""} lies outside 1 to 65535`, "Correct it.");
-  refuseIf(
-    name !== undefined && !DNS_LABEL.test(name),
-    `${quoted(name ?? "")} is no name for a port`,
-    "Use lowercase letters, digits and dashes.",
-  );
-  const isBadName =
-    typeof targetPort === "string" && !(DNS_LABEL.test(targetPort) && /^(?!.*--)(?=.*[a-z]).{1,15}$/.test(targetPort));
-  refuseIf(
-    isBadName,
-    `targetPort ${quoted(String(targetPort))} is neither a number nor a port's name`,
-    "Write a number without quotes, or a name of up to 15 lowercase letters, digits and dashes.",
-  );
-  requireOneOf("protocol", protocol, "TCP", "UDP", "SCTP");
-}
-
-export function checkName(name: string): void {
-  refuseIf(
-    !DNS_LABEL.test(name),
-    `${quoted(name)} is no name for a Service`,
-    "Use up to 63 lowercase letters, digits and dashes.",
-  );
-}
-
-function checkPorts(spec: ServiceSpec): void {
-  const { ports = [], type } = spec;
-  refuseIf(
-    ports.length === 0 && !isHeadless(spec) && !isExternalName(spec),
-    "only a headless or ExternalName Service may have no ports",
-    "Add a port.",
-  );
-  refuseIf(
-    ports.length > 1 && ports.some(({ name }) => !name),
-    "of several ports, each needs a name",
-    "Name them. A port that apply did not add stays in the list.",
-  );
-  refuseIf(
-    hasRepeats(ports.map(({ name }) => name)),
-    `ports ${ports
-      .filter(({ name }) => ports.filter((other) => other.name === name).length > 1)
-      .map(({ port }) => port)
-      .join(" and ")} have one name`,
-    "Rename one. If the manifest has only one of them, remove the other with kubectl edit: apply keeps a port that it did not add.",
-  );
-  refuseIf(
-    hasRepeats(ports.map(({ port, protocol }) => [port, protocol].join())),
-    "a port is listed twice",
-    "Remove one.",
-  );
-  for (const port of ports) checkPort(port);
-  const nodePorts = ports
-    .filter(({ nodePort = 0 }) => nodePort > 0)
-    .map(({ nodePort, protocol }) => [nodePort, protocol].join());
-  refuseIf(hasRepeats(nodePorts), "two ports have one node port", "Give each its own.");
-  refuseIf(
-    type === "ClusterIP" && nodePorts.length > 0,
-    "a ClusterIP Service cannot have a node port",
-    "Remove nodePort, or set type: NodePort.",
-  );
-}
-
-function checkValues({ externalIPs, loadBalancerSourceRanges, loadBalancerClass, selector }: ServiceSpec): void {
-  for (const ip of externalIPs ?? [])
-    refuseIf(!parseIP(ip), `the external IP ${quoted(ip)} is no IP address`, "Correct it.");
-  for (const range of loadBalancerSourceRanges ?? [])
-    refuseIf(
-      !parseCIDR(range.trim()),
-      `the source range ${quoted(range)} is no CIDR`,
-      "Write a single address with /32 or /128.",
-    );
-  refuseIf(
-    loadBalancerClass !== undefined && !isLabelKey(loadBalancerClass),
-    `${quoted(loadBalancerClass ?? "")} is no loadBalancerClass`,
-    "Leave it out, or give a name such as example.com/internal.",
-  );
-  for (const [key, value = ""] of Object.entries(selector ?? {})) {
-    refuseIf(
-      !isLabelKey(key) || !isLabelValue(value),
-      `the selector's ${quoted(`${key}=${value}`)} is no label`,
-      "Use up to 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end.",
-    );
-  }
+function checkExternalName(name: string | undefined): void {
+  if (name === undefined) throw new Refusal("an ExternalName Service needs an externalName", "Add it.");
+  const domain = name.replace(/\.$/, "");
+  const isDomain =
+    domain.length <= 253 && domain.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part));
+  refuseIf(!isDomain, `externalName ${quoted(name)} is no DNS name`, "Give a lowercase name without a scheme or port.");
 }
 
 export function checkSpec(spec: ServiceSpec, server: Server): void {
@@ -147,7 +56,7 @@ export function checkSpec(spec: ServiceSpec, server: Server): void {
       `${field} is only for ${who}`,
       `Remove it from the manifest or, if it is not there, set ${field}: null.`,
     );
-  requireOneOf("type of Service", type, "ClusterIP", "NodePort", "LoadBalancer", "ExternalName");
+  requireOneOf("type of Service", type, ...SERVICE_TYPES);
   refuseIf(
     isHeadless(spec) && hasNodePortType(spec),
     `a ${type} Service cannot be headless`,
@@ -160,14 +69,13 @@ export function checkSpec(spec: ServiceSpec, server: Server): void {
     "before 1.24 a LoadBalancer has only one protocol, by default",
     "Make a Service for each.",
   );
-  refuseIf(isExternalName(spec) && !spec.externalName, "an ExternalName Service needs an externalName", "Add it.");
-  const isDomain = /^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.|$))+$/.test(spec.externalName ?? "");
+  if (isExternalName(spec)) checkExternalName(spec.externalName);
+  checkLabels("the selector's", spec.selector ?? {});
   refuseIf(
-    isExternalName(spec) && !isDomain,
-    `externalName ${quoted(spec.externalName ?? "")} is no DNS name`,
-    "Give a lowercase name without a scheme or port.",
+    spec.loadBalancerClass !== undefined && !isLabelKey(spec.loadBalancerClass),
+    `${quoted(spec.loadBalancerClass ?? "")} is no loadBalancerClass`,
+    "Leave it out, or give a name such as example.com/internal.",
   );
-  checkValues(spec);
   for (const field of ["clusterIPs", "ipFamilies", "ipFamilyPolicy"] as const)
     onlyFor(field, !isExternalName(spec), "a Service that is not ExternalName");
   if (!isExternalName(spec)) checkAddressFields(spec);
