@@ -60,6 +60,12 @@ export function metadata<const Key extends string = never>(
   });
 }
 
+/** The part of a label's or annotation's key before the slash. A key without a slash belongs to no domain. */
+export function domainOf(key: string): string | undefined {
+  const slash = key.indexOf("/");
+  return slash < 0 ? undefined : key.slice(0, slash);
+}
+
 export interface Identity {
   readonly name: string;
   readonly uid?: string;

@@ -1,6 +1,7 @@
 import type { ConfigMap } from "../../resources/core/config-map.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
+import { domainOf } from "../../resources/metadata.ts";
 
 /** The `k8s-app` labels of the pods that show which CNI is installed. */
 export const CNI_APPS = ["aws-node", "azure-cns", "calico-node", "canal", "cilium"];
@@ -24,7 +25,7 @@ export interface Signs {
  */
 export function cniSigns({ nodes, pods, ciliumConfig }: Surroundings): Signs {
   const annotated = new Set(nodes.flatMap((node) => node.annotationDomains));
-  const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map((key) => key.replace(/\/.*/, ""))));
+  const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map(domainOf)));
   const reasons = new Set(nodes.map((node) => node.networkUnavailable?.reason));
   const apps = new Set(pods.map((pod) => pod.labels["k8s-app"]));
 

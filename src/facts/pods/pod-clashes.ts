@@ -7,6 +7,7 @@ import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
 import { liveNodesHolding, livePodsHolding } from "../ip-holders.ts";
+import { isOnAWSOrAzure } from "../nodes/clouds.ts";
 import { type IPUsers, usersAmong, usesItsIP, workloadKey } from "./ip-users.ts";
 import { lastDisturbed, nodeOf } from "./liveness.ts";
 
@@ -77,8 +78,7 @@ function clashingNodes(pod: Pod, ip: IP, cluster: Snapshot): Pick<Clash, "nodes"
 function listsIPForItsPod(node: Node, ip: IP): boolean {
   const isListed = node.addresses.some((address) => address.type === "InternalIP" && address.ip?.text === ip.text);
   if (node.labels["eks.amazonaws.com/compute-type"] === "fargate") return isListed;
-  const isOnAWSOrAzure = [node.providerID ?? "", ...Object.keys(node.labels)].some((sign) => /aws|azure/.test(sign));
-  return isListed && isOnAWSOrAzure && !texts(hostIPs(node.addresses)).includes(ip.text);
+  return isListed && isOnAWSOrAzure(node) && !texts(hostIPs(node.addresses)).includes(ip.text);
 }
 
 function isExplainedByOverlap(pod: Pod, users: IPUsers, cluster: Snapshot): boolean {

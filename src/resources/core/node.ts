@@ -5,7 +5,7 @@ import { unique } from "../../util/collections.ts";
 import { conditionFields, findCondition } from "../conditions.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
 import { k3sSettings, NODE_ARGS_ANNOTATION, savedNodeArgs } from "../k3s/node-args.ts";
-import { identity, metadata } from "../metadata.ts";
+import { domainOf, identity, metadata } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { freeText, quantity, requiredText, text } from "../shapes/scalars.ts";
@@ -77,7 +77,7 @@ export const Node = resource({
       /** The most pods that it runs, as a quantity. */
       podCapacity: status.capacity.pods?.toString(),
       /** The part of each annotation's key before the slash, which shows the CNI. */
-      annotationDomains: unique(Object.keys(allAnnotations).map((key) => key.replace(/\/.*/, ""))),
+      annotationDomains: unique(Object.keys(allAnnotations).flatMap((key) => domainOf(key) ?? [])),
       isVirtual: labels.type === "virtual-kubelet" || "kwok.x-k8s.io/node" in allAnnotations,
       isWindows: [labels["kubernetes.io/os"], status.nodeInfo.operatingSystem].includes("windows"),
       isUninitialized: spec.taints.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized"),

@@ -9,8 +9,29 @@ const launcher = (name, machine, on) =>
 const inVPC = (name, vpc) => pod(name, IP, { annotations: { "ovn.kubernetes.io/logical_router": vpc } });
 const notReady = { status: { conditions: [condition("Ready", "False")] } };
 
+/** For each of these node options, a node whose second InternalIP a pod of its own has too. */
+const withSecondIP = (situations, toRow) =>
+  Object.fromEntries(
+    Object.entries(situations).map(([situation, options]) => [
+      `a further InternalIP of its own node with ${situation}`,
+      toRow([node("n1", ["192.0.2.1", ...IP], options), pod("a", IP)]),
+    ]),
+  );
+const LIKE_A_CLOUD = {
+  "a label that only contains aws": { labels: { draws: "x", "example.com/aws-migration": "later" } },
+  "a label that only contains azure": { labels: { "notazure.com/pool": "a", "azure.com": "a" } },
+  "a provider ID that only contains aws": { spec: { providerID: "k3s://jaws" } },
+};
+const IN_A_CLOUD = {
+  "Azure's provider ID": { spec: { providerID: "azure:///subscriptions/1" } },
+  "a label of AKS": { labels: { "kubernetes.azure.com/agentpool": "a" } },
+  "a label of EKS": { labels: { "eks.amazonaws.com/nodegroup": "a" } },
+  "a label of Karpenter on AWS": { labels: { "karpenter.k8s.aws/instance-size": "large" } },
+};
+
 describeRule("pod-ip-duplicate", {
   flags: {
+    ...withSecondIP(LIKE_A_CLOUD, (objects) => [objects, { on: "a", severity: "error", says: /with node n1/ }]),
     "two pods of one node": [
       beside({}),
       { on: ["a", "b"], severity: "error", reported: IP, says: /shares 10.244.1.5 with default.b[^]*lost track/ },
@@ -55,6 +76,7 @@ describeRule("pod-ip-duplicate", {
     "Ready pods whose nodes are unread": [[pod("a", IP), pod("b", IP)], { on: ["a", "b"], severity: "error" }],
   },
   accepts: {
+    ...withSecondIP(IN_A_CLOUD, (objects) => objects),
     "hostNetwork pods": [...nodes, ...["a", "b"].map((name) => pod(name, ["192.0.2.1"], { hostNetwork: true }))],
     "a finished pod": beside({ status: { phase: "Succeeded" } }),
     "a terminating pod": beside({ meta: { deletionTimestamp: NOW } }),
