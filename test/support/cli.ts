@@ -33,6 +33,13 @@ export async function reportOn(objects, argv = ["all"]) {
   return parseReport(await cliOn(objects, ["--as-of", NOW, ...argv, "-o", "json"]));
 }
 
+/** The objects as `snapshot` saves them. */
+export async function savedObjects(objects) {
+  const { code, stdout, stderr } = await cliOn(objects, ["snapshot"]);
+  assert.equal(code, 0, stderr);
+  return JSON.parse(stdout).items;
+}
+
 export const nameOf = ({ namespace, name }) => (namespace && namespace !== "default" ? `${namespace}/${name}` : name);
 
 /** Findings as lines such as "error pod-ip-order web". */

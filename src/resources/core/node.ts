@@ -10,6 +10,7 @@ import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { freeText, quantity, requiredText, text } from "../shapes/scalars.ts";
 import { type Labels, list, mapWithKeys, message } from "../shapes/structures.ts";
+import { isVirtualNode } from "./virtual-node.ts";
 
 export const NODE_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
 
@@ -64,6 +65,7 @@ export const Node = resource({
   slim({ metadata, spec, status }) {
     const { labels } = metadata;
     const allAnnotations: Labels = metadata.annotations;
+    const annotationKeys = Object.keys(allAnnotations);
     return {
       kind: "Node",
       ...identity(metadata),
@@ -77,8 +79,14 @@ export const Node = resource({
       /** The most pods that it runs, as a quantity. */
       podCapacity: status.capacity.pods?.toString(),
       /** The part of each annotation's key before the slash, which shows the CNI. */
-      annotationDomains: unique(Object.keys(allAnnotations).flatMap((key) => domainOf(key) ?? [])),
-      isVirtual: labels.type === "virtual-kubelet" || "kwok.x-k8s.io/node" in allAnnotations,
+      annotationDomains: unique(annotationKeys.flatMap((key) => domainOf(key) ?? [])),
+      isVirtual: isVirtualNode({
+        labels,
+        annotationKeys,
+        taintKeys: spec.taints.map(({ key }) => key),
+        hostnames: status.addresses.filter(({ type }) => type === "Hostname").map(({ address }) => address),
+        providerID: spec.providerID,
+      }),
       isWindows: [labels["kubernetes.io/os"], status.nodeInfo.operatingSystem].includes("windows"),
       isUninitialized: spec.taints.some(({ key }) => key === "node.cloudprovider.kubernetes.io/uninitialized"),
       isTerminating: metadata.deletionTimestamp !== undefined,
