@@ -1,10 +1,9 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { Node } from "../../resources/core/node.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
+import { k3sClusterCIDRs } from "./k3s.ts";
 import { componentSetting, kubeadmSetting, type Setting, setting } from "./range-settings.ts";
 
 export interface ClusterCIDRs extends Evidenced {
@@ -19,7 +18,7 @@ export const clusterCIDRs = oncePerSnapshot(
     setting("--cluster-cidr", "known", [cluster.supplied.clusterCIDRs]) ??
     fromControllerManager(cluster) ??
     kubeadmSetting("podSubnet", cluster) ??
-    fromK3s(cluster) ??
+    k3sClusterCIDRs(cluster) ??
     fromOpenShift(cluster),
 );
 
@@ -30,15 +29,6 @@ function fromControllerManager(cluster: Snapshot): ClusterCIDRs | undefined {
     return allocates === "true" && type === "RangeAllocator";
   });
   return found && { ...found, certainty: "known", guardStartUp };
-}
-
-function fromK3s(cluster: Snapshot): Setting | undefined {
-  const servers = cluster.all(Node).filter(({ k3s }) => k3s?.isServer);
-  const stated = servers.flatMap(({ k3s }) => k3s?.clusterCIDR ?? []);
-  if (stated.length > 0) return setting("the k3s server's --cluster-cidr", "known", stated.map(parseCIDRList));
-  const byDefault = (server: Node): string =>
-    hostIPs(server.addresses)[0]?.family === "IPv6" ? "10.42.0.0/16,fd00:42::/56" : "10.42.0.0/16";
-  return setting("k3s's default", "inferred", servers.map(byDefault).map(parseCIDRList));
 }
 
 function fromOpenShift(cluster: Snapshot): Setting | undefined {

@@ -1,0 +1,30 @@
+import { type CIDR, overlaps, parseCIDRList } from "../../address/cidr.ts";
+import type { Family } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { nodeIPFlag } from "../nodes/node-ip.ts";
+import { type Setting, setting } from "./range-settings.ts";
+
+const DEFAULT_CLUSTER_CIDRS: Record<Family, string> = { IPv4: "10.42.0.0/16", IPv6: "fd00:42::/56" };
+
+export function k3sClusterCIDRs(cluster: Snapshot): Setting | undefined {
+  const servers = cluster.all(Node).filter(({ k3s }) => k3s?.isServer);
+  if (servers.length === 0) return undefined;
+  const stated = servers.flatMap(({ k3s }) => k3s?.clusterCIDR ?? []);
+  if (stated.length > 0) return setting("the k3s server's --cluster-cidr", "known", stated.map(parseCIDRList));
+  return setting("k3s's default", "inferred", [defaultRange(servers)]);
+}
+
+/**
+ * k3s is never dual-stack by default: it takes the one range of the family of its first node IP (`GetDefaultAddresses`).
+ * A node need not list its addresses in that order, so a range that holds a server's podCIDR comes first.
+ */
+function defaultRange(servers: readonly Node[]): CIDR[] {
+  const nodeIPs = servers.flatMap((server) => nodeIPFlag(server)?.ips ?? hostIPs(server.addresses));
+  const families: Family[] = nodeIPs.length > 0 ? nodeIPs.map(({ family }) => family) : ["IPv4", "IPv6"];
+  const candidates = families.flatMap((family) => parseCIDRList(DEFAULT_CLUSTER_CIDRS[family]) ?? []);
+  const podCIDRs = servers.flatMap(podCIDRsOf);
+  const inUse = candidates.find((range) => podCIDRs.some((cidr) => overlaps(range, cidr)));
+  return inUse ? [inUse] : candidates.slice(0, 1);
+}
