@@ -1,10 +1,25 @@
-import { flannelNode } from "../../support/objects.ts";
+import { componentPod, flannelNode, pod } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const dual = flannelNode("n1", ["10.244.1.0/24", "fd00:1::/64"]);
+const single = [flannelNode("n1", ["10.244.1.0/24"]), flannelNode("n2", ["10.244.2.0/24"])];
+const BOTH_RANGES = "--cluster-cidr=10.244.0.0/16,fd00::/48";
+const manager = (...flags) => componentPod("kube-controller-manager", { flags: [BOTH_RANGES, ...flags] });
 
 describeRule("node-cidr-family-missing", {
   flags: {
+    "every node, once the cluster CIDR has both families": [
+      single,
+      { on: ["n1", "n2"], severity: "warning", args: [BOTH_RANGES], says: /has an IPv6 range[^]*first check/ },
+    ],
+    "every node, by the controller manager's own flag": [
+      [...single, manager("--allocate-node-cidrs=true")],
+      { on: ["n1", "n2"], severity: "warning", says: /address\.\nA node's podCIDRs cannot change/ },
+    ],
+    "an IPv6 node, whatever its hostNetwork pods have": [
+      [flannelNode("n1", ["fd00::/64"]), pod("agent", ["192.0.2.1"], { hostNetwork: true })],
+      { on: "n1", severity: "warning", args: [BOTH_RANGES], says: /no IPv4 podCIDR/ },
+    ],
     "a node from before the conversion": [
       [dual, flannelNode("n2", ["10.244.2.0/24"])],
       { on: "n2", severity: "warning", says: /no IPv6 podCIDR[^]*drain node n2/ },
@@ -20,6 +35,12 @@ describeRule("node-cidr-family-missing", {
     ],
   },
   accepts: {
+    "several ranges of one family": [single, { args: ["--cluster-cidr=10.244.0.0/16,10.245.0.0/16"] }],
+    "a controller manager that allocates nothing": [...single, manager("--allocate-node-cidrs=false")],
+    "pods that get the second family anyway": [
+      [...single, pod("a", ["10.244.1.5", "fd00::5"])],
+      { args: [BOTH_RANGES] },
+    ],
     "either order": [dual, flannelNode("n2", ["fd00:2::/64", "10.244.2.0/24"])],
     "a single-stack cluster": [flannelNode("n1", ["10.244.1.0/24"]), flannelNode("n2", ["10.244.2.0/24"])],
     "a second entry that is merely garbled": [
