@@ -1,6 +1,5 @@
 import { parseRelease, type Release } from "../model/release.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { ConfigMap } from "../resources/core/config-map.ts";
 import { isFinished, Pod } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import { type Evidenced, oncePerSnapshot } from "./fact.ts";
@@ -29,27 +28,4 @@ export const serverReleases = oncePerSnapshot((cluster): ServerRelease[] => {
       source: `pod ${qualifiedName(pod)} runs an image tagged ${tag}`,
     };
   });
-});
-
-export interface ProxyMode extends Evidenced {
-  readonly mode: string;
-}
-
-/**
- * kube-proxy's mode. If its pods differ, IPVS wins, because it matters even on one node. Windows pods (mode
- * `kernelspace`) are ignored, as they say nothing about the other nodes.
- */
-export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
-  const setting = cluster.get(ConfigMap, "kube-proxy", "kube-system")?.settings.proxyMode;
-  const configured: ProxyMode | undefined = setting
-    ? { mode: setting, certainty: "inferred", source: `ConfigMap kube-system/kube-proxy has mode ${setting}` }
-    : undefined;
-  const modes = podsOfComponent("kube-proxy", cluster).flatMap(({ component }): ProxyMode | [] => {
-    const mode = component?.flags["proxy-mode"];
-    if (mode === "kernelspace") return [];
-    return mode
-      ? { mode, certainty: "known", source: `kube-proxy runs with --proxy-mode=${mode}` }
-      : (configured ?? []);
-  });
-  return modes.find(({ mode }) => mode === "ipvs") ?? modes[0] ?? configured;
 });

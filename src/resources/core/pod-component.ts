@@ -19,7 +19,7 @@ const FLAGS_IN_USE = new Map([
     "kube-controller-manager",
     ["service-cluster-ip-range", "cluster-cidr", "allocate-node-cidrs", "cidr-allocator-type"],
   ],
-  ["kube-proxy", ["proxy-mode"]],
+  ["kube-proxy", ["proxy-mode", "config"]],
 ]);
 
 /** The fields that are left unchecked on all other pods. */
@@ -36,10 +36,22 @@ export function componentOf({ namespace, labels }: Metadata<never>, spec: object
   const { containers } = parse(commandLines, { spec }).spec;
   const main = containers.find((candidate) => candidate.name === name) ?? containers[0];
   const words = [...(main?.command ?? []), ...(main?.args ?? [])].flatMap(splitShellScript);
-  const flags = FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, `--${flag}`)] as const);
+  const flags = Object.fromEntries(FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, `--${flag}`)]) ?? []);
   const imageWithoutDigest = main?.image?.split("@")[0] ?? "";
   const imageTag = /:([^:/]+)$/.exec(imageWithoutDigest)?.[1];
-  return { name, imageTag, flags: Object.fromEntries(flags ?? []) };
+  // An empty --config means to kube-proxy that there is none. Saving it so lets a snapshot show that too.
+  if (name === "kube-proxy" && showsAllFlags(words, imageWithoutDigest)) flags.config ??= "";
+  return { name, imageTag, flags };
+}
+
+/**
+ * Whether a flag that is not on kube-proxy's command line is surely not in use. Without any flag, they must come from
+ * the image's entry point. Older snapshots kept only `--proxy-mode`, and are known by an image without a registry.
+ */
+function showsAllFlags(words: readonly string[], image: string): boolean {
+  const flags = words.filter((word) => word.startsWith("--"));
+  const isFromSnapshot = image.split(":")[0] === "kube-proxy";
+  return isFromSnapshot ? flags.some((flag) => !flag.startsWith("--proxy-mode=")) : flags.length > 0;
 }
 
 /** A flag that is followed by another flag, or by nothing, is a switch that is turned on. */

@@ -1,7 +1,7 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
-import { proxyMode } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
+import { proxyMode } from "../../facts/services/proxy-mode.ts";
 import { kubeProxyConfig, kubeProxyPods } from "../../inputs/kube-proxy.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -17,9 +17,9 @@ export const serviceExternalIPIsNode = rule({
   summary: "A Service's external IP is a node's, under IPVS.",
   docs: {
     fires:
-      "An entry of `spec.externalIPs` is a node's address, and kube-proxy's mode is `ipvs`, by its pod's " +
-      "`--proxy-mode` or else its ConfigMap. IPVS binds the IP on every node, which cuts that node off; so " +
-      "unreachable nodes count here.",
+      "An entry of `spec.externalIPs` is a node's address, and kube-proxy's mode is `ipvs`. The mode comes from its " +
+      "ConfigMap if its pod has `--config`, and otherwise from `--proxy-mode`. IPVS binds the IP on every node, " +
+      "which cuts that node off; so unreachable nodes count here.",
     severity: "Error.",
     quietOn: "Other proxy modes, and load balancer IPs.",
     fix: "Remove the IP from `externalIPs`, and use a NodePort or an address that no node has.",

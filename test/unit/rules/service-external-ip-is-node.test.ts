@@ -12,7 +12,7 @@ describeRule("service-external-ip-is-node", {
       [node("n1"), web, config("ipvs")],
       { on: "web", severity: "error", says: /192.0.2.1 of node n1/ },
     ],
-    "IPVS by the flag, which wins": [
+    "IPVS by the flag of a pod without --config": [
       [node("n1"), web, config("iptables"), proxy("ipvs")],
       { on: "web", severity: "error" },
     ],
