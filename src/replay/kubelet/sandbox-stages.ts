@@ -1,4 +1,6 @@
+import { kubeletMinor } from "../../model/release.ts";
 import type { Event } from "../../resources/core/event.ts";
+import type { Node } from "../../resources/core/node.ts";
 
 /** The stages of starting a pod, each with the reasons of its events. The kubelet stops at the first that fails. */
 const STAGES = {
@@ -39,6 +41,15 @@ function blamed(stage: SyncProgress["stage"], message: string): SyncProgress["bl
   if (stage !== "sandbox") return stage === "runtime network" ? "network" : "something else";
   if (CNI_FAILURE.test(message)) return "network";
   return NO_CAUSE.test(message) ? "nothing" : "something else";
+}
+
+/**
+ * Whether the kubelet sets the sandbox condition as soon as the sandbox exists (kubernetes/kubernetes#134660). Before
+ * 1.36 it waits for the image pull. The pod's IP comes after the pull on every release. Undefined if the release is unknown.
+ */
+export function reportsSandboxBeforePull(node: Node): boolean | undefined {
+  const minor = kubeletMinor(node);
+  return Number.isFinite(minor) ? minor >= 36 : undefined;
 }
 
 export function ranOutOfIPs(progress: SyncProgress | undefined): boolean {

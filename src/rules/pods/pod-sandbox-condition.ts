@@ -2,16 +2,13 @@ import { isPulling } from "../../facts/pods/events.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { parseRelease } from "../../model/release.ts";
+import { reportsSandboxBeforePull } from "../../replay/kubelet/sandbox-stages.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { type Discrepancy, rule } from "../rule.ts";
+import { type Discrepancy, rule, unknownFact } from "../rule.ts";
 import { kubectl, nodeRef } from "../wording/kubectl.ts";
-
-/** Later kubelets set the condition as soon as the sandbox exists, and the IP only after the image pull. */
-const LAST_MINOR_WITH_IP_FIRST = 35;
 
 export const podSandboxCondition = rule({
   id: "pod-sandbox-condition",
@@ -20,9 +17,9 @@ export const podSandboxCondition = rule({
   docs: {
     fires:
       "`PodReadyToStartContainers` (before 1.28, `PodHasNetwork`) is False on a live pod that runs and is Ready, or " +
-      "True on a pod-network pod without an IP (kubelets up to 1.35). It is also False, harmlessly, while a " +
-      "pod's first image is pulled.",
-    severity: "Warning; info during that pull.",
+      "True on a pod-network pod without an IP (kubelets up to 1.35). Those kubelets also leave it False, " +
+      "harmlessly, while a pod's first image is pulled. From 1.36 it should be True by then.",
+    severity: "Warning; info during that pull, unless the kubelet is 1.36 or later.",
     computed: "`True` or `False`.",
     quietOn: "An absent condition, and False on finished or terminating pods.",
     fix: "Restart the kubelet, which rebuilds the status.",
@@ -47,20 +44,23 @@ export const podSandboxCondition = rule({
 
     if (sandbox.status === "False" && pod.hasRunningContainer && pod.isReady)
       return contradiction("True", "runs and is Ready");
+    const node = nodeOf(pod, cluster);
+    const isSetBeforePull = node && reportsSandboxBeforePull(node);
     if (sandbox.status === "False" && isPulling(pod, cluster)) {
+      const falseDuringPull = contradiction("True", "is Pending, and its latest event is of an image pull");
+      if (isSetBeforePull) return falseDuringPull;
       return {
-        ...contradiction("True", "is Pending, and its latest event is of an image pull"),
+        ...falseDuringPull,
         severity: "info",
-        message: `${name} is pulling its image, so its network is set up. The kubelet writes ${sandbox.type} and the IP only after the pull.`,
+        message: `${name} is pulling its image, so its network is set up. A kubelet before 1.36 writes ${sandbox.type} and the IP only after the pull.`,
         remedy: "None for the network. If the pull takes too long, check the image and its registry.",
         kubectl: [kubectl("describe", pod)],
         cause: "pulling",
       };
     }
     if (sandbox.status !== "True" || pod.hostNetwork || podAddresses(pod).length > 0) return;
-    const node = nodeOf(pod, cluster);
     if (!node) return cluster.gap(Node);
-    const minor = parseRelease(node.kubeletVersion ?? "")?.minor ?? 0;
-    return minor > LAST_MINOR_WITH_IP_FIRST ? undefined : contradiction("False", "has no IP");
+    if (isSetBeforePull === undefined) return unknownFact("the release of a kubelet is unknown");
+    return isSetBeforePull ? undefined : contradiction("False", "has no IP");
   },
 });

@@ -21,6 +21,14 @@ describeRule("pod-sandbox-condition", {
       [node("n1"), pulling, event(pulling, "Pulling")],
       { on: "web", severity: "info", computed: ["True"], says: /pulling its image/ },
     ],
+    "False during the first pull as info on 1.35": [
+      [node("n1", undefined, { version: "v1.35.2" }), pulling, event(pulling, "Pulling")],
+      { on: "web", severity: "info", computed: ["True"] },
+    ],
+    "False during a pull on 1.36, which sets it before the pull": [
+      [node("n1", undefined, { version: "v1.36.0" }), pulling, event(pulling, "Pulling")],
+      { on: "web", severity: "warning", computed: ["True"], says: /status is stale/ },
+    ],
     "a fresh transition as settling": [
       [node("n1"), running(ready, sandbox("False", secondsAgo(10)))],
       { on: "web", severity: "info", computed: ["True"] },
@@ -38,6 +46,7 @@ describeRule("pod-sandbox-condition", {
       running(condition("Initialized", "True"), sandbox("False")),
     ],
     "True before the IP on 1.36": [node("n1", undefined, { version: "v1.36.0" }), early],
+    "True before the IP on 1.37": [node("n1", undefined, { version: "v1.37.1-eks-1a2b3c" }), early],
     "True on a hostNetwork pod without an IP": [
       node("n1"),
       waitingPod("agent", { hostNetwork: true, conditions: [sandbox("True")] }),
@@ -48,6 +57,10 @@ describeRule("pod-sandbox-condition", {
     ],
   },
   skips: {
+    "where it turns on a release that the node does not give": [
+      [node("n1", undefined, { version: "" }), early],
+      { code: "unknown-fact" },
+    ],
     "where it turns on the release of an unread node": [[early], { code: "not-in-input" }],
   },
 });
