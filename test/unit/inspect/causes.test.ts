@@ -177,19 +177,24 @@ const SITUATIONS = {
     "error service-ip-families web",
   ],
 };
-const ARGS = ["all", "--cluster-cidr=10.244.0.0/16,fd00::/16"];
+
+/** A cluster CIDR with a family that no node has would be a fault of its own. */
+function reportInOwnRanges(objects, ...args) {
+  const isDualStack = objects.some(({ spec }) => spec?.podCIDRs?.some((cidr) => /^fd.*\/64$/.test(cidr)));
+  return reportOn(objects, ["all", `--cluster-cidr=10.244.0.0/16${isDualStack ? ",fd00::/16" : ""}`, ...args]);
+}
 
 describe("one cause, one finding", () => {
   for (const [situation, [objects, ...shown]] of Object.entries(SITUATIONS)) {
     it(`holds for ${situation}`, async () => {
-      assert.deepEqual(brief(await reportOn(objects, ARGS)).sort(), shown.sort());
+      assert.deepEqual(brief(await reportInOwnRanges(objects)).sort(), shown.sort());
     });
   }
 
   it("is tested above for every pair in the table of causes", async () => {
     const hides = async (cause, hidden) => {
       for (const [objects] of Object.values(SITUATIONS)) {
-        const { findings } = await reportOn(objects, [...ARGS, "--grace=0", `--rule=${cause},${hidden}`]).catch(() => ({
+        const { findings } = await reportInOwnRanges(objects, "--grace=0", `--rule=${cause},${hidden}`).catch(() => ({
           findings: [],
         }));
         if (findings.some(({ evidence }) => evidence.join().includes(`explains ${hidden} `))) return true;
