@@ -2,9 +2,10 @@
 import { cpus } from "node:os";
 import { benchFiles } from "./files.ts";
 import { benchScale } from "./scale.ts";
+import { benchSelectors } from "./selectors.ts";
 import { benchStartUp } from "./start-up.ts";
 
-const BENCHMARKS = { scale: benchScale, files: benchFiles, "start-up": benchStartUp };
+const BENCHMARKS = { scale: benchScale, files: benchFiles, selectors: benchSelectors, "start-up": benchStartUp };
 
 const [wanted, nodeCount] = process.argv.slice(2);
 const chosen = Object.entries(BENCHMARKS).filter(([name]) => name === (wanted ?? name));

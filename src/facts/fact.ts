@@ -1,4 +1,5 @@
 import type { Snapshot } from "../model/snapshot.ts";
+import { getOrMake } from "../util/collections.ts";
 
 /** A fact that has to be worked out, with the evidence for it. Where a fact is unknown, functions return undefined. */
 export interface Evidenced {
@@ -18,4 +19,12 @@ export function oncePerSnapshot<T>(derive: (cluster: Snapshot) => T): (cluster: 
     if (!derived.has(cluster)) derived.set(cluster, derive(cluster));
     return derived.get(cluster) as T;
   };
+}
+
+/** Works a fact out only once for each object of a snapshot, or for each list that several objects share. */
+export function oncePerObject<K extends object, T>(
+  derive: (object: K, cluster: Snapshot) => T,
+): (object: K, cluster: Snapshot) => T {
+  const derived = oncePerSnapshot(() => new Map<K, T>());
+  return (object, cluster) => getOrMake(derived(cluster), object, () => derive(object, cluster));
 }

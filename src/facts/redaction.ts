@@ -8,10 +8,10 @@ import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { isRedacted } from "../resources/redacted.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
-import { oncePerSnapshot } from "./fact.ts";
+import { oncePerObject, oncePerSnapshot } from "./fact.ts";
 import { nodeOf } from "./pods/liveness.ts";
-import { selectedPods } from "./services/backends.ts";
 import { managedOfferLists } from "./services/offers.ts";
+import { type LabelGroup, type Selection, selectionOf } from "./services/selection.ts";
 
 export const REDACTED: Gap = { code: "not-in-input", reason: "the input has redacted addresses" };
 
@@ -24,9 +24,18 @@ export type Redactable = keyof typeof TESTS;
 const anyHidden = (...values: (Pick<Address, "text"> | undefined)[]): boolean =>
   values.some((value) => isRedacted(value?.text));
 
-function podsOf(object: SlimObject, cluster: Snapshot): Pod[] {
-  if (isOfResource(object, Pod)) return [object];
-  return isOfResource(object, Service) ? selectedPods(object, cluster) : [];
+function hasHiddenIP(pod: Pod): boolean {
+  return isRedacted(pod.podIP?.text) || pod.podIPs.some(({ text }) => isRedacted(text));
+}
+
+const groupHidesIPs = oncePerObject((group: LabelGroup) => group.pods.some(hasHiddenIP));
+const selectionHidesIPs = oncePerObject((selection: Selection, cluster) =>
+  selection.some((group) => groupHidesIPs(group, cluster)),
+);
+
+function hidesPodIPs(object: SlimObject, cluster: Snapshot): boolean {
+  if (isOfResource(object, Pod)) return hasHiddenIP(object);
+  return isOfResource(object, Service) && selectionHidesIPs(selectionOf(object, cluster), cluster);
 }
 
 function ofNode(isHidden: (node: Node) => boolean): (object: SlimObject, cluster: Snapshot) => boolean {
@@ -45,7 +54,7 @@ function serviceOf(object: SlimObject, cluster: Snapshot): Service | undefined {
 const hasHiddenRecords = oncePerSnapshot((cluster) => cluster.all(IPAddress).some(({ name }) => isRedacted(name)));
 
 const TESTS = {
-  "pod IPs": (object, cluster) => podsOf(object, cluster).some((pod) => anyHidden(pod.podIP, ...pod.podIPs)),
+  "pod IPs": hidesPodIPs,
   "host IPs": (object) => isOfResource(object, Pod) && anyHidden(object.hostIP, ...object.hostIPs),
   bandwidth: (object) => isOfResource(object, Pod) && anyHidden(...object.bandwidth),
   "node addresses": ofNode(({ addresses }) => anyHidden(...addresses.filter(({ type }) => type.endsWith("IP")))),

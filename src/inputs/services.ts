@@ -27,6 +27,14 @@ export const endpointSlices = listInput({
 /** The same read, for a rule that can also go by `savedEndpoints`. */
 export const slicesOrEndpoints: Input = { ...endpointSlices, gap: allOffersGap };
 
+/** They can show the controller's release. A live run knows that already, and so does not read them for this. */
+export const savedSlices = listInput({
+  description: "EndpointSlices in files",
+  resource: EndpointSlice,
+  queries: () => [],
+  permission: undefined,
+});
+
 /** A live run never reads Endpoints, which are deprecated and say less than the slices. */
 export const savedEndpoints = listInput({
   description: "Endpoints in files that hold no EndpointSlices",

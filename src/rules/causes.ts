@@ -1,6 +1,6 @@
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
-import { compareEndpoints, type Drift } from "../facts/services/endpoint-drift.ts";
+import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";
@@ -36,8 +36,10 @@ function podsBehind(side: "stale" | "missing"): Reach {
   return {
     on: "a Service whose finding concerns only such pods",
     blames(object, cluster) {
-      const drifts: readonly Drift[] = isOfResource(object, Service) ? compareEndpoints(object, cluster)[side] : [];
-      const pods = drifts.map(({ pod }) => pod);
+      if (!isOfResource(object, Service)) return [];
+      const { stale, missing } = compareEndpoints(object, cluster);
+      if (side === "missing") return missing?.pods ?? [];
+      const pods = stale.map(({ pod }) => pod);
       return pods.every((pod) => pod !== undefined) ? pods : [];
     },
   };

@@ -18,6 +18,12 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): NonE
   return [...indexBy(items, (item) => [keyOf(item)]).values()] as NonEmpty<T>[];
 }
 
+/** The map's value for the key. It is made and stored if the map has none yet. */
+export function getOrMake<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as V;
+}
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { compareEndpoints } from "../../src/facts/services/endpoint-drift.ts";
+import { expectedOffers } from "../../src/facts/services/expected-offers.ts";
 import { Service } from "../../src/resources/core/service.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, tool } from "../cluster/tools.ts";
@@ -54,9 +55,11 @@ describe("the real EndpointSlice and Endpoints controllers", function () {
   const comparisons = async (offers = "endpointslices") => {
     const { items } = await plane.get(`services,${offers},pods,nodes`, "-A");
     const cluster = snapshotOf(items);
-    const sides = (side) =>
-      cluster.all(Service).map((each) => [each.name, ...compareEndpoints(each, cluster)[side].toSorted()]);
-    return { real: sides("offered"), replayed: sides("computed") };
+    const side = (addressesOf) => cluster.all(Service).map((each) => [each.name, ...addressesOf(each).toSorted()]);
+    return {
+      real: side((each) => compareEndpoints(each, cluster).offered),
+      replayed: side((each) => expectedOffers(each, cluster).written()),
+    };
   };
   const endpointFindings = async () => brief(await liveReport(plane, "services", "-A", ENDPOINT_RULES));
 

@@ -7,6 +7,10 @@ export function familiesOf(pod: Pod): Family[] {
   return parsedIPs(podAddresses(pod)).map(({ family }) => family);
 }
 
+export function hasFamily(pod: Pod, family: string): boolean {
+  return podAddresses(pod).some(({ ip }) => ip?.family === family);
+}
+
 /** The families in which the CNI has given some live pod an IP. */
 export const podNetworkFamilies = oncePerSnapshot((cluster): ReadonlySet<Family> => {
   const pods = cluster.all(Pod).filter((pod) => !pod.hostNetwork && isLivePod(pod, cluster));

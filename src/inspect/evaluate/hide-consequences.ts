@@ -1,4 +1,4 @@
-import { type Finding, findingKey, knownFindingKey, MAX_RELATED, refTo } from "../../model/report.ts";
+import { type Finding, findingKey, knownFindingKey, MAX_RELATED, type ObjectRef, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, objectKey } from "../../resources/reference.ts";
@@ -17,8 +17,10 @@ export function findCauses(findings: readonly Finding[], cluster: Snapshot): Cau
     if (!object) return [];
     return CAUSATIONS.filter(({ hides }) => hides.includes(finding.rule)).flatMap(({ causes, blames }) => {
       const blamed = blames(object, cluster);
-      const present = blamed.map((ref) => causes.flatMap((rule) => byRuleAndObject.get(findingKey(rule, ref)) ?? []));
-      return present.every((found) => found.length > 0) ? present.flat() : [];
+      const causesOn = (ref: ObjectRef): Finding[] =>
+        causes.flatMap((rule) => byRuleAndObject.get(findingKey(rule, ref)) ?? []);
+      // A Service can blame thousands of pods, so this stops at the first that has no such finding.
+      return blamed.every((ref) => causesOn(ref).length > 0) ? blamed.flatMap(causesOn) : [];
     });
   };
   return new Map(findings.map((finding) => [finding, unique(causesOf(finding))]));

@@ -4,8 +4,10 @@ import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { isHidden } from "../../facts/redaction.ts";
 import { nodeExists, selectedPods, shouldServe } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
+import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import { allOfferLists, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
+import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -119,7 +121,7 @@ function replayedEndpoints(service: Service, cluster: Snapshot): Content {
     return unknown(
       "some of its pods are on nodes that were not found, and the controller may or may not still offer those",
     );
-  return known(compareEndpoints(service, cluster).computed.toSorted(), whatIsOffered(service, cluster));
+  return known(expectedOffers(service, cluster).written().toSorted(), whatIsOffered(service, cluster));
 }
 
 function whatIsOffered(service: Service, cluster: Snapshot): string {
@@ -170,7 +172,7 @@ export function backendsOf(service: Service, { cluster, report }: Inspection): B
         ports: service.ports.map((port) => ({
           port: port.port,
           protocol: port.protocol,
-          targetPort: targetPortOn(pod, port),
+          targetPort: targetPortOn(pod, port, mayServeFromSidecars(cluster)),
         })),
         findings: [pod, nodeRef(pod)]
           .flatMap((object) => byObject.get(objectKey(object)) ?? [])

@@ -6,14 +6,22 @@ import { servesPort } from "./endpoints.ts";
 
 // Where the controller of v1 Endpoints differs from that of EndpointSlices (endpoints_controller.go).
 
-/** It writes only the Service's first family. Where an old headless Service has none, it takes the pod's first IP. */
+/** It began to look at sidecars' ports one release earlier (kubernetes/kubernetes#127976). */
+export const ENDPOINTS_READ_SIDECARS_FROM = 32;
+
+/** It writes only the Service's first family. */
+export function legacyFamily(service: Service): string | undefined {
+  return service.ipFamilies[0] ?? clusterIPs(service)[0]?.family;
+}
+
+/** Where an old headless Service has no family, it takes the pod's first IP. */
 export function legacyBackendIPs(service: Service, pod: Pod): IP[] {
   const ips = parsedIPs(podAddresses(pod));
-  const family = service.ipFamilies[0] ?? clusterIPs(service)[0]?.family ?? ips[0]?.family;
+  const family = legacyFamily(service) ?? ips[0]?.family;
   return ips.filter((ip) => ip.family === family).slice(0, 1);
 }
 
 /** It leaves out a pod that has none of the Service's target ports, where a slice would list it without ports. */
-export function hasAnyTargetPort(service: Service, pod: Pod): boolean {
-  return service.ports.length === 0 || service.ports.some((port) => servesPort(pod, port));
+export function hasAnyTargetPort(service: Service, pod: Pod, readsSidecars: boolean): boolean {
+  return service.ports.length === 0 || service.ports.some((port) => servesPort(pod, port, readsSidecars));
 }

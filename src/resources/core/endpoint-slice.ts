@@ -6,7 +6,7 @@ import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { unchecked } from "../shapes/modifiers.ts";
 import { number, optionalFlag, requiredText, text } from "../shapes/scalars.ts";
-import type { Value } from "../shapes/shape.ts";
+import { tryParse, type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 
 /** The controllers record here when the change happened that made them write the object. */
@@ -27,6 +27,8 @@ export function toEndpoint(address: string, isReady: boolean, target: Value<type
   return { address: toAddress(address), isReady, podName, podUID: target.uid };
 }
 
+const slicePorts = list(object({ name: text, port: number, protocol: text }));
+
 export type EndpointSlice = ObjectOf<typeof EndpointSlice>;
 export const EndpointSlice = resource({
   group: "discovery.k8s.io",
@@ -44,11 +46,11 @@ export const EndpointSlice = resource({
       endpoints: list(
         object({ addresses: list(requiredText), conditions: object({ ready: optionalFlag }), targetRef }),
       ),
-      ports: unchecked(list(object({ name: text, port: number, protocol: text }))),
+      ports: unchecked(slicePorts),
     }),
   ),
 
-  slim: ({ metadata, endpoints }) => ({
+  slim: ({ metadata, endpoints, ports }) => ({
     kind: "EndpointSlice",
     ...identity(metadata),
     namespace: namespaceOf(metadata),
@@ -57,6 +59,8 @@ export const EndpointSlice = resource({
     serviceUID: metadata.ownerReferences.find((owner) => owner.kind === "Service")?.uid,
     managedBy: metadata.labels["endpointslice.kubernetes.io/managed-by"],
     lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
+    /** Undefined if they are malformed. They are only evidence, so that stops no run. */
+    portNumbers: tryParse(slicePorts, ports)?.map(({ port }) => port),
     // The API says that an endpoint without the condition counts as ready.
     endpoints: endpoints.flatMap(({ addresses, conditions: { ready = true }, targetRef }) =>
       addresses.map((address) => toEndpoint(address, ready, targetRef)),

@@ -17,6 +17,7 @@ export interface NamedPort {
   readonly name: string;
   readonly protocol: string;
   readonly number?: number;
+  readonly isOfSidecar: boolean;
 }
 
 export interface Container {
@@ -92,12 +93,15 @@ export function namedPortsOf(
 ): readonly NamedPort[] {
   const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
   const named: NamedPort[] = [];
-  for (const { ports } of [...containers, ...sidecars]) {
+  for (const [index, { ports }] of [...containers, ...sidecars].entries()) {
+    const isOfSidecar = index >= containers.length;
     for (const { name, protocol = "TCP", containerPort } of ports) {
-      if (name) named.push({ name, protocol, number: containerPort });
+      if (name) named.push({ name, protocol, number: containerPort, isOfSidecar });
     }
   }
-  const key = named.map(({ name, protocol, number = 0 }) => `${name}\0${protocol}\0${number}`).join("\0");
+  const key = named
+    .map(({ name, protocol, number = 0, isOfSidecar }) => `${name}\0${protocol}\0${number}\0${String(isOfSidecar)}`)
+    .join("\0");
   return sharedPorts(key, () => named);
 }
 

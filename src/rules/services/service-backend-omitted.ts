@@ -1,13 +1,20 @@
-import { parsedIPs } from "../../address/ip.ts";
-import { isLivePod } from "../../facts/pods/liveness.ts";
-import { readyBackends } from "../../facts/services/backends.ts";
+import { asEvidence } from "../../facts/fact.ts";
+import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
+import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
+import { firstPods, podCount, readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
+import { mayServeFromSidecars, sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
+import { controlPlanePods } from "../../inputs/ranges.ts";
+import { savedSlices } from "../../inputs/services.ts";
+import { MAX_RELATED } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
-import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import { isOnlyOnSidecar, servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
+import { Pod } from "../../resources/core/pod.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { isOfResource, type SlimObject } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
@@ -19,31 +26,43 @@ export const serviceBackendOmitted = rule({
   docs: {
     fires:
       "A Ready pod that the Service selects has no IP of one of the Service's families, or no container port with " +
-      "the name and protocol of a `targetPort`. The controller then leaves it out without any event.",
+      "the name and protocol of a `targetPort`. The controller then leaves it out without any event. " +
+      "Before 1.33, the controller does not see the ports of sidecars.",
     severity: "Warning if that leaves a port without any backend in the primary family, otherwise info.",
     quietOn: "Numeric target ports, which need no container port, and Services that select no Ready pod.",
     fix: "Name the container port as the Service does, or make the families of the Service and its pods agree.",
   },
-  consults: [podsOfNamespace, allNodes],
+  consults: [podsOfNamespace, allNodes, controlPlanePods, savedSlices],
+  caveat: sidecarCaveat,
   compares: ["ClusterIPs", "pod IPs"],
   check(service, cluster) {
     if (!service.selector) return;
     const gap = cluster.gap(Pod, service.namespace);
     if (gap) return gap;
-    const backends = readyBackends(service, cluster);
+    const backends = readyReplicas(service, cluster);
     // A pod without any IP has a finding of its own.
-    const ready = backends.filter((pod) => pod.isReady && isLivePod(pod, cluster) && familiesOf(pod).length > 0);
+    const ready = backends.filter(
+      ({ sample: pod }) => pod.isReady && hasCurrentStatus(pod, cluster) && familiesOf(pod).length > 0,
+    );
     const families = isHeadless(service) && service.ipFamilies.length === 0 ? [] : sliceFamilies(service);
     const omissions = [
       ...families.map((family) => lackingFamily(service, family, ready)),
       ...service.ports.map((port) => lackingPort(service, port, ready)),
-    ].filter(({ pods }) => pods.length > 0);
+      ...service.ports.flatMap((port) => unreadSidecarPort(service, port, ready, cluster) ?? []),
+    ].filter(({ replicas }) => replicas.length > 0);
     if (omissions.length === 0) return;
 
     const [primary] = families;
-    const reachable = backends.filter((pod) => primary === undefined || familiesOf(pod).includes(primary));
-    const unserved = service.ports.filter((port) => !reachable.some((pod) => servesPort(pod, port)));
-    const pods = unique(omissions.flatMap((omission) => omission.pods));
+    const reachable = backends.filter(({ sample: pod }) => primary === undefined || hasFamily(pod, primary));
+    const unserved = service.ports.filter(
+      (port) => !reachable.some(({ sample: pod }) => servesPort(pod, port, mayServeFromSidecars(cluster))),
+    );
+    const omitted = unique(omissions.flatMap(({ replicas }) => replicas));
+    const pods = firstPods(omitted, MAX_RELATED);
+    const names = listed(
+      pods.map(({ name }) => name),
+      podCount(omitted),
+    );
     const lacks = unique(omissions.map(({ lack }) => lack));
     const effect =
       unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : "";
@@ -52,11 +71,14 @@ export const serviceBackendOmitted = rule({
       field: omissions[0]?.field ?? "",
       reported: unique(omissions.map(({ value }) => value)),
       computed: [],
-      message: `${qualifiedName(service)} leaves out ${listed(pods.map(({ name }) => name))} for lack of ${listed(lacks)}.${effect}`,
+      message: `${qualifiedName(service)} leaves out ${names} for lack of ${listed(lacks)}.${effect}`,
       remedy: unique(omissions.map(({ remedy }) => remedy)).join(" "),
-      evidence: unique(
-        omissions.map(({ pods, lack }) => `${pods.length} of ${ready.length} Ready selected pods lack ${lack}`),
-      ),
+      evidence: unique([
+        ...omissions.map(
+          ({ replicas, lack }) => `${podCount(replicas)} of ${podCount(ready)} Ready selected pods lack ${lack}`,
+        ),
+        ...omissions.flatMap(({ evidence }) => evidence ?? []),
+      ]),
       related: pods,
       cause: lacks.join(),
     };
@@ -64,20 +86,22 @@ export const serviceBackendOmitted = rule({
 });
 
 interface Omission {
-  readonly pods: readonly Pod[];
+  readonly replicas: readonly Replicas[];
   readonly field: string;
   readonly value: string;
   readonly lack: string;
   readonly remedy: string;
+  readonly evidence?: string;
 }
 
-function familiesOf(pod: Pod): string[] {
-  return parsedIPs(podAddresses(pod)).map(({ family }) => family);
+/** The controller treats a pod on a virtual node like any other, and something there keeps its status up to date. */
+function hasCurrentStatus(pod: Pod, cluster: Snapshot): boolean {
+  return isLivePod(pod, cluster) || (nodeOf(pod, cluster)?.isVirtual === true && !pod.isTerminating);
 }
 
-function lackingFamily(service: Service, family: string, ready: readonly Pod[]): Omission {
+function lackingFamily(service: Service, family: string, ready: readonly Replicas[]): Omission {
   return {
-    pods: ready.filter((pod) => !familiesOf(pod).includes(family)),
+    replicas: ready.filter(({ sample: pod }) => !hasFamily(pod, family)),
     field: "spec.ipFamilies",
     value: family,
     lack: `an ${family} address`,
@@ -85,13 +109,43 @@ function lackingFamily(service: Service, family: string, ready: readonly Pod[]):
   };
 }
 
-function lackingPort(service: Service, port: ServicePort, ready: readonly Pod[]): Omission {
+function lackingPort(service: Service, port: ServicePort, ready: readonly Replicas[]): Omission {
   const name = port.targetName ?? "";
   return {
-    pods: ready.filter((pod) => !servesPort(pod, port)),
+    replicas: ready.filter(({ sample: pod }) => !servesPort(pod, port, true)),
     field: "spec.ports[].targetPort",
     value: name,
     lack: `a ${port.protocol} container port named ${quoted(name)}`,
     remedy: `Give the container port that name and protocol, or set the targetPort of ${qualifiedName(service)} to its number.`,
   };
+}
+
+function unreadSidecarPort(
+  service: Service,
+  port: ServicePort,
+  ready: readonly Replicas[],
+  cluster: Snapshot,
+): Omission | undefined {
+  const replicas = ready.filter(({ sample }) => isOnlyOnSidecar(sample, port));
+  const support = replicas.length > 0 ? sidecarPortsInSlices(cluster) : undefined;
+  if (!support || support.isRead) return undefined;
+  const name = port.targetName ?? "";
+  return {
+    replicas,
+    field: "spec.ports[].targetPort",
+    value: name,
+    lack: `a ${port.protocol} port named ${quoted(name)} outside a sidecar`,
+    remedy: `Before Kubernetes 1.33, a sidecar's port cannot be targeted by name. Set the targetPort of ${qualifiedName(service)} to its number.`,
+    evidence: asEvidence(support),
+  };
+}
+
+function sidecarCaveat(object: SlimObject, cluster: Snapshot): string | undefined {
+  if (!isOfResource(object, Service)) return undefined;
+  const targetsSidecar = readyReplicas(object, cluster).some(({ sample }) =>
+    object.ports.some((port) => isOnlyOnSidecar(sample, port)),
+  );
+  return targetsSidecar && !sidecarPortsInSlices(cluster)
+    ? "Target ports that only a sidecar names were not checked. They work only from Kubernetes 1.33, and the release is unknown; pass --server-version."
+    : undefined;
 }

@@ -1,9 +1,10 @@
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { fallbackEndpoints, offeringResource } from "../../facts/services/offers.ts";
+import { MAX_RELATED } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { unique } from "../../util/collections.ts";
+import { latest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import {
@@ -40,24 +41,29 @@ export const serviceEndpointMissing = rule({
     if (!service.selector) return;
     const gap = endpointsUnread(service, cluster);
     if (gap) return gap;
-    const comparison = compareEndpoints(service, cluster);
-    const { missing } = comparison;
-    if (missing.length === 0) return;
+    const { missing, offered } = compareEndpoints(service, cluster);
+    if (!missing) return;
     if (fallbackEndpoints(service, cluster)?.isTruncated) return TRUNCATED;
     const lists = offeringResource(service, cluster).plural;
-    const pods = unique(missing.flatMap(({ pod }) => pod ?? []));
+    const { addresses, pods, computed } = missing;
+    const related = pods.slice(0, MAX_RELATED);
+    const names = listed(
+      related.map(({ name }) => name),
+      pods.length,
+    );
     const state = service.publishesNotReady ? "selected, and the Service publishes unready pods" : "selected and Ready";
     return {
-      ...driftDetails(service, comparison, missing, cluster),
+      ...driftDetails(service, cluster),
+      reported: offered,
+      computed,
+      disputed: addresses,
+      since: latest(service.created, pods[0]?.lastChanged),
       severity: "error",
-      message: `${qualifiedName(service)} sends no traffic to ${listed(missing.map(({ address }) => address))}, which its ${lists} should offer.`,
+      message: `${qualifiedName(service)} sends no traffic to ${listed(addresses)}, which its ${lists} should offer.`,
       remedy: checkController(service, cluster),
       kubectl: [kubectl("describe", service)],
-      evidence: [
-        `${listed(pods.map(({ name }) => name))} ${pods.length > 1 ? "are" : "is"} ${state}`,
-        ...fallbackEvidence(service, cluster),
-      ],
-      related: pods,
+      evidence: [`${names} ${pods.length > 1 ? "are" : "is"} ${state}`, ...fallbackEvidence(service, cluster)],
+      related,
       cause: "controller",
     };
   },

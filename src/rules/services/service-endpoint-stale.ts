@@ -1,4 +1,5 @@
 import { compareEndpoints, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
+import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import type { OfferList } from "../../facts/services/offers.ts";
 import { isMirrored } from "../../facts/services/slices.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
@@ -39,17 +40,22 @@ export const serviceEndpointStale = rule({
   check(service, cluster) {
     const gap = endpointsUnread(service, cluster);
     if (gap) return gap;
-    const comparison = compareEndpoints(service, cluster);
-    const { stale } = comparison;
+    const { stale, offered } = compareEndpoints(service, cluster);
     if (stale.length === 0) return;
+    const disputed = stale.map(({ address }) => address);
     const lists = unique(stale.map(({ list }) => list));
     const leftovers = lists.filter((list) => list.kind === "EndpointSlice" && (!service.selector || isMirrored(list)));
     const origin = service.selector ? "it was mirrored before the Service had a selector" : "the selector was removed";
     const wrongPod = stale.find(({ nowHeldBy }) => nowHeldBy)?.nowHeldBy;
     return {
-      ...driftDetails(service, comparison, stale, cluster),
+      ...driftDetails(service, cluster),
+      // A table shows only the start of a long list.
+      reported: unique([...disputed, ...offered]),
+      computed: expectedOffers(service, cluster).written(),
+      disputed,
+      since: stale[0]?.since,
       severity: "error",
-      message: `${qualifiedName(service)} still sends traffic to ${listed(stale.map(({ address }) => address))}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
+      message: `${qualifiedName(service)} still sends traffic to ${listed(disputed)}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
       remedy:
         leftovers.length > 0
           ? `No controller maintains EndpointSlice ${listed(leftovers.map(({ name }) => name))}, as ${origin}. Once the right endpoints exist, delete it.`

@@ -1,4 +1,3 @@
-import type { Drift, EndpointComparison } from "../../facts/services/endpoint-drift.ts";
 import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
@@ -9,7 +8,6 @@ import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { isOfResource } from "../../resources/resource.ts";
-import { earliest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import type { Declaration, Discrepancy } from "../rule.ts";
 
@@ -52,22 +50,9 @@ export function endpointsUnread(service: Service, cluster: Snapshot): Gap | unde
   return offersGap(service, cluster) ?? (service.selector && cluster.gap(Pod, service.namespace));
 }
 
-export function driftDetails(
-  service: Service,
-  { offered, computed }: EndpointComparison,
-  drifts: readonly Drift[],
-  cluster: Snapshot,
-): Pick<Discrepancy, "field" | "reported" | "computed" | "since" | "disputed" | "rereads"> {
-  const disputed = new Set(drifts.map(({ address }) => address));
-  // A table shows only the start of a long list.
-  const disputedFirst = (addresses: readonly string[]): string[] =>
-    addresses.toSorted((a, b) => Number(disputed.has(b)) - Number(disputed.has(a)));
+export function driftDetails(service: Service, cluster: Snapshot): Pick<Discrepancy, "field" | "rereads"> {
   return {
     field: usesEndpoints(service, cluster) ? "subsets[].addresses" : "endpoints[].addresses",
-    reported: disputedFirst(offered),
-    computed: disputedFirst(computed),
-    since: earliest(drifts.map(({ since }) => since)),
-    disputed: [...disputed],
     rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),
   };
 }

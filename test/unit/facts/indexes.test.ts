@@ -41,16 +41,17 @@ describe("each index agrees with a search of everything", () => {
 
   it("for the pods that a Service selects", () => {
     const labels = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom("", "1"), { noNullPrototype: true });
-    holds(fc.array(labels), labels, (podLabels, selector) => {
+    holds(fc.array(labels), fc.array(labels), (podLabels, selectors) => {
       const cluster = snapshotOf([
-        service("web", [], { selector }),
+        ...selectors.map((selector, index) => service(`s${index}`, [], { selector })),
         ...podLabels.map((each, index) => pod(`p${index}`, [], { labels: each })),
       ]);
-      const [web] = cluster.all(Service);
-      assert.deepEqual(
-        selectedPods(web, cluster),
-        cluster.all(Pod).filter((each) => selects(web, each)),
-      );
+      const names = (pods) => pods.map(({ name }) => name).sort();
+      for (const own of cluster.all(Service))
+        assert.deepEqual(
+          names(selectedPods(own, cluster)),
+          names(cluster.all(Pod).filter((each) => selects(own, each))),
+        );
     });
   });
 });

@@ -1,4 +1,4 @@
-import { backend, selecting } from "../../support/objects.ts";
+import { backend, node, selecting } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const named = (name, n, port = {}) =>
@@ -8,6 +8,24 @@ const v4 = backend("a", ["10.244.0.5"]);
 
 describeRule("service-backend-omitted", {
   flags: {
+    "a port name that a pod on a virtual node lacks": [
+      [byName, named("a", 5), node("n1", [], { labels: { "vcluster.loft.sh/fake-node": "true" } })],
+      { on: "web", severity: "warning" },
+    ],
+    "a sidecar's port before 1.33": [
+      [
+        byName,
+        backend("a", ["10.244.0.5"], {
+          spec: { initContainers: [{ restartPolicy: "Always", ports: [{ name: "http" }] }] },
+        }),
+      ],
+      {
+        on: "web",
+        severity: "warning",
+        args: ["--server-version=1.31.4"],
+        says: /outside a sidecar[^]*to its number[^]*1.31.4/,
+      },
+    ],
     "a port name that no pod has": [
       [byName, named("a", 5, { name: "web" })],
       { on: "web", severity: "warning", reported: ["http"], says: /Port 80 has no backend/ },

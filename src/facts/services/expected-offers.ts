@@ -1,0 +1,93 @@
+import { parsedIPs, texts } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { selects } from "../../replay/controllers/endpoints.ts";
+import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { getOrMake, indexBy } from "../../util/collections.ts";
+import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { type Controller, controllerOf, type Standing } from "./controllers.ts";
+import { type Replicas, selectedReplicas } from "./replicas.ts";
+
+/** What the controller has to offer, and the cluster does not. */
+export interface Shortfall {
+  readonly addresses: readonly string[];
+  /** The pods that have those addresses. The one that has been unchanged for longest comes first. */
+  readonly pods: readonly Pod[];
+  /** All that the controller would write, starting with the missing addresses. */
+  readonly computed: readonly string[];
+}
+
+const podsByAddress = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))),
+);
+
+/** The ready addresses that a controller would write. Long lists are made only on demand, and only once. */
+export class ExpectedOffers {
+  readonly #service: Service;
+  readonly #cluster: Snapshot;
+  readonly #controller: Controller;
+  readonly #shortfalls = new Map<string, Shortfall | undefined>();
+  #written?: readonly string[];
+
+  constructor(service: Service, cluster: Snapshot) {
+    this.#service = service;
+    this.#cluster = cluster;
+    this.#controller = controllerOf(service, cluster);
+  }
+
+  allows(address: string): boolean {
+    const { ipsOf, standingOf } = this.#controller;
+    const holders = podsByAddress(this.#cluster).get(address) ?? [];
+    return holders.some(
+      (pod) => selects(this.#service, pod) && standingOf(pod).allowed && texts(ipsOf(pod)).includes(address),
+    );
+  }
+
+  written(): readonly string[] {
+    return (this.#written ??= [...this.#addressesOf(this.#podsThatAre("written"))]);
+  }
+
+  shortfall(offered: readonly string[]): Shortfall | undefined {
+    return getOrMake(this.#shortfalls, offered.toSorted().join(), () => this.#findShortfall(new Set(offered)));
+  }
+
+  #findShortfall(offered: ReadonlySet<string>): Shortfall | undefined {
+    const missing = new Set<string>();
+    const pods: Pod[] = [];
+    const oldestFirst = this.#podsThatAre("required").sort((a, b) => (a.lastChanged ?? 0) - (b.lastChanged ?? 0));
+    for (const pod of oldestFirst) {
+      const countBefore = missing.size;
+      for (const { text } of this.#controller.ipsOf(pod)) if (!offered.has(text)) missing.add(text);
+      if (missing.size > countBefore) pods.push(pod);
+    }
+    if (pods.length === 0) return undefined;
+    const addresses = [...missing];
+    const others = this.written().filter((address) => !missing.has(address));
+    return { addresses, pods, computed: others.length > 0 ? addresses.concat(others) : addresses };
+  }
+
+  #podsThatAre(standing: keyof Standing): Pod[] {
+    const pods: Pod[] = [];
+    for (const { sample, lists } of selectedReplicas(this.#service, this.#cluster)) {
+      if (!this.#controller.standingOf(sample)[standing]) continue;
+      for (const list of lists) for (const pod of list) pods.push(pod);
+    }
+    return pods;
+  }
+
+  #addressesOf(pods: readonly Pod[]): Set<string> {
+    const addresses = new Set<string>();
+    for (const pod of pods) for (const { text } of this.#controller.ipsOf(pod)) addresses.add(text);
+    return addresses;
+  }
+}
+
+const expectationsFor = oncePerObject<readonly Replicas[], Map<string, ExpectedOffers>>(() => new Map());
+
+/** Services that select the same pods and treat them alike share one result. */
+export function expectedOffers(service: Service, cluster: Snapshot): ExpectedOffers {
+  const { familiesKey, standingOf } = controllerOf(service, cluster);
+  const replicas = selectedReplicas(service, cluster);
+  const key = JSON.stringify([familiesKey, replicas.map(({ sample }) => standingOf(sample))]);
+  return getOrMake(expectationsFor(replicas, cluster), key, () => new ExpectedOffers(service, cluster));
+}
