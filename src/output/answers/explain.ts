@@ -1,13 +1,12 @@
 import picocolors from "picocolors";
-import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
+import type { Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { groupBy } from "../../util/collections.ts";
-import { counted, listed } from "../../util/words.ts";
-import { reportBlocks } from "../formats/table.ts";
+import { listed } from "../../util/words.ts";
 import { columnLines } from "../terminal/columns.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
-import { reportView } from "../view/report-view.ts";
 import { objectName, sentence, truncated } from "../view/wording.ts";
+import { backendsLines, findingBlocks } from "./explain-backends.ts";
 
 const TITLE_WIDTH = 20;
 const REASON_INDENT = " ".repeat(TITLE_WIDTH + 2);
@@ -24,7 +23,7 @@ export function formatExplanation(explanation: Explanation, isWide: boolean, ter
     paragraph(objectName(object), terminal).map(bold),
     steps.flatMap((step) => stepLines(step, maxValues, terminal)),
     backends ? backendsLines(backends, maxRows, terminal) : [],
-    ...reportBlocks(reportView(report, isWide ? "new-findings" : "brief"), terminal),
+    ...findingBlocks(report, backends ?? [], isWide, terminal),
     whatIf ? whatIfLines(whatIf, maxRows, terminal) : [],
     notExamined ? paragraph(`Not examined: ${listed(notExamined)}.`, terminal) : [],
   ]);
@@ -69,46 +68,6 @@ function valuesWithCertainty({ certainty, values }: Step, maxValues: number): st
 function verdict({ agrees }: Step): string {
   if (agrees === undefined) return "not judged";
   return agrees ? "agrees" : "DIFFERS";
-}
-
-function backendsLines(backends: readonly Backend[], maxRows: number, terminal: Terminal): string[] {
-  if (backends.length === 0) return ["Backends: no pod has the selector's labels."];
-  const { shown, leftOut } = truncated(backends, maxRows);
-  const servingCount = backends.filter(({ shouldServe }) => shouldServe).length;
-  const uncertainCount = backends.filter(isUncertain).length;
-  const andOthersMay = uncertainCount > 0 ? ` and ${uncertainCount} may` : "";
-  return [
-    `Backends: ${counted(backends.length, "pod")}, of which ${servingCount} should get traffic${andOthersMay}.`,
-    ...shown.flatMap((backend) => backendLines(backend, terminal)),
-    ...leftOut,
-  ];
-}
-
-/** The controller may or may not still offer a pod whose node was not found. */
-function isUncertain({ state }: Backend): boolean {
-  return state === "node not found";
-}
-
-function backendLines(backend: Backend, terminal: Terminal): string[] {
-  const { pod, node = "no node", state, findings } = backend;
-  const ips = backend.ips.join(", ") || "no IP";
-  const ports = backend.ports.map(
-    ({ port = 0, protocol, targetPort }) => `${port}/${protocol}->${targetPort ?? "none"}`,
-  );
-  const description = `${pod} on ${node}: ${state}${unexpectedOffer(backend)}; ${ips}; ${ports.join(", ") || "no ports"}`;
-  return [
-    ...paragraph(description, terminal, "  ", 6),
-    ...findings.flatMap(({ severity, rule, object }) =>
-      paragraph(`${severity} ${rule}${object.kind === "Node" ? " on its node" : ""}`, terminal, "    ! "),
-    ),
-  ];
-}
-
-/** Gives a remark if the EndpointSlices disagree with what the controller should have done with the pod. */
-function unexpectedOffer(backend: Backend): string {
-  const { isOffered, shouldServe } = backend;
-  if (isOffered === undefined || isOffered === shouldServe || isUncertain(backend)) return "";
-  return isOffered ? ", yet offered" : ", but not offered";
 }
 
 function whatIfLines(whatIf: WhatIf, maxRows: number, terminal: Terminal): string[] {

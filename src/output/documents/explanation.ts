@@ -31,10 +31,15 @@ export interface BackendDocument {
   readonly node?: string;
   readonly ips: readonly string[];
   readonly state: string;
+  readonly nodeTrouble?: string;
   readonly shouldServe: boolean;
   readonly isOffered?: boolean;
   readonly ports: readonly { readonly port?: number; readonly protocol: string; readonly targetPort?: number }[];
-  readonly findings: readonly Pick<FindingDocument, "rule" | "severity" | "object">[];
+  readonly findings: readonly BackendFindingDocument[];
+}
+
+export interface BackendFindingDocument extends Pick<FindingDocument, "rule" | "severity" | "object"> {
+  readonly bearsOnTraffic: boolean;
 }
 
 export interface WhatIfDocument {
@@ -99,13 +104,15 @@ function backendDocument(backend: Backend): BackendDocument {
     node: backend.node,
     ips: backend.ips,
     state: backend.state,
+    nodeTrouble: backend.nodeTrouble,
     shouldServe: backend.shouldServe,
     isOffered: backend.isOffered,
     ports: backend.ports.map(({ port, protocol, targetPort }) => ({ port, protocol, targetPort })),
-    findings: backend.findings.map(({ rule, severity, object }) => ({
+    findings: backend.findings.map(({ rule, severity, object, bearsOnTraffic }) => ({
       rule,
       severity,
       object: objectRefDocument(object),
+      bearsOnTraffic,
     })),
   };
 }

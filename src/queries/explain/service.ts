@@ -1,28 +1,21 @@
 import { texts } from "../../address/ip.ts";
-import { whyPodIsNotLive } from "../../facts/pods/liveness.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import { isHidden } from "../../facts/redaction.ts";
-import { nodeExists, selectedPods, shouldServe } from "../../facts/services/backends.ts";
+import { nodeExists, selectedPods } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import { allOfferLists, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
-import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
-import { backendIPs, targetPortOn } from "../../replay/controllers/endpoints.ts";
-import { legacyBackendIPs } from "../../replay/controllers/legacy-endpoints.ts";
 import { IPAddress } from "../../resources/core/ip-address.ts";
-import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses } from "../../resources/core/service.ts";
-import { objectKey, qualifiedName } from "../../resources/reference.ts";
-import { nodeRef } from "../../rules/wording/kubectl.ts";
-import { indexBy, unique } from "../../util/collections.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { unique } from "../../util/collections.ts";
 import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
-import type { Backend, Step } from "./types.ts";
+import type { Step } from "./types.ts";
 
 export const NOT_EXAMINED = ["NetworkPolicy", "kube-proxy", "DNS"];
 
@@ -142,47 +135,7 @@ function givenEndpoints(service: Service, cluster: Snapshot): Content {
   return known(offeredAddresses(service, cluster), `from its ${plural}, whoever writes them`);
 }
 
-function offeredAddresses(service: Service, cluster: Snapshot): string[] {
+export function offeredAddresses(service: Service, cluster: Snapshot): string[] {
   const ready = allOfferLists(service, cluster).flatMap(({ endpoints }) => endpoints.filter(({ isReady }) => isReady));
   return unique(ready.map(({ address }) => (address.ip ?? address).text));
-}
-
-/** Each selected pod with the findings on it and its node. Those with findings come first. */
-export function backendsOf(service: Service, { cluster, report }: Inspection): Backend[] {
-  const byObject = indexBy(report.findings, ({ object }) => [objectKey(object)]);
-  const offered =
-    offersGap(service, cluster) || isHidden(["endpoints"], service, cluster)
-      ? undefined
-      : new Set(offeredAddresses(service, cluster));
-  const backends = selectedPods(service, cluster)
-    .toSorted(compareObjects)
-    .map((pod): Backend => {
-      const ips = texts(backendIPs(service, pod));
-      // Endpoints say nothing of a pod that has only an IP of the second family.
-      const isBeyondEndpoints =
-        usesEndpoints(service, cluster) && ips.length > 0 && legacyBackendIPs(service, pod).length === 0;
-      const isUnknown = isBeyondEndpoints || isHidden(["pod IPs"], pod, cluster);
-      return {
-        pod: pod.name,
-        node: pod.nodeName,
-        ips: texts(podAddresses(pod)),
-        state: whyPodIsNotLive(pod, cluster) ?? (pod.isReady ? "ready" : "not ready"),
-        shouldServe: shouldServe(service, pod, cluster),
-        isOffered: isUnknown ? undefined : offered && ips.some((ip) => offered.has(ip)),
-        ports: service.ports.map((port) => ({
-          port: port.port,
-          protocol: port.protocol,
-          targetPort: targetPortOn(pod, port, mayServeFromSidecars(cluster)),
-        })),
-        findings: [pod, nodeRef(pod)]
-          .flatMap((object) => byObject.get(objectKey(object)) ?? [])
-          .map(({ rule, severity, object }) => ({ rule, severity, object: refTo(object) })),
-      };
-    });
-  return backends.sort((a, b) => urgency(b) - urgency(a));
-}
-
-function urgency({ findings, shouldServe }: Backend): number {
-  if (findings.length > 0) return 2;
-  return shouldServe ? 0 : 1;
 }

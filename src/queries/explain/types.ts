@@ -20,13 +20,22 @@ export interface Backend {
   readonly node?: string;
   readonly ips: readonly string[];
   readonly state: string;
+  readonly isOnDeadNode: boolean;
+  /** A clause that says so if its node is dead, not Ready or gone. */
+  readonly nodeTrouble?: string;
   /** Whether the EndpointSlice controller would list it as ready. */
   readonly shouldServe: boolean;
   /** Whether the slices do list it as ready. Absent if that cannot be seen. */
   readonly isOffered?: boolean;
   /** `targetPort` is absent where the pod has no port of that name. */
   readonly ports: readonly { readonly port?: number; readonly protocol: string; readonly targetPort?: number }[];
-  readonly findings: readonly Pick<Finding, "rule" | "severity" | "object">[];
+  readonly findings: readonly BackendFinding[];
+}
+
+/** A finding on a backend or its node. */
+export interface BackendFinding extends Pick<Finding, "rule" | "severity" | "object"> {
+  /** Whether it could keep the Service's traffic from this backend. */
+  readonly bearsOnTraffic: boolean;
 }
 
 export interface TypedAddress {

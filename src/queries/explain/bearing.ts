@@ -1,0 +1,38 @@
+import { hasFamily } from "../../facts/pods/pod-families.ts";
+import { isOnDeadNode } from "../../facts/services/backends.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { sliceFamilies } from "../../replay/controllers/endpoints.ts";
+import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
+
+type Test = (pod: Pod, service: Service) => boolean;
+
+const never: Test = () => false;
+const isNotReady: Test = (pod) => !pod.isReady;
+const usesPodNetwork: Test = (pod) => !pod.hostNetwork;
+const waitsForIP: Test = (pod) => !pod.hostNetwork && podAddresses(pod).length === 0;
+const lacksFamily: Test = (pod, service) =>
+  !pod.hostNetwork && sliceFamilies(service).some((family) => !hasFamily(pod, family));
+
+/** The rules whose findings matter to a Service only at times. Any other finding on a backend or its node may matter. */
+const MATTERS_IF = new Map<string, Test>([
+  // The controller picks a pod's IP by its family, and never looks at the order or at host IPs.
+  ["pod-ip-order", never],
+  ["pod-host-ip", never],
+  ["pod-sandbox-condition", isNotReady],
+  ["pod-bandwidth", isNotReady],
+  ["pod-ip-family-missing", lacksFamily],
+  ["node-cidr-family-missing", lacksFamily],
+  ["node-cidr-capacity", waitsForIP],
+  ["node-cidr-missing", usesPodNetwork],
+  ["node-cidr-invalid", usesPodNetwork],
+  ["node-cidr-overlap", usesPodNetwork],
+  ["node-cidr-outside-cluster", usesPodNetwork],
+]);
+
+/** Whether a finding of this rule, on a selected pod or its node, could keep the Service's traffic from that pod. */
+export function bearsOnTraffic(rule: string, pod: Pod, service: Service, cluster: Snapshot): boolean {
+  // Mending the finding would not bring such a pod back.
+  if (isFinished(pod) || isOnDeadNode(pod, cluster)) return false;
+  return MATTERS_IF.get(rule)?.(pod, service) ?? true;
+}
