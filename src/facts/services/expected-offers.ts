@@ -3,7 +3,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { getOrMake, indexBy } from "../../util/collections.ts";
+import { getOrMake, indexBy, unique } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { type Controller, controllerOf, type Standing } from "./controllers.ts";
 import { type Replicas, selectedReplicas } from "./replicas.ts";
@@ -36,15 +36,19 @@ export class ExpectedOffers {
   }
 
   allows(address: string): boolean {
+    return this.#belongsToPodThatIs("allowed", address);
+  }
+
+  #belongsToPodThatIs(standing: keyof Standing, address: string): boolean {
     const { ipsOf, standingOf } = this.#controller;
     const holders = podsByAddress(this.#cluster).get(address) ?? [];
     return holders.some(
-      (pod) => selects(this.#service, pod) && standingOf(pod).allowed && texts(ipsOf(pod)).includes(address),
+      (pod) => selects(this.#service, pod) && standingOf(pod)[standing] && texts(ipsOf(pod)).includes(address),
     );
   }
 
   written(): readonly string[] {
-    return (this.#written ??= [...this.#addressesOf(this.#podsThatAre("written"))]);
+    return (this.#written ??= [...this.#addressesOf(this.#podsWhere(({ written }) => written))]);
   }
 
   shortfall(offered: readonly string[]): Shortfall | undefined {
@@ -54,7 +58,9 @@ export class ExpectedOffers {
   #findShortfall(offered: ReadonlySet<string>): Shortfall | undefined {
     const missing = new Set<string>();
     const pods: Pod[] = [];
-    const oldestFirst = this.#podsThatAre("required").sort((a, b) => (a.lastChanged ?? 0) - (b.lastChanged ?? 0));
+    const oldestFirst = this.#podsWhere(({ required }) => required).sort(
+      (a, b) => (a.lastChanged ?? 0) - (b.lastChanged ?? 0),
+    );
     for (const pod of oldestFirst) {
       const countBefore = missing.size;
       for (const { text } of this.#controller.ipsOf(pod)) if (!offered.has(text)) missing.add(text);
@@ -62,14 +68,17 @@ export class ExpectedOffers {
     }
     if (pods.length === 0) return undefined;
     const addresses = [...missing];
-    const others = this.written().filter((address) => !missing.has(address));
+    // Working the rest out from the few addresses concerned saves a second pass over all pods.
+    const met = [...offered].filter((address) => this.#belongsToPodThatIs("written", address));
+    const optional = this.#addressesOf(this.#podsWhere(({ written, required }) => written && !required));
+    const others = unique([...met, ...optional]).filter((address) => !missing.has(address));
     return { addresses, pods, computed: others.length > 0 ? addresses.concat(others) : addresses };
   }
 
-  #podsThatAre(standing: keyof Standing): Pod[] {
+  #podsWhere(matches: (standing: Standing) => boolean): Pod[] {
     const pods: Pod[] = [];
     for (const { sample, lists } of selectedReplicas(this.#service, this.#cluster)) {
-      if (!this.#controller.standingOf(sample)[standing]) continue;
+      if (!matches(this.#controller.standingOf(sample))) continue;
       for (const list of lists) for (const pod of list) pods.push(pod);
     }
     return pods;
