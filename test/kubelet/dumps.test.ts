@@ -54,6 +54,8 @@ describe("what real kubectl saves of a real cluster", function () {
   }
 
   it("with get -o kyaml, get --raw or appended lists gives the live findings", async () => {
+    // These files hold no events, so the stuck pod's hidden finding is less severe in them.
+    const shown = ({ findings }) => findings.map((finding) => ({ ...finding, explains: undefined }));
     const outputs = (...commands) =>
       Promise.all(
         commands.map((words) => plane.kubectl(["get", ...words.split(" ")], { env: { KUBECTL_KYAML: "true" } })),
@@ -63,7 +65,7 @@ describe("what real kubectl saves of a real cluster", function () {
       await outputs("--raw /api/v1/nodes", "--raw /api/v1/pods"),
       await outputs("nodes -o yaml", "pods -A -o yaml"),
     ])
-      assert.deepEqual((await read("-", parts.join(""))).findings, live.findings);
+      assert.deepEqual(shown(await read("-", parts.join(""))), shown(live));
   });
 
   describe("and a snapshot", () => {

@@ -24,6 +24,7 @@ export interface Attempt {
   readonly predictOn: (server: Possibility, stored: StoredService | undefined) => Prediction;
   readonly cluster: Snapshot;
   readonly isFromCluster: boolean;
+  readonly hasUnreadInput: boolean;
 }
 
 /** A doubt makes the outcome unknown. A note is only shown beside it. */
@@ -75,7 +76,7 @@ function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
 }
 
 /** What could still make the apiserver refuse a change that looks fine. */
-function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): string[] {
+function hiddenObstacles({ manifest, live, likeliest, cluster, hasUnreadInput }: Attempt): string[] {
   if (!likeliest.after) return [];
   const { ips, nodePorts } = newClaims(live?.spec, likeliest.after);
   const obstacles: string[] = [];
@@ -92,6 +93,8 @@ function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): strin
   const claims = [...ips, ...nodePorts.map(String)];
   if (claims.length > 0 && hasUnreadableServices(cluster))
     obstacles.push(`it is refused if a Service that you may not list holds ${listed(claims)}`);
+  else if (hasUnreadInput && (claims.length > 0 || !live))
+    obstacles.push("the unread part of the input could hold this Service, or one that clashes with it");
 
   const ambiguous = live && ambiguousPort(manifest.spec, live);
   if (ambiguous !== undefined)

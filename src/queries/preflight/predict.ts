@@ -16,6 +16,8 @@ export interface PredictOptions {
   readonly storedOf: (service: Service) => StoredService | undefined;
   /** Whether the Services were read from an apiserver rather than from files. */
   readonly isFromCluster: boolean;
+  /** Whether a part of the files that could hold Services is unread. */
+  readonly hasUnreadInput: boolean;
 }
 
 /** Predicts `kubectl apply` for each manifest in turn, each on the state that the earlier ones leave. */
@@ -36,13 +38,14 @@ function predictChange(
   store: ServiceStore,
   servers: PossibleServers,
   cluster: Snapshot,
-  { kubectlFlags, isFromCluster }: PredictOptions,
+  { kubectlFlags, isFromCluster, hasUnreadInput }: PredictOptions,
 ): ServiceChange {
   const live = store.get(manifest);
   const predictOn = (server: Possibility, stored: StoredService | undefined): Prediction =>
     predict(manifest, stored, { ...server, holderOf: (claim) => store.holderOf(claim) });
   const likeliest = predictOn(servers.likeliest, live);
-  const { doubts, notes } = doubtsAndNotes({ manifest, live, likeliest, servers, predictOn, cluster, isFromCluster });
+  const attempt = { manifest, live, likeliest, servers, predictOn, cluster, isFromCluster, hasUnreadInput };
+  const { doubts, notes } = doubtsAndNotes(attempt);
 
   const object = { kind: "Service", namespace: manifest.namespace, name: manifest.name } as const;
   const isUncertain = doubts.length > 0 && likeliest.outcome !== "no-effect";

@@ -2,6 +2,7 @@ import type { Gap, Listing, NameLookup, Omission } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
+import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
@@ -111,8 +112,13 @@ export class Collection {
   }
 
   allOmissions(): Omission[] {
-    // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
-    return this.omissions.all((failure) => !failure.resource?.isFallback && !this.#wasMadeGood(failure));
+    return this.omissions.all((failure) => {
+      // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
+      if (failure.resource?.isFallback || this.#wasMadeGood(failure)) return undefined;
+      // If every kind is there, a failure that names none was probably tried again or was of another command.
+      const isUnlikely = !failure.resource && INSPECTED_RESOURCES.every((resource) => this.holdsAny(resource));
+      return isUnlikely ? { code: "not-in-input" } : failure;
+    });
   }
 
   listing(resource: Resource): Listing {

@@ -56,7 +56,7 @@ async function readAll(
     if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
   };
   const listener: SkipListener = {
-    leftUnread: (reason) => collection.omissions.add({ code: "failed", reason }),
+    leftUnread: (file) => collection.omissions.addUnread(file),
     linkNotFollowed: (path) => collection.omissions.addFile("link", path),
   };
   for (const path of paths) await visitPath(path, stdin, ADVICE, visit, listener);

@@ -1,8 +1,9 @@
 import type { GapCode, Omission } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { RecordedFailure } from "./dumps/recorded-failures.ts";
+import type { UnreadFile } from "./unpack/unwrap.ts";
 
 /** What can be wrong with a file that does not stop the run, as a clause for one file and one for several. */
 const FILE_FAULTS = {
@@ -15,8 +16,8 @@ const FILE_FAULTS = {
   "one page": ["holds only one page of a list", "each hold only one page of a list"],
   link: ["is a link that was not followed", "are links that were not followed"],
   manifests: [
-    "holds manifests that were never applied, which were passed over",
-    "hold manifests that were never applied, which were passed over",
+    "seems to hold manifests that were never applied, which were passed over",
+    "seem to hold manifests that were never applied, which were passed over",
   ],
 } as const;
 
@@ -27,10 +28,15 @@ export class Omissions {
   readonly #files = new Map<FileFault, Set<string>>();
   readonly #failures = new Map<string, RecordedFailure>();
   readonly #damaged = new Map<Resource, { readonly first: string; count: number }>();
+  readonly #unread: UnreadFile[] = [];
   readonly #others: Omission[] = [];
 
   addFile(fault: FileFault, name: string): void {
     this.#files.set(fault, (this.#files.get(fault) ?? new Set<string>()).add(name));
+  }
+
+  addUnread(file: UnreadFile): void {
+    this.#unread.push(file);
   }
 
   addFailure(failure: RecordedFailure): void {
@@ -61,9 +67,12 @@ export class Omissions {
       : `${count} malformed ${resource.plural} were left out (${first})`;
   }
 
-  /** `stillMatters` tells whether the files lack what a failed read was for. */
-  all(stillMatters: (failure: RecordedFailure) => boolean): Omission[] {
-    const failures = [...this.#failures.values()].filter(stillMatters).map(describeFailure);
+  /** `weigh` gives a failure as it stands once all the files are read, or nothing if it no longer matters. */
+  all(weigh: (failure: RecordedFailure) => RecordedFailure | undefined): Omission[] {
+    const failures = [...this.#failures.values()].flatMap((failure) => weigh(failure) ?? []).map(describeFailure);
+    const unread = groupBy(this.#unread, ({ fault, hasPackedName }) => [fault.message, hasPackedName].join()).map(
+      describeUnread,
+    );
     const damaged = [...this.#damaged.keys()].map((resource) => gap("not-in-input", this.damageOf(resource) ?? ""));
     const files = [...this.#files].map(([fault, names]) => {
       const [ofOne, ofSeveral] = FILE_FAULTS[fault];
@@ -71,7 +80,7 @@ export class Omissions {
       const code = fault === "manifests" ? "not-applicable" : "not-in-input";
       return gap(code, `${listed([...names])} ${names.size === 1 ? ofOne : ofSeveral}`);
     });
-    return groupBy([...this.#others, ...failures, ...files, ...damaged], ({ reason }) => reason).map(
+    return groupBy([...this.#others, ...unread, ...failures, ...files, ...damaged], ({ reason }) => reason).map(
       ([first]) => first,
     );
   }
@@ -79,6 +88,13 @@ export class Omissions {
 
 function gap(code: GapCode, reason: string): Omission {
   return { code, reason };
+}
+
+function describeUnread(files: NonEmpty<UnreadFile>): Omission {
+  const [{ fault, hasPackedName }] = files;
+  const subject = `${listed(files.map(({ name }) => name))} ${files.length === 1 ? "is" : "are each"}`;
+  const reason = `${subject} ${fault.message}, which the plugin cannot read; ${fault.remedy}`;
+  return gap(hasPackedName ? "failed" : "not-in-input", reason);
 }
 
 export function describeFailure({ code, resource }: RecordedFailure): Omission {

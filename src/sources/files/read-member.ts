@@ -6,7 +6,7 @@ import { ON_FAILURE } from "./dumps/on-failure.ts";
 import { failureInBundle } from "./dumps/recorded-failures.ts";
 import { FileIntake } from "./objects/file-intake.ts";
 import { ObjectReader } from "./objects/object-reader.ts";
-import { formatOf, leadingNoise, TextForPeople } from "./parse/detect.ts";
+import { formatOf, leadingNoise, NoDocument, TextForPeople } from "./parse/detect.ts";
 import { readDocuments } from "./parse/read-documents.ts";
 import { withLikelyCause } from "./parse/retyped-text.ts";
 import { asPlainText, type Peeked, TooMuchInput } from "./unpack/bytes.ts";
@@ -60,6 +60,8 @@ async function readObjects(
       return intake;
     }
     if (!isAboutContent(error)) throw error;
+    // kubectl's error stands in place of the objects, and says more than "no document" would.
+    if (error instanceof NoDocument && intake.hasRecordedFailure && !file.showsObjects) return undefined;
     const failure = classifyFailure(file, start, error);
     // Keeping only the first objects of a file would make the cluster look smaller than it is.
     const action = intake.hasObjects ? "fail" : ON_FAILURE[file.expectation][failure];

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { parseXml } from "@rgrove/parse-xml";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
 import { archiveOf, writeTree, zipOf } from "../../support/dumps.ts";
-import { list, node, NOW, pod } from "../../support/objects.ts";
+import { list, node, NOW, pod, service } from "../../support/objects.ts";
 
 const HEALTHY = JSON.stringify(list([node("n1"), pod("web", ["10.244.0.5"])]));
 const CLASHING = JSON.stringify(list(["a", "b"].map((name) => pod(`shop/${name}`, ["10.244.0.9"]))));
@@ -18,9 +18,10 @@ const UNREADABLE = {
   "shop.json.zst": ["28b52ffd64", "zstd -d"],
   "shop.json.bz2": ["425a6839314159265359", "bzip2 -d"],
   "shop.7z": ["377abcaf271c0004", "7z x"],
-  renamed: ["fd377a585a000004", "xz -d"],
   "shop.tar": ["73686f7000000000", "the program that made it"],
 };
+
+const XZ = Buffer.from(UNREADABLE["shop.json.xz"][0], "hex");
 
 describe("archives", () => {
   const scratch = useScratch();
@@ -43,13 +44,12 @@ describe("archives", () => {
     }
   });
 
-  it("in zip form are refused wherever they are cut, and if a byte has changed", async () => {
+  it("in zip form are noticed wherever they are cut, and if a byte has changed", async () => {
     const zip = zipOf({ "shop.json": CLASHING }, { level: 0 });
-    for (let end = 4; end < zip.length; end += 61)
-      assertRefused(
-        await run(beside({ "shop.zip": zip.subarray(0, end) })),
-        /shop\.zip is a zip archive that is damaged/,
-      );
+    for (let end = 4; end < zip.length; end += 61) {
+      assertRefused(await run(scratch("shop.zip", zip.subarray(0, end))), /shop\.zip is a zip archive that is damaged/);
+      assert.equal((await run(beside({ "shop.zip": zip.subarray(0, end) }))).code, 3);
+    }
     const changed = Buffer.from(zip.toString("latin1").replace("10.244.0.9", "10.244.0.8"), "latin1");
     assertRefused(await run(scratch("shop.zip", changed)), /shop\.json in .*shop\.zip is damaged in its zip archive/);
   });
@@ -77,7 +77,7 @@ describe("archives", () => {
   }
 
   it("that are unread count as a failed read in every command, and in a snapshot", async () => {
-    const folder = beside({ "shop.json.xz": Buffer.from(UNREADABLE.renamed[0], "hex") });
+    const folder = beside({ "shop.json.xz": XZ });
     assert.equal((await run(folder, "--allow-partial")).code, 0);
     assert.equal((await cli(["ip", "10.244.0.9", "-f", folder])).code, 3);
     assertRefused(await cli(["services", "-f", folder]), /holds no Services \(.*shop\.json\.xz is packed with xz/);
@@ -89,8 +89,48 @@ describe("archives", () => {
     assert.deepEqual([snapshot.code, later.code, later.notes], [3, 3, direct.notes]);
   });
 
+  it("that were not downloaded whole give exit code 3", async () => {
+    const BROKEN = {
+      "bundle.tar.gz": "",
+      "bundle.zip": "<html><body>Sign in</body></html>",
+      "dump.txt.gz": gzipSync(CLASHING).subarray(0, 40),
+    };
+    for (const [name, content] of Object.entries(BROKEN)) {
+      const { code, notes } = parseReport(await run(beside({ [name]: content })));
+      assert.deepEqual([code, notes.length], [3, 1], name);
+      assert.match(notes[0], /get it again/);
+    }
+    assert.deepEqual(brief(parseReport(await run(beside({ "unzipped.json.gz": CLASHING })))), FOUND);
+  });
+
+  it("whose names say nothing share one note, and leave the exit code alone", async () => {
+    const files = Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [`policy/${name}/cil`, XZ]));
+    const { code, notes } = parseReport(await run(beside({ ...files, "lib/bridge.ko.xz": XZ })));
+    assert.deepEqual([code, notes.length], [0, 1]);
+    assert.match(notes[0], /cil and 2 more are each packed with xz/);
+  });
+
+  it("that are unread make a prediction unknown", async () => {
+    const wanted = { apiVersion: "v1", kind: "Service", metadata: { name: "db" }, spec: { ports: [{ port: 80 }] } };
+    const predicted = async (files) => {
+      const folder = beside({ "services.json": JSON.stringify(service("web", ["10.96.0.5"])), ...files });
+      return parseReport(await cli(["preflight", scratch("db.json", wanted), "-ojson", "-f", folder]));
+    };
+    assert.equal((await predicted({})).services[0].outcome, "created");
+    const { services, warnings } = await predicted({ "more.json.xz": XZ });
+    assert.equal(services[0].outcome, "unknown");
+    assert.match(warnings.join(), /more\.json\.xz is packed with xz/);
+  });
+
+  it("and text are read in a folder that itself lies among logs", async () => {
+    const files = { "healthy.json": HEALTHY, "shop.txt": `From Dana\n${CLASHING}` };
+    const folder = writeTree(scratch("var/log/ticket"), files);
+    assert.deepEqual(brief(parseReport(await run(folder))), FOUND);
+    assert.equal((await run(writeTree(scratch("var/log/other"), { "healthy.json": HEALTHY, "shop.xz": XZ }))).code, 3);
+  });
+
   it("of logs are passed over in silence", async () => {
-    const xz = Buffer.from(UNREADABLE.renamed[0], "hex");
+    const xz = XZ;
     const { code, notes } = parseReport(await run(beside({ "kubelet.log.1.xz": xz, "var/log/messages-1.xz": xz })));
     assert.deepEqual([code, notes], [0, []]);
   });

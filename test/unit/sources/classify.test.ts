@@ -34,7 +34,11 @@ const CASES = [
 async function outcome(path, isNamed, text) {
   const collection = new Collection(() => assert.fail("there is no object to decode"));
   try {
-    await readMember({ name: path, path, isNamed }, await peek(Readable.from([Buffer.from(text)])), collection);
+    await readMember(
+      { name: path, path, innerPath: path, isNamed },
+      await peek(Readable.from([Buffer.from(text)])),
+      collection,
+    );
   } catch (error) {
     if (error instanceof SyntaxFault || error instanceof ShapeError) return "fail";
     throw error;

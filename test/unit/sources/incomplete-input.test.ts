@@ -30,6 +30,8 @@ describe("a file that records a failed read", () => {
     "one forbidden namespace": denied("pods", 'in the namespace "shop"'),
     "a timeout": "Error from server (Timeout): the server was unable to return a response (get pods)\n",
     "a lost connection": "Unable to connect to the server: net/http: TLS handshake timeout\n",
+    "a request that timed out": 'error: Get "https://127.0.0.1:6443/api/v1/pods": context deadline exceeded\n',
+    "refused credentials": "Error from server (Unauthorized): Unauthorized\n",
     "an expired login": "error: You must be logged in to the server (Unauthorized)\n",
     "a Status in place of a list": JSON.stringify({ kind: "Status", apiVersion: "v1", status: "Failure", code: 500 }),
   };
@@ -43,6 +45,8 @@ describe("a file that records a failed read", () => {
   const HARMLESS = {
     "a kind that no rule uses": denied("deployments", undefined, "apps"),
     "another group's kind of the same name": denied("pods", undefined, "metrics.k8s.io"),
+    "a command in a pod":
+      'Error from server (Forbidden): pods "db" is forbidden: User "dana" cannot create resource "pods/exec" in the namespace "shop"\n',
     "the logs of pods": denied("pods/log"),
     "a kind that the server does not have": 'error: the server doesn\'t have a resource type "ipaddresses"\n',
     "a broken metrics API": "Error from server (ServiceUnavailable): unable to handle it (get pods.metrics.k8s.io)\n",
@@ -66,6 +70,22 @@ describe("a file that records a failed read", () => {
     assert.equal(await codeWith("version.yaml", `clientVersion: {}\n${refused}`), 0);
     assert.equal(await codeWith("shop-pods.yaml", refused), 3);
     assert.equal(await codeWith("output", json() + denied("pods", 'in the namespace "shop"')), 3);
+  });
+
+  it("is only a note if the failure names no kind, and every kind is there", async () => {
+    const { code, notes } = await onText(FAILURES["a lost connection"] + json(n1, web, selecting()), "all");
+    assert.deepEqual(
+      [code, notes],
+      [0, ["The input is incomplete: a request to the cluster failed when the input was saved."]],
+    );
+  });
+
+  it("counts where the error is all that a file holds", async () => {
+    for (const name of ["pods.json", "pods.txt", "kubectl_get_pods"]) {
+      const folder = writeTree(scratch(`only-${name}`), { "nodes.json": json(n1), [name]: denied("pods") });
+      assert.equal((await cli(["all", "-f", folder])).code, 3, name);
+      assertRefused(await cli(["all", "-f", `${folder}/${name}`]), /pods were forbidden when the input was saved/);
+    }
   });
 
   it("gives exit code 0 where the failure lies outside the scope", async () => {

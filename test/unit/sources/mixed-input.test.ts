@@ -53,7 +53,7 @@ describe("files of two clusters", () => {
       const result = await both(await make("east"), await make("west"));
       assertRefused(result, /a\.json and \S*b\.json hold two different clusters/);
       assert.match(result.stderr, says);
-      assert.notEqual((await both(await make("east"), await make("east"))).code, 2);
+      assert.equal((await both(await make("east"), await make("east"))).code, 0);
     });
   }
 
@@ -63,13 +63,25 @@ describe("files of two clusters", () => {
   });
 
   it("are not seen in the parts of one cluster", async () => {
-    const [east, west] = ["east", "west"].map(ownNode);
+    const [east, west] = ["east", "west"].map((name, index) =>
+      flannelNode(name, [`10.244.${index}.0/24`], { addresses: [`192.0.2.${index + 1}`], ...withUID(name) }),
+    );
+    const [onEast, onWest] = [pod("a", ["10.244.0.5"], { on: "east" }), pod("b", ["10.244.1.5"], { on: "west" })];
     const pairs = [
       [list([east]), list([west])],
-      [list([east, apiService("same")]), list([west, apiService("same")])],
-      [list([east, apiService("old")]), list([east, apiService("new")])],
+      [typedList("Node", [east]), typedList("Node", [west])],
+      [list([east, onEast]), list([west, onWest])],
+      [list([east, west, apiService("old")]), list([east, west, apiService("new")])],
     ];
-    for (const [a, b] of pairs) assert.notEqual((await both(a, b)).code, 2);
+    for (const [a, b] of pairs) {
+      const { code, inspected } = parseReport(await both(a, b));
+      assert.deepEqual([code, inspected.Node], [0, 2]);
+    }
+  });
+
+  it("are not seen where two nodes of one cluster really share a podCIDR", async () => {
+    const [a, b] = ["east", "west"].map((id) => list([ownNode(id), apiService("same")]));
+    assert.ok(brief(parseReport(await both(a, b))).includes("error node-cidr-overlap east"));
   });
 
   it("include two snapshots of one cluster from different times, but not those of two namespaces", async () => {
@@ -104,7 +116,9 @@ describe("a manifest that was never applied", () => {
     "a pod with a mistake": pod("debug", [], { hostNetwork: "yes" }),
     "a node": node("n9"),
     "a Service": service("new", [], { selector: { app: "web" } }),
-    "a Service with a fixed IP": service("dns", ["10.96.0.5"]),
+    "a Service with a fixed IP": service("dns", [], { clusterIP: "10.96.0.5" }),
+    "a headless Service": service("db", [], { clusterIP: "None", sessionAffinity: "None" }),
+    "a static pod with a UID": pod("proxy", [], withUID("fixed")),
     "an ExternalName Service": externalName("db"),
     "an EndpointSlice": slice("web", ["10.244.0.77"], { suffix: "more" }),
     "a ServiceCIDR": serviceCIDR(["10.97.0.0/16"], "extra"),
@@ -121,10 +135,19 @@ describe("a manifest that was never applied", () => {
       const alone = await run(`${folder}/dump.json`);
       for (const report of [await run(folder), await run(`${folder}/dump.json`, `${folder}/a.yaml`)]) {
         assert.deepEqual(outcome(report), outcome(alone));
-        assert.match(report.notes.join(), /a\.yaml holds manifests that were never applied, which were passed over\.$/);
+        assert.match(
+          report.notes.join(),
+          /a\.yaml seems to hold manifests that were never applied, which were passed over\.$/,
+        );
       }
     });
   }
+
+  it("is told from a Service that has only lost its metadata", async () => {
+    const files = [scratch("dump.json", dump), scratch("neat.json", unapplied(service("db", ["10.96.0.9"])))];
+    const { inspected, notes } = parseReport(await cli(["all", "-ojson", ...files.flatMap((path) => ["-f", path])]));
+    assert.deepEqual([inspected.Service, notes], [2, []]);
+  });
 
   it("is checked if it is all that the user names", async () => {
     const annotations = { "kubernetes.io/ingress-bandwidth": "fast" };
@@ -136,6 +159,6 @@ describe("a manifest that was never applied", () => {
 
   it("is named as the cause if a folder holds nothing else", async () => {
     const folder = writeTree(scratch("chart"), { "pod.yaml": asYAML(unapplied(pod("debug"))) });
-    assertRefused(await cli(["all", "-f", folder]), /nothing to inspect: .*pod\.yaml holds manifests/);
+    assertRefused(await cli(["all", "-f", folder]), /nothing to inspect: .*pod\.yaml seems to hold manifests/);
   });
 });

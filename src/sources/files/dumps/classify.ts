@@ -3,7 +3,15 @@ import type { Resource } from "../../../resources/resource.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import { NoDocument, TextForPeople, withoutLeadingNoise } from "../parse/detect.ts";
 import type { Member } from "../unpack/unwrap.ts";
-import { type DumpPlace, isLog, placeInDump, resourceByFileName, suggestsEvidence, suggestsObjects } from "./layout.ts";
+import {
+  type DumpPlace,
+  isLog,
+  mentionsObjects,
+  placeInDump,
+  resourceByFileName,
+  suggestsEvidence,
+  suggestsObjects,
+} from "./layout.ts";
 
 /** Why a file is expected to hold objects that rules use, from the strongest reason to the weakest. */
 export type Expectation =
@@ -80,11 +88,11 @@ export function classifyFile(member: Member, start: string): FileClass {
 
   const showsObjects = looksLikeObjects(member.path, start);
   if (!member.isNamed) {
-    if (isLog(member.path) && !place && !startsAsList(start)) return { type: "irrelevant" };
+    if (isLog(member.innerPath) && !place && !startsAsList(start)) return { type: "irrelevant" };
     if (place && !place.resource && !showsObjects) return { type: "irrelevant" };
   }
   const impliedResource = place ? place.resource : resourceByFileName(member.path);
-  const isMeantForObjects = member.isNamed || impliedResource !== undefined || suggestsObjects(member.path);
+  const isMeantForObjects = member.isNamed || impliedResource !== undefined || mentionsObjects(member.path);
   return {
     ...member,
     type: "objects",

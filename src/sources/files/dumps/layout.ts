@@ -98,6 +98,11 @@ export function suggestsObjects(path: string): boolean {
   return MENTIONS_RESOURCE.test(path);
 }
 
+/** The same for a file of any type, such as one in which a script has saved kubectl's output. */
+export function mentionsObjects(path: string): boolean {
+  return /[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?$/i.test(path);
+}
+
 /** Whether the name mentions a resource that only adds evidence, as `events.json` does. */
 export function suggestsEvidence(path: string): boolean {
   return MENTIONS_EVIDENCE.test(path);
@@ -106,12 +111,17 @@ export function suggestsEvidence(path: string): boolean {
 const LOG_NAME = /\.(log|journal)([.-]\d[\d-]*|\.(gz|xz|zst|bz2))*$/;
 /** Harvester's bundles hold this archive of each node's logs and settings. */
 const SUPPORTCONFIG = /\/scc_[^/]*\.txz$/;
-const LOG_FOLDER = /\/(logs|podlogs|var\/log|\w+_logs)\//;
+/** Where Sonobuoy, must-gather and sos keep logs under other names. */
+const LOG_FOLDER = /\/(podlogs|systemd_logs|audit_logs|host_service_logs|var\/log)\//;
 const OBJECTS_OR_ARCHIVE = /\.(json|ya?ml|tar|t[gx]z|zip|7z|rar)(\.\w+)?$/;
 
-/** Logs are told by their paths, because their text can quote objects. */
-export function isLog(path: string): boolean {
-  return LOG_NAME.test(path) || SUPPORTCONFIG.test(path) || (LOG_FOLDER.test(path) && !OBJECTS_OR_ARCHIVE.test(path));
+/**
+ * Logs are told by their paths, because their text can quote objects. `innerPath` starts below the directory or archive
+ * that the user named, as a dump may well be kept in a folder for logs.
+ */
+export function isLog(innerPath: string): boolean {
+  if (LOG_NAME.test(innerPath) || SUPPORTCONFIG.test(innerPath)) return true;
+  return LOG_FOLDER.test(innerPath) && !OBJECTS_OR_ARCHIVE.test(innerPath);
 }
 
 /** The logs in a dump's own places for them, and hidden files, such as those that macOS adds to archives. */

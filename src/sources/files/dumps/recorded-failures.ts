@@ -11,16 +11,17 @@ export interface RecordedFailure {
 }
 
 const FORBIDDEN = /^error(?: from server \(Forbidden\))?: .*?\bcannot (?:list|get) (?:resource )?"?([\w./-]+)/i;
-const ONLY_FORBIDDEN = /^Error from server \(Forbidden\): ([\w./-]+) (?:"[^"]*" )?is forbidden/;
+const ONLY_FORBIDDEN = /^Error from server \(Forbidden\): ([\w./-]+) (?:"[^"]*" )?is forbidden(?!.*\bcannot )/;
 const IN_GROUP = /in API group "([\w.-]*)"/;
 const IN_NAMESPACE = /in (?:the namespace|project) "([\w-]+)"/;
 
 /** kubectl's messages for a server that was not reached, or that gave no whole answer. */
 const FAILED = [
-  /^Error from server \((Timeout|ServerTimeout|InternalError|ServiceUnavailable|TooManyRequests|Expired|Gone)\)/,
+  /^Error from server \((Timeout|ServerTimeout|InternalError|ServiceUnavailable|TooManyRequests|Expired|Gone|Unauthorized)\)/,
   /^Error from server: .*(etcdserver|timeout|timed out)/i,
   /^(Unable to connect to the server|The connection to the server)\b/,
-  /^error: (You must be logged in|unexpected error when reading response|stream error|http2:|unexpected EOF)/,
+  /^error: (You must be logged in|unexpected error when reading response|stream error|http2:|unexpected EOF|Get "http)/,
+  /^error: .*(context deadline exceeded|Client\.Timeout)/,
 ];
 /** The apiserver ends such a message with what was asked for, as in "(get pods.metrics.k8s.io)". */
 const REQUEST = /\((?:get|list) ([\w./-]+)[^)]*\)\s*$/;

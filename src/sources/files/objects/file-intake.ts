@@ -1,6 +1,6 @@
 import { Node } from "../../../resources/core/node.ts";
 import { resourceWithKey } from "../../../resources/index.ts";
-import { describeRaw, type Resource, type SlimObject } from "../../../resources/resource.ts";
+import { describeRaw, isOfResource, type Resource, type SlimObject } from "../../../resources/resource.ts";
 import { isRecord, ShapeError } from "../../../resources/shapes/shape.ts";
 import type { Time } from "../../../util/time.ts";
 import { quoted } from "../../../util/words.ts";
@@ -25,7 +25,7 @@ const BUILT_IN_GROUP = /^[^.]*$|^(?!audit\.).*\.k8s\.io$/;
 /** What the document that is being read has held so far. */
 class Contents implements Part {
   readonly fileName: string;
-  readonly nodes: SlimObject[] = [];
+  readonly nodes: Node[] = [];
   readonly namespaces = new Map<Resource, Set<string>>();
   /** Whether it has objects that were not added, so that it is no empty list. */
   hasOthers = false;
@@ -47,6 +47,8 @@ export function faultAt(line: number, what: string): ShapeError {
 export class FileIntake {
   /** Whether the file has held a snapshot's record, or an object that does more than add evidence. */
   hasObjects = false;
+  /** Whether it has told of a read that failed. */
+  hasRecordedFailure = false;
   readonly file: ObjectFile;
   readonly #collection: Collection;
   readonly #coverage: FileCoverage;
@@ -134,7 +136,9 @@ export class FileIntake {
   }
 
   #addFailure(failure: RecordedFailure | undefined): void {
-    if (failure && (this.file.errorsCount || this.hasObjects)) this.#collection.omissions.addFailure(failure);
+    if (!failure || !(this.file.errorsCount || this.hasObjects)) return;
+    this.hasRecordedFailure = true;
+    this.#collection.omissions.addFailure(failure);
   }
 
   #admit(resource: Resource, raw: Raw, line: number): void {
@@ -148,7 +152,7 @@ export class FileIntake {
       const object = this.#decode(resource, raw, time);
       const seen = contents.namespaces.get(resource) ?? new Set<string>();
       contents.namespaces.set(resource, seen.add(object.namespace ?? ""));
-      if (resource === Node) contents.nodes.push(object);
+      if (isOfResource(object, Node)) contents.nodes.push(object);
       this.#collection.signs.addObject(resource.key, raw, contents);
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;

@@ -1,4 +1,5 @@
-import type { SlimObject } from "../../../resources/resource.ts";
+import { texts } from "../../../address/ip.ts";
+import { type Node, podCIDRsOf } from "../../../resources/core/node.ts";
 import { isRecord } from "../../../resources/shapes/shape.ts";
 import { Problem } from "../../../util/problem.ts";
 import type { SnapshotRecord } from "../snapshot-record.ts";
@@ -6,7 +7,7 @@ import type { SnapshotRecord } from "../snapshot-record.ts";
 /** One document of the input. */
 export interface Part {
   readonly fileName: string;
-  readonly nodes: readonly SlimObject[];
+  readonly nodes: readonly Node[];
 }
 
 /** Every cluster has its own copy of these, which lasts as long as the cluster. */
@@ -94,7 +95,16 @@ export class ClusterSigns {
     // A landmark can be deleted and made again, so nodes in common outweigh it.
     const sharesNodes = others.length > 0 && !stranger;
     if (this.#differentLandmark && !sharesNodes) return this.#differentLandmark;
-    return stranger && !this.#sharesLandmark ? { parts: [first, stranger], sign: "no node in common" } : undefined;
+    if (!first || this.#sharesLandmark) return undefined;
+
+    // Lists of one cluster's pools share no node either, so it takes a second sign.
+    const isSnapshot = (part: Part): boolean => this.#snapshots.some(([, snapshot]) => snapshot === part);
+    const claimsOfFirst = new Set(first.nodes.flatMap(claimsOf));
+    const rival = others.filter(sharesNoNodeWith(first)).find((other) => {
+      const areSnapshots = isSnapshot(first) && isSnapshot(other);
+      return areSnapshots || other.nodes.flatMap(claimsOf).some((claim) => claimsOfFirst.has(claim));
+    });
+    return rival && { parts: [first, rival], sign: "no node in common" };
   }
 
   /** Snapshots of different namespaces add up, but not two that both speak for one. */
@@ -112,11 +122,16 @@ export class ClusterSigns {
 
 function sharesNoNodeWith(first: Part): (other: Part) => boolean {
   const byName = new Map(first.nodes.map((node) => [node.name, node]));
-  const isShared = ({ name, uid }: SlimObject): boolean => {
+  const isShared = ({ name, uid }: Node): boolean => {
     const same = byName.get(name);
     return same !== undefined && (!uid || !same.uid || uid === same.uid);
   };
   return ({ nodes }) => !nodes.some(isShared);
+}
+
+/** What no two nodes of one cluster share. */
+function claimsOf(node: Node): string[] {
+  return [node.name, ...texts(podCIDRsOf(node))];
 }
 
 function holdersOf([a, b]: readonly [Part, Part]): string {

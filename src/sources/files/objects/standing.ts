@@ -7,18 +7,26 @@ import { isRecord } from "../../../resources/shapes/shape.ts";
 /**
  * Whether an object comes from a cluster:
  * - `stored` has metadata that only an apiserver writes.
- * - `reported` has lost that metadata, but has a status or is an event.
+ * - `reported` has lost that metadata, but has a status or something else that a cluster fills in.
  * - `unclear` has neither, but is complete without them, as a ConfigMap is.
  * - `manifest` lacks what every stored object of its kind has.
  */
 export type Standing = "stored" | "reported" | "unclear" | "manifest";
 
 export function standingOf(resource: Resource, { metadata, spec, status }: Record<string, unknown>): Standing {
-  if (isRecord(metadata) && (metadata.uid || metadata.resourceVersion || metadata.creationTimestamp)) return "stored";
+  const { uid, resourceVersion, creationTimestamp } = isRecord(metadata) ? metadata : {};
+  // RKE2 writes a UID into the manifests of its static pods.
+  if (resourceVersion || creationTimestamp || (uid && resource !== Pod)) return "stored";
   if (resource === Event || hasContent(status)) return "reported";
   if (resource === Pod) return "manifest";
-  const lacksClusterIP = isRecord(spec) && spec.type !== "ExternalName" && !spec.clusterIP && !spec.clusterIPs;
-  return resource === Service && lacksClusterIP ? "manifest" : "unclear";
+  return resource === Service && isRecord(spec) ? standingOfService(spec) : "unclear";
+}
+
+function standingOfService({ type, clusterIP, clusterIPs, sessionAffinity }: Record<string, unknown>): Standing {
+  if (type === "ExternalName" || clusterIP === "None") return "unclear";
+  if (!clusterIP) return clusterIPs ? "unclear" : "manifest";
+  // A manifest can fix its ClusterIP, but seldom repeats what the apiserver fills in beside it.
+  return clusterIPs || sessionAffinity ? "reported" : "unclear";
 }
 
 /** `kubectl create --dry-run` writes a status that holds nothing but empty objects. */

@@ -7,7 +7,7 @@ export interface Entry {
   readonly content: () => Bytes;
 }
 
-/** A file that is whole but that the plugin cannot open. The message completes "FILE is". */
+/** A packed file that the plugin cannot open. The message completes "FILE is". */
 export class CannotUnpack extends Error {
   /** A clause, such as "unpack it with xz -d". */
   readonly remedy: string;

@@ -3,7 +3,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { isAlwaysSkipped, placeInDump, suggestsObjects } from "../dumps/layout.ts";
 import { type Advice, withAdvice, withFileName } from "./file-fault.ts";
-import { visitStream, type Visitor } from "./unwrap.ts";
+import { type Member, visitStream, type Visitor } from "./unwrap.ts";
 
 /** Hears of what a directory or archive holds but could not be visited. */
 export interface SkipListener extends Pick<Visitor, "leftUnread"> {
@@ -23,9 +23,9 @@ export async function visitPath(
   const visitor = { visit, ...listener };
   try {
     const stats = path === "-" ? undefined : await stat(path);
-    if (!stats) await visitStream({ name: "standard input", path: "", isNamed: true }, stdin(), visitor);
-    else if (stats.isDirectory()) await visitDirectory(path, await realpath(path), visitor);
-    else await visitFile(path, { isNamed: true, isRegular: stats.isFile() }, visitor);
+    if (!stats) await visitStream({ name: "standard input", path: "", innerPath: "", isNamed: true }, stdin(), visitor);
+    else if (stats.isDirectory()) await visitDirectory(path, path, visitor);
+    else await visitFile(namedMember(path), stats.isFile(), visitor);
   } catch (error) {
     throw withAdvice(path, error, advice);
   }
@@ -41,7 +41,7 @@ async function visitDirectory(directory: string, root: string, visitor: Visitor 
     // A link to a directory could lead in a circle, and a pipe or device could block.
     const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
     if (entry.isDirectory()) await visitDirectory(path, root, visitor);
-    else if (target?.isFile()) await visitFile(path, { isNamed: false, isRegular: true }, visitor);
+    else if (target?.isFile()) await visitFile(foundMember(path, root), true, visitor);
     else if (entry.isSymbolicLink() && (await mayHideObjects(path, root))) visitor.linkNotFollowed(path);
   }
 }
@@ -50,7 +50,7 @@ async function visitDirectory(directory: string, root: string, visitor: Visitor 
 async function mayHideObjects(link: string, root: string): Promise<boolean> {
   const target = await realpath(link).catch(() => undefined);
   if (target === undefined) return suggestsObjects(slashed(link)) || placeInDump(slashed(link))?.resource !== undefined;
-  const fromRoot = relative(root, target);
+  const fromRoot = relative(await realpath(root), target);
   const isOutside = fromRoot.startsWith("..") || isAbsolute(fromRoot);
   return isOutside && (await stat(target)).isDirectory();
 }
@@ -59,14 +59,20 @@ function slashed(path: string): string {
   return resolve(path).replaceAll("\\", "/");
 }
 
-async function visitFile(
-  path: string,
-  { isNamed, isRegular }: { readonly isNamed: boolean; readonly isRegular: boolean },
-  visitor: Visitor,
-): Promise<void> {
-  const stream = createReadStream(path, { highWaterMark: 1 << 18 });
+function namedMember(path: string): Member {
+  return { name: path, path: slashed(path), innerPath: "", isNamed: true };
+}
+
+function foundMember(path: string, root: string): Member {
+  const innerPath = `/${relative(root, path).replaceAll("\\", "/")}`;
+  return { name: path, path: slashed(path), innerPath, isNamed: false };
+}
+
+/** `isRegular` is false for a pipe, which can be read only from start to end. */
+async function visitFile(member: Member, isRegular: boolean, visitor: Visitor): Promise<void> {
+  const stream = createReadStream(member.name, { highWaterMark: 1 << 18 });
   try {
-    await visitStream({ name: path, path: slashed(path), isNamed }, stream, visitor, isRegular ? path : undefined);
+    await visitStream(member, stream, visitor, isRegular ? member.name : undefined);
   } finally {
     stream.destroy();
   }

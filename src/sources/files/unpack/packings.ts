@@ -24,7 +24,12 @@ export function packingOf(head: Buffer): Packing | undefined {
   return SIGNATURES.find(([offset, bytes]) => bytes.test(head.toString("hex", offset, offset + 8)))?.[2];
 }
 
-/** Whether a file's name says that it is packed. Such a file could hold anything, so it is never skipped in silence. */
+/** Whether a file's name says that it is packed. */
 export function hasPackedName(path: string): boolean {
-  return /\.(tar|tgz|tar\.gz|zip|t?xz|t?zst|t?bz2|7z|rar|br|gpg)$/i.test(path);
+  return /\.(tar|t?gz|zip|t?xz|t?zst|t?bz2|lz4|lzma|z|7z|rar|br|gpg)$/i.test(path);
+}
+
+/** A dump of a whole machine holds many packed files that are plainly not objects, such as the kernel's modules. */
+export function isSystemFile(path: string): boolean {
+  return /\.(ko|img|cpio|rpm|deb|jar|pp|pcap|sql|docx|xlsx|pptx)(\.\w+)?$/i.test(path);
 }

@@ -32,7 +32,7 @@ export async function* zipEntries(archive: string | Bytes, limiter: SizeLimiter)
       yield { name, content: () => limiter.unpacked(contentOf(opened, entry), "zip") };
     }
   } catch (error) {
-    throw asDamage(error, "a zip archive that is damaged or ends too early");
+    throw asDamage(error, new CannotUnpack("a zip archive that is damaged or ends too early", "get it again"));
   } finally {
     zip?.close();
   }
@@ -59,7 +59,7 @@ function requireReadable(entry: ZipEntry): void {
 }
 
 async function* contentOf(zip: ZipFile, entry: ZipEntry): Bytes {
-  const damaged = "damaged in its zip archive";
+  const damaged = new SyntaxFault("damaged in its zip archive");
   let checksum = 0;
   try {
     for await (const piece of (await zip.openReadStreamPromise(entry)) as Bytes) {
@@ -70,12 +70,12 @@ async function* contentOf(zip: ZipFile, entry: ZipEntry): Bytes {
     throw asDamage(error, damaged);
   }
   // The library leaves this check to its caller.
-  if (checksum !== entry.crc32) throw new SyntaxFault(damaged);
+  if (checksum !== entry.crc32) throw damaged;
 }
 
 /** The library reports damage as plain errors. */
-function asDamage(error: unknown, message: string): unknown {
+function asDamage(error: unknown, damage: Error): unknown {
   const isExplained = error instanceof CannotUnpack || error instanceof SyntaxFault;
   const isSystemError = error instanceof Error && "syscall" in error;
-  return isExplained || isSystemError ? error : new SyntaxFault(message);
+  return isExplained || isSystemError ? error : damage;
 }
