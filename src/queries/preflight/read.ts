@@ -4,7 +4,7 @@ import { collect } from "../../inspect/collect/index.ts";
 import { requireSubjects } from "../../inspect/require-subjects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, originName, type Source, type Supplied } from "../../model/source.ts";
-import { isDNSLabel } from "../../replay/apiserver/service-write/metadata.ts";
+import { isDNSLabel } from "../../replay/apiserver/service-write/validation/metadata.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";

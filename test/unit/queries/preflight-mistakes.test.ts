@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { cidrMisspelling, ipMisspelling } from "../../../src/replay/apiserver/service-write/spelling.ts";
+import { cidrMisspelling, ipMisspelling } from "../../../src/replay/apiserver/service-write/validation/spelling.ts";
 import { parseYAML } from "../../../src/util/syntax.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { assertRefused, cli, parseReport, useScratch } from "../../support/cli.ts";

@@ -1,14 +1,14 @@
 import type { ServiceManifest } from "../../../resources/core/service-manifest.ts";
 import type { ServiceSpec } from "../../../resources/core/service-spec.ts";
 import type { StoredService } from "../../../resources/core/stored-service.ts";
-import { checkAddresses } from "./addresses.ts";
-import { checkDocument } from "./document.ts";
+import { checkAddresses } from "./validation/addresses.ts";
+import { checkDocument } from "./decoding/document.ts";
 import { applied, appliedAnnotations } from "./merge.ts";
-import { checkMetadata, checkTopologyAnnotations } from "./metadata.ts";
-import { checkStatedNodePorts } from "./ports.ts";
-import { checkRouting } from "./routing.ts";
+import { checkMetadata, checkTopologyAnnotations } from "./validation/metadata.ts";
+import { checkStatedNodePorts } from "./validation/ports.ts";
+import { checkRouting } from "./validation/routing.ts";
 import type { Server } from "./server.ts";
-import { writeWarnings } from "./warnings.ts";
+import { writeWarnings } from "./validation/warnings.ts";
 import { stored } from "./write.ts";
 
 /** Replays `kubectl apply` of one manifest. Gives the spec that the apiserver stores, or throws a Refusal. */

@@ -5,7 +5,7 @@ import { trimmedToSingleStack } from "./carry-over.ts";
 import { Refusal } from "./refusal.ts";
 import { type Server, validatesFirst } from "./server.ts";
 import { familyOf, isHeadless, isSame } from "./spec.ts";
-import { checkAddressFields } from "./validation.ts";
+import { checkAddressFields } from "./validation/index.ts";
 
 /** Someone else writes such a Service's endpoints, so it may have families that the cluster has no range for. */
 export function isHeadlessWithoutSelector(spec: ServiceSpec): boolean {

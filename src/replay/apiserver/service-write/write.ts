@@ -12,7 +12,7 @@ import { isHeadlessWithoutSelector, withFamilies } from "./families.ts";
 import { Panic, RECREATE } from "./refusal.ts";
 import { type Server, validatesFirst } from "./server.ts";
 import { isHeadless } from "./spec.ts";
-import { checkChange, checkSpec } from "./validation.ts";
+import { checkChange, checkSpec } from "./validation/index.ts";
 
 const PANIC_EFFECT = "Nothing changes, and kubectl reports INTERNAL_ERROR";
 

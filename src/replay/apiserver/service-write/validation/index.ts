@@ -1,11 +1,11 @@
-import { SERVICE_TYPES, type ServiceSpec } from "../../../resources/core/service-spec.ts";
-import { quoted } from "../../../util/words.ts";
-import { isLabelKey } from "../label-selector.ts";
-import { isExternalName } from "../service-families.ts";
+import { SERVICE_TYPES, type ServiceSpec } from "../../../../resources/core/service-spec.ts";
+import { quoted } from "../../../../util/words.ts";
+import { isLabelKey } from "../../label-selector.ts";
+import { isExternalName } from "../../service-families.ts";
 import { checkLabels } from "./metadata.ts";
 import { checkPorts } from "./ports.ts";
-import { RECREATE, Refusal, refuseIf, requireOneOf } from "./refusal.ts";
-import { type Server, validatesFirst } from "./server.ts";
+import { RECREATE, Refusal, refuseIf, requireOneOf } from "../refusal.ts";
+import { type Server, validatesFirst } from "../server.ts";
 import {
   familyOf,
   hasNodePortType,
@@ -14,7 +14,7 @@ import {
   isHeadless,
   isSame,
   needsHealthCheck,
-} from "./spec.ts";
+} from "../spec.ts";
 
 /** Whether the ClusterIPs and families fit together. */
 export function checkAddressFields({ clusterIP, clusterIPs = [], ipFamilies = [], ipFamilyPolicy }: ServiceSpec): void {

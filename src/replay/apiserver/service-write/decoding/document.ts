@@ -1,11 +1,11 @@
-import type { ServiceManifest } from "../../../resources/core/service-manifest.ts";
-import type { StoredService } from "../../../resources/core/stored-service.ts";
-import { asText } from "../../../resources/shapes/scalars.ts";
-import { isRecord } from "../../../resources/shapes/shape.ts";
-import { quoted } from "../../../util/words.ts";
+import type { ServiceManifest } from "../../../../resources/core/service-manifest.ts";
+import type { StoredService } from "../../../../resources/core/stored-service.ts";
+import { asText } from "../../../../resources/shapes/scalars.ts";
+import { isRecord } from "../../../../resources/shapes/shape.ts";
+import { quoted } from "../../../../util/words.ts";
 import { type FieldFault, fieldFaults } from "./field-faults.ts";
-import { Refusal, refuseIf } from "./refusal.ts";
-import type { Server } from "./server.ts";
+import { Refusal, refuseIf } from "../refusal.ts";
+import type { Server } from "../server.ts";
 
 /** Refuses a manifest that cannot be decoded as a Service. Returns warnings about what kubectl silently leaves out. */
 export function checkDocument(manifest: ServiceManifest, live: StoredService | undefined, server: Server): string[] {

@@ -1,5 +1,5 @@
-import { parseCIDR } from "../../../address/cidr.ts";
-import { bitLength, isAmbiguous, parseIP, toAddress, toNumber } from "../../../address/ip.ts";
+import { parseCIDR } from "../../../../address/cidr.ts";
+import { bitLength, isAmbiguous, parseIP, toAddress, toNumber } from "../../../../address/ip.ts";
 
 /** How an IP or CIDR that Kubernetes can read differs from its standard spelling. */
 export interface Misspelling {

@@ -1,15 +1,15 @@
-import type { ServiceManifest } from "../../../resources/core/service-manifest.ts";
+import type { ServiceManifest } from "../../../../resources/core/service-manifest.ts";
 import {
   LAST_APPLIED,
   type StoredService,
   TOPOLOGY_HINTS,
   TOPOLOGY_MODE,
-} from "../../../resources/core/stored-service.ts";
-import type { Labels } from "../../../resources/shapes/structures.ts";
-import { quoted } from "../../../util/words.ts";
-import { isLabelKey, isLabelValue } from "../label-selector.ts";
-import { refuseIf } from "./refusal.ts";
-import { allowsLeadingDigit, type Server } from "./server.ts";
+} from "../../../../resources/core/stored-service.ts";
+import type { Labels } from "../../../../resources/shapes/structures.ts";
+import { quoted } from "../../../../util/words.ts";
+import { isLabelKey, isLabelValue } from "../../label-selector.ts";
+import { refuseIf } from "../refusal.ts";
+import { allowsLeadingDigit, type Server } from "../server.ts";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const STANDARD_FINALIZERS = ["kubernetes", "orphan", "foregroundDeletion"];

@@ -1,9 +1,9 @@
-import type { StatedValues } from "../../../resources/core/service-manifest.ts";
-import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from "../../../resources/core/stored-service.ts";
-import { isExternalName } from "../service-families.ts";
+import type { StatedValues } from "../../../../resources/core/service-manifest.ts";
+import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from "../../../../resources/core/stored-service.ts";
+import { isExternalName } from "../../service-families.ts";
 import { type Addressed, addressWarnings } from "./addresses.ts";
-import type { Server } from "./server.ts";
-import { isHeadless } from "./spec.ts";
+import type { Server } from "../server.ts";
+import { isHeadless } from "../spec.ts";
 
 /** What a current apiserver warns about when it accepts a Service. A deprecation counts only from its release on. */
 export function writeWarnings(service: Addressed, stated: StatedValues, server: Server): string[] {

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import { isRecord, isUnset } from "../../../resources/shapes/shape.ts";
-import { quoted } from "../../../util/words.ts";
+import { isRecord, isUnset } from "../../../../resources/shapes/shape.ts";
+import { quoted } from "../../../../util/words.ts";
 import { FIELD_RELEASES, type FieldType, isListType, type Scalar, type Schema, SERVICE_SCHEMA } from "./schema.ts";
 
 /** The keys and list positions that lead to a value. */

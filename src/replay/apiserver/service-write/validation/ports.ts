@@ -1,9 +1,9 @@
-import type { PortSpec, ServiceSpec } from "../../../resources/core/service-spec.ts";
-import { quoted } from "../../../util/words.ts";
-import { isExternalName } from "../service-families.ts";
+import type { PortSpec, ServiceSpec } from "../../../../resources/core/service-spec.ts";
+import { quoted } from "../../../../util/words.ts";
+import { isExternalName } from "../../service-families.ts";
 import { isDNSLabel } from "./metadata.ts";
-import { refuseIf, requireOneOf } from "./refusal.ts";
-import { hasRepeats, isHeadless } from "./spec.ts";
+import { refuseIf, requireOneOf } from "../refusal.ts";
+import { hasRepeats, isHeadless } from "../spec.ts";
 
 function checkNumber(field: string, value: unknown): void {
   const isOutside = typeof value === "number" && (value < 1 || value > 65_535);

@@ -1,11 +1,11 @@
-import { parseCIDR } from "../../../address/cidr.ts";
-import { type IP, localScope, parseIP } from "../../../address/ip.ts";
-import type { ServiceSpec } from "../../../resources/core/service-spec.ts";
-import { SOURCE_RANGES } from "../../../resources/core/stored-service.ts";
-import type { Labels } from "../../../resources/shapes/structures.ts";
-import { quoted } from "../../../util/words.ts";
-import { Refusal, refuseIf } from "./refusal.ts";
-import { type Server, validatesAddressesStrictly } from "./server.ts";
+import { parseCIDR } from "../../../../address/cidr.ts";
+import { type IP, localScope, parseIP } from "../../../../address/ip.ts";
+import type { ServiceSpec } from "../../../../resources/core/service-spec.ts";
+import { SOURCE_RANGES } from "../../../../resources/core/stored-service.ts";
+import type { Labels } from "../../../../resources/shapes/structures.ts";
+import { quoted } from "../../../../util/words.ts";
+import { Refusal, refuseIf } from "../refusal.ts";
+import { type Server, validatesAddressesStrictly } from "../server.ts";
 import { cidrMisspelling, ipMisspelling, type Misspelling } from "./spelling.ts";
 
 /** The parts of a Service that hold IPs and CIDRs. */

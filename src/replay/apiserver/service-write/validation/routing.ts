@@ -1,8 +1,8 @@
-import type { StatedValues } from "../../../resources/core/service-manifest.ts";
-import { quoted } from "../../../util/words.ts";
-import { isLabelKey } from "../label-selector.ts";
-import { refuseIf, requireOneOf } from "./refusal.ts";
-import type { Server } from "./server.ts";
+import type { StatedValues } from "../../../../resources/core/service-manifest.ts";
+import { quoted } from "../../../../util/words.ts";
+import { isLabelKey } from "../../label-selector.ts";
+import { refuseIf, requireOneOf } from "../refusal.ts";
+import type { Server } from "../server.ts";
 
 const MAX_AFFINITY_SECONDS = 86_400;
 
