@@ -133,7 +133,8 @@ describe("reading files", () => {
   const malformed = {
     "an empty file": ["\n", /file-0 is empty/],
     "a table": ["NAME   READY   STATUS\nweb    1/1     Running\n", /is a table, not JSON or YAML/],
-    prose: ["The connection to the server was refused\n", /text without any JSON or YAML document/],
+    prose: ["Here is the output that you asked for\n", /text without any JSON or YAML document/],
+    "kubectl's error": ["The connection to the server was refused\n", /a request to the cluster failed/],
     "a binary file": [Buffer.from([0x7f, 0x45, 0, 0]), /is binary/],
     "the start of a zip archive": ["PK\x03\x04", /zip archive that is damaged or ends too early/],
     "kubectl describe": ["Name:  web\nNamespace:  default\n", /kubectl describe/],
