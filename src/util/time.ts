@@ -1,7 +1,7 @@
 /** Milliseconds since 1970. */
 export type Time = number;
 
-const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
+export const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
 
 /** Reads an RFC 3339 time. The pattern is checked first, because Date.parse finds a date in almost any text. */
 export function parseTime(text: string): Time | undefined {

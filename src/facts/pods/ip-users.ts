@@ -5,7 +5,7 @@ import type { Pod } from "../../resources/core/pod.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
-import { oncePerSnapshot } from "../fact.ts";
+import { oncePerObject } from "../fact.ts";
 import { lastDisturbed, nodeOf } from "./liveness.ts";
 
 /** A pod's status keeps its IP after the sandbox has gone, so only a running container shows that it is in use. */
@@ -31,18 +31,11 @@ export interface IPUsers {
   readonly sampleNodes: readonly (Node | undefined)[];
 }
 
-const summaries = oncePerSnapshot(() => new Map<readonly Pod[], IPUsers>());
-
 /**
  * Summarizes a list from `livePodsHolding`, which returns the same array for every pod on an IP. The summary is cached
  * by that array, so that 10,000 pods on one IP cost one pass over them, and not 10,000 passes.
  */
-export function usersAmong(holders: readonly Pod[], cluster: Snapshot): IPUsers {
-  const cache = summaries(cluster);
-  const users = cache.get(holders) ?? summarize(holders, cluster);
-  cache.set(holders, users);
-  return users;
-}
+export const usersAmong = oncePerObject(summarize);
 
 function summarize(holders: readonly Pod[], cluster: Snapshot): IPUsers {
   const since = (pod: Pod): Time => lastDisturbed(pod, cluster) ?? 0;

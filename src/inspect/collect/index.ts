@@ -2,7 +2,7 @@ import { type Input, type Progress, roundOf } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, type Source, type Supplied } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { unique } from "../../util/collections.ts";
+import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
 import { namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
 
@@ -72,9 +72,7 @@ function readingOnce(source: Source): Read {
   const started = new Map<string, Promise<Listing>>();
   return (query) => {
     const key = JSON.stringify({ ...query, resource: query.resource.key });
-    const listing = started.get(key) ?? source.read(query);
-    started.set(key, listing);
-    return listing;
+    return getOrMake(started, key, () => source.read(query));
   };
 }
 

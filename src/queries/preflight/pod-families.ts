@@ -1,7 +1,9 @@
+import { hasFamily } from "../../facts/pods/pod-families.ts";
 import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, isReadFailure, type Query, type Source } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { selects } from "../../replay/controllers/endpoints.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { indexBy, unique } from "../../util/collections.ts";
@@ -26,10 +28,8 @@ export async function withPodFamilyWarnings(
   return changes.map((change) => {
     const families = newlyServedFamilies(change);
     if (families.length === 0) return change;
-    const selector = Object.entries(change.after?.selector ?? {});
-    const pods = (podsByNamespace.get(change.object.namespace ?? "") ?? []).filter(({ labels }) =>
-      selector.every(([key, value]) => labels[key] === value),
-    );
+    const inNamespace = podsByNamespace.get(change.object.namespace ?? "") ?? [];
+    const pods = inNamespace.filter((pod) => selects({ selector: change.after?.selector }, pod));
     if (pods.length > 0) return { ...change, warnings: [...change.warnings, ...familyWarnings(families, pods)] };
     if (!failure) return change;
     return { ...change, notes: [...change.notes, `the IP families of its pods were not checked: ${failure.reason}`] };
@@ -67,9 +67,8 @@ function hasKnownAddresses(pod: Pod): boolean {
 }
 
 function familyWarnings(families: readonly string[], pods: readonly Pod[]): string[] {
-  const present = new Set<unknown>(pods.flatMap(podAddresses).map(({ ip }) => ip?.family));
   return families
-    .filter((family) => !present.has(family))
+    .filter((family) => !pods.some((pod) => hasFamily(pod, family)))
     .map(
       (family) =>
         `no selected pod has an ${family} address (${counted(pods.length, "pod")} checked), so the Service would have no ${family} endpoints`,

@@ -11,7 +11,7 @@ export function sliceFamilies(service: Service): readonly string[] {
   return clusterIP ? [clusterIP.family] : ["IPv4", "IPv6"];
 }
 
-export function selects({ selector }: Service, { labels }: Pod): boolean {
+export function selects({ selector }: Pick<Service, "selector">, { labels }: Pod): boolean {
   return selector !== undefined && Object.entries(selector).every(([key, value]) => labels[key] === value);
 }
 

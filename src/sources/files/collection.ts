@@ -6,6 +6,7 @@ import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
+import { getOrMake } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
 import type { RecordedFailure } from "./dumps/recorded-failures.ts";
 import { ClusterSigns } from "./objects/one-cluster.ts";
@@ -168,12 +169,7 @@ export class Collection {
   }
 
   #store(resource: Resource): KindStore {
-    let store = this.#stores.get(resource);
-    if (!store) {
-      store = new KindStore();
-      this.#stores.set(resource, store);
-    }
-    return store;
+    return getOrMake(this.#stores, resource, () => new KindStore());
   }
 }
 

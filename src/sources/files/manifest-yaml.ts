@@ -1,5 +1,6 @@
 import { isRecord } from "../../resources/shapes/shape.ts";
 import { SyntaxFault, YAMLParser } from "../../util/syntax.ts";
+import { isBlankOrComment } from "./parse/detect.ts";
 
 // Saved objects are read leniently, with repairs. A manifest has to be read just as kubectl reads it, mistakes and all.
 
@@ -16,7 +17,6 @@ interface Passage {
   readonly line: number;
 }
 
-const BLANK_OR_COMMENT = /^\s*(#|$)/;
 const KEY = /^( *)(["']?)([\w./-]+)\2 *:(?:\s|$)/;
 
 /** The documents of a YAML text whose first line has the number `firstLine`. */
@@ -31,12 +31,12 @@ function splitAtSeparators(text: string, firstLine: number): Passage[] {
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   for (const [index, line] of lines.entries()) {
     if (line.startsWith("---")) {
-      if (!BLANK_OR_COMMENT.test(line.slice(3)))
+      if (!isBlankOrComment(line.slice(3)))
         throw new SyntaxFault(`not valid YAML for kubectl at line ${firstLine + index}: only a comment may follow ---`);
       current = undefined;
     } else if (current) {
       current.lines.push(line);
-    } else if (!BLANK_OR_COMMENT.test(line)) {
+    } else if (!isBlankOrComment(line)) {
       current = { lines: [line], line: firstLine + index };
       passages.push(current);
     }

@@ -1,10 +1,11 @@
 import { decodeManifest, isMeantAsService, type ServiceManifest } from "../../resources/core/service-manifest.ts";
-import { isRecord, isUnset, ShapeError } from "../../resources/shapes/shape.ts";
+import { isRecord, isUnset } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
 import { type ManifestDocument, yamlDocuments } from "./manifest-yaml.ts";
-import { type Format, formatOf } from "./parse/detect.ts";
+import { type Format, formatOf, isBlankOrComment } from "./parse/detect.ts";
+import { faultAt } from "./parse/document-sink.ts";
 import { readDocuments } from "./parse/read-documents.ts";
-import { asPlainText, type Bytes } from "./unpack/bytes.ts";
+import { asPlainText, type Bytes, readUpTo } from "./unpack/bytes.ts";
 import { visitPath } from "./unpack/members.ts";
 
 /** A YAML manifest is held whole. The largest charts render to a few tens of megabytes. */
@@ -48,18 +49,13 @@ export async function readManifests(
 /** Whether anything but comments stands before the first document. */
 function hasTextAbove(head: Buffer, { offset }: Format): boolean {
   const lines = head.toString("utf8", 0, offset).split("\n");
-  return lines.some((line) => !/^\s*(#|$)/.test(line));
+  return !lines.every(isBlankOrComment);
 }
 
 async function readYAML(bytes: Bytes, { offset, line }: Format): Promise<ManifestDocument[]> {
-  const pieces: Buffer[] = [];
-  let size = 0;
-  for await (const piece of bytes) {
-    size += piece.length;
-    if (size > MAX_YAML_BYTES) throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
-    pieces.push(piece);
-  }
-  return yamlDocuments(Buffer.concat(pieces).toString("utf8", offset), line);
+  const whole = await readUpTo(bytes, MAX_YAML_BYTES);
+  if (!whole) throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
+  return yamlDocuments(whole.toString("utf8", offset), line);
 }
 
 async function readJSON(bytes: Bytes, format: Format): Promise<ManifestDocument[]> {
@@ -80,9 +76,8 @@ async function readJSON(bytes: Bytes, format: Format): Promise<ManifestDocument[
 function servicesIn({ value, line, hiddenByLine }: ManifestDocument, fileName: string): ServiceManifest[] {
   const visit = (object: unknown, isInList: boolean): ServiceManifest[] => {
     if (object === null) return [];
-    if (Array.isArray(object)) throw new ShapeError(`at line ${line}, objects are listed without a kind: List`);
-    if (!isRecord(object) || typeof object.kind !== "string")
-      throw new ShapeError(`at line ${line}, a document has no kind`);
+    if (Array.isArray(object)) throw faultAt(line, "objects are listed without a kind: List");
+    if (!isRecord(object) || typeof object.kind !== "string") throw faultAt(line, "a document has no kind");
     if (isList(object)) return itemsOf(object, line).flatMap((item) => visit(item, true));
     const place = `line ${line} of ${fileName}`;
     return isMeantAsService(object) ? [decodeManifest(object, { place, isInList, hiddenByLine })] : [];
@@ -97,8 +92,8 @@ function isList({ kind, items }: Record<string, unknown>): boolean {
 
 /** The items of a list such as a ServiceList may leave their kind and apiVersion to the list. */
 function itemsOf({ apiVersion, kind, items }: Record<string, unknown>, line: number): unknown[] {
-  if (isUnset(apiVersion)) throw new ShapeError(`at line ${line}, a list has no apiVersion`);
-  if (!String(kind).endsWith("List")) throw new ShapeError(`at line ${line}, the kind of a list should end in List`);
+  if (isUnset(apiVersion)) throw faultAt(line, "a list has no apiVersion");
+  if (!String(kind).endsWith("List")) throw faultAt(line, "the kind of a list should end in List");
   const inherited = { apiVersion, kind: String(kind).replace(/List$/, "") || undefined };
   const isUntyped = (item: Record<string, unknown>): boolean => isUnset(item.kind) && isUnset(item.apiVersion);
   return (items as unknown[]).map((item) => (isRecord(item) && isUntyped(item) ? { ...item, ...inherited } : item));

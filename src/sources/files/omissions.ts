@@ -1,6 +1,6 @@
 import type { GapCode, Omission } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { groupBy, type NonEmpty } from "../../util/collections.ts";
+import { getOrMake, groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { RecordedFailure } from "./dumps/recorded-failures.ts";
 import type { UnreadFile } from "./unpack/unwrap.ts";
@@ -32,7 +32,7 @@ export class Omissions {
   readonly #others: Omission[] = [];
 
   addFile(fault: FileFault, name: string): void {
-    this.#files.set(fault, (this.#files.get(fault) ?? new Set<string>()).add(name));
+    getOrMake(this.#files, fault, () => new Set<string>()).add(name);
   }
 
   addUnread(file: UnreadFile): void {
@@ -45,9 +45,8 @@ export class Omissions {
 
   /** For an object that only adds evidence. `what` names it and its fault. */
   addDamagedObject(resource: Resource, what: string): void {
-    const damage = this.#damaged.get(resource) ?? { first: what, count: 0 };
+    const damage = getOrMake(this.#damaged, resource, () => ({ first: what, count: 0 }));
     damage.count++;
-    this.#damaged.set(resource, damage);
   }
 
   add(omission: Omission): void {

@@ -6,6 +6,7 @@ import type { Member } from "../unpack/unwrap.ts";
 import {
   type DumpPlace,
   isLog,
+  isNamedAsJSONOrYAML,
   mentionsObjects,
   placeInDump,
   resourceByFileName,
@@ -73,7 +74,6 @@ const LIST_STARTS = [
 const ARRAY_START = /^\W*\[/;
 const TEMPLATE = /(^\s*|: ){\{-? /m;
 const PROSE_OR_CODE = /\.(md|rst|adoc|html?|go|py|[jt]s|sh|tf)$/;
-const STRUCTURED_NAME = /\.(json|ya?ml)(\.gz)?$/;
 
 /** Tells what a file is from its path and the start of its text. */
 export function classifyFile(member: Member, start: string): FileClass {
@@ -135,5 +135,5 @@ export function classifyFailure(file: ObjectFile, start: string, error: Error): 
   if (startsAsList(start)) return "damaged objects";
   // kubectl describe prints the last-applied annotation, which is an object.
   if (!file.showsObjects || error instanceof TextForPeople) return "not structured";
-  return error instanceof NoDocument && !STRUCTURED_NAME.test(file.path) ? "quoted objects" : "damaged objects";
+  return error instanceof NoDocument && !isNamedAsJSONOrYAML(file.path) ? "quoted objects" : "damaged objects";
 }

@@ -82,6 +82,12 @@ export function placeInDump(path: string): DumpPlace | undefined {
   return undefined;
 }
 
+const STRUCTURED_NAME = new RegExp(FILE);
+
+export function isNamedAsJSONOrYAML(path: string): boolean {
+  return STRUCTURED_NAME.test(path);
+}
+
 /** `kubectl cluster-info dump` and many scripts name a file after the resource that it holds. */
 const NAMED_AFTER_RESOURCE = new RegExp(`/(?<resource>nodes|pods|services)${FILE}`);
 
@@ -89,8 +95,11 @@ export function resourceByFileName(path: string): Resource | undefined {
   return resourceOfAPIName(NAMED_AFTER_RESOURCE.exec(path)?.groups?.resource, "");
 }
 
-const mentioning = (words: string): RegExp => new RegExp(`[/_.-](${words})([_.-][^/]*)?${FILE}`, "i");
-const MENTIONS_RESOURCE = mentioning("nodes|pods|services|svc|endpointslices");
+const RESOURCE_WORDS = "nodes|pods|services|svc|endpointslices";
+const mentioning = (words: string, end: string = FILE): RegExp =>
+  new RegExp(`[/_.-](${words})([_.-][^/]*)?${end}`, "i");
+const MENTIONS_RESOURCE = mentioning(RESOURCE_WORDS);
+const MENTIONS_RESOURCE_IN_ANY_FILE = mentioning(RESOURCE_WORDS, "$");
 const MENTIONS_EVIDENCE = new RegExp(`${mentioning("events|configmaps?|endpoints").source}|_events$`);
 
 /** Whether the name mentions a resource that rules use, as `pods-shop.json` does. */
@@ -100,7 +109,7 @@ export function suggestsObjects(path: string): boolean {
 
 /** The same for a file of any type, such as one in which a script has saved kubectl's output. */
 export function mentionsObjects(path: string): boolean {
-  return /[/_.-](nodes|pods|services|svc|endpointslices)([_.-][^/]*)?$/i.test(path);
+  return MENTIONS_RESOURCE_IN_ANY_FILE.test(path);
 }
 
 /** Whether the name mentions a resource that only adds evidence, as `events.json` does. */

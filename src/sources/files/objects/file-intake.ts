@@ -2,6 +2,7 @@ import { Node } from "../../../resources/core/node.ts";
 import { resourceWithKey } from "../../../resources/index.ts";
 import { describeRaw, isOfResource, type Resource, type SlimObject } from "../../../resources/resource.ts";
 import { isRecord, ShapeError } from "../../../resources/shapes/shape.ts";
+import { getOrMake } from "../../../util/collections.ts";
 import type { Time } from "../../../util/time.ts";
 import { quoted } from "../../../util/words.ts";
 import type { Collection } from "../collection.ts";
@@ -9,6 +10,7 @@ import type { ObjectFile } from "../dumps/classify.ts";
 import { FileCoverage } from "../dumps/coverage.ts";
 import { failureInLine, failureInStatus, type RecordedFailure } from "../dumps/recorded-failures.ts";
 import { Backlog } from "../parse/backlog.ts";
+import { faultAt } from "../parse/document-sink.ts";
 import { readRecord } from "../snapshot-record.ts";
 import { withRealNulls } from "./null-as-text.ts";
 import { groupOf, misspeltResource, type ObjectType, resourceInUse } from "./object-type.ts";
@@ -38,10 +40,6 @@ class Contents implements Part {
 
 /** An object that may be a manifest, with the key of its resource. */
 type SetAside = readonly [key: string, standing: Standing, raw: Raw];
-
-export function faultAt(line: number, what: string): ShapeError {
-  return new ShapeError(`at line ${line}, ${what}`);
-}
 
 /** Checks the objects of one file and puts them into the collection, with what the file covers. */
 export class FileIntake {
@@ -150,8 +148,7 @@ export class FileIntake {
       const sign = signOfRewriting(resource, raw);
       if (sign) throw new ShapeError(`in ${describeRaw(resource.kind, raw)}, ${sign}`);
       const object = this.#decode(resource, raw, time);
-      const seen = contents.namespaces.get(resource) ?? new Set<string>();
-      contents.namespaces.set(resource, seen.add(object.namespace ?? ""));
+      getOrMake(contents.namespaces, resource, () => new Set<string>()).add(object.namespace ?? "");
       if (isOfResource(object, Node)) contents.nodes.push(object);
       this.#collection.signs.addObject(resource.key, raw, contents);
     } catch (error) {

@@ -1,10 +1,10 @@
-import { isRecord, ShapeError } from "../../../resources/shapes/shape.ts";
+import { isRecord, type ShapeError } from "../../../resources/shapes/shape.ts";
 import { quoted } from "../../../util/words.ts";
 import type { ObjectFile } from "../dumps/classify.ts";
 import { Backlog } from "../parse/backlog.ts";
 import type { Format } from "../parse/detect.ts";
-import type { DocumentSink } from "../parse/document-sink.ts";
-import { faultAt, type FileIntake } from "./file-intake.ts";
+import { type DocumentSink, faultAt } from "../parse/document-sink.ts";
+import type { FileIntake } from "./file-intake.ts";
 import { inferredType, itemTypeOf, type ObjectType, resourceInUse, typeOf } from "./object-type.ts";
 import { foreignTopKey } from "./rewritten.ts";
 

@@ -24,6 +24,10 @@ export function isTerminalNoise(line: string): boolean {
   return NOTICES.some((notice) => notice.test(start)) || PROMPT.test(start) || isCodeFence(start);
 }
 
+export function isBlankOrComment(line: string): boolean {
+  return /^\s*(#|$)/.test(line);
+}
+
 export function isCodeFence(line: string): boolean {
   return /^(```|~~~)/.test(line);
 }
@@ -36,7 +40,7 @@ export function textAfterFence(line: number): SyntaxFault {
 
 function leadingLines(start: string): string[] {
   const lines = start.replace(/^\ufeff/, "").split("\n", MAX_LEADING_LINES);
-  const count = lines.findIndex((line) => !/^\s*(#|$)/.test(line) && !isTerminalNoise(line));
+  const count = lines.findIndex((line) => !isBlankOrComment(line) && !isTerminalNoise(line));
   return count < 0 ? lines : lines.slice(0, count);
 }
 
@@ -71,7 +75,7 @@ export function formatOf(head: Buffer, allowsProse: boolean): Format {
   let proseLines = 0;
   for (const [index, raw] of head.toString("latin1", bomLength).split("\n").entries()) {
     const line = Buffer.from(raw, "latin1").toString();
-    if (!/^\s*(#|$)/.test(line) && !isTerminalNoise(line)) {
+    if (!isBlankOrComment(line) && !isTerminalNoise(line)) {
       if (JSON_START.test(line)) return { syntax: "json", offset, line: index + 1 };
       if (YAML_START.test(line)) return { syntax: "yaml", offset, line: index + 1 };
       if (/^\s*(NAMESPACE\s+)?(NAME|LAST SEEN)\s+[A-Z]/.test(line))

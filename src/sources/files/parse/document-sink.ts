@@ -1,3 +1,4 @@
+import { ShapeError } from "../../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../../util/syntax.ts";
 
 /** Takes a text's documents, with the items of a list one by one, so that no list is ever held whole. */
@@ -22,4 +23,9 @@ const MAX_OBJECT_BYTES = 32_000_000;
 export function checkObjectSize(bytes: number, line: number): void {
   if (bytes > MAX_OBJECT_BYTES)
     throw new SyntaxFault(`past the limit of ${MAX_OBJECT_BYTES / 1e6} MB for one object, at line ${line}`);
+}
+
+/** For a sink that is handed a value which parses, but has the wrong shape. */
+export function faultAt(line: number, what: string): ShapeError {
+  return new ShapeError(`at line ${line}, ${what}`);
 }

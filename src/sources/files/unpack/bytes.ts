@@ -31,6 +31,18 @@ export async function peek(stream: Bytes): Promise<Peeked> {
   return { head: start.subarray(0, HEAD_BYTES), bytes: bytes() };
 }
 
+/** The whole stream in one buffer. Undefined as soon as it has passed the limit. */
+export async function readUpTo(bytes: Bytes, maxBytes: number): Promise<Buffer | undefined> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of bytes) {
+    size += piece.length;
+    if (size > maxBytes) return undefined;
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}
+
 const MAX_INPUT_BYTES = 100e9;
 /** Real dumps and logs expand up to 200 times, and the most that gzip can reach is about 1000 times. */
 const MAX_EXPANSION = 400;

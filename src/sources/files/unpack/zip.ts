@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import type { Entry as ZipEntry, ZipFile } from "yauzl";
 import { SyntaxFault } from "../../../util/syntax.ts";
 import { CannotUnpack, type Entry } from "./archive.ts";
-import type { Bytes, SizeLimiter } from "./bytes.ts";
+import { type Bytes, readUpTo, type SizeLimiter } from "./bytes.ts";
 
 /** A zip's list of files is at its end, so one that comes from a pipe or another archive has to be held in memory. */
 const MAX_HELD_BYTES = 500e6;
@@ -39,17 +39,9 @@ export async function* zipEntries(archive: string | Bytes, limiter: SizeLimiter)
 }
 
 async function inMemory(bytes: Bytes): Promise<Buffer> {
-  const pieces: Buffer[] = [];
-  let size = 0;
-  for await (const piece of bytes) {
-    size += piece.length;
-    if (size > MAX_HELD_BYTES) {
-      const what = `a zip archive of more than ${MAX_HELD_BYTES / 1e6} MB`;
-      throw new CannotUnpack(what, "save it as a file of its own");
-    }
-    pieces.push(piece);
-  }
-  return Buffer.concat(pieces);
+  const whole = await readUpTo(bytes, MAX_HELD_BYTES);
+  if (whole) return whole;
+  throw new CannotUnpack(`a zip archive of more than ${MAX_HELD_BYTES / 1e6} MB`, "save it as a file of its own");
 }
 
 function requireReadable(entry: ZipEntry): void {

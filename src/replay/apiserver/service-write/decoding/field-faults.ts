@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { isRecord, isUnset } from "../../../../resources/shapes/shape.ts";
+import { RFC_3339 } from "../../../../util/time.ts";
 import { quoted } from "../../../../util/words.ts";
 import { FIELD_RELEASES, type FieldType, isListType, type Scalar, type Schema, SERVICE_SCHEMA } from "./schema.ts";
 
@@ -15,8 +16,6 @@ export interface FieldFault {
   readonly isEmpty?: boolean;
 }
 
-const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
-
 const SCALARS: Readonly<Record<Scalar, { readonly wanted: string; readonly accepts: (value: unknown) => boolean }>> = {
   text: { wanted: "text", accepts: (value) => typeof value === "string" },
   integer: { wanted: "a whole number", accepts: Number.isInteger },
@@ -25,7 +24,7 @@ const SCALARS: Readonly<Record<Scalar, { readonly wanted: string; readonly accep
     wanted: "a whole number or a name",
     accepts: (value) => typeof value === "string" || Number.isInteger(value),
   },
-  time: { wanted: "a time", accepts: (value) => typeof value === "string" && TIME.test(value) },
+  time: { wanted: "a time", accepts: (value) => typeof value === "string" && RFC_3339.test(value) },
   "text map": { wanted: "an object", accepts: isRecord },
   anything: { wanted: "anything", accepts: () => true },
 };
