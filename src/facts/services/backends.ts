@@ -6,8 +6,6 @@ import type { Service } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { nodeOf } from "../pods/liveness.ts";
 
-export { selectedPods } from "./selection.ts";
-
 /** If the nodes could not be read, every pod's node is assumed to exist. */
 export function nodeExists(pod: Pod, cluster: Snapshot): boolean {
   return nodeOf(pod, cluster) !== undefined || cluster.gap(Node) !== undefined;

@@ -1,7 +1,8 @@
 import { texts } from "../../address/ip.ts";
 import { nodeOf, whyPodIsNotLive } from "../../facts/pods/liveness.ts";
 import { isHidden } from "../../facts/redaction.ts";
-import { isOnDeadNode, nodeExists, selectedPods, shouldServe } from "../../facts/services/backends.ts";
+import { isOnDeadNode, nodeExists, shouldServe } from "../../facts/services/backends.ts";
+import { selectedPods } from "../../facts/services/selection.ts";
 import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import type { Inspection } from "../../inspect/inspect.ts";

@@ -1,5 +1,5 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
-import { selectedPods } from "../../facts/services/backends.ts";
+import { selectedPods } from "../../facts/services/selection.ts";
 import type { Input } from "../../inputs/input.ts";
 import { podsOfAllNamespaces, podsOfNamedNodes } from "../../inputs/pods.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";

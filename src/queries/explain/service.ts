@@ -1,6 +1,7 @@
 import { texts } from "../../address/ip.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import { nodeExists, selectedPods } from "../../facts/services/backends.ts";
+import { nodeExists } from "../../facts/services/backends.ts";
+import { selectedPods } from "../../facts/services/selection.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import { allOfferLists, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";

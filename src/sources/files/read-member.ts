@@ -50,7 +50,7 @@ async function readObjects(
   try {
     for (const line of file.errorsCount ? leadingNoise(start) : []) intake.addNoise(line);
     const format = formatOf(head, allowsProse);
-    const reader = new ObjectReader(intake, file, format.syntax);
+    const reader = new ObjectReader(intake, format.syntax);
     await readDocuments(bytes, format, reader);
     if (reader.documentCount === 0) throw new SyntaxFault("empty");
     return intake;

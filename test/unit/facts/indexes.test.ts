@@ -4,7 +4,7 @@ import { CIDRMap } from "../../../src/address/cidr-map.ts";
 import { contains, overlaps, parseCIDR } from "../../../src/address/cidr.ts";
 import { parseIP, texts } from "../../../src/address/ip.ts";
 import { overlapsOf } from "../../../src/facts/nodes/pod-cidrs.ts";
-import { selectedPods } from "../../../src/facts/services/backends.ts";
+import { selectedPods } from "../../../src/facts/services/selection.ts";
 import { parseQuantity } from "../../../src/replay/apiserver/quantity.ts";
 import { selects } from "../../../src/replay/controllers/endpoints.ts";
 import { Node, podCIDRsOf } from "../../../src/resources/core/node.ts";

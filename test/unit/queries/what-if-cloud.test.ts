@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { toAddress } from "../../../src/address/ip.ts";
 import { cloudAddresses } from "../../../src/replay/kubelet/node-addresses.ts";
-import { SEED } from "../../support/arbitraries.ts";
+import { holds } from "../../support/arbitraries.ts";
 import { cliOn, reportOn } from "../../support/cli.ts";
 import { external, node, pod, uninitialized } from "../../support/objects.ts";
 
@@ -148,13 +148,12 @@ describe("the what-if under a cloud provider", () => {
         .tuple(fc.constantFrom("InternalIP", "ExternalIP", "Hostname"), fc.constantFrom(OLD, NEW, V6, NAT))
         .map(([type, text]) => ({ type, ...toAddress(text) }));
       const cloud = fc.uniqueArray(address, { minLength: 1, selector: ({ type, text }) => type + text });
-      const isSettled = fc.property(cloud, fc.boolean(), (listed, hasFlag) => {
+      holds(cloud, fc.boolean(), (listed, hasFlag) => {
         const ips = hasFlag ? [listed.at(-1).ip] : [];
         const first = cloudAddresses(ips, listed, []);
         assert.ok(first.addresses.length > 0);
         assert.deepEqual(cloudAddresses(ips, listed, first.addresses), first);
       });
-      fc.assert(isSettled, { seed: SEED });
     });
   });
 });

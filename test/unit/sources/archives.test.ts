@@ -130,8 +130,7 @@ describe("archives", () => {
   });
 
   it("of logs are passed over in silence", async () => {
-    const xz = XZ;
-    const { code, notes } = parseReport(await run(beside({ "kubelet.log.1.xz": xz, "var/log/messages-1.xz": xz })));
+    const { code, notes } = parseReport(await run(beside({ "kubelet.log.1.xz": XZ, "var/log/messages-1.xz": XZ })));
     assert.deepEqual([code, notes], [0, []]);
   });
 

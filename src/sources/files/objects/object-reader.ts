@@ -1,6 +1,5 @@
 import { isRecord, type ShapeError } from "../../../resources/shapes/shape.ts";
 import { quoted } from "../../../util/words.ts";
-import type { ObjectFile } from "../dumps/classify.ts";
 import { Backlog } from "../parse/backlog.ts";
 import type { Format } from "../parse/detect.ts";
 import { type DocumentSink, faultAt } from "../parse/document-sink.ts";
@@ -21,13 +20,11 @@ interface OpenList {
 export class ObjectReader implements DocumentSink {
   documentCount = 0;
   readonly #intake: FileIntake;
-  readonly #file: ObjectFile;
   readonly #syntax: Format["syntax"];
   #list?: OpenList;
 
-  constructor(intake: FileIntake, file: ObjectFile, syntax: Format["syntax"]) {
+  constructor(intake: FileIntake, syntax: Format["syntax"]) {
     this.#intake = intake;
-    this.#file = file;
     this.#syntax = syntax;
   }
 
@@ -56,7 +53,7 @@ export class ObjectReader implements DocumentSink {
       throw faultAt(line, "the list has no kind, so it was cut short");
 
     // A bare array has no kind, so the path of the file has to supply it.
-    const { impliedResource, place } = this.#file;
+    const { impliedResource, place } = this.#intake.file;
     const itemType = Array.isArray(value) ? impliedResource && typeOf(impliedResource) : itemTypeOf(value);
     for (const [item, itemLine] of list?.untyped.entries() ?? []) this.#add(item, itemLine, itemType);
     this.#add(value, line, Array.isArray(value) ? itemType : undefined, "a document");
@@ -97,7 +94,7 @@ export class ObjectReader implements DocumentSink {
   #typeOf(raw: Raw, itemType: ObjectType | undefined): ObjectType | undefined {
     const kind = raw.kind || itemType?.kind;
     if (typeof kind === "string") return { kind, apiVersion: raw.apiVersion || itemType?.apiVersion };
-    return kind ? undefined : inferredType(raw, this.#file.impliedResource);
+    return kind ? undefined : inferredType(raw, this.#intake.file.impliedResource);
   }
 }
 

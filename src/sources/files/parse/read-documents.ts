@@ -1,4 +1,3 @@
-import type { YAMLParser } from "../../../util/syntax.ts";
 import type { Bytes } from "../unpack/bytes.ts";
 import type { Format } from "./detect.ts";
 import { JSONSplitter } from "./json-splitter.ts";
@@ -7,13 +6,8 @@ import type { DocumentSink } from "./document-sink.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
 /** Hands a text's documents to the sink. */
-export async function readDocuments(
-  bytes: Bytes,
-  { syntax, offset, line }: Format,
-  sink: DocumentSink,
-  yaml?: YAMLParser,
-): Promise<void> {
-  const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line, yaml);
+export async function readDocuments(bytes: Bytes, { syntax, offset, line }: Format, sink: DocumentSink): Promise<void> {
+  const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line);
   let toSkip = offset;
   try {
     for await (const piece of withoutLogs(bytes)) {

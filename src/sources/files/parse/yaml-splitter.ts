@@ -32,15 +32,14 @@ interface Document {
 /** Finds documents and their items by indentation, and leaves the parsing of each to the YAML library. */
 export class YAMLSplitter implements Splitter {
   readonly #sink: DocumentSink;
-  readonly #parser: YAMLParser;
+  readonly #parser = new YAMLParser();
   readonly #decoder = new StringDecoder();
   #line: number;
   #unfinishedLine = "";
   #document?: Document;
   #isOutsideFence = false;
 
-  constructor(sink: DocumentSink, line: number, parser: YAMLParser = new YAMLParser()) {
-    this.#parser = parser;
+  constructor(sink: DocumentSink, line: number) {
     this.#sink = sink;
     this.#line = line;
   }
