@@ -18,9 +18,11 @@ function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
   };
 }
 
+const isStdoutFile = fstatSync(process.stdout.fd).isFile();
+
 /** Node's own stream for a file drops the rest of a short write, which is how a disk that fills up first shows. */
 function writeToStdout(text: string): void {
-  if (!fstatSync(process.stdout.fd).isFile()) {
+  if (!isStdoutFile) {
     process.stdout.write(text);
     return;
   }

@@ -91,16 +91,16 @@ export class ClusterSigns {
 
   #conflict(): Conflict | undefined {
     const [first, ...others] = this.#nodeLists;
-    const stranger = first && others.find(sharesNoNodeWith(first));
+    const strangers = first ? others.filter(sharesNoNodeWith(first)) : [];
     // A landmark can be deleted and made again, so nodes in common outweigh it.
-    const sharesNodes = others.length > 0 && !stranger;
+    const sharesNodes = others.length > 0 && strangers.length === 0;
     if (this.#differentLandmark && !sharesNodes) return this.#differentLandmark;
     if (!first || this.#sharesLandmark) return undefined;
 
     // Lists of one cluster's pools share no node either, so it takes a second sign.
     const isSnapshot = (part: Part): boolean => this.#snapshots.some(([, snapshot]) => snapshot === part);
     const claimsOfFirst = new Set(first.nodes.flatMap(claimsOf));
-    const rival = others.filter(sharesNoNodeWith(first)).find((other) => {
+    const rival = strangers.find((other) => {
       const areSnapshots = isSnapshot(first) && isSnapshot(other);
       return areSnapshots || other.nodes.flatMap(claimsOf).some((claim) => claimsOfFirst.has(claim));
     });

@@ -1,6 +1,7 @@
 import { isRedacted } from "../../../resources/redacted.ts";
 import type { Resource } from "../../../resources/resource.ts";
 import { isRecord, type Shape } from "../../../resources/shapes/shape.ts";
+import { getOrMake } from "../../../util/collections.ts";
 import { quoted } from "../../../util/words.ts";
 
 // An object that a word processor or a client library has rewritten still parses. Its fields would be read as unset or
@@ -63,17 +64,17 @@ const lettersByKey = new Map<string, string>();
 
 /** `podIP`, `pod_ip` and `PodIp` all have the same letters. Each object repeats the same keys, so they are remembered. */
 function lettersOf(key: string): string {
-  const letters = lettersByKey.get(key) ?? key.replace(/[^a-z\d]/gi, "").toLowerCase();
+  const remembered = lettersByKey.get(key);
+  if (remembered !== undefined) return remembered;
+  const letters = key.replace(/[^a-z\d]/gi, "").toLowerCase();
   if (lettersByKey.size < MAX_REMEMBERED_KEYS) lettersByKey.set(key, letters);
   return letters;
 }
 
-const namesOfShapes = new WeakMap<object, Map<string, string>>();
+const namesOfShapes = new Map<object, Map<string, string>>();
 
 function namesByLetters(fields: object): Map<string, string> {
-  const names = namesOfShapes.get(fields) ?? new Map(Object.keys(fields).map((name) => [lettersOf(name), name]));
-  namesOfShapes.set(fields, names);
-  return names;
+  return getOrMake(namesOfShapes, fields, () => new Map(Object.keys(fields).map((name) => [lettersOf(name), name])));
 }
 
 /** Go, .NET and PowerShell print objects under the names of their own types, unless they are told otherwise. */
