@@ -1,6 +1,7 @@
 import { Pod } from "../resources/core/pod.ts";
 import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import { LATER_FIELDS, type LaterField } from "./later-fields.ts";
 import type { PodView } from "./pod-view.ts";
 import type { Coverage, Gap, Listing, NameLookup, Place, Supplied } from "./source.ts";
 
@@ -99,6 +100,12 @@ export class Snapshot {
     // Where lookups are on record, the kind's failure is that of another object.
     const failure = lookups.size === 0 ? gap : undefined;
     return failure ?? { code: "not-in-input", reason: `the input holds no ${what}` };
+  }
+
+  /** Why the objects lack these fields. Undefined if they have them. */
+  gapOfField(field: LaterField): Gap | undefined {
+    if (!this.supplied.unsaved?.includes(field)) return undefined;
+    return { code: "not-in-input", reason: `an earlier release saved this snapshot, without ${LATER_FIELDS[field]}` };
   }
 
   /** What went wrong in reading the kind, even if a narrower read then succeeded. */

@@ -4,6 +4,7 @@ import type { KindRef, Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
+import type { LaterField } from "./later-fields.ts";
 import type { PodView, ViewPart } from "./pod-view.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
@@ -82,12 +83,14 @@ export function originName(origin: Origin): string {
   return origin.server === undefined ? `context ${quoted(origin.context)}` : `the cluster at ${origin.server}`;
 }
 
-/** Facts from outside the objects: the user's flags, and the version that the server states. */
+/** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {
   readonly serviceCIDRs?: readonly CIDR[];
   readonly clusterCIDRs?: readonly CIDR[];
   readonly podCIDRs?: "used" | "ignored";
   readonly serverVersion?: string;
+  /** The fields that are missing because an earlier release saved the objects. */
+  readonly unsaved?: readonly LaterField[];
 }
 
 export interface Source {

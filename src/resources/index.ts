@@ -1,3 +1,4 @@
+import { WORKLOADS } from "./apps/workloads.ts";
 import { ConfigMap } from "./core/config-map.ts";
 import { EndpointSlice } from "./core/endpoint-slice.ts";
 import { Endpoints } from "./core/endpoints.ts";
@@ -23,6 +24,7 @@ export const RESOURCES: readonly Resource[] = [
   IPAddress,
   ServiceCIDR,
   Endpoints,
+  ...WORKLOADS,
 ];
 
 /** The kinds that hold addresses, which `explain`, `ip` and `ranges` read. */

@@ -31,6 +31,8 @@ interface ResourceNames {
   readonly plural: string;
   /** Set if no finding follows from the absence of one, so that a damaged object is left out and does not stop the run. */
   readonly isOnlyEvidence?: true;
+  /** Set if rules seldom want it, and say so themselves when they miss it. Files that lack it then get no note. */
+  readonly isSeldomNeeded?: true;
   /** Set if it only stands in for another kind, and is used one object at a time. */
   readonly isFallback?: true;
 }

@@ -96,6 +96,7 @@ export const dualStackHeadless = (id) =>
 /** Endpoints given as text are ready addresses. */
 export function slice(serviceID, endpoints, options = {}) {
   const { manager = "endpointslice-controller.k8s.io", suffix = "x1", addressType = "IPv4" } = options;
+  const { ports = [{ port: 80, protocol: "TCP" }] } = options;
   const labels = {
     "kubernetes.io/service-name": serviceID.split("/").at(-1),
     "endpointslice.kubernetes.io/managed-by": manager,
@@ -105,6 +106,7 @@ export function slice(serviceID, endpoints, options = {}) {
     kind: "EndpointSlice",
     metadata: metadata(`${serviceID}-${suffix}`, { labels, ...options }),
     addressType,
+    ports,
     endpoints: endpoints.map((endpoint) => (typeof endpoint === "string" ? { addresses: [endpoint] } : endpoint)),
   };
 }
@@ -131,6 +133,12 @@ export function serviceCIDR(cidrs, name = "kubernetes", options = {}) {
 
 export function configMap(id, data) {
   return { apiVersion: "v1", kind: "ConfigMap", metadata: metadata(id, {}), data };
+}
+
+/** A Deployment or another workload, whose pods have these labels. */
+export function workload(kind, id, labels, { replicas = 1, ...options } = {}) {
+  const spec = { ...(kind !== "DaemonSet" && { replicas }), template: { metadata: { labels } } };
+  return { apiVersion: "apps/v1", kind, metadata: metadata(id, options), spec };
 }
 
 export const podCIDRs = (...cidrs) => ({ podCIDR: cidrs[0], podCIDRs: cidrs });
@@ -176,12 +184,12 @@ export const endpoint = (address, name, conditions = {}) => ({
 });
 
 /** v1 Endpoints. `ready` and `notReady` map each address to the name of its pod. */
-export function endpoints(id, ready, { notReady = {}, ...options } = {}) {
+export function endpoints(id, ready, { notReady = {}, ports = [{ port: 80 }], ...options } = {}) {
   const addresses = (pods) => Object.entries(pods).map(([ip, name]) => ({ ip, targetRef: { kind: "Pod", name } }));
   return {
     apiVersion: "v1",
     kind: "Endpoints",
     metadata: metadata(id, options),
-    subsets: [{ addresses: addresses(ready), notReadyAddresses: addresses(notReady) }],
+    subsets: [{ addresses: addresses(ready), notReadyAddresses: addresses(notReady), ports }],
   };
 }

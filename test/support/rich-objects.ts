@@ -16,6 +16,7 @@ import {
   serviceCIDR,
   slice,
   uninitialized,
+  workload,
 } from "./objects.ts";
 
 const fromField = (name, fieldPath) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
@@ -35,7 +36,10 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
     containers: [
       {
         name: "main",
-        ports: [{ name: "dns", protocol: "UDP", containerPort: 53 }],
+        ports: [{ name: "dns", protocol: "UDP", containerPort: 53, hostPort: 30053 }],
+        livenessProbe: { httpGet: { path: "/", port: 8081 } },
+        readinessProbe: { tcpSocket: { port: "http" } },
+        startupProbe: { grpc: { port: 8082 } },
         env: [fromField("IPS", "status.podIPs")],
       },
     ],
@@ -63,6 +67,28 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
 /** Between them, these set every field that the plugin reads. */
 export const RICH_OBJECTS = [
   web,
+  pod("crashing", [], {
+    spec: { containers: [{ name: "main", readinessProbe: { tcpSocket: { port: 8083 } } }, { name: "istio-proxy" }] },
+    status: {
+      conditions: [condition("Ready", "False", LONG_AGO, { reason: "ContainersNotReady" })],
+      containerStatuses: [{ name: "main", ready: false, state: { waiting: { reason: "CrashLoopBackOff" } } }],
+    },
+  }),
+  pod("killed", [], {
+    status: {
+      conditions: [],
+      containerStatuses: [{ name: "main", ready: false, state: { terminated: { reason: "OOMKilled" } } }],
+    },
+  }),
+  pod("starting", [], {
+    status: {
+      conditions: [],
+      containerStatuses: [{ name: "main", ready: false, started: false, state: { running: {} } }],
+    },
+  }),
+  pod("unplaced", [], {
+    status: { conditions: [condition("PodScheduled", "False", LONG_AGO, { message: "0/2 nodes are available." })] },
+  }),
   pod("machine", ["10.244.1.6"], {
     labels: { "kubevirt.io": "virt-launcher" },
     meta: owner("VirtualMachineInstance", "vm"),
@@ -94,7 +120,7 @@ export const RICH_OBJECTS = [
     annotations: {
       "kwok.x-k8s.io/node": "fake",
       "k3s.io/node-args":
-        '["server","--node-ip","192.0.2.2","--kubelet-arg","node-ip=::","--cluster-cidr=10.244.0.0/16"]',
+        '["server","--node-ip","192.0.2.2","--kubelet-arg","node-ip=::","--cluster-cidr=10.244.0.0/16","--advertise-address=192.0.2.9"]',
     },
     status: { nodeInfo: { operatingSystem: "windows" } },
   }),
@@ -109,6 +135,7 @@ export const RICH_OBJECTS = [
       healthCheckNodePort: 30002,
       externalName: "example.com",
       externalTrafficPolicy: "Local",
+      internalTrafficPolicy: "Local",
       allocateLoadBalancerNodePorts: false,
       loadBalancerClass: "example.com/class",
       loadBalancerIP: "203.0.113.9",
@@ -119,9 +146,19 @@ export const RICH_OBJECTS = [
       ],
     },
     {
-      annotations: { "service.alpha.kubernetes.io/tolerate-unready-endpoints": "true" },
+      annotations: {
+        "service.alpha.kubernetes.io/tolerate-unready-endpoints": "true",
+        "metallb.io/ip-allocated-from-pool": "lan",
+      },
       meta: { uid: "u2", deletionTimestamp: NOW },
-      status: { loadBalancer: { ingress: [{ ip: "203.0.113.9" }] } },
+      status: {
+        loadBalancer: {
+          ingress: [{ ip: "203.0.113.9" }, { ip: "203.0.113.10", ipMode: "Proxy" }, { hostname: "lb.example.com" }],
+        },
+        conditions: [
+          condition("example.com/Assigned", "False", LONG_AGO, { reason: "Full", message: "No IP is free." }),
+        ],
+      },
     },
   ),
   slice(
@@ -129,6 +166,7 @@ export const RICH_OBJECTS = [
     [
       { ...endpoint("10.244.1.5", "web", { ready: false }), targetRef: { kind: "Pod", name: "web", uid: "u1" } },
       "10.244.1.9",
+      { addresses: ["10.244.1.10"], nodeName: "n1", conditions: { ready: false, serving: true, terminating: true } },
     ],
     {
       annotations: { "endpoints.kubernetes.io/last-change-trigger-time": NOW },
@@ -154,7 +192,12 @@ export const RICH_OBJECTS = [
   }),
   configMap("kube-system/kube-proxy", { "config.conf": "mode: ipvs" }),
   configMap("kube-system/cilium-config", { ipam: "kubernetes" }),
-  event(web, "FailedMount", 'configmap "settings" not found'),
+  configMap("kube-system/kubelet-config", { kubelet: "clusterDNS: [10.96.0.10]" }),
+  { ...event(web, "FailedMount", 'configmap "settings" not found'), type: "Warning" },
+  workload("Deployment", "web", { app: "web" }, { replicas: 0 }),
+  workload("ReplicaSet", "web-abc", { app: "web" }, { meta: owner("Deployment", "web") }),
+  workload("StatefulSet", "db", { app: "db" }),
+  workload("DaemonSet", "agent", { app: "agent" }),
   {
     apiVersion: "config.openshift.io/v1",
     kind: "Network",

@@ -10,7 +10,7 @@ import { nodeExists } from "./backends.ts";
 import { type LabelGroup, type Selection, selectionOf } from "./selection.ts";
 
 /**
- * Selected pods that are alike in readiness, liveness, IP families and port names. A controller treats them all as it
+ * Selected pods that are alike in readiness, liveness, IP families and ports. A controller treats them all as it
  * treats the sample, so the replicas of a workload cost a Service no more than one pod does.
  */
 export interface Replicas {
@@ -20,6 +20,11 @@ export interface Replicas {
   readonly lists: readonly (readonly Pod[])[];
 }
 
+/** Pods share equal ports, so few keys have to be made. Host ports mean nothing to a Service, and often differ. */
+const portsKey = oncePerObject((ports: Pod["ports"]) =>
+  JSON.stringify(ports, (key, value: unknown) => (key === "hostPort" ? undefined : value)),
+);
+
 function traitsOf(pod: Pod, cluster: Snapshot): string {
   return JSON.stringify([
     pod.isReady,
@@ -28,7 +33,7 @@ function traitsOf(pod: Pod, cluster: Snapshot): string {
     nodeExists(pod, cluster),
     whyPodIsNotLive(pod, cluster),
     familiesOf(pod),
-    pod.namedPorts.map(({ name, protocol, isOfSidecar }) => [name, protocol, isOfSidecar]),
+    portsKey(pod.ports, cluster),
   ]);
 }
 

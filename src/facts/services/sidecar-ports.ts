@@ -59,12 +59,12 @@ function signsIn(slice: EndpointSlice, service: Service, cluster: Snapshot): Sid
   // All pods of one slice have the same ports.
   const podName = slice.endpoints[0]?.podName;
   const pod = podName === undefined ? undefined : cluster.get(Pod, podName, slice.namespace);
-  const { portNumbers } = slice;
-  if (!pod || !portNumbers) return [];
+  const { ports } = slice;
+  if (!pod || !ports) return [];
   return service.ports.flatMap((port) => {
     const named = namedPortOn(pod, port);
     if (!named?.isOfSidecar) return [];
-    const isRead = portNumbers.includes(named.number);
+    const isRead = ports.some(({ number }) => number === named.number);
     const source = `EndpointSlice ${slice.name} lists pod ${pod.name} ${isRead ? "with" : "without"} its sidecar's port`;
     return { isRead, certainty: "inferred", source };
   });

@@ -1,5 +1,5 @@
 import type { IP } from "../../address/ip.ts";
-import type { NamedPort } from "../../resources/core/pod-containers.ts";
+import type { DeclaredPort } from "../../resources/core/pod-ports.ts";
 import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { clusterIPs } from "../apiserver/service-families.ts";
@@ -11,7 +11,7 @@ export function sliceFamilies(service: Service): readonly string[] {
   return clusterIP ? [clusterIP.family] : ["IPv4", "IPv6"];
 }
 
-export function selects({ selector }: Pick<Service, "selector">, { labels }: Pod): boolean {
+export function selects({ selector }: Pick<Service, "selector">, { labels }: Pick<Pod, "labels">): boolean {
   return selector !== undefined && Object.entries(selector).every(([key, value]) => labels[key] === value);
 }
 
@@ -32,8 +32,9 @@ export function backendIPs(service: Service, pod: Pod): IP[] {
 export const SLICES_READ_SIDECARS_FROM = 33;
 
 /** The first port of the pod that has a named target port's name and protocol. Sidecars' ports come last. */
-export function namedPortOn(pod: Pod, { targetName, protocol }: ServicePort): NamedPort | undefined {
-  return pod.namedPorts.find((named) => named.name === targetName && named.protocol === protocol);
+export function namedPortOn(pod: Pod, { targetName, protocol }: ServicePort): DeclaredPort | undefined {
+  if (targetName === undefined) return undefined;
+  return pod.ports.declared.find((named) => named.name === targetName && named.protocol === protocol);
 }
 
 export function isOnlyOnSidecar(pod: Pod, port: ServicePort): boolean {

@@ -5,9 +5,9 @@ import { qualifiedName } from "../reference.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { notSaved } from "../shapes/modifiers.ts";
-import { text } from "../shapes/scalars.ts";
+import { requiredText, text } from "../shapes/scalars.ts";
 import { type Shape, tryParse } from "../shapes/shape.ts";
-import { type Labels, object, stringMap } from "../shapes/structures.ts";
+import { type Labels, list, object, stringMap } from "../shapes/structures.ts";
 
 /** The settings that rules use. The rest of a ConfigMap's data can hold secrets, and is never kept. */
 interface Settings {
@@ -15,6 +15,7 @@ interface Settings {
   readonly podSubnet?: string;
   readonly proxyMode?: string;
   readonly ciliumIPAM?: string;
+  readonly clusterDNS?: readonly string[];
 }
 
 export type ConfigMap = ObjectOf<typeof ConfigMap>;
@@ -41,6 +42,10 @@ export const ConfigMap = resource({
 
 const clusterConfiguration = object({ networking: object({ serviceSubnet: text, podSubnet: text }) });
 const proxyConfiguration = object({ mode: text });
+const kubeletConfiguration = object({ clusterDNS: list(requiredText) });
+
+/** Before 1.24, kubeadm put the release into the name. */
+const KUBELET_CONFIG = /^kube-system\/kubelet-config(-1\.\d+)?$/;
 
 function settingsInUse(name: string, data: Labels): Settings {
   if (name === "kube-system/kubeadm-config") {
@@ -50,16 +55,18 @@ function settingsInUse(name: string, data: Labels): Settings {
     const configuration = embeddedFile(proxyConfiguration, data["config.conf"]);
     return { proxyMode: configuration && (configuration.mode ?? "iptables") };
   }
+  if (KUBELET_CONFIG.test(name)) return embeddedFile(kubeletConfiguration, data.kubelet) ?? {};
   // Cilium may be installed in any namespace.
   return name.endsWith("/cilium-config") ? { ciliumIPAM: data.ipam } : {};
 }
 
 /** The data from which `settingsInUse` reads these settings again. */
-function dataWithOnly({ serviceSubnet, podSubnet, proxyMode, ciliumIPAM }: Settings): Labels {
+function dataWithOnly({ serviceSubnet, podSubnet, proxyMode, ciliumIPAM, clusterDNS }: Settings): Labels {
   return {
     ClusterConfiguration: (serviceSubnet ?? podSubnet) && JSON.stringify({ networking: { serviceSubnet, podSubnet } }),
     "config.conf": proxyMode && JSON.stringify({ mode: proxyMode }),
     ipam: ciliumIPAM,
+    kubelet: clusterDNS && JSON.stringify({ clusterDNS }),
   };
 }
 

@@ -4,7 +4,7 @@ import { parseTime } from "../../util/time.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { unchecked } from "../shapes/modifiers.ts";
+import { lenient, unchecked } from "../shapes/modifiers.ts";
 import { number, optionalFlag, requiredText, text } from "../shapes/scalars.ts";
 import { tryParse, type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
@@ -14,20 +14,62 @@ export const TRIGGER_TIME_ANNOTATION = "endpoints.kubernetes.io/last-change-trig
 
 export const targetRef = object({ kind: text, namespace: unchecked(text), name: text, uid: text });
 
+/** kube-proxy pairs it with the Service's port that has the same name and protocol. */
+export interface EndpointPort {
+  /** Empty for a port without a name. */
+  readonly name: string;
+  readonly protocol: string;
+  readonly number?: number;
+}
+
 /** One address of a Service's backend. */
 export interface Endpoint {
   readonly address: Address;
   readonly isReady: boolean;
+  /** Whether it is shutting down but still serves. kube-proxy falls back on those where none is ready. */
+  readonly isDraining: boolean;
+  /** The ports at which kube-proxy uses it. Undefined if they are malformed. */
+  readonly ports: readonly EndpointPort[] | undefined;
+  readonly nodeName?: string;
   readonly podName?: string;
   readonly podUID?: string;
 }
 
-export function toEndpoint(address: string, isReady: boolean, target: Value<typeof targetRef>): Endpoint {
-  const podName = target.kind === "Pod" ? target.name : undefined;
-  return { address: toAddress(address), isReady, podName, podUID: target.uid };
+export function podNameOf({ kind, name }: Value<typeof targetRef>): string | undefined {
+  return kind === "Pod" ? name : undefined;
 }
 
-const slicePorts = list(object({ name: text, port: number, protocol: text }));
+const portList = list(object({ name: text, port: number, protocol: text }));
+
+/** Ports are checked only where they are used, so that malformed ones stop no run. */
+export const uncheckedPorts = unchecked(portList);
+
+/** Undefined if they are malformed. */
+export function endpointPorts(raw: unknown): readonly EndpointPort[] | undefined {
+  return tryParse(portList, raw)?.map(({ name = "", port, protocol = "TCP" }) => ({ name, protocol, number: port }));
+}
+
+const sliceEndpoint = object({
+  addresses: list(requiredText),
+  conditions: object({ ready: optionalFlag, serving: lenient(optionalFlag), terminating: lenient(optionalFlag) }),
+  nodeName: lenient(text),
+  targetRef,
+});
+
+function toEndpoints(raw: Value<typeof sliceEndpoint>, ports: Endpoint["ports"]): Endpoint[] {
+  // The API says that an endpoint without these conditions counts as ready and serving.
+  const { ready = true, serving = true, terminating = false } = raw.conditions;
+  return raw.addresses.map((address, index) => ({
+    address: toAddress(address),
+    isReady: ready,
+    isDraining: !ready && serving && terminating,
+    // kube-proxy uses only the first address of an endpoint.
+    ports: index === 0 ? ports : [],
+    nodeName: raw.nodeName,
+    podName: podNameOf(raw.targetRef),
+    podUID: raw.targetRef.uid,
+  }));
+}
 
 export type EndpointSlice = ObjectOf<typeof EndpointSlice>;
 export const EndpointSlice = resource({
@@ -43,27 +85,24 @@ export const EndpointSlice = resource({
     object({
       metadata: metadata([TRIGGER_TIME_ANNOTATION]),
       addressType: unchecked(text),
-      endpoints: list(
-        object({ addresses: list(requiredText), conditions: object({ ready: optionalFlag }), targetRef }),
-      ),
-      ports: unchecked(slicePorts),
+      endpoints: list(sliceEndpoint),
+      ports: uncheckedPorts,
     }),
   ),
 
-  slim: ({ metadata, endpoints, ports }) => ({
-    kind: "EndpointSlice",
-    ...identity(metadata),
-    namespace: namespaceOf(metadata),
-    labels: metadata.labels,
-    serviceName: metadata.labels["kubernetes.io/service-name"],
-    serviceUID: metadata.ownerReferences.find((owner) => owner.kind === "Service")?.uid,
-    managedBy: metadata.labels["endpointslice.kubernetes.io/managed-by"],
-    lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
-    /** Undefined if they are malformed. They are only evidence, so that stops no run. */
-    portNumbers: tryParse(slicePorts, ports)?.map(({ port }) => port),
-    // The API says that an endpoint without the condition counts as ready.
-    endpoints: endpoints.flatMap(({ addresses, conditions: { ready = true }, targetRef }) =>
-      addresses.map((address) => toEndpoint(address, ready, targetRef)),
-    ),
-  }),
+  slim({ metadata, endpoints, ports: rawPorts }) {
+    const ports = endpointPorts(rawPorts);
+    return {
+      kind: "EndpointSlice",
+      ...identity(metadata),
+      namespace: namespaceOf(metadata),
+      labels: metadata.labels,
+      serviceName: metadata.labels["kubernetes.io/service-name"],
+      serviceUID: metadata.ownerReferences.find((owner) => owner.kind === "Service")?.uid,
+      managedBy: metadata.labels["endpointslice.kubernetes.io/managed-by"],
+      lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
+      ports,
+      endpoints: endpoints.flatMap((endpoint) => toEndpoints(endpoint, ports)),
+    };
+  },
 });

@@ -3,7 +3,7 @@ import { formatTime, latest } from "../../util/time.ts";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { savedAs } from "../shapes/modifiers.ts";
+import { lenient, savedAs } from "../shapes/modifiers.ts";
 import { freeText, text, time } from "../shapes/scalars.ts";
 import { object } from "../shapes/structures.ts";
 
@@ -14,6 +14,7 @@ const fields = object({
   metadata: briefMetadata,
   involvedObject: reference,
   regarding: reference,
+  type: lenient(text),
   reason: freeText,
   message: freeText,
   note: freeText,
@@ -46,15 +47,17 @@ export const Event = resource({
       ...identity(metadata),
       namespace: namespaceOf(metadata),
       about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
+      isWarning: event.type === "Warning",
       reason: event.reason ?? "",
       message: event.message ?? event.note ?? "",
       lastSeen: latest(...times) ?? metadata.creationTimestamp,
     };
   },
 
-  amendSaved: (saved, { about, reason, message, lastSeen }) => ({
+  amendSaved: (saved, { about, isWarning, reason, message, lastSeen }) => ({
     ...saved,
     involvedObject: about,
+    type: isWarning ? "Warning" : undefined,
     reason,
     message,
     lastTimestamp: lastSeen === undefined ? undefined : formatTime(lastSeen),

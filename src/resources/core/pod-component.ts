@@ -4,7 +4,7 @@ import { requiredText, text } from "../shapes/scalars.ts";
 import { isRecord, parse } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 
-/** A program of the control plane, or kube-proxy, as its pod shows it. */
+/** A program of the control plane, kube-proxy or the node-local DNS cache, as its pod shows it. */
 export interface Component {
   readonly name: string;
   readonly imageTag?: string;
@@ -12,14 +12,18 @@ export interface Component {
   readonly flags: Readonly<Partial<Record<string, string>>>;
 }
 
+/** The `k8s-app` labels under which Kubernetes' own add-on and Kubespray run the node-local DNS cache. */
+export const DNS_CACHES = ["node-local-dns", "nodelocaldns"];
+
 /** The flags that rules use. The rest of a command line can hold credentials, and is never kept. */
 const FLAGS_IN_USE = new Map([
-  ["kube-apiserver", ["service-cluster-ip-range"]],
+  ["kube-apiserver", ["service-cluster-ip-range", "advertise-address"]],
   [
     "kube-controller-manager",
     ["service-cluster-ip-range", "cluster-cidr", "allocate-node-cidrs", "cidr-allocator-type"],
   ],
   ["kube-proxy", ["proxy-mode", "config"]],
+  ...DNS_CACHES.map((name): [string, string[]] => [name, ["localip"]]),
 ]);
 
 /** The fields that are left unchecked on all other pods. */
@@ -36,7 +40,7 @@ export function componentOf({ namespace, labels }: Metadata<never>, spec: object
   const { containers } = parse(commandLines, { spec }).spec;
   const main = containers.find((candidate) => candidate.name === name) ?? containers[0];
   const words = [...(main?.command ?? []), ...(main?.args ?? [])].flatMap(splitShellScript);
-  const flags = Object.fromEntries(FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, `--${flag}`)]) ?? []);
+  const flags = Object.fromEntries(FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, flag)]) ?? []);
   const imageWithoutDigest = main?.image?.split("@")[0] ?? "";
   const imageTag = /:([^:/]+)$/.exec(imageWithoutDigest)?.[1];
   // An empty --config means to kube-proxy that there is none. Saving it so lets a snapshot show that too.
@@ -56,7 +60,7 @@ function showsAllFlags(words: readonly string[], image: string): boolean {
 
 /** A flag that is followed by another flag, or by nothing, is a switch that is turned on. */
 function lastValue(words: readonly string[], flag: string): string | undefined {
-  const value = flagValues([...words, "--"], flag).at(-1);
+  const value = flagValues([...words, "--"], `--${flag}`, `-${flag}`).at(-1);
   return value?.startsWith("-") ? "true" : value;
 }
 

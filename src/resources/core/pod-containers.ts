@@ -1,8 +1,9 @@
 import { notSaved, savedAs, unchecked } from "../shapes/modifiers.ts";
-import { flag, number, text } from "../shapes/scalars.ts";
+import { flag, text } from "../shapes/scalars.ts";
 import { isRecord, type Shape, type Value } from "../shapes/shape.ts";
-import { list, message, object } from "../shapes/structures.ts";
+import { list, message } from "../shapes/structures.ts";
 import { sharedValues } from "../shared-values.ts";
+import { portFields } from "./pod-ports.ts";
 
 /** The fields of a pod's status that the Downward API can put into a variable. */
 export const ADDRESS_FIELDS = ["status.podIP", "status.podIPs", "status.hostIP", "status.hostIPs"] as const;
@@ -11,13 +12,6 @@ export type AddressField = (typeof ADDRESS_FIELDS)[number];
 export interface AddressVariable {
   readonly name: string;
   readonly field: AddressField;
-}
-
-export interface NamedPort {
-  readonly name: string;
-  readonly protocol: string;
-  readonly number?: number;
-  readonly isOfSidecar: boolean;
 }
 
 export interface Container {
@@ -48,9 +42,7 @@ const volumeMounts = list(unchecked(message({ mountPath: [3, text] })));
 const commandLine = notSaved(unchecked(list(text)));
 
 export const container = message({
-  name: [1, text],
-  restartPolicy: [24, text],
-  ports: [6, list(message({ name: [1, text], containerPort: [3, number], protocol: [4, text] }))],
+  ...portFields,
   env: [7, savedAs(env, saveAddressVariables)],
   volumeMounts: [9, savedAs(volumeMounts, saveHostsMount)],
   securityContext: [15, securityContext(10)],
@@ -59,15 +51,6 @@ export const container = message({
   args: [4, commandLine],
 });
 type RawContainer = Value<typeof container>;
-
-/** Rules ask only whether it is there. A snapshot of files also keeps the start time, which dates the pod. */
-const runningState = savedAs(unchecked(message({})), object({ startedAt: text }).save);
-
-export const containerStatus = message({ name: [1, text], state: [2, message({ running: [2, runningState] })] });
-
-export function runningNames(statuses: readonly Value<typeof containerStatus>[]): (string | undefined)[] {
-  return statuses.filter(({ state }) => state.running).map(({ name }) => name);
-}
 
 const sharedContainers = sharedValues<readonly Container[]>();
 
@@ -82,27 +65,6 @@ export function slimContainers(
     mountsHosts: volumeMounts.some(coversHostsFile),
   }));
   return sharedContainers(JSON.stringify(containers), () => containers);
-}
-
-const sharedPorts = sharedValues<readonly NamedPort[]>();
-
-/** The ports that a Service can target by name. Of the init containers, only sidecars keep running to serve one. */
-export function namedPortsOf(
-  containers: readonly RawContainer[],
-  initContainers: readonly RawContainer[],
-): readonly NamedPort[] {
-  const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
-  const named: NamedPort[] = [];
-  for (const [index, { ports }] of [...containers, ...sidecars].entries()) {
-    const isOfSidecar = index >= containers.length;
-    for (const { name, protocol = "TCP", containerPort } of ports) {
-      if (name) named.push({ name, protocol, number: containerPort, isOfSidecar });
-    }
-  }
-  const key = named
-    .map(({ name, protocol, number = 0, isOfSidecar }) => `${name}\0${protocol}\0${number}\0${String(isOfSidecar)}`)
-    .join("\0");
-  return sharedPorts(key, () => named);
 }
 
 /** Looks only at where each variable comes from, and never at a value. */

@@ -1,7 +1,7 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import { type Address, toAddress } from "../../address/ip.ts";
 import { latest, type Time } from "../../util/time.ts";
-import { type Condition, conditionFields, findCondition } from "../conditions.ts";
+import { type Condition, findCondition } from "../conditions.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
 import { DOMAIN_ANNOTATION, virtualMachineOf } from "../kubevirt/virtual-machine.ts";
 import { metadata, namespaceOf } from "../metadata.ts";
@@ -12,14 +12,9 @@ import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
 import { sharedValues } from "../shared-values.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
-import {
-  container,
-  containerStatus,
-  namedPortsOf,
-  runningNames,
-  securityContext,
-  slimContainers,
-} from "./pod-containers.ts";
+import { container, securityContext, slimContainers } from "./pod-containers.ts";
+import { portsOf } from "./pod-ports.ts";
+import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
 
 const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth"] as const;
 const VPC_ANNOTATION = "ovn.kubernetes.io/logical_router";
@@ -53,7 +48,7 @@ const status = message({
   hostIP: [5, text],
   podIPs: [12, ipList],
   hostIPs: [16, ipList],
-  conditions: [2, list(message(conditionFields))],
+  conditions: [2, list(podCondition)],
   containerStatuses: [8, list(containerStatus)],
   initContainerStatuses: [10, list(containerStatus)],
 });
@@ -74,7 +69,8 @@ export const Pod = resource({
     const { annotations } = metadata;
     const podIPs = toAddresses(status.podIPs);
     const hostIPs = sharedHostIPs(status.hostIPs.map(({ ip }) => ip).join("\0"), () => toAddresses(status.hostIPs));
-    const running = runningNames([...status.containerStatuses, ...status.initContainerStatuses]);
+    const running = runningNames(status);
+    const isReady = findCondition(status.conditions, "Ready")?.status === "True";
     const vpc = annotations[VPC_ANNOTATION];
     // This has to stay one object literal. A spread would make each pod slower to build and larger.
     return {
@@ -98,10 +94,11 @@ export const Pod = resource({
       phase: status.phase,
       scheduled: scheduledCondition(status),
       sandbox: sandboxCondition(status),
-      isReady: findCondition(status.conditions, "Ready")?.status === "True",
+      isReady,
+      obstacle: isReady ? undefined : obstacleOf(status),
       hasRunningContainer: running.length > 0,
       lastChanged: lastChanged(metadata, status),
-      namedPorts: namedPortsOf(spec.containers, spec.initContainers),
+      ports: portsOf(spec.containers, spec.initContainers),
       bandwidth: bandwidthLimits(metadata),
       /** The KubeVirt machine that it runs. */
       virtualMachine: virtualMachineOf(metadata),
@@ -114,7 +111,7 @@ export const Pod = resource({
       podIPs,
       hostIP: singularAddress(status.hostIP, hostIPs),
       hostIPs,
-      /** Set on the pods of the control plane and of kube-proxy. */
+      /** Set on the pods of the control plane, of kube-proxy and of the node-local DNS cache. */
       component: componentOf(metadata, spec),
     };
   },

@@ -5,11 +5,12 @@ import { pluralOrSingular } from "../dual-stack.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { unchecked } from "../shapes/modifiers.ts";
+import { lenient, unchecked } from "../shapes/modifiers.ts";
 import { asText, text } from "../shapes/scalars.ts";
-import { list, object } from "../shapes/structures.ts";
+import { object } from "../shapes/structures.ts";
+import { loadBalancerOf, POOL_ANNOTATIONS, serviceStatus } from "./service-load-balancer.ts";
 import { specFields } from "./service-spec.ts";
-import { harmlessLastApplied, LAST_APPLIED, VALIDATED_ANNOTATIONS } from "./stored-service.ts";
+import { harmlessLastApplied, LAST_APPLIED, SOURCE_RANGES, VALIDATED_ANNOTATIONS } from "./stored-service.ts";
 
 const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
 
@@ -20,6 +21,8 @@ function saveForPreflight(key: string, value: unknown): string | undefined {
 }
 
 export interface ServicePort {
+  /** Empty for a port without a name. */
+  readonly name: string;
   readonly port?: number;
   readonly protocol: string;
   /** Set if `targetPort` is a name rather than a number. */
@@ -39,17 +42,18 @@ export const Service = resource({
   plural: "Services",
   shape: fieldsOf<V1Service>()(
     object({
-      metadata: metadata([TOLERATE_UNREADY_ANNOTATION], saveForPreflight),
+      metadata: metadata([TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS], saveForPreflight),
       spec: object({
         ...specFields,
-        // No rule reads these, so a wrong value stops only `preflight`, which checks them itself.
-        externalTrafficPolicy: unchecked(specFields.externalTrafficPolicy),
+        internalTrafficPolicy: lenient(text),
+        // Rules can do without these, so a wrong value stops only `preflight`, which checks them itself.
+        externalTrafficPolicy: lenient(specFields.externalTrafficPolicy),
         allocateLoadBalancerNodePorts: unchecked(specFields.allocateLoadBalancerNodePorts),
-        loadBalancerClass: unchecked(specFields.loadBalancerClass),
+        loadBalancerClass: lenient(specFields.loadBalancerClass),
         loadBalancerIP: unchecked(specFields.loadBalancerIP),
-        loadBalancerSourceRanges: unchecked(specFields.loadBalancerSourceRanges),
+        loadBalancerSourceRanges: lenient(specFields.loadBalancerSourceRanges),
       }),
-      status: object({ loadBalancer: object({ ingress: list(object({ ip: text })) }) }),
+      status: serviceStatus,
     }),
   ),
 
@@ -67,7 +71,8 @@ export const Service = resource({
       publishesNotReady: spec.publishNotReadyAddresses,
       /** Older Endpoints controllers let an annotation override `publishNotReadyAddresses`. */
       hasUnreadyAnnotation: metadata.annotations[TOLERATE_UNREADY_ANNOTATION] !== undefined,
-      ports: spec.ports.map(({ port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
+      ports: spec.ports.map(({ name = "", port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
+        name,
         port,
         protocol,
         targetName: typeof targetPort === "string" && /\D/.test(targetPort) ? targetPort : undefined,
@@ -79,6 +84,12 @@ export const Service = resource({
       externalIPs: spec.externalIPs.map(toAddress),
       /** The IPs of its load balancer. */
       ingressIPs: status.loadBalancer.ingress.flatMap(({ ip }) => (ip === undefined ? [] : toAddress(ip))),
+      /** Set if its type is LoadBalancer. */
+      loadBalancer: spec.type === "LoadBalancer" ? loadBalancerOf(metadata.annotations, spec, status) : undefined,
+      /** Whether clients inside the cluster are sent only to the backends on their own node. */
+      isInternallyLocal: spec.internalTrafficPolicy === "Local",
+      /** The same for clients that come to a node from outside. */
+      isExternallyLocal: spec.externalTrafficPolicy === "Local",
       externalName: spec.externalName,
       clusterIP: spec.clusterIP === undefined ? undefined : toAddress(spec.clusterIP),
       clusterIPs: spec.clusterIPs.map(toAddress),

@@ -13,6 +13,8 @@ export interface K3sSettings {
   /** The `--node-ip` of k3s itself. */
   readonly nodeIP?: string;
   readonly clusterCIDR?: string;
+  /** Where a server tells clients to reach its apiserver, if that is not the node's IP. */
+  readonly advertiseAddress?: string;
 }
 
 const argumentList = json(requiredList(requiredText));
@@ -33,14 +35,17 @@ export function k3sSettings(annotation: unknown): K3sSettings | undefined {
     clusterCIDR: passedOn("--kube-controller-manager-arg", "cluster-cidr") ?? joined("--cluster-cidr"),
     kubeletNodeIP: passedOn("--kubelet-arg", "node-ip"),
     nodeIP: joined("--node-ip", "-i"),
+    advertiseAddress: passedOn("--kube-apiserver-arg", "advertise-address") ?? joined("--advertise-address"),
   };
 }
 
 /** The annotation for a snapshot: a command line that holds these settings and nothing else. */
-export function savedNodeArgs({ isServer, nodeIP, clusterCIDR, kubeletNodeIP }: K3sSettings): string {
+export function savedNodeArgs(settings: K3sSettings): string {
+  const { isServer, nodeIP, clusterCIDR, kubeletNodeIP, advertiseAddress } = settings;
   const words = [isServer ? "server" : "agent"];
   if (nodeIP) words.push("--node-ip", nodeIP);
   if (clusterCIDR) words.push("--cluster-cidr", clusterCIDR);
   if (kubeletNodeIP) words.push("--kubelet-arg", `node-ip=${kubeletNodeIP}`);
+  if (advertiseAddress) words.push("--advertise-address", advertiseAddress);
   return JSON.stringify(words);
 }

@@ -1,6 +1,7 @@
 import { requiredText } from "./scalars.ts";
-import { isUnset, Mismatch, type Shape } from "./shape.ts";
+import { isUnset, Mismatch, type Shape, tryParse } from "./shape.ts";
 import { list } from "./structures.ts";
+import * as wire from "./wire.ts";
 
 /** Reads an unset value as undefined, where the shape alone would refuse it or fill in its fields. */
 export function optional<T>(shape: Shape<T>): Shape<T | undefined> {
@@ -35,6 +36,21 @@ export function notSaved<T>(shape: Shape<T>): Shape<T> {
 /** Passes the value on unchecked, for a field that is seldom looked at. Whoever uses it has to check it. */
 export function unchecked(shape: Shape<unknown>): Shape<unknown> {
   return { ...shape, read: (raw) => raw };
+}
+
+/** For a field that only adds evidence. A wrong value counts as unset, and so does not stop the run. */
+export function lenient<T>(shape: Shape<T>): Shape<T> {
+  return {
+    ...shape,
+    read: (raw) => tryParse(shape, raw) ?? shape.read(undefined),
+    save: (raw) => (tryParse(shape, raw) === undefined ? undefined : shape.save(raw)),
+  };
+}
+
+/** For fields that JSON writes in line, and that protobuf wraps in a message with this number. */
+export function embedded<T>(protobufNumber: number, shape: Shape<T>): Shape<T> {
+  const outer = shape.wire && wire.message({ inner: [protobufNumber, shape.wire] });
+  return { ...shape, wire: outer && wire.converted(outer, ({ inner }) => inner) };
 }
 
 /** Text that holds a JSON document, as many annotations do. */

@@ -68,6 +68,15 @@ export const textOrNumber = scalar(undefined, (raw): string | number | undefined
   throw new Mismatch("text or a number", raw);
 });
 
+/** Kubernetes' IntOrString. Protobuf has a field for each, and leaves the text empty where the number counts. */
+export const portNumberOrName: Shape<string | number | undefined> = {
+  ...textOrNumber,
+  wire: wire.converted(
+    wire.message({ number: [2, wire.integer], name: [3, wire.string] }),
+    (fields) => fields.name || fields.number,
+  ),
+};
+
 /** Such as `110` or `2Gi`. Protobuf wraps the text in a message. */
 export const quantity: Shape<string | number | undefined> = {
   ...textOrNumber,

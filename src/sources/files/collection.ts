@@ -115,7 +115,8 @@ export class Collection {
   allOmissions(): Omission[] {
     return this.omissions.all((failure) => {
       // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
-      if (failure.resource?.isFallback || this.#wasMadeGood(failure)) return undefined;
+      if (failure.resource?.isFallback) return undefined;
+      if (failure.resource?.isSeldomNeeded || this.#wasMadeGood(failure)) return undefined;
       // If every kind is there, a failure that names none was probably tried again or was of another command.
       const isUnlikely = !failure.resource && INSPECTED_RESOURCES.every((resource) => this.holdsAny(resource));
       return isUnlikely ? { code: "not-in-input" } : failure;

@@ -35,7 +35,11 @@ export async function openFiles(
     origin: { files },
     namespace: isOneSnapshot ? record?.namespace : undefined,
     omissions,
-    known: { ...record?.facts, serverVersion: record?.facts.serverVersion ?? collection.serverVersion },
+    known: {
+      ...record?.facts,
+      serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
+      unsaved: unique(collection.records.flatMap(({ facts }) => facts.unsaved ?? [])),
+    },
     read: ({ resource }) => Promise.resolve(collection.listing(resource)),
     names: (of, namespace) => Promise.resolve(collection.names(of, namespace)),
     pause: () => Promise.resolve(),

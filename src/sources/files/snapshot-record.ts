@@ -1,5 +1,6 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
+import { ALL_LATER_FIELDS } from "../../model/later-fields.ts";
 import { type Coverage, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
@@ -30,7 +31,7 @@ export interface SnapshotRecord {
 
 export function recordAnnotations({
   asOf,
-  facts,
+  facts: { unsaved = [], ...facts },
   isTimeInferred,
   namespace,
   reads,
@@ -44,6 +45,7 @@ export function recordAnnotations({
       writtenBy: VERSION,
       asOf: formatTime(asOf),
       facts: stored,
+      kept: ALL_LATER_FIELDS.filter((field) => !unsaved.includes(field)),
       isTimeInferred,
       namespace,
       reads: reads.map(({ resource, covers, gap, lookups = [] }) => ({
@@ -76,6 +78,7 @@ const storedRecord = object({
     clusterCIDRs: text,
     podCIDRs: optional(choice(["used", "ignored"], "used or ignored")),
   }),
+  kept: list(requiredText),
   reads: list(
     object({
       kind: requiredText,
@@ -98,12 +101,17 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
     const { format } = parse(object({ format: requiredNumber }), stored);
     if (format > FORMAT)
       throw new Problem(`the snapshot has format ${format}, which a later release wrote`, "Upgrade the plugin.");
-    const { asOf, facts, reads, omissions, ...rest } = parse(storedRecord, stored);
+    const { asOf, facts, kept, reads, omissions, ...rest } = parse(storedRecord, stored);
     const ranges = (joined?: string): CIDR[] | undefined => (joined === undefined ? undefined : parseCIDRList(joined));
     return {
       ...rest,
       asOf: parse(requiredNumber, asOf),
-      facts: { ...facts, serviceCIDRs: ranges(facts.serviceCIDRs), clusterCIDRs: ranges(facts.clusterCIDRs) },
+      facts: {
+        ...facts,
+        serviceCIDRs: ranges(facts.serviceCIDRs),
+        clusterCIDRs: ranges(facts.clusterCIDRs),
+        unsaved: ALL_LATER_FIELDS.filter((field) => !kept.includes(field)),
+      },
       omissions: omissions.map(({ resource = "", ...gap }) => ({ ...gap, resource: resourceWithKey(resource) })),
       reads: reads.flatMap(({ kind, group, ...coverage }) => {
         // A later release may have read kinds that this one does not know.

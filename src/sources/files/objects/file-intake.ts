@@ -117,7 +117,7 @@ export class FileIntake {
       const [key, standing, raw] = entry as SetAside;
       const resource = resourceWithKey(key) as Resource;
       if (this.#isSnapshot || isUsed(standing, around)) this.#admit(resource, raw, line);
-      else this.#collection.omissions.addFile("manifests", this.file.name);
+      else if (!resource.isSeldomNeeded) this.#collection.omissions.addFile("manifests", this.file.name);
     }
     if (!this.#isSnapshot) this.#coverage.addDocument(this.#contents.namespaces, undefined);
   }

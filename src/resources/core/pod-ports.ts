@@ -1,0 +1,82 @@
+import { embedded, lenient } from "../shapes/modifiers.ts";
+import { number, portNumberOrName, text } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
+import { list, message } from "../shapes/structures.ts";
+import { sharedValues } from "../shared-values.ts";
+
+/** A port that a container declares. That is only a note: the container may listen on others, and not on this one. */
+export interface DeclaredPort {
+  readonly name?: string;
+  readonly protocol: string;
+  readonly number?: number;
+  readonly hostPort?: number;
+  readonly isOfSidecar: boolean;
+  readonly isOfMeshProxy: boolean;
+}
+
+export interface PodPorts {
+  readonly declared: readonly DeclaredPort[];
+  /** The TCP ports that probes give by number. A probe that gives a name refers to a declared port. */
+  readonly probed: readonly number[];
+  /** Whether a service mesh's proxy takes the pod's connections, and so may pass them on to any address and port. */
+  readonly hasMeshProxy: boolean;
+}
+
+/** The containers that Istio, Linkerd, Consul, Kuma, and App Mesh or OSM add to a pod. */
+const MESH_PROXIES = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar", "envoy"];
+
+/** Only the port is kept, as a probe's headers and command can hold credentials. */
+const probe = lenient(
+  embedded(
+    1,
+    message({
+      httpGet: [2, message({ port: [2, portNumberOrName] })],
+      tcpSocket: [3, message({ port: [1, portNumberOrName] })],
+      grpc: [4, message({ port: [1, number] })],
+    }),
+  ),
+);
+
+const ports = list(
+  message({ name: [1, text], hostPort: [2, lenient(number)], containerPort: [3, number], protocol: [4, text] }),
+);
+
+/** The fields of a container that say something about its ports. */
+export const portFields = {
+  name: [1, text],
+  restartPolicy: [24, text],
+  ports: [6, ports],
+  livenessProbe: [10, probe],
+  readinessProbe: [11, probe],
+  startupProbe: [22, probe],
+} as const;
+
+type RawContainer = { readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]> };
+
+const sharedPorts = sharedValues<PodPorts>();
+
+/** Of the init containers, only sidecars keep running to serve a port. Their ports come last. */
+export function portsOf(containers: readonly RawContainer[], initContainers: readonly RawContainer[]): PodPorts {
+  const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
+  const declared: DeclaredPort[] = [];
+  const probed: number[] = [];
+  let hasMeshProxy = false;
+  for (const [index, container] of [...containers, ...sidecars].entries()) {
+    const isOfSidecar = index >= containers.length;
+    const isOfMeshProxy = MESH_PROXIES.includes(container.name ?? "");
+    hasMeshProxy ||= isOfMeshProxy;
+    for (const { name, protocol = "TCP", containerPort, hostPort } of container.ports) {
+      declared.push({ name, protocol, number: containerPort, hostPort, isOfSidecar, isOfMeshProxy });
+    }
+    for (const { httpGet, tcpSocket, grpc } of [
+      container.livenessProbe,
+      container.readinessProbe,
+      container.startupProbe,
+    ]) {
+      const port = httpGet.port ?? tcpSocket.port ?? grpc.port;
+      if (typeof port === "number" && !probed.includes(port)) probed.push(port);
+    }
+  }
+  const all = { declared, probed, hasMeshProxy };
+  return sharedPorts(JSON.stringify(all), () => all);
+}

@@ -1,0 +1,79 @@
+import { conditionFields } from "../conditions.ts";
+import { lenient, savedAs, unchecked } from "../shapes/modifiers.ts";
+import { freeText, optionalFlag, text } from "../shapes/scalars.ts";
+import { isRecord, tryParse, type Value } from "../shapes/shape.ts";
+import { message, object } from "../shapes/structures.ts";
+
+/** Rules ask only whether it is there. A snapshot of files also keeps the start time, which dates the pod. */
+const runningState = savedAs(unchecked(message({})), object({ startedAt: text }).save);
+
+export const containerStatus = message({
+  name: [1, text],
+  state: [
+    2,
+    message({
+      waiting: [1, lenient(message({ reason: [1, freeText] }))],
+      running: [2, runningState],
+      terminated: [3, lenient(message({ reason: [3, freeText] }))],
+    }),
+  ],
+  ready: [4, lenient(optionalFlag)],
+  started: [9, lenient(optionalFlag)],
+});
+type ContainerStatus = Value<typeof containerStatus>;
+
+const plainCondition = message(conditionFields);
+const explainedCondition = message({
+  ...conditionFields,
+  reason: [5, lenient(freeText)],
+  message: [6, lenient(freeText)],
+});
+
+/** Only the scheduler's message is used, so a snapshot keeps no other. */
+export const podCondition = savedAs(explainedCondition, (raw) => {
+  const { type, status, reason } = tryParse(explainedCondition, raw) ?? {};
+  if (status === "True") return plainCondition.save(raw);
+  if (type === "PodScheduled") return explainedCondition.save(raw);
+  const saved = plainCondition.save(raw);
+  return isRecord(saved) && reason !== undefined ? { ...saved, reason } : saved;
+});
+type PodCondition = Value<typeof podCondition>;
+
+interface Status {
+  readonly conditions: readonly PodCondition[];
+  readonly containerStatuses: readonly ContainerStatus[];
+  readonly initContainerStatuses: readonly ContainerStatus[];
+}
+
+export function runningNames({ containerStatuses, initContainerStatuses }: Status): (string | undefined)[] {
+  return [...containerStatuses, ...initContainerStatuses].filter(({ state }) => state.running).map(({ name }) => name);
+}
+
+/** What keeps a pod from being Ready, as far as its own status shows it. */
+export type Obstacle =
+  | { readonly type: "scheduling"; readonly message?: string }
+  | { readonly type: "readiness gate" }
+  | { readonly type: "stopped"; readonly container: string; readonly reason: string }
+  | { readonly type: "init" | "startup probe" | "readiness probe"; readonly container: string };
+
+export function obstacleOf({ conditions, containerStatuses, initContainerStatuses }: Status): Obstacle | undefined {
+  const unmet = (type: string): PodCondition | undefined =>
+    conditions.find((each) => each.type === type && each.status === "False");
+  const unscheduled = unmet("PodScheduled");
+  if (unscheduled) return { type: "scheduling", message: unscheduled.message };
+
+  // The other containers wait for an init container, so it is the cause.
+  const isInitializing = unmet("Initialized") !== undefined;
+  const suspects = isInitializing ? initContainerStatuses : [...containerStatuses, ...initContainerStatuses];
+  const unready = suspects.find(({ ready, state }) => !(ready ?? state.waiting.reason === undefined));
+  if (unready) return obstacleIn(unready, isInitializing);
+  return unmet("Ready")?.reason === "ReadinessGatesNotReady" ? { type: "readiness gate" } : undefined;
+}
+
+function obstacleIn({ name = "", state, started }: ContainerStatus, isInit: boolean): Obstacle {
+  if (!state.running) {
+    return { type: "stopped", container: name, reason: state.waiting.reason ?? state.terminated.reason ?? "Unknown" };
+  }
+  if (isInit) return { type: "init", container: name };
+  return { type: started === false ? "startup probe" : "readiness probe", container: name };
+}
