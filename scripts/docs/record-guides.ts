@@ -1,6 +1,7 @@
 // Records the snapshots that the guides show, from the test cluster. Needs what the kubelet tests need.
 import { rmSync, writeFileSync } from "node:fs";
-import { CLUSTER_RANGE, startFullCluster } from "../../test/cluster/full-cluster.ts";
+import { startFullCluster } from "../../test/cluster/full-cluster.ts";
+import { CLUSTER_RANGE } from "../../test/cluster/node/config.ts";
 import { waitFor } from "../../test/cluster/processes.ts";
 import { sleeper, untilReady } from "../../test/cluster/workloads.ts";
 

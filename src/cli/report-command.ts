@@ -46,7 +46,8 @@ export function reportCommand(declaration: Declaration): ReportCommand {
       }
       const names = operands.map((operand) => objectName(operand, declaration));
       const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), names, flags);
-      return runReport({ rules, exec: hasExec, scopeIn }, flags, io);
+      const namedRules = flags.rule.flat().map(({ id }) => id);
+      return runReport({ rules, namedRules, exec: hasExec, scopeIn }, flags, io);
     },
   };
   return command;

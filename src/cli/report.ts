@@ -1,9 +1,9 @@
-import { inspect } from "../inspect/inspect.ts";
 import type { Scope } from "../inspect/scope.ts";
 import type { Report } from "../model/report.ts";
-import { isReadFailure } from "../model/source.ts";
+import { makesPartial } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
+import { reportWithVerdicts } from "../queries/verdict/index.ts";
 import { resourceOf } from "../resources/index.ts";
 import type { Rule } from "../rules/rule.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
@@ -49,13 +49,15 @@ export const reportFlags = {
 /** Which rules to run, and on which objects. */
 interface Selection {
   readonly rules: readonly Rule[];
+  /** The ids of those that --rule names. */
+  readonly namedRules: readonly string[];
   readonly exec: boolean;
   readonly scopeIn: (defaultNamespace?: string) => Scope;
 }
 
 /** Runs the rules, prints the report, and gives the exit code that it calls for. */
 export async function runReport(
-  { rules, exec, scopeIn }: Selection,
+  { rules, namedRules, exec, scopeIn }: Selection,
   flags: FlagValues<typeof reportFlags>,
   io: IO,
 ): Promise<ExitCode> {
@@ -64,6 +66,7 @@ export async function runReport(
   const baselinePath = flags.baseline.at(-1);
   const options = {
     rules,
+    namedRules,
     exec,
     listsAgreements: format.showsAgreements,
     graceMs: flags.grace,
@@ -73,8 +76,8 @@ export async function runReport(
     baseline: baselinePath === undefined ? undefined : readBaseline(baselinePath),
   };
 
-  const { report } = await withSource(flags, io, (source) =>
-    inspect(source, { ...options, scope: scopeIn(source.namespace) }),
+  const report = await withSource(flags, io, (source) =>
+    reportWithVerdicts(source, { ...options, scope: scopeIn(source.namespace) }),
   );
 
   const text = await format.render(report, { terminal: io.stdout, policy });
@@ -90,7 +93,7 @@ export async function runReport(
 function pointerToExplain({ inspected, scope: { names, namespace } }: Report, { stdout }: IO): string {
   if (inspected.Service === undefined || names[0] === undefined) return "";
   const words = [...PROGRAM.split(" "), "explain", `service/${names[0]}`, ...(namespace ? ["-n", namespace] : [])];
-  return `For its backends and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
+  return `For each of its pods and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
 }
 
 /** Says so if the scope holds nothing. Nodes do not count for a namespace, as they would hide a mistyped one. */
@@ -105,7 +108,7 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
 
 function partialNotice({ skipped, unread }: Report, exec: boolean): string {
   if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
-  const failures = skipped.filter(isReadFailure);
+  const failures = skipped.filter(makesPartial);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
   const nextStep = failures.some(({ code }) => code === "forbidden")
     ? `Ask for ${exec ? "pods/exec and " : ""}${THE_ROLE}`

@@ -52,3 +52,12 @@ const podsByIP = oncePerSnapshot((cluster) =>
 export function livePodsHolding(ip: IP, cluster: Snapshot, vpc?: string): readonly Pod[] {
   return podsByIP(cluster).get(addressKey(ip, vpc)) ?? [];
 }
+
+const allPodsByIP = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))),
+);
+
+/** The pods whose status has this IP, given in its canonical spelling. That includes those that are not live. */
+export function podsListing(ipText: string, cluster: Snapshot): readonly Pod[] {
+  return allPodsByIP(cluster).get(ipText) ?? [];
+}

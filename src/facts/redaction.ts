@@ -65,6 +65,7 @@ const TESTS = {
     return anyHidden(service?.clusterIP, ...(service?.clusterIPs ?? []));
   },
   "external IPs": (object) => isOfResource(object, Service) && anyHidden(...object.externalIPs),
+  "load balancer IPs": (object) => isOfResource(object, Service) && anyHidden(...object.ingressIPs),
   allocations: (_, cluster) => hasHiddenRecords(cluster),
   endpoints: (object, cluster) =>
     isOfResource(object, Service) &&

@@ -1,37 +1,58 @@
+import { isPending, tellingEvent } from "../facts/load-balancers/pending.ts";
 import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
 import { newestNodeEvent, podProgress, showsNoSandbox } from "../facts/pods/events.ts";
 import { isLivePod } from "../facts/pods/liveness.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import type { Query } from "../model/source.ts";
 import { Event } from "../resources/core/event.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
+import type { Named } from "../resources/reference.ts";
 import { unique } from "../util/collections.ts";
 import { listInput, MAX_NARROW_READS } from "./input.ts";
 import { allNodes } from "./nodes.ts";
+import { servicesOfAllNamespaces } from "./services.ts";
 
-/** Asks for each waiting pod's events while the pods are few, then for their namespaces', and then for all. */
+/** Asks for each object's events while the objects are few, then for their namespaces', and then for all. */
+function eventsAbout(kind: string, objects: readonly Named[]): Query[] {
+  const query = { resource: Event, fieldSelector: `involvedObject.kind=${kind}` };
+  if (objects.length <= MAX_NARROW_READS) {
+    return objects.map(({ namespace, name }) => ({
+      ...query,
+      namespace,
+      fieldSelector: `${query.fieldSelector},involvedObject.name=${name}`,
+    }));
+  }
+  const namespaces = unique(objects.map(({ namespace }) => namespace));
+  return namespaces.length <= MAX_NARROW_READS ? namespaces.map((namespace) => ({ ...query, namespace })) : [query];
+}
+
 export const podEvents = listInput({
   description: "events of pods without a sandbox",
   resource: Event,
   after: [allNodes],
   queries({ cluster, subjects }) {
     const pods = subjects(Pod).filter((pod) => showsNoSandbox(pod) && isLivePod(pod, cluster));
-    const query = { resource: Event, fieldSelector: "involvedObject.kind=Pod" };
-    if (pods.length <= MAX_NARROW_READS) {
-      return pods.map(({ namespace, name }) => ({
-        ...query,
-        namespace,
-        fieldSelector: `${query.fieldSelector},involvedObject.name=${name}`,
-      }));
-    }
-    const namespaces = unique(pods.map(({ namespace }) => namespace));
-    return namespaces.length <= MAX_NARROW_READS ? namespaces.map((namespace) => ({ ...query, namespace })) : [query];
+    return eventsAbout(Pod.kind, pods);
   },
   keeps: (cluster) =>
     cluster
       .all(Pod)
       .filter(showsNoSandbox)
       .flatMap((pod) => podProgress(pod, cluster)?.event ?? []),
+});
+
+export const pendingServiceEvents = listInput({
+  description: "events of load balancers without an address",
+  resource: Event,
+  after: [servicesOfAllNamespaces],
+  queries: ({ subjects }) => eventsAbout(Service.kind, subjects(Service).filter(isPending)),
+  keeps: (cluster) =>
+    cluster
+      .all(Service)
+      .filter(isPending)
+      .flatMap((service) => tellingEvent(service, cluster) ?? []),
 });
 
 export const nodeEvents = listInput({

@@ -78,6 +78,15 @@ export function objectInput(definition: ObjectDefinition): Input {
   };
 }
 
+/** The same input, for a rule that has a use for it only if what `after` has read leaves a doubt. */
+export function onlyWhen(input: Input, after: readonly Input[], when: (progress: Progress) => boolean): Input {
+  return {
+    ...input,
+    after: [...input.after, ...after],
+    queries: (progress) => (when(progress) ? input.queries(progress) : []),
+  };
+}
+
 /** Inputs are read in rounds, counted from 0. Each comes in the round after the last of those that it waits for. */
 export function roundOf({ after }: Input): number {
   return Math.max(-1, ...after.map(roundOf)) + 1;

@@ -1,7 +1,9 @@
 import { dependsOnOtherPodsOfNode } from "../facts/pods/pod-order.ts";
+import { selectedPods } from "../facts/services/selection.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
 import { unique } from "../util/collections.ts";
 import { listInput, MAX_NARROW_READS } from "./input.ts";
 import { allNodes } from "./nodes.ts";
@@ -42,6 +44,15 @@ export const podsOnSameNode = listInput({
     if (picksObjects && allNodeNames.length <= MAX_NARROW_READS) return podsOnNodes(allNodeNames);
     return podsOnNodes(nodeNamesOf(pods.filter((pod) => dependsOnOtherPodsOfNode(pod, cluster))));
   },
+});
+
+/** Shows whether a pod of another namespace has the IP of a Service's backend. A CNI repeats an IP only within a node. */
+export const podsBesideBackends = listInput({
+  description: "other pods on the nodes of a Service's backends",
+  resource: Pod,
+  after: [podsOfNamespace],
+  queries: ({ cluster, subjects }) =>
+    podsOnNodes(nodeNamesOf(subjects(Service).flatMap((service) => selectedPods(service, cluster)))),
 });
 
 function nodeNamesOf(pods: readonly Pod[]): string[] {

@@ -1,9 +1,12 @@
+import { mayClashWithNodePort } from "../facts/serving/host-ports.ts";
 import { allOffersGap } from "../facts/services/offers.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../resources/core/endpoints.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
+import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Input, listInput } from "./input.ts";
+import { allNodes } from "./nodes.ts";
 
 export const servicesOfNamespace = listInput({
   description: "Services of the namespace",
@@ -16,6 +19,13 @@ export const servicesOfAllNamespaces = listInput({
   resource: Service,
   widensScope: true,
   queries: () => [{ resource: Service }],
+});
+
+export const servicesWithNodePorts = listInput({
+  description: "Services of all namespaces, if a pod has a host port that could be a node port",
+  resource: Service,
+  after: [allNodes],
+  queries: ({ subjects }) => (subjects(Pod).some(mayClashWithNodePort) ? [{ resource: Service }] : []),
 });
 
 export const endpointSlices = listInput({

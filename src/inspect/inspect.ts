@@ -3,17 +3,17 @@ import { isCluster, type Omission, type Source, type Supplied } from "../model/s
 import { inputsOf } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
 import { readAgain } from "./collect/confirm.ts";
-import { withViews } from "./collect/exec-views.ts";
+import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
 import { needsConfirming } from "./evaluate/confirmation.ts";
 import { evaluate, type EvaluateOptions, type Evaluation } from "./evaluate/index.ts";
 import { failureNotes } from "./failure-notes.ts";
 import { requireSubjects } from "./require-subjects.ts";
 
-export interface InspectOptions extends Pick<
-  EvaluateOptions,
-  "scope" | "rules" | "graceMs" | "kubectlFlags" | "baseline" | "listsAgreements"
-> {
+export interface InspectOptions
+  extends
+    Pick<EvaluateOptions, "graceMs" | "kubectlFlags" | "baseline" | "namedRules" | "listsAgreements">,
+    ViewOptions {
   /** Inputs to read besides those that the rules declare. */
   readonly alsoReads?: readonly Input[];
   /** Whether commands may be run in containers. */
@@ -34,7 +34,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   const { scope, rules, supplied, alsoReads = [] } = options;
   const collected = await collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]) });
   requireSubjects(scope, collected, source);
-  const cluster = options.exec ? await withViews(source, scope, rules, collected) : collected;
+  const cluster = options.exec ? await withViews(source, options, collected) : collected;
 
   const isTimeInferred = options.asOf === undefined && source.infersTime;
   const evaluateOptions: EvaluateOptions = {

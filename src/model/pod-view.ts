@@ -1,10 +1,18 @@
 import type { IP } from "../address/ip.ts";
 import type { AddressVariable } from "../resources/core/pod-containers.ts";
+import type { Pod } from "../resources/core/pod.ts";
 import type { Gap } from "./source.ts";
 
 export interface VariableValue extends AddressVariable {
   readonly container: string;
   readonly ips: readonly IP[];
+}
+
+/** A socket that takes connections or datagrams. */
+export interface Listener {
+  readonly protocol: "TCP" | "UDP";
+  readonly ip: IP;
+  readonly port: number;
 }
 
 /** What a pod's containers see of its addresses. */
@@ -14,6 +22,16 @@ export interface PodView {
   readonly variablesGap?: Gap;
   /** What the managed /etc/hosts maps the pod's name to. Absent where the pod has no such file. */
   readonly hosts?: { readonly ips: readonly IP[] } | Gap;
+  /** Absent if they were not asked for. */
+  readonly listeners?: readonly Listener[] | Gap;
 }
 
-export type ViewPart = "variables" | "hosts";
+export type ViewPart = "variables" | "hosts" | "listeners";
+
+/** What to read inside one pod. */
+export interface Look {
+  readonly pod: Pod;
+  readonly parts: ReadonlySet<ViewPart>;
+  /** The byte order of its node, in which the kernel prints the addresses of sockets. */
+  readonly isBigEndian: boolean;
+}

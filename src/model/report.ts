@@ -1,6 +1,7 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import type { Time } from "../util/time.ts";
-import { type Gap, isReadFailure, type Origin, type Place } from "./source.ts";
+import { type Gap, makesPartial, type Origin, type Place } from "./source.ts";
+import type { ServiceVerdict } from "./verdict.ts";
 
 /** Most severe first. */
 export const SEVERITIES = ["error", "warning", "info"] as const;
@@ -43,6 +44,10 @@ export interface Finding {
   readonly afterGrace?: Pick<Finding, "severity" | "message">;
   /** Whether the baseline has it already. */
   readonly accepted?: boolean;
+  /** Whether its rule came after the release that wrote the baseline, so that it does not fail the run. */
+  readonly isOfNewRule?: boolean;
+  /** Set if the first releases gave the same state a lower severity, which their baselines then hold. */
+  readonly formerSeverity?: Severity;
   /** Findings of one rule with the same cause need only one explanation. */
   readonly cause: string;
   /** The remedy to give when several findings are explained together, if `remedy` suits only one object. */
@@ -65,9 +70,6 @@ export function knownFindingKey({ rule, object }: Pick<Finding, "rule" | "object
   return findingKey(rule, { ...object, name: object.owner ?? object.name });
 }
 
-/** A finding of the report that serves as a baseline. The first reports of format v1 have no `explains`. */
-export type BaselineEntry = KnownFinding & Pick<Finding, "explains" | "related" | "evidence">;
-
 export type FailLevel = Severity | "never";
 
 export interface ExitPolicy {
@@ -75,13 +77,13 @@ export interface ExitPolicy {
   readonly allowPartial: boolean;
 }
 
-export function failsRun({ severity, accepted }: Finding, failOn: FailLevel): boolean {
-  return failOn !== "never" && !accepted && isAtLeast(severity, failOn);
+export function failsRun({ severity, accepted, isOfNewRule }: Finding, failOn: FailLevel): boolean {
+  return failOn !== "never" && !accepted && !isOfNewRule && isAtLeast(severity, failOn);
 }
 
 /** The forbidden and failed reads that make a report partial. */
 export function readFailures({ skipped, unread }: Report): Gap[] {
-  return [...skipped.filter(isReadFailure), ...unread];
+  return [...skipped.filter(makesPartial), ...unread];
 }
 
 let collator: Intl.Collator | undefined;
@@ -145,4 +147,6 @@ export interface Report {
   readonly notes: readonly string[];
   /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */
   readonly agreements?: readonly Agreement[];
+  /** Whether each Service that was named can serve. */
+  readonly verdicts?: readonly ServiceVerdict[];
 }

@@ -2,10 +2,11 @@ import type { CIDR } from "../address/cidr.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { KindRef, Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import { THE_ROLE } from "../util/problem.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
 import type { LaterField } from "./later-fields.ts";
-import type { PodView, ViewPart } from "./pod-view.ts";
+import type { Look, PodView } from "./pod-view.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
 export type GapCode = (typeof GAP_CODES)[number];
@@ -14,6 +15,8 @@ export type GapCode = (typeof GAP_CODES)[number];
 export interface Gap {
   readonly code: GapCode;
   readonly reason: string;
+  /** Set by `excused`. */
+  readonly isExcused?: true;
 }
 
 /**
@@ -105,7 +108,7 @@ export interface Source {
   /** Only the names, for completion. */
   names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
   /** Runs commands in the pods' containers. Only a live source can. */
-  lookInside?(pods: readonly Pod[], wanted: ReadonlySet<ViewPart>): Promise<[Pod, PodView][]>;
+  lookInside?(looks: readonly Look[]): Promise<[Pod, PodView][]>;
   /** Waits, so that a changing cluster can finish the writes that are under way. */
   pause(ms: number): Promise<void>;
   /** The moment that the objects read so far describe. */
@@ -122,4 +125,16 @@ export function isCluster({ origin }: Pick<Source, "origin">): boolean {
 /** Whether a read went wrong, as opposed to there being nothing to read. */
 export function isReadFailure({ code }: Gap): boolean {
   return code === "forbidden" || code === "failed";
+}
+
+/** For a read that the first releases did not make. People have bound a role without it, and their runs have to pass. */
+export function excused(gap: Gap | undefined): Gap | undefined {
+  if (!gap || !isReadFailure(gap)) return gap;
+  const reason = gap.code === "forbidden" ? `${gap.reason}; ask for ${THE_ROLE}` : gap.reason;
+  return { code: gap.code, reason, isExcused: true };
+}
+
+/** Whether a rule that has this gap makes the report partial. */
+export function makesPartial(gap: Gap): boolean {
+  return isReadFailure(gap) && !gap.isExcused;
 }

@@ -1,5 +1,5 @@
 import type { Time } from "../util/time.ts";
-import { savedAs, unchecked } from "./shapes/modifiers.ts";
+import { lenient, savedAs, unchecked } from "./shapes/modifiers.ts";
 import { flag, looseText, number, requiredText, text, time } from "./shapes/scalars.ts";
 import { isRecord, type Shape, type Value } from "./shapes/shape.ts";
 import { type Labels, list, message, stringMap } from "./shapes/structures.ts";
@@ -33,6 +33,7 @@ export interface Metadata<Key extends string> extends BriefMetadata {
   readonly labels: Labels;
   readonly annotations: Annotations<Key>;
   readonly ownerReferences: readonly Value<typeof ownerReference>[];
+  readonly finalizers: readonly string[];
 }
 
 /**
@@ -57,6 +58,7 @@ export function metadata<const Key extends string = never>(
     labels: [11, stringMap],
     annotations: [12, savedAs(stringMap as Shape<Annotations<Key>>, saveAnnotations)],
     ownerReferences: [13, list(ownerReference)],
+    finalizers: [14, lenient(list(requiredText))],
   });
 }
 

@@ -1,9 +1,14 @@
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
+import { foreignBackends } from "../facts/serving/declared-ports.ts";
+import { listeningSurvey } from "../facts/serving/listening.ts";
+import { emptySecondFamily } from "../facts/serving/required-family.ts";
+import { readyReplicas } from "../facts/services/replicas.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";
+import { servesPort } from "../replay/controllers/endpoints.ts";
 import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
 import { Pod } from "../resources/core/pod.ts";
@@ -97,6 +102,17 @@ export const CAUSATIONS: readonly Causation[] = [
   { causes: BAD_POD_IPS, hides: ["service-endpoint-stale"], ...podsBehind("stale") },
   { causes: BAD_POD_IPS, hides: ["service-endpoint-missing"], ...podsBehind("missing") },
   { causes: ["pod-ip-outside-cidr"], hides: ["pod-ip-duplicate", "pod-ip-family-missing"], ...itself },
+  {
+    causes: ["pod-ip-family-missing"],
+    hides: ["service-backend-omitted"],
+    on: "a Service that requires both families, and lacks only the second because all its pods do",
+    blames(object, cluster) {
+      if (!isOfResource(object, Service) || !emptySecondFamily(object, cluster)) return [];
+      const ready = readyReplicas(object, cluster);
+      const hasAllPorts = ready.every(({ sample }) => object.ports.every((port) => servesPort(sample, port, false)));
+      return hasAllPorts ? ready.flatMap(({ lists }) => lists.flat()) : [];
+    },
+  },
   { causes: ["pod-ip-missing"], hides: ["pod-sandbox-condition"], ...itself },
   { causes: ["pod-host-network-ip"], hides: ["pod-host-ip"], ...itself },
   { causes: ["pod-bandwidth"], hides: ["pod-sandbox-stuck"], ...itself },
@@ -111,4 +127,15 @@ export const CAUSATIONS: readonly Causation[] = [
   },
   { causes: ["service-cluster-ip-range", "service-cluster-ip-duplicate"], hides: ["service-ip-allocation"], ...itself },
   { causes: ["service-ip-families"], hides: ["service-endpoint-stale", "service-endpoint-missing"], ...itself },
+  {
+    causes: ["service-backend-foreign"],
+    hides: ["service-target-port"],
+    on: "a Service where only those pods do not listen",
+    blames(object, cluster) {
+      if (!isOfResource(object, Service)) return [];
+      const foreign = new Set(foreignBackends(object, cluster).flatMap(({ pods }) => pods));
+      const { closed } = listeningSurvey(object, cluster);
+      return closed.length > 0 && closed.every(({ pod }) => foreign.has(pod)) ? [object] : [];
+    },
+  },
 ];

@@ -2,8 +2,9 @@ import { lastDisturbed } from "../facts/pods/liveness.ts";
 import type { Condition } from "../resources/conditions.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import type { Service } from "../resources/core/service.ts";
 import { isOfResource } from "../resources/resource.ts";
-import { latest } from "../util/time.ts";
+import { earliest, latest, type Time } from "../util/time.ts";
 import type { Grace } from "./rule.ts";
 
 export const sinceCreation: Grace = {
@@ -27,4 +28,13 @@ export function sinceNodeCondition(type: string, conditionOf: (node: Node) => Co
 /** For a state that involves several objects. The rule then sets `since` on each finding itself. */
 export function sinceGiven(description: string): Grace {
   return { description };
+}
+
+export const sinceBackendsChanged = sinceGiven(
+  "the later of the Service's creation and the last change of the pods concerned",
+);
+
+/** The `since` of a finding under that grace period. The pod that has been unchanged for longest decides. */
+export function sinceChangeOf(service: Service, pods: readonly Pod[]): Time | undefined {
+  return latest(service.created, earliest(pods.map(({ lastChanged }) => lastChanged)));
 }

@@ -20,6 +20,7 @@ import { podBandwidth } from "./pods/pod-bandwidth.ts";
 import { podDownwardAPI } from "./pods/pod-downward-api.ts";
 import { podHostIP } from "./pods/pod-host-ip.ts";
 import { podHostNetworkIP } from "./pods/pod-host-network-ip.ts";
+import { podHostPortClash } from "./pods/pod-host-port-clash.ts";
 import { podHostsFile } from "./pods/pod-hosts-file.ts";
 import { podIPDuplicate } from "./pods/pod-ip-duplicate.ts";
 import { podIPFamilyMissing } from "./pods/pod-ip-family-missing.ts";
@@ -31,19 +32,32 @@ import { podIPPrimary } from "./pods/pod-ip-primary.ts";
 import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
 import type { Rule } from "./rule.ts";
+import { serviceAddressAmbiguous } from "./services/service-address-ambiguous.ts";
+import { serviceAPIServerEndpoint } from "./services/service-apiserver-endpoint.ts";
+import { serviceBackendForeign } from "./services/service-backend-foreign.ts";
 import { serviceBackendOmitted } from "./services/service-backend-omitted.ts";
 import { serviceClusterIPDuplicate } from "./services/service-cluster-ip-duplicate.ts";
 import { serviceClusterIPInvalid } from "./services/service-cluster-ip-invalid.ts";
 import { serviceClusterIPRange } from "./services/service-cluster-ip-range.ts";
+import { serviceDNSAddress } from "./services/service-dns-address.ts";
 import { serviceEndpointMissing } from "./services/service-endpoint-missing.ts";
 import { serviceEndpointStale } from "./services/service-endpoint-stale.ts";
+import { serviceEndpointUnheld } from "./services/service-endpoint-unheld.ts";
 import { serviceExternalIPIsNode } from "./services/service-external-ip-is-node.ts";
 import { serviceExternalName } from "./services/service-external-name.ts";
 import { serviceHeadlessConversion } from "./services/service-headless-conversion.ts";
 import { serviceIPAllocation } from "./services/service-ip-allocation.ts";
 import { serviceIPFamilies } from "./services/service-ip-families.ts";
+import { serviceLoadBalancerDuplicate } from "./services/service-load-balancer-duplicate.ts";
+import { serviceLoadBalancerIPIsNode } from "./services/service-load-balancer-ip-is-node.ts";
+import { serviceLoadBalancerPending } from "./services/service-load-balancer-pending.ts";
+import { serviceLocalPolicy } from "./services/service-local-policy.ts";
+import { serviceNoReadyBackend } from "./services/service-no-ready-backend.ts";
 import { serviceNodePortDuplicate } from "./services/service-node-port-duplicate.ts";
 import { serviceRangeOverlap } from "./services/service-range-overlap.ts";
+import { serviceSelectorUnmatched } from "./services/service-selector-unmatched.ts";
+import { serviceSlicePorts } from "./services/service-slice-ports.ts";
+import { serviceTargetPort } from "./services/service-target-port.ts";
 
 export const RULES: readonly Rule[] = [
   podIPOrder,
@@ -55,6 +69,7 @@ export const RULES: readonly Rule[] = [
   podIPFamilyMissing,
   podHostIP,
   podHostNetworkIP,
+  podHostPortClash,
   podSandboxCondition,
   podSandboxStuck,
   podBandwidth,
@@ -89,6 +104,19 @@ export const RULES: readonly Rule[] = [
   serviceEndpointStale,
   serviceEndpointMissing,
   serviceBackendOmitted,
+  serviceSelectorUnmatched,
+  serviceNoReadyBackend,
+  serviceBackendForeign,
+  serviceTargetPort,
+  serviceSlicePorts,
+  serviceEndpointUnheld,
+  serviceAPIServerEndpoint,
+  serviceLocalPolicy,
+  serviceDNSAddress,
+  serviceLoadBalancerPending,
+  serviceLoadBalancerDuplicate,
+  serviceLoadBalancerIPIsNode,
+  serviceAddressAmbiguous,
 ];
 
 /** The rules that run unless others are asked for. One that needs `--exec` would otherwise be "not checked" every time. */

@@ -1,7 +1,6 @@
 import type { Input } from "../inputs/input.ts";
 import { CAUSATIONS } from "./causes.ts";
-import type { Rule } from "./rule.ts";
-import { traitsOf } from "./subjects.ts";
+import { graceMinutesOf, type Rule } from "./rule.ts";
 
 /** A rule's page: the one source of both `rules ID` and the manual. The texts are Markdown. */
 export interface RulePage {
@@ -10,7 +9,8 @@ export interface RulePage {
   readonly sections: readonly { readonly title: string; readonly text: string }[];
 }
 
-export function rulePage({ id, subject, summary, docs, needs = [], consults = [], grace }: Rule): RulePage {
+export function rulePage(rule: Rule): RulePage {
+  const { id, summary, docs, needs = [], consults = [], grace } = rule;
   const hides = CAUSATIONS.filter(({ causes }) => causes.includes(id)).map((row) => `${ids(row.hides)} on ${row.on}`);
   const hiddenBy = CAUSATIONS.filter((row) => row.hides.includes(id)).flatMap(({ causes }) => causes);
   const sections = Object.entries({
@@ -19,7 +19,7 @@ export function rulePage({ id, subject, summary, docs, needs = [], consults = []
     Computed: docs.computed,
     "Quiet on": docs.quietOn,
     Fix: docs.fix,
-    Grace: grace && `${traitsOf(subject).graceMinutes} minutes from ${grace.description}.`,
+    Grace: grace && `${graceMinutesOf(rule)} minutes from ${grace.description}.`,
     Needs: sentence(descriptions(needs)),
     "Also reads": sentence(descriptions(consults)),
     Hides: sentence(hides.join("; ")),

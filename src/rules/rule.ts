@@ -33,6 +33,10 @@ export interface Discrepancy extends Advice {
   readonly rereads?: readonly Place[];
   /** The addresses in question. A second read confirms the finding only if it concerns one of them again. */
   readonly disputed?: readonly string[];
+  /** Why the rule could check the object only in part, so that the finding may be milder than the truth. */
+  readonly alsoUnchecked?: Gap;
+  /** Set if the first releases gave the same state a lower severity, which their baselines then hold. */
+  readonly formerSeverity?: Severity;
 }
 
 /** A discrepancy, the reason why the object could not be checked, or nothing if it agrees. */
@@ -69,6 +73,8 @@ export interface Declaration {
 /** For a state that is normal for a while. */
 export interface Grace {
   readonly description: string;
+  /** Replaces the period that is usual for the rule's subject. */
+  readonly minutes?: number;
   readonly since?: (object: SlimObject, cluster: Snapshot) => Time | undefined;
 }
 
@@ -112,6 +118,10 @@ export const everyObject = (): boolean => true;
 
 /** For `judges`, where a rule is about a node's spec, which still holds while the node is unreachable. */
 export const unreachableNodesToo = (node: Node): boolean => !node.isVirtual;
+
+export function graceMinutesOf({ grace, subject }: Rule): number {
+  return grace?.minutes ?? traitsOf(subject).graceMinutes;
+}
 
 export function inputsOf(rules: readonly Rule[]): Set<Input> {
   return new Set(rules.flatMap(({ needs = [], consults = [] }) => [...needs, ...consults]));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ADVERTISED_ADDRESS, ControlPlane, SERVICE_RANGE } from "./control-plane.ts";
 import { buildImage, BUSYBOX } from "./node/image.ts";
-import { CNI_PLUGINS } from "./node/config.ts";
+import { CLUSTER_RANGE, CNI_PLUGINS } from "./node/config.ts";
 import { type NodeOptions, TestNode } from "./node/test-node.ts";
 import { SYSTEM_PATH } from "./processes.ts";
 import { createSandbox, shell } from "./node/sandbox.ts";
@@ -17,7 +17,6 @@ export interface FullCluster {
   stop(): Promise<void>;
 }
 
-export const CLUSTER_RANGE = "10.244.0.0/16,fd00:244::/56";
 const DEBIAN_PACKAGES = "containerd runc containernetworking-plugins busybox-static iptables iproute2";
 
 const CREATE_BRIDGE = `

@@ -44,6 +44,7 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
       },
     ],
     hostname: "other",
+    runtimeClassName: "sandboxed",
     initContainers: [
       {
         name: "sidecar",
@@ -150,7 +151,7 @@ export const RICH_OBJECTS = [
         "service.alpha.kubernetes.io/tolerate-unready-endpoints": "true",
         "metallb.io/ip-allocated-from-pool": "lan",
       },
-      meta: { uid: "u2", deletionTimestamp: NOW },
+      meta: { uid: "u2", finalizers: ["service.kubernetes.io/load-balancer-cleanup"], deletionTimestamp: NOW },
       status: {
         loadBalancer: {
           ingress: [{ ip: "203.0.113.9" }, { ip: "203.0.113.10", ipMode: "Proxy" }, { hostname: "lb.example.com" }],

@@ -40,7 +40,7 @@ const whatIfFlags = {
 
 export const explain = command({
   name: "explain",
-  summary: "Show step by step how a pod, node or Service gets its addresses",
+  summary: "Show how a pod or node gets its addresses, or whether a Service can serve",
   // Both `pod/NAME` and `pod NAME` are accepted.
   operands: { usage: "TYPE/NAME", max: 2, complete: completeSubject },
   flags: {
@@ -54,7 +54,7 @@ export const explain = command({
     ...sourceFlags,
   },
   examples: [
-    ["Follow a Service to its backends and their faults", "explain service/web -n shop"],
+    ["See whether a Service can serve, and follow it to its pods", "explain service/web -n shop"],
     ["See what another --node-ip would do", "explain node/n1 --node-ip 2001:db8::1,192.0.2.1"],
   ],
   async run({ operands, flags }, io) {

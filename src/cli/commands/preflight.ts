@@ -31,7 +31,7 @@ export const preflight = command({
   ],
   async run({ operands, flags }, io) {
     checkPaths(operands, flags.filename);
-    const { services: given, warnings } = await readManifests(operands, io.stdin);
+    const { services: given, workloads, warnings } = await readManifests(operands, io.stdin);
     if (flags.namespace !== undefined) checkNamespaces(given, flags.namespace);
     if (given.length === 0) notify(io, "The manifests hold no Service.");
 
@@ -43,11 +43,16 @@ export const preflight = command({
       flags,
       io,
       (source) => {
-        const manifests = given.map((manifest) => ({
+        const placed = <T extends { readonly namespace?: string }>(manifest: T): T & { namespace: string } => ({
           ...manifest,
           namespace: manifest.namespace ?? flags.namespace ?? source.namespace ?? "default",
-        }));
-        return predict(source, { ...options, manifests, warnings });
+        });
+        return predict(source, {
+          ...options,
+          manifests: given.map(placed),
+          workloads: workloads.map(placed),
+          warnings,
+        });
       },
       decoder,
     );

@@ -4,7 +4,11 @@ import { reportCommand } from "../report-command.ts";
 export const services = reportCommand({
   name: "services",
   aliases: ["svc", "service"],
-  summary: "Check ClusterIPs, node ports and endpoints",
+  summary: "Check addresses, backends and load balancers",
   resources: [Service],
-  examples: [["Check Services where the API hides the range", "services -A --service-cidr 10.96.0.0/12"]],
+  canExec: true,
+  examples: [
+    ["See whether one Service can serve, and if not, why", "services web -n shop --exec"],
+    ["Check Services where the API hides the range", "services -A --service-cidr 10.96.0.0/12"],
+  ],
 });

@@ -45,7 +45,7 @@ export function chooseRules(resources: readonly Resource[], flags: FlagValues<Ru
 
 export const exec = switchFlag({
   heading: "scope",
-  describe: "Also read IP variables and /etc/hosts inside running containers; needs pods/exec",
+  describe: "Also read IP variables, /etc/hosts and listening ports inside running containers; needs pods/exec",
 });
 
 export function wantsExec(flags: { readonly exec?: boolean; readonly filename: readonly string[] }): boolean {

@@ -3,13 +3,14 @@ import { syncProgress, type SyncProgress } from "../../replay/kubelet/sandbox-st
 import { Event } from "../../resources/core/event.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 
 const eventsByObject = oncePerSnapshot((cluster) =>
   indexBy(cluster.all(Event), ({ namespace, about: { kind = "", name = "", ...about } }) => [
-    objectKey({ kind, name, namespace: kind === "Pod" ? (about.namespace ?? namespace) : undefined }),
+    objectKey({ kind, name, namespace: kind === "Node" ? undefined : (about.namespace ?? namespace) }),
   ]),
 );
 
@@ -35,6 +36,16 @@ export function newestNodeEvent(node: Node, topic: keyof typeof NODE_TOPICS, clu
   const events = eventsByObject(cluster).get(objectKey(node)) ?? [];
   return events
     .filter(({ reason }) => NODE_TOPICS[topic].includes(reason))
-    .sort((a, b) => (a.lastSeen ?? 0) - (b.lastSeen ?? 0))
+    .sort(oldestFirst)
     .at(-1);
+}
+
+/** Oldest first. Events of an earlier Service of the same name are left out. */
+export function serviceEvents(service: Service, cluster: Snapshot): Event[] {
+  const events = eventsByObject(cluster).get(objectKey(service)) ?? [];
+  return events.filter(({ about: { uid } }) => !uid || !service.uid || uid === service.uid).sort(oldestFirst);
+}
+
+function oldestFirst(a: Event, b: Event): number {
+  return (a.lastSeen ?? 0) - (b.lastSeen ?? 0);
 }

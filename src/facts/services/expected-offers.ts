@@ -1,10 +1,11 @@
-import { parsedIPs, texts } from "../../address/ip.ts";
+import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
-import { Pod, podAddresses } from "../../resources/core/pod.ts";
+import type { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { getOrMake, indexBy, unique } from "../../util/collections.ts";
-import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { getOrMake, unique } from "../../util/collections.ts";
+import { oncePerObject } from "../fact.ts";
+import { podsListing } from "../ip-holders.ts";
 import { type Controller, controllerOf, type Standing } from "./controllers.ts";
 import { type Replicas, selectedReplicas } from "./replicas.ts";
 
@@ -16,10 +17,6 @@ export interface Shortfall {
   /** All that the controller would write, starting with the missing addresses. */
   readonly computed: readonly string[];
 }
-
-const podsByAddress = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))),
-);
 
 /** The ready addresses that a controller would write. Long lists are made only on demand, and only once. */
 export class ExpectedOffers {
@@ -41,7 +38,7 @@ export class ExpectedOffers {
 
   #belongsToPodThatIs(standing: keyof Standing, address: string): boolean {
     const { ipsOf, standingOf } = this.#controller;
-    const holders = podsByAddress(this.#cluster).get(address) ?? [];
+    const holders = podsListing(address, this.#cluster);
     return holders.some(
       (pod) => selects(this.#service, pod) && standingOf(pod)[standing] && texts(ipsOf(pod)).includes(address),
     );

@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { type Endpoint, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../../resources/core/endpoints.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
@@ -47,7 +47,11 @@ export function allOfferLists(service: Service, cluster: Snapshot): readonly Off
   return endpoints ? [endpoints] : allSlicesOf(service, cluster);
 }
 
-/** Those of them that Kubernetes' controllers answer for. Without a selector, people write the Endpoints themselves. */
+export function allEndpoints(service: Service, cluster: Snapshot): Endpoint[] {
+  return allOfferLists(service, cluster).flatMap(({ endpoints }) => endpoints);
+}
+
+/** The lists that Kubernetes' controllers answer for. Without a selector, people write the Endpoints themselves. */
 export function managedOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
   const endpoints = fallbackEndpoints(service, cluster);
   if (!endpoints) return slicesOf(service, cluster);

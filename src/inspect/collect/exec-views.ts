@@ -1,32 +1,59 @@
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
-import type { PodView } from "../../model/pod-view.ts";
+import { backendSample } from "../../facts/serving/listening.ts";
+import type { Look, PodView, ViewPart } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap, Source } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Rule } from "../../rules/rule.ts";
+import { unique } from "../../util/collections.ts";
 import { type Scope, subjectsOf } from "../scope.ts";
 
 const ON_WINDOWS: Gap = { code: "not-applicable", reason: "--exec has no commands for Windows pods" };
+const NOT_IN_SAMPLE: Gap = {
+  code: "not-applicable",
+  reason: "for a Service, --exec looks into only a few pods of each workload",
+};
 
-/** Adds what the running containers of the pods in scope see, as far as the rules want it. */
-export async function withViews(
-  source: Source,
-  scope: Scope,
-  rules: readonly Rule[],
-  cluster: Snapshot,
-): Promise<Snapshot> {
-  const wanted = new Set(rules.flatMap(({ looksInside }) => looksInside ?? []));
-  if (!source.lookInside || wanted.size === 0) return cluster;
-  const pods = subjectsOf(Pod, scope, cluster).filter((pod) => pod.hasRunningContainer && isLivePod(pod, cluster));
-  const isWindows = (pod: Pod): boolean =>
-    pod.wantsWindows || pod.isHostProcess || nodeOf(pod, cluster)?.isWindows === true;
-  const views = await source.lookInside(
-    pods.filter((pod) => !isWindows(pod)),
-    wanted,
-  );
-  const unseen = pods
-    .filter(isWindows)
-    .map((pod): [Pod, PodView] => [pod, { variables: [], variablesGap: ON_WINDOWS, hosts: ON_WINDOWS }]);
-  return cluster.withViews(new Map([...views, ...unseen].map(([pod, view]) => [qualifiedName(pod), view])));
+export interface ViewOptions {
+  readonly scope: Scope;
+  readonly rules: readonly Rule[];
+  /** What to read besides the parts that the rules declare. */
+  readonly alsoLooksAt?: readonly ViewPart[];
+  /** Set if the pods are in scope only as a Service's backends, so that a sample of them will do for every rule. */
+  readonly samplesPods?: boolean;
+}
+
+/** Adds what running containers see, as far as the rules want it: for the pods in scope, and for some of each Service. */
+export async function withViews(source: Source, options: ViewOptions, cluster: Snapshot): Promise<Snapshot> {
+  const { scope, rules, alsoLooksAt = [], samplesPods } = options;
+  const wanted = unique([...rules.flatMap(({ looksInside }) => looksInside ?? []), ...alsoLooksAt]);
+  if (!source.lookInside || wanted.length === 0) return cluster;
+
+  const podParts = wanted.filter((part) => part !== "listeners");
+  const inScope = new Set(podParts.length > 0 ? subjectsOf(Pod, scope, cluster) : []);
+  const services = wanted.includes("listeners") ? subjectsOf(Service, scope, cluster) : [];
+  const sample = new Set(services.flatMap((service) => backendSample(service, cluster)));
+
+  const looks: Look[] = [];
+  const unseen: [Pod, PodView][] = [];
+  for (const pod of unique([...inScope, ...sample])) {
+    if (!pod.hasRunningContainer || !isLivePod(pod, cluster)) continue;
+    const parts = new Set<ViewPart>(inScope.has(pod) ? podParts : []);
+    if (sample.has(pod)) parts.add("listeners");
+    if (isWindows(pod, cluster)) unseen.push([pod, { ...withoutView(ON_WINDOWS), listeners: ON_WINDOWS }]);
+    else if (samplesPods && !sample.has(pod)) unseen.push([pod, withoutView(NOT_IN_SAMPLE)]);
+    else looks.push({ pod, parts, isBigEndian: nodeOf(pod, cluster)?.labels["kubernetes.io/arch"] === "s390x" });
+  }
+  const views = [...(await source.lookInside(looks)), ...unseen];
+  return cluster.withViews(new Map(views.map(([pod, view]) => [qualifiedName(pod), view])));
+}
+
+function isWindows(pod: Pod, cluster: Snapshot): boolean {
+  return pod.wantsWindows || pod.isHostProcess || nodeOf(pod, cluster)?.isWindows === true;
+}
+
+function withoutView(gap: Gap): PodView {
+  return { variables: [], variablesGap: gap, hosts: gap };
 }

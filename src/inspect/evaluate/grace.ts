@@ -1,6 +1,5 @@
 import type { Finding } from "../../model/report.ts";
-import type { Rule } from "../../rules/rule.ts";
-import { traitsOf } from "../../rules/subjects.ts";
+import { graceMinutesOf, type Rule } from "../../rules/rule.ts";
 import type { Time } from "../../util/time.ts";
 
 export interface GraceOptions {
@@ -15,7 +14,7 @@ export interface GraceOptions {
 /** Lowers a finding to an info while the state that began at `since` may still pass by itself. */
 export function withGrace(finding: Finding, rule: Rule, since: Time | undefined, options: GraceOptions): Finding {
   if (since === undefined) return finding;
-  const periodMs = options.graceMs ?? traitsOf(rule.subject).graceMinutes * 60_000;
+  const periodMs = options.graceMs ?? graceMinutesOf(rule) * 60_000;
   // Clocks differ, so a timestamp can lie ahead. Its age then counts as zero, so that --grace=0 still reports it.
   const ageMs = Math.max(0, options.asOf - since);
   if (ageMs >= periodMs) return finding;

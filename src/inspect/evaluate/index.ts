@@ -1,4 +1,5 @@
-import { type BaselineEntry, compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
+import type { Baseline } from "../../model/baseline.ts";
+import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
@@ -7,7 +8,7 @@ import { traitsOf } from "../../rules/subjects.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
-import { acceptedFindings } from "./baseline.ts";
+import { acceptedFindings, markNewRules, newRuleNotes } from "./baseline.ts";
 import { foundTwice } from "./confirmation.ts";
 import { findCauses, hideConsequences } from "./hide-consequences.ts";
 import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
@@ -18,7 +19,9 @@ export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
   readonly origin: Origin;
   /** What the files say is missing from them. */
   readonly omissions?: readonly Omission[];
-  readonly baseline?: readonly BaselineEntry[];
+  readonly baseline?: Baseline;
+  /** The ids of the rules that the user asked for by name. */
+  readonly namedRules?: readonly string[];
   /** Whether the report also lists the objects without findings. */
   readonly listsAgreements?: boolean;
   /** Set if the snapshot is a second read. Only the findings that the first read had too are then reported. */
@@ -42,7 +45,7 @@ export type Subjects = ReadonlyMap<Resource, readonly SlimObject[]>;
 
 /** Runs the rules on a snapshot. It reads nothing and has no clock, so the same arguments give the same report. */
 export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluation {
-  const { scope, rules, firstRead, baseline = [] } = options;
+  const { scope, rules, firstRead, baseline, namedRules = [] } = options;
   const readResources = scope.resources.filter((resource) => !subjectGap(resource, scope, cluster));
   const subjects: Subjects = new Map(readResources.map((each) => [each, subjectsOf(each, scope, cluster)]));
 
@@ -51,7 +54,9 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const found = allJudgements.flatMap(({ findings }) => findings);
   const confirmed = firstRead ? foundTwice(found, firstRead.findings) : found;
   const causes = findCauses(confirmed, cluster);
-  const accepted = acceptedFindings(confirmed, causes, baseline);
+  const accepted = baseline ? acceptedFindings(confirmed, causes, baseline) : new Set<Finding>();
+  const shown = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
+  const findings = baseline ? markNewRules(shown, baseline, namedRules) : shown;
 
   const report: Report = {
     origin: options.origin,
@@ -59,12 +64,12 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     asOf: options.asOf,
     inspected: Object.fromEntries([...subjects].map(([{ key }, objects]) => [key, objects.length])),
     rules: rules.map(({ id }) => id),
-    findings: hideConsequences(confirmed, causes, accepted).sort(compareFindings),
+    findings,
     skipped: allJudgements.flatMap(({ skipped }) => skipped),
     passedOver: passedOver(subjects, cluster),
     unread: unreadInScope(options),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
-    notes: notes(subjects, cluster, options),
+    notes: [...notes(subjects, cluster, options), ...newRuleNotes(findings)],
     agreements: options.listsAgreements ? agreements(subjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements };

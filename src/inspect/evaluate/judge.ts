@@ -50,7 +50,8 @@ export function judge(
       }
       hasJudged ||= whyNotLive(object, cluster) === undefined;
       if (!verdict) continue;
-      const { since = rule.grace?.since?.(object, cluster), ...discrepancy } = verdict;
+      const { since = rule.grace?.since?.(object, cluster), alsoUnchecked, ...discrepancy } = verdict;
+      if (alsoUnchecked) gaps.push({ gap: alsoUnchecked, object });
       findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
     }
   }

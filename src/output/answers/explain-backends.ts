@@ -1,4 +1,5 @@
 import { type Finding, findingKey, type Report } from "../../model/report.ts";
+import { RULES_WITHOUT_BEARING } from "../../queries/explain/bearing.ts";
 import type { Backend } from "../../queries/explain/types.ts";
 import { counted, listed } from "../../util/words.ts";
 import { reportBlocks } from "../formats/table.ts";
@@ -9,7 +10,7 @@ import { summarySentence } from "../view/summary.ts";
 import { objectName, sentence, truncated } from "../view/wording.ts";
 
 export function backendsLines(backends: readonly Backend[], maxRows: number, terminal: Terminal): string[] {
-  if (backends.length === 0) return ["Backends: no pod has the selector's labels."];
+  if (backends.length === 0) return [];
   const { shown, leftOut } = truncated(backends, maxRows);
   const servingCount = backends.filter(({ shouldServe }) => shouldServe).length;
   const uncertainCount = backends.filter(isUncertain).length;
@@ -36,7 +37,8 @@ function isUncertain({ state }: Backend): boolean {
 }
 
 function backendLines(backend: Backend, terminal: Terminal): string[] {
-  const { pod, node = "no node", state, nodeTrouble } = backend;
+  const { pod, node = "no node", state, nodeTrouble, whyNotReady } = backend;
+  const trouble = nodeTrouble ?? whyNotReady;
   const findings = backend.findings.filter(({ bearsOnTraffic }) => bearsOnTraffic);
   const ips = backend.ips.join(", ") || "no IP";
   const ports = backend.ports.map(
@@ -45,7 +47,7 @@ function backendLines(backend: Backend, terminal: Terminal): string[] {
   const description = `${pod} on ${node}: ${state}${unexpectedOffer(backend)}; ${ips}; ${ports.join(", ") || "no ports"}`;
   return [
     ...paragraph(description, terminal, "  ", 6),
-    ...(nodeTrouble === undefined ? [] : paragraph(sentence(nodeTrouble), terminal, "    ! ")),
+    ...(trouble === undefined ? [] : paragraph(sentence(trouble), terminal, "    ! ")),
     ...findings.flatMap(({ severity, rule, object }) =>
       paragraph(`${severity} ${rule}${object.kind === "Node" ? " on its node" : ""}`, terminal, "    ! "),
     ),
@@ -82,7 +84,11 @@ function unrelatedFindings({ findings }: Report, backends: readonly Backend[]): 
     const key = findingKey(rule, object);
     bears.set(key, bearsOnTraffic || bears.get(key) === true);
   }
-  return new Set(findings.filter(({ rule, object }) => bears.get(findingKey(rule, object)) === false));
+  return new Set(
+    findings.filter(
+      ({ rule, object }) => bears.get(findingKey(rule, object)) === false || RULES_WITHOUT_BEARING.includes(rule),
+    ),
+  );
 }
 
 function unrelatedLines(findings: readonly Finding[], isWide: boolean, terminal: Terminal): string[] {
@@ -92,5 +98,5 @@ function unrelatedLines(findings: readonly Finding[], isWide: boolean, terminal:
     const { severity, rule } = group[0];
     return paragraph(`${severity} ${rule} on ${isWide ? names.join(", ") : listed(names)}`, terminal, "  ", 4);
   });
-  return [...paragraph("No bearing on this Service's traffic (explain the pod or node for more):", terminal), ...lines];
+  return [...paragraph("No bearing on this Service's traffic (the other commands explain them):", terminal), ...lines];
 }

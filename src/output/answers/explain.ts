@@ -7,23 +7,28 @@ import { columnLines } from "../terminal/columns.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
 import { objectName, sentence, truncated } from "../view/wording.ts";
 import { backendsLines, findingBlocks } from "./explain-backends.ts";
+import { pathLines, verdictLines } from "./verdict.ts";
 
 const TITLE_WIDTH = 20;
 const REASON_INDENT = " ".repeat(TITLE_WIDTH + 2);
 const MAX_VALUES = 8;
 const MAX_ROWS = 15;
+/** A Service's path shows the same as these steps. */
+const STEPS_IN_PATH = ["type", "cluster-ips", "ports", "selector"];
 const CHANGING_FIELDS = ["status.hostIP", "status.hostIPs", "status.podIPs"] as const;
 
 export function formatExplanation(explanation: Explanation, isWide: boolean, terminal: Terminal): string {
-  const { object, steps, backends, whatIf, notExamined, report } = explanation;
+  const { object, verdict, steps, backends = [], whatIf, notExamined, report } = explanation;
   const maxRows = isWide ? Infinity : MAX_ROWS;
   const maxValues = isWide ? Infinity : MAX_VALUES;
   const { bold } = picocolors.createColors(terminal.hasColor);
+  const shownSteps = verdict ? steps.filter(({ id }) => !STEPS_IN_PATH.includes(id)) : steps;
   return sections([
-    paragraph(objectName(object), terminal).map(bold),
-    steps.flatMap((step) => stepLines(step, maxValues, terminal)),
-    backends ? backendsLines(backends, maxRows, terminal) : [],
-    ...findingBlocks(report, backends ?? [], isWide, terminal),
+    verdict ? verdictLines(verdict, terminal) : paragraph(objectName(object), terminal).map(bold),
+    verdict ? pathLines(verdict, isWide, terminal) : [],
+    backendsLines(backends, maxRows, terminal),
+    shownSteps.flatMap((step) => stepLines(step, maxValues, terminal)),
+    ...findingBlocks({ ...report, verdicts: verdict ? [verdict] : [] }, backends, isWide, terminal),
     whatIf ? whatIfLines(whatIf, maxRows, terminal) : [],
     notExamined ? paragraph(`Not examined: ${listed(notExamined)}.`, terminal) : [],
   ]);
@@ -51,7 +56,7 @@ function stepLines(step: Step, maxValues: number, terminal: Terminal): string[] 
   const lines = reported
     ? [
         ...titled(title, computed, terminal, "computed  "),
-        ...titled("", `${valueList(reported, maxValues)} (${verdict(step)})`, terminal, "reported  "),
+        ...titled("", `${valueList(reported, maxValues)} (${agreement(step)})`, terminal, "reported  "),
       ]
     : titled(title, computed, terminal);
   return [
@@ -65,7 +70,7 @@ function valuesWithCertainty({ certainty, values }: Step, maxValues: number): st
   return values.length === 0 ? "unknown" : `${valueList(values, maxValues)} (the rest is unknown)`;
 }
 
-function verdict({ agrees }: Step): string {
+function agreement({ agrees }: Step): string {
   if (agrees === undefined) return "not judged";
   return agrees ? "agrees" : "DIFFERS";
 }

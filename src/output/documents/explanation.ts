@@ -3,10 +3,12 @@ import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocument, sourceDocument } from "./common.ts";
 import { findingDocument, type FindingDocument, skipDocument, type SkipDocument } from "./report.ts";
+import { verdictDocument, type VerdictDocument } from "./verdict.ts";
 
 /** What `explain` prints as JSON or YAML. */
 export interface ExplanationDocument extends DocumentHead<"Explanation"> {
   readonly object: ObjectRefDocument;
+  readonly verdict?: VerdictDocument;
   readonly steps: readonly StepDocument[];
   readonly backends?: readonly BackendDocument[];
   readonly whatIf?: WhatIfDocument;
@@ -31,6 +33,7 @@ export interface BackendDocument {
   readonly node?: string;
   readonly ips: readonly string[];
   readonly state: string;
+  readonly whyNotReady?: string;
   readonly nodeTrouble?: string;
   readonly shouldServe: boolean;
   readonly isOffered?: boolean;
@@ -76,6 +79,7 @@ export function explanationDocument(explanation: Explanation): ExplanationDocume
     source: sourceDocument(explanation.source),
     asOf: formatTime(explanation.asOf),
     object: objectRefDocument(explanation.object),
+    verdict: explanation.verdict && verdictDocument(explanation.verdict),
     steps: explanation.steps.map(stepDocument),
     backends: explanation.backends?.map(backendDocument),
     whatIf: explanation.whatIf && whatIfDocument(explanation.whatIf),
@@ -104,6 +108,7 @@ function backendDocument(backend: Backend): BackendDocument {
     node: backend.node,
     ips: backend.ips,
     state: backend.state,
+    whyNotReady: backend.whyNotReady,
     nodeTrouble: backend.nodeTrouble,
     shouldServe: backend.shouldServe,
     isOffered: backend.isOffered,

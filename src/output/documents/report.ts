@@ -1,4 +1,5 @@
 import type { Finding, PassedOver, Report, ReportScope, Skip } from "../../model/report.ts";
+import { RULES } from "../../rules/index.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
@@ -11,18 +12,25 @@ import {
   type ObjectRefDocument,
   sourceDocument,
 } from "./common.ts";
+import { verdictDocument, type VerdictDocument } from "./verdict.ts";
 
 /** What `pods`, `nodes`, `services` and `all` print as JSON or YAML. */
 export interface ReportDocument extends DocumentHead<"Report"> {
   readonly scope: ScopeDocument;
   /** The number of objects that were inspected, by kind. The key of a custom resource is `KIND.GROUP`. */
   readonly inspected: Readonly<Record<string, number>>;
+  /** Present only if one Service was named. */
+  readonly verdict?: VerdictDocument;
+  /** Present only if several were. */
+  readonly verdicts?: readonly VerdictDocument[];
   readonly findings: readonly FindingDocument[];
   readonly skipped: readonly SkipDocument[];
   readonly passedOver: readonly PassedOverDocument[];
   /** Present only if files lack objects in scope because a read failed or was forbidden. */
   readonly unread?: readonly GapDocument[];
   readonly notes: readonly string[];
+  /** Every rule of this release, whether or not it ran. A later release tells by this which rules a baseline lacks. */
+  readonly knownRules: readonly string[];
 }
 
 export interface ScopeDocument {
@@ -49,6 +57,8 @@ export interface FindingDocument {
   readonly explains: readonly HiddenFindingDocument[];
   readonly settling?: true;
   readonly accepted?: true;
+  /** Set if the baseline is older than the rule, so that the finding does not fail the run. */
+  readonly newRule?: true;
 }
 
 export type HiddenFindingDocument = Pick<FindingDocument, "rule" | "severity" | "object">;
@@ -67,6 +77,8 @@ export interface PassedOverDocument {
 }
 
 export function reportDocument(report: Report): ReportDocument {
+  const verdicts = report.verdicts?.map(verdictDocument);
+  const namesOne = report.scope.names.length === 1 && verdicts?.length === 1;
   return {
     apiVersion: API_VERSION,
     kind: "Report",
@@ -75,11 +87,14 @@ export function reportDocument(report: Report): ReportDocument {
     scope: scopeDocument(report.scope),
     asOf: formatTime(report.asOf),
     inspected: Object.fromEntries(Object.entries(report.inspected)),
+    verdict: namesOne ? verdicts[0] : undefined,
+    verdicts: !namesOne && verdicts?.length ? verdicts : undefined,
     findings: report.findings.map(findingDocument),
     skipped: report.skipped.map(skipDocument),
     passedOver: report.passedOver.map(passedOverDocument),
     unread: report.unread.length > 0 ? report.unread.map(gapDocument) : undefined,
     notes: report.notes,
+    knownRules: RULES.map(({ id }) => id),
   };
 }
 
@@ -112,6 +127,7 @@ export function findingDocument(finding: Finding): FindingDocument {
     })),
     settling: finding.settling || undefined,
     accepted: finding.accepted || undefined,
+    newRule: finding.isOfNewRule || undefined,
   };
 }
 

@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import type { Report } from "../../model/report.ts";
+import { verdictBlocks } from "../answers/verdict.ts";
 import { rowLines } from "../terminal/rows.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
@@ -10,12 +11,18 @@ const INDENT = "  ";
 
 /** The default output, which is short enough to read during an incident. */
 export function formatTable(report: Report, terminal: Terminal): string {
-  return sections(reportBlocks(reportView(report, "brief"), terminal));
+  return sections([
+    ...verdictBlocks(report.verdicts ?? [], false, terminal),
+    ...reportBlocks(reportView(report, "brief"), terminal),
+  ]);
 }
 
 /** Lists every finding, and also the objects without findings. */
 export function formatWide(report: Report, terminal: Terminal): string {
-  return sections(reportBlocks(reportView(report, "everything"), terminal));
+  return sections([
+    ...verdictBlocks(report.verdicts ?? [], true, terminal),
+    ...reportBlocks(reportView(report, "everything"), terminal),
+  ]);
 }
 
 /** Lays out a report as blocks of lines, so that `explain` can put blocks of its own around them. */
@@ -25,8 +32,15 @@ export function reportBlocks(view: ReportView, terminal: Terminal): string[][] {
     [...rowLines(view, terminal), ...optional(view.leftOut)],
     view.legend.flatMap((sentence) => paragraph(sentence, terminal)),
     ...view.causes.flatMap((causes) => causeBlocks(causes, terminal)),
+    foldedBlock(view, terminal),
     sentenceList(closing, terminal),
   ];
+}
+
+function foldedBlock({ folded }: ReportView, terminal: Terminal): string[] {
+  if (folded.length === 0) return [];
+  const lines = folded.flatMap((line) => paragraph(line, terminal, INDENT, 2 * INDENT.length));
+  return [...paragraph("Infos (-o wide explains each):", terminal), ...lines];
 }
 
 function causeBlocks({ rule, explained, leftOut }: RuleView, terminal: Terminal): string[][] {

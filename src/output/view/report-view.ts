@@ -1,5 +1,6 @@
-import type { Report } from "../../model/report.ts";
+import type { Finding, Report } from "../../model/report.ts";
 import { ruleViews, type RuleView } from "./causes.ts";
+import { foldedInfos, foldedLines } from "./folding.ts";
 import { firstOfEachRule, legend, tableView, type TableView } from "./rows.ts";
 import { notCheckedSentences, passedOverSentence, summarySentence } from "./summary.ts";
 
@@ -14,6 +15,8 @@ export interface ReportView extends TableView {
   readonly legend: readonly string[];
   /** The explanations of the findings, with one entry for each rule and severity. */
   readonly causes: readonly RuleView[];
+  /** One line for each rule whose infos have neither rows nor explanations. */
+  readonly folded: readonly string[];
   /** Says how many objects were inspected, and counts the findings. */
   readonly summary: string;
   /** Counts the objects that were not judged because they are not live. */
@@ -25,7 +28,7 @@ export interface ReportView extends TableView {
 
 /**
  * How much a view holds:
- * - `brief` has the first few new findings of each rule, so it stays short however many objects are affected.
+ * - `brief` has the first few new findings of each rule, and may only count the infos, so it stays short.
  * - `new-findings` has every finding that the baseline does not accept.
  * - `everything` also has the accepted findings, and the objects without findings.
  */
@@ -35,7 +38,9 @@ const BRIEF_ROWS_PER_RULE = 10;
 const BRIEF_CAUSES_PER_RULE = 3;
 
 export function reportView(report: Report, detail: Detail): ReportView {
-  const findings = detail === "everything" ? report.findings : report.findings.filter(({ accepted }) => !accepted);
+  const all = detail === "everything" ? report.findings : report.findings.filter(({ accepted }) => !accepted);
+  const folded = detail === "brief" ? foldedInfos(all, report) : new Set<Finding>();
+  const findings = all.filter((finding) => !folded.has(finding));
   const agreements = detail === "everything" ? (report.agreements ?? []) : [];
   const shown = detail === "brief" ? firstOfEachRule(findings, BRIEF_ROWS_PER_RULE) : findings;
   const leftOutCount = findings.length - shown.length;
@@ -44,6 +49,7 @@ export function reportView(report: Report, detail: Detail): ReportView {
     leftOut: leftOutCount > 0 ? `... and ${leftOutCount} more; -o wide lists them all.` : undefined,
     legend: legend(agreements),
     causes: ruleViews(findings, detail === "brief" ? BRIEF_CAUSES_PER_RULE : Infinity),
+    folded: foldedLines(folded),
     summary: summarySentence(report),
     passedOver: passedOverSentence(report),
     notChecked: notCheckedSentences(report),

@@ -14,6 +14,7 @@ import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts"
 import type { Service } from "../../resources/core/service.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { nodeRef } from "../../rules/wording/kubectl.ts";
+import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { indexBy } from "../../util/collections.ts";
 import { formatTime } from "../../util/time.ts";
 import { bearsOnTraffic } from "./bearing.ts";
@@ -35,13 +36,18 @@ export function backendsOf(service: Service, { cluster, report }: Inspection): B
       const isBeyondEndpoints =
         usesEndpoints(service, cluster) && ips.length > 0 && legacyBackendIPs(service, pod).length === 0;
       const isUnknown = isBeyondEndpoints || isHidden(["pod IPs"], pod, cluster);
+      const trouble = nodeTrouble(pod, cluster);
       return {
         pod: pod.name,
         node: pod.nodeName,
         ips: texts(podAddresses(pod)),
         state: whyPodIsNotLive(pod, cluster) ?? (pod.isReady ? "ready" : "not ready"),
+        whyNotReady:
+          pod.obstacle && !isFinished(pod) && !pod.isTerminating && !trouble
+            ? whyNotReady(pod, cluster).because
+            : undefined,
         isOnDeadNode: isOnDeadNode(pod, cluster),
-        nodeTrouble: nodeTrouble(pod, cluster),
+        nodeTrouble: trouble,
         shouldServe: shouldServe(service, pod, cluster),
         isOffered: isUnknown ? undefined : offered && ips.some((ip) => offered.has(ip)),
         ports: service.ports.map((port) => ({

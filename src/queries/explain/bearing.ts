@@ -30,6 +30,13 @@ const MATTERS_IF = new Map<string, Test>([
   ["node-cidr-outside-cluster", usesPodNetwork],
 ]);
 
+/** The rules on a Service itself that concern its records or a later change, and not today's traffic. */
+export const RULES_WITHOUT_BEARING: readonly string[] = [
+  "service-ip-allocation",
+  "service-headless-conversion",
+  "service-address-ambiguous",
+];
+
 /** Whether a finding of this rule, on a selected pod or its node, could keep the Service's traffic from that pod. */
 export function bearsOnTraffic(rule: string, pod: Pod, service: Service, cluster: Snapshot): boolean {
   // Mending the finding would not bring such a pod back.

@@ -21,6 +21,7 @@ import { usualRules } from "../../rules/index.ts";
 import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
+import { verdictOn } from "../verdict/index.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
 import { podSteps } from "./pod.ts";
@@ -65,14 +66,20 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
   requireSubjects(scope, serviceOnly, source);
   const service = requireOne(Service, scope, serviceOnly, source.origin);
   if (!hasBackends(service)) return inspectAlone([]);
-  return inspect(source, { ...options, scope: withBackends(service), alsoReads: [podsOfAllNamespaces], rules });
+  return inspect(source, {
+    ...options,
+    scope: withBackends(service),
+    alsoReads: [podsOfAllNamespaces],
+    samplesPods: true,
+    rules,
+  });
 }
 
 function explainSubject(
   inspection: Inspection,
   scope: Scope,
   origin: Origin,
-  { resource, proposal }: ExplainOptions,
+  { resource, proposal, kubectlFlags }: ExplainOptions,
 ): Explanation {
   const { cluster, report } = inspection;
   const answer = (object: SlimObject, steps: readonly Step[]): Explanation => ({
@@ -95,6 +102,7 @@ function explainSubject(
   const canListBackends = hasBackends(service) && !cluster.gap(Pod, service.namespace);
   return {
     ...answer(service, serviceSteps(service, inspection)),
+    verdict: verdictOn(service, cluster, kubectlFlags),
     backends: canListBackends ? backendsOf(service, inspection) : undefined,
     notExamined: NOT_EXAMINED,
   };

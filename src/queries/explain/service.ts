@@ -4,7 +4,7 @@ import { nodeExists } from "../../facts/services/backends.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
-import { allOfferLists, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
+import { allEndpoints, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -14,6 +14,7 @@ import { IPAddress } from "../../resources/core/ip-address.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
 import { unique } from "../../util/collections.ts";
 import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
 import type { Step } from "./types.ts";
@@ -43,7 +44,6 @@ export function serviceSteps(service: Service, inspection: Inspection): Step[] {
           "service-ip-families",
         )
       : known(service.ipFamilies, `from spec.ipFamilies, under the policy ${service.ipFamilyPolicy ?? "of none"}`);
-  const selector = Object.entries(service.selector ?? {}).map(([key, value = ""]) => `${key}=${value}`);
   return [
     step("type", "Type", known([service.type], "from spec.type")),
     step(
@@ -66,7 +66,7 @@ export function serviceSteps(service: Service, inspection: Inspection): Step[] {
       "selector",
       "Selector",
       known(
-        selector,
+        selectorTexts(service),
         service.selector
           ? "it picks pods of the namespace that have all these labels"
           : "Kubernetes picks no pods for it",
@@ -137,6 +137,6 @@ function givenEndpoints(service: Service, cluster: Snapshot): Content {
 }
 
 export function offeredAddresses(service: Service, cluster: Snapshot): string[] {
-  const ready = allOfferLists(service, cluster).flatMap(({ endpoints }) => endpoints.filter(({ isReady }) => isReady));
+  const ready = allEndpoints(service, cluster).filter(({ isReady }) => isReady);
   return unique(ready.map(({ address }) => (address.ip ?? address).text));
 }

@@ -1,4 +1,5 @@
 import type { Finding, ObjectRef, Report } from "../../model/report.ts";
+import type { ServiceVerdict } from "../../model/verdict.ts";
 import type { Answer, Certainty } from "../answers.ts";
 
 /** One line of an explanation: either an input, or a result that Kubernetes computes from the steps before it. */
@@ -20,6 +21,8 @@ export interface Backend {
   readonly node?: string;
   readonly ips: readonly string[];
   readonly state: string;
+  /** A clause that says why it is not Ready, unless `nodeTrouble` does. */
+  readonly whyNotReady?: string;
   readonly isOnDeadNode: boolean;
   /** A clause that says so if its node is dead, not Ready or gone. */
   readonly nodeTrouble?: string;
@@ -69,6 +72,7 @@ export interface WhatIf {
 
 export interface Explanation extends Answer {
   readonly object: ObjectRef;
+  readonly verdict?: ServiceVerdict;
   readonly steps: readonly Step[];
   readonly backends?: readonly Backend[];
   readonly whatIf?: WhatIf;

@@ -1,13 +1,15 @@
 import { isCluster, isReadFailure, type Source, type Supplied } from "../../model/source.ts";
+import type { Workload } from "../../resources/apps/workloads.ts";
 import { Service } from "../../resources/core/service.ts";
-import { withPodFamilyWarnings } from "./pod-families.ts";
-import { possibleServers } from "./possible-servers.ts";
+import { withBackendWarnings } from "./backends.ts";
 import { predictChanges, type PredictOptions } from "./predict.ts";
 import { readServices } from "./read.ts";
 import type { Preflight } from "./types.ts";
 
 export interface PreflightOptions extends Omit<PredictOptions, "isFromCluster" | "hasUnreadInput"> {
   readonly supplied: Supplied;
+  /** The workloads and pods that the same manifests create or change. */
+  readonly workloads: readonly Workload[];
   /** What was noticed while the manifests were read. */
   readonly warnings: readonly string[];
 }
@@ -20,9 +22,7 @@ export async function preflight(source: Source, options: PreflightOptions): Prom
   );
   const hasUnreadInput = omissions.some(isReadFailure);
   const changes = predictChanges(cluster, { ...options, isFromCluster: isCluster(source), hasUnreadInput });
-  // Where Services can have only one family, no manifest can choose the wrong one, and no pod has to be read.
-  const isDualStack = possibleServers(cluster).likeliest.families.length > 1;
-  const services = isDualStack ? await withPodFamilyWarnings(changes, source) : changes;
+  const services = await withBackendWarnings(changes, options.workloads, source, cluster.supplied);
   const warnings = [...options.warnings, ...omissions.map(({ reason }) => `The input is incomplete: ${reason}.`)];
   return { source: source.origin, asOf: source.now(), services, warnings };
 }

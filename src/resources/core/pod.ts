@@ -7,6 +7,7 @@ import { DOMAIN_ANNOTATION, virtualMachineOf } from "../kubevirt/virtual-machine
 import { metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
+import { lenient } from "../shapes/modifiers.ts";
 import { flag, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
@@ -36,6 +37,7 @@ const spec = message({
   hostNetwork: [11, flag],
   hostname: [16, text],
   hostnameOverride: [41, text],
+  runtimeClassName: [29, lenient(text)],
   os: [36, message({ name: [1, text] })],
   securityContext: [14, securityContext(8)],
   containers: [2, list(container)],
@@ -91,6 +93,7 @@ export const Pod = resource({
       hostNetwork: spec.hostNetwork,
       isHostProcess: [spec, ...spec.containers].some((holder) => holder.securityContext.windowsOptions.hostProcess),
       wantsWindows: spec.os.name === "windows",
+      hasRuntimeClass: spec.runtimeClassName !== undefined,
       phase: status.phase,
       scheduled: scheduledCondition(status),
       sandbox: sandboxCondition(status),

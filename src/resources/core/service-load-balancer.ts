@@ -1,5 +1,5 @@
 import { type Address, toAddress } from "../../address/ip.ts";
-import type { Annotations } from "../metadata.ts";
+import type { Metadata } from "../metadata.ts";
 import { lenient } from "../shapes/modifiers.ts";
 import { freeText, looseText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
@@ -35,6 +35,8 @@ export interface LoadBalancer {
   /** The IPs that kube-proxy takes as the Service's own. It leaves alone those in the mode `Proxy`. */
   readonly virtualIPs: readonly Address[];
   readonly metalLBPool?: string;
+  /** Whether a controller has put its finalizer on the Service, as a cloud's does before it starts work. */
+  readonly isClaimed: boolean;
   readonly sourceRanges: readonly string[];
   readonly conditions: readonly ServiceCondition[];
 }
@@ -45,7 +47,7 @@ interface Request {
 }
 
 export function loadBalancerOf(
-  annotations: Annotations<typeof SOURCE_RANGES | (typeof POOL_ANNOTATIONS)[number]>,
+  { annotations, finalizers }: Metadata<typeof SOURCE_RANGES | (typeof POOL_ANNOTATIONS)[number]>,
   { loadBalancerClass, loadBalancerSourceRanges }: Request,
   { loadBalancer: { ingress }, conditions }: Value<typeof serviceStatus>,
 ): LoadBalancer {
@@ -57,6 +59,7 @@ export function loadBalancerOf(
     addresses: ingress.flatMap(({ ip, hostname }) => ip ?? hostname ?? []),
     virtualIPs: ingress.flatMap(({ ip, ipMode }) => (ip === undefined || ipMode === "Proxy" ? [] : toAddress(ip))),
     metalLBPool: POOL_ANNOTATIONS.map((key) => annotations[key]).find(Boolean),
+    isClaimed: finalizers.some((finalizer) => /load-balancer|service\.k8s\.aws|gke\.networking/.test(finalizer)),
     sourceRanges: sourceRanges.map((range) => range.trim()),
     conditions: conditions.map(toCondition),
   };

@@ -85,7 +85,7 @@ export const Service = resource({
       /** The IPs of its load balancer. */
       ingressIPs: status.loadBalancer.ingress.flatMap(({ ip }) => (ip === undefined ? [] : toAddress(ip))),
       /** Set if its type is LoadBalancer. */
-      loadBalancer: spec.type === "LoadBalancer" ? loadBalancerOf(metadata.annotations, spec, status) : undefined,
+      loadBalancer: spec.type === "LoadBalancer" ? loadBalancerOf(metadata, spec, status) : undefined,
       /** Whether clients inside the cluster are sent only to the backends on their own node. */
       isInternallyLocal: spec.internalTrafficPolicy === "Local",
       /** The same for clients that come to a node from outside. */

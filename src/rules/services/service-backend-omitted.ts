@@ -1,6 +1,7 @@
 import { asEvidence } from "../../facts/fact.ts";
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
 import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
+import { emptySecondFamily } from "../../facts/serving/required-family.ts";
 import { firstPods, podCount, readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
 import { mayServeFromSidecars, sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -28,7 +29,9 @@ export const serviceBackendOmitted = rule({
       "A Ready pod that the Service selects has no IP of one of the Service's families, or no container port with " +
       "the name and protocol of a `targetPort`. The controller then leaves it out without any event. " +
       "Before 1.33, the controller does not see the ports of sidecars.",
-    severity: "Warning if that leaves a port without any backend in the primary family, otherwise info.",
+    severity:
+      "Warning if that leaves a port without any backend in the primary family, or leaves a family that the Service " +
+      "requires (`RequireDualStack`) without any. Otherwise info.",
     quietOn: "Numeric target ports, which need no container port, and Services that select no Ready pod.",
     fix: "Name the container port as the Service does, or make the families of the Service and its pods agree.",
   },
@@ -64,10 +67,13 @@ export const serviceBackendOmitted = rule({
       podCount(omitted),
     );
     const lacks = unique(omissions.map(({ lack }) => lack));
+    const emptyFamily = emptySecondFamily(service, cluster);
+    const familyEffect = emptyFamily ? ` It requires ${emptyFamily}, and has no backend in that family.` : "";
     const effect =
-      unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : "";
+      unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : familyEffect;
     return {
-      severity: unserved.length > 0 ? "warning" : "info",
+      severity: effect ? "warning" : "info",
+      formerSeverity: unserved.length > 0 ? undefined : "info",
       field: omissions[0]?.field ?? "",
       reported: unique(omissions.map(({ value }) => value)),
       computed: [],

@@ -2,7 +2,7 @@ import { parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { proxyMode } from "../../facts/services/proxy-mode.ts";
-import { kubeProxyConfig, kubeProxyPods } from "../../inputs/kube-proxy.ts";
+import { PROXY_MODE_FOR_EXTERNAL_IPS } from "../../inputs/kube-proxy.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -24,7 +24,7 @@ export const serviceExternalIPIsNode = rule({
     quietOn: "Other proxy modes, and load balancer IPs.",
     fix: "Remove the IP from `externalIPs`, and use a NodePort or an address that no node has.",
   },
-  consults: [allNodes, kubeProxyPods, kubeProxyConfig],
+  consults: [allNodes, ...PROXY_MODE_FOR_EXTERNAL_IPS],
   compares: ["external IPs"],
   check(service, cluster) {
     const ips = parsedIPs(service.externalIPs);

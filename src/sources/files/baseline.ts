@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type BaselineEntry, SEVERITIES } from "../../model/report.ts";
+import type { Baseline } from "../../model/baseline.ts";
+import { SEVERITIES } from "../../model/report.ts";
 import { optional, requiredList } from "../../resources/shapes/modifiers.ts";
 import { choice, requiredText, text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse, ShapeError } from "../../resources/shapes/shape.ts";
@@ -12,6 +13,7 @@ import { whyUnusable } from "../system-error.ts";
 const objectRef = object({ kind: requiredText, group: text, namespace: text, name: requiredText, owner: text });
 const knownFields = { rule: requiredText, severity: choice(SEVERITIES, "a severity"), object: objectRef };
 const schema = object({
+  knownRules: optional(list(requiredText)),
   findings: requiredList(
     object({
       ...knownFields,
@@ -22,14 +24,14 @@ const schema = object({
   ),
 });
 
-/** The findings of a report that `-o json` or `-o yaml` wrote. */
-export function readBaseline(path: string): readonly BaselineEntry[] {
+/** Reads a report that `-o json` or `-o yaml` wrote. */
+export function readBaseline(path: string): Baseline {
   try {
     const content = decodeText(readFileSync(path));
     const report = /^\s*\{/.test(content) ? parseJSON(content) : parseYAML(content)[0];
     if (!isRecord(report) || report.kind !== "Report" || report.apiVersion !== "network-inspect/v1")
       throw new ShapeError("it is not a report of this plugin");
-    return parse(schema, report).findings;
+    return parse(schema, report);
   } catch (error) {
     throw new Problem(
       `cannot use baseline ${path}: ${whyUnusable(error)}`,

@@ -1,3 +1,4 @@
+import { type PlannedWorkload, plannedWorkload } from "../../resources/apps/planned-workload.ts";
 import { decodeManifest, isMeantAsService, type ServiceManifest } from "../../resources/core/service-manifest.ts";
 import { isRecord, isUnset } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
@@ -15,16 +16,18 @@ const ADVICE = { unreadable: "Check the manifest's path.", unusable: "Correct th
 
 export interface Manifests {
   readonly services: readonly ServiceManifest[];
+  readonly workloads: readonly PlannedWorkload[];
   /** Mistakes in the files that belong to no Service, as sentences. */
   readonly warnings: readonly string[];
 }
 
-/** The Services of some manifests, in order, with whatever was meant to be one. Other kinds are passed over. */
+/** The Services of some manifests, in order, with whatever was meant to be one, and all that makes pods. */
 export async function readManifests(
   paths: readonly string[],
   stdin: () => AsyncIterable<Uint8Array>,
 ): Promise<Manifests> {
   const services: ServiceManifest[] = [];
+  const workloads: PlannedWorkload[] = [];
   const warnings: string[] = [];
   for (const path of paths) {
     await visitPath(path, stdin, ADVICE, async ({ isNamed, name, path: place }, content) => {
@@ -36,14 +39,19 @@ export async function readManifests(
 
       const documents = format.syntax === "json" ? await readJSON(bytes, format) : await readYAML(bytes, format);
       for (const document of documents) {
-        const found = servicesIn(document, name);
-        for (const service of found) services.push(service);
-        if (found.length === 0 && document.hiddenByLine !== undefined)
-          warnings.push(`kubectl ignores the object at line ${document.line} of ${name}, because no --- follows it.`);
+        const { line, hiddenByLine } = document;
+        const countBefore = services.length;
+        for (const { object, isInList } of objectsIn(document)) {
+          const position = { place: `line ${line} of ${name}`, isInList, hiddenByLine };
+          if (isMeantAsService(object)) services.push(decodeManifest(object, position));
+          else if (hiddenByLine === undefined) workloads.push(...plannedWorkload(object));
+        }
+        if (services.length === countBefore && hiddenByLine !== undefined)
+          warnings.push(`kubectl ignores the object at line ${line} of ${name}, because no --- follows it.`);
       }
     });
   }
-  return { services, warnings };
+  return { services, workloads, warnings };
 }
 
 /** Whether anything but comments stands before the first document. */
@@ -73,14 +81,18 @@ async function readJSON(bytes: Bytes, format: Format): Promise<ManifestDocument[
   return documents;
 }
 
-function servicesIn({ value, line, hiddenByLine }: ManifestDocument, fileName: string): ServiceManifest[] {
-  const visit = (object: unknown, isInList: boolean): ServiceManifest[] => {
+interface Found {
+  readonly object: Record<string, unknown>;
+  readonly isInList: boolean;
+}
+
+function objectsIn({ value, line }: ManifestDocument): Found[] {
+  const visit = (object: unknown, isInList: boolean): Found[] => {
     if (object === null) return [];
     if (Array.isArray(object)) throw faultAt(line, "objects are listed without a kind: List");
     if (!isRecord(object) || typeof object.kind !== "string") throw faultAt(line, "a document has no kind");
     if (isList(object)) return itemsOf(object, line).flatMap((item) => visit(item, true));
-    const place = `line ${line} of ${fileName}`;
-    return isMeantAsService(object) ? [decodeManifest(object, { place, isInList, hiddenByLine })] : [];
+    return [{ object, isInList }];
   };
   return visit(value, false);
 }

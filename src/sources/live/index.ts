@@ -54,10 +54,9 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     },
     read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query)),
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
-    async lookInside(pods, wanted) {
-      const onDone = (count: number): void => progressOf("containers of pods")(count, pods.length);
-      return (await import("./exec/look-inside.ts")).lookInside(session, pods, {
-        wanted,
+    async lookInside(looks) {
+      const onDone = (count: number): void => progressOf("containers of pods")(count, looks.length);
+      return (await import("./exec/look-inside.ts")).lookInside(session, looks, {
         timeoutMs: options.requestTimeoutMs,
         onDone,
       });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { IMAGE } from "./image.ts";
 
+export const CLUSTER_RANGE = "10.244.0.0/16,fd00:244::/56";
 export const CNI_PLUGINS = "/usr/lib/cni";
 
 export function containerdConfig(directory: string): string {
@@ -49,6 +50,11 @@ export function kubeletConfig(directory: string): object {
 
 /** The CNI returns one address from each subnet, in this order. */
 export function cniConfig(directory: string, subnets: readonly string[]): object {
-  const ipam = { type: "host-local", dataDir: join(directory, "ipam"), ranges: subnets.map((subnet) => [{ subnet }]) };
+  const ipam = {
+    type: "host-local",
+    dataDir: join(directory, "ipam"),
+    ranges: subnets.map((subnet) => [{ subnet }]),
+    routes: subnets.map((subnet) => ({ dst: subnet.includes(":") ? "::/0" : "0.0.0.0/0" })),
+  };
   return { cniVersion: "0.4.0", name: "test", plugins: [{ type: "ptp", ipam }] };
 }

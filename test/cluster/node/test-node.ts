@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ADVERTISED_ADDRESS, type ControlPlane } from "../control-plane.ts";
-import { cniConfig, containerdConfig, kubeletConfig } from "./config.ts";
+import { CLUSTER_RANGE, cniConfig, containerdConfig, kubeletConfig } from "./config.ts";
 import { type Daemon, must, run, waitFor } from "../processes.ts";
 import { createSandbox, type Sandbox, shell } from "./sandbox.ts";
 import { tool } from "../tools.ts";
@@ -34,16 +34,25 @@ const CONFIGURE_LINK = `
   ip route add default via ${ADVERTISED_ADDRESS}
   ip -6 route add default via 2001:db8::1`;
 
+// ICMP errors are not rationed, so that a connection which leads nowhere fails at once and does not time out.
+const FORWARD = `
+  sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1 net.ipv4.icmp_ratelimit=0 net.ipv6.icmp.ratelimit=0`;
+
 /** A real kubelet and containerd on a sandboxed machine. */
 export class TestNode {
   readonly name: string;
   readonly directory: string;
+  /** The addresses that it started with. */
+  readonly addresses: Readonly<Record<"IPv4" | "IPv6", string>>;
   readonly #plane: ControlPlane;
   readonly #sandbox: Sandbox;
+  readonly #network: Sandbox;
   #kubelet?: Daemon;
 
-  private constructor(name: string, plane: ControlPlane, sandbox: Sandbox) {
+  private constructor({ name, number }: NodeOptions, plane: ControlPlane, sandbox: Sandbox, network: Sandbox) {
     this.name = name;
+    this.addresses = { IPv4: `192.0.2.${number}`, IPv6: `2001:db8::${number}` };
+    this.#network = network;
     this.directory = plane.workspace.path(name);
     this.#plane = plane;
     this.#sandbox = sandbox;
@@ -55,7 +64,7 @@ export class TestNode {
     mkdirSync(join(directory, "cni"), { recursive: true });
     plane.workspace.onClose(() => removeCgroups(directory));
     const sandbox = await createSandbox(plane.workspace);
-    const node = new TestNode(name, plane, sandbox);
+    const node = new TestNode(options, plane, sandbox, network);
     await node.shell(ISOLATE, directory, await tool("kubelet", plane.release));
     const attach = 'ip link add "$1" type veth peer name eth0 netns "$2"; ip link set "$1" master br0 up';
     await shell(network.enterNetwork, attach, `veth${number}`, sandbox.pid);
@@ -105,6 +114,29 @@ export class TestNode {
 
   setSubnets(subnets: readonly string[]): void {
     writeFileSync(join(this.directory, "cni", "10-test.conflist"), JSON.stringify(cniConfig(this.directory, subnets)));
+  }
+
+  /** Routes the node's podCIDRs to it and starts kube-proxy, so that Services carry traffic to and from its pods. */
+  async startProxy(): Promise<void> {
+    await shell(this.#network.enterNetwork, FORWARD);
+    await this.shell(FORWARD);
+    for (const cidr of (await this.#field("{.spec.podCIDRs[*]}")).split(" ")) {
+      const own = this.addresses[cidr.includes(":") ? "IPv6" : "IPv4"];
+      await shell(this.#network.enterNetwork, 'ip route add "$1" via "$2"', cidr, own);
+      // Each pod has a route of its own. A packet for any other address would go back and forth until it expired.
+      await this.shell('ip route add unreachable "$1"', cidr);
+    }
+    this.#plane.workspace.start(`${this.name}-proxy`, this.#sandbox.enterNetwork, [
+      await tool("kube-proxy", this.#plane.release),
+      `--kubeconfig=${this.#plane.kubeconfig}`,
+      `--hostname-override=${this.name}`,
+      `--cluster-cidr=${CLUSTER_RANGE}`,
+      "--oom-score-adj=0",
+      // These limits are the whole machine's, so kube-proxy has to leave them alone.
+      "--conntrack-max-per-core=0",
+      "--conntrack-tcp-timeout-established=0s",
+      "--conntrack-tcp-timeout-close-wait=0s",
+    ]);
   }
 
   /** The containers keep running, and a test can then falsify a status without the kubelet correcting it. */

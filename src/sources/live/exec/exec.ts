@@ -9,7 +9,7 @@ import { tryParse } from "../../../resources/shapes/shape.ts";
 import { object } from "../../../resources/shapes/structures.ts";
 import type { Session } from "../auth/session.ts";
 import { StatusError } from "../transport/failures.ts";
-import { ClosingError, lacksProgram } from "./failure.ts";
+import { ClosingError, lacksProgram, OutputTooLong } from "./failure.ts";
 
 const MAX_OUTPUT_BYTES = 256_000;
 const closingStatus = object({ status: text, reason: text, message: text });
@@ -31,7 +31,7 @@ export async function execIn(
   let timer: NodeJS.Timeout | undefined;
   const finished = new Promise<string | undefined>((resolve, reject) => {
     timer = setTimeout(() => reject(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
-    const gather = collector(() => reject(new Error(`the output is over ${MAX_OUTPUT_BYTES / 1000} kB`)));
+    const gather = collector(() => reject(new OutputTooLong(MAX_OUTPUT_BYTES, gather.bytes().toString())));
     // client-node's own socket would know nothing of the proxy, the credential plugin or impersonated groups.
     const open = (uri: string, protocols: string[]): WebSocket => {
       socket = new GuardedSocket(uri, protocols, { ...route, maxPayload: MAX_OUTPUT_BYTES });

@@ -12,6 +12,16 @@ export class ClosingError extends Error {
   }
 }
 
+export class OutputTooLong extends Error {
+  /** What came before the limit. */
+  readonly start: string;
+
+  constructor(maxBytes: number, start: string) {
+    super(`the output is over ${maxBytes / 1000} kB`);
+    this.start = start;
+  }
+}
+
 function describe(detail: string): string {
   // The runtime's own words are not repeated, because they can quote the container's environment.
   if (/executing command in container|OCI runtime|failed to exec/.test(detail)) {

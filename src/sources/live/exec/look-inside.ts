@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { type IP, parseIP } from "../../../address/ip.ts";
-import type { PodView, VariableValue, ViewPart } from "../../../model/pod-view.ts";
+import type { Look, PodView, VariableValue } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { hostnameOf, type Pod } from "../../../resources/core/pod.ts";
@@ -10,7 +10,8 @@ import type { Session } from "../auth/session.ts";
 import { gapFor } from "../read.ts";
 import { hasStatus } from "../transport/failures.ts";
 import { execIn } from "./exec.ts";
-import { hasGone } from "./failure.ts";
+import { hasGone, OutputTooLong } from "./failure.ts";
+import { listenersOf, type Run } from "./sockets.ts";
 
 const MAX_CONCURRENT_PODS = 8;
 const COMMAND_TIMEOUT_MS = 10_000;
@@ -25,7 +26,6 @@ const NOT_IPS: Gap = { code: "not-applicable", reason: "a variable holds somethi
 const MANAGED_HOSTS = "# Kubernetes-managed hosts file";
 
 interface LookOptions {
-  readonly wanted: ReadonlySet<ViewPart>;
   readonly timeoutMs?: number;
   readonly onDone: (count: number) => void;
 }
@@ -37,18 +37,17 @@ interface NodeHistory {
   lastError?: unknown;
 }
 
-type Run = (container: Container, ...command: string[]) => Promise<string | undefined>;
-
-/** Reads the address variables and /etc/hosts of running containers, with commands that change nothing. */
+/** Reads the address variables, /etc/hosts and sockets of running containers, with commands that change nothing. */
 export function lookInside(
   session: Session,
-  pods: readonly Pod[],
-  { wanted, timeoutMs = COMMAND_TIMEOUT_MS, onDone }: LookOptions,
+  looks: readonly Look[],
+  { timeoutMs = COMMAND_TIMEOUT_MS, onDone }: LookOptions,
 ): Promise<[Pod, PodView][]> {
   const refusals = new Map<string, unknown>();
   const nodes = new Map<string | undefined, NodeHistory>();
   let done = 0;
-  return pLimit(MAX_CONCURRENT_PODS).map(pods, async (pod): Promise<[Pod, PodView]> => {
+  return pLimit(MAX_CONCURRENT_PODS).map(looks, async (look): Promise<[Pod, PodView]> => {
+    const { pod } = look;
     const node = nodes.get(pod.nodeName) ?? { hasAnswered: false, failures: 0 };
     nodes.set(pod.nodeName, node);
     const run: Run = async ({ name }, ...command) => {
@@ -60,6 +59,7 @@ export function lookInside(
         return output;
       } catch (error) {
         if (hasStatus(error, 403) && error.detail?.includes("cannot")) refusals.set(pod.namespace, error);
+        else if (error instanceof OutputTooLong) node.hasAnswered = true;
         else if (!hasGone(error)) {
           node.failures++;
           node.lastError = error;
@@ -67,13 +67,13 @@ export function lookInside(
         throw error;
       }
     };
-    const view = await viewOf(pod, wanted, run);
+    const view = await viewOf(look, run);
     onDone(++done);
     return [pod, view];
   });
 }
 
-async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promise<PodView> {
+async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<PodView> {
   const explained = (error: unknown): Gap => {
     if (error instanceof Problem) throw error;
     if (hasGone(error)) return { code: "not-applicable", reason: "the container has stopped" };
@@ -81,13 +81,14 @@ async function viewOf(pod: Pod, wanted: LookOptions["wanted"], run: Run): Promis
   };
   const running = pod.containers.filter(({ isRunning }) => isRunning);
   const read: (VariableValue | Gap)[] = [];
-  for (const container of running.filter(({ variables }) => variables.length > 0 && wanted.has("variables")))
+  for (const container of running.filter(({ variables }) => variables.length > 0 && parts.has("variables")))
     read.push(...(await variablesOf(container, run).catch((error: unknown) => [explained(error)])));
-  const withHosts = pod.hostNetwork || !wanted.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
+  const withHosts = pod.hostNetwork || !parts.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
   return {
     variables: read.flatMap((each) => ("code" in each ? [] : each)),
     variablesGap: read.find((each) => "code" in each),
     hosts: withHosts.length > 0 ? await hostsOf(pod, withHosts, run).catch(explained) : undefined,
+    listeners: parts.has("listeners") ? await listenersOf(running, run, isBigEndian).catch(explained) : undefined,
   };
 }
 

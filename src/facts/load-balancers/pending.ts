@@ -1,0 +1,52 @@
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Event } from "../../resources/core/event.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import type { ServiceCondition } from "../../resources/core/service-load-balancer.ts";
+import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { oncePerSnapshot } from "../fact.ts";
+import { serviceEvents } from "../pods/events.ts";
+import { serviceLBPods } from "./service-lb.ts";
+
+/** Whether it is a LoadBalancer that has neither an IP nor a host name. */
+export function isPending({ loadBalancer, isTerminating }: Service): boolean {
+  return loadBalancer?.addresses.length === 0 && !isTerminating;
+}
+
+/** Most conditions say that something is done, and a few that it has gone wrong. */
+export function failedCondition({ loadBalancer }: Service): ServiceCondition | undefined {
+  return loadBalancer?.conditions.find(({ type, isTrue }) => isTrue === /Error|Fail|Degraded|Conflict/.test(type));
+}
+
+/** Kubernetes' own controllers and allocators write these about any Service. All other events are a load balancer's. */
+const OTHER_TOPICS = /Endpoint|^ClusterIP|^Port|^IPAddress|^Topology|^ServiceCIDR/;
+
+function loadBalancerEvents(service: Service, cluster: Snapshot): Event[] {
+  return serviceEvents(service, cluster).filter(({ reason }) => !OTHER_TOPICS.test(reason));
+}
+
+/** The newest warning of a load balancer about the Service or, if there is none, its newest event. */
+export function tellingEvent(service: Service, cluster: Snapshot): Event | undefined {
+  const events = loadBalancerEvents(service, cluster);
+  return events.findLast(({ isWarning }) => isWarning) ?? events.at(-1);
+}
+
+const LOAD_BALANCER_NAMES = /metallb|kube-vip|purelb|openelb|loxilb|load-?balancer-controller/;
+
+const signInCluster = oncePerSnapshot((cluster): string | undefined => {
+  const services = cluster.all(Service);
+  const served = services.find(({ loadBalancer }) => loadBalancer && loadBalancer.addresses.length > 0);
+  if (served) return `Service ${qualifiedName(served)} did get an address`;
+  const pods = cluster.all(Pod).filter((pod) => !isFinished(pod));
+  const part = [...services, ...pods].find(({ name, namespace }) => LOAD_BALANCER_NAMES.test(`${namespace}/${name}`));
+  return part && `${part.kind} ${qualifiedName(part)} belongs to a load balancer`;
+});
+
+/** What shows that the cluster has a load balancer at all, as a clause. */
+export function signOfLoadBalancer(service: Service, cluster: Snapshot): string | undefined {
+  const event = tellingEvent(service, cluster);
+  if (event) return `it has the event ${event.reason}`;
+  if (serviceLBPods(service, cluster).length > 0) return "k3s's ServiceLB has made pods for it";
+  if (service.loadBalancer?.isClaimed) return "a load balancer has put its finalizer on it";
+  return signInCluster(cluster);
+}

@@ -1,0 +1,78 @@
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import type { Service, ServicePort } from "../../resources/core/service.ts";
+import { indexBy, unique } from "../../util/collections.ts";
+import { readyReplicas, type Replicas } from "../services/replicas.ts";
+import { listeningSurvey } from "./listening.ts";
+
+/** A Service's port whose target is a number. Nothing in Kubernetes checks that a pod has that port. */
+export interface NumericTarget {
+  readonly port: ServicePort;
+  readonly number: number;
+}
+
+function numericTargets({ ports }: Service): NumericTarget[] {
+  return ports.flatMap((port) => {
+    const number = port.targetNumber ?? port.port;
+    return port.targetName === undefined && number !== undefined ? { port, number } : [];
+  });
+}
+
+export function declaresOrProbes({ ports }: Pod, number: number, protocol: string): boolean {
+  const isDeclared = ports.declared.some((each) => each.number === number && each.protocol === protocol);
+  return isDeclared || (protocol === "TCP" && ports.probed.includes(number));
+}
+
+/** Such as `8080` or `53/UDP`. */
+export function portText(number: number | undefined, protocol: string): string {
+  return protocol === "TCP" ? String(number) : `${String(number)}/${protocol}`;
+}
+
+/** The ports that the pods declare. A mesh's proxy declares some in every pod, which say nothing of the application. */
+export function declaredPortTexts(pods: readonly Pod[]): string[] {
+  const own = pods.flatMap(({ ports }) => ports.declared.filter(({ isOfMeshProxy }) => !isOfMeshProxy));
+  return unique(own.map(({ number, protocol }) => portText(number, protocol)));
+}
+
+function hasTarget({ sample }: Replicas, { port, number }: NumericTarget): boolean {
+  return declaresOrProbes(sample, number, port.protocol);
+}
+
+/** The targets that no ready backend declares or probes, although they declare others. `--exec` settles that. */
+export function undeclaredTargets(service: Service, cluster: Snapshot): NumericTarget[] {
+  const ready = readyReplicas(service, cluster);
+  const undeclared = numericTargets(service).filter((target) => !ready.some((each) => hasTarget(each, target)));
+  if (undeclared.length === 0 || declaredPortTexts(ready.map(({ sample }) => sample)).length === 0) return [];
+  return undeclared.filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));
+}
+
+/** The ready backends of owners that lack a target port, where those of other owners have it. */
+export interface ForeignBackends extends NumericTarget {
+  readonly pods: readonly Pod[];
+  /** The pods that do declare or probe it. */
+  readonly rightful: readonly Pod[];
+}
+
+/** The top controller. All pods without one count as a single owner. */
+export function ownerOf({ owner, labels }: Pod): string | undefined {
+  // Argo's Rollouts own their pods through ReplicaSets, as Deployments do.
+  const suffix = `-${labels["rollouts-pod-template-hash"] ?? ""}`;
+  const isOfRollout = owner?.startsWith("ReplicaSet/") && owner.endsWith(suffix);
+  return isOfRollout ? owner?.slice(0, -suffix.length).replace("ReplicaSet", "Rollout") : owner;
+}
+
+export function foreignBackends(service: Service, cluster: Snapshot): ForeignBackends[] {
+  const ready = readyReplicas(service, cluster);
+  return numericTargets(service).flatMap((target) => {
+    const having = ready.filter((each) => hasTarget(each, target));
+    if (having.length === 0 || having.length === ready.length) return [];
+    const rightful = having.flatMap(({ lists }) => lists.flat());
+    const rightfulByOwner = indexBy(rightful, (pod) => [ownerOf(pod) ?? ""]);
+    const { listeningPods } = listeningSurvey(service, cluster);
+    const pods = ready
+      .filter((each) => !having.includes(each))
+      .flatMap(({ lists }) => lists.flat())
+      .filter((pod) => !rightfulByOwner.has(ownerOf(pod) ?? "") && !listeningPods.has(pod));
+    return pods.length > 0 ? { ...target, pods, rightful } : [];
+  });
+}

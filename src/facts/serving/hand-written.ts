@@ -1,0 +1,116 @@
+import { type IP, toNumber } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap } from "../../model/source.ts";
+import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { type Endpoint, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { Service, type ServicePort } from "../../resources/core/service.ts";
+import { oncePerSnapshot } from "../fact.ts";
+import { nodesListing, podsListing } from "../ip-holders.ts";
+import { isAuthoritative, podCIDRAuthority } from "../nodes/pod-cidr-authority.ts";
+import type { OwnedCIDR } from "../nodes/pod-cidrs.ts";
+import { allOfferLists, managedOfferLists, type OfferList } from "../services/offers.ts";
+import { pairedPort } from "./routes.ts";
+
+/** Whether its endpoints are left to people or to other programs. */
+export function lacksSelector(service: Service): boolean {
+  return service.selector === undefined && !isExternalName(service);
+}
+
+export function isAPIServerService({ namespace, name }: Service): boolean {
+  return namespace === "default" && name === "kubernetes";
+}
+
+/** The lists of a Service's backends that do not follow from a selector. */
+export function handWrittenLists(service: Service, cluster: Snapshot): OfferList[] {
+  const managed = managedOfferLists(service, cluster);
+  return allOfferLists(service, cluster).filter((list) => !managed.includes(list));
+}
+
+/** Cilium's ingress and gateway Services list this address only so that they have one. Its agent takes their traffic. */
+export function isPlaceholder({ address }: Endpoint): boolean {
+  return address.text === "192.192.192.192";
+}
+
+/** The Service's ports that none of these endpoints has. */
+export function unpairedPorts({ ports }: Service, endpoints: readonly Endpoint[]): ServicePort[] {
+  return ports.filter((port) => !endpoints.some((endpoint) => pairedPort(endpoint, port)));
+}
+
+/** A ready endpoint in a node's podCIDR, or next to it. */
+export interface PodRangeEndpoint extends OwnedCIDR {
+  readonly ip: IP;
+  readonly list: OfferList;
+  /** Set if it lies in a gap between this podCIDR and a later one, such as a deleted node leaves. */
+  readonly isInGap: boolean;
+}
+
+/** In the order of their addresses. */
+const allPodCIDRs = oncePerSnapshot((cluster): OwnedCIDR[] =>
+  cluster
+    .all(Node)
+    .flatMap((node) => (node.isVirtual ? [] : podCIDRsOf(node).map((cidr) => ({ cidr, node }))))
+    .sort((a, b) => (a.cidr.first < b.cidr.first ? -1 : 1)),
+);
+
+/** A wider gap more likely parts two ranges, with other machines between them. */
+const MAX_GAP_IN_BLOCKS = 4n;
+
+function placeAmongPodCIDRs(ip: IP, cluster: Snapshot): (OwnedCIDR & { isInGap: boolean }) | undefined {
+  const value = toNumber(ip);
+  const all = allPodCIDRs(cluster);
+  const index = all.findLastIndex(({ cidr }) => cidr.family === ip.family && cidr.first <= value);
+  const before = all[index];
+  // CNIs give the first two addresses of a podCIDR to the node's own bridge or tunnel.
+  if (!before || value <= before.cidr.first + 1n) return undefined;
+  const { first, last } = before.cidr;
+  if (value <= last) return { ...before, isInGap: false };
+  const next = all[index + 1]?.cidr;
+  const isInGap = next?.family === ip.family && next.first - last <= (last - first + 1n) * MAX_GAP_IN_BLOCKS;
+  return isInGap ? { ...before, isInGap } : undefined;
+}
+
+/** The hand-written endpoints that lie among the podCIDRs, and that no pod or node has among those read so far. */
+export function suspectEndpoints(service: Service, cluster: Snapshot): PodRangeEndpoint[] {
+  if (!lacksSelector(service) || isAPIServerService(service)) return [];
+  return handWrittenLists(service, cluster).flatMap((list) =>
+    list.endpoints.flatMap(({ address: { ip }, isReady }) => {
+      const owned = ip && isReady ? placeAmongPodCIDRs(ip, cluster) : undefined;
+      if (!ip || !owned) return [];
+      const isHeld =
+        podsListing(ip.text, cluster).some((pod) => !isFinished(pod)) || nodesListing(ip, cluster).length > 0;
+      return isHeld ? [] : { ...owned, ip, list };
+    }),
+  );
+}
+
+const SOME_PODS_UNREAD: Gap = { code: "not-in-input", reason: "the input may lack the pods of some namespaces" };
+
+/** The suspect endpoints that surely lead nowhere, or why that cannot be told. */
+export function unheldEndpoints(service: Service, cluster: Snapshot): PodRangeEndpoint[] | Gap {
+  const unheld: PodRangeEndpoint[] = [];
+  for (const suspect of suspectEndpoints(service, cluster)) {
+    const authority = podCIDRAuthority(suspect.node, cluster);
+    if (!isAuthoritative(authority) && authority.code === "not-applicable") continue;
+    if (!isAuthoritative(authority)) return authority;
+    if (!cluster.holdsAllPodsOn(suspect.node.name) && !seemsToHoldAllPods(cluster)) {
+      return cluster.failureOf(Pod) ?? SOME_PODS_UNREAD;
+    }
+    unheld.push(suspect);
+  }
+  return unheld;
+}
+
+/**
+ * Files do not say whether they were saved with `-A`. They are taken to be if they go beyond the two namespaces that
+ * `kubectl cluster-info dump` saves, and have pods wherever an EndpointSlice names one.
+ */
+const seemsToHoldAllPods = oncePerSnapshot((cluster): boolean => {
+  if (cluster.failureOf(Pod) || !cluster.get(Service, "kubernetes", "default")) return false;
+  const hasOtherNamespace = cluster.all(Pod).some(({ namespace }) => !["default", "kube-system"].includes(namespace));
+  const namesUnreadPods = ({ namespace, endpoints }: EndpointSlice): boolean =>
+    cluster.gap(Pod, namespace) !== undefined && endpoints.some(({ podName }) => podName !== undefined);
+  const hasAllSlices = cluster.coversAllNamespaces(EndpointSlice) || !cluster.holdsAny(EndpointSlice);
+  return hasOtherNamespace && hasAllSlices && !cluster.all(EndpointSlice).some(namesUnreadPods);
+});

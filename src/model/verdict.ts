@@ -1,0 +1,35 @@
+import type { ObjectRef } from "./report.ts";
+
+export type ServingState = "serves" | "partly" | "fails" | "doubtful" | "idle" | "unknown";
+
+/** The links between a client and a pod's port, in the order in which a connection depends on them. */
+export type LinkID = "addresses" | "policies" | "selector" | "backends" | "target-ports";
+
+/** Something that is, or may be, wrong at one link. */
+export interface LinkProblem {
+  /** A clause. */
+  readonly because: string;
+  readonly fix?: string;
+  /** Commands that go with the fix, each as its words. */
+  readonly commands: readonly (readonly string[])[];
+  /** The rule that reports the same thing, if one does. */
+  readonly rule?: string;
+}
+
+export interface Link {
+  readonly id: LinkID;
+  /** A link is `unreached` if no connection gets as far as it. */
+  readonly state: "ok" | "broken" | "doubtful" | "unknown" | "unreached";
+  readonly values: readonly string[];
+  readonly problems: readonly LinkProblem[];
+}
+
+/** Whether a Service can serve. It is plain data, as a report is. */
+export interface ServiceVerdict {
+  readonly object: ObjectRef;
+  readonly state: ServingState;
+  readonly certainty: "known" | "inferred" | "unknown";
+  /** A clause. */
+  readonly because: string;
+  readonly path: readonly Link[];
+}

@@ -1,0 +1,45 @@
+import type { Link, LinkProblem, ServiceVerdict } from "../../model/verdict.ts";
+import { commandText } from "../terminal/shell.ts";
+import { objectRefDocument, type ObjectRefDocument } from "./common.ts";
+
+/** Whether a Service can serve, in the documents of `explain service/NAME` and `services NAME`. */
+export interface VerdictDocument {
+  readonly object: ObjectRefDocument;
+  readonly state: "serves" | "partly" | "fails" | "doubtful" | "idle" | "unknown";
+  readonly certainty: "known" | "inferred" | "unknown";
+  readonly because: string;
+  readonly path: readonly LinkDocument[];
+}
+
+export interface LinkDocument {
+  readonly id: "addresses" | "policies" | "selector" | "backends" | "target-ports";
+  readonly state: "ok" | "broken" | "doubtful" | "unknown" | "unreached";
+  readonly values: readonly string[];
+  readonly problems: readonly LinkProblemDocument[];
+}
+
+export interface LinkProblemDocument {
+  readonly because: string;
+  readonly fix?: string;
+  /** Each command is one line, quoted for a POSIX shell. */
+  readonly commands: readonly string[];
+  readonly rule?: string;
+}
+
+export function verdictDocument(verdict: ServiceVerdict): VerdictDocument {
+  return {
+    object: objectRefDocument(verdict.object),
+    state: verdict.state,
+    certainty: verdict.certainty,
+    because: verdict.because,
+    path: verdict.path.map(linkDocument),
+  };
+}
+
+function linkDocument({ id, state, values, problems }: Link): LinkDocument {
+  return { id, state, values, problems: problems.map(problemDocument) };
+}
+
+function problemDocument({ because, fix, commands, rule }: LinkProblem): LinkProblemDocument {
+  return { because, fix, commands: commands.map(commandText), rule };
+}

@@ -1,0 +1,105 @@
+import { type Route, routingOf } from "../../facts/serving/routes.ts";
+import { selectsNoPod, wouldSelect } from "../../facts/serving/workloads.ts";
+import { MAX_NARROW_READS } from "../../inputs/input.ts";
+import { Snapshot } from "../../model/snapshot.ts";
+import { isCluster, type Listing, type Source, type Supplied } from "../../model/source.ts";
+import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { type Workload, WORKLOADS } from "../../resources/apps/workloads.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import type { ServiceSpec } from "../../resources/core/service-spec.ts";
+import { Service } from "../../resources/core/service.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
+import { unique } from "../../util/collections.ts";
+import { whyEmpty } from "../verdict/empty-route.ts";
+import { targetCheck } from "../verdict/targets.ts";
+import type { ServiceChange } from "./types.ts";
+
+const SELECTOR_REMOVED =
+  "without its selector, Kubernetes would no longer keep the Service's endpoints up to date, so they would go stale";
+
+/**
+ * Warns where a change leaves a Service without backends, which the apiserver accepts without a word.
+ * `planned` are the workloads of the same manifests. Their pods are still to come, so today's pods say nothing of them.
+ */
+export async function withBackendWarnings(
+  changes: readonly ServiceChange[],
+  planned: readonly Workload[],
+  source: Source,
+  supplied: Supplied,
+): Promise<readonly ServiceChange[]> {
+  const isPlanned = (service: Service): boolean => planned.some((workload) => wouldSelect(service, workload));
+  const futures = new Map(changes.filter(picksBackendsAnew).map((change) => [change, asItWouldBe(change)] as const));
+  const pods = await readIn([...futures.values()], [Pod], source);
+  const withPods = new Snapshot([...pods, { resource: Service, objects: [...futures.values()], covers: [] }], supplied);
+  const unmatched = [...futures.values()].filter((service) => selectsNoPod(service, withPods) && !isPlanned(service));
+  const cluster = withPods.with(await readIn(unmatched, WORKLOADS, source));
+
+  return changes.map((change) => {
+    const service = futures.get(change);
+    if (!service)
+      return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
+    const gap = cluster.gap(Pod, service.namespace);
+    if (gap)
+      return isPlanned(service)
+        ? change
+        : { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
+    return { ...change, warnings: [...change.warnings, ...warningsOn(service, isPlanned(service), cluster)] };
+  });
+}
+
+function picksBackendsAnew({ before, after }: ServiceChange): boolean {
+  if (!after?.selector || isExternalName(after)) return false;
+  return !before || isExternalName(before) || backendSettings(before) !== backendSettings(after);
+}
+
+/** The part of a spec that decides where its connections go. */
+function backendSettings({ selector, ipFamilies, ports = [] }: ServiceSpec): string {
+  const targets = ports.map(({ port, protocol = "TCP", targetPort = port }) => `${String(targetPort)}/${protocol}`);
+  return JSON.stringify([selectorTexts({ selector }).sort(), ipFamilies, unique(targets).sort()]);
+}
+
+function losesSelector({ before, after }: ServiceChange): boolean {
+  return before?.selector !== undefined && after !== undefined && !after.selector && !isExternalName(after);
+}
+
+function asItWouldBe({ object: { namespace, name }, after }: ServiceChange): Service {
+  return Service.decode({ metadata: { namespace, name }, spec: after });
+}
+
+/** Reads the namespaces of the Services. Files give all that they hold. */
+async function readIn(
+  services: readonly Service[],
+  resources: readonly Resource[],
+  source: Source,
+): Promise<Listing[]> {
+  const namespaces = unique(services.map(({ namespace }) => namespace));
+  const readsAll = namespaces.length > (isCluster(source) ? MAX_NARROW_READS : 0);
+  const places = readsAll ? [undefined] : namespaces;
+  return Promise.all(resources.flatMap((resource) => places.map((namespace) => source.read({ resource, namespace }))));
+}
+
+function warningsOn(service: Service, isPlanned: boolean, cluster: Snapshot): string[] {
+  const routing = routingOf(service, cluster);
+  if ("code" in routing) return [];
+  const { routes } = routing;
+  const empty = routes.filter(({ targets }) => targets.length === 0);
+  const ofEmpty = empty
+    .map((route) => ({ route, trouble: whyEmpty(route, service, cluster) }))
+    // A new revision of a workload can change its labels and ports, but not the families that the CNI gives it.
+    .filter(({ trouble }) => trouble.effect !== "idles" && (!isPlanned || trouble.isOfFamily))
+    .map(({ route, trouble }) => `it would have no backend${whereEmpty(route, routes, empty)}: ${trouble.because}`);
+  if (isPlanned) return unique(ofEmpty);
+
+  const check = targetCheck(service, cluster);
+  const troubles = routes.flatMap((route) => route.targets.flatMap((target) => check(target, route) ?? []));
+  const misfits = troubles.filter(({ link }) => link !== "backends");
+  return unique([...ofEmpty, ...misfits.map(({ because }) => `after the change, ${because}`)]);
+}
+
+/** Names the family or the port, unless the Service would have no backend at all. */
+function whereEmpty(route: Route, all: readonly Route[], empty: readonly Route[]): string {
+  if (empty.length === all.length) return "";
+  const isWholeFamily = all.every((other) => other.family !== route.family || empty.includes(other));
+  return isWholeFamily ? ` in ${route.family}` : ` for port ${String(route.port?.port)}`;
+}

@@ -1,0 +1,131 @@
+import { isPlaceholder } from "../../facts/serving/hand-written.ts";
+import { listeningAt } from "../../facts/serving/listening.ts";
+import { type Route, routingOf, type Target, targetsInUse } from "../../facts/serving/routes.ts";
+import { allEndpoints } from "../../facts/services/offers.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { counted, listed } from "../../util/words.ts";
+import { addressTroubles, isReachable, policyTroubles } from "./clients.ts";
+import { whyEmpty } from "./empty-route.ts";
+import { targetCheck } from "./targets.ts";
+import { type Trouble, unseen } from "./trouble.ts";
+
+export interface Assessment extends Pick<ServiceVerdict, "state" | "certainty" | "because"> {
+  readonly troubles: readonly Trouble[];
+}
+
+/** A target that gets connections, and what keeps it from answering them. */
+interface Attempt {
+  readonly route: Route;
+  readonly target: Target;
+  readonly trouble?: Trouble;
+}
+
+/** Follows every kind of connection to a Service, and sums up how they fare. */
+export function assess(service: Service, cluster: Snapshot): Assessment {
+  const ofAddresses = addressTroubles(service, cluster);
+  const routing = routingOf(service, cluster);
+  if ("code" in routing) return unknown(routing.reason, ofAddresses);
+  const whyHidden = whyRoutesSayNothing(service, cluster);
+  if (whyHidden) return unknown(whyHidden, ofAddresses);
+
+  const { routes, isReplayed } = routing;
+  const check = targetCheck(service, cluster);
+  const attempts = routes.flatMap((route) =>
+    usedTargets(route, service, cluster).map((target): Attempt => ({ route, target, trouble: check(target, route) })),
+  );
+  const ofBackends = [
+    ...routes.filter(({ targets }) => targets.length === 0).map((route) => whyEmpty(route, service, cluster)),
+    ...attempts.flatMap(({ trouble }) => trouble ?? []),
+  ];
+  // The backends' troubles come first, as they stop every client and so make the better reason.
+  const all = [...ofBackends, ...policyTroubles(service, routes, cluster), ...ofAddresses];
+  const troubles = groupBy(all, ({ because }) => because).map(([first]) => first);
+
+  const state = stateOf(attempts, troubles);
+  const cause = troubles.find(({ effect }) => CAUSES[state].includes(effect));
+  if (!cause) return { ...withoutCause(state, attempts, service, cluster), troubles };
+  const isSure = !isReplayed && !cause.isInferred && (cause.effect === "blocks" || cause.effect === "idles");
+  const certaintyOfState = isSure ? "known" : "inferred";
+  return { state, certainty: state === "unknown" ? "unknown" : certaintyOfState, because: cause.because, troubles };
+}
+
+function unknown(because: string, others: readonly Trouble[]): Assessment {
+  return { state: "unknown", certainty: "unknown", because, troubles: [...others, unseen("backends", because)] };
+}
+
+function whyRoutesSayNothing(service: Service, cluster: Snapshot): string | undefined {
+  const endpoints = allEndpoints(service, cluster);
+  if (endpoints.some(isPlaceholder))
+    return "its endpoint is Cilium's placeholder, and Cilium's own proxy takes its traffic";
+  if (endpoints.some(({ ports }) => !ports)) return "the ports of its endpoints are malformed";
+  return service.ports.length === 0 && !isHeadless(service) ? "the input shows no port of it" : undefined;
+}
+
+/** Under a Local policy, each node chooses among its own targets. */
+function usedTargets({ targets }: Route, service: Service, cluster: Snapshot): Target[] {
+  const reachable = targets.filter((target) => isReachable(target, service, cluster));
+  return groupBy(reachable, ({ nodeName = "" }) => (service.isInternallyLocal ? nodeName : "")).flatMap(targetsInUse);
+}
+
+function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): ServingState {
+  const has = (...effects: Trouble["effect"][]): boolean => troubles.some(({ effect }) => effects.includes(effect));
+  const someAttemptHas = (effect?: Trouble["effect"]): boolean =>
+    attempts.some(({ trouble }) => trouble?.effect === effect);
+  if (someAttemptHas(undefined)) {
+    if (has("blocks", "threatens")) return "partly";
+    return has("doubt") ? "doubtful" : "serves";
+  }
+  if (someAttemptHas("doubt")) return "doubtful";
+  if (someAttemptHas("threatens")) return "unknown";
+  return has("idles") ? "idle" : "fails";
+}
+
+/** The effects of the troubles that can be given as the reason for each state. */
+const CAUSES: Record<ServingState, readonly Trouble["effect"][]> = {
+  serves: [],
+  partly: ["blocks", "threatens"],
+  fails: ["blocks"],
+  doubtful: ["doubt"],
+  idle: ["idles"],
+  unknown: ["threatens"],
+};
+
+function withoutCause(
+  state: ServingState,
+  attempts: readonly Attempt[],
+  service: Service,
+  cluster: Snapshot,
+): Omit<Assessment, "troubles"> {
+  if (state !== "serves") {
+    return { state, certainty: "inferred", because: "its traffic policy is Local, and no backend is on a known node" };
+  }
+  const targets = attempts.map(({ target }) => target);
+  const count = unique(targets.map(({ pod, address }) => pod ?? address.text)).length;
+  const backends = targets.every(({ isDraining }) => isDraining)
+    ? `${counted(count, "backend")} in shutdown`
+    : counted(count, "ready backend");
+
+  const looks = attempts.flatMap(({ route, target }) =>
+    route.port ? [{ pod: target.pod, seen: listeningAt(service, route, target, cluster) }] : [],
+  );
+  const seenIn = looks.map(({ seen }) => (seen && "seenIn" in seen ? seen.seenIn : undefined));
+  if (looks.length === 0) return { state, certainty: "inferred", because: `DNS answers with its ${backends}` };
+  const outside = unique(targets.flatMap(({ pod, address }) => (pod || service.selector ? [] : address.text)));
+  if (outside.length > 0) {
+    const because = `it has ${backends}; whether anything answers at ${listed(outside)} cannot be seen from here`;
+    return { state, certainty: "inferred", because };
+  }
+  if (seenIn.includes(undefined)) return { state, certainty: "inferred", because: `it has ${backends}` };
+  const isWhole = looks.every(({ pod }, index) => pod === seenIn[index]);
+  const listen = count === 1 ? "it listens" : "they listen";
+  const who = isWhole ? listen : `the ${unique(seenIn).length} that were looked into listen`;
+  return {
+    state,
+    certainty: isWhole ? "known" : "inferred",
+    because: `it has ${backends}, and ${who} on every target port`,
+  };
+}

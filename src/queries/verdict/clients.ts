@@ -1,0 +1,81 @@
+import { sharedFrontends } from "../../facts/load-balancers/addresses.ts";
+import { isPending } from "../../facts/load-balancers/pending.ts";
+import { dnsService, unansweredNameServers } from "../../facts/serving/cluster-dns.ts";
+import { nodesWithoutBackend } from "../../facts/serving/local-policy.ts";
+import type { Route, Target } from "../../facts/serving/routes.ts";
+import { servicesHolding, servicesWithNodePort } from "../../facts/services/service-allocations.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { clusterIPs, isHeadless } from "../../replay/apiserver/service-families.ts";
+import { Node } from "../../resources/core/node.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { othersAmong } from "../../rules/wording/evidence.ts";
+import { pendingLoadBalancer, sharedFrontend, wrongNameServer } from "../../rules/wording/serving/addresses.ts";
+import { nodesLeftOut } from "../../rules/wording/serving/endpoints.ts";
+import { blocks, type Trouble, unseen } from "./trouble.ts";
+
+// The first two links of the path decide which clients get through, whatever the backends do.
+
+export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] {
+  const troubles = sharedAllocations(service, cluster);
+  const nameServers = service === dnsService(cluster) ? unansweredNameServers(cluster) : [];
+  if (nameServers.length > 0) {
+    troubles.push({
+      ...blocks("addresses", wrongNameServer(nameServers, service), "service-dns-address"),
+      isInferred: true,
+    });
+  }
+  if (isPending(service)) {
+    const gap = cluster.gapOfField("service-details");
+    const pending = blocks("addresses", pendingLoadBalancer(service, cluster), "service-load-balancer-pending");
+    troubles.push(gap ? unseen("addresses", gap.reason) : pending);
+  }
+  const [shared, ...rest] = sharedFrontends(service, cluster);
+  if (shared) {
+    troubles.push(blocks("addresses", sharedFrontend([shared, ...rest], service), "service-load-balancer-duplicate"));
+  }
+  return troubles;
+}
+
+function sharedAllocations(service: Service, cluster: Snapshot): Trouble[] {
+  const sharing = (what: string, holders: readonly Service[], rule: string): Trouble[] => {
+    const others = othersAmong(holders, service);
+    if (!others) return [];
+    const because = `it shares ${what} with ${others.names}, and traffic there reaches only one of them`;
+    return [blocks("addresses", { because, remedy: "Give all but one of the Services another." }, rule)];
+  };
+  return [
+    ...clusterIPs(service).flatMap((ip) =>
+      sharing(`the ClusterIP ${ip.text}`, servicesHolding(ip, cluster), "service-cluster-ip-duplicate"),
+    ),
+    ...service.nodePorts.flatMap((port) =>
+      sharing(`the node port ${port}`, servicesWithNodePort(port, cluster), "service-node-port-duplicate"),
+    ),
+  ];
+}
+
+/** No proxy stands before a headless Service, so no policy applies to it. */
+export function policyTroubles(service: Service, routes: readonly Route[], cluster: Snapshot): Trouble[] {
+  if (isHeadless(service)) return [];
+  const unsaved = cluster.gapOfField("service-details");
+  // A load balancer's health check keeps traffic from the nodes without a backend. Nothing does that for a node port.
+  const hasLocalNodePort = service.isExternallyLocal && service.type === "NodePort";
+  if (!service.isInternallyLocal && !hasLocalNodePort) return unsaved ? [unseen("policies", unsaved.reason)] : [];
+  const nodeGap = cluster.gap(Node);
+  if (nodeGap)
+    return [{ link: "policies", effect: "threatens", because: `its traffic policy is Local, and ${nodeGap.reason}` }];
+
+  const nodes = nodesWithoutBackend(routes, cluster);
+  if (nodes.length === 0) return [];
+  return [
+    ...(service.isInternallyLocal ? [blocks("policies", nodesLeftOut(nodes, "internal"), "service-local-policy")] : []),
+    ...(hasLocalNodePort ? [blocks("policies", nodesLeftOut(nodes, "external"))] : []),
+  ];
+}
+
+/** Under a Local policy, a target that names no node is local to none, and so gets no connection. */
+export function isReachable({ nodeName }: Target, service: Service, cluster: Snapshot): boolean {
+  const isOpenToOutside =
+    service.nodePorts.length > 0 || service.externalIPs.length > 0 || service.ingressIPs.length > 0;
+  if (!service.isInternallyLocal || isHeadless(service) || (isOpenToOutside && !service.isExternallyLocal)) return true;
+  return nodeName !== undefined && (cluster.get(Node, nodeName) !== undefined || cluster.gap(Node) !== undefined);
+}

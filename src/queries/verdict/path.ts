@@ -1,0 +1,145 @@
+import { texts } from "../../address/ip.ts";
+import { declaredPortTexts, portText } from "../../facts/serving/declared-ports.ts";
+import { backendSample } from "../../facts/serving/listening.ts";
+import { allEndpoints, offersGap } from "../../facts/services/offers.ts";
+import { podCount, readyReplicas, selectedReplicas } from "../../facts/services/replicas.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Link, LinkID } from "../../model/verdict.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { type Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { selectorTexts, servicePortText } from "../../rules/wording/serving/diagnosis.ts";
+import { listenerText } from "../../rules/wording/serving/ports.ts";
+import { pairedPort } from "../../facts/serving/routes.ts";
+import { unique } from "../../util/collections.ts";
+import { counted, listed } from "../../util/words.ts";
+import type { Assessment } from "./assess.ts";
+import type { Trouble } from "./trouble.ts";
+
+/** What each link shows, in the order of the path. */
+const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> = {
+  addresses,
+  policies,
+  selector: (service) => [
+    service.selector ? selectorTexts(service).join() : "none, so Kubernetes picks no pods for it",
+  ],
+  backends,
+  "target-ports": targetPorts,
+};
+
+export function pathOf(
+  service: Service,
+  { state, troubles }: Assessment,
+  cluster: Snapshot,
+  kubectlFlags: readonly string[],
+): Link[] {
+  const ids = Object.keys(VALUES) as LinkID[];
+  const endsEarly = state === "fails" || state === "idle" || state === "unknown";
+  const lastReached = endsEarly ? ids.findLastIndex((id) => troubles.some(({ link }) => link === id)) : Infinity;
+  return ids.map((id, index) => {
+    const own = troubles.filter(({ link }) => link === id);
+    return {
+      id,
+      state: index > lastReached ? "unreached" : stateOf(own),
+      values: VALUES[id](service, cluster),
+      problems: own.map(({ because, remedy, kubectl = [], rule }) => ({
+        because,
+        fix: remedy,
+        commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
+        rule,
+      })),
+    };
+  });
+}
+
+function stateOf(troubles: readonly Trouble[]): Link["state"] {
+  const effects = troubles.map(({ effect }) => effect);
+  if (effects.some((effect) => ["blocks", "idles", "threatens"].includes(effect))) return "broken";
+  if (effects.includes("doubt")) return "doubtful";
+  return effects.length > 0 ? "unknown" : "ok";
+}
+
+function addresses(service: Service): string[] {
+  const labelled = (label: string, values: readonly (string | number)[]): string[] =>
+    values.length > 0 ? [`${label} ${values.join(", ")}`] : [];
+  const { loadBalancer, ports, externalIPs } = service;
+  return [
+    ...(isHeadless(service)
+      ? ["headless, so DNS answers with its backends"]
+      : labelled("ClusterIP", texts(serviceAddresses(service)))),
+    ...labelled("node port", unique(ports.flatMap(({ nodePort }) => nodePort ?? []))),
+    ...(loadBalancer ? [`load balancer ${loadBalancer.addresses.join(", ") || "without an address"}`] : []),
+    ...labelled("only for clients in", loadBalancer?.sourceRanges.filter(Boolean) ?? []),
+    ...labelled("external IP", texts(externalIPs)),
+  ];
+}
+
+function policies(service: Service, cluster: Snapshot): string[] {
+  if (isHeadless(service)) return ["none, as no proxy takes part"];
+  const name = (isLocal: boolean): string => (isLocal ? "Local" : "Cluster");
+  const internal = cluster.gapOfField("service-details") ? "unknown" : name(service.isInternallyLocal);
+  const hasExternal = service.type !== "ClusterIP" || service.externalIPs.length > 0;
+  return [`internal ${internal}${hasExternal ? `, external ${name(service.isExternallyLocal)}` : ""}`];
+}
+
+function backends(service: Service, cluster: Snapshot): string[] {
+  if (service.selector && !cluster.gap(Pod, service.namespace)) {
+    const selected = podCount(selectedReplicas(service, cluster).filter(({ sample }) => !isFinished(sample)));
+    const ready = podCount(readyReplicas(service, cluster));
+    return [selected === 0 ? "none" : `${ready} of ${counted(selected, "pod")} ready`];
+  }
+  if (offersGap(service, cluster)) return ["unknown"];
+  const endpoints = allEndpoints(service, cluster);
+  const all = endpoints.map(({ address, isReady }) => (isReady ? address.text : `${address.text} (not ready)`));
+  return [listed(unique(all)) || "none"];
+}
+
+function targetPorts(service: Service, cluster: Snapshot): string[] {
+  const mappings = service.ports.map((port) => `${servicePortText(port)} -> ${targetOf(port, service, cluster)}`);
+  return [
+    ...(mappings.length > 0 ? mappings : ["none"]),
+    ...declared(service, cluster),
+    ...listening(service, cluster),
+  ];
+}
+
+/** Without a selector, `targetPort` counts for nothing, and the endpoints give the port. */
+function targetOf(port: ServicePort, service: Service, cluster: Snapshot): string {
+  if (service.selector) return port.targetName ?? String(port.targetNumber ?? port.port);
+  const numbers = allEndpoints(service, cluster).flatMap((endpoint) => pairedPort(endpoint, port)?.number ?? []);
+  return unique(numbers).join(", ") || "none";
+}
+
+function declared(service: Service, cluster: Snapshot): string[] {
+  const pods = selectedReplicas(service, cluster).flatMap(({ sample }) => (isFinished(sample) ? [] : sample));
+  if (pods.length === 0) return [];
+  const all = pods.flatMap(({ ports }) => ports.declared.filter(({ isOfMeshProxy }) => !isOfMeshProxy));
+  const named = unique(
+    all.map(({ name, number, protocol }) => `${name ? `${name}=` : ""}${portText(number, protocol)}`),
+  );
+  const probed = unique(pods.flatMap(({ ports }) => ports.probed)).filter(
+    (port) => !declaredPortTexts(pods).includes(String(port)),
+  );
+  return [
+    `the pods declare ${named.join(", ") || "no port"}${probed.length > 0 ? `, and probe ${probed.join(", ")}` : ""}`,
+  ];
+}
+
+function listening(service: Service, cluster: Snapshot): string[] {
+  if (!cluster.views)
+    return backendSample(service, cluster).length > 0 ? ["--exec would show what they listen on"] : [];
+  const views = backendSample(service, cluster).flatMap((pod) => {
+    const listeners = cluster.views?.get(qualifiedName(pod))?.listeners;
+    return listeners && !("code" in listeners) ? [listeners] : [];
+  });
+  if (views.length === 0) return [];
+  const protocols = service.ports.map(({ protocol }) => protocol);
+  const sockets = unique(
+    views
+      .flat()
+      .filter(({ protocol }) => protocols.includes(protocol))
+      .map(listenerText),
+  );
+  return [`seen listening in ${counted(views.length, "pod")}: ${listed(sockets) || "nothing"}`];
+}

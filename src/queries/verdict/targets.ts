@@ -1,0 +1,137 @@
+import { holdsIP } from "../../address/ip.ts";
+import { nodesListing } from "../../facts/ip-holders.ts";
+import { isLivePod, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
+import { clashesOf } from "../../facts/pods/pod-clashes.ts";
+import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
+import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
+import { unheldEndpoints } from "../../facts/serving/hand-written.ts";
+import { listeningSurvey } from "../../facts/serving/listening.ts";
+import type { Route, Target } from "../../facts/serving/routes.ts";
+import { isOnDeadNode } from "../../facts/services/backends.ts";
+import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { checkController } from "../../rules/wording/endpoint-drift.ts";
+import { strayAPIServer, unheldEndpoint } from "../../rules/wording/serving/endpoints.ts";
+import { closedPort, closureKey, foreignBackend, undeclaredTarget } from "../../rules/wording/serving/ports.ts";
+import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
+import { groupBy } from "../../util/collections.ts";
+import { blocks, type Trouble } from "./trouble.ts";
+
+/** Says what keeps a target from answering, if anything does. */
+type Check = (target: Target, route: Route) => Trouble | undefined;
+
+/** The checks come in the order of the path, so each target is given the first thing that stops it. */
+export function targetCheck(service: Service, cluster: Snapshot): Check {
+  const checks = [deadAddresses, unsoundPods, closedPorts, foreignPods, undeclaredPorts].map((make) =>
+    make(service, cluster),
+  );
+  return (target, route) => {
+    const troubles = checks.flatMap((check) => check(target, route) ?? []);
+    return troubles.find(({ effect }) => effect === "blocks") ?? troubles[0];
+  };
+}
+
+/** Addresses that are listed although no pod is there. */
+function deadAddresses(service: Service, cluster: Snapshot): Check {
+  const byAddress = new Map<string | undefined, Trouble>();
+  const hasPods = !cluster.gap(Pod, service.namespace);
+  for (const { address } of hasPods ? compareEndpoints(service, cluster).stale : []) {
+    const because = `it still sends traffic to ${address}, which none of its pods has`;
+    const remedy = service.selector
+      ? checkController(service, cluster)
+      : "Delete the EndpointSlice that its selector left behind.";
+    byAddress.set(address, blocks("backends", { because, remedy }, "service-endpoint-stale"));
+  }
+
+  const unheld = unheldEndpoints(service, cluster);
+  for (const alike of groupBy("code" in unheld ? [] : unheld, ({ isInGap }) => String(isInGap))) {
+    const [{ isInGap }] = alike;
+    const trouble = blocks("backends", unheldEndpoint(alike, service), isInGap ? undefined : "service-endpoint-unheld");
+    for (const { ip } of alike) byAddress.set(ip.text, { ...trouble, isInferred: isInGap });
+  }
+
+  const servers = strayAPIServers(service, cluster);
+  if (servers) {
+    const trouble = { ...blocks("backends", strayAPIServer(servers), "service-apiserver-endpoint"), isInferred: true };
+    for (const { text } of servers.strays) byAddress.set(text, trouble);
+  }
+  // A node may still answer for a hostNetwork pod that has gone.
+  return ({ pod, address: { ip } }) =>
+    !pod && ip && nodesListing(ip, cluster).length === 0 ? byAddress.get(ip.text) : undefined;
+}
+
+/** Pods that are listed as ready, but that do not run or may not get what is sent to their address. */
+function unsoundPods(_: Service, cluster: Snapshot): Check {
+  const threat = (because: string, remedy: string, rule?: string): Trouble => ({
+    ...blocks("backends", { because, remedy }, rule),
+    effect: "threatens",
+  });
+  return ({ pod, address: { ip } }) => {
+    if (!pod || !ip) return undefined;
+    if (isOnDeadNode(pod, cluster)) {
+      const { because, remedy } = whyNotReady(pod, cluster);
+      return threat(`it still sends traffic to a pod although ${because}`, remedy);
+    }
+    if (!isLivePod(pod, cluster)) return undefined;
+    if (!pod.isReady && !pod.hasRunningContainer) {
+      const reason = whyNotReady(pod, cluster);
+      return blocks("backends", {
+        ...reason,
+        because: `it sends traffic to a pod that does not run: ${reason.because}`,
+      });
+    }
+    const node = nodeOf(pod, cluster);
+    if (node && sharesHostNetwork(pod, node) && !holdsIP(node.addresses, ip)) {
+      const because = `it sends traffic to ${ip.text}, which node ${node.name} no longer has`;
+      return threat(because, `Restart the kubelet on ${node.name}, or recreate the pod.`, "pod-host-network-ip");
+    }
+    const clash = clashesOf(pod, cluster).find((each) => each.ip.text === ip.text);
+    const [other] = [...(clash?.pods ?? []), ...(clash?.nodes ?? [])];
+    if (!other) return undefined;
+    const because = `its pod ${pod.name} shares ${ip.text} with ${other.kind.toLowerCase()} ${qualifiedName(other)}`;
+    return threat(
+      because,
+      "Find why the CNI gave the address out twice, and then recreate the pod.",
+      "pod-ip-duplicate",
+    );
+  };
+}
+
+/** What `--exec` has shown. */
+function closedPorts(service: Service, cluster: Snapshot): Check {
+  const byTarget = new Map<Target, Trouble>();
+  const { closed } = listeningSurvey(service, cluster);
+  for (const alike of groupBy(closed, (each) => `${closureKey(each)} ${String(each.pod.ports.hasMeshProxy)}`)) {
+    const isInferred = alike.some(({ pod, listening }) => listening.seenIn !== pod);
+    const sure = { ...blocks("target-ports", closedPort(alike, service), "service-target-port"), isInferred };
+    const behindMesh: Trouble = {
+      ...sure,
+      effect: "doubt",
+      because: `${sure.because}, though a mesh's proxy may pass connections on`,
+    };
+    for (const { target, pod } of alike) byTarget.set(target, pod.ports.hasMeshProxy ? behindMesh : sure);
+  }
+  return (target) => byTarget.get(target);
+}
+
+function foreignPods(service: Service, cluster: Snapshot): Check {
+  const all = foreignBackends(service, cluster).map((foreign) => ({
+    port: foreign.port,
+    pods: new Set<Pod | undefined>(foreign.pods),
+    trouble: { ...blocks("selector", foreignBackend(foreign, service), "service-backend-foreign"), isInferred: true },
+  }));
+  return ({ pod }, route) => all.find(({ port, pods }) => port === route.port && pods.has(pod))?.trouble;
+}
+
+function undeclaredPorts(service: Service, cluster: Snapshot): Check {
+  const targets = undeclaredTargets(service, cluster);
+  if (targets.length === 0) return () => undefined;
+  const trouble = blocks("target-ports", undeclaredTarget(targets, service, cluster), "service-target-port");
+  const doubt: Trouble = { ...trouble, effect: "doubt" };
+  const { listeningPods } = listeningSurvey(service, cluster);
+  return ({ pod }, route) =>
+    pod && !listeningPods.has(pod) && targets.some(({ port }) => port === route.port) ? doubt : undefined;
+}

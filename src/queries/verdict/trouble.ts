@@ -1,0 +1,30 @@
+import type { LinkID } from "../../model/verdict.ts";
+import type { Diagnosis } from "../../rules/wording/serving/diagnosis.ts";
+
+/** Something that is, or may be, wrong on the way to a Service's pods. */
+export interface Trouble extends Pick<Diagnosis, "because" | "kubectl"> {
+  readonly link: LinkID;
+  /**
+   * - `blocks`: some connections fail.
+   * - `idles`: the same, but on purpose.
+   * - `threatens`: some connections may go astray, and the API cannot show which.
+   * - `doubt`: the ports do not seem to fit.
+   * - `unseen`: the input does not show this link.
+   */
+  readonly effect: "blocks" | "idles" | "threatens" | "doubt" | "unseen";
+  /** Set if it is likely rather than sure. */
+  readonly isInferred?: boolean;
+  /** Set if the pods lack an IP family, which no change of their manifest can mend. */
+  readonly isOfFamily?: true;
+  readonly remedy?: string;
+  /** The id of the rule that reports the same thing. */
+  readonly rule?: string;
+}
+
+export function blocks(link: LinkID, { because, remedy, kubectl }: Diagnosis, rule?: string): Trouble {
+  return { link, effect: "blocks", because, remedy, kubectl, rule };
+}
+
+export function unseen(link: LinkID, because: string): Trouble {
+  return { link, effect: "unseen", because };
+}

@@ -1,0 +1,52 @@
+import { declaredPortTexts, foreignBackends } from "../../facts/serving/declared-ports.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { listed } from "../../util/words.ts";
+import { sinceBackendsChanged, sinceChangeOf } from "../grace.ts";
+import { rule } from "../rule.ts";
+import { selectorTexts } from "../wording/serving/diagnosis.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+import { foreignBackend, targetText } from "../wording/serving/ports.ts";
+
+export const serviceBackendForeign = rule({
+  id: "service-backend-foreign",
+  subject: Service,
+  summary: "A Service also selects the pods of another workload.",
+  docs: {
+    fires:
+      "Its ready backends have several owners, and only some of those declare or probe a numeric target port. " +
+      "An owner is the top controller of any kind, such as a Deployment or a Job. The finding names the other owners.",
+    severity: "Warning.",
+    quietOn:
+      "Canaries, which declare the port too, Services without ports, and pods that `--exec` finds listening there.",
+    fix: "Add a label to the selector that only the right pods have.",
+  },
+  consults: [podsOfNamespace, allNodes],
+  grace: sinceBackendsChanged,
+  check(service, cluster) {
+    if (!service.selector) return;
+    const gap = cluster.gap(Pod, service.namespace);
+    if (gap) return gap;
+    const [foreign] = foreignBackends(service, cluster);
+    if (!foreign) return;
+    const { pods, rightful } = foreign;
+    const theirs = declaredPortTexts(pods);
+    return (
+      cluster.gapOfField("pod-details") ?? {
+        ...asFinding(service, "sends some connections astray", foreignBackend(foreign, service)),
+        severity: "warning",
+        field: "spec.selector",
+        reported: selectorTexts(service),
+        computed: [],
+        evidence: [
+          `${rightful.length} of ${rightful.length + pods.length} ready backends declare or probe port ${targetText(foreign)}`,
+          `pod ${listed(pods.map(({ name }) => name))} declares ${theirs.length > 0 ? listed(theirs) : "no port"}`,
+        ],
+        related: pods,
+        since: sinceChangeOf(service, pods),
+      }
+    );
+  },
+});

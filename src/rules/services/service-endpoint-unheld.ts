@@ -1,0 +1,60 @@
+import { isAPIServerService, lacksSelector, unheldEndpoints } from "../../facts/serving/hand-written.ts";
+import { offersGap } from "../../facts/services/offers.ts";
+import { UNHELD_ENDPOINT_EVIDENCE } from "../../inputs/hand-written.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
+import { excused } from "../../model/source.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { unique } from "../../util/collections.ts";
+import { latest } from "../../util/time.ts";
+import { sinceGiven } from "../grace.ts";
+import { rule } from "../rule.ts";
+import { unheldEndpoint } from "../wording/serving/endpoints.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+
+export const serviceEndpointUnheld = rule({
+  id: "service-endpoint-unheld",
+  subject: Service,
+  summary: "A hand-written endpoint is a pod address that no pod holds.",
+  docs: {
+    fires:
+      "A ready endpoint of a Service without a selector lies in a node's podCIDR, the CNI uses podCIDRs, and no " +
+      "unfinished pod and no node has the address. On a cluster, the pods of that node are read to make sure.",
+    severity: "Warning.",
+    quietOn:
+      "`default/kubernetes`, addresses outside every podCIDR, and the first two of a podCIDR, which CNIs give to " +
+      "the node itself.",
+    fix: "Give the Service a selector, or correct the address.",
+  },
+  consults: [endpointSlices, savedEndpoints, allNodes, podsOfNamespace, ...UNHELD_ENDPOINT_EVIDENCE],
+  grace: sinceGiven("the later of the Service's creation and that of its EndpointSlice"),
+  check(service, cluster) {
+    if (!lacksSelector(service) || isAPIServerService(service)) return;
+    const gap = offersGap(service, cluster) ?? cluster.gap(Node);
+    if (gap) return gap;
+    const found = unheldEndpoints(service, cluster);
+    if ("code" in found) return excused(found);
+    const unheld = found.filter(({ isInGap }) => !isInGap);
+    const [first, ...rest] = unheld;
+    if (!first) return;
+    const addresses = unique(unheld.map(({ ip }) => ip.text));
+    return {
+      ...asFinding(service, "sends connections nowhere", unheldEndpoint([first, ...rest], service)),
+      severity: "warning",
+      field: "endpoints[].addresses",
+      reported: addresses,
+      computed: [],
+      evidence: [
+        `${first.ip.text} is ready in ${first.list.kind} ${first.list.name}, and lies in the podCIDR ${first.cidr.text} of node ${first.node.name}`,
+      ],
+      related: unique(unheld.map(({ list }) => list)),
+      rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),
+      disputed: addresses,
+      since: latest(service.created, first.list.created),
+    };
+  },
+});

@@ -1,0 +1,47 @@
+import { isPending } from "../../facts/load-balancers/pending.ts";
+import { pendingServiceEvents } from "../../inputs/events.ts";
+import { podsOfServiceLB } from "../../inputs/load-balancers.ts";
+import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import { excused, isReadFailure } from "../../model/source.ts";
+import { Event } from "../../resources/core/event.ts";
+import { Service } from "../../resources/core/service.ts";
+import { sinceCreation } from "../grace.ts";
+import { rule } from "../rule.ts";
+import { pendingLoadBalancer } from "../wording/serving/addresses.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+
+const SEVERITY_BY_BASIS = { "a cause": "error", "a load balancer at work": "warning", nothing: "info" } as const;
+
+export const serviceLoadBalancerPending = rule({
+  id: "service-load-balancer-pending",
+  subject: Service,
+  summary: "A LoadBalancer Service has no address.",
+  docs: {
+    fires:
+      "A Service of type LoadBalancer has neither an IP nor a host name. The cause comes from its conditions, its " +
+      "events, or a host port that k3s's ServiceLB needs and another pod holds.",
+    severity:
+      "Error with a cause, and warning without one. Info if nothing in the cluster shows a load balancer at work.",
+    quietOn: "Services that are being deleted.",
+    fix: "Put right what the load balancer objects to, or install one.",
+  },
+  consults: [servicesOfAllNamespaces, pendingServiceEvents, podsOfServiceLB],
+  grace: { ...sinceCreation, minutes: 10 },
+  check(service, cluster) {
+    if (!isPending(service)) return;
+    const gap = cluster.gapOfField("service-details");
+    if (gap) return gap;
+    const diagnosis = pendingLoadBalancer(service, cluster);
+    const eventsGap = diagnosis.basis === "a cause" ? undefined : cluster.failureOf(Event);
+    return {
+      ...asFinding(service, "cannot be reached from outside", diagnosis),
+      severity: SEVERITY_BY_BASIS[diagnosis.basis],
+      field: "status.loadBalancer.ingress",
+      reported: [],
+      computed: [],
+      evidence: [diagnosis.evidence],
+      cause: diagnosis.because,
+      alsoUnchecked: eventsGap && isReadFailure(eventsGap) ? excused(eventsGap) : undefined,
+    };
+  },
+});

@@ -1,0 +1,42 @@
+import { nodesWithoutBackend, readyNodes } from "../../facts/serving/local-policy.ts";
+import { routingOf } from "../../facts/serving/routes.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Service } from "../../resources/core/service.ts";
+import { rule } from "../rule.ts";
+import { nodesLeftOut } from "../wording/serving/endpoints.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+
+export const serviceLocalPolicy = rule({
+  id: "service-local-policy",
+  subject: Service,
+  summary: "A Service keeps traffic local, but some nodes have no backend.",
+  docs: {
+    fires:
+      "`internalTrafficPolicy` is `Local`, and a Ready node has no backend of its own. kube-proxy drops the " +
+      "connections of clients on that node.",
+    severity: "Info. It is often intended, as for an agent that runs only where its clients do.",
+    quietOn: "Headless Services, and Services without any backend, which other rules report.",
+    fix: "Run a backend on every node, or set the policy to `Cluster`.",
+  },
+  consults: [allNodes, endpointSlices, savedEndpoints, podsOfNamespace],
+  check(service, cluster) {
+    if (!service.isInternallyLocal || isHeadless(service)) return cluster.gapOfField("service-details");
+    const routing = cluster.gap(Node) ?? routingOf(service, cluster);
+    if ("code" in routing) return routing;
+    const nodes = nodesWithoutBackend(routing.routes, cluster);
+    if (nodes.length === 0) return;
+    return {
+      ...asFinding(service, "does not serve every node", nodesLeftOut(nodes, "internal")),
+      severity: "info",
+      field: "spec.internalTrafficPolicy",
+      reported: ["Local"],
+      computed: [],
+      evidence: [`there is no backend on ${nodes.length} of ${readyNodes(cluster).length} Ready nodes`],
+      related: nodes,
+    };
+  },
+});

@@ -1,0 +1,39 @@
+import { readyReplicas } from "../../facts/services/replicas.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { rule } from "../rule.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+import { noneReady } from "../wording/serving/readiness.ts";
+
+export const serviceNoReadyBackend = rule({
+  id: "service-no-ready-backend",
+  subject: Service,
+  summary: "A Service selects pods, but none is ready.",
+  docs: {
+    fires:
+      "It selects unfinished pods, and none of them is ready. The finding gives the commonest reason, such as a " +
+      "failing probe, a crash, no place to run or a dead node.",
+    severity: "Info. The application is down, and Kubernetes reports that correctly.",
+    quietOn: "Services with `publishNotReadyAddresses`.",
+    fix: "Repair what keeps the pods from being ready.",
+  },
+  consults: [podsOfNamespace, allNodes],
+  check(service, cluster) {
+    if (!service.selector || service.publishesNotReady) return;
+    const gap = cluster.gap(Pod, service.namespace);
+    if (gap) return gap;
+    const diagnosis = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
+    if (!diagnosis) return;
+    return {
+      ...asFinding(service, "has no backend", diagnosis),
+      severity: "info",
+      field: "endpoints[].conditions.ready",
+      reported: [],
+      computed: [],
+      evidence: diagnosis.evidence,
+      related: diagnosis.pods,
+    };
+  },
+});

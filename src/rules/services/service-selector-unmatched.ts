@@ -1,0 +1,56 @@
+import { nearestPod } from "../../facts/serving/nearest-pod.ts";
+import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
+import { WORKLOAD_INPUTS } from "../../inputs/workloads.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { sinceCreation } from "../grace.ts";
+import { rule } from "../rule.ts";
+import { selectorTexts } from "../wording/serving/diagnosis.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+import { unmatchedSelector } from "../wording/serving/selector.ts";
+
+export const serviceSelectorUnmatched = rule({
+  id: "service-selector-unmatched",
+  subject: Service,
+  summary: "A Service's selector matches no pod and no workload.",
+  docs: {
+    fires:
+      "The selector matches no unfinished pod, and no pod template of a Deployment, StatefulSet, DaemonSet or " +
+      "ReplicaSet. The finding names the nearest pod and the label that differs.",
+    severity:
+      "Warning for a near miss: a Ready pod has all of the selector's keys and another value for exactly one, " +
+      "declares a target port, and belongs to no Service. That takes the workloads, and a Service that is not " +
+      "headless. Otherwise info, as many clusters keep Services that are not in use.",
+    computed: "For a near miss, the label as that pod has it.",
+    quietOn: "Workloads that are scaled to zero.",
+    fix: "Correct the selector, start the pods, or delete the Service.",
+  },
+  consults: [podsOfNamespace, ...WORKLOAD_INPUTS, endpointSlices, savedEndpoints],
+  grace: sinceCreation,
+  check(service, cluster) {
+    if (!selectsNoPod(service, cluster) || matchingWorkloads(service, cluster).length > 0) return;
+    const podGap = cluster.gap(Pod, service.namespace);
+    if (podGap) return podGap;
+    const gap = workloadsGap(service.namespace, cluster);
+    const nearest = nearestPod(service, cluster);
+    const nearMiss = nearest?.isNearMiss && !gap && !isHeadless(service) ? nearest : undefined;
+    return {
+      ...asFinding(service, "has no backend", unmatchedSelector(service, cluster)),
+      severity: nearMiss ? "warning" : "info",
+      field: "spec.selector",
+      reported: nearMiss?.differences.map(({ key, wanted }) => `${key}=${wanted}`) ?? selectorTexts(service),
+      computed: nearMiss?.differences.map(({ key, found = "" }) => `${key}=${found}`) ?? [],
+      evidence: [
+        gap ? "the workloads were not read, so one may be scaled to zero" : "no workload's pod template matches either",
+        ...(nearMiss ? [`pod ${nearMiss.pod.name} is Ready, has the target port and belongs to no Service`] : []),
+      ],
+      related: nearest ? [nearest.pod] : [],
+      rereads: [{ ...Pod.ref, namespace: service.namespace }],
+      alsoUnchecked: gap && isReadFailure(gap) ? gap : undefined,
+    };
+  },
+});

@@ -1,0 +1,64 @@
+import { isPlaceholder, lacksSelector, unpairedPorts } from "../../facts/serving/hand-written.ts";
+import { endpointDetailsGap } from "../../facts/serving/routes.ts";
+import { allEndpoints, allOfferLists } from "../../facts/services/offers.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Service } from "../../resources/core/service.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import { sinceCreation } from "../grace.ts";
+import { rule } from "../rule.ts";
+import { servicePortText } from "../wording/serving/diagnosis.ts";
+import { NO_ENDPOINTS } from "../wording/serving/endpoints.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+import { unpairedPort } from "../wording/serving/ports.ts";
+
+export const serviceSlicePorts = rule({
+  id: "service-slice-ports",
+  subject: Service,
+  summary: "A Service without a selector has a port that its endpoints lack.",
+  docs: {
+    fires:
+      "A Service without a selector has a port whose name and protocol none of its EndpointSlices has, or it has " +
+      "no endpoints at all. kube-proxy pairs ports by name and protocol, and not by number. Where files hold no " +
+      "EndpointSlices, the Service's Endpoints are used.",
+    severity:
+      "Error. Info if it has no endpoints at all, or if it is headless, as DNS then answers whatever the ports.",
+    quietOn: "The placeholder endpoint of Cilium's ingress and gateway Services.",
+    fix: "Give the port the same name and protocol on both sides.",
+  },
+  consults: [endpointSlices, savedEndpoints],
+  grace: sinceCreation,
+  check(service, cluster) {
+    if (!lacksSelector(service) || service.ports.length === 0) return;
+    const gap = endpointDetailsGap(service, cluster);
+    if (gap) return gap;
+    const endpoints = allEndpoints(service, cluster);
+    if (endpoints.some(({ ports }) => !ports))
+      return { code: "not-in-input", reason: "an endpoint's ports are malformed" };
+    const unpaired = unpairedPorts(service, endpoints);
+    if (unpaired.length === 0 || endpoints.some(isPlaceholder)) return;
+
+    const details = { field: "spec.ports[].name", reported: unpaired.map(servicePortText), computed: [] };
+    if (endpoints.length === 0) {
+      const evidence = ["no EndpointSlice lists an address for it"];
+      return { ...asFinding(service, "has no backend", NO_ENDPOINTS), ...details, severity: "info", evidence };
+    }
+    const lists = allOfferLists(service, cluster);
+    const theirs = endpoints.flatMap(({ ports = [] }) =>
+      ports.map((each) => servicePortText({ ...each, port: each.number })),
+    );
+    const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
+    return {
+      ...asFinding(service, effect, unpairedPort(unpaired, service, cluster)),
+      ...details,
+      severity: isHeadless(service) ? "info" : "error",
+      evidence: [
+        `the ports in ${listed(lists.map(({ kind, name }) => `${kind} ${name}`))} are ${listed(unique(theirs)) || "empty"}`,
+      ],
+      related: lists,
+      rereads: [{ ...EndpointSlice.ref, namespace: service.namespace }],
+    };
+  },
+});

@@ -1,0 +1,119 @@
+import { portText, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
+import { type ClosedTarget, listeningSurvey } from "../../facts/serving/listening.ts";
+import { routingOf } from "../../facts/serving/routes.ts";
+import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { podsOfNamespace } from "../../inputs/pods.ts";
+import { endpointSlices } from "../../inputs/services.ts";
+import { MAX_RELATED, type Severity } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import { sinceBackendsChanged, sinceChangeOf } from "../grace.ts";
+import { type Discrepancy, rule } from "../rule.ts";
+import { asFinding } from "../wording/serving/finding.ts";
+import {
+  backendPortTexts,
+  closedPort,
+  closureKey,
+  listenerText,
+  targetText,
+  undeclaredTarget,
+} from "../wording/serving/ports.ts";
+
+const FIELD = "spec.ports[].targetPort";
+
+export const serviceTargetPort = rule({
+  id: "service-target-port",
+  subject: Service,
+  summary: "A Service's pods may not listen on its target port.",
+  docs: {
+    fires:
+      "Without `--exec`: its ready backends declare ports, but neither declare nor probe a numeric target port. " +
+      "With `--exec`: a Ready backend does not listen on the target port, listens only on loopback or on another " +
+      "address, or does not listen in one of the Service's families.",
+    severity:
+      "Info without `--exec`, because declared ports are only notes. With it, error if no port of the Service is " +
+      "served, and otherwise warning. Info behind a mesh's proxy, which can pass connections on to any address.",
+    quietOn: "Pods that declare no port at all and, with `--exec`, pods that listen whatever they declare.",
+    fix: "Correct the `targetPort`, or the address that the application listens on.",
+  },
+  consults: [podsOfNamespace, allNodes, endpointSlices],
+  looksInside: "listeners",
+  grace: sinceBackendsChanged,
+  check(service, cluster) {
+    const podGap = service.selector && cluster.gap(Pod, service.namespace);
+    if (podGap) return podGap;
+    const { closed, gap } = listeningSurvey(service, cluster);
+    // A pod that is not Ready may be published all the same, and need not listen yet.
+    const [first, ...rest] = closed.filter(({ pod }) => pod.isReady);
+    const found = first ? notListening([first, ...rest], service, cluster) : notDeclared(service, cluster);
+    if (!found) return gap;
+    return cluster.gapOfField("pod-details") ?? { ...found, alsoUnchecked: gap };
+  },
+});
+
+function notDeclared(service: Service, cluster: Snapshot): Discrepancy | undefined {
+  const targets = undeclaredTargets(service, cluster);
+  if (targets.length === 0) return undefined;
+  return {
+    ...asFinding(service, "may have the wrong target port", undeclaredTarget(targets, service, cluster)),
+    severity: "info",
+    field: FIELD,
+    reported: unique(targets.map(targetText)),
+    computed: [],
+    evidence: [`its ready backends declare ${backendPortTexts(service, cluster).join(", ")}`],
+    related: firstPods(readyReplicas(service, cluster), MAX_RELATED),
+  };
+}
+
+function notListening(closed: NonEmpty<ClosedTarget>, service: Service, cluster: Snapshot): Discrepancy {
+  const severity = severityOf(closed, service, cluster);
+  const diagnoses = groupBy(closed, closureKey).map((alike) => closedPort(alike, service));
+  const joint = {
+    because: diagnoses.map(({ because }) => because).join("; "),
+    remedy: unique(diagnoses.map(({ remedy }) => remedy)).join(" "),
+    kubectl: diagnoses[0]?.kubectl,
+  };
+  const pods = unique(closed.map(({ pod }) => pod));
+  return {
+    ...asFinding(service, EFFECTS[severity], joint),
+    severity,
+    field: FIELD,
+    reported: unique(closed.map(({ route, target }) => portText(target.port, route.port?.protocol ?? ""))),
+    computed: [],
+    evidence: listenerEvidence(closed),
+    related: pods,
+    since: sinceChangeOf(service, pods),
+  };
+}
+
+/** Pods that listen alike share one line. */
+function listenerEvidence(closed: readonly ClosedTarget[]): string[] {
+  const seen = closed.map(({ listening: { seenIn, listeners } }) => ({
+    name: seenIn.name,
+    sockets: listed(unique(listeners.map(listenerText))) || "no port",
+  }));
+  return groupBy(seen, ({ sockets }) => sockets)
+    .slice(0, 3)
+    .map(
+      (alike) => `--exec shows listeners on ${alike[0].sockets} in ${listed(unique(alike.map(({ name }) => name)))}`,
+    );
+}
+
+const EFFECTS: Record<Severity, string> = {
+  error: "refuses every connection",
+  warning: "refuses some connections",
+  info: "refuses connections unless a mesh's proxy passes them on",
+};
+
+function severityOf(closed: readonly ClosedTarget[], service: Service, cluster: Snapshot): Severity {
+  const surelyClosed = new Set(closed.filter(({ pod }) => !pod.ports.hasMeshProxy).map(({ target }) => target));
+  if (surelyClosed.size === 0) return "info";
+  const routing = routingOf(service, cluster);
+  const routes = "routes" in routing ? routing.routes : [];
+  const isServed = routes.some(({ port, targets }) => port && targets.some((target) => !surelyClosed.has(target)));
+  return isServed ? "warning" : "error";
+}

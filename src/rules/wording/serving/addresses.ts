@@ -1,0 +1,96 @@
+import { type IP, texts } from "../../../address/ip.ts";
+import type { SharedFrontend } from "../../../facts/load-balancers/addresses.ts";
+import { failedCondition, signOfLoadBalancer, tellingEvent } from "../../../facts/load-balancers/pending.ts";
+import { serviceLBOwner, type TakenHostPort, takenHostPort } from "../../../facts/load-balancers/service-lb.ts";
+import type { Snapshot } from "../../../model/snapshot.ts";
+import { clusterIPs } from "../../../replay/apiserver/service-families.ts";
+import type { Service } from "../../../resources/core/service.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
+import type { NonEmpty } from "../../../util/collections.ts";
+import { listed, quotedMessage } from "../../../util/words.ts";
+import { othersAmong } from "../evidence.ts";
+import { kubectl } from "../kubectl.ts";
+import type { Diagnosis } from "./diagnosis.ts";
+
+export interface PendingDiagnosis extends Diagnosis {
+  readonly basis: "a cause" | "a load balancer at work" | "nothing";
+  readonly evidence: string;
+}
+
+const NO_ADDRESS = "its load balancer has no address";
+
+export function pendingLoadBalancer(service: Service, cluster: Snapshot): PendingDiagnosis {
+  const describe = [kubectl("describe", service)];
+  const taken = takenHostPort(service, cluster);
+  if (taken) return { ...hostPortTaken(taken), basis: "a cause" };
+
+  const refusal = refusalOf(service, cluster);
+  if (refusal) {
+    return {
+      basis: "a cause",
+      because: `${NO_ADDRESS}: ${quotedMessage(refusal.message)}`,
+      evidence: refusal.source,
+      remedy:
+        "Put right what the load balancer objects to: give it addresses that this Service may have, or change what the Service asks for.",
+      kubectl: describe,
+    };
+  }
+  const { className } = service.loadBalancer ?? {};
+  const controller = className === undefined ? "a load balancer" : `a controller for the class ${className}`;
+  const sign = signOfLoadBalancer(service, cluster);
+  if (sign) {
+    return {
+      basis: "a load balancer at work",
+      because: NO_ADDRESS,
+      evidence: `no condition or event gives a cause, but ${sign}`,
+      remedy: `Check that ${controller} runs and has a free address, and look for this Service in its log.`,
+      kubectl: describe,
+    };
+  }
+  return {
+    basis: "nothing",
+    because: `${NO_ADDRESS}, and nothing shows a load balancer at work in the cluster`,
+    evidence: "no Service has a load balancer's address, and this one has no event or condition from one",
+    remedy: `Kubernetes has no load balancer of its own. Install ${controller}, or use the type NodePort or ClusterIP.`,
+  };
+}
+
+function refusalOf(service: Service, cluster: Snapshot): { message: string; source: string } | undefined {
+  const condition = failedCondition(service);
+  if (condition) {
+    const { type, reason = "none", message = reason } = condition;
+    return { message, source: `its condition ${type} gives the reason ${reason}` };
+  }
+  const event = tellingEvent(service, cluster);
+  return event?.isWarning ? { message: event.message, source: `it has the event ${event.reason}` } : undefined;
+}
+
+function hostPortTaken({ waiting, ports, holder }: TakenHostPort): Omit<PendingDiagnosis, "basis"> {
+  const rival = holder && serviceLBOwner(holder);
+  const holderName = holder ? `pod ${qualifiedName(holder)}` : "another pod";
+  return {
+    because: `${NO_ADDRESS}: k3s's ServiceLB needs host port ${ports.join(" or ")}, which ${rival ? `Service ${qualifiedName(rival)}` : holderName} holds`,
+    evidence: `pod ${qualifiedName(waiting)} has no node`,
+    remedy: "ServiceLB takes each port on every node. Move one of the two to another port, or to other nodes.",
+    kubectl: [kubectl("describe", waiting)],
+  };
+}
+
+export function sharedFrontend(shared: NonEmpty<SharedFrontend>, service: Service): Diagnosis {
+  const clashes = shared.map(({ text, holders }) => `${text} with ${othersAmong(holders, service)?.names ?? ""}`);
+  return {
+    because: `it shares ${listed(clashes)}, and traffic there reaches only one of them`,
+    remedy: "Give all but one of the Services another IP or port. Services may share an IP only on different ports.",
+    kubectl: [kubectl("describe", service)],
+  };
+}
+
+export function wrongNameServer(nameServers: readonly IP[], service: Service): Diagnosis {
+  const own = texts(clusterIPs(service));
+  return {
+    because: `the kubelets tell pods to ask ${listed(texts(nameServers))} for names, but its IP is ${listed(own)}`,
+    remedy:
+      `Check clusterDNS in a node's /var/lib/kubelet/config.yaml. If it is wrong there too, set it to ${own[0] ?? ""} ` +
+      "on each node, restart the kubelets and recreate the pods. Correct the ConfigMap in any case, as upgrades and new nodes use it.",
+  };
+}

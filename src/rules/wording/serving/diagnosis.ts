@@ -1,0 +1,27 @@
+import { ownerOf } from "../../../facts/serving/declared-ports.ts";
+import type { Pod } from "../../../resources/core/pod.ts";
+import type { Service, ServicePort } from "../../../resources/core/service.ts";
+import { unique } from "../../../util/collections.ts";
+import { listed } from "../../../util/words.ts";
+import type { Advice } from "../../rule.ts";
+
+/** A fault in words that a finding and a Service's verdict share. */
+export interface Diagnosis extends Advice {
+  /** A clause, in which "it" is the Service. */
+  readonly because: string;
+}
+
+/** Each requirement as `key=value`. */
+export function selectorTexts({ selector = {} }: Pick<Service, "selector">): string[] {
+  return Object.entries(selector).map(([key, value = ""]) => `${key}=${value}`);
+}
+
+/** Such as `http=80/TCP`. */
+export function servicePortText({ name, port, protocol }: Pick<ServicePort, "name" | "port" | "protocol">): string {
+  return `${name ? `${name}=` : ""}${String(port)}/${protocol}`;
+}
+
+/** Names pods by their workloads, such as "Deployment/web and pod debug". */
+export function workloadNames(pods: readonly Pod[]): string {
+  return listed(unique(pods.map((pod) => ownerOf(pod) ?? `pod ${pod.name}`)));
+}

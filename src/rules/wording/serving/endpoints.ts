@@ -1,0 +1,47 @@
+import { texts } from "../../../address/ip.ts";
+import type { APIServerAddresses } from "../../../facts/serving/apiserver-endpoints.ts";
+import type { PodRangeEndpoint } from "../../../facts/serving/hand-written.ts";
+import { isMirrored } from "../../../facts/services/slices.ts";
+import type { Node } from "../../../resources/core/node.ts";
+import { Endpoints } from "../../../resources/core/endpoints.ts";
+import type { Service } from "../../../resources/core/service.ts";
+import { type NonEmpty, unique } from "../../../util/collections.ts";
+import { listed } from "../../../util/words.ts";
+import { kubectl } from "../kubectl.ts";
+import type { Diagnosis } from "./diagnosis.ts";
+
+export const NO_ENDPOINTS: Diagnosis = {
+  because: "it has no selector, and nothing has written endpoints for it",
+  remedy:
+    "Give it a selector, or write an EndpointSlice for it. If a controller is meant to do that, check that it runs.",
+};
+
+export function unheldEndpoint(unheld: NonEmpty<PodRangeEndpoint>, { name, namespace }: Service): Diagnosis {
+  const [{ list }] = unheld;
+  // An edit of a mirrored slice would be undone.
+  const written = list.kind === "EndpointSlice" && isMirrored(list) ? { ...Endpoints.ref, namespace, name } : list;
+  return {
+    because: `it has a hand-written endpoint at ${listed(unique(unheld.map(({ ip }) => ip.text)))}, a pod address that no pod holds`,
+    remedy:
+      "A pod's IP changes whenever it is replaced, so give the Service a selector. Otherwise correct the address.",
+    kubectl: [kubectl("edit", written)],
+  };
+}
+
+export function strayAPIServer({ strays }: APIServerAddresses): Diagnosis {
+  return {
+    because: `it lists ${listed(texts(strays))} as an apiserver, but no node has that address`,
+    remedy:
+      "If an apiserver still runs with that --advertise-address, correct or stop it. Otherwise restart the apiservers; " +
+      "if the address stays, its entry under /registry/masterleases in the datastore has failed to expire.",
+  };
+}
+
+export function nodesLeftOut(nodes: readonly Node[], policy: "internal" | "external"): Diagnosis {
+  const names = listed(nodes.map(({ name }) => name));
+  const clients = policy === "internal" ? `clients on ${names} get` : `its node port on ${names} gives`;
+  return {
+    because: `its ${policy}TrafficPolicy is Local, so ${clients} no answer for lack of a backend there`,
+    remedy: `Unless that is intended, run a backend on every node, or set ${policy}TrafficPolicy to Cluster.`,
+  };
+}

@@ -1,0 +1,70 @@
+import type { Listener } from "../../../model/pod-view.ts";
+import type { Gap } from "../../../model/source.ts";
+import type { Container } from "../../../resources/core/pod-containers.ts";
+import { OutputTooLong } from "./failure.ts";
+import { OPEN_STATES, readSocketTable, SOCKET_TABLES, type SocketTable } from "./socket-table.ts";
+
+/** Runs a command in a container. It gives nothing if the image lacks the program or the program fails. */
+export type Run = (container: Container, ...command: string[]) => Promise<string | undefined>;
+
+const NO_TOOLS: Gap = { code: "not-applicable", reason: "the image has no shell or cat" };
+const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its sockets" };
+const TOO_MANY: Gap = { code: "not-applicable", reason: "the pod has too many sockets to read them all" };
+
+/**
+ * Prints each table's name and then its open sockets, without the addresses of any peer. It leaves a TCP table at the
+ * first connection, as a busy server has many thousands.
+ */
+const SCRIPT = `for table in ${SOCKET_TABLES.join(" ")}; do
+  [ -r /proc/net/$table ] || continue
+  echo "== $table"
+  while read -r row own peer state rest; do
+    case $table-$state in
+      tcp*-${OPEN_STATES.TCP} | udp*-${OPEN_STATES.UDP}) echo "$row $own - $state" ;;
+      tcp*-[0-9]*) break ;;
+    esac
+  done </proc/net/$table
+done`;
+
+/** The containers of a pod share its sockets, so the first that has the tools will do. */
+export async function listenersOf(
+  containers: readonly Container[],
+  run: Run,
+  isBigEndian: boolean,
+): Promise<readonly Listener[] | Gap> {
+  for (const container of containers) {
+    try {
+      const found = (await byShell(container, run, isBigEndian)) ?? (await byCat(container, run, isBigEndian));
+      if (found) return found;
+    } catch (error) {
+      if (error instanceof OutputTooLong) return TOO_MANY;
+      throw error;
+    }
+  }
+  return NO_TOOLS;
+}
+
+async function byShell(container: Container, run: Run, isBigEndian: boolean): Promise<Listener[] | Gap | undefined> {
+  const output = await run(container, "sh", "-c", SCRIPT);
+  if (output === undefined) return undefined;
+  const sections = output.split("== ");
+  const sectionOf = (table: SocketTable): string | undefined => sections.find((each) => each.startsWith(`${table}\n`));
+  if (sectionOf("tcp") === undefined) return NO_TABLES;
+  return SOCKET_TABLES.flatMap((table) => readSocketTable(table, sectionOf(table) ?? "", isBigEndian).listeners);
+}
+
+async function byCat(container: Container, run: Run, isBigEndian: boolean): Promise<Listener[] | undefined> {
+  const listeners: Listener[] = [];
+  for (const table of SOCKET_TABLES) {
+    const text = await run(container, "cat", `/proc/net/${table}`).catch((error: unknown) => {
+      // A list that was cut short proves no absence, unless the cut comes after the listeners.
+      const isEnough = error instanceof OutputTooLong && readSocketTable(table, error.start, false).hasPassedListeners;
+      if (isEnough) return error.start;
+      throw error;
+    });
+    // A kernel without IPv6 lacks two of the tables, but every kernel has the first.
+    if (text === undefined && table === "tcp") return undefined;
+    listeners.push(...readSocketTable(table, text ?? "", isBigEndian).listeners);
+  }
+  return listeners;
+}
