@@ -2,8 +2,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { startFullCluster } from "../../test/cluster/full-cluster.ts";
 import { CLUSTER_RANGE } from "../../test/cluster/node/config.ts";
+import { IMAGE } from "../../test/cluster/node/image.ts";
 import { waitFor } from "../../test/cluster/processes.ts";
-import { sleeper, untilReady } from "../../test/cluster/workloads.ts";
+import { deployment, sleeper, untilReady } from "../../test/cluster/workloads.ts";
 
 /** The snapshots are dated past every grace period, so that their findings are not merely settling. */
 const AGEING_MS = 600_000;
@@ -11,15 +12,15 @@ const AGEING_MS = 600_000;
 const cluster = await startFullCluster();
 try {
   const { plane } = cluster;
-  const record = async (name: string): Promise<void> => {
+  const record = async (name: string, scope: string = "-A"): Promise<void> => {
     await waitFor("the endpoints", async () => {
       return (
-        (await plane.plugin(["services", "--grace=0", "--rule=service-endpoint-stale,service-endpoint-missing"]))
+        (await plane.plugin(["services", scope, "--grace=0", "--rule=service-endpoint-stale,service-endpoint-missing"]))
           .code === 0
       );
     });
     const flags = [
-      "-A",
+      scope,
       `--cluster-cidr=${CLUSTER_RANGE}`,
       `--as-of=${new Date(Date.now() + AGEING_MS).toISOString()}`,
     ];
@@ -58,6 +59,27 @@ try {
     kubeletFlags: ["--cloud-provider=external", "--node-ip=192.0.2.13"],
   });
   await record("cloud-provider");
+
+  // A shop whose three Services have one fault each: a selector, a target port and a readiness probe.
+  const shop = (...args: string[]): Promise<string> => plane.kubectl([...args, "--namespace=shop"]);
+  const deploy = async (name: string, container: object): Promise<void> => {
+    const manifest = deployment(name, 2, { nodeName: "n2", containers: [{ name: "app", image: IMAGE, ...container }] });
+    await plane.kubectl(["create", "--namespace=shop", "-f", "-"], { input: JSON.stringify(manifest) });
+  };
+  const server = { command: ["busybox", "httpd", "-f", "-p", "8080"], ports: [{ containerPort: 8080 }] };
+  await plane.kubectl(["create", "namespace", "shop"]);
+  await deploy("checkout", server);
+  await deploy("cart", server);
+  await deploy("search", { ...server, readinessProbe: { tcpSocket: { port: 8081 } } });
+  await shop("expose", "deployment/checkout", "--port=80", "--target-port=8080", "--selector=app=check-out");
+  await shop("expose", "deployment/cart", "--port=80", "--target-port=80");
+  await shop("expose", "deployment/search", "--port=80", "--target-port=8080");
+  await waitFor("the shop's pods", async () => {
+    const running = await shop("get", "pods", "--field-selector=status.phase=Running", "-o", "name");
+    return running.trim().split("\n").length === 6;
+  });
+  await shop("wait", "--for=condition=Ready", "pods", "-l", "app!=search");
+  await record("shop", "--namespace=shop");
 } finally {
   await cluster.stop();
 }

@@ -29,7 +29,8 @@ for (const release of RELEASES) {
         flannelNode("n1", ["10.244.1.0/24"], { labels, conditions: [condition("NetworkUnavailable", "True")] }),
         pod("shop/web", ["10.244.1.5"]),
         waitingPod("shop/stuck"),
-        service("shop/web", [], { externalIPs: ["192.0.2.1"] }),
+        service("shop/web", [], { externalIPs: ["192.0.2.1"], selector: { app: "none" } }),
+        service("kube-system/kube-dns", [], { ports: [{ port: 53 }] }),
       );
     });
 
@@ -100,8 +101,12 @@ for (const release of RELEASES) {
         "--context=limited",
         "--fail-on=error",
       );
-      assert.deepEqual([code, findings.map(({ rule }) => rule)], [3, ["pod-sandbox-stuck"]]);
+      assert.deepEqual(
+        [code, findings.map(({ rule }) => rule)],
+        [3, ["pod-sandbox-stuck", "service-selector-unmatched"]],
+      );
       const unlisted = release === DEFAULT_RELEASE ? ["ipaddresses", "nodes", "servicecidrs"] : ["nodes"];
+      unlisted.unshift('deployments in namespace "shop"');
       assert.deepEqual(
         [
           ...new Set(skipped.filter((skip) => skip.code === "forbidden").map(({ reason }) => reason.split(";")[0])),

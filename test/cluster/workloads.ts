@@ -15,10 +15,10 @@ export async function untilReady(plane: ControlPlane, ...pods: string[]): Promis
   await plane.kubectl(["wait", "--for=condition=Ready", "--timeout=180s", "pods", ...pods]);
 }
 
-/** A Deployment of sleeping pods, which have its name as their label `app`. */
-export function deployment(name: string, replicas: number): object {
+/** A Deployment whose pods have its name as their label `app`, and by default sleep. */
+export function deployment(name: string, replicas: number, podSpec: object = {}): object {
   const labels = { app: name };
-  const spec = { terminationGracePeriodSeconds: 1, containers: [{ name: "main", image: IMAGE }] };
+  const spec = { terminationGracePeriodSeconds: 1, containers: [{ name: "main", image: IMAGE }], ...podSpec };
   return {
     apiVersion: "apps/v1",
     kind: "Deployment",

@@ -5,7 +5,15 @@ import { deployment, sleeper, untilReady } from "../cluster/workloads.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { grant, liveReport } from "../support/live.ts";
 import { useReal } from "../support/tiers.ts";
-import { APPS, backendContainer, backendPods, connectCommand, seededServices, successes } from "../support/traffic.ts";
+import {
+  APPS,
+  backendContainer,
+  backendPods,
+  connectCommand,
+  seededServices,
+  successes,
+  triesFor,
+} from "../support/traffic.ts";
 
 const SERVICE_COUNT = 80;
 const BOTH = { ipFamilyPolicy: "RequireDualStack" };
@@ -16,27 +24,26 @@ const serviceFor = (name, app, ports, spec = {}) => ({
   spec: { selector: app && { app }, ports, ...spec },
 });
 
-function deploymentOf(name, replicas, traits) {
-  const made = deployment(name, replicas);
-  made.spec.template.spec.containers = [backendContainer(traits)];
-  return made;
-}
-
 describe("verdicts beside real traffic through kube-proxy", function () {
   this.timeout(600_000);
-  let cluster, plane, nodes, services, traffic;
+  let cluster, plane, nodes, services, slices, traffic;
   const lines = (rows) => rows.map((row) => `${row.join(" ")}\n`).join("");
   const fromPod = (node, rows) =>
     plane.kubectl(["exec", "-i", `client-${node.name}`, "--", ...connectCommand], { input: lines(rows) });
   const fromOutside = (rows) =>
     must([...cluster.enterNetwork, ...connectCommand], { input: lines(rows), env: { PATH: SYSTEM_PATH } });
-  const clusterIPRows = ({ metadata, spec }) =>
-    spec.clusterIPs.flatMap((ip) => spec.ports.map(({ port }) => [metadata.name, ip, port]));
-  const nodePortRows = ({ metadata, spec }) =>
-    spec.ports.flatMap(({ nodePort }) =>
-      nodePort
-        ? spec.ipFamilies.flatMap((family) => nodes.map((node) => [metadata.name, node.addresses[family], nodePort]))
-        : [],
+  /** `addressesOf` gives the IPs and ports at which one port of a Service is reached in one family. */
+  const rowsFor = (service, addressesOf) =>
+    service.spec.ipFamilies.flatMap((family) =>
+      service.spec.ports.flatMap((port) =>
+        addressesOf(family, port).map((at) => [service.metadata.name, ...at, triesFor(slices, service, family, port)]),
+      ),
+    );
+  const clusterIPRows = (service) =>
+    rowsFor(service, (family, { port }) => [[service.spec.clusterIPs[service.spec.ipFamilies.indexOf(family)], port]]);
+  const nodePortRows = (service) =>
+    rowsFor(service, (family, { nodePort }) =>
+      nodePort ? nodes.map((node) => [node.addresses[family], nodePort]) : [],
     );
   const verdictsOn = async (names, ...flags) => (await liveReport(plane, "services", ...names, ...flags)).verdicts;
   const explained = async (name, ...flags) =>
@@ -51,8 +58,8 @@ describe("verdicts beside real traffic through kube-proxy", function () {
     await plane.create(
       ...backendPods(),
       ...nodes.map(({ name }) => sleeper(`client-${name}`, name)),
-      deploymentOf("many", 5, APPS.any),
-      deploymentOf("parked", 0, APPS.any),
+      deployment("many", 5, { containers: [backendContainer(APPS.any)] }),
+      deployment("parked", 0),
     );
     await plane.kubectl(["rollout", "status", "deployment/many", "--timeout=180s"]);
     await untilReady(plane, "-l", "app!=sick");
@@ -74,9 +81,9 @@ describe("verdicts beside real traffic through kube-proxy", function () {
   /** kube-proxy takes changes in order, so it has all the Services once a later one works. */
   async function untilProxiesAreCurrent() {
     await waitFor("the EndpointSlices", async () => {
-      const { items } = await plane.get("endpointslices");
+      slices = (await plane.get("endpointslices")).items;
       const has = (name, family) =>
-        items.some(
+        slices.some(
           ({ metadata, addressType }) =>
             metadata.labels["kubernetes.io/service-name"] === name && addressType === family,
         );

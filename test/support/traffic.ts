@@ -120,23 +120,35 @@ function sliceFor(service, ports, family, { app, hasRightName, hasNodeName, isRe
   };
 }
 
-// kube-proxy picks a backend at random, so each address is tried until both outcomes were seen. With at most three
-// backends that differ, the odds of missing one in 40 tries are 1 in 10 million. A dropped packet is never a matter of
-// chance, so one timeout is enough. Few run at once, because the backends' queues are short.
-const CONNECT = `
-  try() {
-    good=0 bad=0
-    while [ $((good + bad)) -lt 40 ] && [ $((good * bad)) -eq 0 ]; do
-      if error=$(busybox nc -w 4 "$2" "$3" 2>&1 </dev/null); then good=$((good + 1)); else bad=$((bad + 1)); fi
-      case $error in *"timed out"*) break ;; esac
-    done
-    echo "$1 $good $bad"
-  }
-  while [ $# -gt 0 ]; do try "$1" "$2" "$3"; shift 3; done`;
-const AT_ONCE = 4;
+/**
+ * How often to try one port of a Service. kube-proxy picks a backend at random. Where backends differ there are at most
+ * four, and the odds that two clients miss one of those in 30 tries each are 1 in 30 million.
+ */
+export function triesFor(slices, { metadata }, family, port) {
+  const own = slices.filter(
+    (slice) =>
+      slice.metadata.labels["kubernetes.io/service-name"] === metadata.name &&
+      slice.addressType === family &&
+      slice.ports?.some(({ name = "" }) => name === (port.name ?? "")),
+  );
+  const ready = own.flatMap(({ endpoints }) => endpoints ?? []).filter(({ conditions }) => conditions.ready !== false);
+  return ready.length > 1 ? 30 : 1;
+}
 
-/** The command that tries each `[name, ip, port]`, which it reads as lines. It prints the name and two counts for each. */
-export const connectCommand = ["busybox", "xargs", "-n3", `-P${AT_ONCE}`, "busybox", "sh", "-c", CONNECT, "sh"];
+// It stops once it has seen both outcomes. A dropped packet is never a matter of chance, so one timeout is enough too.
+const CONNECT = `
+  name=$1 ip=$2 port=$3 tries=$4 good=0 bad=0
+  while [ $((good + bad)) -lt "$tries" ] && [ $((good * bad)) -eq 0 ]; do
+    if error=$(busybox nc -w 4 "$ip" "$port" 2>&1 </dev/null); then good=$((good + 1)); else bad=$((bad + 1)); fi
+    case $error in *"timed out"*) break ;; esac
+  done
+  echo "$name $good $bad"`;
+
+/**
+ * Reads lines of a name, an IP, a port and a number of tries, and prints the name with the successes and the failures.
+ * It makes few connections at once, because the backends' queues are short.
+ */
+export const connectCommand = ["busybox", "xargs", "-n4", "-P4", "busybox", "sh", "-c", CONNECT, "sh"];
 
 /** Sums up what `connectCommand` printed as "all", "some" or "none", for each name. */
 export function successes(output) {

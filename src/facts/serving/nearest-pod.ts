@@ -57,10 +57,18 @@ export const nearestPod = oncePerObject((service: Service, cluster): NearestPod 
 
 /** From 0 to 1. A pod is a likely candidate if its labels are spelt like the selector, or its workload like the Service. */
 function unlikeness({ pod, differences }: Omit<NearestPod, "isNearMiss">, service: Service): number {
-  const between = (a: string, b: string): number => distance(a, b) / Math.max(a.length, b.length, 1);
   const wanted = differences.map((each) => each.wanted).join();
   const found = differences.map((each) => each.found).join();
-  return Math.min(between(wanted, found), between(service.name, pod.owner?.split("/")[1] ?? pod.name));
+  return Math.min(
+    spellingDistance(wanted, found),
+    spellingDistance(service.name, pod.owner?.split("/")[1] ?? pod.name),
+  );
+}
+
+/** From 0 to 1. The letters are also compared in sorted order, so that swapping two counts for less than changing them. */
+function spellingDistance(a: string, b: string): number {
+  const sorted = (text: string): string => text.split("").sort().join("");
+  return (distance(a, b) + distance(sorted(a), sorted(b))) / (2 * Math.max(a.length, b.length, 1));
 }
 
 function isNearMiss(

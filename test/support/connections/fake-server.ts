@@ -8,7 +8,7 @@ export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { 
 /**
  * A stand-in for faults that a real apiserver does not produce on demand. Gives a function that runs the plugin
  * against routes, each of which returns a JSON body or answers for itself. Other paths are 404, and `exec` gets
- * the WebSocket of each command.
+ * the WebSocket and the URL of each command.
  */
 export function useFakeServer() {
   const scratch = useScratch();
@@ -22,7 +22,9 @@ export function useFakeServer() {
       const body = route(url.searchParams, response);
       if (body && body !== response) response.end(JSON.stringify(body));
     }).listen(0, "127.0.0.1");
-    const execs = new WebSocketServer({ server }).on("connection", (socket) => routes.exec(socket));
+    const execs = new WebSocketServer({ server }).on("connection", (socket, { url }) =>
+      routes.exec(socket, new URL(url, "http://localhost")),
+    );
     await once(server, "listening");
     const kubeconfig = scratch("kubeconfig", {
       "current-context": "fake",

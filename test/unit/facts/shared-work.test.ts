@@ -59,7 +59,9 @@ describe("more Services over the same pods", () => {
 
   it("share the long lists of their findings", () => {
     const options = { overlap: "different selectors", slices: true, serviceCount: 30, podCount: 40 };
-    const { findings } = work(overlappingServices(options));
+    const findings = work(overlappingServices(options)).findings.filter(
+      ({ rule }) => rule === "service-endpoint-missing",
+    );
     assert.equal(findings.length, 30);
     const lists = new Set(findings.map(({ computed }) => computed));
     assert.deepEqual(

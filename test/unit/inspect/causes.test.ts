@@ -167,6 +167,10 @@ const SITUATIONS = {
     "error service-cluster-ip-duplicate twin-1",
     "error service-cluster-ip-duplicate twin-2",
   ],
+  "a pod without the second family that its Service requires": [
+    [dual, selecting({}, {}, ["10.96.0.5", "fd00:96::5"]), backend("a", ["10.244.1.5"])],
+    "warning pod-ip-family-missing a",
+  ],
   "the wrong family": [
     [
       node("n1"),
@@ -205,7 +209,8 @@ describe("one cause, one finding", () => {
     for (const { causes, hides: consequences } of CAUSATIONS)
       for (const cause of causes)
         for (const hidden of consequences) if (!(await hides(cause, hidden))) untested.push(`${cause} ${hidden}`);
-    assert.deepEqual(untested, []);
+    // This pair needs --exec, and so is in the test of service-target-port.
+    assert.deepEqual(untested, ["service-backend-foreign service-target-port"]);
   }).timeout(60_000);
 
   const brokenNode = [node("n1", ["192.0.2.1", "junk"]), stale("agent")];

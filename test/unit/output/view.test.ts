@@ -20,6 +20,7 @@ const finding = (name, fields = {}) => ({
 });
 const agreeingNode = { object: { kind: "Node", name: "n1" }, reported: [], computed: [], isPartial: true };
 const report = (findings, fields = {}) => ({
+  scope: { names: [] },
   inspected: { Pod: 20 },
   rules: ["pod-host-ip", "pod-ip-order"],
   findings,

@@ -5,7 +5,7 @@ import { parseYAML } from "../../../src/util/syntax.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { assertRefused, cli, parseReport, useScratch } from "../../support/cli.ts";
 import { asYAML } from "../../support/dumps.ts";
-import { list, pod, service, serviceCIDR } from "../../support/objects.ts";
+import { list, service, serviceCIDR } from "../../support/objects.ts";
 import { manifest } from "../../support/service-shapes.ts";
 
 const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
@@ -190,30 +190,6 @@ describe("preflight on mistaken manifests", () => {
         assert.deepEqual([cidr, used, total, closed], ["10.97.0.0/24", "1", "1", "ServiceCIDR extra is being deleted"]);
         assert.match((await cli(["ranges", "-f", path])).stdout, /1\/1 +Services \(closed\)[^]*adds no room/);
       }
-    });
-  });
-
-  describe("on the families of the selected pods", () => {
-    const selector = { app: "web" };
-    const web = (name, ips, options) => pod(name, ips, { labels: selector, ...options });
-    const warningsOn = async (spec, ...objects) =>
-      (await answer(asYAML(manifest("web", { selector, ports, ...spec })), { objects: [...BASE, ...objects] }))
-        .warnings;
-    const dualStack = { ipFamilyPolicy: "PreferDualStack" };
-
-    it("warns of a family that none of them has", async () => {
-      const bystanders = [web("shop/b", ["fd00:244::6"]), pod("c", ["fd00:244::7"])];
-      const live = service("web", ["10.96.0.5"], { selector });
-      const warnings = await warningsOn(dualStack, live, web("a", ["10.244.1.5"]), ...bystanders);
-      assert.match(warnings.join(), /^no selected pod has an IPv6 address \(1 pod checked\)/);
-      assert.match((await warningsOn({}, web("a", ["fd00:244::5"]))).join(), /^no selected pod has an IPv4 address/);
-    });
-
-    it("is quiet if one has it, if none has an IP yet, or if the Service had the family before", async () => {
-      const old = web("a", ["10.244.1.5"]);
-      assert.deepEqual(await warningsOn(dualStack, old, web("b", ["10.244.1.6", "fd00:244::6"])), []);
-      assert.deepEqual(await warningsOn(dualStack, web("a", [])), []);
-      assert.deepEqual(await warningsOn(dualStack, old, service("web", ["10.96.0.5", "fd00:96::5"], { selector })), []);
     });
   });
 

@@ -43,7 +43,7 @@ describe("two resources of one kind in different groups", () => {
   it("carry their group in a reference, so that a baseline accepts only the right one", () => {
     const [a, b] = [first, second].map((pool) => ({ rule: "r", severity: "error", object: refTo(decoded(pool)) }));
     assert.deepEqual(a.object, { kind: "IPPool", group: "first.example.com", name: "main" });
-    assert.deepEqual([...acceptedFindings([a, b], new Map(), [a])], [a]);
+    assert.deepEqual([...acceptedFindings([a, b], new Map(), { findings: [a] })], [a]);
   });
 });
 

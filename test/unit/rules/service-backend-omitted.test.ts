@@ -55,7 +55,10 @@ describeRule("service-backend-omitted", {
         spec: { initContainers: [{ restartPolicy: "Always", ports: [{ name: "http" }] }] },
       }),
     ],
-    "pods that are not Ready": [byName, backend("a", ["10.244.0.5"], { status: { conditions: [] } })],
+    "pods that are not Ready": [
+      [byName, backend("a", ["10.244.0.5"], { status: { conditions: [] } })],
+      { besides: ["info service-no-ready-backend web"] },
+    ],
     "a headless Service from before dual stack": [selecting({ clusterIP: "None" }, {}, []), v4],
   },
 });

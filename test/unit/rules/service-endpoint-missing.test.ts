@@ -42,14 +42,23 @@ describeRule("service-endpoint-missing", {
     ],
   },
   accepts: {
-    "an unready pod": without(notReady),
+    "an unready pod": [without(notReady), { besides: ["info service-no-ready-backend web"] }],
     "a terminating pod, even if published": without(
       backend("a", [A], { meta: { deletionTimestamp: LONG_AGO } }),
       selecting({ publishNotReadyAddresses: true }),
     ),
-    "a pod whose Node has gone": [...without(backend("a", [A], { on: "gone" })), pod("other", ["10.244.0.9"])],
-    "a pod with only some of the labels": without(backend("a", [A]), selecting({ selector: { app: "web", tier: "" } })),
-    "a pod of another namespace": [...without(backend("shop/a", [A])), pod("other", ["10.244.0.9"])],
+    "a pod whose Node has gone": [
+      [...without(backend("a", [A], { on: "gone" })), pod("other", ["10.244.0.9"])],
+      { besides: ["info service-no-ready-backend web"] },
+    ],
+    "a pod with only some of the labels": [
+      without(backend("a", [A]), selecting({ selector: { app: "web", tier: "" } })),
+      { besides: ["info service-selector-unmatched web"] },
+    ],
+    "a pod of another namespace": [
+      [...without(backend("shop/a", [A])), pod("other", ["10.244.0.9"])],
+      { besides: ["info service-selector-unmatched web"] },
+    ],
     "a Service that is being deleted": without(backend("a", [A]), selecting({}, { meta: { deletionTimestamp: NOW } })),
     "an ExternalName Service with a selector": without(
       backend("a", [A]),

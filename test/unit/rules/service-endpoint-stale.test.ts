@@ -64,10 +64,13 @@ describeRule("service-endpoint-stale", {
   },
   accepts: {
     "unready and terminating pods that are listed as such": [
-      node("n1"),
-      selecting(),
-      notReady(),
-      slice("web", [endpoint(B, "b", { ready: false }), endpoint(A, "gone", { ready: false, terminating: true })]),
+      [
+        node("n1"),
+        selecting(),
+        notReady(),
+        slice("web", [endpoint(B, "b", { ready: false }), endpoint(A, "gone", { ready: false, terminating: true })]),
+      ],
+      { besides: ["info service-no-ready-backend web"] },
     ],
     "unready pods of a Service that publishes them": offering(notReady(), { publishNotReadyAddresses: true }),
     "a pod whose Node has gone": offering(backend("b", [B], { on: "gone" })),

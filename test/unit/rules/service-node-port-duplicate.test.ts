@@ -17,9 +17,12 @@ describeRule("service-node-port-duplicate", {
   },
   accepts: {
     "one Service with two protocols": [exposed("dns", 5, [port(30053), port(30053, "UDP")])],
-    "load balancers without node ports": [5, 6].map((n) =>
-      exposed(`lb${n}`, n, [port(0)], { type: "LoadBalancer", allocateLoadBalancerNodePorts: false }),
-    ),
+    "load balancers without node ports": [
+      [5, 6].map((n) =>
+        exposed(`lb${n}`, n, [port(0)], { type: "LoadBalancer", allocateLoadBalancerNodePorts: false }),
+      ),
+      { besides: ["info service-load-balancer-pending lb5", "info service-load-balancer-pending lb6"] },
+    ],
     "a port outside the default range": [exposed("a", 5, [port(80)])],
   },
 });

@@ -349,7 +349,12 @@ describe("reading dumps", () => {
         text.replace(/\d+(\.\d+){3}/g, "***HIDDEN***"),
       ]);
       const report = await unpacked(Object.fromEntries(files));
-      assert.deepEqual(brief(report), ["error service-node-port-duplicate a", "error service-node-port-duplicate b"]);
+      assert.deepEqual(brief(report), [
+        "error service-node-port-duplicate a",
+        "error service-node-port-duplicate b",
+        "info service-slice-ports a",
+        "info service-slice-ports b",
+      ]);
       assert.match(report.skipped.find(({ rule }) => rule === "pod-host-network-ip").reason, /redacted/);
     });
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { FIRST_RULES } from "../../../src/model/baseline.ts";
 import { assertRefused, brief, cli, cliOn, parseReport } from "../../support/cli.ts";
 import { componentPod, configMap, event, node, pod, secondsAgo, service, waitingPod } from "../../support/objects.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
@@ -110,11 +111,29 @@ describe("a snapshot", () => {
 
   it("of format 1 opens whole", async () => {
     const report = parseReport(await readBack(sample));
-    assert.deepEqual(brief(report), ["error pod-host-network-ip proxy", "warning pod-ip-order web"]);
+    const unmatched = ["info service-selector-unmatched api", "info service-selector-unmatched web"];
+    assert.deepEqual(brief(report), ["error pod-host-network-ip proxy", "warning pod-ip-order web", ...unmatched]);
+    assert.deepEqual([report.asOf, report.inspected], ["2027-01-01T00:00:00Z", { Pod: 3, Node: 2, Service: 3 }]);
     assert.deepEqual(
-      [report.asOf, report.inspected, report.skipped],
-      ["2027-01-01T00:00:00Z", { Pod: 3, Node: 2, Service: 3 }, []],
+      report.skipped.filter(({ rule, code }) => FIRST_RULES.includes(rule) || code !== "not-in-input"),
+      [],
     );
+  });
+
+  it("of an earlier release is not taken to have the fields unset that it never kept", async () => {
+    const balancer = service("lb", ["10.96.0.9"], { type: "LoadBalancer" });
+    const old = JSON.parse(sample);
+    const text = JSON.stringify({ ...old, items: [...old.items, balancer] });
+    const savedAgain = (await cli(["snapshot", "-f", "-"], { stdin: text })).stdout;
+    for (const input of [text, savedAgain]) {
+      const { findings, skipped } = parseReport(await readBack(input));
+      assert.ok(!findings.some(({ rule }) => rule === "service-load-balancer-pending"));
+      const { code, reason } = skipped.find(({ rule }) => rule === "service-load-balancer-pending");
+      assert.match(
+        `${code}: ${reason}`,
+        /^not-in-input: an earlier release saved this snapshot, without .* load balancer status/,
+      );
+    }
   });
 
   it("of a later format, or with a damaged record, is refused", async () => {

@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { DEFAULT_RELEASE } from "../cluster/tools.ts";
+import { audited, isFromPlugin } from "../support/connections/audit.ts";
+import { brief, parseReport } from "../support/cli.ts";
+import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
+import { configMap, event, flannelNode, pod, service, slice } from "../support/objects.ts";
+import { manifest } from "../support/service-shapes.ts";
+import { useSharedControlPlane } from "../support/tiers.ts";
+
+/** The ClusterRole of the first release. Its Role in kube-system only adds evidence. */
+const FIRST_ROLE = [
+  { apiGroups: [""], resources: ["events", "nodes", "pods", "services"], verbs: ["list"] },
+  { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] },
+  { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "servicecidrs"], verbs: ["list"] },
+];
+const serving = (id, ip, app) =>
+  pod(id, [ip], {
+    labels: { app },
+    spec: { containers: [{ name: "main", image: "x", ports: [{ containerPort: 80 }] }] },
+  });
+
+describe("what is read to tell whether Services serve", function () {
+  this.timeout(120_000);
+  let plane;
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
+  const requestsOf = async (...args) => {
+    const { result, requests } = await audited(plane, () => liveReport(plane, ...args));
+    const paths = requests.filter(isFromPlugin).map(({ requestURI }) => decodeURIComponent(requestURI));
+    return { report: result, matching: (pattern) => paths.filter((path) => pattern.test(path)) };
+  };
+
+  before(async () => {
+    await plane.create(namespace("shop"), namespace("store"));
+    await createWithStatus(
+      plane,
+      flannelNode("n1", ["10.244.1.0/24"]),
+      serving("shop/web", "10.244.1.5", "web"),
+      service("shop/web", [], { selector: { app: "web" } }),
+      slice("shop/web", ["10.244.1.5"]),
+    );
+  });
+
+  it("is no workload and no event on a healthy cluster, and for pods no Service", async () => {
+    const { report, matching } = await requestsOf("all", "-A");
+    assert.deepEqual([brief(report), matching(/\/apps\/|\/events|kubelet-config/)], [[], []]);
+    assert.deepEqual((await requestsOf("pods", "-A")).matching(/\/services/), []);
+  });
+
+  describe("with Services in doubt", () => {
+    before(async () => {
+      const balancer = service("store/balancer", [], { type: "LoadBalancer" });
+      await createWithStatus(
+        plane,
+        serving("store/api", "10.244.1.6", "api"),
+        service("store/api", [], { selector: { app: "apy" } }),
+        service("store/by-hand", []),
+        slice("store/by-hand", ["10.244.1.5"], { manager: "staff" }),
+        balancer,
+        { ...event(balancer, "AllocationFailed", "no available IPs"), type: "Warning" },
+        service("kube-system/kube-dns", ["10.96.0.53"], { ports: [{ port: 53 }] }),
+        configMap("kube-system/kubelet-config", { kubelet: "clusterDNS: [10.96.0.10]" }),
+      );
+    });
+    const alarms = (report) => brief(report).filter((line) => !line.startsWith("info"));
+
+    it("is the workloads of their namespace, and their own events", async () => {
+      const { report, matching } = await requestsOf("services", "-A");
+      assert.deepEqual(alarms(report), [
+        "error service-dns-address kube-system/kube-dns",
+        "error service-load-balancer-pending store/balancer",
+        "warning service-selector-unmatched store/api",
+      ]);
+      assert.deepEqual(
+        matching(/\/apps\//).map((path) => path.split("/")[5]),
+        Array(4).fill("store"),
+      );
+      assert.deepEqual(
+        matching(/\/events/).map((path) => path.includes("involvedObject.name=balancer")),
+        [true],
+      );
+    });
+
+    it("is the pods of one node, before an endpoint in another namespace is called dead", async () => {
+      const { report, matching } = await requestsOf("services", "-n", "store", "--rule=service-endpoint-unheld");
+      assert.deepEqual([report.findings, report.skipped], [[], []]);
+      assert.deepEqual(
+        matching(/^\/api\/v1\/pods/).map((path) => path.includes("spec.nodeName=n1")),
+        [true],
+      );
+    });
+
+    it("leaves the exit code 0 with the role of the first release, and points to the new one", async () => {
+      await grant(plane, FIRST_ROLE);
+      const args = ["-A", "--context=limited"];
+      const { code, skipped, ...report } = await liveReport(
+        plane,
+        "all",
+        ...args,
+        "--skip-rule=service-load-balancer-pending",
+      );
+      assert.deepEqual([code, alarms(report)], [0, []]);
+      const forbidden = skipped.filter((skip) => skip.code === "forbidden");
+      assert.deepEqual(
+        forbidden.map(({ rule }) => rule),
+        ["service-selector-unmatched", "service-dns-address"],
+      );
+      for (const { reason } of forbidden) assert.match(reason, /rules --role/);
+
+      const junit = await plane.plugin(["services", ...args, "--fail-on=never", "-o", "junit"]);
+      assert.deepEqual([junit.code, junit.stdout.includes("<error")], [0, false]);
+      const saved = await plane.plugin(["snapshot", ...args]);
+      const readBack = await plane.plugin(["all", "-f", "-", "--fail-on=never"], { input: saved.stdout });
+      assert.deepEqual([saved.code, readBack.code], [0, 0]);
+    });
+  });
+
+  it("lets preflight warn of a selector that would match nothing", async () => {
+    const input = JSON.stringify(manifest("web", { selector: { app: "wbe" }, ports: [{ port: 80 }] }));
+    const { code, services } = parseReport(
+      await plane.plugin(["preflight", "-", "-n", "shop", "-o", "json"], { input }),
+    );
+    assert.deepEqual([code, services[0].outcome], [0, "changed"]);
+    assert.match(
+      services[0].warnings.join(),
+      /no backend: its selector app=wbe matches no pod; the nearest, web, has app=web$/,
+    );
+  });
+});

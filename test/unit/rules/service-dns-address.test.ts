@@ -1,0 +1,38 @@
+import { componentPod, configMap, node, service } from "../../support/objects.ts";
+import { describeRule } from "../../support/rule-tables.ts";
+
+const dns = (name = "kube-dns", ip = "10.96.0.53") =>
+  service(`kube-system/${name}`, [ip], { ports: [{ port: 53 }] }, { labels: { "k8s-app": "kube-dns" } });
+const settings = (list, name = "kubelet-config") =>
+  configMap(`kube-system/${name}`, { kubelet: `clusterDNS: [${list}]` });
+const cache = (...flags) => componentPod("node-local-dns", { label: "k8s-app", flags });
+const wrong = { on: "kube-system/kube-dns", severity: "error", reported: ["10.96.0.10"], computed: ["10.96.0.53"] };
+
+describeRule("service-dns-address", {
+  flags: {
+    "an address that nothing has": [
+      [dns(), settings("10.96.0.10")],
+      { ...wrong, says: /edit configmap kubelet-config/ },
+    ],
+    "the DNS Service alone, beside its upstream twin": [
+      [dns("kube-dns-upstream", "10.96.0.54"), dns(), settings("10.96.0.10")],
+      wrong,
+    ],
+    "a cache at another address": [[dns(), settings("10.96.0.10"), cache("-localip", "169.254.20.10")], wrong],
+    "the newest of kubeadm's older copies": [
+      [dns(), settings("10.96.0.53", "kubelet-config-1.9"), settings("10.96.0.10", "kubelet-config-1.21")],
+      wrong,
+    ],
+  },
+  accepts: {
+    "the Service's IP": [dns(), settings("10.96.0.53")],
+    "a second name server": [dns(), settings("10.96.0.53, 198.51.100.53")],
+    "another Service's IP": [dns(), service("other", ["10.96.0.10"]), settings("10.96.0.10")],
+    "a link-local address": [dns(), settings("169.254.169.254")],
+    "a node's address": [dns(), node("n1"), settings("192.0.2.1")],
+    "a cache's address": [dns(), settings("10.96.0.10"), cache("-localip", "169.254.20.10,10.96.0.10")],
+    "a cache whose address is a variable": [dns(), settings("10.96.0.10"), cache("-localip=$(IP)")],
+    "a cluster without a DNS Service": [service("other", ["10.96.0.9"]), settings("10.96.0.10")],
+  },
+  skips: { "without the ConfigMap": [[dns()], { code: "not-in-input", says: /kubelet-config/ }] },
+});

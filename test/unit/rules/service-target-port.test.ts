@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { brief } from "../../support/cli.ts";
+import { useFakeServer } from "../../support/connections/fake-server.ts";
+import { node } from "../../support/objects.ts";
+import { describeRule } from "../../support/rule-tables.ts";
+import { declaring, nodes, sliceOf, socketRow, targeting, withExec } from "../../support/serving.ts";
+
+const behind = (pod, service = targeting(8080)) => [...nodes, service, pod];
+const mesh = { spec: { containers: [{ name: "main" }, { name: "istio-proxy", ports: [{ containerPort: 15090 }] }] } };
+
+describeRule("service-target-port", {
+  flags: {
+    "another declared port": [
+      behind(declaring("a", 5, [9106])),
+      { on: "web", severity: "info", reported: ["8080"], says: /declare only 9106[^]*--exec/ },
+    ],
+    "a target that was left out": [
+      behind(declaring("a", 5, [9106]), targeting(undefined)),
+      { on: "web", severity: "info", reported: ["80"] },
+    ],
+    "another protocol": [
+      behind(declaring("a", 5, [53]), targeting(53, { ports: [{ port: 53, protocol: "UDP" }] })),
+      { on: "web", severity: "info", reported: ["53/UDP"] },
+    ],
+  },
+  accepts: {
+    "a declared port": behind(declaring("a", 5, [9106, 8080])),
+    "a probed port": behind(declaring("a", 5, [9106], { container: { startupProbe: { grpc: { port: 8080 } } } })),
+    "pods that declare nothing": behind(declaring("a", 5, [])),
+    "pods in which only a mesh's proxy declares a port": behind(declaring("a", 5, [], mesh)),
+  },
+  skips: { "without pods": [[targeting(8080)], { code: "not-in-input" }] },
+});
+
+// Real sockets are in test/kubelet/traffic.test.ts. These are the situations that the test cluster does not have.
+describe("service-target-port with --exec", function () {
+  this.timeout(20_000);
+  const against = useFakeServer();
+  const OPEN = `== tcp\n${socketRow("00000000:1F90")}`;
+  const LOOPBACK = `== tcp\n${socketRow("0100007F:1F90")}`;
+  const CLOSED = "== tcp\n";
+  const look = (pods, answerFor, machines = nodes) =>
+    withExec(against, [...machines, targeting(8080), ...pods, sliceOf(pods)], answerFor, "web");
+  const reasonOf = ({ skipped }) => skipped.find(({ rule }) => rule === "service-target-port")?.reason;
+
+  it("warns if only some backends are closed", async () => {
+    const report = await look([declaring("a", 5, [8080]), declaring("b", 6, [8080])], (pod) =>
+      pod === "a" ? OPEN : CLOSED,
+    );
+    assert.deepEqual([brief(report), report.verdict.state], [["warning service-target-port web"], "partly"]);
+  });
+
+  it("is only an info behind a mesh's proxy", async () => {
+    const report = await look([declaring("a", 5, [], mesh)], () => LOOPBACK);
+    assert.deepEqual([brief(report), report.verdict.state], [["info service-target-port web"], "doubtful"]);
+  });
+
+  it("leaves a foreign backend to its own rule, and clears one that listens", async () => {
+    const pods = [declaring("a", 5, [8080], { owner: "Job/a" }), declaring("b", 6, [], { owner: "Job/b" })];
+    const report = await look(pods, (pod) => (pod === "a" ? OPEN : CLOSED));
+    assert.deepEqual(brief(report), ["warning service-backend-foreign web"]);
+    assert.equal(report.findings[0].explains[0].rule, "service-target-port");
+    assert.deepEqual(brief(await look(pods, () => OPEN)), []);
+  });
+
+  it("looks into three pods of each workload, and judges the others by those", async () => {
+    const pods = Array.from({ length: 40 }, (_, n) => declaring(`p${n}`, n + 5, [8080], { owner: `Job/j${n % 2}` }));
+    const entered = [];
+    const report = await look(pods, (pod) => entered.push(pod) && CLOSED);
+    assert.deepEqual([entered.length, brief(report)], [6, ["error service-target-port web"]]);
+    assert.deepEqual([report.verdict.state, report.verdict.certainty], ["fails", "inferred"]);
+  });
+
+  it("reads the addresses of a big-endian node", async () => {
+    const mainframe = [node("n1", undefined, { labels: { "kubernetes.io/arch": "s390x" } })];
+    const report = await look([declaring("a", 5, [8080])], () => `== tcp\n${socketRow("0AF40005:1F90")}`, mainframe);
+    assert.deepEqual([brief(report), report.verdict.certainty], [[], "known"]);
+  });
+
+  it("takes the listeners from the start of a TCP table that is too long, but concludes nothing from a cut UDP table", async () => {
+    const busy = socketRow("00000000:1F91") + socketRow("0500F40A:1F91", "01").repeat(5000);
+    const catOnly =
+      (tables) =>
+      (_, [program, path]) =>
+        program === "cat" ? (tables[path.split("/").at(-1)] ?? "") : undefined;
+    assert.deepEqual(brief(await look([declaring("a", 5, [8080])], catOnly({ tcp: busy }))), [
+      "error service-target-port web",
+    ]);
+    const cut = await look([declaring("a", 5, [8080])], catOnly({ udp: busy }));
+    assert.deepEqual([cut.code, brief(cut), reasonOf(cut)], [0, [], "the pod has too many sockets to read them all"]);
+  });
+
+  const UNSEEN = {
+    "a virtual machine": [
+      { labels: { app: "web", "kubevirt.io": "virt-launcher" }, owner: "VirtualMachineInstance/vm" },
+      CLOSED,
+      /virtual machine/,
+    ],
+    "a sandbox that shows no socket": [{ spec: { runtimeClassName: "gvisor" } }, CLOSED, /runtime class/],
+    "a container without /proc/net": [{}, "", /does not show its sockets/],
+    "a Windows pod": [{ spec: { os: { name: "windows" } } }, CLOSED, /Windows/],
+  };
+  for (const [situation, [options, answer, reason]] of Object.entries(UNSEEN)) {
+    it(`is not checked on ${situation}`, async () => {
+      const report = await look([declaring("a", 5, [8080], options)], () => answer);
+      assert.deepEqual([brief(report), report.verdict.state], [[], "serves"]);
+      assert.match(reasonOf(report), reason);
+    });
+  }
+});
