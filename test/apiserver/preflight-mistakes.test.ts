@@ -100,10 +100,17 @@ describe(`preflight and real kubectl apply of mistaken manifests, on apiserver $
 
   it("warns of a family that no selected pod has, and reads only the selected pods", async () => {
     await plane.create(pod("old", [], { labels: { app: "old" } }));
-    await plane.setStatus(["pod", "old"], { podIP: "10.244.1.5", podIPs: [{ ip: "10.244.1.5" }] });
+    await plane.setStatus(["pod", "old"], {
+      podIP: "10.244.1.5",
+      podIPs: [{ ip: "10.244.1.5" }],
+      conditions: [{ type: "Ready", status: "True" }],
+    });
     const wanted = manifest("old", { selector: { app: "old" }, ports, ipFamilyPolicy: "RequireDualStack" });
     const { result, requests } = await audited(plane, () => assertPredicted(plane, [wanted]));
-    assert.match(result[0].warnings.join(), /^no selected pod has an IPv6 address \(1 pod checked\)/);
+    assert.match(
+      result[0].warnings.join(),
+      /^it would have no backend in IPv6: none of its ready pods has an IPv6 address$/,
+    );
     const podReads = requests.filter(isFromPlugin).filter(({ objectRef }) => objectRef?.resource === "pods");
     assert.deepEqual(
       podReads.map(({ requestURI }) => /labelSelector=([^&]*)/.exec(requestURI)?.[1]),

@@ -1,18 +1,17 @@
 import { type Route, routingOf } from "../../facts/serving/routes.ts";
-import { selectsNoPod, wouldSelect } from "../../facts/serving/workloads.ts";
-import { MAX_NARROW_READS } from "../../inputs/input.ts";
-import { Snapshot } from "../../model/snapshot.ts";
-import { isCluster, type Listing, type Source, type Supplied } from "../../model/source.ts";
+import { wouldSelect } from "../../facts/serving/workloads.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Source, Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
-import { type Workload, WORKLOADS } from "../../resources/apps/workloads.ts";
+import type { Workload } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
-import type { Resource } from "../../resources/resource.ts";
 import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
 import { unique } from "../../util/collections.ts";
 import { whyEmpty } from "../verdict/empty-route.ts";
 import { targetCheck } from "../verdict/targets.ts";
+import { readBackends } from "./read-backends.ts";
 import type { ServiceChange } from "./types.ts";
 
 const SELECTOR_REMOVED =
@@ -30,10 +29,7 @@ export async function withBackendWarnings(
 ): Promise<readonly ServiceChange[]> {
   const isPlanned = (service: Service): boolean => planned.some((workload) => wouldSelect(service, workload));
   const futures = new Map(changes.filter(picksBackendsAnew).map((change) => [change, asItWouldBe(change)] as const));
-  const pods = await readIn([...futures.values()], [Pod], source);
-  const withPods = new Snapshot([...pods, { resource: Service, objects: [...futures.values()], covers: [] }], supplied);
-  const unmatched = [...futures.values()].filter((service) => selectsNoPod(service, withPods) && !isPlanned(service));
-  const cluster = withPods.with(await readIn(unmatched, WORKLOADS, source));
+  const cluster = await readBackends([...futures.values()], isPlanned, source, supplied);
 
   return changes.map((change) => {
     const service = futures.get(change);
@@ -65,18 +61,6 @@ function losesSelector({ before, after }: ServiceChange): boolean {
 
 function asItWouldBe({ object: { namespace, name }, after }: ServiceChange): Service {
   return Service.decode({ metadata: { namespace, name }, spec: after });
-}
-
-/** Reads the namespaces of the Services. Files give all that they hold. */
-async function readIn(
-  services: readonly Service[],
-  resources: readonly Resource[],
-  source: Source,
-): Promise<Listing[]> {
-  const namespaces = unique(services.map(({ namespace }) => namespace));
-  const readsAll = namespaces.length > (isCluster(source) ? MAX_NARROW_READS : 0);
-  const places = readsAll ? [undefined] : namespaces;
-  return Promise.all(resources.flatMap((resource) => places.map((namespace) => source.read({ resource, namespace }))));
 }
 
 function warningsOn(service: Service, isPlanned: boolean, cluster: Snapshot): string[] {

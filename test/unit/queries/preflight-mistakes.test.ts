@@ -4,7 +4,6 @@ import { cidrMisspelling, ipMisspelling } from "../../../src/replay/apiserver/se
 import { parseYAML } from "../../../src/util/syntax.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { assertRefused, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { asYAML } from "../../support/dumps.ts";
 import { list, service, serviceCIDR } from "../../support/objects.ts";
 import { manifest } from "../../support/service-shapes.ts";
 
