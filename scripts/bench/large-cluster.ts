@@ -154,14 +154,25 @@ function application(n: number, nodeCount: number): StoredObject[] {
       "EndpointSlice",
       app,
       { namespace, labels: sliceLabels },
-      { addressType: "IPv4", endpoints },
+      { addressType: "IPv4", endpoints, ports: [{ name: "", port: 8080, protocol: "TCP" }] },
     ),
     stored("networking.k8s.io/v1", "IPAddress", clusterIP, { labels: recordLabels }, { spec: { parentRef } }),
   ];
 }
 
+/** The test apiserver does not list itself as an endpoint of `default/kubernetes`. */
+function apiServerSlice(): StoredObject {
+  const meta = { namespace: "default", labels: { "kubernetes.io/service-name": "kubernetes" } };
+  return stored("discovery.k8s.io/v1", "EndpointSlice", "kubernetes", meta, {
+    addressType: "IPv4",
+    endpoints: [{ addresses: ["172.16.0.1"] }],
+    ports: [{ name: "https", port: 6443, protocol: "TCP" }],
+  });
+}
+
 export function* largeCluster(nodeCount: number): Generator<StoredObject> {
   yield* times(NAMESPACES, (n) => stored("v1", "Namespace", `tenant-${n}`, {}, {}));
+  yield apiServerSlice();
   for (let n = 0; n < nodeCount; n++) yield node(machine(n));
   for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++) yield* application(n, nodeCount);
 }

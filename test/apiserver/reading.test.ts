@@ -4,8 +4,8 @@ import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { assertRefused, brief, nameOf } from "../support/cli.ts";
-import { assertFilesAgree, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
-import { node, pod, service } from "../support/objects.ts";
+import { apiServerSlice, assertFilesAgree, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
+import { node, pod, service, slice } from "../support/objects.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 
 // `npm test` runs this suite, so it has to stay short and use only the default release.
@@ -40,6 +40,8 @@ describe("reading a real apiserver through kubectl", function () {
       pod("other/a", ["fd00::6", "10.244.0.6"]),
       pod("other/b", ["fd00::7", "10.244.0.7"]),
       service("shop/web", []),
+      slice("shop/web", ["198.51.100.7"], { manager: "staff" }),
+      apiServerSlice(),
     );
   });
 

@@ -12,6 +12,8 @@ import { componentPod, externalName, ipAddress, service } from "../support/objec
 import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const selector = { app: "web" };
+/** These suites are about a Service's addresses. They run no pods and no load balancer. */
+const SKIP_BACKENDS = "--skip-rule=service-selector-unmatched,service-slice-ports,service-load-balancer-pending";
 
 describe("Services on a real apiserver", function () {
   this.timeout(120_000);
@@ -106,11 +108,12 @@ describe("Services on a real apiserver", function () {
       "-p",
       JSON.stringify({ spec: { type: "ExternalName", externalName: "example.com" } }),
     ]);
-    const { code, findings, skipped, inspected } = await liveReport(plane, "services", "--fail-on=info");
+    const { code, findings, skipped, inspected } = await liveReport(plane, "services", "--fail-on=info", SKIP_BACKENDS);
     assert.deepEqual(
       { code, findings, skipped, inspected },
       { code: 0, findings: [], skipped: [], inspected: { Service: 22 } },
     );
+    assert.equal((await liveReport(plane, "services")).code, 0, "an unused Service is only an info");
   });
 
   describe("with states that validation refuses, written into etcd", () => {
@@ -148,7 +151,7 @@ describe("Services on a real apiserver", function () {
     });
 
     it("fires each rule, live and from kubectl's output", async () => {
-      const findings = await assertFilesAgree(plane, "services,endpointslices,ipaddresses,servicecidrs");
+      const findings = await assertFilesAgree(plane, "services,endpointslices,ipaddresses,servicecidrs", SKIP_BACKENDS);
       assert.deepEqual(brief({ findings }), [
         "error service-cluster-ip-invalid garbled",
         "error service-cluster-ip-duplicate kubernetes",
@@ -178,14 +181,14 @@ describe("Services on a real apiserver that has no ServiceCIDRs", function () {
 
     await plane.create(componentPod("kube-apiserver", { flags: ["--service-cluster-ip-range=10.52.0.0/16"] }));
     assert.deepEqual(
-      (await liveReport(plane, "services")).findings.map(({ computed }) => computed),
+      (await liveReport(plane, "services", SKIP_BACKENDS)).findings.map(({ computed }) => computed),
       [["10.52.0.1"]],
     );
   });
 
   it("warns of exactly the conversions that panic it, and its remedy avoids that", async () => {
     await plane.create(service("two", [], { clusterIP: "None" }), service("one", [], { clusterIP: "None", selector }));
-    assert.deepEqual(brief(await liveReport(plane, "services", "one", "two")), [
+    assert.deepEqual(brief(await liveReport(plane, "services", "one", "two", SKIP_BACKENDS)), [
       "info service-headless-conversion two",
     ]);
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { brief, parseReport } from "../support/cli.ts";
-import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
+import { apiServerSlice, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { configMap, event, flannelNode, pod, service, slice } from "../support/objects.ts";
 import { manifest } from "../support/service-shapes.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
@@ -37,6 +37,7 @@ describe("what is read to tell whether Services serve", function () {
       serving("shop/web", "10.244.1.5", "web"),
       service("shop/web", [], { selector: { app: "web" } }),
       slice("shop/web", ["10.244.1.5"]),
+      apiServerSlice(),
     );
   });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { waitFor } from "../cluster/processes.ts";
 import { parseReport } from "./cli.ts";
+import { slice } from "./objects.ts";
 
 /** Gives the built plugin's report on a test cluster. Every object there is new, so the grace periods are turned off. */
 export async function liveReport(plane, ...args) {
@@ -48,13 +49,17 @@ export async function grant(plane, rules, inNamespace) {
 }
 
 /** Live input and kubectl's JSON and YAML of the same objects must give the same findings. */
-export async function assertFilesAgree(plane, resources) {
-  const { findings, asOf } = await liveReport(plane, "all", "-A");
+export async function assertFilesAgree(plane, resources, ...flags) {
+  const { findings, asOf } = await liveReport(plane, "all", "-A", ...flags);
   for (const format of ["json", "yaml"]) {
     const input = await plane.kubectl(["get", resources, "-A", "-o", format]);
     const options = { input, env: { KUBECONFIG: plane.workspace.path("absent") } };
-    const saved = await plane.plugin(["all", "-f", "-", "--grace=0", "--as-of", asOf, "-o", "json"], options);
+    const saved = await plane.plugin(["all", "-f", "-", "--grace=0", "--as-of", asOf, "-o", "json", ...flags], options);
     assert.deepEqual(parseReport(saved).findings, findings);
   }
   return findings;
 }
+
+/** The test apiserver does not write this itself, so without it `default/kubernetes` has no backend. */
+export const apiServerSlice = () =>
+  slice("kubernetes", ["192.0.2.200"], { manager: "test", ports: [{ name: "https", port: 6443 }] });

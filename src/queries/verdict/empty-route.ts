@@ -12,7 +12,7 @@ import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { checkController } from "../../rules/wording/endpoint-drift.ts";
 import { kubectl } from "../../rules/wording/kubectl.ts";
 import type { Diagnosis } from "../../rules/wording/serving/diagnosis.ts";
-import { NO_ENDPOINTS } from "../../rules/wording/serving/endpoints.ts";
+import { noEndpoints } from "../../rules/wording/serving/endpoints.ts";
 import { unpairedPort } from "../../rules/wording/serving/ports.ts";
 import { noneReady } from "../../rules/wording/serving/readiness.ts";
 import { unmatchedSelector } from "../../rules/wording/serving/selector.ts";
@@ -45,7 +45,7 @@ export function whyEmpty(route: Route, service: Service, cluster: Snapshot): Tro
 
 function withoutEndpoints({ family, port }: Route, service: Service, cluster: Snapshot): Trouble {
   const endpoints = allEndpoints(service, cluster);
-  if (endpoints.length === 0) return blocks("backends", NO_ENDPOINTS, "service-slice-ports");
+  if (endpoints.length === 0) return blocks("backends", noEndpoints(service), "service-slice-ports");
   const unpaired = unpairedPorts(service, endpoints);
   if (port && unpaired.includes(port)) {
     return blocks("target-ports", unpairedPort(unpaired, service, cluster), "service-slice-ports");

@@ -10,7 +10,7 @@ import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { servicePortText } from "../wording/serving/diagnosis.ts";
-import { NO_ENDPOINTS } from "../wording/serving/endpoints.ts";
+import { noEndpoints } from "../wording/serving/endpoints.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 import { unpairedPort } from "../wording/serving/ports.ts";
 
@@ -43,7 +43,7 @@ export const serviceSlicePorts = rule({
     const details = { field: "spec.ports[].name", reported: unpaired.map(servicePortText), computed: [] };
     if (endpoints.length === 0) {
       const evidence = ["no EndpointSlice lists an address for it"];
-      return { ...asFinding(service, "has no backend", NO_ENDPOINTS), ...details, severity: "info", evidence };
+      return { ...asFinding(service, "has no backend", noEndpoints(service)), ...details, severity: "info", evidence };
     }
     const lists = allOfferLists(service, cluster);
     const theirs = endpoints.flatMap(({ ports = [] }) =>

@@ -35,6 +35,10 @@ describeRule("service-slice-ports", {
       { on: "web", severity: "info", says: /nothing has written endpoints/ },
     ],
     "no slice at all": [[web(UNNAMED), slice("other", [])], { on: "web", severity: "info" }],
+    "the apiservers' own Service, which must not be given a selector": [
+      [service("kubernetes", ["10.96.0.1"]), slice("other", [])],
+      { on: "kubernetes", severity: "info", says: /no apiserver has written its address/ },
+    ],
   },
   accepts: {
     "another number": [web(NAMED), at([{ name: "http", port: 8080 }])],

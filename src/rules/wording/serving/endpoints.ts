@@ -1,6 +1,6 @@
 import { texts } from "../../../address/ip.ts";
 import type { APIServerAddresses } from "../../../facts/serving/apiserver-endpoints.ts";
-import type { PodRangeEndpoint } from "../../../facts/serving/hand-written.ts";
+import { isAPIServerService, type PodRangeEndpoint } from "../../../facts/serving/hand-written.ts";
 import { isMirrored } from "../../../facts/services/slices.ts";
 import type { Node } from "../../../resources/core/node.ts";
 import { Endpoints } from "../../../resources/core/endpoints.ts";
@@ -10,11 +10,21 @@ import { listed } from "../../../util/words.ts";
 import { kubectl } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
-export const NO_ENDPOINTS: Diagnosis = {
-  because: "it has no selector, and nothing has written endpoints for it",
-  remedy:
-    "Give it a selector, or write an EndpointSlice for it. If a controller is meant to do that, check that it runs.",
-};
+/** For a Service without a selector that has no endpoint at all. */
+export function noEndpoints(service: Service): Diagnosis {
+  if (isAPIServerService(service)) {
+    return {
+      because: "no apiserver has written its address into it",
+      remedy:
+        "Check the apiservers' --endpoint-reconciler-type and --advertise-address, and look for errors in their logs.",
+    };
+  }
+  return {
+    because: "it has no selector, and nothing has written endpoints for it",
+    remedy:
+      "Give it a selector, or write an EndpointSlice for it. If a controller is meant to do that, check that it runs.",
+  };
+}
 
 export function unheldEndpoint(unheld: NonEmpty<PodRangeEndpoint>, { name, namespace }: Service): Diagnosis {
   const [{ list }] = unheld;
