@@ -92,15 +92,17 @@ function notListening(closed: NonEmpty<ClosedTarget>, service: Service, cluster:
 
 /** Pods that listen alike share one line. */
 function listenerEvidence(closed: readonly ClosedTarget[]): string[] {
-  const seen = closed.map(({ listening: { seenIn, listeners } }) => ({
-    name: seenIn.name,
-    sockets: listed(unique(listeners.map(listenerText))) || "no port",
-  }));
+  const seen = closed.map((each) => ({ name: each.listening.seenIn.name, sockets: socketsText(each) }));
   return groupBy(seen, ({ sockets }) => sockets)
     .slice(0, 3)
-    .map(
-      (alike) => `--exec shows listeners on ${alike[0].sockets} in ${listed(unique(alike.map(({ name }) => name)))}`,
-    );
+    .map((alike) => `--exec shows ${alike[0].sockets} in ${listed(unique(alike.map(({ name }) => name)))}`);
+}
+
+function socketsText({ target, listening: { seenIn, listeners } }: ClosedTarget): string {
+  // A hostNetwork pod shows all of its node's sockets, and those on other ports say nothing of the application.
+  const telling = seenIn.hostNetwork ? listeners.filter(({ port }) => port === target.port) : listeners;
+  if (telling.length > 0) return `listeners on ${listed(unique(telling.map(listenerText)))}`;
+  return seenIn.hostNetwork ? "no listener on that port" : "no listener";
 }
 
 const EFFECTS: Record<Severity, string> = {

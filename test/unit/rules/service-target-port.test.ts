@@ -50,6 +50,15 @@ describe("service-target-port with --exec", function () {
     assert.deepEqual([brief(report), report.verdict.state], [["warning service-target-port web"], "partly"]);
   });
 
+  it("does not list a node's other sockets as those of a hostNetwork pod", async () => {
+    const other = () => `== tcp\n${socketRow("00000000:0016")}`;
+    const evidenceOn = async (pod) => (await look([pod], other)).findings.at(-1).evidence;
+    assert.deepEqual(await evidenceOn(declaring("a", 5, [8080])), ["--exec shows listeners on 0.0.0.0:22 in a"]);
+    assert.deepEqual(await evidenceOn(declaring("a", 5, [8080], { hostNetwork: true })), [
+      "--exec shows no listener on that port in a",
+    ]);
+  });
+
   it("is only an info behind a mesh's proxy", async () => {
     const report = await look([declaring("a", 5, [], mesh)], () => LOOPBACK);
     assert.deepEqual([brief(report), report.verdict.state], [["info service-target-port web"], "doubtful"]);
