@@ -17,6 +17,9 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ipaddresses, servicecidrs]
     verbs: [list]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -26,5 +29,5 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cilium-config, kube-proxy, kubeadm-config]
+    resourceNames: [cilium-config, kube-proxy, kubeadm-config, kubelet-config]
     verbs: [get]

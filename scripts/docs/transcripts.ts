@@ -31,7 +31,9 @@ async function runCommand(command: string, shell: Shell): Promise<string> {
   if (command === "echo $?") return `${shell.exitCode}\n`;
   if (!command.startsWith(PLUGIN)) throw new Error(`A transcript cannot run this command: ${command}`);
 
-  const [words = "", outputFile] = command.slice(PLUGIN.length).replaceAll("\\\n", " ").split(" > ");
+  const line = command.slice(PLUGIN.length).replaceAll("\\\n", " ");
+  const [beforePipe = "", lineCount] = line.split(" | head -n ");
+  const [words = "", outputFile] = beforePipe.split(" > ");
   const writtenFiles = readdirSync(shell.directory);
   const argv = split(words).map((word) => (writtenFiles.includes(word) ? join(shell.directory, word) : word));
   // Without -f, the plugin would contact the cluster of whoever builds the manual.
@@ -51,7 +53,11 @@ async function runCommand(command: string, shell: Shell): Promise<string> {
   });
   if (shell.exitCode === 2) throw new Error(`${command}\n${shown}`);
   if (outputFile !== undefined) writeFileSync(join(shell.directory, outputFile), redirected);
-  return shown;
+  return lineCount === undefined ? shown : firstLines(shown, Number(lineCount));
+}
+
+function firstLines(text: string, count: number): string {
+  return `${text.split("\n").slice(0, count).join("\n")}\n`;
 }
 
 /** The text of a page, with the output in each transcript replaced by what its commands print. */

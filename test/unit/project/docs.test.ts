@@ -38,7 +38,7 @@ describe("the documentation", () => {
     const argv = JSON.parse(read("package.json")).scripts.demo.split(" ").slice(2);
     const { code, stdout } = await cli(argv, { columns: 80 });
     assert.equal(code, 0);
-    assert.match(stdout, /^error /m);
+    assert.match(stdout, /^service \S+ fails: [^]*^BROKEN /m);
     assert.ok(read("README.md").includes(stdout), stdout);
   });
 
