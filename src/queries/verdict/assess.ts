@@ -77,7 +77,8 @@ function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): Se
     attempts.some(({ trouble }) => trouble?.effect === effect);
   if (someAttemptHas(undefined)) {
     if (has("blocks", "threatens")) return "partly";
-    return has("doubt") ? "doubtful" : "serves";
+    if (has("doubt")) return "doubtful";
+    return has("undecided") ? "unknown" : "serves";
   }
   if (someAttemptHas("doubt")) return "doubtful";
   if (someAttemptHas("threatens")) return "unknown";
@@ -91,7 +92,7 @@ const CAUSES: Record<ServingState, readonly Trouble["effect"][]> = {
   fails: ["blocks"],
   doubtful: ["doubt"],
   idle: ["idles"],
-  unknown: ["threatens"],
+  unknown: ["threatens", "undecided"],
 };
 
 function withoutCause(

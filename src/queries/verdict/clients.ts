@@ -62,7 +62,7 @@ export function policyTroubles(service: Service, routes: readonly Route[], clust
   if (!service.isInternallyLocal && !hasLocalNodePort) return unsaved ? [unseen("policies", unsaved.reason)] : [];
   const nodeGap = cluster.gap(Node);
   if (nodeGap)
-    return [{ link: "policies", effect: "threatens", because: `its traffic policy is Local, and ${nodeGap.reason}` }];
+    return [{ link: "policies", effect: "undecided", because: `its traffic policy is Local, and ${nodeGap.reason}` }];
 
   const nodes = nodesWithoutBackend(routes, cluster);
   if (nodes.length === 0) return [];

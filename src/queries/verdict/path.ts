@@ -35,7 +35,8 @@ export function pathOf(
   kubectlFlags: readonly string[],
 ): Link[] {
   const ids = Object.keys(VALUES) as LinkID[];
-  const endsEarly = state === "fails" || state === "idle" || state === "unknown";
+  const isLost = state === "unknown" && troubles.some(({ effect }) => effect !== "undecided");
+  const endsEarly = state === "fails" || state === "idle" || isLost;
   const lastReached = endsEarly ? ids.findLastIndex((id) => troubles.some(({ link }) => link === id)) : Infinity;
   return ids.map((id, index) => {
     const own = troubles.filter(({ link }) => link === id);

@@ -9,9 +9,10 @@ export interface Trouble extends Pick<Diagnosis, "because" | "kubectl"> {
    * - `idles`: the same, but on purpose.
    * - `threatens`: some connections may go astray, and the API cannot show which.
    * - `doubt`: the ports do not seem to fit.
+   * - `undecided`: clients may well be left out here, and the input does not show whether any are.
    * - `unseen`: the input does not show this link.
    */
-  readonly effect: "blocks" | "idles" | "threatens" | "doubt" | "unseen";
+  readonly effect: "blocks" | "idles" | "threatens" | "doubt" | "undecided" | "unseen";
   /** Set if it is likely rather than sure. */
   readonly isInferred?: boolean;
   /** Set if the pods lack an IP family, which no change of their manifest can mend. */

@@ -138,6 +138,12 @@ const VERDICTS = {
     "target-ports",
     /named "x"/,
   ],
+  "a Local policy without nodes": [
+    [targeting(8080, { internalTrafficPolicy: "Local" }), a],
+    "unknown unknown",
+    "policies",
+    /policy is Local, and the input holds no nodes/,
+  ],
   "a Local load balancer, which has a health check": [
     [
       ...nodes,
