@@ -1,15 +1,18 @@
 import { dependsOnOtherPodsOfNode } from "../facts/pods/pod-order.ts";
 import { selectedPods } from "../facts/services/selection.ts";
+import { selectsNoPod } from "../facts/serving/workloads.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { labelTexts } from "../resources/metadata.ts";
 import { unique } from "../util/collections.ts";
 import { listInput, MAX_NARROW_READS } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 
 /** A few pods of a component are enough, and kube-system holds 10,000 pods on a large cluster. */
 const MAX_SYSTEM_PODS = 10;
+const MAX_MATCHES_ELSEWHERE = 100;
 
 export const podsOfNamespace = listInput({
   description: "pods of the namespace",
@@ -53,6 +56,21 @@ export const podsBesideBackends = listInput({
   after: [podsOfNamespace],
   queries: ({ cluster, subjects }) =>
     podsOnNodes(nodeNamesOf(subjects(Service).flatMap((service) => selectedPods(service, cluster)))),
+});
+
+/** Shows whether a Service that selects no pod was created in the wrong namespace. */
+export const podsMatchingElsewhere = listInput({
+  description: "pods of other namespaces that a Service's selector would match",
+  resource: Pod,
+  after: [podsOfNamespace],
+  queries({ cluster, subjects }) {
+    const unmatched = subjects(Service).filter((service) => selectsNoPod(service, cluster));
+    return unmatched.slice(0, MAX_NARROW_READS).map(({ selector = {} }) => ({
+      resource: Pod,
+      labelSelector: labelTexts(selector).join(),
+      limit: MAX_MATCHES_ELSEWHERE,
+    }));
+  },
 });
 
 function nodeNamesOf(pods: readonly Pod[]): string[] {

@@ -83,3 +83,8 @@ export function identity({ name, uid, resourceVersion, creationTimestamp }: Brie
 export function namespaceOf({ namespace = "default" }: BriefMetadata): string {
   return namespace;
 }
+
+/** Each label, or each requirement of a selector, as `key=value`. */
+export function labelTexts(labels: Labels = {}): string[] {
+  return Object.entries(labels).map(([key, value = ""]) => `${key}=${value}`);
+}

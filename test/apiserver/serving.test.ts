@@ -90,6 +90,15 @@ describe("what is read to tell whether Services serve", function () {
       );
     });
 
+    it("is the matching pods of other namespaces, but only for a Service that is named", async () => {
+      await plane.create(service("store/web", [], { selector: { app: "web" }, ports: [{ port: 81 }] }));
+      const named = await requestsOf("services", "web", "-n", "store");
+      const sweep = await requestsOf("services", "-n", "store");
+      await plane.kubectl(["delete", "service", "web", "-n", "store"]);
+      assert.match(named.report.verdict.because, /no pod of namespace store, only pods of shop$/);
+      assert.deepEqual([named.matching(/app=web/).length, sweep.matching(/app=web/).length], [1, 0]);
+    });
+
     it("leaves the exit code 0 with the role of the first release, and points to the new one", async () => {
       await grant(plane, FIRST_ROLE);
       const args = ["-A", "--context=limited"];

@@ -174,7 +174,7 @@ describe("verdicts beside real traffic through kube-proxy", function () {
       stale: [[undefined, to(8080)], "fails", /endpoint at 10\.244\.\d+\.78, a pod address that no pod holds/],
       empty: [[undefined, to(8080)], "fails", /no selector, and nothing has written endpoints/],
       udp: [["udp", [{ port: 67, protocol: "UDP" }]], "serves", /1 ready/, "serves", /it listens/],
-      "udp-as-tcp": [["udp", [{ port: 67 }]], "serves", /1 ready/, "fails", /nothing listens on port 67/],
+      "udp-as-tcp": [["udp", [{ port: 67 }]], "serves", /1 ready/, "fails", /port 67 is open only for UDP/],
     };
     const names = Object.keys(CASES);
 

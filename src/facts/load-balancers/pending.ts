@@ -18,16 +18,19 @@ export function failedCondition({ loadBalancer }: Service): ServiceCondition | u
   return loadBalancer?.conditions.find(({ type, isTrue }) => isTrue === /Error|Fail|Degraded|Conflict/.test(type));
 }
 
-/** Kubernetes' own controllers and allocators write these about any Service. All other events are a load balancer's. */
-const OTHER_TOPICS = /Endpoint|^ClusterIP|^Port|^IPAddress|^Topology|^ServiceCIDR/;
+/** Policy engines, deployment tools and others write events about Services too, so a load balancer's are picked out. */
+const REPORTERS = /^service(-controller)?$|load-?balancer|cloud-(provider|controller)|metallb|kube-vip|purelb|openelb/i;
+const REASONS = /LoadBalancer|^(AllocationFailed|IPAllocated|AdditionalAssignFailed|Failed(Build|Deploy)Model)$/;
 
-function loadBalancerEvents(service: Service, cluster: Snapshot): Event[] {
-  return serviceEvents(service, cluster).filter(({ reason }) => !OTHER_TOPICS.test(reason));
+function isOfLoadBalancer({ reporter = "", reason }: Event): boolean {
+  // MetalLB warns of an old annotation, but still honours it.
+  if (/deprecat/i.test(reason)) return false;
+  return REASONS.test(reason) || REPORTERS.test(reporter);
 }
 
 /** The newest warning of a load balancer about the Service or, if there is none, its newest event. */
 export function tellingEvent(service: Service, cluster: Snapshot): Event | undefined {
-  const events = loadBalancerEvents(service, cluster);
+  const events = serviceEvents(service, cluster).filter(isOfLoadBalancer);
   return events.findLast(({ isWarning }) => isWarning) ?? events.at(-1);
 }
 

@@ -2,7 +2,7 @@ import { type IP, toNumber } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
-import { type Endpoint, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { type Endpoint, type EndpointPort, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
@@ -28,9 +28,20 @@ export function handWrittenLists(service: Service, cluster: Snapshot): OfferList
   return allOfferLists(service, cluster).filter((list) => !managed.includes(list));
 }
 
+/** Whether its traffic can go to other backends than the pods that it selects here. */
+export function hasOtherBackends(service: Service, cluster: Snapshot): boolean {
+  if (service.isGlobal) return true;
+  return handWrittenLists(service, cluster).some(({ endpoints }) => endpoints.some(({ isReady }) => isReady));
+}
+
 /** Cilium's ingress and gateway Services list this address only so that they have one. Its agent takes their traffic. */
 export function isPlaceholder({ address }: Endpoint): boolean {
   return address.text === "192.192.192.192";
+}
+
+/** kube-proxy passes over a port without a number. */
+export function usablePorts(endpoints: readonly Endpoint[]): EndpointPort[] {
+  return endpoints.flatMap(({ ports = [] }) => ports.filter(({ number }) => number !== undefined));
 }
 
 /** The Service's ports that none of these endpoints has. */

@@ -2,7 +2,7 @@ import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
 import type { Listener } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { isExternalName } from "../../replay/apiserver/service-families.ts";
+import { isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -21,6 +21,8 @@ export interface Listening {
   readonly seenIn: Pod;
   /** All of that pod's listeners in the port's protocol. */
   readonly listeners: readonly Listener[];
+  /** Set if the pod has the same port number open in another protocol. */
+  readonly otherProtocol?: string;
 }
 
 /** Pods with the same key run the same program in the same state. A pod without an owner is like no other. */
@@ -80,7 +82,8 @@ function listeningIn(pod: Pod, route: Route, port: number, cluster: Snapshot): L
   }
   const listeners = all.filter((each) => each.protocol === protocol);
   const bound = listeners.filter((each) => each.port === port).map(({ ip }) => ip);
-  return { result: resultFor(own, bound), seenIn: pod, listeners };
+  const otherProtocol = all.find((each) => each.port === port && each.protocol !== protocol)?.protocol;
+  return { result: resultFor(own, bound), seenIn: pod, listeners, otherProtocol };
 }
 
 function resultFor(own: IP, bound: readonly IP[]): Listening["result"] {
@@ -100,6 +103,14 @@ export interface ClosedTarget {
   readonly target: Target;
   readonly pod: Pod;
   readonly listening: Listening;
+}
+
+/** Why a closed target may do no harm, as a clause. */
+export function excuseFor({ pod, listening }: ClosedTarget, service: Service): string | undefined {
+  if (pod.ports.hasMeshProxy) return "a mesh's proxy may pass connections on";
+  // Many headless Services exist only to give their pods names, and have a port just as a placeholder.
+  const isPlaceholder = isHeadless(service) && listening.result === "nothing";
+  return isPlaceholder ? "the clients of a headless Service can use any other port" : undefined;
 }
 
 export interface ListeningSurvey {

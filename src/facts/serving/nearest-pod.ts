@@ -33,16 +33,21 @@ const distinctPods = oncePerObject((pods: readonly Pod[]) =>
   groupBy(pods, ({ labels, isReady }) => JSON.stringify([labels, isReady])).map(([pod]) => pod),
 );
 
+/** A key such as `constructor` is a valid label, and every object inherits it. */
+function labelOf({ labels }: Pod, key: string): string | undefined {
+  return Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
 /** The pod of its namespace that a Service comes closest to selecting. Undefined if none has any of the selector's keys. */
 export const nearestPod = oncePerObject((service: Service, cluster): NearestPod | undefined => {
   const pods = distinctPods(podsByNamespace(cluster).get(service.namespace) ?? [], cluster);
   const required = Object.entries(service.selector ?? {});
   let closest: Omit<NearestPod, "isNearMiss">[] = [];
   for (const pod of pods) {
-    if (required.every(([key]) => pod.labels[key] === undefined)) continue;
+    if (required.every(([key]) => labelOf(pod, key) === undefined)) continue;
     const differences = required
       .filter(([key, wanted]) => pod.labels[key] !== wanted)
-      .map(([key, wanted = ""]) => ({ key, wanted, found: pod.labels[key] }));
+      .map(([key, wanted = ""]) => ({ key, wanted, found: labelOf(pod, key) }));
     const fewest = closest[0]?.differences.length ?? Infinity;
     if (differences.length < fewest) closest = [];
     if (differences.length <= fewest) closest.push({ pod, differences });

@@ -3,14 +3,14 @@ import { wouldSelect } from "../../facts/serving/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Source, Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
-import type { Workload } from "../../resources/apps/workloads.ts";
+import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
 import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
 import { unique } from "../../util/collections.ts";
-import { whyEmpty } from "../verdict/empty-route.ts";
 import { targetCheck } from "../verdict/targets.ts";
+import { whyStillEmpty } from "./planned-backends.ts";
 import { readBackends } from "./read-backends.ts";
 import type { ServiceChange } from "./types.ts";
 
@@ -23,7 +23,7 @@ const SELECTOR_REMOVED =
  */
 export async function withBackendWarnings(
   changes: readonly ServiceChange[],
-  planned: readonly Workload[],
+  planned: readonly PlacedWorkload[],
   source: Source,
   supplied: Supplied,
 ): Promise<readonly ServiceChange[]> {
@@ -40,7 +40,7 @@ export async function withBackendWarnings(
       return isPlanned(service)
         ? change
         : { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
-    return { ...change, warnings: [...change.warnings, ...warningsOn(service, isPlanned(service), cluster)] };
+    return { ...change, warnings: [...change.warnings, ...warningsOn(service, planned, cluster)] };
   });
 }
 
@@ -63,17 +63,16 @@ function asItWouldBe({ object: { namespace, name }, after }: ServiceChange): Ser
   return Service.decode({ metadata: { namespace, name }, spec: after });
 }
 
-function warningsOn(service: Service, isPlanned: boolean, cluster: Snapshot): string[] {
+function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluster: Snapshot): string[] {
   const routing = routingOf(service, cluster);
   if ("code" in routing) return [];
   const { routes } = routing;
   const empty = routes.filter(({ targets }) => targets.length === 0);
-  const ofEmpty = empty
-    .map((route) => ({ route, trouble: whyEmpty(route, service, cluster) }))
-    // A new revision of a workload can change its labels and ports, but not the families that the CNI gives it.
-    .filter(({ trouble }) => trouble.effect !== "idles" && (!isPlanned || trouble.isOfFamily))
-    .map(({ route, trouble }) => `it would have no backend${whereEmpty(route, routes, empty)}: ${trouble.because}`);
-  if (isPlanned) return unique(ofEmpty);
+  const ofEmpty = empty.flatMap((route) => {
+    const because = whyStillEmpty(route, service, planned, cluster);
+    return because ? `it would have no backend${whereEmpty(route, routes, empty)}: ${because}` : [];
+  });
+  if (planned.some((workload) => wouldSelect(service, workload))) return unique(ofEmpty);
 
   const check = targetCheck(service, cluster);
   const troubles = routes.flatMap((route) => route.targets.flatMap((target) => check(target, route) ?? []));

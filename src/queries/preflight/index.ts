@@ -1,5 +1,5 @@
 import { isCluster, isReadFailure, type Source, type Supplied } from "../../model/source.ts";
-import type { Workload } from "../../resources/apps/workloads.ts";
+import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { Service } from "../../resources/core/service.ts";
 import { withBackendWarnings } from "./backends.ts";
 import { predictChanges, type PredictOptions } from "./predict.ts";
@@ -9,7 +9,7 @@ import type { Preflight } from "./types.ts";
 export interface PreflightOptions extends Omit<PredictOptions, "isFromCluster" | "hasUnreadInput"> {
   readonly supplied: Supplied;
   /** The workloads and pods that the same manifests create or change. */
-  readonly workloads: readonly Workload[];
+  readonly workloads: readonly PlacedWorkload[];
   /** What was noticed while the manifests were read. */
   readonly warnings: readonly string[];
 }

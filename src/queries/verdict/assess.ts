@@ -34,8 +34,10 @@ export function assess(service: Service, cluster: Snapshot): Assessment {
 
   const { routes, isReplayed } = routing;
   const check = targetCheck(service, cluster);
-  const attempts = routes.flatMap((route) =>
-    usedTargets(route, service, cluster).map((target): Attempt => ({ route, target, trouble: check(target, route) })),
+  const attempts = withoutRepeatedNames(
+    routes.flatMap((route) =>
+      usedTargets(route, service, cluster).map((target): Attempt => ({ route, target, trouble: check(target, route) })),
+    ),
   );
   const ofBackends = [
     ...routes.filter(({ targets }) => targets.length === 0).map((route) => whyEmpty(route, service, cluster)),
@@ -47,7 +49,10 @@ export function assess(service: Service, cluster: Snapshot): Assessment {
 
   const state = stateOf(attempts, troubles);
   const cause = troubles.find(({ effect }) => CAUSES[state].includes(effect));
-  if (!cause) return { ...withoutCause(state, attempts, service, cluster), troubles };
+  if (!cause) {
+    const { certainty, because } = withoutCause(state, attempts, service, cluster);
+    return { state, certainty, because: because + portCaveat(attempts, service), troubles };
+  }
   const isSure = !isReplayed && !cause.isInferred && (cause.effect === "blocks" || cause.effect === "idles");
   const certaintyOfState = isSure ? "known" : "inferred";
   return { state, certainty: state === "unknown" ? "unknown" : certaintyOfState, because: cause.because, troubles };
@@ -71,6 +76,12 @@ function usedTargets({ targets }: Route, service: Service, cluster: Snapshot): T
   return groupBy(reachable, ({ nodeName = "" }) => (service.isInternallyLocal ? nodeName : "")).flatMap(targetsInUse);
 }
 
+/** That DNS gives a backend's address counts as serving only if no port of that backend can be followed. */
+function withoutRepeatedNames(attempts: readonly Attempt[]): Attempt[] {
+  const followed = new Set(attempts.filter(({ route }) => route.port).map(({ target }) => target.address.text));
+  return attempts.filter(({ route, target }) => route.port !== undefined || !followed.has(target.address.text));
+}
+
 function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): ServingState {
   const has = (...effects: Trouble["effect"][]): boolean => troubles.some(({ effect }) => effects.includes(effect));
   const someAttemptHas = (effect?: Trouble["effect"]): boolean =>
@@ -81,7 +92,7 @@ function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): Se
     return has("undecided") ? "unknown" : "serves";
   }
   if (someAttemptHas("doubt")) return "doubtful";
-  if (someAttemptHas("threatens")) return "unknown";
+  if (someAttemptHas("threatens") || has("undecided")) return "unknown";
   return has("idles") ? "idle" : "fails";
 }
 
@@ -100,33 +111,45 @@ function withoutCause(
   attempts: readonly Attempt[],
   service: Service,
   cluster: Snapshot,
-): Omit<Assessment, "troubles"> {
+): Pick<Assessment, "certainty" | "because"> {
   if (state !== "serves") {
-    return { state, certainty: "inferred", because: "its traffic policy is Local, and no backend is on a known node" };
+    return { certainty: "inferred", because: "its traffic policy is Local, and no backend is on a known node" };
   }
   const targets = attempts.map(({ target }) => target);
   const count = unique(targets.map(({ pod, address }) => pod ?? address.text)).length;
-  const backends = targets.every(({ isDraining }) => isDraining)
-    ? `${counted(count, "backend")} in shutdown`
-    : counted(count, "ready backend");
+  const backends = backendsText(targets, count, service);
 
   const looks = attempts.flatMap(({ route, target }) =>
     route.port ? [{ pod: target.pod, seen: listeningAt(service, route, target, cluster) }] : [],
   );
   const seenIn = looks.map(({ seen }) => (seen && "seenIn" in seen ? seen.seenIn : undefined));
-  if (looks.length === 0) return { state, certainty: "inferred", because: `DNS answers with its ${backends}` };
+  if (looks.length === 0) return { certainty: "inferred", because: `DNS answers with its ${backends}` };
   const outside = unique(targets.flatMap(({ pod, address }) => (pod || service.selector ? [] : address.text)));
   if (outside.length > 0) {
     const because = `it has ${backends}; whether anything answers at ${listed(outside)} cannot be seen from here`;
-    return { state, certainty: "inferred", because };
+    return { certainty: "inferred", because };
   }
-  if (seenIn.includes(undefined)) return { state, certainty: "inferred", because: `it has ${backends}` };
+  if (seenIn.includes(undefined)) return { certainty: "inferred", because: `it has ${backends}` };
   const isWhole = looks.every(({ pod }, index) => pod === seenIn[index]);
   const listen = count === 1 ? "it listens" : "they listen";
   const who = isWhole ? listen : `the ${unique(seenIn).length} that were looked into listen`;
   return {
-    state,
     certainty: isWhole ? "known" : "inferred",
     because: `it has ${backends}, and ${who} on every target port`,
   };
+}
+
+function backendsText(targets: readonly Target[], count: number, { publishesNotReady }: Service): string {
+  if (targets.every(({ isDraining }) => isDraining)) return `${counted(count, "backend")} in shutdown`;
+  const unready = unique(targets.flatMap(({ pod }) => (pod && !pod.isReady ? pod : [])));
+  if (!publishesNotReady || unready.length === 0) return counted(count, "ready backend");
+  return `${counted(count, "backend")} (${unready.length} not ready, but published)`;
+}
+
+/** The clients of a headless Service connect to the pods themselves, so nothing maps its port to the target port. */
+function portCaveat(attempts: readonly Attempt[], service: Service): string {
+  const differing = attempts.find(({ route, target }) => route.port && route.port.port !== target.port);
+  if (!isHeadless(service) || !differing) return "";
+  const { route, target } = differing;
+  return `; as it is headless, clients have to use port ${String(target.port)} and not ${String(route.port?.port)}`;
 }

@@ -1,3 +1,4 @@
+import { holdsIP, parsedIPs } from "../../address/ip.ts";
 import { sharedFrontends } from "../../facts/load-balancers/addresses.ts";
 import { isPending } from "../../facts/load-balancers/pending.ts";
 import { dnsService, unansweredNameServers } from "../../facts/serving/cluster-dns.ts";
@@ -57,18 +58,24 @@ function sharedAllocations(service: Service, cluster: Snapshot): Trouble[] {
 export function policyTroubles(service: Service, routes: readonly Route[], cluster: Snapshot): Trouble[] {
   if (isHeadless(service)) return [];
   const unsaved = cluster.gapOfField("service-details");
-  // A load balancer's health check keeps traffic from the nodes without a backend. Nothing does that for a node port.
+  // A load balancer's health check keeps traffic from the nodes without a backend. Nothing does that for the others.
   const hasLocalNodePort = service.isExternallyLocal && service.type === "NodePort";
-  if (!service.isInternallyLocal && !hasLocalNodePort) return unsaved ? [unseen("policies", unsaved.reason)] : [];
+  const hasLocalIPs = service.isExternallyLocal && service.externalIPs.length > 0;
+  if (!service.isInternallyLocal && !hasLocalNodePort && !hasLocalIPs) {
+    return unsaved ? [unseen("policies", unsaved.reason)] : [];
+  }
   const nodeGap = cluster.gap(Node);
   if (nodeGap)
     return [{ link: "policies", effect: "undecided", because: `its traffic policy is Local, and ${nodeGap.reason}` }];
 
   const nodes = nodesWithoutBackend(routes, cluster);
   if (nodes.length === 0) return [];
+  const externalIPs = hasLocalIPs ? parsedIPs(service.externalIPs) : [];
+  const withIP = nodes.filter(({ addresses }) => externalIPs.some((ip) => holdsIP(addresses, ip)));
   return [
-    ...(service.isInternallyLocal ? [blocks("policies", nodesLeftOut(nodes, "internal"), "service-local-policy")] : []),
-    ...(hasLocalNodePort ? [blocks("policies", nodesLeftOut(nodes, "external"))] : []),
+    ...(service.isInternallyLocal ? [blocks("policies", nodesLeftOut(nodes, "clients"), "service-local-policy")] : []),
+    ...(hasLocalNodePort ? [blocks("policies", nodesLeftOut(nodes, "node port"))] : []),
+    ...(withIP.length > 0 ? [blocks("policies", nodesLeftOut(withIP, "external IP"))] : []),
   ];
 }
 

@@ -20,8 +20,15 @@ import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { blocks, type Trouble } from "./trouble.ts";
 
+const IN_OTHER_CLUSTERS: Trouble = {
+  link: "backends",
+  effect: "undecided",
+  because: "it lacks a backend here, but it is a global Service of Cilium, and other clusters may have one",
+};
+
 /** Why a route has no target at all. */
 export function whyEmpty(route: Route, service: Service, cluster: Snapshot): Trouble {
+  if (service.isGlobal) return IN_OTHER_CLUSTERS;
   if (!service.selector) return withoutEndpoints(route, service, cluster);
   if (selectsNoPod(service, cluster)) return withoutPods(service, cluster);
 

@@ -1,5 +1,5 @@
 import type { Input } from "../../inputs/input.ts";
-import { podsBesideBackends } from "../../inputs/pods.ts";
+import { podsBesideBackends, podsMatchingElsewhere } from "../../inputs/pods.ts";
 import { inspect, type InspectOptions } from "../../inspect/inspect.ts";
 import { subjectsOf } from "../../inspect/scope.ts";
 import { compareObjects, refTo, type Report } from "../../model/report.ts";
@@ -35,6 +35,7 @@ export function verdictOn(
 const VERDICT_INPUTS: readonly Input[] = [
   ...inputsOf(RULES.filter(({ subject }) => subject === Service)),
   podsBesideBackends,
+  podsMatchingElsewhere,
 ];
 
 /** Runs the rules, and adds a verdict on each Service that the scope names. */

@@ -3,15 +3,17 @@ import { declaredPortTexts, portText } from "../../facts/serving/declared-ports.
 import { backendSample } from "../../facts/serving/listening.ts";
 import { allEndpoints, offersGap } from "../../facts/services/offers.ts";
 import { podCount, readyReplicas, selectedReplicas } from "../../facts/services/replicas.ts";
+import { handWrittenLists } from "../../facts/serving/hand-written.ts";
+import { pairedPort } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link, LinkID } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import type { Endpoint } from "../../resources/core/endpoint-slice.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { selectorTexts, servicePortText } from "../../rules/wording/serving/diagnosis.ts";
 import { listenerText } from "../../rules/wording/serving/ports.ts";
-import { pairedPort } from "../../facts/serving/routes.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import type { Assessment } from "./assess.ts";
@@ -86,14 +88,23 @@ function policies(service: Service, cluster: Snapshot): string[] {
 
 function backends(service: Service, cluster: Snapshot): string[] {
   if (service.selector && !cluster.gap(Pod, service.namespace)) {
-    const selected = podCount(selectedReplicas(service, cluster).filter(({ sample }) => !isFinished(sample)));
-    const ready = podCount(readyReplicas(service, cluster));
-    return [selected === 0 ? "none" : `${ready} of ${counted(selected, "pod")} ready`];
+    const written = handWrittenLists(service, cluster).flatMap(({ endpoints }) => endpoints);
+    return [podsText(service, cluster), ...(written.length > 0 ? [`hand-written: ${endpointsText(written)}`] : [])];
   }
-  if (offersGap(service, cluster)) return ["unknown"];
-  const endpoints = allEndpoints(service, cluster);
+  return [offersGap(service, cluster) ? "unknown" : endpointsText(allEndpoints(service, cluster))];
+}
+
+function podsText(service: Service, cluster: Snapshot): string {
+  const selected = podCount(selectedReplicas(service, cluster).filter(({ sample }) => !isFinished(sample)));
+  if (selected === 0) return "no pod";
+  const ready = podCount(readyReplicas(service, cluster).filter(({ sample }) => sample.isReady));
+  const others = service.publishesNotReady && ready < selected ? ", but it publishes them all" : "";
+  return `${ready} of ${counted(selected, "pod")} ready${others}`;
+}
+
+function endpointsText(endpoints: readonly Endpoint[]): string {
   const all = endpoints.map(({ address, isReady }) => (isReady ? address.text : `${address.text} (not ready)`));
-  return [listed(unique(all)) || "none"];
+  return listed(unique(all)) || "none";
 }
 
 function targetPorts(service: Service, cluster: Snapshot): string[] {
@@ -142,5 +153,7 @@ function listening(service: Service, cluster: Snapshot): string[] {
       .filter(({ protocol }) => protocols.includes(protocol))
       .map(listenerText),
   );
-  return [`seen listening in ${counted(views.length, "pod")}: ${listed(sockets) || "nothing"}`];
+  return [
+    `seen listening in ${counted(views.length, "pod")}: ${listed(sockets) || `no ${unique(protocols).join(" or ")} port`}`,
+  ];
 }

@@ -5,16 +5,18 @@ import { clashesOf } from "../../facts/pods/pod-clashes.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
 import { unheldEndpoints } from "../../facts/serving/hand-written.ts";
-import { listeningSurvey } from "../../facts/serving/listening.ts";
+import { excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
 import type { Route, Target } from "../../facts/serving/routes.ts";
 import { isOnDeadNode } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
+import { servicesHolding } from "../../facts/services/service-allocations.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { checkController } from "../../rules/wording/endpoint-drift.ts";
-import { strayAPIServer, unheldEndpoint } from "../../rules/wording/serving/endpoints.ts";
+import { strayAPIServer, unheldEndpoint, virtualEndpoint } from "../../rules/wording/serving/endpoints.ts";
 import { closedPort, closureKey, foreignBackend, undeclaredTarget } from "../../rules/wording/serving/ports.ts";
 import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -25,7 +27,7 @@ type Check = (target: Target, route: Route) => Trouble | undefined;
 
 /** The checks come in the order of the path, so each target is given the first thing that stops it. */
 export function targetCheck(service: Service, cluster: Snapshot): Check {
-  const checks = [deadAddresses, unsoundPods, closedPorts, foreignPods, undeclaredPorts].map((make) =>
+  const checks = [deadAddresses, virtualAddresses, unsoundPods, closedPorts, foreignPods, undeclaredPorts].map((make) =>
     make(service, cluster),
   );
   return (target, route) => {
@@ -61,6 +63,14 @@ function deadAddresses(service: Service, cluster: Snapshot): Check {
   // A node may still answer for a hostNetwork pod that has gone.
   return ({ pod, address: { ip } }) =>
     !pod && ip && nodesListing(ip, cluster).length === 0 ? byAddress.get(ip.text) : undefined;
+}
+
+/** A packet's destination is rewritten only once. The clients of a headless Service go to the ClusterIP themselves. */
+function virtualAddresses(service: Service, cluster: Snapshot): Check {
+  return ({ pod, address: { ip } }) => {
+    const [holder] = ip && !pod && !isHeadless(service) ? servicesHolding(ip, cluster) : [];
+    return ip && holder && { ...blocks("backends", virtualEndpoint(ip.text, holder)), isInferred: true };
+  };
 }
 
 /** Pods that are listed as ready, but that do not run or may not get what is sent to their address. */
@@ -104,15 +114,12 @@ function unsoundPods(_: Service, cluster: Snapshot): Check {
 function closedPorts(service: Service, cluster: Snapshot): Check {
   const byTarget = new Map<Target, Trouble>();
   const { closed } = listeningSurvey(service, cluster);
-  for (const alike of groupBy(closed, (each) => `${closureKey(each)} ${String(each.pod.ports.hasMeshProxy)}`)) {
+  for (const alike of groupBy(closed, (each) => `${closureKey(each)} ${excuseFor(each, service) ?? ""}`)) {
     const isInferred = alike.some(({ pod, listening }) => listening.seenIn !== pod);
     const sure = { ...blocks("target-ports", closedPort(alike, service), "service-target-port"), isInferred };
-    const behindMesh: Trouble = {
-      ...sure,
-      effect: "doubt",
-      because: `${sure.because}, though a mesh's proxy may pass connections on`,
-    };
-    for (const { target, pod } of alike) byTarget.set(target, pod.ports.hasMeshProxy ? behindMesh : sure);
+    const excuse = excuseFor(alike[0], service);
+    const trouble: Trouble = excuse ? { ...sure, effect: "doubt", because: `${sure.because}, though ${excuse}` } : sure;
+    for (const { target } of alike) byTarget.set(target, trouble);
   }
   return (target) => byTarget.get(target);
 }

@@ -9,7 +9,7 @@ export interface Trouble extends Pick<Diagnosis, "because" | "kubectl"> {
    * - `idles`: the same, but on purpose.
    * - `threatens`: some connections may go astray, and the API cannot show which.
    * - `doubt`: the ports do not seem to fit.
-   * - `undecided`: clients may well be left out here, and the input does not show whether any are.
+   * - `undecided`: whether connections get through here depends on something that the input lacks.
    * - `unseen`: the input does not show this link.
    */
   readonly effect: "blocks" | "idles" | "threatens" | "doubt" | "undecided" | "unseen";

@@ -15,6 +15,9 @@ const fields = object({
   involvedObject: reference,
   regarding: reference,
   type: lenient(text),
+  source: lenient(object({ component: text })),
+  reportingComponent: lenient(text),
+  reportingController: lenient(text),
   reason: freeText,
   message: freeText,
   note: freeText,
@@ -48,16 +51,19 @@ export const Event = resource({
       namespace: namespaceOf(metadata),
       about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
       isWarning: event.type === "Warning",
+      /** The program that wrote it. */
+      reporter: event.source.component ?? event.reportingComponent ?? event.reportingController,
       reason: event.reason ?? "",
       message: event.message ?? event.note ?? "",
       lastSeen: latest(...times) ?? metadata.creationTimestamp,
     };
   },
 
-  amendSaved: (saved, { about, isWarning, reason, message, lastSeen }) => ({
+  amendSaved: (saved, { about, isWarning, reporter, reason, message, lastSeen }) => ({
     ...saved,
     involvedObject: about,
     type: isWarning ? "Warning" : undefined,
+    reportingComponent: reporter,
     reason,
     message,
     lastTimestamp: lastSeen === undefined ? undefined : formatTime(lastSeen),

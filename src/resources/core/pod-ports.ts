@@ -22,8 +22,10 @@ export interface PodPorts {
   readonly hasMeshProxy: boolean;
 }
 
-/** The containers that Istio, Linkerd, Consul, Kuma, and App Mesh or OSM add to a pod. */
-const MESH_PROXIES = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar", "envoy"];
+/** The containers that Istio, Linkerd, Consul and Kuma add to a pod. */
+const MESH_PROXIES = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar"];
+/** App Mesh and OSM call theirs `envoy`, as many gateways do. These init containers tell them apart. */
+const ENVOY_MESH_SETUPS = ["proxyinit", "osm-init"];
 
 /** Only the port is kept, as a probe's headers and command can hold credentials. */
 const probe = lenient(
@@ -53,6 +55,17 @@ export const portFields = {
 
 type RawContainer = { readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]> };
 
+function isMeshProxy(
+  container: RawContainer,
+  containers: readonly RawContainer[],
+  initContainers: readonly RawContainer[],
+): boolean {
+  // A gateway runs the same proxy by itself, as its application.
+  if (containers.every((each) => each === container)) return false;
+  if (container.name === "envoy") return initContainers.some(({ name = "" }) => ENVOY_MESH_SETUPS.includes(name));
+  return MESH_PROXIES.includes(container.name ?? "");
+}
+
 const sharedPorts = sharedValues<PodPorts>();
 
 /** Of the init containers, only sidecars keep running to serve a port. Their ports come last. */
@@ -63,7 +76,7 @@ export function portsOf(containers: readonly RawContainer[], initContainers: rea
   let hasMeshProxy = false;
   for (const [index, container] of [...containers, ...sidecars].entries()) {
     const isOfSidecar = index >= containers.length;
-    const isOfMeshProxy = MESH_PROXIES.includes(container.name ?? "");
+    const isOfMeshProxy = isMeshProxy(container, containers, initContainers);
     hasMeshProxy ||= isOfMeshProxy;
     for (const { name, protocol = "TCP", containerPort, hostPort } of container.ports) {
       declared.push({ name, protocol, number: containerPort, hostPort, isOfSidecar, isOfMeshProxy });

@@ -13,6 +13,7 @@ import { specFields } from "./service-spec.ts";
 import { harmlessLastApplied, LAST_APPLIED, SOURCE_RANGES, VALIDATED_ANNOTATIONS } from "./stored-service.ts";
 
 const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
+const GLOBAL_ANNOTATIONS = ["service.cilium.io/global", "io.cilium/global-service"] as const;
 
 /** No rule reads these annotations, but they decide what `kubectl apply` does. */
 function saveForPreflight(key: string, value: unknown): string | undefined {
@@ -42,7 +43,10 @@ export const Service = resource({
   plural: "Services",
   shape: fieldsOf<V1Service>()(
     object({
-      metadata: metadata([TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS], saveForPreflight),
+      metadata: metadata(
+        [TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS, ...GLOBAL_ANNOTATIONS],
+        saveForPreflight,
+      ),
       spec: object({
         ...specFields,
         internalTrafficPolicy: lenient(text),
@@ -71,6 +75,8 @@ export const Service = resource({
       publishesNotReady: spec.publishNotReadyAddresses,
       /** Older Endpoints controllers let an annotation override `publishNotReadyAddresses`. */
       hasUnreadyAnnotation: metadata.annotations[TOLERATE_UNREADY_ANNOTATION] !== undefined,
+      /** Whether Cilium's ClusterMesh adds the backends that other clusters have for it. */
+      isGlobal: GLOBAL_ANNOTATIONS.some((key) => metadata.annotations[key]?.toLowerCase() === "true"),
       ports: spec.ports.map(({ name = "", port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
         name,
         port,

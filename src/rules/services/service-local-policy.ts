@@ -30,7 +30,7 @@ export const serviceLocalPolicy = rule({
     const nodes = nodesWithoutBackend(routing.routes, cluster);
     if (nodes.length === 0) return;
     return {
-      ...asFinding(service, "does not serve every node", nodesLeftOut(nodes, "internal")),
+      ...asFinding(service, "does not serve every node", nodesLeftOut(nodes, "clients")),
       severity: "info",
       field: "spec.internalTrafficPolicy",
       reported: ["Local"],

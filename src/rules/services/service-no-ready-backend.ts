@@ -1,6 +1,8 @@
 import { readyReplicas } from "../../facts/services/replicas.ts";
+import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { rule } from "../rule.ts";
@@ -16,16 +18,16 @@ export const serviceNoReadyBackend = rule({
       "It selects unfinished pods, and none of them is ready. The finding gives the commonest reason, such as a " +
       "failing probe, a crash, no place to run or a dead node.",
     severity: "Info. The application is down, and Kubernetes reports that correctly.",
-    quietOn: "Services with `publishNotReadyAddresses`.",
+    quietOn: "Services with `publishNotReadyAddresses` or a ready hand-written endpoint, and Cilium's global Services.",
     fix: "Repair what keeps the pods from being ready.",
   },
-  consults: [podsOfNamespace, allNodes],
+  consults: [podsOfNamespace, allNodes, endpointSlices, savedEndpoints],
   check(service, cluster) {
     if (!service.selector || service.publishesNotReady) return;
     const gap = cluster.gap(Pod, service.namespace);
     if (gap) return gap;
     const diagnosis = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
-    if (!diagnosis) return;
+    if (!diagnosis || hasOtherBackends(service, cluster)) return;
     return {
       ...asFinding(service, "has no backend", diagnosis),
       severity: "info",

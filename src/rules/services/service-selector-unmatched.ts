@@ -1,3 +1,4 @@
+import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { nearestPod } from "../../facts/serving/nearest-pod.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
@@ -20,19 +21,21 @@ export const serviceSelectorUnmatched = rule({
   docs: {
     fires:
       "The selector matches no unfinished pod, and no pod template of a Deployment, StatefulSet, DaemonSet or " +
-      "ReplicaSet. The finding names the nearest pod and the label that differs.",
+      "ReplicaSet. The finding names the nearest pod and the label that differs, or the namespace whose pods do match.",
     severity:
       "Warning for a near miss: a Ready pod has all of the selector's keys and another value for exactly one, " +
       "declares a target port, and belongs to no Service. That takes the workloads, and a Service that is not " +
       "headless. Otherwise info, as many clusters keep Services that are not in use.",
     computed: "For a near miss, the label as that pod has it.",
-    quietOn: "Workloads that are scaled to zero.",
+    quietOn:
+      "Workloads that are scaled to zero, Services with a ready hand-written endpoint, and Cilium's global Services.",
     fix: "Correct the selector, start the pods, or delete the Service.",
   },
   consults: [podsOfNamespace, ...WORKLOAD_INPUTS, endpointSlices, savedEndpoints],
   grace: sinceCreation,
   check(service, cluster) {
     if (!selectsNoPod(service, cluster) || matchingWorkloads(service, cluster).length > 0) return;
+    if (hasOtherBackends(service, cluster)) return;
     const podGap = cluster.gap(Pod, service.namespace);
     if (podGap) return podGap;
     const gap = workloadsGap(service.namespace, cluster);

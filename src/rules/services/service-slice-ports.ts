@@ -1,4 +1,4 @@
-import { isPlaceholder, lacksSelector, unpairedPorts } from "../../facts/serving/hand-written.ts";
+import { isPlaceholder, lacksSelector, unpairedPorts, usablePorts } from "../../facts/serving/hand-written.ts";
 import { endpointDetailsGap } from "../../facts/serving/routes.ts";
 import { allEndpoints, allOfferLists } from "../../facts/services/offers.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
@@ -46,16 +46,14 @@ export const serviceSlicePorts = rule({
       return { ...asFinding(service, "has no backend", noEndpoints(service)), ...details, severity: "info", evidence };
     }
     const lists = allOfferLists(service, cluster);
-    const theirs = endpoints.flatMap(({ ports = [] }) =>
-      ports.map((each) => servicePortText({ ...each, port: each.number })),
-    );
+    const theirs = usablePorts(endpoints).map((each) => servicePortText({ ...each, port: each.number }));
     const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
     return {
       ...asFinding(service, effect, unpairedPort(unpaired, service, cluster)),
       ...details,
       severity: isHeadless(service) ? "info" : "error",
       evidence: [
-        `the ports in ${listed(lists.map(({ kind, name }) => `${kind} ${name}`))} are ${listed(unique(theirs)) || "empty"}`,
+        `the ports in ${listed(lists.map(({ kind, name }) => `${kind} ${name}`))} are ${listed(unique(theirs)) || "missing or without numbers"}`,
       ],
       related: lists,
       rereads: [{ ...EndpointSlice.ref, namespace: service.namespace }],

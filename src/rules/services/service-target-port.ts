@@ -1,5 +1,5 @@
 import { portText, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
-import { type ClosedTarget, listeningSurvey } from "../../facts/serving/listening.ts";
+import { type ClosedTarget, excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
 import { routingOf } from "../../facts/serving/routes.ts";
 import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -36,7 +36,8 @@ export const serviceTargetPort = rule({
       "address, or does not listen in one of the Service's families.",
     severity:
       "Info without `--exec`, because declared ports are only notes. With it, error if no port of the Service is " +
-      "served, and otherwise warning. Info behind a mesh's proxy, which can pass connections on to any address.",
+      "served, and otherwise warning. Info behind a mesh's proxy, which can pass connections on to any address. " +
+      "Info too if nothing listens on the port of a headless Service, as that is often only a placeholder.",
     quietOn: "Pods that declare no port at all and, with `--exec`, pods that listen whatever they declare.",
     fix: "Correct the `targetPort`, or the address that the application listens on.",
   },
@@ -72,8 +73,10 @@ function notDeclared(service: Service, cluster: Snapshot): Discrepancy | undefin
 function notListening(closed: NonEmpty<ClosedTarget>, service: Service, cluster: Snapshot): Discrepancy {
   const severity = severityOf(closed, service, cluster);
   const diagnoses = groupBy(closed, closureKey).map((alike) => closedPort(alike, service));
+  const closures = diagnoses.map(({ because }) => because).join("; ");
+  const excuse = severity === "info" ? excuseFor(closed[0], service) : undefined;
   const joint = {
-    because: diagnoses.map(({ because }) => because).join("; "),
+    because: excuse ? `${closures}, though ${excuse}` : closures,
     remedy: unique(diagnoses.map(({ remedy }) => remedy)).join(" "),
     kubectl: diagnoses[0]?.kubectl,
   };
@@ -108,11 +111,11 @@ function socketsText({ target, listening: { seenIn, listeners } }: ClosedTarget)
 const EFFECTS: Record<Severity, string> = {
   error: "refuses every connection",
   warning: "refuses some connections",
-  info: "refuses connections unless a mesh's proxy passes them on",
+  info: "may refuse connections",
 };
 
 function severityOf(closed: readonly ClosedTarget[], service: Service, cluster: Snapshot): Severity {
-  const surelyClosed = new Set(closed.filter(({ pod }) => !pod.ports.hasMeshProxy).map(({ target }) => target));
+  const surelyClosed = new Set(closed.filter((each) => !excuseFor(each, service)).map(({ target }) => target));
   if (surelyClosed.size === 0) return "info";
   const routing = routingOf(service, cluster);
   const routes = "routes" in routing ? routing.routes : [];

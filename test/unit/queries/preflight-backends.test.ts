@@ -10,10 +10,10 @@ const running = [targeting(8080), declaring("a", 5, [8080]), workload("Deploymen
 const to = (targetPort) => ({ ports: [{ port: 80, targetPort }] });
 const green = { selector: { app: "green" } };
 const dualStack = { ipFamilyPolicy: "PreferDualStack" };
-const planned = (kind, labels, namespace) => ({
+const planned = (kind, labels, namespace, ports = []) => ({
   kind,
   metadata: { name: "x", namespace, labels },
-  spec: { template: { metadata: { labels } } },
+  spec: { template: { metadata: { labels }, spec: { containers: [{ ports }] } } },
 });
 
 // Each row has the change to the spec, the cluster, the warning, and the other manifests.
@@ -53,7 +53,24 @@ const CHANGES = {
   ],
   "a workload in the same manifests": [green, running, undefined, [planned("Rollout", green.selector)]],
   "a pod in the same manifests": [green, running, undefined, [planned("Pod", green.selector)]],
-  "a port that a new revision may bring": [to("metrics"), running, undefined, [planned("Deployment", selector)]],
+  "a port that a new revision brings": [
+    to("metrics"),
+    running,
+    undefined,
+    [planned("Deployment", selector, undefined, [{ name: "metrics" }])],
+  ],
+  "a port name that a new revision lacks too": [
+    to("htpp"),
+    running,
+    /nor those of the manifests have a port named "htpp"/,
+    [planned("Deployment", selector, undefined, [{ name: "http" }])],
+  ],
+  "a typo of a workload in the same manifests": [
+    { selector: { app: "gren" } },
+    running,
+    /Deployment\/x of the manifests has app=green$/,
+    [planned("Deployment", green.selector)],
+  ],
 };
 
 describe("preflight on a Service's backends", () => {

@@ -138,6 +138,42 @@ const VERDICTS = {
     "target-ports",
     /named "x"/,
   ],
+  "a headless Service whose target is another port": [
+    [...nodes, selecting({ ports: [{ port: 80, targetPort: 8080 }] }, {}, ["None"]), a],
+    "serves inferred",
+    undefined,
+    /clients have to use port 8080 and not 80$/,
+  ],
+  "an unready pod that is published": [
+    [...nodes, targeting(8080, { publishNotReadyAddresses: true }), failing],
+    "serves inferred",
+    undefined,
+    /1 backend \(1 not ready, but published\)$/,
+  ],
+  "a global Service of Cilium without local pods": [
+    [...nodes, other, selecting({}, { annotations: { "service.cilium.io/global": "true" } })],
+    "unknown unknown",
+    "backends",
+    /other clusters may have one/,
+  ],
+  "another Service's ClusterIP as an endpoint": [
+    [...nodes, other, bare, byHand(["10.96.0.6"]), service("db", ["10.96.0.6"])],
+    "fails inferred",
+    "backends",
+    /10.96.0.6 is the ClusterIP of Service default\/db/,
+  ],
+  "a Local external IP on a node without a backend": [
+    [...nodes, targeting(8080, { externalIPs: ["192.0.2.2"], externalTrafficPolicy: "Local" }), a, sliceOf([a])],
+    "partly known",
+    "policies",
+    /its external IP on n2 gives no answer/,
+  ],
+  "a Local external IP on the backend's node": [
+    [...nodes, targeting(8080, { externalIPs: ["192.0.2.1"], externalTrafficPolicy: "Local" }), a, sliceOf([a])],
+    "serves inferred",
+    undefined,
+    /1 ready/,
+  ],
   "a Local policy without nodes": [
     [targeting(8080, { internalTrafficPolicy: "Local" }), a],
     "unknown unknown",

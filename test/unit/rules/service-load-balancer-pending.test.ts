@@ -23,6 +23,19 @@ describeRule("service-load-balancer-pending", {
       [web(), warning("AllocationFailed", "no available IPs"), event(web(), "Ensuring", "", NOW)],
       as("error", /no available IPs/),
     ],
+    "a load balancer's event with a reason of its own": [
+      [web(), { ...warning("InternalError", "no leader"), source: { component: "metallb-controller" } }],
+      as("error", /no leader/),
+    ],
+    "an event, behind later warnings on other topics": [
+      [
+        web(),
+        warning("AllocationFailed", "no available IPs"),
+        { ...warning("PolicyViolation", "no LoadBalancer may lack a team"), lastTimestamp: NOW },
+        { ...warning("deprecatedAnnotation", "old"), reportingComponent: "metallb-controller", lastTimestamp: NOW },
+      ],
+      as("error", /no available IPs/),
+    ],
     "an event, without its password": [
       [web(), warning("SyncLoadBalancerFailed", "password=hunter2")],
       as("error", /password=\(hidden\)/),
@@ -45,7 +58,7 @@ describeRule("service-load-balancer-pending", {
       as("warning"),
     ],
     "a cluster without a load balancer": [
-      [web(), warning("FailedToUpdateEndpoint", "conflict")],
+      [web(), warning("FailedToUpdateEndpoint", "conflict"), warning("PolicyViolation", "x"), event(web(), "Synced")],
       as("info", /no load balancer of its own/),
     ],
     "a class without a controller": [

@@ -1,6 +1,6 @@
 import { NOW, selecting, service, slice, workload } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
-import { declaring, nodes, targeting } from "../../support/serving.ts";
+import { byHand, declaring, nodes, targeting } from "../../support/serving.ts";
 
 const LABELS = { app: "shop", part: "frontend" };
 const typo = (spec) => targeting(8080, { selector: { app: "shop", part: "server" }, ...spec });
@@ -44,7 +44,15 @@ describeRule("service-selector-unmatched", {
     ],
     "a Service whose pods have all finished": [
       [...nodes, selecting(), declaring("done", 5, [], { status: { phase: "Succeeded" } })],
-      info(/matches no pod of namespace default/),
+      info(/only pods that have finished or failed, such as done/),
+    ],
+    "pods that match in another namespace": [
+      [...nodes, selecting(), front(), declaring("shop/web", 6, [])],
+      info(/no pod of namespace default, only pods of shop[^]*does not reach into other namespaces/),
+    ],
+    "a key that every JavaScript object has": [
+      [...nodes, selecting({ selector: { app: "shop", constructor: "x" } }), front()],
+      info(/the nearest, front, lacks constructor/),
     ],
     "a new near miss": [
       [...nodes, targeting(8080, typo().spec, { created: NOW }), front(), deployment],
@@ -63,6 +71,12 @@ describeRule("service-selector-unmatched", {
       typo({ selector: { app: "db", "statefulset.kubernetes.io/pod-name": "db-2" } }),
       front(),
       workload("StatefulSet", "db", { app: "db" }),
+    ],
+    "a Service with a ready hand-written endpoint": near(byHand(["198.51.100.7"])),
+    "a global Service of Cilium": [
+      ...nodes,
+      selecting({}, { annotations: { "service.cilium.io/global": "true" } }),
+      front(),
     ],
     "an ExternalName Service": [
       ...nodes,

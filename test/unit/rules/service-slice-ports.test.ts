@@ -29,6 +29,10 @@ describeRule("service-slice-ports", {
       [web(NAMED), endpoints("web", { "198.51.100.7": "x" })],
       { on: "web", severity: "error" },
     ],
+    "a port without a number": [
+      [web(UNNAMED), at([{ protocol: "TCP" }])],
+      { on: "web", severity: "error", says: /have no port with a number[^]*missing or without numbers/ },
+    ],
     "a headless Service": [[web(UNNAMED, ["None"]), at(NAMED)], { on: "web", severity: "info" }],
     "an empty slice": [
       [web(UNNAMED), byHand([], { ports: NAMED })],

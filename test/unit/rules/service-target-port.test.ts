@@ -18,6 +18,18 @@ describeRule("service-target-port", {
       behind(declaring("a", 5, [9106]), targeting(undefined)),
       { on: "web", severity: "info", reported: ["80"] },
     ],
+    "a gateway, whose proxy is its application": [
+      behind(declaring("a", 5, [9106], { container: { name: "istio-proxy" } })),
+      { on: "web", severity: "info", says: /declare only 9106/ },
+    ],
+    "an Envoy that no mesh has added": [
+      behind(
+        declaring("a", 5, [], {
+          spec: { containers: [{ name: "main" }, { name: "envoy", ports: [{ containerPort: 9106 }] }] },
+        }),
+      ),
+      { on: "web", severity: "info", says: /declare only 9106/ },
+    ],
     "another protocol": [
       behind(declaring("a", 5, [53]), targeting(53, { ports: [{ port: 53, protocol: "UDP" }] })),
       { on: "web", severity: "info", reported: ["53/UDP"] },
@@ -62,6 +74,17 @@ describe("service-target-port with --exec", function () {
   it("is only an info behind a mesh's proxy", async () => {
     const report = await look([declaring("a", 5, [], mesh)], () => LOOPBACK);
     assert.deepEqual([brief(report), report.verdict.state], [["info service-target-port web"], "doubtful"]);
+  });
+
+  it("takes a headless Service's closed port for a placeholder, but not one on loopback", async () => {
+    const pod = declaring("a", 5, [8080]);
+    const objects = [...nodes, targeting(8080, { clusterIP: "None", clusterIPs: ["None"] }), pod, sliceOf([pod])];
+    const outcomeOn = async (sockets) => {
+      const report = await withExec(against, objects, () => sockets, "web");
+      return [...brief(report), report.verdict.state];
+    };
+    assert.deepEqual(await outcomeOn(CLOSED), ["info service-target-port web", "doubtful"]);
+    assert.deepEqual(await outcomeOn(LOOPBACK), ["error service-target-port web", "fails"]);
   });
 
   it("leaves a foreign backend to its own rule, and clears one that listens", async () => {

@@ -1,6 +1,7 @@
 import { ownerOf } from "../../../facts/serving/declared-ports.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../../resources/core/service.ts";
+import { labelTexts } from "../../../resources/metadata.ts";
 import { unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
 import type { Advice } from "../../rule.ts";
@@ -12,8 +13,8 @@ export interface Diagnosis extends Advice {
 }
 
 /** Each requirement as `key=value`. */
-export function selectorTexts({ selector = {} }: Pick<Service, "selector">): string[] {
-  return Object.entries(selector).map(([key, value = ""]) => `${key}=${value}`);
+export function selectorTexts({ selector }: Pick<Service, "selector">): string[] {
+  return labelTexts(selector);
 }
 
 /** Such as `http=80/TCP`. */

@@ -5,6 +5,7 @@ import { isMirrored } from "../../../facts/services/slices.ts";
 import type { Node } from "../../../resources/core/node.ts";
 import { Endpoints } from "../../../resources/core/endpoints.ts";
 import type { Service } from "../../../resources/core/service.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
 import { type NonEmpty, unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
 import { kubectl } from "../kubectl.ts";
@@ -38,6 +39,13 @@ export function unheldEndpoint(unheld: NonEmpty<PodRangeEndpoint>, { name, names
   };
 }
 
+export function virtualEndpoint(address: string, holder: Service): Diagnosis {
+  return {
+    because: `its endpoint ${address} is the ClusterIP of Service ${qualifiedName(holder)}, and kube-proxy does not forward to one`,
+    remedy: "List the backends' own addresses, or make this an ExternalName Service for the other's DNS name.",
+  };
+}
+
 export function strayAPIServer({ strays }: APIServerAddresses): Diagnosis {
   return {
     because: `it lists ${listed(texts(strays))} as an apiserver, but no node has that address`,
@@ -47,9 +55,10 @@ export function strayAPIServer({ strays }: APIServerAddresses): Diagnosis {
   };
 }
 
-export function nodesLeftOut(nodes: readonly Node[], policy: "internal" | "external"): Diagnosis {
+export function nodesLeftOut(nodes: readonly Node[], affected: "clients" | "node port" | "external IP"): Diagnosis {
   const names = listed(nodes.map(({ name }) => name));
-  const clients = policy === "internal" ? `clients on ${names} get` : `its node port on ${names} gives`;
+  const policy = affected === "clients" ? "internal" : "external";
+  const clients = affected === "clients" ? `clients on ${names} get` : `its ${affected} on ${names} gives`;
   return {
     because: `its ${policy}TrafficPolicy is Local, so ${clients} no answer for lack of a backend there`,
     remedy: `Unless that is intended, run a backend on every node, or set ${policy}TrafficPolicy to Cluster.`,

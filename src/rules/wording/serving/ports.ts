@@ -5,6 +5,7 @@ import {
   type NumericTarget,
   portText,
 } from "../../../facts/serving/declared-ports.ts";
+import { usablePorts } from "../../../facts/serving/hand-written.ts";
 import type { ClosedTarget } from "../../../facts/serving/listening.ts";
 import { allEndpoints } from "../../../facts/services/offers.ts";
 import { readyReplicas } from "../../../facts/services/replicas.ts";
@@ -89,6 +90,13 @@ export function closedPort(closed: NonEmpty<ClosedTarget>, service: Service): Di
       remedy: `Make the application listen on ::, or recreate the Service without ${route.family}.`,
     };
   }
+  if (listening.otherProtocol) {
+    return {
+      because: `in ${who}, port ${String(target.port)} is open only for ${listening.otherProtocol}, and not for ${route.port?.protocol ?? ""}`,
+      remedy: `Set the protocol of the Service's port to ${listening.otherProtocol}.`,
+      kubectl: [kubectl("edit", service)],
+    };
+  }
   // A hostNetwork pod shows all of its node's sockets, which say nothing of the application.
   const own = listening.seenIn.hostNetwork ? [] : listening.listeners;
   const open = unique(own.filter(({ ip }) => localScope(ip) !== "loopback").map((each) => String(each.port)));
@@ -111,8 +119,8 @@ function pairingText({ name, protocol }: Pick<ServicePort, "name" | "protocol">)
 
 /** For the ports of a Service without a selector that its endpoints lack. */
 export function unpairedPort(ports: readonly ServicePort[], service: Service, cluster: Snapshot): Diagnosis {
-  const offered = unique(allEndpoints(service, cluster).flatMap((endpoint) => endpoint.ports?.map(pairingText) ?? []));
-  const theirs = offered.length > 0 ? `only ${listed(offered)}` : "no port";
+  const offered = unique(usablePorts(allEndpoints(service, cluster)).map(pairingText));
+  const theirs = offered.length > 0 ? `only ${listed(offered)}` : "no port with a number";
   return {
     because: `it has ${listed(ports.map(pairingText))}, but its endpoints have ${theirs}`,
     remedy:

@@ -1,4 +1,6 @@
 import { type LabelDifference, nearestPod } from "../../../facts/serving/nearest-pod.ts";
+import { namespacesWithMatch } from "../../../facts/serving/other-namespaces.ts";
+import { selectedPods } from "../../../facts/services/selection.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { listed } from "../../../util/words.ts";
@@ -9,6 +11,8 @@ import { type Diagnosis, selectorTexts } from "./diagnosis.ts";
 export function unmatchedSelector(service: Service, cluster: Snapshot): Diagnosis {
   const nearest = nearestPod(service, cluster);
   const lead = `its selector ${selectorTexts(service).join()} matches no pod`;
+  const evident = nearest?.isNearMiss ? undefined : (onlyFinished(service, cluster) ?? onlyElsewhere(service, cluster));
+  if (evident) return evident;
   const orDelete = "If nothing is meant to run behind it, the Service can be deleted.";
   if (!nearest) {
     return {
@@ -28,6 +32,26 @@ export function unmatchedSelector(service: Service, cluster: Snapshot): Diagnosi
     because: `${lead}; the nearest, ${pod.name}, ${listed(differences.map(differenceText))}`,
     remedy: isNearMiss ? correction : `${correction} Otherwise start its pods. ${orDelete}`,
     kubectl: [kubectl("edit", service)],
+  };
+}
+
+function onlyFinished(service: Service, cluster: Snapshot): Diagnosis | undefined {
+  const [pod] = selectedPods(service, cluster);
+  if (!pod) return undefined;
+  return {
+    because: `its selector ${selectorTexts(service).join()} matches only pods that have finished or failed, such as ${pod.name}`,
+    remedy: "See why the pod ended, and start a new one.",
+    kubectl: [kubectl("describe", pod)],
+  };
+}
+
+function onlyElsewhere(service: Service, cluster: Snapshot): Diagnosis | undefined {
+  const namespaces = namespacesWithMatch(service, cluster);
+  if (namespaces.length === 0) return undefined;
+  return {
+    because: `its selector ${selectorTexts(service).join()} matches no pod of namespace ${service.namespace}, only pods of ${listed(namespaces)}`,
+    remedy:
+      "A selector does not reach into other namespaces. Create the Service where the pods are, or start pods in this one.",
   };
 }
 
