@@ -29,7 +29,9 @@ export async function benchSelectors(nodeCount: number = 400): Promise<void> {
         "--grace=0",
         "--fail-on=never",
       ];
-      const result = new RegExp(`inspected: ${slices ? `${serviceCount} errors?` : "no findings"}\\.`);
+      // Every other Service targets a port that the pods do not declare, which is an info.
+      const errors = slices ? `${serviceCount} errors?, ` : "";
+      const result = new RegExp(`inspected: ${errors}${Math.ceil(serviceCount / 2)} info\\.`);
       const run: Contender["run"] = async () => {
         const cost = await measure(argv, { PATH: process.env.PATH }, output);
         if (!result.test(readFileSync(output, "utf8"))) throw new Error(`wrong report on ${name}`);
