@@ -125,11 +125,13 @@ describe("faults that real programs produce", function () {
     await remove("pod/small", "pod/unit", "pod/least");
   });
 
-  it("a finished pod is no fault", async () => {
+  it("a finished pod is no fault, though it leaves its Service without a backend", async () => {
     const job = sleeper("job", "n1", { restartPolicy: "Never" }, { labels: { app: "job" } });
     job.spec.containers[0].command = ["true"];
     await plane.create(service("job", [], { selector: { app: "job" } }), job);
     await plane.kubectl(["wait", "pod/job", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=180s"]);
+    assert.deepEqual(brief(await liveReport(plane, "all", "-A")), ["info service-selector-unmatched job"]);
+    await remove("service/job");
     await assertFinds();
   });
 
