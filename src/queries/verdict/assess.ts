@@ -92,7 +92,9 @@ function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): Se
     return has("undecided") ? "unknown" : "serves";
   }
   if (someAttemptHas("doubt")) return "doubtful";
-  if (someAttemptHas("threatens") || has("undecided")) return "unknown";
+  // No policy can help a Service without a working backend, so only unseen backends leave the outcome open.
+  const mayHaveBackends = troubles.some(({ link, effect }) => link === "backends" && effect === "undecided");
+  if (someAttemptHas("threatens") || mayHaveBackends) return "unknown";
   return has("idles") ? "idle" : "fails";
 }
 

@@ -180,6 +180,12 @@ const VERDICTS = {
     "policies",
     /policy is Local, and the input holds no nodes/,
   ],
+  "a Local policy without nodes and without a ready pod": [
+    [targeting(8080, { internalTrafficPolicy: "Local" }), failing],
+    "fails inferred",
+    "policies",
+    /its one pod is not ready/,
+  ],
   "a Local load balancer, which has a health check": [
     [
       ...nodes,
