@@ -8,6 +8,7 @@ import {
   type ServiceChange,
 } from "../../queries/preflight/types.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { counted } from "../../util/words.ts";
 import { columnLines } from "../terminal/columns.ts";
 import { gridWidth } from "../terminal/grid.ts";
@@ -108,7 +109,7 @@ function fieldTexts(spec: ServiceSpec = {}): Record<string, readonly string[]> {
     ipFamilies: ipFamilies?.join(", "),
     ipFamilyPolicy,
     ports: ports?.map(portText),
-    selector: selector && Object.entries(selector).map(([key, value = ""]) => `${key}=${value}`),
+    selector: selector && labelTexts(selector),
     healthCheckNodePort: healthCheckNodePort && nodePortText(healthCheckNodePort),
     ...rest,
   };

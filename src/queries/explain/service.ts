@@ -13,8 +13,8 @@ import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/s
 import { IPAddress } from "../../resources/core/ip-address.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses } from "../../resources/core/service.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
 import { unique } from "../../util/collections.ts";
 import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
 import type { Step } from "./types.ts";
@@ -66,7 +66,7 @@ export function serviceSteps(service: Service, inspection: Inspection): Step[] {
       "selector",
       "Selector",
       known(
-        selectorTexts(service),
+        labelTexts(service.selector),
         service.selector
           ? "it picks pods of the namespace that have all these labels"
           : "Kubernetes picks no pods for it",

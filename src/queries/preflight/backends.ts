@@ -7,7 +7,7 @@ import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
-import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { unique } from "../../util/collections.ts";
 import { targetCheck } from "../verdict/targets.ts";
 import { whyStillEmpty } from "./planned-backends.ts";
@@ -52,7 +52,7 @@ function picksBackendsAnew({ before, after }: ServiceChange): boolean {
 /** The part of a spec that decides where its connections go. */
 function backendSettings({ selector, ipFamilies, ports = [] }: ServiceSpec): string {
   const targets = ports.map(({ port, protocol = "TCP", targetPort = port }) => `${String(targetPort)}/${protocol}`);
-  return JSON.stringify([selectorTexts({ selector }).sort(), ipFamilies, unique(targets).sort()]);
+  return JSON.stringify([labelTexts(selector).sort(), ipFamilies, unique(targets).sort()]);
 }
 
 function losesSelector({ before, after }: ServiceChange): boolean {

@@ -5,8 +5,8 @@ import { isCluster, type Listing, type Source, type Supplied } from "../../model
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { selectorTexts } from "../../rules/wording/serving/diagnosis.ts";
 import { unique } from "../../util/collections.ts";
 
 /**
@@ -31,7 +31,7 @@ export async function readBackends(
 async function readSelectedPods(services: readonly Service[], source: Source): Promise<Listing[]> {
   const listings = await Promise.all(
     services.map((service) =>
-      source.read({ resource: Pod, namespace: service.namespace, labelSelector: selectorTexts(service).join() }),
+      source.read({ resource: Pod, namespace: service.namespace, labelSelector: labelTexts(service.selector).join() }),
     ),
   );
   const failed = services.filter((_, index) => listings[index]?.gap).map(({ namespace }) => namespace);

@@ -11,8 +11,9 @@ import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import type { Endpoint } from "../../resources/core/endpoint-slice.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { selectorTexts, servicePortText } from "../../rules/wording/serving/diagnosis.ts";
+import { servicePortText } from "../../rules/wording/serving/diagnosis.ts";
 import { listenerText } from "../../rules/wording/serving/ports.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
@@ -24,7 +25,7 @@ const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> 
   addresses,
   policies,
   selector: (service) => [
-    service.selector ? selectorTexts(service).join() : "none, so Kubernetes picks no pods for it",
+    service.selector ? labelTexts(service.selector).join() : "none, so Kubernetes picks no pods for it",
   ],
   backends,
   "target-ports": targetPorts,

@@ -3,10 +3,10 @@ import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { listed } from "../../util/words.ts";
 import { sinceBackendsChanged, sinceChangeOf } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { selectorTexts } from "../wording/serving/diagnosis.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 import { foreignBackend, targetText } from "../wording/serving/ports.ts";
 
@@ -38,7 +38,7 @@ export const serviceBackendForeign = rule({
         ...asFinding(service, "sends some connections astray", foreignBackend(foreign, service)),
         severity: "warning",
         field: "spec.selector",
-        reported: selectorTexts(service),
+        reported: labelTexts(service.selector),
         computed: [],
         evidence: [
           `${rightful.length} of ${rightful.length + pods.length} ready backends declare or probe port ${targetText(foreign)}`,

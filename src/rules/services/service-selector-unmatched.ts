@@ -8,9 +8,9 @@ import { isReadFailure } from "../../model/source.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { selectorTexts } from "../wording/serving/diagnosis.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 import { unmatchedSelector } from "../wording/serving/selector.ts";
 
@@ -45,7 +45,7 @@ export const serviceSelectorUnmatched = rule({
       ...asFinding(service, "has no backend", unmatchedSelector(service, cluster)),
       severity: nearMiss ? "warning" : "info",
       field: "spec.selector",
-      reported: nearMiss?.differences.map(({ key, wanted }) => `${key}=${wanted}`) ?? selectorTexts(service),
+      reported: nearMiss?.differences.map(({ key, wanted }) => `${key}=${wanted}`) ?? labelTexts(service.selector),
       computed: nearMiss?.differences.map(({ key, found = "" }) => `${key}=${found}`) ?? [],
       evidence: [
         gap ? "the workloads were not read, so one may be scaled to zero" : "no workload's pod template matches either",

@@ -1,7 +1,6 @@
 import { ownerOf } from "../../../facts/serving/declared-ports.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
-import type { Service, ServicePort } from "../../../resources/core/service.ts";
-import { labelTexts } from "../../../resources/metadata.ts";
+import type { ServicePort } from "../../../resources/core/service.ts";
 import { unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
 import type { Advice } from "../../rule.ts";
@@ -10,11 +9,6 @@ import type { Advice } from "../../rule.ts";
 export interface Diagnosis extends Advice {
   /** A clause, in which "it" is the Service. */
   readonly because: string;
-}
-
-/** Each requirement as `key=value`. */
-export function selectorTexts({ selector }: Pick<Service, "selector">): string[] {
-  return labelTexts(selector);
 }
 
 /** Such as `http=80/TCP`. */

@@ -3,14 +3,15 @@ import { namespacesWithMatch } from "../../../facts/serving/other-namespaces.ts"
 import { selectedPods } from "../../../facts/services/selection.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Service } from "../../../resources/core/service.ts";
+import { labelTexts } from "../../../resources/metadata.ts";
 import { listed } from "../../../util/words.ts";
 import { kubectl } from "../kubectl.ts";
-import { type Diagnosis, selectorTexts } from "./diagnosis.ts";
+import type { Diagnosis } from "./diagnosis.ts";
 
 /** For a Service whose selector matches no pod and no workload. */
 export function unmatchedSelector(service: Service, cluster: Snapshot): Diagnosis {
   const nearest = nearestPod(service, cluster);
-  const lead = `its selector ${selectorTexts(service).join()} matches no pod`;
+  const lead = `its selector ${labelTexts(service.selector).join()} matches no pod`;
   const evident = nearest?.isNearMiss ? undefined : (onlyFinished(service, cluster) ?? onlyElsewhere(service, cluster));
   if (evident) return evident;
   const orDelete = "If nothing is meant to run behind it, the Service can be deleted.";
@@ -39,7 +40,7 @@ function onlyFinished(service: Service, cluster: Snapshot): Diagnosis | undefine
   const [pod] = selectedPods(service, cluster);
   if (!pod) return undefined;
   return {
-    because: `its selector ${selectorTexts(service).join()} matches only pods that have finished or failed, such as ${pod.name}`,
+    because: `its selector ${labelTexts(service.selector).join()} matches only pods that have finished or failed, such as ${pod.name}`,
     remedy: "See why the pod ended, and start a new one.",
     kubectl: [kubectl("describe", pod)],
   };
@@ -49,7 +50,7 @@ function onlyElsewhere(service: Service, cluster: Snapshot): Diagnosis | undefin
   const namespaces = namespacesWithMatch(service, cluster);
   if (namespaces.length === 0) return undefined;
   return {
-    because: `its selector ${selectorTexts(service).join()} matches no pod of namespace ${service.namespace}, only pods of ${listed(namespaces)}`,
+    because: `its selector ${labelTexts(service.selector).join()} matches no pod of namespace ${service.namespace}, only pods of ${listed(namespaces)}`,
     remedy:
       "A selector does not reach into other namespaces. Create the Service where the pods are, or start pods in this one.",
   };
