@@ -1,5 +1,4 @@
 import { type Route, routingOf } from "../../facts/serving/routes.ts";
-import { wouldSelect } from "../../facts/serving/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Source, Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -10,7 +9,7 @@ import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { unique } from "../../util/collections.ts";
 import { targetCheck } from "../verdict/targets.ts";
-import { whyStillEmpty } from "./planned-backends.ts";
+import { isPlanned, whyStillEmpty } from "./planned-backends.ts";
 import { readBackends } from "./read-backends.ts";
 import type { ServiceChange } from "./types.ts";
 
@@ -27,9 +26,8 @@ export async function withBackendWarnings(
   source: Source,
   supplied: Supplied,
 ): Promise<readonly ServiceChange[]> {
-  const isPlanned = (service: Service): boolean => planned.some((workload) => wouldSelect(service, workload));
   const futures = new Map(changes.filter(picksBackendsAnew).map((change) => [change, asItWouldBe(change)] as const));
-  const cluster = await readBackends([...futures.values()], isPlanned, source, supplied);
+  const cluster = await readBackends([...futures.values()], planned, source, supplied);
 
   return changes.map((change) => {
     const service = futures.get(change);
@@ -37,7 +35,7 @@ export async function withBackendWarnings(
       return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
     const gap = cluster.gap(Pod, service.namespace);
     if (gap)
-      return isPlanned(service)
+      return isPlanned(service, planned)
         ? change
         : { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
     return { ...change, warnings: [...change.warnings, ...warningsOn(service, planned, cluster)] };
@@ -72,7 +70,7 @@ function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluste
     const because = whyStillEmpty(route, service, planned, cluster);
     return because ? `it would have no backend${whereEmpty(route, routes, empty)}: ${because}` : [];
   });
-  if (planned.some((workload) => wouldSelect(service, workload))) return unique(ofEmpty);
+  if (isPlanned(service, planned)) return unique(ofEmpty);
 
   const check = targetCheck(service, cluster);
   const troubles = routes.flatMap((route) => route.targets.flatMap((target) => check(target, route) ?? []));

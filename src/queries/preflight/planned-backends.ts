@@ -11,6 +11,11 @@ import { whyEmpty } from "../verdict/empty-route.ts";
 /** A selector that is further than this from a workload's labels is no typo of them. */
 const MAX_TYPO_LETTERS = 3;
 
+/** Whether the same manifests bring pods that the Service would select. */
+export function isPlanned(service: Service, planned: readonly PlacedWorkload[]): boolean {
+  return planned.some((workload) => wouldSelect(service, workload));
+}
+
 /** Why a route that today's pods leave empty would stay so, once the workloads of the same manifests have their pods. */
 export function whyStillEmpty(
   route: Route,

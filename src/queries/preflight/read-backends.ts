@@ -2,12 +2,14 @@ import { selectsNoPod } from "../../facts/serving/workloads.ts";
 import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Source, type Supplied } from "../../model/source.ts";
+import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
+import { isPlanned } from "./planned-backends.ts";
 
 /**
  * Reads the pods that the Services would select. Where one would select none and its pods are not planned either, this
@@ -15,7 +17,7 @@ import { unique } from "../../util/collections.ts";
  */
 export async function readBackends(
   services: readonly Service[],
-  isPlanned: (service: Service) => boolean,
+  planned: readonly PlacedWorkload[],
   source: Source,
   supplied: Supplied,
 ): Promise<Snapshot> {
@@ -23,7 +25,7 @@ export async function readBackends(
   const pods = isNarrow ? await readSelectedPods(services, source) : await readIn(services, [Pod], source);
   const cluster = new Snapshot([...pods, { resource: Service, objects: services, covers: [] }], supplied);
   const unmatched = services.filter(
-    (service) => !cluster.gap(Pod, service.namespace) && selectsNoPod(service, cluster) && !isPlanned(service),
+    (service) => !cluster.gap(Pod, service.namespace) && selectsNoPod(service, cluster) && !isPlanned(service, planned),
   );
   return cluster.with(await readIn(unmatched, isNarrow ? [Pod, ...WORKLOADS] : WORKLOADS, source));
 }
