@@ -1,12 +1,8 @@
 import { bitLength, type Family, fromNumber, type IP, parseIP, toNumber } from "./ip.ts";
+import type { Span } from "./span.ts";
 
-export interface CIDR {
-  readonly family: Family;
-  /** The canonical spelling, without host bits. */
-  readonly text: string;
+export interface CIDR extends Span {
   readonly length: number;
-  readonly first: bigint;
-  readonly last: bigint;
 }
 
 const MAPPED_PREFIX_LENGTH = 96;
@@ -19,22 +15,22 @@ export function parseCIDR(text: string): CIDR | undefined {
   const length = Number(lengthText);
   const isMapped = ip.family === "IPv4" && ipText.includes(":");
   if (length > (isMapped ? 128 : bitLength(ip.family))) return undefined;
-  if (!isMapped) return block(ip.family, toNumber(ip), length);
+  if (!isMapped) return cidrAround(ip.family, toNumber(ip), length);
   // In an IPv4-mapped CIDR such as ::ffff:10.0.0.0/104, the length counts IPv6 bits. A length under 96 cuts into
   // the ::ffff: prefix, which leaves an IPv6 range.
   return length >= MAPPED_PREFIX_LENGTH
-    ? block("IPv4", toNumber(ip), length - MAPPED_PREFIX_LENGTH)
-    : block("IPv6", 0xffffn << 32n, length);
+    ? cidrAround("IPv4", toNumber(ip), length - MAPPED_PREFIX_LENGTH)
+    : cidrAround("IPv6", 0xffffn << 32n, length);
 }
 
-function block(family: Family, member: bigint, length: number): CIDR {
+export function cidrAround(family: Family, member: bigint, length: number): CIDR {
   const hostMask = (1n << BigInt(bitLength(family) - length)) - 1n;
   const first = member & ~hostMask;
   return { family, text: `${fromNumber(family, first).text}/${length}`, length, first, last: first | hostMask };
 }
 
 export function cidrOf(ip: IP): CIDR {
-  return block(ip.family, toNumber(ip), bitLength(ip.family));
+  return cidrAround(ip.family, toNumber(ip), bitLength(ip.family));
 }
 
 /** Reads a comma-separated flag value. One bad entry makes all of it invalid, as it does for Kubernetes' components. */
@@ -43,12 +39,12 @@ export function parseCIDRList(text: string): CIDR[] | undefined {
   return cidrs.every((cidr) => cidr !== undefined) ? cidrs : undefined;
 }
 
-export function contains(cidr: CIDR, ip: IP): boolean {
+export function contains(cidr: Span, ip: IP): boolean {
   if (cidr.family !== ip.family) return false;
   const value = toNumber(ip);
   return cidr.first <= value && value <= cidr.last;
 }
 
-export function overlaps(a: CIDR, b: CIDR): boolean {
+export function overlaps(a: Span, b: Span): boolean {
   return a.family === b.family && a.first <= b.last && b.first <= a.last;
 }

@@ -1,14 +1,12 @@
 import { CNI_APPS } from "../facts/networks/cni-signs.ts";
 import { undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
-import type { Query } from "../model/source.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { type Input, listInput, objectInput, type Progress } from "./input.ts";
+import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
-import { podsOnNodes, systemPods } from "./pods.ts";
-
-const POD_SAMPLE_SIZE = 100;
+import { podSampleQueries, systemPods } from "./pods.ts";
 
 export const cniPods = listInput({
   description: "CNI pods in kube-system",
@@ -31,23 +29,17 @@ export const podSample = listInput({
   description: "a sample of pods",
   resource: Pod,
   after: [allNodes],
-  queries: (progress) => (mayUsePodCIDRs(progress) && progress.cluster.all(Pod).length === 0 ? sample(progress) : []),
+  queries: (progress) =>
+    mayUsePodCIDRs(progress) && progress.cluster.all(Pod).length === 0 ? podSampleQueries(progress) : [],
   followUp(progress) {
     const { cluster } = progress;
-    return !cluster.coversAllNamespaces(Pod) && undecidedAuthority(cluster) ? sample(progress) : [];
+    return !cluster.coversAllNamespaces(Pod) && undecidedAuthority(cluster) ? podSampleQueries(progress) : [];
   },
 });
 
-/** What shows whether the CNI uses podCIDRs. */
-export const POD_CIDR_EVIDENCE: readonly Input[] = [cniPods, ciliumConfig, podSample];
+/** What shows whether the CNI uses podCIDRs, or which plan of its own. */
+export const POD_CIDR_EVIDENCE: readonly Input[] = [cniPods, ciliumConfig, podSample, ...POD_NETWORK_PLAN];
 
 function mayUsePodCIDRs({ cluster }: Progress): boolean {
   return cluster.supplied.podCIDRs === undefined && cluster.all(Node).some(hasPodCIDR);
-}
-
-/** A run that names objects never lists pods across the cluster. It takes those of the named nodes, if any. */
-function sample({ cluster, scope, subjects }: Progress): Query[] {
-  if (cluster.coversAllNamespaces(Pod)) return [];
-  if (scope.names.length === 0) return [{ resource: Pod, limit: POD_SAMPLE_SIZE }];
-  return podsOnNodes(subjects(Node).map(({ name }) => name));
 }

@@ -1,6 +1,7 @@
 import { isPending, tellingEvent } from "../facts/load-balancers/pending.ts";
+import { isAboutAnnouncing } from "../facts/networks/metallb/announcing.ts";
 import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
-import { newestNodeEvent, podProgress, showsNoSandbox } from "../facts/pods/events.ts";
+import { newestNodeEvent, podProgress, serviceEvents, showsNoSandbox } from "../facts/pods/events.ts";
 import { isLivePod } from "../facts/pods/liveness.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
@@ -8,6 +9,7 @@ import { Event } from "../resources/core/event.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { MetalLBPool } from "../resources/metallb/pools.ts";
 import type { Named } from "../resources/reference.ts";
 import { unique } from "../util/collections.ts";
 import { listInput, MAX_NARROW_READS } from "./input.ts";
@@ -15,7 +17,7 @@ import { allNodes } from "./nodes.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
 /** Asks for each object's events while the objects are few, then for their namespaces', and then for all. */
-function eventsAbout(kind: string, objects: readonly Named[]): Query[] {
+export function eventsAbout(kind: string, objects: readonly Named[]): Query[] {
   const query = { resource: Event, fieldSelector: `involvedObject.kind=${kind}` };
   if (objects.length <= MAX_NARROW_READS) {
     return objects.map(({ namespace, name }) => ({
@@ -53,6 +55,17 @@ export const pendingServiceEvents = listInput({
       .all(Service)
       .filter(isPending)
       .flatMap((service) => tellingEvent(service, cluster) ?? []),
+});
+
+/** Files do not show whether MetalLB's advertisements were saved, but these events do. A cluster shows them itself. */
+export const announcementEvents = listInput({
+  description: "in files, the events of MetalLB",
+  resource: Event,
+  queries: () => [],
+  keeps: (cluster) =>
+    cluster.holdsAny(MetalLBPool)
+      ? cluster.all(Service).flatMap((service) => serviceEvents(service, cluster).filter(isAboutAnnouncing))
+      : [],
 });
 
 export const nodeEvents = listInput({

@@ -5,13 +5,13 @@ import { type Input, listInput, objectInput, onlyWhen, type Progress } from "./i
 import { systemPods } from "./pods.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
-const kubeProxyPods = listInput({
+export const kubeProxyPods = listInput({
   description: "kube-proxy pods",
   resource: Pod,
   queries: ({ cluster }) => systemPods(cluster, ["component", "k8s-app"], ["kube-proxy"]),
 });
 
-const kubeProxyConfig = objectInput({ resource: ConfigMap, namespace: "kube-system", name: "kube-proxy" });
+export const kubeProxyConfig = objectInput({ resource: ConfigMap, namespace: "kube-system", name: "kube-proxy" });
 
 /** What shows kube-proxy's mode. That matters to few Services, so each rule says when a run has to read it. */
 export function proxyModeEvidence(after: readonly Input[], when: (progress: Progress) => boolean): Input[] {

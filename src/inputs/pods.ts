@@ -1,13 +1,17 @@
+import { foundNoAWSAddress } from "../facts/networks/aws/index.ts";
+import { podProgress, showsNoSandbox } from "../facts/pods/events.ts";
 import { dependsOnOtherPodsOfNode } from "../facts/pods/pod-order.ts";
 import { selectedPods } from "../facts/services/selection.ts";
 import { selectsNoPod } from "../facts/serving/workloads.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
+import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { labelTexts } from "../resources/metadata.ts";
 import { unique } from "../util/collections.ts";
-import { listInput, MAX_NARROW_READS } from "./input.ts";
+import { podEvents } from "./events.ts";
+import { listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 
 /** A few pods of a component are enough, and kube-system holds 10,000 pods on a large cluster. */
@@ -87,3 +91,24 @@ export function systemPods(cluster: Snapshot, labels: readonly string[], values:
   const query = { resource: Pod, namespace: "kube-system", limit: MAX_SYSTEM_PODS };
   return labels.map((label) => ({ ...query, labelSelector: `${label} in (${values.join()})` }));
 }
+
+const POD_SAMPLE_SIZE = 100;
+
+/** A run that names objects never lists pods across the cluster. It takes those of the named nodes, if any. */
+export function podSampleQueries({ cluster, scope, subjects }: Progress): Query[] {
+  if (cluster.coversAllNamespaces(Pod)) return [];
+  if (scope.names.length === 0) return [{ resource: Pod, limit: POD_SAMPLE_SIZE }];
+  return podsOnNodes(subjects(Node).map(({ name }) => name));
+}
+
+/** Shows how many pods such a node has served. */
+export const podsOnNodesShortOfIPs = listInput({
+  description: "pods of a node on which the AWS VPC CNI has no IP left",
+  resource: Pod,
+  after: [podEvents],
+  queries({ cluster, subjects }) {
+    if (cluster.coversAllNamespaces(Pod)) return [];
+    const waiting = subjects(Pod).filter((pod) => showsNoSandbox(pod) && foundNoAWSAddress(podProgress(pod, cluster)));
+    return podsOnNodes(nodeNamesOf(waiting));
+  },
+});

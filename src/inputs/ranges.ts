@@ -1,10 +1,12 @@
+import { isOpenShift } from "../facts/networks/ovn/pools.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { ServiceCIDR } from "../resources/core/service-cidr.ts";
+import { StatedRanges } from "../resources/core/stated-range.ts";
 import { Network } from "../resources/openshift/network.ts";
-import { type Input, listInput, objectInput, type Progress } from "./input.ts";
+import { type Input, listInput, objectInput, onlyWhen, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { systemPods } from "./pods.ts";
 
@@ -37,11 +39,27 @@ export const openShiftNetwork = objectInput({
   resource: Network,
   name: "cluster",
   after: [allNodes],
-  when: ({ cluster }) =>
-    cluster.all(Node).some((node) => hasPodCIDR(node) && node.labels["node.openshift.io/os_id"] !== undefined),
+  when: ({ cluster }) => cluster.all(Node).some(isOpenShift),
 });
 
-export const SERVICE_RANGE_EVIDENCE: readonly Input[] = [serviceCIDRObjects, controlPlanePods, kubeadmConfig];
+/** k3s and RKE2 write their flags on their nodes. */
+const nodesOfServers = onlyWhen(allNodes, [serviceCIDRObjects], ({ cluster }) => !serviceRanges(cluster));
+
+const rangesInReport = listInput({
+  description: "the flags in MicroK8s's report",
+  resource: StatedRanges,
+  queries: () => [],
+  permission: undefined,
+});
+
+export const SERVICE_RANGE_EVIDENCE: readonly Input[] = [
+  serviceCIDRObjects,
+  controlPlanePods,
+  kubeadmConfig,
+  openShiftNetwork,
+  nodesOfServers,
+  rangesInReport,
+];
 export const CLUSTER_CIDR_EVIDENCE: readonly Input[] = [controlPlanePods, kubeadmConfig, openShiftNetwork];
 
 /** Whether a rule still lacks the Service range, the cluster CIDR or the apiserver's release. */

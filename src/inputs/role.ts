@@ -19,6 +19,8 @@ function role(kind: string, namespace: string | undefined, permissions: readonly
 }
 
 function policyRule(permissions: NonEmpty<Permission>): object {
+  const { nonResourceURL } = permissions[0].resource;
+  if (nonResourceURL !== undefined) return { nonResourceURLs: [nonResourceURL], verbs: ["get"] };
   const apiGroups = [permissions[0].resource.group];
   const resources = unique(permissions.map(({ resource }) => resource.apiName)).sort();
   const resourceNames = unique(permissions.flatMap(({ object }) => object?.name ?? [])).sort();

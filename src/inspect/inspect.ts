@@ -31,7 +31,8 @@ export interface Inspection extends Evaluation {
 
 /** Collects what the rules need and evaluates it. On a live cluster, a second read then confirms the findings. */
 export async function inspect(source: Source, options: InspectOptions): Promise<Inspection> {
-  const { scope, rules, supplied, alsoReads = [] } = options;
+  const { scope, rules, alsoReads = [] } = options;
+  const supplied = { ...options.supplied, readAt: options.asOf };
   const collected = await collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]) });
   requireSubjects(scope, collected, source);
   const cluster = options.exec ? await withViews(source, options, collected) : collected;

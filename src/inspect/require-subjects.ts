@@ -1,5 +1,7 @@
+import { poolObjects } from "../facts/pools/index.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
+import { INSPECTED_RESOURCES } from "../resources/index.ts";
 import { kubectlName, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
@@ -8,9 +10,22 @@ import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
   const { origin } = source;
-  const gaps = scope.resources.map((resource) => subjectGap(resource, scope, cluster));
+  // A range that only a flag names does not make up for the objects that were asked for, but a network's pool does.
+  const readable = scope.resources.filter(({ isDerived }) => !isDerived);
+  const hasPools =
+    readable.length < scope.resources.length && poolObjects(cluster).some(({ group }) => group !== undefined);
+  const gaps = (readable.length > 0 ? readable : scope.resources).map((resource) =>
+    subjectGap(resource, scope, cluster),
+  );
   const [gap] = gaps;
-  if (gap && gaps.every(Boolean)) throw unreadProblem(gap, scope, cluster, source);
+  if (gap && gaps.every(Boolean) && (!hasPools || isCluster(source))) {
+    throw unreadProblem(
+      gap,
+      { ...scope, resources: readable.length > 0 ? readable : INSPECTED_RESOURCES },
+      cluster,
+      source,
+    );
+  }
   if (scope.names.length === 0) return;
   for (const resource of scope.resources) {
     const missing = missingNames(resource, scope, cluster);

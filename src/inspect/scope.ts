@@ -1,7 +1,8 @@
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Gap } from "../model/source.ts";
+import { excused, type Gap } from "../model/source.ts";
 import type { LabelTest } from "../replay/apiserver/label-selector.ts";
+import { Node } from "../resources/core/node.ts";
 import type { Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import { traitsOf } from "../rules/subjects.ts";
@@ -40,7 +41,9 @@ function matchesFlags(scope: Scope, object: SlimObject): boolean {
 export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: Scope, cluster: Snapshot): T[] {
   const includes = (object: SlimObject): boolean =>
     matchesFlags(scope, object) && (scope.picks?.(object, cluster) ?? true);
-  const { belongsTo } = traitsOf(resource);
+  const { belongsTo, derive } = traitsOf(resource);
+  // A pool serves the whole cluster, whichever namespace its object is in.
+  if (derive) return derive(cluster).filter((object) => includes({ ...object, namespace: undefined }));
   if (!belongsTo) return cluster.all(resource).filter(includes);
   return cluster.all(resource).filter((object) => {
     const parent = belongsTo(object);
@@ -51,6 +54,9 @@ export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: S
 
 /** Why the objects to report on are unread. Undefined if they were read. */
 export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
+  const { derive } = traitsOf(resource);
+  // A cluster can have no known pool at all. That is a gap only if not even its nodes were read.
+  if (derive) return derive(cluster).length > 0 ? undefined : excused(cluster.gap(Node));
   const gap = cluster.gap(resource, namespaceFor(resource, scope));
   if (!gap) return undefined;
   // A dump can hold single objects of a namespace that it does not cover.
@@ -63,7 +69,8 @@ export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot):
 }
 
 export function missingNames(resource: Resource, scope: Scope, cluster: Snapshot): string[] {
-  const matching = cluster.all(resource).filter((object) => matchesFlags(scope, object));
+  const all = traitsOf(resource).derive?.(cluster) ?? cluster.all(resource);
+  const matching = all.filter((object) => matchesFlags(scope, object));
   const found = new Set(matching.map(({ name }) => name));
   return scope.names.filter((name) => !found.has(name));
 }

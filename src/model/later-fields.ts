@@ -6,6 +6,7 @@ export const LATER_FIELDS = {
   "pod-details": "the pods' probes, host ports and advertised addresses",
   "service-details": "the Services' internal traffic policy and load balancer status",
   "endpoint-details": "the endpoints' nodes and ports",
+  "network-details": "what CNIs and load balancers record",
 } as const;
 
 export type LaterField = keyof typeof LATER_FIELDS;

@@ -94,6 +94,10 @@ export interface Supplied {
   readonly serverVersion?: string;
   /** The fields that are missing because an earlier release saved the objects. */
   readonly unsaved?: readonly LaterField[];
+  /** The moment at which reading began, or that the files describe. */
+  readonly readAt?: Time;
+  /** Set unless the objects come from files that do not say which namespaces were saved. */
+  readonly knowsCoverage?: boolean;
 }
 
 export interface Source {

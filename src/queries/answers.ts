@@ -1,3 +1,4 @@
+import type { ObjectRef } from "../model/report.ts";
 import type { Origin } from "../model/source.ts";
 import type { Time } from "../util/time.ts";
 
@@ -11,9 +12,16 @@ export interface Answer {
 }
 
 export interface Range {
+  /** For a range that is no CIDR, the smallest one around it. */
   readonly cidr: string;
-  readonly type: "service" | "cluster" | "pod";
+  /** Set for such a range, as `FIRST-LAST`. */
+  readonly addresses?: string;
+  readonly type: "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal";
   readonly node?: string;
+  /** For a network's pool or block, a short name that starts with the network's. */
+  readonly name?: string;
+  /** What defines a network's pool. */
+  readonly object?: ObjectRef;
   readonly certainty: Exclude<Certainty, "unknown">;
   readonly because: string;
 }

@@ -1,4 +1,9 @@
 import { WORKLOADS } from "./apps/workloads.ts";
+import { NodeNetworkConfig } from "./azure/node-network-config.ts";
+import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
+import { CALICO_IPAM_SETTINGS, CALICO_POOLS, CALICO_RESERVATIONS } from "./calico/pools.ts";
+import { CiliumEndpoint, CiliumNode } from "./cilium/node.ts";
+import { CiliumBalancerPool, CiliumPodPool } from "./cilium/pools.ts";
 import { ConfigMap } from "./core/config-map.ts";
 import { EndpointSlice } from "./core/endpoint-slice.ts";
 import { Endpoints } from "./core/endpoints.ts";
@@ -8,9 +13,14 @@ import { Node } from "./core/node.ts";
 import { Pod } from "./core/pod.ts";
 import { ServiceCIDR } from "./core/service-cidr.ts";
 import { Service } from "./core/service.ts";
+import { StatedRanges } from "./core/stated-range.ts";
+import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
+import { AttachmentDefinition } from "./multus/definition.ts";
 import { Network } from "./openshift/network.ts";
+import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
 import type { Resource } from "./resource.ts";
+import { WhereaboutsPool, WhereaboutsReservation } from "./whereabouts/pools.ts";
 
 /** Every kind that the plugin reads, in the order in which a snapshot lists them. */
 export const RESOURCES: readonly Resource[] = [
@@ -25,6 +35,22 @@ export const RESOURCES: readonly Resource[] = [
   ServiceCIDR,
   Endpoints,
   ...WORKLOADS,
+  StatedRanges,
+  ...CALICO_POOLS,
+  ...CALICO_BLOCKS,
+  ...CALICO_AFFINITIES,
+  ...CALICO_RESERVATIONS,
+  ...CALICO_IPAM_SETTINGS,
+  CiliumNode,
+  CiliumEndpoint,
+  CiliumPodPool,
+  CiliumBalancerPool,
+  NodeNetworkConfig,
+  AttachmentDefinition,
+  WhereaboutsPool,
+  WhereaboutsReservation,
+  MetalLBPool,
+  ...ADVERTISEMENTS,
 ];
 
 /** The kinds that hold addresses, which `explain`, `ip` and `ranges` read. */
@@ -32,7 +58,7 @@ export const INSPECTED_RESOURCES: readonly Resource[] = [Pod, Node, Service];
 
 /** The resource of an object, or of a reference that the plugin made itself. */
 export function resourceOf(ref: KindRef): Resource {
-  const found = resourceWithKey(kindKey(ref));
+  const found = resourceWithKey(kindKey(ref)) ?? [AnyPool, BareRange].find(({ key }) => key === kindKey(ref));
   if (!found) throw new Error(`${kindKey(ref)} is not in the list of resources`);
   return found;
 }

@@ -28,3 +28,9 @@ export function qualifiedName({ namespace, name }: Named): string {
 export function objectKey(object: KindRef & Named): string {
   return `${kindKey(object)} ${qualifiedName(object)}`;
 }
+
+/** Orders objects by their creation, and by name where that is equal or unknown. */
+export function isOlder(a: Named & { readonly created?: number }, b: Named & { readonly created?: number }): boolean {
+  const lead = (b.created ?? 0) - (a.created ?? 0);
+  return lead === 0 ? qualifiedName(a) < qualifiedName(b) : lead > 0;
+}

@@ -35,6 +35,15 @@ interface ResourceNames {
   readonly isSeldomNeeded?: true;
   /** Set if it only stands in for another kind, and is used one object at a time. */
   readonly isFallback?: true;
+  /**
+   * Set for a kind of a CNI or a load balancer. It is asked for only if discovery shows its group. A list of it that
+   * lacks a damaged object has a gap, as the rest would give a wrong picture.
+   */
+  readonly isAddOn?: true;
+  /** Set if its objects are worked out from others, and never read. */
+  readonly isDerived?: true;
+  /** Set if its objects come from this path of the apiserver, rather than from a list. */
+  readonly nonResourceURL?: string;
 }
 
 interface ResourceDeclaration<Kind extends string, IsNamespaced extends boolean, Raw, T> extends ResourceNames {

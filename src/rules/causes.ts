@@ -1,10 +1,10 @@
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
+import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
+import { readyReplicas } from "../facts/services/replicas.ts";
 import { foreignBackends } from "../facts/serving/declared-ports.ts";
 import { listeningSurvey } from "../facts/serving/listening.ts";
 import { emptySecondFamily } from "../facts/serving/required-family.ts";
-import { readyReplicas } from "../facts/services/replicas.ts";
-import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";
@@ -72,9 +72,13 @@ export const CAUSATIONS: readonly Causation[] = [
     on: "a pod that clashes only with that node",
     blames(object, cluster) {
       const clashes = isOfResource(object, Pod) ? clashesOf(object, cluster) : [];
-      return clashes.every(({ podCount }) => podCount === 0) ? clashes.flatMap(({ nodes }) => nodes) : [];
+      return clashes.every(({ podCount, ownAddress }) => podCount === 0 && !ownAddress)
+        ? clashes.flatMap(({ nodes }) => nodes)
+        : [];
     },
   },
+  { causes: ["node-address-is-vip"], hides: ["node-cni-address"], ...itself },
+  { causes: ["node-address-is-vip"], hides: ["pod-host-network-ip", "pod-host-ip"], ...nodePods("the node's pods") },
   {
     causes: ["node-cidr-invalid"],
     hides: ["node-cidr-overlap", "node-cidr-outside-cluster", "node-cidr-capacity"],

@@ -3,6 +3,7 @@ import { unique } from "../util/collections.ts";
 import { nodeAddressDuplicate } from "./nodes/node-address-duplicate.ts";
 import { nodeAddressInCIDR } from "./nodes/node-address-in-cidr.ts";
 import { nodeAddressInvalid } from "./nodes/node-address-invalid.ts";
+import { nodeAddressIsVIP } from "./nodes/node-address-is-vip.ts";
 import { nodeAddressMissing } from "./nodes/node-address-missing.ts";
 import { nodeCIDRCapacity } from "./nodes/node-cidr-capacity.ts";
 import { nodeCIDRFamilyMissing } from "./nodes/node-cidr-family-missing.ts";
@@ -10,6 +11,7 @@ import { nodeCIDRInvalid } from "./nodes/node-cidr-invalid.ts";
 import { nodeCIDRMissing } from "./nodes/node-cidr-missing.ts";
 import { nodeCIDROutsideCluster } from "./nodes/node-cidr-outside-cluster.ts";
 import { nodeCIDROverlap } from "./nodes/node-cidr-overlap.ts";
+import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
 import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
 import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
 import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
@@ -17,6 +19,7 @@ import { nodeNetworkNotReady } from "./nodes/node-network-not-ready.ts";
 import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
 import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
 import { podBandwidth } from "./pods/pod-bandwidth.ts";
+import { podCNIRecord } from "./pods/pod-cni-record.ts";
 import { podDownwardAPI } from "./pods/pod-downward-api.ts";
 import { podHostIP } from "./pods/pod-host-ip.ts";
 import { podHostNetworkIP } from "./pods/pod-host-network-ip.ts";
@@ -29,8 +32,15 @@ import { podIPMissing } from "./pods/pod-ip-missing.ts";
 import { podIPOrder } from "./pods/pod-ip-order.ts";
 import { podIPOutsideCIDR } from "./pods/pod-ip-outside-cidr.ts";
 import { podIPPrimary } from "./pods/pod-ip-primary.ts";
+import { podIPUnallocated } from "./pods/pod-ip-unallocated.ts";
 import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
+import { podSecondaryIPDuplicate } from "./pods/pod-secondary-ip-duplicate.ts";
+import { poolExhausted } from "./pools/pool-exhausted.ts";
+import { poolInvalid } from "./pools/pool-invalid.ts";
+import { poolLeak } from "./pools/pool-leak.ts";
+import { poolOutsideCluster } from "./pools/pool-outside-cluster.ts";
+import { poolOverlap } from "./pools/pool-overlap.ts";
 import type { Rule } from "./rule.ts";
 import { serviceAddressAmbiguous } from "./services/service-address-ambiguous.ts";
 import { serviceAPIServerEndpoint } from "./services/service-apiserver-endpoint.ts";
@@ -51,6 +61,7 @@ import { serviceIPFamilies } from "./services/service-ip-families.ts";
 import { serviceLoadBalancerDuplicate } from "./services/service-load-balancer-duplicate.ts";
 import { serviceLoadBalancerIPIsNode } from "./services/service-load-balancer-ip-is-node.ts";
 import { serviceLoadBalancerPending } from "./services/service-load-balancer-pending.ts";
+import { serviceLoadBalancerUnannounced } from "./services/service-load-balancer-unannounced.ts";
 import { serviceLocalPolicy } from "./services/service-local-policy.ts";
 import { serviceNoReadyBackend } from "./services/service-no-ready-backend.ts";
 import { serviceNodePortDuplicate } from "./services/service-node-port-duplicate.ts";
@@ -65,6 +76,9 @@ export const RULES: readonly Rule[] = [
   podIPInvalid,
   podIPMissing,
   podIPDuplicate,
+  podIPUnallocated,
+  podCNIRecord,
+  podSecondaryIPDuplicate,
   podIPOutsideCIDR,
   podIPFamilyMissing,
   podHostIP,
@@ -82,6 +96,8 @@ export const RULES: readonly Rule[] = [
   nodeAddressInvalid,
   nodeAddressDuplicate,
   nodeAddressInCIDR,
+  nodeAddressIsVIP,
+  nodeCNIAddress,
   nodeUninitialized,
   nodeNetworkUnavailable,
   nodeNetworkNotReady,
@@ -116,7 +132,13 @@ export const RULES: readonly Rule[] = [
   serviceLoadBalancerPending,
   serviceLoadBalancerDuplicate,
   serviceLoadBalancerIPIsNode,
+  serviceLoadBalancerUnannounced,
   serviceAddressAmbiguous,
+  poolInvalid,
+  poolExhausted,
+  poolLeak,
+  poolOverlap,
+  poolOutsideCluster,
 ];
 
 /** The rules that run unless others are asked for. One that needs `--exec` would otherwise be "not checked" every time. */

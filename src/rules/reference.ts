@@ -1,4 +1,5 @@
 import type { Input } from "../inputs/input.ts";
+import { unique } from "../util/collections.ts";
 import { CAUSATIONS } from "./causes.ts";
 import { graceMinutesOf, type Rule } from "./rule.ts";
 
@@ -33,7 +34,7 @@ function ids(rules: readonly string[]): string {
 }
 
 function descriptions(inputs: readonly Input[]): string {
-  return inputs.map(({ description }) => description).join(", ");
+  return unique(inputs.map(({ description }) => description)).join(", ");
 }
 
 function sentence(text: string): string {

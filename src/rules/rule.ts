@@ -66,6 +66,8 @@ export interface Declaration {
   readonly grace?: Grace;
   /** A sentence for the report's notes, if the rule could check only part of an object. */
   readonly caveat?: (object: SlimObject, cluster: Snapshot) => string | undefined;
+  /** Why there may be objects to judge that are not known at all. */
+  readonly alsoUnchecked?: (cluster: Snapshot) => readonly Gap[];
   /** What the rule could not see in a live cluster because of the scope, if anything. */
   readonly blindSpot?: (cluster: Snapshot) => string | undefined;
 }

@@ -1,5 +1,7 @@
+import { spansOf } from "../facts/networks/parts.ts";
 import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
 import { expectedPodIPs } from "../facts/pods/pod-order.ts";
+import { poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -11,6 +13,7 @@ import { isIPType, Node } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../resources/core/service.ts";
 import { resourceOf } from "../resources/index.ts";
+import { AnyPool } from "../resources/pool.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 
 type Values = readonly { readonly text: string }[];
@@ -25,6 +28,8 @@ export interface SubjectTraits<T extends SlimObject> {
   readonly isExempt: (object: T) => boolean;
   /** Set if an object is in scope whenever the object that it belongs to is, rather than by its own name. */
   readonly belongsTo?: (object: T) => ObjectRef | undefined;
+  /** Set for a kind that is never read: its objects, as they follow from others. */
+  readonly derive?: (cluster: Snapshot) => readonly T[];
   /** What `-o wide` shows of an object without findings. What cannot be computed is left empty. */
   readonly sideBySide?: (object: T, cluster: Snapshot) => { readonly reported: Values; readonly computed: Values };
   /** Completes "computed is" in the legend below those rows. */
@@ -58,6 +63,10 @@ const TRAITS = new Map([
       const containing = clusterIPs(service).flatMap((ip) => ranges.find((range) => isAllocatable(range, ip)) ?? []);
       return { reported: serviceAddresses(service), computed: containing };
     },
+  }),
+  row(AnyPool, {
+    derive: poolObjects,
+    sideBySide: (object, cluster) => ({ reported: poolsDefinedBy(object, cluster).flatMap(spansOf), computed: [] }),
   }),
   row(IPAddress, {
     belongsTo(record) {

@@ -4,6 +4,7 @@ import { explain } from "./explain.ts";
 import { ip } from "./ip.ts";
 import { nodes } from "./nodes.ts";
 import { pods } from "./pods.ts";
+import { pools } from "./pools.ts";
 import { preflight } from "./preflight.ts";
 import { ranges } from "./ranges.ts";
 import { rules } from "./rules.ts";
@@ -16,6 +17,7 @@ export const COMMANDS: readonly Command[] = [
   pods,
   nodes,
   services,
+  pools,
   all,
   explain,
   ip,

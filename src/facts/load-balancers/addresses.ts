@@ -1,4 +1,5 @@
 import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
+import { anyContains } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import type { Node } from "../../resources/core/node.ts";
@@ -6,6 +7,9 @@ import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodesListing } from "../ip-holders.ts";
+import { networkPlans } from "../networks/index.ts";
+import { spansOf } from "../networks/parts.ts";
+import { serviceLBPods } from "./service-lb.ts";
 
 /** An IP, port and protocol at which clients outside the cluster reach a Service. */
 export interface Frontend {
@@ -54,8 +58,13 @@ export function nodeIPsInUse({ loadBalancer }: Service, cluster: Snapshot): { ip
 const CILIUM_CONDITIONS = ["cilium.io/IPAMRequestSatisfied", "io.cilium/lb-ipam-request-satisfied"];
 
 /** The sign that a pool handed out the Service's IPs, as a clause. */
-export function signOfPool({ loadBalancer }: Service): string | undefined {
+export function signOfPool(service: Service, cluster: Snapshot): string | undefined {
+  const { loadBalancer, ingressIPs } = service;
   if (loadBalancer?.metalLBPool) return `MetalLB took it from the pool ${loadBalancer.metalLBPool}`;
   const isOfCilium = loadBalancer?.conditions.some(({ type, isTrue }) => isTrue && CILIUM_CONDITIONS.includes(type));
-  return isOfCilium ? "Cilium took it from a pool" : undefined;
+  if (isOfCilium) return "Cilium took it from a pool";
+  const plans = serviceLBPods(service, cluster).length > 0 ? [] : networkPlans(cluster);
+  const pools = plans.flatMap((plan) => (plan.balancer?.serves(service) ? plan.pools : []));
+  const pool = pools.find((each) => parsedIPs(ingressIPs).some((ip) => anyContains(spansOf(each), ip)));
+  return pool && `it is in ${pool.title}`;
 }

@@ -10,6 +10,8 @@ export interface Surroundings {
   readonly nodes: readonly Node[];
   readonly pods: readonly Pod[];
   readonly ciliumConfig?: ConfigMap;
+  /** Set if there is a sign that Calico leaves the addresses to host-local IPAM. */
+  readonly excusesCalico?: boolean;
 }
 
 export interface Signs {
@@ -23,7 +25,7 @@ export interface Signs {
  * Looks for signs of the installed CNI. Annotations and condition reasons stay behind when the CNI is replaced, so
  * both fields can be set. `ignoredBy` should then win.
  */
-export function cniSigns({ nodes, pods, ciliumConfig }: Surroundings): Signs {
+export function cniSigns({ nodes, pods, ciliumConfig, excusesCalico }: Surroundings): Signs {
   const annotated = new Set(nodes.flatMap((node) => node.annotationDomains));
   const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map(domainOf)));
   const reasons = new Set(nodes.map((node) => node.networkUnavailable?.reason));
@@ -38,7 +40,7 @@ export function cniSigns({ nodes, pods, ciliumConfig }: Surroundings): Signs {
   const ciliumUsesThem = ciliumConfig?.settings.ciliumIPAM === "kubernetes";
   return {
     ignoredBy: firstThatHolds({
-      Calico: hasCalico && !apps.has("canal"),
+      Calico: hasCalico && !apps.has("canal") && !excusesCalico,
       Cilium: hasCilium && !ciliumUsesThem,
       "the AWS VPC CNI": apps.has("aws-node") || labelled.has("eks.amazonaws.com"),
       "Azure CNI": apps.has("azure-cns") || (labelled.has("kubernetes.azure.com") && !reasons.has("RouteCreated")),

@@ -9,6 +9,7 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { counted } from "../../util/words.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
 import { cniSigns } from "../networks/cni-signs.ts";
+import { networkPlans, podNetwork } from "../networks/index.ts";
 import { isLivePod, nodeOf } from "../pods/liveness.ts";
 
 /** The evidence that pods get their IPs from podCIDRs, or why rules may not assume it. */
@@ -43,20 +44,31 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   if (![...nodes].some((node) => podCIDRTexts(node).length > 0))
     return notApplicable(`no node has a podCIDR${onWindows}`);
 
+  const ignoring = (system: string): Gap =>
+    notApplicable(`${system} assigns pod IPs${onWindows} without regard to podCIDRs`);
+  const ownPlan = podNetwork(cluster);
+  if (ownPlan && [...nodes].some(({ name }) => ownPlan.nodes.has(name))) return ignoring(ownPlan.system);
+
   const placed = cluster.all(Pod).flatMap((pod) => {
     const node = nodeOf(pod, cluster);
     return node && nodes.has(node) ? { pod, node } : [];
   });
   const ciliumConfig = isWindows ? undefined : cluster.all(ConfigMap).find(({ name }) => name === "cilium-config");
-  const { ignoredBy, usedBecause } = cniSigns({ nodes: [...nodes], pods: placed.map(({ pod }) => pod), ciliumConfig });
-  if (ignoredBy) return notApplicable(`${ignoredBy} assigns pod IPs${onWindows} without regard to podCIDRs`);
+  const surroundings = { nodes: [...nodes], pods: placed.map(({ pod }) => pod), ciliumConfig };
+  const excusesCalico = networkPlans(cluster).some(({ mayUsePodCIDRs }) => mayUsePodCIDRs);
+  const { ignoredBy, usedBecause } = cniSigns({ ...surroundings, excusesCalico });
+  if (ignoredBy) return ignoring(ignoredBy);
 
   const votes = placed.flatMap(({ pod, node }) =>
     !pod.hostNetwork && isLivePod(pod, cluster) ? (vote(pod, node) ?? []) : [],
   );
   const inside = votes.filter(Boolean).length;
+  const holdsMost = inside > 0 && inside * 4 >= votes.length * 3;
+  // Calico's excuse holds only if the pods bear it out.
+  const usuallyIgnoredBy = excusesCalico ? cniSigns(surroundings).ignoredBy : undefined;
+  if (usuallyIgnoredBy && !holdsMost) return ignoring(usuallyIgnoredBy);
   // With a sign of a CNI that uses podCIDRs, half of the pods are enough. Without one, it takes three quarters.
-  const isConvincing = usedBecause ? inside * 2 >= votes.length : inside > 0 && inside * 4 >= votes.length * 3;
+  const isConvincing = usedBecause ? inside * 2 >= votes.length : holdsMost;
   if (!isConvincing) {
     return {
       code: "unknown-fact",

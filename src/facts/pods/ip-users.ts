@@ -1,11 +1,12 @@
 import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
+import type { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
 import { oncePerObject } from "../fact.ts";
+import { rangesInUse } from "../nodes/planned-ranges.ts";
 import { lastDisturbed, nodeOf } from "./liveness.ts";
 
 /** A pod's status keeps its IP after the sandbox has gone, so only a running container shows that it is in use. */
@@ -27,7 +28,7 @@ export interface IPUsers {
   readonly workloads: readonly NonEmpty<Pod>[];
   readonly podCountByWorkload: ReadonlyMap<string, number>;
   readonly podCountByNode: ReadonlyMap<string, number>;
-  /** One of their nodes for each distinct set of podCIDRs. Undefined stands for a node that was not found. */
+  /** One of their nodes for each distinct set of ranges. Undefined stands for a node that was not found. */
   readonly sampleNodes: readonly (Node | undefined)[];
 }
 
@@ -41,13 +42,13 @@ function summarize(holders: readonly Pod[], cluster: Snapshot): IPUsers {
   const since = (pod: Pod): Time => lastDisturbed(pod, cluster) ?? 0;
   const pods = holders.filter((pod) => usesItsIP(pod, cluster)).sort((a, b) => since(a) - since(b));
   const nodes = pods.map((pod) => nodeOf(pod, cluster));
-  const nodesByPodCIDRs = groupBy(nodes, (node) => (node ? texts(podCIDRsOf(node)).join() : ""));
+  const nodesByRanges = groupBy(nodes, (node) => (node ? texts(rangesInUse(node, cluster)).join() : ""));
   return {
     podCount: pods.length,
     workloads: groupBy(pods, workloadKey),
     podCountByWorkload: countBy(pods, workloadKey),
     podCountByNode: countBy(pods, (pod) => pod.nodeName ?? ""),
-    sampleNodes: nodesByPodCIDRs.map(([node]) => node),
+    sampleNodes: nodesByRanges.map(([node]) => node),
   };
 }
 

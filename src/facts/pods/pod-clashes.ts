@@ -1,13 +1,16 @@
-import { overlaps } from "../../address/cidr.ts";
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { anyOverlap } from "../../address/span.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
+import type { Node } from "../../resources/core/node.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
 import { liveNodesHolding, livePodsHolding } from "../ip-holders.ts";
+import { ownAddressesAt } from "../networks/index.ts";
+import type { OwnAddress } from "../networks/types.ts";
 import { isOnAWSOrAzure } from "../nodes/clouds.ts";
+import { rangesInUse } from "../nodes/planned-ranges.ts";
 import { type IPUsers, usersAmong, usesItsIP, workloadKey } from "./ip-users.ts";
 import { lastDisturbed, nodeOf } from "./liveness.ts";
 
@@ -19,6 +22,8 @@ export interface Clash {
   readonly podCount: number;
   readonly nodes: readonly Node[];
   readonly nodeCount: number;
+  /** A tunnel or router of the CNI that has the IP. */
+  readonly ownAddress?: OwnAddress;
   /** When the oldest of these clashes began. */
   readonly since?: Time;
   /** Whether overlapping podCIDRs explain the clash: it is only with pods on other nodes, whose podCIDRs overlap. */
@@ -34,7 +39,8 @@ export function clashesOf(pod: Pod, cluster: Snapshot): Clash[] {
 function clashOn(ip: IP, pod: Pod, cluster: Snapshot): Clash | undefined {
   const holders = livePodsHolding(ip, cluster, pod.vpc);
   const { nodes, nodeCount } = clashingNodes(pod, ip, cluster);
-  const involvesNode = nodes.length > 0;
+  const [ownAddress] = pod.vpc === undefined ? ownAddressesAt(ip, cluster) : [];
+  const involvesNode = nodes.length > 0 || ownAddress !== undefined;
   // Nearly every pod is alone on its IP, and needs no summary.
   if (holders.length < 2 && !involvesNode) return undefined;
 
@@ -47,7 +53,7 @@ function clashOn(ip: IP, pod: Pod, cluster: Snapshot): Clash | undefined {
   const otherSince = oldestOther && !involvesNode ? lastDisturbed(oldestOther, cluster) : undefined;
   const since = latest(lastDisturbed(pod, cluster), otherSince);
   const isAcrossOverlap = !involvesNode && isExplainedByOverlap(pod, users, cluster);
-  return { ip, pods, podCount, nodes, nodeCount, since, isAcrossOverlap };
+  return { ip, pods, podCount, nodes, nodeCount, ownAddress, since, isAcrossOverlap };
 }
 
 function clashingPods(pod: Pod, users: IPUsers): Pick<Clash, "pods" | "podCount"> {
@@ -84,10 +90,10 @@ function listsIPForItsPod(node: Node, ip: IP): boolean {
 function isExplainedByOverlap(pod: Pod, users: IPUsers, cluster: Snapshot): boolean {
   const isOnlyUserOnItsNode = users.podCountByNode.get(pod.nodeName ?? "") === 1;
   const ownNode = nodeOf(pod, cluster);
-  return isOnlyUserOnItsNode && users.sampleNodes.every((node) => podCIDRsOverlap(node, ownNode));
+  return isOnlyUserOnItsNode && users.sampleNodes.every((node) => rangesOverlap(node, ownNode, cluster));
 }
 
-function podCIDRsOverlap(a: Node | undefined, b: Node | undefined): boolean {
+function rangesOverlap(a: Node | undefined, b: Node | undefined, cluster: Snapshot): boolean {
   if (!a || !b) return false;
-  return podCIDRsOf(a).some((cidr) => podCIDRsOf(b).some((other) => overlaps(cidr, other)));
+  return anyOverlap(rangesInUse(a, cluster), rangesInUse(b, cluster));
 }

@@ -3,7 +3,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
-import { k3sClusterCIDRs } from "./k3s.ts";
+import { k3sClusterCIDRs, serverSetting } from "./k3s.ts";
 import { componentSetting, kubeadmSetting, type Setting, setting } from "./range-settings.ts";
 
 export interface ClusterCIDRs extends Evidenced {
@@ -19,6 +19,7 @@ export const clusterCIDRs = oncePerSnapshot(
     fromControllerManager(cluster) ??
     kubeadmSetting("podSubnet", cluster) ??
     k3sClusterCIDRs(cluster) ??
+    serverSetting("clusterCIDR", cluster) ??
     fromOpenShift(cluster),
 );
 

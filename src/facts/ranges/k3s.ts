@@ -28,3 +28,17 @@ function defaultRange(servers: readonly Node[]): CIDR[] {
   const inUse = candidates.find((range) => podCIDRs.some((cidr) => overlaps(range, cidr)));
   return inUse ? [inUse] : candidates.slice(0, 1);
 }
+
+const FLAGS = { serviceCIDR: "--service-cidr", clusterCIDR: "--cluster-cidr" };
+
+/** A range that the servers of k3s or RKE2 are started with. */
+export function serverSetting(name: keyof typeof FLAGS, cluster: Snapshot): Setting | undefined {
+  const servers = cluster.all(Node).filter(({ k3s, rke2 }) => (k3s ?? rke2)?.isServer);
+  const lists = servers.map(({ k3s, rke2 }) => parseCIDRList((k3s ?? rke2)?.[name] ?? ""));
+  return setting(`the ${servers[0]?.k3s ? "k3s" : "RKE2"} server's ${FLAGS[name]}`, "inferred", lists);
+}
+
+export function k3sDefaultServiceRange(cluster: Snapshot): Setting | undefined {
+  const node = cluster.all(Node).find(({ k3s, rke2 }) => (k3s ?? rke2)?.isServer);
+  return node && setting(`${node.k3s ? "k3s" : "RKE2"}'s default`, "inferred", [parseCIDRList("10.43.0.0/16")]);
+}

@@ -2,6 +2,7 @@ import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
+import { type RangeSource, StatedRanges } from "../../resources/core/stated-range.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { podsOfComponent } from "../control-plane.ts";
@@ -34,4 +35,9 @@ export function componentSetting(component: string, flag: string, cluster: Snaps
 export function kubeadmSetting(name: "serviceSubnet" | "podSubnet", cluster: Snapshot): Setting | undefined {
   const text = cluster.get(ConfigMap, "kubeadm-config", "kube-system")?.settings[name];
   return setting(`${name} in ConfigMap kube-system/kubeadm-config`, "inferred", [parseCIDRList(text ?? "")]);
+}
+
+export function statedSetting(source: RangeSource, name: string, cluster: Snapshot): Setting | undefined {
+  const written = cluster.get(StatedRanges, source)?.cidrs ?? [];
+  return setting(name, "inferred", [parseCIDRList(written.join())]);
 }

@@ -3,9 +3,11 @@ import { texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { ClosedRange } from "../../replay/apiserver/service-write/server.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Network } from "../../resources/openshift/network.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { oncePerSnapshot } from "../fact.ts";
-import { componentSetting, kubeadmSetting, setting, type Setting } from "./range-settings.ts";
+import { serverSetting } from "./k3s.ts";
+import { componentSetting, kubeadmSetting, type Setting, setting, statedSetting } from "./range-settings.ts";
 
 /** `primaries` is empty where the primary range is not visible. */
 export type ServiceRanges = Setting;
@@ -17,7 +19,12 @@ export const serviceRanges = oncePerSnapshot(
     fromServiceCIDRs(cluster) ??
     componentSetting("kube-apiserver", "service-cluster-ip-range", cluster) ??
     componentSetting("kube-controller-manager", "service-cluster-ip-range", cluster) ??
-    kubeadmSetting("serviceSubnet", cluster),
+    kubeadmSetting("serviceSubnet", cluster) ??
+    setting("status.serviceNetwork of OpenShift's Network", "known", [
+      parsed(cluster.get(Network, "cluster")?.serviceCIDRs),
+    ]) ??
+    serverSetting("serviceCIDR", cluster) ??
+    statedSetting("MicroK8s apiserver", "--service-cluster-ip-range of MicroK8s's apiserver", cluster),
 );
 
 /** The ranges that only ServiceCIDRs which are being deleted, or are not ready, provide. --service-cidr overrides those. */

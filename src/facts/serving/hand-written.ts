@@ -2,14 +2,17 @@ import { type IP, toNumber } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
-import { type Endpoint, type EndpointPort, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
-import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import type { Endpoint, EndpointPort } from "../../resources/core/endpoint-slice.ts";
+import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
-import { Service, type ServicePort } from "../../resources/core/service.ts";
+import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodesListing, podsListing } from "../ip-holders.ts";
+import { nodePlan, ownAddressesAt } from "../networks/index.ts";
+import { allocationAt, rangesInUse } from "../nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../nodes/pod-cidr-authority.ts";
-import type { OwnedCIDR } from "../nodes/pod-cidrs.ts";
+import type { OwnedCIDR } from "../nodes/range-index.ts";
+import { seemsToHoldAllPods } from "../pods/coverage.ts";
 import { allOfferLists, managedOfferLists, type OfferList } from "../services/offers.ts";
 import { pairedPort } from "./routes.ts";
 
@@ -49,7 +52,7 @@ export function unpairedPorts({ ports }: Service, endpoints: readonly Endpoint[]
   return ports.filter((port) => !endpoints.some((endpoint) => pairedPort(endpoint, port)));
 }
 
-/** A ready endpoint in a node's podCIDR, or next to it. */
+/** A ready endpoint in a node's range for pods, or next to it. */
 export interface PodRangeEndpoint extends OwnedCIDR {
   readonly ip: IP;
   readonly list: OfferList;
@@ -61,7 +64,7 @@ export interface PodRangeEndpoint extends OwnedCIDR {
 const allPodCIDRs = oncePerSnapshot((cluster): OwnedCIDR[] =>
   cluster
     .all(Node)
-    .flatMap((node) => (node.isVirtual ? [] : podCIDRsOf(node).map((cidr) => ({ cidr, node }))))
+    .flatMap((node) => (node.isVirtual ? [] : rangesInUse(node, cluster).map((cidr) => ({ cidr, node }))))
     .sort((a, b) => (a.cidr.first < b.cidr.first ? -1 : 1)),
 );
 
@@ -90,10 +93,18 @@ export function suspectEndpoints(service: Service, cluster: Snapshot): PodRangeE
       const owned = ip && isReady ? placeAmongPodCIDRs(ip, cluster) : undefined;
       if (!ip || !owned) return [];
       const isHeld =
-        podsListing(ip.text, cluster).some((pod) => !isFinished(pod)) || nodesListing(ip, cluster).length > 0;
+        podsListing(ip.text, cluster).some((pod) => !isFinished(pod)) ||
+        nodesListing(ip, cluster).length > 0 ||
+        isKeptByNetwork(ip, cluster);
       return isHeld ? [] : { ...owned, ip, list };
     }),
   );
+}
+
+/** Whether a CNI has the address for a tunnel, a router or a virtual machine. */
+function isKeptByNetwork(ip: IP, cluster: Snapshot): boolean {
+  const holder = allocationAt(ip, cluster)?.holder;
+  return ownAddressesAt(ip, cluster).length > 0 || (holder !== undefined && holder.type !== "pod");
 }
 
 const SOME_PODS_UNREAD: Gap = { code: "not-in-input", reason: "the input may lack the pods of some namespaces" };
@@ -102,26 +113,17 @@ const SOME_PODS_UNREAD: Gap = { code: "not-in-input", reason: "the input may lac
 export function unheldEndpoints(service: Service, cluster: Snapshot): PodRangeEndpoint[] | Gap {
   const unheld: PodRangeEndpoint[] = [];
   for (const suspect of suspectEndpoints(service, cluster)) {
-    const authority = podCIDRAuthority(suspect.node, cluster);
+    const network = nodePlan(suspect.node, cluster)?.network;
+    if (network?.layout === "cloud") continue;
+    const authority = network ?? podCIDRAuthority(suspect.node, cluster);
     if (!isAuthoritative(authority) && authority.code === "not-applicable") continue;
     if (!isAuthoritative(authority)) return authority;
-    if (!cluster.holdsAllPodsOn(suspect.node.name) && !seemsToHoldAllPods(cluster)) {
+    // A borrowed address is in a block of one node, and held by a pod of another.
+    const hasItsPods = network?.layout !== "borrowing" && cluster.holdsAllPodsOn(suspect.node.name);
+    if (!hasItsPods && !seemsToHoldAllPods(cluster)) {
       return cluster.failureOf(Pod) ?? SOME_PODS_UNREAD;
     }
     unheld.push(suspect);
   }
   return unheld;
 }
-
-/**
- * Files do not say whether they were saved with `-A`. They are taken to be if they go beyond the two namespaces that
- * `kubectl cluster-info dump` saves, and have pods wherever an EndpointSlice names one.
- */
-const seemsToHoldAllPods = oncePerSnapshot((cluster): boolean => {
-  if (cluster.failureOf(Pod) || !cluster.get(Service, "kubernetes", "default")) return false;
-  const hasOtherNamespace = cluster.all(Pod).some(({ namespace }) => !["default", "kube-system"].includes(namespace));
-  const namesUnreadPods = ({ namespace, endpoints }: EndpointSlice): boolean =>
-    cluster.gap(Pod, namespace) !== undefined && endpoints.some(({ podName }) => podName !== undefined);
-  const hasAllSlices = cluster.coversAllNamespaces(EndpointSlice) || !cluster.holdsAny(EndpointSlice);
-  return hasOtherNamespace && hasAllSlices && !cluster.all(EndpointSlice).some(namesUnreadPods);
-});

@@ -2,7 +2,9 @@ import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { type Finding, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Listing, Place, Source } from "../../model/source.ts";
+import { ConfigMap } from "../../resources/core/config-map.ts";
 import { resourceOf } from "../../resources/index.ts";
+import { Network } from "../../resources/openshift/network.ts";
 import { kindKey, qualifiedName } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
 
@@ -13,7 +15,7 @@ const PAUSE_MS = 2000;
 export async function readAgain(source: Source, findings: readonly Finding[], cluster: Snapshot): Promise<Listing[]> {
   await source.pause(PAUSE_MS);
   const places = findings.flatMap(({ object, dependsOn }): Place[] => [refTo(object), ...dependsOn]);
-  const fewest = groupBy(places, kindKey).flatMap((ofKind) => fewestPlaces(ofKind, cluster));
+  const fewest = groupBy(places.filter(isListable), kindKey).flatMap((ofKind) => fewestPlaces(ofKind, cluster));
   return Promise.all(
     fewest.map(async (place) => {
       const { namespace, name } = place;
@@ -23,6 +25,12 @@ export async function readAgain(source: Source, findings: readonly Finding[], cl
       return listing.gap ? listing : { ...listing, replaces: place };
     }),
   );
+}
+
+/** A bare range is no object, and the role allows only a `get` of the few settings that define pools. */
+function isListable(place: Place): boolean {
+  const resource = resourceOf(place);
+  return !resource.isDerived && resource !== ConfigMap && resource !== Network;
 }
 
 /** Replaces many objects of one kind by their namespaces, and many namespaces by the whole cluster. */

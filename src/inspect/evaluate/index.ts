@@ -62,7 +62,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     origin: options.origin,
     scope: { namespace: scope.namespace, names: scope.names, selector: scope.selector },
     asOf: options.asOf,
-    inspected: Object.fromEntries([...subjects].map(([{ key }, objects]) => [key, objects.length])),
+    inspected: countsOf(subjects),
     rules: rules.map(({ id }) => id),
     findings,
     skipped: allJudgements.flatMap(({ skipped }) => skipped),
@@ -73,6 +73,14 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     agreements: options.listsAgreements ? agreements(subjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements };
+}
+
+/** Many clusters show no pool, which is worth a mention only if nothing else was asked for. */
+function countsOf(subjects: Subjects): Report["inspected"] {
+  const shown = [...subjects].filter(
+    ([{ isDerived }, objects]) => !isDerived || objects.length > 0 || subjects.size === 1,
+  );
+  return Object.fromEntries(shown.map(([{ key }, objects]) => [key, objects.length]));
 }
 
 function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {

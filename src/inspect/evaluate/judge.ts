@@ -55,9 +55,10 @@ export function judge(
       findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
     }
   }
+  const unknownObjects = groupBy(rule.alsoUnchecked?.(cluster) ?? [], ({ reason }) => reason).map(([gap]) => gap);
   return {
     findings,
-    skipped: toSkips(rule, gaps, judgedCount),
+    skipped: [...toSkips(rule, gaps, judgedCount), ...unknownObjects.map((gap) => ({ rule: rule.id, ...gap }))],
     unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable").map(({ object }) => object),
     hasJudged,
   };

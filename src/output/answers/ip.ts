@@ -19,7 +19,7 @@ export function formatLookup(lookup: Lookup, isWide: boolean, terminal: Terminal
     return isRange ? [address, ...cells] : cells;
   };
   const rangeRows = ranges.map((range) => [
-    range.cidr,
+    range.addresses ?? range.cidr,
     rangeName(range),
     range.certainty === "known" ? "" : "(inferred)",
   ]);

@@ -23,7 +23,7 @@ export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): str
     [
       ...columnLines(isWide ? rows : withShortNames(rows, terminal), terminal, { header: RANGE_HEADER }),
       ...(ranges.length === 0 ? ["No range is known."] : []),
-      ...leftOutLines(plan, shown.length),
+      ...(isWide ? [] : leftOutLines(plan, shown)),
       ...overlapLines(ranges, isWide ? Infinity : MAX_OVERLAPS, terminal),
     ],
     columnLines(familyRows(plan), terminal, { header: FAMILY_HEADER }),
@@ -32,34 +32,47 @@ export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): str
 }
 
 /**
- * Chooses the ranges of the default output: the Service ranges and cluster CIDRs, then podCIDRs that overlap, and then
- * the fullest podCIDRs. The last are left out if the CNI ignores podCIDRs, because their usage then means nothing.
+ * Chooses the ranges of the default output: those of the whole cluster, then the nodes' ranges that overlap, and then
+ * the fullest of the nodes' ranges.
  */
-function mostImportantRanges({ ranges, podCIDRs }: Plan): RangeUse[] {
-  const podRanges = ranges.filter(({ type }) => type === "pod");
+function mostImportantRanges(plan: Plan): RangeUse[] {
+  const { ranges } = plan;
+  const meaningful = ranges.filter((range) => !isIgnored(range, plan));
+  const ofNodes = meaningful.filter(({ node }) => node !== undefined);
   const chosen = new Set([
-    ...ranges.filter(({ type }) => type !== "pod").slice(0, MAX_SHARED_RANGES),
-    ...podRanges.filter(({ overlaps }) => overlaps.length > 0).slice(0, MAX_OVERLAPS),
+    ...meaningful.filter(({ node }) => node === undefined).slice(0, MAX_SHARED_RANGES),
+    ...ranges.filter(({ node, overlaps }) => node !== undefined && overlaps.length > 0).slice(0, MAX_OVERLAPS),
   ]);
-  if (podCIDRs !== "ignored") {
-    // The plan lists the fullest ranges first.
-    for (const range of podRanges) if (chosen.size < MAX_ROWS) chosen.add(range);
-  }
+  // The plan lists the fullest ranges first.
+  for (const range of [...ofNodes, ...meaningful]) if (chosen.size < MAX_ROWS) chosen.add(range);
   return ranges.filter((range) => chosen.has(range));
+}
+
+/** Where the CNI ignores podCIDRs, their usage means nothing. Nor does the cluster CIDR's, once the real pools are known. */
+function isIgnored({ type }: RangeUse, { podCIDRs, ranges }: Plan): boolean {
+  if (podCIDRs !== "ignored") return false;
+  return type === "pod" || (type === "cluster" && ranges.some((other) => other.type === "pool"));
 }
 
 function rangeRow(range: RangeUse): string[] {
   const used = range.used === undefined ? "?" : amount(range.used);
   const unit = range.unit === "IPs" ? "" : ` ${range.unit}s`;
+  const addresses = shortAddresses(range);
   return [
-    range.overlaps.length > 0 ? `${range.cidr} !` : range.cidr,
+    range.overlaps.length > 0 ? `${addresses} !` : addresses,
     usageBar(range),
     `${used}/${amount(range.total)}${unit}`,
     rangeName(range) + remark(range),
   ];
 }
 
-function remark({ closed, certainty }: RangeUse): string {
+/** Leaves out what the end of an IPv4 range shares with its start, as in 192.168.1.240-250. */
+function shortAddresses({ cidr, addresses = cidr }: RangeUse): string {
+  return addresses.replace(/^((?:\d+\.){3})(\d+-)\1/, "$1$2");
+}
+
+function remark({ closed, certainty, leaked = 0 }: RangeUse): string {
+  if (leaked > 0) return ` (${leaked.toLocaleString("en")} leaked)`;
   if (closed) return " (closed)";
   return certainty === "inferred" ? " (inferred)" : "";
 }
@@ -71,11 +84,13 @@ function familyRows({ families }: Plan): string[][] {
   ]);
 }
 
-function leftOutLines({ ranges, podCIDRs }: Plan, shownCount: number): string[] {
-  const count = ranges.length - shownCount;
+function leftOutLines(plan: Plan, shown: readonly RangeUse[]): string[] {
+  const leftOut = plan.ranges.filter((range) => !shown.includes(range));
+  const count = leftOut.length;
   if (count === 0) return [];
-  const start = shownCount > 0 ? "... and" : "The nodes have";
-  const what = podCIDRs === "ignored" ? "podCIDRs, which the CNI ignores" : "more";
+  const start = shown.length > 0 ? "... and" : "The nodes have";
+  const kind = leftOut.every(({ type }) => type === "pod") ? "podCIDRs" : "ranges";
+  const what = leftOut.every((range) => isIgnored(range, plan)) ? `${kind}, which the CNI ignores` : "more";
   return [`${start} ${count.toLocaleString("en")} ${what}; -o wide lists them all.`];
 }
 
@@ -92,6 +107,10 @@ function withShortNames(rows: readonly string[][], { columns = Infinity }: Termi
 /** Nodes usually share their domain and the start of their host name, so the end of the host name is kept. */
 function shortName(name: string, width: number): string {
   if (name.length <= width) return name;
+  // A remark is kept whole.
+  const [, own = name, remark] = /^(.*)( \([^(]*\))$/.exec(name) ?? [];
+  if (remark !== undefined && remark.length * 2 < width) return shortName(own, width - remark.length) + remark;
+  if (!name.startsWith("node ")) return `${name.slice(0, width - "...".length)}...`;
   const withoutDomain = name.replace(/\.[a-z].*/, "");
   if (withoutDomain.length <= width) return withoutDomain;
   const start = `${withoutDomain.slice(0, "node ".length)}...`;
@@ -117,7 +136,8 @@ function amount(decimal: string): string {
 }
 
 function overlapLines(ranges: readonly RangeUse[], limit: number, terminal: Terminal): string[] {
-  const name = (range: RangeUse["overlaps"][number]): string => `${range.cidr} (${rangeName(range)})`;
+  const name = (range: RangeUse["overlaps"][number]): string =>
+    `${range.addresses ?? range.cidr} (${rangeName(range)})`;
   // Both ranges of a pair list the overlap. Sorting their names makes the two sentences equal, so the set keeps one.
   const pairs = new Set(
     ranges.flatMap((range) => range.overlaps.map((other) => [name(range), name(other)].sort().join(" overlaps "))),

@@ -5,10 +5,10 @@ import { VERSION } from "../../util/version.ts";
 import {
   API_VERSION,
   type DocumentHead,
-  gapDocument,
   type GapDocument,
-  objectRefDocument,
+  gapDocument,
   type ObjectRefDocument,
+  objectRefDocument,
   sourceDocument,
 } from "./common.ts";
 
@@ -33,8 +33,12 @@ export interface AddressUseDocument {
 
 export interface RangeDocument {
   readonly cidr: string;
-  readonly type: "service" | "cluster" | "pod";
+  /** Set if the range is no CIDR, as `FIRST-LAST`. `cidr` is then the smallest one around it. */
+  readonly addresses?: string;
+  readonly type: "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal";
   readonly node?: string;
+  readonly name?: string;
+  readonly object?: ObjectRefDocument;
   readonly certainty: "known" | "inferred";
   readonly because: string;
 }
@@ -61,6 +65,15 @@ function addressUseDocument(use: Sighting): AddressUseDocument {
   return { address: use.address, object: objectRefDocument(use.object), role: use.role, detail: use.detail };
 }
 
-function rangeDocument(range: Range): RangeDocument {
-  return { cidr: range.cidr, type: range.type, node: range.node, certainty: range.certainty, because: range.because };
+export function rangeDocument(range: Range): RangeDocument {
+  return {
+    cidr: range.cidr,
+    addresses: range.addresses,
+    type: range.type,
+    node: range.node,
+    name: range.name,
+    object: range.object && objectRefDocument(range.object),
+    certainty: range.certainty,
+    because: range.because,
+  };
 }

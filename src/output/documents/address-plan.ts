@@ -1,8 +1,8 @@
 import type { FamilyCounts, Plan, RangeUse } from "../../queries/ranges/types.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
-import type { RangeDocument } from "./address-lookup.ts";
-import { API_VERSION, type DocumentHead, gapDocument, type GapDocument, sourceDocument } from "./common.ts";
+import { type RangeDocument, rangeDocument } from "./address-lookup.ts";
+import { API_VERSION, type DocumentHead, type GapDocument, gapDocument, sourceDocument } from "./common.ts";
 
 /** What `ranges` prints as JSON or YAML. */
 export interface AddressPlanDocument extends DocumentHead<"AddressPlan"> {
@@ -25,9 +25,11 @@ export interface RangeUseDocument extends RangeDocument {
   readonly total: string;
   /** Either `IPs` or, where blocks are counted, their prefix length, such as `/24`. */
   readonly unit: string;
-  /** Why a Service range gives out no more addresses, if so. `total` then equals `used`. */
+  /** Why it gives out no more addresses, if so. For a Service range, `total` then equals `used`. */
   readonly closed?: string;
-  readonly overlaps: readonly Pick<RangeDocument, "cidr" | "type" | "node">[];
+  /** How many of the used addresses are held for pods or nodes that are gone, where an IPAM shows that. */
+  readonly leaked?: string;
+  readonly overlaps: readonly Pick<RangeDocument, "cidr" | "addresses" | "type" | "node" | "name">[];
 }
 
 export interface FamilyCountsDocument {
@@ -60,16 +62,13 @@ export function addressPlanDocument(plan: Plan): AddressPlanDocument {
 
 function rangeUseDocument(range: RangeUse): RangeUseDocument {
   return {
-    cidr: range.cidr,
-    type: range.type,
-    node: range.node,
-    certainty: range.certainty,
-    because: range.because,
+    ...rangeDocument(range),
     used: range.used,
     total: range.total,
     unit: range.unit,
     closed: range.closed,
-    overlaps: range.overlaps.map(({ cidr, type, node }) => ({ cidr, type, node })),
+    leaked: range.leaked?.toString(),
+    overlaps: range.overlaps.map(({ cidr, addresses, type, node, name }) => ({ cidr, addresses, type, node, name })),
   };
 }
 

@@ -8,9 +8,10 @@ export function objectName(object: ObjectRef): string {
   return `${kindKey(object).toLowerCase()} ${qualifiedName(object)}`;
 }
 
-/** Says what a range is for: a node, the Services or the whole cluster. */
-export function rangeName({ type, node = "" }: Pick<Range, "type" | "node">): string {
+/** Says what a range is for: a node, a pool, the Services or the whole cluster. */
+export function rangeName({ type, node = "", name }: Pick<Range, "type" | "node" | "name">): string {
   if (type === "pod") return `node ${node}`;
+  if (name !== undefined) return type === "block" ? `node ${node} (${name})` : name;
   return type === "service" ? "Services" : "cluster CIDR";
 }
 

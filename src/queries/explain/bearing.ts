@@ -19,6 +19,9 @@ const MATTERS_IF = new Map<string, Test>([
   // The controller picks a pod's IP by its family, and never looks at the order or at host IPs.
   ["pod-ip-order", never],
   ["pod-host-ip", never],
+  // A Service sends its traffic over the cluster's own network.
+  ["pod-secondary-ip-duplicate", never],
+  ["node-cni-address", usesPodNetwork],
   ["pod-sandbox-condition", isNotReady],
   ["pod-bandwidth", isNotReady],
   ["pod-ip-family-missing", lacksFamily],

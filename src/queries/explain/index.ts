@@ -71,7 +71,7 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
     scope: withBackends(service),
     alsoReads: [podsOfAllNamespaces],
     samplesPods: true,
-    rules,
+    rules: rules.filter(({ subject }) => !subject.isDerived),
   });
 }
 

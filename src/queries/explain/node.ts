@@ -6,6 +6,7 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
 import { isIPType, type Node, type NodeAddress } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
+import { nodePlanSteps } from "./network.ts";
 import {
   type Content,
   evidenced,
@@ -44,6 +45,7 @@ export function nodeSteps(node: Node, inspection: Inspection): Step[] {
       ranges ? evidenced(texts(ranges.ranges), ranges) : unknown("pass --cluster-cidr to supply it"),
     ),
     podCIDRStep(node, cluster),
+    ...nodePlanSteps(node, cluster),
     step("conditions", "Conditions", known(conditions, "from status.conditions")),
     step(
       "taints",

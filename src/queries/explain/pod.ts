@@ -16,6 +16,7 @@ import { isFinished, type Pod, podAddresses, podHostAddresses } from "../../reso
 import { Service } from "../../resources/core/service.ts";
 import { addressEvidence, eventEvidence } from "../../rules/wording/evidence.ts";
 import { quoted } from "../../util/words.ts";
+import { podPoolSteps, secondaryNetworkSteps } from "./network.ts";
 import {
   type Content,
   evidenced,
@@ -58,6 +59,8 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
       : [step("runtime-ips", "Runtime's IPs", unknown("the API shows only those that the kubelet kept"))]),
     step("pod-ips", "Pod IPs", { ...podIPs, ...judged(texts(podAddresses(pod)), POD_IP_RULES) }),
     ...(node && !pod.hostNetwork ? [podCIDRStep(node, cluster)] : []),
+    ...podPoolSteps(pod, inspection),
+    ...secondaryNetworkSteps(pod, cluster),
     step("host-ips", "Host IPs", { ...host, ...judged(texts(podHostAddresses(pod)), ["pod-host-ip"]) }),
     step("downward-api", "Downward API", node ? downwardAPI(pod, node, podIPs, cluster) : unknown(whyNoNode)),
     step("sandbox", "Sandbox", sandbox(pod, cluster)),

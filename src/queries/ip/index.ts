@@ -7,7 +7,8 @@ import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Answer } from "../answers.ts";
-import { knownRanges, rangeNotes, type Survey, survey } from "../survey.ts";
+import { knownRanges, planGaps, rangeNotes } from "../known-ranges.ts";
+import { type Survey, survey } from "../survey.ts";
 import {
   allocationMentions,
   endpointMentions,
@@ -16,6 +17,7 @@ import {
   podMention,
   serviceMentions,
 } from "./mentions.ts";
+import { ledgerMentions, networkMentions, reservationMentions } from "./network-mentions.ts";
 import type { Lookup, Sighting } from "./types.ts";
 
 export interface LookupOptions {
@@ -41,7 +43,12 @@ function findHolders(
   const podMentions = (pods: readonly Pod[]): Mention[] => pods.map((pod) => podMention(pod, cluster));
   const unfinishedPods = cluster.all(Pod).filter((pod) => !isFinished(pod));
 
-  const current = inScope([...nodeMentions(cluster), ...podMentions(unfinishedPods), ...serviceMentions(cluster)]);
+  const current = inScope([
+    ...nodeMentions(cluster),
+    ...podMentions(unfinishedPods),
+    ...serviceMentions(cluster),
+    ...networkMentions(unfinishedPods, cluster),
+  ]);
   const former = inScope(podMentions(cluster.all(Pod).filter(isFinished)));
   const allocations = inScope(allocationMentions(cluster, namespace));
   const endpoints = inScope(endpointMentions(cluster));
@@ -52,22 +59,28 @@ function findHolders(
   const clusterIPs = new Set(holders.filter(({ role }) => role === "ClusterIP").map(({ address }) => address));
   const otherAllocations = sightingsIn(wanted, allocations).filter(({ address }) => !clusterIPs.has(address));
 
+  const records = sightingsIn(wanted, [
+    ...ledgerMentions(wanted, holders, cluster),
+    ...reservationMentions(wanted, cluster),
+  ]);
   const ranges = knownRanges(cluster)
-    .filter(({ cidr }) => overlaps(cidr, wanted))
+    .filter(({ span }) => overlaps(span, wanted))
     .map(({ range }) => range);
   // Once the address is found in a range, only the notes about that range matter.
   const notes = rangeNotes(cluster).filter(
     (note) => ranges.length === 0 || ranges.some(({ because }) => because === note),
   );
+  // A record that could not be read may hold the address.
+  const unreadPlans = holders.length > 0 ? [] : planGaps(cluster).filter((note) => !notes.includes(note));
   return {
     query,
     namespace,
-    holders: [...holders, ...otherAllocations],
+    holders: [...holders, ...otherAllocations, ...(namespace === undefined ? records : [])],
     formerHolders: sightingsIn(wanted, former),
     endpoints: withoutRepeats(sightingsIn(wanted, endpoints)),
     ranges,
     unread: hasRedacted ? [...unread, REDACTED] : unread,
-    notes,
+    notes: [...notes, ...unreadPlans],
   };
 }
 

@@ -1,22 +1,22 @@
-import { overlaps } from "../../address/cidr.ts";
+import { enclosingCIDR } from "../../address/span.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
-import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
 import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
-import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
-import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
-import { knownRanges, type PlacedRange, rangeNotes, type Survey, survey } from "../survey.ts";
+import { knownRanges, type PlacedRange, rangeNotes } from "../known-ranges.ts";
+import { type Survey, survey } from "../survey.ts";
 import { familyCounts } from "./families.ts";
+import { overlapFinder } from "./overlaps.ts";
 import type { Plan, RangeUse } from "./types.ts";
-import { compareFullness, usageCounter } from "./usage.ts";
+import { compareFullness, usageOf } from "./usage.ts";
 
 /** Lists every range with how full it is, and counts how many objects have each family. */
 export async function addressPlan(source: Source, supplied: Supplied): Promise<Plan> {
@@ -26,19 +26,18 @@ export async function addressPlan(source: Source, supplied: Supplied): Promise<P
 
 function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Omit<Plan, keyof Answer> {
   const placed = knownRanges(cluster);
-  const usageOf = usageCounter(placed, cluster, isFromCluster);
-  // Comparing every podCIDR with every other would be quadratic, so `overlapping` finds those in an index.
-  const clusterWide = placed.filter(({ range }) => range.type !== "pod");
+  const overlapsWith = overlapFinder(placed, cluster);
   const ranges = placed
-    .map((each) => ({ ...each, usage: usageOf(each) }))
+    .map((each) => ({ each, usage: usageOf(each, cluster) }))
     .sort((a, b) => compareFullness(b.usage, a.usage))
-    .map(({ usage: { used, total, unit, closed }, ...each }): RangeUse => ({
+    .map(({ usage: { used, total, unit, closed, leaked }, each }): RangeUse => ({
       ...each.range,
       used: used?.toString(),
       total: total.toString(),
       unit,
       closed,
-      overlaps: overlapping(each, each.range.type === "service" ? placed : clusterWide, cluster),
+      leaked,
+      overlaps: overlapsWith(each),
     }));
   return {
     ranges,
@@ -47,32 +46,6 @@ function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Om
     unread,
     notes: [...rangeNotes(cluster), ...caveats(placed, cluster, isFromCluster)],
   };
-}
-
-/** The other ranges that overlap this one. A podCIDR belongs inside the cluster CIDR, so that pair is not listed. */
-function overlapping(
-  { cidr, range }: PlacedRange,
-  candidates: readonly PlacedRange[],
-  cluster: Snapshot,
-): RangeUse["overlaps"] {
-  const others = candidates
-    .filter(
-      (other) =>
-        other.range !== range &&
-        overlaps(other.cidr, cidr) &&
-        !(range.type === "pod" && other.range.type === "cluster"),
-    )
-    .map(({ range: { cidr, type, node } }) => ({ cidr, type, node }));
-  const node = cluster.get(Node, range.node ?? "");
-  const otherNodes = (node ? overlapsOf(node, cluster) : []).flatMap((overlap) =>
-    overlap.cidr.text === cidr.text ? overlap.others : [],
-  );
-  const otherPodCIDRs = otherNodes.flatMap((otherNode) =>
-    podCIDRsOf(otherNode).flatMap((block) =>
-      overlaps(block, cidr) ? { cidr: block.text, type: "pod" as const, node: otherNode.name } : [],
-    ),
-  );
-  return [...others, ...otherPodCIDRs].slice(0, MAX_RELATED);
 }
 
 function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {
@@ -91,8 +64,8 @@ const BITMAP_ADDRESSES = 65_535n;
 
 function caveats(placed: readonly PlacedRange[], cluster: Snapshot, isFromCluster: boolean): string[] {
   const usesBitmap = cluster.gap(ServiceCIDR)?.code === "not-applicable";
-  const isCapped = ({ cidr, range }: PlacedRange): boolean =>
-    range.type === "service" && cidr.family === "IPv6" && allocatableCount(cidr) > BITMAP_ADDRESSES;
+  const isCapped = ({ span, range }: PlacedRange): boolean =>
+    range.type === "service" && span.family === "IPv6" && allocatableCount(enclosingCIDR(span)) > BITMAP_ADDRESSES;
   const addresses = [
     ...cluster.all(Node).flatMap((node) => node.addresses),
     ...cluster.all(Pod).flatMap(podAddresses),

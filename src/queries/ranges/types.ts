@@ -7,9 +7,11 @@ export interface RangeUse extends Range {
   readonly total: string;
   /** `IPs`, or a prefix length such as `/24` for blocks. */
   readonly unit: string;
-  /** Why a Service range gives out no more addresses, if so. Its total is then what is used. */
+  /** Why it gives out no more addresses, if so. The total of a Service range is then what is used. */
   readonly closed?: string;
-  readonly overlaps: readonly Pick<Range, "cidr" | "type" | "node">[];
+  /** How many of the used addresses have leaked, where an IPAM shows that. */
+  readonly leaked?: number;
+  readonly overlaps: readonly Pick<Range, "cidr" | "addresses" | "type" | "node" | "name">[];
 }
 
 export type FamilyCounts = Readonly<Record<"IPv4" | "IPv6" | "both" | "none", number>>;

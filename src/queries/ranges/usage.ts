@@ -1,86 +1,65 @@
-import { type CIDR, contains, overlaps } from "../../address/cidr.ts";
-import { type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
+import type { CIDR } from "../../address/cidr.ts";
+import { parsedIPs } from "../../address/ip.ts";
+import { enclosingCIDR, sizeOf, type Span } from "../../address/span.ts";
+import { oncePerSnapshot } from "../../facts/fact.ts";
+import { podNetwork } from "../../facts/networks/index.ts";
+import { canCount, countIn, partInPodIPs } from "../../facts/networks/parts.ts";
+import type { Pool } from "../../facts/networks/types.ts";
+import { clusterCIDRPart, serviceRangePart } from "../../facts/pools/kubernetes.ts";
+import { leaksOf } from "../../facts/pools/leaks.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { allocatableCount, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
-import { clusterIPs, isExternalName } from "../../replay/apiserver/service-families.ts";
 import { addressesServedBy } from "../../replay/cni/host-local.ts";
-import { blockCount } from "../../replay/controllers/node-cidrs.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
-import { Service } from "../../resources/core/service.ts";
-import type { Resource } from "../../resources/resource.ts";
-import { groupBy, indexBy } from "../../util/collections.ts";
-import type { PlacedRange } from "../survey.ts";
+import { indexBy } from "../../util/collections.ts";
+import type { PlacedRange } from "../known-ranges.ts";
 
 export interface Usage {
   /** Absent if the objects that use the range were not all read. */
   readonly used?: bigint;
   readonly total: bigint;
   readonly unit: string;
-  /** Why a Service range gives out no more addresses, if so. */
+  /** Why it gives out no more addresses, if so. */
   readonly closed?: string;
+  /** How many of the used addresses are held for pods or nodes that are gone. Absent where no IPAM shows that. */
+  readonly leaked?: number;
 }
 
-/** Returns a function that tells how full one of the ranges is. The pods are indexed once for all of them. */
-export function usageCounter(
-  ranges: readonly PlacedRange[],
-  cluster: Snapshot,
-  isFromCluster: boolean,
-): (each: PlacedRange) => Usage {
-  // Counting only some namespaces would make a full range look empty. Files do not say what they lack, so they are counted as they are.
-  const canCount = (resource: Resource): boolean =>
-    isFromCluster ? cluster.coversAllNamespaces(resource) : !cluster.gap(resource);
-  const podsWithIPs = cluster.all(Pod).filter((pod) => !pod.hostNetwork && !isFinished(pod));
-  const podsByNode = indexBy(podsWithIPs, (pod) => [pod.nodeName ?? ""]);
-  const cidrsOfType = (type: string): CIDR[] =>
-    ranges.filter(({ range }) => range.type === type).map(({ cidr }) => cidr);
-
-  return ({ cidr, range }) => {
-    if (range.type === "service") {
-      const used = canCount(Service) ? countClusterIPs(cidr, cluster) : undefined;
-      const closed = closedServiceRanges(cluster).find((each) => each.cidr.text === cidr.text)?.because;
-      // A closed range has no room beyond the ClusterIPs that it has given out.
-      return { used, total: closed ? (used ?? 0n) : allocatableCount(cidr), unit: "IPs", closed };
-    }
-    if (range.type === "pod") {
-      const used = canCount(Pod) ? countPodIPs(cidr, podsByNode.get(range.node ?? "") ?? []) : undefined;
-      return { used, total: addressesServedBy(cidr), unit: "IPs" };
-    }
-    // A cluster CIDR is measured in podCIDRs or, if no node has one from it, in pod IPs.
-    const inBlocks = blockUsage(cidr, cidrsOfType("pod"), cidrsOfType("service"));
-    if (inBlocks) return inBlocks;
-    const used = canCount(Pod) ? countPodIPs(cidr, podsWithIPs) : undefined;
-    return { used, total: cidr.last - cidr.first + 1n, unit: "IPs" };
-  };
+export function usageOf({ span, range, pool }: PlacedRange, cluster: Snapshot): Usage {
+  if (pool) return usageOfPart(span, pool, cluster);
+  const cidr = enclosingCIDR(span);
+  if (range.type === "service") return { ...serviceRangePart(cidr, cluster), unit: "IPs" };
+  if (range.type === "pod") {
+    return { used: countPodIPs(cidr, range.node ?? "", cluster), total: addressesServedBy(cidr), unit: "IPs" };
+  }
+  if (range.type === "block") return usageOfBlock(cidr, range.node ?? "", cluster);
+  // A cluster CIDR is measured in podCIDRs or, if no node has one from it, in pod IPs.
+  return clusterCIDRPart(cidr, cluster) ?? { ...partInPodIPs(cidr, cluster), unit: "IPs" };
 }
 
-function countDistinct(ips: readonly IP[]): bigint {
-  return BigInt(new Set(texts(ips)).size);
+function usageOfPart(span: Span, pool: Pool, cluster: Snapshot): Usage {
+  const { used, total = 0n } = pool.parts.find((part) => part.span === span) ?? {};
+  const leaked = pool.allocations && leaksOf(pool, cluster).addresses.length;
+  return { used, total, unit: pool.unit, closed: pool.closed, leaked };
 }
 
-function countClusterIPs(cidr: CIDR, cluster: Snapshot): bigint {
-  const held = cluster.all(Service).flatMap((service) => (isExternalName(service) ? [] : clusterIPs(service)));
-  return countDistinct(held.filter((ip) => isAllocatable(cidr, ip)));
+const podsByNode = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Pod), (pod) => (pod.hostNetwork || isFinished(pod) ? [] : [pod.nodeName ?? ""])),
+);
+
+function countPodIPs(cidr: CIDR, nodeName: string, cluster: Snapshot): bigint | undefined {
+  if (!canCount(Pod, cluster)) return undefined;
+  const pods = podsByNode(cluster).get(nodeName) ?? [];
+  return countIn(
+    cidr,
+    pods.flatMap((pod) => parsedIPs(podAddresses(pod))),
+  );
 }
 
-function countPodIPs(cidr: CIDR, pods: readonly Pod[]): bigint {
-  const held = pods.flatMap((pod) => parsedIPs(podAddresses(pod)));
-  return countDistinct(held.filter((ip) => contains(cidr, ip)));
-}
-
-/** Counts in blocks of the commonest size among the podCIDRs that were cut from this cluster CIDR. */
-function blockUsage(cidr: CIDR, podCIDRs: readonly CIDR[], serviceCIDRs: readonly CIDR[]): Usage | undefined {
-  const blocks = podCIDRs.filter((block) => overlaps(block, cidr));
-  const [commonest] = groupBy(blocks, ({ length }) => String(length)).sort((a, b) => b.length - a.length);
-  if (!commonest) return undefined;
-  const length = Math.max(commonest[0].length, cidr.length);
-  // The allocator gives no node a block that touches a Service range.
-  const reserved = blockCount(cidr, length, serviceCIDRs);
-  return {
-    used: blockCount(cidr, length, [...blocks, ...serviceCIDRs]) - reserved,
-    total: blockCount(cidr, length, [cidr]) - reserved,
-    unit: `/${length}`,
-  };
+function usageOfBlock(cidr: CIDR, nodeName: string, cluster: Snapshot): Usage {
+  const network = podNetwork(cluster);
+  const kept = BigInt(network?.nodes.get(nodeName)?.keptAddresses ?? 0);
+  const used = network?.allocatedIn?.(cidr) ?? countPodIPs(cidr, nodeName, cluster);
+  return { used, total: sizeOf(cidr) > kept ? sizeOf(cidr) - kept : 0n, unit: "IPs" };
 }
 
 /** Compares the fractions `used / total` by cross-multiplying, because dividing big integers would round them. */

@@ -1,10 +1,11 @@
 import { holdsIP, parsedIPs } from "../../address/ip.ts";
 import { sharedFrontends } from "../../facts/load-balancers/addresses.ts";
 import { isPending } from "../../facts/load-balancers/pending.ts";
+import { unannounced } from "../../facts/load-balancers/refusal.ts";
+import { servicesHolding, servicesWithNodePort } from "../../facts/services/service-allocations.ts";
 import { dnsService, unansweredNameServers } from "../../facts/serving/cluster-dns.ts";
 import { nodesWithoutBackend } from "../../facts/serving/local-policy.ts";
 import type { Route, Target } from "../../facts/serving/routes.ts";
-import { servicesHolding, servicesWithNodePort } from "../../facts/services/service-allocations.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -30,6 +31,10 @@ export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] 
     const pending = blocks("addresses", pendingLoadBalancer(service, cluster), "service-load-balancer-pending");
     troubles.push(gap ? unseen("addresses", gap.reason) : pending);
   }
+  const silence = unannounced(service, cluster);
+  if (silence && "code" in silence) troubles.push(unseen("addresses", silence.reason));
+  else if (silence?.doubt) troubles.push(unseen("addresses", silence.doubt.reason));
+  else if (silence) troubles.push(blocks("addresses", silence, "service-load-balancer-unannounced"));
   const [shared, ...rest] = sharedFrontends(service, cluster);
   if (shared) {
     troubles.push(blocks("addresses", sharedFrontend([shared, ...rest], service), "service-load-balancer-duplicate"));

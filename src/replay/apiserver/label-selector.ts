@@ -1,3 +1,4 @@
+import type { SelectorObject } from "../../resources/add-on.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 
 export type LabelTest = (labels: Labels) => boolean;
@@ -47,4 +48,20 @@ export function isLabelKey(key: string): boolean {
   if (slash < 0) return true;
   const prefix = key.slice(0, slash);
   return prefix.length <= 253 && prefix.split(".").every((label) => DNS_LABEL.test(label));
+}
+
+/** Applies a selector as objects write it. An operator that Kubernetes does not know matches nothing. */
+export function matchesSelector({ matchLabels, matchExpressions }: SelectorObject, labels: Labels): boolean {
+  const valueOf = (key: string): string | undefined => (Object.hasOwn(labels, key) ? labels[key] : undefined);
+  const holds = ({ key, operator, values }: SelectorObject["matchExpressions"][number]): boolean => {
+    const value = valueOf(key);
+    const isListed = values.some((each = "") => each === value);
+    if (operator === "In" || operator === "NotIn") return isListed === (operator === "In");
+    return operator === (value === undefined ? "DoesNotExist" : "Exists");
+  };
+  return Object.entries(matchLabels).every(([key, value]) => valueOf(key) === value) && matchExpressions.every(holds);
+}
+
+export function selectsAll({ matchLabels, matchExpressions }: SelectorObject): boolean {
+  return Object.keys(matchLabels).length === 0 && matchExpressions.length === 0;
 }

@@ -55,3 +55,11 @@ export function reportsSandboxBeforePull(node: Node): boolean | undefined {
 export function ranOutOfIPs(progress: SyncProgress | undefined): boolean {
   return progress?.event.message.includes("no IP addresses available") ?? false;
 }
+
+/** How the IPAMs of host-local, Calico, Cilium, Whereabouts, Azure and AWS say that they have nothing left. */
+const NO_ADDRESS =
+  /no IP addresses available|IPAM allocated only|assigned 0 out of|no more free|no free (affine )?blocks|range is full|no IPs (currently )?available|could not allocate IP in range|not enough IPs|failed to assign an IP address/i;
+
+export function foundNoAddress({ event }: SyncProgress): boolean {
+  return NO_ADDRESS.test(event.message);
+}

@@ -1,19 +1,25 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
+import { parseIP } from "../../address/ip.ts";
 import { parseYAML, SyntaxFault } from "../../util/syntax.ts";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
 import { qualifiedName } from "../reference.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { notSaved } from "../shapes/modifiers.ts";
+import { lenient, notSaved } from "../shapes/modifiers.ts";
 import { requiredText, text } from "../shapes/scalars.ts";
 import { type Shape, tryParse } from "../shapes/shape.ts";
 import { type Labels, list, object, stringMap } from "../shapes/structures.ts";
+import { networkData } from "./network-settings.ts";
 
 /** The settings that rules use. The rest of a ConfigMap's data can hold secrets, and is never kept. */
 interface Settings {
   readonly serviceSubnet?: string;
   readonly podSubnet?: string;
+  /** Set if kubeadm's `controlPlaneEndpoint` is an IP rather than a name. */
+  readonly controlPlaneIP?: string;
   readonly proxyMode?: string;
+  readonly proxyClusterCIDR?: string;
+  readonly proxyDetectLocalMode?: string;
   readonly ciliumIPAM?: string;
   readonly clusterDNS?: readonly string[];
 }
@@ -35,13 +41,18 @@ export const ConfigMap = resource({
     ...identity(metadata),
     namespace: namespaceOf(metadata),
     settings: settingsInUse(qualifiedName(metadata), data),
+    /** Set on the ConfigMap of a CNI or a load balancer. */
+    networkData: networkData(metadata.name, data),
   }),
 
-  amendSaved: (saved, { settings }) => ({ ...saved, data: dataWithOnly(settings) }),
+  amendSaved: (saved, kept) => ({ ...saved, data: { ...dataWithOnly(kept.settings), ...kept.networkData } }),
 });
 
-const clusterConfiguration = object({ networking: object({ serviceSubnet: text, podSubnet: text }) });
-const proxyConfiguration = object({ mode: text });
+const clusterConfiguration = object({
+  controlPlaneEndpoint: lenient(text),
+  networking: object({ serviceSubnet: text, podSubnet: text }),
+});
+const proxyConfiguration = object({ mode: text, clusterCIDR: lenient(text), detectLocalMode: lenient(text) });
 const kubeletConfiguration = object({ clusterDNS: list(requiredText) });
 
 /** Before 1.24, kubeadm put the release into the name. */
@@ -49,11 +60,16 @@ const KUBELET_CONFIG = /^kube-system\/kubelet-config(-1\.\d+)?$/;
 
 function settingsInUse(name: string, data: Labels): Settings {
   if (name === "kube-system/kubeadm-config") {
-    return embeddedFile(clusterConfiguration, data.ClusterConfiguration)?.networking ?? {};
+    const { networking, controlPlaneEndpoint = "" } =
+      embeddedFile(clusterConfiguration, data.ClusterConfiguration) ?? {};
+    const host = controlPlaneEndpoint.replace(/^\[(.*)\](:\d+)?$|^([\d.]+):\d+$/, "$1$3");
+    return { ...networking, controlPlaneIP: parseIP(host)?.text };
   }
   if (name === "kube-system/kube-proxy" && data["config.conf"] !== undefined) {
     const configuration = embeddedFile(proxyConfiguration, data["config.conf"]);
-    return { proxyMode: configuration && (configuration.mode ?? "iptables") };
+    if (!configuration) return {};
+    const { mode = "iptables", clusterCIDR, detectLocalMode } = configuration;
+    return { proxyMode: mode, proxyClusterCIDR: clusterCIDR, proxyDetectLocalMode: detectLocalMode };
   }
   if (KUBELET_CONFIG.test(name)) return embeddedFile(kubeletConfiguration, data.kubelet) ?? {};
   // Cilium may be installed in any namespace.
@@ -61,10 +77,18 @@ function settingsInUse(name: string, data: Labels): Settings {
 }
 
 /** The data from which `settingsInUse` reads these settings again. */
-function dataWithOnly({ serviceSubnet, podSubnet, proxyMode, ciliumIPAM, clusterDNS }: Settings): Labels {
+function dataWithOnly(settings: Settings): Labels {
+  const { serviceSubnet, podSubnet, controlPlaneIP, proxyMode, ciliumIPAM, clusterDNS } = settings;
+  const proxy = {
+    mode: proxyMode,
+    clusterCIDR: settings.proxyClusterCIDR,
+    detectLocalMode: settings.proxyDetectLocalMode,
+  };
   return {
-    ClusterConfiguration: (serviceSubnet ?? podSubnet) && JSON.stringify({ networking: { serviceSubnet, podSubnet } }),
-    "config.conf": proxyMode && JSON.stringify({ mode: proxyMode }),
+    ClusterConfiguration:
+      (serviceSubnet ?? podSubnet ?? controlPlaneIP) &&
+      JSON.stringify({ controlPlaneEndpoint: controlPlaneIP, networking: { serviceSubnet, podSubnet } }),
+    "config.conf": proxyMode && JSON.stringify(proxy),
     ipam: ciliumIPAM,
     kubelet: clusterDNS && JSON.stringify({ clusterDNS }),
   };

@@ -2,10 +2,13 @@ import type { V1Node } from "@kubernetes/client-node";
 import { type CIDR, parseCIDR } from "../../address/cidr.ts";
 import { type Address, toAddress } from "../../address/ip.ts";
 import { unique } from "../../util/collections.ts";
+import { CALICO_PEER_ANNOTATIONS, CALICO_TUNNEL_ANNOTATIONS } from "../calico/annotations.ts";
 import { conditionFields, findCondition } from "../conditions.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
-import { k3sSettings, NODE_ARGS_ANNOTATION, savedNodeArgs } from "../k3s/node-args.ts";
-import { domainOf, identity, metadata } from "../metadata.ts";
+import { FLANNEL_PEER_ANNOTATIONS } from "../flannel/annotations.ts";
+import { k3sSettings, NODE_ARGS_ANNOTATION, RKE2_ARGS_ANNOTATION, savedNodeArgs } from "../k3s/node-args.ts";
+import { type Annotations, domainOf, identity, metadata } from "../metadata.ts";
+import { OVN_NODE_ANNOTATIONS } from "../ovn/annotations.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { freeText, quantity, requiredText, text } from "../shapes/scalars.ts";
@@ -13,6 +16,16 @@ import { type Labels, list, mapWithKeys, message } from "../shapes/structures.ts
 import { isVirtualNode } from "./virtual-node.ts";
 
 export const NODE_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
+
+/** The annotations in which CNIs record a node's addresses. */
+const CNI_ANNOTATIONS = [
+  ...CALICO_PEER_ANNOTATIONS,
+  ...CALICO_TUNNEL_ANNOTATIONS,
+  ...FLANNEL_PEER_ANNOTATIONS.flatMap(({ address, overwrite, choice }) => [address, overwrite, choice]),
+  ...Object.values(OVN_NODE_ANNOTATIONS),
+];
+
+export type CNIAnnotation = (typeof CNI_ANNOTATIONS)[number];
 
 export interface NodeAddress extends Address {
   readonly type: string;
@@ -27,7 +40,7 @@ export interface CIDRText {
 /** The keys of a node's annotations show which CNI it runs, so a snapshot keeps them, with empty values. */
 function saveOtherAnnotation(key: string, value: unknown): string | undefined {
   if (key.startsWith("kubectl.")) return undefined;
-  const settings = key === NODE_ARGS_ANNOTATION ? k3sSettings(value) : undefined;
+  const settings = key === NODE_ARGS_ANNOTATION || key === RKE2_ARGS_ANNOTATION ? k3sSettings(value) : undefined;
   return settings ? savedNodeArgs(settings) : "";
 }
 
@@ -56,7 +69,7 @@ export const Node = resource({
   plural: "nodes",
   shape: fieldsOf<V1Node>()(
     message({
-      metadata: [1, metadata([NODE_IP_ANNOTATION], saveOtherAnnotation)],
+      metadata: [1, metadata([NODE_IP_ANNOTATION, ...CNI_ANNOTATIONS], saveOtherAnnotation)],
       spec: [2, spec],
       status: [3, status],
     }),
@@ -95,11 +108,18 @@ export const Node = resource({
       /** The `provided-node-ip` annotation, as written. */
       providedNodeIP: metadata.annotations[NODE_IP_ANNOTATION],
       k3s: k3sSettings(allAnnotations[NODE_ARGS_ANNOTATION]),
+      rke2: k3sSettings(allAnnotations[RKE2_ARGS_ANNOTATION]),
+      cniAnnotations: cniAnnotationsAmong(allAnnotations),
     };
   },
 });
 
-function toCIDRText(text: string): CIDRText {
+/** Older snapshots hold these as empty text, which therefore counts as absent. */
+function cniAnnotationsAmong(all: Labels): Annotations<CNIAnnotation> {
+  return Object.fromEntries(CNI_ANNOTATIONS.filter((key) => all[key]).map((key) => [key, all[key]]));
+}
+
+export function toCIDRText(text: string): CIDRText {
   return { text, cidr: parseCIDR(text) };
 }
 

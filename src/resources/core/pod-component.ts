@@ -20,9 +20,17 @@ const FLAGS_IN_USE = new Map([
   ["kube-apiserver", ["service-cluster-ip-range", "advertise-address"]],
   [
     "kube-controller-manager",
-    ["service-cluster-ip-range", "cluster-cidr", "allocate-node-cidrs", "cidr-allocator-type"],
+    [
+      "service-cluster-ip-range",
+      "cluster-cidr",
+      "allocate-node-cidrs",
+      "cidr-allocator-type",
+      "node-cidr-mask-size",
+      "node-cidr-mask-size-ipv4",
+      "node-cidr-mask-size-ipv6",
+    ],
   ],
-  ["kube-proxy", ["proxy-mode", "config"]],
+  ["kube-proxy", ["proxy-mode", "config", "cluster-cidr", "detect-local-mode"]],
   ...DNS_CACHES.map((name): [string, string[]] => [name, ["localip"]]),
 ]);
 
@@ -33,9 +41,16 @@ const commandLines = object({
   }),
 });
 
-export function componentOf({ namespace, labels }: Metadata<never>, spec: object): Component | undefined {
+function componentName({ namespace, labels }: Metadata<never>): string | undefined {
+  // OpenShift has a namespace for each, which also holds installers and guards.
+  if (namespace === "openshift-kube-controller-manager" && labels.app === "kube-controller-manager") return labels.app;
+  if (namespace === "openshift-kube-apiserver" && labels.app === namespace) return "kube-apiserver";
   if (namespace !== "kube-system") return undefined;
-  const name = [labels.component, labels["k8s-app"]].find((label) => FLAGS_IN_USE.has(label ?? ""));
+  return [labels.component, labels["k8s-app"]].find((label) => FLAGS_IN_USE.has(label ?? ""));
+}
+
+export function componentOf(metadata: Metadata<never>, spec: object): Component | undefined {
+  const name = componentName(metadata);
   if (name === undefined) return undefined;
   const { containers } = parse(commandLines, { spec }).spec;
   const main = containers.find((candidate) => candidate.name === name) ?? containers[0];

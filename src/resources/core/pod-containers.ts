@@ -33,6 +33,8 @@ export function securityContext(
 // Most of a pod's size is in these two lists, and few entries matter. So the entries are searched rather than checked.
 const variable = message({
   name: [1, text],
+  // Only pod-agent.ts looks at a value, and keeps the few that it uses.
+  value: [2, text],
   valueFrom: [3, message({ fieldRef: [1, message({ fieldPath: [2, text] })] })],
 });
 const env = list(unchecked(variable));

@@ -12,8 +12,10 @@ import { flag, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
 import { sharedValues } from "../shared-values.ts";
+import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
+import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
 import { portsOf } from "./pod-ports.ts";
 import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
 
@@ -21,13 +23,16 @@ const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io
 const VPC_ANNOTATION = "ovn.kubernetes.io/logical_router";
 const DEFAULT_VPC = "ovn-cluster";
 
-const podMetadata = metadata([
-  "kubernetes.io/config.hash",
-  "kubernetes.io/config.mirror",
-  ...BANDWIDTH_ANNOTATIONS,
-  VPC_ANNOTATION,
-  DOMAIN_ANNOTATION,
-]);
+const podMetadata = metadata(
+  [
+    "kubernetes.io/config.hash",
+    "kubernetes.io/config.mirror",
+    ...BANDWIDTH_ANNOTATIONS,
+    VPC_ANNOTATION,
+    DOMAIN_ANNOTATION,
+  ],
+  saveNetworkAnnotation,
+);
 type PodMetadata = Value<typeof podMetadata>;
 
 const ipList = list(message({ ip: [1, text] }));
@@ -116,10 +121,16 @@ export const Pod = resource({
       hostIPs,
       /** Set on the pods of the control plane, of kube-proxy and of the node-local DNS cache. */
       component: componentOf(metadata, spec),
+      /** Set on the pods of CNIs and load balancers. */
+      agent: agentOf(metadata, spec),
+      networks: podNetworksIn(annotations),
     };
   },
 
-  amendSaved: (saved, { component }) => (component ? withComponentFlags(saved, component) : saved),
+  amendSaved: (saved, { component, agent }) => {
+    if (component) return withComponentFlags(saved, component);
+    return agent ? withAgentSettings(saved, agent) : saved;
+  },
 });
 
 const sharedHostIPs = sharedValues<readonly Address[]>();

@@ -8,7 +8,7 @@ import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient, unchecked } from "../shapes/modifiers.ts";
 import { asText, text } from "../shapes/scalars.ts";
 import { object } from "../shapes/structures.ts";
-import { loadBalancerOf, POOL_ANNOTATIONS, serviceStatus } from "./service-load-balancer.ts";
+import { loadBalancerOf, POOL_ANNOTATIONS, saveWish, serviceStatus } from "./service-load-balancer.ts";
 import { specFields } from "./service-spec.ts";
 import { harmlessLastApplied, LAST_APPLIED, SOURCE_RANGES, VALIDATED_ANNOTATIONS } from "./stored-service.ts";
 
@@ -45,7 +45,7 @@ export const Service = resource({
     object({
       metadata: metadata(
         [TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS, ...GLOBAL_ANNOTATIONS],
-        saveForPreflight,
+        (key, value) => saveForPreflight(key, value) ?? saveWish(key, value),
       ),
       spec: object({
         ...specFields,

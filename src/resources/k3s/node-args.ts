@@ -5,6 +5,8 @@ import { tryParse } from "../shapes/shape.ts";
 
 /** k3s writes its whole command line into this annotation of its node, as a JSON list. */
 export const NODE_ARGS_ANNOTATION = "k3s.io/node-args";
+/** RKE2 is built on k3s, and does the same. */
+export const RKE2_ARGS_ANNOTATION = "rke2.io/node-args";
 
 export interface K3sSettings {
   readonly isServer?: boolean;
@@ -13,6 +15,7 @@ export interface K3sSettings {
   /** The `--node-ip` of k3s itself. */
   readonly nodeIP?: string;
   readonly clusterCIDR?: string;
+  readonly serviceCIDR?: string;
   /** Where a server tells clients to reach its apiserver, if that is not the node's IP. */
   readonly advertiseAddress?: string;
 }
@@ -33,6 +36,7 @@ export function k3sSettings(annotation: unknown): K3sSettings | undefined {
   return {
     isServer: words[0] === "server",
     clusterCIDR: passedOn("--kube-controller-manager-arg", "cluster-cidr") ?? joined("--cluster-cidr"),
+    serviceCIDR: passedOn("--kube-apiserver-arg", "service-cluster-ip-range") ?? joined("--service-cidr"),
     kubeletNodeIP: passedOn("--kubelet-arg", "node-ip"),
     nodeIP: joined("--node-ip", "-i"),
     advertiseAddress: passedOn("--kube-apiserver-arg", "advertise-address") ?? joined("--advertise-address"),
@@ -41,10 +45,11 @@ export function k3sSettings(annotation: unknown): K3sSettings | undefined {
 
 /** The annotation for a snapshot: a command line that holds these settings and nothing else. */
 export function savedNodeArgs(settings: K3sSettings): string {
-  const { isServer, nodeIP, clusterCIDR, kubeletNodeIP, advertiseAddress } = settings;
+  const { isServer, nodeIP, clusterCIDR, serviceCIDR, kubeletNodeIP, advertiseAddress } = settings;
   const words = [isServer ? "server" : "agent"];
   if (nodeIP) words.push("--node-ip", nodeIP);
   if (clusterCIDR) words.push("--cluster-cidr", clusterCIDR);
+  if (serviceCIDR) words.push("--service-cidr", serviceCIDR);
   if (kubeletNodeIP) words.push("--kubelet-arg", `node-ip=${kubeletNodeIP}`);
   if (advertiseAddress) words.push("--advertise-address", advertiseAddress);
   return JSON.stringify(words);

@@ -1,11 +1,17 @@
+import { texts } from "../../address/ip.ts";
+import { totalSize } from "../../address/span.ts";
 import { asEvidence } from "../../facts/fact.ts";
+import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
+import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { parseQuantity } from "../../replay/apiserver/quantity.ts";
 import { addressesServedBy } from "../../replay/cni/host-local.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
-import { rule, unreachableNodesToo } from "../rule.ts";
+import { rule, unreachableNodesToo, type Verdict } from "../rule.ts";
+import { noFixedRange } from "../wording/pools.ts";
 import { controllerManager } from "../wording/remedies.ts";
 
 export const nodeCIDRCapacity = rule({
@@ -15,7 +21,7 @@ export const nodeCIDRCapacity = rule({
   docs: {
     fires:
       "The CNI uses podCIDRs, and the IPv4 one serves fewer pods than `status.capacity.pods`. A block serves three " +
-      "fewer than it has addresses: 253 for a /24.",
+      "fewer than it has addresses: 253 for a /24. The same goes for the fixed range that Cilium's cluster pool, OVN or Azure's overlay gives a node, less what the CNI keeps for itself.",
     severity: "Warning, as hostNetwork pods need no address.",
     fix: "Lower the kubelet's `maxPods`, or give all nodes larger blocks.",
   },
@@ -23,10 +29,12 @@ export const nodeCIDRCapacity = rule({
   judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
+    const plan = nodePlan(node, cluster);
+    if (plan) return plan.network.layout === "fixed" ? beyondPlannedRange(node, plan) : noFixedRange(plan);
     const authority = podCIDRAuthority(node, cluster);
-    if (!isAuthoritative(authority)) return authority;
+    if (!isAuthoritative(authority)) return whyNoRanges(authority, cluster);
     const cidr = podCIDRsOf(node).find(({ family }) => family === "IPv4");
-    const capacity = Number(parseQuantity(node.podCapacity ?? "") ?? 0);
+    const capacity = maxPodsOf(node);
     const served = cidr ? Number(addressesServedBy(cidr)) : Infinity;
     if (!cidr || served >= capacity) return;
     const largerBlocks =
@@ -47,3 +55,28 @@ export const nodeCIDRCapacity = rule({
     };
   },
 });
+
+function maxPodsOf({ podCapacity = "" }: Node): number {
+  return Number(parseQuantity(podCapacity) ?? 0);
+}
+
+function beyondPlannedRange(node: Node, plan: NodePlan): Verdict {
+  const { network, field, keptAddresses } = plan;
+  const capacity = maxPodsOf(node);
+  const [smallest] = groupBy(plan.cidrs, ({ family }) => family).sort((a, b) => Number(totalSize(a) - totalSize(b)));
+  const served = smallest ? Math.max(0, Number(totalSize(smallest)) - keptAddresses) : Infinity;
+  if (!smallest || served >= capacity) return undefined;
+  const remedy = (kubelets: string): string =>
+    `Set maxPods to ${served} or less for ${kubelets}. A node keeps its range, so larger ones take a new plan for ${network.system}.`;
+  return {
+    severity: "warning",
+    field,
+    reported: texts(smallest),
+    computed: [],
+    message: `Node ${node.name} accepts ${counted(capacity, "pod")}, but its range from ${network.system} has IPs for ${served}. Further pods are scheduled there and never start.`,
+    remedy: remedy(`the kubelet on ${node.name}`),
+    sharedRemedy: remedy("their kubelets"),
+    evidence: [`status.capacity.pods is ${capacity}`, asEvidence(network)],
+    cause: `${capacity} ${served}`,
+  };
+}

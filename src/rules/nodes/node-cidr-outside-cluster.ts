@@ -16,7 +16,7 @@ export const nodeCIDROutsideCluster = rule({
     fires:
       "A podCIDR overlaps no cluster CIDR, whatever the CNI. The cluster CIDRs come from the first of these that " +
       "exists: `--cluster-cidr`; the same flag on the controller manager's pod; `kubeadm-config`; a k3s server's " +
-      "arguments or default; OpenShift's Network. kube-proxy's `clusterCIDR` is only a hint, and is not used.",
+      "arguments or default; an RKE2 server's arguments; OpenShift's Network. kube-proxy's `clusterCIDR` is only a hint, and is not used.",
     severity: "Warning.",
     fix: "Restore a cluster CIDR that covers it, or join the node again.",
   },

@@ -1,24 +1,30 @@
 import { texts } from "../../address/ip.ts";
+import { nodePlan, unreadPodNetwork } from "../../facts/networks/index.ts";
+import { plannedRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { allNodes } from "../../inputs/nodes.ts";
+import { refTo } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { Node, podCIDRTexts } from "../../resources/core/node.ts";
+import { isOlder } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { rule, unreachableNodesToo } from "../rule.ts";
+import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
+import { planEvidenceOf, recordsOf } from "../wording/pools.ts";
 import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDROverlap = rule({
   id: "node-cidr-overlap",
   subject: Node,
-  summary: "Two nodes' podCIDRs overlap.",
+  summary: "Two nodes' ranges overlap.",
   docs: {
     fires:
-      "A podCIDR equals, contains or lies in another node's. Each node is reported, even one that is being deleted.",
-    severity: "Error if the CNI uses podCIDRs, otherwise warning.",
+      "A podCIDR equals, contains or lies in another node's. Each node is reported, even one that is being deleted. The same goes for the ranges, blocks and single addresses that a CNI gives the nodes by its own plan.",
+    severity: "Error, but warning for podCIDRs that the CNI may not use.",
     quietOn: "Blocks of different sizes that do not overlap.",
     fix: "Let a deletion that is under way finish. Otherwise drain the newer node, delete it and join it again.",
   },
@@ -27,9 +33,11 @@ export const nodeCIDROverlap = rule({
   judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
+    const inPlan = overlapInPlan(node, cluster);
+    if (inPlan) return inPlan;
     const overlaps = overlapsOf(node, cluster);
     const [first] = overlaps;
-    if (!first) return;
+    if (!first) return unreadPodNetwork(cluster);
     const others = unique(overlaps.flatMap((overlap) => overlap.others));
     const newestFirst = [node, ...others].sort(
       (a, b) => (b.created ?? 0) - (a.created ?? 0) || (a.name < b.name ? 1 : -1),
@@ -58,3 +66,31 @@ export const nodeCIDROverlap = rule({
     };
   },
 });
+
+function overlapInPlan(node: Node, cluster: Snapshot): Discrepancy | undefined {
+  const plan = nodePlan(node, cluster);
+  const [overlap] = plan ? plannedRanges(cluster).overlapsOf(node) : [];
+  if (!plan || !overlap) return undefined;
+  const { cidr, others, count } = overlap;
+  const { network } = plan;
+  const newest = others.reduce((latest, other) => (isOlder(latest, other) ? other : latest), node);
+  const shown = [node, ...others.slice(0, 2)].flatMap((each) => {
+    const ofEach = nodePlan(each, cluster);
+    return ofEach ? planEvidenceOf(each, ofEach) : [];
+  });
+  return {
+    severity: "error",
+    field: plan.field,
+    reported: [cidr.text],
+    computed: [],
+    message: `${network.system} has given node ${node.name} the range ${cidr.text}, which overlaps one of ${listed(
+      others.map(({ name }) => name),
+      count,
+    )}. Their pods can get the same IPs, and routes reach only one node.`,
+    remedy: `If one of them no longer exists, delete its Node. Otherwise: ${network.remedies.overlap(newest.name)}`,
+    evidence: shown,
+    related: others,
+    rereads: recordsOf(plan, ...others.map((other) => nodePlan(other, cluster))).map(refTo),
+    cause: others.length > 2 ? cidr.text : newest.name,
+  };
+}

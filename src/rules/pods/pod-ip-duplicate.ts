@@ -1,7 +1,10 @@
 import { texts } from "../../address/ip.ts";
+import { describeOwn } from "../../facts/networks/index.ts";
 import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
+import { POD_NETWORK_PLAN } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOnSameNode } from "../../inputs/pods.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
@@ -19,7 +22,7 @@ export const podIPDuplicate = rule({
   summary: "Two running pods, or a pod and a node, hold one IP.",
   docs: {
     fires:
-      "A live pod-network pod with a running container has the IP of another such pod, or of a node. Each pod is " +
+      "A live pod-network pod with a running container has the IP of another such pod, of a node, or of a tunnel or router that the CNI has on a Ready node. Each pod is " +
       "reported. Where nodes are unread, only Ready pods count.",
     severity: "Error.",
     quietOn:
@@ -27,7 +30,7 @@ export const podIPDuplicate = rule({
       "migration; separate Kube-OVN VPCs; Fargate, where a pod has its node's IP; the further InternalIPs of its own node on AWS or Azure.",
     fix: "Repair the CNI's record of IPs in use, then recreate the pods.",
   },
-  consults: [allNodes, podsOnSameNode],
+  consults: [allNodes, podsOnSameNode, ...POD_NETWORK_PLAN],
   grace: sinceGiven("the latest creation, scheduling, sandbox transition or node Ready transition of either pod"),
   blindSpot: otherNamespacesUnseen,
   compares: ["pod IPs"],
@@ -55,8 +58,10 @@ export const podIPDuplicate = rule({
       evidence: [
         `${pods.length > 0 ? "each pod has" : "the pod has"} a running container, on node ${listed(places)}`,
         ...nodes.slice(0, 1).map(({ name }) => `node ${name} has that IP in status.addresses`),
+        ...(first.ownAddress ? [`${describeOwn(first.ownAddress)} has ${first.ip.text}`] : []),
       ],
       related: [...pods, ...nodes],
+      rereads: first.ownAddress && [{ ...Node.ref, name: first.ownAddress.node }],
       cause: texts(clashes.map(({ ip }) => ip))
         .sort()
         .join(),
@@ -65,14 +70,18 @@ export const podIPDuplicate = rule({
   },
 });
 
-function otherHolders({ pods, podCount, nodes, nodeCount }: Clash): string {
-  const names = [...nodes.map(({ name }) => `node ${name}`), ...pods.map(qualifiedName)];
-  return listed(names, nodeCount + podCount);
+function otherHolders({ pods, podCount, nodes, nodeCount, ownAddress }: Clash): string {
+  const ofCNI = ownAddress ? [describeOwn(ownAddress)] : [];
+  const names = [...ofCNI, ...nodes.map(({ name }) => `node ${name}`), ...pods.map(qualifiedName)];
+  return listed(names, ofCNI.length + nodeCount + podCount);
 }
 
-function repair(pod: Pod, { pods, nodes, isAcrossOverlap }: Clash): string {
+function repair(pod: Pod, { pods, nodes, ownAddress, isAcrossOverlap }: Clash): string {
+  if (ownAddress) {
+    return `If another CNI assigns pod IPs here, keep its range apart from ${ownAddress.system}'s. Otherwise restart ${ownAddress.system}'s pod on ${ownAddress.node}.`;
+  }
   if (nodes.length > 0) return "Make the CNI's pod range exclude the nodes' addresses.";
-  if (isAcrossOverlap) return "Their nodes' podCIDRs overlap: drain one of the nodes, delete it and join it again.";
+  if (isAcrossOverlap) return "Their nodes' ranges overlap: drain one of the nodes, delete it and join it again.";
   return pods.every(({ nodeName }) => nodeName === pod.nodeName)
     ? `The CNI on ${nodeRef(pod).name} has lost track of the IPs in use (host-local keeps them in /var/lib/cni/networks): find what removed its records.`
     : "The CNI hands out one range on several nodes: compare their files in /etc/cni/net.d, or check its IPAM.";

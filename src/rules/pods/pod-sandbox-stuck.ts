@@ -1,14 +1,18 @@
+import { foundNoAWSAddress } from "../../facts/networks/aws/index.ts";
 import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
 import { allNodes } from "../../inputs/nodes.ts";
+import { podsOnNodesShortOfIPs } from "../../inputs/pods.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
-import { ranOutOfIPs, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
+import { foundNoAddress, ranOutOfIPs, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
 import { Event } from "../../resources/core/event.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
+import { awsShortage } from "../wording/aws.ts";
 import { eventEvidence } from "../wording/evidence.ts";
 import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
@@ -20,14 +24,14 @@ export const podSandboxStuck = rule({
     fires:
       "A live pod is neither pulling an image nor running a container, and its sandbox condition is False or, " +
       "without that condition, it is a pod-network pod without an IP. The newest of its events that belongs to a " +
-      "stage of the kubelet's sync (runtime network, volumes, sandbox, images) says why.",
+      "stage of the kubelet's sync (runtime network, volumes, sandbox, images) says why. Under the AWS VPC CNI, the finding compares the pod IPs that the node did get with its `maxPods`, and names custom networking if it is on.",
     severity:
       "Error if that event blames the network; info if it blames something else, such as a missing ConfigMap; " +
       "warning if nothing says why, as with a bare timeout.",
     quietOn: "Old failures of a pod that now runs.",
     fix: "Act on the event, which the finding quotes.",
   },
-  consults: [allNodes, podEvents],
+  consults: [allNodes, podEvents, podsOnNodesShortOfIPs],
   grace: sincePodDisturbed,
   check(pod, cluster) {
     if (!showsNoSandbox(pod) || isPulling(pod, cluster)) return;
@@ -37,7 +41,7 @@ export const podSandboxStuck = rule({
       reported: pod.sandbox ? [pod.sandbox.status] : [],
       computed: [],
       kubectl: [kubectl("describe", pod)],
-      ...(progress && progress.stage !== "images" ? explained(pod, progress) : unexplained(pod, cluster)),
+      ...(progress && progress.stage !== "images" ? explained(pod, progress, cluster) : unexplained(pod, cluster)),
     };
   },
 });
@@ -46,9 +50,10 @@ type Explanation = Pick<Discrepancy, "severity" | "message" | "remedy" | "eviden
 
 const SEVERITIES = { network: "error", nothing: "warning", "something else": "info" } as const;
 
-function explained(pod: Pod, progress: SyncProgress): Explanation {
+function explained(pod: Pod, progress: SyncProgress, cluster: Snapshot): Explanation {
   const { name: node } = nodeRef(pod);
-  const [why, remedy] = diagnosis(node, progress);
+  const awsNode = foundNoAWSAddress(progress) ? nodeOf(pod, cluster) : undefined;
+  const [why, remedy] = awsNode ? awsShortage(awsNode, cluster) : diagnosis(node, progress);
   return {
     severity: SEVERITIES[progress.blames],
     message: `${qualifiedName(pod)} has no sandbox on node ${node}: ${why}.`,
@@ -81,6 +86,9 @@ function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: 
   }
   if (progress.blames === "something else")
     return ["the runtime fails, and does not blame the CNI", `Check the container runtime's log on ${node}.`];
+  if (foundNoAddress(progress) && !ranOutOfIPs(progress)) {
+    return ["the CNI has no free IP for it", 'See which range is full with the commands "pools" and "ranges".'];
+  }
   return ranOutOfIPs(progress)
     ? [
         "the CNI has run out of IPs there",

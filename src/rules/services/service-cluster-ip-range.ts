@@ -1,7 +1,7 @@
 import { contains } from "../../address/cidr.ts";
 import { holdsIP, type IP, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
-import { serviceRanges, type ServiceRanges } from "../../facts/ranges/service-ranges.ts";
+import { type ServiceRanges, serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { firstServiceIP, isAllocatable } from "../../replay/apiserver/service-allocation.ts";
@@ -22,7 +22,7 @@ export const serviceClusterIPRange = rule({
       "A ClusterIP is in no Service range, or is a range's network or IPv4 broadcast address; or " +
       "`default/kubernetes` lacks the first IP of the primary range. The ranges come from the first of these that " +
       "exists: `--service-cidr` or the ServiceCIDR objects (known); `--service-cluster-ip-range` on the " +
-      "kube-apiserver or controller manager pods, or the `kubeadm-config` ConfigMap (inferred).",
+      "kube-apiserver or controller manager pods, or the `kubeadm-config` ConfigMap (inferred); OpenShift's Network (known); the flags of k3s, RKE2 or MicroK8s (inferred).",
     severity: "Error if the ranges are known, warning if they are inferred.",
     computed: "For `default/kubernetes` that first IP, otherwise nothing.",
     quietOn: "Overlapping ServiceCIDRs, and one that is being deleted.",

@@ -1,5 +1,5 @@
-import { isAPIServerService, lacksSelector, unheldEndpoints } from "../../facts/serving/hand-written.ts";
 import { offersGap } from "../../facts/services/offers.ts";
+import { isAPIServerService, lacksSelector, unheldEndpoints } from "../../facts/serving/hand-written.ts";
 import { UNHELD_ENDPOINT_EVIDENCE } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
@@ -22,11 +22,11 @@ export const serviceEndpointUnheld = rule({
   summary: "A hand-written endpoint is a pod address that no pod holds.",
   docs: {
     fires:
-      "A ready endpoint of a Service without a selector lies in a node's podCIDR, the CNI uses podCIDRs, and no " +
+      "A ready endpoint of a Service without a selector lies in a podCIDR that the CNI uses, or in a range or block that it gives a node, and no " +
       "unfinished pod and no node has the address. On a cluster, the pods of that node are read to make sure.",
     severity: "Warning.",
     quietOn:
-      "`default/kubernetes`, addresses outside every podCIDR, and the first two of a podCIDR, which CNIs give to " +
+      "`default/kubernetes`, addresses outside those ranges even if they are in a pool, and the first two of a podCIDR, which CNIs give to " +
       "the node itself.",
     fix: "Give the Service a selector, or correct the address.",
   },
@@ -49,7 +49,7 @@ export const serviceEndpointUnheld = rule({
       reported: addresses,
       computed: [],
       evidence: [
-        `${first.ip.text} is ready in ${first.list.kind} ${first.list.name}, and lies in the podCIDR ${first.cidr.text} of node ${first.node.name}`,
+        `${first.ip.text} is ready in ${first.list.kind} ${first.list.name}, and lies in the range ${first.cidr.text} of node ${first.node.name}`,
       ],
       related: unique(unheld.map(({ list }) => list)),
       rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),

@@ -2,7 +2,8 @@ import { asEvidence } from "../../facts/fact.ts";
 import { nodeIPsInUse, signOfPool } from "../../facts/load-balancers/addresses.ts";
 import { serviceLBPods } from "../../facts/load-balancers/service-lb.ts";
 import { proxyMode } from "../../facts/services/proxy-mode.ts";
-import { PROXY_MODE_FOR_LOAD_BALANCERS, podsOfServiceLB } from "../../inputs/load-balancers.ts";
+import { podsOfServiceLB, PROXY_MODE_FOR_LOAD_BALANCERS } from "../../inputs/load-balancers.ts";
+import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import type { Severity } from "../../model/report.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -24,13 +25,13 @@ export const serviceLoadBalancerIPIsNode = rule({
   summary: "A Service's load balancer IP is a node's address.",
   docs: {
     fires:
-      "A load balancer IP is a node's address, and either a pool of MetalLB or Cilium handed it out or kube-proxy's " +
+      "A load balancer IP is a node's address, and either a pool of MetalLB, Cilium or kube-vip handed it out or kube-proxy's " +
       "mode is `ipvs`. Unreachable nodes count, as this can be what cut them off.",
     severity: "Error under IPVS, and otherwise warning. Info on a cluster of one node.",
     quietOn: "k3s's ServiceLB, Cilium's node IPAM, and IPs whose `ipMode` is `Proxy`.",
     fix: "Take the nodes' addresses out of the load balancer's pool.",
   },
-  consults: [allNodes, ...PROXY_MODE_FOR_LOAD_BALANCERS, podsOfServiceLB],
+  consults: [allNodes, ...PROXY_MODE_FOR_LOAD_BALANCERS, podsOfServiceLB, ...POOLS_OF_SERVICES],
   compares: ["load balancer IPs"],
   check(service, cluster) {
     if (!service.loadBalancer?.virtualIPs.length) return;
@@ -39,7 +40,7 @@ export const serviceLoadBalancerIPIsNode = rule({
     if (!hit) return cluster.gap(Node);
     const unsaved = cluster.gapOfField("service-details");
     if (unsaved) return unsaved;
-    const pool = signOfPool(service);
+    const pool = signOfPool(service, cluster);
     const proxy = proxyMode(cluster);
     const isIPVS = proxy?.mode === "ipvs";
     if (!pool) {

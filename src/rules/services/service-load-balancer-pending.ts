@@ -1,6 +1,7 @@
 import { isPending } from "../../facts/load-balancers/pending.ts";
 import { pendingServiceEvents } from "../../inputs/events.ts";
 import { podsOfServiceLB } from "../../inputs/load-balancers.ts";
+import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import { excused, isReadFailure } from "../../model/source.ts";
 import { Event } from "../../resources/core/event.ts";
@@ -19,13 +20,13 @@ export const serviceLoadBalancerPending = rule({
   docs: {
     fires:
       "A Service of type LoadBalancer has neither an IP nor a host name. The cause comes from its conditions, its " +
-      "events, or a host port that k3s's ServiceLB needs and another pod holds.",
+      "events, the pools of MetalLB, Cilium or kube-vip, or a host port that k3s's ServiceLB needs and another pod holds.",
     severity:
       "Error with a cause, and warning without one. Info if nothing in the cluster shows a load balancer at work.",
     quietOn: "Services that are being deleted.",
     fix: "Put right what the load balancer objects to, or install one.",
   },
-  consults: [servicesOfAllNamespaces, pendingServiceEvents, podsOfServiceLB],
+  consults: [servicesOfAllNamespaces, pendingServiceEvents, podsOfServiceLB, ...POOLS_OF_SERVICES],
   grace: { ...sinceCreation, minutes: 10 },
   check(service, cluster) {
     if (!isPending(service)) return;

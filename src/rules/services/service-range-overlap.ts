@@ -1,6 +1,8 @@
 import { type IP, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { liveNodesHolding, livePodsHolding } from "../../facts/ip-holders.ts";
+import { describeOwn, nodePlan, ownAddressesAt, unreadPodNetwork } from "../../facts/networks/index.ts";
+import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
@@ -15,16 +17,17 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
+import { planEvidenceOf, recordsOf } from "../wording/pools.ts";
 
 export const serviceRangeOverlap = rule({
   id: "service-range-overlap",
   subject: Service,
-  summary: "A ClusterIP is a pod's or node's IP, or lies in a podCIDR.",
+  summary: "A ClusterIP is a pod's or node's IP, or lies in a node's range.",
   docs: {
     fires:
-      "A ClusterIP equals the IP of a live pod or node, or lies in a podCIDR that the CNI uses. The apiserver never " +
+      "A ClusterIP equals the IP of a live pod, a node or a CNI's tunnel or router. Or it lies in a podCIDR that the CNI uses, or in a range that the CNI gives a node by its own plan. The apiserver never " +
       "compares the Service range with the others.",
-    severity: "Error if the IP is held twice; warning if it only lies in a podCIDR.",
+    severity: "Error if the IP is held twice; warning if it only lies in a range.",
     quietOn: "`externalIPs` and load balancer IPs that are a node's, and podCIDRs that the CNI ignores.",
     fix: "Recreate the Service with an IP outside the overlap, and separate the ranges.",
   },
@@ -34,8 +37,10 @@ export const serviceRangeOverlap = rule({
   check(service, cluster) {
     const ips = clusterIPs(service);
     if (ips.length === 0) return;
-    const [found] = [heldElsewhere, inPodCIDR].flatMap((test) => ips.flatMap((ip) => test(ip, cluster) ?? []));
-    if (!found) return cluster.gap(Node) ?? undecidedAuthority(cluster);
+    const [found] = [heldElsewhere, heldByCNI, inPodCIDR, inPlannedRange].flatMap((test) =>
+      ips.flatMap((ip) => test(ip, cluster) ?? []),
+    );
+    if (!found) return cluster.gap(Node) ?? undecidedAuthority(cluster) ?? unreadPodNetwork(cluster);
     const name = qualifiedName(service);
     const separate = "The lasting fix is a --service-cluster-ip-range apart from the pod and node networks.";
     return {
@@ -76,5 +81,29 @@ function inPodCIDR(ip: IP, cluster: Snapshot): Overlap | undefined {
     evidence: [podCIDREvidence(owned.node), ...(isAuthoritative(authority) ? [asEvidence(authority)] : [])],
     related: [owned.node],
     cause: "podCIDR",
+  };
+}
+
+function heldByCNI(ip: IP, cluster: Snapshot): Overlap | undefined {
+  const [own] = ownAddressesAt(ip, cluster);
+  if (!own) return undefined;
+  return {
+    severity: "error",
+    message: `${ip.text}, which is also the IP of ${describeOwn(own)}. The proxy takes over traffic that is meant for that.`,
+    evidence: [`${describeOwn(own)} has ${ip.text}`],
+    related: [{ ...Node.ref, name: own.node }],
+  };
+}
+
+function inPlannedRange(ip: IP, cluster: Snapshot): Overlap | undefined {
+  const [owned] = plannedRangesWith(ip, cluster);
+  const plan = owned && nodePlan(owned.node, cluster);
+  if (!owned || !plan) return undefined;
+  return {
+    severity: "warning",
+    message: `${ip.text}, inside the range ${owned.cidr.text} that ${plan.network.system} gives node ${owned.node.name}. A pod can be given the same IP.`,
+    evidence: [planEvidenceOf(owned.node, plan), asEvidence(plan.network)],
+    related: [owned.node, ...recordsOf(plan)],
+    cause: "range",
   };
 }

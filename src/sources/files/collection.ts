@@ -132,6 +132,8 @@ export class Collection {
       return { resource, objects, covers: [], gap: damage ? { code: "not-in-input", reason: damage } : gap };
     }
 
+    const damage = resource.isAddOn && this.omissions.damageOf(resource);
+    if (damage) return { resource, objects, covers: [], gap: { code: "not-in-input", reason: damage } };
     const failure = this.omissions.failuresOf(resource).find((each) => !this.#wasMadeGood(each));
     const covers = resource === Node && this.#nodesAreHandPicked() ? [] : this.#covers(resource, failure !== undefined);
     const isSample = covers.length === 0 && objects.length > 0 && resource.isOnlyEvidence !== true;

@@ -1,7 +1,9 @@
+import { StatedRanges } from "../../resources/core/stated-range.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
 import type { Collection } from "./collection.ts";
 import { classifyFailure, classifyFile, type ObjectFile } from "./dumps/classify.ts";
+import { rangesInFlags } from "./dumps/microk8s.ts";
 import { ON_FAILURE } from "./dumps/on-failure.ts";
 import { failureInBundle } from "./dumps/recorded-failures.ts";
 import { FileIntake } from "./objects/file-intake.ts";
@@ -24,6 +26,11 @@ export async function readMember(
 ): Promise<FileIntake | undefined> {
   const text = await asPlainText(content);
   const start = text.head.toString();
+  const statedRanges = rangesInFlags(member.path, start);
+  if (statedRanges) {
+    collection.add(StatedRanges, statedRanges, -Infinity);
+    return undefined;
+  }
   const file = classifyFile(member, start);
   switch (file.type) {
     case "collection errors":

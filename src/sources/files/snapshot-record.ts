@@ -31,14 +31,14 @@ export interface SnapshotRecord {
 
 export function recordAnnotations({
   asOf,
-  facts: { unsaved = [], ...facts },
+  facts: { unsaved = [], serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs },
   isTimeInferred,
   namespace,
   reads,
   omissions,
 }: SnapshotRecord): Record<string, string> {
   const joined = (ranges?: readonly CIDR[]): string | undefined => ranges && texts(ranges).join();
-  const stored = { ...facts, serviceCIDRs: joined(facts.serviceCIDRs), clusterCIDRs: joined(facts.clusterCIDRs) };
+  const stored = { serverVersion, serviceCIDRs: joined(serviceCIDRs), clusterCIDRs: joined(clusterCIDRs), podCIDRs };
   return {
     [ANNOTATION]: JSON.stringify({
       format: FORMAT,

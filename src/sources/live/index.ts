@@ -1,10 +1,13 @@
 import pLimit from "p-limit";
 import type { Gap, Listing, Query, Source } from "../../model/source.ts";
+import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import type { Resource } from "../../resources/resource.ts";
 import type { Environment } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
+import { versionFinder } from "./discovery.ts";
+import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
 import { API, type APIOptions } from "./transport/api.ts";
@@ -33,13 +36,17 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   };
   // One malformed object of each kind is named, because a cluster can have thousands of events.
   const malformed = new Map<Resource, Gap>();
+  const versionsOf = versionFinder(api);
   const read = (query: Query): Promise<Listing> =>
-    readQuery(api, query, {
-      pageSize: options.chunkSize,
-      decode: options.decode,
-      onPage: progressOf(query.resource.plural),
-      onLeftOut: (resource, gap) => malformed.set(resource, gap),
-    });
+    query.resource === StatedRanges
+      ? readRangesInMetrics(api, options.decode)
+      : readQuery(api, query, {
+          versionsOf,
+          pageSize: options.chunkSize,
+          decode: options.decode,
+          onPage: progressOf(query.resource.plural),
+          onLeftOut: (resource, gap) => malformed.set(resource, gap),
+        });
   const limitConcurrency = pLimit(MAX_SMALL_READS);
   const serverVersion = await api.fetchVersion().catch((error: unknown) => {
     api.close();

@@ -1,9 +1,11 @@
 import type { Gap, Listing, Query } from "../../model/source.ts";
+import { kubectlName } from "../../resources/resource.ts";
 import { text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse } from "../../resources/shapes/shape.ts";
 import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
+import type { VersionFinder } from "./discovery.ts";
 import { type ListRequest, readList } from "./list.ts";
 import { leftOut } from "./malformed.ts";
 import { isOfOtherKind } from "./page.ts";
@@ -12,7 +14,9 @@ import { hasStatus, readFailure } from "./transport/failures.ts";
 
 const discovery = object({ resources: list(object({ name: text })) });
 
-type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage" | "onLeftOut">;
+type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage" | "onLeftOut"> & {
+  readonly versionsOf: VersionFinder;
+};
 
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
 export async function readQuery(api: API, query: Query, reading: Reading): Promise<Listing> {
@@ -24,9 +28,9 @@ export async function readQuery(api: API, query: Query, reading: Reading): Promi
 /** Tries the resource's versions in turn, until the apiserver serves one. */
 async function readServedVersion(api: API, query: Query, reading: Reading): Promise<Listing> {
   const { resource, name } = query;
-  const { group, versions, plural } = resource;
+  const { group, plural } = resource;
   const unread = (gap: Gap): Listing => ({ resource, objects: [], covers: [], gap });
-  for (const version of versions) {
+  for (const version of await reading.versionsOf(resource)) {
     const base = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
     try {
       if (name !== undefined) return await readOne(api, base, query, name, reading);
@@ -69,14 +73,20 @@ async function readOne(api: API, base: string, query: Query, name: string, readi
 async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<Listing> {
   const { resource, namespace, labelSelector, nodeName, limit } = query;
   const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
+  let damage: Gap | undefined;
   const { objects, isComplete } = await readList(api, {
     resource,
     path: collectionPath(base, query),
     selectors: { labelSelector, fieldSelector },
     ...reading,
+    onLeftOut(kind, gap) {
+      if (kind.isAddOn) damage = gap;
+      reading.onLeftOut(kind, gap);
+    },
     pageSize: limit ?? reading.pageSize,
     limit,
   });
+  if (damage) return { resource, objects, covers: [], gap: damage };
   const isWhole = isComplete && labelSelector === undefined && fieldSelector === undefined;
   return {
     resource,
@@ -105,7 +115,8 @@ async function isUnserved(api: API, base: string, { resource }: Query, error: un
 
 /** Describes the request with the verb and resource that an RBAC role would need. */
 function actionOf({ resource, namespace, name }: Query): string {
-  const { apiName, isNamespaced } = resource;
+  const { isAddOn, isNamespaced } = resource;
+  const apiName = isAddOn ? kubectlName(resource) : resource.apiName;
   const everywhere = isNamespaced ? " in all namespaces" : "";
   return `${name === undefined ? "list" : "get"} ${apiName}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
 }

@@ -1,6 +1,7 @@
 import { type IP, texts } from "../../../address/ip.ts";
 import type { SharedFrontend } from "../../../facts/load-balancers/addresses.ts";
 import { failedCondition, signOfLoadBalancer, tellingEvent } from "../../../facts/load-balancers/pending.ts";
+import { poolRefusal } from "../../../facts/load-balancers/refusal.ts";
 import { serviceLBOwner, type TakenHostPort, takenHostPort } from "../../../facts/load-balancers/service-lb.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { clusterIPs } from "../../../replay/apiserver/service-families.ts";
@@ -25,6 +26,19 @@ export function pendingLoadBalancer(service: Service, cluster: Snapshot): Pendin
   if (taken) return { ...hostPortTaken(taken), basis: "a cause" };
 
   const refusal = refusalOf(service, cluster);
+  const ofPools = poolRefusal(service, cluster);
+  if (ofPools) {
+    const said = refusal ? [`${refusal.source}: ${quotedMessage(refusal.message)}`] : [];
+    return {
+      basis: "a cause",
+      because: `${NO_ADDRESS}: ${ofPools.because}`,
+      evidence:
+        [...said, ...ofPools.pools.slice(0, 2).map(({ source }) => source)].join("; ") ||
+        "it has no address in its status",
+      remedy: ofPools.remedy,
+      kubectl: describe,
+    };
+  }
   if (refusal) {
     return {
       basis: "a cause",

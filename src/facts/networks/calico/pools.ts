@@ -1,0 +1,130 @@
+import { type CIDR, contains, overlaps, parseCIDR } from "../../../address/cidr.ts";
+import { bitLength } from "../../../address/ip.ts";
+import { isWithin, sizeOf, totalSize, without } from "../../../address/span.ts";
+import type { Snapshot } from "../../../model/snapshot.ts";
+import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
+import { CALICO_IPAM_SETTINGS, CALICO_RESERVATIONS, type CalicoPool } from "../../../resources/calico/pools.ts";
+import { BareRange } from "../../../resources/pool.ts";
+import { oncePerSnapshot } from "../../fact.ts";
+import { cidrsAmong, partInPodIPs, partInServices, unparsable } from "../parts.ts";
+import { agentSetting } from "../presence.ts";
+import { addressedPods } from "../trust.ts";
+import type { Allocation, Blocks, Pool, PoolFault, Reservation } from "../types.ts";
+import { type Block, calicoBlocks } from "./ledger.ts";
+import { calicoObjects } from "./objects.ts";
+
+const DEFAULT_BLOCK_LENGTHS = { IPv4: 26, IPv6: 122 };
+
+const GROWTH = "Add a further IPPool, inside kube-proxy's clusterCIDR. The CIDR of a pool cannot be changed.";
+
+const CLEAN_UP =
+  "Check that calico-kube-controllers runs, as it frees such addresses after 15 minutes. If they stay, run calicoctl " +
+  '"datastore migrate lock", "ipam check -o report.json", "ipam release --from-report report.json" and "datastore ' +
+  'migrate unlock". No new pod starts during the lock. Never edit or delete a block.';
+
+export const calicoReservations = oncePerSnapshot((cluster): Reservation[] =>
+  calicoObjects(CALICO_RESERVATIONS, cluster).flatMap((object) =>
+    cidrsAmong(object.cidrs).map((span) => ({ span, object })),
+  ),
+);
+
+/** `hasBlocks` is false where the blocks were not read, so that only the pods can be counted. */
+export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snapshot): Pool {
+  const cidr = parseCIDR(object.cidr);
+  const isForServices = object.uses.includes("LoadBalancer");
+  const common = {
+    object,
+    field: "spec.cidr",
+    system: "Calico",
+    title: `Calico's pool ${object.name}`,
+    label: `Calico ${object.name}`,
+    use: isForServices ? "load balancers" : "pods",
+    certainty: "known",
+    source: `IPPool ${object.name} has ${object.cidr}`,
+    unit: "IPs",
+    closed: object.isDisabled ? "it is disabled" : undefined,
+    isRestricted: !object.isForAll || !object.uses.includes("Workload"),
+    growth: GROWTH,
+    cleanUp: CLEAN_UP,
+  } as const;
+  if (!cidr) {
+    const fault = unparsable([object.cidr], "Calico hands out nothing from it.", "a CIDR");
+    return { ...common, parts: [], isInUse: false, fault };
+  }
+  const blockLength = object.blockSize ?? DEFAULT_BLOCK_LENGTHS[cidr.family];
+  const fault = blockLengthFault(cidr, blockLength);
+  if (!hasBlocks) {
+    const part = isForServices ? partInServices(cidr, sizeOf(cidr), cluster) : partInPodIPs(cidr, cluster);
+    return { ...common, parts: [part], isInUse: part.used !== 0n, fault };
+  }
+  const blocks = calicoBlocks(cluster).filter((block) => isWithin(block.cidr, cidr));
+  const allocations = blocks.flatMap((block) => [...block.allocations.values()]);
+  return {
+    ...common,
+    parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
+    isInUse: allocations.length > 0,
+    blocks: fault || isForServices ? undefined : claimedBlocks(cidr, blockLength, blocks, cluster),
+    allocations,
+    fault,
+  };
+}
+
+/** A reservation only keeps Calico from handing an address out, so one that is held already still counts. */
+function capacityOf(cidr: CIDR, allocations: readonly Allocation[], cluster: Snapshot): bigint {
+  const reserved = calicoReservations(cluster)
+    .map(({ span }) => span)
+    .filter((span) => overlaps(span, cidr));
+  const heldAnyway = allocations.filter(({ value }) =>
+    reserved.some(({ first, last }) => first <= value && value <= last),
+  );
+  return totalSize(without(cidr, reserved)) + BigInt(heldAnyway.length);
+}
+
+function claimedBlocks(cidr: CIDR, length: number, blocks: readonly Block[], cluster: Snapshot): Blocks {
+  const settings = calicoObjects(CALICO_IPAM_SETTINGS, cluster).find(({ name }) => name === "default");
+  return {
+    length,
+    claimed: blockCount(
+      cidr,
+      length,
+      blocks.map((block) => block.cidr),
+    ),
+    total: blockCount(cidr, length, [cidr]),
+    areExclusive: settings?.forbidsBorrowing ?? false,
+    owners: blocks.flatMap(({ object }) => object.node ?? []),
+  };
+}
+
+function blockLengthFault(cidr: CIDR, length: number): PoolFault | undefined {
+  if (length >= cidr.length && length <= bitLength(cidr.family)) return undefined;
+  return {
+    what: `cuts /${length} blocks from ${cidr.text}, which has no block of that size`,
+    values: [cidr.text],
+    effect: "Calico hands out nothing from it.",
+    remedy: "Replace it by a pool whose blockSize fits into its CIDR.",
+  };
+}
+
+/** calico-node makes the first pools from these variables, and never looks at them again. */
+export function poolsInEnvironment(cluster: Snapshot): Pool[] {
+  return ["CALICO_IPV4POOL_CIDR", "CALICO_IPV6POOL_CIDR"].flatMap((variable): Pool[] => {
+    const cidr = parseCIDR(agentSetting("calico-node", variable, cluster) ?? "");
+    if (!cidr || !addressedPods(cluster).some(({ ips }) => ips.some((ip) => contains(cidr, ip)))) return [];
+    return [
+      {
+        object: { ...BareRange.ref, name: cidr.text },
+        field: variable,
+        system: "Calico",
+        title: "Calico's first pool",
+        label: "Calico",
+        use: "pods",
+        certainty: "inferred",
+        source: `calico-node runs with ${variable}=${cidr.text}`,
+        parts: [partInPodIPs(cidr, cluster)],
+        unit: "IPs",
+        isInUse: true,
+        growth: GROWTH,
+      },
+    ];
+  });
+}

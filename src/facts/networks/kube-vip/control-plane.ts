@@ -1,0 +1,22 @@
+import type { IP } from "../../../address/ip.ts";
+import { parseInterfaceIP } from "../../../address/span.ts";
+import type { Pod } from "../../../resources/core/pod.ts";
+import { groupBy } from "../../../util/collections.ts";
+import { oncePerSnapshot } from "../../fact.ts";
+import { agentPods } from "../presence.ts";
+
+/** An address that moves between the control plane's nodes. */
+export interface VirtualIP {
+  readonly ip: IP;
+  /** A pod that is configured with it. */
+  readonly pod: Pod;
+}
+
+export const controlPlaneVIPs = oncePerSnapshot((cluster): VirtualIP[] => {
+  const all = agentPods("kube-vip", cluster).flatMap((pod) => {
+    const { cp_enable, address, vip_address } = pod.agent?.settings ?? {};
+    const ip = cp_enable === "true" ? parseInterfaceIP(address ?? vip_address ?? "") : undefined;
+    return ip ? { ip, pod } : [];
+  });
+  return groupBy(all, ({ ip }) => ip.text).map(([first]) => first);
+});

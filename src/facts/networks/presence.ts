@@ -1,0 +1,74 @@
+import type { Snapshot } from "../../model/snapshot.ts";
+import { excused, type Gap } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import type { AgentName } from "../../resources/core/pod-agent.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { isRedacted } from "../../resources/redacted.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { indexBy, unique } from "../../util/collections.ts";
+import { oncePerSnapshot } from "../fact.ts";
+import { seemsToHoldAllPods } from "../pods/coverage.ts";
+import { REDACTED } from "../redaction.ts";
+
+/** The traces by which a CNI is known. */
+export interface Traces {
+  readonly agents: readonly AgentName[];
+  /** The reason that it writes into a node's NetworkUnavailable condition. */
+  readonly upReason?: string;
+  /** The domain of its annotations on nodes. */
+  readonly domain?: string;
+}
+
+const CNI_AGENTS: readonly AgentName[] = ["aws-node", "calico-node", "canal", "cilium", "flannel", "ovnkube-node"];
+
+const podsByAgent = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Pod), (pod) => (pod.agent && !isFinished(pod) ? [pod.agent.name] : [])),
+);
+
+export function agentPods(name: AgentName, cluster: Snapshot): readonly Pod[] {
+  return podsByAgent(cluster).get(name) ?? [];
+}
+
+/** A setting of the first pod of this program that has it. */
+export function agentSetting(name: AgentName, setting: string, cluster: Snapshot): string | undefined {
+  return agentPods(name, cluster).find(({ agent }) => agent?.settings[setting])?.agent?.settings[setting];
+}
+
+const upReasons = oncePerSnapshot((cluster) =>
+  unique(cluster.all(Node).flatMap(({ networkUnavailable }) => networkUnavailable?.reason ?? [])).filter((reason) =>
+    reason.endsWith("IsUp"),
+  ),
+);
+
+/**
+ * Whether a CNI runs. Its annotations and objects outlive it, so they count only while nothing shows another CNI. Its
+ * pods are the best sign, and after them the nodes' condition, which each CNI overwrites.
+ */
+export function presenceOf({ agents, upReason, domain }: Traces, cluster: Snapshot): "runs" | "replaced" | "no sign" {
+  const running = CNI_AGENTS.filter((name) => agentPods(name, cluster).length > 0);
+  if (running.some((name) => agents.includes(name))) return "runs";
+  const reasons = upReasons(cluster);
+  const hasReason = upReason !== undefined && reasons.includes(upReason);
+  // With only some pods read, a second CNI's pod may be one that runs beside this one.
+  if (hasReason && !(running.length > 0 && seemsToHoldAllPods(cluster))) return "runs";
+  if (running.length > 0 || reasons.length > 0) return "replaced";
+  const isAnnotated = domain !== undefined && cluster.all(Node).some((node) => node.annotationDomains.includes(domain));
+  return isAnnotated ? "runs" : "no sign";
+}
+
+/** Why the objects of an add-on's kind are not all there. Undefined if they are, or if the apiserver lacks the kind. */
+export function unreadAddOn(resource: Resource, cluster: Snapshot): Gap | undefined {
+  const gap = cluster.failureOf(resource) ?? cluster.gap(resource);
+  if (!gap || gap.code === "not-applicable") return undefined;
+  return cluster.gapOfField("network-details") ?? excused(gap);
+}
+
+/** The same for a network that shows no other sign of itself, so that its objects' absence from files says nothing. */
+export function failedAddOn(resource: Resource, cluster: Snapshot): Gap | undefined {
+  return cluster.failureOf(resource) && unreadAddOn(resource, cluster);
+}
+
+/** A gap for an annotation that does not parse. */
+export function malformedAnnotation(key: string, value: string = ""): Gap {
+  return isRedacted(value) ? REDACTED : { code: "not-in-input", reason: `the annotation ${key} is malformed` };
+}

@@ -1,0 +1,71 @@
+import { contains } from "../../../address/cidr.ts";
+import { anyOverlap } from "../../../address/span.ts";
+import type { Snapshot } from "../../../model/snapshot.ts";
+import { AttachmentDefinition } from "../../../resources/multus/definition.ts";
+import { WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
+import { indexBy } from "../../../util/collections.ts";
+import { addressOf, isHolder } from "../holders.ts";
+import { type SecondaryIP, secondaryIPsOf } from "../multus/attachments.ts";
+import { spansOf } from "../parts.ts";
+import { failedAddOn, unreadAddOn } from "../presence.ts";
+import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
+import { whereaboutsPool } from "./pools.ts";
+import { type DefinedRange, definedRanges, isPoolOf } from "./ranges.ts";
+
+const whenPoolsExist = (cluster: Snapshot): undefined[] => (cluster.holdsAny(WhereaboutsPool) ? [undefined] : []);
+
+export const whereabouts: NetworkAdapter = {
+  reads: [
+    { topic: "secondary networks", resource: AttachmentDefinition },
+    { topic: "secondary networks", resource: WhereaboutsPool },
+    { topic: "secondary networks", resource: WhereaboutsReservation, comesLater: true, namespaces: whenPoolsExist },
+  ],
+  plan,
+};
+
+function plan(cluster: Snapshot): NetworkPlan | undefined {
+  const ranges = cluster.all(AttachmentDefinition).flatMap((definition) => definedRanges(definition, cluster));
+  const gap = (ranges.length > 0 ? unreadAddOn : failedAddOn)(WhereaboutsPool, cluster);
+  if (ranges.length === 0 && !cluster.holdsAny(WhereaboutsPool) && !gap) return undefined;
+  const all = cluster.all(WhereaboutsPool).map((object) => whereaboutsPool(object, ranges, cluster));
+  const byAddress = indexBy(
+    all.flatMap(({ allocations = [] }) => allocations).filter(({ record }) => record.kind === WhereaboutsPool.kind),
+    (allocation) => [addressOf(allocation).text],
+  );
+
+  function entryOf({ pod, ip, network, definition }: SecondaryIP): LedgerEntry[] {
+    // An address outside the range was given out before the definition was edited.
+    const range = definition && definedRanges(definition, cluster).find(({ cidr }) => contains(cidr, ip));
+    if (!range) return [];
+    const pool = cluster.all(WhereaboutsPool).find((each) => isPoolOf(each, range));
+    const entries = byAddress.get(ip.text) ?? [];
+    const allocation =
+      entries.find(({ holder }) => isHolder(holder, pod)) ?? entries.find(({ record }) => record === pool);
+    return [{ ip, network, allocation, record: allocation?.record ?? pool ?? definition, reread: WhereaboutsPool.ref }];
+  }
+
+  return {
+    system: "Whereabouts",
+    pools: all.filter((pool) => pool.isInUse || isWanted(pool, ranges)),
+    gap,
+    reservations: ranges.flatMap(({ definition, excluded }) => excluded.map((span) => ({ span, object: definition }))),
+    lookUp(pod) {
+      const secondaryIPs = secondaryIPsOf(pod, cluster);
+      if (secondaryIPs.length === 0) return [];
+      const unread = failedAddOn(AttachmentDefinition, cluster);
+      if (unread) return unread;
+      const entries = secondaryIPs.flatMap(entryOf);
+      if (entries.length === 0) return [];
+      // Where the apiserver does not serve the pools, they are kept elsewhere.
+      return gap ?? (cluster.gap(WhereaboutsPool) ? [] : entries);
+    },
+  };
+}
+
+/** A pool outlives its definition. */
+function isWanted(pool: Pool, ranges: readonly DefinedRange[]): boolean {
+  return anyOverlap(
+    spansOf(pool),
+    ranges.map(({ cidr }) => cidr),
+  );
+}

@@ -1,0 +1,128 @@
+import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
+import { fromNumber, parseIP, toNumber } from "../../../address/ip.ts";
+import { parseInterfaceIP, totalSize, without, withoutEnds } from "../../../address/span.ts";
+import { MAX_RELATED } from "../../../model/report.ts";
+import type { Snapshot } from "../../../model/snapshot.ts";
+import { Pod } from "../../../resources/core/pod.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
+import { type WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
+import { listed, quoted } from "../../../util/words.ts";
+import { seemsToHoldAllPods } from "../../pods/coverage.ts";
+import { asksFor } from "../multus/attachments.ts";
+import { unparsable } from "../parts.ts";
+import type { Allocation, Holder, Pool, PoolFault } from "../types.ts";
+import { asName, type DefinedRange, isPoolOf, prefixOfPool } from "./ranges.ts";
+
+const CLEAN_UP = "Run Whereabouts' reconciler, which by default runs only once a day. Never delete the pool.";
+
+export function whereaboutsPool(object: WhereaboutsPool, allRanges: readonly DefinedRange[], cluster: Snapshot): Pool {
+  const cidr = parseCIDR(object.range);
+  const ranges = allRanges.filter((range) => isPoolOf(object, range));
+  const networks = ranges.map(({ definition }) => definition);
+  const common = {
+    object,
+    field: "spec.range",
+    system: "Whereabouts",
+    title: `Whereabouts' pool ${object.name}`,
+    label: `Whereabouts ${networks[0] ? qualifiedName(networks[0]) : object.name}`,
+    use: "a secondary network",
+    certainty: "known",
+    source: `IPPool ${qualifiedName(object)} has ${object.range}`,
+    unit: "IPs",
+    isRestricted: true,
+    mayOverlapSiblings: true,
+    isAskedBy: (pod: Pod) => networks.some((network) => asksFor(pod, network)),
+    growth: "Widen range_start and range_end in the network's definition, or add a range to its ipRanges.",
+    cleanUp: CLEAN_UP,
+  } as const;
+  if (!cidr) {
+    const fault = unparsable([object.range], "Whereabouts cannot tell which addresses it has handed out.", "a CIDR");
+    return { ...common, parts: [], isInUse: true, fault };
+  }
+  const { allocations, strayOffsets } = allocationsIn(object, cidr, cluster);
+  // Definitions that share a pool can each use a different part of it.
+  const usable =
+    ranges.length > 0
+      ? without(
+          cidr,
+          without(
+            cidr,
+            ranges.flatMap((range) => range.usable),
+          ),
+        )
+      : [withoutEnds(cidr)];
+  const isUsable = ({ value }: Allocation): boolean =>
+    usable.some(({ first, last }) => first <= value && value <= last);
+  const heldBesides = allocations.filter((allocation) => !isUsable(allocation)).length;
+  const hasPod = ({ holder }: Allocation): boolean =>
+    holder.type === "pod" && cluster.get(Pod, holder.name, holder.namespace) !== undefined;
+  return {
+    ...common,
+    parts: [{ span: cidr, used: BigInt(allocations.length), total: totalSize(usable) + BigInt(heldBesides) }],
+    handsOut: usable,
+    isInUse: allocations.some(hasPod) || (allocations.length > 0 && ranges.length > 0) || !seemsToHoldAllPods(cluster),
+    allocations,
+    fault: strayOffsets.length > 0 ? strayFault(strayOffsets, cidr) : undefined,
+  };
+}
+
+function holderOf(podRef: string | undefined): Holder {
+  const [namespace, name] = podRef?.split("/") ?? [];
+  return namespace && name
+    ? { type: "pod", namespace, name }
+    : { type: "other", description: "a holder without a name" };
+}
+
+function allocationsIn(
+  object: WhereaboutsPool,
+  cidr: CIDR,
+  cluster: Snapshot,
+): { allocations: Allocation[]; strayOffsets: string[] } {
+  const { family } = cidr;
+  const base = parseInterfaceIP(object.range);
+  const prefix = prefixOfPool(object);
+  const allocations: Allocation[] = [];
+  const strayOffsets: string[] = [];
+  for (const { offset, pod } of object.entries) {
+    const value = base && /^\d{1,40}$/.test(offset) ? toNumber(base) + BigInt(offset) : undefined;
+    if (value === undefined || value > cidr.last) {
+      strayOffsets.push(offset);
+      continue;
+    }
+    // An entry has no time, but its reservation has.
+    const reservation = cluster.get(
+      WhereaboutsReservation,
+      prefix + asName(fromNumber(family, value).text),
+      object.namespace,
+    );
+    allocations.push({ family, value, record: object, holder: holderOf(pod), since: reservation?.created });
+  }
+  return { allocations: [...allocations, ...loneReservations(object, cidr, allocations, cluster)], strayOffsets };
+}
+
+/** A reservation without an entry, or for another pool of the network, still keeps its address from being handed out. */
+function loneReservations(
+  object: WhereaboutsPool,
+  cidr: CIDR,
+  entries: readonly Allocation[],
+  cluster: Snapshot,
+): Allocation[] {
+  const prefix = prefixOfPool(object);
+  const entered = new Set(entries.map(({ value }) => value.toString()));
+  return cluster.all(WhereaboutsReservation).flatMap((record) => {
+    if (record.namespace !== object.namespace || !record.name.startsWith(prefix)) return [];
+    const ip = parseIP(record.name.slice(prefix.length).replaceAll("-", ":"));
+    if (!ip || !contains(cidr, ip) || entered.has(toNumber(ip).toString())) return [];
+    return { family: ip.family, value: toNumber(ip), record, holder: holderOf(record.pod), since: record.created };
+  });
+}
+
+function strayFault(offsets: readonly string[], cidr: CIDR): PoolFault {
+  return {
+    what: `has an entry at the offset ${listed(offsets.map(quoted))}, outside ${cidr.text}`,
+    values: offsets.slice(0, MAX_RELATED),
+    effect: "That stands for no address of the pool, and the reconciler may fail on it.",
+    remedy: "Remove that key from spec.allocations. Never delete the pool.",
+    isMinor: true,
+  };
+}

@@ -1,0 +1,77 @@
+import { type IP, parsedIPs, toNumber } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { excused, type Gap } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { unique } from "../../util/collections.ts";
+import type { Time } from "../../util/time.ts";
+import { oncePerObject } from "../fact.ts";
+import { attachmentsGap, secondaryIPsOf } from "../networks/multus/attachments.ts";
+import type { Allocation, Pool } from "../networks/types.ts";
+import { seemsToHoldAllPods } from "../pods/coverage.ts";
+import { usesItsIP } from "../pods/ip-users.ts";
+
+/** A younger entry may be for a pod that was made after the pods were read, or is yet to be collected. */
+export const MIN_LEAK_MINUTES = 30;
+
+export interface Leak {
+  readonly allocation: Allocation;
+  /** Completes the holder's name, as in "which is gone". */
+  readonly why: string;
+}
+
+export interface Leaks {
+  readonly addresses: readonly Leak[];
+  /** The absent nodes that still have blocks, once for each block. */
+  readonly blockOwners: readonly string[];
+  /** Why there may be more. */
+  readonly gap?: Gap;
+}
+
+const GONE = "which is gone";
+
+/** The addresses and blocks of a pool that are held for pods or nodes which no longer use them. */
+export const leaksOf = oncePerObject((pool: Pool, cluster): Leaks => {
+  const owners = pool.blocks?.owners ?? [];
+  const isAbsent = (name: string): boolean => !cluster.get(Node, name);
+  // An IPAM can know the nodes by other names than Kubernetes does.
+  const knowsNodes = !cluster.gap(Node) && unique(owners).some((name) => !isAbsent(name));
+  const addresses: Leak[] = [];
+  let gap: Gap | undefined;
+  for (const allocation of pool.allocations ?? []) {
+    const { holder } = allocation;
+    if (holder.type === "node" && knowsNodes && isAbsent(holder.name)) addresses.push({ allocation, why: GONE });
+    if (holder.type !== "pod" || isRecent(allocation.since, cluster)) continue;
+    const pod = cluster.get(Pod, holder.name, holder.namespace);
+    if (!pod && cluster.gap(Pod, holder.namespace) && !seemsToHoldAllPods(cluster)) {
+      gap ??= unreadPods(cluster);
+      continue;
+    }
+    const why = pod ? whyUnused(allocation, pod, pool, cluster) : GONE;
+    if (why) addresses.push({ allocation, why });
+  }
+  return { addresses, blockOwners: knowsNodes ? owners.filter(isAbsent) : [], gap };
+});
+
+function isRecent(time: Time | undefined, cluster: Snapshot): boolean {
+  return time !== undefined && (cluster.supplied.readAt ?? Infinity) - time < MIN_LEAK_MINUTES * 60_000;
+}
+
+function unreadPods(cluster: Snapshot): Gap {
+  const reason = cluster.supplied.knowsCoverage
+    ? 'the pods of other namespaces were not read; "pools" reads them'
+    : "the input may lack the pods of some namespaces";
+  return excused(cluster.failureOf(Pod)) ?? { code: "not-in-input", reason };
+}
+
+function whyUnused({ family, value }: Allocation, pod: Pod, { use }: Pool, cluster: Snapshot): string | undefined {
+  const isIt = (ip: IP): boolean => ip.family === family && toNumber(ip) === value;
+  const podIPs = parsedIPs(podAddresses(pod));
+  if (!isFinished(pod) && podIPs.some(isIt)) return undefined;
+  if (pod.isTerminating || isRecent(pod.lastChanged, cluster)) return undefined;
+  if (isFinished(pod)) return "which has finished";
+  const secondaryIPs = secondaryIPsOf(pod, cluster).map(({ ip }) => ip);
+  if (secondaryIPs.some(isIt) || attachmentsGap(pod) || !usesItsIP(pod, cluster)) return undefined;
+  const known = use === "a secondary network" ? secondaryIPs : podIPs;
+  return known.length > 0 ? "which has another address now" : undefined;
+}

@@ -1,0 +1,40 @@
+import type { ObjectRef } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { foundNoAddress } from "../../replay/kubelet/sandbox-stages.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { oncePerSnapshot } from "../fact.ts";
+import { isPending } from "../load-balancers/pending.ts";
+import { poolRefusal } from "../load-balancers/refusal.ts";
+import type { Pool } from "../networks/types.ts";
+import { podProgress, showsNoSandbox } from "../pods/events.ts";
+import { isLivePod } from "../pods/liveness.ts";
+import { isFull, reliefFor } from "./fullness.ts";
+
+/** The nodes, pods and Services that have asked this pool for an address and got none. */
+export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] {
+  if (pool.use === "load balancers") {
+    const pending = cluster.all(Service).filter(isPending);
+    return pending.filter((service) => poolRefusal(service, cluster)?.fullPools?.includes(pool));
+  }
+  const isWhollyUsed = isFull(pool);
+  // A new node lacks a range for a moment anyway.
+  const nodes = isWhollyUsed ? (pool.waiting ?? []) : [];
+  if (!servesPodsDirectly(pool)) return nodes;
+  const waits = (pod: Pod): boolean => {
+    const progress = podProgress(pod, cluster);
+    // Events last only an hour, and files often lack them.
+    return progress ? foundNoAddress(progress) : isWhollyUsed && !reliefFor(pool, cluster);
+  };
+  const asking = podsWithoutSandbox(cluster).filter((pod) => pool.isAskedBy?.(pod) ?? true);
+  return [...nodes, ...asking.filter(waits)];
+}
+
+/** Where a pool is cut into ranges for nodes, a pod that finds no address is a matter of its node's range. */
+export function servesPodsDirectly({ use, unit }: Pool): boolean {
+  return unit === "IPs" && (use === "pods" || use === "a secondary network");
+}
+
+export const podsWithoutSandbox = oncePerSnapshot((cluster) =>
+  cluster.all(Pod).filter((pod) => !pod.hostNetwork && showsNoSandbox(pod) && isLivePod(pod, cluster)),
+);

@@ -1,0 +1,98 @@
+import { ADAPTERS, networkPlans } from "../facts/networks/index.ts";
+import type { NetworkRead, Topic } from "../facts/networks/types.ts";
+import { mayHaveVirtualIP } from "../facts/nodes/peer-addresses.ts";
+import type { Query } from "../model/source.ts";
+import { Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
+import type { Resource } from "../resources/resource.ts";
+import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
+import { allNodes } from "./nodes.ts";
+import { podSampleQueries, podsOnNodes } from "./pods.ts";
+
+// What the adapters of facts/networks/ want read, as inputs.
+
+const DESCRIPTIONS: Record<Topic, string> = {
+  "pod network": "the CNI's pools and node ranges",
+  "pod records": "the CNI's record of each pod",
+  "secondary networks": "the definitions and pools of secondary networks",
+  "load balancers": "the load balancers' pools",
+};
+
+/** A record for each pod is read only for the pods in scope, and by name if those are few. */
+function podRecordQueries(resource: Resource, { scope, subjects, picksObjects }: Progress): Query[] {
+  const pods = subjects(Pod).filter(({ hostNetwork }) => !hostNetwork);
+  if (pods.length === 0) return [];
+  if (!picksObjects || pods.length > MAX_NARROW_READS) return [{ resource, namespace: scope.namespace }];
+  return pods.map(({ namespace, name }) => ({ resource, namespace, fieldSelector: `metadata.name=${name}` }));
+}
+
+function toInput(read: NetworkRead, after: readonly Input[]): Input {
+  const { topic, resource, name, labelSelector, limit, isInKubeSystem, namespaces = () => [undefined] } = read;
+  const object = name === undefined ? undefined : { name, namespace: isInKubeSystem && "kube-system" };
+  return listInput({
+    description: DESCRIPTIONS[topic],
+    resource,
+    after,
+    queries: (progress) =>
+      topic === "pod records"
+        ? podRecordQueries(resource, progress)
+        : namespaces(progress.cluster).map((namespace) => ({ resource, namespace, name, labelSelector, limit })),
+    permission: { resource, object },
+    keeps: object && ((cluster) => cluster.all(resource).filter((each) => each.name === name)),
+  });
+}
+
+/** These come after the pods, so that an IPAM has an entry for each pod that was read. */
+function inputsFor(topic: Topic): Input[] {
+  const reads = ADAPTERS.flatMap((adapter) => adapter.reads).filter((read) => read.topic === topic);
+  const first = reads.filter(({ comesLater }) => !comesLater).map((read) => toInput(read, [allNodes]));
+  const later = reads.filter(({ comesLater }) => comesLater).map((read) => toInput(read, first));
+  return [...first, ...later];
+}
+
+const podNetworkReads = inputsFor("pod network");
+
+const podsToTrustPlan = listInput({
+  description: "a sample of pods",
+  resource: Pod,
+  after: podNetworkReads,
+  queries(progress) {
+    const { cluster } = progress;
+    if (cluster.coversAllNamespaces(Pod)) return [];
+    return networkPlans(cluster).some(({ wantsMorePods }) => wantsMorePods) ? podSampleQueries(progress) : [];
+  },
+});
+
+export const POD_NETWORK_PLAN: readonly Input[] = [...podNetworkReads, podsToTrustPlan];
+export const POD_RECORDS: readonly Input[] = inputsFor("pod records");
+export const SECONDARY_NETWORKS: readonly Input[] = inputsFor("secondary networks");
+export const LOAD_BALANCER_POOLS: readonly Input[] = inputsFor("load balancers");
+
+/** The same inputs, for a rule that has a use for them only if some object in scope calls for it. */
+function onlyFor(inputs: readonly Input[], when: (progress: Progress) => boolean): Input[] {
+  return inputs.map((input) => onlyWhen(input, [], when));
+}
+
+export const NETWORKS_OF_PODS = onlyFor(SECONDARY_NETWORKS, ({ subjects }) =>
+  subjects(Pod).some(({ networks }) => networks !== undefined && networks.attachments.length > 0),
+);
+
+export const POOLS_OF_SERVICES = onlyFor(LOAD_BALANCER_POOLS, ({ subjects }) =>
+  subjects(Service).some(({ loadBalancer }) => loadBalancer),
+);
+
+/** As a static pod, kube-vip has no label to ask for. So its pod is looked for only where a node's address is in doubt. */
+export const podsOfNodesInDoubt = listInput({
+  description: "pods of a node whose address is in doubt",
+  resource: Pod,
+  after: podNetworkReads,
+  queries: ({ cluster, subjects }) =>
+    cluster.gap(Pod, "kube-system")
+      ? podsOnNodes(
+          subjects(Node)
+            .filter((node) => mayHaveVirtualIP(node, cluster))
+            .map(({ name }) => name),
+        )
+      : [],
+});

@@ -1,0 +1,58 @@
+import { podsOfComponent } from "../facts/control-plane.ts";
+import type { Pool } from "../facts/networks/types.ts";
+import { fullnessOf } from "../facts/pools/fullness.ts";
+import { networkPools } from "../facts/pools/index.ts";
+import { podsWithoutSandbox, servesPodsDirectly } from "../facts/pools/waiting.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import { Event } from "../resources/core/event.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { StatedRanges } from "../resources/core/stated-range.ts";
+import { POD_CIDR_EVIDENCE } from "./cni.ts";
+import { eventsAbout, podEvents } from "./events.ts";
+import { type Input, listInput, onlyWhen } from "./input.ts";
+import { kubeProxyConfig, kubeProxyPods } from "./kube-proxy.ts";
+import { LOAD_BALANCER_POOLS, SECONDARY_NETWORKS } from "./networks.ts";
+import { allNodes } from "./nodes.ts";
+import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "./ranges.ts";
+
+/** The ranges that a cluster only hints at are read last, and only if nothing better is there. */
+const after = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE];
+
+const rangesInMetrics = listInput({
+  description: "the apiserver's metrics, if nothing else shows the Service range",
+  resource: StatedRanges,
+  after,
+  queries: ({ cluster }) => (serviceRanges(cluster) ? [] : [{ resource: StatedRanges }]),
+});
+
+// This waits a round, so that a run which lists the pods of kube-system anyway does not ask twice.
+const proxyPods: Input = { ...kubeProxyPods, after: [allNodes] };
+
+const proxyConfig = onlyWhen(kubeProxyConfig, [proxyPods], ({ cluster }) =>
+  podsOfComponent("kube-proxy", cluster).some(({ component }) => component?.flags.config !== ""),
+);
+
+/** What shows every range that addresses are handed out from. */
+export const POOL_EVIDENCE: readonly Input[] = [
+  allNodes,
+  ...SERVICE_RANGE_EVIDENCE,
+  ...CLUSTER_CIDR_EVIDENCE,
+  rangesInMetrics,
+  proxyPods,
+  proxyConfig,
+  ...POD_CIDR_EVIDENCE,
+  ...SECONDARY_NETWORKS,
+  ...LOAD_BALANCER_POOLS,
+];
+
+export const eventsAtFullPools = listInput({
+  description: "events of pods without a sandbox, if a pool is nearly full",
+  resource: Event,
+  after: POOL_EVIDENCE,
+  queries({ cluster }) {
+    const pods = podsWithoutSandbox(cluster);
+    const isShort = (pool: Pool): boolean => servesPodsDirectly(pool) && fullnessOf(pool)?.state !== "has room";
+    return pods.length > 0 && networkPools(cluster).some(isShort) ? eventsAbout(Pod.kind, pods) : [];
+  },
+  keeps: podEvents.keeps,
+});

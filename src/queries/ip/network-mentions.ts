@@ -1,0 +1,70 @@
+import { type CIDR, overlaps } from "../../address/cidr.ts";
+import { fromNumber, type IP } from "../../address/ip.ts";
+import { addressOf, describeHolder } from "../../facts/networks/holders.ts";
+import { networkPlans, ownAddresses } from "../../facts/networks/index.ts";
+import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts";
+import { secondaryIPsOf } from "../../facts/networks/multus/attachments.ts";
+import { networkPools } from "../../facts/pools/index.ts";
+import { leaksOf } from "../../facts/pools/leaks.ts";
+import type { ObjectRef } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { Node } from "../../resources/core/node.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import type { Mention } from "./mentions.ts";
+import type { Sighting } from "./types.ts";
+
+// The addresses that only a CNI or a load balancer knows of.
+
+function mention(object: ObjectRef, ip: IP, role: string, detail?: string): Mention {
+  return { object, addresses: [{ text: ip.text, ip }], role, detail };
+}
+
+/** Tunnels, routers, the control plane's virtual IP, and the pods' further interfaces. */
+export function networkMentions(pods: readonly Pod[], cluster: Snapshot): Mention[] {
+  return [
+    ...ownAddresses(cluster).map(({ ip, node, role, system }) =>
+      mention({ ...Node.ref, name: node }, ip, role, `of ${system}`),
+    ),
+    ...controlPlaneVIPs(cluster).map(({ ip, pod }) => mention(pod, ip, "virtual IP", "of the control plane")),
+    ...pods.flatMap((pod) =>
+      secondaryIPsOf(pod, cluster).map((each) =>
+        mention(pod, each.ip, "secondary IP", [each.interface, `on ${each.network}`].filter(Boolean).join(" ")),
+      ),
+    ),
+  ];
+}
+
+/** The entries of IPAMs in the range that say more than `holders` do: those that have leaked, or whose holder is not among them. */
+export function ledgerMentions(wanted: CIDR, holders: readonly Sighting[], cluster: Snapshot): Mention[] {
+  const shown = new Set(holders.map(({ address, object }) => `${address} ${qualifiedName(object)}`));
+  const heldAddresses = new Set(holders.map(({ address }) => address));
+  return networkPools(cluster).flatMap((pool) => {
+    const inRange = (pool.allocations ?? []).filter(
+      ({ family, value }) => family === wanted.family && wanted.first <= value && value <= wanted.last,
+    );
+    if (inRange.length === 0) return [];
+    const leaks = new Map(leaksOf(pool, cluster).addresses.map(({ allocation, why }) => [allocation, why]));
+    return inRange.flatMap((allocation) => {
+      const { record, holder } = allocation;
+      const ip = addressOf(allocation);
+      const why = leaks.get(allocation);
+      if (why) return mention(record, ip, "leaked", `for ${describeHolder(holder)}, ${why}`);
+      const isShown =
+        holder.type === "other" ? heldAddresses.has(ip.text) : shown.has(`${ip.text} ${qualifiedName(holder)}`);
+      return isShown ? [] : mention(record, ip, "allocation", `for ${describeHolder(holder)}`);
+    });
+  });
+}
+
+/** A reservation can cover very many addresses, so only the first of them in the range stands for it. */
+export function reservationMentions(wanted: CIDR, cluster: Snapshot): Mention[] {
+  return networkPlans(cluster).flatMap(({ system, reservations = [] }) =>
+    reservations
+      .filter(({ span }) => overlaps(span, wanted))
+      .map(({ span, object }) => {
+        const first = fromNumber(wanted.family, span.first > wanted.first ? span.first : wanted.first);
+        return mention(object, first, "reserved", `${system} hands out none of ${span.text}`);
+      }),
+  );
+}

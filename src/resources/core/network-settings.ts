@@ -1,0 +1,36 @@
+import { json } from "../shapes/modifiers.ts";
+import { flag, optionalFlag, text } from "../shapes/scalars.ts";
+import { tryParse, type Value } from "../shapes/shape.ts";
+import { type Labels, object } from "../shapes/structures.ts";
+
+const CILIUM_KEYS =
+  /^(enable-ipv[46]|cluster-pool-ipv[46]-(cidr|mask-size)|cni-chaining-mode|default-lb-service-ipam)$/;
+
+/** The keys in use of the ConfigMaps that CNIs and load balancers keep, by the ConfigMap's name. */
+const KEYS_IN_USE = new Map([
+  ["cilium-config", CILIUM_KEYS],
+  ["ovn-config", /^(net_cidr|svc_cidr)$/],
+  ["kubevip", /^(cidr|range)-/],
+]);
+
+export const FLANNEL_CONFIG_NAMES = ["kube-flannel-cfg", "canal-config"];
+export const FLANNEL_KEY = "net-conf.json";
+
+const flannelFields = object({ Network: text, IPv6Network: text, EnableIPv4: optionalFlag, EnableIPv6: flag });
+
+/** Undefined if the text is malformed. */
+export function flannelSettingsIn(source: string): Value<typeof flannelFields> | undefined {
+  return tryParse(json(flannelFields), source);
+}
+
+/** The part of a ConfigMap's data that tells of a network's addresses. Undefined for any other ConfigMap. */
+export function networkData(name: string, data: Labels): Labels | undefined {
+  const flannelText = FLANNEL_CONFIG_NAMES.includes(name) ? data[FLANNEL_KEY] : undefined;
+  if (flannelText !== undefined) {
+    // The rest of it can hold the key of an encrypted backend.
+    const settings = flannelSettingsIn(flannelText);
+    return { [FLANNEL_KEY]: settings ? JSON.stringify(settings) : "malformed" };
+  }
+  const pattern = KEYS_IN_USE.get(name);
+  return pattern && Object.fromEntries(Object.entries(data).filter(([key]) => pattern.test(key)));
+}

@@ -1,0 +1,103 @@
+import { texts } from "../../address/ip.ts";
+import { describeOwn, networkPlans, ownAddressesAt, uniqueAddressesOf } from "../../facts/networks/index.ts";
+import { type Peering, peeringsOf, rivalsFor, tallyOfOthers } from "../../facts/nodes/peer-addresses.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { SEVERITIES } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import { counted, listed } from "../../util/words.ts";
+import { sinceNodeCondition } from "../grace.ts";
+import { type Discrepancy, rule } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+
+export const nodeCNIAddress = rule({
+  id: "node-cni-address",
+  subject: Node,
+  summary: "The CNI reaches a node at an address that is not the node's.",
+  docs: {
+    fires:
+      "The annotation in which Calico, Flannel or OVN tells peers where to reach a node has none of the node's " +
+      "addresses, or an administrator's annotation overwrites it. It also fires if two Ready nodes have one Calico " +
+      "tunnel address.",
+    severity:
+      "Error if the address is another Ready node's. Warning if there are other nodes, and most of theirs are their " +
+      "own. Otherwise info, as a second interface is legal, and always info if an administrator has set it.",
+    computed: "The node's host IP of that family.",
+    quietOn: "The annotations that a removed CNI has left behind, and a family of which the node lists no address.",
+    fix: "Tell the CNI which interface to use, and restart its pod on that node.",
+  },
+  needs: [allNodes],
+  consults: POD_CIDR_EVIDENCE,
+  grace: sinceNodeCondition("Ready", ({ ready }) => ready),
+  compares: ["node addresses"],
+  check(node, cluster) {
+    const peerings = peeringsOf(node, cluster);
+    if ("code" in peerings) return peerings;
+    const odd = peerings.filter(({ isOwn, isOverwritten }) => !isOwn || isOverwritten);
+    const found = [...odd.map((peering) => oddAddress(peering, cluster)), ...sharedTunnels(node, cluster)];
+    const [worst] = found.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+    const hasSuchCNI = networkPlans(cluster).some(({ peerAddresses }) => peerAddresses);
+    return worst ?? (hasSuchCNI ? cluster.gapOfField("network-details") : undefined);
+  },
+});
+
+function oddAddress(peering: Peering, cluster: Snapshot): Discrepancy {
+  const { node, system, ip, annotation, setBy, isOwn } = peering;
+  const own = hostIPs(node.addresses).filter(({ family }) => family === ip.family);
+  const start = `${system} tells other nodes to reach ${node.name} at ${ip.text}`;
+  const common = {
+    field: `metadata.annotations[${annotation}]`,
+    reported: [ip.text],
+    computed: texts(own),
+    remedy: peering.remedy,
+    evidence: [addressEvidence(node)],
+  };
+  if (setBy !== undefined) {
+    return {
+      ...common,
+      severity: "info",
+      message: `${start}, as the annotation ${setBy} says.${isOwn ? "" : " That is none of the node's addresses."}`,
+      remedy: `None if that is intended, as behind NAT. Otherwise remove the annotation, and restart ${system} there.`,
+      cause: setBy,
+    };
+  }
+  const rivals = node.ready?.status === "True" ? rivalsFor(peering, cluster) : [];
+  if (rivals.length > 0) {
+    return {
+      ...common,
+      severity: "error",
+      message: `${start}, which also stands for node ${listed(rivals.map(({ name }) => name))}. Traffic for its pods goes to the wrong machine.`,
+      related: rivals,
+      cause: ip.text,
+    };
+  }
+  const others = tallyOfOthers(peering, cluster);
+  const isOddOneOut = others.own * 2 > others.total;
+  return {
+    ...common,
+    severity: isOddOneOut ? "warning" : "info",
+    message: `${start}, but the node has ${listed(texts(own))}. Unless they can reach both, its pods are cut off from theirs.`,
+    evidence: [...common.evidence, `it is the node's own on ${others.own} of ${counted(others.total, "other node")}`],
+    cause: system,
+  };
+}
+
+function sharedTunnels(node: Node, cluster: Snapshot): Discrepancy[] {
+  return uniqueAddressesOf(node, cluster).flatMap((own) => {
+    const sharers = ownAddressesAt(own.ip, cluster).filter((other) => other.isUnique && other.node !== node.name);
+    if (sharers.length === 0 || node.ready?.status !== "True") return [];
+    return {
+      severity: "error",
+      field: "metadata.annotations",
+      reported: [own.ip.text],
+      computed: [],
+      message: `${describeOwn(own)} has ${own.ip.text}, as on node ${listed(sharers.map((other) => other.node))}. Replies to traffic from these nodes to pods reach only one of them.`,
+      remedy: `Restart ${own.system}'s pod on all but one of these nodes, so that it takes another address.`,
+      evidence: [`each of them is Ready, and is annotated with the ${own.role} address ${own.ip.text}`],
+      related: sharers.map((other) => ({ ...Node.ref, name: other.node })),
+      cause: own.ip.text,
+    };
+  });
+}

@@ -1,0 +1,29 @@
+import { asEvidence } from "../../facts/fact.ts";
+import { poolRule } from "../pool-rule.ts";
+import { capitalized, showPool } from "../wording/pools.ts";
+
+export const poolInvalid = poolRule({
+  id: "pool-invalid",
+  summary: "A pool does not parse, or its controller would refuse it.",
+  docs: {
+    fires:
+      "A range of a pool does not parse; its blocks do not fit into it; an IPv6 cluster CIDR or Cilium pool is more " +
+      "than 16 bits wider than the nodes' blocks; two of MetalLB's ranges overlap; or Whereabouts has an entry " +
+      "outside its range.",
+    severity: "Error. Warning for Whereabouts' entry, as the pool still works.",
+    quietOn: "Pools that a removed CNI has left behind, and MetalLB pools outside MetalLB's own namespace.",
+    fix: "Correct the range or the block size, as the finding says.",
+  },
+  check(pool) {
+    const { fault } = pool;
+    if (!fault) return;
+    return {
+      severity: fault.isMinor ? "warning" : "error",
+      reported: fault.values,
+      message: `${capitalized(pool.title)} ${fault.what}. ${fault.effect}`,
+      remedy: fault.remedy,
+      kubectl: showPool(pool),
+      evidence: [asEvidence(pool)],
+    };
+  },
+});

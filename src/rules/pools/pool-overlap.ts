@@ -1,0 +1,65 @@
+import { asEvidence } from "../../facts/fact.ts";
+import { podNetwork } from "../../facts/networks/index.ts";
+import type { Pool } from "../../facts/networks/types.ts";
+import { distinctPools } from "../../facts/pools/index.ts";
+import { nodesInPool, overlapsOfPool } from "../../facts/pools/overlaps.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import { poolRule } from "../pool-rule.ts";
+import { capitalized, poolName, showPool } from "../wording/pools.ts";
+
+export const poolOverlap = poolRule({
+  id: "pool-overlap",
+  summary: "A pool overlaps another pool, the Service range or the nodes' addresses.",
+  docs: {
+    fires:
+      "A pool shares addresses with another or with the Service range, or holds a node's host IP. Of two pools, the " +
+      "one that is easier to change is reported: a load balancer's before a CNI's, and otherwise the newer.",
+    severity:
+      "Warning if both are in use and hand out the addresses on one network, each without knowing of the other. " +
+      "Otherwise info: many working clusters have a wide pod pool around their nodes or Services, and an actual " +
+      "clash has a rule of its own.",
+    quietOn:
+      "The cluster CIDR and the CNI's copy of it; ServiceCIDRs, kube-vip's ranges and secondary networks among " +
+      "themselves; a cloud's pod subnet that the nodes share; pools that nothing uses.",
+    fix: "Separate the ranges. Disable a pod pool and recreate its pods before you delete it.",
+  },
+  check(pool, cluster) {
+    const overlaps = overlapsOfPool(pool, cluster);
+    const harmful = overlaps.filter(({ isHarmful }) => isHarmful);
+    const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
+    const isCounted = pool.isInUse && distinctPools(cluster).includes(pool);
+    const nodes = isCounted ? nodesInPool(pool, cluster) : [];
+    if (others.length === 0 && nodes.length === 0) return;
+    const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
+    const facts = [
+      ...(others.length > 0 ? [`overlaps ${listed(others.map(poolName))}`] : []),
+      ...(nodes.length > 0 ? [`holds ${nodeAddresses}`] : []),
+    ];
+    // OVN's routers take their addresses without asking, and route the whole range to themselves.
+    const isHarmful = harmful.length > 0 || (pool.use === "routers" && nodes.length > 0);
+    return {
+      severity: isHarmful ? "warning" : "info",
+      message: `${capitalized(poolName(pool))} ${facts.join(", and ")}. ${effect(pool, isHarmful)}`,
+      remedy: remedy(pool, cluster),
+      kubectl: showPool(pool),
+      evidence: [pool, ...others.slice(0, 2)].map(asEvidence),
+      related: [...others.map(({ object }) => object), ...unique(nodes.map(({ node }) => node))],
+    };
+  },
+});
+
+function effect({ hasConflict }: Pool, isHarmful: boolean): string {
+  if (hasConflict) return "It hands out nothing while that is so.";
+  return isHarmful ? "One address can be given out twice." : "That works until a shared address is handed out.";
+}
+
+function remedy({ use, growth, object }: Pool, cluster: Snapshot): string {
+  if (use === "routers") return growth;
+  if (use === "load balancers" || use === "a secondary network") return "Take the shared addresses out of this pool.";
+  const ofNetwork = podNetwork(cluster)?.pools.some((pool) => pool.object === object);
+  return (
+    (ofNetwork ? podNetwork(cluster)?.remedies.avoid : undefined) ?? "When you next can, move it to a range of its own."
+  );
+}
