@@ -1,7 +1,9 @@
+import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
+import { AnyPool } from "../../resources/pool.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { traitsOf } from "../../rules/subjects.ts";
@@ -58,11 +60,12 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const shown = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
   const findings = baseline ? markNewRules(shown, baseline, namedRules) : shown;
 
+  const shownSubjects = subjectsToShow(subjects, cluster);
   const report: Report = {
     origin: options.origin,
     scope: { namespace: scope.namespace, names: scope.names, selector: scope.selector },
     asOf: options.asOf,
-    inspected: countsOf(subjects),
+    inspected: Object.fromEntries([...shownSubjects].map(([{ key }, objects]) => [key, objects.length])),
     rules: rules.map(({ id }) => id),
     findings,
     skipped: allJudgements.flatMap(({ skipped }) => skipped),
@@ -70,17 +73,15 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     unread: unreadInScope(options),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
     notes: [...notes(subjects, cluster, options), ...newRuleNotes(findings)],
-    agreements: options.listsAgreements ? agreements(subjects, allJudgements, cluster) : undefined,
+    agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements };
 }
 
-/** Many clusters show no pool, which is worth a mention only if nothing else was asked for. */
-function countsOf(subjects: Subjects): Report["inspected"] {
-  const shown = [...subjects].filter(
-    ([{ isDerived }, objects]) => !isDerived || objects.length > 0 || subjects.size === 1,
-  );
-  return Object.fromEntries(shown.map(([{ key }, objects]) => [key, objects.length]));
+/** Beside other kinds, pools are counted and listed only where a CNI or a load balancer has some. */
+function subjectsToShow(subjects: Subjects, cluster: Snapshot): Subjects {
+  if (!subjects.has(AnyPool) || subjects.size === 1 || networkPools(cluster).length > 0) return subjects;
+  return new Map([...subjects].filter(([resource]) => resource !== AnyPool));
 }
 
 function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {

@@ -1,6 +1,9 @@
+import type { IP } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { podNetwork } from "../../facts/networks/index.ts";
 import type { Pool } from "../../facts/networks/types.ts";
+import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
+import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { distinctPools } from "../../facts/pools/index.ts";
 import { nodesInPool, overlapsOfPool } from "../../facts/pools/overlaps.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -30,7 +33,7 @@ export const poolOverlap = poolRule({
     const harmful = overlaps.filter(({ isHarmful }) => isHarmful);
     const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
     const isCounted = pool.isInUse && distinctPools(cluster).includes(pool);
-    const nodes = isCounted ? nodesInPool(pool, cluster) : [];
+    const nodes = isCounted ? nodesInPool(pool, cluster).filter(({ ip }) => !isInNodeRange(ip, pool, cluster)) : [];
     if (others.length === 0 && nodes.length === 0) return;
     const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
     const facts = [
@@ -49,6 +52,11 @@ export const poolOverlap = poolRule({
     };
   },
 });
+
+/** That is an actual clash, which node-address-in-cidr reports. */
+function isInNodeRange(ip: IP, { use }: Pool, cluster: Snapshot): boolean {
+  return use === "pods" && authoritativeCIDRsWith(ip, cluster).length + plannedRangesWith(ip, cluster).length > 0;
+}
 
 function effect({ hasConflict }: Pool, isHarmful: boolean): string {
   if (hasConflict) return "It hands out nothing while that is so.";

@@ -37,6 +37,7 @@ export async function openFiles(
     omissions,
     known: {
       ...record?.facts,
+      knowsCoverage: isOneSnapshot && record?.facts.knowsCoverage === true,
       serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
       unsaved: unique(collection.records.flatMap(({ facts }) => facts.unsaved ?? [])),
     },

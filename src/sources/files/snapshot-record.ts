@@ -31,7 +31,7 @@ export interface SnapshotRecord {
 
 export function recordAnnotations({
   asOf,
-  facts: { unsaved = [], serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs },
+  facts: { unsaved = [], serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, knowsCoverage },
   isTimeInferred,
   namespace,
   reads,
@@ -47,6 +47,7 @@ export function recordAnnotations({
       facts: stored,
       kept: ALL_LATER_FIELDS.filter((field) => !unsaved.includes(field)),
       isTimeInferred,
+      knowsCoverage: knowsCoverage || undefined,
       namespace,
       reads: reads.map(({ resource, covers, gap, lookups = [] }) => ({
         ...resource.ref,
@@ -71,6 +72,7 @@ const covers = converted(anything, (raw): Coverage["covers"] => (raw === "all" ?
 const storedRecord = object({
   asOf: time,
   isTimeInferred: flag,
+  knowsCoverage: flag,
   namespace: text,
   facts: object({
     serverVersion: text,
@@ -101,13 +103,14 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
     const { format } = parse(object({ format: requiredNumber }), stored);
     if (format > FORMAT)
       throw new Problem(`the snapshot has format ${format}, which a later release wrote`, "Upgrade the plugin.");
-    const { asOf, facts, kept, reads, omissions, ...rest } = parse(storedRecord, stored);
+    const { asOf, facts, kept, knowsCoverage, reads, omissions, ...rest } = parse(storedRecord, stored);
     const ranges = (joined?: string): CIDR[] | undefined => (joined === undefined ? undefined : parseCIDRList(joined));
     return {
       ...rest,
       asOf: parse(requiredNumber, asOf),
       facts: {
         ...facts,
+        knowsCoverage,
         serviceCIDRs: ranges(facts.serviceCIDRs),
         clusterCIDRs: ranges(facts.clusterCIDRs),
         unsaved: ALL_LATER_FIELDS.filter((field) => !kept.includes(field)),

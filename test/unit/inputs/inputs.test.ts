@@ -37,6 +37,7 @@ function clusterWith(answers) {
   return {
     origin: { context: "test" },
     known: {},
+    now: () => Date.parse(NOW),
     async read({ resource, namespace, name }) {
       if (resource === Node) return { resource, objects: [Node.decode(node("n1"))], covers: "all" };
       const gap = answers[name]?.code ? answers[name] : undefined;

@@ -20,7 +20,7 @@ describeRule("service-endpoint-unheld", {
   flags: {
     "an address that no pod has": [
       cluster("10.244.1.77"),
-      { on: "web", severity: "warning", says: /podCIDR 10.244.1.0\/24 of node n1[^]*edit endpointslice web-x1/ },
+      { on: "web", severity: "warning", says: /range 10.244.1.0\/24 of node n1[^]*edit endpointslice web-x1/ },
     ],
     "the address of a finished pod": [
       cluster("10.244.1.77", pod("job", ["10.244.1.77"], { status: { phase: "Succeeded" } })),
