@@ -1,7 +1,7 @@
-import { poolObjects } from "../facts/pools/index.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
-import { INSPECTED_RESOURCES } from "../resources/index.ts";
+import { INSPECTED_RESOURCES, RESOURCES } from "../resources/index.ts";
+import { Network } from "../resources/openshift/network.ts";
 import { kubectlName, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
@@ -10,10 +10,9 @@ import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
   const { origin } = source;
-  // A range that only a flag names does not make up for the objects that were asked for, but a network's pool does.
+  // A range that only a flag names does not make up for the objects that were asked for, but a network's objects do.
   const readable = scope.resources.filter(({ isDerived }) => !isDerived);
-  const hasPools =
-    readable.length < scope.resources.length && poolObjects(cluster).some(({ group }) => group !== undefined);
+  const hasPools = readable.length < scope.resources.length && holdsNetworkObjects(cluster);
   const gaps = (readable.length > 0 ? readable : scope.resources).map((resource) =>
     subjectGap(resource, scope, cluster),
   );
@@ -69,4 +68,8 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
   const leftOut = omissions.find(({ resource }) => resource === undefined);
   const hint = leftOut ? ` (${leftOut.reason})` : "";
   return new Problem(`the input holds no ${kinds}${hint}`, `Save them with: kubectl get ${apiNames} -A -o json`);
+}
+
+function holdsNetworkObjects(cluster: Snapshot): boolean {
+  return cluster.holdsAny(Network) || RESOURCES.some((resource) => resource.isAddOn && cluster.holdsAny(resource));
 }

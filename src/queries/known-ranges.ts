@@ -57,7 +57,7 @@ function rangesOfPools(cluster: Snapshot): PlacedRange[] {
   const isShown = (pool: Pool): boolean =>
     pool.isInUse || pool.use !== "pods" || podNetwork(cluster)?.pools.includes(pool) === true;
   return networkPools(cluster)
-    .filter((pool) => isShown(pool) && !isCopy(pool))
+    .filter((pool) => isShown(pool) && !isCopy(pool) && !pool.isOnlyPart)
     .flatMap((pool) =>
       spansOf(pool).map((span) => {
         const cidr = enclosingCIDR(span);

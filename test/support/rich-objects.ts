@@ -1,4 +1,24 @@
 import {
+  advertisement,
+  azureSubnet,
+  calicoAffinity,
+  calicoBlock,
+  calicoPool,
+  calicoReservation,
+  ciliumBalancerPool,
+  ciliumEndpoint,
+  ciliumNodes,
+  ciliumPodPool,
+  heldByTunnel,
+  inV3,
+  metalLBPool,
+  nodeNetworkConfig,
+  strictAffinity,
+  whereaboutsNetwork,
+  whereaboutsPool,
+  whereaboutsReservation,
+} from "./networks.ts";
+import {
   componentPod,
   condition,
   configMap,
@@ -66,6 +86,14 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
 });
 
 /** Between them, these set every field that the plugin reads. */
+const ofCalico = [
+  calicoPool("default", "10.244.0.0/16", { blockSize: 30, nodeSelector: "all()" }),
+  calicoBlock("10.244.0.0/30", "n1", { "10.244.0.0": heldByTunnel("n1"), "10.244.0.2": "web" }),
+  calicoAffinity("n1", "10.244.0.0/30"),
+  calicoReservation("keep", "10.244.9.0/24"),
+  strictAffinity,
+];
+
 export const RICH_OBJECTS = [
   web,
   pod("crashing", [], {
@@ -205,4 +233,29 @@ export const RICH_OBJECTS = [
     metadata: { name: "cluster" },
     status: { clusterNetwork: [{ cidr: "10.244.0.0/16" }] },
   },
+  {
+    apiVersion: "network-inspect/v1",
+    kind: "StatedRanges",
+    metadata: { name: "apiserver metrics" },
+    cidrs: ["10.96.0.0/16"],
+  },
+  ...ofCalico,
+  ...ofCalico.map(inV3),
+  ciliumNodes(
+    "n1",
+    { podCIDRs: ["10.0.1.0/24"], pool: { "192.0.2.50": {} }, pools: { allocated: [{ cidrs: ["10.5.0.0/24"] }] } },
+    { router: "10.0.1.1", error: "full" },
+  )[1],
+  ciliumEndpoint("web", ["10.0.1.5", "fd00::5"]),
+  ciliumPodPool("default", ["10.5.0.0/16"]),
+  ciliumBalancerPool("lan", [{ start: "203.0.113.1", stop: "203.0.113.9" }], {
+    serviceSelector: { matchLabels: { a: "b" } },
+  }),
+  nodeNetworkConfig("n1", azureSubnet(["10.241.0.5"])),
+  whereaboutsNetwork("lan", { exclude: ["198.51.100.1/32"], ipRanges: [{ range: "2001:db8::/64" }] }),
+  whereaboutsPool({ 7: "web" }),
+  whereaboutsReservation("198.51.100.7", "web"),
+  metalLBPool("lan", ["203.0.113.16/28"], { autoAssign: false, serviceAllocation: { namespaces: ["shop"] } }),
+  advertisement({ ipAddressPools: ["lan"] }),
+  advertisement({ ipAddressPoolSelectors: [{}] }, "BGPAdvertisement"),
 ];

@@ -65,6 +65,8 @@ export function signOfPool(service: Service, cluster: Snapshot): string | undefi
   if (isOfCilium) return "Cilium took it from a pool";
   const plans = serviceLBPods(service, cluster).length > 0 ? [] : networkPlans(cluster);
   const pools = plans.flatMap((plan) => (plan.balancer?.serves(service) ? plan.pools : []));
-  const pool = pools.find((each) => parsedIPs(ingressIPs).some((ip) => anyContains(spansOf(each), ip)));
+  const pool = pools.find(
+    (each) => each.use === "load balancers" && parsedIPs(ingressIPs).some((ip) => anyContains(spansOf(each), ip)),
+  );
   return pool && `it is in ${pool.title}`;
 }

@@ -38,11 +38,9 @@ function named(pools: readonly Pool[]): string {
   return listed(pools.map((pool) => `${pool.title} (${listed(texts(spansOf(pool)))})`));
 }
 
-function refusalBy(
-  { system, pools, balancer }: NetworkPlan,
-  service: Service,
-  cluster: Snapshot,
-): PoolRefusal | undefined {
+function refusalBy(plan: NetworkPlan, service: Service, cluster: Snapshot): PoolRefusal | undefined {
+  const { system, balancer } = plan;
+  const pools = plan.pools.filter(({ use }) => use === "load balancers");
   const { wantedIPs = [], wantedPool, mayShareIP } = service.loadBalancer ?? {};
   const objection = balancer?.objection?.(service);
   if (objection) return { because: objection, remedy: "Correct what the Service asks for.", pools: [] };

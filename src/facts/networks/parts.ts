@@ -37,7 +37,7 @@ export function countIn(span: Span, ips: readonly IP[]): bigint {
 
 /** Counts a range in blocks of a prefix length, as the allocators do that give each node a block. */
 export function partInBlocks(cidr: CIDR, length: number, taken: readonly CIDR[]): PoolPart {
-  const possible = Math.min(Math.max(length, cidr.length), bitLength(cidr.family));
+  const possible = Math.min(Math.max(Math.trunc(length), cidr.length), bitLength(cidr.family));
   return { span: cidr, used: blockCount(cidr, possible, taken), total: blockCount(cidr, possible, [cidr]) };
 }
 
@@ -91,7 +91,7 @@ export function blockSizeFault(cidr: CIDR, length: number, allocator: string): P
     effect: `${allocator} refuses that, so new nodes get no range.`,
     remedy,
   });
-  if (length < cidr.length || length > bitLength(cidr.family)) {
+  if (!Number.isInteger(length) || length < cidr.length || length > bitLength(cidr.family)) {
     return fault(
       "which has no block of that size",
       `Choose a block size that fits into ${cidr.text}, or a wider range.`,

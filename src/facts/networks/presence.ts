@@ -17,6 +17,8 @@ export interface Traces {
   readonly upReason?: string;
   /** The domain of its annotations on nodes. */
   readonly domain?: string;
+  /** Whether it can run on this node without a pod of its own. */
+  readonly isBuiltInto?: (node: Node) => boolean;
 }
 
 const CNI_AGENTS: readonly AgentName[] = ["aws-node", "calico-node", "canal", "cilium", "flannel", "ovnkube-node"];
@@ -34,6 +36,13 @@ export function agentSetting(name: AgentName, setting: string, cluster: Snapshot
   return agentPods(name, cluster).find(({ agent }) => agent?.settings[setting])?.agent?.settings[setting];
 }
 
+const OTHER_CNI_PODS = /^(antrea-agent|kube-router|weave-net|kindnet|kube-ovn-cni|sdn|terway-eniip|kilo)-/;
+
+/** The CNIs that have no adapter write no condition, so only the names of their pods show them. */
+const runsOtherCNI = oncePerSnapshot((cluster) =>
+  cluster.all(Pod).some((pod) => pod.hostNetwork && !isFinished(pod) && OTHER_CNI_PODS.test(pod.name)),
+);
+
 const upReasons = oncePerSnapshot((cluster) =>
   unique(cluster.all(Node).flatMap(({ networkUnavailable }) => networkUnavailable?.reason ?? [])).filter((reason) =>
     reason.endsWith("IsUp"),
@@ -44,9 +53,14 @@ const upReasons = oncePerSnapshot((cluster) =>
  * Whether a CNI runs. Its annotations and objects outlive it, so they count only while nothing shows another CNI. Its
  * pods are the best sign, and after them the nodes' condition, which each CNI overwrites.
  */
-export function presenceOf({ agents, upReason, domain }: Traces, cluster: Snapshot): "runs" | "replaced" | "no sign" {
+export function presenceOf(
+  { agents, upReason, domain, isBuiltInto }: Traces,
+  cluster: Snapshot,
+): "runs" | "replaced" | "no sign" {
   const running = CNI_AGENTS.filter((name) => agentPods(name, cluster).length > 0);
   if (running.some((name) => agents.includes(name))) return "runs";
+  const isBuiltIn = isBuiltInto !== undefined && cluster.all(Node).some(isBuiltInto);
+  if (!isBuiltIn && runsOtherCNI(cluster)) return "replaced";
   const reasons = upReasons(cluster);
   const hasReason = upReason !== undefined && reasons.includes(upReason);
   // With only some pods read, a second CNI's pod may be one that runs beside this one.
@@ -71,4 +85,9 @@ export function failedAddOn(resource: Resource, cluster: Snapshot): Gap | undefi
 /** A gap for an annotation that does not parse. */
 export function malformedAnnotation(key: string, value: string = ""): Gap {
   return isRedacted(value) ? REDACTED : { code: "not-in-input", reason: `the annotation ${key} is malformed` };
+}
+
+/** Whether all pods were read, and none of them is this CNI's. Its tunnels and routers are then gone too. */
+export function hasNoPods({ agents }: Traces, cluster: Snapshot): boolean {
+  return seemsToHoldAllPods(cluster) && agents.every((name) => agentPods(name, cluster).length === 0);
 }

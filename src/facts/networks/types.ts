@@ -85,6 +85,8 @@ export interface Pool extends Evidenced {
   /** Set if that is only a part of its ranges. */
   readonly handsOut?: readonly Span[];
   readonly isInUse: boolean;
+  /** Set if it is only a part of a pool that was not read. It then shows leaks, but not how much room there is. */
+  readonly isOnlyPart?: boolean;
   /** What shows that it is full whatever its parts count, as a clause. */
   readonly saidFullBy?: string;
   /** Set if its controller has closed it because it overlaps another. */

@@ -20,11 +20,11 @@ export const allPools = oncePerSnapshot((cluster): Pool[] => [
   ...networkPools(cluster),
 ]);
 
-/** The same without a CNI's copy of the cluster CIDR, so that each address is counted once. */
+/** The same without mere parts and a CNI's copy of the cluster CIDR, so that each address is counted once. */
 export const distinctPools = oncePerSnapshot((cluster): Pool[] => {
   const pools = allPools(cluster);
   const hasClusterCIDR = likelyClusterCIDRs(cluster) !== undefined;
-  return pools.filter(({ mustHoldPodCIDRs }) => !mustHoldPodCIDRs || !hasClusterCIDR);
+  return pools.filter(({ mustHoldPodCIDRs, isOnlyPart }) => !isOnlyPart && !(mustHoldPodCIDRs && hasClusterCIDR));
 });
 
 const poolsByObject = oncePerSnapshot((cluster) => indexBy(allPools(cluster), ({ object }) => [objectKey(object)]));

@@ -1,5 +1,5 @@
 import { type IP, toNumber } from "../../address/ip.ts";
-import { anyOverlap, type Span } from "../../address/span.ts";
+import { anyOverlap, type Span, totalSize } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -8,7 +8,7 @@ import { oncePerSnapshot } from "../fact.ts";
 import { spansOf } from "../networks/parts.ts";
 import type { Pool, PoolUse } from "../networks/types.ts";
 import { isFromOwnRange, rangesInUse } from "../nodes/planned-ranges.ts";
-import { distinctPools } from "./index.ts";
+import { distinctPools, familyOf } from "./index.ts";
 
 export interface PoolOverlap {
   readonly other: Pool;
@@ -16,7 +16,7 @@ export interface PoolOverlap {
   readonly isHarmful: boolean;
 }
 
-function handedOut(pool: Pool): readonly Span[] {
+export function handedOut(pool: Pool): readonly Span[] {
   return pool.handsOut ?? spansOf(pool);
 }
 
@@ -52,11 +52,18 @@ function isHarmful(pool: Pool, other: Pool, cluster: Snapshot): boolean {
   if (![pool, other].every(({ isInUse, closed }) => isInUse && !closed)) return false;
   // Many clusters work with a wide pod pool around the Service range, and a secondary network is a link of its own.
   if (pool.use === "a secondary network" || (pool.use === "pods" && other.use === "Services")) return false;
-  // Such a pool often covers the nodes' network too, and so a load balancer's. That does no harm until a node claims there.
-  const isAroundNodes = other.use === "pods" && (other.mayHoldNodes || nodesInPool(other, cluster).length > 0);
-  if (pool.use !== "load balancers" || !isAroundNodes) return true;
+  // Such a pool often covers a load balancer's too. That does no harm until a node claims a range there.
+  if (pool.use !== "load balancers" || other.use !== "pods" || !isWide(other, cluster)) return true;
   const claimed = cluster.all(Node).flatMap((node) => rangesInUse(node, cluster));
   return anyOverlap(handedOut(pool), claimed);
+}
+
+/** A pod pool that covers a whole private range is a default that nobody has fitted to the site. */
+const WIDE_POOL_SIZE = 2n ** 24n;
+
+function isWide(pool: Pool, cluster: Snapshot): boolean {
+  const isHuge = familyOf(pool) === "IPv4" && totalSize(spansOf(pool)) >= WIDE_POOL_SIZE;
+  return isHuge || pool.mayHoldNodes === true || nodesInPool(pool, cluster).length > 0;
 }
 
 interface NodeIP {

@@ -24,7 +24,9 @@ export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] 
   const waits = (pod: Pod): boolean => {
     const progress = podProgress(pod, cluster);
     // Events last only an hour, and files often lack them.
-    return progress ? foundNoAddress(progress) : isWhollyUsed && !reliefFor(pool, cluster);
+    if (progress) return foundNoAddress(progress);
+    // Without one, only a pod's own request shows that it depends on a pool that is for some.
+    return isWhollyUsed && !reliefFor(pool, cluster) && (!pool.isRestricted || pool.isAskedBy !== undefined);
   };
   const asking = podsWithoutSandbox(cluster).filter((pod) => pool.isAskedBy?.(pod) ?? true);
   return [...nodes, ...asking.filter(waits)];

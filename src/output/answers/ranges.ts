@@ -89,8 +89,8 @@ function leftOutLines(plan: Plan, shown: readonly RangeUse[]): string[] {
   const count = leftOut.length;
   if (count === 0) return [];
   const start = shown.length > 0 ? "... and" : "The nodes have";
-  const kind = leftOut.every(({ type }) => type === "pod") ? "podCIDRs" : "ranges";
-  const what = leftOut.every((range) => isIgnored(range, plan)) ? `${kind}, which the CNI ignores` : "more";
+  const areIgnored = plan.podCIDRs === "ignored" && leftOut.every(({ type }) => type === "pod");
+  const what = areIgnored ? "podCIDRs, which the CNI ignores" : "more";
   return [`${start} ${count.toLocaleString("en")} ${what}; -o wide lists them all.`];
 }
 

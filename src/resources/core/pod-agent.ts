@@ -24,7 +24,7 @@ const IS_ADDRESS = (value: string): boolean => parseCIDROrIP(value) !== undefine
 const VARIABLES: Partial<Record<AgentName, Readonly<Record<string, (value: string) => boolean>>>> = {
   "calico-node": { USE_POD_CIDR: IS_SWITCH, CALICO_IPV4POOL_CIDR: IS_ADDRESS, CALICO_IPV6POOL_CIDR: IS_ADDRESS },
   "aws-node": { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: IS_SWITCH },
-  "kube-vip": { address: IS_ADDRESS, vip_address: IS_ADDRESS, cp_enable: IS_SWITCH },
+  "kube-vip": { address: IS_ADDRESS, vip_address: IS_ADDRESS, cp_enable: IS_SWITCH, svc_enable: IS_SWITCH },
 };
 
 export const IGNORE_EXCLUSION_FLAG = "--ignore-exclude-lb";

@@ -13,6 +13,7 @@ const pluginFields = {
   master: text,
   bridge: text,
   vlan: looseText,
+  vlanId: looseText,
   ipam: object({
     ...rangeFields,
     type: text,

@@ -105,7 +105,7 @@ function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): V
   const runtime = outside.map(defaultBridgeOf).find(Boolean);
   const origin = runtime ? ` That is the range of the default bridge of ${runtime}.` : "";
   const where = mayBorrow
-    ? `every pool of ${network.system}`
+    ? `every pool of ${network.system} that was read`
     : `the ranges that ${network.system} gives node ${node.name}`;
   const lead = `Check that ${network.system}'s is the first file in /etc/cni/net.d on ${node.name}. Then`;
   return {

@@ -34,7 +34,7 @@ export const poolLeak = poolRule({
         : []),
       ...(blockOwners.length > 0 ? [`${counted(blockOwners.length, "block")} for nodes that are gone`] : []),
     ];
-    const fillsIt = isFull(pool);
+    const fillsIt = isFull(pool) && !pool.isOnlyPart;
     return {
       severity: fillsIt ? "warning" : "info",
       message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " That fills it." : ""}`,

@@ -1,12 +1,15 @@
-import type { IP } from "../../address/ip.ts";
+import { holdsIP, type IP } from "../../address/ip.ts";
+import { anyContains } from "../../address/span.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { podNetwork } from "../../facts/networks/index.ts";
+import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts";
 import type { Pool } from "../../facts/networks/types.ts";
 import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { distinctPools } from "../../facts/pools/index.ts";
-import { nodesInPool, overlapsOfPool } from "../../facts/pools/overlaps.ts";
+import { handedOut, nodesInPool, overlapsOfPool } from "../../facts/pools/overlaps.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { poolRule } from "../pool-rule.ts";
@@ -17,10 +20,10 @@ export const poolOverlap = poolRule({
   summary: "A pool overlaps another pool, the Service range or the nodes' addresses.",
   docs: {
     fires:
-      "A pool shares addresses with another or with the Service range, or holds a node's host IP. Of two pools, the " +
+      "A pool shares addresses with another or with the Service range, or holds a node's host IP or kube-vip's address for the control plane. Of two pools, the " +
       "one that is easier to change is reported: a load balancer's before a CNI's, and otherwise the newer.",
     severity:
-      "Warning if both are in use and hand out the addresses on one network, each without knowing of the other. " +
+      "Warning if both are in use and hand out the addresses on one network, each without knowing of the other, or if MetalLB has given the control plane's address to a Service. " +
       "Otherwise info: many working clusters have a wide pod pool around their nodes or Services, and an actual " +
       "clash has a rule of its own.",
     quietOn:
@@ -34,14 +37,21 @@ export const poolOverlap = poolRule({
     const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
     const isCounted = pool.isInUse && distinctPools(cluster).includes(pool);
     const nodes = isCounted ? nodesInPool(pool, cluster).filter(({ ip }) => !isInNodeRange(ip, pool, cluster)) : [];
-    if (others.length === 0 && nodes.length === 0) return;
+    const vip = isCounted
+      ? controlPlaneVIPs(cluster).find(({ ip }) => anyContains(handedOut(pool), ip))?.ip
+      : undefined;
+    if (others.length === 0 && nodes.length === 0 && !vip) return;
     const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
     const facts = [
       ...(others.length > 0 ? [`overlaps ${listed(others.map(poolName))}`] : []),
       ...(nodes.length > 0 ? [`holds ${nodeAddresses}`] : []),
+      ...(vip ? [`holds the control plane's address ${vip.text}`] : []),
     ];
     // OVN's routers take their addresses without asking, and route the whole range to themselves.
-    const isHarmful = harmful.length > 0 || (pool.use === "routers" && nodes.length > 0);
+    const isHarmful =
+      harmful.length > 0 ||
+      (pool.use === "routers" && nodes.length > 0) ||
+      (vip !== undefined && isGivenAway(vip, cluster));
     return {
       severity: isHarmful ? "warning" : "info",
       message: `${capitalized(poolName(pool))} ${facts.join(", and ")}. ${effect(pool, isHarmful)}`,
@@ -56,6 +66,13 @@ export const poolOverlap = poolRule({
 /** That is an actual clash, which node-address-in-cidr reports. */
 function isInNodeRange(ip: IP, { use }: Pool, cluster: Snapshot): boolean {
   return use === "pods" && authoritativeCIDRsWith(ip, cluster).length + plannedRangesWith(ip, cluster).length > 0;
+}
+
+/** kube-vip itself can serve a Service at the control plane's address, on other ports. */
+function isGivenAway(vip: IP, cluster: Snapshot): boolean {
+  return cluster
+    .all(Service)
+    .some(({ loadBalancer, ingressIPs }) => loadBalancer?.metalLBPool && holdsIP(ingressIPs, vip));
 }
 
 function effect({ hasConflict }: Pool, isHarmful: boolean): string {

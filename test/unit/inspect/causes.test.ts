@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
+import { holds } from "../../support/arbitraries.ts";
 import { brief, reportOn } from "../../support/cli.ts";
+import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
 import {
   backend,
   CNI_FAILED,
@@ -35,6 +37,14 @@ const edited = { status: { podIP: "10.244.1.7" } };
 
 // Each situation, with all that the report shows of it.
 const SITUATIONS = {
+  "a node that reports the control plane's address": [
+    [
+      calicoNode("n1", { addresses: ["192.0.2.100"] }),
+      kubeVIPPod({ address: "192.0.2.100", cp_enable: "true" }),
+      moved,
+    ],
+    "error node-address-is-vip n1",
+  ],
   "a bad annotation": [
     [node("n1", [], { nodeIP: "x", spec: uninitialized }), pod("a", [], { hostNetwork: true })],
     "error node-ip-invalid n1",

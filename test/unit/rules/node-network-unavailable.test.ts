@@ -22,7 +22,7 @@ describeRule("node-network-unavailable", {
       [saying("True", "Other", { spec: {} })],
       error(/lacks the taint[^]*kube-controller-manager/),
     ],
-    "the taint with False": [[saying("False", "FlannelIsUp")], error(/kubectl taint node n1 \S+:NoSchedule-/)],
+    "the taint with False": [[saying("False", "CalicoIsUp")], error(/kubectl taint node n1 \S+:NoSchedule-/)],
     "the taint without the condition": [[node("n1", undefined, { spec: { taints } })], error(/is absent/)],
     "a Calico rollout as settling": [
       [saying("True", "CalicoIsDown", { since: secondsAgo(20) })],

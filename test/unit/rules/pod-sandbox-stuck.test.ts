@@ -1,3 +1,4 @@
+import { agentPod } from "../../support/networks.ts";
 import { CNI_FAILED, event, node, pod, sandbox, secondsAgo, waitingPod } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -10,8 +11,32 @@ const mirror = waitingPod("web", { meta: { uid: "u2" }, annotations: { "kubernet
 const old = waitingPod("web", { conditions: [] });
 const running = pod("web", ["10.244.0.5"]);
 
+function onAWS(env, served = [pod("a", ["100.64.0.2"]), pod("shop/b", ["100.64.0.3"])]) {
+  const waiting = waitingPod("web");
+  return [
+    node("n1", undefined, { status: { capacity: { pods: "17" } } }),
+    agentPod("kube-system/aws-node-x", { "k8s-app": "aws-node" }, { env }),
+    pod("shop/done", [], { status: { phase: "Succeeded" } }),
+    ...served,
+    waiting,
+    event(waiting, "FailedCreatePodSandBox", `${CNI_FAILED}add cmd: failed to assign an IP address to container`),
+  ];
+}
+
 describeRule("pod-sandbox-stuck", {
   flags: {
+    "a node on AWS that accepts more pods than it has IPs": [
+      onAWS({ AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: "true" }),
+      {
+        on: "web",
+        severity: "error",
+        says: /after 2 pods, although its maxPods is 17. Custom networking is on[^]*lower maxPods to 3/,
+      },
+    ],
+    "a node on AWS where no pod has got an IP": [
+      onAWS({}, []),
+      { on: "web", severity: "error", says: /maxPods is 17\.\nNo pod has got an IP/ },
+    ],
     "containerd's CNI failure, without the sandbox id": [
       after(failed(CNI_FAILED + "no bridge")),
       stuck("error", /says "failed to setup network for sandbox: no bridge"/),

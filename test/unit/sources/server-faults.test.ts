@@ -25,7 +25,10 @@ describe("a faulty server", () => {
 
   it("gives the time by its own clock", async () => {
     const route = (_, response) => response.setHeader("Date", "Tue, 10 Jun 2025 12:00:00 GMT") && page("Node", []);
-    assert.equal(parseReport(await against({ [NODES]: route }, ["nodes", "-ojson"])).asOf, "2025-06-10T12:00:00Z");
+    assert.equal(
+      parseReport(await against({ [NODES]: route }, ["nodes", "--rule=node-address-missing", "-ojson"])).asOf,
+      "2025-06-10T12:00:00Z",
+    );
   });
 
   const faults = {

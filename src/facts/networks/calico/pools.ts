@@ -31,7 +31,7 @@ export const calicoReservations = oncePerSnapshot((cluster): Reservation[] =>
 /** `hasBlocks` is false where the blocks were not read, so that only the pods can be counted. */
 export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snapshot): Pool {
   const cidr = parseCIDR(object.cidr);
-  const isForServices = object.uses.includes("LoadBalancer");
+  const isForServices = object.uses.includes("LoadBalancer") && !object.uses.includes("Workload");
   const common = {
     object,
     field: "spec.cidr",
@@ -43,8 +43,8 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     source: `IPPool ${object.name} has ${object.cidr}`,
     unit: "IPs",
     closed: object.isDisabled ? "it is disabled" : undefined,
-    isRestricted: !object.isForAll || !object.uses.includes("Workload"),
-    growth: GROWTH,
+    isRestricted: !object.isForAll || (!isForServices && !object.uses.includes("Workload")),
+    growth: isForServices ? "Add a further IPPool for LoadBalancer. The CIDR of a pool cannot be changed." : GROWTH,
     cleanUp: CLEAN_UP,
   } as const;
   if (!cidr) {
@@ -62,6 +62,10 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
   return {
     ...common,
     parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
+    handsOut: without(
+      cidr,
+      calicoReservations(cluster).map(({ span }) => span),
+    ),
     isInUse: allocations.length > 0,
     blocks: fault || isForServices ? undefined : claimedBlocks(cidr, blockLength, blocks, cluster),
     allocations,
@@ -96,7 +100,7 @@ function claimedBlocks(cidr: CIDR, length: number, blocks: readonly Block[], clu
 }
 
 function blockLengthFault(cidr: CIDR, length: number): PoolFault | undefined {
-  if (length >= cidr.length && length <= bitLength(cidr.family)) return undefined;
+  if (Number.isInteger(length) && length >= cidr.length && length <= bitLength(cidr.family)) return undefined;
   return {
     what: `cuts /${length} blocks from ${cidr.text}, which has no block of that size`,
     values: [cidr.text],
@@ -127,4 +131,25 @@ export function poolsInEnvironment(cluster: Snapshot): Pool[] {
       },
     ];
   });
+}
+
+/** Where the IPPools were not read, each block stands in for its part of one, so that its leaks still show. */
+export function blocksAsPools(cluster: Snapshot): Pool[] {
+  return calicoBlocks(cluster).map(({ object, cidr, allocations }) => ({
+    object,
+    field: "spec.allocations",
+    system: "Calico",
+    title: "Calico's block",
+    label: "Calico block",
+    use: "pods",
+    certainty: "known",
+    source: `IPAMBlock ${object.name} has ${cidr.text}`,
+    parts: [{ span: cidr, used: BigInt(allocations.size), total: sizeOf(cidr) }],
+    unit: "IPs",
+    isInUse: true,
+    isOnlyPart: true,
+    allocations: [...allocations.values()],
+    growth: GROWTH,
+    cleanUp: CLEAN_UP,
+  }));
 }

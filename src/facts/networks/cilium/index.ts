@@ -62,7 +62,9 @@ function ownPlan(
   const trust = trustInRanges(nodes, cluster);
   const { wantsMorePods } = trust;
   // Later releases may keep a cloud's addresses elsewhere.
-  const isEmpty = [...nodes.values()].every(({ cidrs }) => mode === "cloud" && cidrs.length === 0);
+  // Without the ConfigMap, CiliumNodes that say nothing may also mean that another CNI gives out the addresses.
+  const mayBeEmpty = mode === "cloud" || !ciliumConfigMap(cluster);
+  const isEmpty = mayBeEmpty && [...nodes.values()].every(({ cidrs, error }) => cidrs.length === 0 && !error);
   if (isEmpty || !trust.isBorneOut) return isSeenRunning ? { wantsMorePods } : { wantsMorePods, ownAddresses: [] };
   const pools = mode === "cloud" ? [] : (mode === "multi-pool" ? multiPools : clusterPools)(nodes, cluster);
   return {

@@ -17,7 +17,12 @@ import { agentPods, malformedAnnotation, presenceOf, type Traces } from "../pres
 import { addressedPods } from "../trust.ts";
 import type { NetworkAdapter, NetworkPlan, PeerAddress, Pool, PoolFault } from "../types.ts";
 
-const TRACES: Traces = { agents: ["flannel", "canal"], upReason: "FlannelIsUp", domain: "flannel.alpha.coreos.com" };
+const TRACES: Traces = {
+  agents: ["flannel", "canal"],
+  upReason: "FlannelIsUp",
+  domain: "flannel.alpha.coreos.com",
+  isBuiltInto: ({ k3s }) => k3s !== undefined,
+};
 
 /** A few of its pods are enough to show that it runs. */
 const MAX_PODS = 10;
@@ -54,8 +59,20 @@ export const flannel: NetworkAdapter = {
     },
   ],
   plan(cluster) {
-    if (presenceOf(TRACES, cluster) !== "runs") return undefined;
-    return { system: "Flannel", ...configuredPools(cluster), lacksPodCIDRs: signOfStandstill(cluster), peerAddresses };
+    const presence = presenceOf(TRACES, cluster);
+    // On a new cluster, its ConfigMap can be the only sign of a Flannel that has never started.
+    const isNew =
+      presence === "no sign" &&
+      configMapInUse(cluster) &&
+      addressedPods(cluster).length === 0 &&
+      !showsOtherCNI(cluster);
+    if (presence !== "runs" && !isNew) return undefined;
+    return {
+      system: "Flannel",
+      ...configuredPools(presence === "runs", cluster),
+      lacksPodCIDRs: signOfStandstill(cluster),
+      peerAddresses,
+    };
   },
 };
 
@@ -81,10 +98,10 @@ function signOfStandstill(cluster: Snapshot): string | undefined {
   return hasServedPods ? undefined : "Flannel runs here, and no pod that was read has an IP from it";
 }
 
-function configuredPools(cluster: Snapshot): Pick<NetworkPlan, "pools" | "gap"> {
+function configuredPools(hasRun: boolean, cluster: Snapshot): Pick<NetworkPlan, "pools" | "gap"> {
   const hasPods = TRACES.agents.some((agent) => agentPods(agent, cluster).length > 0);
   // A ConfigMap that no pod of Flannel reads is a leftover.
-  if (!hasPods && (seemsToHoldAllPods(cluster) || !mayHaveConfigMap(cluster))) return { pools: [] };
+  if (hasRun && !hasPods && (seemsToHoldAllPods(cluster) || !mayHaveConfigMap(cluster))) return { pools: [] };
   const object = configMapInUse(cluster);
   if (!object) {
     const lookups = cluster.coverageOf(ConfigMap).lookups?.filter(({ name }) => FLANNEL_CONFIG_NAMES.includes(name));

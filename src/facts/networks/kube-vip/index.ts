@@ -8,7 +8,7 @@ import type { Labels } from "../../../resources/shapes/structures.ts";
 import { quoted } from "../../../util/words.ts";
 import { isPending } from "../../load-balancers/pending.ts";
 import { byFamily, hasLoadBalancerIP, partInServices, unparsable } from "../parts.ts";
-import { agentPods } from "../presence.ts";
+import { agentPods, agentSetting } from "../presence.ts";
 import type { NetworkAdapter, Pool } from "../types.ts";
 
 const CONFIG_NAME = "kubevip";
@@ -26,25 +26,31 @@ export const kubeVIP: NetworkAdapter = {
   plan(cluster) {
     const object = cluster.get(ConfigMap, CONFIG_NAME, "kube-system");
     if (!showsItself(cluster)) return undefined;
+    // Many clusters run it only for the control plane's address, beside another load balancer.
+    const servesServices =
+      object !== undefined || hasServed(cluster) || agentSetting("kube-vip", "svc_enable", cluster) === "true";
     const entries = Object.entries(object?.networkData ?? {});
     const unread = cluster.gapOfObject(ConfigMap, { namespace: "kube-system", name: CONFIG_NAME });
     return {
       system: "kube-vip",
       pools: object ? entries.flatMap(([key, written = ""]) => poolsOf(object, key, written, cluster)) : [],
       gap: unread && isReadFailure(unread) ? excused(unread) : undefined,
-      balancer: {
-        serves: ({ loadBalancer }) => [undefined, "kube-vip.io/kube-vip-class"].includes(loadBalancer?.className),
-        takesAnyIP: true,
-      },
+      balancer: !servesServices
+        ? undefined
+        : {
+            serves: ({ loadBalancer }) => [undefined, "kube-vip.io/kube-vip-class"].includes(loadBalancer?.className),
+            takesAnyIP: true,
+          },
     };
   },
 };
 
+function hasServed(cluster: Snapshot): boolean {
+  return cluster.all(Service).some(({ loadBalancer }) => loadBalancer?.isOfKubeVIP);
+}
+
 function showsItself(cluster: Snapshot): boolean {
-  return (
-    agentPods("kube-vip", cluster).length > 0 ||
-    cluster.all(Service).some(({ loadBalancer }) => loadBalancer?.isOfKubeVIP)
-  );
+  return agentPods("kube-vip", cluster).length > 0 || hasServed(cluster);
 }
 
 /** A namespace without a key of its own falls back on the global one. */

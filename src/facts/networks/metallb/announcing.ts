@@ -60,14 +60,16 @@ function withoutAdvertisement(
   const reasons = serviceEvents(service, cluster).map(({ reason }) => reason);
   // Files do not show whether a kind is empty or was not saved. Whoever saved one kind will have saved the other.
   const isUnsaved = all.length === 0 && ADVERTISEMENTS.every((resource) => unreadAddOn(resource, cluster));
-  if (isUnsaved && reasons.includes("nodeAssigned")) return undefined;
+  const mayLackSome = ADVERTISEMENTS.some((resource) => unreadAddOn(resource, cluster));
+  if (mayLackSome && reasons.includes("nodeAssigned")) return undefined;
   const isInDoubt = isUnsaved && !reasons.includes("IPAllocated");
   const others = all.map((each) => `${each.kind} ${qualifiedName(each)}`);
   const whereNone = isUnsaved ? "the input holds" : "there is";
   return {
     ips,
     because: `no L2Advertisement or BGPAdvertisement${isInDoubt ? " in the input" : ""} takes MetalLB's pool ${pool.name}, which ${listed(texts(ips))} comes from`,
-    evidence: others.length > 0 ? `the pool is not taken by ${listed(others)}` : `${whereNone} no advertisement at all`,
+    evidence:
+      others.length > 0 ? `no advertisement was read but ${listed(others)}` : `${whereNone} no advertisement at all`,
     remedy: `Add the pool ${pool.name} to an L2Advertisement or BGPAdvertisement in the namespace ${pool.namespace}, unless another program announces it.`,
     related: [pool],
     rereads: ADVERTISEMENTS.map(({ ref }) => ({ ...ref, namespace: pool.namespace })),

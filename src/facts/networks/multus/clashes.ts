@@ -37,7 +37,7 @@ const secondaryIPsByText = oncePerSnapshot((cluster) => {
 function linksOf({ pod, network, definition }: SecondaryIP): string[] {
   const plugin = definition?.plugin;
   if (!plugin) return network.includes("/") ? [network] : [];
-  const { type = "", master, bridge, vlan = "0", ipam } = plugin;
+  const { type = "", master, bridge, vlanId = "0", vlan = vlanId, ipam } = plugin;
   const spansNodes = SPANS_NODES.includes(type) || CLUSTER_WIDE_IPAMS.includes(ipam.type ?? "");
   const reach = spansNodes ? "" : (pod.nodeName ?? "");
   // Without a master, macvlan and ipvlan use the interface of the default route.

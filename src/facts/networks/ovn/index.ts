@@ -65,7 +65,10 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
     ...common,
     wantsMorePods,
     pools: [...pools, ...ovnRouterPools(cluster)],
-    ownAddresses: [...nodes].flatMap(([node, { cidrs }]) => cidrs.flatMap((cidr) => ownAddressesIn(cidr, node))),
+    ownAddresses: [
+      ...[...nodes].flatMap(([node, { cidrs }]) => cidrs.flatMap((cidr) => ownAddressesIn(cidr, node))),
+      ...cluster.all(Node).flatMap(routerPortsOf),
+    ],
     podNetwork: {
       ...planEvidence(SYSTEM, trust),
       system: SYSTEM,
@@ -104,6 +107,14 @@ function ownAddressesIn({ family, first }: CIDR, node: string): OwnAddress[] {
     { ip: fromNumber(family, first + 1n), node, role: "router", system: SYSTEM },
     { ip: fromNumber(family, first + 2n), node, role: "management port", system: SYSTEM },
   ];
+}
+
+function routerPortsOf({ name, cniAnnotations }: Node): OwnAddress[] {
+  return (["join", "transit"] as const).flatMap((port) => {
+    const written = interfaceAddressesIn(cniAnnotations[OVN_NODE_ANNOTATIONS[port]] ?? "{}") ?? [];
+    const ips = written.flatMap((each) => parseInterfaceIP(each) ?? []);
+    return ips.map((ip) => ({ ip, node: name, role: `${port} port`, system: SYSTEM }));
+  });
 }
 
 function peerAddresses({ cniAnnotations }: Node): PeerAddress[] | Gap {

@@ -1,18 +1,21 @@
 import { contains } from "../../../address/cidr.ts";
 import { anyOverlap } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
+import type { Gap } from "../../../model/source.ts";
 import { AttachmentDefinition } from "../../../resources/multus/definition.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
-import { indexBy } from "../../../util/collections.ts";
+import { indexBy, unique } from "../../../util/collections.ts";
 import { addressOf, isHolder } from "../holders.ts";
 import { type SecondaryIP, secondaryIPsOf } from "../multus/attachments.ts";
 import { spansOf } from "../parts.ts";
 import { failedAddOn, unreadAddOn } from "../presence.ts";
 import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
-import { whereaboutsPool } from "./pools.ts";
+import { whereaboutsPools } from "./pools.ts";
 import { type DefinedRange, definedRanges, isPoolOf } from "./ranges.ts";
 
 const whenPoolsExist = (cluster: Snapshot): undefined[] => (cluster.holdsAny(WhereaboutsPool) ? [undefined] : []);
+
+const SOME_POOLS_UNSAVED: Gap = { code: "not-in-input", reason: "the input may lack some Whereabouts IPPools" };
 
 export const whereabouts: NetworkAdapter = {
   reads: [
@@ -27,9 +30,11 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
   const ranges = cluster.all(AttachmentDefinition).flatMap((definition) => definedRanges(definition, cluster));
   const gap = (ranges.length > 0 ? unreadAddOn : failedAddOn)(WhereaboutsPool, cluster);
   if (ranges.length === 0 && !cluster.holdsAny(WhereaboutsPool) && !gap) return undefined;
-  const all = cluster.all(WhereaboutsPool).map((object) => whereaboutsPool(object, ranges, cluster));
+  const all = cluster.all(WhereaboutsPool).flatMap((object) => whereaboutsPools(object, ranges, cluster));
   const byAddress = indexBy(
-    all.flatMap(({ allocations = [] }) => allocations).filter(({ record }) => record.kind === WhereaboutsPool.kind),
+    unique(all.flatMap(({ allocations = [] }) => allocations)).filter(
+      ({ record }) => record.kind === WhereaboutsPool.kind,
+    ),
     (allocation) => [addressOf(allocation).text],
   );
 
@@ -56,6 +61,8 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
       if (unread) return unread;
       const entries = secondaryIPs.flatMap(entryOf);
       if (entries.length === 0) return [];
+      const lacksPool = entries.some(({ record }) => record.kind === AttachmentDefinition.kind);
+      if (lacksPool && !cluster.supplied.knowsCoverage) return gap ?? SOME_POOLS_UNSAVED;
       // Where the apiserver does not serve the pools, they are kept elsewhere.
       return gap ?? (cluster.gap(WhereaboutsPool) ? [] : entries);
     },

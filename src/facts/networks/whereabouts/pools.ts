@@ -1,11 +1,12 @@
 import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
-import { fromNumber, parseIP, toNumber } from "../../../address/ip.ts";
-import { parseInterfaceIP, totalSize, without, withoutEnds } from "../../../address/span.ts";
+import { fromNumber, parseIP, texts, toNumber } from "../../../address/ip.ts";
+import { parseInterfaceIP, type Span, totalSize, withoutEnds } from "../../../address/span.ts";
 import { MAX_RELATED } from "../../../model/report.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { type WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
+import { groupBy } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
 import { seemsToHoldAllPods } from "../../pods/coverage.ts";
 import { asksFor } from "../multus/attachments.ts";
@@ -15,9 +16,32 @@ import { asName, type DefinedRange, isPoolOf, prefixOfPool } from "./ranges.ts";
 
 const CLEAN_UP = "Run Whereabouts' reconciler, which by default runs only once a day. Never delete the pool.";
 
-export function whereaboutsPool(object: WhereaboutsPool, allRanges: readonly DefinedRange[], cluster: Snapshot): Pool {
-  const cidr = parseCIDR(object.range);
+/** Definitions that share an IPPool can each use a different part of it, and then run out separately. */
+export function whereaboutsPools(
+  object: WhereaboutsPool,
+  allRanges: readonly DefinedRange[],
+  cluster: Snapshot,
+): Pool[] {
   const ranges = allRanges.filter((range) => isPoolOf(object, range));
+  const groups = groupBy(ranges, ({ usable }) => texts(usable).join());
+  if (groups.length === 0) return [toPool(object, [], [], cluster)];
+  return groups.map((group) =>
+    toPool(
+      object,
+      group,
+      ranges.filter((range) => !group.includes(range)),
+      cluster,
+    ),
+  );
+}
+
+function toPool(
+  object: WhereaboutsPool,
+  ranges: readonly DefinedRange[],
+  others: readonly DefinedRange[],
+  cluster: Snapshot,
+): Pool {
+  const cidr = parseCIDR(object.range);
   const networks = ranges.map(({ definition }) => definition);
   const common = {
     object,
@@ -39,21 +63,13 @@ export function whereaboutsPool(object: WhereaboutsPool, allRanges: readonly Def
     const fault = unparsable([object.range], "Whereabouts cannot tell which addresses it has handed out.", "a CIDR");
     return { ...common, parts: [], isInUse: true, fault };
   }
-  const { allocations, strayOffsets } = allocationsIn(object, cidr, cluster);
-  // Definitions that share a pool can each use a different part of it.
-  const usable =
-    ranges.length > 0
-      ? without(
-          cidr,
-          without(
-            cidr,
-            ranges.flatMap((range) => range.usable),
-          ),
-        )
-      : [withoutEnds(cidr)];
-  const isUsable = ({ value }: Allocation): boolean =>
-    usable.some(({ first, last }) => first <= value && value <= last);
-  const heldBesides = allocations.filter((allocation) => !isUsable(allocation)).length;
+  const { allocations: all, strayOffsets } = allocationsIn(object, cidr, cluster);
+  const usable = ranges[0]?.usable ?? [withoutEnds(cidr)];
+  const isIn = (spans: readonly Span[], { value }: Allocation): boolean =>
+    spans.some(({ first, last }) => first <= value && value <= last);
+  const ofOthers = others.flatMap((range) => range.usable);
+  const allocations = all.filter((allocation) => isIn(usable, allocation) || !isIn(ofOthers, allocation));
+  const heldBesides = allocations.filter((allocation) => !isIn(usable, allocation)).length;
   const hasPod = ({ holder }: Allocation): boolean =>
     holder.type === "pod" && cluster.get(Pod, holder.name, holder.namespace) !== undefined;
   return {
