@@ -384,7 +384,7 @@ describe("reading dumps", () => {
         const objects = JSON.parse(
           text.replace(ADDRESS, (address) => (hidden.includes(index++) ? "***HIDDEN***" : address)),
         );
-        assert.deepEqual(brief(await reportOn(objects, ["all", "--cluster-cidr=10.244.0.0/16,fd00::/32"])), []);
+        assert.deepEqual(brief(await reportOn(objects, ["all", "--cluster-cidr=10.244.0.0/16,fd00::/30"])), []);
       });
       await fc.assert(property, { seed: SEED, numRuns: 200, examples: places.map((place) => [[place]]) });
     });
