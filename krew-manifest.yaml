@@ -11,7 +11,8 @@ spec:
   description: |
     Reruns Kubernetes' own pod IP sorting, node-ip matching and ClusterIP checks
     on a cluster's objects, and shows where the reported status differs from the
-    computed one, with the cause and the fix. It changes nothing in the cluster.
+    computed one, with the cause and the fix. It also finds pools of CNIs and load
+    balancers that are full, leak or overlap. It changes nothing in the cluster.
   platforms:
     - selector:
         matchLabels: { os: linux, arch: amd64 }

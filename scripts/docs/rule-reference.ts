@@ -11,9 +11,10 @@ const INTRODUCTION = `<!-- Generated from src/rules by \`npm run docs\`. -->
 This page describes every rule. \`kubectl network-inspect rules\` lists the rules in a terminal, and
 \`kubectl network-inspect rules ID\` prints the text of one.
 
-The \`pods\` command runs the \`pod-*\` rules, \`nodes\` runs the \`node-*\` rules, and \`services\` runs the \`service-*\`
-rules. A rule gives at most one finding for an object. [Findings](findings.md) explains severities, grace periods, how
-one finding hides another, and which objects count as live.`;
+The \`pods\` command runs the \`pod-*\` rules, \`nodes\` runs the \`node-*\` rules, \`services\` runs the \`service-*\`
+rules, and \`pools\` runs the \`pool-*\` rules. A rule gives at most one finding for an object. [Findings](findings.md)
+explains severities, grace periods, how one finding hides another, and which objects count as live.
+[CNIs and load balancers](networks.md) says which rules apply on which network.`;
 
 export function ruleReference(): Promise<string> {
   const pages = RULES.map(rulePage);
