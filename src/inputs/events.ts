@@ -59,7 +59,7 @@ export const pendingServiceEvents = listInput({
 
 /** Files do not show whether MetalLB's advertisements were saved, but these events do. A cluster shows them itself. */
 export const announcementEvents = listInput({
-  description: "in files, the events of MetalLB",
+  description: "MetalLB's events in files",
   resource: Event,
   queries: () => [],
   keeps: (cluster) =>

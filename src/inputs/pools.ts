@@ -19,7 +19,7 @@ import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "./ranges.ts";
 const after = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE];
 
 const rangesInMetrics = listInput({
-  description: "the apiserver's metrics, if nothing else shows the Service range",
+  description: "the apiserver's metrics if nothing else shows the Service range",
   resource: StatedRanges,
   after,
   queries: ({ cluster }) => (serviceRanges(cluster) ? [] : [{ resource: StatedRanges }]),
@@ -46,7 +46,7 @@ export const POOL_EVIDENCE: readonly Input[] = [
 ];
 
 export const eventsAtFullPools = listInput({
-  description: "events of pods without a sandbox, if a pool is nearly full",
+  description: "events of pods without a sandbox if a pool is nearly full",
   resource: Event,
   after: POOL_EVIDENCE,
   queries({ cluster }) {

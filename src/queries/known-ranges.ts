@@ -92,7 +92,7 @@ function blocksOfNodes(cluster: Snapshot): PlacedRange[] {
   if (!network) return [];
   return [...network.nodes].flatMap(([node, { cidrs }]) =>
     cidrs
-      .filter((span) => sizeOf(span) > 1n || network.layout !== "cloud")
+      .filter((span) => sizeOf(span) > 1n || network.layout === "borrowing")
       .map((span): PlacedRange => ({
         span,
         range: {

@@ -37,7 +37,7 @@ export const scopeFlags = {
 /** For a kind without namespaces. kubectl accepts -n and -A there too. */
 export const clusterScopeFlags = {
   ...scopeFlags,
-  namespace: { ...namespace, describe: "Has no effect, as these objects have no namespace" },
+  namespace: { ...namespace, describe: "Has no effect, as these belong to the whole cluster" },
   "all-namespaces": { ...allNamespaces, describe: "Has no effect" },
 };
 

@@ -1,6 +1,6 @@
 import type { Agreement, Finding, Severity } from "../../model/report.ts";
 import { resourceOf } from "../../resources/index.ts";
-import { kindKey, qualifiedName } from "../../resources/reference.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { traitsOf } from "../../rules/subjects.ts";
 import { unique } from "../../util/collections.ts";
 import { groupByRule } from "./causes.ts";
@@ -63,5 +63,5 @@ export function legend(agreements: readonly Agreement[]): string[] {
 }
 
 function kindsOf(entries: readonly (Finding | Agreement)[]): string[] {
-  return unique(entries.map(({ object }) => kindKey(object)));
+  return unique(entries.map(({ object }) => object.kind));
 }

@@ -10,7 +10,7 @@ const MAX_NAMED_RULES = 3;
 /** For example, "3 nodes and 12 pods inspected: 1 error, 2 warnings." */
 export function summarySentence({ inspected, findings, hasJudged }: Report): string {
   const objects = listed(Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key }))));
-  if (!hasJudged) return `${objects} inspected: nothing was judged.`;
+  if (!hasJudged) return `${objects || "No objects"} inspected: nothing was judged.`;
   const newFindings = findings.filter(({ accepted }) => !accepted);
   const counts = severityCounts(newFindings).join(", ");
   const acceptedCount = findings.length - newFindings.length;

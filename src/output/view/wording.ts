@@ -1,11 +1,11 @@
 import type { ObjectRef } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Range } from "../../queries/answers.ts";
-import { kindKey, qualifiedName } from "../../resources/reference.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 
-/** For example, "pod default/web". */
+/** For example, "pod default/web". A custom resource's group would leave no room in a table, so it is only in JSON. */
 export function objectName(object: ObjectRef): string {
-  return `${kindKey(object).toLowerCase()} ${qualifiedName(object)}`;
+  return `${object.kind.toLowerCase()} ${qualifiedName(object)}`;
 }
 
 /** Says what a range is for: a node, a pool, the Services or the whole cluster. */

@@ -60,7 +60,7 @@ function findHolders(
   const otherAllocations = sightingsIn(wanted, allocations).filter(({ address }) => !clusterIPs.has(address));
 
   const records = sightingsIn(wanted, [
-    ...ledgerMentions(wanted, holders, cluster),
+    ...ledgerMentions(wanted, holders, namespace, cluster),
     ...reservationMentions(wanted, cluster),
   ]);
   const ranges = knownRanges(cluster)
@@ -75,7 +75,7 @@ function findHolders(
   return {
     query,
     namespace,
-    holders: [...holders, ...otherAllocations, ...(namespace === undefined ? records : [])],
+    holders: [...holders, ...otherAllocations, ...records],
     formerHolders: sightingsIn(wanted, former),
     endpoints: withoutRepeats(sightingsIn(wanted, endpoints)),
     ranges,

@@ -4,6 +4,7 @@ import { addressOf, describeHolder } from "../../facts/networks/holders.ts";
 import { networkPlans, ownAddresses } from "../../facts/networks/index.ts";
 import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts";
 import { secondaryIPsOf } from "../../facts/networks/multus/attachments.ts";
+import type { Holder } from "../../facts/networks/types.ts";
 import { networkPools } from "../../facts/pools/index.ts";
 import { leaksOf } from "../../facts/pools/leaks.ts";
 import type { ObjectRef } from "../../model/report.ts";
@@ -36,12 +37,20 @@ export function networkMentions(pods: readonly Pod[], cluster: Snapshot): Mentio
 }
 
 /** The entries of IPAMs in the range that say more than `holders` do: those that have leaked, or whose holder is not among them. */
-export function ledgerMentions(wanted: CIDR, holders: readonly Sighting[], cluster: Snapshot): Mention[] {
+export function ledgerMentions(
+  wanted: CIDR,
+  holders: readonly Sighting[],
+  namespace: string | undefined,
+  cluster: Snapshot,
+): Mention[] {
   const shown = new Set(holders.map(({ address, object }) => `${address} ${qualifiedName(object)}`));
+  const isInScope = (holder: Holder): boolean =>
+    namespace === undefined || holder.type !== "pod" || holder.namespace === namespace;
   const heldAddresses = new Set(holders.map(({ address }) => address));
   return networkPools(cluster).flatMap((pool) => {
     const inRange = (pool.allocations ?? []).filter(
-      ({ family, value }) => family === wanted.family && wanted.first <= value && value <= wanted.last,
+      ({ family, value, holder }) =>
+        isInScope(holder) && family === wanted.family && wanted.first <= value && value <= wanted.last,
     );
     if (inRange.length === 0) return [];
     const leaks = new Map(leaksOf(pool, cluster).addresses.map(({ allocation, why }) => [allocation, why]));

@@ -46,7 +46,7 @@ export const CALICO_BLOCKS = inBothGroups((api) =>
     kind: "IPAMBlock",
     apiName: "ipamblocks",
     isNamespaced: false,
-    singular: "IPAMBlock",
+    singular: "Calico IPAMBlock",
     plural: "Calico IPAMBlocks",
     shape: object({
       metadata: briefMetadata,

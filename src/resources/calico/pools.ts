@@ -24,7 +24,7 @@ export const CALICO_POOLS = inBothGroups((api) =>
     kind: "IPPool",
     apiName: "ippools",
     isNamespaced: false,
-    singular: "IPPool",
+    singular: "Calico IPPool",
     plural: "Calico IPPools",
     shape: object({ metadata: metadata(), spec: poolSpec, status: object({ conditions: addOnConditions }) }),
     slim: ({ metadata, spec, status }) => ({

@@ -12,7 +12,7 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { addressEvidence, podCIDREvidence } from "../wording/evidence.ts";
-import { planEvidenceOf, recordsOf } from "../wording/pools.ts";
+import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
 
 export const nodeAddressInCIDR = rule({
   id: "node-address-in-cidr",
@@ -72,7 +72,7 @@ function insidePlannedRange(node: Node, cluster: Snapshot): Discrepancy | undefi
     reported: texts(hostIPs(node.addresses)),
     computed: [],
     message: `Node ${node.name} has ${hit.ip.text}, inside the range ${hit.cidr.text} that ${network.system} gives node ${hit.node.name}. A pod can get that IP, and traffic for the node can be routed to pods.`,
-    remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. Otherwise: ${network.remedies.avoid}`,
+    remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. ${otherwise(network.remedies.avoid)}`,
     evidence: [addressEvidence(node), planEvidenceOf(hit.node, plan), asEvidence(network)],
     related: [...(hit.node === node ? [] : [hit.node]), ...recordsOf(plan)],
     cause: hit.cidr.text,

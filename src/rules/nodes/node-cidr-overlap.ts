@@ -14,7 +14,7 @@ import { listed } from "../../util/words.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
-import { planEvidenceOf, recordsOf } from "../wording/pools.ts";
+import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
 import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDROverlap = rule({
@@ -87,7 +87,7 @@ function overlapInPlan(node: Node, cluster: Snapshot): Discrepancy | undefined {
       others.map(({ name }) => name),
       count,
     )}. Their pods can get the same IPs, and routes reach only one node.`,
-    remedy: `If one of them no longer exists, delete its Node. Otherwise: ${network.remedies.overlap(newest.name)}`,
+    remedy: `If one of them no longer exists, delete its Node. ${otherwise(network.remedies.overlap(newest.name))}`,
     evidence: shown,
     related: others,
     rereads: recordsOf(plan, ...others.map((other) => nodePlan(other, cluster))).map(refTo),

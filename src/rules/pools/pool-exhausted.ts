@@ -13,7 +13,7 @@ import { resourceOf } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { poolRule } from "../pool-rule.ts";
-import { amount, capitalized, poolName, showPool } from "../wording/pools.ts";
+import { amount, capitalized, otherwise, poolName, showPool } from "../wording/pools.ts";
 
 export const poolExhausted = poolRule({
   id: "pool-exhausted",
@@ -38,16 +38,12 @@ export const poolExhausted = poolRule({
     const waiting = waitingFor(pool, cluster);
     const relief = reliefFor(pool, cluster);
     const leakCount = leaksOf(pool, cluster).addresses.length;
-    const leaked =
-      leakCount > 0 ? ` ${amount(leakCount)} of its addresses ${leakCount === 1 ? "has" : "have"} leaked.` : "";
+    const leaked = leakCount > 0 ? `, and ${amount(leakCount)} ${leakCount === 1 ? "has" : "have"} leaked` : "";
     const consequence = waiting.length > 0 ? whoWaits(waiting) : outlook(pool, fullness, relief);
     return {
       severity: waiting.length > 0 ? "error" : severityUnasked(pool, fullness, relief),
-      message: `${capitalized(poolName(pool))} is ${fullness.state}: ${usage(pool, fullness)}.${leaked}${consequence}`,
-      remedy:
-        leakCount > 0
-          ? `Free the leaked addresses first; see pool-leak. If that is not enough: ${pool.growth}`
-          : pool.growth,
+      message: `${capitalized(poolName(pool))} is ${fullness.state}: ${usage(pool, fullness)}${fullness.lacksBlocks ? "" : leaked}.${consequence}`,
+      remedy: leakCount > 0 ? `Free the leaked addresses, as pool-leak says. ${otherwise(pool.growth)}` : pool.growth,
       kubectl: showPool(pool),
       evidence: [asEvidence(pool)],
       related: waiting,

@@ -37,7 +37,7 @@ export const poolLeak = poolRule({
     const fillsIt = isFull(pool) && !pool.isOnlyPart;
     return {
       severity: fillsIt ? "warning" : "info",
-      message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " That fills it." : ""}`,
+      message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " With those it is full." : ""}`,
       remedy: pool.cleanUp ?? pool.growth,
       evidence: [...examples, ...absentNodes],
       alsoUnchecked: gap,

@@ -41,3 +41,8 @@ export function recordsOf(...plans: readonly (NodePlan | undefined)[]): ObjectRe
 export function noFixedRange({ network }: NodePlan): Gap {
   return { code: "not-applicable", reason: `${network.system} assigns pod IPs without regard to podCIDRs` };
 }
+
+/** Turns a remedy, which starts with a verb, into the one to try second. */
+export function otherwise(remedy: string): string {
+  return `Otherwise ${remedy.charAt(0).toLowerCase()}${remedy.slice(1)}`;
+}

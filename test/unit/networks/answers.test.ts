@@ -23,6 +23,7 @@ import {
   speaker,
   whereaboutsNetwork,
   whereaboutsPool,
+  whereaboutsReservation,
 } from "../../support/networks.ts";
 import { backend, componentPod, flannelNode, list, node, pod, service, serviceCIDR } from "../../support/objects.ts";
 
@@ -71,6 +72,15 @@ describe("ranges, with a network's own plan", () => {
       "block 10.0.1.0/24 1/252",
       "block 10.0.2.0/24 1/253",
       "pool 10.0.0.0/16 2/256",
+    ]);
+  });
+
+  it("counts an address once where two pools of a secondary network overlap", async () => {
+    const pools = [whereaboutsPool({ 1: "a" }), whereaboutsPool({ 2: "b" }, { range: "198.51.100.0/25" })];
+    const reservations = [whereaboutsReservation("198.51.100.1", "a"), whereaboutsReservation("198.51.100.2", "b")];
+    assert.deepEqual(await rows([...pools, ...reservations]), [
+      "secondary 198.51.100.0/24 1/254",
+      "secondary 198.51.100.0/25 1/126",
     ]);
   });
 
@@ -213,6 +223,14 @@ describe("ip, with a network's own plan", () => {
       );
     });
   }
+});
+
+describe("ip in one namespace", () => {
+  it("shows what has leaked from that namespace, and not from others", async () => {
+    const rolesIn = async (namespace) =>
+      (await answerOn(leaking, "ip", "10.244.0.2", "-n", namespace)).holders.map(({ role }) => role);
+    assert.deepEqual([await rolesIn("default"), await rolesIn("shop")], [["leaked"], []]);
+  });
 });
 
 describe("explain, with a network's own plan", () => {

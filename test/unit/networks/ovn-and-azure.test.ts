@@ -18,7 +18,7 @@ describeNetwork("OVN", {
     "two nodes with one subnet": [
       [...base, ovnNode("n3", ["10.128.2.0/23"])],
       ["error node-cidr-overlap n2", "error node-cidr-overlap n3"],
-      /Drain node n3/,
+      /drain node n3/,
     ],
     "a node that a full cluster network has left out": [
       [...base, openShiftNetwork("10.128.0.0/22"), ovnNode("n3")],

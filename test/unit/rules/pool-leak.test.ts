@@ -61,7 +61,7 @@ describeRule("pool-leak", {
     ],
     "leaks that fill a pool": [
       whereabouts({ 7: "web", 8: "gone" }, { range_start: "198.51.100.7", range_end: "198.51.100.8" }),
-      { on: WHEREABOUTS, severity: "warning", says: /fills it/ },
+      { on: WHEREABOUTS, severity: "warning", says: /it is full/ },
     ],
   },
   accepts: {

@@ -23,12 +23,12 @@ export const azure: NetworkAdapter = {
     if (gap) return { system: "Azure CNI", pools: [], gap, podNetworkGap: gap };
     const configs = cluster.all(NodeNetworkConfig);
     if (configs.length === 0) return undefined;
-    const isOverlay = configs.some(({ containers }) => containers.some((container) => container.isOverlay));
+    const isOverlay = configs.some(hasOverlay);
     const nodes = nodeRanges(configs, isOverlay);
     const trust = trustInRanges(nodes, cluster);
     const common = { system: "Azure CNI", wantsMorePods: trust.wantsMorePods };
     if (!trust.isBorneOut) return { ...common, pools: [] };
-    const pools = subnetPools(configs, nodes, isOverlay, cluster);
+    const pools = subnetPools(configs, nodes, cluster);
     const podNetwork: PodNetwork = {
       ...planEvidence("Azure CNI", trust),
       system: "Azure CNI",
@@ -45,6 +45,10 @@ export const azure: NetworkAdapter = {
     return { ...common, pools, podNetwork };
   },
 };
+
+function hasOverlay({ containers }: NodeNetworkConfig): boolean {
+  return containers.some(({ isOverlay }) => isOverlay);
+}
 
 function rangesIn({ containers }: NodeNetworkConfig): string[] {
   return containers.flatMap(({ ranges }) => ranges);
@@ -82,7 +86,6 @@ function nodeRanges(configs: readonly NodeNetworkConfig[], isOverlay: boolean): 
 function subnetPools(
   configs: readonly NodeNetworkConfig[],
   nodes: ReadonlyMap<string, NodeRanges>,
-  isOverlay: boolean,
   cluster: Snapshot,
 ): Pool[] {
   const configsBySubnet = indexBy(configs, ({ containers }) => containers.flatMap(({ subnet }) => subnet ?? []));
@@ -90,6 +93,7 @@ function subnetPools(
   return [...configsBySubnet].flatMap(([subnet, users]): Pool[] => {
     const cidr = parseCIDR(subnet);
     if (!cidr) return [];
+    const isOverlay = users.some(hasOverlay);
     const inside = taken.filter((range) => overlaps(range, cidr));
     const length = isOverlay ? (inside[0]?.length ?? cidr.length) : bitLength(cidr.family);
     const refused = users.filter((config) => errorOf(config)?.includes("SubnetFull"));

@@ -18,9 +18,10 @@ const DEFAULT_BLOCK_LENGTHS = { IPv4: 26, IPv6: 122 };
 const GROWTH = "Add a further IPPool, inside kube-proxy's clusterCIDR. The CIDR of a pool cannot be changed.";
 
 const CLEAN_UP =
-  "Check that calico-kube-controllers runs, as it frees such addresses after 15 minutes. If they stay, run calicoctl " +
-  '"datastore migrate lock", "ipam check -o report.json", "ipam release --from-report report.json" and "datastore ' +
-  'migrate unlock". No new pod starts during the lock. Never edit or delete a block.';
+  "Check that calico-kube-controllers runs, as it frees such addresses after 15 minutes. If they stay, release them " +
+  'in four steps: "calicoctl datastore migrate lock", "calicoctl ipam check -o report.json", "calicoctl ipam release ' +
+  '--from-report report.json" and "calicoctl datastore migrate unlock". No new pod starts during the lock. Never edit ' +
+  "or delete a block.";
 
 export const calicoReservations = oncePerSnapshot((cluster): Reservation[] =>
   calicoObjects(CALICO_RESERVATIONS, cluster).flatMap((object) =>

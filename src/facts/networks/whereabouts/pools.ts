@@ -1,16 +1,17 @@
 import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
-import { fromNumber, parseIP, texts, toNumber } from "../../../address/ip.ts";
-import { parseInterfaceIP, type Span, totalSize, withoutEnds } from "../../../address/span.ts";
+import { fromNumber, type IP, parseIP, texts, toNumber } from "../../../address/ip.ts";
+import { anyContains, parseInterfaceIP, type Span, totalSize, withoutEnds } from "../../../address/span.ts";
 import { MAX_RELATED } from "../../../model/report.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
-import { type WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
-import { groupBy } from "../../../util/collections.ts";
+import { WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
+import { groupBy, indexBy } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
+import { oncePerSnapshot } from "../../fact.ts";
 import { seemsToHoldAllPods } from "../../pods/coverage.ts";
 import { asksFor } from "../multus/attachments.ts";
-import { unparsable } from "../parts.ts";
+import { cidrsAmong, unparsable } from "../parts.ts";
 import type { Allocation, Holder, Pool, PoolFault } from "../types.ts";
 import { asName, type DefinedRange, isPoolOf, prefixOfPool } from "./ranges.ts";
 
@@ -116,7 +117,7 @@ function allocationsIn(
   return { allocations: [...allocations, ...loneReservations(object, cidr, allocations, cluster)], strayOffsets };
 }
 
-/** A reservation without an entry, or for another pool of the network, still keeps its address from being handed out. */
+/** A reservation for which no pool has an entry still keeps its address from being handed out. */
 function loneReservations(
   object: WhereaboutsPool,
   cidr: CIDR,
@@ -128,9 +129,31 @@ function loneReservations(
   return cluster.all(WhereaboutsReservation).flatMap((record) => {
     if (record.namespace !== object.namespace || !record.name.startsWith(prefix)) return [];
     const ip = parseIP(record.name.slice(prefix.length).replaceAll("-", ":"));
-    if (!ip || !contains(cidr, ip) || entered.has(toNumber(ip).toString())) return [];
+    if (
+      !ip ||
+      !contains(cidr, ip) ||
+      hasEntryElsewhere(ip, record.pod, cluster) ||
+      entered.has(toNumber(ip).toString())
+    )
+      return [];
     return { family: ip.family, value: toNumber(ip), record, holder: holderOf(record.pod), since: record.created };
   });
+}
+
+const entriesByPod = oncePerSnapshot((cluster) =>
+  indexBy(
+    cluster.all(WhereaboutsPool).flatMap(({ range, entries }) => entries.map(({ pod }) => ({ pod, range }))),
+    ({ pod }) => (pod === undefined ? [] : [pod]),
+  ),
+);
+
+/** The pools of one network can overlap, and a reservation then belongs to the one that has an entry for its pod. */
+function hasEntryElsewhere(ip: IP, pod: string | undefined, cluster: Snapshot): boolean {
+  const ranges =
+    entriesByPod(cluster)
+      .get(pod ?? "")
+      ?.map(({ range }) => range) ?? [];
+  return anyContains(cidrsAmong(ranges), ip);
 }
 
 function strayFault(offsets: readonly string[], cidr: CIDR): PoolFault {
