@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
-import { holds } from "../../support/arbitraries.ts";
 import { brief, reportOn } from "../../support/cli.ts";
 import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
 import {

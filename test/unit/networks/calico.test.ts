@@ -15,7 +15,6 @@ import {
 } from "../../support/networks.ts";
 import {
   condition,
-  endpoint,
   flannelNode,
   LONG_AGO,
   node,

@@ -1,5 +1,5 @@
 import { advertisement, balanced, metalLBPool, speaker } from "../../support/networks.ts";
-import { event, external, node, pod } from "../../support/objects.ts";
+import { event, node, pod } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const pool = metalLBPool("lan", ["203.0.113.0/28"], {}, { labels: { zone: "a" } });
