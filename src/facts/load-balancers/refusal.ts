@@ -56,7 +56,7 @@ function refusalBy(plan: NetworkPlan, service: Service, cluster: Snapshot): Pool
   if (open.length === 0) {
     const asked = wantedPool === undefined ? "" : `it asks for the pool ${quoted(wantedPool)}, and `;
     return {
-      because: `${asked}it may have no address of ${named(pools)}`,
+      because: `${asked}it does not qualify for ${named(pools)}`,
       remedy: "Check which Services and IP families each pool is for, and whether it assigns addresses unasked.",
       pools,
     };

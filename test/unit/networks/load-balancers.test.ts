@@ -57,12 +57,12 @@ describeNetwork("MetalLB", {
     "a pool that assigns only on request": [
       [...metalLB, onePool({ autoAssign: false }), pending()],
       PENDING,
-      /may have no address of/,
+      /does not qualify for/,
     ],
     "a pool for other namespaces": [
       [...metalLB, onePool({ serviceAllocation: { namespaces: ["shop"] } }), pending()],
       PENDING,
-      /may have no address of/,
+      /does not qualify for/,
     ],
     "a pool for other labels": [
       [
@@ -73,12 +73,12 @@ describeNetwork("MetalLB", {
         pending(),
       ],
       PENDING,
-      /may have no address of/,
+      /does not qualify for/,
     ],
     "a pool of the other family": [
       [...metalLB, metalLBPool("six", ["2001:db8::/120"]), pending()],
       PENDING,
-      /may have no address of/,
+      /does not qualify for/,
     ],
     "no cause in a pool with room": [[...metalLB, lan, pending()], NO_CAUSE, /no condition or event gives a cause/],
     "no cause for another class": [
@@ -147,7 +147,7 @@ describeNetwork("Cilium's load balancer", {
         pending(),
       ],
       PENDING,
-      /may have no address of/,
+      /does not qualify for/,
     ],
     "a pool in conflict": [
       [node("n1"), ciliumBalancerPool("a", block, {}, conflict), ciliumBalancerPool("b", block)],
