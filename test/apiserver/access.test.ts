@@ -3,7 +3,9 @@ import yaml from "js-yaml";
 import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
+import { addOnsOf } from "../support/crds.ts";
 import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
+import { balanced, ovnNode } from "../support/networks.ts";
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 
@@ -15,6 +17,22 @@ const RUNS = [
   ["services", "-n", "shop"],
 ];
 
+const OPEN_TO_ALL = ["get /apis", "get /version"];
+
+function permissionFor({ verb, objectRef, requestURI }) {
+  if (!objectRef) return `${verb} ${requestURI.split("?")[0]}`;
+  return [verb, objectRef.resource, verb === "get" ? objectRef.name : ""].join(" ");
+}
+
+/** Leaves out the kinds that the plugin declares as those of add-ons. */
+function permissionsIn({ verbs, apiGroups = [], resources = [], resourceNames = [""], nonResourceURLs = [] }) {
+  const addOns = addOnsOf(...apiGroups).map(({ apiName }) => apiName);
+  const targets = resources
+    .filter((resource) => !addOns.includes(resource))
+    .flatMap((resource) => resourceNames.map((name) => `${resource} ${name}`));
+  return verbs.flatMap((verb) => [...targets, ...nonResourceURLs].map((target) => `${verb} ${target}`));
+}
+
 for (const release of RELEASES) {
   describe(`access to apiserver ${release}`, function () {
     this.timeout(120_000);
@@ -23,10 +41,17 @@ for (const release of RELEASES) {
     // These objects give the plugin a reason to make every read that it can make.
     before(async () => {
       const labels = { "node.openshift.io/os_id": "rhcos" };
+      const annotations = { "projectcalico.org/IPv4Address": "192.0.2.1/24" };
       await plane.create(namespace("shop"));
       await createWithStatus(
         plane,
-        flannelNode("n1", ["10.244.1.0/24"], { labels, conditions: [condition("NetworkUnavailable", "True")] }),
+        flannelNode("n1", ["10.244.1.0/24"], {
+          labels,
+          annotations,
+          conditions: [condition("NetworkUnavailable", "True")],
+        }),
+        ovnNode("n2", ["10.244.2.0/24"]),
+        balanced("pending", undefined, { spec: { clusterIP: undefined, clusterIPs: undefined } }),
         pod("shop/web", ["10.244.1.5"]),
         waitingPod("shop/stuck"),
         service("shop/web", [], { externalIPs: ["192.0.2.1"], selector: { app: "none" } }),
@@ -56,24 +81,21 @@ for (const release of RELEASES) {
         );
       const { result, requests } = await audited(plane, () => reportsOf("guest"));
       assert.deepEqual(result, await reportsOf("admin"));
-      const ours = requests.filter((request) => isFromPlugin(request) && request.objectRef);
+      const ours = requests.filter(isFromPlugin);
       assert.deepEqual(
         ours.filter(({ responseStatus }) => responseStatus.code === 403),
         [],
       );
 
-      const used = new Set(
-        ours.map(({ verb, objectRef }) => [verb, objectRef.resource, verb === "get" ? objectRef.name : ""].join(" ")),
-      );
+      const used = new Set(ours.map(permissionFor).filter((permission) => !OPEN_TO_ALL.includes(permission)));
       const granted = yaml
         .loadAll(role)
         .flatMap(({ rules }) => rules)
-        .flatMap(({ verbs, resources, resourceNames = [""] }) =>
-          verbs.flatMap((verb) =>
-            resources.flatMap((resource) => resourceNames.map((name) => [verb, resource, name].join(" "))),
-          ),
-        );
-      assert.deepEqual([...used].sort(), granted.sort());
+        // networks.test.ts shows that the kinds of add-ons are listed where a cluster has them.
+        .flatMap(permissionsIn)
+        // A release with ServiceCIDRs states its Service range, so its metrics are left alone.
+        .filter((permission) => release !== DEFAULT_RELEASE || permission !== "get /metrics");
+      assert.deepEqual([...used].sort(), [...new Set(granted)].sort());
     });
 
     it("for one named pod or node never lists the cluster's pods", async () => {
