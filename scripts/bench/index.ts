@@ -1,11 +1,18 @@
 // npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/reference/performance.md has the method.
 import { cpus } from "node:os";
 import { benchFiles } from "./files.ts";
+import { benchNetworks } from "./networks.ts";
 import { benchScale } from "./scale.ts";
 import { benchSelectors } from "./selectors.ts";
 import { benchStartUp } from "./start-up.ts";
 
-const BENCHMARKS = { scale: benchScale, files: benchFiles, selectors: benchSelectors, "start-up": benchStartUp };
+const BENCHMARKS = {
+  scale: benchScale,
+  networks: benchNetworks,
+  files: benchFiles,
+  selectors: benchSelectors,
+  "start-up": benchStartUp,
+};
 
 const [wanted, nodeCount] = process.argv.slice(2);
 const chosen = Object.entries(BENCHMARKS).filter(([name]) => name === (wanted ?? name));

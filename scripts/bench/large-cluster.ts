@@ -5,7 +5,7 @@ export const PODS_PER_NODE = 30;
 export const SERVICES_PER_NODE = 2;
 const REPLICAS = PODS_PER_NODE / SERVICES_PER_NODE;
 const NAMESPACES = 100;
-const LONG_AGO = "2025-01-01T00:00:00Z";
+export const LONG_AGO = "2025-01-01T00:00:00Z";
 
 export interface StoredObject {
   readonly apiVersion: string;
@@ -14,18 +14,22 @@ export interface StoredObject {
   readonly [field: string]: unknown;
 }
 
-const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, n) => make(n));
-const hash = (seed: string): string => createHash("sha256").update(seed).digest("hex");
-const uidOf = (seed: string): string => hash(seed).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+export const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, n) => make(n));
+export const hash = (seed: string): string => createHash("sha256").update(seed).digest("hex");
+export const uidOf = (seed: string): string =>
+  hash(seed).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+const appName = (n: number): string => `shop-${n}`;
+const namespaceOf = (n: number): string => `tenant-${n % NAMESPACES}`;
 const twoOctets = (n: number): string => `${Math.floor(n / 256)}.${n % 256}`;
 
-function stored(apiVersion: string, kind: string, name: string, meta: object, body: object): StoredObject {
+export function stored(apiVersion: string, kind: string, name: string, meta: object, body: object): StoredObject {
   const metadata = { name, uid: uidOf(kind + name), creationTimestamp: LONG_AGO, ...meta };
   return { apiVersion, kind, metadata, ...body };
 }
 
 /** What server-side apply records of a manager's fields, which is half of a real pod's bytes. */
-function managedBy(manager: string, fields: object): object {
+export function managedBy(manager: string, fields: object): object {
   const outline = (value: unknown): object => {
     if (typeof value !== "object" || value === null) return {};
     const keyOf = (key: string): string => (Array.isArray(value) ? `k:{"name":"entry-${key}"}` : `f:${key}`);
@@ -45,7 +49,7 @@ function conditions(...types: string[]): object[] {
   return types.map((type) => ({ type, status: "True", lastTransitionTime: LONG_AGO }));
 }
 
-interface Machine {
+export interface Machine {
   readonly name: string;
   readonly ips: readonly string[];
   readonly podIPs: (slot: number) => string[];
@@ -59,19 +63,52 @@ function machine(n: number): Machine {
   };
 }
 
-function node({ name, ips, podIPs }: Machine): StoredObject {
+/** One pod, and where it runs. */
+export interface Replica {
+  readonly name: string;
+  readonly namespace: string;
+  readonly app: string;
+  readonly on: Machine;
+  readonly ips: readonly string[];
+}
+
+/** What a CNI adds to the cluster. */
+export interface Network {
+  readonly settings: readonly StoredObject[];
+  readonly nodeAnnotations?: (machine: Machine) => object;
+  readonly nodeCondition: object;
+  readonly podAnnotations?: (replica: Replica) => object;
+  readonly recordsOf: (machine: Machine, replicas: readonly Replica[]) => StoredObject[];
+}
+
+/** The pods are numbered through all applications, and dealt out to the nodes in turn. */
+function replicaAt(place: number, nodeCount: number): Replica {
+  const n = Math.floor(place / REPLICAS);
+  const on = machine(place % nodeCount);
+  return {
+    name: `${appName(n)}-5d4f7b9c8d-${hash(String(place)).slice(0, 8)}`,
+    namespace: namespaceOf(n),
+    app: appName(n),
+    on,
+    ips: on.podIPs(2 + Math.floor(place / nodeCount)),
+  };
+}
+
+function node(host: Machine, network?: Network): StoredObject {
+  const { name, ips, podIPs } = host;
   const podCIDRs = podIPs(0).map((ip) => `${ip}/${ip.includes(":") ? 64 : 24}`);
   const status = {
     addresses: ips.map((address) => ({ type: "InternalIP", address })),
     capacity: { cpu: "32", memory: "128Gi", pods: "110" },
-    conditions: conditions("Ready"),
+    conditions: [...conditions("Ready"), ...(network ? [network.nodeCondition] : [])],
     images: times(30, (n) => ({
       names: [`example.com/image-${n}@sha256:${hash(String(n))}`, `example.com/image-${n}:2`],
     })),
     nodeInfo: { kubeletVersion: "v1.34.3", operatingSystem: "linux" },
   };
   const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux" };
-  return stored("v1", "Node", name, { labels }, { spec: { podCIDR: podCIDRs[0], podCIDRs }, status });
+  const annotations = network?.nodeAnnotations?.(host);
+  return stored("v1", "Node", name, { labels, annotations }, { spec: { podCIDR: podCIDRs[0], podCIDRs }, status });
 }
 
 function container(name: string, port: number, app: string): object {
@@ -87,7 +124,9 @@ function container(name: string, port: number, app: string): object {
   };
 }
 
-function pod(name: string, namespace: string, app: string, on: Machine, ips: readonly string[]): StoredObject {
+function pod(replica: Replica, network?: Network): StoredObject {
+  const { name, namespace, app, on, ips } = replica;
+  const annotations = network?.podAnnotations?.(replica);
   const labels = { app, tier: "backend", "pod-template-hash": "5d4f7b9c8d" };
   const ownerReferences = [
     { apiVersion: "apps/v1", kind: "ReplicaSet", name: `${app}-5d4f7b9c8d`, uid: uidOf(app), controller: true },
@@ -115,21 +154,19 @@ function pod(name: string, namespace: string, app: string, on: Machine, ips: rea
     startTime: LONG_AGO,
   };
   const managedFields = [managedBy("kube-controller-manager", { spec }), managedBy("kubelet", { status })];
-  return stored("v1", "Pod", name, { namespace, labels, ownerReferences, managedFields }, { spec, status });
+  return stored(
+    "v1",
+    "Pod",
+    name,
+    { namespace, labels, annotations, ownerReferences, managedFields },
+    { spec, status },
+  );
 }
 
 /** A Service with its pods, its EndpointSlice and its IPAddress. */
-function application(n: number, nodeCount: number): StoredObject[] {
-  const [app, namespace, clusterIP] = [`shop-${n}`, `tenant-${n % NAMESPACES}`, `10.96.${twoOctets(n + 256)}`];
-  const replicas = times(REPLICAS, (replica) => {
-    const place = n * REPLICAS + replica;
-    const on = machine(place % nodeCount);
-    return {
-      name: `${app}-5d4f7b9c8d-${hash(String(place)).slice(0, 8)}`,
-      on,
-      ips: on.podIPs(2 + Math.floor(place / nodeCount)),
-    };
-  });
+function application(n: number, nodeCount: number, network?: Network): StoredObject[] {
+  const [app, namespace, clusterIP] = [appName(n), namespaceOf(n), `10.96.${twoOctets(n + 256)}`];
+  const replicas = times(REPLICAS, (replica) => replicaAt(n * REPLICAS + replica, nodeCount));
   const spec = { selector: { app }, clusterIP, clusterIPs: [clusterIP], ports: [{ port: 80, targetPort: "server" }] };
   const sliceLabels = {
     "kubernetes.io/service-name": app,
@@ -147,7 +184,7 @@ function application(n: number, nodeCount: number): StoredObject[] {
   };
   const parentRef = { group: "", resource: "services", namespace, name: app };
   return [
-    ...replicas.map(({ name, on, ips }) => pod(name, namespace, app, on, ips)),
+    ...replicas.map((replica) => pod(replica, network)),
     stored("v1", "Service", app, { namespace }, { spec }),
     stored(
       "discovery.k8s.io/v1",
@@ -170,9 +207,15 @@ function apiServerSlice(): StoredObject {
   });
 }
 
-export function* largeCluster(nodeCount: number): Generator<StoredObject> {
+export function* largeCluster(nodeCount: number, network?: Network): Generator<StoredObject> {
   yield* times(NAMESPACES, (n) => stored("v1", "Namespace", `tenant-${n}`, {}, {}));
   yield apiServerSlice();
-  for (let n = 0; n < nodeCount; n++) yield node(machine(n));
-  for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++) yield* application(n, nodeCount);
+  for (let n = 0; n < nodeCount; n++) yield node(machine(n), network);
+  for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++) yield* application(n, nodeCount, network);
+  if (!network) return;
+  yield* network.settings;
+  for (let n = 0; n < nodeCount; n++) {
+    const replicas = times(PODS_PER_NODE, (slot) => replicaAt(slot * nodeCount + n, nodeCount));
+    yield* network.recordsOf(machine(n), replicas);
+  }
 }

@@ -1,4 +1,7 @@
+import { resourceOfType } from "../../src/resources/index.ts";
+
 export interface Storable {
+  readonly apiVersion?: string;
   readonly kind: string;
   readonly metadata: { readonly name: string; readonly namespace?: string };
 }
@@ -13,6 +16,12 @@ const WRITES_PER_TRANSACTION = 100;
 
 const base64 = (value: string): string => Buffer.from(value).toString("base64");
 
+/** Custom resources are kept under their group. */
+function folderOf({ apiVersion = "", kind }: Storable): string {
+  const resource = resourceOfType(kind, apiVersion.split("/")[0]);
+  return resource?.isAddOn ? `${resource.group}/${resource.apiName}` : (FOLDERS[kind] ?? `${kind.toLowerCase()}s`);
+}
+
 /** A test cluster's etcd on loopback, through its JSON gateway. */
 export class Etcd {
   readonly url: string;
@@ -25,10 +34,8 @@ export class Etcd {
   async store(objects: Iterable<Storable>): Promise<void> {
     const writes: object[] = [];
     for (const object of objects) {
-      const { kind, metadata } = object;
-      const key = ["/registry", FOLDERS[kind] ?? `${kind.toLowerCase()}s`, metadata.namespace, metadata.name]
-        .filter(Boolean)
-        .join("/");
+      const { metadata } = object;
+      const key = ["/registry", folderOf(object), metadata.namespace, metadata.name].filter(Boolean).join("/");
       writes.push({ requestPut: { key: base64(key), value: base64(JSON.stringify(object)) } });
       if (writes.length === WRITES_PER_TRANSACTION) await this.#call("txn", { success: writes.splice(0) });
     }
