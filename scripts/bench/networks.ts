@@ -19,7 +19,7 @@ const VARIANTS: readonly Variant[] = [
   { name: "Cilium", network: CILIUM, groups: ["cilium.io"] },
 ];
 
-function checkingAll(name: string, plane: ControlPlane, podCount: number): Contender {
+function checkingAll({ name, network }: Variant, plane: ControlPlane, podCount: number): Contender {
   const output = plane.workspace.path("output");
   const [argv, { env = {} }] = plane.invocation(["network-inspect", "all", "-A"]);
   return {
@@ -29,6 +29,7 @@ function checkingAll(name: string, plane: ControlPlane, podCount: number): Conte
       const cost = await measure(argv, env, output);
       const summary = readFileSync(output, "utf8");
       if (!summary.startsWith(`${podCount} pods`) || !summary.includes("no findings")) throw new Error(summary);
+      if (network && !summary.includes(`(${name} assigns`)) throw new Error(`${name} was not recognised: ${summary}`);
       return cost;
     },
   };
@@ -41,11 +42,12 @@ export async function benchNetworks(nodeCount: number = 1000): Promise<void> {
   const planes: ControlPlane[] = [];
   try {
     const contenders: Contender[] = [];
-    for (const { name, network, groups } of VARIANTS) {
+    for (const variant of VARIANTS) {
+      const { network, groups } = variant;
       const plane = await ControlPlane.onLoopback({ seed: largeCluster(nodeCount, network) });
       planes.push(plane);
       await installDefinitions(plane.api, addOnsOf(...groups));
-      contenders.push(checkingAll(name, plane, podCount));
+      contenders.push(checkingAll(variant, plane, podCount));
     }
     await compare(contenders);
   } finally {
