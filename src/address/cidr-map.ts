@@ -15,16 +15,23 @@ export class CIDRMap<T> {
     return this.#byLength[ip.family].size === 0 ? [] : this.#search(ip.family, toNumber(ip), Infinity);
   }
 
+  /** The same for an IP that has been converted already. */
+  containingNumber(family: Family, value: bigint): T[] {
+    return this.#search(family, value, Infinity);
+  }
+
   /** The larger CIDRs around this one. Two CIDRs that overlap are equal, or one is around the other. */
   around(cidr: CIDR): T[] {
     return this.#search(cidr.family, cidr.first, cidr.length);
   }
 
   #search(family: Family, value: bigint, belowLength: number): T[] {
-    return [...this.#byLength[family]].flatMap(([length, blocks]) => {
+    const values: T[] = [];
+    for (const [length, blocks] of this.#byLength[family]) {
       const found = length < belowLength ? blocks.get(prefix(family, value, length)) : undefined;
-      return found === undefined ? [] : [found];
-    });
+      if (found !== undefined) values.push(found);
+    }
+    return values;
   }
 }
 

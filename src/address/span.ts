@@ -1,4 +1,4 @@
-import { type CIDR, cidrAround, cidrOf, contains, overlaps, parseCIDR } from "./cidr.ts";
+import { type CIDR, cidrAround, cidrOf, overlaps, parseCIDR } from "./cidr.ts";
 import { bitLength, type Family, fromNumber, type IP, parseIP, toNumber } from "./ip.ts";
 
 /** Consecutive addresses, with both ends included. Every CIDR is one, but load balancers take any. */
@@ -43,7 +43,9 @@ export function totalSize(spans: readonly Span[]): bigint {
 }
 
 export function anyContains(spans: readonly Span[], ip: IP): boolean {
-  return spans.some((span) => contains(span, ip));
+  if (spans.length === 0) return false;
+  const value = toNumber(ip);
+  return spans.some(({ family, first, last }) => family === ip.family && first <= value && value <= last);
 }
 
 export function anyOverlap(some: readonly Span[], others: readonly Span[]): boolean {

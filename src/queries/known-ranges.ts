@@ -8,6 +8,7 @@ import type { Pool, PoolUse } from "../facts/networks/types.ts";
 import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
 import { networkPools } from "../facts/pools/index.ts";
 import { likelyClusterCIDRs, likelyServiceRanges } from "../facts/ranges/hints.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasPodCIDR, Node, podCIDRsOf } from "../resources/core/node.ts";
@@ -116,10 +117,17 @@ export function rangeNotes(cluster: Snapshot): string[] {
     return node.isVirtual || isAuthoritative(authority) || (hasOwnPlan && !hasPodCIDR(node)) ? [] : authority.reason;
   });
   return [
-    ...(likelyServiceRanges(cluster) ? [] : ["the Service range is unknown; pass --service-cidr"]),
+    ...serviceRangeNotes(cluster),
     ...(likelyClusterCIDRs(cluster) || hasPodPool ? [] : ["the cluster CIDR is unknown; pass --cluster-cidr"]),
     ...new Set([...doubts, ...planGaps(cluster)]),
   ];
+}
+
+function serviceRangeNotes(cluster: Snapshot): string[] {
+  if (serviceRanges(cluster)) return [];
+  return likelyServiceRanges(cluster)
+    ? ["the Service range is only a hint, and there may be more; pass --service-cidr"]
+    : ["the Service range is unknown; pass --service-cidr"];
 }
 
 /** A note for each network whose objects could not all be read. */

@@ -27,14 +27,25 @@ const attribute = object({
 const allocations = savedAs(list(optional(requiredNumber)), (raw) => raw);
 
 /** An address of a block that is not free. */
-export interface BlockEntry {
+export type BlockEntry = PodEntry | OtherEntry;
+
+interface EntryDetails {
   /** Its distance from the block's first address. */
   readonly offset: number;
-  readonly type: "pod" | "tunnel" | "Service" | "virtual machine" | "Windows" | "cooling down" | "unknown";
   readonly namespace?: string;
   readonly name?: string;
   readonly node?: string;
   readonly since?: Time;
+}
+
+interface PodEntry extends EntryDetails {
+  readonly type: "pod";
+  readonly namespace: string;
+  readonly name: string;
+}
+
+interface OtherEntry extends EntryDetails {
+  readonly type: "tunnel" | "Service" | "virtual machine" | "Windows" | "cooling down" | "unknown";
 }
 
 export type CalicoBlock = ObjectOf<(typeof CALICO_BLOCKS)[number]>;

@@ -1,6 +1,7 @@
 import { CIDRMap } from "../../../address/cidr-map.ts";
 import type { CIDR } from "../../../address/cidr.ts";
 import { type IP, toNumber } from "../../../address/ip.ts";
+import { sizeOf } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Gap } from "../../../model/source.ts";
 import { type BlockEntry, CALICO_BLOCKS, type CalicoBlock } from "../../../resources/calico/blocks.ts";
@@ -14,14 +15,14 @@ import { calicoObjects, groupInUse } from "./objects.ts";
 export interface Block {
   readonly object: CalicoBlock;
   readonly cidr: CIDR;
-  /** By the offset of their addresses. */
-  readonly allocations: ReadonlyMap<number, Allocation>;
+  readonly allocations: readonly Allocation[];
 }
 
-function holderOf({ type, namespace = "", name = "", node }: BlockEntry): Holder {
+function holderOf(entry: BlockEntry): Holder {
+  // Nearly all entries are of pods, and each serves as its own holder to save memory.
+  if (entry.type === "pod") return entry;
+  const { type, namespace = "", name = "", node } = entry;
   switch (type) {
-    case "pod":
-      return { type, namespace, name, node };
     case "tunnel":
       return { type: "node", name: node ?? "" };
     case "Service":
@@ -40,13 +41,16 @@ function holderOf({ type, namespace = "", name = "", node }: BlockEntry): Holder
 const blocksByObject = new WeakMap<CalicoBlock, Block>();
 
 function toBlock(object: CalicoBlock, cidr: CIDR): Block {
-  const allocations = new Map<number, Allocation>();
-  for (const entry of object.entries) {
-    const value = cidr.first + BigInt(entry.offset);
-    if (value > cidr.last) break;
-    const allocation = { family: cidr.family, value, record: object, holder: holderOf(entry), since: entry.since };
-    allocations.set(entry.offset, allocation);
-  }
+  const size = sizeOf(cidr);
+  const allocations = object.entries
+    .filter(({ offset }) => offset < size)
+    .map((entry) => ({
+      family: cidr.family,
+      value: cidr.first + BigInt(entry.offset),
+      record: object,
+      holder: holderOf(entry),
+      since: entry.since,
+    }));
   const block = { object, cidr, allocations };
   blocksByObject.set(object, block);
   return block;
@@ -69,8 +73,8 @@ const blocksByCIDR = oncePerSnapshot((cluster) => {
 export function entryFor(ip: IP, cluster: Snapshot): { block: Block; allocation?: Allocation } | undefined {
   const value = toNumber(ip);
   const entries = blocksByCIDR(cluster)
-    .containing(ip)
-    .map((block) => ({ block, allocation: block.allocations.get(Number(value - block.cidr.first)) }));
+    .containingNumber(ip.family, value)
+    .map((block) => ({ block, allocation: block.allocations.find((each) => each.value === value) }));
   return entries.find(({ allocation }) => allocation) ?? entries[0];
 }
 
@@ -87,5 +91,5 @@ const blocksByText = oncePerSnapshot(
 );
 
 export function allocatedIn({ text }: CIDR, cluster: Snapshot): bigint {
-  return BigInt(blocksByText(cluster).get(text)?.allocations.size ?? 0);
+  return BigInt(blocksByText(cluster).get(text)?.allocations.length ?? 0);
 }

@@ -59,7 +59,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     return { ...common, parts: [part], isInUse: part.used !== 0n, fault };
   }
   const blocks = calicoBlocks(cluster).filter((block) => isWithin(block.cidr, cidr));
-  const allocations = blocks.flatMap((block) => [...block.allocations.values()]);
+  const allocations = blocks.flatMap((block) => block.allocations);
   return {
     ...common,
     parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
@@ -145,11 +145,11 @@ export function blocksAsPools(cluster: Snapshot): Pool[] {
     use: "pods",
     certainty: "known",
     source: `IPAMBlock ${object.name} has ${cidr.text}`,
-    parts: [{ span: cidr, used: BigInt(allocations.size), total: sizeOf(cidr) }],
+    parts: [{ span: cidr, used: BigInt(allocations.length), total: sizeOf(cidr) }],
     unit: "IPs",
     isInUse: true,
     isOnlyPart: true,
-    allocations: [...allocations.values()],
+    allocations,
     growth: GROWTH,
     cleanUp: CLEAN_UP,
   }));
