@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { formatRoles } from "../../src/output/answers/role.ts";
-import { readOnlyRoles } from "../../src/rules/role.ts";
+import { POWERFUL_ROLES, readOnlyRoles } from "../../src/rules/role.ts";
 import { REFERENCE_PATH, ruleReference } from "./rule-reference.ts";
 import { manualPages, withFreshOutput } from "./transcripts.ts";
 
@@ -9,4 +9,6 @@ writeFileSync(
   "docs/role.yaml",
   `# Written by \`npm run docs\` from what the rules declare.\n${formatRoles(readOnlyRoles())}`,
 );
+for (const [flag, role] of Object.entries(POWERFUL_ROLES))
+  writeFileSync(`docs/role-${flag}.yaml`, formatRoles([], [role]));
 for (const page of manualPages()) writeFileSync(page, await withFreshOutput(page));

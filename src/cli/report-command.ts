@@ -3,7 +3,7 @@ import { unique } from "../util/collections.ts";
 import { Problem } from "../util/problem.ts";
 import { type Command, commandNamed, type Operands, spellings } from "./args/command.ts";
 import { EXIT_CODES_HELP } from "./exit-code.ts";
-import { chooseRules, exec, ruleFlags, wantsExec } from "./flags/rules.ts";
+import { chooseRules, exec, kubelet, ruleFlags, wantsExec } from "./flags/rules.ts";
 import {
   allNamespaces,
   checkedName,
@@ -20,15 +20,23 @@ interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "ex
   readonly resources: readonly Resource[];
   /** Whether it has --exec. */
   readonly canExec?: boolean;
+  /** Whether it has --kubelet. */
+  readonly canAskKubelets?: boolean;
 }
 
 export type ReportCommand = Command & Declaration;
 
 /** Declares a command that runs rules and prints a report. Such commands share their flags and what they do. */
 export function reportCommand(declaration: Declaration): ReportCommand {
-  const { name, resources, canExec } = declaration;
+  const { name, resources, canExec, canAskKubelets } = declaration;
   const scope = resources.some(({ isNamespaced }) => isNamespaced) ? scopeFlags : clusterScopeFlags;
-  const declaredFlags = { ...scope, ...ruleFlags(resources), ...(canExec && { exec }), ...reportFlags };
+  const declaredFlags = {
+    ...scope,
+    ...ruleFlags(resources),
+    ...(canExec && { exec }),
+    ...(canAskKubelets && { kubelet }),
+    ...reportFlags,
+  };
   const onlyResource = resources.length === 1 ? resources[0] : undefined;
   const command: Command<typeof declaredFlags> & Declaration = {
     ...declaration,
@@ -47,7 +55,7 @@ export function reportCommand(declaration: Declaration): ReportCommand {
       const names = operands.map((operand) => objectName(operand, declaration));
       const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), names, flags);
       const namedRules = flags.rule.flat().map(({ id }) => id);
-      return runReport({ rules, namedRules, exec: hasExec, scopeIn }, flags, io);
+      return runReport({ rules, namedRules, exec: hasExec, kubelet: flags.kubelet === true, scopeIn }, flags, io);
     },
   };
   return command;

@@ -5,6 +5,7 @@ import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { reportWithVerdicts } from "../queries/verdict/index.ts";
 import { resourceOf } from "../resources/index.ts";
+import type { ExtraRoles } from "../rules/role.ts";
 import type { Rule } from "../rules/rule.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
 import { unique } from "../util/collections.ts";
@@ -52,12 +53,13 @@ interface Selection {
   /** The ids of those that --rule names. */
   readonly namedRules: readonly string[];
   readonly exec: boolean;
+  readonly kubelet: boolean;
   readonly scopeIn: (defaultNamespace?: string) => Scope;
 }
 
 /** Runs the rules, prints the report, and gives the exit code that it calls for. */
 export async function runReport(
-  { rules, namedRules, exec, scopeIn }: Selection,
+  { rules, namedRules, exec, kubelet, scopeIn }: Selection,
   flags: FlagValues<typeof reportFlags>,
   io: IO,
 ): Promise<ExitCode> {
@@ -68,6 +70,7 @@ export async function runReport(
     rules,
     namedRules,
     exec,
+    kubelet,
     listsAgreements: format.showsAgreements,
     graceMs: flags.grace,
     asOf: flags["as-of"],
@@ -85,7 +88,7 @@ export async function runReport(
   const notice = emptyNotice(report);
   if (notice) notify(io, notice);
   const code = exitCodeFor(report, policy);
-  if (code === EXIT.partial) notify(io, partialNotice(report, exec));
+  if (code === EXIT.partial) notify(io, partialNotice(report, { exec, kubelet }));
   return code;
 }
 
@@ -106,12 +109,15 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
 }
 
-function partialNotice({ skipped, unread }: Report, exec: boolean): string {
+function partialNotice({ skipped, unread }: Report, extras: ExtraRoles): string {
   if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
   const failures = skipped.filter(makesPartial);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
-  const nextStep = failures.some(({ code }) => code === "forbidden")
-    ? `Ask for ${exec ? "pods/exec and " : ""}${THE_ROLE}`
-    : "Try again";
+  const nextStep = failures.some(({ code }) => code === "forbidden") ? `Ask for ${rolesToAskFor(extras)}` : "Try again";
   return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep}, or pass --allow-partial.`;
+}
+
+function rolesToAskFor({ exec, kubelet }: ExtraRoles): string {
+  const flags = [exec && "--exec", kubelet && "--kubelet"].filter(Boolean);
+  return flags.length > 0 ? `the roles that "${PROGRAM} rules --role ${flags.join(" ")}" prints` : THE_ROLE;
 }

@@ -1,9 +1,10 @@
-import { dnsService, kubeletSettings, unansweredNameServers } from "../facts/serving/cluster-dns.ts";
+import { dnsService, kubeletSettings, unansweredInSettings, wrongNameServers } from "../facts/serving/cluster-dns.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { DNS_CACHES } from "../resources/core/pod-component.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Input, listInput, objectInput } from "./input.ts";
+import { kubeletAnswers } from "./kubelets.ts";
 import { systemPods } from "./pods.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
@@ -22,7 +23,9 @@ export const kubeletConfig: Input = {
 export const dnsCachePods = listInput({
   description: "node-local DNS pods",
   resource: Pod,
-  after: [kubeletConfig],
-  queries: ({ cluster }) =>
-    unansweredNameServers(cluster).length > 0 ? systemPods(cluster, ["k8s-app"], DNS_CACHES) : [],
+  after: [kubeletConfig, kubeletAnswers],
+  queries({ cluster }) {
+    const isInDoubt = wrongNameServers(cluster) !== undefined || unansweredInSettings(cluster).length > 0;
+    return isInDoubt && dnsService(cluster) ? systemPods(cluster, ["k8s-app"], DNS_CACHES) : [];
+  },
 });

@@ -13,6 +13,8 @@ export interface Progress {
   readonly scope: ReportScope;
   /** Whether names or a selector pick out part of a namespace. */
   readonly picksObjects: boolean;
+  /** Whether the user has passed `--kubelet`. */
+  readonly asksKubelets: boolean;
   /** All the inputs of this run. */
   readonly inputs: ReadonlySet<Input>;
   /** The objects of a kind that the run reports on, as far as they have been read. */

@@ -2,6 +2,7 @@ import type { Input } from "../inputs/input.ts";
 import { isCluster, type Omission, type Source, type Supplied } from "../model/source.ts";
 import { inputsOf } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
+import { requireSavedAnswers, unusedFlagNotes } from "./asked-kubelets.ts";
 import { readAgain } from "./collect/confirm.ts";
 import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
@@ -18,6 +19,8 @@ export interface InspectOptions
   readonly alsoReads?: readonly Input[];
   /** Whether commands may be run in containers. */
   readonly exec?: boolean;
+  /** Whether kubelets may be asked. */
+  readonly kubelet?: boolean;
   readonly supplied: Supplied;
   /** Replaces the source's own time. */
   readonly asOf?: Time;
@@ -31,9 +34,11 @@ export interface Inspection extends Evaluation {
 
 /** Collects what the rules need and evaluates it. On a live cluster, a second read then confirms the findings. */
 export async function inspect(source: Source, options: InspectOptions): Promise<Inspection> {
-  const { scope, rules, alsoReads = [] } = options;
+  const { scope, rules, alsoReads = [], kubelet } = options;
+  if (kubelet && !isCluster(source)) await requireSavedAnswers(source);
   const supplied = { ...options.supplied, readAt: options.asOf };
-  const collected = await collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]) });
+  const inputs = new Set([...inputsOf(rules), ...alsoReads]);
+  const collected = await collect(source, { scope, supplied, inputs, kubelet });
   requireSubjects(scope, collected, source);
   const cluster = options.exec ? await withViews(source, options, collected) : collected;
 
@@ -50,7 +55,11 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
 
   const confirmed = await confirm(source, first, evaluateOptions);
-  const notes = [...confirmed.report.notes, ...failureNotes(confirmed.cluster, confirmed.report)];
+  const notes = [
+    ...confirmed.report.notes,
+    ...failureNotes(confirmed.cluster, confirmed.report),
+    ...(kubelet ? unusedFlagNotes(cluster) : []),
+  ];
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
 }
 

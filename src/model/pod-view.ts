@@ -15,6 +15,13 @@ export interface Listener {
   readonly port: number;
 }
 
+/** An address on one of a pod's interfaces. */
+export interface InterfaceIP {
+  readonly ip: IP;
+  /** Absent if the kernel's tables do not show which one has it. */
+  readonly interface?: string;
+}
+
 /** What a pod's containers see of its addresses. */
 export interface PodView {
   readonly variables: readonly VariableValue[];
@@ -22,11 +29,13 @@ export interface PodView {
   readonly variablesGap?: Gap;
   /** What the managed /etc/hosts maps the pod's name to. Absent where the pod has no such file. */
   readonly hosts?: { readonly ips: readonly IP[] } | Gap;
+  /** Absent if they were not asked for, and for a hostNetwork pod. */
+  readonly interfaceIPs?: readonly InterfaceIP[] | Gap;
   /** Absent if they were not asked for. */
   readonly listeners?: readonly Listener[] | Gap;
 }
 
-export type ViewPart = "variables" | "hosts" | "listeners";
+export type ViewPart = "variables" | "hosts" | "interfaces" | "listeners";
 
 /** What to read inside one pod. */
 export interface Look {

@@ -45,6 +45,8 @@ export interface Query {
   /** Only the pods of this node. */
   readonly nodeName?: string;
   readonly fieldSelector?: string;
+  /** Asks the kubelets of these nodes, rather than listing anything. */
+  readonly kubeletsOf?: readonly string[];
   /** Stop after about this many objects. */
   readonly limit?: number;
 }

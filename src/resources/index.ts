@@ -14,6 +14,7 @@ import { Pod } from "./core/pod.ts";
 import { ServiceCIDR } from "./core/service-cidr.ts";
 import { Service } from "./core/service.ts";
 import { StatedRanges } from "./core/stated-range.ts";
+import { KubeletAnswer } from "./kubelet/answer.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
 import { AttachmentDefinition } from "./multus/definition.ts";
 import { Network } from "./openshift/network.ts";
@@ -36,6 +37,7 @@ export const RESOURCES: readonly Resource[] = [
   Endpoints,
   ...WORKLOADS,
   StatedRanges,
+  KubeletAnswer,
   ...CALICO_POOLS,
   ...CALICO_BLOCKS,
   ...CALICO_AFFINITIES,

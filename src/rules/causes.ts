@@ -1,3 +1,4 @@
+import { hasRoutableHostIP } from "../facts/nodes/node-ip.ts";
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
@@ -11,8 +12,10 @@ import { parentService } from "../replay/apiserver/service-allocation.ts";
 import { servesPort } from "../replay/controllers/endpoints.ts";
 import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
+import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import { nodeRef } from "./wording/kubectl.ts";
 
@@ -29,6 +32,10 @@ export interface Causation {
 type Reach = Pick<Causation, "on" | "blames">;
 
 const itself: Reach = { on: "the same object", blames: (object) => [object] };
+
+function nodeItself(on: string, applies: (node: Node, cluster: Snapshot) => boolean): Reach {
+  return { on, blames: (object, cluster) => (isOfResource(object, Node) && applies(object, cluster) ? [object] : []) };
+}
 
 function nodePods(on: string, applies: (pod: Pod, cluster: Snapshot) => boolean = () => true): Reach {
   return {
@@ -56,6 +63,19 @@ export const CAUSATIONS: readonly Causation[] = [
   { causes: ["node-ip-invalid", "node-ip-unmatched"], hides: ["node-uninitialized"], ...itself },
   { causes: ["node-uninitialized", "node-address-invalid"], hides: ["node-address-missing"], ...itself },
   { causes: ["node-address-invalid"], hides: ["node-address-duplicate"], ...itself },
+  {
+    causes: ["node-address-missing", "node-address-invalid"],
+    hides: ["node-kubelet-unreachable"],
+    ...nodeItself("a node without a routable host IP", (node) => !hasRoutableHostIP(node)),
+  },
+  {
+    causes: ["node-address-duplicate", "node-address-is-vip"],
+    hides: ["node-kubelet-unreachable"],
+    ...nodeItself(
+      "a node at whose address another kubelet answers",
+      (node, cluster) => cluster.get(KubeletAnswer, node.name)?.flags?.otherNode !== undefined,
+    ),
+  },
   {
     causes: ["node-address-missing", "node-address-invalid"],
     hides: ["pod-host-ip", "pod-host-network-ip"],

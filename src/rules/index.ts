@@ -15,6 +15,7 @@ import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
 import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
 import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
 import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
+import { nodeKubeletUnreachable } from "./nodes/node-kubelet-unreachable.ts";
 import { nodeNetworkNotReady } from "./nodes/node-network-not-ready.ts";
 import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
 import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
@@ -25,6 +26,7 @@ import { podHostIP } from "./pods/pod-host-ip.ts";
 import { podHostNetworkIP } from "./pods/pod-host-network-ip.ts";
 import { podHostPortClash } from "./pods/pod-host-port-clash.ts";
 import { podHostsFile } from "./pods/pod-hosts-file.ts";
+import { podInterfaceIP } from "./pods/pod-interface-ip.ts";
 import { podIPDuplicate } from "./pods/pod-ip-duplicate.ts";
 import { podIPFamilyMissing } from "./pods/pod-ip-family-missing.ts";
 import { podIPInvalid } from "./pods/pod-ip-invalid.ts";
@@ -89,6 +91,7 @@ export const RULES: readonly Rule[] = [
   podBandwidth,
   podDownwardAPI,
   podHostsFile,
+  podInterfaceIP,
   nodeIPInvalid,
   nodeIPUnmatched,
   nodeIPNotPrimary,
@@ -97,6 +100,7 @@ export const RULES: readonly Rule[] = [
   nodeAddressDuplicate,
   nodeAddressInCIDR,
   nodeAddressIsVIP,
+  nodeKubeletUnreachable,
   nodeCNIAddress,
   nodeUninitialized,
   nodeNetworkUnavailable,

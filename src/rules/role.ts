@@ -1,4 +1,4 @@
-import { rolesFor } from "../inputs/role.ts";
+import { rolesFor, subresourceRole } from "../inputs/role.ts";
 import { RULES } from "./index.ts";
 import { inputsOf } from "./rule.ts";
 
@@ -8,3 +8,25 @@ export function readOnlyRoles(): object[] {
   const ofInputs = [...inputsOf(RULES)].flatMap(({ permission }) => permission ?? []);
   return rolesFor([...ofSubjects, ...ofInputs]);
 }
+
+/** The flags that need more than reading. */
+export type ExtraRoles = Readonly<Record<keyof typeof POWERFUL_ROLES, boolean>>;
+
+/** A role that allows far more than the plugin does with it, and so is never part of the read-only one. */
+export interface PowerfulRole {
+  /** For whoever is asked to bind it. */
+  readonly warning: string;
+  readonly role: object;
+}
+
+export const POWERFUL_ROLES = {
+  exec: {
+    warning: "Only for --exec. It lets its holder run any command in any container, so bind it in single namespaces.",
+    role: subresourceRole("network-inspect-exec", "pods/exec", ["get", "create"]),
+  },
+  kubelet: {
+    warning:
+      "Only for --kubelet. It lets its holder run any command in any container of any node, so bind it only to administrators.",
+    role: subresourceRole("network-inspect-kubelet", "nodes/proxy", ["get"]),
+  },
+} satisfies Record<string, PowerfulRole>;

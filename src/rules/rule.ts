@@ -63,6 +63,8 @@ export interface Declaration {
   readonly looksInside?: ViewPart;
   /** Set if it has nothing to check without `--exec`. */
   readonly needsExec?: true;
+  /** Set if it has nothing to check unless kubelets were asked. */
+  readonly needsKubelet?: true;
   readonly grace?: Grace;
   /** A sentence for the report's notes, if the rule could check only part of an object. */
   readonly caveat?: (object: SlimObject, cluster: Snapshot) => string | undefined;

@@ -31,3 +31,10 @@ export function unique<T>(items: Iterable<T>): T[] {
 export function sameList<T>(a: readonly T[], b: readonly T[]): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }
+
+/** At most `count` items, evenly spaced over the list. */
+export function spreadSample<T>(items: readonly T[], count: number): T[] {
+  const step = Math.max(1, items.length / count);
+  const indexes = new Set(Array.from({ length: count }, (_, place) => Math.floor(place * step)));
+  return items.filter((_, index) => indexes.has(index));
+}

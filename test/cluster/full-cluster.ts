@@ -7,7 +7,7 @@ import { type NodeOptions, TestNode } from "./node/test-node.ts";
 import { SYSTEM_PATH } from "./processes.ts";
 import { createSandbox, shell } from "./node/sandbox.ts";
 import { onPath, tool, Unavailable } from "./tools.ts";
-import { inWorkspace } from "./workspace.ts";
+import { inWorkspace, type Workspace } from "./workspace.ts";
 
 export interface FullCluster {
   readonly plane: ControlPlane;
@@ -39,12 +39,16 @@ function requireNodePrograms(): void {
 }
 
 /** A dual-stack control plane with its controllers, on a network of its own to which nodes can be added. */
-export async function startFullCluster(release?: string): Promise<FullCluster> {
+export async function startFullCluster(
+  release?: string,
+  apiserverFlagsIn: (workspace: Workspace) => Promise<string[]> = () => Promise.resolve([]),
+): Promise<FullCluster> {
   requireNodePrograms();
   return inWorkspace(async (workspace) => {
     const network = await createSandbox(workspace);
     await shell(network.enterNetwork, CREATE_BRIDGE);
-    const plane = await ControlPlane.start(workspace, network.enterNetwork, ADVERTISED_ADDRESS, { release });
+    const options = { release, apiserverFlags: await apiserverFlagsIn(workspace) };
+    const plane = await ControlPlane.start(workspace, network.enterNetwork, ADVERTISED_ADDRESS, options);
     const common = [`--kubeconfig=${plane.kubeconfig}`, "--leader-elect=false", "--secure-port=0"];
     workspace.start("kube-controller-manager", network.enterNetwork, [
       await tool("kube-controller-manager", release),

@@ -11,18 +11,9 @@ import { run, waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
 import { brief } from "../support/cli.ts";
 import { assertFilesAgree, liveReport } from "../support/live.ts";
+import { MACHINES, nodeIPFlags } from "../support/machines.ts";
 import { internal, ipList, NODE_IP } from "../support/objects.ts";
 import { useReal } from "../support/tiers.ts";
-
-// Each CNI returns first the family that the kubelet should put last.
-const MACHINES = [
-  { name: "unset", number: 11, nodeIP: "", cni: ["IPv6", "IPv4"] },
-  { name: "v4", number: 12, nodeIP: "192.0.2.12", cni: ["IPv6", "IPv4"] },
-  { name: "v6", number: 13, nodeIP: "2001:db8::13", cni: ["IPv4", "IPv6"] },
-  { name: "any-v6", number: 14, nodeIP: "::", cni: ["IPv4", "IPv6"] },
-  { name: "v4-v6", number: 15, nodeIP: "192.0.2.15,2001:db8::15", cni: ["IPv6", "IPv4"] },
-  { name: "v6-v4", number: 16, nodeIP: "2001:db8::16,192.0.2.16", cni: ["IPv4", "IPv6"] },
-];
 
 describe("real kubelets", function () {
   this.timeout(300_000);
@@ -38,7 +29,7 @@ describe("real kubelets", function () {
     const start = async (machine) =>
       (nodes[machine.name] = await cluster.addNode({
         ...machine,
-        kubeletFlags: machine.nodeIP ? [`--node-ip=${machine.nodeIP}`] : [],
+        kubeletFlags: nodeIPFlags(machine),
       }));
     await Promise.all(MACHINES.map(start));
     await plane.create(

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
@@ -76,6 +75,7 @@ describe("--exec on a real 1.34 kubelet", function () {
         0,
         "pod-downward-api: the image has no shell, printenv or cat",
         "pod-hosts-file: the image has no shell, printenv or cat",
+        "pod-interface-ip: the image has no shell or cat",
       ],
     );
     await plane.kubectl(["delete", "pod", "bare"]);
@@ -95,7 +95,8 @@ describe("--exec on a real 1.34 kubelet", function () {
     assert.deepEqual([code, skipped[0].reason], [3, 'user "limited" may not use pods/exec in namespace "default"']);
     assert.deepEqual((await liveReport(plane, ...as)).skipped, []);
 
-    await plane.kubectl(["create", "-f", resolve("docs/role-exec.yaml")]);
+    const input = (await plane.plugin(["rules", "--role", "--exec"])).stdout;
+    await plane.kubectl(["create", "-f", "-"], { input });
     await plane.kubectl(["create", "rolebinding", "exec", "--clusterrole=network-inspect-exec", "--group=b"]);
     await waitFor("the role", async () => (await liveReport(plane, ...as, "--exec")).code === 0, 20);
   });
@@ -108,6 +109,79 @@ describe("--exec on a real 1.34 kubelet", function () {
       [["warning pod-hosts-file overridden"], await ipsOf("overridden")],
     );
     await plane.kubectl(["delete", "pod", "overridden"]);
+  });
+
+  /** Runs `ip` in the pod's network namespace, as a program on its node could. */
+  const ipCommand = async (name, command) => {
+    const [ip] = await ipsOf(name);
+    const script = `for space in /run/netns/*; do
+      if nsenter --net="$space" ip -o addr | grep -qF " $1/"; then nsenter --net="$space" sh -ec "$2"; exit; fi
+    done; exit 1`;
+    await n1.shell(script, ip, command);
+  };
+
+  it("finds an address that was removed from a pod's interface, with a shell or with cat", async () => {
+    const labels = { app: "lost" };
+    await plane.create(sleeper("lost4", "n1", {}, { labels }), sleeper("lost6", "n1"), {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "lost" },
+      spec: { selector: labels, ports: [{ port: 80 }] },
+    });
+    await untilReady(plane, "lost4", "lost6");
+    await inside("lost6", "rm /bin/sh; ln -s busybox /bin/cat");
+    const [four, six] = [await ipsOf("lost4"), await ipsOf("lost6")];
+    await ipCommand("lost4", `ip addr del ${four[0]}/24 dev eth0`);
+    await ipCommand("lost6", `ip addr del ${six[1]}/64 dev eth0`);
+
+    assert.deepEqual(brief(await liveReport(plane, "pods")), []);
+    const report = await liveReport(plane, "pods", "--exec");
+    assert.deepEqual(brief(report), ["error pod-interface-ip lost4", "error pod-interface-ip lost6"]);
+    assert.deepEqual(
+      report.findings.map(({ reported, computed }) => [reported, computed]),
+      [
+        [four, [four[1]]],
+        [six, [six[0]]],
+      ],
+    );
+    for (const question of [
+      ["explain", "service/lost"],
+      ["services", "lost"],
+    ]) {
+      const { stdout } = await plane.plugin([...question, "--exec"], { env: { COLUMNS: "200" } });
+      assert.ok(
+        stdout.includes(`fails: it sends traffic to ${four[0]}, which no interface of its pod lost4 has`),
+        stdout,
+      );
+    }
+    await plane.kubectl(["delete", "pod/lost4", "pod/lost6", "service/lost"]);
+  });
+
+  it("shows the IPs that the runtime returned and the kubelet dropped, but none of another interface", async () => {
+    // The CNI's answer has to change only for this pod, so it is started on a node of its own.
+    const n2 = await cluster.addNode({ name: "n2", number: 12, cni });
+    const own = (await plane.get("node", "n2")).spec.podCIDRs;
+    n2.setSubnets([...own, "198.51.100.0/24", "fd00:bad::/64"]);
+    await waitFor("a pod with four addresses", async () => {
+      await plane.kubectl(["delete", "pod", "many", "--ignore-not-found"]);
+      await plane.create(sleeper("many", "n2"));
+      await untilReady(plane, "many");
+      return (await inside("many", "busybox ip -o addr")).includes("198.51.100.");
+    });
+    await ipCommand(
+      "web",
+      "ip link add net1 type veth peer name net2; ip addr add 203.0.113.5/24 dev net1; ip addr add 203.0.114.5/32 dev net1; " +
+        "ip addr add fd00:aaaa::5/64 dev net1; ip link set net1 up; ip link set net2 up",
+    );
+
+    const report = await liveReport(plane, "pods", "web", "many", "--exec");
+    assert.deepEqual([report.code, ...brief(report)], [0, "info pod-interface-ip many"]);
+    const [{ reported, computed, message }] = report.findings;
+    assert.deepEqual([reported.length, computed.length], [2, 4]);
+    assert.match(message, /so it dropped this one/);
+    const { steps } = await liveReport(plane, "explain", "pod/many", "--exec");
+    assert.deepEqual(steps.find(({ id }) => id === "runtime-ips").values, computed);
+    await plane.kubectl(["delete", "pod", "many"]);
   });
 
   it("finds the old order after --node-ip is swapped, but not in a pod started since", async () => {

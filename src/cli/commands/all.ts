@@ -6,6 +6,7 @@ export const all = reportCommand({
   summary: "Check pods, nodes, Services and pools",
   resources: RULE_SUBJECTS,
   canExec: true,
+  canAskKubelets: true,
   examples: [
     ["Check a whole cluster, for a script", "all -A -o json --fail-on error"],
     ["Check what kubectl get nodes,pods,services -A -o json saved", "all -f cluster.json"],

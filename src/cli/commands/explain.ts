@@ -12,7 +12,7 @@ import { cloudAddress, nodeIPList } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { EXIT } from "../exit-code.ts";
 import { answerOutput, asOf, grace } from "../flags/result.ts";
-import { exec, wantsExec } from "../flags/rules.ts";
+import { exec, kubelet, wantsExec } from "../flags/rules.ts";
 import { checkedName, namespace, namesToComplete, splitTypeAndName } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -47,6 +47,7 @@ export const explain = command({
     output: answerOutput,
     namespace,
     exec,
+    kubelet,
     ...whatIfFlags,
     grace,
     "as-of": asOf,
@@ -63,6 +64,7 @@ export const explain = command({
       resource,
       name,
       exec: wantsExec(flags),
+      kubelet: flags.kubelet,
       proposal: proposalOf(flags, resource),
       graceMs: flags.grace,
       asOf: flags["as-of"],

@@ -6,5 +6,9 @@ export const nodes = reportCommand({
   aliases: ["no", "node"],
   summary: "Check node addresses, podCIDRs and network conditions",
   resources: [Node],
-  examples: [["Check the nodes of another cluster", "nodes --context prod"]],
+  canAskKubelets: true,
+  examples: [
+    ["Check the nodes of another cluster", "nodes --context prod"],
+    ["Find nodes whose address has changed under their --node-ip", "nodes --kubelet"],
+  ],
 });

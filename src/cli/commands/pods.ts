@@ -7,6 +7,7 @@ export const pods = reportCommand({
   summary: "Check pod IPs, host IPs and sandboxes",
   resources: [Pod],
   canExec: true,
+  canAskKubelets: true,
   examples: [
     ["Check the pods of every namespace", "pods -A"],
     ["Show computed beside reported for one pod, even if they agree", "pods web-0 -n shop -o wide"],

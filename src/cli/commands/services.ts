@@ -7,6 +7,7 @@ export const services = reportCommand({
   summary: "Check addresses, backends and load balancers",
   resources: [Service],
   canExec: true,
+  canAskKubelets: true,
   examples: [
     ["See whether one Service can serve, and if not, why", "services web -n shop --exec"],
     ["Check Services where the API hides the range", "services -A --service-cidr 10.96.0.0/12"],

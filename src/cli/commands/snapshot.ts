@@ -13,6 +13,7 @@ import { listed } from "../../util/words.ts";
 import { command } from "../args/command.ts";
 import { EXIT } from "../exit-code.ts";
 import { allowUnread, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
+import { kubelet } from "../flags/rules.ts";
 import { allNamespaces, chooseScope, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -27,6 +28,7 @@ export const snapshot = command({
     output: outputFlag(["json", "yaml"], "json"),
     namespace,
     "all-namespaces": allNamespaces,
+    kubelet,
     ...suppliedFlags,
     "as-of": asOfFlag,
     "allow-partial": allowUnread,
@@ -35,7 +37,13 @@ export const snapshot = command({
   examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],
   async run({ flags }, io) {
     const scopeIn = chooseScope(RULE_SUBJECTS, [], flags);
-    const options = { rules: usualRules(), supplied: suppliedFacts(flags), asOf: flags["as-of"], kubectlFlags: [] };
+    const options = {
+      rules: usualRules(),
+      supplied: suppliedFacts(flags),
+      asOf: flags["as-of"],
+      kubelet: flags.kubelet,
+      kubectlFlags: [],
+    };
 
     const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
     const { cluster, report, isTimeInferred, omissions } = await withSource(

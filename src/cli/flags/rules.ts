@@ -45,7 +45,13 @@ export function chooseRules(resources: readonly Resource[], flags: FlagValues<Ru
 
 export const exec = switchFlag({
   heading: "scope",
-  describe: "Also read IP variables, /etc/hosts and listening ports inside running containers; needs pods/exec",
+  describe:
+    "Also read IP variables, /etc/hosts, interfaces and listening ports inside running containers; needs pods/exec",
+});
+
+export const kubelet = switchFlag({
+  heading: "scope",
+  describe: "Also ask kubelets for their --node-ip and clusterDNS, and see whether they answer; needs nodes/proxy",
 });
 
 export function wantsExec(flags: { readonly exec?: boolean; readonly filename: readonly string[] }): boolean {

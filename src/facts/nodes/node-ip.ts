@@ -1,11 +1,14 @@
-import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
+import { type IP, localScope, parsedIPs, texts } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { type NodeIPs, parseNodeIPAnnotation, parseNodeIPFlag } from "../../replay/kubelet/node-ip.ts";
 import { type Node, NODE_IP_ANNOTATION } from "../../resources/core/node.ts";
 import { quoted } from "../../util/words.ts";
 import type { Evidenced } from "../fact.ts";
+import { type KubeletFlags, kubeletFlags } from "./kubelet.ts";
 
 export interface NodeIPFlag extends Evidenced {
+  /** Empty if the kubelet is known to run without the flag. */
   readonly ips: readonly IP[];
 }
 
@@ -23,8 +26,16 @@ export function annotationSource(node: Node): string {
   return `node ${node.name} has the annotation ${NODE_IP_ANNOTATION}=${quoted(node.providedNodeIP ?? "")}`;
 }
 
+export function kubeletSource({ name }: Node, { readFrom, nodeIP, hasIgnoredNodeIP }: KubeletFlags): string {
+  const where = `the ${readFrom} of the kubelet on ${name}`;
+  if (nodeIP.length === 0) return `${where} has ${hasIgnoredNodeIP ? "a --node-ip without any IP" : "no --node-ip"}`;
+  return `${where} has --node-ip=${texts(nodeIP).join()}${hasIgnoredNodeIP ? ", beside text that is no IP" : ""}`;
+}
+
 /** The kubelet's `--node-ip`, from the best source there is. A missing annotation does not mean a missing flag. */
-export function nodeIPFlag(node: Node): NodeIPFlag | undefined {
+export function nodeIPFlag(node: Node, cluster: Snapshot): NodeIPFlag | undefined {
+  const flags = kubeletFlags(node, cluster);
+  if (flags) return { ips: flags.nodeIP, certainty: "known", source: kubeletSource(node, flags) };
   const annotated = annotatedIPs(node);
   if (annotated) return { ips: annotated, certainty: "known", source: annotationSource(node) };
   return fromK3s(node) ?? fromInternalPair(node);
@@ -46,8 +57,14 @@ function namesProvider({ providerID, providedNodeIP }: Node): boolean {
   return (providerID !== undefined && !providerID.startsWith("kind://")) || providedNodeIP !== undefined;
 }
 
-export function hasCloudProvider(node: Node): boolean {
+/** Whether the Node object itself has a sign of a cloud provider. */
+export function showsCloudProvider(node: Node): boolean {
   return namesProvider(node) || node.isUninitialized;
+}
+
+export function hasCloudProvider(node: Node, cluster: Snapshot): boolean {
+  const flags = kubeletFlags(node, cluster);
+  return flags ? flags.cloudProvider !== "none" : showsCloudProvider(node);
 }
 
 function fromInternalPair(node: Node): NodeIPFlag | undefined {

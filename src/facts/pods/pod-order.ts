@@ -11,7 +11,7 @@ import { isLivePod, nodeOf, sharesHostNetwork } from "./liveness.ts";
 
 export interface FamilyPreference extends Evidenced {
   readonly family: Family;
-  readonly basis: "node-ip" | "other pods" | "host IP";
+  readonly basis: "node-ip" | "no node-ip" | "other pods" | "host IP";
 }
 
 /** The family that a pod-network pod lists first, if it has both. */
@@ -41,9 +41,11 @@ export function dependsOnOtherPodsOfNode(pod: Pod, cluster: Snapshot): boolean {
 
 function derivePreference(nodeName: string, pods: readonly Pod[], cluster: Snapshot): FamilyPreference | undefined {
   const node = cluster.get(Node, nodeName);
-  const flag = node && nodeIPFlag(node);
-  if (flag)
-    return { family: preferredFamily(flag.ips), basis: "node-ip", certainty: flag.certainty, source: flag.source };
+  const flag = node && nodeIPFlag(node, cluster);
+  if (flag) {
+    const { ips, certainty, source } = flag;
+    return { family: preferredFamily(ips), basis: ips.length > 0 ? "node-ip" : "no node-ip", certainty, source };
+  }
 
   const [primary] = hostIPs(node?.addresses ?? []);
   const ipv4First = pods.filter((pod) => leadingFamily(pod) === "IPv4").length;

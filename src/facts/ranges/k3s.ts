@@ -13,15 +13,15 @@ export function k3sClusterCIDRs(cluster: Snapshot): Setting | undefined {
   if (servers.length === 0) return undefined;
   const stated = servers.flatMap(({ k3s }) => k3s?.clusterCIDR ?? []);
   if (stated.length > 0) return setting("the k3s server's --cluster-cidr", "known", stated.map(parseCIDRList));
-  return setting("k3s's default", "inferred", [defaultRange(servers)]);
+  return setting("k3s's default", "inferred", [defaultRange(servers, cluster)]);
 }
 
 /**
  * k3s is never dual-stack by default: it takes the one range of the family of its first node IP (`GetDefaultAddresses`).
  * A node need not list its addresses in that order, so a range that holds a server's podCIDR comes first.
  */
-function defaultRange(servers: readonly Node[]): CIDR[] {
-  const nodeIPs = servers.flatMap((server) => nodeIPFlag(server)?.ips ?? hostIPs(server.addresses));
+function defaultRange(servers: readonly Node[], cluster: Snapshot): CIDR[] {
+  const nodeIPs = servers.flatMap((server) => nodeIPFlag(server, cluster)?.ips ?? hostIPs(server.addresses));
   const families: Family[] = nodeIPs.length > 0 ? nodeIPs.map(({ family }) => family) : ["IPv4", "IPv6"];
   const candidates = families.flatMap((family) => parseCIDRList(DEFAULT_CLUSTER_CIDRS[family]) ?? []);
   const podCIDRs = servers.flatMap(podCIDRsOf);

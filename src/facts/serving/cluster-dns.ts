@@ -1,12 +1,16 @@
 import { type IP, localScope, parsedIPs, parseIP, texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
+import { Node } from "../../resources/core/node.ts";
 import { DNS_CACHES } from "../../resources/core/pod-component.ts";
 import { Service } from "../../resources/core/service.ts";
+import { groupBy } from "../../util/collections.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodesListing } from "../ip-holders.ts";
+import { isWorthAsking, kubeletNameServers } from "../nodes/kubelet.ts";
 
 /** The Service that pods are meant to ask for names. A node-local cache adds a second one with the same label. */
 export const dnsService = oncePerSnapshot((cluster): Service | undefined => {
@@ -25,10 +29,55 @@ export function kubeletSettings(cluster: Snapshot): ConfigMap | undefined {
   return copies.sort((a, b) => releaseOf(b) - releaseOf(a))[0];
 }
 
-/** The name servers that pods are given, if nothing in the cluster answers at any of them. */
-export function unansweredNameServers(cluster: Snapshot): IP[] {
+/** The name servers in kubeadm's settings, if nothing in the cluster answers at any of them. */
+export function unansweredInSettings(cluster: Snapshot): IP[] {
   const ips = kubeletSettings(cluster)?.settings.clusterDNS?.flatMap((text) => parseIP(text) ?? []) ?? [];
   return ips.some((ip) => mayAnswer(ip, cluster)) ? [] : ips;
+}
+
+/** The nodes whose kubelets have told the same `clusterDNS`. */
+export interface NameServerGroup {
+  readonly ips: readonly IP[];
+  readonly nodes: readonly Node[];
+}
+
+interface ToldNameServers {
+  readonly groups: readonly NameServerGroup[];
+  /** Why a kubelet that was asked has not told. A read that failed comes before any other reason. */
+  readonly gap?: Gap;
+}
+
+export const toldNameServers = oncePerSnapshot((cluster): ToldNameServers => {
+  const told: { node: Node; ips: IP[] }[] = [];
+  const gaps: Gap[] = [];
+  for (const node of cluster.all(Node).filter(isWorthAsking)) {
+    const answer = kubeletNameServers(node, cluster);
+    if (Array.isArray(answer)) told.push({ node, ips: answer });
+    else if (answer) gaps.push(answer);
+  }
+  const groups = groupBy(told, ({ ips }) => texts(ips).join()).map((same) => ({
+    ips: same[0].ips,
+    nodes: same.map(({ node }) => node),
+  }));
+  return { groups, gap: gaps.find(isReadFailure) ?? gaps[0] };
+});
+
+/** Name servers that pods are given, although nothing in the cluster answers at any of them. */
+export interface WrongNameServers {
+  readonly ips: readonly IP[];
+  /** The kubelets that said so themselves. It is empty if only kubeadm's settings show it. */
+  readonly groups: readonly NameServerGroup[];
+}
+
+/** What the kubelets say themselves comes first. One without any `clusterDNS` gives its pods the node's own resolver. */
+export function wrongNameServers(cluster: Snapshot): WrongNameServers | undefined {
+  const told = toldNameServers(cluster).groups;
+  if (told.length === 0) {
+    const ips = unansweredInSettings(cluster);
+    return ips.length > 0 ? { ips, groups: [] } : undefined;
+  }
+  const groups = told.filter(({ ips }) => !ips.some((ip) => mayAnswer(ip, cluster)));
+  return groups.length > 0 ? { ips: groups.flatMap(({ ips }) => ips), groups } : undefined;
 }
 
 function mayAnswer(ip: IP, cluster: Snapshot): boolean {

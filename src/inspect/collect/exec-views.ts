@@ -32,7 +32,8 @@ export async function withViews(source: Source, options: ViewOptions, cluster: S
   if (!source.lookInside || wanted.length === 0) return cluster;
 
   const podParts = wanted.filter((part) => part !== "listeners");
-  const inScope = new Set(podParts.length > 0 ? subjectsOf(Pod, scope, cluster) : []);
+  const backendParts = wanted.filter((part) => part === "listeners" || part === "interfaces");
+  const inScope = new Set(podParts.length > 0 && scope.resources.includes(Pod) ? subjectsOf(Pod, scope, cluster) : []);
   const services = wanted.includes("listeners") ? subjectsOf(Service, scope, cluster) : [];
   const sample = new Set(services.flatMap((service) => backendSample(service, cluster)));
 
@@ -40,8 +41,7 @@ export async function withViews(source: Source, options: ViewOptions, cluster: S
   const unseen: [Pod, PodView][] = [];
   for (const pod of unique([...inScope, ...sample])) {
     if (!pod.hasRunningContainer || !isLivePod(pod, cluster)) continue;
-    const parts = new Set<ViewPart>(inScope.has(pod) ? podParts : []);
-    if (sample.has(pod)) parts.add("listeners");
+    const parts = new Set([...(inScope.has(pod) ? podParts : []), ...(sample.has(pod) ? backendParts : [])]);
     if (isWindows(pod, cluster)) unseen.push([pod, { ...withoutView(ON_WINDOWS), listeners: ON_WINDOWS }]);
     else if (samplesPods && !sample.has(pod)) unseen.push([pod, withoutView(NOT_IN_SAMPLE)]);
     else looks.push({ pod, parts, isBigEndian: nodeOf(pod, cluster)?.labels["kubernetes.io/arch"] === "s390x" });
@@ -55,5 +55,5 @@ function isWindows(pod: Pod, cluster: Snapshot): boolean {
 }
 
 function withoutView(gap: Gap): PodView {
-  return { variables: [], variablesGap: gap, hosts: gap };
+  return { variables: [], variablesGap: gap, hosts: gap, interfaceIPs: gap };
 }

@@ -11,6 +11,8 @@ export interface ReadPlan {
   readonly scope: Scope;
   readonly inputs: ReadonlySet<Input>;
   readonly supplied: Supplied;
+  /** Whether kubelets may be asked. */
+  readonly kubelet?: boolean;
 }
 
 type Read = (query: Query) => Promise<Listing>;
@@ -55,12 +57,13 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   return cluster;
 }
 
-function queriesOfRound(round: number, { scope, inputs }: ReadPlan, cluster: Snapshot): Query[] {
+function queriesOfRound(round: number, { scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Query[] {
   const progress: Progress = {
     cluster,
     scope,
     inputs,
     picksObjects: picksObjects(scope),
+    asksKubelets: kubelet,
     subjects: (resource) => (scope.resources.includes(resource) ? subjectsOf(resource, scope, cluster) : []),
   };
   return [...inputs].flatMap((input) => {

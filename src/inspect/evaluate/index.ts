@@ -1,3 +1,4 @@
+import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
@@ -47,7 +48,11 @@ export type Subjects = ReadonlyMap<Resource, readonly SlimObject[]>;
 
 /** Runs the rules on a snapshot. It reads nothing and has no clock, so the same arguments give the same report. */
 export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluation {
-  const { scope, rules, firstRead, baseline, namedRules = [] } = options;
+  const { scope, firstRead, baseline, namedRules = [] } = options;
+  // Only the snapshot shows whether kubelets were asked. If not, a rule on them would be "not checked" every time.
+  const isUsable = ({ id, needsKubelet }: Rule): boolean =>
+    !needsKubelet || wereKubeletsAsked(cluster) || namedRules.includes(id);
+  const rules = options.rules.filter(isUsable);
   const readResources = scope.resources.filter((resource) => !subjectGap(resource, scope, cluster));
   const subjects: Subjects = new Map(readResources.map((each) => [each, subjectsOf(each, scope, cluster)]));
 

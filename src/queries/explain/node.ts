@@ -1,11 +1,13 @@
 import { texts } from "../../address/ip.ts";
+import { kubeletFlags } from "../../facts/nodes/kubelet.ts";
 import { annotatedIPs, hasCloudProvider } from "../../facts/nodes/node-ip.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
-import { isIPType, type Node, type NodeAddress } from "../../resources/core/node.ts";
+import { isIPType, type Node } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
+import { flagMatchSteps, kubeletSteps } from "./kubelet.ts";
 import { nodePlanSteps } from "./network.ts";
 import {
   type Content,
@@ -15,30 +17,32 @@ import {
   nodeIPStep,
   podCIDRStep,
   step,
+  typed,
   unknown,
   verdict,
 } from "./steps.ts";
 import type { Step } from "./types.ts";
 
-function typed(addresses: readonly NodeAddress[]): string[] {
-  return addresses.map(({ type, text }) => `${type}=${text}`);
-}
-
 export function nodeSteps(node: Node, inspection: Inspection): Step[] {
   const { cluster } = inspection;
-  const writer = hasCloudProvider(node)
+  const noProvider = kubeletFlags(node, cluster)
+    ? "it has no --cloud-provider"
+    : "there is no sign of a cloud provider";
+  const writer = hasCloudProvider(node, cluster)
     ? "the cloud controller writes"
-    : "the kubelet writes, as there is no sign of a cloud provider";
+    : `the kubelet writes, as ${noProvider}`;
   const ranges = clusterCIDRs(cluster);
   const conditions = Object.entries({ Ready: node.ready, NetworkUnavailable: node.networkUnavailable }).flatMap(
     ([type, found]) => (found ? `${type}=${found.status}${found.reason ? ` (${found.reason})` : ""}` : []),
   );
   return [
     ...livenessSteps(node, cluster),
-    nodeIPStep(node),
+    nodeIPStep(node, cluster),
     step("addresses", "Addresses", known(typed(node.addresses), `from status.addresses, which ${writer}`)),
     step("annotation", "Annotation's match", annotationMatch(node, inspection)),
+    ...flagMatchSteps(node, inspection),
     step("host-ips", "Host IPs", known(texts(hostIPs(node.addresses)), primaryReason(node))),
+    ...kubeletSteps(node, cluster),
     step(
       "cluster-cidr",
       "Cluster CIDR",

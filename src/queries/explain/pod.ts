@@ -1,6 +1,7 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../address/ip.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
+import { DEFAULT_INTERFACE, interfacesOf } from "../../facts/pods/interfaces.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { expectedPodIPs, familyPreference, leadingFamily } from "../../facts/pods/pod-order.ts";
 import { shouldServe } from "../../facts/services/backends.ts";
@@ -52,11 +53,9 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
   };
   return [
     ...livenessSteps(pod, cluster),
-    nodeIPStep(node, whyNoNode),
+    nodeIPStep(node, cluster, whyNoNode),
     step("preferred-family", "Preferred family", family),
-    ...(pod.hostNetwork
-      ? []
-      : [step("runtime-ips", "Runtime's IPs", unknown("the API shows only those that the kubelet kept"))]),
+    ...(pod.hostNetwork ? [] : [step("runtime-ips", "Runtime's IPs", runtimeIPs(pod, inspection))]),
     step("pod-ips", "Pod IPs", { ...podIPs, ...judged(texts(podAddresses(pod)), POD_IP_RULES) }),
     ...(node && !pod.hostNetwork ? [podCIDRStep(node, cluster)] : []),
     ...podPoolSteps(pod, inspection),
@@ -69,13 +68,31 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
 }
 
 function preferredFamilyOf(pod: Pod, node: Node | undefined, cluster: Snapshot): Content {
-  const flag = node && nodeIPFlag(node);
-  if (flag)
-    return { ...known([preferredFamily(flag.ips)], "the first entry of --node-ip decides"), certainty: flag.certainty };
+  const flag = node && nodeIPFlag(node, cluster);
+  if (flag) {
+    const rule =
+      flag.ips.length > 0 ? "the first entry of --node-ip decides" : "a kubelet without --node-ip prefers IPv4";
+    return { ...known([preferredFamily(flag.ips)], rule), certainty: flag.certainty };
+  }
   const preference = familyPreference(pod, cluster);
   return preference
     ? evidenced([preference.family], preference)
     : unknown("it is IPv4 unless --node-ip starts with IPv6");
+}
+
+function runtimeIPs(pod: Pod, inspection: Inspection): Content {
+  const { cluster } = inspection;
+  const seen = interfacesOf(pod, cluster);
+  const hidden = "the API shows only those that the kubelet kept";
+  if (!seen) return unknown(cluster.views ? hidden : `${hidden}; pass --exec to read the pod's interfaces`);
+  if ("code" in seen) return unknown(`${hidden}, and ${seen.reason}`);
+  return {
+    certainty: "inferred",
+    values: texts(seen.ofDefault),
+    because: `these are on the pod's ${DEFAULT_INTERFACE} now; the order in which the runtime returned them is not visible`,
+    reported: texts(podAddresses(pod)),
+    agrees: verdict(["pod-interface-ip"], pod, inspection),
+  };
 }
 
 function sortedIPs(pod: Pod, family: Content, cluster: Snapshot): Content {

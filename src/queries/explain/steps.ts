@@ -1,11 +1,12 @@
 import { texts } from "../../address/ip.ts";
 import { asEvidence, type Evidenced } from "../../facts/fact.ts";
+import { kubeletFlagsGap } from "../../facts/nodes/kubelet.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { isHidden, type Redactable, REDACTED } from "../../facts/redaction.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Node, podCIDRTexts } from "../../resources/core/node.ts";
+import { type Node, type NodeAddress, podCIDRTexts } from "../../resources/core/node.ts";
 import { objectKey } from "../../resources/reference.ts";
 import type { SlimObject } from "../../resources/resource.ts";
 import { whyNotLive } from "../../rules/subjects.ts";
@@ -23,6 +24,10 @@ export function unknown(because: string): Content {
 
 export function evidenced(values: readonly string[], { certainty, source }: Evidenced): Content {
   return { certainty, values, because: source };
+}
+
+export function typed(addresses: readonly NodeAddress[]): string[] {
+  return addresses.map(({ type, text }) => `${type}=${text}`);
 }
 
 export function step(id: string, title: string, content: Content): Step {
@@ -53,6 +58,7 @@ const STEP_INPUTS: Readonly<Partial<Record<string, readonly Redactable[]>>> = {
   "pod-ips": ["node addresses", "pod IPs"],
   "host-ips": ["node addresses"],
   "downward-api": ["node addresses", "pod IPs"],
+  "flag-match": ["node addresses"],
   annotation: ["node IP", "node addresses"],
   families: ["ClusterIPs"],
   range: ["ClusterIPs"],
@@ -74,10 +80,16 @@ export function livenessSteps(object: SlimObject, cluster: Snapshot): Step[] {
     : [];
 }
 
-export function nodeIPStep(node: Node | undefined, whyNoNode: string = ""): Step {
-  const flag = node && nodeIPFlag(node);
-  const hidden = node ? `the API does not show this flag, and nothing on node ${node.name} gives it away` : whyNoNode;
-  return step("node-ip", "--node-ip", flag ? evidenced(texts(flag.ips), flag) : unknown(hidden));
+export function nodeIPStep(node: Node | undefined, cluster: Snapshot, whyNoNode: string = ""): Step {
+  return step("node-ip", "--node-ip", node ? nodeIPOf(node, cluster) : unknown(whyNoNode));
+}
+
+function nodeIPOf(node: Node, cluster: Snapshot): Content {
+  const flag = nodeIPFlag(node, cluster);
+  if (flag?.certainty === "known") return evidenced(texts(flag.ips), flag);
+  const whyUnread = kubeletFlagsGap(node, cluster)?.reason ?? "pass --kubelet to read it";
+  if (flag) return { ...evidenced(texts(flag.ips), flag), because: `${flag.source}; ${whyUnread}` };
+  return unknown(`the API does not show this flag, and nothing on node ${node.name} gives it away; ${whyUnread}`);
 }
 
 export function podCIDRStep(node: Node, cluster: Snapshot): Step {

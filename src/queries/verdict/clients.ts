@@ -3,7 +3,7 @@ import { sharedFrontends } from "../../facts/load-balancers/addresses.ts";
 import { isPending } from "../../facts/load-balancers/pending.ts";
 import { unannounced } from "../../facts/load-balancers/refusal.ts";
 import { servicesHolding, servicesWithNodePort } from "../../facts/services/service-allocations.ts";
-import { dnsService, unansweredNameServers } from "../../facts/serving/cluster-dns.ts";
+import { dnsService, wrongNameServers } from "../../facts/serving/cluster-dns.ts";
 import { nodesWithoutBackend } from "../../facts/serving/local-policy.ts";
 import type { Route, Target } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -11,7 +11,8 @@ import { clusterIPs, isHeadless } from "../../replay/apiserver/service-families.
 import { Node } from "../../resources/core/node.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { othersAmong } from "../../rules/wording/evidence.ts";
-import { pendingLoadBalancer, sharedFrontend, wrongNameServer } from "../../rules/wording/serving/addresses.ts";
+import { pendingLoadBalancer, sharedFrontend } from "../../rules/wording/serving/addresses.ts";
+import { wrongNameServer } from "../../rules/wording/serving/dns.ts";
 import { nodesLeftOut } from "../../rules/wording/serving/endpoints.ts";
 import { blocks, type Trouble, unseen } from "./trouble.ts";
 
@@ -19,11 +20,11 @@ import { blocks, type Trouble, unseen } from "./trouble.ts";
 
 export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] {
   const troubles = sharedAllocations(service, cluster);
-  const nameServers = service === dnsService(cluster) ? unansweredNameServers(cluster) : [];
-  if (nameServers.length > 0) {
+  const nameServers = service === dnsService(cluster) ? wrongNameServers(cluster) : undefined;
+  if (nameServers) {
     troubles.push({
       ...blocks("addresses", wrongNameServer(nameServers, service), "service-dns-address"),
-      isInferred: true,
+      isInferred: nameServers.groups.length === 0,
     });
   }
   if (isPending(service)) {

@@ -45,7 +45,7 @@ export async function reportWithVerdicts(source: Source, options: InspectOptions
   const { report, cluster } = await inspect(source, {
     ...options,
     alsoReads: VERDICT_INPUTS,
-    alsoLooksAt: ["listeners"],
+    alsoLooksAt: ["listeners", "interfaces"],
   });
   const verdicts = subjectsOf(Service, scope, cluster)
     .sort(compareObjects)

@@ -1,5 +1,6 @@
 import { holdsIP } from "../../address/ip.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
+import { missingFromInterfaces } from "../../facts/pods/interfaces.ts";
 import { isLivePod, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { clashesOf } from "../../facts/pods/pod-clashes.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
@@ -16,6 +17,7 @@ import { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { checkController } from "../../rules/wording/endpoint-drift.ts";
+import { recreatePod } from "../../rules/wording/remedies.ts";
 import { strayAPIServer, unheldEndpoint, virtualEndpoint } from "../../rules/wording/serving/endpoints.ts";
 import { closedPort, closureKey, foreignBackend, undeclaredTarget } from "../../rules/wording/serving/ports.ts";
 import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
@@ -97,6 +99,10 @@ function unsoundPods(_: Service, cluster: Snapshot): Check {
     if (node && sharesHostNetwork(pod, node) && !holdsIP(node.addresses, ip)) {
       const because = `it sends traffic to ${ip.text}, which node ${node.name} no longer has`;
       return threat(because, `Restart the kubelet on ${node.name}, or recreate the pod.`, "pod-host-network-ip");
+    }
+    if (missingFromInterfaces(pod, cluster).some(({ text }) => text === ip.text)) {
+      const because = `it sends traffic to ${ip.text}, which no interface of its pod ${pod.name} has`;
+      return blocks("backends", { because, ...recreatePod("To get the address back,", pod) }, "pod-interface-ip");
     }
     const clash = clashesOf(pod, cluster).find((each) => each.ip.text === ip.text);
     const [other] = [...(clash?.pods ?? []), ...(clash?.nodes ?? [])];

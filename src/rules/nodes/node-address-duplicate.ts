@@ -5,6 +5,7 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence, othersAmong } from "../wording/evidence.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",
@@ -29,7 +30,7 @@ export const nodeAddressDuplicate = rule({
       reported: texts(hostIPs(node.addresses)),
       computed: [],
       message: `Node ${node.name} shares its primary IP ${primary.text} with ${others.names}. kubectl logs and exec, and traffic between nodes, can reach the wrong machine.`,
-      remedy: `Set --node-ip on the kubelet of ${node.name}, and of each of the others, to an address that only that machine has. Then restart them.`,
+      remedy: `Set --node-ip on the kubelet of ${node.name}, and of each of the others, to an address that only that machine has. Then restart them. ${OLD_VARIABLES}`,
       evidence: [addressEvidence(node), "all of them are Ready"],
       related: others.some,
       cause: primary.text,

@@ -13,6 +13,7 @@ import { Node } from "../../resources/core/node.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { addressEvidence, podCIDREvidence } from "../wording/evidence.ts";
 import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressInCIDR = rule({
   id: "node-address-in-cidr",
@@ -45,7 +46,7 @@ export const nodeAddressInCIDR = rule({
       reported: texts(hostIPs(node.addresses)),
       computed: [],
       message: `Node ${node.name} has ${hit.ip.text}, inside the podCIDR ${hit.cidr.text} of node ${hit.node.name}. A pod can get that IP, and traffic for the node can be routed to pods.`,
-      remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. Otherwise give the controller manager and the CNI a --cluster-cidr apart from the nodes' network, which means joining each node again.`,
+      remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. Otherwise give the controller manager and the CNI a --cluster-cidr apart from the nodes' network, which means joining each node again. ${OLD_VARIABLES}`,
       evidence: [addressEvidence(node), podCIDREvidence(hit.node), asEvidence(authority)],
       related: hit.node === node ? [] : [hit.node],
       cause: hit.cidr.text,
@@ -72,7 +73,7 @@ function insidePlannedRange(node: Node, cluster: Snapshot): Discrepancy | undefi
     reported: texts(hostIPs(node.addresses)),
     computed: [],
     message: `Node ${node.name} has ${hit.ip.text}, inside the range ${hit.cidr.text} that ${network.system} gives node ${hit.node.name}. A pod can get that IP, and traffic for the node can be routed to pods.`,
-    remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. ${otherwise(network.remedies.avoid)}`,
+    remedy: `If ${hit.ip.text} belongs to a CNI interface, set --node-ip on the kubelet of ${node.name} to the machine's own address. ${otherwise(network.remedies.avoid)} ${OLD_VARIABLES}`,
     evidence: [addressEvidence(node), planEvidenceOf(hit.node, plan), asEvidence(network)],
     related: [...(hit.node === node ? [] : [hit.node]), ...recordsOf(plan)],
     cause: hit.cidr.text,

@@ -5,6 +5,7 @@ import { quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressInvalid = rule({
   id: "node-address-invalid",
@@ -38,7 +39,7 @@ export const nodeAddressInvalid = rule({
         : `Node ${node.name} lists ${quoted(unparsable?.text ?? "")} as an ${unparsable?.type ?? ""}, which is not an IP. Programs that use it fail to reach the node.`,
       remedy:
         scope && node.providerID === undefined
-          ? `On ${node.name}, set the kubelet's --node-ip to a routable address and restart it. Without the flag it goes by the host's name and default route.`
+          ? `On ${node.name}, set the kubelet's --node-ip to a routable address and restart it. Without the flag it goes by the host's name and default route. ${OLD_VARIABLES}`
           : `Correct what writes the addresses of node ${node.name}: its cloud controller, or another manager in its managedFields.`,
       kubectl: [kubectl("get", node, "-o", "yaml", "--show-managed-fields")],
       evidence: [addressEvidence(node)],

@@ -8,6 +8,7 @@ import { Node } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule, unreachableNodesToo } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressIsVIP = rule({
   id: "node-address-is-vip",
@@ -36,7 +37,7 @@ export const nodeAddressIsVIP = rule({
       reported: texts(own),
       computed: [],
       message: `Node ${node.name} has the InternalIP ${found.ip.text}, which is kube-vip's address for the control plane. When that moves, logs, exec and traffic for this node go to another machine.`,
-      remedy: `Set --node-ip on the kubelet of ${node.name} to the machine's own address, and restart the kubelet.`,
+      remedy: `Set --node-ip on the kubelet of ${node.name} to the machine's own address, and restart the kubelet. ${OLD_VARIABLES}`,
       evidence: [addressEvidence(node), `pod ${qualifiedName(found.pod)} serves ${found.ip.text} with cp_enable`],
       cause: found.ip.text,
     };

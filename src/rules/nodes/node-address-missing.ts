@@ -5,6 +5,7 @@ import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressMissing = rule({
   id: "node-address-missing",
@@ -25,7 +26,7 @@ export const nodeAddressMissing = rule({
       reported: texts(node.addresses.filter(isIPType)),
       computed: [],
       message: `Node ${node.name} has no host IP. Its hostNetwork pods get no IP, and kubectl logs and exec may not reach it.`,
-      remedy: `If the kubelet on ${node.name} has --cloud-provider=external, check the cloud controller's log for this node. Otherwise set its --node-ip to an address of one of the machine's interfaces, and restart it.`,
+      remedy: `If the kubelet on ${node.name} has --cloud-provider=external, check the cloud controller's log for this node. Otherwise set its --node-ip to an address of one of the machine's interfaces, and restart it. ${OLD_VARIABLES}`,
       kubectl: [kubectl("describe", node)],
       evidence: [addressEvidence(node)],
       cause: "no address",

@@ -11,7 +11,7 @@ import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { repairNodeAddress } from "../wording/remedies.ts";
+import { OLD_VARIABLES, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podHostIP = rule({
   id: "pod-host-ip",
@@ -41,7 +41,7 @@ export const podHostIP = rule({
 
     const reported = texts(pluralAgrees && pod.hostIP ? [pod.hostIP] : podHostAddresses(pod));
     const actual = computed.length > 0 ? `gives ${listed(computed)}` : "has no host IP";
-    const awaitKubelet = `The kubelet corrects this within about a minute. If it stays, look for failed status updates in the kubelet's log on ${node.name} and restart it.`;
+    const awaitKubelet = `The kubelet corrects this within about a minute. If it stays, look for failed status updates in the kubelet's log on ${node.name} and restart it. ${OLD_VARIABLES}`;
     return {
       severity: "warning",
       field: pluralAgrees ? "status.hostIP" : "status.hostIPs",

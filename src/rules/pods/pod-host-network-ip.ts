@@ -10,7 +10,7 @@ import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
+import { OLD_VARIABLES, recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podHostNetworkIP = rule({
   id: "pod-host-network-ip",
@@ -37,6 +37,7 @@ export const podHostNetworkIP = rule({
     const gone = parsedIPs(podAddresses(pod)).filter((ip) => !holdsIP(node.addresses, ip));
     if (gone.length === 0) return;
     const restart = `Restart the kubelet on ${node.name}`;
+    const advice = recreatePod(`${restart}, or`, pod);
     return {
       severity: "error",
       field: "status.podIPs",
@@ -44,7 +45,11 @@ export const podHostNetworkIP = rule({
       computed: texts(hostIPs(node.addresses)),
       message: `${qualifiedName(pod)} shares the network of node ${node.name}, which no longer has ${listed(texts(gone))}. Services that select the pod still send traffic there.`,
       ...(hasRoutableHostIP(node)
-        ? { ...recreatePod(`${restart}, or`, pod), sharedRemedy: `${restart}, which corrects them all.` }
+        ? {
+            ...advice,
+            remedy: `${advice.remedy} ${OLD_VARIABLES}`,
+            sharedRemedy: `${restart}, which corrects them all. ${OLD_VARIABLES}`,
+          }
         : repairNodeAddress(node)),
       evidence: [addressEvidence(node)],
       related: [node],

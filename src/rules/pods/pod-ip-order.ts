@@ -1,5 +1,7 @@
 import { type Family, parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
+import { kubeletFlagsGap, wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
+import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import {
   familyPreference,
@@ -7,9 +9,12 @@ import {
   leadingFamily,
   dependsOnOtherPodsOfNode,
 } from "../../facts/pods/pod-order.ts";
+import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOnSameNode } from "../../inputs/pods.ts";
 import type { Severity } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
 import { sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -19,6 +24,7 @@ import { sincePodDisturbed } from "../grace.ts";
 import { rule, unknownFact } from "../rule.ts";
 import { howToSeeAllPods } from "../wording/blind-spots.ts";
 import { nodeRef } from "../wording/kubectl.ts";
+import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const podIPOrder = rule({
   id: "pod-ip-order",
@@ -27,7 +33,8 @@ export const podIPOrder = rule({
   docs: {
     fires:
       "A live pod-network pod with IPs of both families starts with the other family than the first entry of its " +
-      "kubelet's `--node-ip`. The API does not show that flag, so the first of these that exists stands in for it: " +
+      "kubelet's `--node-ip`, or with IPv6 if there is no such flag. `--kubelet` reads the flag (known). Otherwise the " +
+      "first of these that exists stands in for it: " +
       "the `provided-node-ip` annotation or a k3s `--kubelet-arg` (known); k3s's own `--node-ip`, two InternalIPs on " +
       "a node without a cloud provider, or the majority where the node's pods disagree (inferred); the node's " +
       "primary host IP.",
@@ -36,7 +43,7 @@ export const podIPOrder = rule({
     quietOn: "Single-stack and hostNetwork pods.",
     fix: "Check `--node-ip` on the node and restart its kubelet. A 1.20 kubelet keeps the CNI's order.",
   },
-  consults: [allNodes, podsOnSameNode],
+  consults: [allNodes, podsOnSameNode, kubeletAnswers],
   blindSpot: (cluster) =>
     cluster
       .all(Pod)
@@ -47,12 +54,16 @@ export const podIPOrder = rule({
   compares: ["pod IPs", "node addresses", "node IP"],
   check(pod, cluster) {
     const leading = leadingFamily(pod);
-    if (!leading) return;
+    const gap = whyFlagIsUnread(pod, cluster);
+    // The flag does not matter to other pods, but a read that the user asked for must not fail unnoticed.
+    if (!leading) return gap && isReadFailure(gap) ? gap : undefined;
     const preference = familyPreference(pod, cluster);
     if (!preference) {
-      return cluster.gap(Node) ?? unknownFact("the node shows neither its --node-ip nor a host IP");
+      return (
+        cluster.gap(Node) ?? gap ?? unknownFact("the node shows neither its --node-ip nor a host IP; pass --kubelet")
+      );
     }
-    if (preference.family === leading) return;
+    if (preference.family === leading) return gap;
     const node = nodeRef(pod);
     return {
       severity: severityOf(preference),
@@ -60,13 +71,28 @@ export const podIPOrder = rule({
       reported: texts(podAddresses(pod)),
       computed: texts(sortPodIPs(parsedIPs(podAddresses(pod)), preference.family)),
       message: `${qualifiedName(pod)} lists ${leading} first, but ${expectation(preference, node.name)}`,
-      remedy: remedy(preference, leading, node.name, nodeOf(pod, cluster)),
+      remedy: `${howToSettle(preference, cluster)}${remedy(preference, leading, node.name, nodeOf(pod, cluster))} ${OLD_VARIABLES}`,
       evidence: [asEvidence(preference)],
       related: [node],
       cause: node.name,
+      alsoUnchecked: gap,
     };
   },
 });
+
+/** Why `--kubelet` could not settle the order. It is left unsaid where another source makes the flag known. */
+function whyFlagIsUnread(pod: Pod, cluster: Snapshot): Gap | undefined {
+  const node = nodeOf(pod, cluster);
+  const gap = node && kubeletFlagsGap(node, cluster);
+  if (!gap) return undefined;
+  return isReadFailure(gap) || nodeIPFlag(node, cluster)?.certainty !== "known" ? gap : undefined;
+}
+
+function howToSettle({ certainty }: FamilyPreference, cluster: Snapshot): string {
+  return certainty === "known" || wereKubeletsAsked(cluster)
+    ? ""
+    : "Pass --kubelet to read the node's real --node-ip. ";
+}
 
 function severityOf({ basis, certainty }: FamilyPreference): Severity {
   if (basis === "host IP") return "info";
@@ -76,16 +102,26 @@ function severityOf({ basis, certainty }: FamilyPreference): Severity {
 function expectation({ basis, family }: FamilyPreference, nodeName: string): string {
   const effect = "Whatever reads status.podIP gets the other family.";
   if (basis === "node-ip") return `the --node-ip of node ${nodeName} puts ${family} first. ${effect}`;
+  if (basis === "no node-ip")
+    return `the kubelet on ${nodeName} has no --node-ip, and so puts ${family} first. ${effect}`;
   if (basis === "other pods") return `other pods on node ${nodeName} list ${family} first. ${effect}`;
   return `the primary IP of node ${nodeName} is ${family}. This may be intended: only --node-ip decides the order.`;
 }
 
-function remedy({ basis, family }: FamilyPreference, leading: Family, nodeName: string, node?: Node): string {
+function remedy(
+  { basis, family, certainty }: FamilyPreference,
+  leading: Family,
+  nodeName: string,
+  node?: Node,
+): string {
   if (node && !sortsStatusIPs(node)) {
     return `The kubelet on ${nodeName} is too old to sort pod IPs. Upgrade it to 1.21 or later, or have the CNI return ${family} first.`;
   }
   if (basis === "host IP") {
     return `None if ${leading} should lead. Otherwise put an ${family} address first in the kubelet's --node-ip on ${nodeName} and restart it.`;
+  }
+  if (certainty === "known") {
+    return `Restart the kubelet on ${nodeName}, which sorts the status again. If ${leading} should lead, first put an ${leading} address at the start of its --node-ip.`;
   }
   return `On ${nodeName}, check that the kubelet's --node-ip starts with ${family} and restart the kubelet, which sorts the status again.`;
 }

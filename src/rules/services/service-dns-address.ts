@@ -1,18 +1,32 @@
 import { texts } from "../../address/ip.ts";
-import { dnsService, kubeletSettings, unansweredNameServers } from "../../facts/serving/cluster-dns.ts";
+import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
+import {
+  dnsService,
+  kubeletSettings,
+  toldNameServers,
+  unansweredInSettings,
+  type WrongNameServers,
+  wrongNameServers,
+} from "../../facts/serving/cluster-dns.ts";
 import { dnsCachePods, kubeletConfig } from "../../inputs/dns.ts";
+import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { excused } from "../../model/source.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
-import { rule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
-import { wrongNameServer } from "../wording/serving/addresses.ts";
+import { nameServerEvidence, wrongNameServer } from "../wording/serving/dns.ts";
 import { asFinding } from "../wording/serving/finding.ts";
+
+const NOTHING_ANSWERS = "no Service, node or node-local cache has that address";
+const MAX_SHOWN_GROUPS = 3;
 
 export const serviceDNSAddress = rule({
   id: "service-dns-address",
@@ -22,34 +36,74 @@ export const serviceDNSAddress = rule({
     fires:
       "No address of `clusterDNS` in kubeadm's ConfigMap `kubelet-config` belongs to a Service, a node or a " +
       "node-local DNS cache. The finding is on the DNS Service. Before 1.24, kubeadm put the release into that " +
-      "ConfigMap's name, and such a one is used only if files hold it.",
+      "ConfigMap's name, and such a one is used only if files hold it. With `--kubelet`, each " +
+      "kubelet's own `clusterDNS` counts instead, and so does a kubelet that has none.",
     severity: "Error.",
     computed: "The DNS Service's ClusterIPs.",
     quietOn: "Link-local addresses, as with GKE's Cloud DNS, and clusters without a DNS Service.",
     fix: "Set `clusterDNS` to the Service's IP, on the nodes and in the ConfigMap, and recreate the pods.",
   },
-  consults: [servicesOfAllNamespaces, allNodes, kubeletConfig, dnsCachePods],
+  consults: [servicesOfAllNamespaces, allNodes, kubeletConfig, kubeletAnswers, dnsCachePods],
   compares: ["ClusterIPs"],
   grace: sinceCreation,
   judges: (service, cluster) => service === dnsService(cluster),
+  caveat(object, cluster) {
+    const isOnlyInSettings = object === dnsService(cluster) && !wrongNameServers(cluster);
+    const ips = isOnlyInSettings ? unansweredInSettings(cluster) : [];
+    if (ips.length === 0) return undefined;
+    return `No kubelet that answered uses the clusterDNS ${listed(texts(ips))} of kubeadm's ConfigMap, where nothing answers. Upgrades and new nodes will.`;
+  },
   check(service, cluster) {
-    const settings = kubeletSettings(cluster);
-    if (!settings) return excused(kubeletConfig.gap(cluster));
-    const nameServers = unansweredNameServers(cluster);
-    if (nameServers.length === 0) return;
+    const { groups, gap: ofKubelets } = toldNameServers(cluster);
+    const gap = ofKubelets ?? (wereKubeletsAsked(cluster) ? allNodes.gap(cluster) : undefined);
+    const wrong = wrongNameServers(cluster);
+    if (!wrong) {
+      const hasSource = groups.length > 0 || kubeletSettings(cluster) !== undefined;
+      return gap ?? (hasSource ? undefined : excused(kubeletConfig.gap(cluster)));
+    }
     return (
       cluster.failureOf(Service) ?? {
-        ...asFinding(service, "gets no queries", wrongNameServer(nameServers, service)),
-        kubectl: [kubectl("edit", settings)],
+        ...(wrong.groups.length > 0 ? byKubelets(service, wrong, cluster) : bySettings(service, wrong, cluster)),
         severity: "error",
         field: "clusterDNS",
-        reported: texts(nameServers),
+        reported: unique(texts(wrong.ips)),
         computed: texts(clusterIPs(service)),
-        evidence: [
-          `ConfigMap ${qualifiedName(settings)} has clusterDNS ${listed(texts(nameServers))}`,
-          "no Service, node or node-local cache has that address",
-        ],
+        alsoUnchecked: gap,
       }
     );
   },
 });
+
+type Wording = Pick<Discrepancy, "message" | "remedy" | "kubectl" | "evidence" | "related">;
+
+function bySettings(service: Service, wrong: WrongNameServers, cluster: Snapshot): Wording {
+  const settings = kubeletSettings(cluster);
+  return {
+    ...asFinding(service, "gets no queries", wrongNameServer(wrong, service)),
+    kubectl: settings && [kubectl("edit", settings)],
+    evidence: [...settingsEvidence(cluster), NOTHING_ANSWERS],
+  };
+}
+
+function byKubelets(service: Service, wrong: WrongNameServers, cluster: Snapshot): Wording {
+  const right = toldNameServers(cluster).groups.filter((group) => !wrong.groups.includes(group));
+  const effect = right.length > 0 ? "gets no queries from some nodes" : "gets no queries";
+  return {
+    ...asFinding(service, effect, wrongNameServer(wrong, service)),
+    evidence: [
+      ...wrong.groups.slice(0, MAX_SHOWN_GROUPS).map(nameServerEvidence),
+      ...(wrong.ips.length > 0 ? [NOTHING_ANSWERS] : []),
+      ...right.slice(0, MAX_SHOWN_GROUPS).map(nameServerEvidence),
+      ...settingsEvidence(cluster),
+    ],
+    related: wrong.groups.flatMap(({ nodes }) => nodes),
+  };
+}
+
+function settingsEvidence(cluster: Snapshot): string[] {
+  const settings = kubeletSettings(cluster);
+  const ips = unansweredInSettings(cluster);
+  return settings && ips.length > 0
+    ? [`ConfigMap ${qualifiedName(settings)} has clusterDNS ${listed(texts(ips))}`]
+    : [];
+}

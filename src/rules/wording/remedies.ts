@@ -5,9 +5,12 @@ import { qualifiedName } from "../../resources/reference.ts";
 import type { Advice } from "../rule.ts";
 import { kubectl } from "./kubectl.ts";
 
+/** For every remedy that changes a node's addresses or the order of its pods' IPs. */
+export const OLD_VARIABLES = "Running containers keep their old IP variables, which --exec finds.";
+
 export function repairNodeAddress(node: Node): Advice {
   return {
-    remedy: `Give node ${node.name} a routable address first: check its kubelet's --node-ip and its cloud controller.`,
+    remedy: `Give node ${node.name} a routable address first: check its kubelet's --node-ip and its cloud controller. ${OLD_VARIABLES}`,
     kubectl: [kubectl("describe", node)],
   };
 }

@@ -7,6 +7,7 @@ import type { Environment } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
+import { askKubelets } from "./kubelet/index.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
@@ -37,16 +38,19 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   // One malformed object of each kind is named, because a cluster can have thousands of events.
   const malformed = new Map<Resource, Gap>();
   const versionsOf = versionFinder(api);
-  const read = (query: Query): Promise<Listing> =>
-    query.resource === StatedRanges
-      ? readRangesInMetrics(api, options.decode)
-      : readQuery(api, query, {
-          versionsOf,
-          pageSize: options.chunkSize,
-          decode: options.decode,
-          onPage: progressOf(query.resource.plural),
-          onLeftOut: (resource, gap) => malformed.set(resource, gap),
-        });
+  const { decode, sleep } = options;
+  const read = (query: Query): Promise<Listing> => {
+    if (query.kubeletsOf)
+      return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
+    if (query.resource === StatedRanges) return readRangesInMetrics(api, decode);
+    return readQuery(api, query, {
+      versionsOf,
+      pageSize: options.chunkSize,
+      decode,
+      onPage: progressOf(query.resource.plural),
+      onLeftOut: (resource, gap) => malformed.set(resource, gap),
+    });
+  };
   const limitConcurrency = pLimit(MAX_SMALL_READS);
   const serverVersion = await api.fetchVersion().catch((error: unknown) => {
     api.close();
@@ -68,7 +72,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
         onDone,
       });
     },
-    pause: options.sleep,
+    pause: sleep,
     now: () => api.now(),
     infersTime: false,
     close: () => api.close(),

@@ -13,6 +13,8 @@ export interface NodeOptions {
   /** The families that the CNI returns, in order. Leave it empty for a node without a CNI. */
   readonly cni: readonly ("IPv4" | "IPv6")[];
   readonly kubeletFlags?: readonly string[];
+  /** Fields that replace those of the kubelet's usual configuration. */
+  readonly kubeletSettings?: object;
 }
 
 // The kubelet and containerd write to fixed paths and set machine-wide sysctls; here they get private ones.
@@ -59,7 +61,7 @@ export class TestNode {
   }
 
   static async start(plane: ControlPlane, network: Sandbox, image: string, options: NodeOptions): Promise<TestNode> {
-    const { name, number, cni, kubeletFlags = [] } = options;
+    const { name, number, cni, kubeletFlags = [], kubeletSettings } = options;
     const directory = plane.workspace.path(name);
     mkdirSync(join(directory, "cni"), { recursive: true });
     plane.workspace.onClose(() => removeCgroups(directory));
@@ -71,7 +73,7 @@ export class TestNode {
     await node.shell(CONFIGURE_LINK, String(number));
 
     await node.#startContainerd(image);
-    writeFileSync(join(directory, "kubelet.json"), JSON.stringify(kubeletConfig(directory)));
+    writeFileSync(join(directory, "kubelet.json"), JSON.stringify({ ...kubeletConfig(directory), ...kubeletSettings }));
     await node.restartKubelet(kubeletFlags);
     const podCIDRs = await waitFor(`the podCIDRs of ${name}`, () => node.#field("{.spec.podCIDRs[*]}"));
     if (cni.length === 0) return node;

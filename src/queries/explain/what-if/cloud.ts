@@ -1,5 +1,5 @@
 import { type IP, parsedIPs, texts } from "../../../address/ip.ts";
-import { annotatedIPs, hasCloudProvider } from "../../../facts/nodes/node-ip.ts";
+import { annotatedIPs, showsCloudProvider } from "../../../facts/nodes/node-ip.ts";
 import { kubeletMinor } from "../../../model/release.ts";
 import { absentFrom, cloudAddresses, concreteIPs } from "../../../replay/kubelet/node-addresses.ts";
 import { parseNodeIPAnnotation } from "../../../replay/kubelet/node-ip.ts";
@@ -85,7 +85,7 @@ function byController(node: Node, annotated: readonly IP[], given: readonly Node
  */
 function ifOnInterfaces(node: Node, ips: readonly IP[], result: NodeResult): NodeResult {
   // The kubelet has checked the IPs that it wrote itself.
-  const checked = hasCloudProvider(node) ? (annotatedIPs(node) ?? []) : parsedIPs(node.addresses);
+  const checked = showsCloudProvider(node) ? (annotatedIPs(node) ?? []) : parsedIPs(node.addresses);
   const unchecked = ips.filter((ip) => !checked.some(({ text }) => text === ip.text));
   if (!result.addresses || unchecked.length === 0) return result;
 

@@ -1,4 +1,5 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../../address/ip.ts";
+import { wereKubeletsAsked } from "../../../facts/nodes/kubelet.ts";
 import { annotatedIPs, hasCloudProvider, nodeIPFlag } from "../../../facts/nodes/node-ip.ts";
 import { isLivePod } from "../../../facts/pods/liveness.ts";
 import { compareObjects } from "../../../model/report.ts";
@@ -6,6 +7,7 @@ import type { Snapshot } from "../../../model/snapshot.ts";
 import { hostIPs } from "../../../replay/kubelet/host-ips.ts";
 import { isIPType, type Node, type NodeAddress } from "../../../resources/core/node.ts";
 import { Pod } from "../../../resources/core/pod.ts";
+import { OLD_VARIABLES } from "../../../rules/wording/remedies.ts";
 import type { TypedAddress, WhatIf } from "../types.ts";
 import { byCloud, takesPairWithCloud } from "./cloud.ts";
 import { byKubelet, kubeletRefusal } from "./kubelet.ts";
@@ -14,16 +16,17 @@ import type { Proposal } from "./types.ts";
 
 /** What would follow from restarting the node's kubelet with another `--node-ip`, or under a cloud's address list. */
 export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatIf {
-  const flag = proposal.nodeIP ?? nodeIPFlag(node)?.ips;
+  const flag = proposal.nodeIP ?? nodeIPFlag(node, cluster)?.ips;
   const ips = flag ?? [];
-  const usesCloud = proposal.cloudAddresses.length > 0 || hasCloudProvider(node);
+  const hasCloud = hasCloudProvider(node, cluster);
+  const usesCloud = proposal.cloudAddresses.length > 0 || hasCloud;
   const result = usesCloud ? byCloud(node, ips, proposal) : (kubeletRefusal(ips) ?? byKubelet(node, ips));
   const { outcome, because, addresses } = result;
   const dropped = addresses ? droppedAddresses([...node.addresses, ...proposal.cloudAddresses], addresses) : [];
   const newHostIPs = addresses && hostIPs(addresses);
 
   // A kubelet whose flag is refused still runs, and sorts the IPs of its pods by that flag.
-  const restart = restartFor(node, proposal, usesCloud);
+  const restart = restartFor(proposal, usesCloud, hasCloud);
   const isRefused = outcome === "refused";
   const reachesPods = !result.stopsKubelet && !(isRefused && restart === "none");
   const pods = reachesPods ? livePodsOn(node, cluster) : [];
@@ -35,11 +38,11 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
   const notes = [
     !flag &&
       !keepsInvalidAnnotation &&
-      "The kubelet's present --node-ip is not visible, so none is assumed. Pass --node-ip if it has one.",
+      `The kubelet's present --node-ip is not visible, so none is assumed. Pass --node-ip if it has one${wereKubeletsAsked(cluster) ? "" : ", or --kubelet to read it"}.`,
     ...(result.notes ?? []),
     lostFamilyNote(dropped, newHostIPs ?? [], !usesCloud || takesPairWithCloud(node)),
     !isRefused && laggingPodsNote(pods, change),
-    changes.length > 0 && "Running containers keep their old Downward API values until they restart.",
+    changes.length > 0 && OLD_VARIABLES,
     podGap && `Its pods are not known: ${podGap.reason}.`,
   ];
   return {
@@ -58,9 +61,9 @@ export function whatIf(node: Node, proposal: Proposal, cluster: Snapshot): WhatI
 }
 
 /** The cloud controller comes round only every few minutes, so a restarted kubelet still finds the old addresses. */
-function restartFor(node: Node, proposal: Proposal, usesCloud: boolean): NodeChange["restart"] {
+function restartFor(proposal: Proposal, usesCloud: boolean, hasCloud: boolean): NodeChange["restart"] {
   if (!usesCloud) return "with new addresses";
-  const onlyCloudChanges = proposal.nodeIP === undefined && hasCloudProvider(node);
+  const onlyCloudChanges = proposal.nodeIP === undefined && hasCloud;
   return onlyCloudChanges ? "none" : "before new addresses";
 }
 

@@ -1,10 +1,8 @@
-import { type IP, texts } from "../../../address/ip.ts";
 import type { SharedFrontend } from "../../../facts/load-balancers/addresses.ts";
 import { failedCondition, signOfLoadBalancer, tellingEvent } from "../../../facts/load-balancers/pending.ts";
 import { poolRefusal } from "../../../facts/load-balancers/refusal.ts";
 import { serviceLBOwner, type TakenHostPort, takenHostPort } from "../../../facts/load-balancers/service-lb.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
-import { clusterIPs } from "../../../replay/apiserver/service-families.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import type { NonEmpty } from "../../../util/collections.ts";
@@ -96,15 +94,5 @@ export function sharedFrontend(shared: NonEmpty<SharedFrontend>, service: Servic
     because: `it shares ${listed(clashes)}, and traffic there reaches only one of them`,
     remedy: "Give all but one of the Services another IP or port. Services may share an IP only on different ports.",
     kubectl: [kubectl("describe", service)],
-  };
-}
-
-export function wrongNameServer(nameServers: readonly IP[], service: Service): Diagnosis {
-  const own = texts(clusterIPs(service));
-  return {
-    because: `the kubelets tell pods to ask ${listed(texts(nameServers))} for names, but its IP is ${listed(own)}`,
-    remedy:
-      `Check clusterDNS in a node's /var/lib/kubelet/config.yaml. If it is wrong there too, set it to ${own[0] ?? ""} ` +
-      "on each node, restart the kubelets and recreate the pods. Correct the ConfigMap in any case, as upgrades and new nodes use it.",
   };
 }

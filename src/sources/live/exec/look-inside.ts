@@ -11,7 +11,9 @@ import { gapFor } from "../read.ts";
 import { hasStatus } from "../transport/failures.ts";
 import { execIn } from "./exec.ts";
 import { hasGone, OutputTooLong } from "./failure.ts";
-import { listenersOf, type Run } from "./sockets.ts";
+import { interfaceIPsOf } from "./interfaces.ts";
+import type { Run } from "./run.ts";
+import { listenersOf } from "./sockets.ts";
 
 const MAX_CONCURRENT_PODS = 8;
 const COMMAND_TIMEOUT_MS = 10_000;
@@ -37,7 +39,7 @@ interface NodeHistory {
   lastError?: unknown;
 }
 
-/** Reads the address variables, /etc/hosts and sockets of running containers, with commands that change nothing. */
+/** Reads the address variables, /etc/hosts, interfaces and sockets of running containers, with commands that change nothing. */
 export function lookInside(
   session: Session,
   looks: readonly Look[],
@@ -84,10 +86,12 @@ async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<PodV
   for (const container of running.filter(({ variables }) => variables.length > 0 && parts.has("variables")))
     read.push(...(await variablesOf(container, run).catch((error: unknown) => [explained(error)])));
   const withHosts = pod.hostNetwork || !parts.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
+  const readsInterfaces = parts.has("interfaces") && !pod.hostNetwork;
   return {
     variables: read.flatMap((each) => ("code" in each ? [] : each)),
     variablesGap: read.find((each) => "code" in each),
     hosts: withHosts.length > 0 ? await hostsOf(pod, withHosts, run).catch(explained) : undefined,
+    interfaceIPs: readsInterfaces ? await interfaceIPsOf(running, run, isBigEndian).catch(explained) : undefined,
     listeners: parts.has("listeners") ? await listenersOf(running, run, isBigEndian).catch(explained) : undefined,
   };
 }

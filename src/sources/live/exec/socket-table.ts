@@ -31,7 +31,7 @@ export function readSocketTable(table: SocketTable, text: string, isBigEndian: b
 }
 
 /** The kernel prints an address as 32-bit words, each in the machine's own byte order. */
-function toIP(hex: string, isBigEndian: boolean): IP {
+export function toIP(hex: string, isBigEndian: boolean): IP {
   const bytes = Buffer.from(hex, "hex");
   if (!isBigEndian) bytes.swap32();
   return fromNumber(bytes.length === 4 ? "IPv4" : "IPv6", BigInt(`0x${bytes.toString("hex")}`));

@@ -2,12 +2,9 @@ import type { Listener } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { OutputTooLong } from "./failure.ts";
-import { OPEN_STATES, readSocketTable, SOCKET_TABLES, type SocketTable } from "./socket-table.ts";
+import { NO_SHELL_OR_CAT, type Run, sectionOf } from "./run.ts";
+import { OPEN_STATES, readSocketTable, SOCKET_TABLES } from "./socket-table.ts";
 
-/** Runs a command in a container. It gives nothing if the image lacks the program or the program fails. */
-export type Run = (container: Container, ...command: string[]) => Promise<string | undefined>;
-
-const NO_TOOLS: Gap = { code: "not-applicable", reason: "the image has no shell or cat" };
 const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its sockets" };
 const TOO_MANY: Gap = { code: "not-applicable", reason: "the pod has too many sockets to read them all" };
 
@@ -41,16 +38,16 @@ export async function listenersOf(
       throw error;
     }
   }
-  return NO_TOOLS;
+  return NO_SHELL_OR_CAT;
 }
 
 async function byShell(container: Container, run: Run, isBigEndian: boolean): Promise<Listener[] | Gap | undefined> {
   const output = await run(container, "sh", "-c", SCRIPT);
   if (output === undefined) return undefined;
-  const sections = output.split("== ");
-  const sectionOf = (table: SocketTable): string | undefined => sections.find((each) => each.startsWith(`${table}\n`));
-  if (sectionOf("tcp") === undefined) return NO_TABLES;
-  return SOCKET_TABLES.flatMap((table) => readSocketTable(table, sectionOf(table) ?? "", isBigEndian).listeners);
+  if (sectionOf(output, "tcp") === undefined) return NO_TABLES;
+  return SOCKET_TABLES.flatMap(
+    (table) => readSocketTable(table, sectionOf(output, table) ?? "", isBigEndian).listeners,
+  );
 }
 
 async function byCat(container: Container, run: Run, isBigEndian: boolean): Promise<Listener[] | undefined> {

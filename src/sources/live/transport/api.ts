@@ -102,6 +102,22 @@ export class API {
     }
   }
 
+  /**
+   * Gets, with any status, what the apiserver passes on from a kubelet. The kubelet's clock, warnings and redirects are
+   * not the apiserver's, so they are ignored. The caller limits how many of these run at once.
+   */
+  async relayed(path: string, timeoutMs: number, maxBytes: number): Promise<Reply> {
+    const timeouts = { headers: timeoutMs, silence: timeoutMs, total: 2 * timeoutMs };
+    const request = { ...this.#request(path, { accept: "*/*", timeouts }), maxBytes };
+    request.signal.throwIfAborted();
+    const route = await this.session.route();
+    const reply = await this.#logged(request.url.origin + request.url.pathname, get(request, route));
+    // The apiserver's own 401 is a Status object. One in plain text is the kubelet's, and no fault of the user's login.
+    if (reply.status !== 401 || new StatusError(reply).detail === undefined) return reply;
+    if (this.session.shouldRenew(route)) return this.relayed(path, timeoutMs, maxBytes);
+    throw unauthorized(this.session);
+  }
+
   /** Also ends the requests that are still under way. */
   close(): void {
     this.#closing.abort();

@@ -20,13 +20,17 @@ export class StatusError extends Error {
 
   constructor({ status, body }: Pick<Reply, "status" | "body">, suffix: string = "") {
     const detail = messageIn(body);
-    const isWebPage = /^\s*</.test(body.toString("latin1", 0, 100));
-    const words = detail ? ` ${quotedMessage(detail)}` : isWebPage ? " with a web page, as a proxy would" : "";
+    const isPage = isWebPage(body);
+    const words = detail ? ` ${quotedMessage(detail)}` : isPage ? " with a web page, as a proxy would" : "";
     super(`the server answered ${status}${words}${suffix}`);
     this.status = status;
     this.detail = detail;
-    this.isWebPage = isWebPage;
+    this.isWebPage = isPage;
   }
+}
+
+export function isWebPage(body: Buffer): boolean {
+  return /^\s*</.test(body.toString("latin1", 0, 100));
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is StatusError {

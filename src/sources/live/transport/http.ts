@@ -23,6 +23,8 @@ export interface Request {
   readonly headers: OutgoingHttpHeaders;
   readonly timeouts: Timeouts;
   readonly signal: AbortSignal;
+  /** Replaces the limit that suits a page of a list. */
+  readonly maxBytes?: number;
   /** Called with the start of the body, before the rest has come. */
   readonly onStart?: (start: Buffer) => void;
 }
@@ -35,7 +37,7 @@ const START_BYTES = 2000;
 const MAX_CHUNK_BYTES = 32_000_000;
 
 /** Sends a GET. Apart from the WebSocket of --exec, the plugin makes no other kind of request. */
-export function get({ url, headers, timeouts, signal, onStart }: Request, route: Route): Promise<Reply> {
+export function get({ url, headers, timeouts, signal, maxBytes, onStart }: Request, route: Route): Promise<Reply> {
   const timers: NodeJS.Timeout[] = [];
   const reply = new Promise<Reply>((resolve, reject) => {
     const request = (url.protocol === "http:" ? http : https).get(url, {
@@ -61,7 +63,7 @@ export function get({ url, headers, timeouts, signal, onStart }: Request, route:
     request.on("response", (response) => {
       clearTimeout(untilHeaders);
       const untilNextPiece = giveUpAfter(timeouts.silence, "the answer stalled for");
-      readBody(response, () => untilNextPiece.refresh(), onStart).then(
+      readBody(response, () => untilNextPiece.refresh(), { maxBytes, onStart }).then(
         (body) => resolve({ status: response.statusCode ?? 0, headers: response.headers, body }),
         reject,
       );
@@ -70,14 +72,18 @@ export function get({ url, headers, timeouts, signal, onStart }: Request, route:
   return reply.finally(() => timers.forEach(clearTimeout));
 }
 
-async function readBody(response: IncomingMessage, onPiece: () => void, onStart: Request["onStart"]): Promise<Buffer> {
+async function readBody(
+  response: IncomingMessage,
+  onPiece: () => void,
+  { maxBytes = MAX_RESPONSE_BYTES, onStart }: Pick<Request, "maxBytes" | "onStart">,
+): Promise<Buffer> {
   const isZipped = response.headers["content-encoding"] === "gzip";
   const pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of response as AsyncIterable<Buffer>) {
     onPiece();
     size += piece.length;
-    if (size > MAX_RESPONSE_BYTES) throw tooLarge();
+    if (size > maxBytes) throw tooLarge(maxBytes);
     pieces.push(piece);
     if (onStart && size >= START_BYTES && size - piece.length < START_BYTES) {
       const start = Buffer.concat(pieces, START_BYTES);
@@ -85,20 +91,21 @@ async function readBody(response: IncomingMessage, onPiece: () => void, onStart:
     }
   }
   const body = Buffer.concat(pieces);
-  return isZipped && size > 0 ? unzipped(body) : body;
+  return isZipped && size > 0 ? unzipped(body, maxBytes) : body;
 }
 
-async function unzipped(body: Buffer): Promise<Buffer> {
+async function unzipped(body: Buffer, maxBytes: number): Promise<Buffer> {
   // gzip ends in the size of its content. Room for all of that saves a copy, and thousands of calls into zlib.
   const stated = body.length < 4 ? 0 : body.readUInt32LE(body.length - 4);
-  const chunkSize = Math.min(stated, MAX_CHUNK_BYTES) + constants.Z_MIN_CHUNK;
+  const chunkSize = Math.min(stated, MAX_CHUNK_BYTES, maxBytes) + constants.Z_MIN_CHUNK;
   try {
-    return await promisify(gunzip)(body, { chunkSize, maxOutputLength: MAX_RESPONSE_BYTES });
+    return await promisify(gunzip)(body, { chunkSize, maxOutputLength: maxBytes });
   } catch (error) {
-    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge(maxBytes) : error;
   }
 }
 
-function tooLarge(): Error {
+function tooLarge(maxBytes: number): Error {
+  if (maxBytes < MAX_RESPONSE_BYTES) return new Error(`the answer is over ${maxBytes / 1000} kB`);
   return new Error(`the answer is over ${MAX_RESPONSE_BYTES / 1e6} MB; lower --chunk-size`);
 }

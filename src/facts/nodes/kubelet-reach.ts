@@ -1,0 +1,72 @@
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
+import { quotedMessage } from "../../util/words.ts";
+import { oncePerSnapshot } from "../fact.ts";
+
+/** Why the apiserver did not get through to a kubelet. */
+export type ConnectionFault =
+  | "no machine"
+  | "no listener"
+  | "unknown name"
+  | "certificate for another address"
+  | "handshake"
+  | "no route"
+  | "silence"
+  | "other";
+
+/** The first pattern that matches Go's wording of the error decides. */
+const PATTERNS: readonly (readonly [RegExp, ConnectionFault])[] = [
+  [/x509: (certificate is (not )?valid for|cannot validate certificate for)/, "certificate for another address"],
+  [/x509: |tls: /, "handshake"],
+  [/no such host/, "unknown name"],
+  [/no route to host/, "no machine"],
+  [/connection refused/, "no listener"],
+  [/network is unreachable/, "no route"],
+  [/answer within|stalled|i\/o timeout|timed out|connection lost/, "silence"],
+];
+
+/** A firewall or a missing tunnel gives the other faults on every node of a cluster that is built that way. */
+const FAULTS_OF_THE_NODE: readonly ConnectionFault[] = [
+  "no machine",
+  "no listener",
+  "unknown name",
+  "certificate for another address",
+];
+
+const KUBELET_PORT = "10250";
+
+export function connectionFault({ name, connectionError = "" }: KubeletAnswer, cluster: Snapshot): ConnectionFault {
+  const [, fault = "other"] = PATTERNS.find(([pattern]) => pattern.test(connectionError)) ?? [];
+  const isOfDialling = fault === "no machine" || fault === "no listener";
+  return isOfDialling && !dialsNode(connectionError, cluster.get(Node, name)) ? "other" : fault;
+}
+
+/** An apiserver that goes through a tunnel, such as Konnectivity, can fail to dial that tunnel in the same words. */
+function dialsNode(error: string, node: Node | undefined): boolean {
+  const [, host, port] = /dial tcp \[?([^\s\]]+)\]?:(\d+): /.exec(error) ?? [];
+  return port === KUBELET_PORT || (node?.addresses.some(({ text }) => text === host) ?? false);
+}
+
+export const reachedCount = oncePerSnapshot(
+  (cluster) => cluster.all(KubeletAnswer).filter(({ isReached }) => isReached).length,
+);
+
+/** Set if nothing shows that this apiserver is meant to reach its kubelets. No single node is then to blame. */
+export const unreachableByDesign = oncePerSnapshot((cluster): Gap | undefined => {
+  const failed = cluster.all(KubeletAnswer).filter(({ connectionError }) => connectionError !== undefined);
+  const blamesNode = failed.some((answer) => FAULTS_OF_THE_NODE.includes(connectionFault(answer, cluster)));
+  const example = failed[0]?.connectionError;
+  if (example === undefined || blamesNode || reachedCount(cluster) > 0) return undefined;
+  return {
+    code: "failed",
+    reason: `the apiserver reaches no kubelet, which may be by design: ${quotedMessage(example)}`,
+  };
+});
+
+/** Why the kubelet told nothing. Undefined if it answered. */
+export function unansweredGap({ connectionError, gap }: KubeletAnswer, cluster: Snapshot): Gap | undefined {
+  if (connectionError === undefined && !gap) return undefined;
+  return unreachableByDesign(cluster) ?? gap ?? { code: "failed", reason: "the apiserver cannot reach the kubelet" };
+}

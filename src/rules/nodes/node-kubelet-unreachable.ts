@@ -1,0 +1,75 @@
+import { texts } from "../../address/ip.ts";
+import { answerOf } from "../../facts/nodes/kubelet.ts";
+import { connectionFault, reachedCount, unreachableByDesign } from "../../facts/nodes/kubelet-reach.ts";
+import { kubeletAnswers } from "../../inputs/kubelets.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { Node } from "../../resources/core/node.ts";
+import type { KubeletAnswer } from "../../resources/kubelet/answer.ts";
+import { latest } from "../../util/time.ts";
+import { counted, quotedMessage } from "../../util/words.ts";
+import { sinceGiven } from "../grace.ts";
+import { type Discrepancy, rule, unknownFact } from "../rule.ts";
+import { addressEvidence } from "../wording/evidence.ts";
+import { otherKubelet, whyUnreachable } from "../wording/kubelet-reach.ts";
+
+export const nodeKubeletUnreachable = rule({
+  id: "node-kubelet-unreachable",
+  subject: Node,
+  summary: "The apiserver cannot reach a Ready node's kubelet.",
+  docs: {
+    fires:
+      "With `--kubelet`: the apiserver cannot connect to a Ready node's kubelet, the kubelet's certificate is not for " +
+      "the address that was dialled, or another node's kubelet answers there. A kubelet whose machine has changed " +
+      "its address under a fixed `--node-ip` stays Ready and goes on reporting the old one.",
+    severity: "Error.",
+    quietOn:
+      "A cluster whose apiserver reaches no kubelet at all, unless an error points at a node's own address or " +
+      "certificate. The rule is then not checked.",
+    fix: "Set the kubelet's `--node-ip` to the machine's present address, or open the way to its port.",
+  },
+  consults: [kubeletAnswers],
+  needsKubelet: true,
+  grace: sinceGiven("the node's turning Ready, for a TLS handshake or a tunnel that fails"),
+  check(node, cluster) {
+    const answer = answerOf(node, cluster) ?? unknownFact("only a request to the kubelet shows that; pass --kubelet");
+    if ("code" in answer) return answer;
+    const otherNode = answer.flags?.otherNode;
+    if (otherNode !== undefined) {
+      const evidence = [`the kubelet that answers runs with --hostname-override=${otherNode}`, addressEvidence(node)];
+      return { ...findingOn(node), ...otherKubelet(node, otherNode), evidence };
+    }
+    const gap = answer.isReached ? answer.gap : (unreachableByDesign(cluster) ?? answer.gap);
+    return gap ?? connectionFailure(node, answer, cluster);
+  },
+});
+
+function findingOn(node: Node): Pick<Discrepancy, "severity" | "field" | "reported" | "computed" | "rereads"> {
+  return {
+    severity: "error",
+    field: "status.addresses",
+    reported: texts(hostIPs(node.addresses)),
+    computed: [],
+    // A node that is being shut down or deleted stays Ready for a moment.
+    rereads: [{ kind: "Node", name: node.name }],
+  };
+}
+
+function connectionFailure(node: Node, answer: KubeletAnswer, cluster: Snapshot): Discrepancy | undefined {
+  if (answer.connectionError === undefined) return undefined;
+  const fault = connectionFault(answer, cluster);
+  const reached = reachedCount(cluster);
+  // A new node has to wait for its serving certificate, and for the agent of a tunnel.
+  const maySettle = fault === "handshake" || fault === "other";
+  return {
+    ...findingOn(node),
+    ...whyUnreachable(node, fault),
+    evidence: [
+      `a request through the apiserver gave ${quotedMessage(answer.connectionError)}`,
+      addressEvidence(node),
+      ...(reached > 0 ? [`${counted(reached, "other kubelet")} answered`] : []),
+    ],
+    since: maySettle ? latest(node.created, node.ready?.since) : undefined,
+    cause: fault,
+  };
+}
