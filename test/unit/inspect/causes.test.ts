@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
 import { brief, reportOn } from "../../support/cli.ts";
+import { kubelet, unreachedKubelet } from "../../support/kubelets.ts";
 import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
 import {
   backend,
@@ -43,6 +44,30 @@ const SITUATIONS = {
       moved,
     ],
     "error node-address-is-vip n1",
+  ],
+  "the same, when that address has moved to another machine": [
+    [
+      calicoNode("n1", { addresses: ["192.0.2.100"] }),
+      kubeVIPPod({ address: "192.0.2.100", cp_enable: "true" }),
+      kubelet("n1", [], { otherNode: "n2" }),
+    ],
+    "error node-address-is-vip n1",
+  ],
+  "kubelets that cannot be reached for lack of an address of their own": [
+    [
+      node("n1", []),
+      unreachedKubelet("n1", "no preferred addresses found"),
+      node("n2", ["127.0.0.1"]),
+      unreachedKubelet("n2", "address not allowed"),
+      node("n3", ["10.0.2.15"]),
+      kubelet("n3"),
+      node("n4", ["10.0.2.15"]),
+      kubelet("n4", [], { otherNode: "n3" }),
+    ],
+    "error node-address-duplicate n3",
+    "error node-address-duplicate n4",
+    "error node-address-invalid n2",
+    "error node-address-missing n1",
   ],
   "a bad annotation": [
     [node("n1", [], { nodeIP: "x", spec: uninitialized }), pod("a", [], { hostNetwork: true })],

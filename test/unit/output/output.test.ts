@@ -47,7 +47,7 @@ describe("the table", () => {
     const output = await text(objects, ["pods"]);
     assert.equal(output.match(/Fix:/g).length, 1);
     assert.match(output, /and 490 more; -o wide[^]*Likewise[^]*500 errors/);
-    assert.ok(output.split("\n").length < 25);
+    assert.ok(output.split("\n").length < 26);
     assert.equal((await text(objects, ["pods", "-owide"])).match(/^error /gm).length, 500);
   });
 
@@ -58,7 +58,10 @@ describe("the table", () => {
       { columns: 110 },
     );
     const [group, single] = output.split("\n\n").slice(1);
-    assert.match(group, /Likewise default\/bare\.[^]*Fix: Restart the kubelet on n1, which corrects them all\.$/);
+    assert.match(
+      group,
+      /Likewise default\/bare\.[^]*Fix: Restart the kubelet on n1, which corrects them all\. Running[^]*finds\.$/,
+    );
     assert.match(single, /192\.0\.2\.98[^]*kubectl delete pod c /);
   });
 

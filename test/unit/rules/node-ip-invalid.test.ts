@@ -1,3 +1,4 @@
+import { kubelet } from "../../support/kubelets.ts";
 import { condition, node, uninitialized } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -13,6 +14,14 @@ describeRule("node-ip-invalid", {
     "two IPs of one family": withNodeIP("192.0.2.1,192.0.2.2", /one family/),
     "three IPs": withNodeIP("192.0.2.1,2001:db8::1,192.0.2.2", /more than two/),
     "an unspecified address in a pair": withNodeIP("192.0.2.1,::", /may not include/),
+    "a flag that the kubelet ignores": [
+      [node("n1"), kubelet("n1", [], { hasIgnoredNodeIP: true })],
+      { on: "n1", severity: "warning", reported: [], says: /ignores its --node-ip/ },
+    ],
+    "a flag of which it ignores a part": [
+      [node("n1"), kubelet("n1", ["192.0.2.1"], { hasIgnoredNodeIP: true })],
+      { on: "n1", severity: "warning", reported: ["192.0.2.1"], says: /ignores a part of/ },
+    ],
   },
   accepts: {
     "no annotation": [node("n1")],

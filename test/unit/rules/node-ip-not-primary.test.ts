@@ -1,3 +1,4 @@
+import { kubelet } from "../../support/kubelets.ts";
 import { external, node } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -21,8 +22,21 @@ describeRule("node-ip-not-primary", {
       [node("n1", ["192.0.2.1", "2001:db8::1"], { nodeIP: "192.0.2.1" })],
       { on: "n1", severity: "info", computed: ["192.0.2.1"], says: /also lists 2001:db8::1/ },
     ],
+    "a kubelet's own pair in the other order, without a cloud provider": [
+      [node("n1", ["192.0.2.1", "2001:db8::1"]), kubelet("n1", ["2001:db8::1", "192.0.2.1"])],
+      { on: "n1", severity: "error", computed: ["2001:db8::1", "192.0.2.1"], says: /kubelet's log/ },
+    ],
+    "an address that such a kubelet does not write, as info": [
+      [node("n1", ["192.0.2.1", external("203.0.113.7")]), kubelet("n1", ["192.0.2.1"])],
+      { on: "n1", severity: "info", computed: ["192.0.2.1"], says: /its kubelet drops/ },
+    ],
   },
   accepts: {
+    "the kubelet's own flag": [node("n1", ["192.0.2.1", hostname]), kubelet("n1", ["192.0.2.1"])],
+    "a cloud's ExternalIP beside that flag": [
+      node("n1", ["192.0.2.1", external("203.0.113.7")]),
+      kubelet("n1", ["192.0.2.1"], { cloudProvider: "in-tree" }),
+    ],
     "another order across types": [
       node("n1", [hostname, external("203.0.113.7"), "192.0.2.1"], { nodeIP: "192.0.2.1" }),
     ],

@@ -1,3 +1,4 @@
+import { forbiddenKubelet, kubelet, unprofiledKubelet } from "../../support/kubelets.ts";
 import { node, pod, secondsAgo } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -32,7 +33,7 @@ describeRule("pod-ip-order", {
     ],
     "a pod against the pair on a node without a provider": [
       [pair(), pod("web", v4First)],
-      { on: "web", severity: "warning", computed: v6First, says: /\(inferred\)/ },
+      { on: "web", severity: "warning", computed: v6First, says: /Pass --kubelet.*--exec[^]*\(inferred\)/ },
     ],
     "a pod against the pair on a kind node": [
       [pair("kind://docker/kind/n1"), pod("web", v4First)],
@@ -62,8 +63,25 @@ describeRule("pod-ip-order", {
       [annotated, pod("web", v6First, { created: secondsAgo(10) })],
       { on: "web", severity: "info", computed: v4First },
     ],
+    "a pod against the kubelet's own flag, which outranks the annotation": [
+      [annotated, kubelet("n1", ["::"]), pod("web", v4First)],
+      { on: "web", severity: "error", computed: v6First, says: /command line .* --node-ip=:: \(known\)/ },
+    ],
+    "IPv6 first under a kubelet that has no flag": [
+      [node("n1", ["2001:db8::1"]), kubelet("n1"), pod("web", v6First)],
+      { on: "web", severity: "error", computed: v4First, says: /has no --node-ip, and so puts IPv4 first/ },
+    ],
+    "what it can infer if the kubelet hides its flags, without asking for --kubelet again": [
+      [pair(), unprofiledKubelet("n1"), pod("web", v4First)],
+      { on: "web", severity: "warning", computed: v6First, says: /^On n1, check/m },
+    ],
   },
   accepts: {
+    "IPv4 first on an IPv6 node whose kubelet has no flag": [
+      node("n1", ["2001:db8::1"]),
+      kubelet("n1"),
+      pod("web", v4First),
+    ],
     "the preferred order": [annotated, pod("web", v4First)],
     "a single IP of the other family": [annotated, pod("web", ["fd00::5"])],
     "a hostNetwork pod in another order": [pair(), pod("agent", ["192.0.2.1", "2001:db8::1"], { hostNetwork: true })],
@@ -78,6 +96,7 @@ describeRule("pod-ip-order", {
     ],
   },
   skips: {
+    "if the kubelet may not be asked": [[pair(), forbiddenKubelet("n1"), pod("web", v6First)], { code: "forbidden" }],
     "without nodes": [[pod("web", v6First)], { code: "not-in-input" }],
     "on a node without addresses": [[node("n1", []), pod("web", v6First)], { code: "unknown-fact" }],
   },

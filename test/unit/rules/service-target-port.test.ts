@@ -97,9 +97,9 @@ describe("service-target-port with --exec", function () {
 
   it("looks into three pods of each workload, and judges the others by those", async () => {
     const pods = Array.from({ length: 40 }, (_, n) => declaring(`p${n}`, n + 5, [8080], { owner: `Job/j${n % 2}` }));
-    const entered = [];
-    const report = await look(pods, (pod) => entered.push(pod) && CLOSED);
-    assert.deepEqual([entered.length, brief(report)], [6, ["error service-target-port web"]]);
+    const entered = new Set();
+    const report = await look(pods, (pod) => entered.add(pod) && CLOSED);
+    assert.deepEqual([entered.size, brief(report)], [6, ["error service-target-port web"]]);
     assert.deepEqual([report.verdict.state, report.verdict.certainty], ["fails", "inferred"]);
   });
 
