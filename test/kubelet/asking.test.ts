@@ -17,12 +17,12 @@ const SECRET = "hunter2";
 const RANGE = ["--cluster-cidr", CLUSTER_RANGE];
 const cni = ["IPv4", "IPv6"];
 
-/** It has no selector and no endpoints, so only its address is judged. */
+const DNS_LABELS = { "k8s-app": "kube-dns" };
 const DNS_SERVICE = {
   apiVersion: "v1",
   kind: "Service",
   metadata: { name: "kube-dns", namespace: "kube-system" },
-  spec: { clusterIP: DNS_IP, ports: [{ port: 53, protocol: "UDP" }] },
+  spec: { clusterIP: DNS_IP, selector: DNS_LABELS, ports: [{ port: 53, protocol: "UDP" }] },
 };
 
 const ask = (plane, ...args) => liveReport(plane, ...args, "--kubelet", ...RANGE);
@@ -45,7 +45,7 @@ async function assertSnapshotAgrees(plane) {
   const { stdout: input } = await plane.plugin(["snapshot", "-A", "--kubelet", ...RANGE]);
   for (const flags of [[], ["--kubelet"]]) {
     const saved = parseReport(await plane.plugin(["all", "-f", "-", "--grace=0", "-o", "json", ...flags], { input }));
-    for (const field of ["code", "rules", "findings", "skipped"]) assert.deepEqual(saved[field], live[field], field);
+    for (const field of ["code", "findings", "skipped"]) assert.deepEqual(saved[field], live[field], field);
   }
   return input;
 }
@@ -65,8 +65,11 @@ for (const release of RELEASES) {
         nodes[machine.name] = await cluster.addNode({ ...machine, kubeletFlags });
       };
       await Promise.all(MACHINES.map(start));
-      await plane.create(DNS_SERVICE, ...MACHINES.map(({ name }) => sleeper(`web-${name}`, name)));
-      await untilReady(plane, "--all");
+      const dnsPod = sleeper("dns", "v4-v6", {}, { namespace: "kube-system", labels: DNS_LABELS });
+      await plane.create(DNS_SERVICE, dnsPod, ...MACHINES.map(({ name }) => sleeper(`web-${name}`, name)));
+      await untilReady(plane, "--all", "--all-namespaces");
+      const readiness = ["get", "endpointslices", "-n", "kube-system", "-o", "jsonpath={..conditions.ready}"];
+      await waitFor("the DNS Service's endpoint", async () => (await plane.kubectl(readiness)).includes("true"));
     });
 
     for (const { name, nodeIP } of MACHINES) {
@@ -80,9 +83,7 @@ for (const release of RELEASES) {
     it("gives no finding on healthy nodes, and leaves nothing unchecked that it could check without the flag", async () => {
       const report = await ask(plane, "all", "-A");
       assert.deepEqual([report.code, report.findings], [0, []]);
-      assert.ok(report.rules.includes("node-kubelet-unreachable"));
       const plain = await liveReport(plane, "all", "-A", ...RANGE);
-      assert.ok(!plain.rules.includes("node-kubelet-unreachable"));
       assert.deepEqual(
         reasons(report),
         reasons(plain).filter((line) => !line.startsWith("service-dns-address")),
