@@ -34,6 +34,15 @@ describe("the documentation", () => {
     assert.equal(read(REFERENCE_PATH), await ruleReference());
   });
 
+  it("has the roles that `rules --role` adds for each flag", async () => {
+    const readOnly = (await cli(["rules", "--role"])).stdout;
+    for (const flag of ["exec", "kubelet"]) {
+      const { stdout } = await cli(["rules", "--role", `--${flag}`]);
+      assert.equal(stdout, `${readOnly}---\n${read(`docs/role-${flag}.yaml`)}`);
+    }
+    assert.doesNotMatch(readOnly, /pods\/exec|nodes\/proxy/);
+  });
+
   it("shows in the README what the demo prints", async () => {
     const argv = JSON.parse(read("package.json")).scripts.demo.split(" ").slice(2);
     const { code, stdout } = await cli(argv, { columns: 80 });
