@@ -187,6 +187,17 @@ describe("rules and version", () => {
     assertRefused(await cli(["rules", "pod-host-ip", "--role"]), /--role is for all rules/);
   });
 
+  it("adds the role of --exec or --kubelet to the JSON, and refuses those flags without --role", async () => {
+    for (const flag of ["exec", "kubelet"]) {
+      const { items } = JSON.parse((await cli(["rules", "--role", `--${flag}`, "-ojson"])).stdout);
+      assert.deepEqual(
+        items.map((item) => item.metadata.name),
+        ["network-inspect", "network-inspect", `network-inspect-${flag}`],
+      );
+      assertRefused(await cli(["rules", `--${flag}`]), /only chooses a role to print/);
+    }
+  });
+
   it("describes one rule from its declaration", async () => {
     assert.match(
       (await cli(["rules", "pod-host-network-ip"])).stdout,
