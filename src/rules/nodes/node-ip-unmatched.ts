@@ -55,19 +55,28 @@ export const nodeIPUnmatched = rule({
 type Diagnosis = Pick<Discrepancy, "severity" | "message" | "remedy" | "kubectl" | "rereads">;
 
 function refusedByKubelet(node: Node, { basis }: RequestedIPs, unmatched: readonly IP[], cluster: Snapshot): Diagnosis {
+  const [holder] = unmatched.flatMap((ip) => nodesListing(ip, cluster));
+  if (holder) return askedForIPOf(holder, node, unmatched);
   const missing = listed(texts(unmatched));
   const refused = unusableNodeIP(unmatched)
     ? "a loopback, link-local or multicast IP"
     : "an IP that is on none of the machine's interfaces";
   const ofCloud = basis === "flag" ? "" : ", and a cloud provider one that the cloud lacks";
-  const [holder] = unmatched.flatMap((ip) => nodesListing(ip, cluster));
-  // Without --hostname-override, a command line does not show which node it is from.
-  const mixUp = holder ? ` Node ${holder.name} lists that IP, so the machines may also have swapped addresses.` : "";
   return {
     severity: "error",
-    message: `Node ${node.name} asks for ${missing} with --node-ip but does not list it. The kubelet refuses ${refused}${ofCloud}. The node's addresses are no longer updated.${mixUp}`,
+    message: `Node ${node.name} asks for ${missing} with --node-ip but does not list it. The kubelet refuses ${refused}${ofCloud}. The node's addresses are no longer updated.`,
     remedy: `Set the kubelet's --node-ip on ${node.name} to an address of the machine and restart it, or add ${missing} to an interface. ${OLD_VARIABLES}`,
     // A kubelet that has just been restarted may not have written its addresses yet.
+    rereads: [{ kind: "Node", name: node.name }],
+  };
+}
+
+/** Without --hostname-override, a command line does not show which node it is from. */
+function askedForIPOf(holder: Node, node: Node, unmatched: readonly IP[]): Diagnosis {
+  return {
+    severity: "error",
+    message: `The kubelet that answers at the address of node ${node.name} asks for ${listed(texts(unmatched))} with --node-ip, which node ${holder.name} lists. Either the machine of ${holder.name} now has the address of ${node.name}, or the flag was copied from ${holder.name}.`,
+    remedy: `On ${node.name} and ${holder.name}, compare the machine's addresses with the kubelet's --node-ip. Where they differ, correct the flag and restart the kubelet. ${OLD_VARIABLES}`,
     rereads: [{ kind: "Node", name: node.name }],
   };
 }

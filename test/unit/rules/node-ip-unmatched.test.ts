@@ -29,6 +29,15 @@ describeRule("node-ip-unmatched", {
         says: /interfaces\. [^]*command line .* --node-ip=192\.0\.2\.9/,
       },
     ],
+    "a flag with another node's address, without the advice to add that to an interface": [
+      [node("n1"), node("n2", ["192.0.2.2"]), kubelet("n1", ["192.0.2.2"]), kubelet("n2", ["192.0.2.2"])],
+      {
+        on: "n1",
+        severity: "error",
+        computed: ["192.0.2.2"],
+        says: /^(?![^]*to an interface)[^]*machine of n2 now has the address of n1/,
+      },
+    ],
     "a kubelet's own flag, which it has not passed on to its cloud": [
       [node("n1", undefined, { nodeIP: "192.0.2.1" }), kubelet("n1", ["192.0.2.9"], { cloudProvider: "external" })],
       { on: "n1", severity: "error", computed: ["192.0.2.9"], says: /a cloud provider one that the cloud lacks/ },
