@@ -1,5 +1,5 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { DEFAULT_INTERFACE, interfacesOf, missingFromInterfaces } from "../../facts/pods/interfaces.ts";
+import { interfacesOf, missingFromInterfaces } from "../../facts/pods/interfaces.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -63,11 +63,11 @@ function lostIPs(pod: Pod, missing: readonly IP[]): Diagnosis {
 function extraIPs(pod: Pod, extra: readonly IP[], reported: readonly IP[]): Diagnosis {
   const isOfKeptFamily = extra.every((ip) => reported.some(({ family }) => family === ip.family));
   const why = isOfKeptFamily
-    ? "The kubelet keeps only the first IP of each family, so it dropped this one, unless it was added later."
+    ? "The kubelet keeps only the first IP of each family, so it dropped this one, unless it was added later, as a virtual IP is."
     : "The runtime did not return it to the kubelet, as with an address from a router advertisement.";
   return {
     severity: "info",
-    message: `${qualifiedName(pod)} also has ${listed(texts(extra))} on ${DEFAULT_INTERFACE}, which its status lacks. ${why}`,
+    message: `${qualifiedName(pod)} also has ${listed(texts(extra))}, which its status lacks. ${why}`,
     remedy:
       "None if that is intended. Services and NetworkPolicies know only the IPs of the status, so have the CNI return the wanted IP of each family first.",
     cause: why,

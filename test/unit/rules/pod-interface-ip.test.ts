@@ -33,12 +33,12 @@ describe("pod-interface-ip", function () {
     "a lost IPv6 address": [web, { eth0: [ETH0[0]] }, "error", /reports fd00::5, which none of its interfaces has/],
     "a pod without any address": [web, { eth0: [] }, "error", /reports 10\.244\.0\.5 and fd00::5/],
     "a replaced address": [web, { eth0: ["10.244.0.6/24", ETH0[1]] }, "error", /reports 10\.244\.0\.5,/],
-    "a second IPv4 address": [web, { eth0: [...ETH0, "10.245.0.5/24"] }, "info", /also has 10\.245\.0\.5 .* dropped/],
+    "a second IPv4 address": [web, { eth0: [...ETH0, "10.245.0.5/24"] }, "info", /also has 10\.245\.0\.5, .* dropped/],
     "a second /32 beside an idle tunnel, as under Calico": [
       web,
       { tunl0: [], eth0: ["10.244.0.5/32", "10.245.0.5/32", ETH0[1]] },
       "info",
-      /also has 10\.245\.0\.5 /,
+      /also has 10\.245\.0\.5, /,
     ],
     "a family that the status lacks": [pod("web", [IPS[0]]), { eth0: ETH0 }, "info", /did not return it/],
   };
