@@ -1,6 +1,7 @@
+import { UNREACHED } from "../facts/nodes/kubelet-reach.ts";
 import type { Scope } from "../inspect/scope.ts";
 import type { Report } from "../model/report.ts";
-import { makesPartial } from "../model/source.ts";
+import { type Gap, makesPartial } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { reportWithVerdicts } from "../queries/verdict/index.ts";
@@ -113,8 +114,14 @@ function partialNotice({ skipped, unread }: Report, extras: ExtraRoles): string 
   if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
   const failures = skipped.filter(makesPartial);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
-  const nextStep = failures.some(({ code }) => code === "forbidden") ? `Ask for ${rolesToAskFor(extras)}` : "Try again";
-  return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep}, or pass --allow-partial.`;
+  return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep(failures, extras)}, or pass --allow-partial.`;
+}
+
+function nextStep(failures: readonly Gap[], extras: ExtraRoles): string {
+  if (failures.some(({ code }) => code === "forbidden")) return `Ask for ${rolesToAskFor(extras)}`;
+  if (failures.some(({ reason }) => reason === UNREACHED.reason))
+    return `See "${PROGRAM} nodes --kubelet" for the cause`;
+  return "Try again";
 }
 
 function rolesToAskFor({ exec, kubelet }: ExtraRoles): string {

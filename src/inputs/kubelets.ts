@@ -13,7 +13,7 @@ import { allNodes } from "./nodes.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
 /** How many kubelets outside the scope are asked, to learn whether the apiserver reaches any at all. */
-const MAX_COMPARED = 3;
+const MAX_COMPARED = 16;
 
 /** It has no permission, because `nodes/proxy` is too powerful for the read-only role. */
 export const kubeletAnswers: Input = {

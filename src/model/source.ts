@@ -15,7 +15,7 @@ export type GapCode = (typeof GAP_CODES)[number];
 export interface Gap {
   readonly code: GapCode;
   readonly reason: string;
-  /** Set by `excused`. */
+  /** Set if the read failed, but that does not make the report partial. */
   readonly isExcused?: true;
 }
 

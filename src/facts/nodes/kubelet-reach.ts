@@ -37,6 +37,18 @@ const FAULTS_OF_THE_NODE: readonly ConnectionFault[] = [
 
 const KUBELET_PORT = "10250";
 
+/** The Cluster Autoscaler and Karpenter set these before they shut a machine down. */
+const REMOVAL_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
+
+const BEING_REMOVED: Gap = { code: "not-applicable", reason: "the node is being removed, and its kubelet is gone" };
+/** node-kubelet-unreachable gives this a grace period, so a node that has just joined must not fail the run. */
+const UNCONNECTED: Gap = {
+  code: "failed",
+  reason: "the apiserver cannot complete a connection to the kubelet",
+  isExcused: true,
+};
+export const UNREACHED: Gap = { code: "failed", reason: "the apiserver cannot reach the kubelet" };
+
 export function connectionFault({ name, connectionError = "" }: KubeletAnswer, cluster: Snapshot): ConnectionFault {
   const [, fault = "other"] = PATTERNS.find(([pattern]) => pattern.test(connectionError)) ?? [];
   const isOfDialling = fault === "no machine" || fault === "no listener";
@@ -47,6 +59,19 @@ export function connectionFault({ name, connectionError = "" }: KubeletAnswer, c
 function dialsNode(error: string, node: Node | undefined): boolean {
   const [, host, port] = /dial tcp \[?([^\s\]]+)\]?:(\d+): /.exec(error) ?? [];
   return port === KUBELET_PORT || (node?.addresses.some(({ text }) => text === host) ?? false);
+}
+
+/** A new node has to wait for its serving certificate, and for the agent of a tunnel. */
+export function maySettle(fault: ConnectionFault): boolean {
+  return fault === "handshake" || fault === "other";
+}
+
+/** A node stays Ready for most of a minute after its machine has been shut down. */
+export function removalGap({ name, connectionError }: KubeletAnswer, cluster: Snapshot): Gap | undefined {
+  const node = cluster.get(Node, name);
+  if (connectionError === undefined || !node) return undefined;
+  const isBeingRemoved = node.isTerminating || node.taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
+  return isBeingRemoved ? BEING_REMOVED : undefined;
 }
 
 export const reachedCount = oncePerSnapshot(
@@ -66,7 +91,9 @@ export const unreachableByDesign = oncePerSnapshot((cluster): Gap | undefined =>
 });
 
 /** Why the kubelet told nothing. Undefined if it answered. */
-export function unansweredGap({ connectionError, gap }: KubeletAnswer, cluster: Snapshot): Gap | undefined {
-  if (connectionError === undefined && !gap) return undefined;
-  return unreachableByDesign(cluster) ?? gap ?? { code: "failed", reason: "the apiserver cannot reach the kubelet" };
+export function unansweredGap(answer: KubeletAnswer, cluster: Snapshot): Gap | undefined {
+  if (answer.connectionError === undefined && !answer.gap) return undefined;
+  const gap = removalGap(answer, cluster) ?? unreachableByDesign(cluster) ?? answer.gap;
+  if (gap) return gap;
+  return maySettle(connectionFault(answer, cluster)) ? UNCONNECTED : UNREACHED;
 }

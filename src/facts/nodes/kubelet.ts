@@ -15,6 +15,7 @@ export interface KubeletFlags extends Omit<NonNullable<KubeletAnswer["flags"]>, 
 }
 
 const NOT_READY: Gap = { code: "not-applicable", reason: "--kubelet does not ask a node that is not Ready" };
+const VIRTUAL: Gap = { code: "not-applicable", reason: "a virtual node has no kubelet to ask" };
 const NOT_ASKED: Gap = { code: "not-in-input", reason: "the input does not hold the answer of the node's kubelet" };
 const OF_OTHER_NODE: Gap = { code: "unknown-fact", reason: "another node's kubelet answers at the node's address" };
 const MAYBE_OF_OTHER_NODE: Gap = {
@@ -35,7 +36,7 @@ export function isWorthAsking(node: Node): boolean {
 /** What came of asking the node's kubelet, or why it was not asked. */
 export function answerOf(node: Node, cluster: Snapshot): KubeletAnswer | Gap | undefined {
   if (!wereKubeletsAsked(cluster)) return undefined;
-  if (!isWorthAsking(node)) return NOT_READY;
+  if (!isWorthAsking(node)) return node.isVirtual ? VIRTUAL : NOT_READY;
   return cluster.get(KubeletAnswer, node.name) ?? NOT_ASKED;
 }
 

@@ -1,6 +1,12 @@
 import { texts } from "../../address/ip.ts";
 import { answerOf } from "../../facts/nodes/kubelet.ts";
-import { connectionFault, reachedCount, unreachableByDesign } from "../../facts/nodes/kubelet-reach.ts";
+import {
+  connectionFault,
+  maySettle,
+  reachedCount,
+  removalGap,
+  unreachableByDesign,
+} from "../../facts/nodes/kubelet-reach.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
@@ -24,8 +30,8 @@ export const nodeKubeletUnreachable = rule({
       "its address under a fixed `--node-ip` stays Ready and goes on reporting the old one.",
     severity: "Error.",
     quietOn:
-      "A cluster whose apiserver reaches no kubelet at all, unless an error points at a node's own address or " +
-      "certificate. The rule is then not checked.",
+      "A node that is being deleted or scaled down, and a cluster whose apiserver reaches no kubelet at all, unless " +
+      "an error points at a node's own address or certificate. The rule is then not checked.",
     fix: "Set the kubelet's `--node-ip` to the machine's present address, or open the way to its port.",
   },
   consults: [kubeletAnswers],
@@ -39,7 +45,9 @@ export const nodeKubeletUnreachable = rule({
       const evidence = [`the kubelet that answers runs with --hostname-override=${otherNode}`, addressEvidence(node)];
       return { ...findingOn(node), ...otherKubelet(node, otherNode), evidence };
     }
-    const gap = answer.isReached ? answer.gap : (unreachableByDesign(cluster) ?? answer.gap);
+    const gap = answer.isReached
+      ? answer.gap
+      : (removalGap(answer, cluster) ?? unreachableByDesign(cluster) ?? answer.gap);
     return gap ?? connectionFailure(node, answer, cluster);
   },
 });
@@ -59,8 +67,6 @@ function connectionFailure(node: Node, answer: KubeletAnswer, cluster: Snapshot)
   if (answer.connectionError === undefined) return undefined;
   const fault = connectionFault(answer, cluster);
   const reached = reachedCount(cluster);
-  // A new node has to wait for its serving certificate, and for the agent of a tunnel.
-  const maySettle = fault === "handshake" || fault === "other";
   return {
     ...findingOn(node),
     ...whyUnreachable(node, fault),
@@ -69,7 +75,7 @@ function connectionFailure(node: Node, answer: KubeletAnswer, cluster: Snapshot)
       addressEvidence(node),
       ...(reached > 0 ? [`${counted(reached, "other kubelet")} answered`] : []),
     ],
-    since: maySettle ? latest(node.created, node.ready?.since) : undefined,
+    since: maySettle(fault) ? latest(node.created, node.ready?.since) : undefined,
     cause: fault,
   };
 }

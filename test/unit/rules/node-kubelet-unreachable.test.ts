@@ -53,6 +53,10 @@ describeRule("node-kubelet-unreachable", {
       alone("dial tcp 127.0.0.1:8131: connect: connection refused"),
       { code: "failed", says: /reaches no kubelet/ },
     ],
+    "on a node that Karpenter is removing": [
+      besideHealthy(TIMEOUT, { spec: { taints: [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }] } }),
+      { code: "not-applicable", says: /being removed/ },
+    ],
     "without the permission": [[node("n1"), forbiddenKubelet("n1")], { code: "forbidden" }],
     "on a node that a snapshot has not asked": [[node("n1"), ...healthy], { code: "not-in-input" }],
     "if it is named without the flag": [

@@ -74,7 +74,35 @@ describe("asking kubelets", function () {
   it("asks a few others before it blames the one that was named", async () => {
     const pagesOf = (name) => (name === "n1" ? relayFailure("dial tcp: i/o timeout") : {});
     const result = await report(nodes(20), pagesOf, "nodes", "n1");
-    assert.deepEqual([new Set(asked(result)).size, ...brief(result)], [4, "error node-kubelet-unreachable n1"]);
+    assert.deepEqual([new Set(asked(result)).size, ...brief(result)], [17, "error node-kubelet-unreachable n1"]);
+  });
+
+  it("passes while a node that has just joined waits for its certificate, or one is being removed", async () => {
+    const joined = node("new", ["192.0.2.8"], { ready: condition("Ready", "True", new Date().toISOString()) });
+    const taints = [{ key: "ToBeDeletedByClusterAutoscaler", effect: "NoSchedule" }];
+    const pages = {
+      new: relayFailure("remote error: tls: internal error"),
+      old: relayFailure(noRouteTo("192.0.2.9")),
+    };
+    const result = await report(
+      [...nodes(1), joined, node("old", ["192.0.2.9"], { spec: { taints } })],
+      (name) => pages[name],
+    );
+    assert.deepEqual([result.code, ...brief(result)], [0, "info node-kubelet-unreachable new"]);
+  });
+
+  it("points from a pod to the command that says why its kubelet is not reached", async () => {
+    const objects = [...nodes(1), pod("web", ["10.244.0.5", "fd00::5"])];
+    const { code, stderr } = await run(objects, () => relayFailure(noRouteTo("192.0.2.1")), "pods", "--kubelet");
+    assert.equal(code, 3);
+    assert.match(stderr, /nodes\s+--kubelet"\s+for\s+the\s+cause/);
+  });
+
+  it("says why it does not ask a virtual node", async () => {
+    const virtual = node("n1", ["192.0.2.1"], { labels: { type: "virtual-kubelet" } });
+    const result = await report([virtual], undefined, "explain", "node/n1");
+    assert.deepEqual(asked(result), []);
+    assert.match(result.steps.find(({ id }) => id === "node-ip").because, /virtual node has no kubelet/);
   });
 
   it("does not blame a kubelet that was restarting", async () => {

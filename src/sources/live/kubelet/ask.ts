@@ -17,7 +17,7 @@ const MAX_ANSWER_BYTES = 256_000;
 
 const PROFILING_OFF: Gap = {
   code: "not-applicable",
-  reason: "the kubelet does not show its flags: it has profiling off, and no /flagz",
+  reason: "the kubelet does not show its flags: it has profiling off or no debugging handlers, and no /flagz",
 };
 const BUILT_IN: Gap = {
   code: "not-applicable",
