@@ -50,11 +50,13 @@ export function kubeletConfig(directory: string): object {
 
 /** The CNI returns one address from each subnet, in this order. */
 export function cniConfig(directory: string, subnets: readonly string[]): object {
+  // The CNI fails if it has to add the same route twice.
+  const defaultRoutes = new Set(subnets.map((subnet) => (subnet.includes(":") ? "::/0" : "0.0.0.0/0")));
   const ipam = {
     type: "host-local",
     dataDir: join(directory, "ipam"),
     ranges: subnets.map((subnet) => [{ subnet }]),
-    routes: subnets.map((subnet) => ({ dst: subnet.includes(":") ? "::/0" : "0.0.0.0/0" })),
+    routes: [...defaultRoutes].map((dst) => ({ dst })),
   };
   return { cniVersion: "0.4.0", name: "test", plugins: [{ type: "ptp", ipam }] };
 }
