@@ -2,8 +2,7 @@ import type { InterfaceIP } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { ADDRESS_TABLES, type AddressTables, readAddressTables } from "./address-tables.ts";
-import { OutputTooLong } from "./failure.ts";
-import { NO_SHELL_OR_CAT, type Run, sectionOf } from "./run.ts";
+import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 
 const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its addresses" };
 const TOO_MANY: Gap = { code: "not-applicable", reason: "the pod has too many routes to read them all" };
@@ -14,23 +13,18 @@ const SCRIPT = `for table in ${ADDRESS_TABLES.join(" ")}; do
   while read -r line; do echo "$line"; done </proc/net/$table
 done`;
 
-/** The containers of a pod share its interfaces, so the first that has the tools will do. */
-export async function interfaceIPsOf(
+export function interfaceIPsOf(
   containers: readonly Container[],
   run: Run,
   isBigEndian: boolean,
 ): Promise<readonly InterfaceIP[] | Gap> {
-  for (const container of containers) {
-    try {
-      const tables = (await byShell(container, run)) ?? (await byCat(container, run));
-      // Linux always has this table. A sandbox such as gVisor lacks it, and would seem to have no IPv4 address.
-      if (tables) return tables.fib_trie === undefined ? NO_TABLES : readAddressTables(tables, isBigEndian);
-    } catch (error) {
-      if (error instanceof OutputTooLong) return TOO_MANY;
-      throw error;
-    }
-  }
-  return NO_SHELL_OR_CAT;
+  const read = async (container: Container): Promise<InterfaceIP[] | Gap | undefined> => {
+    const tables = (await byShell(container, run)) ?? (await byCat(container, run));
+    if (!tables) return undefined;
+    // Linux always has this table. A sandbox such as gVisor lacks it, and would seem to have no IPv4 address.
+    return tables.fib_trie === undefined ? NO_TABLES : readAddressTables(tables, isBigEndian);
+  };
+  return readInAnyContainer(containers, read, TOO_MANY);
 }
 
 async function byShell(container: Container, run: Run): Promise<AddressTables | undefined> {

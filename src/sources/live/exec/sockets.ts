@@ -2,7 +2,7 @@ import type { Listener } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { OutputTooLong } from "./failure.ts";
-import { NO_SHELL_OR_CAT, type Run, sectionOf } from "./run.ts";
+import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 import { OPEN_STATES, readSocketTable, SOCKET_TABLES } from "./socket-table.ts";
 
 const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its sockets" };
@@ -23,22 +23,14 @@ const SCRIPT = `for table in ${SOCKET_TABLES.join(" ")}; do
   done </proc/net/$table
 done`;
 
-/** The containers of a pod share its sockets, so the first that has the tools will do. */
-export async function listenersOf(
+export function listenersOf(
   containers: readonly Container[],
   run: Run,
   isBigEndian: boolean,
 ): Promise<readonly Listener[] | Gap> {
-  for (const container of containers) {
-    try {
-      const found = (await byShell(container, run, isBigEndian)) ?? (await byCat(container, run, isBigEndian));
-      if (found) return found;
-    } catch (error) {
-      if (error instanceof OutputTooLong) return TOO_MANY;
-      throw error;
-    }
-  }
-  return NO_SHELL_OR_CAT;
+  const read = async (container: Container): Promise<Listener[] | Gap | undefined> =>
+    (await byShell(container, run, isBigEndian)) ?? (await byCat(container, run, isBigEndian));
+  return readInAnyContainer(containers, read, TOO_MANY);
 }
 
 async function byShell(container: Container, run: Run, isBigEndian: boolean): Promise<Listener[] | Gap | undefined> {
