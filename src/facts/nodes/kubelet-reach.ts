@@ -67,7 +67,7 @@ export function maySettle(fault: ConnectionFault): boolean {
 }
 
 /** A node stays Ready for most of a minute after its machine has been shut down. */
-export function removalGap({ name, connectionError }: KubeletAnswer, cluster: Snapshot): Gap | undefined {
+function removalGap({ name, connectionError }: KubeletAnswer, cluster: Snapshot): Gap | undefined {
   const node = cluster.get(Node, name);
   if (connectionError === undefined || !node) return undefined;
   const isBeingRemoved = node.isTerminating || node.taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
@@ -90,10 +90,15 @@ export const unreachableByDesign = oncePerSnapshot((cluster): Gap | undefined =>
   };
 });
 
+/** Why the answer does not show whether the way to this node's kubelet is at fault. */
+export function inconclusiveGap(answer: KubeletAnswer, cluster: Snapshot): Gap | undefined {
+  return removalGap(answer, cluster) ?? unreachableByDesign(cluster) ?? answer.gap;
+}
+
 /** Why the kubelet told nothing. Undefined if it answered. */
 export function unansweredGap(answer: KubeletAnswer, cluster: Snapshot): Gap | undefined {
   if (answer.connectionError === undefined && !answer.gap) return undefined;
-  const gap = removalGap(answer, cluster) ?? unreachableByDesign(cluster) ?? answer.gap;
+  const gap = inconclusiveGap(answer, cluster);
   if (gap) return gap;
   return maySettle(connectionFault(answer, cluster)) ? UNCONNECTED : UNREACHED;
 }

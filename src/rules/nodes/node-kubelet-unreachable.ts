@@ -1,12 +1,6 @@
 import { texts } from "../../address/ip.ts";
 import { answerOf } from "../../facts/nodes/kubelet.ts";
-import {
-  connectionFault,
-  maySettle,
-  reachedCount,
-  removalGap,
-  unreachableByDesign,
-} from "../../facts/nodes/kubelet-reach.ts";
+import { connectionFault, inconclusiveGap, maySettle, reachedCount } from "../../facts/nodes/kubelet-reach.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
@@ -45,10 +39,7 @@ export const nodeKubeletUnreachable = rule({
       const evidence = [`the kubelet that answers runs with --hostname-override=${otherNode}`, addressEvidence(node)];
       return { ...findingOn(node), ...otherKubelet(node, otherNode), evidence };
     }
-    const gap = answer.isReached
-      ? answer.gap
-      : (removalGap(answer, cluster) ?? unreachableByDesign(cluster) ?? answer.gap);
-    return gap ?? connectionFailure(node, answer, cluster);
+    return inconclusiveGap(answer, cluster) ?? connectionFailure(node, answer, cluster);
   },
 });
 
