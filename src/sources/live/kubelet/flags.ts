@@ -32,7 +32,10 @@ export function flagsInFlagz(page: string, nodeName: string): KeptFlags | undefi
   return keep("/flagz", (name) => lineOf(name)?.[1] ?? "", nodeName);
 }
 
-/** No text is kept as it stands, so a flag that has swallowed the next word cannot carry a secret along. */
+/**
+ * A flag that has swallowed the next word must not carry a secret along. So the only text that is kept, apart from IPs,
+ * is a --hostname-override in the form of a node's name.
+ */
 function keep(readFrom: KeptFlags["readFrom"], valueOf: (name: string) => string, nodeName: string): KeptFlags {
   const pieces = valueOf("node-ip")
     .split(",")
