@@ -97,9 +97,10 @@ describe("service-target-port with --exec", function () {
 
   it("looks into three pods of each workload, and judges the others by those", async () => {
     const pods = Array.from({ length: 40 }, (_, n) => declaring(`p${n}`, n + 5, [8080], { owner: `Job/j${n % 2}` }));
-    const entered = new Set();
-    const report = await look(pods, (pod) => entered.add(pod) && CLOSED);
-    assert.deepEqual([entered.size, brief(report)], [6, ["error service-target-port web"]]);
+    const entered = [];
+    const report = await look(pods, (pod) => entered.push(pod) && CLOSED);
+    assert.deepEqual([new Set(entered).size, brief(report)], [6, ["error service-target-port web"]]);
+    assert.equal(entered.length, 12, "one command for each pod's sockets, and one for its interfaces");
     assert.deepEqual([report.verdict.state, report.verdict.certainty], ["fails", "inferred"]);
   });
 
