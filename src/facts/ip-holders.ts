@@ -1,7 +1,7 @@
 import { type IP, parsedIPs, texts } from "../address/ip.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hostIPs } from "../replay/kubelet/host-ips.ts";
-import { isIPType, Node } from "../resources/core/node.ts";
+import { isIPType, isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { indexBy } from "../util/collections.ts";
 import { oncePerSnapshot } from "./fact.ts";
@@ -29,9 +29,7 @@ export function liveNodesHolding(ip: IP, cluster: Snapshot): readonly Node[] {
 }
 
 const readyNodesByPrimary = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all(Node), (node) =>
-    node.ready?.status === "True" && !node.isVirtual ? texts(hostIPs(node.addresses).slice(0, 1)) : [],
-  ),
+  indexBy(cluster.all(Node), (node) => (isReadyMachine(node) ? texts(hostIPs(node.addresses).slice(0, 1)) : [])),
 );
 
 export function readyNodesWithPrimary(ip: IP, cluster: Snapshot): readonly Node[] {

@@ -1,9 +1,8 @@
-import { isWorthAsking } from "../facts/nodes/kubelet.ts";
 import { unreachableByDesign } from "../facts/nodes/kubelet-reach.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
 import { dnsService } from "../facts/serving/cluster-dns.ts";
 import type { Query } from "../model/source.ts";
-import { Node } from "../resources/core/node.ts";
+import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { KubeletAnswer } from "../resources/kubelet/answer.ts";
@@ -20,11 +19,12 @@ export const kubeletAnswers: Input = {
   description: "kubelets (with `--kubelet`)",
   resource: KubeletAnswer,
   after: [allNodes, servicesOfAllNamespaces],
+  // Asking a node that is not Ready would mostly cost a timeout.
   queries: (progress) =>
-    progress.asksKubelets ? [askingKubeletsOf(nodesInScope(progress).filter(isWorthAsking))] : [],
+    progress.asksKubelets ? [askingKubeletsOf(nodesInScope(progress).filter(isReadyMachine))] : [],
   followUp({ cluster }) {
     if (!unreachableByDesign(cluster)) return [];
-    const others = cluster.all(Node).filter((node) => isWorthAsking(node) && !cluster.get(KubeletAnswer, node.name));
+    const others = cluster.all(Node).filter((node) => isReadyMachine(node) && !cluster.get(KubeletAnswer, node.name));
     return others.length > 0 ? [askingKubeletsOf(spreadSample(others, MAX_COMPARED))] : [];
   },
   gap: () => undefined,

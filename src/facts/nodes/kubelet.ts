@@ -2,7 +2,7 @@ import { type IP, parsedIPs } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import type { Node } from "../../resources/core/node.ts";
+import { isReadyMachine, type Node } from "../../resources/core/node.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import { readyNodesWithPrimary } from "../ip-holders.ts";
 import { REDACTED } from "../redaction.ts";
@@ -28,15 +28,10 @@ export function wereKubeletsAsked(cluster: Snapshot): boolean {
   return cluster.holdsAny(KubeletAnswer) || cluster.coversAllNamespaces(KubeletAnswer);
 }
 
-/** A virtual node has no kubelet, and one that is not Ready would mostly cost a timeout. */
-export function isWorthAsking(node: Node): boolean {
-  return node.ready?.status === "True" && !node.isVirtual;
-}
-
 /** What came of asking the node's kubelet, or why it was not asked. */
 export function answerOf(node: Node, cluster: Snapshot): KubeletAnswer | Gap | undefined {
   if (!wereKubeletsAsked(cluster)) return undefined;
-  if (!isWorthAsking(node)) return node.isVirtual ? VIRTUAL : NOT_READY;
+  if (!isReadyMachine(node)) return node.isVirtual ? VIRTUAL : NOT_READY;
   return cluster.get(KubeletAnswer, node.name) ?? NOT_ASKED;
 }
 

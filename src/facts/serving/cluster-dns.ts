@@ -3,14 +3,14 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
-import { Node } from "../../resources/core/node.ts";
+import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { DNS_CACHES } from "../../resources/core/pod-component.ts";
 import { Service } from "../../resources/core/service.ts";
 import { groupBy } from "../../util/collections.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodesListing } from "../ip-holders.ts";
-import { isWorthAsking, kubeletNameServers } from "../nodes/kubelet.ts";
+import { kubeletNameServers } from "../nodes/kubelet.ts";
 
 /** The Service that pods are meant to ask for names. A node-local cache adds a second one with the same label. */
 export const dnsService = oncePerSnapshot((cluster): Service | undefined => {
@@ -50,7 +50,7 @@ interface ToldNameServers {
 export const toldNameServers = oncePerSnapshot((cluster): ToldNameServers => {
   const told: { node: Node; ips: IP[] }[] = [];
   const gaps: Gap[] = [];
-  for (const node of cluster.all(Node).filter(isWorthAsking)) {
+  for (const node of cluster.all(Node).filter(isReadyMachine)) {
     const answer = kubeletNameServers(node, cluster);
     if (Array.isArray(answer)) told.push({ node, ips: answer });
     else if (answer) gaps.push(answer);

@@ -1,12 +1,10 @@
 import type { Snapshot } from "../../model/snapshot.ts";
-import { Node } from "../../resources/core/node.ts";
+import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import type { Route } from "./routes.ts";
 
 /** The nodes on which clients can run. */
-export const readyNodes = oncePerSnapshot((cluster) =>
-  cluster.all(Node).filter(({ ready, isVirtual }) => ready?.status === "True" && !isVirtual),
-);
+export const readyNodes = oncePerSnapshot((cluster) => cluster.all(Node).filter(isReadyMachine));
 
 /** The Ready nodes that have no backend of their own on some route. A route without any backend is another fault. */
 export function nodesWithoutBackend(routes: readonly Route[], cluster: Snapshot): Node[] {

@@ -137,6 +137,11 @@ export function podCIDRsOf(node: Node): CIDR[] {
     .filter((cidr) => cidr !== undefined);
 }
 
+/** A virtual node can be Ready too, but it has no machine and no kubelet. */
+export function isReadyMachine({ ready, isVirtual }: Node): boolean {
+  return ready?.status === "True" && !isVirtual;
+}
+
 export function isIPType({ type }: NodeAddress): boolean {
   return type === "InternalIP" || type === "ExternalIP";
 }
