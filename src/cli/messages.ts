@@ -9,12 +9,18 @@ export function notify({ stderr }: IO, message: string): void {
   stderr.write(`${lines.join("\n")}\n`);
 }
 
+/** Any other error is the plugin's own fault. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  return new Problem(
+    `unexpected failure: ${messageOf(error)}`,
+    "This is a bug in the plugin. Please report it with the command you ran.",
+  );
+}
+
 /** Prints an error and what to do about it. Every failure is printed here. */
 export function reportFailure(io: IO, error: unknown): void {
-  const isExpected = error instanceof Problem;
-  notify(io, `error: ${isExpected ? "" : "unexpected failure: "}${messageOf(error)}`);
-  const nextStep = isExpected
-    ? error.nextStep
-    : "This is a bug in the plugin. Please report it with the command you ran.";
+  const { message, nextStep } = asProblem(error);
+  notify(io, `error: ${message}`);
   for (const line of nextStep.trim().split("\n")) notify(io, line);
 }

@@ -4,7 +4,7 @@ import type { Output } from "./io.ts";
 const QUIET_MS = 500;
 const ERASE_LINE = "\r\u001b[K";
 
-/** One line on a terminal that says how far the longest list has come. */
+/** One line on a terminal that says how far the run has come. */
 export class ProgressLine {
   readonly #output: Output;
   readonly #quietUntil: number;
@@ -16,13 +16,23 @@ export class ProgressLine {
     this.#output = output;
   }
 
+  /** Shows how far the longest list has come. */
   update(what: string, read: number, total?: number): void {
-    const { canRedraw, columns = Infinity, write } = this.#output;
-    if (!canRedraw || Date.now() < this.#quietUntil || (total ?? read) < this.#largest) return;
+    if (!this.#output.canRedraw || Date.now() < this.#quietUntil || (total ?? read) < this.#largest) return;
     // When the longest list is complete, a list of any length may take over the line.
     this.#largest = total === undefined || read >= total ? 0 : total;
     const counts = [read, ...(total ? [total] : [])].map((count) => count.toLocaleString("en")).join(" of ");
-    write(ERASE_LINE + `Reading ${what}: ${counts}`.slice(0, columns - 1));
+    this.showNow(`Reading ${what}: ${counts}`);
+  }
+
+  show(text: string): void {
+    if (Date.now() >= this.#quietUntil) this.showNow(text);
+  }
+
+  showNow(text: string): void {
+    const { canRedraw, columns = Infinity, write } = this.#output;
+    if (!canRedraw) return;
+    write(ERASE_LINE + text.slice(0, columns - 1));
     this.#isShown = true;
   }
 

@@ -1,7 +1,7 @@
 import type { Source } from "../model/source.ts";
 import { decode, type Decoder } from "../resources/decoder.ts";
 import { openFiles } from "../sources/files/index.ts";
-import type { LiveSource } from "../sources/live/index.ts";
+import type { LiveOptions, LiveSource } from "../sources/live/index.ts";
 import { connectionOverrides } from "./connection.ts";
 import type { SourceOptions } from "./flags/source.ts";
 import type { IO } from "./io.ts";
@@ -13,6 +13,13 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** The level from which kubectl logs its requests. */
 const REQUEST_LOG_LEVEL = 6;
 
+/** What a connection gets from the run that it is a part of. */
+export interface Surroundings extends Pick<LiveOptions, "onProgress" | "runLogin" | "kubeconfig"> {
+  /** Prints a line on stderr. */
+  readonly say: (message: string) => void;
+  readonly decoder?: Decoder;
+}
+
 /** Opens the files or the cluster that the options name, calls `use`, and closes the connection afterwards. */
 export async function withSource<T>(
   options: SourceOptions,
@@ -22,33 +29,52 @@ export async function withSource<T>(
 ): Promise<T> {
   if (options.filename.length > 0) return use(await openFiles(options.filename, io.stdin, decoder));
 
+  const progress = new ProgressLine(io.stderr);
+  const surroundings: Surroundings = {
+    decoder,
+    onProgress: (...counts) => progress.update(...counts),
+    runLogin(logIn) {
+      progress.clear();
+      return logIn();
+    },
+    say(message) {
+      progress.clear();
+      notify(io, message);
+    },
+  };
+  try {
+    return await withCluster(options, io, surroundings, use);
+  } finally {
+    progress.clear();
+  }
+}
+
+/** Connects to the cluster that the options name, calls `use`, and closes the connection afterwards. */
+export async function withCluster<T>(
+  options: SourceOptions,
+  io: IO,
+  { say, decoder = decode, ...surroundings }: Surroundings,
+  use: (source: LiveSource) => Promise<T>,
+): Promise<T> {
   // The Kubernetes client is slow to load, so it is imported only when a cluster is read.
   const { connect } = await import("../sources/live/index.ts");
-  const progress = new ProgressLine(io.stderr);
-  const say = (message: string): void => {
-    progress.clear();
-    notify(io, message);
-  };
-  let source: LiveSource | undefined;
+  const source = await connect(
+    {
+      ...surroundings,
+      overrides: connectionOverrides(options),
+      chunkSize: options["chunk-size"],
+      requestTimeoutMs: timerDelay(options["request-timeout"]),
+      decode: decoder,
+      sleep: io.sleep,
+      onWarning: (text) => say(`Warning: ${text}`),
+      onRequest: options.v >= REQUEST_LOG_LEVEL ? say : undefined,
+    },
+    io.env,
+  );
   try {
-    source = await connect(
-      {
-        overrides: connectionOverrides(options),
-        chunkSize: options["chunk-size"],
-        requestTimeoutMs: timerDelay(options["request-timeout"]),
-        decode: decoder,
-        sleep: io.sleep,
-        onProgress: (...counts) => progress.update(...counts),
-        onLogin: () => progress.clear(),
-        onWarning: (text) => say(`Warning: ${text}`),
-        onRequest: options.v >= REQUEST_LOG_LEVEL ? say : undefined,
-      },
-      io.env,
-    );
     return await use(source);
   } finally {
-    source?.close();
-    progress.clear();
+    source.close();
   }
 }
 

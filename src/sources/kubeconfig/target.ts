@@ -31,8 +31,11 @@ export interface Target {
   readonly kuberc?: string;
 }
 
-export function chooseTarget(overrides: Overrides, env: Environment): Target {
-  const config = loadKubeconfig(overrides.kubeconfig, env);
+export function chooseTarget(
+  overrides: Overrides,
+  env: Environment,
+  config: MergedKubeconfig = loadKubeconfig(overrides.kubeconfig, env),
+): Target {
   const contextName = overrides.context ?? config.currentContext;
   const context = required(config, "context", config.contexts, contextName);
   const clusterName = overrides.clusterName ?? context?.cluster;

@@ -1,12 +1,14 @@
 import pLimit from "p-limit";
+import type { ClusterIdentity } from "../../model/contexts.ts";
 import type { Gap, Listing, Query, Source } from "../../model/source.ts";
 import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import type { Resource } from "../../resources/resource.ts";
-import type { Environment } from "../kubeconfig/merge.ts";
+import type { Environment, MergedKubeconfig } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
+import { identityOf, withSignsIn } from "./identity.ts";
 import { askKubelets } from "./kubelet/index.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
@@ -17,6 +19,8 @@ import { API, type APIOptions } from "./transport/api.ts";
 const MAX_SMALL_READS = 2;
 
 export interface LiveOptions extends APIOptions, SessionOptions {
+  /** Set if the caller has read it already. */
+  readonly kubeconfig?: MergedKubeconfig;
   /** Objects in a page; 0 for all at once. */
   readonly chunkSize: number;
   readonly decode: Decoder;
@@ -25,11 +29,13 @@ export interface LiveOptions extends APIOptions, SessionOptions {
 }
 
 export interface LiveSource extends Source {
+  /** As far as the reads so far show it. */
+  readonly identity: ClusterIdentity;
   close(): void;
 }
 
 export async function connect(options: LiveOptions, env: Environment): Promise<LiveSource> {
-  const target = chooseTarget(options.overrides, env);
+  const target = chooseTarget(options.overrides, env, options.kubeconfig);
   const session = new Session(target, options, env);
   const api = new API(session, options);
   const progressOf = (what: string) => (read: number, total?: number) => {
@@ -56,6 +62,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     api.close();
     throw error;
   });
+  let identity = identityOf(target);
   return {
     origin: target.origin,
     namespace: target.namespace,
@@ -63,7 +70,14 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     get omissions() {
       return [...malformed.values()];
     },
-    read: (query) => ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query)),
+    get identity() {
+      return identity;
+    },
+    async read(query) {
+      const listing = await ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query));
+      identity = withSignsIn(listing, identity);
+      return listing;
+    },
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
     async lookInside(looks) {
       const onDone = (count: number): void => progressOf("containers of pods")(count, looks.length);

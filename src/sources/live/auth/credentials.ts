@@ -14,7 +14,17 @@ export interface Credentials {
 /** Service account tokens are rotated in place. */
 const TOKEN_FILE_LIFE_MS = 60_000;
 
-export async function obtainCredentials(target: Target, overrides: Overrides, env: Environment): Promise<Credentials> {
+/** Whether a login can need the terminal or a browser. kubectl's refresh of an OIDC token counts, as it rewrites the kubeconfig. */
+export function mayPrompt({ exec, "auth-provider": provider }: UserEntry): boolean {
+  return provider.name !== undefined || (exec.command !== undefined && exec.interactiveMode !== "Never");
+}
+
+export async function obtainCredentials(
+  target: Target,
+  overrides: Overrides,
+  env: Environment,
+  pluginTimeoutMs?: number,
+): Promise<Credentials> {
   const { user } = target;
   // kubectl sends no credentials over plain HTTP.
   if (target.server.protocol === "http:") return { user: { name: "anonymous" } };
@@ -38,7 +48,7 @@ export async function obtainCredentials(target: Target, overrides: Overrides, en
     return { user: { ...own, token }, expires };
   }
   if (user.exec.command === undefined || (own.certFile ?? own.certData) !== undefined) return { user: own };
-  const issued = await (await import("./exec-credential.ts")).runCredentialPlugin(target, env);
+  const issued = await (await import("./exec-credential.ts")).runCredentialPlugin(target, env, pluginTimeoutMs);
   const base64 = (pem: string | undefined): string | undefined => pem && Buffer.from(pem).toString("base64");
   return {
     user: {

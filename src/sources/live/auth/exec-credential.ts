@@ -27,6 +27,7 @@ export type ExecCredential = Value<typeof status>;
 export async function runCredentialPlugin(
   { user, userName = "", cluster, kuberc }: Target,
   env: Environment,
+  timeoutMs?: number,
 ): Promise<ExecCredential> {
   const { command = "", args, apiVersion, interactiveMode, provideClusterInfo, installHint } = user.exec;
   requireAllowedPlugin(command, kuberc, env);
@@ -39,14 +40,19 @@ export async function runCredentialPlugin(
   // As for kubectl, a PATH among its own variables has no say in which program runs.
   const child = spawn(which.sync(command, { path: env.PATH, nothrow: true }) ?? command, args, {
     stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],
+    signal: timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs),
     env: {
       ...env,
       ...Object.fromEntries(user.exec.env.map(({ name, value }) => [name, value])),
       KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion, spec }),
     },
   });
+  const tryAgain = "Log in again, and check that kubectl get nodes works.";
   const [output] = await Promise.all([readOutput(child.stdout as Readable), once(child, "close")]).catch(
     (error: unknown) => {
+      if (timeoutMs !== undefined && codeOf(error) === "ABORT_ERR") {
+        throw new Problem(`${plugin} did not finish within ${timeoutMs / 1000} s`, tryAgain);
+      }
       const hint = codeOf(error) === "ENOENT" ? installHint : undefined;
       throw new Problem(
         `cannot run ${plugin}: ${plainReason(error)}`,
@@ -54,7 +60,6 @@ export async function runCredentialPlugin(
       );
     },
   );
-  const tryAgain = "Log in again, and check that kubectl get nodes works.";
   if (child.exitCode !== 0)
     throw new Problem(`${plugin} failed (${child.signalCode ?? `exit code ${child.exitCode ?? ""}`})`, tryAgain);
 

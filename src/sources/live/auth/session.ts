@@ -3,14 +3,19 @@ import { originName } from "../../../model/source.ts";
 import type { Environment } from "../../kubeconfig/merge.ts";
 import type { Overrides, Target } from "../../kubeconfig/target.ts";
 import { plainReason } from "../../system-error.ts";
-import { obtainCredentials } from "./credentials.ts";
+import { type Credentials, mayPrompt, obtainCredentials } from "./credentials.ts";
 import { proxyFor } from "../transport/proxy.ts";
 import { openRoute, type Route } from "../transport/route.ts";
 
+/** Decides when a login starts, and how long a credential plugin may take. */
+export type LoginRunner = (
+  logIn: (timeoutMs?: number) => Promise<Credentials>,
+  mayPrompt: boolean,
+) => Promise<Credentials>;
+
 export interface SessionOptions {
   readonly overrides: Overrides;
-  /** Called before a credential plugin may prompt the user. */
-  readonly onLogin: () => void;
+  readonly runLogin: LoginRunner;
 }
 
 interface Login {
@@ -65,9 +70,12 @@ export class Session {
 
   /** A failed login stays in `#pending`, so later requests get the same error and the user is not prompted again. */
   async #logIn(): Promise<Route> {
-    this.#options.onLogin();
+    const { overrides, runLogin } = this.#options;
     try {
-      const { user, expires } = await obtainCredentials(this.target, this.#options.overrides, this.#env);
+      const { user, expires } = await runLogin(
+        (timeoutMs) => obtainCredentials(this.target, overrides, this.#env, timeoutMs),
+        mayPrompt(this.target.user),
+      );
       const route = await openRoute(this.target, user, this.proxy, this.#env);
       this.#current = { route, expires, hasWorked: false };
       this.#logins.set(route, this.#current);
