@@ -1,7 +1,7 @@
 import { UNREACHED } from "../facts/nodes/kubelet-reach.ts";
 import type { Scope } from "../inspect/scope.ts";
 import type { Report } from "../model/report.ts";
-import { type Gap, makesPartial } from "../model/source.ts";
+import { type Gap, makesPartial, type Source } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { reportWithVerdicts } from "../queries/verdict/index.ts";
@@ -15,10 +15,14 @@ import { counted, quoted } from "../util/words.ts";
 import { PROGRAM } from "./args/command.ts";
 import { completeFiles, flag, type FlagValues, listFlag } from "./args/flag.ts";
 import { anyText, oneOf } from "./args/values.ts";
+import { chooseBaseline } from "./baseline.ts";
 import { kubectlFlags } from "./connection.ts";
+import { chooseContexts } from "./contexts/choose.ts";
+import { conclude } from "./contexts/conclude.ts";
+import { readContexts } from "./contexts/read.ts";
 import { EXIT, type ExitCode, exitCodeFor } from "./exit-code.ts";
+import { manySourceFlags } from "./flags/contexts.ts";
 import { allowPartial, asOf, grace, reportOutput } from "./flags/result.ts";
-import { sourceFlags } from "./flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
@@ -45,7 +49,7 @@ export const reportFlags = {
     complete: completeFiles,
   }),
   "allow-partial": allowPartial,
-  ...sourceFlags,
+  ...manySourceFlags,
 };
 
 /** Which rules to run, and on which objects. */
@@ -67,23 +71,39 @@ export async function runReport(
   const format: ReportFormat = REPORT_FORMATS[flags.output];
   const policy = { failOn: flags["fail-on"], allowPartial: flags["allow-partial"] };
   const baselinePath = flags.baseline.at(-1);
-  const options = {
-    rules,
-    namedRules,
-    exec,
-    kubelet,
-    listsAgreements: format.showsAgreements,
-    graceMs: flags.grace,
-    asOf: flags["as-of"],
-    kubectlFlags: kubectlFlags(flags),
-    supplied: suppliedFacts(flags),
-    baseline: baselinePath === undefined ? undefined : readBaseline(baselinePath),
-  };
+  const contexts = chooseContexts(flags, io);
+  const baselines = baselinePath === undefined ? undefined : readBaseline(baselinePath);
 
-  const report = await withSource(flags, io, (source) =>
-    reportWithVerdicts(source, { ...options, scope: scopeIn(source.namespace) }),
-  );
+  async function reportOn(source: Source, context: string | undefined): Promise<Report> {
+    const { baseline, notes } = chooseBaseline(baselines, source.origin, contexts !== undefined);
+    const report = await reportWithVerdicts(source, {
+      rules,
+      namedRules,
+      exec,
+      kubelet,
+      scope: scopeIn(source.namespace),
+      listsAgreements: format.showsAgreements,
+      graceMs: flags.grace,
+      asOf: flags["as-of"],
+      kubectlFlags: kubectlFlags({ ...flags, context }),
+      supplied: suppliedFacts(flags),
+      baseline,
+    });
+    return { ...report, notes: [...report.notes, ...notes] };
+  }
 
+  if (contexts) {
+    const reports = await readContexts(contexts, flags, io, reportOn);
+    io.stdout.write(await format.renderList(reports, { terminal: io.stdout, policy }));
+    const codeOf = (report: Report): ExitCode => exitCodeFor(report, policy);
+    return conclude(
+      reports,
+      { codeOf, allowPartial: policy.allowPartial, isForPeople: format.isForPeople === true },
+      io,
+    );
+  }
+
+  const report = await withSource(flags, io, (source) => reportOn(source, flags.context));
   const text = await format.render(report, { terminal: io.stdout, policy });
   io.stdout.write(format.isForPeople ? text + pointerToExplain(report, io) : text);
   const notice = emptyNotice(report);

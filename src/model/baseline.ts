@@ -10,6 +10,13 @@ export interface Baseline {
   readonly knownRules?: readonly string[];
 }
 
+/** What a baseline's file holds: one report, or the reports of several contexts. */
+export interface BaselineFile {
+  readonly path: string;
+  readonly isList: boolean;
+  readonly reports: readonly (Baseline & { readonly context?: string })[];
+}
+
 /** The rules of the releases whose reports do not list any. This list never changes. */
 export const FIRST_RULES: readonly string[] = [
   "pod-ip-order",

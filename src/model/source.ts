@@ -88,12 +88,19 @@ export function originName(origin: Origin): string {
   return origin.server === undefined ? `context ${quoted(origin.context)}` : `the cluster at ${origin.server}`;
 }
 
+/** A network outside the cluster, such as a VPN, that no range may overlap. */
+export interface ReservedNetwork {
+  readonly name: string;
+  readonly cidr: CIDR;
+}
+
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {
   readonly serviceCIDRs?: readonly CIDR[];
   readonly clusterCIDRs?: readonly CIDR[];
   readonly podCIDRs?: "used" | "ignored";
   readonly serverVersion?: string;
+  readonly reserved?: readonly ReservedNetwork[];
   /** The fields that are missing because an earlier release saved the objects. */
   readonly unsaved?: readonly LaterField[];
   /** The moment at which reading began, or that the files describe. */

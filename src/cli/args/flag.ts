@@ -9,6 +9,7 @@ export const HEADINGS = {
   cluster: "Cluster",
   facts: "Facts that the API may hide",
   whatIf: "What if, for a node",
+  planning: "Planning",
   result: "Result",
   connection: 'Connection, as in "kubectl options"',
 } as const;
@@ -98,3 +99,14 @@ export function inHelpOrder(flags: Flags): [name: string, flag: Flag][] {
 }
 
 export const completeFiles: Completer = () => "files";
+
+/** For a value whose items are joined by commas. It offers each candidate that is not yet there, after those that are. */
+export function nextInList(prefix: string, candidates: readonly Candidate[]): Candidate[] {
+  const earlier = prefix.split(",").slice(0, -1);
+  return candidates.flatMap((candidate): Candidate[] => {
+    const word = typeof candidate === "string" ? candidate : candidate[0];
+    if (earlier.includes(word)) return [];
+    const whole = [...earlier, word].join();
+    return [typeof candidate === "string" ? whole : [whole, candidate[1]]];
+  });
+}

@@ -1,6 +1,7 @@
-import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
+import { type CIDR, parseCIDR, parseCIDRList } from "../../address/cidr.ts";
 import { type IP, parseIP, toAddress } from "../../address/ip.ts";
 import { parseRelease } from "../../model/release.ts";
+import type { ReservedNetwork } from "../../model/source.ts";
 import { type LabelTest, parseLabelSelector } from "../../replay/apiserver/label-selector.ts";
 import type { NodeAddress } from "../../resources/core/node.ts";
 import { parseTime, type Time } from "../../util/time.ts";
@@ -78,6 +79,13 @@ export const cidrList: ValueType<CIDR[]> = {
   parse: parseCIDRList,
 };
 
+export const oneCIDR: ValueType<CIDR> = { expected: "one CIDR such as 10.0.0.0/8 or fd00::/8", parse: parseCIDR };
+
+export const prefixLength: ValueType<number> = {
+  expected: "a prefix length such as /16",
+  parse: (text) => (/^\/?\d{1,3}$/.test(text) ? Number(text.replace("/", "")) : undefined),
+};
+
 export const release: ValueType<string> = {
   expected: "a Kubernetes release such as 1.21.2",
   parse: (text) => parseRelease(text) && text,
@@ -93,6 +101,15 @@ export const keyValue: ValueType<readonly [key: string, value: string]> = {
   parse(text) {
     const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
     return key === undefined ? undefined : [key, value];
+  },
+};
+
+/** A dual-stack network has two CIDRs under one name. */
+export const namedCIDRs: ValueType<ReservedNetwork[]> = {
+  expected: "NAME=CIDR such as vpn=10.8.0.0/16, and the flag again for another name",
+  parse(text) {
+    const [name = "", cidrs = ""] = keyValue.parse(text) ?? [];
+    return parseCIDRList(cidrs)?.map((cidr) => ({ name, cidr }));
   },
 };
 

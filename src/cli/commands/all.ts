@@ -9,6 +9,7 @@ export const all = reportCommand({
   canAskKubelets: true,
   examples: [
     ["Check a whole cluster, for a script", "all -A -o json --fail-on error"],
+    ["Check every production cluster", "all -A --contexts 'prod-*'"],
     ["Check what kubectl get nodes,pods,services -A -o json saved", "all -f cluster.json"],
   ],
 });

@@ -6,6 +6,10 @@ import { durationMs, moment, oneOf } from "../args/values.ts";
 const ANSWER_FORMATS = ["table", "wide", "json", "yaml"] as const;
 export type AnswerFormat = (typeof ANSWER_FORMATS)[number];
 
+export function isForPeople(format: AnswerFormat): boolean {
+  return format === "table" || format === "wide";
+}
+
 const REPORT_FORMAT_NAMES = Object.keys(REPORT_FORMATS) as (keyof typeof REPORT_FORMATS)[];
 
 export function outputFlag<const T extends string>(formats: readonly T[], defaultFormat: NoInfer<T>): Flag<T> {

@@ -4,7 +4,7 @@ import type { Rule } from "../../rules/rule.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import { PROGRAM } from "../args/command.ts";
-import { type Completer, type Flag, type FlagValues, listFlag, switchFlag } from "../args/flag.ts";
+import { type Completer, type Flag, type FlagValues, listFlag, nextInList, switchFlag } from "../args/flag.ts";
 import { didYouMean } from "../args/suggest.ts";
 import { anyText, type ValueType } from "../args/values.ts";
 
@@ -25,9 +25,11 @@ export type RuleFlags = Record<"rule" | "skip-rule", Flag<Rule[][]>>;
 /** Completion offers the rules of these kinds. Any rule is accepted, so that one list can serve every command. */
 export function ruleFlags(resources: readonly Resource[]): RuleFlags {
   const complete: Completer = ({ prefix }) => {
-    const earlier = prefix.split(",").slice(0, -1);
-    const offered = RULES.filter(({ id, subject }) => resources.includes(subject) && !earlier.includes(id));
-    return offered.map(({ id, summary }) => [[...earlier, id].join(), summary]);
+    const offered = RULES.filter(({ subject }) => resources.includes(subject));
+    return nextInList(
+      prefix,
+      offered.map(({ id, summary }) => [id, summary]),
+    );
   };
   const common = { heading: "scope", placeholder: "IDS", type: ruleList, complete } as const;
   return {

@@ -1,5 +1,14 @@
 import { loadKubeconfig } from "../../sources/kubeconfig/merge.ts";
-import { completeFiles, type Completer, type Flag, flag, type FlagValues, listFlag, switchFlag } from "../args/flag.ts";
+import {
+  completeFiles,
+  type Completer,
+  type CompletionContext,
+  type Flag,
+  flag,
+  type FlagValues,
+  listFlag,
+  switchFlag,
+} from "../args/flag.ts";
 import { anyText, count, durationMs, keyValue, onOff, withText } from "../args/values.ts";
 
 const kubeconfig = flag({
@@ -10,9 +19,11 @@ const kubeconfig = flag({
   complete: completeFiles,
 });
 
-function completeFromKubeconfig(section: "contexts" | "clusters" | "users"): Completer {
+function completeFromKubeconfig(section: "contexts" | "clusters" | "users"): (line: CompletionContext) => string[] {
   return ({ readFlags, io }) => [...loadKubeconfig(readFlags({ kubeconfig }).kubeconfig, io.env)[section].keys()];
 }
+
+export const contextNames = completeFromKubeconfig("contexts");
 
 function connectionFlag(placeholder: string, describe: string, complete?: Completer): Flag<string | undefined> {
   return flag({ heading: "connection", placeholder, describe, type: anyText, complete });
@@ -34,7 +45,7 @@ export const sourceFlags = {
     placeholder: "NAME",
     describe: "The kubeconfig context to use",
     type: anyText,
-    complete: completeFromKubeconfig("contexts"),
+    complete: contextNames,
   }),
   "chunk-size": flag({
     heading: "cluster",

@@ -1,6 +1,6 @@
-import type { Supplied } from "../../model/source.ts";
+import type { ReservedNetwork, Supplied } from "../../model/source.ts";
 import { flag, type FlagValues, listFlag } from "../args/flag.ts";
-import { cidrList, oneOf, release } from "../args/values.ts";
+import { cidrList, namedCIDRs, oneOf, release } from "../args/values.ts";
 
 /** The flags with which the user states what the API does not reveal. */
 export const suppliedFlags = {
@@ -30,12 +30,23 @@ export const suppliedFlags = {
   }),
 };
 
-export function suppliedFacts(flags: FlagValues<typeof suppliedFlags>): Supplied {
+/** Only the commands that look at ranges have this one. */
+export const reserved = listFlag({
+  heading: "facts",
+  placeholder: "NAME=CIDR",
+  describe: "An office, VPN or cloud network that no range may overlap; repeatable",
+  type: namedCIDRs,
+});
+
+export function suppliedFacts(
+  flags: FlagValues<typeof suppliedFlags> & { readonly reserved?: readonly ReservedNetwork[][] },
+): Supplied {
   return {
     serviceCIDRs: joinedIfGiven(flags["service-cidr"]),
     clusterCIDRs: joinedIfGiven(flags["cluster-cidr"]),
     podCIDRs: flags["pod-cidrs"],
     serverVersion: flags["server-version"],
+    reserved: joinedIfGiven(flags.reserved ?? []),
   };
 }
 

@@ -21,7 +21,9 @@ export interface DocumentHead<Kind extends string> {
 }
 
 export type SourceDocument =
-  { readonly context: string; readonly server?: string } | { readonly files: readonly string[] };
+  | { readonly context: string; readonly server?: string }
+  | { readonly files: readonly string[] }
+  | { readonly contexts: readonly string[] };
 
 export function sourceDocument(origin: Origin): SourceDocument {
   return "files" in origin ? { files: origin.files } : { context: origin.context, server: origin.server };

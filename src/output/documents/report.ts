@@ -1,3 +1,4 @@
+import type { AcrossContexts } from "../../model/contexts.ts";
 import type { Finding, PassedOver, Report, ReportScope, Skip } from "../../model/report.ts";
 import { RULES } from "../../rules/index.ts";
 import { formatTime } from "../../util/time.ts";
@@ -12,6 +13,7 @@ import {
   type ObjectRefDocument,
   sourceDocument,
 } from "./common.ts";
+import { contextListDocument, type ContextListDocument } from "./context-list.ts";
 import { verdictDocument, type VerdictDocument } from "./verdict.ts";
 
 /** What `pods`, `nodes`, `services` and `all` print as JSON or YAML. */
@@ -31,6 +33,11 @@ export interface ReportDocument extends DocumentHead<"Report"> {
   readonly notes: readonly string[];
   /** Every rule of this release, whether or not it ran. A later release tells by this which rules a baseline lacks. */
   readonly knownRules: readonly string[];
+}
+
+/** What they print for several contexts. */
+export interface ReportListDocument extends ContextListDocument<"ReportList"> {
+  readonly reports: readonly ReportDocument[];
 }
 
 export interface ScopeDocument {
@@ -96,6 +103,11 @@ export function reportDocument(report: Report): ReportDocument {
     notes: report.notes,
     knownRules: RULES.map(({ id }) => id),
   };
+}
+
+export function reportListDocument(across: AcrossContexts<Report>): ReportListDocument {
+  const reports = across.results.map(({ value }) => reportDocument(value));
+  return { ...contextListDocument("ReportList", across), reports };
 }
 
 function scopeDocument(scope: ReportScope): ScopeDocument {

@@ -1,4 +1,5 @@
 import XMLBuilder from "fast-xml-builder";
+import type { AcrossContexts } from "../../model/contexts.ts";
 import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
 import { type Gap, makesPartial } from "../../model/source.ts";
 import { objectKey } from "../../resources/reference.ts";
@@ -16,6 +17,11 @@ interface Case {
   readonly detail?: object | string;
 }
 
+interface Suite {
+  readonly name: string;
+  readonly cases: readonly Case[];
+}
+
 const NO_FINDINGS: Case = { name: "no findings" };
 const NOTHING_JUDGED: Case = { name: "nothing was judged", outcome: "skipped", detail: "" };
 
@@ -24,16 +30,39 @@ const NOTHING_JUDGED: Case = { name: "nothing was judged", outcome: "skipped", d
  * A case fails exactly when it would make the command exit with a failure.
  */
 export function formatJUnit(report: Report, policy: ExitPolicy): string {
+  return toXML(suitesOf(report, policy));
+}
+
+/** Puts the context before the name of each suite. A context that was not read has one suite, with an error. */
+export function formatJUnitList({ results, failures }: AcrossContexts<Report>, policy: ExitPolicy): string {
+  // If no context was read, the run fails even with --allow-partial.
+  const failurePolicy = { ...policy, allowPartial: policy.allowPartial && results.length > 0 };
+  return toXML([
+    ...results.flatMap(({ context, value }) =>
+      suitesOf(value, policy).map(({ name, cases }) => ({ name: `${context}/${name}`, cases })),
+    ),
+    ...failures.map(({ context, reason }) => ({
+      name: `${context}/input`,
+      cases: [unreadCase({ code: "failed", reason }, failurePolicy)],
+    })),
+  ]);
+}
+
+function suitesOf(report: Report, policy: ExitPolicy): Suite[] {
   const findings = indexBy(report.findings, ({ rule }) => [rule]);
   const suites = report.rules.map((rule) => {
     const cases = [
       ...(findings.get(rule) ?? []).map((finding) => findingCase(finding, policy)),
       ...report.skipped.filter((skip) => skip.rule === rule).map((skip) => skipCase(skip, policy)),
     ];
-    return { rule, cases: cases.length > 0 ? cases : [report.hasJudged ? NO_FINDINGS : NOTHING_JUDGED] };
+    return { name: rule, cases: cases.length > 0 ? cases : [report.hasJudged ? NO_FINDINGS : NOTHING_JUDGED] };
   });
   const inputCases = [...report.unread.map((gap) => unreadCase(gap, policy)), ...report.notes.map(noteCase)];
-  if (inputCases.length > 0) suites.push({ rule: "input", cases: inputCases });
+  if (inputCases.length > 0) suites.push({ name: "input", cases: inputCases });
+  return suites;
+}
+
+function toXML(suites: readonly Suite[]): string {
   const builder = new XMLBuilder({
     ignoreAttributes: false,
     format: true,
@@ -47,10 +76,10 @@ export function formatJUnit(report: Report, policy: ExitPolicy): string {
         "network-inspect",
         suites.flatMap(({ cases }) => cases),
       ),
-      testsuite: suites.map(({ rule, cases }) => ({
-        ...totals(rule, cases),
+      testsuite: suites.map(({ name: suite, cases }) => ({
+        ...totals(xmlText(suite), cases),
         testcase: cases.map(({ name, outcome, detail }: Case) => ({
-          "@_classname": rule,
+          "@_classname": xmlText(suite),
           "@_name": xmlText(name),
           ...(outcome && { [outcome]: detail }),
         })),

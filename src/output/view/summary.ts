@@ -8,14 +8,21 @@ import { counted, listed } from "../../util/words.ts";
 const MAX_NAMED_RULES = 3;
 
 /** For example, "3 nodes and 12 pods inspected: 1 error, 2 warnings." */
-export function summarySentence({ inspected, findings, hasJudged }: Report): string {
-  const objects = listed(Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key }))));
-  if (!hasJudged) return `${objects || "No objects"} inspected: nothing was judged.`;
+export function summarySentence(report: Report): string {
+  return `${listed(countsOfObjects(report)) || "No objects"} inspected: ${countsOfFindings(report)}.`;
+}
+
+export function countsOfObjects({ inspected }: Report): string[] {
+  return Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key })));
+}
+
+export function countsOfFindings({ findings, hasJudged }: Report): string {
+  if (!hasJudged) return "nothing was judged";
   const newFindings = findings.filter(({ accepted }) => !accepted);
   const counts = severityCounts(newFindings).join(", ");
   const acceptedCount = findings.length - newFindings.length;
-  if (acceptedCount === 0) return `${objects} inspected: ${counts || "no findings"}.`;
-  return `${objects} inspected: ${counts || "no new findings"}; ${acceptedCount} accepted by the baseline.`;
+  if (acceptedCount === 0) return counts || "no findings";
+  return `${counts || "no new findings"}; ${acceptedCount} accepted by the baseline`;
 }
 
 function severityCounts(findings: readonly Finding[]): string[] {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { Baseline } from "../../model/baseline.ts";
+import type { BaselineFile } from "../../model/baseline.ts";
 import { SEVERITIES } from "../../model/report.ts";
-import { optional, requiredList } from "../../resources/shapes/modifiers.ts";
+import { lenient, optional, requiredList } from "../../resources/shapes/modifiers.ts";
 import { choice, requiredText, text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse, ShapeError } from "../../resources/shapes/shape.ts";
 import { list, object } from "../../resources/shapes/structures.ts";
@@ -12,7 +12,8 @@ import { whyUnusable } from "../system-error.ts";
 // Rule ids and kinds are not checked: a later release may know more of them.
 const objectRef = object({ kind: requiredText, group: text, namespace: text, name: requiredText, owner: text });
 const knownFields = { rule: requiredText, severity: choice(SEVERITIES, "a severity"), object: objectRef };
-const schema = object({
+const report = object({
+  source: lenient(object({ context: text })),
   knownRules: optional(list(requiredText)),
   findings: requiredList(
     object({
@@ -23,15 +24,22 @@ const schema = object({
     }),
   ),
 });
+const reportList = object({ reports: requiredList(report) });
 
-/** Reads a report that `-o json` or `-o yaml` wrote. */
-export function readBaseline(path: string): Baseline {
+/** Reads a report, or a list of reports, that `-o json` or `-o yaml` wrote. */
+export function readBaseline(path: string): BaselineFile {
   try {
     const content = decodeText(readFileSync(path));
-    const report = /^\s*\{/.test(content) ? parseJSON(content) : parseYAML(content)[0];
-    if (!isRecord(report) || report.kind !== "Report" || report.apiVersion !== "network-inspect/v1")
-      throw new ShapeError("it is not a report of this plugin");
-    return parse(schema, report);
+    const document = /^\s*\{/.test(content) ? parseJSON(content) : parseYAML(content)[0];
+    const kind = isRecord(document) && document.apiVersion === "network-inspect/v1" ? document.kind : undefined;
+    if (kind !== "Report" && kind !== "ReportList") throw new ShapeError("it is not a report of this plugin");
+    const isList = kind === "ReportList";
+    const reports = isList ? parse(reportList, document).reports : [parse(report, document)];
+    return {
+      path,
+      isList,
+      reports: reports.map(({ source, ...baseline }) => ({ ...baseline, context: source.context })),
+    };
   } catch (error) {
     throw new Problem(
       `cannot use baseline ${path}: ${whyUnusable(error)}`,

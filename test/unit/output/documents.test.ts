@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { addressLookupDocument } from "../../../src/output/documents/address-lookup.ts";
-import { addressPlanDocument } from "../../../src/output/documents/address-plan.ts";
+import { addressLookupDocument, lookupsAcrossDocument } from "../../../src/output/documents/address-lookup.ts";
+import { addressPlanDocument, addressPlanListDocument } from "../../../src/output/documents/address-plan.ts";
 import { explanationDocument } from "../../../src/output/documents/explanation.ts";
 import { preflightDocument } from "../../../src/output/documents/preflight.ts";
-import { reportDocument } from "../../../src/output/documents/report.ts";
+import { reportDocument, reportListDocument } from "../../../src/output/documents/report.ts";
 import { rulesDocument } from "../../../src/output/documents/rule-list.ts";
 import { NEW_NODE_PORT } from "../../../src/resources/core/service-spec.ts";
 
@@ -34,14 +34,34 @@ const explanation = {
   report,
 };
 const range = { cidr: "10.244.1.0/24", type: "pod", node: "n1" };
-const uses = [{ address: "10.244.1.5", object, role: "pod IP" }];
-const lookup = { ...answer, holders: uses, formerHolders: uses, endpoints: uses, ranges: [range], unread: [gap] };
+const uses = [{ address: "10.244.1.5", object, role: "pod IP", tenure: { since: 0 }, ports: [{ port: 80 }] }];
+const lookup = {
+  ...answer,
+  ports: [80],
+  holders: uses,
+  formerHolders: uses,
+  endpoints: uses,
+  ranges: [range],
+  unread: [gap],
+};
 const counts = { IPv4: 1, IPv6: 0, both: 0, none: 0 };
 const plan = {
   ...answer,
   ranges: [{ ...range, overlaps: [range] }],
   families: { nodes: counts, podCIDRs: counts, pods: counts, services: counts },
+  dualStack: { steps: [{ id: "pods", state: "to-do" }] },
   unread: [gap],
+};
+const across = (value) => ({
+  contexts: ["a", "b"],
+  results: [{ context: "a", value, sameClusterAs: "c" }],
+  failures: [{ context: "b", reason: "it is down", nextStep: "Try again." }],
+  asOf: 0,
+});
+const planning = {
+  plans: across(plan),
+  overlaps: [{ cidr: range.cidr, ranges: [{ context: "a", range }] }],
+  free: { blocks: [], unknown: [{ context: "b", reason: "it is down" }] },
 };
 const spec = {
   ports: [{ port: 80, nodePort: NEW_NODE_PORT }],
@@ -75,6 +95,9 @@ describe("the JSON documents", () => {
     ["Explanation", explanationDocument, explanation],
     ["AddressLookup", addressLookupDocument, lookup],
     ["AddressPlan", addressPlanDocument, plan],
+    ["ReportList", reportListDocument, across(report)],
+    ["AddressLookupList", lookupsAcrossDocument, across({ lookups: [lookup] })],
+    ["AddressPlanList", ({ plans, overlaps, free }) => addressPlanListDocument(plans, overlaps, free), planning],
     ["Preflight", preflightDocument, preflight],
     ["RuleList", rulesDocument, rulePages],
   ];
