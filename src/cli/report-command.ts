@@ -1,3 +1,4 @@
+import { AnyPool } from "../resources/pool.ts";
 import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
 import { Problem } from "../util/problem.ts";
@@ -13,6 +14,7 @@ import {
   scopeFlags,
   splitTypeAndName,
 } from "./flags/scope.ts";
+import { reserved } from "./flags/supplied.ts";
 import { reportFlags, runReport } from "./report.ts";
 
 interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "examples"> {
@@ -36,6 +38,7 @@ export function reportCommand(declaration: Declaration): ReportCommand {
     ...(canExec && { exec }),
     ...(canAskKubelets && { kubelet }),
     ...reportFlags,
+    ...(resources.includes(AnyPool) && { reserved }),
   };
   const onlyResource = resources.length === 1 ? resources[0] : undefined;
   const command: Command<typeof declaredFlags> & Declaration = {

@@ -12,7 +12,7 @@ import type { Gap } from "../model/source.ts";
 import { AnyPool } from "../resources/pool.ts";
 import { type Declaration, type Discrepancy, type Rule, rule, type Verdict } from "./rule.ts";
 
-interface PoolRuleDefinition extends Omit<Declaration, "needs" | "alsoUnchecked"> {
+interface PoolRuleDefinition extends Omit<Declaration, "needs"> {
   /** Set if it needs to know which addresses have been handed out, and not only the ranges. */
   readonly needsAllocations?: true;
   readonly check: (pool: Pool, cluster: Snapshot) => PoolVerdict;
@@ -25,13 +25,21 @@ export type PoolDiscrepancy = Omit<Discrepancy, "field" | "reported" | "computed
   Partial<Pick<Discrepancy, "reported">>;
 
 /** Declares a rule on pools. An object can define several, and gets the finding of the one that is worst off. */
-export function poolRule({ check, needsAllocations, consults = [], ...declaration }: PoolRuleDefinition): Rule {
+export function poolRule({
+  check,
+  needsAllocations,
+  consults = [],
+  alsoUnchecked,
+  ...declaration
+}: PoolRuleDefinition): Rule {
   return rule({
     ...declaration,
     subject: AnyPool,
     consults: [...POOL_EVIDENCE, podsOfNamespace, servicesOfAllNamespaces, ...consults],
-    alsoUnchecked: (cluster) =>
-      networkPlans(cluster).flatMap(({ gap, allocationsGap }) => gap ?? (needsAllocations && allocationsGap) ?? []),
+    alsoUnchecked: (cluster) => [
+      ...networkPlans(cluster).flatMap(({ gap, allocationsGap }) => gap ?? (needsAllocations && allocationsGap) ?? []),
+      ...(alsoUnchecked?.(cluster) ?? []),
+    ],
     check(object, cluster) {
       const verdicts = poolsDefinedBy(object, cluster).map((pool): Verdict => {
         const verdict = check(pool, cluster);

@@ -6,5 +6,8 @@ export const pools = reportCommand({
   aliases: ["pool"],
   summary: "Check the ranges that CNIs and load balancers hand out",
   resources: [AnyPool],
-  examples: [["Look for pools that are full, leak or overlap", "pools"]],
+  examples: [
+    ["Look for pools that are full, leak or overlap", "pools"],
+    ["Fail if a range overlaps the VPN", "pools --reserved vpn=10.8.0.0/16"],
+  ],
 });

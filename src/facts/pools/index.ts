@@ -9,6 +9,7 @@ import { networkPlans } from "../networks/index.ts";
 import type { Pool } from "../networks/types.ts";
 import { likelyClusterCIDRs } from "../ranges/hints.ts";
 import { clusterCIDRPools, servicePools } from "./kubernetes.ts";
+import { strayRanges } from "./reserved.ts";
 
 /** The pools of the CNIs and load balancers. */
 export const networkPools = oncePerSnapshot((cluster): Pool[] => networkPlans(cluster).flatMap(({ pools }) => pools));
@@ -27,7 +28,10 @@ export const distinctPools = oncePerSnapshot((cluster): Pool[] => {
   return pools.filter(({ mustHoldPodCIDRs, isOnlyPart }) => !isOnlyPart && !(mustHoldPodCIDRs && hasClusterCIDR));
 });
 
-const poolsByObject = oncePerSnapshot((cluster) => indexBy(allPools(cluster), ({ object }) => [objectKey(object)]));
+const poolsByObject = oncePerSnapshot((cluster) => {
+  const pools = [...allPools(cluster), ...strayRanges(distinctPools(cluster), cluster)];
+  return indexBy(pools, ({ object }) => [objectKey(object)]);
+});
 
 /** The objects that define pools, each once. */
 export const poolObjects = oncePerSnapshot((cluster): SlimObject[] =>

@@ -1,6 +1,7 @@
 import { type IP, toNumber } from "../../address/ip.ts";
-import { anyOverlap, type Span, totalSize } from "../../address/span.ts";
+import { anyOverlap, isWithin, type Span, totalSize } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { ReservedNetwork } from "../../model/source.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isOlder, objectKey } from "../../resources/reference.ts";
@@ -8,7 +9,9 @@ import { oncePerSnapshot } from "../fact.ts";
 import { spansOf } from "../networks/parts.ts";
 import type { Pool, PoolUse } from "../networks/types.ts";
 import { isFromOwnRange, rangesInUse } from "../nodes/planned-ranges.ts";
+import { likelyClusterCIDRs } from "../ranges/hints.ts";
 import { distinctPools, familyOf } from "./index.ts";
+import { reservedNetworksIn } from "./reserved.ts";
 
 export interface PoolOverlap {
   readonly other: Pool;
@@ -45,6 +48,13 @@ export function overlapsOfPool(pool: Pool, cluster: Snapshot): PoolOverlap[] {
     .filter((other) => other !== pool && !mayOverlap(pool, other) && anyOverlap(handedOut(pool), handedOut(other)))
     .filter((other) => isToBlame(pool, other) && (pool.hasConflict || pool.isInUse || other.isInUse))
     .map((other) => ({ other, isHarmful: isHarmful(pool, other, cluster) }));
+}
+
+/** The networks of --reserved that the pool overlaps. A CNI's copy of the cluster CIDR leaves that to the original. */
+export function reservedOverlapsOf(pool: Pool, cluster: Snapshot): ReservedNetwork[] {
+  const originals = pool.mustHoldPodCIDRs ? (likelyClusterCIDRs(cluster)?.ranges ?? []) : [];
+  const own = spansOf(pool).filter((span) => !originals.some((original) => isWithin(span, original)));
+  return reservedNetworksIn(own, cluster);
 }
 
 function isHarmful(pool: Pool, other: Pool, cluster: Snapshot): boolean {

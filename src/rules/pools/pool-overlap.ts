@@ -7,7 +7,8 @@ import type { Pool } from "../../facts/networks/types.ts";
 import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { distinctPools } from "../../facts/pools/index.ts";
-import { handedOut, nodesInPool, overlapsOfPool } from "../../facts/pools/overlaps.ts";
+import { handedOut, nodesInPool, overlapsOfPool, reservedOverlapsOf } from "../../facts/pools/overlaps.ts";
+import { unknownRanges } from "../../facts/ranges/unknown.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
@@ -15,23 +16,28 @@ import { listed } from "../../util/words.ts";
 import { poolRule } from "../pool-rule.ts";
 import { capitalized, poolName, showPool } from "../wording/pools.ts";
 
+const RESERVED_EFFECT = "Traffic for the shared addresses can go to the wrong side.";
+
 export const poolOverlap = poolRule({
   id: "pool-overlap",
-  summary: "A pool overlaps another pool, the Service range or the nodes' addresses.",
+  summary: "A pool overlaps another range, a reserved network or the nodes' addresses.",
   docs: {
     fires:
-      "A pool shares addresses with another or with the Service range, or holds a node's host IP or kube-vip's address for the control plane. Of two pools, the " +
+      "A pool shares addresses with another, with the Service range or with a network that `--reserved` names, or holds a node's host IP or kube-vip's address for the control plane. Of two pools, the " +
       "one that is easier to change is reported: a load balancer's before a CNI's, and otherwise the newer.",
     severity:
-      "Warning if both are in use and hand out the addresses on one network, each without knowing of the other, or if MetalLB has given the control plane's address to a Service. " +
+      "Warning for a reserved network, even if nothing uses the pool yet. Also a warning if both pools are in use and hand out the addresses on one network, each without knowing of the other, or if MetalLB has given the control plane's address to a Service. " +
       "Otherwise info: many working clusters have a wide pod pool around their nodes or Services, and an actual " +
       "clash has a rule of its own.",
     quietOn:
       "The cluster CIDR and the CNI's copy of it; ServiceCIDRs, kube-vip's ranges and secondary networks among " +
-      "themselves; a cloud's pod subnet that the nodes share; pools that nothing uses.",
+      "themselves; a cloud's pod subnet that the nodes share; overlaps between pools that nothing uses.",
     fix: "Separate the ranges. Disable a pod pool and recreate its pods before you delete it.",
   },
+  alsoUnchecked: (cluster) =>
+    (cluster.supplied.reserved ? unknownRanges(cluster) : []).map((reason) => ({ code: "unknown-fact", reason })),
   check(pool, cluster) {
+    const reserved = reservedOverlapsOf(pool, cluster).map(({ name, cidr }) => `${name} (${cidr.text})`);
     const overlaps = overlapsOfPool(pool, cluster);
     const harmful = overlaps.filter(({ isHarmful }) => isHarmful);
     const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
@@ -40,9 +46,10 @@ export const poolOverlap = poolRule({
     const vip = isCounted
       ? controlPlaneVIPs(cluster).find(({ ip }) => anyContains(handedOut(pool), ip))?.ip
       : undefined;
-    if (others.length === 0 && nodes.length === 0 && !vip) return;
+    if (reserved.length === 0 && others.length === 0 && nodes.length === 0 && !vip) return;
     const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
     const facts = [
+      ...(reserved.length > 0 ? [`overlaps the reserved network ${listed(reserved)}`] : []),
       ...(others.length > 0 ? [`overlaps ${listed(others.map(poolName))}`] : []),
       ...(nodes.length > 0 ? [`holds ${nodeAddresses}`] : []),
       ...(vip ? [`holds the control plane's address ${vip.text}`] : []),
@@ -53,8 +60,8 @@ export const poolOverlap = poolRule({
       (pool.use === "routers" && nodes.length > 0) ||
       (vip !== undefined && isGivenAway(vip, cluster));
     return {
-      severity: isHarmful ? "warning" : "info",
-      message: `${capitalized(poolName(pool))} ${facts.join(", and ")}. ${effect(pool, isHarmful)}`,
+      severity: isHarmful || reserved.length > 0 ? "warning" : "info",
+      message: `${capitalized(poolName(pool))} ${facts.join(", and ")}. ${reserved.length > 0 ? RESERVED_EFFECT : effect(pool, isHarmful)}`,
       remedy: remedy(pool, cluster),
       kubectl: showPool(pool),
       evidence: [pool, ...others.slice(0, 2)].map(asEvidence),

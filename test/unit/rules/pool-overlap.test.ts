@@ -13,7 +13,7 @@ import {
   whereaboutsNetwork,
   whereaboutsPool,
 } from "../../support/networks.ts";
-import { flannelNode, node, NOW, serviceCIDR } from "../../support/objects.ts";
+import { flannelNode, node, NOW, pod, service, serviceCIDR } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const balancer = (range, address) => [
@@ -68,8 +68,63 @@ describeRule("pool-overlap", {
       [...wide, ...balancer("192.0.2.96/28", "192.0.2.97")],
       { on: ["metallb-system/lan", "default"], severity: "info", says: /works until/ },
     ],
+    "a CNI's pool that overlaps a reserved network": [
+      calicoCluster(),
+      {
+        args: ["--reserved=office=192.168.0.0/16", "--reserved=vpn=10.244.200.0/24", "--cluster-cidr=10.244.0.0/16"],
+        on: "default",
+        severity: "warning",
+        says: /overlaps the reserved network vpn \(10.244.200.0\/24\)\./,
+      },
+    ],
+    "the Service range, in the second family of a reserved network": [
+      [node("n1"), serviceCIDR(["10.96.0.0/16", "fd00:96::/112"])],
+      {
+        args: ["--reserved=vpn=10.8.0.0/16,fd00::/8"],
+        on: "kubernetes",
+        severity: "warning",
+        reported: ["fd00:96::/112"],
+      },
+    ],
+    "the cluster CIDR in a reserved network once, and not its podCIDRs or Flannel's copy": [
+      [flannelNode("n1", ["10.244.1.0/24"]), flannelPod(), flannelConfig({ Network: "10.244.0.0/16" })],
+      { args: ["--reserved=vpc=10.0.0.0/8", "--cluster-cidr=10.244.0.0/16"], on: "10.244.0.0/16", severity: "warning" },
+    ],
+    "a cluster CIDR in a reserved network before any node has a part of it": [
+      [node("n1")],
+      { args: ["--reserved=vpc=10.0.0.0/8", "--cluster-cidr=10.244.0.0/16"], on: "10.244.0.0/16", severity: "warning" },
+    ],
+    "a node's range in a reserved network where the cluster CIDR is hidden": [
+      [flannelNode("n1", ["10.244.1.0/24"]), flannelNode("n2", ["10.244.2.0/24"])],
+      { args: ["--reserved=vpn=10.244.2.128/25"], on: "10.244.2.0/24", severity: "warning", says: /range of node n2/ },
+    ],
+    "pods and Services in reserved networks where no range is known": [
+      [
+        node("n1"),
+        pod("a", ["100.64.0.2"]),
+        pod("b", ["100.64.0.3"]),
+        pod("c", ["192.0.2.1"], { hostNetwork: true }),
+        service("web", ["10.100.0.5"]),
+      ],
+      {
+        args: ["--reserved=vpn=100.64.0.0/10,10.0.0.0/8,192.0.2.0/24"],
+        on: ["10.0.0.0/8", "100.64.0.0/10"],
+        severity: "warning",
+        says: /a Service has 10.100.0.5/,
+      },
+    ],
+  },
+  skips: {
+    "against a reserved network where the Service range is hidden": [
+      calicoCluster(),
+      { args: ["--reserved=vpn=10.8.0.0/16"], code: "unknown-fact", says: /Service range is unknown/ },
+    ],
   },
   accepts: {
+    "a reserved network that holds the nodes, and one that only borders on a pool": [
+      [...calicoCluster(), serviceCIDR(["10.96.0.0/16"])],
+      { args: ["--reserved=vpc=192.0.2.0/24", "--reserved=vpn=10.245.0.0/16"] },
+    ],
     "a load balancer's pool that Calico has reserved": [
       ...calicoCluster(),
       calicoReservation("lan", "10.244.9.0/28"),
