@@ -8,7 +8,8 @@ export interface Output extends Terminal {
 
 /** All that a command knows of its process, so that tests can stand in for it. */
 export interface IO {
-  readonly stdin: () => AsyncIterable<Uint8Array>;
+  /** On a terminal, it shows the prompt and reads what is typed. Without a prompt, it refuses a terminal. */
+  readonly stdin: (prompt?: string) => AsyncIterable<Uint8Array>;
   readonly stdout: Output;
   readonly stderr: Output;
   readonly env: Readonly<Partial<Record<string, string>>>;

@@ -40,9 +40,16 @@ function cannotWrite(error: unknown): Problem {
   );
 }
 
-function stdin(): AsyncIterable<Uint8Array> {
+function stdin(prompt?: string): AsyncIterable<Uint8Array> {
   if (!process.stdin.isTTY) return process.stdin;
-  throw new Problem("-f - reads standard input, but nothing is piped in", "Pipe in the output of kubectl get -o json.");
+  if (prompt === undefined) {
+    throw new Problem(
+      "-f - reads standard input, but nothing is piped in",
+      "Pipe in the output of kubectl get -o json.",
+    );
+  }
+  process.stderr.write(`${prompt}\n`);
+  return process.stdin;
 }
 
 const io: IO = {

@@ -16,7 +16,8 @@ export interface Range {
   readonly cidr: string;
   /** Set for such a range, as `FIRST-LAST`. */
   readonly addresses?: string;
-  readonly type: "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal";
+  readonly type:
+    "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal" | "reserved";
   readonly node?: string;
   /** For a network's pool or block, a short name that starts with the network's. */
   readonly name?: string;

@@ -8,7 +8,7 @@ import type { Pool, PoolUse } from "../facts/networks/types.ts";
 import { isAuthoritative, podCIDRAuthority } from "../facts/nodes/pod-cidr-authority.ts";
 import { networkPools } from "../facts/pools/index.ts";
 import { likelyClusterCIDRs, likelyServiceRanges } from "../facts/ranges/hints.ts";
-import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import { unknownRanges } from "../facts/ranges/unknown.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hasPodCIDR, Node, podCIDRsOf } from "../resources/core/node.ts";
@@ -42,6 +42,20 @@ export function knownRanges(cluster: Snapshot): PlacedRange[] {
   ];
 }
 
+/** The networks of --reserved, which are no ranges of the cluster. */
+export function reservedRanges(cluster: Snapshot): PlacedRange[] {
+  return (cluster.supplied.reserved ?? []).map(({ name, cidr }) => ({
+    span: cidr,
+    range: { cidr: cidr.text, type: "reserved", name, certainty: "known", because: "--reserved" },
+  }));
+}
+
+/** An answer gives a span as a CIDR and, if that is larger, also by its own ends. */
+export function spellingOf(span: Span): Pick<Range, "cidr" | "addresses"> {
+  const cidr = enclosingCIDR(span);
+  return { cidr: cidr.text, addresses: sizeOf(cidr) === sizeOf(span) ? undefined : span.text };
+}
+
 function configured(type: Range["type"], found?: Evidenced & { readonly ranges: readonly CIDR[] }): PlacedRange[] {
   if (!found) return [];
   return groupBy(found.ranges, ({ text }) => text).map(([span]) => ({
@@ -61,10 +75,8 @@ function rangesOfPools(cluster: Snapshot): PlacedRange[] {
     .filter((pool) => isShown(pool) && !isCopy(pool) && !pool.isOnlyPart)
     .flatMap((pool) =>
       spansOf(pool).map((span) => {
-        const cidr = enclosingCIDR(span);
         const range: Range = {
-          cidr: cidr.text,
-          addresses: sizeOf(cidr) === sizeOf(span) ? undefined : span.text,
+          ...spellingOf(span),
           type: TYPES[pool.use],
           name: pool.label,
           object: pool.object.kind === BareRange.kind ? undefined : refTo(pool.object),
@@ -111,23 +123,11 @@ function blocksOfNodes(cluster: Snapshot): PlacedRange[] {
 /** Notes on the ranges that are unknown, and on podCIDRs that the CNI may not use. */
 export function rangeNotes(cluster: Snapshot): string[] {
   const hasOwnPlan = podNetwork(cluster) !== undefined;
-  const hasPodPool = networkPools(cluster).some(({ use, isInUse }) => use === "pods" && isInUse);
   const doubts = cluster.all(Node).flatMap((node) => {
     const authority = podCIDRAuthority(node, cluster);
     return node.isVirtual || isAuthoritative(authority) || (hasOwnPlan && !hasPodCIDR(node)) ? [] : authority.reason;
   });
-  return [
-    ...serviceRangeNotes(cluster),
-    ...(likelyClusterCIDRs(cluster) || hasPodPool ? [] : ["the cluster CIDR is unknown; pass --cluster-cidr"]),
-    ...new Set([...doubts, ...planGaps(cluster)]),
-  ];
-}
-
-function serviceRangeNotes(cluster: Snapshot): string[] {
-  if (serviceRanges(cluster)) return [];
-  return likelyServiceRanges(cluster)
-    ? ["the Service range is only a hint, and there may be more; pass --service-cidr"]
-    : ["the Service range is unknown; pass --service-cidr"];
+  return [...unknownRanges(cluster), ...new Set([...doubts, ...planGaps(cluster)])];
 }
 
 /** A note for each network whose objects could not all be read. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { deployment, sleeper, untilReady } from "../cluster/workloads.ts";
@@ -43,6 +44,25 @@ describe("faults that real programs produce", function () {
     [n1, n2] = await Promise.all([1, 2].map((n) => cluster.addNode({ name: `n${n}`, number: 10 + n, cni: BOTH })));
     await plane.create(sleeper("first", "n1"), ...["a", "b", "c"].map((name) => sleeper(name, "n2")));
     await untilReady(plane, "--all");
+  });
+
+  it("a pod's new sandbox, from which ip dates its new address", async () => {
+    await plane.create(sleeper("reborn", "n2"));
+    await untilReady(plane, "reborn");
+    const podIP = async () => (await plane.get("pod", "reborn")).status.podIP;
+    const lookUp = async (input) => parseReport(await plane.plugin(["ip", "-", "-ojson"], { input })).lookups;
+    const first = await podIP();
+    const [before] = await lookUp(first);
+    // The times have whole seconds.
+    await setTimeout(1000);
+    await n2.killPod("reborn");
+    await waitFor("a new address", async () => ![first, undefined].includes(await podIP()));
+    await untilReady(plane, "reborn");
+
+    const [former, current] = await lookUp(`${first} ${await podIP()}`);
+    assert.deepEqual(former.holders, []);
+    assert.ok(current.holders[0].sinceIsExact && current.holders[0].since > before.holders[0].since);
+    await remove("pod/reborn");
   });
 
   it("none, in 20 runs while a Deployment rolls and Services come and go", async () => {

@@ -1,17 +1,23 @@
-import { type CIDR, cidrOf, parseCIDR } from "../../address/cidr.ts";
-import { parseIP } from "../../address/ip.ts";
-import { isReadFailure } from "../../model/source.ts";
-import { formatLookup } from "../../output/answers/ip.ts";
-import { addressLookupDocument } from "../../output/documents/address-lookup.ts";
+import { isReadFailure, type Source } from "../../model/source.ts";
+import { formatLookups, formatLookupsAcross } from "../../output/answers/ip/index.ts";
+import {
+  addressLookupDocument,
+  addressLookupListDocument,
+  lookupsAcrossDocument,
+} from "../../output/documents/address-lookup.ts";
 import { lookUp } from "../../queries/ip/index.ts";
+import type { Lookups } from "../../queries/ip/types.ts";
 import { Problem, THE_ROLE } from "../../util/problem.ts";
-import { quoted } from "../../util/words.ts";
+import { isOneBareAddress, wantedAddresses } from "../addresses.ts";
 import { command } from "../args/command.ts";
-import { EXIT } from "../exit-code.ts";
-import { allowUnread, answerOutput } from "../flags/result.ts";
+import { chooseContexts } from "../contexts/choose.ts";
+import { conclude } from "../contexts/conclude.ts";
+import { readContexts } from "../contexts/read.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import { manySourceFlags } from "../flags/contexts.ts";
+import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
-import { sourceFlags } from "../flags/source.ts";
-import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { reserved, suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
 import { notify } from "../messages.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
@@ -19,7 +25,7 @@ import { withSource } from "../source.ts";
 export const ip = command({
   name: "ip",
   summary: "Find who has an address, in any namespace",
-  operands: { usage: "ADDRESS|CIDR", max: 1 },
+  operands: { usage: "ADDRESS|TEXT|-...", max: Infinity },
   flags: {
     output: answerOutput,
     // -A overrides -n, so the namespace is checked only where it is used.
@@ -31,37 +37,56 @@ export const ip = command({
     "all-namespaces": { ...allNamespaces, describe: "Search all namespaces, even with -n" },
     "allow-partial": allowUnread,
     ...suppliedFlags,
-    ...sourceFlags,
+    reserved,
+    ...manySourceFlags,
   },
-  examples: [["Look up an address from a log", "ip 10.244.1.5"]],
+  examples: [
+    ["Look up an address from a log", "ip 10.244.1.5"],
+    ["See what has these ports, and what is in a range", "ip 192.0.2.11:30080 '[fd00::5]:80' 10.96.0.0/24"],
+    ["Look up every address of a log, in every cluster", "ip - --all-contexts < firewall.log"],
+  ],
   async run({ operands, flags }, io) {
+    if (operands.includes("-") && flags.filename.includes("-")) {
+      throw new Problem("the addresses and -f cannot both come from standard input", "Give -f a file.");
+    }
+    const contexts = chooseContexts(flags, io);
     const options = {
-      ...addressOrCIDR(operands[0]),
       namespace: flags["all-namespaces"] ? undefined : flags.namespace(),
       supplied: suppliedFacts(flags),
+      wanted: await wantedAddresses(operands, contexts?.names.length ?? 1, io),
     };
-    const lookup = await withSource(flags, io, (source) => lookUp(source, options));
+    const lookUpIn = (source: Source): Promise<Lookups> => lookUp(source, options);
+    const isWide = flags.output === "wide";
+
+    if (contexts) {
+      const across = await readContexts(contexts, flags, io, lookUpIn);
+      printAnswer(io, flags.output, {
+        document: () => lookupsAcrossDocument(across),
+        text: () => formatLookupsAcross(across, isWide, io.stdout),
+      });
+      return conclude(
+        across,
+        { codeOf, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        io,
+      );
+    }
+
+    const found = await withSource(flags, io, lookUpIn);
+    const [only] = isOneBareAddress(operands) ? found.lookups : [];
     printAnswer(io, flags.output, {
-      document: () => addressLookupDocument(lookup),
-      text: () => formatLookup(lookup, flags.output === "wide", io.stdout),
+      document: () => (only ? addressLookupDocument(only) : addressLookupListDocument(found)),
+      text: () => formatLookups(found, isWide, io.stdout),
     });
 
-    const mayMissHolder = lookup.holders.length === 0 && lookup.unread.some(isReadFailure);
+    const mayMissHolder = found.lookups.some(({ holders }) => holders.length === 0) && found.unread.some(isReadFailure);
     if (!mayMissHolder || flags["allow-partial"]) return EXIT.clean;
-    const nextStep = lookup.unread.some(({ code }) => code === "forbidden") ? `Ask for ${THE_ROLE}` : "Try again";
+    const nextStep = found.unread.some(({ code }) => code === "forbidden") ? `Ask for ${THE_ROLE}` : "Try again";
     notify(io, `warning: a forbidden or failed read could be hiding its holder. ${nextStep}, or pass --allow-partial.`);
     return EXIT.partial;
   },
 });
 
-/** The range to search, and the operand in its canonical form. */
-function addressOrCIDR(operand: string | undefined): { wanted: CIDR; query: string } {
-  const address = parseIP(operand ?? "");
-  if (address) return { wanted: cidrOf(address), query: address.text };
-  const cidr = parseCIDR(operand ?? "");
-  if (cidr) return { wanted: cidr, query: cidr.text };
-  throw new Problem(
-    operand === undefined ? "ip needs an address" : `${quoted(operand)} is no IP address or CIDR`,
-    "Give one such as 10.244.1.5, fd00::5 or 10.244.1.0/24, without a port.",
-  );
+/** Among several contexts, one that was read in part counts as partial even if it has a holder. */
+function codeOf({ unread }: Lookups): ExitCode {
+  return unread.some(isReadFailure) ? EXIT.partial : EXIT.clean;
 }

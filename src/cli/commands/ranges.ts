@@ -1,12 +1,28 @@
+import type { CIDR } from "../../address/cidr.ts";
+import { bitLength } from "../../address/ip.ts";
+import { isReadFailure, type Source } from "../../model/source.ts";
+import { freeLines } from "../../output/answers/free.ts";
+import { formatFreeList, formatPlanList } from "../../output/answers/ranges-list.ts";
 import { formatPlan } from "../../output/answers/ranges.ts";
-import { addressPlanDocument } from "../../output/documents/address-plan.ts";
+import { addressPlanDocument, addressPlanListDocument } from "../../output/documents/address-plan.ts";
+import { sections } from "../../output/terminal/text.ts";
+import { overlapsBetween } from "../../queries/ranges/between-clusters.ts";
+import { freeAcross, freeIn } from "../../queries/ranges/free.ts";
 import { addressPlan } from "../../queries/ranges/index.ts";
+import type { FreeRequest, Plan } from "../../queries/ranges/types.ts";
+import { Problem } from "../../util/problem.ts";
 import { command } from "../args/command.ts";
-import { EXIT } from "../exit-code.ts";
-import { answerOutput } from "../flags/result.ts";
+import { flag } from "../args/flag.ts";
+import { oneCIDR, prefixLength } from "../args/values.ts";
+import { chooseContexts } from "../contexts/choose.ts";
+import { conclude } from "../contexts/conclude.ts";
+import { readContexts } from "../contexts/read.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import { manySourceFlags } from "../flags/contexts.ts";
+import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces } from "../flags/scope.ts";
-import { sourceFlags } from "../flags/source.ts";
-import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { reserved, suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { notify } from "../messages.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
 
@@ -20,16 +36,70 @@ export const ranges = command({
       describe: "Has no effect, as the plan covers all namespaces",
       read: () => true,
     },
+    free: flag({
+      heading: "planning",
+      placeholder: "/N",
+      describe: "Find the first blocks of this size that overlap nothing known",
+      type: prefixLength,
+    }),
+    within: flag({ heading: "planning", placeholder: "CIDR", describe: "Where --free looks", type: oneCIDR }),
+    "allow-partial": allowUnread,
     ...suppliedFlags,
-    ...sourceFlags,
+    reserved,
+    ...manySourceFlags,
   },
-  examples: [["See how much room is left", "ranges"]],
+  examples: [
+    ["See how much room is left", "ranges"],
+    ["Find a range that no cluster uses", "ranges --all-contexts --free /16 --within 10.0.0.0/8"],
+  ],
   async run({ flags }, io) {
-    const plan = await withSource(flags, io, (source) => addressPlan(source, suppliedFacts(flags)));
+    const request = freeRequest(flags.free, flags.within);
+    const isWide = flags.output === "wide";
+    const planOf = (source: Source): Promise<Plan> => addressPlan(source, suppliedFacts(flags), request);
+
+    const contexts = chooseContexts(flags, io);
+    if (contexts) {
+      const plans = await readContexts(contexts, flags, io, planOf);
+      const overlaps = overlapsBetween(plans.results);
+      const free = request && freeAcross(plans, request);
+      printAnswer(io, flags.output, {
+        document: () => addressPlanListDocument(plans, overlaps, free),
+        text: () =>
+          free ? formatFreeList(plans, free, io.stdout) : formatPlanList(plans, overlaps, isWide, io.stdout),
+      });
+      return conclude(
+        plans,
+        { codeOf, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        io,
+      );
+    }
+
+    const plan = await withSource(flags, io, planOf);
+    const free = request && freeIn(plan, request);
     printAnswer(io, flags.output, {
-      document: () => addressPlanDocument(plan),
-      text: () => formatPlan(plan, flags.output === "wide", io.stdout),
+      document: () => addressPlanDocument(plan, free),
+      text: () => (free ? sections(freeLines(free, io.stdout)) : formatPlan(plan, isWide, io.stdout)),
     });
-    return EXIT.clean;
+    // A plan with gaps is still of use, but a script must not take a block for free that was never checked.
+    if (!free || flags["allow-partial"] || codeOf(plan) === EXIT.clean) return EXIT.clean;
+    notify(io, "warning: a forbidden or failed read could be hiding a range. To accept that, pass --allow-partial.");
+    return EXIT.partial;
   },
 });
+
+function codeOf({ unread }: Plan): ExitCode {
+  return unread.some(isReadFailure) ? EXIT.partial : EXIT.clean;
+}
+
+function freeRequest(length: number | undefined, within: CIDR | undefined): FreeRequest | undefined {
+  if (length === undefined && within === undefined) return undefined;
+  if (length === undefined || within === undefined) {
+    throw new Problem("--free and --within go together", "Give both, as in --free /16 --within 10.0.0.0/8.");
+  }
+  const longest = bitLength(within.family);
+  if (length >= within.length && length <= longest) return { within, length };
+  throw new Problem(
+    `${within.text} holds no /${length}`,
+    `Give --free a length from /${within.length} to /${longest}.`,
+  );
+}

@@ -1,7 +1,9 @@
+import { isIgnored } from "../../queries/ranges/ignored.ts";
 import type { Plan, RangeUse } from "../../queries/ranges/types.ts";
 import { columnLines } from "../terminal/columns.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
-import { caveats, rangeName } from "../view/wording.ts";
+import { caveats, rangeName, rangeWithName } from "../view/wording.ts";
+import { conversionSentences } from "./dual-stack.ts";
 
 // These limits let the default output, with the table of families and a few notes, fit a terminal of 24 lines.
 const MAX_SHARED_RANGES = 5;
@@ -16,8 +18,11 @@ const FAMILY_HEADER = ["FAMILIES", "IPv4", "IPv6", "BOTH", "NONE"];
 const FAMILY_LABELS = { nodes: "Nodes", podCIDRs: "Nodes' podCIDRs", pods: "Live pods", services: "Services" };
 
 export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): string {
-  const { ranges, unread, notes } = plan;
-  const shown = isWide ? ranges : mostImportantRanges(plan);
+  const { ranges, dualStack, unread, notes } = plan;
+  const conversion = isWide || dualStack.hasBegun ? conversionSentences(dualStack) : [];
+  // A table that has to be cut anyway also makes room for the steps of a conversion.
+  const rowCount = ranges.length > MAX_ROWS ? MAX_ROWS - conversion.length : MAX_ROWS;
+  const shown = isWide ? ranges : mostImportantRanges(plan, rowCount);
   const rows = shown.map(rangeRow);
   return sections([
     [
@@ -27,6 +32,7 @@ export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): str
       ...overlapLines(ranges, isWide ? Infinity : MAX_OVERLAPS, terminal),
     ],
     columnLines(familyRows(plan), terminal, { header: FAMILY_HEADER }),
+    sentenceList(conversion, terminal),
     sentenceList(caveats("Not counted", unread, notes), terminal),
   ]);
 }
@@ -35,7 +41,7 @@ export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): str
  * Chooses the ranges of the default output: those of the whole cluster, then the nodes' ranges that overlap, and then
  * the fullest of the nodes' ranges.
  */
-function mostImportantRanges(plan: Plan): RangeUse[] {
+function mostImportantRanges(plan: Plan, rowCount: number): RangeUse[] {
   const { ranges } = plan;
   const meaningful = ranges.filter((range) => !isIgnored(range, plan));
   const ofNodes = meaningful.filter(({ node }) => node !== undefined);
@@ -44,14 +50,8 @@ function mostImportantRanges(plan: Plan): RangeUse[] {
     ...ranges.filter(({ node, overlaps }) => node !== undefined && overlaps.length > 0).slice(0, MAX_OVERLAPS),
   ]);
   // The plan lists the fullest ranges first.
-  for (const range of [...ofNodes, ...meaningful]) if (chosen.size < MAX_ROWS) chosen.add(range);
+  for (const range of [...ofNodes, ...meaningful]) if (chosen.size < rowCount) chosen.add(range);
   return ranges.filter((range) => chosen.has(range));
-}
-
-/** Where the CNI ignores podCIDRs, their usage means nothing. Nor does the cluster CIDR's, once the real pools are known. */
-function isIgnored({ type }: RangeUse, { podCIDRs, ranges }: Plan): boolean {
-  if (podCIDRs !== "ignored") return false;
-  return type === "pod" || (type === "cluster" && ranges.some((other) => other.type === "pool"));
 }
 
 function rangeRow(range: RangeUse): string[] {
@@ -136,11 +136,11 @@ function amount(decimal: string): string {
 }
 
 function overlapLines(ranges: readonly RangeUse[], limit: number, terminal: Terminal): string[] {
-  const name = (range: RangeUse["overlaps"][number]): string =>
-    `${range.addresses ?? range.cidr} (${rangeName(range)})`;
   // Both ranges of a pair list the overlap. Sorting their names makes the two sentences equal, so the set keeps one.
   const pairs = new Set(
-    ranges.flatMap((range) => range.overlaps.map((other) => [name(range), name(other)].sort().join(" overlaps "))),
+    ranges.flatMap((range) =>
+      range.overlaps.map((other) => [range, other].map(rangeWithName).sort().join(" overlaps ")),
+    ),
   );
   const shown = [...pairs].slice(0, limit);
   const lastEnding = pairs.size > shown.length ? "; -o wide has more." : ".";

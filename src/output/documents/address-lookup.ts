@@ -1,7 +1,9 @@
+import type { AcrossContexts } from "../../model/contexts.ts";
 import type { Range } from "../../queries/answers.ts";
-import type { Lookup, Sighting } from "../../queries/ip/types.ts";
+import type { Lookup, Lookups, Sighting } from "../../queries/ip/types.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
+import { NO_TRACE } from "../view/wording.ts";
 import {
   API_VERSION,
   type DocumentHead,
@@ -11,10 +13,18 @@ import {
   objectRefDocument,
   sourceDocument,
 } from "./common.ts";
+import { contextListDocument, type ContextListDocument } from "./context-list.ts";
 
-/** What `ip` prints as JSON or YAML. */
+/** What `ip` prints as JSON or YAML for anything but one bare address in one cluster. */
+export interface AddressLookupListDocument extends ContextListDocument<"AddressLookupList"> {
+  readonly lookups: readonly AddressLookupDocument[];
+}
+
+/** What one cluster says of one address or range. */
 export interface AddressLookupDocument extends DocumentHead<"AddressLookup"> {
   readonly query: string;
+  /** The ports that the address came with. */
+  readonly ports?: readonly number[];
   readonly namespace?: string;
   readonly holders: readonly AddressUseDocument[];
   readonly formerHolders: readonly AddressUseDocument[];
@@ -29,13 +39,30 @@ export interface AddressUseDocument {
   readonly object: ObjectRefDocument;
   readonly role: string;
   readonly detail?: string;
+  /** This and the fields after it are only in a list. */
+  readonly workload?: string;
+  readonly node?: string;
+  readonly since?: string;
+  /** False if the holder may have got the address later. */
+  readonly sinceIsExact?: boolean;
+  readonly until?: string;
+  readonly ports?: readonly PortDocument[];
+}
+
+export interface PortDocument {
+  readonly port: number;
+  readonly protocol: string;
+  readonly name?: string;
+  readonly container?: string;
+  readonly target?: string;
 }
 
 export interface RangeDocument {
   readonly cidr: string;
   /** Set if the range is no CIDR, as `FIRST-LAST`. `cidr` is then the smallest one around it. */
   readonly addresses?: string;
-  readonly type: "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal";
+  readonly type:
+    "service" | "cluster" | "pod" | "pool" | "block" | "load-balancer" | "secondary" | "internal" | "reserved";
   readonly node?: string;
   readonly name?: string;
   readonly object?: ObjectRefDocument;
@@ -43,6 +70,41 @@ export interface RangeDocument {
   readonly because: string;
 }
 
+export function lookupsAcrossDocument(across: AcrossContexts<Lookups>): AddressLookupListDocument {
+  const lookups = across.results.flatMap(({ value }) => value.lookups.map(listEntry));
+  return { ...contextListDocument("AddressLookupList", across), lookups };
+}
+
+export function addressLookupListDocument({ source, asOf, lookups }: Lookups): AddressLookupListDocument {
+  const head = contextListDocument("AddressLookupList", { contexts: [], results: [], failures: [], asOf });
+  return { ...head, source: sourceDocument(source), lookups: lookups.map(listEntry) };
+}
+
+function listEntry(lookup: Lookup): AddressLookupDocument {
+  const { ports, holders, formerHolders, notes } = lookup;
+  return {
+    ...addressLookupDocument(lookup),
+    ports: ports.length > 0 ? ports : undefined,
+    holders: holders.map(holderDocument),
+    formerHolders: formerHolders.map(holderDocument),
+    notes: holders.length > 0 ? notes : [...notes, NO_TRACE],
+  };
+}
+
+function holderDocument(holder: Sighting): AddressUseDocument {
+  const { workload, node, tenure, ports } = holder;
+  return {
+    ...addressUseDocument(holder),
+    workload,
+    node,
+    since: tenure && formatTime(tenure.since),
+    sinceIsExact: tenure?.isExact,
+    until: tenure?.until === undefined ? undefined : formatTime(tenure.until),
+    ports: ports?.map(({ port, protocol, name, container, target }) => ({ port, protocol, name, container, target })),
+  };
+}
+
+/** The document for one bare address. */
 export function addressLookupDocument(lookup: Lookup): AddressLookupDocument {
   return {
     apiVersion: API_VERSION,

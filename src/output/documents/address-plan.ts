@@ -1,11 +1,13 @@
-import type { FamilyCounts, Plan, RangeUse } from "../../queries/ranges/types.ts";
+import type { AcrossContexts } from "../../model/contexts.ts";
+import type { ClusterOverlap, FamilyCounts, FreeBlocks, Plan, RangeUse } from "../../queries/ranges/types.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { type RangeDocument, rangeDocument } from "./address-lookup.ts";
 import { API_VERSION, type DocumentHead, type GapDocument, gapDocument, sourceDocument } from "./common.ts";
+import { contextListDocument, type ContextListDocument } from "./context-list.ts";
 
 /** What `ranges` prints as JSON or YAML. */
-export interface AddressPlanDocument extends DocumentHead<"AddressPlan"> {
+export interface AddressPlanDocument extends DocumentHead<"AddressPlan">, FreeFields {
   readonly ranges: readonly RangeUseDocument[];
   readonly podCIDRs: "used" | "ignored" | "unknown";
   /** An entry is absent if its objects could not be read. */
@@ -15,8 +17,39 @@ export interface AddressPlanDocument extends DocumentHead<"AddressPlan"> {
     readonly pods?: FamilyCountsDocument;
     readonly services?: FamilyCountsDocument;
   };
+  readonly dualStack: ConversionDocument;
   readonly unread: readonly GapDocument[];
   readonly notes: readonly string[];
+}
+
+/** What it prints for several contexts. */
+export interface AddressPlanListDocument extends ContextListDocument<"AddressPlanList">, FreeFields {
+  readonly plans: readonly AddressPlanDocument[];
+  readonly overlaps: readonly ClusterOverlapDocument[];
+}
+
+/** These are present only with --free. */
+interface FreeFields {
+  /** The first blocks that are free in every cluster that was read. */
+  readonly free?: readonly string[];
+  /** Why they may still overlap something. */
+  readonly unknownRanges?: readonly { readonly context?: string; readonly reason: string }[];
+}
+
+export interface ClusterOverlapDocument extends Pick<RangeDocument, "cidr" | "addresses"> {
+  readonly ranges: readonly (RangeDocument & { readonly context: string })[];
+}
+
+type StepID = "service-range" | "cluster-cidr" | "node-addresses" | "node-ranges" | "pods" | "services";
+
+export interface ConversionDocument {
+  readonly steps: readonly {
+    readonly id: StepID;
+    readonly state: "done" | "to-do" | "unknown" | "not-needed";
+    readonly converted?: number;
+    readonly total?: number;
+  }[];
+  readonly next?: StepID;
 }
 
 export interface RangeUseDocument extends RangeDocument {
@@ -39,7 +72,7 @@ export interface FamilyCountsDocument {
   readonly none: number;
 }
 
-export function addressPlanDocument(plan: Plan): AddressPlanDocument {
+export function addressPlanDocument(plan: Plan, free?: FreeBlocks): AddressPlanDocument {
   const { nodes, podCIDRs, pods, services } = plan.families;
   return {
     apiVersion: API_VERSION,
@@ -55,9 +88,35 @@ export function addressPlanDocument(plan: Plan): AddressPlanDocument {
       pods: pods && familyCountsDocument(pods),
       services: services && familyCountsDocument(services),
     },
+    dualStack: {
+      steps: plan.dualStack.steps.map(({ id, state, converted, total }) => ({ id, state, converted, total })),
+      next: plan.dualStack.next,
+    },
+    ...freeFields(free),
     unread: plan.unread.map(gapDocument),
     notes: plan.notes,
   };
+}
+
+export function addressPlanListDocument(
+  plans: AcrossContexts<Plan>,
+  overlaps: readonly ClusterOverlap[],
+  free?: FreeBlocks,
+): AddressPlanListDocument {
+  return {
+    ...contextListDocument("AddressPlanList", plans),
+    ...freeFields(free),
+    plans: plans.results.map(({ value }) => addressPlanDocument(value, free)),
+    overlaps: overlaps.map(({ cidr, addresses, ranges }) => ({
+      cidr,
+      addresses,
+      ranges: ranges.map(({ context, range }) => ({ context, ...rangeDocument(range) })),
+    })),
+  };
+}
+
+function freeFields(free: FreeBlocks | undefined): FreeFields {
+  return { free: free?.blocks, unknownRanges: free?.unknown.map(({ context, reason }) => ({ context, reason })) };
 }
 
 function rangeUseDocument(range: RangeUse): RangeUseDocument {

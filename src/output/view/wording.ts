@@ -11,9 +11,18 @@ export function objectName(object: ObjectRef): string {
 /** Says what a range is for: a node, a pool, the Services or the whole cluster. */
 export function rangeName({ type, node = "", name }: Pick<Range, "type" | "node" | "name">): string {
   if (type === "pod") return `node ${node}`;
+  if (type === "reserved") return `reserved for ${name ?? ""}`;
   if (name !== undefined) return type === "block" ? `node ${node} (${name})` : name;
   return type === "service" ? "Services" : "cluster CIDR";
 }
+
+/** For example, "10.244.1.0/24 (node n2)". */
+export function rangeWithName(range: Pick<Range, "cidr" | "addresses" | "type" | "node" | "name">): string {
+  return `${range.addresses ?? range.cidr} (${rangeName(range)})`;
+}
+
+/** For an address that nothing holds. */
+export const NO_TRACE = "a deleted pod leaves no trace; to see who held an address earlier, give -f an older snapshot";
 
 /** Keeps the first `limit` items. `leftOut` holds a line that counts the others, or is empty if there are none. */
 export function truncated<T>(items: readonly T[], limit: number): { shown: T[]; leftOut: string[] } {

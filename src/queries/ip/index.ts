@@ -1,13 +1,13 @@
-import { type CIDR, contains, overlaps } from "../../address/cidr.ts";
-import { parsedIPs, toNumber } from "../../address/ip.ts";
+import { CIDRIndex } from "../../address/cidr-index.ts";
+import { toAddress } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
-import { compareObjects, refTo } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { Source, Supplied } from "../../model/source.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { isRedacted } from "../../resources/redacted.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, indexBy } from "../../util/collections.ts";
 import type { Answer } from "../answers.ts";
-import { knownRanges, planGaps, rangeNotes } from "../known-ranges.ts";
+import { knownRanges, planGaps, rangeNotes, reservedRanges } from "../known-ranges.ts";
 import { type Survey, survey } from "../survey.ts";
 import {
   allocationMentions,
@@ -18,85 +18,111 @@ import {
   serviceMentions,
 } from "./mentions.ts";
 import { ledgerMentions, networkMentions, reservationMentions } from "./network-mentions.ts";
-import type { Lookup, Sighting } from "./types.ts";
+import { forwardedTo, onlyWithPorts, undeclaredPorts, withOwnPorts } from "./ports.ts";
+import { type Hit, hitsByQuery, hitsOf, sightingsOf } from "./sightings.ts";
+import type { Lookup, Lookups, Sighting, Wanted } from "./types.ts";
 
 export interface LookupOptions {
-  /** The addresses to look for. A single IP is given as a /32 or a /128. */
-  readonly wanted: CIDR;
-  readonly query: string;
+  readonly wanted: readonly Wanted[];
   readonly namespace?: string;
   readonly supplied: Supplied;
 }
 
-/** Finds the objects that have an address, or any address of a range. */
-export async function lookUp(source: Source, options: LookupOptions): Promise<Lookup> {
+/** Reads the cluster once, and finds the objects that have each address, or any address of each range. */
+export async function lookUp(source: Source, options: LookupOptions): Promise<Lookups> {
   const surveyed = await survey(source, options.namespace, options.supplied, true);
-  return { source: source.origin, asOf: source.now(), ...findHolders(surveyed, options) };
+  const answer: Answer = { source: source.origin, asOf: source.now() };
+  return findAll(surveyed, options, answer);
 }
 
-function findHolders(
-  { cluster, unread }: Survey,
-  { wanted, query, namespace }: LookupOptions,
-): Omit<Lookup, keyof Answer> {
-  const inScope = (mentions: readonly Mention[]): Mention[] =>
-    mentions.filter(({ object }) => namespace === undefined || (object.namespace ?? namespace) === namespace);
+function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptions, answer: Answer): Lookups {
+  const mentions = mentionsIn(cluster, namespace);
+  const hasRedacted = Object.values(mentions).some((some) => some.some(isPartlyRedacted));
+  const allUnread = hasRedacted ? [...unread, REDACTED] : unread;
+
+  const index = new CIDRIndex(wanted);
+  const current = hitsByQuery(mentions.current, index);
+  const former = hitsByQuery(mentions.former, index);
+  const allocations = hitsByQuery(mentions.allocations, index);
+  const endpoints = hitsByQuery(mentions.endpoints, index);
+  const ledger = hitsByQuery(ledgerMentions(index, [...current.values()].flat(), namespace, cluster), index);
+  const placed = [...knownRanges(cluster), ...reservedRanges(cluster)];
+  const rangesByQuery = indexBy(placed, ({ span }) => index.overlapping(span).map(({ query }) => query));
+  const allNotes = rangeNotes(cluster);
+  const gaps = planGaps(cluster);
+
+  const lookups = wanted.map((one): Lookup => {
+    const { query, cidr, ports } = one;
+    const sighted = (hits: Iterable<Hit> = []): Sighting[] => sightingsOf(hits, cluster);
+    const holders = withPorts(sighted(current.get(query)), one, namespace, cluster);
+    // A port that nobody declares may be that of a client, and then any of the holders could be meant.
+    const isNarrowed = !one.isBare && undeclaredPorts(ports, holders).length === 0;
+    const leadsToPort = ({ mention }: Hit): boolean => ports.some((port) => mention.endpointPorts?.includes(port));
+
+    // An IPAddress object is only worth showing if no Service was found with its address.
+    const clusterIPs = new Set(holders.filter(({ role }) => role === "ClusterIP").map(({ address }) => address));
+    const otherAllocations = sighted(allocations.get(query)).filter(({ address }) => !clusterIPs.has(address));
+    const records = sighted([...(ledger.get(query) ?? []), ...hitsOf(reservationMentions(cidr, cluster))]);
+
+    const ranges = (rangesByQuery.get(query) ?? []).map(({ range }) => range);
+    // Once the address is found in a range, only the notes about that range matter.
+    const notes = allNotes.filter((note) => ranges.length === 0 || ranges.some(({ because }) => because === note));
+    // A record that could not be read may hold the address.
+    const unreadPlans = holders.length > 0 ? [] : gaps.filter((note) => !notes.includes(note));
+    return {
+      ...answer,
+      query,
+      ports,
+      namespace,
+      holders: [...(isNarrowed ? onlyWithPorts(holders) : holders), ...otherAllocations, ...records],
+      formerHolders: sighted(former.get(query)),
+      endpoints: withoutRepeats(sighted(endpoints.get(query)?.filter((hit) => !isNarrowed || leadsToPort(hit)))),
+      ranges,
+      unread: allUnread,
+      notes: [...notes, ...unreadPlans],
+    };
+  });
+  return { ...answer, lookups, unread: allUnread };
+}
+
+function mentionsIn(
+  cluster: Snapshot,
+  namespace: string | undefined,
+): Record<"current" | "former" | "allocations" | "endpoints", Mention[]> {
   const podMentions = (pods: readonly Pod[]): Mention[] => pods.map((pod) => podMention(pod, cluster));
   const unfinishedPods = cluster.all(Pod).filter((pod) => !isFinished(pod));
-
-  const current = inScope([
+  const current = [
     ...nodeMentions(cluster),
     ...podMentions(unfinishedPods),
     ...serviceMentions(cluster),
     ...networkMentions(unfinishedPods, cluster),
-  ]);
-  const former = inScope(podMentions(cluster.all(Pod).filter(isFinished)));
-  const allocations = inScope(allocationMentions(cluster, namespace));
-  const endpoints = inScope(endpointMentions(cluster));
-  const hasRedacted = [current, former, allocations, endpoints].some((mentions) => mentions.some(isPartlyRedacted));
-
-  // An IPAddress object is only worth showing if no Service was found with its address.
-  const holders = sightingsIn(wanted, current);
-  const clusterIPs = new Set(holders.filter(({ role }) => role === "ClusterIP").map(({ address }) => address));
-  const otherAllocations = sightingsIn(wanted, allocations).filter(({ address }) => !clusterIPs.has(address));
-
-  const records = sightingsIn(wanted, [
-    ...ledgerMentions(wanted, holders, namespace, cluster),
-    ...reservationMentions(wanted, cluster),
-  ]);
-  const ranges = knownRanges(cluster)
-    .filter(({ span }) => overlaps(span, wanted))
-    .map(({ range }) => range);
-  // Once the address is found in a range, only the notes about that range matter.
-  const notes = rangeNotes(cluster).filter(
-    (note) => ranges.length === 0 || ranges.some(({ because }) => because === note),
-  );
-  // A record that could not be read may hold the address.
-  const unreadPlans = holders.length > 0 ? [] : planGaps(cluster).filter((note) => !notes.includes(note));
+  ];
   return {
-    query,
-    namespace,
-    holders: [...holders, ...otherAllocations, ...records],
-    formerHolders: sightingsIn(wanted, former),
-    endpoints: withoutRepeats(sightingsIn(wanted, endpoints)),
-    ranges,
-    unread: hasRedacted ? [...unread, REDACTED] : unread,
-    notes: [...notes, ...unreadPlans],
+    current: inNamespace(current, namespace),
+    former: inNamespace(podMentions(cluster.all(Pod).filter(isFinished)), namespace),
+    allocations: inNamespace(allocationMentions(cluster, namespace), namespace),
+    endpoints: inNamespace(endpointMentions(cluster), namespace),
   };
+}
+
+function inNamespace(mentions: readonly Mention[], namespace: string | undefined): Mention[] {
+  return mentions.filter(({ object }) => namespace === undefined || (object.namespace ?? namespace) === namespace);
+}
+
+/** Adds what the holders have at the wanted ports, and what a node passes those on to. */
+function withPorts(holders: Sighting[], wanted: Wanted, namespace: string | undefined, cluster: Snapshot): Sighting[] {
+  if (wanted.ports.length === 0) return holders;
+  const ports = new Set(wanted.ports);
+  const addresses = [toAddress(wanted.query)];
+  const behindNode = forwardedTo(holders, ports, cluster).map((mention) => ({ ...mention, addresses }));
+  return [
+    ...sightingsOf(hitsOf(inNamespace(behindNode, namespace)), cluster),
+    ...holders.map((holder) => withOwnPorts(holder, ports, cluster)),
+  ];
 }
 
 function isPartlyRedacted({ addresses }: Mention): boolean {
   return addresses.some(({ text }) => isRedacted(text));
-}
-
-/** The mentioned addresses that lie in the range, in numeric order. */
-function sightingsIn(wanted: CIDR, mentions: readonly Mention[]): Sighting[] {
-  const found = mentions.flatMap(({ object, addresses, role, detail }) =>
-    parsedIPs(addresses)
-      .filter((ip) => contains(wanted, ip))
-      .map((ip) => ({ order: toNumber(ip), sighting: { address: ip.text, object: refTo(object), role, detail } })),
-  );
-  found.sort((a, b) => Number(a.order - b.order) || compareObjects(a.sighting.object, b.sighting.object));
-  return found.map(({ sighting }) => sighting);
 }
 
 /** Several slices of one Service can list the same endpoint. */

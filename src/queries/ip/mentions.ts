@@ -9,18 +9,33 @@ import { isIPType, Node } from "../../resources/core/node.ts";
 import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import type { Time } from "../../util/time.ts";
 import type { Sighting } from "./types.ts";
 
 /** A place where an object names addresses. It becomes a `Sighting` for each address that the user asked about. */
-export interface Mention extends Pick<Sighting, "role" | "detail"> {
+export interface Mention extends Pick<Sighting, "role" | "detail" | "state" | "ports"> {
   readonly object: ObjectRef;
   readonly addresses: readonly Address[];
+  /**
+   * When the object got the addresses: at its creation, with its sandbox, or at a time on record. An endpoint never has
+   * them. If this is unset, it is only known that the object did not have them before it existed.
+   */
+  readonly since?: "creation" | "sandbox" | Time | "never";
+  /** For an endpoint, the ports to which it leads. */
+  readonly endpointPorts?: readonly (number | undefined)[];
 }
 
 export function podMention(pod: Pod, cluster: Snapshot): Mention {
   const state = podState(pod, cluster);
   const detail = [pod.nodeName && `on ${pod.nodeName}`, state].filter(Boolean).join(", ");
-  return { object: pod, addresses: podAddresses(pod), role: pod.hostNetwork ? "hostNetwork" : "pod IP", detail };
+  return {
+    object: pod,
+    addresses: podAddresses(pod),
+    role: pod.hostNetwork ? "hostNetwork" : "pod IP",
+    detail,
+    state: state ?? "",
+    since: pod.hostNetwork ? undefined : "sandbox",
+  };
 }
 
 /** Undefined for a pod that is simply running. */
@@ -41,7 +56,7 @@ export function nodeMentions(cluster: Snapshot): Mention[] {
 
 export function serviceMentions(cluster: Snapshot): Mention[] {
   return cluster.all(Service).flatMap((object) => [
-    { object, addresses: serviceAddresses(object), role: "ClusterIP" },
+    { object, addresses: serviceAddresses(object), role: "ClusterIP", since: "creation" },
     { object, addresses: object.externalIPs, role: "external IP" },
     { object, addresses: object.ingressIPs, role: "load balancer" },
   ]);
@@ -55,13 +70,15 @@ export function allocationMentions(cluster: Snapshot, namespace: string | undefi
       object,
       addresses: [object.address],
       role: "allocation",
+      since: "creation",
       detail: object.parent && `for ${qualifiedName(object.parent)}`,
     }));
 }
 
 export function endpointMentions(cluster: Snapshot): Mention[] {
-  return cluster.all(EndpointSlice).flatMap((slice) =>
-    slice.endpoints.map(({ address, isReady, podName }) => ({
+  return cluster.all(EndpointSlice).flatMap((slice) => {
+    const endpointPorts = slice.ports?.map(({ number }) => number);
+    return slice.endpoints.map(({ address, isReady, podName }) => ({
       object:
         slice.serviceName === undefined
           ? slice
@@ -69,6 +86,8 @@ export function endpointMentions(cluster: Snapshot): Mention[] {
       addresses: [address],
       role: isReady ? "ready" : "not ready",
       detail: podName && `for pod ${podName}`,
-    })),
-  );
+      since: "never",
+      endpointPorts,
+    }));
+  });
 }

@@ -1,3 +1,4 @@
+import type { CIDRIndex } from "../../address/cidr-index.ts";
 import { type CIDR, overlaps } from "../../address/cidr.ts";
 import { fromNumber, type IP } from "../../address/ip.ts";
 import { addressOf, describeHolder } from "../../facts/networks/holders.ts";
@@ -13,7 +14,8 @@ import { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Mention } from "./mentions.ts";
-import type { Sighting } from "./types.ts";
+import type { Hit } from "./sightings.ts";
+import type { Wanted } from "./types.ts";
 
 // The addresses that only a CNI or a load balancer knows of.
 
@@ -36,32 +38,31 @@ export function networkMentions(pods: readonly Pod[], cluster: Snapshot): Mentio
   ];
 }
 
-/** The entries of IPAMs in the range that say more than `holders` do: those that have leaked, or whose holder is not among them. */
+/** The entries of IPAMs for the wanted addresses that say more than `holders` do: those that have leaked, or whose holder is not among them. */
 export function ledgerMentions(
-  wanted: CIDR,
-  holders: readonly Sighting[],
+  wanted: CIDRIndex<Wanted>,
+  holders: readonly Hit[],
   namespace: string | undefined,
   cluster: Snapshot,
 ): Mention[] {
-  const shown = new Set(holders.map(({ address, object }) => `${address} ${qualifiedName(object)}`));
+  const shown = new Set(holders.map(({ ip, mention: { object } }) => `${ip.text} ${qualifiedName(object)}`));
   const isInScope = (holder: Holder): boolean =>
     namespace === undefined || holder.type !== "pod" || holder.namespace === namespace;
-  const heldAddresses = new Set(holders.map(({ address }) => address));
+  const heldAddresses = new Set(holders.map(({ ip }) => ip.text));
   return networkPools(cluster).flatMap((pool) => {
     const inRange = (pool.allocations ?? []).filter(
-      ({ family, value, holder }) =>
-        isInScope(holder) && family === wanted.family && wanted.first <= value && value <= wanted.last,
+      ({ family, value, holder }) => isInScope(holder) && wanted.containing(family, value).length > 0,
     );
     if (inRange.length === 0) return [];
     const leaks = new Map(leaksOf(pool, cluster).addresses.map(({ allocation, why }) => [allocation, why]));
     return inRange.flatMap((allocation) => {
-      const { record, holder } = allocation;
+      const { record, holder, since } = allocation;
       const ip = addressOf(allocation);
       const why = leaks.get(allocation);
-      if (why) return mention(record, ip, "leaked", `for ${describeHolder(holder)}, ${why}`);
+      if (why) return { ...mention(record, ip, "leaked", `for ${describeHolder(holder)}, ${why}`), since };
       const isShown =
         holder.type === "other" ? heldAddresses.has(ip.text) : shown.has(`${ip.text} ${qualifiedName(holder)}`);
-      return isShown ? [] : mention(record, ip, "allocation", `for ${describeHolder(holder)}`);
+      return isShown ? [] : { ...mention(record, ip, "allocation", `for ${describeHolder(holder)}`), since };
     });
   });
 }

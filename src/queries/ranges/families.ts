@@ -12,11 +12,9 @@ import type { FamilyCounts, Plan } from "./types.ts";
 
 /** Counts the objects of each kind by their IP families. A kind that was not read is left out. */
 export function familyCounts(cluster: Snapshot): Plan["families"] {
-  const nodes = cluster
-    .all(Node)
-    .filter((node) => !node.isVirtual && !isHidden(["node addresses", "podCIDRs"], node, cluster));
-  const pods = cluster.all(Pod).filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster));
-  const services = cluster.all(Service).filter((service) => !isExternalName(service));
+  const nodes = countedNodes(cluster);
+  const pods = countedPods(cluster);
+  const services = countedServices(cluster);
   return {
     ...(!cluster.gap(Node) && {
       nodes: tally(nodes.map((node) => familiesOf(hostIPs(node.addresses)))),
@@ -27,11 +25,25 @@ export function familyCounts(cluster: Snapshot): Plan["families"] {
   };
 }
 
-function familiesOf(addresses: readonly { readonly family: string }[]): string[] {
+export function countedNodes(cluster: Snapshot): Node[] {
+  return cluster
+    .all(Node)
+    .filter((node) => !node.isVirtual && !isHidden(["node addresses", "podCIDRs"], node, cluster));
+}
+
+export function countedPods(cluster: Snapshot): Pod[] {
+  return cluster.all(Pod).filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster));
+}
+
+export function countedServices(cluster: Snapshot): Service[] {
+  return cluster.all(Service).filter((service) => !isExternalName(service));
+}
+
+export function familiesOf(addresses: readonly { readonly family: string }[]): string[] {
   return addresses.map(({ family }) => family);
 }
 
-function tally(familiesOfEach: readonly (readonly string[])[]): FamilyCounts {
+export function tally(familiesOfEach: readonly (readonly string[])[]): FamilyCounts {
   const counts = { IPv4: 0, IPv6: 0, both: 0, none: 0 };
   for (const families of familiesOfEach) counts[categoryOf(families)]++;
   return counts;

@@ -1,6 +1,9 @@
 import { enclosingCIDR } from "../../address/span.ts";
+import { oncePerSnapshot } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
+import { unknownRanges } from "../../facts/ranges/unknown.ts";
+import { REDACTED } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
@@ -9,22 +12,29 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
+import { unique } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
-import { knownRanges, type PlacedRange, rangeNotes } from "../known-ranges.ts";
+import { knownRanges, type PlacedRange, planGaps, rangeNotes } from "../known-ranges.ts";
 import { type Survey, survey } from "../survey.ts";
+import { conversionOf } from "./dual-stack.ts";
 import { familyCounts } from "./families.ts";
+import { takenIn } from "./free.ts";
 import { overlapFinder } from "./overlaps.ts";
-import type { Plan, RangeUse } from "./types.ts";
+import type { FreeRequest, Plan, RangeUse } from "./types.ts";
 import { compareFullness, usageOf } from "./usage.ts";
 
 /** Lists every range with how full it is, and counts how many objects have each family. */
-export async function addressPlan(source: Source, supplied: Supplied): Promise<Plan> {
+export async function addressPlan(source: Source, supplied: Supplied, free?: FreeRequest): Promise<Plan> {
   const surveyed = await survey(source, undefined, supplied, false);
-  return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isCluster(source)) };
+  return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isCluster(source), free) };
 }
 
-function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Omit<Plan, keyof Answer> {
+function describeRanges(
+  { cluster, unread }: Survey,
+  isFromCluster: boolean,
+  free?: FreeRequest,
+): Omit<Plan, keyof Answer> {
   const placed = knownRanges(cluster);
   const overlapsWith = overlapFinder(placed, cluster);
   const ranges = placed
@@ -39,13 +49,27 @@ function describeRanges({ cluster, unread }: Survey, isFromCluster: boolean): Om
       leaked,
       overlaps: overlapsWith(each),
     }));
+  const podCIDRs = podCIDRUse(cluster);
+  const families = familyCounts(cluster);
   return {
     ranges,
-    podCIDRs: podCIDRUse(cluster),
-    families: familyCounts(cluster),
+    podCIDRs,
+    families,
+    dualStack: conversionOf(cluster, { podCIDRs, families }),
+    taken: free ? takenIn(free, placed, cluster) : [],
+    unknown: whyMoreMayBeTaken({ cluster, unread }),
     unread,
     notes: [...rangeNotes(cluster), ...caveats(placed, cluster, isFromCluster)],
   };
+}
+
+function whyMoreMayBeTaken({ cluster, unread }: Survey): string[] {
+  return unique([
+    ...unknownRanges(cluster),
+    ...planGaps(cluster),
+    ...unread.map(({ reason }) => reason),
+    ...(hasRedactedAddresses(cluster) ? [REDACTED.reason] : []),
+  ]);
 }
 
 function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {
@@ -66,21 +90,25 @@ function caveats(placed: readonly PlacedRange[], cluster: Snapshot, isFromCluste
   const usesBitmap = cluster.gap(ServiceCIDR)?.code === "not-applicable";
   const isCapped = ({ span, range }: PlacedRange): boolean =>
     range.type === "service" && span.family === "IPv6" && allocatableCount(enclosingCIDR(span)) > BITMAP_ADDRESSES;
-  const addresses = [
-    ...cluster.all(Node).flatMap((node) => node.addresses),
-    ...cluster.all(Pod).flatMap(podAddresses),
-    ...cluster.all(Service).flatMap(serviceAddresses),
-  ];
   const namespaces = new Set(cluster.all(Pod).map(({ namespace }) => namespace)).size;
   return [
     usesBitmap &&
       placed.some(isCapped) &&
       "this apiserver uses only the first 65,535 addresses of an IPv6 Service range",
     ...closedServiceRanges(cluster).map(({ cidr, because }) => `${cidr.text} adds no room, because ${because}`),
-    addresses.some(({ text }) => isRedacted(text)) && "the input has redacted addresses, which are not counted",
+    hasRedactedAddresses(cluster) && "the input has redacted addresses, which are not counted",
     !isFromCluster &&
       namespaces > 0 &&
       !cluster.coversAllNamespaces(Pod) &&
       `the input has pods of ${counted(namespaces, "namespace")}; any others are not counted`,
   ].filter((note) => typeof note === "string");
 }
+
+const hasRedactedAddresses = oncePerSnapshot((cluster): boolean => {
+  const addresses = [
+    ...cluster.all(Node).flatMap((node) => node.addresses),
+    ...cluster.all(Pod).flatMap(podAddresses),
+    ...cluster.all(Service).flatMap(serviceAddresses),
+  ];
+  return addresses.some(({ text }) => isRedacted(text));
+});

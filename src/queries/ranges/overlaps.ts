@@ -1,11 +1,12 @@
 import { overlaps } from "../../address/cidr.ts";
+import { isWithin } from "../../address/span.ts";
 import { plannedRanges, rangesInUse } from "../../facts/nodes/planned-ranges.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import type { Range } from "../answers.ts";
-import type { PlacedRange } from "../known-ranges.ts";
+import { type PlacedRange, reservedRanges } from "../known-ranges.ts";
 import type { RangeUse } from "./types.ts";
 
 type RangeType = Range["type"];
@@ -39,10 +40,14 @@ export function overlapFinder(
   cluster: Snapshot,
 ): (one: PlacedRange) => RangeUse["overlaps"] {
   const clusterWide = placed.filter((each) => !isOfNode(each));
+  const reserved = reservedRanges(cluster);
   return (one) => {
     // Comparing every node's range with every other would be quadratic, so those are found in an index.
     const candidates = one.range.type === "service" ? placed : clusterWide;
-    const others = candidates
+    // A node's range leaves an overlap with a reserved network to the wider range that it was cut from.
+    const isCutFromOther =
+      isOfNode(one) && clusterWide.some((other) => belongTogether(one, other) && isWithin(one.span, other.span));
+    const others = [...(isCutFromOther ? [] : reserved), ...candidates]
       .filter((other) => other !== one && overlaps(other.span, one.span) && !belongTogether(one, other))
       .map(({ range: { cidr, addresses, type, node, name } }) => ({ cidr, addresses, type, node, name }));
     return [...others, ...ofOtherNodes(one, cluster)].slice(0, MAX_RELATED);

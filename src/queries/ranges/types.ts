@@ -1,3 +1,5 @@
+import type { CIDR } from "../../address/cidr.ts";
+import type { Span } from "../../address/span.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Answer, Range } from "../answers.ts";
 
@@ -20,6 +22,42 @@ export interface Plan extends Answer {
   readonly ranges: readonly RangeUse[];
   readonly podCIDRs: "used" | "ignored" | "unknown";
   readonly families: Readonly<Partial<Record<"nodes" | "podCIDRs" | "pods" | "services", FamilyCounts>>>;
+  readonly dualStack: Conversion;
+  /** What a new range has to keep clear of. It is empty unless free blocks are wanted. */
+  readonly taken: readonly Span[];
+  /** Why the cluster may have more ranges, as clauses. */
+  readonly unknown: readonly string[];
   readonly unread: readonly Gap[];
   readonly notes: readonly string[];
+}
+
+export interface Conversion {
+  /** False for a cluster that shows no sign of a second family. */
+  readonly hasBegun: boolean;
+  readonly steps: readonly ConversionStep[];
+  readonly next?: ConversionStep["id"];
+}
+
+export interface ConversionStep {
+  readonly id: "service-range" | "cluster-cidr" | "node-addresses" | "node-ranges" | "pods" | "services";
+  readonly state: "done" | "to-do" | "unknown" | "not-needed";
+  /** For a step that is taken object by object, how many have both families, and how many there are. */
+  readonly converted?: number;
+  readonly total?: number;
+}
+
+/** Addresses that ranges of different clusters share. */
+export interface ClusterOverlap extends Pick<Range, "cidr" | "addresses"> {
+  readonly ranges: readonly { readonly context: string; readonly range: Range }[];
+}
+
+export interface FreeRequest {
+  readonly within: CIDR;
+  /** The prefix length of the blocks. */
+  readonly length: number;
+}
+
+export interface FreeBlocks extends FreeRequest {
+  readonly blocks: readonly string[];
+  readonly unknown: readonly { readonly context?: string; readonly reason: string }[];
 }

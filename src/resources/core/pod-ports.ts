@@ -7,6 +7,7 @@ import { sharedValues } from "../shared-values.ts";
 /** A port that a container declares. That is only a note: the container may listen on others, and not on this one. */
 export interface DeclaredPort {
   readonly name?: string;
+  readonly container?: string;
   readonly protocol: string;
   readonly number?: number;
   readonly hostPort?: number;
@@ -79,7 +80,15 @@ export function portsOf(containers: readonly RawContainer[], initContainers: rea
     const isOfMeshProxy = isMeshProxy(container, containers, initContainers);
     hasMeshProxy ||= isOfMeshProxy;
     for (const { name, protocol = "TCP", containerPort, hostPort } of container.ports) {
-      declared.push({ name, protocol, number: containerPort, hostPort, isOfSidecar, isOfMeshProxy });
+      declared.push({
+        name,
+        container: container.name,
+        protocol,
+        number: containerPort,
+        hostPort,
+        isOfSidecar,
+        isOfMeshProxy,
+      });
     }
     for (const { httpGet, tcpSocket, grpc } of [
       container.livenessProbe,

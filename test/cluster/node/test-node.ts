@@ -95,13 +95,29 @@ export class TestNode {
       "--config",
       config,
     ]);
-    const socket = join(this.directory, "containerd.sock");
-    const ctr = [...this.#sandbox.enter, "ctr", "--address", socket, "--namespace", "k8s.io"];
+    const ctr = this.#ctr;
     await waitFor(`containerd on ${this.name}`, async () => {
       daemon.assertRunning();
-      return existsSync(socket) && (await run([...ctr, "version"])).code === 0;
+      return existsSync(join(this.directory, "containerd.sock")) && (await run([...ctr, "version"])).code === 0;
     });
     await must([...ctr, "images", "import", "--snapshotter", "native", image]);
+  }
+
+  get #ctr(): string[] {
+    return [
+      ...this.#sandbox.enter,
+      "ctr",
+      "--address",
+      join(this.directory, "containerd.sock"),
+      "--namespace",
+      "k8s.io",
+    ];
+  }
+
+  /** Kills a pod's containers and its sandbox, as a reboot would. */
+  async killPod(name: string): Promise<void> {
+    const ids = await must([...this.#ctr, "containers", "list", "-q", `labels."io.kubernetes.pod.name"==${name}`]);
+    for (const id of ids.trim().split("\n")) await run([...this.#ctr, "tasks", "kill", "--signal=KILL", id]);
   }
 
   async #field(path: string): Promise<string> {

@@ -18,7 +18,7 @@ describe("completion", () => {
     no: "nodes :4",
     "-A se": "services :4",
     "help v": "version :4",
-    "pods --all": "--all-namespaces --allow-partial :4",
+    "pods --all": "--all-namespaces --all-contexts --allow-partial :4",
     "version -": "--output --help :4",
     "pods -o ": "table wide json yaml junit :4",
     "pods -o=j": "json junit :4",

@@ -69,7 +69,7 @@ describe("ip", () => {
   });
 
   it("refuses a bad address", async () => {
-    for (const bad of ["10.1", "10.0.0.1:80", "fe80::1%eth0", "10.0.0.0/33", "web", ""])
+    for (const bad of ["10.1", "10.0.0.256", "10.0.0.1:65536", "fd00::1::2", "10.0.0.0/33", "web", ""])
       assertRefused(await cliOn(CLUSTER, ["ip", bad]), /is no IP address or CIDR/);
     assertRefused(await cliOn(CLUSTER, ["ip"]), /needs an address/);
   });

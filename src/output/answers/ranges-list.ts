@@ -1,0 +1,71 @@
+import type { AcrossContexts } from "../../model/contexts.ts";
+import { isReadFailure } from "../../model/source.ts";
+import type { ClusterOverlap, FreeBlocks, Plan } from "../../queries/ranges/types.ts";
+import { groupBy } from "../../util/collections.ts";
+import { counted } from "../../util/words.ts";
+import { contextBlock, contextLines, failureBlocks, withoutRepeatedClusters } from "../terminal/contexts.ts";
+import { paragraph, sections, type Terminal } from "../terminal/text.ts";
+import { rangeWithName, truncated } from "../view/wording.ts";
+import { freeLines } from "./free.ts";
+import { formatPlan } from "./ranges.ts";
+
+const MAX_OVERLAPS = 10;
+
+/** One line for each context, then the plan of each, and last what they share. */
+export function formatPlanList(
+  plans: AcrossContexts<Plan>,
+  overlaps: readonly ClusterOverlap[],
+  isWide: boolean,
+  terminal: Terminal,
+): string {
+  const distinct = withoutRepeatedClusters(plans.results, ({ ranges, unread }) => [ranges, unread]);
+  const clusterCount = plans.results.filter(({ sameClusterAs }) => sameClusterAs === undefined).length;
+  const comparison = [...overlapLines(overlaps, isWide, terminal), ...uncomparedLines(plans, terminal)];
+  return sections([
+    planLines(plans, terminal),
+    ...distinct.map(({ context, value }) =>
+      contextBlock(context, [formatPlan(value, isWide, terminal).trimEnd()], terminal),
+    ),
+    ...failureBlocks(plans.failures, terminal),
+    clusterCount > 1 ? contextBlock("Between clusters", comparison, terminal) : [],
+  ]);
+}
+
+export function formatFreeList(plans: AcrossContexts<Plan>, free: FreeBlocks, terminal: Terminal): string {
+  return sections([
+    planLines(plans, terminal),
+    ...(plans.results.length > 0 ? freeLines(free, terminal) : []),
+    ...failureBlocks(plans.failures, terminal),
+  ]);
+}
+
+function planLines(plans: AcrossContexts<Plan>, terminal: Terminal): string[] {
+  const resultOf = ({ ranges, unread }: Plan): string =>
+    `${unread.some(isReadFailure) ? "PARTIAL: " : ""}${counted(ranges.length, "range")}`;
+  return contextLines(plans, ["RESULT"], (plan) => [resultOf(plan)], terminal);
+}
+
+function overlapLines(overlaps: readonly ClusterOverlap[], isWide: boolean, terminal: Terminal): string[] {
+  if (overlaps.length === 0) return ["No known range of one cluster overlaps that of another."];
+  const { shown, leftOut } = truncated(overlaps, isWide ? Infinity : MAX_OVERLAPS);
+  return [
+    ...shown.flatMap((overlap) => [`${overlap.addresses ?? overlap.cidr} is in:`, ...sharerLines(overlap, terminal)]),
+    ...leftOut,
+    ...paragraph("That is no fault unless these clusters have to route to each other.", terminal),
+  ];
+}
+
+function uncomparedLines({ results, failures }: AcrossContexts<Plan>, terminal: Terminal): string[] {
+  const contexts = [...failures, ...results.filter(({ value }) => value.unknown.length > 0)].map(
+    ({ context }) => context,
+  );
+  return contexts.length > 0 ? paragraph(`Not compared: the unknown ranges of ${contexts.join(", ")}.`, terminal) : [];
+}
+
+/** One line for each range, with the contexts that have it. */
+function sharerLines({ ranges }: ClusterOverlap, terminal: Terminal): string[] {
+  return groupBy(ranges, ({ range }) => rangeWithName(range)).flatMap((same) => {
+    const contexts = same.map(({ context }) => context).join(", ");
+    return paragraph(`${rangeWithName(same[0].range)} of ${contexts}`, terminal, "  ", 4);
+  });
+}
