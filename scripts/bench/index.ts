@@ -1,5 +1,6 @@
 // npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/reference/performance.md has the method.
 import { cpus } from "node:os";
+import { benchContexts } from "./contexts.ts";
 import { benchFiles } from "./files.ts";
 import { benchNetworks } from "./networks.ts";
 import { benchScale } from "./scale.ts";
@@ -9,6 +10,7 @@ import { benchStartUp } from "./start-up.ts";
 const BENCHMARKS = {
   scale: benchScale,
   networks: benchNetworks,
+  contexts: benchContexts,
   files: benchFiles,
   selectors: benchSelectors,
   "start-up": benchStartUp,

@@ -13,13 +13,20 @@ export function median(values: readonly number[]): number {
 }
 
 /** Runs a command under GNU time, with its output going to a file. CPU time is user plus system. */
-export async function measure(argv: readonly string[], env: NodeJS.ProcessEnv, outputPath: string): Promise<Cost> {
+export async function measure(
+  argv: readonly string[],
+  env: NodeJS.ProcessEnv,
+  outputPath: string,
+  inputPath: string = "/dev/null",
+): Promise<Cost> {
+  const input = openSync(inputPath, "r");
   const [output, timesPath] = [openSync(outputPath, "w"), `${outputPath}.time`];
   const child = spawn("/usr/bin/time", ["-f", "%e %U %S %M", "-o", timesPath, ...argv], {
     env,
-    stdio: ["ignore", output, "inherit"],
+    stdio: [input, output, "inherit"],
   });
   await once(child, "close");
+  closeSync(input);
   closeSync(output);
   if (child.exitCode !== 0) throw new Error(`${argv.join(" ")} exited with ${String(child.exitCode)}`);
   const [wallSeconds = NaN, user = NaN, system = NaN, peakKiB = NaN] = readFileSync(timesPath, "utf8")
