@@ -2,6 +2,7 @@ import { cidrOf, parseCIDR } from "../address/cidr.ts";
 import { addressesIn, type Occurrence } from "../address/in-text.ts";
 import { fromNumber, parseIP } from "../address/ip.ts";
 import type { Wanted } from "../queries/ip/types.ts";
+import { readUpTo } from "../sources/files/unpack/bytes.ts";
 import { getOrMake } from "../util/collections.ts";
 import { Problem } from "../util/problem.ts";
 import { decodeText } from "../util/syntax.ts";
@@ -99,17 +100,13 @@ function tooManyAddresses(limit: number, contextCount: number): Problem {
 }
 
 async function readStandardInput(io: IO): Promise<string> {
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of io.stdin("Paste the text, and end it with Ctrl-D on a line of its own.")) {
-    size += piece.length;
-    if (size > MAX_INPUT_MB * 1e6) {
-      throw new Problem(
-        `standard input has more than ${MAX_INPUT_MB} MB, which is the limit`,
-        "Pick the lines that matter with grep or tail.",
-      );
-    }
-    pieces.push(piece);
+  const input = io.stdin("Paste the text, and end it with Ctrl-D on a line of its own.");
+  const bytes = await readUpTo(input, MAX_INPUT_MB * 1e6);
+  if (!bytes) {
+    throw new Problem(
+      `standard input has more than ${MAX_INPUT_MB} MB, which is the limit`,
+      "Pick the lines that matter with grep or tail.",
+    );
   }
-  return decodeText(Buffer.concat(pieces));
+  return decodeText(bytes);
 }

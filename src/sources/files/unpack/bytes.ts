@@ -32,8 +32,8 @@ export async function peek(stream: Bytes): Promise<Peeked> {
 }
 
 /** The whole stream in one buffer. Undefined as soon as it has passed the limit. */
-export async function readUpTo(bytes: Bytes, maxBytes: number): Promise<Buffer | undefined> {
-  const pieces: Buffer[] = [];
+export async function readUpTo(bytes: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Buffer | undefined> {
+  const pieces: Uint8Array[] = [];
   let size = 0;
   for await (const piece of bytes) {
     size += piece.length;
