@@ -13,7 +13,7 @@ import { command } from "../args/command.ts";
 import { chooseContexts } from "../contexts/choose.ts";
 import { conclude } from "../contexts/conclude.ts";
 import { readContexts } from "../contexts/read.ts";
-import { EXIT, type ExitCode } from "../exit-code.ts";
+import { EXIT, exitCodeForAnswer } from "../exit-code.ts";
 import { manySourceFlags } from "../flags/contexts.ts";
 import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
@@ -64,9 +64,10 @@ export const ip = command({
         document: () => lookupsAcrossDocument(across),
         text: () => formatLookupsAcross(across, isWide, io.stdout),
       });
+      // Among several contexts, one that was read in part counts as partial even if it has a holder.
       return conclude(
         across,
-        { codeOf, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
         io,
       );
     }
@@ -85,8 +86,3 @@ export const ip = command({
     return EXIT.partial;
   },
 });
-
-/** Among several contexts, one that was read in part counts as partial even if it has a holder. */
-function codeOf({ unread }: Lookups): ExitCode {
-  return unread.some(isReadFailure) ? EXIT.partial : EXIT.clean;
-}

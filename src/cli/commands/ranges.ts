@@ -1,6 +1,6 @@
 import type { CIDR } from "../../address/cidr.ts";
 import { bitLength } from "../../address/ip.ts";
-import { isReadFailure, type Source } from "../../model/source.ts";
+import type { Source } from "../../model/source.ts";
 import { freeLines } from "../../output/answers/free.ts";
 import { formatFreeList, formatPlanList } from "../../output/answers/ranges-list.ts";
 import { formatPlan } from "../../output/answers/ranges.ts";
@@ -17,7 +17,7 @@ import { oneCIDR, prefixLength } from "../args/values.ts";
 import { chooseContexts } from "../contexts/choose.ts";
 import { conclude } from "../contexts/conclude.ts";
 import { readContexts } from "../contexts/read.ts";
-import { EXIT, type ExitCode } from "../exit-code.ts";
+import { EXIT, exitCodeForAnswer } from "../exit-code.ts";
 import { manySourceFlags } from "../flags/contexts.ts";
 import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces } from "../flags/scope.ts";
@@ -69,7 +69,7 @@ export const ranges = command({
       });
       return conclude(
         plans,
-        { codeOf, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
         io,
       );
     }
@@ -81,15 +81,11 @@ export const ranges = command({
       text: () => (free ? sections(freeLines(free, io.stdout)) : formatPlan(plan, isWide, io.stdout)),
     });
     // A plan with gaps is still of use, but a script must not take a block for free that was never checked.
-    if (!free || flags["allow-partial"] || codeOf(plan) === EXIT.clean) return EXIT.clean;
+    if (!free || flags["allow-partial"] || exitCodeForAnswer(plan) === EXIT.clean) return EXIT.clean;
     notify(io, "warning: a forbidden or failed read could be hiding a range. To accept that, pass --allow-partial.");
     return EXIT.partial;
   },
 });
-
-function codeOf({ unread }: Plan): ExitCode {
-  return unread.some(isReadFailure) ? EXIT.partial : EXIT.clean;
-}
 
 function freeRequest(length: number | undefined, within: CIDR | undefined): FreeRequest | undefined {
   if (length === undefined && within === undefined) return undefined;
