@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import type { AcrossContexts, ContextFailure, ContextResult } from "../../model/contexts.ts";
+import { groupBy } from "../../util/collections.ts";
 import { sentence } from "../view/wording.ts";
 import { columnLines } from "./columns.ts";
 import { printable } from "./escape.ts";
@@ -52,11 +53,8 @@ export function withoutRepeatedClusters<T>(
   results: readonly ContextResult<T>[],
   contentOf: (value: T) => unknown,
 ): ContextResult<T>[] {
-  const seen = new Set<string>();
-  return results.filter(({ context, value, sameClusterAs = context }) => {
-    const key = JSON.stringify([sameClusterAs, contentOf(value)]);
-    const isNew = !seen.has(key);
-    seen.add(key);
-    return isNew;
-  });
+  const groups = groupBy(results, ({ context, value, sameClusterAs = context }) =>
+    JSON.stringify([sameClusterAs, contentOf(value)]),
+  );
+  return groups.map(([first]) => first);
 }
