@@ -1,4 +1,5 @@
 import { parsedIPs } from "../../address/ip.ts";
+import { oncePerSnapshot } from "../../facts/fact.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
 import { isHidden } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -31,9 +32,9 @@ export function countedNodes(cluster: Snapshot): Node[] {
     .filter((node) => !node.isVirtual && !isHidden(["node addresses", "podCIDRs"], node, cluster));
 }
 
-export function countedPods(cluster: Snapshot): Pod[] {
-  return cluster.all(Pod).filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster));
-}
+export const countedPods = oncePerSnapshot((cluster): readonly Pod[] =>
+  cluster.all(Pod).filter((pod) => isLivePod(pod, cluster) && !isHidden(["pod IPs"], pod, cluster)),
+);
 
 export function countedServices(cluster: Snapshot): Service[] {
   return cluster.all(Service).filter((service) => !isExternalName(service));
