@@ -28,6 +28,11 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
+/** The first item with each key, in their order. */
+export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
+  return groupBy(items, keyOf).map(([first]) => first);
+}
+
 export function sameList<T>(a: readonly T[], b: readonly T[]): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }

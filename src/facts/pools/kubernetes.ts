@@ -8,7 +8,7 @@ import { hasPodCIDR, Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service } from "../../resources/core/service.ts";
 import { BareRange } from "../../resources/pool.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, uniqueBy } from "../../util/collections.ts";
 import { podsOfComponent } from "../control-plane.ts";
 import { blockSizeFault, canCount, countIn } from "../networks/parts.ts";
 import type { Pool, PoolFault, PoolPart } from "../networks/types.ts";
@@ -19,7 +19,7 @@ import { closedServiceRanges } from "../ranges/service-ranges.ts";
 // Kubernetes' own ranges, in the form in which the networks give theirs.
 
 function distinct(ranges: readonly CIDR[]): CIDR[] {
-  return groupBy(ranges, ({ text }) => text).map(([first]) => first);
+  return uniqueBy(ranges, ({ text }) => text);
 }
 
 /** How many ClusterIPs a Service range has given out, and can. */

@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
 import type { AcrossContexts, ContextFailure, ContextResult } from "../../model/contexts.ts";
-import { groupBy } from "../../util/collections.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { sentence } from "../view/wording.ts";
 import { columnLines } from "./columns.ts";
 import { printable } from "./escape.ts";
@@ -53,8 +53,7 @@ export function withoutRepeatedClusters<T>(
   results: readonly ContextResult<T>[],
   contentOf: (value: T) => unknown,
 ): ContextResult<T>[] {
-  const groups = groupBy(results, ({ context, value, sameClusterAs = context }) =>
+  return uniqueBy(results, ({ context, value, sameClusterAs = context }) =>
     JSON.stringify([sameClusterAs, contentOf(value)]),
   );
-  return groups.map(([first]) => first);
 }

@@ -1,6 +1,6 @@
 import type { GapCode, Omission } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { getOrMake, groupBy, type NonEmpty } from "../../util/collections.ts";
+import { getOrMake, groupBy, type NonEmpty, uniqueBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { RecordedFailure } from "./dumps/recorded-failures.ts";
 import type { UnreadFile } from "./unpack/unwrap.ts";
@@ -79,9 +79,7 @@ export class Omissions {
       const code = fault === "manifests" ? "not-applicable" : "not-in-input";
       return gap(code, `${listed([...names])} ${names.size === 1 ? ofOne : ofSeveral}`);
     });
-    return groupBy([...this.#others, ...unread, ...failures, ...files, ...damaged], ({ reason }) => reason).map(
-      ([first]) => first,
-    );
+    return uniqueBy([...this.#others, ...unread, ...failures, ...files, ...damaged], ({ reason }) => reason);
   }
 }
 

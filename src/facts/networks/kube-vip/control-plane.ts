@@ -1,7 +1,7 @@
 import type { IP } from "../../../address/ip.ts";
 import { parseInterfaceIP } from "../../../address/span.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
-import { groupBy } from "../../../util/collections.ts";
+import { uniqueBy } from "../../../util/collections.ts";
 import { oncePerSnapshot } from "../../fact.ts";
 import { agentPods } from "../presence.ts";
 
@@ -18,5 +18,5 @@ export const controlPlaneVIPs = oncePerSnapshot((cluster): VirtualIP[] => {
     const ip = cp_enable === "true" ? parseInterfaceIP(address ?? vip_address ?? "") : undefined;
     return ip ? { ip, pod } : [];
   });
-  return groupBy(all, ({ ip }) => ip.text).map(([first]) => first);
+  return uniqueBy(all, ({ ip }) => ip.text);
 });
