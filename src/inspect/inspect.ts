@@ -65,7 +65,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {
   const findings = [...first.judgements.values()].flatMap((judgement) => judgement.findings);
-  const doubtful = findings.filter(needsConfirming);
+  const doubtful = findings.filter((finding) => needsConfirming(finding, first.cluster));
   if (doubtful.length === 0) return first;
   const listings = await readAgain(source, doubtful, first.cluster);
   // A forbidden read is not worth a note: it was forbidden the first time too, so no finding rests on it.

@@ -33,6 +33,8 @@ export class Snapshot {
   readonly supplied: Supplied;
   /** What `--exec` saw inside each pod, by the pod's qualified name. */
   readonly views?: ReadonlyMap<string, PodView>;
+  /** Whether some objects come from the apiserver's cache, which can be behind. */
+  readonly hasCachedObjects: boolean;
   /** By the key of their resource. */
   readonly #records: Map<string, KindRecord>;
   /** The nodes whose pods were all read. */
@@ -47,6 +49,7 @@ export class Snapshot {
   ) {
     this.views = views;
     this.supplied = supplied;
+    this.hasCachedObjects = earlier?.hasCachedObjects === true || listings.some(({ isCached }) => isCached);
     this.#records = new Map(earlier ? earlier.#records : []);
     this.#coveredNodes = new Set(earlier ? earlier.#coveredNodes : []);
     // Only the kinds that a listing adds to are copied. The others stay shared with the earlier snapshot.

@@ -49,6 +49,8 @@ export interface Query {
   readonly kubeletsOf?: readonly string[];
   /** Stop after about this many objects. */
   readonly limit?: number;
+  /** Set if the answer must not come from a cache. */
+  readonly isConsistent?: true;
 }
 
 /** A read of one object by its name. Without a gap it succeeded, so an object that did not come does not exist. */
@@ -70,6 +72,8 @@ export interface Listing extends Coverage {
   readonly objects: readonly SlimObject[];
   /** Set if these are all the pods of a node. */
   readonly coversNode?: string;
+  /** Set if they come from the apiserver's cache, which can be behind. */
+  readonly isCached?: true;
   /** Set on a second read. An earlier object in this place that is not listed again has been deleted. */
   readonly replaces?: Place;
 }

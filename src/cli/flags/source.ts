@@ -50,9 +50,8 @@ export const sourceFlags = {
   "chunk-size": flag({
     heading: "cluster",
     placeholder: "N",
-    describe: "Objects in a page; 0 for all at once (default 500)",
+    describe: "Read every list in pages of this size, and none from the apiserver's cache; 0 for all at once",
     type: count,
-    default: 500,
   }),
   "request-timeout": flag({
     heading: "cluster",

@@ -21,7 +21,7 @@ export async function readAgain(source: Source, findings: readonly Finding[], cl
       const { namespace, name } = place;
       // One object is listed by its name rather than fetched, because the role may allow only "list".
       const fieldSelector = name && `metadata.name=${name}`;
-      const listing = await source.read({ resource: resourceOf(place), namespace, fieldSelector });
+      const listing = await source.read({ resource: resourceOf(place), namespace, fieldSelector, isConsistent: true });
       return listing.gap ? listing : { ...listing, replaces: place };
     }),
   );

@@ -17,7 +17,7 @@ interface Field extends FieldType {
 
 // The two wire types of protobuf that the fields in use have.
 const VARINT = 0;
-const DELIMITED = 2;
+export const DELIMITED = 2;
 
 export class Reader extends PbfReader {
   readonly bytes: Buffer;
@@ -28,7 +28,7 @@ export class Reader extends PbfReader {
   }
 }
 
-function damaged(): SyntaxFault {
+export function damaged(): SyntaxFault {
   return new SyntaxFault("protobuf that is damaged or ends too early");
 }
 

@@ -10,6 +10,7 @@ import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
 import { identityOf, withSignsIn } from "./identity.ts";
 import { askKubelets } from "./kubelet/index.ts";
+import { streamsLists } from "./lists/cache.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
 import { readQuery } from "./read.ts";
@@ -17,12 +18,13 @@ import { API, type APIOptions } from "./transport/api.ts";
 
 /** Small reads queue for a few connections, because each takes less time than opening a new connection would. */
 const MAX_SMALL_READS = 2;
+const DEFAULT_PAGE_SIZE = 500;
 
 export interface LiveOptions extends APIOptions, SessionOptions {
   /** Set if the caller has read it already. */
   readonly kubeconfig?: MergedKubeconfig;
-  /** Objects in a page; 0 for all at once. */
-  readonly chunkSize: number;
+  /** Objects in a page; 0 for all at once. If it is given, no list comes from the apiserver's cache. */
+  readonly chunkSize?: number;
   readonly decode: Decoder;
   readonly sleep: (ms: number) => Promise<void>;
   readonly onProgress: (what: string, read: number, total?: number) => void;
@@ -51,7 +53,8 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     if (query.resource === StatedRanges) return readRangesInMetrics(api, decode);
     return readQuery(api, query, {
       versionsOf,
-      pageSize: options.chunkSize,
+      pageSize: options.chunkSize ?? DEFAULT_PAGE_SIZE,
+      mayUseCache: options.chunkSize === undefined && !query.isConsistent && streamsLists(serverVersion),
       decode,
       onPage: progressOf(query.resource.plural),
       onLeftOut: (resource, gap) => malformed.set(resource, gap),

@@ -10,10 +10,15 @@ import {
 } from "../../resources/shapes/wire.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
 
-const MAGIC = Buffer.from("k8s\0");
+export const MAGIC = Buffer.from("k8s\0");
 
-const envelope = message({ type: [1, message({ kind: [2, string] })], content: [2, bytes] });
-const listMetadata = message({ continue: [3, string], remainingItemCount: [4, integer] });
+export const typeMetadata = message({ kind: [2, string] });
+const envelope = message({ type: [1, typeMetadata], content: [2, bytes] });
+export const listMetadata = message({
+  resourceVersion: [2, string],
+  continue: [3, string],
+  remainingItemCount: [4, integer],
+});
 const anyList = message({
   metadata: [1, listMetadata],
   items: [2, listOf(bytes)],

@@ -6,15 +6,16 @@ import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import type { VersionFinder } from "./discovery.ts";
-import { type ListRequest, readList } from "./list.ts";
+import { isOfOtherKind } from "./lists/page.ts";
+import { readList } from "./lists/pages.ts";
+import type { ListRequest } from "./lists/request.ts";
 import { leftOut } from "./malformed.ts";
-import { isOfOtherKind } from "./page.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus, readFailure } from "./transport/failures.ts";
 
 const discovery = object({ resources: list(object({ name: text })) });
 
-type Reading = Pick<ListRequest, "pageSize" | "decode" | "onPage" | "onLeftOut"> & {
+type Reading = Pick<ListRequest, "pageSize" | "mayUseCache" | "decode" | "onPage" | "onLeftOut"> & {
   readonly versionsOf: VersionFinder;
 };
 
@@ -74,7 +75,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
   const { resource, namespace, labelSelector, nodeName, limit } = query;
   const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
   let damage: Gap | undefined;
-  const { objects, isComplete } = await readList(api, {
+  const result = await readList(api, {
     resource,
     path: collectionPath(base, query),
     selectors: { labelSelector, fieldSelector },
@@ -86,13 +87,15 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     pageSize: limit ?? reading.pageSize,
     limit,
   });
+  const objects = [...result.objects.values()];
   if (damage) return { resource, objects, covers: [], gap: damage };
-  const isWhole = isComplete && labelSelector === undefined && fieldSelector === undefined;
+  const isWhole = result.isComplete && labelSelector === undefined && fieldSelector === undefined;
   return {
     resource,
     objects,
     covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace],
     coversNode: nodeName,
+    isCached: result.isCached,
   };
 }
 

@@ -52,7 +52,7 @@ describe("the command line", () => {
       const { flags } = await parsed(line);
       assert.deepEqual(
         [flags.output, flags["chunk-size"], flags.context, flags.exec, flags.filename],
-        ["table", 500, undefined, false, []],
+        ["table", undefined, undefined, false, []],
       );
     }
   });

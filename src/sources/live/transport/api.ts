@@ -41,6 +41,8 @@ interface RequestOptions extends Pick<Request, "onStart"> {
   readonly topic?: string;
 }
 
+export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
+
 /** Answers from one apiserver, retried where kubectl retries. */
 export class API {
   readonly session: Session;
@@ -83,15 +85,24 @@ export class API {
   }
 
   async bytes(path: string, options: RequestOptions = {}): Promise<Buffer> {
-    const request = this.#request(path, options);
-    const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, options.topic);
+    return (await this.#retried(this.#request(path, options), options.topic)).body;
+  }
+
+  /** Gives the body as it arrives. It is not asked for again if it breaks off. */
+  async pieces(path: string, options: RequestOptions): Promise<Pieces> {
+    const request = { ...this.#request(path, options), isStreamed: true };
+    return (await this.#retried(request, options.topic)).pieces ?? [];
+  }
+
+  async #retried(request: Request, topic: string | undefined): Promise<Reply> {
+    const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, topic);
     let waitedMs = 0;
     for (let retries = 0; ; retries++) {
       const mayRetry = retries < MAX_RETRIES;
       const reply = await this.#limitConcurrency(send).catch((error: unknown) => {
         if (!mayRetry || !isDropped(error)) throw error;
       });
-      if (reply?.status === 200) return reply.body;
+      if (reply?.status === 200) return reply;
       const waitMs = reply ? requestedWaitMs(reply) : retries * DROPPED_BACKOFF_MS;
       waitedMs += waitMs ?? 0;
       if (reply && waitMs === undefined) throw new StatusError(reply);

@@ -1,7 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https from "node:https";
+import { pipeline } from "node:stream";
 import { promisify } from "node:util";
-import { constants, gunzip, gunzipSync } from "node:zlib";
+import { constants, createGunzip, gunzip, gunzipSync } from "node:zlib";
 import { codeOf } from "../../../util/problem.ts";
 import type { Route } from "./route.ts";
 
@@ -9,6 +10,8 @@ export interface Reply {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   readonly body: Buffer;
+  /** Takes the place of the body if a streamed request succeeds. The request ends when the caller stops reading. */
+  readonly pieces?: AsyncIterable<Buffer>;
 }
 
 /** How long to wait, in milliseconds: for the headers, for each piece of the body, and for all of it. */
@@ -27,6 +30,8 @@ export interface Request {
   readonly maxBytes?: number;
   /** Called with the start of the body, before the rest has come. */
   readonly onStart?: (start: Buffer) => void;
+  /** Whether a successful reply is given as soon as its headers have come. */
+  readonly isStreamed?: boolean;
 }
 
 export class TimeoutError extends Error {}
@@ -35,23 +40,41 @@ export class TimeoutError extends Error {}
 const MAX_RESPONSE_BYTES = 500_000_000;
 const START_BYTES = 2000;
 const MAX_CHUNK_BYTES = 32_000_000;
+const UNZIPPED_PIECE_BYTES = 1 << 20;
 
 /** Sends a GET. Apart from the WebSocket of --exec, the plugin makes no other kind of request. */
-export function get({ url, headers, timeouts, signal, maxBytes, onStart }: Request, route: Route): Promise<Reply> {
-  const timers: NodeJS.Timeout[] = [];
-  const reply = new Promise<Reply>((resolve, reject) => {
+export async function get(request: Request, route: Route): Promise<Reply> {
+  const { response, received } = await open(request, route);
+  const head = { status: response.statusCode ?? 0, headers: response.headers };
+  const isZipped = response.headers["content-encoding"] === "gzip";
+  if (request.isStreamed && head.status === 200) {
+    return { ...head, body: Buffer.alloc(0), pieces: isZipped ? unzippedPieces(received) : received };
+  }
+  return { ...head, body: await readBody(received, isZipped, request) };
+}
+
+interface OpenResponse {
+  readonly response: IncomingMessage;
+  /** The body as it arrives. Reading it throws a TimeoutError if it stalls. */
+  readonly received: AsyncIterable<Buffer>;
+}
+
+function open({ url, headers, timeouts, signal }: Request, route: Route): Promise<OpenResponse> {
+  return new Promise((resolve, reject) => {
     const request = (url.protocol === "http:" ? http : https).get(url, {
       ...route,
       headers: { ...route.headers, ...headers },
       signal,
     });
+    let answer: IncomingMessage | undefined;
     const giveUpAfter = (ms: number, complaint: string): NodeJS.Timeout => {
       const timer = setTimeout(() => {
-        reject(new TimeoutError(`${complaint} ${ms / 1000} s`));
-        request.destroy();
+        const error = new TimeoutError(`${complaint} ${ms / 1000} s`);
+        reject(error);
+        (answer ?? request).destroy(error);
       }, ms);
-      timers.push(timer.unref());
-      return timer;
+      request.on("close", () => clearTimeout(timer));
+      return timer.unref();
     };
     giveUpAfter(timeouts.total, "no complete answer within");
     const untilHeaders = giveUpAfter(timeouts.headers, "no answer within");
@@ -61,27 +84,33 @@ export function get({ url, headers, timeouts, signal, maxBytes, onStart }: Reque
       if (statusCode !== 200) reject(new Error(`the proxy refused the tunnel with ${statusCode}`));
     });
     request.on("response", (response) => {
+      answer = response;
       clearTimeout(untilHeaders);
-      const untilNextPiece = giveUpAfter(timeouts.silence, "the answer stalled for");
-      readBody(response, () => untilNextPiece.refresh(), { maxBytes, onStart }).then(
-        (body) => resolve({ status: response.statusCode ?? 0, headers: response.headers, body }),
-        reject,
-      );
+      resolve({ response, received: refreshing(giveUpAfter(timeouts.silence, "the answer stalled for"), response) });
     });
   });
-  return reply.finally(() => timers.forEach(clearTimeout));
+}
+
+async function* refreshing(timer: NodeJS.Timeout, pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const piece of pieces) {
+    timer.refresh();
+    yield piece;
+  }
+}
+
+function unzippedPieces(pieces: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  // The callback has nothing to do, as an error also reaches whoever reads the result.
+  return pipeline(pieces, createGunzip({ chunkSize: UNZIPPED_PIECE_BYTES }), () => {});
 }
 
 async function readBody(
-  response: IncomingMessage,
-  onPiece: () => void,
+  received: AsyncIterable<Buffer>,
+  isZipped: boolean,
   { maxBytes = MAX_RESPONSE_BYTES, onStart }: Pick<Request, "maxBytes" | "onStart">,
 ): Promise<Buffer> {
-  const isZipped = response.headers["content-encoding"] === "gzip";
   const pieces: Buffer[] = [];
   let size = 0;
-  for await (const piece of response as AsyncIterable<Buffer>) {
-    onPiece();
+  for await (const piece of received) {
     size += piece.length;
     if (size > maxBytes) throw tooLarge(maxBytes);
     pieces.push(piece);

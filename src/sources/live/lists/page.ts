@@ -1,20 +1,25 @@
-import type { Resource } from "../../resources/resource.ts";
-import { anything, number, text } from "../../resources/shapes/scalars.ts";
-import { isRecord, parse } from "../../resources/shapes/shape.ts";
-import { list, object } from "../../resources/shapes/structures.ts";
-import { parseJSON } from "../../util/syntax.ts";
-import { isProtobuf, protobufList } from "./protobuf-envelope.ts";
+import type { Resource } from "../../../resources/resource.ts";
+import { anything, number, text } from "../../../resources/shapes/scalars.ts";
+import { isRecord, parse } from "../../../resources/shapes/shape.ts";
+import { list, object } from "../../../resources/shapes/structures.ts";
+import { parseJSON } from "../../../util/syntax.ts";
+import { isProtobuf, protobufList } from "../protobuf-envelope.ts";
 
-/** One answer to a request for a list. */
-export interface Page {
-  readonly items: Iterable<unknown>;
+/** What an answer to a request for a list says of itself. */
+export interface Heading {
+  /** The point in the cluster's history that it shows, from which a watch can go on. */
+  readonly resourceVersion?: string;
   /** Absent on the last page. */
   readonly token?: string;
   /** How many objects come after this page, if the server says so. */
   readonly remainingCount?: number;
 }
 
-const heading = object({ metadata: object({ continue: text, remainingItemCount: number }) });
+export interface Page extends Heading {
+  readonly items: Iterable<unknown>;
+}
+
+const heading = object({ metadata: object({ resourceVersion: text, continue: text, remainingItemCount: number }) });
 const jsonItems = object({ items: list(anything) });
 
 /**
@@ -25,16 +30,26 @@ export function openPage(resource: Resource, body: Buffer, pageSize: number): Pa
   const { kind, protobuf } = resource;
   const binary = protobuf && isProtobuf(body) ? protobufList(body, protobuf) : undefined;
   const raw = binary ?? parseJSON(body.toString());
-  if (!isRecord(raw) || raw.kind !== `${kind}List`) throw new Error(`its answer is no ${kind}List`);
+  requireList(raw, kind);
   // Protobuf has no way to write an empty list of items, but the apiserver always writes the metadata.
   if (binary && !binary.metadata) throw new Error(`its answer is a ${kind}List without metadata`);
-  const items = binary ? binary.items : itemsOf(raw, kind, pageSize);
+  return { items: binary ? binary.items : itemsOf(raw, kind, pageSize), ...headingOf(raw) };
+}
 
+export function requireList(raw: unknown, kind: string): asserts raw is Record<string, unknown> {
+  if (!isRecord(raw) || raw.kind !== `${kind}List`) throw new Error(`its answer is no ${kind}List`);
+}
+
+export function headingOf(raw: unknown): Heading {
   const { metadata } = parse(heading, raw);
   if (metadata.remainingItemCount !== undefined && metadata.continue === undefined) {
     throw new Error("its answer says that more objects remain, but has no token to ask for them");
   }
-  return { items, token: metadata.continue, remainingCount: metadata.remainingItemCount };
+  return {
+    resourceVersion: metadata.resourceVersion,
+    token: metadata.continue,
+    remainingCount: metadata.remainingItemCount,
+  };
 }
 
 function itemsOf(page: Record<string, unknown>, kind: string, pageSize: number): readonly unknown[] {

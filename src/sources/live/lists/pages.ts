@@ -1,34 +1,13 @@
 import { setImmediate as yieldToNetwork } from "node:timers/promises";
-import type { Gap } from "../../model/source.ts";
-import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
-import { qualifiedName } from "../../resources/reference.ts";
-import type { Resource, SlimObject } from "../../resources/resource.ts";
-import { leftOut } from "./malformed.ts";
+import type { SlimObject } from "../../../resources/resource.ts";
+import { peekToken } from "../protobuf-envelope.ts";
+import type { API } from "../transport/api.ts";
+import { hasStatus } from "../transport/failures.ts";
+import { isLarge, readFromCache } from "./cache.ts";
 import { openPage } from "./page.ts";
-import { peekToken } from "./protobuf-envelope.ts";
-import type { API } from "./transport/api.ts";
-import { hasStatus } from "./transport/failures.ts";
+import { acceptHeader, addItem, type List, type ListRequest } from "./request.ts";
 
 const MAX_PAGES = 10_000;
-
-export interface ListRequest {
-  readonly resource: Resource;
-  readonly path: string;
-  readonly selectors: Readonly<Record<string, string | undefined>>;
-  /** Objects in a page; 0 for all at once. */
-  readonly pageSize: number;
-  /** Stop after about this many objects. */
-  readonly limit?: number;
-  readonly decode: Decoder;
-  readonly onPage: (read: number, total?: number) => void;
-  /** Called for each malformed object that the list can do without. */
-  readonly onLeftOut: (resource: Resource, gap: Gap) => void;
-}
-
-export interface List {
-  readonly objects: SlimObject[];
-  readonly isComplete: boolean;
-}
 
 /** Starts again if a continue token expires, which takes minutes. After a second expiry, it reads without paging. */
 export async function readList(api: API, request: ListRequest): Promise<List> {
@@ -50,24 +29,25 @@ interface Fetch {
 }
 
 function fetchPage(api: API, { resource, path, selectors, pageSize }: ListRequest, token?: string): Fetch {
-  const accept = `${resource.protobuf ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
   const parameters = { ...selectors, limit: pageSize > 0 ? String(pageSize) : undefined, continue: token };
   let resolveToken: (token?: string) => void = () => {};
   const peekedToken = new Promise<string | undefined>((resolve) => (resolveToken = resolve));
   const onStart = (start: Buffer): void => resolveToken(peekToken(start));
-  const body = api.bytes(path, { accept, parameters, onStart, topic: resource.key });
+  const body = api.bytes(path, { accept: acceptHeader(resource), parameters, onStart, topic: resource.key });
   // A short or failed body shows no token. The catch also keeps an abandoned page from ending the process.
   void body.catch(() => {}).finally(resolveToken);
   return { token, body, peekedToken };
 }
 
+/** If the first page shows that the list is large, the apiserver's cache is tried before any further page. */
 async function readPages(api: API, request: ListRequest): Promise<List> {
-  const { resource, decode, limit = Infinity } = request;
+  const { resource, limit = Infinity } = request;
   const objects = new Map<string, SlimObject>();
   const tokens = new Set<string>();
+  let mayUseCache = request.mayUseCache && limit === Infinity;
   // The server works on the next page while this one is received and decoded.
   const prefetch = (token: string | undefined): Fetch | undefined =>
-    token !== undefined && limit === Infinity ? fetchPage(api, request, token) : undefined;
+    token !== undefined && limit === Infinity && !mayUseCache ? fetchPage(api, request, token) : undefined;
   for (let current = fetchPage(api, request); ;) {
     let next = prefetch(await current.peekedToken);
     const body = await current.body.catch((error: unknown) => {
@@ -75,30 +55,28 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
       throw current.token !== undefined && hasStatus(error, 404) ? new Error(error.message) : error;
     });
     // A short or empty page is not the end; only the lack of a token is.
-    const { items, token, remainingCount } = openPage(resource, body, request.pageSize);
-    if (token !== undefined) checkProgress(token, tokens, objects.size);
+    const { items, token, remainingCount, resourceVersion } = openPage(resource, body, request.pageSize);
+    if (token !== undefined) checkProgress(token, tokens);
     if (next?.token !== token) next = prefetch(token);
     await yieldToNetwork();
-    for (const item of items) {
-      try {
-        const object = decode(resource, item);
-        objects.set(qualifiedName(object), object);
-      } catch (error) {
-        request.onLeftOut(resource, leftOut(resource, error));
-      }
+    for (const item of items) addItem(objects, item, request);
+    const total = remainingCount && objects.size + remainingCount;
+    request.onPage(objects.size, total);
+    if (token === undefined || objects.size >= limit) {
+      return { objects, resourceVersion, isComplete: token === undefined };
     }
-    request.onPage(objects.size, remainingCount && objects.size + remainingCount);
-    if (token === undefined || objects.size >= limit)
-      return { objects: [...objects.values()], isComplete: token === undefined };
+    if (mayUseCache && isLarge(total)) {
+      const cached = await readFromCache(api, request, { objects, resourceVersion, total });
+      if (cached) return cached;
+    }
+    mayUseCache = false;
     current = next ?? fetchPage(api, request, token);
   }
 }
 
-function checkProgress(token: string, earlier: Set<string>, objectCount: number): void {
+function checkProgress(token: string, earlier: Set<string>): void {
   if (earlier.has(token)) throw new Error("the server keeps sending the same page");
   earlier.add(token);
   if (earlier.size >= MAX_PAGES)
     throw new Error(`the list does not end within ${MAX_PAGES.toLocaleString("en")} pages; try a larger --chunk-size`);
-  if (objectCount > MAX_OBJECTS)
-    throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
 }

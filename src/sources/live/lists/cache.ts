@@ -1,0 +1,43 @@
+import { parseRelease } from "../../../model/release.ts";
+import type { SlimObject } from "../../../resources/resource.ts";
+import { Problem } from "../../../util/problem.ts";
+import type { API } from "../transport/api.ts";
+import { acceptHeader, addItem, type List, type ListRequest } from "./request.ts";
+import { type FirstPage, lagsBehind } from "./staleness.ts";
+import { readStreamedList } from "./streamed.ts";
+
+/** Up to this size, the remaining page costs no more than the whole list from the cache. */
+const MAX_SMALL_LIST = 1000;
+/** Earlier releases build the whole answer in memory, which can be more than the apiserver has. */
+const FIRST_STREAMING_MINOR = 33;
+
+export function streamsLists(serverVersion: string | undefined): boolean {
+  return (parseRelease(serverVersion ?? "")?.minor ?? 0) >= FIRST_STREAMING_MINOR;
+}
+
+/** The apiserver gives no total for a list with a selector, so such a list is always read in pages. */
+export function isLarge(total: number | undefined): total is number {
+  return total !== undefined && total > MAX_SMALL_LIST;
+}
+
+/** Gives the whole list from the apiserver's cache, or nothing if that lags or fails, so that pages are read instead. */
+export async function readFromCache(api: API, request: ListRequest, firstPage: FirstPage): Promise<List | undefined> {
+  const { resource, path, pageSize } = request;
+  const objects = new Map<string, SlimObject>();
+  const onItem = (item: unknown): void => {
+    addItem(objects, item, request);
+    if (objects.size % pageSize === 0) request.onPage(objects.size, firstPage.total);
+  };
+  try {
+    // A cache ignores the limit. Where the kind has no cache, the limit keeps etcd from sending all objects at once.
+    const parameters = { resourceVersion: "0", limit: String(pageSize) };
+    const pieces = await api.pieces(path, { accept: acceptHeader(resource), parameters, topic: resource.key });
+    const { token, resourceVersion } = await readStreamedList(pieces, resource, onItem);
+    const list: List = { objects, resourceVersion, isComplete: true, isCached: true };
+    return token !== undefined || lagsBehind(list, firstPage) ? undefined : list;
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    // Some proxies refuse or cut so long an answer. A fault that pages have too is reported when they are read.
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Gap } from "../../../model/source.ts";
+import { type Decoder, MAX_OBJECTS } from "../../../resources/decoder.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../../resources/resource.ts";
+import { leftOut } from "../malformed.ts";
+
+export interface ListRequest {
+  readonly resource: Resource;
+  readonly path: string;
+  readonly selectors: Readonly<Record<string, string | undefined>>;
+  /** Objects in a page; 0 for all at once. */
+  readonly pageSize: number;
+  /** Stop after about this many objects. */
+  readonly limit?: number;
+  /** Whether a large list may come from the apiserver's cache. */
+  readonly mayUseCache: boolean;
+  readonly decode: Decoder;
+  readonly onPage: (read: number, total?: number) => void;
+  /** Called for each malformed object that the list can do without. */
+  readonly onLeftOut: (resource: Resource, gap: Gap) => void;
+}
+
+export interface List {
+  /** By their qualified names. */
+  readonly objects: ReadonlyMap<string, SlimObject>;
+  readonly isComplete: boolean;
+  readonly resourceVersion?: string;
+  /** Set if it comes from the apiserver's cache. */
+  readonly isCached?: true;
+}
+
+export function acceptHeader({ protobuf }: Resource): string {
+  return `${protobuf ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
+}
+
+/** Decodes one item of a list, and adds it to the objects read so far. */
+export function addItem(objects: Map<string, SlimObject>, item: unknown, request: ListRequest): void {
+  const { resource, decode, onLeftOut } = request;
+  try {
+    const object = decode(resource, item);
+    objects.set(qualifiedName(object), object);
+  } catch (error) {
+    onLeftOut(resource, leftOut(resource, error));
+  }
+  if (objects.size > MAX_OBJECTS) {
+    throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
+  }
+}
