@@ -111,7 +111,7 @@ function node(host: Machine, network?: Network): StoredObject {
   return stored("v1", "Node", name, { labels, annotations }, { spec: { podCIDR: podCIDRs[0], podCIDRs }, status });
 }
 
-function container(name: string, port: number, app: string): object {
+function container(name: string, port: number, app: string, tokenVolume: string): object {
   return {
     name,
     image: `example.com/${name}:2`,
@@ -120,7 +120,7 @@ function container(name: string, port: number, app: string): object {
     ports: [{ name, containerPort: port, protocol: "TCP" }],
     livenessProbe: { httpGet: { path: "/healthz", port } },
     resources: { limits: { memory: "1Gi" }, requests: { cpu: "250m", memory: "512Mi" } },
-    volumeMounts: [{ name: "token", mountPath: "/var/run/secrets/kubernetes.io/serviceaccount", readOnly: true }],
+    volumeMounts: [{ name: tokenVolume, mountPath: "/var/run/secrets/kubernetes.io/serviceaccount", readOnly: true }],
   };
 }
 
@@ -131,10 +131,11 @@ function pod(replica: Replica, network?: Network): StoredObject {
   const ownerReferences = [
     { apiVersion: "apps/v1", kind: "ReplicaSet", name: `${app}-5d4f7b9c8d`, uid: uidOf(app), controller: true },
   ];
+  const tokenVolume = `kube-api-access-${hash(name).slice(0, 5)}`;
   const spec = {
-    containers: [container("server", 8080, app), container("sidecar", 9090, app)],
+    containers: [container("server", 8080, app, tokenVolume), container("sidecar", 9090, app, tokenVolume)],
     nodeName: on.name,
-    volumes: [{ name: "token", projected: { sources: [{ serviceAccountToken: { path: "token" } }] } }],
+    volumes: [{ name: tokenVolume, projected: { sources: [{ serviceAccountToken: { path: "token" } }] } }],
   };
   const status = {
     conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),

@@ -6,6 +6,8 @@ export interface Cost {
   readonly wallSeconds: number;
   readonly cpuSeconds?: number;
   readonly peakMB?: number;
+  /** The CPU time of the apiserver and etcd. */
+  readonly serverSeconds?: number;
 }
 
 export function median(values: readonly number[]): number {
@@ -57,6 +59,7 @@ export async function compare(contenders: readonly Contender[]): Promise<void> {
         "wall s": typical("wallSeconds"),
         "CPU s": typical("cpuSeconds"),
         "peak MB": typical("peakMB"),
+        "server CPU s": typical("serverSeconds"),
       },
     ];
   });

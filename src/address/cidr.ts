@@ -15,7 +15,7 @@ export function parseCIDR(text: string): CIDR | undefined {
   const length = Number(lengthText);
   const isMapped = ip.family === "IPv4" && ipText.includes(":");
   if (length > (isMapped ? 128 : bitLength(ip.family))) return undefined;
-  if (!isMapped) return cidrAround(ip.family, toNumber(ip), length);
+  if (!isMapped) return cidrAround(ip.family, toNumber(ip), length, ip);
   // In an IPv4-mapped CIDR such as ::ffff:10.0.0.0/104, the length counts IPv6 bits. A length under 96 cuts into
   // the ::ffff: prefix, which leaves an IPv6 range.
   return length >= MAPPED_PREFIX_LENGTH
@@ -23,14 +23,16 @@ export function parseCIDR(text: string): CIDR | undefined {
     : cidrAround("IPv6", 0xffffn << 32n, length);
 }
 
-export function cidrAround(family: Family, member: bigint, length: number): CIDR {
+/** `memberIP` saves spelling the first address anew, if that is the member. */
+export function cidrAround(family: Family, member: bigint, length: number, memberIP?: IP): CIDR {
   const hostMask = (1n << BigInt(bitLength(family) - length)) - 1n;
   const first = member & ~hostMask;
-  return { family, text: `${fromNumber(family, first).text}/${length}`, length, first, last: first | hostMask };
+  const firstIP = memberIP && first === member ? memberIP : fromNumber(family, first);
+  return { family, text: `${firstIP.text}/${length}`, length, first, last: first | hostMask };
 }
 
 export function cidrOf(ip: IP): CIDR {
-  return cidrAround(ip.family, toNumber(ip), bitLength(ip.family));
+  return cidrAround(ip.family, toNumber(ip), bitLength(ip.family), ip);
 }
 
 /** Reads a comma-separated flag value. One bad entry makes all of it invalid, as it does for Kubernetes' components. */

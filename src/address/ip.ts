@@ -18,6 +18,7 @@ const DOTTED_QUAD = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/;
 const CANONICAL_IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 /** Matches groups that are not zero around one `::`. With at most six groups, that is the canonical spelling. */
 const CANONICAL_IPV6 = /^(?:[1-9a-f][0-9a-f]{0,3}:)+(?::[1-9a-f][0-9a-f]{0,3})+$/;
+const [ZERO, NINE, LOWER_A] = [0x30, 0x39, 0x61];
 const HEX_GROUPS = /^[0-9a-f:]+$/i;
 
 /**
@@ -118,16 +119,42 @@ export function isMulticast(ip: IP): boolean {
   return ipaddr.parse(ip.text).range() === "multicast";
 }
 
-export function toNumber(ip: IP): bigint {
-  // The text is canonical, so it needs no second parsing.
-  if (ip.family === "IPv4") return BigInt(ip.text.split(".").reduce((value, octet) => value * 256 + Number(octet), 0));
-  const [head = "", tail = ""] = ip.text.split("::").map((half) =>
-    half
-      .split(":")
-      .map((group) => group.padStart(4, "0"))
-      .join(""),
-  );
-  return BigInt(`0x${head.padEnd(32 - tail.length, "0")}${tail}`);
+/** The text is canonical, so it needs no checks. This runs for each pod of a large cluster, and so cuts no strings. */
+export function toNumber({ family, text }: IP): bigint {
+  return family === "IPv4" ? BigInt(ipv4Value(text)) : ipv6Value(text);
+}
+
+function ipv4Value(text: string): number {
+  let value = 0;
+  let octet = 0;
+  for (const character of text) {
+    if (character === ".") value = (value + octet) * 256;
+    octet = character === "." ? 0 : octet * 10 + digitValue(character);
+  }
+  return value + octet;
+}
+
+const ipv6Bytes = new DataView(new ArrayBuffer(16));
+
+function ipv6Value(text: string): bigint {
+  let colonCount = 0;
+  for (const character of text) if (character === ":") colonCount++;
+  ipv6Bytes.setBigUint64(0, 0n);
+  ipv6Bytes.setBigUint64(8, 0n);
+  let offset = 0;
+  let previous = "";
+  for (const character of text) {
+    if (character !== ":") ipv6Bytes.setUint16(offset, ipv6Bytes.getUint16(offset) * 16 + digitValue(character));
+    // The second colon of `::` also passes over the groups that are left out.
+    else offset += previous === ":" ? 2 * (8 - colonCount) : 2;
+    previous = character;
+  }
+  return (ipv6Bytes.getBigUint64(0) << 64n) | ipv6Bytes.getBigUint64(8);
+}
+
+function digitValue(digit: string): number {
+  const code = digit.charCodeAt(0);
+  return code <= NINE ? code - ZERO : code - LOWER_A + 10;
 }
 
 export function bitLength(family: Family): number {

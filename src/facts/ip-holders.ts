@@ -4,7 +4,7 @@ import { hostIPs } from "../replay/kubelet/host-ips.ts";
 import { isIPType, isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { indexBy } from "../util/collections.ts";
-import { oncePerSnapshot } from "./fact.ts";
+import { oncePerObject, oncePerSnapshot } from "./fact.ts";
 import { isLivePod, whyNodeIsNotLive } from "./pods/liveness.ts";
 
 function ipsOf(node: Node): string[] {
@@ -36,26 +36,21 @@ export function readyNodesWithPrimary(ip: IP, cluster: Snapshot): readonly Node[
   return readyNodesByPrimary(cluster).get(ip.text) ?? [];
 }
 
-function addressKey(ip: IP, vpc: string | undefined): string {
-  return vpc === undefined ? ip.text : `${ip.text} ${vpc}`;
+const podsByIP = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))));
+
+/** The pods whose status has this IP, given in its canonical spelling. That includes those that are not live. */
+export function podsListing(ipText: string, cluster: Snapshot): readonly Pod[] {
+  return podsByIP(cluster).get(ipText) ?? [];
 }
 
-const podsByIP = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all(Pod), (pod) =>
-    isLivePod(pod, cluster) ? parsedIPs(podAddresses(pod)).map((ip) => addressKey(ip, pod.vpc)) : [],
-  ),
+const livePodsByVPC = oncePerObject((pods: readonly Pod[], cluster) =>
+  indexBy(pods, (pod) => (isLivePod(pod, cluster) ? [pod.vpc ?? ""] : [])),
 );
 
 /** The live pods with this IP, in a Kube-OVN VPC or else in the cluster's own address space. */
 export function livePodsHolding(ip: IP, cluster: Snapshot, vpc?: string): readonly Pod[] {
-  return podsByIP(cluster).get(addressKey(ip, vpc)) ?? [];
-}
-
-const allPodsByIP = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))),
-);
-
-/** The pods whose status has this IP, given in its canonical spelling. That includes those that are not live. */
-export function podsListing(ipText: string, cluster: Snapshot): readonly Pod[] {
-  return allPodsByIP(cluster).get(ipText) ?? [];
+  const pods = podsListing(ip.text, cluster);
+  // Nearly every IP has one pod, which is not worth an index.
+  if (pods.length <= 1) return pods.filter((pod) => pod.vpc === vpc && isLivePod(pod, cluster));
+  return livePodsByVPC(pods, cluster).get(vpc ?? "") ?? [];
 }

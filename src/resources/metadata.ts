@@ -1,5 +1,6 @@
 import type { Time } from "../util/time.ts";
 import { lenient, savedAs, unchecked } from "./shapes/modifiers.ts";
+import { recurring } from "./shapes/recurring.ts";
 import { flag, looseText, number, requiredText, text, time } from "./shapes/scalars.ts";
 import { isRecord, type Shape, type Value } from "./shapes/shape.ts";
 import { type Labels, list, message, stringMap } from "./shapes/structures.ts";
@@ -57,7 +58,7 @@ export function metadata<const Key extends string = never>(
     deletionGracePeriodSeconds: [10, number],
     labels: [11, stringMap],
     annotations: [12, savedAs(stringMap as Shape<Annotations<Key>>, saveAnnotations)],
-    ownerReferences: [13, list(ownerReference)],
+    ownerReferences: [13, list(recurring(ownerReference))],
     finalizers: [14, lenient(list(requiredText))],
   });
 }

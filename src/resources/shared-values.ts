@@ -1,3 +1,5 @@
+import { sameList } from "../util/collections.ts";
+
 const MAX_REMEMBERED = 20_000;
 
 /**
@@ -14,4 +16,28 @@ export function sharedValues<T>(): (key: string, make: () => T) => T {
     }
     return value;
   };
+}
+
+/** Gives the previous result again if both lists have the very same items as then, as those of two replicas do. */
+export function rememberingLast<A, B, T>(
+  derive: (first: readonly A[], second: readonly B[]) => T,
+): (first: readonly A[], second: readonly B[]) => T {
+  let last: { first: readonly A[]; second: readonly B[]; result: T } | undefined;
+  return (first, second) => {
+    if (!last || !sameList(first, last.first) || !sameList(second, last.second)) {
+      last = { first, second, result: derive(first, second) };
+    }
+    return last.result;
+  };
+}
+
+/** Makes a function that gives back its previous argument in place of an equal one, so that replicas hold only one copy. */
+export function sharingWithLast<T extends object>(): (value: T) => T {
+  let last: T | undefined;
+  return (value) => (last && hasSameFields(last, value) ? last : (last = value));
+}
+
+function hasSameFields<T extends object>(a: T, b: T): boolean {
+  const keys = Object.keys(a) as (keyof T)[];
+  return keys.length === Object.keys(b).length && keys.every((key) => a[key] === b[key]);
 }

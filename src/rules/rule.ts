@@ -85,8 +85,8 @@ export interface Grace {
 /** How a rule judges the objects of one kind. */
 export interface Check<T extends SlimObject = SlimObject> {
   readonly subject: Resource<T>;
-  /** Which of them it judges. */
-  judges(object: T, cluster: Snapshot): boolean;
+  /** Which of them it judges, if not the usual ones. */
+  judges?(object: T, cluster: Snapshot): boolean;
   check(object: T, cluster: Snapshot): Verdict;
 }
 
@@ -104,10 +104,8 @@ export interface Rule extends Declaration {
 }
 
 export function checkOf<T extends SlimObject>(definition: CheckDefinition<T>): Check<T> {
-  const { subject } = definition;
-  const { whyNotLive, isExempt } = traitsOf(subject);
-  const isUsual = (object: T, cluster: Snapshot): boolean => !whyNotLive(object, cluster) && !isExempt(object);
-  return { subject, judges: definition.judges ?? isUsual, check: definition.check };
+  const { subject, judges, check } = definition;
+  return { subject, judges, check };
 }
 
 /** `alsoChecks` is for a fault that can show on a second kind too, such as a Service's IPAddress. */

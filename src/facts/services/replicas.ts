@@ -2,8 +2,8 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadyBackend } from "../../replay/controllers/endpoints.ts";
 import { isFinished, type Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { groupBy, type NonEmpty } from "../../util/collections.ts";
-import { oncePerObject } from "../fact.ts";
+import { getOrMake, groupBy, type NonEmpty } from "../../util/collections.ts";
+import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { whyPodIsNotLive } from "../pods/liveness.ts";
 import { familiesOf } from "../pods/pod-families.ts";
 import { nodeExists } from "./backends.ts";
@@ -25,6 +25,14 @@ const portsKey = oncePerObject((ports: Pod["ports"]) =>
   JSON.stringify(ports, (key, value: unknown) => (key === "hostPort" ? undefined : value)),
 );
 
+const portsNumbers = oncePerSnapshot(() => new Map<string, number>());
+
+/** Equal ports have the same number, which makes a much shorter key than their text. */
+function portsNumber({ ports }: Pod, cluster: Snapshot): number {
+  const numbers = portsNumbers(cluster);
+  return getOrMake(numbers, portsKey(ports, cluster), () => numbers.size);
+}
+
 function traitsOf(pod: Pod, cluster: Snapshot): string {
   return JSON.stringify([
     pod.isReady,
@@ -33,7 +41,7 @@ function traitsOf(pod: Pod, cluster: Snapshot): string {
     nodeExists(pod, cluster),
     whyPodIsNotLive(pod, cluster),
     familiesOf(pod),
-    portsKey(pod.ports, cluster),
+    portsNumber(pod, cluster),
   ]);
 }
 

@@ -31,10 +31,18 @@ function keyOfSet(labels: readonly string[]): string {
 const selectionIndex = oncePerSnapshot((cluster): SelectionIndex => {
   const inUse = new Set(cluster.all(Service).flatMap(({ namespace, selector }) => labelKeys(namespace, selector)));
   const groups = new Map<string, LabelGroup>();
-  for (const pod of cluster.all(Pod)) {
+  const groupOf = (pod: Pod): LabelGroup | undefined => {
     const labels = labelKeys(pod.namespace, pod.labels).filter((label) => inUse.has(label));
     const newGroup = (): LabelGroup => ({ id: groups.size, labels: new Set(labels), pods: [] });
-    if (labels.length > 0) getOrMake(groups, keyOfSet(labels), newGroup).pods.push(pod);
+    return labels.length > 0 ? getOrMake(groups, keyOfSet(labels), newGroup) : undefined;
+  };
+  let previous: Pod | undefined;
+  let group: LabelGroup | undefined;
+  for (const pod of cluster.all(Pod)) {
+    // The replicas of a workload follow each other, and share their labels.
+    if (pod.labels !== previous?.labels || pod.namespace !== previous.namespace) group = groupOf(pod);
+    group?.pods.push(pod);
+    previous = pod;
   }
   const groupsByLabel = indexBy(groups.values(), ({ labels }) => [...labels]);
   return { groupsByLabel, bySelector: new Map(), byGroupIDs: new Map() };

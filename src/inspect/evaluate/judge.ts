@@ -1,11 +1,13 @@
+import { oncePerObject } from "../../facts/fact.ts";
 import { isHidden, REDACTED } from "../../facts/redaction.ts";
 import { type Finding, MAX_RELATED, refTo, type Skip } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
+import { resourceOf } from "../../resources/index.ts";
 import { kindKey, kindRef, qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
-import type { Discrepancy, Rule } from "../../rules/rule.ts";
-import { whyNotLive } from "../../rules/subjects.ts";
+import type { Check, Discrepancy, Rule } from "../../rules/rule.ts";
+import { traitsOf, whyNotLive } from "../../rules/subjects.ts";
 import { groupBy } from "../../util/collections.ts";
 import { type GraceOptions, withGrace } from "./grace.ts";
 
@@ -40,8 +42,7 @@ export function judge(
   let judgedCount = 0;
   let hasJudged = false;
   for (const check of rule.checks) {
-    for (const object of inScope(check.subject)) {
-      if (!check.judges(object, cluster)) continue;
+    for (const object of judgedBy(check, inScope(check.subject), cluster)) {
       judgedCount++;
       const verdict = unreadInput ?? redaction(object) ?? check.check(object, cluster);
       if (verdict && "code" in verdict) {
@@ -63,6 +64,17 @@ export function judge(
     hasJudged,
   };
 }
+
+function judgedBy(check: Check, objects: readonly SlimObject[], cluster: Snapshot): readonly SlimObject[] {
+  return check.judges ? objects.filter((object) => check.judges?.(object, cluster)) : usualAmong(objects, cluster);
+}
+
+/** Most rules on a kind judge the same objects, so those are picked only once. */
+const usualAmong = oncePerObject((objects: readonly SlimObject[], cluster) => {
+  if (!objects[0]) return objects;
+  const traits = traitsOf(resourceOf(objects[0]));
+  return objects.filter((object) => !traits.whyNotLive(object, cluster) && !traits.isExempt(object));
+});
 
 interface ObjectGap {
   readonly gap: Gap;

@@ -1,8 +1,9 @@
 import { notSaved, savedAs, unchecked } from "../shapes/modifiers.ts";
+import { recurring } from "../shapes/recurring.ts";
 import { flag, text } from "../shapes/scalars.ts";
 import { isRecord, type Shape, type Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
-import { sharedValues } from "../shared-values.ts";
+import { rememberingLast, sharedValues } from "../shared-values.ts";
 import { portFields } from "./pod-ports.ts";
 
 /** The fields of a pod's status that the Downward API can put into a variable. */
@@ -43,7 +44,7 @@ const volumeMounts = list(unchecked(message({ mountPath: [3, text] })));
 /** A command line can hold credentials. Only pod-component.ts looks at one, and saves the few flags that it uses. */
 const commandLine = notSaved(unchecked(list(text)));
 
-export const container = message({
+const containerFields = message({
   ...portFields,
   env: [7, savedAs(env, saveAddressVariables)],
   volumeMounts: [9, savedAs(volumeMounts, saveHostsMount)],
@@ -52,14 +53,25 @@ export const container = message({
   command: [3, commandLine],
   args: [4, commandLine],
 });
+export const container = recurring(containerFields, tokenVolumeSuffix);
 type RawContainer = Value<typeof container>;
+
+/** In protobuf, a volume mount with a name of 21 bytes starts like this. Its field `readOnly` comes next. */
+const TOKEN_MOUNT = { start: Buffer.from("\x0a\x15kube-api-access-"), suffixLength: 5, next: Buffer.from([0x10, 1]) };
+
+/** Kubernetes mounts the service account's token from a volume whose name has a random suffix in each pod. */
+function tokenVolumeSuffix(bytes: Buffer): [start: number, end: number] | undefined {
+  const at = bytes.indexOf(TOKEN_MOUNT.start);
+  const start = at + TOKEN_MOUNT.start.length;
+  const end = start + TOKEN_MOUNT.suffixLength;
+  return at >= 0 && bytes.indexOf(TOKEN_MOUNT.next, end) === end ? [start, end] : undefined;
+}
 
 const sharedContainers = sharedValues<readonly Container[]>();
 
-export function slimContainers(
-  all: readonly RawContainer[],
-  running: readonly (string | undefined)[],
-): readonly Container[] {
+export const slimContainers = rememberingLast(toContainers);
+
+function toContainers(all: readonly RawContainer[], running: readonly (string | undefined)[]): readonly Container[] {
   const containers = all.map(({ name = "", env, volumeMounts }) => ({
     name,
     isRunning: running.includes(name),

@@ -2,7 +2,7 @@ import { embedded, lenient } from "../shapes/modifiers.ts";
 import { number, portNumberOrName, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
-import { sharedValues } from "../shared-values.ts";
+import { rememberingLast, sharedValues } from "../shared-values.ts";
 
 /** A port that a container declares. That is only a note: the container may listen on others, and not on this one. */
 export interface DeclaredPort {
@@ -69,8 +69,10 @@ function isMeshProxy(
 
 const sharedPorts = sharedValues<PodPorts>();
 
+export const portsOf = rememberingLast(toPorts);
+
 /** Of the init containers, only sidecars keep running to serve a port. Their ports come last. */
-export function portsOf(containers: readonly RawContainer[], initContainers: readonly RawContainer[]): PodPorts {
+function toPorts(containers: readonly RawContainer[], initContainers: readonly RawContainer[]): PodPorts {
   const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
   const declared: DeclaredPort[] = [];
   const probed: number[] = [];

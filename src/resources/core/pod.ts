@@ -10,8 +10,8 @@ import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient } from "../shapes/modifiers.ts";
 import { flag, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
-import { list, message } from "../shapes/structures.ts";
-import { sharedValues } from "../shared-values.ts";
+import { type Labels, list, message } from "../shapes/structures.ts";
+import { sharedValues, sharingWithLast } from "../shared-values.ts";
 import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
@@ -86,7 +86,7 @@ export const Pod = resource({
       name: metadata.name,
       uid: metadata.uid,
       resourceVersion: metadata.resourceVersion,
-      labels: metadata.labels,
+      labels: sharedLabels(metadata.labels),
       created: metadata.creationTimestamp,
       /** `Kind/name` of its workload: the Deployment rather than the ReplicaSet. */
       owner: workloadOf(metadata),
@@ -133,6 +133,8 @@ export const Pod = resource({
   },
 });
 
+const sharedLabels = sharingWithLast<Labels>();
+const sharedOwner = sharedValues<string>();
 const sharedHostIPs = sharedValues<readonly Address[]>();
 
 function toAddresses(entries: Value<typeof ipList>): readonly Address[] {
@@ -169,8 +171,11 @@ interface BandwidthLimit {
   readonly text: string;
 }
 
+const NO_LIMITS: readonly BandwidthLimit[] = [];
+
 function bandwidthLimits({ annotations }: PodMetadata): readonly BandwidthLimit[] {
   const present = BANDWIDTH_ANNOTATIONS.filter((annotation) => annotations[annotation] !== undefined);
+  if (present.length === 0) return NO_LIMITS;
   return present.map((annotation) => ({ annotation, text: annotations[annotation] ?? "" }));
 }
 
@@ -180,7 +185,8 @@ function workloadOf({ ownerReferences, labels }: PodMetadata): string | undefine
   if (kind === undefined || name === undefined || kind === "Node") return undefined;
   const suffix = `-${labels["pod-template-hash"] ?? ""}`;
   const isOfDeployment = kind === "ReplicaSet" && name.endsWith(suffix);
-  return isOfDeployment ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
+  const workload = isOfDeployment ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
+  return sharedOwner(workload, () => workload);
 }
 
 export function podAddresses(pod: Pod): readonly Address[] {
