@@ -50,6 +50,7 @@ async function runCommand(command: string, shell: Shell): Promise<string> {
     stderr: terminal,
     env: {},
     sleep: () => Promise.resolve(),
+    stopSignal: () => AbortSignal.abort(),
   });
   if (shell.exitCode === 2) throw new Error(`${command}\n${shown}`);
   if (outputFile !== undefined) writeFileSync(join(shell.directory, outputFile), redirected);

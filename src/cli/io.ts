@@ -15,4 +15,6 @@ export interface IO {
   readonly env: Readonly<Partial<Record<string, string>>>;
   /** Waits for a live cluster to move on before findings are confirmed. */
   readonly sleep: (ms: number) => Promise<void>;
+  /** From the call on, Ctrl-C, SIGTERM and a closed pipe abort this signal, and the command has to end by itself. */
+  readonly stopSignal: () => AbortSignal;
 }

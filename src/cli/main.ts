@@ -52,12 +52,20 @@ function stdin(prompt?: string): AsyncIterable<Uint8Array> {
   return process.stdin;
 }
 
+const stopping = new AbortController();
+
+function stopSignal(): AbortSignal {
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stopping.abort());
+  return stopping.signal;
+}
+
 const io: IO = {
   stdin,
   stdout: output(process.stdout, writeToStdout),
   stderr: output(process.stderr, (text) => void process.stderr.write(text)),
   env: process.env,
   sleep,
+  stopSignal,
 };
 
 function abort(error: unknown): never {
@@ -70,7 +78,8 @@ process.on("uncaughtException", abort);
 process.stderr.on("error", () => {});
 process.stdout.on("error", (error) => {
   // EPIPE is no failure: it means that a reader such as `head` has all that it wants.
-  if (codeOf(error) !== "EPIPE") abort(cannotWrite(error));
+  if (codeOf(error) === "EPIPE") stopping.abort();
+  else abort(cannotWrite(error));
 });
 
 void run(process.argv.slice(2), io).then((code) => {

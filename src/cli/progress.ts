@@ -7,7 +7,7 @@ const ERASE_LINE = "\r\u001b[K";
 /** One line on a terminal that says how far the run has come. */
 export class ProgressLine {
   readonly #output: Output;
-  readonly #quietUntil: number;
+  #quietUntil: number;
   #largest = 0;
   #isShown = false;
 
@@ -34,6 +34,12 @@ export class ProgressLine {
     if (!canRedraw) return;
     write(ERASE_LINE + text.slice(0, columns - 1));
     this.#isShown = true;
+  }
+
+  /** Clears the line, and shows no progress from now on. */
+  end(): void {
+    this.#quietUntil = Infinity;
+    this.clear();
   }
 
   clear(): void {

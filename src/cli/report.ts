@@ -4,7 +4,7 @@ import type { Report } from "../model/report.ts";
 import { type Gap, makesPartial, type Source } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
-import { reportWithVerdicts } from "../queries/verdict/index.ts";
+import { fullReport, type ReportOptions } from "../queries/report.ts";
 import { resourceOf } from "../resources/index.ts";
 import type { ExtraRoles } from "../rules/role.ts";
 import type { Rule } from "../rules/rule.ts";
@@ -24,6 +24,7 @@ import { EXIT, type ExitCode, exitCodeFor } from "./exit-code.ts";
 import { manySourceFlags } from "./flags/contexts.ts";
 import { allowPartial, asOf, grace, reportOutput } from "./flags/result.ts";
 import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
+import { checkWatchFlags, watchFlags } from "./flags/watch.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
 import { withSource } from "./source.ts";
@@ -49,6 +50,7 @@ export const reportFlags = {
     complete: completeFiles,
   }),
   "allow-partial": allowPartial,
+  ...watchFlags,
   ...manySourceFlags,
 };
 
@@ -68,29 +70,48 @@ export async function runReport(
   flags: FlagValues<typeof reportFlags>,
   io: IO,
 ): Promise<ExitCode> {
+  checkWatchFlags(flags, {
+    "-f": flags.filename.length > 0,
+    "--contexts": flags.contexts.length > 0,
+    "--all-contexts": flags["all-contexts"],
+    "--exec": exec,
+    "--kubelet": kubelet,
+    "--as-of": flags["as-of"] !== undefined,
+    "-o junit": flags.output === "junit",
+    "-o prometheus": flags.output === "prometheus",
+  });
   const format: ReportFormat = REPORT_FORMATS[flags.output];
   const policy = { failOn: flags["fail-on"], allowPartial: flags["allow-partial"] };
   const baselinePath = flags.baseline.at(-1);
   const contexts = chooseContexts(flags, io);
   const baselines = baselinePath === undefined ? undefined : readBaseline(baselinePath);
 
-  async function reportOn(source: Source, context: string | undefined): Promise<Report> {
+  function optionsFor(source: Source, context: string | undefined = flags.context): ReportOptions {
     const { baseline, notes } = chooseBaseline(baselines, source.origin, contexts !== undefined);
-    const report = await reportWithVerdicts(source, {
+    return {
       rules,
       namedRules,
       exec,
       kubelet,
       scope: scopeIn(source.namespace),
       listsAgreements: format.showsAgreements,
+      measuresRanges: format.showsRanges,
       graceMs: flags.grace,
       asOf: flags["as-of"],
       kubectlFlags: kubectlFlags({ ...flags, context }),
       supplied: suppliedFacts(flags),
       baseline,
-    });
-    return { ...report, notes: [...report.notes, ...notes] };
+      notes,
+    };
   }
+
+  if (flags.watch) {
+    const { runWatch } = await import("./watch/index.ts");
+    return runWatch({ connection: flags, optionsFor, format, policy, metricsAddress: flags["metrics-address"] }, io);
+  }
+
+  const reportOn = async (source: Source, context?: string): Promise<Report> =>
+    (await fullReport(source, optionsFor(source, context))).report;
 
   if (contexts) {
     const reports = await readContexts(contexts, flags, io, reportOn);
@@ -103,7 +124,7 @@ export async function runReport(
     );
   }
 
-  const report = await withSource(flags, io, (source) => reportOn(source, flags.context));
+  const report = await withSource(flags, io, (source) => reportOn(source));
   const text = await format.render(report, { terminal: io.stdout, policy });
   io.stdout.write(format.isForPeople ? text + pointerToExplain(report, io) : text);
   const notice = emptyNotice(report);

@@ -2,14 +2,13 @@ import type { Source } from "../model/source.ts";
 import { decode, type Decoder } from "../resources/decoder.ts";
 import { openFiles } from "../sources/files/index.ts";
 import type { LiveOptions, LiveSource } from "../sources/live/index.ts";
+import { MAX_TIMEOUT_MS } from "../util/time.ts";
 import { connectionOverrides } from "./connection.ts";
 import type { SourceOptions } from "./flags/source.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
 import { ProgressLine } from "./progress.ts";
 
-/** The longest that a timer can wait. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** The level from which kubectl logs its requests. */
 const REQUEST_LOG_LEVEL = 6;
 
@@ -28,7 +27,16 @@ export async function withSource<T>(
   decoder: Decoder = decode,
 ): Promise<T> {
   if (options.filename.length > 0) return use(await openFiles(options.filename, io.stdin, decoder));
+  return withOneCluster(options, io, use, decoder);
+}
 
+/** For a run on a single cluster, which has the terminal to itself. */
+export async function withOneCluster<T>(
+  options: SourceOptions,
+  io: IO,
+  use: (source: LiveSource, progress: ProgressLine) => Promise<T>,
+  decoder: Decoder = decode,
+): Promise<T> {
   const progress = new ProgressLine(io.stderr);
   const surroundings: Surroundings = {
     decoder,
@@ -43,7 +51,7 @@ export async function withSource<T>(
     },
   };
   try {
-    return await withCluster(options, io, surroundings, use);
+    return await withCluster(options, io, surroundings, (source) => use(source, progress));
   } finally {
     progress.clear();
   }

@@ -21,7 +21,7 @@ export interface Progress {
   readonly subjects: <T extends SlimObject>(resource: Resource<T>) => T[];
 }
 
-/** The right to list a resource or, with `object`, to get that one object. */
+/** The right to list and watch a resource or, with `object`, to get that one object. */
 export interface Permission {
   readonly resource: Resource;
   readonly object?: Named;

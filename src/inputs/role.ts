@@ -33,5 +33,5 @@ function policyRule(permissions: NonEmpty<Permission>): object {
   const resourceNames = unique(permissions.flatMap(({ object }) => object?.name ?? [])).sort();
   return resourceNames.length > 0
     ? { apiGroups, resources, resourceNames, verbs: ["get"] }
-    : { apiGroups, resources, verbs: ["list"] };
+    : { apiGroups, resources, verbs: ["list", "watch"] };
 }

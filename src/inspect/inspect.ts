@@ -1,4 +1,5 @@
 import type { Input } from "../inputs/input.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import { isCluster, type Omission, type Source, type Supplied } from "../model/source.ts";
 import { inputsOf } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
@@ -34,22 +35,14 @@ export interface Inspection extends Evaluation {
 
 /** Collects what the rules need and evaluates it. On a live cluster, a second read then confirms the findings. */
 export async function inspect(source: Source, options: InspectOptions): Promise<Inspection> {
-  const { scope, rules, alsoReads = [], kubelet } = options;
+  const { scope, kubelet } = options;
   if (kubelet && !isCluster(source)) await requireSavedAnswers(source);
-  const supplied = { ...options.supplied, readAt: options.asOf };
-  const inputs = new Set([...inputsOf(rules), ...alsoReads]);
-  const collected = await collect(source, { scope, supplied, inputs, kubelet });
+  const collected = await collectFor(source, options);
   requireSubjects(scope, collected, source);
   const cluster = options.exec ? await withViews(source, options, collected) : collected;
 
-  const isTimeInferred = options.asOf === undefined && source.infersTime;
-  const evaluateOptions: EvaluateOptions = {
-    ...options,
-    origin: source.origin,
-    omissions: source.omissions,
-    asOf: options.asOf ?? source.now(),
-    isTimeInferred,
-  };
+  const evaluateOptions = evaluateOptionsOf(source, options);
+  const { isTimeInferred } = evaluateOptions;
   const first = evaluate(cluster, evaluateOptions);
   const omissions = source.omissions ?? [];
   if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
@@ -61,6 +54,28 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
     ...(kubelet ? unusedFlagNotes(cluster) : []),
   ];
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
+}
+
+/** For a watch. It confirms findings by its next pass, and goes on if a named object is deleted. */
+export async function inspectAgain(source: Source, options: InspectOptions): Promise<Evaluation> {
+  const cluster = await collectFor(source, options);
+  return evaluate(cluster, evaluateOptionsOf(source, options));
+}
+
+function collectFor(source: Source, options: InspectOptions): Promise<Snapshot> {
+  const { scope, rules, alsoReads = [], kubelet } = options;
+  const supplied = { ...options.supplied, readAt: options.asOf };
+  return collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]), kubelet });
+}
+
+function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOptions {
+  return {
+    ...options,
+    origin: source.origin,
+    omissions: source.omissions,
+    asOf: options.asOf ?? source.now(),
+    isTimeInferred: options.asOf === undefined && source.infersTime,
+  };
 }
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {

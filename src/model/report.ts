@@ -40,8 +40,8 @@ export interface Finding {
   /** The findings that it hides, with one entry for all the pods of a workload. */
   readonly explains?: readonly KnownFinding[];
   readonly settling: boolean;
-  /** Set while it is settling: what it will be once the grace period is over. */
-  readonly afterGrace?: Pick<Finding, "severity" | "message">;
+  /** Set while it is settling: what it will be once the grace period is over, and when that is. */
+  readonly afterGrace?: Pick<Finding, "severity" | "message"> & { readonly endsAt: Time };
   /** Whether the baseline has it already. */
   readonly accepted?: boolean;
   /** Whether its rule came after the release that wrote the baseline, so that it does not fail the run. */
@@ -86,6 +86,11 @@ export function readFailures({ skipped, unread }: Report): Gap[] {
   return [...skipped.filter(makesPartial), ...unread];
 }
 
+/** Whether it is partial for a reason that may pass, unlike a role that leaves something out. */
+export function hasFailedRead(report: Report): boolean {
+  return readFailures(report).some(({ code }) => code === "failed");
+}
+
 let collator: Intl.Collator | undefined;
 
 /** Natural order: node-2 comes before node-10. */
@@ -120,6 +125,16 @@ export interface Agreement {
   readonly isPartial: boolean;
 }
 
+/** How full one range is. A count beyond 2^53, as of IPv6 addresses, is rounded. */
+export interface RangeGauge {
+  readonly cidr: string;
+  readonly type: string;
+  readonly unit: string;
+  readonly size: number;
+  /** Absent if the objects that use the range were not all read. */
+  readonly used?: number;
+}
+
 export interface ReportScope {
   /** Absent for all namespaces. */
   readonly namespace?: string;
@@ -147,6 +162,8 @@ export interface Report {
   readonly notes: readonly string[];
   /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */
   readonly agreements?: readonly Agreement[];
+  /** Present only if metrics were asked for, and the rules on pools ran. */
+  readonly ranges?: readonly RangeGauge[];
   /** Whether each Service that was named can serve. */
   readonly verdicts?: readonly ServiceVerdict[];
 }

@@ -53,6 +53,11 @@ export interface Query {
   readonly isConsistent?: true;
 }
 
+/** Equal for queries that ask for the same. */
+export function queryKey(query: Query): string {
+  return JSON.stringify({ ...query, resource: query.resource.key });
+}
+
 /** A read of one object by its name. Without a gap it succeeded, so an object that did not come does not exist. */
 export interface NameLookup extends Named {
   readonly gap?: Gap;

@@ -1,6 +1,9 @@
 /** Milliseconds since 1970. */
 export type Time = number;
 
+/** The longest that a timer can wait. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
 export const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
 
 /** Reads an RFC 3339 time. The pattern is checked first, because Date.parse finds a date in almost any text. */

@@ -93,6 +93,8 @@ for (const release of RELEASES) {
         .flatMap(({ rules }) => rules)
         // networks.test.ts shows that the kinds of add-ons are listed where a cluster has them.
         .flatMap(permissionsIn)
+        // watch.test.ts shows that --watch uses this verb.
+        .filter((permission) => !permission.startsWith("watch "))
         // A release with ServiceCIDRs states its Service range, so its metrics are left alone.
         .filter((permission) => release !== DEFAULT_RELEASE || permission !== "get /metrics");
       assert.deepEqual([...used].sort(), [...new Set(granted)].sort());

@@ -7,8 +7,9 @@ import { run } from "../../src/cli/run.ts";
 import { list, NOW } from "./objects.ts";
 
 /** Runs the plugin in this process, with an empty environment unless given one. */
-export async function cli(argv, { stdin = "", columns, hasColor = false, env = {}, sleep = async () => {} } = {}) {
-  const written = { stdout: "", stderr: "" };
+export async function cli(argv, options = {}) {
+  const { stdin = "", columns, hasColor = false, env = {}, sleep = async () => {} } = options;
+  const { written = { stdout: "", stderr: "" }, signal = new AbortController().signal } = options;
   const output = (name) => ({ columns, hasColor, write: (text) => (written[name] += text) });
   const io = {
     stdin: () => Readable.from([Buffer.from(stdin)]),
@@ -16,6 +17,7 @@ export async function cli(argv, { stdin = "", columns, hasColor = false, env = {
     stderr: output("stderr"),
     env,
     sleep,
+    stopSignal: () => signal,
   };
   return { code: await run(argv, io), ...written };
 }

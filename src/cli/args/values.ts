@@ -132,3 +132,20 @@ export const cloudAddress: ValueType<NodeAddress> = {
     return type && (type.endsWith("IP") ? address.ip : value) ? { type, ...address } : undefined;
   },
 };
+
+export interface ListenAddress {
+  readonly text: string;
+  /** Absent for every address of the machine. */
+  readonly host?: string;
+  readonly port: number;
+}
+
+const MAX_PORT = 65_535;
+
+export const listenAddress: ValueType<ListenAddress> = {
+  expected: "HOST:PORT such as 127.0.0.1:9090 or [::1]:9090, or :9090 for every address",
+  parse(text) {
+    const [, ipv6, name, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+))?:(\d{1,5})$/i.exec(text) ?? [];
+    return Number(port) <= MAX_PORT ? { text, host: ipv6 ?? name, port: Number(port) } : undefined;
+  },
+};

@@ -1,6 +1,6 @@
 import { type Input, type Progress, roundOf } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
-import { isCluster, type Listing, type Query, type Source, type Supplied } from "../../model/source.ts";
+import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
@@ -75,10 +75,7 @@ function queriesOfRound(round: number, { scope, inputs, kubelet = false }: ReadP
 /** Several inputs can ask for the same list, which is then read once. */
 function readingOnce(source: Source): Read {
   const started = new Map<string, Promise<Listing>>();
-  return (query) => {
-    const key = JSON.stringify({ ...query, resource: query.resource.key });
-    return getOrMake(started, key, () => source.read(query));
-  };
+  return (query) => getOrMake(started, queryKey(query), () => source.read(query));
 }
 
 /** Reads as widely as the rules want, and falls back on what a user with narrower rights may read. */

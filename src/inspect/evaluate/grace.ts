@@ -26,12 +26,13 @@ export function withGrace(finding: Finding, rule: Rule, since: Time | undefined,
     severity: "info",
     settling: true,
     message: `${message} ${note}`,
-    afterGrace: { severity, message },
+    afterGrace: { severity, message, endsAt: since + periodMs },
   };
 }
 
 export function withoutGrace(finding: Finding): Finding {
-  return { ...finding, ...finding.afterGrace, settling: false, afterGrace: undefined };
+  const { severity, message } = finding.afterGrace ?? finding;
+  return { ...finding, severity, message, settling: false, afterGrace: undefined };
 }
 
 function formatDuration(ms: number): string {

@@ -1,8 +1,12 @@
 import type { AcrossContexts } from "../../model/contexts.ts";
+import type { FindingEvent } from "../../model/finding-event.ts";
 import type { ExitPolicy, Report } from "../../model/report.ts";
+import type { Origin } from "../../model/source.ts";
+import { findingEventDocument } from "../documents/finding-event.ts";
 import { reportDocument, reportListDocument } from "../documents/report.ts";
 import type { Terminal } from "../terminal/text.ts";
-import { formatJSON } from "./json.ts";
+import { formatEvents } from "./events.ts";
+import { formatJSON, formatJSONLine } from "./json.ts";
 import { formatTable, formatWide } from "./table.ts";
 import { formatTableList } from "./table-list.ts";
 import { formatYAML } from "./yaml.ts";
@@ -16,10 +20,14 @@ export interface ReportFormat {
   readonly render: (report: Report, context: RenderContext) => string | Promise<string>;
   /** The same for the reports of several contexts. */
   readonly renderList: (reports: AcrossContexts<Report>, context: RenderContext) => string | Promise<string>;
+  /** The changes that a watch has seen. Absent if the format cannot be added to. */
+  readonly renderEvents?: (events: readonly FindingEvent[], origin: Origin, terminal: Terminal) => string;
   /** Whether people read it, so that a command may add a hint below it. */
   readonly isForPeople?: true;
   /** Whether it also lists the objects without findings. Those are compared only for such a format. */
   readonly showsAgreements?: true;
+  /** Whether it also says how full the ranges are. */
+  readonly showsRanges?: true;
 }
 
 /** The formats of a report. The values, help and completion of `-o` follow from this table. */
@@ -27,25 +35,35 @@ export const REPORT_FORMATS = {
   table: {
     render: (report, { terminal }) => formatTable(report, terminal),
     renderList: (reports, { terminal }) => formatTableList(reports, false, terminal),
+    renderEvents: (events, _, terminal) => formatEvents(events, false, terminal),
     isForPeople: true,
   },
   wide: {
     render: (report, { terminal }) => formatWide(report, terminal),
     renderList: (reports, { terminal }) => formatTableList(reports, true, terminal),
+    renderEvents: (events, _, terminal) => formatEvents(events, true, terminal),
     isForPeople: true,
     showsAgreements: true,
   },
   json: {
     render: (report) => formatJSON(reportDocument(report)),
     renderList: (reports) => formatJSON(reportListDocument(reports)),
+    renderEvents: (events, origin) => events.map((each) => formatJSONLine(findingEventDocument(each, origin))).join(""),
   },
   yaml: {
     render: (report) => formatYAML(reportDocument(report)),
     renderList: (reports) => formatYAML(reportListDocument(reports)),
+    renderEvents: (events, origin) =>
+      events.map((each) => `---\n${formatYAML(findingEventDocument(each, origin))}`).join(""),
   },
-  // Loaded on demand, so that other runs do not pay for starting the XML library.
+  // These two are loaded on demand, so that other runs do not pay for starting their libraries.
   junit: {
     render: async (report, { policy }) => (await import("./junit.ts")).formatJUnit(report, policy),
     renderList: async (reports, { policy }) => (await import("./junit.ts")).formatJUnitList(reports, policy),
+  },
+  prometheus: {
+    render: async (report) => (await import("./prometheus.ts")).formatPrometheus(report),
+    renderList: async (reports) => (await import("./prometheus.ts")).formatPrometheusList(reports),
+    showsRanges: true,
   },
 } satisfies Record<string, ReportFormat>;

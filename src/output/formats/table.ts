@@ -43,7 +43,7 @@ function foldedBlock({ folded }: ReportView, terminal: Terminal): string[] {
   return [...paragraph("Infos (-o wide explains each):", terminal), ...lines];
 }
 
-function causeBlocks({ rule, explained, leftOut }: RuleView, terminal: Terminal): string[][] {
+export function causeBlocks({ rule, explained, leftOut }: RuleView, terminal: Terminal): string[][] {
   const { bold } = picocolors.createColors(terminal.hasColor);
   const blocks = explained.map(({ message, evidence, fix, commands }) => [
     bold(rule),

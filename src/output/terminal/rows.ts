@@ -13,9 +13,12 @@ const LEADING_STATUS = new RegExp(`^(${Object.keys(COLORS).join("|")})\\b`);
 /** Lays out the rows of a report, and colours their status. */
 export function rowLines(table: TableView, terminal: Terminal): string[] {
   if (table.rows.length === 0) return [];
-  const colors = picocolors.createColors(terminal.hasColor);
-  const colored = (status: string): string => colors[COLORS[status as RowStatus]](status);
+  const colored = (status: string): string => coloredStatus(status as RowStatus, terminal);
   return fittingLayout(table, terminal).map((line) => line.replace(LEADING_STATUS, colored));
+}
+
+export function coloredStatus(status: RowStatus, { hasColor }: Terminal): string {
+  return picocolors.createColors(hasColor)[COLORS[status]](status);
 }
 
 /**
@@ -50,13 +53,16 @@ function stackedLines(row: Row, terminal: Terminal): string[] {
   const statusAndObject = row.status.padEnd(STACKED_INDENT.length) + asciiCell(row.object);
   const heading = `${statusAndObject}  ${row.rule ?? ""}`.trimEnd();
   const fits = heading.length <= (terminal.columns ?? Infinity);
-  const valueLines = (label: string, values: readonly string[]): string[] =>
-    paragraph(valuesCell(values, ", "), terminal, `${STACKED_INDENT}${label}  `);
   return [
     ...(fits || row.rule === undefined ? [heading] : [statusAndObject, STACKED_INDENT + row.rule]),
-    ...valueLines("reported", row.reported),
-    ...(row.computed.length > 0 ? valueLines("computed", row.computed) : []),
+    ...valueLines(row, STACKED_INDENT, terminal),
   ];
+}
+
+export function valueLines(row: Pick<Row, "reported" | "computed">, indent: string, terminal: Terminal): string[] {
+  const linesOf = (label: "reported" | "computed"): string[] =>
+    paragraph(valuesCell(row[label], ", "), terminal, `${indent}${label}  `);
+  return [...linesOf("reported"), ...(row.computed.length > 0 ? linesOf("computed") : [])];
 }
 
 /** A value that is empty or contains white space is quoted, so that one can see where it starts and ends. */

@@ -34,8 +34,8 @@ export interface ReportView extends TableView {
  */
 export type Detail = "brief" | "new-findings" | "everything";
 
-const BRIEF_ROWS_PER_RULE = 10;
-const BRIEF_CAUSES_PER_RULE = 3;
+export const BRIEF_ROWS_PER_RULE = 10;
+export const BRIEF_CAUSES_PER_RULE = 3;
 
 export function reportView(report: Report, detail: Detail): ReportView {
   const all = detail === "everything" ? report.findings : report.findings.filter(({ accepted }) => !accepted);

@@ -10,15 +10,25 @@ const groupList = object({
   groups: requiredList(object({ name: text, versions: list(object({ version: requiredText })) })),
 });
 
+/** A watch has to notice a CNI or a load balancer that is installed later. */
+const MAX_AGE_MS = 60_000;
+
 /** Gives the versions of a resource that are worth asking for. */
 export type VersionFinder = (resource: Resource) => Promise<readonly string[]>;
 
-/** Asks once which API groups the apiserver has, so that a cluster without some add-on is asked nothing about it. */
+/** Asks which API groups the apiserver has, so that a cluster without some add-on is asked nothing about it. */
 export function versionFinder(api: API): VersionFinder {
   let discovering: Promise<Value<typeof groupList> | undefined> | undefined;
+  let askedAt = -Infinity;
   return async ({ isAddOn, group, versions }) => {
     if (!isAddOn) return versions;
-    const discovered = await (discovering ??= discover(api));
+    if (performance.now() - askedAt > MAX_AGE_MS) {
+      askedAt = performance.now();
+      discovering = discover(api);
+      // A login that failed must not fail the reads after the next one.
+      discovering.catch(() => (askedAt = -Infinity));
+    }
+    const discovered = await discovering;
     // Some gateways pass only the resource paths, and there each resource has to be tried.
     if (!discovered) return versions;
     const served = discovered.groups.find(({ name }) => name === group)?.versions ?? [];

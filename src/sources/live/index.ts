@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { ClusterIdentity } from "../../model/contexts.ts";
-import type { Gap, Listing, Query, Source } from "../../model/source.ts";
+import type { Gap, Query, Source } from "../../model/source.ts";
 import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import type { Resource } from "../../resources/resource.ts";
@@ -13,8 +13,9 @@ import { askKubelets } from "./kubelet/index.ts";
 import { streamsLists } from "./lists/cache.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
-import { readQuery } from "./read.ts";
+import { type LiveListing, readQuery } from "./read.ts";
 import { API, type APIOptions } from "./transport/api.ts";
+import type { WatchedSource } from "./watch/source.ts";
 
 /** Small reads queue for a few connections, because each takes less time than opening a new connection would. */
 const MAX_SMALL_READS = 2;
@@ -33,6 +34,9 @@ export interface LiveOptions extends APIOptions, SessionOptions {
 export interface LiveSource extends Source {
   /** As far as the reads so far show it. */
   readonly identity: ClusterIdentity;
+  read(query: Query): Promise<LiveListing>;
+  /** The same cluster, with each list read only once and then watched. */
+  watched(onOutage: (gap: Gap) => void): Promise<WatchedSource>;
   close(): void;
 }
 
@@ -47,7 +51,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   const malformed = new Map<Resource, Gap>();
   const versionsOf = versionFinder(api);
   const { decode, sleep } = options;
-  const read = (query: Query): Promise<Listing> => {
+  const read = (query: Query): Promise<LiveListing> => {
     if (query.kubeletsOf)
       return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
     if (query.resource === StatedRanges) return readRangesInMetrics(api, decode);
@@ -66,7 +70,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     throw error;
   });
   let identity = identityOf(target);
-  return {
+  const source: LiveSource = {
     origin: target.origin,
     namespace: target.namespace,
     known: { serverVersion },
@@ -92,6 +96,11 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     pause: sleep,
     now: () => api.now(),
     infersTime: false,
+    async watched(onOutage) {
+      const tools = { api, decode, read: (query: Query) => source.read(query) };
+      return (await import("./watch/source.ts")).watchedSource(source, tools, onOutage);
+    },
     close: () => api.close(),
   };
+  return source;
 }

@@ -19,15 +19,25 @@ type Reading = Pick<ListRequest, "pageSize" | "mayUseCache" | "decode" | "onPage
   readonly versionsOf: VersionFinder;
 };
 
+/** Where a watch can take up a list. */
+export interface WatchStart extends Pick<ListRequest, "path" | "selectors"> {
+  readonly resourceVersion: string;
+}
+
+export interface LiveListing extends Listing {
+  /** Absent for a single object, a sample or a failed read. */
+  readonly watchStart?: WatchStart;
+}
+
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
-export async function readQuery(api: API, query: Query, reading: Reading): Promise<Listing> {
+export async function readQuery(api: API, query: Query, reading: Reading): Promise<LiveListing> {
   const { namespace, name } = query;
   const listing = await readServedVersion(api, query, reading);
   return name === undefined ? listing : { ...listing, lookups: [{ namespace, name, gap: listing.gap }] };
 }
 
 /** Tries the resource's versions in turn, until the apiserver serves one. */
-async function readServedVersion(api: API, query: Query, reading: Reading): Promise<Listing> {
+async function readServedVersion(api: API, query: Query, reading: Reading): Promise<LiveListing> {
   const { resource, name } = query;
   const { group, plural } = resource;
   const unread = (gap: Gap): Listing => ({ resource, objects: [], covers: [], gap });
@@ -71,14 +81,14 @@ async function readOne(api: API, base: string, query: Query, name: string, readi
   }
 }
 
-async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<Listing> {
+async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<LiveListing> {
   const { resource, namespace, labelSelector, nodeName, limit } = query;
   const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
   let damage: Gap | undefined;
+  const place = { path: collectionPath(base, query), selectors: { labelSelector, fieldSelector } };
   const result = await readList(api, {
     resource,
-    path: collectionPath(base, query),
-    selectors: { labelSelector, fieldSelector },
+    ...place,
     ...reading,
     onLeftOut(kind, gap) {
       if (kind.isAddOn) damage = gap;
@@ -87,7 +97,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     pageSize: limit ?? reading.pageSize,
     limit,
   });
-  const objects = [...result.objects.values()];
+  const { objects, resourceVersion } = result;
   if (damage) return { resource, objects, covers: [], gap: damage };
   const isWhole = result.isComplete && labelSelector === undefined && fieldSelector === undefined;
   return {
@@ -96,6 +106,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace],
     coversNode: nodeName,
     isCached: result.isCached,
+    watchStart: limit === undefined && resourceVersion !== undefined ? { ...place, resourceVersion } : undefined,
   };
 }
 
@@ -117,11 +128,11 @@ async function isUnserved(api: API, base: string, { resource }: Query, error: un
 }
 
 /** Describes the request with the verb and resource that an RBAC role would need. */
-function actionOf({ resource, namespace, name }: Query): string {
+export function actionOf({ resource, namespace, name }: Query, verb = name === undefined ? "list" : "get"): string {
   const { isAddOn, isNamespaced } = resource;
   const apiName = isAddOn ? kubectlName(resource) : resource.apiName;
   const everywhere = isNamespaced ? " in all namespaces" : "";
-  return `${name === undefined ? "list" : "get"} ${apiName}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
+  return `${verb} ${apiName}${namespace === undefined ? everywhere : ` in namespace ${quoted(namespace)}`}`;
 }
 
 export function gapFor(error: unknown, action: string): Gap {

@@ -12,7 +12,7 @@ export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { 
  */
 export function useFakeServer() {
   const scratch = useScratch();
-  return async (routes, argv) => {
+  return async (routes, argv, options) => {
     const requests = [];
     const server = createServer((request, response) => {
       const url = new URL(request.url, "http://localhost");
@@ -33,7 +33,7 @@ export function useFakeServer() {
       users: [{ name: "fake", user: { token: "secret" } }],
     });
     try {
-      return { ...(await cli([...argv, "--kubeconfig", kubeconfig])), requests };
+      return { ...(await cli([...argv, "--kubeconfig", kubeconfig], options)), requests };
     } finally {
       for (const socket of execs.clients) socket.terminate();
       server.close().closeAllConnections();

@@ -31,6 +31,7 @@ const anchorsOf = (page) =>
 describe("the documentation", () => {
   it("has the rule reference and the role that `npm run docs` writes", async () => {
     assert.equal(read("docs/role.yaml").replace(/^#.*\n/, ""), (await cli(["rules", "--role"])).stdout);
+    assert.equal(read("examples/monitoring/role.yaml"), read("docs/role.yaml"));
     assert.equal(read(REFERENCE_PATH), await ruleReference());
   });
 

@@ -22,7 +22,11 @@ interface Login {
   readonly route: Route;
   readonly expires?: number;
   hasWorked: boolean;
+  wasRefused?: true;
 }
+
+/** A credential plugin is not run more often than this while it fails. */
+const MIN_LOGIN_INTERVAL_MS = 10_000;
 
 /** Keeps the credentials fresh. Requests that want them at the same time share one login. */
 export class Session {
@@ -33,6 +37,8 @@ export class Session {
   readonly #logins = new Map<Route, Login>();
   #current?: Login;
   #pending?: Promise<Route>;
+  /** When the latest login ended. Absent while one is under way. */
+  #loginEndedAt?: number;
 
   constructor(target: Target, options: SessionOptions, env: Environment) {
     this.target = target;
@@ -59,9 +65,18 @@ export class Session {
   /** Whether to retry after a 401. If the credentials once worked and can be renewed, this drops them and says yes. */
   shouldRenew(route: Route): boolean {
     const login = this.#logins.get(route);
-    if (!login?.hasWorked || login.expires === undefined) return false;
+    if (login?.expires === undefined) return false;
+    login.wasRefused = true;
+    if (!login.hasWorked) return false;
     if (this.#current === login) this.#current = undefined;
     return true;
+  }
+
+  /** Lets the next request log in again, if the last login failed or gave credentials that the server refused. */
+  allowNewLogin(): void {
+    if (performance.now() - (this.#loginEndedAt ?? Infinity) < MIN_LOGIN_INTERVAL_MS) return;
+    this.#pending = undefined;
+    if (this.#current?.wasRefused) this.#current = undefined;
   }
 
   close(): void {
@@ -71,6 +86,8 @@ export class Session {
   /** A failed login stays in `#pending`, so later requests get the same error and the user is not prompted again. */
   async #logIn(): Promise<Route> {
     const { overrides, runLogin } = this.#options;
+    this.#loginEndedAt = undefined;
+    this.#closeIdleRoutes();
     try {
       const { user, expires } = await runLogin(
         (timeoutMs) => obtainCredentials(this.target, overrides, this.#env, timeoutMs),
@@ -88,6 +105,17 @@ export class Session {
         `cannot load the credentials of ${originName(this.target.origin)}: ${file}${plainReason(error)}`,
         "Correct the kubeconfig, or log in again.",
       );
+    } finally {
+      this.#loginEndedAt = performance.now();
+    }
+  }
+
+  /** A watch with a token file logs in every minute, and each login has connections of its own. */
+  #closeIdleRoutes(): void {
+    for (const route of this.#logins.keys()) {
+      if (Object.keys(route.agent.sockets).length > 0) continue;
+      route.agent.destroy();
+      this.#logins.delete(route);
     }
   }
 }

@@ -2,7 +2,7 @@ import { parseRelease } from "../../../model/release.ts";
 import type { SlimObject } from "../../../resources/resource.ts";
 import { Problem } from "../../../util/problem.ts";
 import type { API } from "../transport/api.ts";
-import { acceptHeader, addItem, type List, type ListRequest } from "./request.ts";
+import { acceptHeader, decodeItem, type List, type ListRequest } from "./request.ts";
 import { type FirstPage, lagsBehind } from "./staleness.ts";
 import { readStreamedList } from "./streamed.ts";
 
@@ -23,10 +23,11 @@ export function isLarge(total: number | undefined): total is number {
 /** Gives the whole list from the apiserver's cache, or nothing if that lags or fails, so that pages are read instead. */
 export async function readFromCache(api: API, request: ListRequest, firstPage: FirstPage): Promise<List | undefined> {
   const { resource, path, pageSize } = request;
-  const objects = new Map<string, SlimObject>();
+  const objects: SlimObject[] = [];
   const onItem = (item: unknown): void => {
-    addItem(objects, item, request);
-    if (objects.size % pageSize === 0) request.onPage(objects.size, firstPage.total);
+    const object = decodeItem(item, objects.length, request);
+    if (object) objects.push(object);
+    if (objects.length % pageSize === 0) request.onPage(objects.length, firstPage.total);
   };
   try {
     // A cache ignores the limit. Where the kind has no cache, the limit keeps etcd from sending all objects at once.

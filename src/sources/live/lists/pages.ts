@@ -1,11 +1,12 @@
 import { setImmediate as yieldToNetwork } from "node:timers/promises";
+import { qualifiedName } from "../../../resources/reference.ts";
 import type { SlimObject } from "../../../resources/resource.ts";
 import { peekToken } from "../protobuf-envelope.ts";
 import type { API } from "../transport/api.ts";
 import { hasStatus } from "../transport/failures.ts";
 import { isLarge, readFromCache } from "./cache.ts";
 import { openPage } from "./page.ts";
-import { acceptHeader, addItem, type List, type ListRequest } from "./request.ts";
+import { acceptHeader, decodeItem, type List, type ListRequest } from "./request.ts";
 
 const MAX_PAGES = 10_000;
 
@@ -59,14 +60,17 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
     if (token !== undefined) checkProgress(token, tokens);
     if (next?.token !== token) next = prefetch(token);
     await yieldToNetwork();
-    for (const item of items) addItem(objects, item, request);
+    for (const item of items) {
+      const object = decodeItem(item, objects.size, request);
+      if (object) objects.set(qualifiedName(object), object);
+    }
     const total = remainingCount && objects.size + remainingCount;
     request.onPage(objects.size, total);
     if (token === undefined || objects.size >= limit) {
-      return { objects, resourceVersion, isComplete: token === undefined };
+      return { objects: [...objects.values()], resourceVersion, isComplete: token === undefined };
     }
     if (mayUseCache && isLarge(total)) {
-      const cached = await readFromCache(api, request, { objects, resourceVersion, total });
+      const cached = await readFromCache(api, request, { objects: [...objects.values()], resourceVersion, total });
       if (cached) return cached;
     }
     mayUseCache = false;

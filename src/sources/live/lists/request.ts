@@ -1,6 +1,5 @@
 import type { Gap } from "../../../model/source.ts";
 import { type Decoder, MAX_OBJECTS } from "../../../resources/decoder.ts";
-import { qualifiedName } from "../../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../../resources/resource.ts";
 import { leftOut } from "../malformed.ts";
 
@@ -21,8 +20,7 @@ export interface ListRequest {
 }
 
 export interface List {
-  /** By their qualified names. */
-  readonly objects: ReadonlyMap<string, SlimObject>;
+  readonly objects: readonly SlimObject[];
   readonly isComplete: boolean;
   readonly resourceVersion?: string;
   /** Set if it comes from the apiserver's cache. */
@@ -33,16 +31,14 @@ export function acceptHeader({ protobuf }: Resource): string {
   return `${protobuf ? "application/vnd.kubernetes.protobuf, " : ""}application/json`;
 }
 
-/** Decodes one item of a list, and adds it to the objects read so far. */
-export function addItem(objects: Map<string, SlimObject>, item: unknown, request: ListRequest): void {
+/** Gives nothing for a malformed object that the list can do without. `count` is the number of objects before it. */
+export function decodeItem(item: unknown, count: number, request: ListRequest): SlimObject | undefined {
   const { resource, decode, onLeftOut } = request;
+  if (count >= MAX_OBJECTS) throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
   try {
-    const object = decode(resource, item);
-    objects.set(qualifiedName(object), object);
+    return decode(resource, item);
   } catch (error) {
     onLeftOut(resource, leftOut(resource, error));
-  }
-  if (objects.size > MAX_OBJECTS) {
-    throw new Error(`the list does not end within ${MAX_OBJECTS.toLocaleString("en")} objects`);
+    return undefined;
   }
 }

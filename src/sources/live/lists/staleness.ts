@@ -1,3 +1,5 @@
+import { qualifiedName } from "../../../resources/reference.ts";
+import { indexBy } from "../../../util/collections.ts";
 import type { List } from "./request.ts";
 
 /** The start of a consistent read. */
@@ -15,9 +17,12 @@ export interface FirstPage extends Pick<List, "objects" | "resourceVersion"> {
 export function lagsBehind(cached: Pick<List, "objects" | "resourceVersion">, firstPage: FirstPage): boolean {
   // A cache that has seen a later change may rightly have other objects than the page counted.
   const hasMovedOn = isLater(cached.resourceVersion, firstPage.resourceVersion);
-  if (!hasMovedOn && cached.objects.size !== firstPage.total) return true;
-  return [...firstPage.objects].some(([name, { resourceVersion }]) => {
-    const copy = cached.objects.get(name);
+  if (!hasMovedOn && cached.objects.length !== firstPage.total) return true;
+  const names = new Set(firstPage.objects.map(({ name }) => name));
+  const copies = indexBy(cached.objects, (object) => (names.has(object.name) ? [qualifiedName(object)] : []));
+  return firstPage.objects.some((object) => {
+    const { resourceVersion } = object;
+    const [copy] = copies.get(qualifiedName(object)) ?? [];
     if (!copy) return !hasMovedOn;
     return copy.resourceVersion !== resourceVersion && !isLater(copy.resourceVersion, resourceVersion);
   });

@@ -7,7 +7,7 @@ import { object } from "../../../resources/shapes/structures.ts";
 import { Problem } from "../../../util/problem.ts";
 import { withoutSecrets } from "../../../util/secrets.ts";
 import { parseJSON, SyntaxFault } from "../../../util/syntax.ts";
-import type { Time } from "../../../util/time.ts";
+import { MAX_TIMEOUT_MS, type Time } from "../../../util/time.ts";
 import { plainReason } from "../../system-error.ts";
 import type { Session } from "../auth/session.ts";
 import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
@@ -23,6 +23,9 @@ const DROPPED_BACKOFF_MS = 50;
 const TIMEOUTS: Timeouts = { headers: 70_000, silence: 30_000, total: 300_000 };
 /** kubectl's limit for connecting. */
 const FIRST_REQUEST_TIMEOUTS: Timeouts = { ...TIMEOUTS, headers: 30_000 };
+/** Each watch is asked to end after this long, so one that stays silent for much longer has lost its connection. */
+const WATCH_LIFE_MS = 30_000;
+const WATCH_LEEWAY_MS = 10_000;
 
 export interface APIOptions {
   /** Replaces all limits on a request's time. */
@@ -52,6 +55,8 @@ export class API {
   readonly #warnings = new Set<string>();
   readonly #timeoutsByTopic = new Map<string, TimeoutError>();
   #serverTime?: Time;
+  /** How far the server's clock is ahead of this machine's. */
+  #clockLeadMs = 0;
 
   constructor(session: Session, options: APIOptions) {
     this.session = session;
@@ -62,6 +67,11 @@ export class API {
   /** The time by the server's clock, as of its latest answer. */
   now(): Time {
     return this.#serverTime ?? Date.now();
+  }
+
+  /** The time by the server's clock, in whole seconds, also between its answers. */
+  runningTime(): Time {
+    return Math.floor((Date.now() + this.#clockLeadMs) / 1000) * 1000;
   }
 
   /** Gets the server's version. Call it first, so that a bad address or credential is reported only once. */
@@ -92,6 +102,31 @@ export class API {
   async pieces(path: string, options: RequestOptions): Promise<Pieces> {
     const request = { ...this.#request(path, options), isStreamed: true };
     return (await this.#retried(request, options.topic)).pieces ?? [];
+  }
+
+  /** Opens a watch, and gives its body as it arrives. The caller retries it, and ends it with the signal. */
+  async watch(path: string, parameters: RequestOptions["parameters"], signal: AbortSignal): Promise<Pieces> {
+    const lifeSeconds = Math.ceil(Math.min(this.#options.requestTimeoutMs ?? Infinity, WATCH_LIFE_MS) / 1000);
+    const watching = { watch: "true", allowWatchBookmarks: "true", timeoutSeconds: String(lifeSeconds) };
+    const { url } = this.#request(path, { parameters: { ...parameters, ...watching } });
+    const silence = lifeSeconds * 1000 + Math.min(lifeSeconds * 1000, WATCH_LEEWAY_MS);
+    const timeouts = { headers: silence, silence, total: MAX_TIMEOUT_MS };
+    // It is not compressed, as a proxy would hold events back until it has enough to compress.
+    const reply = await this.#send({
+      url,
+      headers: { Accept: "application/json" },
+      timeouts,
+      signal,
+      isStreamed: true,
+    });
+    if (!reply.pieces) throw new StatusError(reply);
+    return reply.pieces;
+  }
+
+  /** A single run gives up for good on a kind that timed out and on a login that failed. A watch tries them again. */
+  forgetFailures(): void {
+    this.#timeoutsByTopic.clear();
+    this.session.allowNewLogin();
   }
 
   async #retried(request: Request, topic: string | undefined): Promise<Reply> {
@@ -171,7 +206,7 @@ export class API {
     // The query of a redirect is not the plugin's own, and can hold a token.
     const { origin, pathname, search } = request.url;
     const reply = await this.#logged(origin + pathname + (redirects === 0 ? search : ""), get(request, route));
-    this.#serverTime = Date.parse(reply.headers.date ?? "") || this.#serverTime;
+    this.#setClock(Date.parse(reply.headers.date ?? ""));
     this.#passOnWarnings(reply.headers.warning ?? "");
     if (reply.status !== 401) this.session.accepted(route);
     else if (this.session.shouldRenew(route)) return this.#send(request, redirects);
@@ -182,6 +217,12 @@ export class API {
     // Credentials are for this server alone.
     if (url.origin !== request.url.origin) throw new Error(`it redirects to ${url.origin}, as a login page would`);
     return redirects < MAX_REDIRECTS ? this.#send({ ...request, url }, redirects + 1) : reply;
+  }
+
+  #setClock(serverTime: Time): void {
+    if (Number.isNaN(serverTime)) return;
+    this.#serverTime = serverTime;
+    this.#clockLeadMs = serverTime - Date.now();
   }
 
   #logged(address: string, reply: Promise<Reply>): Promise<Reply> {

@@ -1,0 +1,60 @@
+# Written by `npm run docs` from what the rules declare.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: network-inspect
+rules:
+  - apiGroups: [""]
+    resources: [events, nodes, pods, services]
+    verbs: [list, watch]
+  - apiGroups: [crd.projectcalico.org]
+    resources: [blockaffinities, ipamblocks, ipamconfigs, ippools, ipreservations]
+    verbs: [list, watch]
+  - apiGroups: [acn.azure.com]
+    resources: [nodenetworkconfigs]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cilium-config, kube-flannel-cfg, ovn-config]
+    verbs: [get]
+  - apiGroups: [config.openshift.io]
+    resources: [networks]
+    resourceNames: [cluster]
+    verbs: [get]
+  - apiGroups: [cilium.io]
+    resources: [ciliumendpoints, ciliumloadbalancerippools, ciliumnodes, ciliumpodippools]
+    verbs: [list, watch]
+  - apiGroups: [projectcalico.org]
+    resources: [blockaffinities, ipamblocks, ipamconfigurations, ippools, ipreservations]
+    verbs: [list, watch]
+  - apiGroups: [k8s.cni.cncf.io]
+    resources: [network-attachment-definitions]
+    verbs: [list, watch]
+  - apiGroups: [whereabouts.cni.cncf.io]
+    resources: [ippools, overlappingrangeipreservations]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ipaddresses, servicecidrs]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [metallb.io]
+    resources: [bgpadvertisements, ipaddresspools, l2advertisements]
+    verbs: [list, watch]
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: network-inspect
+  namespace: kube-system
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [canal-config, cilium-config, kube-proxy, kubeadm-config, kubelet-config, kubevip]
+    verbs: [get]

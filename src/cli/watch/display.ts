@@ -1,0 +1,88 @@
+import type { FindingEvent } from "../../model/finding-event.ts";
+import type { ExitPolicy, Report } from "../../model/report.ts";
+import { type Gap, isReadFailure, type Source } from "../../model/source.ts";
+import type { ReportFormat } from "../../output/formats/index.ts";
+import { contextOf, type Measured } from "../../output/formats/prometheus.ts";
+import { reportView } from "../../output/view/report-view.ts";
+import { notCheckedSentences } from "../../output/view/summary.ts";
+import { THE_ROLE } from "../../util/problem.ts";
+import { formatTime, type Time } from "../../util/time.ts";
+import { counted } from "../../util/words.ts";
+import type { IO } from "../io.ts";
+import { notify } from "../messages.ts";
+
+const REMIND_AFTER_MS = 60_000;
+
+/** What a watch tells: findings on stdout, and on stderr whenever it knows less than its silence would suggest. */
+export class Display {
+  readonly #format: ReportFormat;
+  readonly #cluster: Pick<Source, "origin" | "now">;
+  readonly #io: IO;
+  #report?: Report;
+  #outage?: { readonly since: Time; readonly saidAt: Time };
+
+  constructor(format: ReportFormat, cluster: Pick<Source, "origin" | "now">, io: IO) {
+    this.#format = format;
+    this.#cluster = cluster;
+    this.#io = io;
+  }
+
+  /** The same for the metrics. */
+  get measured(): Measured {
+    return { context: contextOf(this.#cluster.origin), report: this.#report, isCutOff: this.#outage !== undefined };
+  }
+
+  async begin(first: Report, policy: ExitPolicy): Promise<void> {
+    const report = withoutSettling(first);
+    const { stdout } = this.#io;
+    this.#report = report;
+    if (this.#format.isForPeople) {
+      stdout.write(await this.#format.render(report, { terminal: stdout, policy }));
+      return;
+    }
+    // Scripts get these findings as events too, which have no place for what was not checked.
+    this.#print(report.findings.map((finding) => ({ type: "ADDED", time: report.asOf, finding })));
+    const { summary, notChecked, notes } = reportView(report, "brief");
+    for (const sentence of [summary, ...notChecked, ...notes]) notify(this.#io, sentence);
+  }
+
+  /** The report holds the findings that the events so far add up to. */
+  update(report: Report, events: readonly FindingEvent[]): void {
+    if (this.#outage) this.#say("Watching again.");
+    this.#outage = undefined;
+    const told = new Set(this.#report?.skipped.map(({ reason }) => reason));
+    // Other gaps come and go with the objects, and would be noise.
+    const skipped = report.skipped.filter((skip) => isReadFailure(skip) && !told.has(skip.reason));
+    for (const sentence of notCheckedSentences({ ...report, skipped })) this.#say(sentence);
+    this.#report = report;
+    this.#print(events);
+  }
+
+  cutOff({ code, reason }: Gap): void {
+    const now = this.#cluster.now();
+    const earlier = this.#outage;
+    if (!this.#report || (earlier && now - earlier.saidAt < REMIND_AFTER_MS)) return;
+    this.#outage = { since: earlier?.since ?? now, saidAt: now };
+    const state = earlier ? `still cut off, since ${formatTime(earlier.since)}` : "cut off from the cluster";
+    const advice = code === "forbidden" ? ` If this lasts, ask for ${THE_ROLE}.` : "";
+    this.#say(`warning: ${state}: ${reason}. The findings may be out of date. Trying again.${advice}`);
+  }
+
+  #print(events: readonly FindingEvent[]): void {
+    const { stdout } = this.#io;
+    const text = this.#format.renderEvents?.(events, this.#cluster.origin, stdout);
+    if (text) stdout.write(text);
+  }
+
+  #say(message: string): void {
+    notify(this.#io, `${formatTime(this.#cluster.now())}  ${message}`);
+  }
+}
+
+function withoutSettling(report: Report): Report {
+  const findings = report.findings.filter(({ settling }) => !settling);
+  const count = report.findings.length - findings.length;
+  if (count === 0) return report;
+  const note = `${counted(count, "new state")} may still settle. What outlasts its grace period will be shown.`;
+  return { ...report, findings, notes: [...report.notes, note] };
+}

@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type FindingTracker, nextGraceEnd } from "../../inspect/changes/tracker.ts";
+import { laterReport, type ReportOptions } from "../../queries/report.ts";
+import type { WatchedSource } from "../../sources/live/watch/source.ts";
+import { Problem } from "../../util/problem.ts";
+import type { Display } from "./display.ts";
+
+/** A change counts when two passes in a row show it, so this is also the time that controllers get to finish a write. */
+const MIN_PAUSE_MS = 2000;
+/** On a large cluster, the pause is this many times the work of a pass, which bounds the share of a core. */
+const PAUSE_PER_WORK = 4;
+const MAX_PAUSE_MS = 30_000;
+/** Some objects cannot be watched and some rules go by age, so passes go on in a quiet cluster too. */
+const MAX_IDLE_MS = 30_000;
+
+interface Watching {
+  readonly source: WatchedSource;
+  readonly options: ReportOptions;
+  readonly display: Display;
+  readonly signal: AbortSignal;
+}
+
+/** Runs the rules again whenever the cluster has changed or a grace period has ended. It ends by throwing when stopped. */
+export async function keepEvaluating(
+  { source, options, display, signal }: Watching,
+  tracker: FindingTracker,
+): Promise<never> {
+  /** Gives how long the cluster may stay quiet before the next pass. */
+  async function pass(): Promise<number> {
+    await source.startPass(tracker.hasUnconfirmed);
+    const evaluation = await laterReport(source, options);
+    signal.throwIfAborted();
+    if (!source.isCurrent()) return 0;
+    const events = tracker.update(evaluation);
+    display.update({ ...evaluation.report, findings: tracker.findings }, events);
+    return tracker.hasUnconfirmed ? 0 : Math.min(nextGraceEnd(evaluation) - source.now(), MAX_IDLE_MS);
+  }
+
+  for (;;) {
+    // Lists that are not all current show a state that never existed, so the findings stay as they are.
+    while (!source.isCurrent()) await source.untilChange(MAX_IDLE_MS, signal);
+    const start = performance.eventLoopUtilization();
+    const idleMs = await pass().catch((error: unknown) => {
+      // A login that has expired is an outage like any other.
+      if (!(error instanceof Problem) || signal.aborted) throw error;
+      display.cutOff({ code: "failed", reason: error.message });
+      return 0;
+    });
+    const workMs = performance.eventLoopUtilization(start).active;
+    const pauseMs = Math.min(Math.max(MIN_PAUSE_MS, workMs * PAUSE_PER_WORK), MAX_PAUSE_MS);
+    await sleep(pauseMs, undefined, { signal });
+    await source.untilChange(idleMs - pauseMs, signal);
+  }
+}

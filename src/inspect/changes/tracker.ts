@@ -1,0 +1,121 @@
+import type { FindingEvent } from "../../model/finding-event.ts";
+import { compareFindings, type Finding, findingKey, knownFindingKey } from "../../model/report.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { indexBy, sameList } from "../../util/collections.ts";
+import { earliest, type Time } from "../../util/time.ts";
+import { foundTwice } from "../evaluate/confirmation.ts";
+import type { Evaluation } from "../evaluate/index.ts";
+import { blindnessOf, unreadKinds } from "./unchecked.ts";
+
+interface Shown {
+  readonly finding: Finding;
+  /** What could not be read when it was last found. */
+  readonly unread: ReadonlySet<Resource>;
+}
+
+const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
+const byKey = (findings: readonly Finding[]): Map<string, Finding> =>
+  new Map(findings.map((each) => [keyOf(each), each]));
+
+/**
+ * Turns one evaluation after another into events. Watches of different kinds are never quite in step, so a change counts
+ * only when two evaluations in a row show it.
+ */
+export class FindingTracker {
+  readonly #shown = new Map<string, Shown>();
+  /** The changes that only the latest evaluation has shown. */
+  #unconfirmed = new Map<string, FindingEvent>();
+
+  /** The findings of the first evaluation count at once. */
+  constructor({ report, cluster }: Evaluation) {
+    const unread = unreadKinds(cluster);
+    for (const finding of report.findings) if (!finding.settling) this.#shown.set(keyOf(finding), { finding, unread });
+  }
+
+  /** What the events so far add up to. */
+  get findings(): Finding[] {
+    return [...this.#shown.values()].map(({ finding }) => finding).sort(compareFindings);
+  }
+
+  get hasUnconfirmed(): boolean {
+    return this.#unconfirmed.size > 0;
+  }
+
+  update(evaluation: Evaluation): FindingEvent[] {
+    const unread = unreadKinds(evaluation.cluster);
+    const earlier = this.#unconfirmed;
+    this.#unconfirmed = new Map();
+    const events: FindingEvent[] = [];
+    for (const change of this.#changesIn(evaluation, unread)) {
+      const key = keyOf(change.finding);
+      const before = earlier.get(key);
+      if (!before || !confirms(change, before)) {
+        this.#unconfirmed.set(key, change);
+        continue;
+      }
+      events.push({ ...change, time: before.time });
+      if (change.type === "RESOLVED") this.#shown.delete(key);
+      else this.#shown.set(key, { finding: change.finding, unread });
+    }
+    return [...events, ...this.#dropExplained(evaluation, events[0]?.time)];
+  }
+
+  #changesIn(evaluation: Evaluation, unread: ReadonlySet<Resource>): FindingEvent[] {
+    const { findings, asOf: time } = evaluation.report;
+    const isBlindTo = blindnessOf(evaluation);
+    const changes: FindingEvent[] = [];
+    for (const finding of findings.filter(({ settling }) => !settling)) {
+      const shown = this.#shown.get(keyOf(finding));
+      if (!shown) changes.push({ type: "ADDED", time, finding });
+      else if (saysTheSame(finding, shown.finding)) this.#shown.set(keyOf(finding), { finding, unread });
+      else if (!isBlindTo(shown.finding, shown.unread)) changes.push({ type: "MODIFIED", time, finding });
+    }
+    // A finding that is hidden by another, or whose grace period has begun anew, has not cleared.
+    const stillThere = byKey(allFindings(evaluation));
+    for (const [key, { finding, unread: unreadThen }] of this.#shown) {
+      if (!stillThere.has(key) && !isBlindTo(finding, unreadThen)) changes.push({ type: "RESOLVED", time, finding });
+    }
+    return changes;
+  }
+
+  /** As in a report, a finding gives way to the one that explains it, but not before that one has been shown. */
+  #dropExplained(evaluation: Evaluation, time: Time = evaluation.report.asOf): FindingEvent[] {
+    const { findings } = evaluation.report;
+    const visible = byKey(findings);
+    const causes = indexBy(
+      findings.filter((finding) => this.#shown.has(keyOf(finding))),
+      ({ explains = [] }) => explains.map(knownFindingKey),
+    );
+    return allFindings(evaluation).flatMap((finding): FindingEvent[] => {
+      const key = keyOf(finding);
+      const shown = this.#shown.get(key);
+      const [explainedBy] = causes.get(knownFindingKey(finding)) ?? [];
+      if (!shown || visible.has(key) || !explainedBy) return [];
+      this.#shown.delete(key);
+      return [{ type: "RESOLVED", time, finding: shown.finding, explainedBy }];
+    });
+  }
+}
+
+/** When the next grace period ends. Infinity if nothing is settling. */
+export function nextGraceEnd(evaluation: Evaluation): Time {
+  return earliest(allFindings(evaluation).flatMap(({ afterGrace }) => afterGrace?.endsAt ?? []));
+}
+
+function allFindings({ judgements }: Evaluation): Finding[] {
+  return [...judgements.values()].flatMap(({ findings }) => findings);
+}
+
+function confirms(change: FindingEvent, before: FindingEvent): boolean {
+  if (change.type !== before.type) return false;
+  return change.type !== "ADDED" || foundTwice([change.finding], [before.finding]).length > 0;
+}
+
+/** The wording is left out, as it can name and count pods, and so change with every rollout. */
+function saysTheSame(a: Finding, b: Finding): boolean {
+  return (
+    sameList([a.severity, a.field, a.cause, a.accepted], [b.severity, b.field, b.cause, b.accepted]) &&
+    sameList(a.reported, b.reported) &&
+    sameList(a.computed, b.computed)
+  );
+}

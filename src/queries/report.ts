@@ -1,0 +1,46 @@
+import type { Evaluation } from "../inspect/evaluate/index.ts";
+import { inspect, type InspectOptions, inspectAgain } from "../inspect/inspect.ts";
+import { subjectsOf } from "../inspect/scope.ts";
+import { compareObjects } from "../model/report.ts";
+import type { Source } from "../model/source.ts";
+import { Service } from "../resources/core/service.ts";
+import { AnyPool } from "../resources/pool.ts";
+import { rangeGauges } from "./ranges/gauges.ts";
+import { VERDICT_INPUTS, verdictOn } from "./verdict/index.ts";
+
+export interface ReportOptions extends InspectOptions {
+  /** Whether the report also says how full the ranges are. */
+  readonly measuresRanges?: boolean;
+  /** What the caller has to add to the report's notes. */
+  readonly notes: readonly string[];
+}
+
+/** Runs the rules, and adds a verdict on each Service that the scope names. */
+export async function fullReport(source: Source, options: ReportOptions): Promise<Evaluation> {
+  const { scope, kubectlFlags } = options;
+  const evaluation = withRanges(await inspect(source, withVerdictInputs(options)), options);
+  const { report, cluster } = evaluation;
+  const named = namesServices(options) ? subjectsOf(Service, scope, cluster).sort(compareObjects) : undefined;
+  const verdicts = named?.flatMap((service) => verdictOn(service, cluster, kubectlFlags) ?? []);
+  return { ...evaluation, report: { ...report, verdicts, notes: [...report.notes, ...options.notes] } };
+}
+
+/** For each later pass of a watch. It reads what `fullReport` reads, so that the findings are the same. */
+export async function laterReport(source: Source, options: ReportOptions): Promise<Evaluation> {
+  return withRanges(await inspectAgain(source, { ...withVerdictInputs(options), listsAgreements: false }), options);
+}
+
+function namesServices({ scope }: ReportOptions): boolean {
+  return scope.names.length > 0 && scope.resources.includes(Service);
+}
+
+function withVerdictInputs(options: ReportOptions): InspectOptions {
+  if (!namesServices(options)) return options;
+  return { ...options, alsoReads: VERDICT_INPUTS, alsoLooksAt: ["listeners", "interfaces"] };
+}
+
+/** Only the rules on pools read all that shows the ranges. */
+function withRanges(evaluation: Evaluation, { measuresRanges, scope }: ReportOptions): Evaluation {
+  if (!measuresRanges || !scope.resources.includes(AnyPool)) return evaluation;
+  return { ...evaluation, report: { ...evaluation.report, ranges: rangeGauges(evaluation.cluster) } };
+}

@@ -1,0 +1,99 @@
+import { type Gap, type Listing, type Query, queryKey } from "../../../model/source.ts";
+import type { SlimObject } from "../../../resources/resource.ts";
+import { getOrMake } from "../../../util/collections.ts";
+import { WatchedList, type WatchTools } from "./watched-list.ts";
+
+/** How long an answer that cannot be watched is used: as a rule, and if it failed or a finding may rest on it. */
+const USUAL_MAX_AGE_MS = 60_000;
+const SHORT_MAX_AGE_MS = 10_000;
+/** A list that is wanted only while something is in doubt is often wanted again soon. */
+const KEEP_UNUSED_MS = 15_000;
+
+interface Entry {
+  readonly query: Query;
+  askedAt: number;
+  watched?: WatchedList;
+  /** For a single object, a sample, or a list that could not be read. */
+  polled?: { readonly listing: Listing; readonly readAt: number };
+}
+
+/** Answers queries from memory. Each is read from the cluster when it is first asked, and from then on kept up to date. */
+export class Store {
+  readonly #tools: WatchTools;
+  readonly #entries = new Map<string, Entry>();
+  #maxAgeMs = USUAL_MAX_AGE_MS;
+  #passStart = 0;
+  #isStopped = false;
+
+  constructor(tools: WatchTools) {
+    this.#tools = tools;
+  }
+
+  /** Whether every list has all changes up to now. If not, the lists show the cluster at different times. */
+  get isCurrent(): boolean {
+    return this.#watches().every(({ isCurrent }) => isCurrent);
+  }
+
+  /** Why some list is cut off. */
+  get outage(): Gap | undefined {
+    return this.#watches().find(({ outage }) => outage)?.outage;
+  }
+
+  /** Call this before asking a round of queries. It ends the watches that the previous rounds had no use for. */
+  startPass(wantsFreshAnswers: boolean): void {
+    for (const [key, { askedAt, watched }] of this.#entries) {
+      if (askedAt >= this.#passStart || performance.now() - askedAt < KEEP_UNUSED_MS) continue;
+      watched?.stop();
+      this.#entries.delete(key);
+    }
+    this.#passStart = performance.now();
+    this.#maxAgeMs = wantsFreshAnswers ? SHORT_MAX_AGE_MS : USUAL_MAX_AGE_MS;
+    this.#tools.api.forgetFailures();
+  }
+
+  async read(query: Query): Promise<Listing> {
+    if (query.isConsistent) return this.#tools.read(query);
+    const entry = getOrMake(this.#entries, queryKey(query), (): Entry => ({ query, askedAt: 0 }));
+    entry.askedAt = performance.now();
+    const { watched, polled } = entry;
+    if (watched && !watched.hasEnded) return watched.listing;
+    const maxAgeMs = polled?.listing.gap?.code === "failed" ? SHORT_MAX_AGE_MS : this.#maxAgeMs;
+    if (polled && performance.now() - polled.readAt < maxAgeMs) return this.#updated(polled.listing);
+    return this.#readAnew(entry);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    for (const watched of this.#watches()) watched.stop();
+  }
+
+  async #readAnew(entry: Entry): Promise<Listing> {
+    entry.watched = undefined;
+    const listing = await this.#tools.read(entry.query);
+    if (listing.watchStart && !this.#isStopped) {
+      entry.watched = new WatchedList(entry.query, listing, this.#tools);
+      await entry.watched.opened;
+    } else {
+      entry.polled = { listing, readAt: performance.now() };
+    }
+    return listing;
+  }
+
+  /** An old sample must not bring back a pod that a watch has seen change or go. */
+  #updated(listing: Listing): Listing {
+    const ofKind = [...this.#entries.values()].filter(({ query }) => query.resource === listing.resource);
+    const latest = (object: SlimObject): SlimObject | [] => {
+      const whole = ofKind.find(({ query, watched }) => watched && coversNamespace(query, object.namespace));
+      return whole ? (whole.watched?.find(object) ?? []) : object;
+    };
+    return { ...listing, objects: listing.objects.flatMap(latest) };
+  }
+
+  #watches(): WatchedList[] {
+    return [...this.#entries.values()].flatMap(({ watched }) => watched ?? []);
+  }
+}
+
+function coversNamespace({ namespace, labelSelector, fieldSelector, nodeName }: Query, wanted?: string): boolean {
+  return (labelSelector ?? fieldSelector ?? nodeName) === undefined && (namespace ?? wanted) === wanted;
+}
