@@ -4,7 +4,7 @@ import { totalmem } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { Api } from "./api.ts";
 import { Etcd, type Storable } from "./etcd.ts";
-import { freePorts, must, type Result, run, type RunOptions, SYSTEM_PATH, waitFor } from "./processes.ts";
+import { type Daemon, freePorts, must, type Result, run, type RunOptions, SYSTEM_PATH, waitFor } from "./processes.ts";
 import { PROJECT_ROOT, tool } from "./tools.ts";
 import { inWorkspace, type Workspace } from "./workspace.ts";
 
@@ -18,6 +18,10 @@ export interface ControlPlaneOptions {
   readonly apiserverFlags?: readonly string[];
   /** Objects to write into etcd before the apiserver starts. */
   readonly seed?: Iterable<Storable>;
+  /** Starts something between the apiserver and etcd, and gives its URL. */
+  readonly relayToEtcd?: (etcdURL: string, workspace: Workspace) => Promise<string>;
+  /** Whether pods get their service account's token. They then cannot be created without the controller manager. */
+  readonly mountsTokens?: boolean;
 }
 
 function succeeds(attempt: Promise<unknown>): Promise<boolean> {
@@ -39,6 +43,8 @@ export class ControlPlane {
   readonly api: Api;
   readonly #enter: readonly string[];
   readonly #kubectl: string;
+  #apiserverCommand: readonly string[] = [];
+  #apiserver?: Daemon;
 
   private constructor(
     workspace: Workspace,
@@ -78,7 +84,7 @@ export class ControlPlane {
     host: string,
     options: ControlPlaneOptions,
   ): Promise<ControlPlane> {
-    const { release, apiserverFlags = [], seed } = options;
+    const { release, apiserverFlags = [], seed, relayToEtcd, mountsTokens } = options;
     const etcd = await tool("etcd", release);
     const apiserver = await tool("kube-apiserver", release);
     const kubectl = await tool("kubectl");
@@ -98,53 +104,57 @@ export class ControlPlane {
     );
     writeFileSync(plane.kubeconfig, JSON.stringify(plane.#config()));
 
-    const daemons = [
-      workspace.start("etcd", enter, [
-        etcd,
-        `--data-dir=${workspace.path("etcd")}`,
-        `--listen-client-urls=${etcdURL}`,
-        `--advertise-client-urls=${etcdURL}`,
-        `--listen-peer-urls=${peerURL}`,
-        "--unsafe-no-fsync",
-        "--quota-backend-bytes=8000000000",
-      ]),
-    ];
+    const etcdDaemon = workspace.start("etcd", enter, [
+      etcd,
+      `--data-dir=${workspace.path("etcd")}`,
+      `--listen-client-urls=${etcdURL}`,
+      `--advertise-client-urls=${etcdURL}`,
+      `--listen-peer-urls=${peerURL}`,
+      "--unsafe-no-fsync",
+      "--quota-backend-bytes=8000000000",
+    ]);
     if (seed) {
       await waitFor("etcd", () => succeeds(plane.etcd.store([])));
       await plane.etcd.store(seed);
     }
-    daemons.push(
-      workspace.start("kube-apiserver", enter, [
-        // With a large cluster, the apiserver would otherwise fill the memory before it collects its garbage.
-        ...["env", `GOMEMLIMIT=${Math.floor(totalmem() / 2)}`],
-        apiserver,
-        `--etcd-servers=${etcdURL}`,
-        `--bind-address=${host}`,
-        `--secure-port=${port}`,
-        `--advertise-address=${ADVERTISED_ADDRESS}`,
-        `--cert-dir=${workspace.path("pki")}`,
-        `--service-cluster-ip-range=${SERVICE_RANGE}`,
-        `--token-auth-file=${tokens}`,
-        "--authorization-mode=RBAC",
-        "--service-account-issuer=https://kubernetes.default.svc",
-        `--service-account-key-file=${signingKey}`,
-        `--service-account-signing-key-file=${signingKey}`,
-        "--disable-admission-plugins=ServiceAccount",
-        "--kubelet-preferred-address-types=InternalIP",
-        ...apiserverFlags,
-      ]),
-    );
-    for (const path of ["/readyz", "/api/v1/namespaces/default/services/kubernetes"]) {
-      await waitFor(
-        `the apiserver to serve ${path}`,
-        async () => {
-          for (const daemon of daemons) daemon.assertRunning();
-          return existsSync(plane.certificate) && (await plane.#serves(path));
-        },
-        seed ? 900 : undefined,
-      );
-    }
+    plane.#apiserverCommand = [
+      // With a large cluster, the apiserver would otherwise fill the memory before it collects its garbage.
+      ...["env", `GOMEMLIMIT=${Math.floor(totalmem() / 2)}`],
+      apiserver,
+      `--etcd-servers=${(await relayToEtcd?.(etcdURL, workspace)) ?? etcdURL}`,
+      `--bind-address=${host}`,
+      `--secure-port=${port}`,
+      `--advertise-address=${ADVERTISED_ADDRESS}`,
+      `--cert-dir=${workspace.path("pki")}`,
+      `--service-cluster-ip-range=${SERVICE_RANGE}`,
+      `--token-auth-file=${tokens}`,
+      "--authorization-mode=RBAC",
+      "--service-account-issuer=https://kubernetes.default.svc",
+      `--service-account-key-file=${signingKey}`,
+      `--service-account-signing-key-file=${signingKey}`,
+      ...(mountsTokens ? [] : ["--disable-admission-plugins=ServiceAccount"]),
+      "--kubelet-preferred-address-types=InternalIP",
+      ...apiserverFlags,
+    ];
+    await plane.startAPIServer(seed ? 900 : undefined, etcdDaemon);
     return plane;
+  }
+
+  /** Returns once it is ready. It gives up early if the apiserver or one of the other daemons exits. */
+  async startAPIServer(seconds?: number, ...others: Daemon[]): Promise<void> {
+    const apiserver = this.workspace.start("kube-apiserver", this.#enter, this.#apiserverCommand);
+    this.#apiserver = apiserver;
+    for (const path of ["/readyz", "/api/v1/namespaces/default/services/kubernetes"]) {
+      const isServed = async (): Promise<boolean> => {
+        for (const daemon of [...others, apiserver]) daemon.assertRunning();
+        return existsSync(this.certificate) && (await this.#serves(path));
+      };
+      await waitFor(`the apiserver to serve ${path}`, isServed, seconds);
+    }
+  }
+
+  async killAPIServer(): Promise<void> {
+    await this.#apiserver?.stop();
   }
 
   #serves(path: string): Promise<boolean> {

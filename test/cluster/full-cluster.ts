@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ADVERTISED_ADDRESS, ControlPlane, SERVICE_RANGE } from "./control-plane.ts";
+import { ADVERTISED_ADDRESS, ControlPlane, type ControlPlaneOptions, SERVICE_RANGE } from "./control-plane.ts";
 import { buildImage, BUSYBOX } from "./node/image.ts";
 import { CLUSTER_RANGE, CNI_PLUGINS } from "./node/config.ts";
 import { type NodeOptions, TestNode } from "./node/test-node.ts";
@@ -42,18 +42,20 @@ function requireNodePrograms(): void {
 export async function startFullCluster(
   release?: string,
   apiserverFlagsIn: (workspace: Workspace) => Promise<string[]> = () => Promise.resolve([]),
+  { mountsTokens }: Pick<ControlPlaneOptions, "mountsTokens"> = {},
 ): Promise<FullCluster> {
   requireNodePrograms();
   return inWorkspace(async (workspace) => {
     const network = await createSandbox(workspace);
     await shell(network.enterNetwork, CREATE_BRIDGE);
-    const options = { release, apiserverFlags: await apiserverFlagsIn(workspace) };
+    const options = { release, mountsTokens, apiserverFlags: await apiserverFlagsIn(workspace) };
     const plane = await ControlPlane.start(workspace, network.enterNetwork, ADVERTISED_ADDRESS, options);
     const common = [`--kubeconfig=${plane.kubeconfig}`, "--leader-elect=false", "--secure-port=0"];
     workspace.start("kube-controller-manager", network.enterNetwork, [
       await tool("kube-controller-manager", release),
       ...common,
       `--service-cluster-ip-range=${SERVICE_RANGE}`,
+      `--root-ca-file=${plane.certificate}`,
       "--allocate-node-cidrs",
       `--cluster-cidr=${CLUSTER_RANGE}`,
       `--flex-volume-plugin-dir=${workspace.path("volume-plugins")}`,

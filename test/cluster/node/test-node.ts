@@ -100,7 +100,11 @@ export class TestNode {
       daemon.assertRunning();
       return existsSync(join(this.directory, "containerd.sock")) && (await run([...ctr, "version"])).code === 0;
     });
-    await must([...ctr, "images", "import", "--snapshotter", "native", image]);
+    await this.importImage(image);
+  }
+
+  async importImage(archive: string): Promise<void> {
+    await must([...this.#ctr, "images", "import", "--snapshotter", "native", archive]);
   }
 
   get #ctr(): string[] {
