@@ -6,9 +6,11 @@ import { benchNetworks } from "./networks.ts";
 import { benchScale } from "./scale.ts";
 import { benchSelectors } from "./selectors.ts";
 import { benchStartUp } from "./start-up.ts";
+import { benchWatch } from "./watch.ts";
 
 const BENCHMARKS = {
   scale: benchScale,
+  watch: benchWatch,
   networks: benchNetworks,
   contexts: benchContexts,
   files: benchFiles,

@@ -82,7 +82,7 @@ export interface Network {
 }
 
 /** The pods are numbered through all applications, and dealt out to the nodes in turn. */
-function replicaAt(place: number, nodeCount: number): Replica {
+export function replicaAt(place: number, nodeCount: number): Replica {
   const n = Math.floor(place / REPLICAS);
   const on = machine(place % nodeCount);
   return {
