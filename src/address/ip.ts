@@ -71,6 +71,29 @@ export function toAddress(text: string): Address {
   return { text, ip: parseIP(text) };
 }
 
+class CanonicalAddress implements Address, IP {
+  readonly family: Family;
+  readonly text: string;
+
+  constructor({ family, text }: IP) {
+    this.family = family;
+    this.text = text;
+  }
+
+  get ip(): IP {
+    return this;
+  }
+}
+
+/**
+ * The same in half the memory, for the addresses that a cluster has by the hundred thousand. One in its canonical
+ * spelling is its own IP, so it must not be copied with `...`.
+ */
+export function toCompactAddress(text: string): Address {
+  const ip = parseIP(text);
+  return ip?.text === text ? new CanonicalAddress(ip) : { text, ip };
+}
+
 export function parsedIPs(addresses: readonly Address[]): IP[] {
   return addresses.map((address) => address.ip).filter((ip) => ip !== undefined);
 }

@@ -36,11 +36,25 @@ export function readyNodesWithPrimary(ip: IP, cluster: Snapshot): readonly Node[
   return readyNodesByPrimary(cluster).get(ip.text) ?? [];
 }
 
-const podsByIP = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), (pod) => texts(parsedIPs(podAddresses(pod)))));
+/** Nearly every IP has one pod, and a list for each would take more memory than the rest of the index. */
+const podsByIP = oncePerSnapshot((cluster) => {
+  const index = new Map<string, Pod | Pod[]>();
+  for (const pod of cluster.all(Pod)) {
+    for (const { ip } of podAddresses(pod)) {
+      if (!ip) continue;
+      const known = index.get(ip.text);
+      if (!known) index.set(ip.text, pod);
+      else if (!Array.isArray(known)) index.set(ip.text, known === pod ? pod : [known, pod]);
+      else if (known.at(-1) !== pod) known.push(pod);
+    }
+  }
+  return index;
+});
 
 /** The pods whose status has this IP, given in its canonical spelling. That includes those that are not live. */
 export function podsListing(ipText: string, cluster: Snapshot): readonly Pod[] {
-  return podsByIP(cluster).get(ipText) ?? [];
+  const known = podsByIP(cluster).get(ipText) ?? [];
+  return Array.isArray(known) ? known : [known];
 }
 
 const livePodsByVPC = oncePerObject((pods: readonly Pod[], cluster) =>
@@ -50,7 +64,6 @@ const livePodsByVPC = oncePerObject((pods: readonly Pod[], cluster) =>
 /** The live pods with this IP, in a Kube-OVN VPC or else in the cluster's own address space. */
 export function livePodsHolding(ip: IP, cluster: Snapshot, vpc?: string): readonly Pod[] {
   const pods = podsListing(ip.text, cluster);
-  // Nearly every IP has one pod, which is not worth an index.
   if (pods.length <= 1) return pods.filter((pod) => pod.vpc === vpc && isLivePod(pod, cluster));
   return livePodsByVPC(pods, cluster).get(vpc ?? "") ?? [];
 }

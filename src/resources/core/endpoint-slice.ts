@@ -1,5 +1,5 @@
 import type { V1EndpointSlice } from "@kubernetes/client-node";
-import { type Address, toAddress } from "../../address/ip.ts";
+import { type Address, toCompactAddress } from "../../address/ip.ts";
 import { parseTime } from "../../util/time.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
@@ -60,7 +60,7 @@ function toEndpoints(raw: Value<typeof sliceEndpoint>, ports: Endpoint["ports"])
   // The API says that an endpoint without these conditions counts as ready and serving.
   const { ready = true, serving = true, terminating = false } = raw.conditions;
   return raw.addresses.map((address, index) => ({
-    address: toAddress(address),
+    address: toCompactAddress(address),
     isReady: ready,
     isDraining: !ready && serving && terminating,
     // kube-proxy uses only the first address of an endpoint.

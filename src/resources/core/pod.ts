@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { type Address, toAddress } from "../../address/ip.ts";
+import { type Address, toCompactAddress } from "../../address/ip.ts";
 import { latest, type Time } from "../../util/time.ts";
 import { type Condition, findCondition } from "../conditions.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
@@ -138,13 +138,13 @@ const sharedOwner = sharedValues<string>();
 const sharedHostIPs = sharedValues<readonly Address[]>();
 
 function toAddresses(entries: Value<typeof ipList>): readonly Address[] {
-  return entries.map(({ ip = "" }) => toAddress(ip));
+  return entries.map(({ ip = "" }) => toCompactAddress(ip));
 }
 
 /** The singular field nearly always repeats the list's first entry, which then need not be parsed or held again. */
 function singularAddress(value: string | undefined, [first]: readonly Address[]): Address | undefined {
   if (value === undefined) return undefined;
-  return first?.text === value ? first : toAddress(value);
+  return first?.text === value ? first : toCompactAddress(value);
 }
 
 function scheduledCondition({ conditions }: PodStatus): Condition | undefined {
