@@ -1,16 +1,15 @@
 import type { FindingEvent } from "../../model/finding-event.ts";
 import { compareFindings, type Finding, findingKey, knownFindingKey } from "../../model/report.ts";
-import type { Resource } from "../../resources/resource.ts";
 import { indexBy, sameList } from "../../util/collections.ts";
 import { earliest, type Time } from "../../util/time.ts";
 import { foundTwice } from "../evaluate/confirmation.ts";
 import type { Evaluation } from "../evaluate/index.ts";
-import { blindnessOf, unreadKinds } from "./unchecked.ts";
+import { blindnessOf, type FailedReads, failedReadsOf } from "./unchecked.ts";
 
 interface Shown {
   readonly finding: Finding;
   /** What could not be read when it was last found. */
-  readonly unread: ReadonlySet<Resource>;
+  readonly unread: FailedReads;
 }
 
 const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
@@ -28,7 +27,7 @@ export class FindingTracker {
 
   /** The findings of the first evaluation count at once. */
   constructor({ report, cluster }: Evaluation) {
-    const unread = unreadKinds(cluster);
+    const unread = failedReadsOf(cluster);
     for (const finding of report.findings) if (!finding.settling) this.#shown.set(keyOf(finding), { finding, unread });
   }
 
@@ -42,7 +41,7 @@ export class FindingTracker {
   }
 
   update(evaluation: Evaluation): FindingEvent[] {
-    const unread = unreadKinds(evaluation.cluster);
+    const unread = failedReadsOf(evaluation.cluster);
     const earlier = this.#unconfirmed;
     this.#unconfirmed = new Map();
     const events: FindingEvent[] = [];
@@ -60,7 +59,7 @@ export class FindingTracker {
     return [...events, ...this.#dropExplained(evaluation, events[0]?.time)];
   }
 
-  #changesIn(evaluation: Evaluation, unread: ReadonlySet<Resource>): FindingEvent[] {
+  #changesIn(evaluation: Evaluation, unread: FailedReads): FindingEvent[] {
     const { findings, asOf: time } = evaluation.report;
     const isBlindTo = blindnessOf(evaluation);
     const changes: FindingEvent[] = [];

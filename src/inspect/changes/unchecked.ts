@@ -1,30 +1,41 @@
 import type { Finding } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap } from "../../model/source.ts";
 import { RESOURCES, resourceOf } from "../../resources/index.ts";
-import { objectKey } from "../../resources/reference.ts";
+import { objectKey, qualifiedName } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
 import { getOrMake } from "../../util/collections.ts";
 import type { Evaluation } from "../evaluate/index.ts";
 
-/** The kinds of which some read was forbidden, failed or met a malformed object. */
-export function unreadKinds(cluster: Snapshot): Set<Resource> {
-  return new Set(RESOURCES.filter((kind) => (cluster.failureOf(kind)?.code ?? "not-applicable") !== "not-applicable"));
+/** The reads that were forbidden, failed or met a malformed object, each with its kind. */
+export type FailedReads = ReadonlyMap<string, Resource>;
+
+/** Each named object counts by itself, so that one forbidden ConfigMap does not hide the loss of another. */
+export function failedReadsOf(cluster: Snapshot): FailedReads {
+  const hasFailed = (gap: Gap | undefined): boolean => gap !== undefined && gap.code !== "not-applicable";
+  const failed = new Map<string, Resource>();
+  for (const kind of RESOURCES) {
+    const { gap, lookups = [] } = cluster.coverageOf(kind);
+    if (hasFailed(gap)) failed.set(kind.key, kind);
+    for (const lookup of lookups) if (hasFailed(lookup.gap)) failed.set(`${kind.key} ${qualifiedName(lookup)}`, kind);
+  }
+  return failed;
 }
 
 /** Whether an evaluation had less to go on than the one that made a finding. `unreadThen` is what that one lacked. */
-export type BlindnessTest = (finding: Finding, unreadThen: ReadonlySet<Resource>) => boolean;
+export type BlindnessTest = (finding: Finding, unreadThen: FailedReads) => boolean;
 
 export function blindnessOf({ cluster, judgements }: Evaluation): BlindnessTest {
-  const unreadNow = [...unreadKinds(cluster)];
+  const unreadNow = [...failedReadsOf(cluster)];
   const uncheckedByRule = new Map<string, Set<string>>();
   return ({ rule, object }, unreadThen) => {
     const resource = resourceOf(object);
     const isDeleted = !resource.isDerived && !cluster.find(object) && !cluster.gap(resource, object.namespace);
     if (isDeleted) return false;
     const unchecked = getOrMake(uncheckedByRule, rule, () => new Set(judgements.get(rule)?.unchecked.map(objectKey)));
-    const newlyUnread = unreadNow.filter((kind) => !unreadThen.has(kind));
+    const newlyUnread = unreadNow.filter(([read]) => !unreadThen.has(read)).map(([, kind]) => kind);
     return unchecked.has(objectKey(object)) || newlyUnread.some((kind) => kind === resource || reads(rule, kind));
   };
 }

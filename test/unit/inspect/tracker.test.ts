@@ -1,19 +1,33 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { parseCIDR } from "../../../src/address/cidr.ts";
 import { FindingTracker, nextGraceEnd } from "../../../src/inspect/changes/tracker.ts";
 import { evaluate } from "../../../src/inspect/evaluate/index.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { formatEvents } from "../../../src/output/formats/events.ts";
+import { ConfigMap } from "../../../src/resources/core/config-map.ts";
 import { Event } from "../../../src/resources/core/event.ts";
 import { Node } from "../../../src/resources/core/node.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
+import { AnyPool } from "../../../src/resources/pool.ts";
 import { RULES } from "../../../src/rules/index.ts";
 import { brief } from "../../support/cli.ts";
-import { CNI_FAILED, event, node, NOW, pod, secondsAgo, waitingPod } from "../../support/objects.ts";
+import {
+  CNI_FAILED,
+  configMap,
+  event,
+  flannelNode,
+  node,
+  NOW,
+  pod,
+  secondsAgo,
+  waitingPod,
+} from "../../support/objects.ts";
 
 const IDS = ["pod-host-ip", "pod-ip-duplicate", "pod-sandbox-stuck", "node-address-missing"];
 const rules = RULES.filter(({ id }) => IDS.includes(id));
 const START = Date.parse(NOW);
+const OPTIONS = { rules, origin: { context: "test" }, kubectlFlags: [], asOf: START };
 
 /** `unread` is a kind whose list has failed. */
 function evaluated(objects, { seconds = 0, unread } = {}) {
@@ -23,8 +37,7 @@ function evaluated(objects, { seconds = 0, unread } = {}) {
     return { resource, objects: ofKind.map((raw) => resource.decode(raw)), covers: "all" };
   });
   const scope = { resources: [Pod, Node], names: [] };
-  const options = { scope, rules, origin: { context: "test" }, kubectlFlags: [], asOf: START + seconds * 1000 };
-  return evaluate(new Snapshot(listings), options);
+  return evaluate(new Snapshot(listings), { ...OPTIONS, scope, asOf: START + seconds * 1000 });
 }
 
 const told = (events) => events.map(({ type, finding }) => `${type} ${finding.rule} ${finding.object.name}`);
@@ -90,6 +103,26 @@ describe("the events of a watch", () => {
   it("clear a finding although some evidence was unread all along", () => {
     const tracker = new FindingTracker(evaluated([node("n1"), waitingPod("web")], { unread: Event }));
     assert.deepEqual(told(settle(tracker, HEALTHY, { unread: Event })), ["RESOLVED pod-sandbox-stuck web"]);
+  });
+
+  it("do not clear a finding on a ConfigMap that fails, although another was forbidden all along", () => {
+    const settings = { "net-conf.json": '{"Network":"10.244.0.0/16"}' };
+    const flannel = ConfigMap.decode(configMap("kube-flannel/kube-flannel-cfg", settings));
+    const other = { namespace: "kube-system", name: "kube-proxy", gap: { code: "forbidden", reason: "it may not" } };
+    const withFlannel = (objects, gap) => {
+      const lookups = [other, { namespace: flannel.namespace, name: flannel.name, gap }];
+      const listings = [
+        { resource: Node, objects: [Node.decode(flannelNode("n1", ["10.244.1.0/24"]))], covers: "all" },
+        { resource: ConfigMap, objects, covers: [], lookups, gap: other.gap },
+      ];
+      const snapshot = new Snapshot(listings, { reserved: [{ name: "vpn", cidr: parseCIDR("10.244.128.0/24") }] });
+      const scope = { resources: [AnyPool], names: [] };
+      return evaluate(snapshot, { ...OPTIONS, scope, rules: RULES.filter(({ id }) => id === "pool-overlap") });
+    };
+    const tracker = new FindingTracker(withFlannel([flannel]));
+    const twice = (evaluation) => told([1, 2].flatMap(() => tracker.update(evaluation)));
+    assert.deepEqual(twice(withFlannel([], { code: "failed", reason: "it failed" })), []);
+    assert.deepEqual(twice(withFlannel([])), ["RESOLVED pool-overlap kube-flannel-cfg"]);
   });
 
   it("say which new finding explains an old one, and do not tell people that it is resolved", () => {
