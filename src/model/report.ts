@@ -86,9 +86,9 @@ export function readFailures({ skipped, unread }: Report): Gap[] {
   return [...skipped.filter(makesPartial), ...unread];
 }
 
-/** Whether it is partial for a reason that may pass, unlike a role that leaves something out. */
-export function hasFailedRead(report: Report): boolean {
-  return readFailures(report).some(({ code }) => code === "failed");
+/** Whether it lacks something for a reason that may pass, unlike a role that leaves something out. */
+export function hasFailedRead({ skipped, unread }: Report): boolean {
+  return [...skipped, ...unread].some(({ code }) => code === "failed");
 }
 
 let collator: Intl.Collator | undefined;
