@@ -106,6 +106,11 @@ describe("large lists from the cache of a real apiserver", function () {
   const meddlings = {
     "a proxy cuts the long answer short": (answer) => ({ ...answer, body: answer.body.subarray(0, 20_000) }),
     "a proxy refuses the long answer": () => ({ status: 502, body: "<html>" }),
+    "a proxy holds the long answer back": () => undefined,
+    "a proxy leaves out the items": () => ({
+      status: 200,
+      body: JSON.stringify({ kind: "PodList", metadata: { resourceVersion: "999999999" } }),
+    }),
   };
   for (const [situation, spoil] of Object.entries(meddlings)) {
     it(`reads pages if ${situation}`, async () => {
@@ -114,7 +119,12 @@ describe("large lists from the cache of a real apiserver", function () {
         return url.searchParams.has("resourceVersion") ? spoil(answer) : answer;
       };
       const port = await gateway(plane, { token: "admin-token", meddle });
-      const { ways, inspected } = await read(plane, "pods", `--server=http://127.0.0.1:${port}`);
+      const { ways, inspected } = await read(
+        plane,
+        "pods",
+        `--server=http://127.0.0.1:${port}`,
+        "--request-timeout=10s",
+      );
       assert.deepEqual([ways, inspected], [["cache", "pages"], (await read(plane, "pods")).inspected]);
     });
   }

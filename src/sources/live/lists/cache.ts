@@ -35,10 +35,12 @@ export async function readFromCache(api: API, request: ListRequest, firstPage: F
   try {
     // A cache ignores the limit. Where the kind has no cache, the limit keeps etcd from sending all objects at once.
     const parameters = { resourceVersion: "0", limit: String(pageSize) };
-    const pieces = await api.pieces(path, { accept: acceptHeader(resource), parameters, topic: resource.key });
+    const pieces = await api.pieces(path, { accept: acceptHeader(resource), parameters });
     const { token, resourceVersion } = await readStreamedList(pieces, resource, onItem);
     const list: List = { objects, resourceVersion, isComplete: true, isCached: true };
-    return token !== undefined || lagsBehind(list, firstPage) ? undefined : list;
+    // The first page has just shown many objects, so an answer without any is not believed.
+    const isWhole = token === undefined && objects.length > 0;
+    return isWhole && !lagsBehind(list, firstPage) ? list : undefined;
   } catch (error) {
     if (error instanceof Problem) throw error;
     // Some proxies refuse or cut so long an answer. A fault that pages have too is reported when they are read.

@@ -98,10 +98,10 @@ export class API {
     return (await this.#retried(this.#request(path, options), options.topic)).body;
   }
 
-  /** Gives the body as it arrives. It is not asked for again if it breaks off. */
-  async pieces(path: string, options: RequestOptions): Promise<Pieces> {
+  /** Gives the body as it arrives. It is not asked for again if it breaks off, and its timeout holds up no other request. */
+  async pieces(path: string, options: Pick<RequestOptions, "accept" | "parameters">): Promise<Pieces> {
     const request = { ...this.#request(path, options), isStreamed: true };
-    return (await this.#retried(request, options.topic)).pieces ?? [];
+    return (await this.#retried(request)).pieces ?? [];
   }
 
   /** Opens a watch, and gives its body as it arrives. The caller retries it, and ends it with the signal. */
@@ -129,7 +129,7 @@ export class API {
     this.session.allowNewLogin();
   }
 
-  async #retried(request: Request, topic: string | undefined): Promise<Reply> {
+  async #retried(request: Request, topic?: string): Promise<Reply> {
     const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, topic);
     let waitedMs = 0;
     for (let retries = 0; ; retries++) {
