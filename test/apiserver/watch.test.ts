@@ -7,6 +7,7 @@ import { must } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { assertRefused } from "../support/cli.ts";
 import { breakableRelay } from "../support/connections/relays.ts";
+import { addOnsOf, installDefinitions, removeDefinitions } from "../support/crds.ts";
 import { apiServerSlice, createWithStatus, grant } from "../support/live.ts";
 import { internal, ipList, node, pod, service } from "../support/objects.ts";
 import { checkMetrics, requirePrometheus } from "../support/prometheus/programs.ts";
@@ -159,6 +160,45 @@ describe("--watch", function () {
       await plane.plugin([...NODES, "n1", "-w", "--context=limited"]),
       /may not list nodes[^]*rules --role/,
     );
+  });
+
+  it("goes on once a list that it may not watch is no longer needed", async () => {
+    await grant(plane, [
+      {
+        apiGroups: ["", "discovery.k8s.io"],
+        resources: ["services", "pods", "endpointslices"],
+        verbs: ["list", "watch"],
+      },
+      { apiGroups: ["apps"], resources: ["deployments"], verbs: ["list"] },
+    ]);
+    const watch = await startWatch(
+      plane,
+      "services",
+      "--grace=0",
+      "--rule=service-selector-unmatched",
+      "--context=limited",
+    );
+    await plane.create(service("lonely", [], { selector: { app: "none" } }));
+    await watch.untilSaid(/cut off.*may not watch deployments/);
+    await plane.kubectl(["delete", "service", "lonely"]);
+    await watch.untilSaid(/Watching again/);
+  });
+
+  it("takes the removal of an add-on's CRDs for no outage", async () => {
+    const kinds = addOnsOf("metallb.io");
+    await installDefinitions(plane.api, kinds);
+    await createWithStatus(
+      plane,
+      pod("metallb", ["10.244.1.9"], { labels: { app: "metallb", component: "controller" } }),
+    );
+    const metadata = { name: "public", namespace: "default" };
+    const pools = "/apis/metallb.io/v1beta1/namespaces/default/ipaddresspools";
+    const spec = { addresses: ["198.51.100.0/24"] };
+    await plane.api.request("POST", pools, { apiVersion: "metallb.io/v1beta1", kind: "IPAddressPool", metadata, spec });
+    const watch = await startWatch(plane, "pools", "--rule=pool-overlap", "--reserved=vpn=198.51.100.0/25");
+    await removeDefinitions(plane.api, kinds);
+    await watch.untilChange("RESOLVED pool-overlap public");
+    assert.doesNotMatch(watch.stderr, /cut off/);
   });
 
   it("has alert rules that pass their unit tests", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import yaml from "js-yaml";
 import { listenAddress } from "../../../src/cli/args/values.ts";
+import { Problem } from "../../../src/util/problem.ts";
 import { assertRefused, cli } from "../../support/cli.ts";
 import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { node } from "../../support/objects.ts";
@@ -93,6 +94,23 @@ describe("a watch of a server that misbehaves", () => {
       yaml.loadAll(stdout + stdout).map(({ type }) => type),
       ["ADDED", "ADDED"],
     );
+  });
+
+  it("ends with an error if an event cannot be written", async () => {
+    const written = {
+      stderr: "",
+      set stdout(text) {
+        throw new Problem("cannot write the output", "Make room.");
+      },
+    };
+    const nodes = (query, response) =>
+      query.has("watch")
+        ? void response.write(event("ADDED", broken))
+        : { kind: "NodeList", metadata: { resourceVersion: "1" }, items: [] };
+    const argv = ["nodes", "-w", "-o", "json", "--rule=node-address-invalid"];
+    const { code, stderr } = await against({ "/api/v1/nodes": nodes }, argv, { written });
+    assert.equal(code, 2);
+    assert.match(stderr, /Watching for changes.*\nerror: cannot write the output/);
   });
 
   it("ends at once when it is stopped before the server has answered", async () => {

@@ -10,6 +10,8 @@ const VERSION_MAX_AGE_MS = 60_000;
 export interface WatchedSource extends Source {
   /** Whether every list has all changes up to now. */
   isCurrent(): boolean;
+  /** Whether no list has. */
+  isWhollyCutOff(): boolean;
   /** Why some list is cut off. */
   outage(): Gap | undefined;
   /** Call this before reading again. What cannot be watched is read anew sooner if `wantsFreshAnswers` is set. */
@@ -46,6 +48,7 @@ export function watchedSource(
     read: (query) => store.read(query),
     now: () => api.runningTime(),
     isCurrent: () => store.isCurrent,
+    isWhollyCutOff: () => store.isWhollyCutOff,
     outage: () => store.outage,
     async startPass(wantsFreshAnswers) {
       store.startPass(wantsFreshAnswers);

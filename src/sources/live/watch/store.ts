@@ -12,6 +12,8 @@ const KEEP_UNUSED_MS = 15_000;
 interface Entry {
   readonly query: Query;
   askedAt: number;
+  /** A read can outlast a pass that has failed, and the next pass must not start a second watch. */
+  reading?: Promise<Listing>;
   watched?: WatchedList;
   /** For a single object, a sample, or a list that could not be read. */
   polled?: { readonly listing: Listing; readonly readAt: number };
@@ -34,6 +36,10 @@ export class Store {
     return this.#watches().every(({ isCurrent }) => isCurrent);
   }
 
+  get isWhollyCutOff(): boolean {
+    return !this.isCurrent && !this.#watches().some(({ isCurrent }) => isCurrent);
+  }
+
   /** Why some list is cut off. */
   get outage(): Gap | undefined {
     return this.#watches().find(({ outage }) => outage)?.outage;
@@ -41,8 +47,8 @@ export class Store {
 
   /** Call this before asking a round of queries. It ends the watches that the previous rounds had no use for. */
   startPass(wantsFreshAnswers: boolean): void {
-    for (const [key, { askedAt, watched }] of this.#entries) {
-      if (askedAt >= this.#passStart || performance.now() - askedAt < KEEP_UNUSED_MS) continue;
+    for (const [key, { askedAt, reading, watched }] of this.#entries) {
+      if (reading || askedAt >= this.#passStart || performance.now() - askedAt < KEEP_UNUSED_MS) continue;
       watched?.stop();
       this.#entries.delete(key);
     }
@@ -59,7 +65,7 @@ export class Store {
     if (watched && !watched.hasEnded) return watched.listing;
     const maxAgeMs = polled?.listing.gap?.code === "failed" ? SHORT_MAX_AGE_MS : this.#maxAgeMs;
     if (polled && performance.now() - polled.readAt < maxAgeMs) return this.#updated(polled.listing);
-    return this.#readAnew(entry);
+    return (entry.reading ??= this.#readAnew(entry).finally(() => (entry.reading = undefined)));
   }
 
   stop(): void {

@@ -17,15 +17,25 @@ const STEADY_AFTER_MS = 500;
 const ROUTINE_SETBACKS = 2;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 5000;
-/** An apiserver that has just started can deny for a moment that it serves a custom resource. */
-const SETBACKS_BEFORE_UNSERVED = 10;
+/** After so many watches in a row that were accepted and then stalled, staying open no longer counts as working. */
+const MAX_TRUSTED_STALLS = 2;
+
+/** How long a watch bears with a state before it takes it seriously. */
+export interface Patience {
+  /** A new list is routine, but the findings stand still until it has come. */
+  readonly behindMs: number;
+  /** An apiserver that has just started can deny that it serves a custom resource, and that answer is kept for a minute. */
+  readonly unservedMs: number;
+}
+
+const PATIENCE: Patience = { behindMs: 30_000, unservedMs: 90_000 };
 
 /** What a watch needs of the connection. */
 export interface WatchTools {
   readonly api: API;
   readonly read: (query: Query) => Promise<LiveListing>;
   readonly decode: Decoder;
-  /** Called when the objects change, and when they stop or start being current. */
+  /** Called when the objects change, and when they are cut off or current again. */
   readonly onChange: () => void;
 }
 
@@ -40,17 +50,22 @@ export class WatchedList {
 
   readonly #query: Query;
   readonly #tools: WatchTools;
+  readonly #patience: Patience;
   readonly #stopping = new AbortController();
   #objects = new Map<string, SlimObject>();
   #coverage!: Omit<Listing, "objects">;
   /** Absent if the objects have to be listed again. */
   #start?: WatchStart;
   #setbacks = 0;
+  #stalls = 0;
+  #unservedSince?: number;
+  #behindTimer?: NodeJS.Timeout;
   #markOpened: () => void = () => {};
 
-  constructor(query: Query, listing: LiveListing, tools: WatchTools) {
+  constructor(query: Query, listing: LiveListing, tools: WatchTools, patience: Patience = PATIENCE) {
     this.#query = query;
     this.#tools = tools;
+    this.#patience = patience;
     this.#replaceWith(listing);
     this.opened = new Promise((resolve) => (this.#markOpened = resolve));
     void this.#keepUp();
@@ -71,6 +86,7 @@ export class WatchedList {
 
   stop(): void {
     this.#stopping.abort();
+    clearTimeout(this.#behindTimer);
   }
 
   async #keepUp(): Promise<void> {
@@ -92,9 +108,13 @@ export class WatchedList {
     const pieces = await this.#tools.api.watch(path, { ...selectors, resourceVersion }, this.#stopping.signal);
     this.#markOpened();
     const steadyAt = performance.now() + STEADY_AFTER_MS;
-    const timer = setTimeout(() => this.#recover(), STEADY_AFTER_MS);
+    const timer = this.#stalls < MAX_TRUSTED_STALLS ? setTimeout(() => this.#recover(), STEADY_AFTER_MS) : undefined;
     try {
       await this.#applyEvents(pieces, start);
+      this.#stalls = 0;
+    } catch (error) {
+      this.#stalls = error instanceof TimeoutError ? this.#stalls + 1 : 0;
+      throw error;
     } finally {
       clearTimeout(timer);
     }
@@ -126,12 +146,19 @@ export class WatchedList {
   async #listAgain(): Promise<void> {
     const listing = await this.#tools.read(this.#query);
     const { gap } = listing;
-    const mayBeStarting = gap?.code === "not-applicable" && this.#setbacks < SETBACKS_BEFORE_UNSERVED;
-    if (gap && (isReadFailure(gap) || mayBeStarting)) return this.#afterSetback(gap, true);
+    if (gap?.code !== "not-applicable") this.#unservedSince = undefined;
+    if (gap && (isReadFailure(gap) || !this.#isRemoved())) return this.#afterSetback(gap, true);
     this.#replaceWith(listing);
     if (this.#start) return;
     this.stop();
     this.#recover();
+  }
+
+  /** Whether to believe that the kind is no longer served. The objects of a CRD are deleted before it is. */
+  #isRemoved(): boolean {
+    if (this.#objects.size === 0 && !this.outage) return true;
+    this.#unservedSince ??= performance.now();
+    return performance.now() - this.#unservedSince >= this.#patience.unservedMs;
   }
 
   #replaceWith({ objects, watchStart, ...coverage }: LiveListing): void {
@@ -143,16 +170,22 @@ export class WatchedList {
   async #afterSetback(gap: Gap, isSerious: boolean): Promise<void> {
     this.#markOpened();
     if (this.hasEnded) return;
+    if (this.isCurrent) this.#behindTimer = setTimeout(() => this.#cutOff(this.outage ?? gap), this.#patience.behindMs);
     this.isCurrent = false;
-    if (isSerious || this.#setbacks >= ROUTINE_SETBACKS) this.outage = gap;
-    this.#tools.onChange();
+    if (isSerious || this.#setbacks >= ROUTINE_SETBACKS) this.#cutOff(gap);
     const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#setbacks++, MAX_BACKOFF_MS);
     await sleep(backoffMs, undefined, { signal: this.#stopping.signal }).catch(() => {});
     this.#tools.api.forgetFailures();
   }
 
+  #cutOff(gap: Gap): void {
+    this.outage = gap;
+    this.#tools.onChange();
+  }
+
   #recover(): void {
     if (this.isCurrent) return;
+    clearTimeout(this.#behindTimer);
     this.#setbacks = 0;
     this.isCurrent = true;
     this.outage = undefined;
