@@ -135,6 +135,7 @@ function pod(replica: Replica, network?: Network): StoredObject {
   const spec = {
     containers: [container("server", 8080, app, tokenVolume), container("sidecar", 9090, app, tokenVolume)],
     nodeName: on.name,
+    serviceAccountName: "default",
     volumes: [{ name: tokenVolume, projected: { sources: [{ serviceAccountToken: { path: "token" } }] } }],
   };
   const status = {

@@ -70,6 +70,8 @@ export async function benchWatch(nodeCount: number = 1000): Promise<void> {
     const [[program = "", ...args], options] = plane.invocation(words);
     const child = spawn(program, args, options);
     const { pid = NaN } = child;
+    // A watch outlives its cluster, so it is ended here even if a failed write has crashed the benchmark.
+    process.once("exit", () => child.kill());
     plane.workspace.onClose(async () => {
       if (child.kill()) await once(child, "close");
     });
