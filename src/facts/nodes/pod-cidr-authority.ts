@@ -49,19 +49,17 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   const ownPlan = podNetwork(cluster);
   if (ownPlan && [...nodes].some(({ name }) => ownPlan.nodes.has(name))) return ignoring(ownPlan.system);
 
-  const placed = cluster.all(Pod).flatMap((pod) => {
+  const pods = cluster.all(Pod).filter((pod) => {
     const node = nodeOf(pod, cluster);
-    return node && nodes.has(node) ? { pod, node } : [];
+    return node !== undefined && nodes.has(node);
   });
   const ciliumConfig = isWindows ? undefined : cluster.all(ConfigMap).find(({ name }) => name === "cilium-config");
-  const surroundings = { nodes: [...nodes], pods: placed.map(({ pod }) => pod), ciliumConfig };
+  const surroundings = { nodes: [...nodes], pods, ciliumConfig };
   const excusesCalico = networkPlans(cluster).some(({ mayUsePodCIDRs }) => mayUsePodCIDRs);
   const { ignoredBy, usedBecause } = cniSigns({ ...surroundings, excusesCalico });
   if (ignoredBy) return ignoring(ignoredBy);
 
-  const votes = placed.flatMap(({ pod, node }) =>
-    !pod.hostNetwork && isLivePod(pod, cluster) ? (vote(pod, node) ?? []) : [],
-  );
+  const votes = pods.map((pod) => vote(pod, cluster)).filter((isInside) => isInside !== undefined);
   const inside = votes.filter(Boolean).length;
   const holdsMost = inside > 0 && inside * 4 >= votes.length * 3;
   // Calico's excuse holds only if the pods bear it out.
@@ -83,10 +81,12 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
 }
 
 /**
- * Whether the pod's IPs come from its node's podCIDRs. Undefined if the pod is no evidence either way: it has no
- * IP, or has one from a runtime's default bridge and so not from the CNI.
+ * Whether the pod's IPs come from its node's podCIDRs. Undefined if the pod is no evidence either way: it is not live,
+ * has no IP of its own, or has one from a runtime's default bridge and so not from the CNI.
  */
-function vote(pod: Pod, node: Node): boolean | undefined {
+function vote(pod: Pod, cluster: Snapshot): boolean | undefined {
+  const node = nodeOf(pod, cluster);
+  if (!node || pod.hostNetwork || !isLivePod(pod, cluster)) return undefined;
   const ips = parsedIPs(podAddresses(pod));
   const cidrs = podCIDRsOf(node);
   const inside = ips.filter((ip) => cidrs.some((cidr) => contains(cidr, ip)));

@@ -34,15 +34,15 @@ function portsNumber({ ports }: Pod, cluster: Snapshot): number {
 }
 
 function traitsOf(pod: Pod, cluster: Snapshot): string {
-  return JSON.stringify([
+  return [
     pod.isReady,
     pod.isTerminating,
     isFinished(pod),
     nodeExists(pod, cluster),
     whyPodIsNotLive(pod, cluster),
-    familiesOf(pod),
     portsNumber(pod, cluster),
-  ]);
+    ...familiesOf(pod),
+  ].join();
 }
 
 const alikeIn = oncePerObject((group: LabelGroup, cluster): { traits: string; pods: NonEmpty<Pod> }[] =>

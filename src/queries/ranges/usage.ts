@@ -1,5 +1,5 @@
 import type { CIDR } from "../../address/cidr.ts";
-import { parsedIPs } from "../../address/ip.ts";
+import { type IP, parsedIPs } from "../../address/ip.ts";
 import { enclosingCIDR, sizeOf, type Span } from "../../address/span.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { podNetwork } from "../../facts/networks/index.ts";
@@ -10,7 +10,7 @@ import { leaksOf } from "../../facts/pools/leaks.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { addressesServedBy } from "../../replay/cni/host-local.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
-import { indexBy } from "../../util/collections.ts";
+import { getOrMake } from "../../util/collections.ts";
 import type { PlacedRange } from "../known-ranges.ts";
 
 export interface Usage {
@@ -42,17 +42,17 @@ function usageOfPart(span: Span, pool: Pool, cluster: Snapshot): Usage {
   return { used, total, unit: pool.unit, closed: pool.closed, leaked };
 }
 
-const podsByNode = oncePerSnapshot((cluster) =>
-  indexBy(cluster.all(Pod), (pod) => (pod.hostNetwork || isFinished(pod) ? [] : [pod.nodeName ?? ""])),
-);
+const podIPsByNode = oncePerSnapshot((cluster) => {
+  const index = new Map<string, IP[]>();
+  for (const pod of cluster.all(Pod)) {
+    if (pod.hostNetwork || isFinished(pod)) continue;
+    getOrMake(index, pod.nodeName ?? "", () => []).push(...parsedIPs(podAddresses(pod)));
+  }
+  return index;
+});
 
 function countPodIPs(cidr: CIDR, nodeName: string, cluster: Snapshot): bigint | undefined {
-  if (!canCount(Pod, cluster)) return undefined;
-  const pods = podsByNode(cluster).get(nodeName) ?? [];
-  return countIn(
-    cidr,
-    pods.flatMap((pod) => parsedIPs(podAddresses(pod))),
-  );
+  return canCount(Pod, cluster) ? countIn(cidr, podIPsByNode(cluster).get(nodeName) ?? []) : undefined;
 }
 
 function usageOfBlock(cidr: CIDR, nodeName: string, cluster: Snapshot): Usage {

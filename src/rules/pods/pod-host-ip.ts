@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { oncePerObject } from "../../facts/fact.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -12,6 +13,8 @@ import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
 import { OLD_VARIABLES, repairNodeAddress } from "../wording/remedies.ts";
+
+const hostIPsOf = oncePerObject((node: Node) => texts(hostIPs(node.addresses)));
 
 export const podHostIP = rule({
   id: "pod-host-ip",
@@ -33,7 +36,7 @@ export const podHostIP = rule({
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
     if (!node) return cluster.gap(Node);
-    const computed = texts(hostIPs(node.addresses));
+    const computed = hostIPsOf(node, cluster);
     const singularAgrees = !pod.hostIP || pod.hostIP.ip?.text === (computed[0] ?? "");
     const plural = pod.hostIPs.map(({ ip }) => ip?.text);
     const pluralAgrees = plural.length === 0 || sameList(plural, computed);
