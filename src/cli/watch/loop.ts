@@ -5,12 +5,8 @@ import { laterReport, type ReportOptions } from "../../queries/report.ts";
 import type { WatchedSource } from "../../sources/live/watch/source.ts";
 import { Problem } from "../../util/problem.ts";
 import type { Display } from "./display.ts";
+import { Pace } from "./pace.ts";
 
-/** A change counts when two passes in a row show it, so this is also the time that controllers get to finish a write. */
-const MIN_PAUSE_MS = 2000;
-/** On a large cluster, the pause is this many times the work of a pass, which bounds the share of a core. */
-const PAUSE_PER_WORK = 4;
-const MAX_PAUSE_MS = 30_000;
 /** Some objects cannot be watched and some rules go by age, so passes go on in a quiet cluster too. */
 const MAX_IDLE_MS = 30_000;
 
@@ -51,13 +47,14 @@ export async function keepEvaluating(
     return tracker.hasUnconfirmed ? 0 : Math.min(nextGraceEnd(evaluation) - source.now(), MAX_IDLE_MS);
   }
 
+  const pace = new Pace();
   for (;;) {
     // Passes go on while only some lists are cut off, since a pass can show that those are no longer needed.
     while (source.isWhollyCutOff()) await source.untilChange(MAX_IDLE_MS, signal);
     const start = performance.eventLoopUtilization();
     const idleMs = await pass();
     const workMs = performance.eventLoopUtilization(start).active;
-    const pauseMs = Math.min(Math.max(MIN_PAUSE_MS, workMs * PAUSE_PER_WORK), MAX_PAUSE_MS);
+    const pauseMs = pace.pauseAfter(workMs, tracker.hasUnconfirmed);
     await sleep(pauseMs, undefined, { signal });
     await source.untilChange(idleMs - pauseMs, signal);
   }

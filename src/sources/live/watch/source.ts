@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Gap, Source } from "../../../model/source.ts";
+import { limitHeapGrowth } from "../heap.ts";
 import { Store } from "./store.ts";
 import type { WatchTools } from "./watched-list.ts";
 
@@ -26,6 +27,7 @@ export function watchedSource(
   tools: Omit<WatchTools, "onChange">,
   onOutage: (gap: Gap) => void,
 ): WatchedSource {
+  limitHeapGrowth();
   const { api } = tools;
   let changed = new AbortController();
   let { known } = live;
