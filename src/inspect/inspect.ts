@@ -1,7 +1,7 @@
 import type { Input } from "../inputs/input.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { isCluster, type Omission, type Source, type Supplied } from "../model/source.ts";
-import { inputsOf } from "../rules/rule.ts";
+import { inputsOf, type Rule } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
 import { requireSavedAnswers, unusedFlagNotes } from "./asked-kubelets.ts";
 import { readAgain } from "./collect/confirm.ts";
@@ -56,10 +56,17 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
 }
 
-/** For a watch. It confirms findings by its next pass, and goes on if a named object is deleted. */
-export async function inspectAgain(source: Source, options: InspectOptions): Promise<Evaluation> {
+/**
+ * For a watch. It confirms findings by its next pass, and goes on if a named object is deleted. If it is given fewer
+ * rules to run, it still reads for all, since what one rule has read can bear on the findings of another.
+ */
+export async function inspectAgain(
+  source: Source,
+  options: InspectOptions,
+  rules: readonly Rule[] = options.rules,
+): Promise<Evaluation> {
   const cluster = await collectFor(source, options);
-  return evaluate(cluster, evaluateOptionsOf(source, options));
+  return evaluate(cluster, { ...evaluateOptionsOf(source, options), rules });
 }
 
 function collectFor(source: Source, options: InspectOptions): Promise<Snapshot> {

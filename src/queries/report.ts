@@ -27,7 +27,17 @@ export async function fullReport(source: Source, options: ReportOptions): Promis
 
 /** For each later pass of a watch. It reads what `fullReport` reads, so that the findings are the same. */
 export async function laterReport(source: Source, options: ReportOptions): Promise<Evaluation> {
-  return withRanges(await inspectAgain(source, { ...withVerdictInputs(options), listsAgreements: false }), options);
+  return withRanges(await inspectAgain(source, laterOptions(options)), options);
+}
+
+/** Reads the same again, but runs only these rules. */
+export function recheck(source: Source, options: ReportOptions, ruleIDs: ReadonlySet<string>): Promise<Evaluation> {
+  const rules = options.rules.filter(({ id }) => ruleIDs.has(id));
+  return inspectAgain(source, laterOptions(options), rules);
+}
+
+function laterOptions(options: ReportOptions): InspectOptions {
+  return { ...withVerdictInputs(options), listsAgreements: false };
 }
 
 function namesServices({ scope }: ReportOptions): boolean {

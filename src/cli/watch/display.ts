@@ -1,5 +1,5 @@
 import type { FindingEvent } from "../../model/finding-event.ts";
-import type { ExitPolicy, Report } from "../../model/report.ts";
+import type { ExitPolicy, Finding, Report } from "../../model/report.ts";
 import { type Gap, isReadFailure, type Source } from "../../model/source.ts";
 import type { ReportFormat } from "../../output/formats/index.ts";
 import { contextOf, type Measured } from "../../output/formats/prometheus.ts";
@@ -56,6 +56,11 @@ export class Display {
     for (const sentence of notCheckedSentences({ ...report, skipped })) this.#say(sentence);
     this.#report = report;
     this.#print(events);
+  }
+
+  /** The rest of the report stays as the last pass over all rules left it. */
+  updateFindings(findings: readonly Finding[], events: readonly FindingEvent[]): void {
+    if (this.#report) this.update({ ...this.#report, findings }, events);
   }
 
   cutOff({ code, reason }: Gap): void {

@@ -24,6 +24,8 @@ export class FindingTracker {
   readonly #shown = new Map<string, Shown>();
   /** The changes that only the latest evaluation has shown. */
   #unconfirmed = new Map<string, FindingEvent>();
+  /** All that the latest evaluation found, also what is hidden or settling. */
+  #found: readonly Finding[] = [];
 
   /** The findings of the first evaluation count at once. */
   constructor({ report, cluster }: Evaluation) {
@@ -40,7 +42,13 @@ export class FindingTracker {
     return this.#unconfirmed.size > 0;
   }
 
+  /** An evaluation of these rules alone is enough to confirm a change. */
+  get rulesWithFindings(): Set<string> {
+    return new Set([...this.#found, ...this.findings].map(({ rule }) => rule));
+  }
+
   update(evaluation: Evaluation): FindingEvent[] {
+    this.#found = allFindings(evaluation);
     const unread = failedReadsOf(evaluation.cluster);
     const earlier = this.#unconfirmed;
     this.#unconfirmed = new Map();

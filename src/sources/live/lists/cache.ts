@@ -10,6 +10,7 @@ import { readStreamedList } from "./streamed.ts";
 /** Up to this size, the remaining page costs no more than the whole list from the cache. */
 const MAX_SMALL_LIST = 1000;
 const MIN_HUGE_LIST = 50_000;
+const HEAP_GROWTH_PERCENT = 20;
 /** Earlier releases build the whole answer in memory, which can be more than the apiserver has. */
 const FIRST_STREAMING_MINOR = 33;
 
@@ -25,7 +26,7 @@ export function isLarge(total: number | undefined): total is number {
 /** Gives the whole list from the apiserver's cache, or nothing if that lags or fails, so that pages are read instead. */
 export async function readFromCache(api: API, request: ListRequest, firstPage: FirstPage): Promise<List | undefined> {
   const { resource, path, pageSize } = request;
-  if (firstPage.total >= MIN_HUGE_LIST) limitHeapGrowth();
+  if (firstPage.total >= MIN_HUGE_LIST) limitHeapGrowth(HEAP_GROWTH_PERCENT);
   const objects: SlimObject[] = [];
   const onItem = (item: unknown): void => {
     const object = decodeItem(item, objects.length, request);

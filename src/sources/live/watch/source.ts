@@ -6,6 +6,8 @@ import type { WatchTools } from "./watched-list.ts";
 
 /** A cluster can be upgraded while it is watched. */
 const VERSION_MAX_AGE_MS = 60_000;
+/** Any less would make V8 go through the whole heap several times in each pass. */
+const HEAP_GROWTH_PERCENT = 100;
 
 /** A cluster whose lists are read once, and then kept up to date in memory. */
 export interface WatchedSource extends Source {
@@ -27,7 +29,7 @@ export function watchedSource(
   tools: Omit<WatchTools, "onChange">,
   onOutage: (gap: Gap) => void,
 ): WatchedSource {
-  limitHeapGrowth();
+  limitHeapGrowth(HEAP_GROWTH_PERCENT);
   const { api } = tools;
   let changed = new AbortController();
   let { known } = live;
