@@ -30,14 +30,14 @@ const START = Date.parse(NOW);
 const OPTIONS = { rules, origin: { context: "test" }, kubectlFlags: [], asOf: START };
 
 /** `unread` is a kind whose list has failed. */
-function evaluated(objects, { seconds = 0, unread } = {}) {
+function evaluated(objects, { seconds = 0, unread, rules = OPTIONS.rules } = {}) {
   const listings = [Pod, Node, Event].map((resource) => {
     if (resource === unread) return { resource, objects: [], covers: [], gap: { code: "failed", reason: "it failed" } };
     const ofKind = objects.filter(({ kind }) => kind === resource.kind);
     return { resource, objects: ofKind.map((raw) => resource.decode(raw)), covers: "all" };
   });
   const scope = { resources: [Pod, Node], names: [] };
-  return evaluate(new Snapshot(listings), { ...OPTIONS, scope, asOf: START + seconds * 1000 });
+  return evaluate(new Snapshot(listings), { ...OPTIONS, rules, scope, asOf: START + seconds * 1000 });
 }
 
 const told = (events) => events.map(({ type, finding }) => `${type} ${finding.rule} ${finding.object.name}`);
@@ -135,14 +135,26 @@ describe("the events of a watch", () => {
     assert.doesNotMatch(text, /RESOLVED/);
   });
 
+  const pods = fc.array(fc.tuple(fc.nat(2), fc.constantFrom(1, 8, 9)), { maxLength: 4 });
+  const state = fc
+    .tuple(fc.constantFrom("192.0.2.1", "192.0.2.8", undefined), pods)
+    .map(([address, places]) => [
+      node("n1", address ? [address] : []),
+      ...places.map(([ip, host], n) => pod(`p${n}`, [`10.244.1.${ip + 1}`], { hostIPs: [`192.0.2.${host}`] })),
+    ]);
+
+  it("are the same if the second pass runs only the rules with findings", () => {
+    const property = fc.property(state, state, (before, after) => {
+      const tracker = new FindingTracker(evaluated(before));
+      tracker.update(evaluated(after));
+      const some = rules.filter(({ id }) => tracker.rulesWithFindings.has(id));
+      const events = tracker.update(evaluated(after, { rules: some }));
+      assert.deepEqual(events, settle(new FindingTracker(evaluated(before)), after));
+    });
+    fc.assert(property, { seed: 17, numRuns: 300 });
+  });
+
   it("add up to the findings of any state that lasts for two passes", () => {
-    const pods = fc.array(fc.tuple(fc.nat(2), fc.constantFrom(1, 8, 9)), { maxLength: 4 });
-    const state = fc
-      .tuple(fc.constantFrom("192.0.2.1", "192.0.2.8", undefined), pods)
-      .map(([address, places]) => [
-        node("n1", address ? [address] : []),
-        ...places.map(([ip, host], n) => pod(`p${n}`, [`10.244.1.${ip + 1}`], { hostIPs: [`192.0.2.${host}`] })),
-      ]);
     const property = fc.property(state, fc.array(state, { maxLength: 5 }), state, (first, between, last) => {
       const tracker = new FindingTracker(evaluated(first));
       const sum = new Map(tracker.findings.map((finding) => [finding.rule + finding.object.name, finding]));
