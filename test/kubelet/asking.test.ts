@@ -33,8 +33,19 @@ async function stepOf(plane, node, id, ...flags) {
   return steps.find((step) => step.id === id);
 }
 
+/** A kubelet that has just started can call its node not Ready for a moment, and such a node is not asked. */
 async function restart(plane, node, flags) {
+  const readiness = async () => {
+    const { status } = JSON.parse(await plane.kubectl(["get", "node", node.name, "-o", "json"]));
+    return status.conditions.find(({ type }) => type === "Ready");
+  };
+  await node.stopKubelet();
+  const before = await readiness();
   await node.restartKubelet(flags);
+  await waitFor(`the new kubelet of ${node.name} to report Ready`, async () => {
+    const { status, lastHeartbeatTime } = await readiness();
+    return status === "True" && lastHeartbeatTime !== before.lastHeartbeatTime;
+  });
   const healthz = ["get", "--raw", `/api/v1/nodes/${node.name}/proxy/healthz`, "--request-timeout=5s"];
   await waitFor(`the kubelet of ${node.name}`, async () => (await plane.tryKubectl(healthz)).code === 0);
 }
@@ -93,7 +104,7 @@ for (const release of RELEASES) {
     it("finds a clusterDNS that differs on one node", async () => {
       await restart(plane, nodes.v6, ["--cluster-dns=10.96.0.53", "--node-ip=2001:db8::13"]);
       const report = await ask(plane, "services", "-n", "kube-system");
-      assert.deepEqual(brief(report), ["error service-dns-address kube-system/kube-dns"]);
+      assert.deepEqual(brief(report), ["error service-dns-address kube-system/kube-dns"], reasons(report).join("\n"));
       const [{ reported, computed, message, related }] = report.findings;
       assert.deepEqual([reported, computed, related], [["10.96.0.53"], [DNS_IP], [{ kind: "Node", name: "v6" }]]);
       assert.match(message, /pods on node v6 are told to ask 10\.96\.0\.53/);
