@@ -69,7 +69,7 @@ export class FindingTracker {
 
   #changesIn(evaluation: Evaluation, unread: FailedReads): FindingEvent[] {
     const { findings, asOf: time } = evaluation.report;
-    const isBlindTo = blindnessOf(evaluation);
+    const isBlindTo = blindnessOf(evaluation, unread);
     const changes: FindingEvent[] = [];
     for (const finding of findings.filter(({ settling }) => !settling)) {
       const shown = this.#shown.get(keyOf(finding));
@@ -78,7 +78,7 @@ export class FindingTracker {
       else if (!isBlindTo(shown.finding, shown.unread)) changes.push({ type: "MODIFIED", time, finding });
     }
     // A finding that is hidden by another, or whose grace period has begun anew, has not cleared.
-    const stillThere = byKey(allFindings(evaluation));
+    const stillThere = byKey(this.#found);
     for (const [key, { finding, unread: unreadThen }] of this.#shown) {
       if (!stillThere.has(key) && !isBlindTo(finding, unreadThen)) changes.push({ type: "RESOLVED", time, finding });
     }
@@ -93,7 +93,7 @@ export class FindingTracker {
       findings.filter((finding) => this.#shown.has(keyOf(finding))),
       ({ explains = [] }) => explains.map(knownFindingKey),
     );
-    return allFindings(evaluation).flatMap((finding): FindingEvent[] => {
+    return this.#found.flatMap((finding): FindingEvent[] => {
       const key = keyOf(finding);
       const shown = this.#shown.get(key);
       const [explainedBy] = causes.get(knownFindingKey(finding)) ?? [];

@@ -27,15 +27,14 @@ export function failedReadsOf(cluster: Snapshot): FailedReads {
 /** Whether an evaluation had less to go on than the one that made a finding. `unreadThen` is what that one lacked. */
 export type BlindnessTest = (finding: Finding, unreadThen: FailedReads) => boolean;
 
-export function blindnessOf({ cluster, judgements }: Evaluation): BlindnessTest {
-  const unreadNow = [...failedReadsOf(cluster)];
+export function blindnessOf({ cluster, judgements }: Evaluation, unreadNow: FailedReads): BlindnessTest {
   const uncheckedByRule = new Map<string, Set<string>>();
   return ({ rule, object }, unreadThen) => {
     const resource = resourceOf(object);
     const isDeleted = !resource.isDerived && !cluster.find(object) && !cluster.gap(resource, object.namespace);
     if (isDeleted) return false;
     const unchecked = getOrMake(uncheckedByRule, rule, () => new Set(judgements.get(rule)?.unchecked.map(objectKey)));
-    const newlyUnread = unreadNow.filter(([read]) => !unreadThen.has(read)).map(([, kind]) => kind);
+    const newlyUnread = [...unreadNow].filter(([read]) => !unreadThen.has(read)).map(([, kind]) => kind);
     return unchecked.has(objectKey(object)) || newlyUnread.some((kind) => kind === resource || reads(rule, kind));
   };
 }

@@ -6,7 +6,7 @@ import type { WatchTools } from "./watched-list.ts";
 
 /** A cluster can be upgraded while it is watched. */
 const VERSION_MAX_AGE_MS = 60_000;
-/** Any less would make V8 go through the whole heap several times in each pass. */
+/** Each pass leaves much garbage, so a tight limit costs a watch too much of its share of a core. */
 const HEAP_GROWTH_PERCENT = 100;
 
 /** A cluster whose lists are read once, and then kept up to date in memory. */
