@@ -3,8 +3,9 @@ import { isReadFailure } from "../../model/source.ts";
 import type { ClusterOverlap, FreeBlocks, Plan } from "../../queries/ranges/types.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
-import { contextBlock, contextLines, failureBlocks, withoutRepeatedClusters } from "../terminal/contexts.ts";
-import { paragraph, sections, type Terminal } from "../terminal/text.ts";
+import { contextLines, failureBlocks } from "../terminal/contexts.ts";
+import { paragraph, sections, type Terminal, titledBlock } from "../terminal/text.ts";
+import { withoutRepeatedClusters } from "../view/contexts.ts";
 import { rangeWithName, truncated } from "../view/wording.ts";
 import { freeLines } from "./free.ts";
 import { formatPlan } from "./ranges.ts";
@@ -24,10 +25,10 @@ export function formatPlanList(
   return sections([
     planLines(plans, terminal),
     ...distinct.map(({ context, value }) =>
-      contextBlock(context, [formatPlan(value, isWide, terminal).trimEnd()], terminal),
+      titledBlock(context, [formatPlan(value, isWide, terminal).trimEnd()], terminal),
     ),
     ...failureBlocks(plans.failures, terminal),
-    clusterCount > 1 ? contextBlock("Between clusters", comparison, terminal) : [],
+    clusterCount > 1 ? titledBlock("Between clusters", comparison, terminal) : [],
   ]);
 }
 
@@ -42,7 +43,7 @@ export function formatFreeList(plans: AcrossContexts<Plan>, free: FreeBlocks, te
 function planLines(plans: AcrossContexts<Plan>, terminal: Terminal): string[] {
   const resultOf = ({ ranges, unread }: Plan): string =>
     `${unread.some(isReadFailure) ? "PARTIAL: " : ""}${counted(ranges.length, "range")}`;
-  return contextLines(plans, ["RESULT"], (plan) => [resultOf(plan)], terminal);
+  return contextLines(plans, ["Result"], (plan) => [resultOf(plan)], terminal);
 }
 
 function overlapLines(overlaps: readonly ClusterOverlap[], isWide: boolean, terminal: Terminal): string[] {

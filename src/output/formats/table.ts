@@ -5,7 +5,7 @@ import { rowLines } from "../terminal/rows.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
 import type { RuleView } from "../view/causes.ts";
-import { reportView, type ReportView } from "../view/report-view.ts";
+import { caveatsOf, reportView, type ReportView } from "../view/report-view.ts";
 
 const INDENT = "  ";
 
@@ -27,7 +27,7 @@ export function formatWide(report: Report, terminal: Terminal): string {
 
 /** Lays out a report as blocks of lines, so that `explain` can put blocks of its own around them. */
 export function reportBlocks(view: ReportView, terminal: Terminal): string[][] {
-  const closing = [view.summary, ...optional(view.passedOver), ...view.notChecked, ...view.notes];
+  const closing = [view.summary, ...caveatsOf(view)];
   return [
     [...rowLines(view, terminal), ...optional(view.leftOut)],
     view.legend.flatMap((sentence) => paragraph(sentence, terminal)),

@@ -1,10 +1,9 @@
 import picocolors from "picocolors";
-import type { Row, RowStatus, TableView } from "../view/rows.ts";
+import { type Row, type RowStatus, shownValues, type TableView } from "../view/rows.ts";
 import { asciiCell } from "./escape.ts";
 import { grid, gridWidth } from "./grid.ts";
 import { paragraph, type Terminal } from "./text.ts";
 
-const MAX_VALUES = 8;
 const RULE_COLUMN = 2;
 const STACKED_INDENT = " ".repeat("warning  ".length);
 const COLORS = { error: "red", warning: "yellow", info: "cyan", accepted: "dim", ok: "green", partial: "dim" } as const;
@@ -65,9 +64,6 @@ export function valueLines(row: Pick<Row, "reported" | "computed">, indent: stri
   return [...linesOf("reported"), ...(row.computed.length > 0 ? linesOf("computed") : [])];
 }
 
-/** A value that is empty or contains white space is quoted, so that one can see where it starts and ends. */
 function valuesCell(values: readonly string[], separator: string): string {
-  const shown = values.slice(0, MAX_VALUES).map((value) => asciiCell(/^\S+$/.test(value) ? value : `"${value}"`));
-  if (values.length > MAX_VALUES) shown.push(`+${values.length - MAX_VALUES} more`);
-  return shown.join(separator) || "-";
+  return shownValues(values).map(asciiCell).join(separator) || "-";
 }

@@ -1,3 +1,4 @@
+import picocolors from "picocolors";
 import wrapAnsi from "wrap-ansi";
 import { printable } from "./escape.ts";
 
@@ -29,6 +30,12 @@ export function paragraph(text: string, terminal: Terminal, prefix = "", indent 
 /** Starts each sentence on a line of its own, and indents the lines on which it continues. */
 export function sentenceList(sentences: readonly string[], terminal: Terminal): string[] {
   return sentences.flatMap((sentence) => paragraph(sentence, terminal, "", 2));
+}
+
+/** Puts a heading above lines, such as the contexts that they belong to. Without lines there is no heading either. */
+export function titledBlock(title: string, lines: readonly string[], terminal: Terminal): string[] {
+  const { bold } = picocolors.createColors(terminal.hasColor);
+  return lines.length === 0 ? [] : [bold(`== ${printable(title)} ==`), ...lines];
 }
 
 /** Joins blocks of lines, with an empty line between them. Empty blocks are left out. */

@@ -29,10 +29,11 @@ export interface ReportView extends TableView {
 /**
  * How much a view holds:
  * - `brief` has the first few new findings of each rule, and may only count the infos, so it stays short.
+ * - `abridged` is the same, but explains the infos too. It is for a ticket, which has more room than a screen.
  * - `new-findings` has every finding that the baseline does not accept.
  * - `everything` also has the accepted findings, and the objects without findings.
  */
-export type Detail = "brief" | "new-findings" | "everything";
+export type Detail = "brief" | "abridged" | "new-findings" | "everything";
 
 export const BRIEF_ROWS_PER_RULE = 10;
 export const BRIEF_CAUSES_PER_RULE = 3;
@@ -42,17 +43,23 @@ export function reportView(report: Report, detail: Detail): ReportView {
   const folded = detail === "brief" ? foldedInfos(all, report) : new Set<Finding>();
   const findings = all.filter((finding) => !folded.has(finding));
   const agreements = detail === "everything" ? (report.agreements ?? []) : [];
-  const shown = detail === "brief" ? firstOfEachRule(findings, BRIEF_ROWS_PER_RULE) : findings;
+  const isShort = detail === "brief" || detail === "abridged";
+  const shown = isShort ? firstOfEachRule(findings, BRIEF_ROWS_PER_RULE) : findings;
   const leftOutCount = findings.length - shown.length;
   return {
     ...tableView(shown, agreements),
     leftOut: leftOutCount > 0 ? `... and ${leftOutCount} more; -o wide lists them all.` : undefined,
     legend: legend(agreements),
-    causes: ruleViews(findings, detail === "brief" ? BRIEF_CAUSES_PER_RULE : Infinity),
+    causes: ruleViews(findings, isShort ? BRIEF_CAUSES_PER_RULE : Infinity),
     folded: foldedLines(folded),
     summary: summarySentence(report),
     passedOver: passedOverSentence(report),
     notChecked: notCheckedSentences(report),
     notes: report.notes.map((note) => `Note: ${note}`),
   };
+}
+
+/** All that a report did not judge or could not see. */
+export function caveatsOf({ passedOver, notChecked, notes }: ReportView): string[] {
+  return [passedOver ?? [], notChecked, notes].flat();
 }

@@ -25,6 +25,7 @@ export interface TableView {
   readonly rows: readonly Row[];
 }
 
+const MAX_VALUES = 8;
 const MEANING_OF_PARTIAL = "Partial: no finding, but some rules were not checked on it.";
 
 export function tableView(findings: readonly Finding[], agreements: readonly Agreement[]): TableView {
@@ -45,6 +46,12 @@ export function tableView(findings: readonly Finding[], agreements: readonly Agr
     computed: agreement.computed,
   }));
   return { objectHeading: sharedKind ?? "Object", rows: [...findingRows, ...agreementRows] };
+}
+
+/** A value that is empty or contains white space is quoted, so that one can see where it starts and ends. */
+export function shownValues(values: readonly string[]): string[] {
+  const shown = values.slice(0, MAX_VALUES).map((value) => (/^\S+$/.test(value) ? value : `"${value}"`));
+  return values.length > MAX_VALUES ? [...shown, `+${values.length - MAX_VALUES} more`] : shown;
 }
 
 /** Keeps at most `limit` findings of each rule and severity, in the order that they came in. */

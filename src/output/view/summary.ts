@@ -41,9 +41,12 @@ export function passedOverSentence({ passedOver }: Report): string | undefined {
   return `Passed over as not live: ${groups.join(", ")}.`;
 }
 
-export function notCheckedSentences({ skipped, rules }: Report): string[] {
+export function notCheckedSentences(
+  { skipped, rules }: Pick<Report, "skipped" | "rules">,
+  label: string = "Not checked",
+): string[] {
   return groupBy(skipped, ({ reason }) => reason).map(
-    (skips) => `Not checked: ${skippedRuleNames(skips, rules).join(", ")} (${skips[0].reason}).`,
+    (skips) => `${label}: ${skippedRuleNames(skips, rules).join(", ")} (${skips[0].reason}).`,
   );
 }
 
@@ -71,6 +74,6 @@ function skippedRuleNames(skips: readonly Skip[], chosenRules: readonly string[]
 }
 
 /** For example, `pod-*` for `pod-ip-order`. */
-function prefixPattern(rule: string): string {
+export function prefixPattern(rule: string): string {
   return rule.replace(/-.*/, "-*");
 }

@@ -21,14 +21,23 @@ export function rangeWithName(range: Pick<Range, "cidr" | "addresses" | "type" |
   return `${range.addresses ?? range.cidr} (${rangeName(range)})`;
 }
 
+export function valueList(values: readonly string[], limit: number = Infinity): string {
+  const shown = values.slice(0, limit);
+  if (values.length > limit) shown.push(`+${values.length - limit} more`);
+  return shown.join(", ") || "none";
+}
+
 /** For an address that nothing holds. */
 export const NO_TRACE = "a deleted pod leaves no trace; to see who held an address earlier, give -f an older snapshot";
 
 /** Keeps the first `limit` items. `leftOut` holds a line that counts the others, or is empty if there are none. */
 export function truncated<T>(items: readonly T[], limit: number): { shown: T[]; leftOut: string[] } {
   const shown = items.slice(0, limit);
-  const count = items.length - shown.length;
-  return { shown, leftOut: count > 0 ? [`... and ${count.toLocaleString("en")} more; -o wide lists them all.`] : [] };
+  return { shown, leftOut: leftOutLines(items.length - shown.length) };
+}
+
+export function leftOutLines(count: number): string[] {
+  return count > 0 ? [`... and ${count.toLocaleString("en")} more; -o wide lists them all.`] : [];
 }
 
 /** Matches names that keep their small first letter, such as `hostNetwork`, `status.podIP` and `kube-proxy`. */

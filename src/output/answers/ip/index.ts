@@ -4,8 +4,9 @@ import type { Lookup, Lookups } from "../../../queries/ip/types.ts";
 import { indexBy, unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
 import { columnLines } from "../../terminal/columns.ts";
-import { contextBlock, contextLines, failureBlocks, withoutRepeatedClusters } from "../../terminal/contexts.ts";
-import { paragraph, sections, sentenceList, type Terminal } from "../../terminal/text.ts";
+import { contextLines, failureBlocks } from "../../terminal/contexts.ts";
+import { paragraph, sections, sentenceList, type Terminal, titledBlock } from "../../terminal/text.ts";
+import { withoutRepeatedClusters } from "../../view/contexts.ts";
 import { caveats, NO_TRACE, objectName, rangeWithName, sentence } from "../../view/wording.ts";
 import { lookupBlocks, nothingHolds } from "./full.ts";
 import { holderTable } from "./table.ts";
@@ -45,8 +46,8 @@ export function formatLookupsAcross(across: AcrossContexts<Lookups>, isWide: boo
   };
   const isAllRead = across.failures.length === 0 && distinct.every(({ value }) => value.unread.length === 0);
   return sections([
-    contextLines(across, ["RESULT"], (found) => [resultOf(found)], terminal),
-    ...distinct.map(({ context, value }) => contextBlock(context, holdersIn(value, isWide, terminal), terminal)),
+    contextLines(across, ["Result"], (found) => [resultOf(found)], terminal),
+    ...distinct.map(({ context, value }) => titledBlock(context, holdersIn(value, isWide, terminal), terminal)),
     ...failureBlocks(across.failures, terminal),
     unheldLines(unheld, whereaboutsInAll, terminal, isAllRead),
     sentenceList(unheld.length > 0 ? [sentence(NO_TRACE)] : [], terminal),

@@ -1,0 +1,65 @@
+import type { Link, LinkID, LinkProblem, ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import { objectName, sentence, truncated } from "./wording.ts";
+
+const PREDICATES: Record<ServingState, string> = {
+  serves: "serves",
+  partly: "partly serves",
+  fails: "fails",
+  doubtful: "is doubtful",
+  idle: "is idle",
+  unknown: "cannot be judged",
+};
+
+const TITLES: Record<LinkID, string> = {
+  addresses: "Addresses",
+  policies: "Policies",
+  selector: "Selector",
+  backends: "Backends",
+  "target-ports": "Target ports",
+};
+
+const MAX_PROBLEMS = 3;
+
+export interface LinkView {
+  readonly mark: string;
+  readonly title: string;
+  readonly values: readonly string[];
+  readonly problems: readonly ProblemView[];
+  readonly leftOut: readonly string[];
+}
+
+export interface ProblemView extends Pick<LinkProblem, "commands"> {
+  /** What is wrong, and then the fix. */
+  readonly sentences: readonly string[];
+}
+
+export function verdictSentence({ object, state, because }: ServiceVerdict): string {
+  return `${objectName(object)} ${PREDICATES[state]}: ${because}.`;
+}
+
+/** One entry for each link. The first that is broken is marked in capitals, and each that is gives its fix. */
+export function pathView(verdict: ServiceVerdict, isWide: boolean): LinkView[] {
+  const firstBroken = verdict.path.find(({ state }) => state === "broken");
+  return verdict.path.map((link) => {
+    const { shown, leftOut } = truncated(link.problems, isWide ? Infinity : MAX_PROBLEMS);
+    return {
+      mark: link === firstBroken && verdict.state !== "idle" ? "BROKEN" : markOf(link, verdict),
+      title: TITLES[link.id],
+      values: link.values,
+      problems: shown.map((problem) => problemView(problem, verdict)),
+      leftOut,
+    };
+  });
+}
+
+function markOf({ state, id }: Link, verdict: ServiceVerdict): string {
+  if (state === "broken") return verdict.state === "idle" && id === "backends" ? "idle" : "broken";
+  if (state === "unreached") return "-";
+  return state === "ok" ? "ok" : "?";
+}
+
+function problemView({ because, fix, commands }: LinkProblem, verdict: ServiceVerdict): ProblemView {
+  // The verdict has just given its own reason.
+  const reason = because === verdict.because ? [] : [sentence(because)];
+  return { sentences: fix === undefined ? reason : [...reason, `Fix: ${fix}`], commands };
+}
