@@ -1,9 +1,9 @@
 import type { Overrides } from "../sources/kubeconfig/target.ts";
 import { indexBy } from "../util/collections.ts";
-import type { SourceOptions } from "./flags/source.ts";
+import type { ClusterOptions } from "./flags/source.ts";
 
 /** The settings that take the place of the kubeconfig's. */
-export function connectionOverrides(options: SourceOptions): Overrides {
+export function connectionOverrides(options: ClusterOptions): Overrides {
   const extras = indexBy(options["as-user-extra"], ([key]) => [key]);
   return {
     kubeconfig: options.kubeconfig,
@@ -38,7 +38,7 @@ function withoutUnset<T extends object>(settings: T): Partial<T> {
 }
 
 /** The flags that a suggested kubectl command needs in order to reach the same cluster. Secrets are left out. */
-export function kubectlFlags(options: SourceOptions): string[] {
+export function kubectlFlags(options: ClusterOptions): string[] {
   const single = {
     kubeconfig: options.kubeconfig,
     kuberc: options.kuberc,

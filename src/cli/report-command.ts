@@ -1,7 +1,6 @@
 import { AnyPool } from "../resources/pool.ts";
 import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
-import { Problem } from "../util/problem.ts";
 import { type Command, commandNamed, type Operands, spellings } from "./args/command.ts";
 import { EXIT_CODES_HELP } from "./exit-code.ts";
 import { chooseRules, exec, kubelet, ruleFlags, wantsExec } from "./flags/rules.ts";
@@ -48,13 +47,7 @@ export function reportCommand(declaration: Declaration): ReportCommand {
     epilogue: EXIT_CODES_HELP,
     run({ operands, flags }, io) {
       const hasExec = wantsExec({ exec: flags.exec === true, filename: flags.filename });
-      const rules = chooseRules(resources, flags, hasExec);
-      if (rules.length === 0) {
-        throw new Problem(
-          `--rule and --skip-rule leave "${name}" no rule to run`,
-          'Choose other rules, or use "all", which runs rules of every kind.',
-        );
-      }
+      const rules = chooseRules(name, resources, flags, hasExec);
       const names = operands.map((operand) => objectName(operand, declaration));
       const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), names, flags);
       const namedRules = flags.rule.flat().map(({ id }) => id);

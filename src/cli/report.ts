@@ -13,8 +13,8 @@ import { unique } from "../util/collections.ts";
 import { THE_ROLE } from "../util/problem.ts";
 import { counted, quoted } from "../util/words.ts";
 import { PROGRAM } from "./args/command.ts";
-import { completeFiles, flag, type FlagValues, listFlag } from "./args/flag.ts";
-import { anyText, oneOf } from "./args/values.ts";
+import { completeFiles, type FlagValues, listFlag } from "./args/flag.ts";
+import { anyText } from "./args/values.ts";
 import { chooseBaseline } from "./baseline.ts";
 import { kubectlFlags } from "./connection.ts";
 import { chooseContexts } from "./contexts/choose.ts";
@@ -22,7 +22,7 @@ import { conclude } from "./contexts/conclude.ts";
 import { readContexts } from "./contexts/read.ts";
 import { EXIT, type ExitCode, exitCodeFor } from "./exit-code.ts";
 import { manySourceFlags } from "./flags/contexts.ts";
-import { allowPartial, asOf, grace, reportOutput } from "./flags/result.ts";
+import { allowPartial, asOf, failOn, grace, reportOutput } from "./flags/result.ts";
 import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
 import { checkWatchFlags, watchFlags } from "./flags/watch.ts";
 import type { IO } from "./io.ts";
@@ -34,13 +34,7 @@ export const reportFlags = {
   grace,
   "as-of": asOf,
   ...suppliedFlags,
-  "fail-on": flag({
-    heading: "result",
-    placeholder: "LEVEL",
-    describe: "Exit 1 from this severity up: error, warning (default), info or never",
-    type: oneOf(["error", "warning", "info", "never"]),
-    default: "warning",
-  }),
+  "fail-on": failOn,
   // This is a list so that an empty value, as from an unset variable, is refused. The last file is used.
   baseline: listFlag({
     heading: "result",
@@ -78,6 +72,7 @@ export async function runReport(
     "--kubelet": kubelet,
     "--as-of": flags["as-of"] !== undefined,
     "-o junit": flags.output === "junit",
+    "-o markdown": flags.output === "markdown",
     "-o prometheus": flags.output === "prometheus",
   });
   const format: ReportFormat = REPORT_FORMATS[flags.output];

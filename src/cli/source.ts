@@ -4,7 +4,7 @@ import { openFiles } from "../sources/files/index.ts";
 import type { LiveOptions, LiveSource } from "../sources/live/index.ts";
 import { MAX_TIMEOUT_MS } from "../util/time.ts";
 import { connectionOverrides } from "./connection.ts";
-import type { SourceOptions } from "./flags/source.ts";
+import type { ClusterOptions, SourceOptions } from "./flags/source.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
 import { ProgressLine } from "./progress.ts";
@@ -32,7 +32,7 @@ export async function withSource<T>(
 
 /** For a run on a single cluster, which has the terminal to itself. */
 export async function withOneCluster<T>(
-  options: SourceOptions,
+  options: ClusterOptions,
   io: IO,
   use: (source: LiveSource, progress: ProgressLine) => Promise<T>,
   decoder: Decoder = decode,
@@ -59,7 +59,7 @@ export async function withOneCluster<T>(
 
 /** Connects to the cluster that the options name, calls `use`, and closes the connection afterwards. */
 export async function withCluster<T>(
-  options: SourceOptions,
+  options: ClusterOptions,
   io: IO,
   { say, decoder = decode, ...surroundings }: Surroundings,
   use: (source: LiveSource) => Promise<T>,

@@ -1,3 +1,4 @@
+import type { Node } from "../resources/core/node.ts";
 import type { Time } from "../util/time.ts";
 
 /** The outcome of asking several contexts the same question. */
@@ -37,4 +38,13 @@ export interface ClusterIdentity {
 export function isSameCluster(a: ClusterIdentity, b: ClusterIdentity): boolean {
   const telling = (["serviceUID", "oldestNodeUID"] as const).find((sign) => a[sign] && b[sign]) ?? "address";
   return a[telling] === b[telling];
+}
+
+/** Many clusters give their nodes the same names, so the UIDs have to agree too, where both lists have them. */
+export function shareANode(some: readonly Node[], others: readonly Node[]): boolean {
+  const byName = new Map(some.map((node) => [node.name, node]));
+  return others.some(({ name, uid }) => {
+    const same = byName.get(name);
+    return same !== undefined && (!uid || !same.uid || uid === same.uid);
+  });
 }

@@ -1,4 +1,5 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
+import { sameList } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { type Gap, makesPartial, type Origin, type Place } from "./source.ts";
 import type { ServiceVerdict } from "./verdict.ts";
@@ -68,6 +69,15 @@ export type KnownFinding = Pick<Finding, "rule" | "severity" | "object">;
 /** A workload's pods are replaced all the time, so across reports a pod's finding goes by the workload's name. */
 export function knownFindingKey({ rule, object }: Pick<Finding, "rule" | "object">): string {
   return findingKey(rule, { ...object, name: object.owner ?? object.name });
+}
+
+/** The wording is left out, as it can name and count pods, and so change with every rollout. */
+export function saysTheSame(a: Finding, b: Finding): boolean {
+  return (
+    sameList([a.severity, a.field, a.cause, a.accepted], [b.severity, b.field, b.cause, b.accepted]) &&
+    sameList(a.reported, b.reported) &&
+    sameList(a.computed, b.computed)
+  );
 }
 
 export type FailLevel = Severity | "never";
@@ -147,6 +157,7 @@ export interface Report {
   readonly origin: Origin;
   readonly scope: ReportScope;
   readonly asOf: Time;
+  readonly serverVersion?: string;
   /** The number of objects in scope, by the key of their resource. */
   readonly inspected: Readonly<Record<string, number>>;
   /** The ids of the rules that were chosen. */

@@ -63,6 +63,16 @@ export class Snapshot {
     return listings.length === 0 ? this : new Snapshot(listings, this.supplied, this);
   }
 
+  /** A copy that holds nothing of the listings' kinds but what the listings say. */
+  replacing(listings: readonly Listing[], supplied: Supplied): Snapshot {
+    const copy = new Snapshot([], supplied, this);
+    for (const listing of listings) {
+      copy.#records.set(listing.resource.key, copyOf(NOTHING_READ));
+      copy.#add(listing);
+    }
+    return copy;
+  }
+
   withViews(views: ReadonlyMap<string, PodView>): Snapshot {
     return new Snapshot([], this.supplied, this, views);
   }

@@ -11,7 +11,7 @@ import { type CompletionContext, type FlagValues, listFlag } from "../args/flag.
 import { cloudAddress, nodeIPList } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { EXIT } from "../exit-code.ts";
-import { answerOutput, asOf, grace } from "../flags/result.ts";
+import { answerOrMarkdownOutput, asOf, grace } from "../flags/result.ts";
 import { exec, kubelet, wantsExec } from "../flags/rules.ts";
 import { checkedName, namespace, namesToComplete, splitTypeAndName } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
@@ -44,7 +44,7 @@ export const explain = command({
   // Both `pod/NAME` and `pod NAME` are accepted.
   operands: { usage: "TYPE/NAME", max: 2, complete: completeSubject },
   flags: {
-    output: answerOutput,
+    output: answerOrMarkdownOutput,
     namespace,
     exec,
     kubelet,
@@ -74,6 +74,10 @@ export const explain = command({
     const explanation = await withSource(flags, io, (source) =>
       explainObject(source, { ...options, namespace: flags.namespace ?? source.namespace }),
     );
+    if (flags.output === "markdown") {
+      io.stdout.write((await import("../../output/markdown/explain.ts")).explanationMarkdown(explanation));
+      return EXIT.clean;
+    }
     printAnswer(io, flags.output, {
       document: () => explanationDocument(explanation),
       text: () => formatExplanation(explanation, flags.output === "wide", io.stdout),

@@ -24,6 +24,7 @@ export function outputFlag<const T extends string>(formats: readonly T[], defaul
 }
 
 export const answerOutput = outputFlag(ANSWER_FORMATS, "table");
+export const answerOrMarkdownOutput = outputFlag([...ANSWER_FORMATS, "markdown"], "table");
 export const reportOutput = outputFlag(REPORT_FORMAT_NAMES, "table");
 
 export const grace = flag({
@@ -38,6 +39,14 @@ export const asOf = flag({
   placeholder: "TIME",
   describe: "Measure ages from this RFC 3339 time, or now",
   type: moment,
+});
+
+export const failOn = flag({
+  heading: "result",
+  placeholder: "LEVEL",
+  describe: "Exit 1 from this severity up: error, warning (default), info or never",
+  type: oneOf(["error", "warning", "info", "never"]),
+  default: "warning",
 });
 
 export const allowPartial = switchFlag({

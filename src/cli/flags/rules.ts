@@ -39,10 +39,22 @@ export function ruleFlags(resources: readonly Resource[]): RuleFlags {
 }
 
 /** The rules of these kinds, narrowed by --rule and --skip-rule. */
-export function chooseRules(resources: readonly Resource[], flags: FlagValues<RuleFlags>, hasExec: boolean): Rule[] {
+export function chooseRules(
+  commandName: string,
+  resources: readonly Resource[],
+  flags: FlagValues<RuleFlags>,
+  hasExec: boolean,
+): Rule[] {
   const wanted = flags.rule.length > 0 ? flags.rule.flat() : usualRules(hasExec);
   const skipped = flags["skip-rule"].flat();
-  return RULES.filter((rule) => resources.includes(rule.subject) && wanted.includes(rule) && !skipped.includes(rule));
+  const rules = RULES.filter(
+    (rule) => resources.includes(rule.subject) && wanted.includes(rule) && !skipped.includes(rule),
+  );
+  if (rules.length > 0) return rules;
+  throw new Problem(
+    `--rule and --skip-rule leave "${commandName}" no rule to run`,
+    'Choose other rules, or use "all", which runs rules of every kind.',
+  );
 }
 
 export const exec = switchFlag({

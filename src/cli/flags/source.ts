@@ -29,16 +29,8 @@ function connectionFlag(placeholder: string, describe: string, complete?: Comple
   return flag({ heading: "connection", placeholder, describe, type: anyText, complete });
 }
 
-/** The flags that say where the objects come from: files, or a cluster and the way to reach it. */
-export const sourceFlags = {
-  filename: listFlag({
-    heading: "cluster",
-    short: "f",
-    placeholder: "PATH",
-    describe: "Read saved objects or a dump (file, directory or .tar.gz) in place of the API; repeatable, - for stdin",
-    type: anyText,
-    complete: completeFiles,
-  }),
+/** The flags that name a cluster and the way to reach it. */
+export const clusterFlags = {
   kubeconfig,
   context: flag({
     heading: "cluster",
@@ -102,5 +94,19 @@ export const sourceFlags = {
   "cache-dir": connectionFlag("DIR", "Has no effect, as nothing is cached"),
 };
 
+/** The flags that say where the objects come from: files, or a cluster. */
+export const sourceFlags = {
+  filename: listFlag({
+    heading: "cluster",
+    short: "f",
+    placeholder: "PATH",
+    describe: "Read saved objects or a dump (file, directory or .tar.gz) in place of the API; repeatable, - for stdin",
+    type: anyText,
+    complete: completeFiles,
+  }),
+  ...clusterFlags,
+};
+
 /** The values of those flags: parsed, checked and with their defaults. */
+export type ClusterOptions = FlagValues<typeof clusterFlags>;
 export type SourceOptions = FlagValues<typeof sourceFlags>;

@@ -25,6 +25,7 @@ const RIVALS = {
   "--kubelet": "Kubelets cannot be watched. Leave out --watch or --kubelet.",
   "--as-of": "A watch goes by the apiserver's clock. Leave out --as-of.",
   "-o junit": "Use -o table, wide, json or yaml.",
+  "-o markdown": "Use -o table, wide, json or yaml.",
   "-o prometheus": "To serve the metrics of a watch, use --metrics-address.",
 };
 

@@ -1,6 +1,6 @@
 import type { FindingEvent } from "../../model/finding-event.ts";
-import { compareFindings, type Finding, findingKey, knownFindingKey } from "../../model/report.ts";
-import { indexBy, sameList } from "../../util/collections.ts";
+import { compareFindings, type Finding, findingKey, knownFindingKey, saysTheSame } from "../../model/report.ts";
+import { indexBy } from "../../util/collections.ts";
 import { earliest, type Time } from "../../util/time.ts";
 import { foundTwice } from "../evaluate/confirmation.ts";
 import type { Evaluation } from "../evaluate/index.ts";
@@ -116,13 +116,4 @@ function allFindings({ judgements }: Evaluation): Finding[] {
 function confirms(change: FindingEvent, before: FindingEvent): boolean {
   if (change.type !== before.type) return false;
   return change.type !== "ADDED" || foundTwice([change.finding], [before.finding]).length > 0;
-}
-
-/** The wording is left out, as it can name and count pods, and so change with every rollout. */
-function saysTheSame(a: Finding, b: Finding): boolean {
-  return (
-    sameList([a.severity, a.field, a.cause, a.accepted], [b.severity, b.field, b.cause, b.accepted]) &&
-    sameList(a.reported, b.reported) &&
-    sameList(a.computed, b.computed)
-  );
 }

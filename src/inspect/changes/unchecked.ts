@@ -1,4 +1,4 @@
-import type { Finding } from "../../model/report.ts";
+import type { Finding, ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { RESOURCES, resourceOf } from "../../resources/index.ts";
@@ -27,18 +27,26 @@ export function failedReadsOf(cluster: Snapshot): FailedReads {
 /** Whether an evaluation had less to go on than the one that made a finding. `unreadThen` is what that one lacked. */
 export type BlindnessTest = (finding: Finding, unreadThen: FailedReads) => boolean;
 
-export function blindnessOf({ cluster, judgements }: Evaluation, unreadNow: FailedReads): BlindnessTest {
-  const uncheckedByRule = new Map<string, Set<string>>();
+export function blindnessOf(evaluation: Evaluation, unreadNow: FailedReads): BlindnessTest {
+  const { cluster } = evaluation;
+  const gapOn = gapFinder(evaluation);
   return ({ rule, object }, unreadThen) => {
     const resource = resourceOf(object);
     const isDeleted = !resource.isDerived && !cluster.find(object) && !cluster.gap(resource, object.namespace);
     if (isDeleted) return false;
-    const unchecked = getOrMake(uncheckedByRule, rule, () => new Set(judgements.get(rule)?.unchecked.map(objectKey)));
     const newlyUnread = [...unreadNow].filter(([read]) => !unreadThen.has(read)).map(([, kind]) => kind);
-    return unchecked.has(objectKey(object)) || newlyUnread.some((kind) => kind === resource || reads(rule, kind));
+    return gapOn(rule, object) !== undefined || newlyUnread.some((kind) => kind === resource || reads(rule, kind));
   };
 }
 
-function reads(ruleID: string, kind: Resource): boolean {
+/** Returns a function that says why a rule was not checked on an object, if it was tried and could not be. */
+export function gapFinder({ judgements }: Evaluation): (rule: string, object: ObjectRef) => Gap | undefined {
+  const gapsByRule = new Map<string, Map<string, Gap>>();
+  const gapsOf = (rule: string): Map<string, Gap> =>
+    new Map(judgements.get(rule)?.unchecked.map(({ object, gap }) => [objectKey(object), gap]));
+  return (rule, object) => getOrMake(gapsByRule, rule, () => gapsOf(rule)).get(objectKey(object));
+}
+
+export function reads(ruleID: string, kind: Resource): boolean {
   return [...inputsOf(RULES.filter(({ id }) => id === ruleID))].some(({ resource }) => resource === kind);
 }

@@ -10,7 +10,7 @@ import type { Judgement } from "./judge.ts";
 /** Computed beside reported, for the live objects without findings. */
 export function agreements(subjects: Subjects, judgements: readonly Judgement[], cluster: Snapshot): Agreement[] {
   const flagged = new Set(judgements.flatMap(({ findings }) => findings.map(({ object }) => objectKey(object))));
-  const unchecked = new Set(judgements.flatMap((judgement) => judgement.unchecked));
+  const unchecked = new Set(judgements.flatMap((judgement) => judgement.unchecked.map(({ object }) => object)));
   const rows = [...subjects].flatMap(([resource, objects]) => {
     const { whyNotLive, sideBySide } = traitsOf(resource);
     const agreeing = objects.filter((object) => !flagged.has(objectKey(object)) && !whyNotLive(object, cluster));

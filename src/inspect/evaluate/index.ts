@@ -13,7 +13,7 @@ import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
 import { acceptedFindings, markNewRules, newRuleNotes } from "./baseline.ts";
 import { foundTwice } from "./confirmation.ts";
-import { findCauses, hideConsequences } from "./hide-consequences.ts";
+import { type Causes, findCauses, hideConsequences } from "./hide-consequences.ts";
 import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
 
 export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
@@ -41,6 +41,8 @@ export interface Evaluation {
   readonly cluster: Snapshot;
   /** By rule id, before any finding hides another. */
   readonly judgements: ReadonlyMap<string, Judgement>;
+  /** Every finding, also those that the report hides, with the findings that explain it. */
+  readonly causes: Causes;
 }
 
 /** The objects in scope, of each kind that could be read. */
@@ -70,6 +72,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     origin: options.origin,
     scope: { namespace: scope.namespace, names: scope.names, selector: scope.selector },
     asOf: options.asOf,
+    serverVersion: cluster.supplied.serverVersion,
     inspected: Object.fromEntries([...shownSubjects].map(([{ key }, objects]) => [key, objects.length])),
     rules: rules.map(({ id }) => id),
     findings,
@@ -80,7 +83,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     notes: [...notes(subjects, cluster, options), ...newRuleNotes(findings)],
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
-  return { report, cluster, judgements };
+  return { report, cluster, judgements, causes };
 }
 
 /** Beside other kinds, pools are counted and listed only where a CNI or a load balancer has some. */

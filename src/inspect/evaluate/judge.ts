@@ -21,7 +21,7 @@ export interface Judgement {
   readonly findings: Finding[];
   readonly skipped: Skip[];
   /** The objects on which the rule could not be checked. */
-  readonly unchecked: readonly SlimObject[];
+  readonly unchecked: readonly ObjectGap[];
   /** Whether it was checked on any object that is live. */
   readonly hasJudged: boolean;
 }
@@ -60,7 +60,7 @@ export function judge(
   return {
     findings,
     skipped: [...toSkips(rule, gaps, judgedCount), ...unknownObjects.map((gap) => ({ rule: rule.id, ...gap }))],
-    unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable").map(({ object }) => object),
+    unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable"),
     hasJudged,
   };
 }

@@ -110,7 +110,7 @@ export function reportListDocument(across: AcrossContexts<Report>): ReportListDo
   return { ...contextListDocument("ReportList", across), reports };
 }
 
-function scopeDocument(scope: ReportScope): ScopeDocument {
+export function scopeDocument(scope: ReportScope): ScopeDocument {
   return {
     allNamespaces: scope.namespace === undefined,
     namespace: scope.namespace,

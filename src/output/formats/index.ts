@@ -56,10 +56,14 @@ export const REPORT_FORMATS = {
     renderEvents: (events, origin) =>
       events.map((each) => `---\n${formatYAML(findingEventDocument(each, origin))}`).join(""),
   },
-  // These two are loaded on demand, so that other runs do not pay for starting their libraries.
+  // These are loaded on demand, so that other runs do not pay for starting their libraries.
   junit: {
     render: async (report, { policy }) => (await import("./junit.ts")).formatJUnit(report, policy),
     renderList: async (reports, { policy }) => (await import("./junit.ts")).formatJUnitList(reports, policy),
+  },
+  markdown: {
+    render: async (report) => (await import("../markdown/report.ts")).reportMarkdown(report),
+    renderList: async (reports) => (await import("../markdown/report.ts")).reportListMarkdown(reports),
   },
   prometheus: {
     render: async (report) => (await import("./prometheus.ts")).formatPrometheus(report),

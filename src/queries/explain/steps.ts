@@ -48,7 +48,7 @@ export function verdict(
   const hasFinding = own.some(({ findings }) => findings.some((finding) => objectKey(finding.object) === key));
   if (hasFinding) return false;
   if (whyNotLive(object, cluster)) return undefined;
-  return own.some(({ unchecked }) => unchecked.includes(object)) ? undefined : true;
+  return own.some(({ unchecked }) => unchecked.some((each) => each.object === object)) ? undefined : true;
 }
 
 /** For each step, the values that it is computed from and that a redacted input may hide. */

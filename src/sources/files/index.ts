@@ -11,7 +11,7 @@ import { type SkipListener, visitPath } from "./unpack/members.ts";
 import type { Visitor } from "./unpack/unwrap.ts";
 
 const ADVICE = {
-  unreadable: "Check the path given to -f.",
+  unreadable: "Check the path.",
   unusable: "Get the file again, or save it with: kubectl get nodes,pods,services -A -o json",
 };
 

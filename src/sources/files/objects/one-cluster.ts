@@ -1,4 +1,5 @@
 import { texts } from "../../../address/ip.ts";
+import { shareANode } from "../../../model/contexts.ts";
 import { type Node, podCIDRsOf } from "../../../resources/core/node.ts";
 import { isRecord } from "../../../resources/shapes/shape.ts";
 import { Problem } from "../../../util/problem.ts";
@@ -91,7 +92,7 @@ export class ClusterSigns {
 
   #conflict(): Conflict | undefined {
     const [first, ...others] = this.#nodeLists;
-    const strangers = first ? others.filter(sharesNoNodeWith(first)) : [];
+    const strangers = first ? others.filter(({ nodes }) => !shareANode(first.nodes, nodes)) : [];
     // A landmark can be deleted and made again, so nodes in common outweigh it.
     const sharesNodes = others.length > 0 && strangers.length === 0;
     if (this.#differentLandmark && !sharesNodes) return this.#differentLandmark;
@@ -118,15 +119,6 @@ export class ClusterSigns {
     }
     return undefined;
   }
-}
-
-function sharesNoNodeWith(first: Part): (other: Part) => boolean {
-  const byName = new Map(first.nodes.map((node) => [node.name, node]));
-  const isShared = ({ name, uid }: Node): boolean => {
-    const same = byName.get(name);
-    return same !== undefined && (!uid || !same.uid || uid === same.uid);
-  };
-  return ({ nodes }) => !nodes.some(isShared);
 }
 
 /** What no two nodes of one cluster share. */
