@@ -1,5 +1,6 @@
 import type { Command } from "../args/command.ts";
 import { all } from "./all.ts";
+import { diff } from "./diff.ts";
 import { explain } from "./explain.ts";
 import { ip } from "./ip.ts";
 import { nodes } from "./nodes.ts";
@@ -24,6 +25,7 @@ export const COMMANDS: readonly Command[] = [
   ranges,
   preflight,
   snapshot,
+  diff,
   rules,
   version,
 ];

@@ -1,0 +1,114 @@
+import { type Address, texts } from "../../address/ip.ts";
+import { nodePlan } from "../../facts/networks/index.ts";
+import { spansOf } from "../../facts/networks/parts.ts";
+import type { Pool } from "../../facts/networks/types.ts";
+import { allPools } from "../../facts/pools/index.ts";
+import { type Scope, subjectsOf } from "../../inspect/scope.ts";
+import { type ObjectRef, refTo } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { Node, NODE_IP_ANNOTATION, podCIDRTexts } from "../../resources/core/node.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
+import { BareRange } from "../../resources/pool.ts";
+import { objectKey } from "../../resources/reference.ts";
+import { groupBy, indexBy, unique } from "../../util/collections.ts";
+import { knownRanges } from "../known-ranges.ts";
+
+/** The values of one field. Where their order means nothing, they are sorted. A field that is unknown has no entry. */
+export interface AddressField {
+  /** Equal for the fields of the two sides that are to be compared. */
+  readonly key: string;
+  readonly object: ObjectRef;
+  readonly field: string;
+  readonly values: readonly string[];
+  /** Set if it is of no interest on an object that is new or gone. */
+  readonly isDetail: boolean;
+}
+
+type Fields = Record<string, readonly string[] | undefined>;
+
+/** The addresses of the nodes, Services and pools in scope. */
+export function addressFields(cluster: Snapshot, scope: Scope): AddressField[] {
+  const blocks = indexBy(knownRanges(cluster), ({ range }) => (range.type === "block" ? [range.node ?? ""] : []));
+  const blocksOf = ({ name }: Node): string[] => blocks.get(name)?.map(({ span }) => span.text) ?? [];
+  return [
+    ...subjectsOf(Node, scope, cluster).flatMap((node) => ofNode(node, blocksOf(node), cluster)),
+    ...subjectsOf(Service, scope, cluster).flatMap((service) => ofService(service, cluster)),
+    ...ofPools(cluster),
+  ];
+}
+
+function fieldsOf(object: ObjectRef, main: Fields, details: Fields): AddressField[] {
+  return Object.entries({ ...main, ...details }).flatMap(([field, values]) => {
+    const key = `${objectKey(object)} ${field}`;
+    return values ? { key, object: refTo(object), field, values, isDetail: field in details } : [];
+  });
+}
+
+/** Two spellings of one address are no change. */
+function canonical(addresses: readonly Address[]): string[] {
+  return addresses.map(({ ip, text }) => ip?.text ?? text);
+}
+
+function ofNode(node: Node, blocks: readonly string[], cluster: Snapshot): AddressField[] {
+  const ofTypes = (...types: string[]): Fields =>
+    Object.fromEntries(
+      types.map((type) => [
+        `status.addresses[${type}]`,
+        canonical(node.addresses.filter((each) => each.type === type)),
+      ]),
+    );
+  const plan = nodePlan(node, cluster);
+  const main = {
+    ...ofTypes("InternalIP", "ExternalIP"),
+    "spec.podCIDRs": podCIDRTexts(node).map(({ cidr, text }) => cidr?.text ?? text),
+    ...(plan && { [plan.field]: blocks.toSorted() }),
+  };
+  const details = {
+    ...ofTypes("Hostname", "InternalDNS", "ExternalDNS"),
+    [`metadata.annotations[${NODE_IP_ANNOTATION}]`]: node.providedNodeIP?.split(",") ?? [],
+  };
+  return fieldsOf(node, main, details);
+}
+
+function ofService(service: Service, cluster: Snapshot): AddressField[] {
+  const hasStatus = !cluster.gapOfField("service-details");
+  const main = {
+    "spec.clusterIPs": canonical(serviceAddresses(service)),
+    "spec.externalIPs": canonical(service.externalIPs).sort(),
+    "spec.externalName": service.externalName ? [service.externalName] : [],
+    "status.loadBalancer.ingress": service.loadBalancer && !hasStatus ? undefined : ingressOf(service),
+  };
+  const details = {
+    "spec.type": [service.type],
+    "spec.ports": service.ports.map(portText).sort(),
+    "spec.ipFamilies": service.ipFamilies,
+    "spec.ipFamilyPolicy": service.ipFamilyPolicy ? [service.ipFamilyPolicy] : [],
+  };
+  return fieldsOf(service, main, details);
+}
+
+function ingressOf({ loadBalancer }: Service): string[] {
+  return loadBalancer?.addresses.toSorted() ?? [];
+}
+
+/** As kubectl writes a port and its node port, and then the target, such as `80:30080/TCP->8080`. */
+function portText({ port = 0, nodePort, protocol, targetName, targetNumber = port }: ServicePort): string {
+  return `${port}${nodePort ? `:${nodePort}` : ""}/${protocol}->${targetName ?? targetNumber}`;
+}
+
+function ofPools(cluster: Snapshot): AddressField[] {
+  const pools = allPools(cluster).filter(({ isOnlyPart }) => !isOnlyPart);
+  return groupBy(pools, poolKey).map((parts) => {
+    const [first] = parts;
+    const values = unique(texts(parts.flatMap(spansOf))).sort();
+    return { key: poolKey(first), object: refTo(first.object), field: first.field, values, isDetail: false };
+  });
+}
+
+function poolKey({ object, system, use, field }: Pool): string {
+  // A bare range is named by its CIDR, which is what may have changed. The default ServiceCIDR repeats such a range.
+  const isSetting =
+    object.kind === BareRange.kind || (object.kind === ServiceCIDR.kind && object.name === "kubernetes");
+  return isSetting ? `${system} ${use}` : `${objectKey(object)} ${field}`;
+}
