@@ -45,9 +45,9 @@ function layerRules(layer) {
 export default defineConfig(
   { ignores: ["dist", "release", ".cache"] },
   js.configs.recommended,
-  { files: ["**/*.ts"], extends: [tseslint.configs.recommended] },
+  { files: ["**/*.{ts,tsx}"], extends: [tseslint.configs.recommended] },
   {
-    files: ["src/**/*.ts", "scripts/**/*.ts", "test/cluster/**/*.ts"],
+    files: ["src/**/*.{ts,tsx}", "scripts/**/*.ts", "test/cluster/**/*.ts"],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -78,3 +78,8 @@ export function enclosingCIDR({ family, first, last }: Span): CIDR {
   const hostBits = first === last ? 0 : (first ^ last).toString(2).length;
   return cidrAround(family, first, bitLength(family) - hostBits);
 }
+
+/** By their first address, and then the wider before the narrower. */
+export function compareSpans(a: Span, b: Span): number {
+  return a.family.localeCompare(b.family) || Number(a.first - b.first) || Number(b.last - a.last);
+}

@@ -4,7 +4,7 @@ import type { Report } from "../model/report.ts";
 import { type Gap, makesPartial, type Source } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
-import { fullReport, type ReportOptions } from "../queries/report.ts";
+import { fullReport, type FullReport, type ReportOptions } from "../queries/report.ts";
 import { resourceOf } from "../resources/index.ts";
 import type { ExtraRoles } from "../rules/role.ts";
 import type { Rule } from "../rules/rule.ts";
@@ -73,6 +73,7 @@ export async function runReport(
     "--as-of": flags["as-of"] !== undefined,
     "-o junit": flags.output === "junit",
     "-o markdown": flags.output === "markdown",
+    "-o html": flags.output === "html",
     "-o prometheus": flags.output === "prometheus",
   });
   const format: ReportFormat = REPORT_FORMATS[flags.output];
@@ -91,6 +92,7 @@ export async function runReport(
       scope: scopeIn(source.namespace),
       listsAgreements: format.showsAgreements,
       measuresRanges: format.showsRanges,
+      drawsPlan: format.showsPlan,
       graceMs: flags.grace,
       asOf: flags["as-of"],
       kubectlFlags: kubectlFlags({ ...flags, context }),
@@ -105,7 +107,7 @@ export async function runReport(
     return runWatch({ connection: flags, optionsFor, format, policy, metricsAddress: flags["metrics-address"] }, io);
   }
 
-  const reportOn = async (source: Source, context?: string): Promise<Report> =>
+  const reportOn = async (source: Source, context?: string): Promise<FullReport> =>
     (await fullReport(source, optionsFor(source, context))).report;
 
   if (contexts) {

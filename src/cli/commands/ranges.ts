@@ -19,10 +19,11 @@ import { conclude } from "../contexts/conclude.ts";
 import { readContexts } from "../contexts/read.ts";
 import { EXIT, exitCodeForAnswer } from "../exit-code.ts";
 import { manySourceFlags } from "../flags/contexts.ts";
-import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
+import { allowUnread, answerOrHTMLOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces } from "../flags/scope.ts";
 import { reserved, suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
 import { notify } from "../messages.ts";
+import { printPlanPage } from "../plan-page.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
 
@@ -30,7 +31,7 @@ export const ranges = command({
   name: "ranges",
   summary: "Show the address plan, and how full each range is",
   flags: {
-    output: answerOutput,
+    output: answerOrHTMLOutput,
     "all-namespaces": {
       ...allNamespaces,
       describe: "Has no effect, as the plan covers all namespaces",
@@ -54,7 +55,12 @@ export const ranges = command({
   ],
   async run({ flags }, io) {
     const request = freeRequest(flags.free, flags.within);
-    const isWide = flags.output === "wide";
+    const { output } = flags;
+    if (output === "html") {
+      if (request) throw new Problem("--free does not go with -o html", "Use -o table, wide, json or yaml.");
+      return printPlanPage(flags, io);
+    }
+    const isWide = output === "wide";
     const planOf = (source: Source): Promise<Plan> => addressPlan(source, suppliedFacts(flags), request);
 
     const contexts = chooseContexts(flags, io);
@@ -62,21 +68,21 @@ export const ranges = command({
       const plans = await readContexts(contexts, flags, io, planOf);
       const overlaps = overlapsBetween(plans.results);
       const free = request && freeAcross(plans, request);
-      printAnswer(io, flags.output, {
+      printAnswer(io, output, {
         document: () => addressPlanListDocument(plans, overlaps, free),
         text: () =>
           free ? formatFreeList(plans, free, io.stdout) : formatPlanList(plans, overlaps, isWide, io.stdout),
       });
       return conclude(
         plans,
-        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(output) },
         io,
       );
     }
 
     const plan = await withSource(flags, io, planOf);
     const free = request && freeIn(plan, request);
-    printAnswer(io, flags.output, {
+    printAnswer(io, output, {
       document: () => addressPlanDocument(plan, free),
       text: () => (free ? sections(freeLines(free, io.stdout)) : formatPlan(plan, isWide, io.stdout)),
     });

@@ -25,6 +25,7 @@ export function outputFlag<const T extends string>(formats: readonly T[], defaul
 
 export const answerOutput = outputFlag(ANSWER_FORMATS, "table");
 export const answerOrMarkdownOutput = outputFlag([...ANSWER_FORMATS, "markdown"], "table");
+export const answerOrHTMLOutput = outputFlag([...ANSWER_FORMATS, "html"], "table");
 export const reportOutput = outputFlag(REPORT_FORMAT_NAMES, "table");
 
 export const grace = flag({

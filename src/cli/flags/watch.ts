@@ -26,6 +26,7 @@ const RIVALS = {
   "--as-of": "A watch goes by the apiserver's clock. Leave out --as-of.",
   "-o junit": "Use -o table, wide, json or yaml.",
   "-o markdown": "Use -o table, wide, json or yaml.",
+  "-o html": "Use -o table, wide, json or yaml.",
   "-o prometheus": "To serve the metrics of a watch, use --metrics-address.",
 };
 

@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import type { EventLoopUtilization } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FindingTracker, nextGraceEnd } from "../../inspect/changes/tracker.ts";

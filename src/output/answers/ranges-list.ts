@@ -1,12 +1,12 @@
 import type { AcrossContexts } from "../../model/contexts.ts";
 import { isReadFailure } from "../../model/source.ts";
 import type { ClusterOverlap, FreeBlocks, Plan } from "../../queries/ranges/types.ts";
-import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import { contextLines, failureBlocks } from "../terminal/contexts.ts";
 import { paragraph, sections, type Terminal, titledBlock } from "../terminal/text.ts";
+import { NO_OVERLAP, OVERLAP_IS_NO_FAULT, sharerSentences } from "../view/between-clusters.ts";
 import { withoutRepeatedClusters } from "../view/contexts.ts";
-import { rangeWithName, truncated } from "../view/wording.ts";
+import { truncated } from "../view/wording.ts";
 import { freeLines } from "./free.ts";
 import { formatPlan } from "./ranges.ts";
 
@@ -47,12 +47,15 @@ function planLines(plans: AcrossContexts<Plan>, terminal: Terminal): string[] {
 }
 
 function overlapLines(overlaps: readonly ClusterOverlap[], isWide: boolean, terminal: Terminal): string[] {
-  if (overlaps.length === 0) return ["No known range of one cluster overlaps that of another."];
+  if (overlaps.length === 0) return [NO_OVERLAP];
   const { shown, leftOut } = truncated(overlaps, isWide ? Infinity : MAX_OVERLAPS);
   return [
-    ...shown.flatMap((overlap) => [`${overlap.addresses ?? overlap.cidr} is in:`, ...sharerLines(overlap, terminal)]),
+    ...shown.flatMap((overlap) => [
+      `${overlap.addresses ?? overlap.cidr} is in:`,
+      ...sharerSentences(overlap.ranges).flatMap((line) => paragraph(line, terminal, "  ", 4)),
+    ]),
     ...leftOut,
-    ...paragraph("That is no fault unless these clusters have to route to each other.", terminal),
+    ...paragraph(OVERLAP_IS_NO_FAULT, terminal),
   ];
 }
 
@@ -61,12 +64,4 @@ function uncomparedLines({ results, failures }: AcrossContexts<Plan>, terminal: 
     ({ context }) => context,
   );
   return contexts.length > 0 ? paragraph(`Not compared: the unknown ranges of ${contexts.join(", ")}.`, terminal) : [];
-}
-
-/** One line for each range, with the contexts that have it. */
-function sharerLines({ ranges }: ClusterOverlap, terminal: Terminal): string[] {
-  return groupBy(ranges, ({ range }) => rangeWithName(range)).flatMap((same) => {
-    const contexts = same.map(({ context }) => context).join(", ");
-    return paragraph(`${rangeWithName(same[0].range)} of ${contexts}`, terminal, "  ", 4);
-  });
 }

@@ -2,8 +2,8 @@ import { isIgnored } from "../../queries/ranges/ignored.ts";
 import type { Plan, RangeUse } from "../../queries/ranges/types.ts";
 import { columnLines } from "../terminal/columns.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
-import { caveats, rangeName, rangeWithName } from "../view/wording.ts";
-import { conversionSentences } from "./dual-stack.ts";
+import { conversionSentences, familyRows } from "../view/families.ts";
+import { amount, caveats, rangeName, rangeWithName } from "../view/wording.ts";
 
 // These limits let the default output, with the table of families and a few notes, fit a terminal of 24 lines.
 const MAX_SHARED_RANGES = 5;
@@ -15,7 +15,6 @@ const BAR_WIDTH = 10;
 const MIN_NAME_WIDTH = 16;
 const RANGE_HEADER = ["RANGE", "USAGE", "USED/TOTAL", "OF"];
 const FAMILY_HEADER = ["FAMILIES", "IPv4", "IPv6", "BOTH", "NONE"];
-const FAMILY_LABELS = { nodes: "Nodes", podCIDRs: "Nodes' podCIDRs", pods: "Live pods", services: "Services" };
 
 export function formatPlan(plan: Plan, isWide: boolean, terminal: Terminal): string {
   const { ranges, dualStack, unread, notes } = plan;
@@ -55,13 +54,13 @@ function mostImportantRanges(plan: Plan, rowCount: number): RangeUse[] {
 }
 
 function rangeRow(range: RangeUse): string[] {
-  const used = range.used === undefined ? "?" : amount(range.used);
+  const used = range.used === undefined ? "?" : amount(BigInt(range.used));
   const unit = range.unit === "IPs" ? "" : ` ${range.unit}s`;
   const addresses = shortAddresses(range);
   return [
     range.overlaps.length > 0 ? `${addresses} !` : addresses,
     usageBar(range),
-    `${used}/${amount(range.total)}${unit}`,
+    `${used}/${amount(BigInt(range.total))}${unit}`,
     rangeName(range) + remark(range),
   ];
 }
@@ -75,13 +74,6 @@ function remark({ closed, certainty, leaked = 0 }: RangeUse): string {
   if (leaked > 0) return ` (${leaked.toLocaleString("en")} leaked)`;
   if (closed) return " (closed)";
   return certainty === "inferred" ? " (inferred)" : "";
-}
-
-function familyRows({ families }: Plan): string[][] {
-  return Object.entries(families).map(([name, { IPv4, IPv6, both, none }]) => [
-    FAMILY_LABELS[name as keyof typeof FAMILY_LABELS],
-    ...[IPv4, IPv6, both, none].map((count) => count.toLocaleString("en")),
-  ]);
 }
 
 function leftOutLines(plan: Plan, shown: readonly RangeUse[]): string[] {
@@ -124,15 +116,6 @@ function usageBar(range: RangeUse): string {
   // The division rounds down, so only a range that is full has a full bar.
   const filled = used >= total ? BAR_WIDTH : Number((used * BigInt(BAR_WIDTH)) / total);
   return `[${"#".repeat(filled).padEnd(BAR_WIDTH, ".")}]`;
-}
-
-/** Writes a count exactly. The huge size of an IPv6 range is written with a power of two, such as `(2^64-2)`. */
-function amount(decimal: string): string {
-  const count = BigInt(decimal);
-  const exponent = (count - 1n).toString(2).length;
-  const shortfall = 2n ** BigInt(exponent) - count;
-  if (count < 10n ** 9n || shortfall > 9n) return count.toLocaleString("en");
-  return shortfall > 0n ? `(2^${exponent}-${shortfall})` : `(2^${exponent})`;
 }
 
 function overlapLines(ranges: readonly RangeUse[], limit: number, terminal: Terminal): string[] {

@@ -1,7 +1,8 @@
 import type { AcrossContexts } from "../../model/contexts.ts";
 import type { FindingEvent } from "../../model/finding-event.ts";
-import type { ExitPolicy, Report } from "../../model/report.ts";
+import type { ExitPolicy } from "../../model/report.ts";
 import type { Origin } from "../../model/source.ts";
+import type { FullReport } from "../../queries/report.ts";
 import { findingEventDocument } from "../documents/finding-event.ts";
 import { reportDocument, reportListDocument } from "../documents/report.ts";
 import type { Terminal } from "../terminal/text.ts";
@@ -17,9 +18,9 @@ export interface RenderContext {
 }
 
 export interface ReportFormat {
-  readonly render: (report: Report, context: RenderContext) => string | Promise<string>;
+  readonly render: (report: FullReport, context: RenderContext) => string | Promise<string>;
   /** The same for the reports of several contexts. */
-  readonly renderList: (reports: AcrossContexts<Report>, context: RenderContext) => string | Promise<string>;
+  readonly renderList: (reports: AcrossContexts<FullReport>, context: RenderContext) => string | Promise<string>;
   /** The changes that a watch has seen. Absent if the format cannot be added to. */
   readonly renderEvents?: (events: readonly FindingEvent[], origin: Origin, terminal: Terminal) => string;
   /** Whether people read it, so that a command may add a hint below it. */
@@ -28,6 +29,8 @@ export interface ReportFormat {
   readonly showsAgreements?: true;
   /** Whether it also says how full the ranges are. */
   readonly showsRanges?: true;
+  /** Whether it also draws the address plan. */
+  readonly showsPlan?: true;
 }
 
 /** The formats of a report. The values, help and completion of `-o` follow from this table. */
@@ -64,6 +67,11 @@ export const REPORT_FORMATS = {
   markdown: {
     render: async (report) => (await import("../markdown/report.ts")).reportMarkdown(report),
     renderList: async (reports) => (await import("../markdown/report.ts")).reportListMarkdown(reports),
+  },
+  html: {
+    render: async (report) => (await import("../html/index.tsx")).formatHTML(report, "findings"),
+    renderList: async (reports) => (await import("../html/index.tsx")).formatHTMLList(reports, "findings"),
+    showsPlan: true,
   },
   prometheus: {
     render: async (report) => (await import("./prometheus.ts")).formatPrometheus(report),

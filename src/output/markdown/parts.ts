@@ -2,7 +2,7 @@
 import type { ServiceVerdict } from "../../model/verdict.ts";
 import type { RuleView } from "../view/causes.ts";
 import type { Fact } from "../view/heading.ts";
-import type { ReportView } from "../view/report-view.ts";
+import { ALL_CHECKED, type ReportView } from "../view/report-view.ts";
 import { shownValues, type TableView } from "../view/rows.ts";
 import { pathView, verdictSentence } from "../view/verdict.ts";
 import {
@@ -71,9 +71,5 @@ export function findingBlocks(view: ReportView): Block[] {
 
 /** This section is always there, so that a reader need not wonder whether it was cut off. */
 export function notCheckedBlocks(sentences: readonly string[]): Block[] {
-  return section(
-    3,
-    "Not checked",
-    sentences.length > 0 ? bullets(sentences) : [paragraph("Every chosen rule was checked.")],
-  );
+  return section(3, "Not checked", sentences.length > 0 ? bullets(sentences) : [paragraph(ALL_CHECKED)]);
 }

@@ -59,6 +59,8 @@ export function reportView(report: Report, detail: Detail): ReportView {
   };
 }
 
+export const ALL_CHECKED = "Every chosen rule was checked.";
+
 /** All that a report did not judge or could not see. */
 export function caveatsOf({ passedOver, notChecked, notes }: ReportView): string[] {
   return [passedOver ?? [], notChecked, notes].flat();

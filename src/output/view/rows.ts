@@ -28,12 +28,16 @@ export interface TableView {
 const MAX_VALUES = 8;
 const MEANING_OF_PARTIAL = "Partial: no finding, but some rules were not checked on it.";
 
+export function statusOf({ accepted, severity }: Finding): RowStatus {
+  return accepted ? "accepted" : severity;
+}
+
 export function tableView(findings: readonly Finding[], agreements: readonly Agreement[]): TableView {
   const kinds = kindsOf([...findings, ...agreements]);
   const sharedKind = kinds.length === 1 ? kinds[0] : undefined;
   const nameOf = sharedKind ? qualifiedName : objectName;
   const findingRows = findings.map((finding): Row => ({
-    status: finding.accepted ? "accepted" : finding.severity,
+    status: statusOf(finding),
     object: nameOf(finding.object),
     rule: finding.rule,
     reported: finding.reported,

@@ -56,3 +56,11 @@ export function sentence(clause: string): string {
 export function caveats(unreadLabel: string, unread: readonly Gap[], notes: readonly string[]): string[] {
   return [...unread.map(({ reason }) => `${unreadLabel}: ${reason}.`), ...notes.map((note) => `Note: ${note}.`)];
 }
+
+/** Writes a count exactly. The huge size of an IPv6 range is written with a power of two, such as `(2^64-2)`. */
+export function amount(count: bigint): string {
+  const exponent = (count - 1n).toString(2).length;
+  const shortfall = 2n ** BigInt(exponent) - count;
+  if (count < 10n ** 9n || shortfall > 9n) return count.toLocaleString("en");
+  return shortfall > 0n ? `(2^${exponent}-${shortfall})` : `(2^${exponent})`;
+}

@@ -1,4 +1,4 @@
-import { between, isWithin, parseSpan, type Span } from "../../address/span.ts";
+import { between, compareSpans, isWithin, parseSpan, type Span } from "../../address/span.ts";
 import type { ContextResult } from "../../model/contexts.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { spellingOf } from "../known-ranges.ts";
@@ -46,11 +46,6 @@ function claimsOf(plan: Plan, context: string): Claim[] {
   const clusterWide = claims.filter(({ range }) => range.node === undefined);
   const isCovered = ({ span }: Claim): boolean => clusterWide.some((outer) => isWithin(span, outer.span));
   return [...clusterWide, ...claims.filter((claim) => !isCovered(claim))];
-}
-
-/** By their first address, and then the wider before the narrower. */
-function compareSpans(a: Span, b: Span): number {
-  return a.family.localeCompare(b.family) || Number(a.first - b.first) || Number(b.last - a.last);
 }
 
 function overlapOf([{ span: latest }]: NonEmpty<Claim>, claims: readonly Claim[]): ClusterOverlap {

@@ -4,6 +4,7 @@ import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-au
 import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
 import { unknownRanges } from "../../facts/ranges/unknown.ts";
 import { REDACTED } from "../../facts/redaction.ts";
+import type { Evaluation } from "../../inspect/evaluate/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
@@ -11,18 +12,18 @@ import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
+import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { isRedacted } from "../../resources/redacted.ts";
-import { unique } from "../../util/collections.ts";
+import { unique, uniqueBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
-import { knownRanges, type PlacedRange, planGaps, rangeNotes } from "../known-ranges.ts";
+import { type PlacedRange, planGaps, rangeNotes } from "../known-ranges.ts";
 import { type Survey, survey } from "../survey.ts";
 import { conversionOf } from "./dual-stack.ts";
 import { familyCounts } from "./families.ts";
 import { takenIn } from "./free.ts";
-import { overlapFinder } from "./overlaps.ts";
-import type { FreeRequest, Plan, RangeUse } from "./types.ts";
-import { compareFullness, usageOf } from "./usage.ts";
+import { measuredRanges } from "./measured.ts";
+import type { FreeRequest, Plan } from "./types.ts";
 
 /** Lists every range with how full it is, and counts how many objects have each family. */
 export async function addressPlan(source: Source, supplied: Supplied, free?: FreeRequest): Promise<Plan> {
@@ -30,29 +31,25 @@ export async function addressPlan(source: Source, supplied: Supplied, free?: Fre
   return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isCluster(source), free) };
 }
 
+/** The same for a cluster that rules have read. */
+export function planOfEvaluation({ report, cluster }: Evaluation): Plan {
+  const unread = uniqueBy(
+    INSPECTED_RESOURCES.flatMap((resource) => cluster.gap(resource) ?? []),
+    ({ reason }) => reason,
+  );
+  return { source: report.origin, asOf: report.asOf, ...describeRanges({ cluster, unread }, isCluster(report)) };
+}
+
 function describeRanges(
   { cluster, unread }: Survey,
   isFromCluster: boolean,
   free?: FreeRequest,
 ): Omit<Plan, keyof Answer> {
-  const placed = knownRanges(cluster);
-  const overlapsWith = overlapFinder(placed, cluster);
-  const ranges = placed
-    .map((each) => ({ each, usage: usageOf(each, cluster) }))
-    .sort((a, b) => compareFullness(b.usage, a.usage))
-    .map(({ usage: { used, total, unit, closed, leaked }, each }): RangeUse => ({
-      ...each.range,
-      used: used?.toString(),
-      total: total.toString(),
-      unit,
-      closed,
-      leaked,
-      overlaps: overlapsWith(each),
-    }));
+  const placed = measuredRanges(cluster);
   const podCIDRs = podCIDRUse(cluster);
   const families = familyCounts(cluster);
   return {
-    ranges,
+    ranges: placed.map(({ range }) => range),
     podCIDRs,
     families,
     dualStack: conversionOf(cluster, { podCIDRs, families }),

@@ -1,4 +1,13 @@
-import type { Conversion, ConversionStep } from "../../queries/ranges/types.ts";
+import type { Conversion, ConversionStep, Plan } from "../../queries/ranges/types.ts";
+
+const FAMILY_LABELS = { nodes: "Nodes", podCIDRs: "Nodes' podCIDRs", pods: "Live pods", services: "Services" };
+
+export function familyRows({ families }: Plan): string[][] {
+  return Object.entries(families).map(([name, { IPv4, IPv6, both, none }]) => [
+    FAMILY_LABELS[name as keyof typeof FAMILY_LABELS],
+    ...[IPv4, IPv6, both, none].map((count) => count.toLocaleString("en")),
+  ]);
+}
 
 const STEP_NAMES: Record<ConversionStep["id"], string> = {
   "service-range": "Service range",

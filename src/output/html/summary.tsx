@@ -1,0 +1,104 @@
+import type { VNode } from "preact";
+import { readFailures, type Report, SEVERITIES } from "../../model/report.ts";
+import type { ServiceVerdict } from "../../model/verdict.ts";
+import { unique } from "../../util/collections.ts";
+import type { RowStatus } from "../view/rows.ts";
+import { summarySentence } from "../view/summary.ts";
+import { pathView, verdictSentence } from "../view/verdict.ts";
+import { Commands, grouped, StatusSymbol, Table } from "./parts.tsx";
+
+const TILE_LABELS = { error: "Errors", warning: "Warnings", info: "Infos" };
+
+/** A report counts as healthy only if it has judged something, and no read failed. */
+export function overallStatus(report: Report): RowStatus {
+  const has = (wanted: string): boolean =>
+    report.findings.some(({ severity, accepted }) => severity === wanted && !accepted);
+  if (has("error")) return "error";
+  if (has("warning")) return "warning";
+  if (!report.hasJudged || readFailures(report).length > 0) return "partial";
+  return has("info") ? "info" : "ok";
+}
+
+export function Summary({ report }: { readonly report: Report }): VNode {
+  const status = overallStatus(report);
+  return (
+    <>
+      <p class={`banner ${status}`}>
+        <StatusSymbol status={status} />
+        {summarySentence(report)}
+        {readFailures(report).length > 0 && " The report is partial, as a read was forbidden or failed."}
+      </p>
+      <Tiles reports={[report]} />
+      {report.verdicts?.map((verdict) => (
+        <Verdict verdict={verdict} />
+      ))}
+    </>
+  );
+}
+
+export function Tiles({ reports }: { readonly reports: readonly Report[] }): VNode {
+  const findings = reports.flatMap((report) => report.findings).filter(({ accepted }) => !accepted);
+  // A rule that does not apply to the cluster has missed nothing.
+  const skips = reports.flatMap(({ skipped }) => skipped).filter(({ code }) => code !== "not-applicable");
+  return (
+    <div class="tiles">
+      {SEVERITIES.map((severity) => (
+        <Tile
+          status={severity}
+          label={TILE_LABELS[severity]}
+          count={findings.filter((finding) => finding.severity === severity).length}
+          section="findings"
+        />
+      ))}
+      <Tile
+        status="partial"
+        label="Rules that lacked an input"
+        count={unique(skips.map(({ rule }) => rule)).length}
+        section="not-checked"
+      />
+    </div>
+  );
+}
+
+interface TileProps {
+  readonly status: RowStatus;
+  readonly label: string;
+  readonly count: number;
+  readonly section: string;
+}
+
+function Tile({ status, label, count, section }: TileProps): VNode {
+  return (
+    <a class={count > 0 ? `tile ${status}` : "tile"} href={`#${section}`}>
+      <b>{grouped(count)}</b>{" "}
+      <span>
+        <StatusSymbol status={status} />
+        {label}
+      </span>
+    </a>
+  );
+}
+
+export function Verdict({ verdict }: { readonly verdict: ServiceVerdict }): VNode {
+  const rows = pathView(verdict, true).map(({ mark, title, values, problems }) => [
+    mark === "BROKEN" ? <b>{mark}</b> : mark,
+    title,
+    <>
+      {values.map((value) => (
+        <div>{value}</div>
+      ))}
+      {problems.map(({ sentences, commands }) => (
+        <>
+          <p>{sentences.join(" ")}</p>
+          <Commands commands={commands} />
+        </>
+      ))}
+    </>,
+  ]);
+  return (
+    <div class="card">
+      <p class="lead">{verdictSentence(verdict)}</p>
+      <Table header={["State", "Link", "Values"]} rows={rows} />
+    </div>
+  );
+}
