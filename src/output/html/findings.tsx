@@ -5,7 +5,7 @@ import { RULES } from "../../rules/index.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { printable } from "../terminal/escape.ts";
 import { shownValues, statusOf } from "../view/rows.ts";
-import { objectName, sentence } from "../view/wording.ts";
+import { objectName } from "../view/wording.ts";
 import { NO_NAMESPACE } from "./filters.tsx";
 import { markup } from "./page.tsx";
 import { Badge, Commands, grouped } from "./parts.tsx";
@@ -46,15 +46,17 @@ function RuleGroup({ findings, context, isPacked, openCount }: GroupProps): VNod
   const others = findings.slice(LISTED_PER_RULE);
   return (
     <article class={`card rule ${status}`} data-rule={first.rule} data-severity={status} data-context={context}>
-      <h3>
-        <Badge status={status} /> {first.rule} <span class="count">{grouped(findings.length)}</span>
-        {context !== undefined && <span class="context">{context}</span>}
-      </h3>
-      <p class="muted">{RULES.find(({ id }) => id === first.rule)?.summary}</p>
-      <div class="columns" aria-hidden="true">
-        <span>Object</span>
-        <span>Reported</span>
-        <span>Computed</span>
+      <div class="rule-heading">
+        <h3>
+          <Badge status={status} /> {first.rule} <span class="count">{grouped(findings.length)}</span>
+          {context !== undefined && <span class="context">{context}</span>}
+        </h3>
+        <p class="muted">{RULES.find(({ id }) => id === first.rule)?.summary}</p>
+        <div class="columns" aria-hidden="true">
+          <span>Object</span>
+          <span>Reported</span>
+          <span>Computed</span>
+        </div>
       </div>
       {findings.slice(0, LISTED_PER_RULE).map((finding, index) => (
         <FindingRow finding={finding} isOpen={index < openCount} />
@@ -113,7 +115,7 @@ function FindingRow({ finding, isOpen }: { readonly finding: Finding; readonly i
           <code>{field}</code>
         </dd>
         <dt>Evidence</dt>
-        <dd>{sentence(evidence.join("; "))}</dd>
+        <dd>{evidence.join("; ")}.</dd>
         <dt>Fix</dt>
         <dd>
           {remedy}

@@ -517,6 +517,9 @@ const MAPS = css`
 `;
 
 const PRINT = css`
+  @page {
+    margin: 15mm;
+  }
   @media print {
     body {
       max-width: none;
@@ -531,11 +534,11 @@ const PRINT = css`
     }
     h2,
     h3,
-    .rule > p,
-    .columns,
+    .rule-heading,
     .legend {
       break-after: avoid;
     }
+    .rule-heading,
     .finding,
     .range:not(:has(.small)),
     .tiles,

@@ -14,7 +14,7 @@ export type Inline = readonly PhrasingContent[];
  * `/close`, and makes an emoji of the `:100:` in an IPv6 address. It leaves only code alone, so any word that is not of
  * this harmless form becomes code.
  */
-const PLAIN_WORD = /^(?!.*www\.)(?:[a-z\d][a-z\d.,'"=/-]*)?$/i;
+const PLAIN_WORD = /^(?!.*www\b)(?:[a-z\d][a-z\d.,'"=/-]*)?$/i;
 /** The punctuation around a word stays outside its code. */
 const WORD_IN_PUNCTUATION = /^([("]*)(.*?)([)".,;]*:?)$/s;
 
