@@ -22,8 +22,9 @@ export function diffFindings(before: Side, after: Side, options: RerunOptions): 
     hasChanged({ before: ofBefore.seen(pair.before) ?? pair.before, after: ofAfter.seen(pair.after) ?? pair.after }),
   );
   const changedNow = new Set(changed.map((pair) => pair.after));
+  const news = new Set([...changedNow, ...onlyAfter]);
   const isExplained = (finding: Finding): boolean =>
-    after.causes.get(finding)?.some((cause) => changedNow.has(cause)) ?? false;
+    after.causes.get(finding)?.some((cause) => news.has(cause)) ?? false;
   const unchanged = pairing.pairs.map((pair) => pair.after).filter((finding) => !changedNow.has(finding));
 
   const gone = sortOut(onlyBefore, before, after, ofBefore);

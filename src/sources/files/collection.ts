@@ -45,8 +45,8 @@ export class Collection {
   readonly signs = new ClusterSigns();
   readonly standings = new Set<Standing>();
   serverVersion?: string;
-  /** Says of one file that it is kubectl's output for people, in case no file holds objects. */
-  textForPeople?: string;
+  /** Says what the first file is that holds something else in place of objects, such as a table of kubectl. */
+  mistakenFile?: string;
   readonly #decode: Decoder;
   readonly #stores = new Map<Resource, KindStore>();
   #newestEvent = -Infinity;

@@ -78,7 +78,7 @@ async function readAll(
 
 /** If the files gave nothing to inspect and it is known why, that cause is of more use than a list of absent kinds. */
 function requireObjects(collection: Collection, omissions: readonly Omission[]): void {
-  const cause = omissions[0]?.reason ?? collection.textForPeople;
+  const cause = omissions[0]?.reason ?? collection.mistakenFile;
   if (!cause) return;
   const isUsable = ({ objects, covers }: Listing): boolean => objects.length > 0 || covers.length > 0;
   if (INSPECTED_RESOURCES.some((resource) => isUsable(collection.listing(resource)))) return;

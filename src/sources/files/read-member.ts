@@ -75,7 +75,7 @@ async function readObjects(
     if (action === "fail") throw withLikelyCause(error, start);
     const holdsNothing = failure === "empty" || failure === "not structured";
     if (action === "note") collection.omissions.addFile(holdsNothing ? "unusable" : "damaged", file.name);
-    if (error instanceof TextForPeople) collection.textForPeople ??= `${file.name} is ${error.message}`;
+    if (error instanceof TextForPeople) collection.mistakenFile ??= `${file.name} is ${error.message}`;
     return undefined;
   }
 }

@@ -126,6 +126,9 @@ export class FileIntake {
     const meant = misspeltResource(type);
     if (meant && !meant.isOnlyEvidence)
       throw faultAt(line, `the kind ${quoted(type.kind)} should be spelt ${meant.kind}`);
+    if (groupOf(type) === "network-inspect") {
+      this.#collection.mistakenFile ??= `${this.file.name} is a result of this plugin, and no snapshot`;
+    }
     // Custom resources give the same field names other meanings, such as a scheduled startTime.
     if (!BUILT_IN_GROUP.test(groupOf(type) ?? "")) return;
     this.#contents.newestEvent = Math.max(this.#contents.newestEvent, newestEvent(raw));
