@@ -6,6 +6,7 @@ import { Readable } from "node:stream";
 import { parseXml } from "@rgrove/parse-xml";
 import { split } from "shlex";
 import { run } from "../../src/cli/run.ts";
+import { startChromium } from "../cluster/browser.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { inWorkspace } from "../cluster/workspace.ts";
 import { brief, cli, parseReport, useScratch } from "../support/cli.ts";
@@ -194,6 +195,52 @@ describe("three apiservers, of which one is stopped", function () {
       suites.map(({ name, failures, errors }) => `${name} ${failures} ${errors}`),
       ["east/pod-ip-outside-cidr 1 0", "west/pod-ip-outside-cidr 0 0", "stopped/input 0 1"],
     );
+  });
+
+  it("names each cluster in Markdown, and the one that is stopped", async () => {
+    const { code, stdout } = await plugin("pods --grace=0 --contexts=east,west,stopped -omarkdown");
+    assert.equal(code, 1);
+    assert.match(stdout, /^\| east \| 1 error \|.*\n\| west \| no findings \|.*\n\| stopped \| NOT INSPECTED \|/m);
+    assert.match(stdout, /^## `east`\n\n- \*\*Cluster:\*\* context "east"\n- \*\*Kubernetes:\*\* v1\./m);
+    assert.match(stdout, /^## `stopped`\n\nNot inspected: /m);
+  });
+
+  describe("in Chromium", () => {
+    let browser;
+    useReal(async () => {
+      browser = await startChromium();
+      return { stop: () => browser.close() };
+    });
+
+    for (const [command, expectedCode] of [
+      ["all -A --grace=0", 1],
+      ["ranges", 3],
+    ]) {
+      it(`shows "${command}" as one page, with each context's plan and what they share`, async () => {
+        const { code, stdout } = await plugin(`${command} --contexts=east,tunnel,west,stopped -ohtml`);
+        const page = await browser.newPage();
+        await page.goto(`file://${scratch("report.html", stdout)}`);
+        const textOf = (id) => page.locator(`#${id}`).innerText();
+        assert.equal(code, expectedCode);
+        assert.match(await textOf("summary"), /tunnel.*same as east[^]*stopped.*NOT INSPECTED/);
+        assert.deepEqual(await page.locator("#plan .of-context").allTextContents(), ["east", "west"]);
+        assert.match(await textOf("plan"), /Between clusters[^]*10\.96\.0\.0\/20 \(Services\) of west/);
+        assert.match(await textOf("not-checked"), /stopped\s+Not inspected: /);
+        if (command === "ranges") return;
+
+        await page.getByLabel("Context").selectOption("west");
+        await page.getByRole("status").getByText("filter").waitFor();
+        assert.doesNotMatch(await textOf("findings"), /stray/);
+        await page.getByLabel("Context").selectOption("east");
+        await page.getByText("pod default/stray", { exact: true }).waitFor();
+      });
+    }
+  });
+
+  it("warns in a diff of one cluster's snapshot with another cluster", async () => {
+    const saved = scratch("east.json", (await plugin("snapshot -A --context=east")).stdout);
+    assert.match((await plugin(`diff ${saved} --context=west`)).stderr, /^warning: these are two different clusters/);
+    assert.equal((await plugin(`diff ${saved} --context=tunnel`)).stderr, "");
   });
 
   it("accepts by a baseline only what the same context had", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { parseIP, texts } from "../../src/address/ip.ts";
 import { hostIPs } from "../../src/replay/kubelet/host-ips.ts";
 import { parseNodeIPFlag } from "../../src/replay/kubelet/node-ip.ts";
@@ -9,8 +9,8 @@ import { startFullCluster } from "../cluster/full-cluster.ts";
 import { CLUSTER_RANGE } from "../cluster/node/config.ts";
 import { run, waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
-import { brief } from "../support/cli.ts";
-import { assertFilesAgree, liveReport } from "../support/live.ts";
+import { brief, parseReport } from "../support/cli.ts";
+import { assertFilesAgree, grant, liveReport } from "../support/live.ts";
 import { MACHINES, nodeIPFlags } from "../support/machines.ts";
 import { internal, ipList, NODE_IP } from "../support/objects.ts";
 import { useReal } from "../support/tiers.ts";
@@ -22,6 +22,10 @@ describe("real kubelets", function () {
   const ipsOf = (entries) => entries.map(({ ip }) => ip);
   const statusOf = async (name) => (await plane.get("pod", name)).status;
   const found = async (...args) => brief(await liveReport(plane, ...args));
+
+  const snapshotPath = (name) => plane.workspace.path(`${name}.json`);
+  const saveSnapshot = async (name, scope = "-A") =>
+    writeFileSync(snapshotPath(name), await plane.kubectl(["network-inspect", "snapshot", scope]));
 
   useReal(async () => (cluster = await startFullCluster()));
   before(async () => {
@@ -79,6 +83,7 @@ describe("real kubelets", function () {
   });
 
   it("leave a hostNetwork pod on a node's old address, until the advised restart", async () => {
+    await saveSnapshot("before");
     await nodes.unset.shell(
       "ip addr del 192.0.2.11/24 dev eth0; ip addr add 192.0.2.111/24 dev eth0; ip route replace default via 192.0.2.1",
     );
@@ -96,8 +101,57 @@ describe("real kubelets", function () {
       [1, ["192.0.2.11"], ["192.0.2.111"]],
     );
 
+    await saveSnapshot("moved");
+
     await nodes.unset.restartKubelet([]);
     await waitFor("the finding to go", async () => (await found("pods")).length === 0);
+  });
+
+  describe("compared with the snapshots from before and after that change", () => {
+    const diff = async (...args) => parseReport(await plane.plugin(["diff", "--grace=0", "-ojson", ...args]));
+    const changesIn = ({ code, findings, addresses, warnings }) => ({
+      code,
+      ...Object.fromEntries(Object.entries(findings).map(([group, list]) => [group, brief({ findings: list })])),
+      moved: addresses.map(({ object, field, before, after }) => `${object.name} ${field} ${before} > ${after}`),
+      warnings,
+    });
+    const NOTHING = { code: 0, added: [], resolved: [], changed: [], unknown: [], moved: [], warnings: [] };
+    const FAULT = ["error pod-host-network-ip agent-unset"];
+    const MOVED = ["unset status.addresses[InternalIP] 192.0.2.11 > 192.0.2.111"];
+
+    it("show the fault as added, and the address that moved", async () => {
+      const changes = changesIn(await diff(snapshotPath("before"), snapshotPath("moved")));
+      assert.deepEqual(changes, { ...NOTHING, code: 1, added: FAULT, moved: MOVED });
+    });
+
+    it("show it as resolved in the live cluster", async () => {
+      assert.deepEqual(changesIn(await diff(snapshotPath("moved"))), { ...NOTHING, resolved: FAULT });
+    });
+
+    it("show only the address, once the fault has come and gone", async () => {
+      const document = await diff(snapshotPath("before"));
+      assert.deepEqual(changesIn(document), { ...NOTHING, moved: MOVED });
+      assert.deepEqual(document.pods, { created: 0, deleted: 0, readdressed: 1 });
+    });
+
+    it("show it as unknown to a user who may not read the pods, and exit 3", async () => {
+      await grant(plane, [{ apiGroups: [""], resources: ["nodes", "services"], verbs: ["list"] }]);
+      const document = await diff(snapshotPath("moved"), "--context=limited");
+      assert.deepEqual(changesIn(document), { ...NOTHING, code: 3, unknown: FAULT });
+      assert.equal(document.findings.unknown[0].code, "forbidden");
+      assert.equal((await diff(snapshotPath("moved"), "--context=limited", "--allow-partial")).code, 0);
+    });
+
+    it("show it as unknown in a snapshot of another namespace", async () => {
+      await saveSnapshot("elsewhere", "--namespace=kube-system");
+      const changes = changesIn(await diff(snapshotPath("moved"), snapshotPath("elsewhere")));
+      assert.deepEqual(changes, { ...NOTHING, unknown: FAULT });
+    });
+
+    it("show no change since a dump that kubectl has just made", async () => {
+      const input = await plane.kubectl(["get", "nodes,pods,services", "-A", "-o", "yaml"]);
+      assert.deepEqual(changesIn(parseReport(await plane.plugin(["diff", "-", "-ojson"], { input }))), NOTHING);
+    });
   });
 
   describe("with falsified status", () => {

@@ -20,7 +20,7 @@ describe("completion", () => {
     "help v": "version :4",
     "pods --all": "--all-namespaces --all-contexts --allow-partial :4",
     "version -": "--output --help :4",
-    "pods -o ": "table wide json yaml junit prometheus :4",
+    "pods -o ": "table wide json yaml junit markdown html prometheus :4",
     "pods -o=j": "json junit :4",
     "all --fail-on=n": "never :4",
     "rules pod-host": "pod-host-ip pod-host-network-ip pod-host-port-clash pod-hosts-file :4",

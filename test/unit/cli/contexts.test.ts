@@ -54,6 +54,9 @@ describe("choosing contexts", () => {
     for (const words of [
       "all",
       "all -ojunit",
+      "all -omarkdown",
+      "all -ohtml",
+      "ranges -ohtml",
       "all -oyaml",
       "ranges",
       "ranges --free=/9 --within=10.0.0.0/8",

@@ -16,6 +16,8 @@ describe("the flags of a watch", () => {
     "nodes -w --kubelet": /not go with --kubelet/,
     "pools -w --as-of now": /not go with --as-of/,
     "all -Aw -o junit": /not go with -o junit/,
+    "all -Aw -o markdown": /not go with -o markdown/,
+    "all -Aw -o html": /not go with -o html/,
     "all -w -o prometheus": /use --metrics-address/,
     "all --metrics-address :9090": /needs --watch/,
     "all -w --metrics-address 9090": /HOST:PORT/,

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { parseXml } from "@rgrove/parse-xml";
 import { assertRefused, brief, cliOn, reportOn, useScratch } from "../../support/cli.ts";
+import { XML_NAME } from "../../support/hostile.ts";
 import { flannelNode, node, NOW, ownedBy, pod, secondsAgo, service } from "../../support/objects.ts";
 
 const stale = (id, options) => pod(id, ["192.0.2.99"], { hostNetwork: true, ...options });
@@ -189,8 +190,7 @@ describe("-o junit", () => {
   });
 
   it("stays well-formed whatever the cluster's text", async () => {
-    const name = `a"'<b>&amp;]]>\u0000\u001b\uffff\ud800`;
-    const { cases } = await junit([node(name, ["<x>"])], "--rule=node-address-invalid");
+    const { cases } = await junit([node(XML_NAME, ["<x>"])], "--rule=node-address-invalid");
     assert.equal(cases[0].name, `Node a"'<b>&amp;]]>\\u0000\\u001b\\uffff\\ud800`);
     assert.match(cases[0].text, /addresses: <x>/);
   });

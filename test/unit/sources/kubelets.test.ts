@@ -156,7 +156,7 @@ describe("asking kubelets", function () {
       service("kube-system/kube-dns", ["10.96.0.10"]),
     ];
     const questions = [
-      ...["table", "wide", "json", "yaml", "junit"].map((format) => ["all", "-A", "-o", format]),
+      ...["table", "wide", "json", "yaml", "junit", "markdown", "html"].map((format) => ["all", "-A", "-o", format]),
       ...["wide", "json", "yaml"].flatMap((format) =>
         ["node/n1", "node/n2", "pod/web"].map((object) => ["explain", object, "-o", format]),
       ),

@@ -112,7 +112,16 @@ describe("free text", () => {
       stuck,
       event(stuck, "FailedCreatePodSandBox", CNI_FAILED + message),
     ];
-    const commands = ["all", "all -ojson", "all -ojunit", "snapshot", "explain pod/web", "explain node/n1"];
+    const commands = [
+      "all",
+      "all -ojson",
+      "all -ojunit",
+      "all -omarkdown",
+      "all -ohtml",
+      "snapshot",
+      "explain pod/web",
+      "explain node/n1",
+    ];
     for (const command of commands) {
       const { stdout, stderr } = await cliOn(objects, [...command.split(" "), "--as-of", NOW]);
       assert.match(stdout, /\(hidden\)/, command);
