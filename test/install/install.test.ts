@@ -12,6 +12,7 @@ import {
 import { delimiter, dirname, join } from "node:path";
 import { sharedNodeLibraries } from "../../scripts/release/executable.ts";
 import { thisPlatform } from "../../scripts/release/platform.ts";
+import { startChromium } from "../cluster/browser.ts";
 import { fetchKrew } from "../cluster/krew.ts";
 import { must } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
@@ -109,6 +110,23 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
     });
 
     itWorks(() => ({ PATH }));
+
+    // The executable is bundled apart from dist/, and bundling rewrites the page's script.
+    describe("with Chromium", () => {
+      let browser;
+      useReal(async () => {
+        browser = await startChromium();
+        return { stop: () => browser.close() };
+      });
+
+      it("writes an HTML report whose filters work", async () => {
+        const page = await browser.newPage();
+        await page.setContent((await plane.plugin(["all", "-A", "--grace=0", "-o", "html"], { env: { PATH } })).stdout);
+        await page.getByLabel("Text").fill("192.0.2.99");
+        await page.getByRole("status").getByText("filter: 1 of").waitFor();
+        assert.deepEqual(await page.locator(".finding > summary > b:visible").allTextContents(), ["pod default/agent"]);
+      });
+    });
 
     it("comes with its licence and those of Node and the bundled packages", () => {
       const store = dirname(realpathSync(join(bin, "kubectl-network_inspect")));

@@ -392,24 +392,24 @@ describe("diff", () => {
     assert.deepEqual((await diff(objects, ofOther)).scope, { allNamespaces: true });
   });
 
-  it("fits 80 columns, stays short, and keeps the cluster's text from the terminal", async () => {
-    const hostile = "x\u001b[2J\u202e\nfake";
-    const nodes = (prefix) =>
-      Array.from({ length: 200 }, (_, n) =>
-        node(n === 0 ? hostile : `worker-${n}`, [`10.${prefix}.0.${n + 1}`, `2001:db8:aaaa:bbbb:${prefix}::${n + 1}`]),
-      );
-    const agents = Array.from({ length: 200 }, (_, n) =>
-      onHost(`agent-${n}`, [`10.1.0.${n + 1}`], { on: n === 0 ? hostile : `worker-${n}` }),
-    );
-    const textWith = async (...argv) =>
-      (await run([...nodes(1), ...agents], [...nodes(2), ...agents], argv, { columns: 80 })).stdout;
-    const lines = (await textWith()).split("\n").slice(2);
+  it("fits 80 columns, does not grow with the cluster, and keeps the cluster's text from the terminal", async () => {
+    const nameOf = (n) => (n === 0 ? "x\u001b[2J\u202e\nfake" : `worker-${n}`);
+    const moved = (count, prefix) =>
+      Array.from({ length: count }, (_, n) => [
+        node(nameOf(n), [`10.${prefix}.0.${n + 1}`, `2001:db8:aaaa:bbbb:${prefix}::${n + 1}`]),
+        onHost(`agent-${n}`, [`10.1.0.${n + 1}`], { on: nameOf(n) }),
+      ]).flat();
+    // The first two lines hold the paths of the files, which are never broken.
+    const linesOf = async (count, ...argv) =>
+      (await run(moved(count, 1), moved(count, 2), argv, { columns: 80 })).stdout.split("\n").slice(2);
+    const lines = await linesOf(200);
     assert.deepEqual(
       lines.filter((line) => line.length > 80 || /[\p{Cc}\p{Cf}]|^fake/u.test(line)),
       [],
     );
-    assert.ok(lines.length < 150 && lines.includes("... and 180 more; -o wide lists them all."), lines.join("\n"));
-    assert.equal((await textWith("-owide")).match(/^node /gm).length, 200);
+    assert.equal(lines.length, (await linesOf(30)).length);
+    assert.ok(lines.includes("... and 180 more; -o wide lists them all."));
+    assert.equal((await linesOf(200, "-owide")).filter((line) => line.startsWith("node ")).length, 200);
   });
 
   it("takes one side from standard input", async () => {
