@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { benchContexts } from "./contexts.ts";
 import { benchFiles } from "./files.ts";
 import { benchNetworks } from "./networks.ts";
+import { benchReports } from "./reports.ts";
 import { benchScale } from "./scale.ts";
 import { benchSelectors } from "./selectors.ts";
 import { benchStartUp } from "./start-up.ts";
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   contexts: benchContexts,
   files: benchFiles,
   selectors: benchSelectors,
+  reports: benchReports,
   "start-up": benchStartUp,
 };
 

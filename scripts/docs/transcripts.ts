@@ -26,6 +26,11 @@ export function manualPages(): string[] {
   return ["README.md", ...names.filter((name) => name.endsWith(".md")).map((name) => join("docs", name))];
 }
 
+function needsNoCluster([name = "", ...words]: readonly string[]): boolean {
+  const startsWithTwoFiles = words.slice(0, 2).filter((word) => word.endsWith(".json")).length === 2;
+  return name === "diff" ? startsWithTwoFiles : words.includes("-f") || COMMANDS_WITHOUT_INPUT.includes(name);
+}
+
 /** Runs one command, and returns what a terminal of 80 columns would show. */
 async function runCommand(command: string, shell: Shell): Promise<string> {
   if (command === "echo $?") return `${shell.exitCode}\n`;
@@ -36,9 +41,8 @@ async function runCommand(command: string, shell: Shell): Promise<string> {
   const [words = "", outputFile] = beforePipe.split(" > ");
   const writtenFiles = readdirSync(shell.directory);
   const argv = split(words).map((word) => (writtenFiles.includes(word) ? join(shell.directory, word) : word));
-  // Without -f, the plugin would contact the cluster of whoever builds the manual.
-  if (!argv.includes("-f") && !COMMANDS_WITHOUT_INPUT.includes(argv[0] ?? ""))
-    throw new Error(`A command in a transcript has to read a file with -f: ${command}`);
+  // The plugin would otherwise contact the cluster of whoever builds the manual.
+  if (!needsNoCluster(argv)) throw new Error(`A command in a transcript has to read files alone: ${command}`);
 
   let shown = "";
   let redirected = "";
