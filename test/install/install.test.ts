@@ -105,7 +105,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
       PATH = [bin, folder(".local/bin"), folder("kubectl-only", { kubectl: await tool("kubectl") })].join(delimiter);
       assert.equal(onPath("node", PATH), undefined);
 
-      const [, manualLines] = /```sh\n(printf .*\nchmod .*\n)```/.exec(readFileSync("docs/guides/install.md", "utf8"));
+      const [, manualLines] = /```sh\n(mkdir [^`]+)```/.exec(readFileSync("docs/guides/install.md", "utf8"));
       await must(["sh", "-ec", manualLines], { env: { HOME: plane.workspace.directory, PATH: process.env.PATH } });
     });
 

@@ -24,8 +24,8 @@ describe("real kubelets", function () {
   const found = async (...args) => brief(await liveReport(plane, ...args));
 
   const snapshotPath = (name) => plane.workspace.path(`${name}.json`);
-  const saveSnapshot = async (name, scope = "-A") =>
-    writeFileSync(snapshotPath(name), await plane.kubectl(["network-inspect", "snapshot", scope]));
+  const saveSnapshot = async (name) =>
+    writeFileSync(snapshotPath(name), await plane.kubectl(["network-inspect", "snapshot", "-A"]));
 
   useReal(async () => (cluster = await startFullCluster()));
   before(async () => {
@@ -142,10 +142,12 @@ describe("real kubelets", function () {
       assert.equal((await diff(snapshotPath("moved"), "--context=limited", "--allow-partial")).code, 0);
     });
 
-    it("show it as unknown in a snapshot of another namespace", async () => {
-      await saveSnapshot("elsewhere", "--namespace=kube-system");
-      const changes = changesIn(await diff(snapshotPath("moved"), snapshotPath("elsewhere")));
-      assert.deepEqual(changes, { ...NOTHING, unknown: FAULT });
+    it("show it as unknown in a dump of another namespace", async () => {
+      const input = await plane.kubectl(["get", "nodes,pods,services", "-n", "kube-system", "-o", "yaml"]);
+      const document = parseReport(
+        await plane.plugin(["diff", snapshotPath("moved"), "-", "--grace=0", "-ojson"], { input }),
+      );
+      assert.deepEqual(changesIn(document), { ...NOTHING, unknown: FAULT });
     });
 
     it("show no change since a dump that kubectl has just made", async () => {
