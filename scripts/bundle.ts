@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { build, type BuildOptions, type Metafile, type OutputFile, type Plugin, transform } from "esbuild";
 
 /**
@@ -56,6 +56,24 @@ const keepNamedExports: Plugin = {
       const names = Object.keys((await import(path)) as object).filter((name) => /^(?!__)\w+$/.test(name));
       return { contents: `export { ${names.join(", ")} } from "${path}";`, resolveDir: "." };
     });
+  },
+};
+
+/**
+ * esbuild makes a chunk for each set of late parts that share some code, which would cut what every run loads into dozens
+ * of files. Here each late part also imports all of that code, so that it stays in one.
+ */
+const keepStartUpTogether: Plugin = {
+  name: "keep-start-up-together",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path, kind, importer, resolveDir }) => {
+      const isLatePart = kind === "dynamic-import" && !importer.includes("node_modules");
+      return isLatePart ? { path: relative(".", join(resolveDir, path)), namespace: "late-part" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "late-part" }, ({ path }) => ({
+      contents: `import "./src/cli/run.ts"; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: ".",
+    }));
   },
 };
 
@@ -116,7 +134,7 @@ export async function writeChunks(directory: string): Promise<Metafile> {
   const { metafile, outputFiles } = await bundle({
     format: "esm",
     splitting: true,
-    plugins: [keepNamedExports],
+    plugins: [keepNamedExports, keepStartUpTogether],
     outdir: directory,
     outExtension: { ".js": ".cjs" },
   });
