@@ -13,7 +13,7 @@ export const serviceHeadlessConversion = rule({
   docs: {
     fires:
       "A headless Service has two families, as one without a selector has by default, and the apiserver is 1.20.0 " +
-      "to 1.20.11, 1.21.0 to 1.21.5 or 1.22.0 to 1.22.2 (kubernetes/kubernetes#104329). The fix has no release " +
+      "to 1.20.11, 1.21.0 to 1.21.5 or 1.22.0 to 1.22.2. The fix has no release " +
       "note, so those patch numbers are inferred from the dates of its backports. The release comes from " +
       "`--server-version`, the server itself or the kube-apiserver pod's image tag, never from a kubelet.",
     severity: "Info: nothing is wrong yet.",
