@@ -30,9 +30,11 @@ export async function printPlanPage(flags: PlanPageOptions, io: IO): Promise<Exi
     });
     // No rule has judged them, so the summary must not count them as inspected.
     const isJudged = (kind: string): boolean => kind === Node.key || kind === AnyPool.key;
+    const inspected = Object.entries(report.inspected).filter(([kind]) => isJudged(kind));
     return {
       ...report,
-      inspected: Object.fromEntries(Object.entries(report.inspected).filter(([kind]) => isJudged(kind))),
+      inspected: Object.fromEntries(inspected),
+      hasJudged: report.hasJudged && (inspected.length > 0 || report.findings.length > 0),
       passedOver: report.passedOver.filter(({ kind }) => isJudged(kind)),
     };
   }

@@ -42,11 +42,12 @@ function nodeFaults(findings: readonly Finding[]): NodeFaults {
 }
 
 function RangeCard({ map, faults }: { readonly map: RangeMap; readonly faults: NodeFaults }): VNode {
-  const { range, cells } = map;
+  const { range, family, cells } = map;
+  const remarks = range ? remarksOn(range) : ["No known range holds them, so the free blocks are unknown."];
   return (
     <article class="card range">
-      {range ? <RangeHeading range={range} /> : <h3>Nodes' ranges outside any known range</h3>}
-      <p class="muted">{[cells.length > 0 ? scaleOf(map) : [], range ? remarksOn(range) : []].flat().join(" ")}</p>
+      {range ? <RangeHeading range={range} /> : <h3>Nodes' {family} ranges</h3>}
+      <p class="muted">{[cells.length > 0 ? scaleOf(map) : [], remarks].flat().join(" ")}</p>
       {cells.length > 0 && <CellMap map={map} faults={faults} />}
     </article>
   );

@@ -1,32 +1,45 @@
 import type { VNode } from "preact";
 import { readFailures, type Report, SEVERITIES } from "../../model/report.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
-import { unique } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import type { RowStatus } from "../view/rows.ts";
-import { summarySentence } from "../view/summary.ts";
+import { prefixPattern, summarySentence } from "../view/summary.ts";
 import { pathView, verdictSentence } from "../view/verdict.ts";
 import { Commands, grouped, StatusSymbol, Table } from "./parts.tsx";
 
 const TILE_LABELS = { error: "Errors", warning: "Warnings", info: "Infos" };
 
-/** A report counts as healthy only if it has judged something, and no read failed. */
+/** A report counts as healthy only if it has judged something, no read failed, and each kind of rule has run. */
 export function overallStatus(report: Report): RowStatus {
   const has = (wanted: string): boolean =>
     report.findings.some(({ severity, accepted }) => severity === wanted && !accepted);
   if (has("error")) return "error";
   if (has("warning")) return "warning";
-  if (!report.hasJudged || readFailures(report).length > 0) return "partial";
+  if (!report.hasJudged || readFailures(report).length > 0 || uncheckedKinds(report).length > 0) return "partial";
   return has("info") ? "info" : "ok";
+}
+
+/** Patterns such as `node-*`, if none of those rules had its input. */
+function uncheckedKinds({ rules, skipped }: Report): string[] {
+  const unchecked = skipped
+    .filter(({ code, objects }) => code !== "not-applicable" && !objects)
+    .map(({ rule }) => rule);
+  return groupBy(rules, prefixPattern)
+    .filter((ofKind) => ofKind.every((rule) => unchecked.includes(rule)))
+    .map(([rule]) => prefixPattern(rule));
 }
 
 export function Summary({ report }: { readonly report: Report }): VNode {
   const status = overallStatus(report);
+  const unchecked = uncheckedKinds(report);
   return (
     <>
       <p class={`banner ${status}`}>
         <StatusSymbol status={status} />
         {summarySentence(report)}
         {readFailures(report).length > 0 && " The report is partial, as a read was forbidden or failed."}
+        {unchecked.length > 0 && ` The ${listed(unchecked)} rules lacked an input.`}
       </p>
       <Tiles reports={[report]} />
       {report.verdicts?.map((verdict) => (

@@ -133,3 +133,26 @@ describe("the maps of an address plan", () => {
     );
   });
 });
+
+describe("the HTML page of an input that shows little", () => {
+  const pageOf = async (objects, command) => (await cliOn([...objects, clock], [command, "-o", "html"])).stdout;
+  const bannerIn = (page) => /<p class="banner (\w+)"><span.*?span>(.*?)<\/p>/.exec(page).slice(1).join(": ");
+
+  it("has no tick if nothing was judged", async () => {
+    const page = await pageOf([serviceCIDR(["10.96.0.0/24"]), service("web", ["10.96.0.5"])], "ranges");
+    assert.match(bannerIn(page), /^partial: No objects inspected: nothing was judged\./);
+  });
+
+  it("has no tick if a whole kind of rule was not checked", async () => {
+    assert.match(bannerIn(await pageOf([node("n1")], "nodes")), /^ok: /);
+    assert.match(bannerIn(await pageOf([node("n1")], "all")), /^partial: .* The pod-\* and service-\* rules lacked/);
+  });
+
+  it("has a map for each family of the nodes' ranges", async () => {
+    const page = await pageOf(
+      [node("n1", undefined, { spec: { podCIDRs: ["10.244.1.0/24", "fd00:244::/64"] } })],
+      "ranges",
+    );
+    assert.deepEqual(page.match(/Nodes' IPv. ranges/g), ["Nodes' IPv4 ranges", "Nodes' IPv6 ranges"]);
+  });
+});

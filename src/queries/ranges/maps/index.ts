@@ -44,7 +44,11 @@ export function withMaps(plan: Plan, cluster: Snapshot): DrawnPlan {
   return {
     ...plan,
     maps: [
-      ...strays.map((blocks) => ({ cellSize: `/${commonestLength(blocks) ?? 0}`, cells: cellsWithoutRange(blocks) })),
+      ...strays.map((blocks) => ({
+        family: blocks[0].span.family,
+        cellSize: `/${commonestLength(blocks) ?? 0}`,
+        cells: cellsWithoutRange(blocks),
+      })),
       ...wide.map((each, index) => mapOf(each, blocksByParent.get(String(index)) ?? [], hasManyMaps, cluster)),
     ],
   };
@@ -57,14 +61,15 @@ function mapOf(
   cluster: Snapshot,
 ): RangeMap {
   const { span, range, pool } = whole;
-  const bits = bitLength(span.family);
+  const { family } = span;
+  const bits = bitLength(family);
   const sliceLength = bits - Math.max(0, (sizeOf(span) - 1n).toString(2).length - SLICE_BITS);
   const blockLength = commonestLength(blocks);
   const length = blockLength ?? sliceLength;
   const cellSize = length === bits ? "IP" : `/${length}`;
   // The nodes' blocks are counted already. Only an IPAM can add to that, with its leaks.
   const taken = blockLength !== undefined && !pool?.allocations ? [] : takenAddresses(whole, cluster);
-  if (!taken && blockLength === undefined) return { range, cellSize, cells: [] };
+  if (!taken && blockLength === undefined) return { range, family, cellSize, cells: [] };
   const cellCount = sizeOf(span) >> BigInt(bits - length);
   const grid = {
     span,
@@ -75,9 +80,9 @@ function mapOf(
     hasGaps: hasManyMaps || cellCount > MAX_CELLS_WITHOUT_GAPS,
   };
   const cells = cellsOf(grid, blocks);
-  if (cells.length <= MAX_CELLS_WITH_FREE) return { range, cellSize, cellCount, cells };
+  if (cells.length <= MAX_CELLS_WITH_FREE) return { range, family, cellSize, cellCount, cells };
   const inUse = cells.filter(({ type, overlaps }) => type === "node" || type === "slice" || overlaps.length > 0);
-  return { range, cellSize, cellCount, cells: inUse, omitsFreeCells: inUse.length < cells.length };
+  return { range, family, cellSize, cellCount, cells: inUse, omitsFreeCells: inUse.length < cells.length };
 }
 
 function commonestLength(blocks: readonly MeasuredRange[]): number | undefined {

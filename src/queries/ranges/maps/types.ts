@@ -1,3 +1,4 @@
+import type { Family } from "../../../address/ip.ts";
 import type { Plan, RangeUse } from "../types.ts";
 
 /** An address plan, with a map of each range. */
@@ -8,6 +9,7 @@ export interface DrawnPlan extends Plan {
 export interface RangeMap {
   /** Absent for the map of the nodes' ranges that lie in no known range. */
   readonly range?: RangeUse;
+  readonly family: Family;
   /** The size of most cells, as a prefix length such as `/24`, or `IP` for single addresses. */
   readonly cellSize: string;
   /** In the order of their addresses. There are none if it is unknown what uses the range. */
