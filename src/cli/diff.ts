@@ -69,7 +69,8 @@ async function compare([beforePath, afterPath]: readonly string[], flags: DiffOp
     supplied: suppliedFacts(flags),
     kubectlFlags: kubectlFlags(flags),
   };
-  const inspectLater = (source: Source): Promise<Inspection> => inspect(source, { ...options, kubelet: flags.kubelet });
+  const inspectLater = (source: Source): Promise<Inspection> =>
+    inspect(source, { ...options, kubelet: flags.kubelet, asOf: flags["as-of"] });
   const earlier = await naming("BEFORE", inspect(before, options));
   const later = await (after ? naming("AFTER", inspectLater(after)) : withOneCluster(flags, io, inspectLater));
   return diffOf(earlier, later, options);

@@ -10,7 +10,7 @@ export async function requireSavedAnswers(files: Source): Promise<void> {
   if (objects.length > 0 || covers === "all") return;
   throw new Problem(
     "--kubelet needs a live cluster, or a snapshot that was taken with it",
-    'Leave out --kubelet or -f, or save the cluster with "snapshot --kubelet".',
+    'Leave out --kubelet, or save the cluster with "snapshot --kubelet".',
   );
 }
 

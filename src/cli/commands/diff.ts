@@ -1,7 +1,7 @@
 import { RULE_SUBJECTS } from "../../rules/index.ts";
 import { command } from "../args/command.ts";
 import { completeFiles } from "../args/flag.ts";
-import { allowPartial, answerOrMarkdownOutput, failOn, grace } from "../flags/result.ts";
+import { allowPartial, answerOrMarkdownOutput, asOf, failOn, grace } from "../flags/result.ts";
 import { kubelet, ruleFlags } from "../flags/rules.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
 import { clusterFlags } from "../flags/source.ts";
@@ -14,6 +14,7 @@ export const diffFlags = {
   ...ruleFlags(RULE_SUBJECTS),
   kubelet,
   grace,
+  "as-of": { ...asOf, describe: "Measure the ages in AFTER from this RFC 3339 time, or now" },
   ...suppliedFlags,
   reserved,
   "fail-on": {

@@ -60,6 +60,11 @@ export const nodePlan = oncePerObject((node: Node, cluster): NodePlan | undefine
   return network && ranges && { ...ranges, network };
 });
 
+/** Why it is unknown what this network has handed out, if so. */
+export function allocationsGapOf(system: string, cluster: Snapshot): Gap | undefined {
+  return networkPlans(cluster).find((plan) => plan.system === system)?.allocationsGap;
+}
+
 export const ownAddresses = oncePerSnapshot((cluster) =>
   networkPlans(cluster).flatMap((plan) => plan.ownAddresses ?? []),
 );

@@ -84,6 +84,8 @@ export interface Pool extends Evidenced {
   readonly unit: string;
   /** Set if that is only a part of its ranges. */
   readonly handsOut?: readonly Span[];
+  /** The networks whose definitions choose that part. */
+  readonly chosenBy?: readonly ObjectRef[];
   readonly isInUse: boolean;
   /** Set if it is only a part of a pool that was not read. It then shows leaks, but not how much room there is. */
   readonly isOnlyPart?: boolean;

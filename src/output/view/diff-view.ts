@@ -10,7 +10,7 @@ import type {
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, objectKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
-import { groupBy, sameList } from "../../util/collections.ts";
+import { groupBy, sameList, unique } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import { ruleViews, type RuleView } from "./causes.ts";
 import { type Fact, scopeFact, sourceName, timeText } from "./heading.ts";
@@ -111,12 +111,14 @@ function changedView(changed: readonly ChangedFinding[], isWide: boolean): Chang
 function findingChange({ before, after }: ChangedFinding): ChangeView {
   const differences = [
     { name: "severity", before: [before.severity], after: [after.severity] },
+    { name: "settling", before: [before.settling ? "yes" : "no"], after: [after.settling ? "yes" : "no"] },
     { name: "field", before: [before.field], after: [after.field] },
     { name: "reported", before: before.reported, after: after.reported },
     { name: "computed", before: before.computed, after: after.computed },
   ].filter((field) => !sameList(field.before, field.after));
-  const evidence = { name: "evidence", before: before.evidence, after: after.evidence };
-  const fields = differences.length > 0 ? differences : [evidence];
+  // Otherwise it is the cause that has changed, and the message names that.
+  const fields =
+    differences.length > 0 ? differences : [{ name: "cause", before: [before.message], after: [after.message] }];
   return {
     object: objectName(after.object),
     remark: after.rule,
@@ -151,7 +153,7 @@ function shortened(change: FieldChange): FieldChange {
   return { name, before: rest(before), after: rest(after) };
 }
 
-function summaryOf({ after, findings, addresses, pods }: Diff): string[] {
+function summaryOf({ after, findings, addresses, uncompared, pods }: Diff): string[] {
   const { added, resolved, changed, unknown, unchangedCount } = findings;
   const counts = [
     `${added.length} added`,
@@ -160,9 +162,12 @@ function summaryOf({ after, findings, addresses, pods }: Diff): string[] {
     unknown.length > 0 ? `${unknown.length} unknown` : [],
     `${unchangedCount} as before`,
   ];
+  const moves = addresses.length > 0 ? counted(addresses.length, "change") : "no change";
+  const uncomparedCount = unique(uncompared.map(({ object }) => objectKey(object))).length;
+  const unseen = uncomparedCount > 0 ? `, but ${counted(uncomparedCount, "object")} could not be compared` : "";
   return [
     `Findings: ${counts.flat().join(", ")}.`,
-    `Addresses: ${addresses.length > 0 ? counted(addresses.length, "change") : "no change"}.`,
+    `Addresses: ${moves}${unseen}.`,
     ...(pods ? [turnoverSentence(pods)] : []),
     `After: ${summarySentence(after)}`,
   ];

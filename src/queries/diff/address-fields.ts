@@ -1,5 +1,6 @@
-import { type Address, texts } from "../../address/ip.ts";
-import { nodePlan } from "../../facts/networks/index.ts";
+import { type Address, parseIP } from "../../address/ip.ts";
+import { enclosingCIDR, sizeOf, type Span } from "../../address/span.ts";
+import { allocationsGapOf, nodePlan } from "../../facts/networks/index.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
 import type { Pool } from "../../facts/networks/types.ts";
 import { allPools } from "../../facts/pools/index.ts";
@@ -35,6 +36,7 @@ export function addressFields(cluster: Snapshot, scope: Scope): AddressField[] {
     ...subjectsOf(Node, scope, cluster).flatMap((node) => ofNode(node, blocksOf(node), cluster)),
     ...subjectsOf(Service, scope, cluster).flatMap((service) => ofService(service, cluster)),
     ...ofPools(cluster),
+    ...ofSecondaryNetworks(cluster),
   ];
 }
 
@@ -50,6 +52,19 @@ function canonical(addresses: readonly Address[]): string[] {
   return addresses.map(({ ip, text }) => ip?.text ?? text);
 }
 
+function canonicalText(text: string): string {
+  return parseIP(text)?.text ?? text;
+}
+
+/** A range that is a CIDR is written as one, even if it was given by its first and last address. */
+function rangeTexts(spans: readonly Span[]): string[] {
+  const textOf = (span: Span): string => {
+    const cidr = enclosingCIDR(span);
+    return sizeOf(cidr) === sizeOf(span) ? cidr.text : span.text;
+  };
+  return unique(spans.map(textOf)).sort();
+}
+
 function ofNode(node: Node, blocks: readonly string[], cluster: Snapshot): AddressField[] {
   const ofTypes = (...types: string[]): Fields =>
     Object.fromEntries(
@@ -59,14 +74,15 @@ function ofNode(node: Node, blocks: readonly string[], cluster: Snapshot): Addre
       ]),
     );
   const plan = nodePlan(node, cluster);
+  const areBlocksKnown = plan && !allocationsGapOf(plan.network.system, cluster);
   const main = {
     ...ofTypes("InternalIP", "ExternalIP"),
     "spec.podCIDRs": podCIDRTexts(node).map(({ cidr, text }) => cidr?.text ?? text),
-    ...(plan && { [plan.field]: blocks.toSorted() }),
+    ...(areBlocksKnown && { [plan.field]: blocks.toSorted() }),
   };
   const details = {
     ...ofTypes("Hostname", "InternalDNS", "ExternalDNS"),
-    [`metadata.annotations[${NODE_IP_ANNOTATION}]`]: node.providedNodeIP?.split(",") ?? [],
+    [`metadata.annotations[${NODE_IP_ANNOTATION}]`]: node.providedNodeIP?.split(",").map(canonicalText) ?? [],
   };
   return fieldsOf(node, main, details);
 }
@@ -89,7 +105,7 @@ function ofService(service: Service, cluster: Snapshot): AddressField[] {
 }
 
 function ingressOf({ loadBalancer }: Service): string[] {
-  return loadBalancer?.addresses.toSorted() ?? [];
+  return loadBalancer?.addresses.map(canonicalText).sort() ?? [];
 }
 
 /** As kubectl writes a port and its node port, and then the target, such as `80:30080/TCP->8080`. */
@@ -101,8 +117,19 @@ function ofPools(cluster: Snapshot): AddressField[] {
   const pools = allPools(cluster).filter(({ isOnlyPart }) => !isOnlyPart);
   return groupBy(pools, poolKey).map((parts) => {
     const [first] = parts;
-    const values = unique(texts(parts.flatMap(spansOf))).sort();
+    const values = rangeTexts(parts.flatMap(spansOf));
     return { key: poolKey(first), object: refTo(first.object), field: first.field, values, isDetail: false };
+  });
+}
+
+/** A pool of Whereabouts keeps its CIDR when a network's definition moves the part that is handed out. */
+function ofSecondaryNetworks(cluster: Snapshot): AddressField[] {
+  const choices = allPools(cluster).flatMap(({ chosenBy = [], handsOut = [] }) =>
+    chosenBy.map((network) => ({ network, handsOut })),
+  );
+  return groupBy(choices, ({ network }) => objectKey(network)).flatMap((ofNetwork) => {
+    const ranges = rangeTexts(ofNetwork.flatMap(({ handsOut }) => handsOut));
+    return fieldsOf(ofNetwork[0].network, { "spec.config": ranges }, {});
   });
 }
 

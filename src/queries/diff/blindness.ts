@@ -8,13 +8,10 @@ import { Pod } from "../../resources/core/pod.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
 import type { SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
-import { whyNotLive } from "../../rules/subjects.ts";
 import { getOrMake, indexBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
+import { oldStatusGap, poolGap, replacementGap } from "./doubts.ts";
 import type { Side } from "./side.ts";
-
-/** With any other reason for not being live, a pod has not started or is over, and so has no fault. */
-const REASONS_FOR_OLD_STATUS = ["unreachable", "node unreachable", "node not found"];
 
 export type RerunOptions = Pick<EvaluateOptions, "scope" | "graceMs" | "kubectlFlags">;
 
@@ -59,7 +56,11 @@ export function viewFrom(
     // An object that is gone, or was not there yet, has no fault, whatever else was read.
     if (counterparts.length === 0 && !resourceOf(object).isDerived) return other.reach.gapOf(object);
     const gaps = counterparts.map((each) => gapInOther(rule, each) ?? oldStatusGap(rule, each, other.cluster));
-    const unchecked = gaps.find(Boolean) ?? gapInOther(rule, object);
+    const unchecked =
+      gaps.find(Boolean) ??
+      gapInOther(rule, object) ??
+      replacementGap(counterparts, other) ??
+      poolGap(finding, own, other);
     if (unchecked || seen(finding)) return unchecked;
     return (
       gapInNarrowed(rule, object) ??
@@ -79,15 +80,6 @@ function counterpartsOf(object: ObjectRef, cluster: Snapshot): readonly SlimObje
   const same = cluster.find(object);
   if (same) return [same];
   return podsByOwner(cluster).get(`${object.namespace ?? ""} ${object.owner ?? ""}`) ?? [];
-}
-
-/** Most rules pass over an unreachable node and its pods, which does not repair them. */
-function oldStatusGap(ruleID: string, object: SlimObject, cluster: Snapshot): Gap | undefined {
-  const reason = whyNotLive(object, cluster);
-  if (reason === undefined || !REASONS_FOR_OLD_STATUS.includes(reason)) return undefined;
-  const check = RULES.find(({ id }) => id === ruleID)?.checks.find(({ subject }) => subject === resourceOf(object));
-  if (check?.judges?.(object, cluster)) return undefined;
-  return { code: "unknown-fact", reason: `passed over as not live: ${reason}` };
 }
 
 /** Names the kinds that the rule reads, and of which the narrowed cluster has lost objects. */

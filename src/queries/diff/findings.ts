@@ -3,6 +3,7 @@ import { hideConsequences } from "../../inspect/evaluate/hide-consequences.ts";
 import { compareFindings, type Finding, findingKey, saysTheSame } from "../../model/report.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { type RerunOptions, viewFrom, type ViewFromOtherSide } from "./blindness.ts";
+import { poolGap } from "./doubts.ts";
 import { pairFindings } from "./pairing.ts";
 import type { Side } from "./side.ts";
 import type { ChangedFinding, FindingChanges, UnknownFinding } from "./types.ts";
@@ -18,9 +19,11 @@ export function diffFindings(before: Side, after: Side, options: RerunOptions): 
   const ofAfter = viewFrom(before, after, [...onlyAfter, ...differing.map((pair) => pair.after)], options);
 
   // A finding has not changed if one side merely knows more about it.
-  const changed = differing.filter((pair) =>
-    hasChanged({ before: ofBefore.seen(pair.before) ?? pair.before, after: ofAfter.seen(pair.after) ?? pair.after }),
-  );
+  const changed = differing
+    .filter((pair) => !poolGap(pair.before, before, after) && !poolGap(pair.after, after, before))
+    .filter((pair) =>
+      hasChanged({ before: ofBefore.seen(pair.before) ?? pair.before, after: ofAfter.seen(pair.after) ?? pair.after }),
+    );
   const changedNow = new Set(changed.map((pair) => pair.after));
   const news = new Set([...changedNow, ...onlyAfter]);
   const isExplained = (finding: Finding): boolean =>

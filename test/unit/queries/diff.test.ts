@@ -14,6 +14,8 @@ import {
   flannelPod,
   metalLBPool,
   speaker,
+  whereaboutsNetwork,
+  whereaboutsPool,
 } from "../../support/networks.ts";
 import {
   external,
@@ -145,6 +147,21 @@ describe("diff", () => {
         [node("n1", undefined, unreachable), replica("web-b", ["10.244.0.6"], wrongHost)],
         ["unknown after warning pod-host-ip web-a"],
       ],
+      "the faulty pod is still terminating": [
+        [n1, stale],
+        [n1, onHost("agent", ["192.0.2.99"], { meta: { deletionTimestamp: NOW } })],
+        ["unknown after error pod-host-network-ip agent"],
+      ],
+      "the pod's replacement has not started": [
+        [n1, stale],
+        [n1, onHost("agent-b", [], { status: { phase: "Pending" }, spec: { nodeName: undefined } })],
+        ["unknown after error pod-host-network-ip agent"],
+      ],
+      "the pod's replacement is healthy": [
+        [n1, stale],
+        [n1, onHost("agent-b", ["192.0.2.1"])],
+        ["resolved error pod-host-network-ip agent"],
+      ],
       "AFTER is redacted": [
         [n1, stale],
         [n1, onHost("agent", ["***HIDDEN***"])],
@@ -191,6 +208,41 @@ describe("diff", () => {
       assert.deepEqual(changesIn(await diff(before, objects, "--cluster-cidr=10.244.0.0/16")), []);
     });
 
+    describe("on a full Calico pool", () => {
+      const full = JSON.parse(readFileSync("examples/full-pool.json", "utf8")).items;
+      const without = (isLeftOut) => JSON.stringify(list(full.filter((object) => !isLeftOut(object))));
+      const whole = without(() => false);
+
+      it("takes a block that a dump lacks for no change, in either direction", async () => {
+        const cut = without(({ metadata }) => metadata.name === "10-244-0-8-29");
+        const [forward, backward] = [await diff(whole, cut), await diff(cut, whole)];
+        assert.deepEqual([changesIn(forward), forward.addresses], [["unknown after error pool-exhausted default"], []]);
+        assert.deepEqual(
+          [changesIn(backward), backward.addresses],
+          [["unknown before error pool-exhausted default"], []],
+        );
+      });
+
+      it("does not take the leaks of each block for new ones if a dump lacks the pool", async () => {
+        const { findings } = await diff(
+          whole,
+          without(({ kind }) => kind === "IPPool"),
+        );
+        assert.deepEqual([findings.added, findings.resolved], [[], []]);
+        assert.equal(findings.unknown.filter(({ notCheckedIn }) => notCheckedIn === "before").length, 2);
+      });
+    });
+
+    it("measures the ages in AFTER from --as-of, and says that a finding has stopped settling", async () => {
+      const young = [
+        n1,
+        service("web", ["10.96.0.5"], { selector: { app: "web" } }, { created: NOW }),
+        pod("a", ["10.244.0.5"]),
+      ];
+      const { stdout } = await run(young, young, ["--as-of", secondsAgo(-3600)]);
+      assert.match(stdout, /service-selector-unmatched\n {2}settling: yes => no\n\n/);
+    });
+
     it("never resolves a finding because objects are left out of AFTER", async function () {
       this.timeout(60_000);
       const objects = [
@@ -223,6 +275,7 @@ describe("diff", () => {
 
   describe("of addresses", () => {
     const web = (ips, spec) => service("web", ips, spec);
+    const door = (ip) => balanced("door", ip, { spec: web(["10.96.0.5"], { type: "LoadBalancer" }).spec });
     const flannel = (settings) => [flannelNode("n1", ["10.244.1.0/24"]), flannelPod(), flannelConfig(settings)];
     const situations = {
       "a node's addresses and range": [
@@ -244,6 +297,37 @@ describe("diff", () => {
         [node("n1", ["2001:db8::1"]), web(["10.96.0.5"], { ports: [{ port: 443 }, { port: 80, targetPort: 80 }] })],
         [],
       ],
+      "nothing for another spelling of a load balancer's IP, a pool or a node's annotation": [
+        [
+          node("n1", ["2001:db8::1"], { nodeIP: "2001:0db8:0::1" }),
+          door("2001:DB8:0::5"),
+          metalLBPool("lan", ["192.0.2.240-192.0.2.243"]),
+        ],
+        [
+          node("n1", ["2001:db8::1"], { nodeIP: "2001:db8::1" }),
+          door("2001:db8::5"),
+          metalLBPool("lan", ["192.0.2.240/30"]),
+        ],
+        [],
+      ],
+      "the part of a pool that a secondary network uses": [
+        [
+          n1,
+          whereaboutsPool({}),
+          whereaboutsNetwork("lan", { range_start: "198.51.100.10", range_end: "198.51.100.20" }),
+        ],
+        [
+          n1,
+          whereaboutsPool({}),
+          whereaboutsNetwork("lan", { range_start: "198.51.100.100", range_end: "198.51.100.200" }),
+        ],
+        ["NetworkAttachmentDefinition lan spec.config: 198.51.100.10-198.51.100.20 > 198.51.100.100-198.51.100.200"],
+      ],
+      "nothing if a dump lacks that network's definition": [
+        [n1, whereaboutsPool({}), whereaboutsNetwork("lan", { range_start: "198.51.100.10" })],
+        [n1, whereaboutsPool({})],
+        [],
+      ],
       "a Service's IPs, ports and families": [
         [web(["10.96.0.5"])],
         [
@@ -261,16 +345,8 @@ describe("diff", () => {
         ],
       ],
       "a load balancer's IP and pool": [
-        [
-          n1,
-          metalLBPool("lan", ["192.0.2.240/30"]),
-          balanced("door", "192.0.2.240", { spec: web(["10.96.0.5"], { type: "LoadBalancer" }).spec }),
-        ],
-        [
-          n1,
-          metalLBPool("lan", ["192.0.2.244/30"]),
-          balanced("door", "192.0.2.245", { spec: web(["10.96.0.5"], { type: "LoadBalancer" }).spec }),
-        ],
+        [n1, metalLBPool("lan", ["192.0.2.240/30"]), door("192.0.2.240")],
+        [n1, metalLBPool("lan", ["192.0.2.244/30"]), door("192.0.2.245")],
         [
           "IPAddressPool metallb-system/lan spec.addresses: 192.0.2.240/30 > 192.0.2.244/30",
           "Service door status.loadBalancer.ingress: 192.0.2.240 > 192.0.2.245",
@@ -317,7 +393,7 @@ describe("diff", () => {
 
     it("does not take unread or redacted addresses for a change, and says so", async () => {
       const { stdout } = await run([n1, web(["10.96.0.5"])], [node("n1", ["***HIDDEN***"])], [], { columns: 200 });
-      assert.match(stdout, /^Addresses: no change\.$/m);
+      assert.match(stdout, /^Addresses: no change, but 2 objects could not be compared\.$/m);
       assert.match(
         stdout,
         /^Not compared: the addresses of service default\/web \(after, the input holds no Services\)/m,

@@ -101,6 +101,12 @@ const seemsToHoldAllBlocks = oncePerSnapshot((cluster): boolean => {
   return addressedPods(cluster).every(({ pod }) => owners.has(pod.nodeName));
 });
 
+function lacksSomeBlocks(pools: readonly Pool[], cluster: Snapshot): boolean {
+  if (seemsToHoldAllBlocks(cluster)) return false;
+  const spans = pools.flatMap(spansOf);
+  return addressedPods(cluster).some(({ ips }) => ips.some((ip) => anyContains(spans, ip) && !entryFor(ip, cluster)));
+}
+
 /** A broken pool is why there are no blocks, unless pods get their addresses from something else. */
 function poolsThatCannotWork(cluster: Snapshot): Pool[] {
   if (addressedPods(cluster).length > 0) return [];
@@ -133,6 +139,7 @@ function withOwnIPAM(trust: Trust, cluster: Snapshot): NetworkPlan {
     system: "Calico",
     pools,
     gap,
+    allocationsGap: lacksSomeBlocks(podPools, cluster) ? SOME_BLOCKS_UNSAVED : undefined,
     wantsMorePods: trust.wantsMorePods,
     podNetwork: {
       ...planEvidence("Calico", trust),

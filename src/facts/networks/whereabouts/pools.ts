@@ -77,6 +77,7 @@ function toPool(
     ...common,
     parts: [{ span: cidr, used: BigInt(allocations.length), total: totalSize(usable) + BigInt(heldBesides) }],
     handsOut: usable,
+    chosenBy: networks,
     isInUse: allocations.some(hasPod) || (allocations.length > 0 && ranges.length > 0) || !seemsToHoldAllPods(cluster),
     allocations,
     fault: strayOffsets.length > 0 ? strayFault(strayOffsets, cidr) : undefined,
