@@ -113,6 +113,6 @@ export function diffDocument(diff: Diff): DiffDocument {
 }
 
 function sideDocument(report: Report): SideDocument {
-  const { source, asOf, inspected, skipped, passedOver, unread, notes } = reportDocument(report);
+  const { source, asOf, inspected, skipped, passedOver, unread, notes } = reportDocument({ ...report, findings: [] });
   return { source, asOf, inspected, skipped, passedOver, unread, notes };
 }

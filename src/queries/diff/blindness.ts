@@ -1,7 +1,7 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { gapFinder, reads } from "../../inspect/changes/unchecked.ts";
 import { evaluate, type EvaluateOptions } from "../../inspect/evaluate/index.ts";
-import { type Finding, findingKey, type ObjectRef } from "../../model/report.ts";
+import { type Finding, findingKey, knownFindingKey, type ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -46,21 +46,25 @@ export function viewFrom(
   const stillFound = new Map([...narrowed.causes.keys()].map((each) => [findingKey(each.rule, each.object), each]));
   const gapInOther = gapFinder(other);
   const gapInNarrowed = gapFinder(narrowed);
+  const gapsOfCounterparts = new Map<string, Gap | undefined>();
   const lackingByRule = new Map<string, Gap>();
 
   const seen: ViewFromOtherSide["seen"] = ({ rule, object }) => stillFound.get(findingKey(rule, object));
+
+  function gapAmong(rule: string, counterparts: readonly SlimObject[]): Gap | undefined {
+    const gaps = counterparts.map((each) => gapInOther(rule, each) ?? oldStatusGap(rule, each, other.cluster));
+    return gaps.find(Boolean) ?? replacementGap(counterparts, other);
+  }
 
   function gapOf(finding: Finding): Gap | undefined {
     const { rule, object } = finding;
     const counterparts = counterpartsOf(object, other.cluster);
     // An object that is gone, or was not there yet, has no fault, whatever else was read.
     if (counterparts.length === 0 && !resourceOf(object).isDerived) return other.reach.gapOf(object);
-    const gaps = counterparts.map((each) => gapInOther(rule, each) ?? oldStatusGap(rule, each, other.cluster));
-    const unchecked =
-      gaps.find(Boolean) ??
-      gapInOther(rule, object) ??
-      replacementGap(counterparts, other) ??
-      poolGap(finding, own, other);
+    // The pods that a rollout has replaced all have the same counterparts, which can be thousands.
+    const key = other.cluster.find(object) ? findingKey(rule, object) : knownFindingKey(finding);
+    if (!gapsOfCounterparts.has(key)) gapsOfCounterparts.set(key, gapAmong(rule, counterparts));
+    const unchecked = gapsOfCounterparts.get(key) ?? gapInOther(rule, object) ?? poolGap(finding, own, other);
     if (unchecked || seen(finding)) return unchecked;
     return (
       gapInNarrowed(rule, object) ??
