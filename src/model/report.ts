@@ -63,6 +63,10 @@ export function findingKey(rule: string, object: ObjectRef): string {
   return `${rule} ${objectKey(object)}`;
 }
 
+export function keyOfFinding({ rule, object }: Finding): string {
+  return findingKey(rule, object);
+}
+
 /** What an earlier report says of one finding. */
 export type KnownFinding = Pick<Finding, "rule" | "severity" | "object">;
 

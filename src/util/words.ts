@@ -24,6 +24,11 @@ export function listed(items: readonly string[], total: number = items.length): 
   return shown.length > 0 ? `${shown.join(", ")} and ${last}` : last;
 }
 
+/** Writes a count with commas, such as 10,000. */
+export function grouped(count: bigint | number): string {
+  return count.toLocaleString("en");
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,5 +1,5 @@
 import type { FindingEvent } from "../../model/finding-event.ts";
-import { compareFindings, type Finding, findingKey, knownFindingKey, saysTheSame } from "../../model/report.ts";
+import { compareFindings, type Finding, keyOfFinding, knownFindingKey, saysTheSame } from "../../model/report.ts";
 import { indexBy } from "../../util/collections.ts";
 import { earliest, type Time } from "../../util/time.ts";
 import { foundTwice } from "../evaluate/confirmation.ts";
@@ -12,9 +12,8 @@ interface Shown {
   readonly unread: FailedReads;
 }
 
-const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
 const byKey = (findings: readonly Finding[]): Map<string, Finding> =>
-  new Map(findings.map((each) => [keyOf(each), each]));
+  new Map(findings.map((each) => [keyOfFinding(each), each]));
 
 /**
  * Turns one evaluation after another into events. Watches of different kinds are never quite in step, so a change counts
@@ -30,7 +29,8 @@ export class FindingTracker {
   /** The findings of the first evaluation count at once. */
   constructor({ report, cluster }: Evaluation) {
     const unread = failedReadsOf(cluster);
-    for (const finding of report.findings) if (!finding.settling) this.#shown.set(keyOf(finding), { finding, unread });
+    for (const finding of report.findings)
+      if (!finding.settling) this.#shown.set(keyOfFinding(finding), { finding, unread });
   }
 
   /** What the events so far add up to. */
@@ -54,7 +54,7 @@ export class FindingTracker {
     this.#unconfirmed = new Map();
     const events: FindingEvent[] = [];
     for (const change of this.#changesIn(evaluation, unread)) {
-      const key = keyOf(change.finding);
+      const key = keyOfFinding(change.finding);
       const before = earlier.get(key);
       if (!before || !confirms(change, before)) {
         this.#unconfirmed.set(key, change);
@@ -72,9 +72,9 @@ export class FindingTracker {
     const isBlindTo = blindnessOf(evaluation, unread);
     const changes: FindingEvent[] = [];
     for (const finding of findings.filter(({ settling }) => !settling)) {
-      const shown = this.#shown.get(keyOf(finding));
+      const shown = this.#shown.get(keyOfFinding(finding));
       if (!shown) changes.push({ type: "ADDED", time, finding });
-      else if (saysTheSame(finding, shown.finding)) this.#shown.set(keyOf(finding), { finding, unread });
+      else if (saysTheSame(finding, shown.finding)) this.#shown.set(keyOfFinding(finding), { finding, unread });
       else if (!isBlindTo(shown.finding, shown.unread)) changes.push({ type: "MODIFIED", time, finding });
     }
     // A finding that is hidden by another, or whose grace period has begun anew, has not cleared.
@@ -90,11 +90,11 @@ export class FindingTracker {
     const { findings } = evaluation.report;
     const visible = byKey(findings);
     const causes = indexBy(
-      findings.filter((finding) => this.#shown.has(keyOf(finding))),
+      findings.filter((finding) => this.#shown.has(keyOfFinding(finding))),
       ({ explains = [] }) => explains.map(knownFindingKey),
     );
     return this.#found.flatMap((finding): FindingEvent[] => {
-      const key = keyOf(finding);
+      const key = keyOfFinding(finding);
       const shown = this.#shown.get(key);
       const [explainedBy] = causes.get(knownFindingKey(finding)) ?? [];
       if (!shown || visible.has(key) || !explainedBy) return [];

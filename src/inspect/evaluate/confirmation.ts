@@ -1,4 +1,4 @@
-import { type Finding, findingKey } from "../../model/report.ts";
+import { type Finding, findingKey, keyOfFinding } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 
 /**
@@ -11,7 +11,7 @@ export function needsConfirming({ severity, dependsOn }: Finding, cluster: Snaps
 
 /** The findings of a second read that the first read had too, about at least one of the same addresses. */
 export function foundTwice(second: readonly Finding[], first: readonly Finding[]): Finding[] {
-  const firstByKey = new Map(first.map((finding) => [findingKey(finding.rule, finding.object), finding]));
+  const firstByKey = new Map(first.map((finding) => [keyOfFinding(finding), finding]));
   return second.filter(({ rule, object, disputed }) => {
     const before = firstByKey.get(findingKey(rule, object));
     if (!before) return false;

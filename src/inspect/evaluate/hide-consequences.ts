@@ -1,4 +1,12 @@
-import { type Finding, findingKey, knownFindingKey, MAX_RELATED, type ObjectRef, refTo } from "../../model/report.ts";
+import {
+  type Finding,
+  findingKey,
+  keyOfFinding,
+  knownFindingKey,
+  MAX_RELATED,
+  type ObjectRef,
+  refTo,
+} from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, objectKey } from "../../resources/reference.ts";
@@ -11,7 +19,7 @@ import { withoutGrace } from "./grace.ts";
 export type Causes = ReadonlyMap<Finding, readonly Finding[]>;
 
 export function findCauses(findings: readonly Finding[], cluster: Snapshot): Causes {
-  const byRuleAndObject = new Map(findings.map((finding) => [findingKey(finding.rule, finding.object), finding]));
+  const byRuleAndObject = new Map(findings.map((finding) => [keyOfFinding(finding), finding]));
   const causesOf = (finding: Finding): Finding[] => {
     const object = cluster.find(finding.object);
     if (!object) return [];
@@ -47,12 +55,14 @@ export function hideConsequences(
       .map((cause) => ({ cause, consequence })),
   );
   const hidden = new Set(links.map(({ consequence }) => consequence));
-  const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
-  const linksByCause = indexBy(links, ({ cause }) => [keyOf(cause)]);
+  const linksByCause = indexBy(links, ({ cause }) => [keyOfFinding(cause)]);
 
   // A cause can itself be hidden by another. Its consequences are then credited to the finding that is shown.
   const allConsequences = (cause: Finding): Finding[] =>
-    (linksByCause.get(keyOf(cause)) ?? []).flatMap(({ consequence }) => [consequence, ...allConsequences(consequence)]);
+    (linksByCause.get(keyOfFinding(cause)) ?? []).flatMap(({ consequence }) => [
+      consequence,
+      ...allConsequences(consequence),
+    ]);
   return findings
     .filter((finding) => !hidden.has(finding))
     .map((shown) => {

@@ -3,12 +3,13 @@ import type { VNode } from "preact";
 import type { Finding } from "../../model/report.ts";
 import { RULES } from "../../rules/index.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
+import { grouped } from "../../util/words.ts";
 import { printable } from "../terminal/escape.ts";
 import { shownValues, statusOf } from "../view/rows.ts";
 import { objectName } from "../view/wording.ts";
 import { NO_NAMESPACE } from "./filters.tsx";
 import { markup } from "./page.tsx";
-import { Badge, Commands, grouped } from "./parts.tsx";
+import { Badge, Commands } from "./parts.tsx";
 
 /** The other findings of a rule are behind a line that counts them. */
 const LISTED_PER_RULE = 10;

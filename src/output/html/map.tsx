@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { Cell, RangeMap } from "../../queries/ranges/maps/types.ts";
-import { listed } from "../../util/words.ts";
+import { grouped, listed } from "../../util/words.ts";
 import { amount, rangeWithName } from "../view/wording.ts";
-import { grouped } from "./parts.tsx";
 
 /** The rules that have an error or a warning on each node, by its name. */
 export type NodeFaults = ReadonlyMap<string, readonly string[]>;

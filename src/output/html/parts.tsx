@@ -68,7 +68,3 @@ export function Table({ header, rows }: TableProps): VNode {
     </table>
   );
 }
-
-export function grouped(count: number): string {
-  return count.toLocaleString("en");
-}

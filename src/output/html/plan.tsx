@@ -4,12 +4,12 @@ import type { DrawnPlan, RangeMap } from "../../queries/ranges/maps/types.ts";
 import type { ClusterOverlap, RangeUse } from "../../queries/ranges/types.ts";
 import { Node } from "../../resources/core/node.ts";
 import { groupBy } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
+import { grouped, listed } from "../../util/words.ts";
 import { NO_OVERLAP, OVERLAP_IS_NO_FAULT, sharerSentences } from "../view/between-clusters.ts";
 import { conversionSentences, familyRows } from "../view/families.ts";
 import { amount, rangeName, rangeWithName, sentence } from "../view/wording.ts";
 import { CellMap, type NodeFaults } from "./map.tsx";
-import { grouped, Sentences, Table } from "./parts.tsx";
+import { Sentences, Table } from "./parts.tsx";
 
 interface PlanProps {
   readonly plan: DrawnPlan;

@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { readFailures, type Report, SEVERITIES } from "../../model/report.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
 import { groupBy, unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
+import { grouped, listed } from "../../util/words.ts";
 import type { RowStatus } from "../view/rows.ts";
 import { prefixPattern, summarySentence } from "../view/summary.ts";
 import { pathView, verdictSentence } from "../view/verdict.ts";
-import { Commands, grouped, StatusSymbol, Table } from "./parts.tsx";
+import { Commands, StatusSymbol, Table } from "./parts.tsx";
 
 const TILE_LABELS = { error: "Errors", warning: "Warnings", info: "Infos" };
 

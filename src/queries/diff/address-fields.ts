@@ -1,4 +1,4 @@
-import { type Address, parseIP } from "../../address/ip.ts";
+import { type Address, toAddress } from "../../address/ip.ts";
 import { enclosingCIDR, sizeOf, type Span } from "../../address/span.ts";
 import { allocationsGapOf, nodePlan } from "../../facts/networks/index.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
@@ -52,10 +52,6 @@ function canonical(addresses: readonly Address[]): string[] {
   return addresses.map(({ ip, text }) => ip?.text ?? text);
 }
 
-function canonicalText(text: string): string {
-  return parseIP(text)?.text ?? text;
-}
-
 /** A range that is a CIDR is written as one, even if it was given by its first and last address. */
 function rangeTexts(spans: readonly Span[]): string[] {
   const textOf = (span: Span): string => {
@@ -82,7 +78,7 @@ function ofNode(node: Node, blocks: readonly string[], cluster: Snapshot): Addre
   };
   const details = {
     ...ofTypes("Hostname", "InternalDNS", "ExternalDNS"),
-    [`metadata.annotations[${NODE_IP_ANNOTATION}]`]: node.providedNodeIP?.split(",").map(canonicalText) ?? [],
+    [`metadata.annotations[${NODE_IP_ANNOTATION}]`]: canonical(node.providedNodeIP?.split(",").map(toAddress) ?? []),
   };
   return fieldsOf(node, main, details);
 }
@@ -105,7 +101,7 @@ function ofService(service: Service, cluster: Snapshot): AddressField[] {
 }
 
 function ingressOf({ loadBalancer }: Service): string[] {
-  return loadBalancer?.addresses.map(canonicalText).sort() ?? [];
+  return canonical(loadBalancer?.addresses.map(toAddress) ?? []).sort();
 }
 
 /** As kubectl writes a port and its node port, and then the target, such as `80:30080/TCP->8080`. */

@@ -1,7 +1,7 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { gapFinder, reads } from "../../inspect/changes/unchecked.ts";
 import { evaluate, type EvaluateOptions } from "../../inspect/evaluate/index.ts";
-import { type Finding, findingKey, knownFindingKey, type ObjectRef } from "../../model/report.ts";
+import { type Finding, findingKey, keyOfFinding, knownFindingKey, type ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -43,13 +43,13 @@ export function viewFrom(
     asOf,
     isTimeInferred: false,
   });
-  const stillFound = new Map([...narrowed.causes.keys()].map((each) => [findingKey(each.rule, each.object), each]));
+  const stillFound = new Map([...narrowed.causes.keys()].map((each) => [keyOfFinding(each), each]));
   const gapInOther = gapFinder(other);
   const gapInNarrowed = gapFinder(narrowed);
   const gapsOfCounterparts = new Map<string, Gap | undefined>();
   const lackingByRule = new Map<string, Gap>();
 
-  const seen: ViewFromOtherSide["seen"] = ({ rule, object }) => stillFound.get(findingKey(rule, object));
+  const seen: ViewFromOtherSide["seen"] = (finding) => stillFound.get(keyOfFinding(finding));
 
   function gapAmong(rule: string, counterparts: readonly SlimObject[]): Gap | undefined {
     const gaps = counterparts.map((each) => gapInOther(rule, each) ?? oldStatusGap(rule, each, other.cluster));

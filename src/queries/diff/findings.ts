@@ -1,6 +1,6 @@
 import { withoutGrace } from "../../inspect/evaluate/grace.ts";
 import { hideConsequences } from "../../inspect/evaluate/hide-consequences.ts";
-import { compareFindings, type Finding, findingKey, saysTheSame } from "../../model/report.ts";
+import { compareFindings, type Finding, keyOfFinding, saysTheSame } from "../../model/report.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { type RerunOptions, viewFrom, type ViewFromOtherSide } from "./blindness.ts";
 import { poolGap } from "./doubts.ts";
@@ -61,14 +61,13 @@ function sortOut(
   other: Side,
   view: ViewFromOtherSide,
 ): { certain: Finding[]; unknown: UnknownFinding[] } {
-  const keyOf = ({ rule, object }: Finding): string => findingKey(rule, object);
-  const gaps = new Map(findings.map((finding) => [keyOf(finding), view.gapOf(finding)]));
-  const certain = findings.filter((finding) => !gaps.get(keyOf(finding)));
-  const uncertain = findings.filter((finding) => gaps.get(keyOf(finding)));
+  const gaps = new Map(findings.map((finding) => [keyOfFinding(finding), view.gapOf(finding)]));
+  const certain = findings.filter((finding) => !gaps.get(keyOfFinding(finding)));
+  const uncertain = findings.filter((finding) => gaps.get(keyOfFinding(finding)));
   return {
     certain: shownAmong(certain, own),
     unknown: shownAmong(uncertain, own).flatMap((finding) => {
-      const gap = gaps.get(keyOf(finding));
+      const gap = gaps.get(keyOfFinding(finding));
       return gap ? { finding, gap, notCheckedIn: other.name } : [];
     }),
   };

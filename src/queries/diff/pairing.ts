@@ -1,4 +1,4 @@
-import { type Finding, findingKey, knownFindingKey } from "../../model/report.ts";
+import { type Finding, findingKey, keyOfFinding, knownFindingKey } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { indexBy } from "../../util/collections.ts";
@@ -16,8 +16,7 @@ type KeyOf = (finding: Finding) => string;
 /** Pairs the findings on the same object, and then those on a pod and on the pod that has replaced it. */
 export function pairFindings(before: Side, after: Side): Pairing {
   const unpaired = { pairs: [], onlyBefore: [...before.causes.keys()], onlyAfter: [...after.causes.keys()] };
-  const byObject: KeyOf = ({ rule, object }) => findingKey(rule, object);
-  const ofSameObjects = pairBy(unpaired, byObject, byObject);
+  const ofSameObjects = pairBy(unpaired, keyOfFinding, keyOfFinding);
   return pairBy(ofSameObjects, byWorkload(before.cluster, after.cluster), byWorkload(after.cluster, before.cluster));
 }
 

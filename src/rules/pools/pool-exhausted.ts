@@ -11,9 +11,9 @@ import { excused, type Gap } from "../../model/source.ts";
 import { Service } from "../../resources/core/service.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { listed } from "../../util/words.ts";
+import { grouped, listed } from "../../util/words.ts";
 import { poolRule } from "../pool-rule.ts";
-import { amount, capitalized, otherwise, poolName, showPool } from "../wording/pools.ts";
+import { capitalized, otherwise, poolName, showPool } from "../wording/pools.ts";
 
 export const poolExhausted = poolRule({
   id: "pool-exhausted",
@@ -38,7 +38,7 @@ export const poolExhausted = poolRule({
     const waiting = waitingFor(pool, cluster);
     const relief = reliefFor(pool, cluster);
     const leakCount = leaksOf(pool, cluster).addresses.length;
-    const leaked = leakCount > 0 ? `, and ${amount(leakCount)} ${leakCount === 1 ? "has" : "have"} leaked` : "";
+    const leaked = leakCount > 0 ? `, and ${grouped(leakCount)} ${leakCount === 1 ? "has" : "have"} leaked` : "";
     const consequence = waiting.length > 0 ? whoWaits(waiting) : outlook(pool, fullness, relief);
     return {
       severity: waiting.length > 0 ? "error" : severityUnasked(pool, fullness, relief),
@@ -68,9 +68,9 @@ function usage({ unit, blocks, saidFullBy }: Pool, { used, total, lacksBlocks }:
   if (saidFullBy) return saidFullBy;
   if (lacksBlocks && blocks) {
     const borrowing = blocks.areExclusive ? "may not borrow" : "has to borrow";
-    return `nodes have claimed ${amount(blocks.claimed)} of ${amount(blocks.total)} /${blocks.length} blocks, and a node that gets none ${borrowing} addresses`;
+    return `nodes have claimed ${grouped(blocks.claimed)} of ${grouped(blocks.total)} /${blocks.length} blocks, and a node that gets none ${borrowing} addresses`;
   }
-  return `${amount(used)} of ${amount(total)} ${unit === "IPs" ? "addresses" : `${unit} blocks`} are used`;
+  return `${grouped(used)} of ${grouped(total)} ${unit === "IPs" ? "addresses" : `${unit} blocks`} are used`;
 }
 
 function whoWaits(waiting: readonly ObjectRef[]): string {

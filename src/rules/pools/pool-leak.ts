@@ -2,9 +2,9 @@ import { addressOf, describeHolder } from "../../facts/networks/holders.ts";
 import { isFull } from "../../facts/pools/fullness.ts";
 import { type Leak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
 import { unique } from "../../util/collections.ts";
-import { counted, listed } from "../../util/words.ts";
+import { counted, grouped, listed } from "../../util/words.ts";
 import { poolRule } from "../pool-rule.ts";
-import { amount, poolName } from "../wording/pools.ts";
+import { poolName } from "../wording/pools.ts";
 
 export const poolLeak = poolRule({
   id: "pool-leak",
@@ -29,7 +29,7 @@ export const poolLeak = poolRule({
     const held = [
       ...(addresses.length > 0
         ? [
-            `${amount(addresses.length)} of its ${amount(pool.allocations.length)} used addresses for pods or nodes that no longer have them`,
+            `${grouped(addresses.length)} of its ${grouped(pool.allocations.length)} used addresses for pods or nodes that no longer have them`,
           ]
         : []),
       ...(blockOwners.length > 0 ? [`${counted(blockOwners.length, "block")} for nodes that are gone`] : []),

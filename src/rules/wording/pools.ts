@@ -24,10 +24,6 @@ export function showPool({ object }: Pool): string[][] {
   return object.kind === BareRange.kind ? [] : [kubectl("get", object, "-o", "yaml")];
 }
 
-export function amount(count: bigint | number): string {
-  return count.toLocaleString("en");
-}
-
 /** What the plan gives a node, as evidence. */
 export function planEvidenceOf(node: Node, { network, cidrs }: NodePlan): string {
   return `${network.system} gives node ${node.name} ${cidrs.length > 0 ? listed(texts(cidrs)) : "no range"}`;
