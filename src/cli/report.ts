@@ -71,10 +71,6 @@ export async function runReport(
     "--exec": exec,
     "--kubelet": kubelet,
     "--as-of": flags["as-of"] !== undefined,
-    "-o junit": flags.output === "junit",
-    "-o markdown": flags.output === "markdown",
-    "-o html": flags.output === "html",
-    "-o prometheus": flags.output === "prometheus",
   });
   const format: ReportFormat = REPORT_FORMATS[flags.output];
   const policy = { failOn: flags["fail-on"], allowPartial: flags["allow-partial"] };

@@ -1,3 +1,4 @@
+import { REPORT_FORMATS, type ReportFormat } from "../../output/formats/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { flag, type FlagValues, switchFlag } from "../args/flag.ts";
 import { listenAddress } from "../args/values.ts";
@@ -24,14 +25,10 @@ const RIVALS = {
   "--exec": "What containers see cannot be watched. Leave out --watch or --exec.",
   "--kubelet": "Kubelets cannot be watched. Leave out --watch or --kubelet.",
   "--as-of": "A watch goes by the apiserver's clock. Leave out --as-of.",
-  "-o junit": "Use -o table, wide, json or yaml.",
-  "-o markdown": "Use -o table, wide, json or yaml.",
-  "-o html": "Use -o table, wide, json or yaml.",
-  "-o prometheus": "To serve the metrics of a watch, use --metrics-address.",
 };
 
 export function checkWatchFlags(
-  flags: FlagValues<typeof watchFlags>,
+  flags: FlagValues<typeof watchFlags> & { readonly output: keyof typeof REPORT_FORMATS },
   given: Record<keyof typeof RIVALS, boolean>,
 ): void {
   if (!flags.watch) {
@@ -40,4 +37,13 @@ export function checkWatchFlags(
   }
   const rival = (Object.keys(RIVALS) as (keyof typeof RIVALS)[]).find((name) => given[name]);
   if (rival) throw new Problem(`--watch does not go with ${rival}`, RIVALS[rival]);
+
+  const format: ReportFormat = REPORT_FORMATS[flags.output];
+  if (format.renderEvents) return;
+  throw new Problem(
+    `--watch does not go with -o ${flags.output}`,
+    flags.output === "prometheus"
+      ? "To serve the metrics of a watch, use --metrics-address."
+      : "Use -o table, wide, json or yaml.",
+  );
 }
