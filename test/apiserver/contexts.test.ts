@@ -6,13 +6,12 @@ import { Readable } from "node:stream";
 import { parseXml } from "@rgrove/parse-xml";
 import { split } from "shlex";
 import { run } from "../../src/cli/run.ts";
-import { startChromium } from "../cluster/browser.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { inWorkspace } from "../cluster/workspace.ts";
 import { brief, cli, parseReport, useScratch } from "../support/cli.ts";
 import { apiServerSlice, createWithStatus, grant } from "../support/live.ts";
 import { flannelNode, pod, service } from "../support/objects.ts";
-import { useReal } from "../support/tiers.ts";
+import { useChromium, useReal } from "../support/tiers.ts";
 
 /** A credential plugin that logs when it starts and ends. */
 const LOGIN = `
@@ -207,10 +206,7 @@ describe("three apiservers, of which one is stopped", function () {
 
   describe("in Chromium", () => {
     let browser;
-    useReal(async () => {
-      browser = await startChromium();
-      return { stop: () => browser.close() };
-    });
+    useChromium((started) => (browser = started));
 
     for (const [command, expectedCode] of [
       ["all -A --grace=0", 1],

@@ -12,14 +12,13 @@ import {
 import { delimiter, dirname, join } from "node:path";
 import { sharedNodeLibraries } from "../../scripts/release/executable.ts";
 import { thisPlatform } from "../../scripts/release/platform.ts";
-import { startChromium } from "../cluster/browser.ts";
 import { fetchKrew } from "../cluster/krew.ts";
 import { must } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, onPath, PROJECT_ROOT, tool, Unavailable } from "../cluster/tools.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { createWithStatus, namespace } from "../support/live.ts";
 import { node, pod } from "../support/objects.ts";
-import { useReal, useSharedControlPlane } from "../support/tiers.ts";
+import { useChromium, useReal, useSharedControlPlane } from "../support/tiers.ts";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -114,10 +113,7 @@ describe("the installed plugin, through kubectl on a real apiserver", function (
     // The executable is bundled apart from dist/, and bundling rewrites the page's script.
     describe("with Chromium", () => {
       let browser;
-      useReal(async () => {
-        browser = await startChromium();
-        return { stop: () => browser.close() };
-      });
+      useChromium((started) => (browser = started));
 
       it("writes an HTML report whose filters work", async () => {
         const page = await browser.newPage();

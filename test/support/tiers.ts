@@ -26,6 +26,17 @@ export function useReal(start) {
   });
 }
 
+/** Calls `receive` before a suite with a Chromium of its own. */
+export function useChromium(receive) {
+  useReal(async () => {
+    // Playwright is slow to import, and most suites that use this file need no browser.
+    const { startChromium } = await import("../cluster/browser.ts");
+    const browser = await startChromium();
+    receive(browser);
+    return { stop: () => browser.close() };
+  });
+}
+
 const sharedPlanesByRelease = new Map();
 
 /**
