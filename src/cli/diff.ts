@@ -57,8 +57,11 @@ async function compare([beforePath, afterPath]: readonly string[], flags: DiffOp
     throw new Problem("only one side can be standard input", "Give the path of a file for the other.");
   }
   const rules = chooseRules("diff", RULE_SUBJECTS, flags, false);
-  const before = await naming("BEFORE", openFiles([beforePath], io.stdin, decode));
-  const after = afterPath === undefined ? undefined : await naming("AFTER", openFiles([afterPath], io.stdin, decode));
+  const before = await naming("BEFORE", openFiles([beforePath], io.stdin, decode, flags.complete));
+  const after =
+    afterPath === undefined
+      ? undefined
+      : await naming("AFTER", openFiles([afterPath], io.stdin, decode, flags.complete));
 
   // The live cluster is read as the snapshot was. Two snapshots of different namespaces are compared in all of them.
   const savedNamespace = !after || after.namespace === before.namespace ? before.namespace : undefined;

@@ -1,7 +1,7 @@
 import { UNREACHED } from "../facts/nodes/kubelet-reach.ts";
 import type { Scope } from "../inspect/scope.ts";
 import type { Report } from "../model/report.ts";
-import { type Gap, makesPartial, type Source } from "../model/source.ts";
+import { type Gap, isReadFailure, type Source } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { fullReport, type FullReport, type ReportOptions } from "../queries/report.ts";
@@ -146,7 +146,7 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
 
 function partialNotice({ skipped, unread }: Report, extras: ExtraRoles): string {
   if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
-  const failures = skipped.filter(makesPartial);
+  const failures = skipped.filter(isReadFailure);
   const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
   return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep(failures, extras)}, or pass --allow-partial.`;
 }

@@ -26,7 +26,7 @@ export async function withSource<T>(
   use: (source: Source) => Promise<T>,
   decoder: Decoder = decode,
 ): Promise<T> {
-  if (options.filename.length > 0) return use(await openFiles(options.filename, io.stdin, decoder));
+  if (options.filename.length > 0) return use(await openFiles(options.filename, io.stdin, decoder, options.complete));
   return withOneCluster(options, io, use, decoder);
 }
 

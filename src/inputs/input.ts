@@ -29,8 +29,8 @@ export interface Permission {
 
 /** Something that a rule can ask to have read, besides the objects that it reports on. */
 export interface Input {
-  /** As the page of a rule lists it. */
-  readonly description: string;
+  /** As the page of a rule lists it. Absent if it causes no read. */
+  readonly description?: string;
   readonly resource: Resource;
   /** If the run reads these inputs too, `queries` is called only once they are there. */
   readonly after: readonly Input[];
@@ -48,7 +48,7 @@ export interface Input {
   readonly keeps?: (cluster: Snapshot) => readonly SlimObject[];
 }
 
-type ListDefinition = Pick<Input, "description" | "resource" | "queries"> & Partial<Input>;
+type ListDefinition = Required<Pick<Input, "description" | "resource" | "queries">> & Partial<Input>;
 
 /** An input that is read as one or more lists. */
 export function listInput(definition: ListDefinition): Input {

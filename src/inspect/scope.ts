@@ -1,6 +1,6 @@
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { excused, type Gap } from "../model/source.ts";
+import type { Gap } from "../model/source.ts";
 import type { LabelTest } from "../replay/apiserver/label-selector.ts";
 import { Node } from "../resources/core/node.ts";
 import type { Named } from "../resources/reference.ts";
@@ -56,7 +56,7 @@ export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: S
 export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
   const { derive } = traitsOf(resource);
   // A cluster can have no known pool at all. That is a gap only if not even its nodes were read.
-  if (derive) return derive(cluster).length > 0 ? undefined : excused(cluster.gap(Node));
+  if (derive) return derive(cluster).length > 0 ? undefined : cluster.gap(Node);
   const gap = cluster.gap(resource, namespaceFor(resource, scope));
   if (!gap) return undefined;
   // A dump can hold single objects of a namespace that it does not cover.

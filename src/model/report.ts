@@ -1,7 +1,7 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import { sameList } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
-import { type Gap, makesPartial, type Origin, type Place } from "./source.ts";
+import { type Gap, isReadFailure, type Origin, type Place } from "./source.ts";
 import type { ServiceVerdict } from "./verdict.ts";
 
 /** Most severe first. */
@@ -47,8 +47,8 @@ export interface Finding {
   readonly accepted?: boolean;
   /** Whether its rule came after the release that wrote the baseline, so that it does not fail the run. */
   readonly isOfNewRule?: boolean;
-  /** Set if the first releases gave the same state a lower severity, which their baselines then hold. */
-  readonly formerSeverity?: Severity;
+  /** Set if it rests only on the absence of an object from files that may just lack it. It is then an info. */
+  readonly unproven?: { readonly wouldBe: Severity; readonly gap: Gap };
   /** Findings of one rule with the same cause need only one explanation. */
   readonly cause: string;
   /** The remedy to give when several findings are explained together, if `remedy` suits only one object. */
@@ -96,8 +96,11 @@ export function failsRun({ severity, accepted, isOfNewRule }: Finding, failOn: F
 }
 
 /** The forbidden and failed reads that make a report partial. */
-export function readFailures({ skipped, unread }: Report): Gap[] {
-  return [...skipped.filter(makesPartial), ...unread];
+export function readFailures({ findings, skipped, unread }: Report): Gap[] {
+  const unproven = findings.flatMap(({ unproven, accepted }) =>
+    unproven && unproven.wouldBe !== "info" && !accepted ? unproven.gap : [],
+  );
+  return [...skipped.filter(isReadFailure), ...unread, ...unproven];
 }
 
 /** Whether it lacks something for a reason that may pass, unlike a role that leaves something out. */

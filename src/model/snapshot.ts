@@ -1,7 +1,6 @@
 import { Pod } from "../resources/core/pod.ts";
 import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
-import { LATER_FIELDS, type LaterField } from "./later-fields.ts";
 import type { PodView } from "./pod-view.ts";
 import type { Coverage, Gap, Listing, NameLookup, Place, Supplied } from "./source.ts";
 
@@ -12,6 +11,7 @@ interface KindRecord {
   /** The objects that were asked for by name. */
   readonly lookups: Map<string, NameLookup>;
   coversAll: boolean;
+  mayLackSome?: true;
   /** The first read that went wrong. */
   gap?: Gap;
 }
@@ -115,10 +115,15 @@ export class Snapshot {
     return failure ?? { code: "not-in-input", reason: `the input holds no ${what}` };
   }
 
-  /** Why the objects lack these fields. Undefined if they have them. */
-  gapOfField(field: LaterField): Gap | undefined {
-    if (!this.supplied.unsaved?.includes(field)) return undefined;
-    return { code: "not-in-input", reason: `an earlier release saved this snapshot, without ${LATER_FIELDS[field]}` };
+  /** Whether the kind comes from files that may have been saved with a selector, names or one namespace. */
+  mayLackSome({ key }: Resource): boolean {
+    return this.#record(key).mayLackSome === true;
+  }
+
+  /** Whether an object that was not read does not exist, in that namespace or, given none, in any. */
+  provesAbsence(resource: Resource, namespace?: string): boolean {
+    const isListed = namespace === undefined ? this.coversAllNamespaces(resource) : !this.gap(resource, namespace);
+    return isListed && !this.mayLackSome(resource);
   }
 
   /** What went wrong in reading the kind, even if a narrower read then succeeded. */
@@ -132,15 +137,16 @@ export class Snapshot {
 
   /** What was read of a kind, and what went wrong. */
   coverageOf(resource: Resource): Coverage {
-    const { coversAll, namespaces, lookups, gap } = this.#record(resource.key);
-    return { resource, covers: coversAll ? "all" : [...namespaces].sort(), lookups: [...lookups.values()], gap };
+    const { coversAll, namespaces, mayLackSome, lookups, gap } = this.#record(resource.key);
+    const covers = coversAll ? "all" : [...namespaces].sort();
+    return { resource, covers, mayLackSome, lookups: [...lookups.values()], gap };
   }
 
   holdsAllPodsOn(nodeName: string): boolean {
     return this.coversAllNamespaces(Pod) || this.#coveredNodes.has(nodeName);
   }
 
-  #add({ resource, objects, covers, coversNode, lookups = [], replaces, gap }: Listing): void {
+  #add({ resource, objects, covers, coversNode, mayLackSome, lookups = [], replaces, gap }: Listing): void {
     const record = this.#record(resource.key);
     if (replaces) forget(record, replaces);
     for (const object of objects) record.objects.set(qualifiedName(object), object);
@@ -148,6 +154,7 @@ export class Snapshot {
     if (covers === "all") record.coversAll = true;
     else for (const namespace of covers) record.namespaces.add(namespace);
     if (coversNode !== undefined) this.#coveredNodes.add(coversNode);
+    record.mayLackSome ??= mayLackSome;
     record.gap ??= gap;
   }
 

@@ -2,10 +2,8 @@ import type { CIDR } from "../address/cidr.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { KindRef, Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
-import { THE_ROLE } from "../util/problem.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
-import type { LaterField } from "./later-fields.ts";
 import type { Look, PodView } from "./pod-view.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
@@ -15,8 +13,8 @@ export type GapCode = (typeof GAP_CODES)[number];
 export interface Gap {
   readonly code: GapCode;
   readonly reason: string;
-  /** Set if the read failed, but that does not make the report partial. */
-  readonly isExcused?: true;
+  /** What would close the gap, as an order without a full stop, where the code alone does not tell. */
+  readonly nextStep?: string;
 }
 
 /**
@@ -66,8 +64,10 @@ export interface NameLookup extends Named {
 /** How much of a kind was read. */
 export interface Coverage {
   readonly resource: Resource;
-  /** The namespaces in which an object that is not listed does not exist. */
+  /** The namespaces of which there is a list. */
   readonly covers: "all" | readonly string[];
+  /** Set if nothing states that those lists are whole. `kubectl get` with `-l` or names writes a file that looks the same. */
+  readonly mayLackSome?: true;
   readonly lookups?: readonly NameLookup[];
   /** Set if a read did not succeed. */
   readonly gap?: Gap;
@@ -103,6 +103,9 @@ export interface ReservedNetwork {
   readonly cidr: CIDR;
 }
 
+/** A group of fields that saved objects can lack. */
+export type Detail = "pod-details" | "service-details" | "endpoint-details" | "network-details";
+
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {
   readonly serviceCIDRs?: readonly CIDR[];
@@ -110,8 +113,8 @@ export interface Supplied {
   readonly podCIDRs?: "used" | "ignored";
   readonly serverVersion?: string;
   readonly reserved?: readonly ReservedNetwork[];
-  /** The fields that are missing because an earlier release saved the objects. */
-  readonly unsaved?: readonly LaterField[];
+  /** The groups of fields that the objects lack. */
+  readonly lacks?: Readonly<Partial<Record<Detail, Gap>>>;
   /** The moment at which reading began, or that the files describe. */
   readonly readAt?: Time;
   /** Set unless the objects come from files that do not say which namespaces were saved. */
@@ -147,16 +150,4 @@ export function isCluster({ origin }: Pick<Source, "origin">): boolean {
 /** Whether a read went wrong, as opposed to there being nothing to read. */
 export function isReadFailure({ code }: Gap): boolean {
   return code === "forbidden" || code === "failed";
-}
-
-/** For a read that the first releases did not make. People have bound a role without it, and their runs have to pass. */
-export function excused(gap: Gap | undefined): Gap | undefined {
-  if (!gap || !isReadFailure(gap)) return gap;
-  const reason = gap.code === "forbidden" ? `${gap.reason}; ask for ${THE_ROLE}` : gap.reason;
-  return { code: gap.code, reason, isExcused: true };
-}
-
-/** Whether a rule that has this gap makes the report partial. */
-export function makesPartial(gap: Gap): boolean {
-  return isReadFailure(gap) && !gap.isExcused;
 }

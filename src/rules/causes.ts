@@ -17,12 +17,13 @@ import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
+import type { RuleID } from "./index.ts";
 import { nodeRef } from "./wording/kubectl.ts";
 
 /** So that one fault gives one finding, a finding of a rule in `causes` hides one of a rule in `hides`. */
 export interface Causation {
-  readonly causes: readonly string[];
-  readonly hides: readonly string[];
+  readonly causes: readonly RuleID[];
+  readonly hides: readonly RuleID[];
   /** Which objects the hidden findings are on, in words for the page of the causing rule. */
   readonly on: string;
   /** The objects whose findings would explain the one on `object`. It is hidden only if they all have one. */
@@ -57,7 +58,7 @@ function podsBehind(side: "stale" | "missing"): Reach {
   };
 }
 
-const BAD_POD_IPS = ["pod-ip-primary", "pod-ip-invalid"];
+const BAD_POD_IPS: readonly RuleID[] = ["pod-ip-primary", "pod-ip-invalid"];
 
 export const CAUSATIONS: readonly Causation[] = [
   { causes: ["node-ip-invalid", "node-ip-unmatched"], hides: ["node-uninitialized"], ...itself },

@@ -72,7 +72,7 @@ import { serviceSelectorUnmatched } from "./services/service-selector-unmatched.
 import { serviceSlicePorts } from "./services/service-slice-ports.ts";
 import { serviceTargetPort } from "./services/service-target-port.ts";
 
-export const RULES: readonly Rule[] = [
+export const RULES = [
   podIPOrder,
   podIPPrimary,
   podIPInvalid,
@@ -143,7 +143,10 @@ export const RULES: readonly Rule[] = [
   poolLeak,
   poolOverlap,
   poolOutsideCluster,
-];
+] as const satisfies readonly Rule[];
+
+/** A table that names rules uses this, so that a mistyped id does not compile. */
+export type RuleID = (typeof RULES)[number]["id"];
 
 /** The rules that run unless others are asked for. One that needs `--exec` would otherwise be "not checked" every time. */
 export function usualRules(hasExec: boolean = false): Rule[] {

@@ -12,8 +12,9 @@ export interface RulePage {
 
 export function rulePage(rule: Rule): RulePage {
   const { id, summary, docs, needs = [], consults = [], grace } = rule;
-  const hides = CAUSATIONS.filter(({ causes }) => causes.includes(id)).map((row) => `${ids(row.hides)} on ${row.on}`);
-  const hiddenBy = CAUSATIONS.filter((row) => row.hides.includes(id)).flatMap(({ causes }) => causes);
+  const isThis = (other: string): boolean => other === id;
+  const hides = CAUSATIONS.filter(({ causes }) => causes.some(isThis)).map((row) => `${ids(row.hides)} on ${row.on}`);
+  const hiddenBy = CAUSATIONS.filter((row) => row.hides.some(isThis)).flatMap(({ causes }) => causes);
   const sections = Object.entries({
     "Fires when": docs.fires,
     Severity: docs.severity,
@@ -34,7 +35,7 @@ function ids(rules: readonly string[]): string {
 }
 
 function descriptions(inputs: readonly Input[]): string {
-  return unique(inputs.map(({ description }) => description)).join(", ");
+  return unique(inputs.flatMap(({ description }) => description ?? [])).join(", ");
 }
 
 function sentence(text: string): string {

@@ -33,17 +33,24 @@ export interface Discrepancy extends Advice {
   readonly rereads?: readonly Place[];
   /** The addresses in question. A second read confirms the finding only if it concerns one of them again. */
   readonly disputed?: readonly string[];
-  /** Why the rule could check the object only in part, so that the finding may be milder than the truth. */
-  readonly alsoUnchecked?: Gap;
-  /** Set if the first releases gave the same state a lower severity, which their baselines then hold. */
-  readonly formerSeverity?: Severity;
+  /** Set if it follows only from an object not being there. Where the input may just lack that, it is no more than an info. */
+  readonly restsOn?: Absence;
 }
 
-/** A discrepancy, the reason why the object could not be checked, or nothing if it agrees. */
-export type Verdict = Discrepancy | Gap | undefined;
+export interface Absence {
+  readonly absenceOf: Resource;
+  /** Completes "The input lacks", as in "pod shop/web-1, which an endpoint of Service shop/web names". */
+  readonly what: string;
+}
 
-export interface Declaration {
-  readonly id: string;
+/**
+ * A discrepancy, the reason why the object could not be checked, or nothing if it agrees. A rule that has found something
+ * but could not check the rest gives both.
+ */
+export type Outcome = Discrepancy | Gap | undefined | readonly [Discrepancy, Gap | undefined];
+
+export interface Declaration<ID extends string = string> {
+  readonly id: ID;
   readonly summary: string;
   /** The rest of the rule's page, in Markdown. */
   readonly docs: {
@@ -66,12 +73,16 @@ export interface Declaration {
   /** Set if it has nothing to check unless kubelets were asked. */
   readonly needsKubelet?: true;
   readonly grace?: Grace;
-  /** A sentence for the report's notes, if the rule could check only part of an object. */
-  readonly caveat?: (object: SlimObject, cluster: Snapshot) => string | undefined;
-  /** Why there may be objects to judge that are not known at all. */
-  readonly alsoUnchecked?: (cluster: Snapshot) => readonly Gap[];
-  /** What the rule could not see in a live cluster because of the scope, if anything. */
-  readonly blindSpot?: (cluster: Snapshot) => string | undefined;
+  /** What the rule could not see in this run, apart from any one object. A sentence goes into the report's notes. */
+  readonly unseen?: (run: RuleRun) => readonly (Gap | string | undefined)[];
+}
+
+export interface RuleRun {
+  readonly cluster: Snapshot;
+  /** Whether the objects come from an apiserver, so that a wider run could read more. */
+  readonly isLive: boolean;
+  /** The objects of a kind that are in scope. */
+  readonly subjects: <T extends SlimObject>(resource: Resource<T>) => readonly T[];
 }
 
 /** For a state that is normal for a while. */
@@ -87,17 +98,17 @@ export interface Check<T extends SlimObject = SlimObject> {
   readonly subject: Resource<T>;
   /** Which of them it judges, if not the usual ones. */
   judges?(object: T, cluster: Snapshot): boolean;
-  check(object: T, cluster: Snapshot): Verdict;
+  check(object: T, cluster: Snapshot): Outcome;
 }
 
 /** Without `judges`, a rule judges the objects that are usual for its subject (see subjects.ts). */
 interface CheckDefinition<T extends SlimObject> {
   readonly subject: Resource<T>;
   readonly judges?: (object: NoInfer<T>, cluster: Snapshot) => boolean;
-  readonly check: (object: NoInfer<T>, cluster: Snapshot) => Verdict;
+  readonly check: (object: NoInfer<T>, cluster: Snapshot) => Outcome;
 }
 
-export interface Rule extends Declaration {
+export interface Rule<ID extends string = string> extends Declaration<ID> {
   /** The kind that it reports on, which decides the command that runs it. */
   readonly subject: Resource;
   readonly checks: readonly Check[];
@@ -109,9 +120,9 @@ export function checkOf<T extends SlimObject>(definition: CheckDefinition<T>): C
 }
 
 /** `alsoChecks` is for a fault that can show on a second kind too, such as a Service's IPAddress. */
-export function rule<T extends SlimObject>(
-  definition: Declaration & CheckDefinition<T> & { readonly alsoChecks?: readonly Check[] },
-): Rule {
+export function rule<T extends SlimObject, const ID extends string>(
+  definition: Declaration<ID> & CheckDefinition<T> & { readonly alsoChecks?: readonly Check[] },
+): Rule<ID> {
   return { ...definition, checks: [checkOf(definition), ...(definition.alsoChecks ?? [])] };
 }
 

@@ -4,7 +4,7 @@ import { completeFiles } from "../args/flag.ts";
 import { allowPartial, answerOrMarkdownOutput, asOf, failOn, grace } from "../flags/result.ts";
 import { kubelet, ruleFlags } from "../flags/rules.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
-import { clusterFlags } from "../flags/source.ts";
+import { clusterFlags, complete } from "../flags/source.ts";
 import { reserved, suppliedFlags } from "../flags/supplied.ts";
 
 export const diffFlags = {
@@ -22,6 +22,7 @@ export const diffFlags = {
     describe: "Exit 1 for an added finding from this severity up: error, warning (default), info or never",
   },
   "allow-partial": allowPartial,
+  complete,
   ...clusterFlags,
 };
 

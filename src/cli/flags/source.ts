@@ -94,6 +94,11 @@ export const clusterFlags = {
   "cache-dir": connectionFlag("DIR", "Has no effect, as nothing is cached"),
 };
 
+export const complete = switchFlag({
+  heading: "cluster",
+  describe: "The files hold every object of their kinds, so one that they lack does not exist",
+});
+
 /** The flags that say where the objects come from: files, or a cluster. */
 export const sourceFlags = {
   filename: listFlag({
@@ -104,6 +109,7 @@ export const sourceFlags = {
     type: anyText,
     complete: completeFiles,
   }),
+  complete,
   ...clusterFlags,
 };
 

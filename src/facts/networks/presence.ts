@@ -1,5 +1,5 @@
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused, type Gap } from "../../model/source.ts";
+import type { Gap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import type { AgentName } from "../../resources/core/pod-agent.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
@@ -73,8 +73,7 @@ export function presenceOf(
 /** Why the objects of an add-on's kind are not all there. Undefined if they are, or if the apiserver lacks the kind. */
 export function unreadAddOn(resource: Resource, cluster: Snapshot): Gap | undefined {
   const gap = cluster.failureOf(resource) ?? cluster.gap(resource);
-  if (!gap || gap.code === "not-applicable") return undefined;
-  return cluster.gapOfField("network-details") ?? excused(gap);
+  return gap?.code === "not-applicable" ? undefined : gap;
 }
 
 /** The same for a network that shows no other sign of itself, so that its objects' absence from files says nothing. */

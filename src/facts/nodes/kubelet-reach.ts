@@ -41,13 +41,16 @@ const KUBELET_PORT = "10250";
 const REMOVAL_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
 
 const BEING_REMOVED: Gap = { code: "not-applicable", reason: "the node is being removed, and its kubelet is gone" };
-/** node-kubelet-unreachable gives this a grace period, so a node that has just joined must not fail the run. */
+/** node-kubelet-unreachable gives this a grace period, and reports it if it lasts. Until then, nothing has failed. */
 const UNCONNECTED: Gap = {
-  code: "failed",
+  code: "unknown-fact",
   reason: "the apiserver cannot complete a connection to the kubelet",
-  isExcused: true,
 };
-export const UNREACHED: Gap = { code: "failed", reason: "the apiserver cannot reach the kubelet" };
+export const UNREACHED: Gap = {
+  code: "failed",
+  reason: "the apiserver cannot reach the kubelet",
+  nextStep: 'Run "nodes --kubelet" for the cause',
+};
 
 export function connectionFault({ name, connectionError = "" }: KubeletAnswer, cluster: Snapshot): ConnectionFault {
   const [, fault = "other"] = PATTERNS.find(([pattern]) => pattern.test(connectionError)) ?? [];

@@ -118,7 +118,6 @@ export function clusterCIDRPools(cluster: Snapshot): Pool[] {
 const DEFAULT_MASK_SIZES = { IPv4: "24", IPv6: "64" };
 
 function maskFault(cidr: CIDR, hasBlocks: boolean, cluster: Snapshot): PoolFault | undefined {
-  if (cluster.gapOfField("network-details")) return undefined;
   const pods = podsOfComponent("kube-controller-manager", cluster);
   // One that is ready and has cut blocks from the range has not refused it.
   if (hasBlocks && pods.every(({ isReady }) => isReady)) return undefined;

@@ -1,6 +1,6 @@
 import { type IP, parsedIPs, toNumber } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused, type Gap } from "../../model/source.ts";
+import type { Gap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { unique } from "../../util/collections.ts";
@@ -61,7 +61,7 @@ function unreadPods(cluster: Snapshot): Gap {
   const reason = cluster.supplied.knowsCoverage
     ? 'the pods of other namespaces were not read; "pools" reads them'
     : "the input may lack the pods of some namespaces";
-  return excused(cluster.failureOf(Pod)) ?? { code: "not-in-input", reason };
+  return cluster.failureOf(Pod) ?? { code: "not-in-input", reason };
 }
 
 function whyUnused({ family, value }: Allocation, pod: Pod, { use }: Pool, cluster: Snapshot): string | undefined {

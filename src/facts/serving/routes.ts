@@ -41,7 +41,7 @@ export interface Routing {
 
 /** The routes as kube-proxy builds them from the EndpointSlices, or why they are unknown. */
 export const routingOf = oncePerObject((service: Service, cluster): Routing | Gap => {
-  const gap = endpointDetailsGap(service, cluster);
+  const gap = offersGap(service, cluster);
   const canReplay = service.selector !== undefined && !cluster.gap(Pod, service.namespace);
   // Endpoints show only the first family, so the pods say more.
   const isReplayed = canReplay && (gap !== undefined || usesEndpoints(service, cluster));
@@ -55,11 +55,6 @@ export const routingOf = oncePerObject((service: Service, cluster): Routing | Ga
   );
   return { routes: hasChosenFamilies(service) ? routes : inFamiliesWithTargets(routes), isReplayed };
 });
-
-/** Why the ports and nodes of a Service's endpoints are unknown. */
-export function endpointDetailsGap(service: Service, cluster: Snapshot): Gap | undefined {
-  return offersGap(service, cluster) ?? cluster.gapOfField("endpoint-details");
-}
 
 /** The apiserver gives both families to a headless Service without a selector, and an old Service names none. */
 function hasChosenFamilies(service: Service): boolean {

@@ -1,5 +1,5 @@
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused, type Gap, isReadFailure } from "../../model/source.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { Deployment, type Workload, WORKLOADS } from "../../resources/apps/workloads.ts";
 import { isFinished } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
@@ -16,7 +16,7 @@ export function selectsNoPod(service: Service, cluster: Snapshot): boolean {
 export function workloadsGap(namespace: string, cluster: Snapshot): Gap | undefined {
   const gaps = WORKLOADS.map((resource) => cluster.gap(resource, namespace));
   const failure = gaps.find((gap) => gap && isReadFailure(gap));
-  if (failure) return excused(failure);
+  if (failure) return failure;
   return gaps.every(Boolean)
     ? { code: "not-in-input", reason: "the input holds no workloads of the namespace" }
     : undefined;

@@ -1,12 +1,5 @@
 import { type Baseline, type BaselineEntry, FIRST_RULES } from "../../model/baseline.ts";
-import {
-  type Finding,
-  isAtLeast,
-  knownFindingKey,
-  MAX_RELATED,
-  type ObjectRef,
-  type Severity,
-} from "../../model/report.ts";
+import { type Finding, isAtLeast, knownFindingKey, MAX_RELATED, type ObjectRef } from "../../model/report.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { indexBy, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -16,7 +9,7 @@ import { allCausesOf, type Causes } from "./hide-consequences.ts";
 export function acceptedFindings(
   findings: readonly Finding[],
   causes: Causes,
-  { findings: entries, knownRules }: Baseline,
+  { findings: entries }: Baseline,
 ): Set<Finding> {
   const allKnown = entries.flatMap((entry) => [entry, ...(entry.explains ?? [])]);
   const knownSeverities = new Map(
@@ -25,10 +18,8 @@ export function acceptedFindings(
       new Set(group.map(({ severity }) => severity)),
     ]),
   );
-  const severityThen = ({ severity, formerSeverity = severity }: Finding): Severity =>
-    knownRules ? severity : formerSeverity;
   const isKnown = (finding: Finding): boolean =>
-    [...(knownSeverities.get(knownFindingKey(finding)) ?? [])].some((known) => isAtLeast(known, severityThen(finding)));
+    [...(knownSeverities.get(knownFindingKey(finding)) ?? [])].some((known) => isAtLeast(known, finding.severity));
 
   const entriesWithoutList = indexBy(entries, (entry) => (entry.explains ? [] : [knownFindingKey(entry)]));
   const wasHidden = (finding: Finding): boolean =>

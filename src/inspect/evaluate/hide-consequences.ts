@@ -23,7 +23,7 @@ export function findCauses(findings: readonly Finding[], cluster: Snapshot): Cau
   const causesOf = (finding: Finding): Finding[] => {
     const object = cluster.find(finding.object);
     if (!object) return [];
-    return CAUSATIONS.filter(({ hides }) => hides.includes(finding.rule)).flatMap(({ causes, blames }) => {
+    return CAUSATIONS.filter(({ hides }) => hides.some((id) => id === finding.rule)).flatMap(({ causes, blames }) => {
       const blamed = blames(object, cluster);
       const causesOn = (ref: ObjectRef): Finding[] =>
         causes.flatMap((rule) => byRuleAndObject.get(findingKey(rule, ref)) ?? []);

@@ -16,7 +16,7 @@ import { foundTwice } from "./confirmation.ts";
 import { type Causes, findCauses, hideConsequences } from "./hide-consequences.ts";
 import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
 
-export interface EvaluateOptions extends Omit<JudgeOptions, "mayBeRedacted"> {
+export interface EvaluateOptions extends Omit<JudgeOptions, "isLive"> {
   readonly scope: Scope;
   readonly rules: readonly Rule[];
   readonly origin: Origin;
@@ -80,7 +80,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     passedOver: passedOver(subjects, cluster),
     unread: unreadInScope(options),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
-    notes: [...notes(subjects, cluster, options), ...newRuleNotes(findings)],
+    notes: [...notes(allJudgements, options), ...newRuleNotes(findings)],
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements, causes };
@@ -95,10 +95,10 @@ function subjectsToShow(subjects: Subjects, cluster: Snapshot): Subjects {
 function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {
   const { scope } = options;
   const gap = subjects.has(rule.subject) ? undefined : subjectGap(rule.subject, scope, cluster);
-  if (gap) return { findings: [], skipped: [{ rule: rule.id, ...gap }], unchecked: [], hasJudged: false };
-  const inScope = (resource: Resource): readonly SlimObject[] =>
-    subjects.get(resource) ?? subjectsOf(resource, scope, cluster);
-  return judge(rule, inScope, cluster, { ...options, mayBeRedacted: !isCluster(options) });
+  if (gap) return { findings: [], skipped: [{ rule: rule.id, ...gap }], notes: [], unchecked: [], hasJudged: false };
+  const inScope = <T extends SlimObject>(resource: Resource<T>): readonly T[] =>
+    (subjects.get(resource) as readonly T[] | undefined) ?? subjectsOf(resource, scope, cluster);
+  return judge(rule, inScope, cluster, { ...options, isLive: isCluster(options) });
 }
 
 function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
@@ -125,18 +125,11 @@ function unreadInScope({ omissions = [], scope }: EvaluateOptions): Gap[] {
     .map(({ code, reason }) => ({ code, reason }));
 }
 
-function notes(subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): string[] {
-  const { rules, omissions = [], firstRead } = options;
+function notes(judgements: readonly Judgement[], { omissions = [], firstRead }: EvaluateOptions): string[] {
   const lines = omissions.map(({ code, reason }) =>
     code === "not-applicable" ? `${reason}.` : `The input is incomplete: ${reason}.`,
   );
-  for (const { subject, caveat } of rules) {
-    if (caveat) lines.push(...unique(subjects.get(subject)?.flatMap((object) => caveat(object, cluster) ?? []) ?? []));
-  }
-  if (isCluster(options)) {
-    const rulesWithSubjects = rules.filter(({ subject }) => (subjects.get(subject)?.length ?? 0) > 0);
-    lines.push(...rulesWithSubjects.flatMap((rule) => rule.blindSpot?.(cluster) ?? []));
-  }
+  lines.push(...judgements.flatMap((judgement) => judgement.notes));
   if (firstRead?.failure) {
     lines.push(`Some findings could not be confirmed by a second read: ${firstRead.failure.reason}.`);
   }

@@ -5,14 +5,15 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, kindRef, qualifiedName } from "../../resources/reference.ts";
-import type { Resource, SlimObject } from "../../resources/resource.ts";
-import type { Check, Discrepancy, Rule } from "../../rules/rule.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import type { Absence, Check, Discrepancy, Rule, RuleRun } from "../../rules/rule.ts";
 import { traitsOf, whyNotLive } from "../../rules/subjects.ts";
 import { groupBy } from "../../util/collections.ts";
 import { type GraceOptions, withGrace } from "./grace.ts";
 
 export interface JudgeOptions extends GraceOptions {
-  readonly mayBeRedacted: boolean;
+  /** Only files can be redacted, and only a cluster can be read more widely. */
+  readonly isLive: boolean;
   /** The flags that make a suggested kubectl command reach the cluster that was inspected. */
   readonly kubectlFlags: readonly string[];
 }
@@ -20,6 +21,7 @@ export interface JudgeOptions extends GraceOptions {
 export interface Judgement {
   readonly findings: Finding[];
   readonly skipped: Skip[];
+  readonly notes: readonly string[];
   /** The objects on which the rule could not be checked. */
   readonly unchecked: readonly ObjectGap[];
   /** Whether it was checked on any object that is live. */
@@ -27,15 +29,10 @@ export interface Judgement {
 }
 
 /** Runs one rule over the objects in scope. */
-export function judge(
-  rule: Rule,
-  inScope: (resource: Resource) => readonly SlimObject[],
-  cluster: Snapshot,
-  options: JudgeOptions,
-): Judgement {
+export function judge(rule: Rule, inScope: RuleRun["subjects"], cluster: Snapshot, options: JudgeOptions): Judgement {
   const unreadInput = rule.needs?.map((input) => input.gap(cluster)).find(Boolean);
   const redaction = (object: SlimObject): Gap | undefined =>
-    options.mayBeRedacted && isHidden(rule.compares ?? [], object, cluster) ? REDACTED : undefined;
+    !options.isLive && isHidden(rule.compares ?? [], object, cluster) ? REDACTED : undefined;
 
   const findings: Finding[] = [];
   const gaps: ObjectGap[] = [];
@@ -44,22 +41,25 @@ export function judge(
   for (const check of rule.checks) {
     for (const object of judgedBy(check, inScope(check.subject), cluster)) {
       judgedCount++;
-      const verdict = unreadInput ?? redaction(object) ?? check.check(object, cluster);
-      if (verdict && "code" in verdict) {
-        gaps.push({ gap: verdict, object });
-        continue;
+      const outcome = unreadInput ?? redaction(object) ?? check.check(object, cluster);
+      if (!outcome || !("code" in outcome)) hasJudged ||= whyNotLive(object, cluster) === undefined;
+      if (!outcome) continue;
+      for (const part of [outcome].flat()) {
+        if (!part) continue;
+        if ("code" in part) gaps.push({ gap: part, object });
+        else findings.push(findingFor(rule, object, part, cluster, options));
       }
-      hasJudged ||= whyNotLive(object, cluster) === undefined;
-      if (!verdict) continue;
-      const { since = rule.grace?.since?.(object, cluster), alsoUnchecked, ...discrepancy } = verdict;
-      if (alsoUnchecked) gaps.push({ gap: alsoUnchecked, object });
-      findings.push(withGrace(toFinding(rule, object, discrepancy, options), rule, since, options));
     }
   }
-  const unknownObjects = groupBy(rule.alsoUnchecked?.(cluster) ?? [], ({ reason }) => reason).map(([gap]) => gap);
+  const unseen = rule.unseen?.({ cluster, isLive: options.isLive, subjects: inScope }) ?? [];
+  const skipped = toSkips(rule, gaps, judgedCount);
+  for (const gap of unseen.filter((each) => typeof each === "object")) {
+    if (!skipped.some(({ reason }) => reason === gap.reason)) skipped.push({ rule: rule.id, ...gap });
+  }
   return {
     findings,
-    skipped: [...toSkips(rule, gaps, judgedCount), ...unknownObjects.map((gap) => ({ rule: rule.id, ...gap }))],
+    skipped,
+    notes: unseen.filter((each) => typeof each === "string"),
     unchecked: gaps.filter(({ gap }) => gap.code !== "not-applicable"),
     hasJudged,
   };
@@ -88,6 +88,37 @@ function toSkips(rule: Rule, gaps: readonly ObjectGap[], judgedCount: number): S
     const skip = { rule: rule.id, ...gap };
     return group.length < judgedCount ? { ...skip, objects: { ...kindRef(object), count: group.length } } : skip;
   });
+}
+
+function findingFor(
+  rule: Rule,
+  object: SlimObject,
+  found: Discrepancy,
+  cluster: Snapshot,
+  options: JudgeOptions,
+): Finding {
+  const { since = rule.grace?.since?.(object, cluster), restsOn, ...discrepancy } = found;
+  const finding = withGrace(toFinding(rule, object, discrepancy, options), rule, since, options);
+  return restsOn && cluster.mayLackSome(restsOn.absenceOf) ? unproven(finding, restsOn) : finding;
+}
+
+/** The fault and its remedy are left out, because all that is known is that the files lack something. */
+function unproven(finding: Finding, { absenceOf: { plural }, what }: Absence): Finding {
+  const reason = `the input may lack some ${plural}, so that a fault is neither shown nor ruled out`;
+  const nextStep = `If it holds all ${plural}, pass --complete`;
+  return {
+    ...finding,
+    severity: "info",
+    computed: [],
+    message: `The input lacks ${what}. That is a fault only if the input holds all ${plural}.`,
+    remedy: `${nextStep}. Otherwise, run this on the cluster or on a snapshot.`,
+    sharedRemedy: undefined,
+    commands: [],
+    evidence: ["a list that was saved with -l, -n or names looks just like a whole one"],
+    settling: false,
+    afterGrace: undefined,
+    unproven: { wouldBe: finding.severity, gap: { code: "not-in-input", reason, nextStep } },
+  };
 }
 
 function toFinding(rule: Rule, object: SlimObject, discrepancy: Discrepancy, { kubectlFlags }: JudgeOptions): Finding {

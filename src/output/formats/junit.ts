@@ -1,7 +1,7 @@
 import XMLBuilder from "fast-xml-builder";
 import type { AcrossContexts } from "../../model/contexts.ts";
 import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
-import { type Gap, makesPartial } from "../../model/source.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { printable, unicodeEscape } from "../terminal/escape.ts";
@@ -122,7 +122,7 @@ function skipCase(skip: Skip, { allowPartial }: ExitPolicy): Case {
   const { code, reason } = skip;
   return {
     name: `not checked${onSkippedObjects(skip)} (${code})`,
-    outcome: makesPartial(skip) && !allowPartial ? "error" : "skipped",
+    outcome: isReadFailure(skip) && !allowPartial ? "error" : "skipped",
     detail: { "@_message": xmlText(reason) },
   };
 }

@@ -4,6 +4,7 @@ import { allocationsGapOf, nodePlan } from "../../facts/networks/index.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
 import type { Pool } from "../../facts/networks/types.ts";
 import { allPools } from "../../facts/pools/index.ts";
+import { serviceDetails } from "../../inputs/details.ts";
 import { type Scope, subjectsOf } from "../../inspect/scope.ts";
 import { type ObjectRef, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -84,7 +85,7 @@ function ofNode(node: Node, blocks: readonly string[], cluster: Snapshot): Addre
 }
 
 function ofService(service: Service, cluster: Snapshot): AddressField[] {
-  const hasStatus = !cluster.gapOfField("service-details");
+  const hasStatus = !serviceDetails.gap(cluster);
   const main = {
     "spec.clusterIPs": canonical(serviceAddresses(service)),
     "spec.externalIPs": canonical(service.externalIPs).sort(),

@@ -10,7 +10,6 @@ import { INSPECTED_RESOURCES, RESOURCES, resourceOf } from "../../resources/inde
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { unique } from "../../util/collections.ts";
 import type { SideName } from "./types.ts";
 
 /** What one side of a diff has read. An object that it lacks is absent only if it would have been read. */
@@ -51,7 +50,7 @@ export class Reach {
         ...supplied,
         serviceCIDRs: serviceRanges(own) && supplied.serviceCIDRs,
         clusterCIDRs: clusterCIDRs(own) && supplied.clusterCIDRs,
-        unsaved: unique([supplied.unsaved ?? [], own.supplied.unsaved ?? []].flat()),
+        lacks: { ...supplied.lacks, ...own.supplied.lacks },
         knowsCoverage: supplied.knowsCoverage && own.supplied.knowsCoverage,
       },
     );

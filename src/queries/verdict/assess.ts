@@ -2,6 +2,7 @@ import { isPlaceholder } from "../../facts/serving/hand-written.ts";
 import { listeningAt } from "../../facts/serving/listening.ts";
 import { type Route, routingOf, type Target, targetsInUse } from "../../facts/serving/routes.ts";
 import { allEndpoints } from "../../facts/services/offers.ts";
+import { endpointDetails, podDetails, serviceDetails } from "../../inputs/details.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { ServiceVerdict, ServingState } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
@@ -26,6 +27,8 @@ interface Attempt {
 
 /** Follows every kind of connection to a Service, and sums up how they fare. */
 export function assess(service: Service, cluster: Snapshot): Assessment {
+  const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
+  if (lacking) return unknown(lacking.reason, []);
   const ofAddresses = addressTroubles(service, cluster);
   const routing = routingOf(service, cluster);
   if ("code" in routing) return unknown(routing.reason, ofAddresses);

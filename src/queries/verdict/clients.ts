@@ -28,9 +28,7 @@ export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] 
     });
   }
   if (isPending(service)) {
-    const gap = cluster.gapOfField("service-details");
-    const pending = blocks("addresses", pendingLoadBalancer(service, cluster), "service-load-balancer-pending");
-    troubles.push(gap ? unseen("addresses", gap.reason) : pending);
+    troubles.push(blocks("addresses", pendingLoadBalancer(service, cluster), "service-load-balancer-pending"));
   }
   const silence = unannounced(service, cluster);
   if (silence && "code" in silence) troubles.push(unseen("addresses", silence.reason));
@@ -63,13 +61,10 @@ function sharedAllocations(service: Service, cluster: Snapshot): Trouble[] {
 /** No proxy stands before a headless Service, so no policy applies to it. */
 export function policyTroubles(service: Service, routes: readonly Route[], cluster: Snapshot): Trouble[] {
   if (isHeadless(service)) return [];
-  const unsaved = cluster.gapOfField("service-details");
   // A load balancer's health check keeps traffic from the nodes without a backend. Nothing does that for the others.
   const hasLocalNodePort = service.isExternallyLocal && service.type === "NodePort";
   const hasLocalIPs = service.isExternallyLocal && service.externalIPs.length > 0;
-  if (!service.isInternallyLocal && !hasLocalNodePort && !hasLocalIPs) {
-    return unsaved ? [unseen("policies", unsaved.reason)] : [];
-  }
+  if (!service.isInternallyLocal && !hasLocalNodePort && !hasLocalIPs) return [];
   const nodeGap = cluster.gap(Node);
   if (nodeGap)
     return [{ link: "policies", effect: "undecided", because: `its traffic policy is Local, and ${nodeGap.reason}` }];

@@ -5,6 +5,7 @@ import { allEndpoints, offersGap } from "../../facts/services/offers.ts";
 import { podCount, readyReplicas, selectedReplicas } from "../../facts/services/replicas.ts";
 import { handWrittenLists } from "../../facts/serving/hand-written.ts";
 import { pairedPort } from "../../facts/serving/routes.ts";
+import { serviceDetails } from "../../inputs/details.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link, LinkID } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
@@ -82,7 +83,7 @@ function addresses(service: Service): string[] {
 function policies(service: Service, cluster: Snapshot): string[] {
   if (isHeadless(service)) return ["none, as no proxy takes part"];
   const name = (isLocal: boolean): string => (isLocal ? "Local" : "Cluster");
-  const internal = cluster.gapOfField("service-details") ? "unknown" : name(service.isInternallyLocal);
+  const internal = serviceDetails.gap(cluster) ? "unknown" : name(service.isInternallyLocal);
   const hasExternal = service.type !== "ClusterIP" || service.externalIPs.length > 0;
   return [`internal ${internal}${hasExternal ? `, external ${name(service.isExternallyLocal)}` : ""}`];
 }

@@ -1,7 +1,7 @@
 import { texts } from "../../address/ip.ts";
 import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts";
-import { agentPods } from "../../facts/networks/presence.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { networkDetails } from "../../inputs/details.ts";
 import { podsOfNodesInDoubt } from "../../inputs/networks.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -23,6 +23,7 @@ export const nodeAddressIsVIP = rule({
     quietOn: "A node that lists the virtual IP after its own address.",
     fix: "Set the kubelet's `--node-ip` to the machine's own address.",
   },
+  needs: [networkDetails],
   consults: [...POD_CIDR_EVIDENCE, podsOfNodesInDoubt],
   judges: unreachableNodesToo,
   compares: ["node addresses"],
@@ -30,7 +31,7 @@ export const nodeAddressIsVIP = rule({
     const internal = node.addresses.filter(({ type }) => type === "InternalIP");
     const own = hostIPs(internal);
     const found = controlPlaneVIPs(cluster).find(({ ip }) => texts(own).includes(ip.text));
-    if (!found) return agentPods("kube-vip", cluster).length > 0 ? cluster.gapOfField("network-details") : undefined;
+    if (!found) return;
     return {
       severity: "error",
       field: "status.addresses",

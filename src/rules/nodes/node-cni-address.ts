@@ -1,7 +1,8 @@
 import { texts } from "../../address/ip.ts";
-import { describeOwn, networkPlans, ownAddressesAt, uniqueAddressesOf } from "../../facts/networks/index.ts";
+import { describeOwn, ownAddressesAt, uniqueAddressesOf } from "../../facts/networks/index.ts";
 import { type Peering, peeringsOf, rivalsFor, tallyOfOthers } from "../../facts/nodes/peer-addresses.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { networkDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { SEVERITIES } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -28,7 +29,7 @@ export const nodeCNIAddress = rule({
     quietOn: "The annotations that a removed CNI has left behind, and a family of which the node lists no address.",
     fix: "Tell the CNI which interface to use, and restart its pod on that node.",
   },
-  needs: [allNodes],
+  needs: [allNodes, networkDetails],
   consults: POD_CIDR_EVIDENCE,
   grace: sinceNodeCondition("Ready", ({ ready }) => ready),
   compares: ["node addresses"],
@@ -38,8 +39,7 @@ export const nodeCNIAddress = rule({
     const odd = peerings.filter(({ isOwn, isOverwritten }) => !isOwn || isOverwritten);
     const found = [...odd.map((peering) => oddAddress(peering, cluster)), ...sharedTunnels(node, cluster)];
     const [worst] = found.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-    const hasSuchCNI = networkPlans(cluster).some(({ peerAddresses }) => peerAddresses);
-    return worst ?? (hasSuchCNI ? cluster.gapOfField("network-details") : undefined);
+    return worst;
   },
 });
 

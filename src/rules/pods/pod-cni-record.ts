@@ -2,6 +2,7 @@ import { parsedIPs, texts } from "../../address/ip.ts";
 import { cniRecordOf } from "../../facts/networks/index.ts";
 import { usesItsIP } from "../../facts/pods/ip-users.ts";
 import { hasFamily } from "../../facts/pods/pod-families.ts";
+import { networkDetails } from "../../inputs/details.ts";
 import { POD_RECORDS } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
@@ -24,6 +25,7 @@ export const podCNIRecord = rule({
     quietOn: "The endpoint of an earlier pod of the same name or of a further interface, and OVN's other networks.",
     fix: "Recreate the pod. Never edit the record.",
   },
+  needs: [networkDetails],
   consults: [allNodes, ...POD_RECORDS],
   grace: sincePodDisturbed,
   compares: ["pod IPs"],

@@ -10,7 +10,7 @@ import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { rule, type Verdict } from "../rule.ts";
+import { rule, type Outcome } from "../rule.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
@@ -51,7 +51,7 @@ function upgrade(pod: Pod): string {
 }
 
 /** Compares the variables that `--exec` read in the containers with the status. */
-function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Verdict {
+function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Outcome {
   const podIPs = parsedIPs(podAddresses(pod));
   const hostIPs = parsedIPs(podHostAddresses(pod));
   const expected = downwardValues(podIPs, hostIPs);
@@ -89,7 +89,7 @@ function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Verdict 
 }
 
 /** Without `--exec`, the rule can only point out a pod whose variables may be in the wrong order. */
-function risk(pod: Pod, cluster: Snapshot): Verdict {
+function risk(pod: Pod, cluster: Snapshot): Outcome {
   if (leadingFamily(pod) !== "IPv6") return undefined;
   const fields = pod.containers
     .flatMap(({ variables }) => variables.map(({ field }) => field))

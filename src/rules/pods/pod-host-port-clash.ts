@@ -2,7 +2,6 @@ import { serviceLBOwner } from "../../facts/load-balancers/service-lb.ts";
 import { hostPortClashes, mayClashWithNodePort } from "../../facts/serving/host-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { servicesWithNodePorts } from "../../inputs/services.ts";
-import { excused } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -27,8 +26,7 @@ export const podHostPortClash = rule({
     if (serviceLBOwner(pod)) return;
     const clashes = hostPortClashes(pod, cluster);
     const [clash] = clashes;
-    if (!clash)
-      return mayClashWithNodePort(pod) ? excused(cluster.failureOf(Service) ?? cluster.gap(Service)) : undefined;
+    if (!clash) return mayClashWithNodePort(pod) ? (cluster.failureOf(Service) ?? cluster.gap(Service)) : undefined;
     const { port, service } = clash;
     return {
       severity: "warning",

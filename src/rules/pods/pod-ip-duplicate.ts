@@ -12,7 +12,7 @@ import { earliest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
+import { otherPodsUnseen } from "../wording/unseen.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
@@ -32,7 +32,13 @@ export const podIPDuplicate = rule({
   },
   consults: [allNodes, podsOnSameNode, ...POD_NETWORK_PLAN],
   grace: sinceGiven("the latest creation, scheduling, sandbox transition or node Ready transition of either pod"),
-  blindSpot: otherNamespacesUnseen,
+  unseen(run) {
+    // A CNI repeats an IP only within a node, unless the nodes' ranges overlap, which other rules report.
+    const hasUnreadNeighbours = ({ hostNetwork, nodeName }: Pod): boolean =>
+      !hostNetwork && nodeName !== undefined && !run.cluster.holdsAllPodsOn(nodeName);
+    const isInDoubt = run.subjects(Pod).some(hasUnreadNeighbours);
+    return isInDoubt ? otherPodsUnseen(run, "A pod of another namespace could hold one of these IPs too") : [];
+  },
   compares: ["pod IPs"],
   check(pod, cluster) {
     const clashes = clashesOf(pod, cluster);

@@ -21,8 +21,8 @@ import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
-import { rule, unknownFact } from "../rule.ts";
-import { howToSeeAllPods } from "../wording/blind-spots.ts";
+import { type Discrepancy, rule, unknownFact } from "../rule.ts";
+import { otherPodsUnseen } from "../wording/unseen.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { OLD_VARIABLES } from "../wording/remedies.ts";
 
@@ -44,12 +44,14 @@ export const podIPOrder = rule({
     fix: "Check `--node-ip` on the node and restart its kubelet. A 1.20 kubelet keeps the CNI's order.",
   },
   consults: [allNodes, podsOnSameNode, kubeletAnswers],
-  blindSpot: (cluster) =>
-    cluster
-      .all(Pod)
-      .some((pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""))
-      ? `pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them; ${howToSeeAllPods(cluster)}.`
-      : undefined,
+  unseen(run) {
+    const { cluster, subjects } = run;
+    const isInDoubt = subjects(Pod).some(
+      (pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""),
+    );
+    const effect = "pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them";
+    return isInDoubt ? otherPodsUnseen(run, effect) : [];
+  },
   grace: sincePodDisturbed,
   compares: ["pod IPs", "node addresses", "node IP"],
   check(pod, cluster) {
@@ -65,7 +67,7 @@ export const podIPOrder = rule({
     }
     if (preference.family === leading) return gap;
     const node = nodeRef(pod);
-    return {
+    const discrepancy: Discrepancy = {
       severity: severityOf(preference),
       field: "status.podIPs",
       reported: texts(podAddresses(pod)),
@@ -75,8 +77,8 @@ export const podIPOrder = rule({
       evidence: [asEvidence(preference)],
       related: [node],
       cause: node.name,
-      alsoUnchecked: gap,
     };
+    return [discrepancy, gap];
   },
 });
 

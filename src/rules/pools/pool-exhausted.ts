@@ -7,7 +7,7 @@ import { waitingFor } from "../../facts/pools/waiting.ts";
 import { eventsAtFullPools } from "../../inputs/pools.ts";
 import type { ObjectRef, Severity } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused, type Gap } from "../../model/source.ts";
+import type { Gap } from "../../model/source.ts";
 import { Service } from "../../resources/core/service.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -55,7 +55,7 @@ export const poolExhausted = poolRule({
 function uncounted({ use }: Pool, cluster: Snapshot): Gap | undefined {
   if (use !== "Services" && use !== "load balancers") return undefined;
   const gap = cluster.failureOf(Service) ?? cluster.gap(Service);
-  return excused(gap) ?? { code: "not-in-input", reason: "the Services of other namespaces were not read" };
+  return gap ?? { code: "not-in-input", reason: "the Services of other namespaces were not read" };
 }
 
 function severityUnasked(pool: Pool, { state, total }: Fullness, relief: Pool | undefined): Severity {

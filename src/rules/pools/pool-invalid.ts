@@ -1,4 +1,5 @@
 import { asEvidence } from "../../facts/fact.ts";
+import { networkDetails } from "../../inputs/details.ts";
 import { poolRule } from "../pool-rule.ts";
 import { capitalized, showPool } from "../wording/pools.ts";
 
@@ -14,6 +15,7 @@ export const poolInvalid = poolRule({
     quietOn: "Pools that a removed CNI has left behind, and MetalLB pools outside MetalLB's own namespace.",
     fix: "Correct the range or the block size, as the finding says.",
   },
+  needs: [networkDetails],
   check(pool) {
     const { fault } = pool;
     if (!fault) return;

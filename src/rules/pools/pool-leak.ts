@@ -3,7 +3,7 @@ import { isFull } from "../../facts/pools/fullness.ts";
 import { type Leak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, grouped, listed } from "../../util/words.ts";
-import { poolRule } from "../pool-rule.ts";
+import { type PoolDiscrepancy, poolRule } from "../pool-rule.ts";
 import { poolName } from "../wording/pools.ts";
 
 export const poolLeak = poolRule({
@@ -35,13 +35,13 @@ export const poolLeak = poolRule({
       ...(blockOwners.length > 0 ? [`${counted(blockOwners.length, "block")} for nodes that are gone`] : []),
     ];
     const fillsIt = isFull(pool) && !pool.isOnlyPart;
-    return {
+    const discrepancy: PoolDiscrepancy = {
       severity: fillsIt ? "warning" : "info",
       message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " With those it is full." : ""}`,
       remedy: pool.cleanUp ?? pool.growth,
       evidence: [...examples, ...absentNodes],
-      alsoUnchecked: gap,
     };
+    return [discrepancy, gap];
   },
 });
 

@@ -10,12 +10,12 @@ import { distinctPools, familyOf } from "../../facts/pools/index.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { proxyCIDRs } from "../../facts/ranges/kube-proxy.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused, type Gap, isReadFailure } from "../../model/source.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
-import { poolRule, type PoolVerdict } from "../pool-rule.ts";
+import { poolRule, type PoolOutcome } from "../pool-rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 import { capitalized, poolName, showPool } from "../wording/pools.ts";
 
@@ -40,7 +40,7 @@ export const poolOutsideCluster = poolRule({
   },
 });
 
-function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolVerdict {
+function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolOutcome {
   const outsideOf = (node: Node): CIDR[] =>
     podCIDRsOf(node).filter(
       (cidr) => cidr.family === familyOf(pool) && !spansOf(pool).some((span) => isWithin(cidr, span)),
@@ -59,7 +59,7 @@ function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolVer
   };
 }
 
-function outsideKubeProxy(pool: Pool, cluster: Snapshot): PoolVerdict {
+function outsideKubeProxy(pool: Pool, cluster: Snapshot): PoolOutcome {
   const proxy = proxyCIDRs(cluster);
   if (!proxy) return whyProxyIsUnknown(cluster);
   const ranges = proxy.ranges.filter(({ family }) => family === familyOf(pool));
@@ -84,5 +84,5 @@ function whyProxyIsUnknown(cluster: Snapshot): Gap | undefined {
   const gap = cluster.gapOfObject(ConfigMap, { namespace: "kube-system", name: "kube-proxy" });
   const hasProxy = podsOfComponent("kube-proxy", cluster).length > 0;
   if (!hasProxy) return undefined;
-  return gap && isReadFailure(gap) ? excused(gap) : cluster.gapOfField("network-details");
+  return gap && isReadFailure(gap) ? gap : undefined;
 }

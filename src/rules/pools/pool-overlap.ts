@@ -34,7 +34,7 @@ export const poolOverlap = poolRule({
       "themselves; a cloud's pod subnet that the nodes share; overlaps between pools that nothing uses.",
     fix: "Separate the ranges. Disable a pod pool and recreate its pods before you delete it.",
   },
-  alsoUnchecked: (cluster) =>
+  unseen: ({ cluster }) =>
     (cluster.supplied.reserved ? unknownRanges(cluster) : []).map((reason) => ({ code: "unknown-fact", reason })),
   check(pool, cluster) {
     const reserved = reservedOverlapsOf(pool, cluster).map(({ name, cidr }) => `${name} (${cidr.text})`);

@@ -3,6 +3,7 @@ import { nodesListing } from "../../facts/ip-holders.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { isAPIServerService } from "../../facts/serving/hand-written.ts";
 import { allOfferLists, offersGap } from "../../facts/services/offers.ts";
+import { podDetails } from "../../inputs/details.ts";
 import { apiServerPods } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
@@ -27,6 +28,7 @@ export const serviceAPIServerEndpoint = rule({
     quietOn: "Clusters where none of the addresses is a control plane node's, as on managed ones.",
     fix: "Correct or stop the apiserver that advertises the address, or remove its lease.",
   },
+  needs: [podDetails],
   consults: [endpointSlices, savedEndpoints, allNodes, apiServerPods],
   compares: ["endpoints"],
   judges: isAPIServerService,
@@ -37,18 +39,16 @@ export const serviceAPIServerEndpoint = rule({
     if (!found) return;
     const { current, strays } = found;
     const nodes = unique(current.flatMap((ip) => nodesListing(ip, cluster)));
-    return (
-      cluster.gapOfField("pod-details") ?? {
-        ...asFinding(service, "sends some requests of pods astray", strayAPIServer(found)),
-        severity: "warning",
-        field: "endpoints[].addresses",
-        reported: texts([...strays, ...current]),
-        computed: texts(current),
-        evidence: nodes.slice(0, 3).map(addressEvidence),
-        related: allOfferLists(service, cluster),
-        rereads: [Node.ref],
-        disputed: texts(strays),
-      }
-    );
+    return {
+      ...asFinding(service, "sends some requests of pods astray", strayAPIServer(found)),
+      severity: "warning",
+      field: "endpoints[].addresses",
+      reported: texts([...strays, ...current]),
+      computed: texts(current),
+      evidence: nodes.slice(0, 3).map(addressEvidence),
+      related: allOfferLists(service, cluster),
+      rereads: [Node.ref],
+      disputed: texts(strays),
+    };
   },
 });

@@ -1,4 +1,5 @@
 import { declaredPortTexts, foreignBackends } from "../../facts/serving/declared-ports.ts";
+import { podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -23,6 +24,7 @@ export const serviceBackendForeign = rule({
       "Canaries, which declare the port too, Services without ports, and pods that `--exec` finds listening there.",
     fix: "Add a label to the selector that only the right pods have.",
   },
+  needs: [podDetails],
   consults: [podsOfNamespace, allNodes],
   grace: sinceBackendsChanged,
   check(service, cluster) {
@@ -33,20 +35,18 @@ export const serviceBackendForeign = rule({
     if (!foreign) return;
     const { pods, rightful } = foreign;
     const theirs = declaredPortTexts(pods);
-    return (
-      cluster.gapOfField("pod-details") ?? {
-        ...asFinding(service, "sends some connections astray", foreignBackend(foreign, service)),
-        severity: "warning",
-        field: "spec.selector",
-        reported: labelTexts(service.selector),
-        computed: [],
-        evidence: [
-          `${rightful.length} of ${rightful.length + pods.length} ready backends declare or probe port ${targetText(foreign)}`,
-          `pod ${listed(pods.map(({ name }) => name))} declares ${theirs.length > 0 ? listed(theirs) : "no port"}`,
-        ],
-        related: pods,
-        since: sinceChangeOf(service, pods),
-      }
-    );
+    return {
+      ...asFinding(service, "sends some connections astray", foreignBackend(foreign, service)),
+      severity: "warning",
+      field: "spec.selector",
+      reported: labelTexts(service.selector),
+      computed: [],
+      evidence: [
+        `${rightful.length} of ${rightful.length + pods.length} ready backends declare or probe port ${targetText(foreign)}`,
+        `pod ${listed(pods.map(({ name }) => name))} declares ${theirs.length > 0 ? listed(theirs) : "no port"}`,
+      ],
+      related: pods,
+      since: sinceChangeOf(service, pods),
+    };
   },
 });

@@ -15,7 +15,6 @@ import { isOnlyOnSidecar, servesPort, sliceFamilies } from "../../replay/control
 import { Pod } from "../../resources/core/pod.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { isOfResource, type SlimObject } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
@@ -36,7 +35,7 @@ export const serviceBackendOmitted = rule({
     fix: "Name the container port as the Service does, or make the families of the Service and its pods agree.",
   },
   consults: [podsOfNamespace, allNodes, controlPlanePods, savedSlices],
-  caveat: sidecarCaveat,
+  unseen: ({ subjects, cluster }) => subjects(Service).map((service) => sidecarCaveat(service, cluster)),
   compares: ["ClusterIPs", "pod IPs"],
   check(service, cluster) {
     if (!service.selector) return;
@@ -73,7 +72,6 @@ export const serviceBackendOmitted = rule({
       unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : familyEffect;
     return {
       severity: effect ? "warning" : "info",
-      formerSeverity: unserved.length > 0 ? undefined : "info",
       field: omissions[0]?.field ?? "",
       reported: unique(omissions.map(({ value }) => value)),
       computed: [],
@@ -146,10 +144,9 @@ function unreadSidecarPort(
   };
 }
 
-function sidecarCaveat(object: SlimObject, cluster: Snapshot): string | undefined {
-  if (!isOfResource(object, Service)) return undefined;
-  const targetsSidecar = readyReplicas(object, cluster).some(({ sample }) =>
-    object.ports.some((port) => isOnlyOnSidecar(sample, port)),
+function sidecarCaveat(service: Service, cluster: Snapshot): string | undefined {
+  const targetsSidecar = readyReplicas(service, cluster).some(({ sample }) =>
+    service.ports.some((port) => isOnlyOnSidecar(sample, port)),
   );
   return targetsSidecar && !sidecarPortsInSlices(cluster)
     ? "Target ports that only a sidecar names were not checked. They work only from Kubernetes 1.33, and the release is unknown; pass --server-version."

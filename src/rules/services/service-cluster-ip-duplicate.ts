@@ -7,7 +7,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
-import { otherServicesUnseen } from "../wording/blind-spots.ts";
+import { otherServicesUnseen } from "../wording/unseen.ts";
 import { othersAmong } from "../wording/evidence.ts";
 
 export const serviceClusterIPDuplicate = rule({
@@ -21,7 +21,7 @@ export const serviceClusterIPDuplicate = rule({
     fix: "Recreate all but one of the Services, so that they get new IPs.",
   },
   consults: [servicesOfAllNamespaces],
-  blindSpot: otherServicesUnseen,
+  unseen: otherServicesUnseen((service) => clusterIPs(service).length > 0),
   compares: ["ClusterIPs"],
   check(service, cluster) {
     const clashes = clusterIPs(service).flatMap((ip) => {

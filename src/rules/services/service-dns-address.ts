@@ -13,7 +13,6 @@ import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { excused } from "../../model/source.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -47,11 +46,14 @@ export const serviceDNSAddress = rule({
   compares: ["ClusterIPs"],
   grace: sinceCreation,
   judges: (service, cluster) => service === dnsService(cluster),
-  caveat(object, cluster) {
-    const isOnlyInSettings = object === dnsService(cluster) && !wrongNameServers(cluster);
+  unseen({ subjects, cluster }) {
+    const isOnlyInSettings =
+      subjects(Service).some((service) => service === dnsService(cluster)) && !wrongNameServers(cluster);
     const ips = isOnlyInSettings ? unansweredInSettings(cluster) : [];
-    if (ips.length === 0) return undefined;
-    return `No kubelet that answered uses the clusterDNS ${listed(texts(ips))} of kubeadm's ConfigMap, where nothing answers. Upgrades and new nodes will.`;
+    if (ips.length === 0) return [];
+    return [
+      `No kubelet that answered uses the clusterDNS ${listed(texts(ips))} of kubeadm's ConfigMap, where nothing answers. Upgrades and new nodes will.`,
+    ];
   },
   check(service, cluster) {
     const { groups, gap: ofKubelets } = toldNameServers(cluster);
@@ -59,18 +61,16 @@ export const serviceDNSAddress = rule({
     const wrong = wrongNameServers(cluster);
     if (!wrong) {
       const hasSource = groups.length > 0 || kubeletSettings(cluster) !== undefined;
-      return gap ?? (hasSource ? undefined : excused(kubeletConfig.gap(cluster)));
+      return gap ?? (hasSource ? undefined : kubeletConfig.gap(cluster));
     }
-    return (
-      cluster.failureOf(Service) ?? {
-        ...(wrong.groups.length > 0 ? byKubelets(service, wrong, cluster) : bySettings(service, wrong, cluster)),
-        severity: "error",
-        field: "clusterDNS",
-        reported: unique(texts(wrong.ips)),
-        computed: texts(clusterIPs(service)),
-        alsoUnchecked: gap,
-      }
-    );
+    const discrepancy: Discrepancy = {
+      ...(wrong.groups.length > 0 ? byKubelets(service, wrong, cluster) : bySettings(service, wrong, cluster)),
+      severity: "error",
+      field: "clusterDNS",
+      reported: unique(texts(wrong.ips)),
+      computed: texts(clusterIPs(service)),
+    };
+    return cluster.failureOf(Service) ?? [discrepancy, gap];
   },
 });
 

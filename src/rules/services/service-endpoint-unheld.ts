@@ -4,7 +4,6 @@ import { UNHELD_ENDPOINT_EVIDENCE } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
-import { excused } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -37,7 +36,7 @@ export const serviceEndpointUnheld = rule({
     const gap = offersGap(service, cluster) ?? cluster.gap(Node);
     if (gap) return gap;
     const found = unheldEndpoints(service, cluster);
-    if ("code" in found) return excused(found);
+    if ("code" in found) return found;
     const unheld = found.filter(({ isInGap }) => !isInGap);
     const [first, ...rest] = unheld;
     if (!first) return;

@@ -6,7 +6,7 @@ import { unique } from "../../util/collections.ts";
 import { earliest, latest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { otherServicesUnseen } from "../wording/blind-spots.ts";
+import { otherServicesUnseen } from "../wording/unseen.ts";
 import { othersAmong } from "../wording/evidence.ts";
 import { sharedFrontend } from "../wording/serving/addresses.ts";
 import { asFinding } from "../wording/serving/finding.ts";
@@ -25,7 +25,7 @@ export const serviceLoadBalancerDuplicate = rule({
     fix: "Give all but one of the Services another IP or port.",
   },
   consults: [servicesOfAllNamespaces],
-  blindSpot: otherServicesUnseen,
+  unseen: otherServicesUnseen(({ loadBalancer }) => Boolean(loadBalancer?.addresses.length)),
   compares: ["external IPs", "load balancer IPs"],
   grace: sinceGiven("the creation of the later Service"),
   check(service, cluster) {

@@ -2,6 +2,7 @@ import { asEvidence } from "../../facts/fact.ts";
 import { nodeIPsInUse, signOfPool } from "../../facts/load-balancers/addresses.ts";
 import { serviceLBPods } from "../../facts/load-balancers/service-lb.ts";
 import { proxyMode } from "../../facts/services/proxy-mode.ts";
+import { serviceDetails } from "../../inputs/details.ts";
 import { podsOfServiceLB, PROXY_MODE_FOR_LOAD_BALANCERS } from "../../inputs/load-balancers.ts";
 import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -31,6 +32,7 @@ export const serviceLoadBalancerIPIsNode = rule({
     quietOn: "k3s's ServiceLB, Cilium's node IPAM, and IPs whose `ipMode` is `Proxy`.",
     fix: "Take the nodes' addresses out of the load balancer's pool.",
   },
+  needs: [serviceDetails],
   consults: [allNodes, ...PROXY_MODE_FOR_LOAD_BALANCERS, podsOfServiceLB, ...POOLS_OF_SERVICES],
   compares: ["load balancer IPs"],
   check(service, cluster) {
@@ -38,8 +40,6 @@ export const serviceLoadBalancerIPIsNode = rule({
     const hits = nodeIPsInUse(service, cluster);
     const [hit] = hits;
     if (!hit) return cluster.gap(Node);
-    const unsaved = cluster.gapOfField("service-details");
-    if (unsaved) return unsaved;
     const pool = signOfPool(service, cluster);
     const proxy = proxyMode(cluster);
     const isIPVS = proxy?.mode === "ipvs";

@@ -1,13 +1,14 @@
 import { isPending } from "../../facts/load-balancers/pending.ts";
+import { serviceDetails } from "../../inputs/details.ts";
 import { pendingServiceEvents } from "../../inputs/events.ts";
 import { podsOfServiceLB } from "../../inputs/load-balancers.ts";
 import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
-import { excused, isReadFailure } from "../../model/source.ts";
+import { isReadFailure } from "../../model/source.ts";
 import { Event } from "../../resources/core/event.ts";
 import { Service } from "../../resources/core/service.ts";
 import { sinceCreation } from "../grace.ts";
-import { rule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { pendingLoadBalancer } from "../wording/serving/addresses.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 
@@ -26,15 +27,14 @@ export const serviceLoadBalancerPending = rule({
     quietOn: "Services that are being deleted.",
     fix: "Put right what the load balancer objects to, or install one.",
   },
+  needs: [serviceDetails],
   consults: [servicesOfAllNamespaces, pendingServiceEvents, podsOfServiceLB, ...POOLS_OF_SERVICES],
   grace: { ...sinceCreation, minutes: 10 },
   check(service, cluster) {
     if (!isPending(service)) return;
-    const gap = cluster.gapOfField("service-details");
-    if (gap) return gap;
     const diagnosis = pendingLoadBalancer(service, cluster);
     const eventsGap = diagnosis.basis === "a cause" ? undefined : cluster.failureOf(Event);
-    return {
+    const discrepancy: Discrepancy = {
       ...asFinding(service, "cannot be reached from outside", diagnosis),
       severity: SEVERITY_BY_BASIS[diagnosis.basis],
       field: "status.loadBalancer.ingress",
@@ -42,7 +42,7 @@ export const serviceLoadBalancerPending = rule({
       computed: [],
       evidence: [diagnosis.evidence],
       cause: diagnosis.because,
-      alsoUnchecked: eventsGap && isReadFailure(eventsGap) ? excused(eventsGap) : undefined,
     };
+    return [discrepancy, eventsGap && isReadFailure(eventsGap) ? eventsGap : undefined];
   },
 });

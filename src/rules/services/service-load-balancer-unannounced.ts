@@ -5,7 +5,7 @@ import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { Service } from "../../resources/core/service.ts";
 import { sinceCreation } from "../grace.ts";
-import { rule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 
 export const serviceLoadBalancerUnannounced = rule({
@@ -28,7 +28,7 @@ export const serviceLoadBalancerUnannounced = rule({
     const found = unannounced(service, cluster);
     if (!found || "code" in found) return found;
     const { ips, evidence, related, rereads, doubt } = found;
-    return {
+    const discrepancy: Discrepancy = {
       ...asFinding(service, `${doubt ? "may not be reachable" : "cannot be reached"} from outside`, found),
       severity: doubt ? "info" : "warning",
       field: "status.loadBalancer.ingress[].ip",
@@ -38,7 +38,7 @@ export const serviceLoadBalancerUnannounced = rule({
       related,
       rereads,
       cause: found.remedy,
-      alsoUnchecked: doubt,
     };
+    return [discrepancy, doubt];
   },
 });

@@ -1,5 +1,6 @@
 import { nodesWithoutBackend, readyNodes } from "../../facts/serving/local-policy.ts";
 import { routingOf } from "../../facts/serving/routes.ts";
+import { endpointDetails, serviceDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
@@ -22,9 +23,10 @@ export const serviceLocalPolicy = rule({
     quietOn: "Headless Services, and Services without any backend, which other rules report.",
     fix: "Run a backend on every node, or set the policy to `Cluster`.",
   },
+  needs: [serviceDetails, endpointDetails],
   consults: [allNodes, endpointSlices, savedEndpoints, podsOfNamespace],
   check(service, cluster) {
-    if (!service.isInternallyLocal || isHeadless(service)) return cluster.gapOfField("service-details");
+    if (!service.isInternallyLocal || isHeadless(service)) return;
     const routing = cluster.gap(Node) ?? routingOf(service, cluster);
     if ("code" in routing) return routing;
     const nodes = nodesWithoutBackend(routing.routes, cluster);

@@ -5,7 +5,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
-import { otherServicesUnseen } from "../wording/blind-spots.ts";
+import { otherServicesUnseen } from "../wording/unseen.ts";
 import { othersAmong } from "../wording/evidence.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
@@ -22,7 +22,7 @@ export const serviceNodePortDuplicate = rule({
     fix: "Give all but one of the Services another port.",
   },
   consults: [servicesOfAllNamespaces],
-  blindSpot: otherServicesUnseen,
+  unseen: otherServicesUnseen(({ nodePorts }) => nodePorts.length > 0),
   check(service, cluster) {
     const clashes = service.nodePorts.flatMap((port) => {
       const others = othersAmong(servicesWithNodePort(port, cluster), service);

@@ -15,7 +15,7 @@ import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { otherNamespacesUnseen } from "../wording/blind-spots.ts";
+import { otherPodsUnseen } from "../wording/unseen.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { planEvidenceOf, recordsOf } from "../wording/pools.ts";
 
@@ -32,7 +32,15 @@ export const serviceRangeOverlap = rule({
     fix: "Recreate the Service with an IP outside the overlap, and separate the ranges.",
   },
   consults: [allNodes, podsOfNamespace, ...POD_CIDR_EVIDENCE],
-  blindSpot: otherNamespacesUnseen,
+  unseen(run) {
+    const { cluster, subjects } = run;
+    // Where the pods' ranges are known, a pod can hold a ClusterIP only inside one of them, which the check finds.
+    const lacksRange = (node: Node): boolean =>
+      !nodePlan(node, cluster) && !isAuthoritative(podCIDRAuthority(node, cluster));
+    const isInDoubt =
+      subjects(Service).some((service) => clusterIPs(service).length > 0) && cluster.all(Node).some(lacksRange);
+    return isInDoubt ? otherPodsUnseen(run, "A pod of another namespace could hold one of these IPs too") : [];
+  },
   compares: ["ClusterIPs"],
   check(service, cluster) {
     const ips = clusterIPs(service);

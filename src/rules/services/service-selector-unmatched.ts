@@ -10,7 +10,7 @@ import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { sinceCreation } from "../grace.ts";
-import { rule } from "../rule.ts";
+import { type Discrepancy, rule } from "../rule.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 import { unmatchedSelector } from "../wording/serving/selector.ts";
 
@@ -41,7 +41,7 @@ export const serviceSelectorUnmatched = rule({
     const gap = workloadsGap(service.namespace, cluster);
     const nearest = nearestPod(service, cluster);
     const nearMiss = nearest?.isNearMiss && !gap && !isHeadless(service) ? nearest : undefined;
-    return {
+    const discrepancy: Discrepancy = {
       ...asFinding(service, "has no backend", unmatchedSelector(service, cluster)),
       severity: nearMiss ? "warning" : "info",
       field: "spec.selector",
@@ -53,7 +53,7 @@ export const serviceSelectorUnmatched = rule({
       ],
       related: nearest ? [nearest.pod] : [],
       rereads: [{ ...Pod.ref, namespace: service.namespace }],
-      alsoUnchecked: gap && isReadFailure(gap) ? gap : undefined,
     };
+    return [discrepancy, gap && isReadFailure(gap) ? gap : undefined];
   },
 });

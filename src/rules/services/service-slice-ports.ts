@@ -1,6 +1,6 @@
+import { allEndpoints, allOfferLists, offersGap } from "../../facts/services/offers.ts";
 import { isPlaceholder, lacksSelector, unpairedPorts, usablePorts } from "../../facts/serving/hand-written.ts";
-import { endpointDetailsGap } from "../../facts/serving/routes.ts";
-import { allEndpoints, allOfferLists } from "../../facts/services/offers.ts";
+import { endpointDetails } from "../../inputs/details.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
@@ -28,11 +28,12 @@ export const serviceSlicePorts = rule({
     quietOn: "The placeholder endpoint of Cilium's ingress and gateway Services.",
     fix: "Give the port the same name and protocol on both sides.",
   },
+  needs: [endpointDetails],
   consults: [endpointSlices, savedEndpoints],
   grace: sinceCreation,
   check(service, cluster) {
     if (!lacksSelector(service) || service.ports.length === 0) return;
-    const gap = endpointDetailsGap(service, cluster);
+    const gap = offersGap(service, cluster);
     if (gap) return gap;
     const endpoints = allEndpoints(service, cluster);
     if (endpoints.some(({ ports }) => !ports))

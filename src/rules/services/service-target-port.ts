@@ -2,6 +2,7 @@ import { portText, undeclaredTargets } from "../../facts/serving/declared-ports.
 import { type ClosedTarget, excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
 import { routingOf } from "../../facts/serving/routes.ts";
 import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
+import { endpointDetails, podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices } from "../../inputs/services.ts";
@@ -41,6 +42,7 @@ export const serviceTargetPort = rule({
     quietOn: "Pods that declare no port at all and, with `--exec`, pods that listen whatever they declare.",
     fix: "Correct the `targetPort`, or the address that the application listens on.",
   },
+  needs: [podDetails, endpointDetails],
   consults: [podsOfNamespace, allNodes, endpointSlices],
   looksInside: "listeners",
   grace: sinceBackendsChanged,
@@ -51,8 +53,7 @@ export const serviceTargetPort = rule({
     // A pod that is not Ready may be published all the same, and need not listen yet.
     const [first, ...rest] = closed.filter(({ pod }) => pod.isReady);
     const found = first ? notListening([first, ...rest], service, cluster) : notDeclared(service, cluster);
-    if (!found) return gap;
-    return cluster.gapOfField("pod-details") ?? { ...found, alsoUnchecked: gap };
+    return found ? [found, gap] : gap;
   },
 });
 

@@ -7,18 +7,19 @@ import type { Gap } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import { isOfResource } from "../../resources/resource.ts";
 import { sinceGiven } from "../grace.ts";
 import type { Declaration, Discrepancy } from "../rule.ts";
 
 /** What the two rules on a Service's endpoints have in common. */
-export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "caveat"> = {
+export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "unseen"> = {
   needs: [slicesOrEndpoints],
   consults: [podsOfNamespace, allNodes, savedEndpoints],
-  caveat: (object, cluster) =>
-    isOfResource(object, Service) && usesEndpoints(object, cluster)
-      ? "Endpoints were compared in place of EndpointSlices. They show neither a second IP family nor slices that a removed selector left behind."
-      : undefined,
+  unseen: ({ subjects, cluster }) =>
+    subjects(Service).some((service) => usesEndpoints(service, cluster))
+      ? [
+          "Endpoints were compared in place of EndpointSlices. They show neither a second IP family nor slices that a removed selector left behind.",
+        ]
+      : [],
   grace: sinceGiven(
     "the latest of the Service's creation and the pod's creation, condition transitions and start of deletion " +
       "or, with the pod gone, the slice's creation and last change",

@@ -1,6 +1,7 @@
 import type { Listing, Omission, Source } from "../../model/source.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
 import { Collection } from "./collection.ts";
@@ -15,11 +16,12 @@ const ADVICE = {
   unusable: "Get the file again, or save it with: kubectl get nodes,pods,services -A -o json",
 };
 
-/** Reads files, directories and archives of saved objects. The path `-` is standard input. */
+/** Reads files, directories and archives of saved objects. The path `-` is standard input. `isComplete` is the user's word that the files hold every object of their kinds. */
 export async function openFiles(
   paths: readonly string[],
   stdin: () => AsyncIterable<Uint8Array>,
   decode: Decoder,
+  isComplete = false,
 ): Promise<Source> {
   const files = unique(paths);
   const collection = await readAll(files, stdin, decode);
@@ -31,6 +33,13 @@ export async function openFiles(
   const newestEvent = collection.newestEvent();
   const usesRecordTime = record !== undefined && record.asOf >= (newestEvent ?? -Infinity);
   const isOneSnapshot = olderRecords.length === 0 && newestEvent === undefined;
+  function listingOf(resource: Resource): Listing {
+    const listing = collection.listing(resource);
+    const read = isOneSnapshot ? record?.reads.find((each) => each.resource === resource) : undefined;
+    const isListed = listing.covers.length > 0;
+    if (!isListed || (read && !read.mayLackSome)) return listing;
+    return isComplete && !listing.gap ? { ...listing, covers: "all" } : { ...listing, mayLackSome: true };
+  }
   return {
     origin: { files },
     namespace: isOneSnapshot ? record?.namespace : undefined,
@@ -39,9 +48,9 @@ export async function openFiles(
       ...record?.facts,
       knowsCoverage: isOneSnapshot && record?.facts.knowsCoverage === true,
       serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
-      unsaved: unique(collection.records.flatMap(({ facts }) => facts.unsaved ?? [])),
+      lacks: Object.fromEntries(collection.records.flatMap(({ facts }) => Object.entries(facts.lacks ?? {}))),
     },
-    read: ({ resource }) => Promise.resolve(collection.listing(resource)),
+    read: ({ resource }) => Promise.resolve(listingOf(resource)),
     names: (of, namespace) => Promise.resolve(collection.names(of, namespace)),
     pause: () => Promise.resolve(),
     now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),

@@ -1,7 +1,6 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { ALL_LATER_FIELDS } from "../../model/later-fields.ts";
-import { type Coverage, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
+import { type Coverage, type Detail, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
@@ -17,6 +16,13 @@ const ANNOTATION = "network-inspect/snapshot";
 /** Fields may be added within a format. A new number is for changes that an older release would misread. */
 const FORMAT = 1;
 
+const DETAILS: Record<Detail, string> = {
+  "pod-details": "the pods' probes, host ports and advertised addresses",
+  "service-details": "the Services' internal traffic policy and load balancer status",
+  "endpoint-details": "the endpoints' nodes and ports",
+  "network-details": "what CNIs and load balancers record",
+};
+
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */
 export interface SnapshotRecord {
   readonly asOf: Time;
@@ -31,7 +37,7 @@ export interface SnapshotRecord {
 
 export function recordAnnotations({
   asOf,
-  facts: { unsaved = [], serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, knowsCoverage },
+  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, knowsCoverage },
   isTimeInferred,
   namespace,
   reads,
@@ -45,7 +51,7 @@ export function recordAnnotations({
       writtenBy: VERSION,
       asOf: formatTime(asOf),
       facts: stored,
-      kept: ALL_LATER_FIELDS.filter((field) => !unsaved.includes(field)),
+      kept: Object.keys(DETAILS).filter((name) => !(name in lacks)),
       isTimeInferred,
       knowsCoverage: knowsCoverage || undefined,
       namespace,
@@ -113,13 +119,22 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
         knowsCoverage,
         serviceCIDRs: ranges(facts.serviceCIDRs),
         clusterCIDRs: ranges(facts.clusterCIDRs),
-        unsaved: ALL_LATER_FIELDS.filter((field) => !kept.includes(field)),
+        lacks: Object.fromEntries(
+          Object.entries(DETAILS)
+            .filter(([name]) => !kept.includes(name))
+            .map(([name, fields]) => [
+              name,
+              { code: "not-in-input", reason: `an earlier release saved this snapshot, without ${fields}` },
+            ]),
+        ),
       },
       omissions: omissions.map(({ resource = "", ...gap }) => ({ ...gap, resource: resourceWithKey(resource) })),
       reads: reads.flatMap(({ kind, group, ...coverage }) => {
         // A later release may have read kinds that this one does not know.
         const resource = resourceWithKey(kindKey({ kind, group }));
-        return resource ? { resource, ...coverage } : [];
+        return resource
+          ? { resource, ...coverage, mayLackSome: knowsCoverage || !rest.isTimeInferred ? undefined : true }
+          : [];
       }),
     };
   } catch (error) {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { FIRST_RULES } from "../../../src/model/baseline.ts";
 import { RULES } from "../../../src/rules/index.ts";
-import { brief, cliOn, reportOn, useScratch } from "../../support/cli.ts";
-import { backend, NOW, selecting } from "../../support/objects.ts";
-import { balancer, nodes } from "../../support/serving.ts";
+import { cliOn, reportOn, useScratch } from "../../support/cli.ts";
+import { NOW } from "../../support/objects.ts";
+import { balancer } from "../../support/serving.ts";
 
 const twins = [balancer("a", 5, ["203.0.113.5"]), balancer("b", 6, ["203.0.113.5"])];
 
@@ -32,20 +32,6 @@ describe("a baseline that is older than a rule", () => {
   it("fails the run once the baseline was recorded again, even by a run that left the rule out", async () => {
     const { knownRules } = await reportOn(twins, ["all", "--rule=service-ip-families"]);
     assert.equal((await reportOn(twins, ["all", baseline({ knownRules })])).code, 1);
-  });
-
-  it("accepts a finding that was an info in its release", async () => {
-    const objects = [...nodes, selecting({}, {}, ["10.96.0.5", "fd00:96::5"]), backend("a", ["10.244.0.5"])];
-    const findings = [
-      {
-        rule: "service-backend-omitted",
-        severity: "info",
-        object: { kind: "Service", namespace: "default", name: "web" },
-      },
-    ];
-    const report = await reportOn(objects, ["services", baseline({ findings })]);
-    assert.deepEqual([report.code, brief(report)], [0, ["warning service-backend-omitted web"]]);
-    assert.equal((await reportOn(objects, ["services", baseline({ findings, knownRules: FIRST_RULES })])).code, 1);
   });
 
   it("knows only rules that still exist", () => {

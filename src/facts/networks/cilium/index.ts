@@ -1,6 +1,6 @@
 import { parsedIPs, toAddress } from "../../../address/ip.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
-import { excused, type Gap } from "../../../model/source.ts";
+import type { Gap } from "../../../model/source.ts";
 import { CiliumEndpoint, CiliumNode } from "../../../resources/cilium/node.ts";
 import { CiliumPodPool } from "../../../resources/cilium/pools.ts";
 import { ConfigMap } from "../../../resources/core/config-map.ts";
@@ -93,8 +93,8 @@ function ownPlan(
 
 function whyNoPool(mode: "cluster-pool" | "multi-pool", cluster: Snapshot): Gap | undefined {
   if (mode === "multi-pool") return unreadAddOn(CiliumPodPool, cluster);
-  if (ciliumConfigMap(cluster)) return cluster.gapOfField("network-details");
-  return excused(cluster.gapOfObject(ConfigMap, { namespace: "kube-system", name: "cilium-config" }));
+  if (ciliumConfigMap(cluster)) return undefined;
+  return cluster.gapOfObject(ConfigMap, { namespace: "kube-system", name: "cilium-config" });
 }
 
 function nodeRanges(mode: keyof typeof LAYOUTS, cluster: Snapshot): Map<string, NodeRanges> | Gap {
@@ -141,7 +141,7 @@ function endpointRecord(pod: Pod, cluster: Snapshot): PodRecord | Gap | undefine
   const object = cluster.get(CiliumEndpoint, pod.name, pod.namespace);
   if (!object) {
     // A live run may have asked for this one endpoint by its name.
-    const isUnsaved = !cluster.supplied.knowsCoverage || cluster.gapOfField("network-details");
+    const isUnsaved = !cluster.supplied.knowsCoverage;
     const mayLackThem = cluster.failureOf(CiliumEndpoint) ?? isUnsaved;
     return mayLackThem ? unreadAddOn(CiliumEndpoint, cluster) : undefined;
   }

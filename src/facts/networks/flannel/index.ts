@@ -1,7 +1,7 @@
 import { parseCIDR } from "../../../address/cidr.ts";
 import { parseIP } from "../../../address/ip.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
-import { excused, type Gap } from "../../../model/source.ts";
+import type { Gap } from "../../../model/source.ts";
 import { defaultBridgeOf } from "../../../replay/cni/host-local.ts";
 import { ConfigMap } from "../../../resources/core/config-map.ts";
 import { FLANNEL_CONFIG_NAMES, FLANNEL_KEY, flannelSettingsIn } from "../../../resources/core/network-settings.ts";
@@ -105,7 +105,7 @@ function configuredPools(hasRun: boolean, cluster: Snapshot): Pick<NetworkPlan, 
   const object = configMapInUse(cluster);
   if (!object) {
     const lookups = cluster.coverageOf(ConfigMap).lookups?.filter(({ name }) => FLANNEL_CONFIG_NAMES.includes(name));
-    return { pools: [], gap: excused(lookups?.find(({ gap }) => gap)?.gap) };
+    return { pools: [], gap: lookups?.find(({ gap }) => gap)?.gap };
   }
   const settings = flannelSettingsIn(object.networkData?.[FLANNEL_KEY] ?? "");
   const networks = [

@@ -1,6 +1,6 @@
 import { parseSpan, sizeOf } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
-import { excused, isReadFailure } from "../../../model/source.ts";
+import { isReadFailure } from "../../../model/source.ts";
 import { ConfigMap } from "../../../resources/core/config-map.ts";
 import { Service } from "../../../resources/core/service.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
@@ -34,7 +34,7 @@ export const kubeVIP: NetworkAdapter = {
     return {
       system: "kube-vip",
       pools: object ? entries.flatMap(([key, written = ""]) => poolsOf(object, key, written, cluster)) : [],
-      gap: unread && isReadFailure(unread) ? excused(unread) : undefined,
+      gap: unread && isReadFailure(unread) ? unread : undefined,
       balancer: !servesServices
         ? undefined
         : {

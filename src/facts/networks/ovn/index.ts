@@ -53,7 +53,7 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
   if (!cluster.all(Node).some(hasSubnets)) {
     // Files can hold pods without their nodes.
     if (presence === "no sign") return cluster.holdsAny(Node) ? undefined : common;
-    return { ...common, gap: cluster.gapOfField("network-details") };
+    return common;
   }
   const nodes = nodeRanges(cluster);
   if (!(nodes instanceof Map)) return { ...common, gap: nodes, podNetworkGap: nodes };

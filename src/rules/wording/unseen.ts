@@ -1,0 +1,16 @@
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import type { Gap } from "../../model/source.ts";
+import type { RuleRun } from "../rule.ts";
+
+/** For a rule whose answer the pods of other namespaces could change. Only a live run can be made wider. */
+export function otherPodsUnseen({ cluster, isLive }: RuleRun, effect: string): (Gap | string)[] {
+  if (!isLive || cluster.coversAllNamespaces(Pod)) return [];
+  return [cluster.failureOf(Pod) ?? `${effect}; "all -A" checks that.`];
+}
+
+/** For a rule on something that two Services can hold. It asks for all Services, so only a failed read leaves some out. */
+export function otherServicesUnseen(holdsAny: (service: Service) => boolean): (run: RuleRun) => (Gap | undefined)[] {
+  return ({ cluster, subjects }) =>
+    cluster.coversAllNamespaces(Service) || !subjects(Service).some(holdsAny) ? [] : [cluster.failureOf(Service)];
+}
