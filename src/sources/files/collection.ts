@@ -129,11 +129,11 @@ export class Collection {
     if (resource.isFallback) {
       const damage = this.omissions.damageOf(resource);
       // Objects of a fallback kind are used one by one, so nothing is concluded from the absence of one.
-      return { resource, objects, covers: [], gap: damage ? { code: "not-in-input", reason: damage } : gap };
+      return { resource, objects, covers: [], gap: damage ? { code: "failed", reason: damage } : gap };
     }
 
     const damage = resource.isAddOn && this.omissions.damageOf(resource);
-    if (damage) return { resource, objects, covers: [], gap: { code: "not-in-input", reason: damage } };
+    if (damage) return { resource, objects, covers: [], gap: { code: "failed", reason: damage } };
     const failure = this.omissions.failuresOf(resource).find((each) => !this.#wasMadeGood(each));
     const covers = resource === Node && this.#nodesAreHandPicked() ? [] : this.#covers(resource, failure !== undefined);
     const isSample = covers.length === 0 && objects.length > 0 && resource.isOnlyEvidence !== true;

@@ -31,7 +31,11 @@ export class Omissions {
   readonly #unread: UnreadFile[] = [];
   readonly #others: Omission[] = [];
 
-  addFile(fault: FileFault, name: string): void {
+  addFile(fault: FileFault, name: string, resource?: Resource): void {
+    if (resource) {
+      this.add({ code: "failed", resource, reason: `${name} ${FILE_FAULTS[fault][0]}` });
+      return;
+    }
     getOrMake(this.#files, fault, () => new Set<string>()).add(name);
   }
 
@@ -72,11 +76,14 @@ export class Omissions {
     const unread = groupBy(this.#unread, ({ fault, hasPackedName }) => [fault.message, hasPackedName].join()).map(
       describeUnread,
     );
-    const damaged = [...this.#damaged.keys()].map((resource) => gap("not-in-input", this.damageOf(resource) ?? ""));
+    const damaged = [...this.#damaged.keys()].map((resource) => ({
+      ...gap("failed", this.damageOf(resource) ?? ""),
+      resource,
+    }));
     const files = [...this.#files].map(([fault, names]) => {
       const [ofOne, ofSeveral] = FILE_FAULTS[fault];
       // Manifests are no part of the cluster, so the input lacks nothing without them.
-      const code = fault === "manifests" ? "not-applicable" : "not-in-input";
+      const code = fault === "manifests" ? "not-applicable" : "failed";
       return gap(code, `${listed([...names])} ${names.size === 1 ? ofOne : ofSeveral}`);
     });
     return uniqueBy([...this.#others, ...unread, ...failures, ...files, ...damaged], ({ reason }) => reason);

@@ -74,7 +74,8 @@ async function readObjects(
     const action = intake.hasObjects ? "fail" : ON_FAILURE[file.expectation][failure];
     if (action === "fail") throw withLikelyCause(error, start);
     const holdsNothing = failure === "empty" || failure === "not structured";
-    if (action === "note") collection.omissions.addFile(holdsNothing ? "unusable" : "damaged", file.name);
+    if (action === "note")
+      collection.omissions.addFile(holdsNothing ? "unusable" : "damaged", file.name, file.impliedResource);
     if (error instanceof TextForPeople) collection.mistakenFile ??= `${file.name} is ${error.message}`;
     return undefined;
   }

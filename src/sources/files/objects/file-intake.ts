@@ -98,7 +98,8 @@ export class FileIntake {
 
     const token = isRecord(document.metadata) ? document.metadata.continue : undefined;
     const isOnePage = Boolean(token) && token !== "null";
-    if (isOnePage && contents.namespaces.size > 0) this.#collection.omissions.addFile("one page", this.file.name);
+    if (isOnePage && contents.namespaces.size > 0)
+      this.#collection.omissions.addFile("one page", this.file.name, listedResource);
     this.#collection.noteEvent(contents.newestEvent);
     if (isOnePage) return;
     this.#coverage.addDocument(contents.namespaces, contents.hasOthers ? undefined : listedResource);
