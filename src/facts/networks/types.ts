@@ -11,7 +11,8 @@ import type { Resource } from "../../resources/resource.ts";
 import type { Time } from "../../util/time.ts";
 import type { Evidenced } from "../fact.ts";
 
-// What every network tells of itself. Rules and answers use only these types, and so know no vendor.
+// What every network tells of itself. The rules on pools and ranges work from these types, whichever network fills them.
+// What only one network has, such as Multus' attachments or kube-vip's virtual IP, is imported from its folder.
 
 /** One CNI or load balancer. */
 export interface NetworkAdapter {
@@ -116,8 +117,15 @@ export interface Pool extends Evidenced {
   readonly mayOverlapSiblings?: boolean;
   /** How to give it more room, in sentences. */
   readonly growth: string;
-  /** How to free what has leaked, in sentences. */
-  readonly cleanUp?: string;
+  /** How to free these addresses and no others, in sentences. */
+  readonly cleanUp?: (leaks: readonly Leak[]) => string;
+}
+
+/** An address that is held for a pod or a node which no longer uses it. */
+export interface Leak {
+  readonly allocation: Allocation;
+  /** What has become of its holder. */
+  readonly cause: "gone" | "finished" | "readdressed";
 }
 
 export interface PoolPart {

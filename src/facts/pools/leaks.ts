@@ -1,24 +1,21 @@
-import { type IP, parsedIPs, toNumber } from "../../address/ip.ts";
+import { type IP, parsedIPs, texts, toNumber } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { unique } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
-import { oncePerObject } from "../fact.ts";
+import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { addressOf, describeHolder } from "../networks/holders.ts";
+import { ownAddresses } from "../networks/index.ts";
 import { attachmentsGap, secondaryIPsOf } from "../networks/multus/attachments.ts";
-import type { Allocation, Pool } from "../networks/types.ts";
+import { addressedPods } from "../networks/trust.ts";
+import type { Allocation, Leak, Pool } from "../networks/types.ts";
 import { seemsToHoldAllPods } from "../pods/coverage.ts";
 import { usesItsIP } from "../pods/ip-users.ts";
 
 /** A younger entry may be for a pod that was made after the pods were read, or is yet to be collected. */
 export const MIN_LEAK_MINUTES = 30;
-
-export interface Leak {
-  readonly allocation: Allocation;
-  /** Completes the holder's name, as in "which is gone". */
-  readonly why: string;
-}
 
 export interface Leaks {
   readonly addresses: readonly Leak[];
@@ -28,7 +25,12 @@ export interface Leaks {
   readonly gap?: Gap;
 }
 
-const GONE = "which is gone";
+const CAUSES = { gone: "is gone", finished: "has finished", readdressed: "has another address now" };
+
+/** Such as "pod shop/web-1, which is gone". */
+export function describeLeak({ allocation, cause }: Leak): string {
+  return `${describeHolder(allocation.holder)}, which ${CAUSES[cause]}`;
+}
 
 /** The addresses and blocks of a pool that are held for pods or nodes which no longer use them. */
 export const leaksOf = oncePerObject((pool: Pool, cluster): Leaks => {
@@ -40,17 +42,26 @@ export const leaksOf = oncePerObject((pool: Pool, cluster): Leaks => {
   let gap: Gap | undefined;
   for (const allocation of pool.allocations ?? []) {
     const { holder } = allocation;
-    if (holder.type === "node" && knowsNodes && isAbsent(holder.name)) addresses.push({ allocation, why: GONE });
+    if (holder.type === "node" && knowsNodes && isAbsent(holder.name)) addresses.push({ allocation, cause: "gone" });
     if (holder.type !== "pod" || isRecent(allocation.since, cluster)) continue;
     const pod = cluster.get(Pod, holder.name, holder.namespace);
     if (!pod && cluster.gap(Pod, holder.namespace) && !seemsToHoldAllPods(cluster)) {
       gap ??= unreadPods(cluster);
       continue;
     }
-    const why = pod ? whyUnused(allocation, pod, pool, cluster) : GONE;
-    if (why) addresses.push({ allocation, why });
+    const cause = pod ? whyUnused(allocation, pod, pool, cluster) : "gone";
+    if (cause) addresses.push({ allocation, cause });
   }
-  return { addresses, blockOwners: knowsNodes ? owners.filter(isAbsent) : [], gap };
+  // An address that something else has come to use must not be freed. pod-ip-unallocated reports that.
+  const isUnused = ({ allocation }: Leak): boolean =>
+    pool.use !== "pods" || !addressesInUse(cluster).has(addressOf(allocation).text);
+  return { addresses: addresses.filter(isUnused), blockOwners: knowsNodes ? owners.filter(isAbsent) : [], gap };
+});
+
+const addressesInUse = oncePerSnapshot((cluster): Set<string> => {
+  const ofPods = addressedPods(cluster).flatMap(({ ips }) => ips);
+  const ofNodes = ownAddresses(cluster).map(({ ip }) => ip);
+  return new Set(texts([...ofPods, ...ofNodes]));
 });
 
 function isRecent(time: Time | undefined, cluster: Snapshot): boolean {
@@ -64,14 +75,19 @@ function unreadPods(cluster: Snapshot): Gap {
   return cluster.failureOf(Pod) ?? { code: "not-in-input", reason };
 }
 
-function whyUnused({ family, value }: Allocation, pod: Pod, { use }: Pool, cluster: Snapshot): string | undefined {
+function whyUnused(
+  { family, value }: Allocation,
+  pod: Pod,
+  { use }: Pool,
+  cluster: Snapshot,
+): Leak["cause"] | undefined {
   const isIt = (ip: IP): boolean => ip.family === family && toNumber(ip) === value;
   const podIPs = parsedIPs(podAddresses(pod));
   if (!isFinished(pod) && podIPs.some(isIt)) return undefined;
   if (pod.isTerminating || isRecent(pod.lastChanged, cluster)) return undefined;
-  if (isFinished(pod)) return "which has finished";
+  if (isFinished(pod)) return "finished";
   const secondaryIPs = secondaryIPsOf(pod, cluster).map(({ ip }) => ip);
   if (secondaryIPs.some(isIt) || attachmentsGap(pod) || !usesItsIP(pod, cluster)) return undefined;
   const known = use === "a secondary network" ? secondaryIPs : podIPs;
-  return known.length > 0 ? "which has another address now" : undefined;
+  return known.length > 0 ? "readdressed" : undefined;
 }

@@ -7,7 +7,7 @@ import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts
 import { secondaryIPsOf } from "../../facts/networks/multus/attachments.ts";
 import type { Holder } from "../../facts/networks/types.ts";
 import { networkPools } from "../../facts/pools/index.ts";
-import { leaksOf } from "../../facts/pools/leaks.ts";
+import { describeLeak, leaksOf } from "../../facts/pools/leaks.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -54,12 +54,12 @@ export function ledgerMentions(
       ({ family, value, holder }) => isInScope(holder) && wanted.containing(family, value).length > 0,
     );
     if (inRange.length === 0) return [];
-    const leaks = new Map(leaksOf(pool, cluster).addresses.map(({ allocation, why }) => [allocation, why]));
+    const leaks = new Map(leaksOf(pool, cluster).addresses.map((leak) => [leak.allocation, leak]));
     return inRange.flatMap((allocation) => {
       const { record, holder, since } = allocation;
       const ip = addressOf(allocation);
-      const why = leaks.get(allocation);
-      if (why) return { ...mention(record, ip, "leaked", `for ${describeHolder(holder)}, ${why}`), since };
+      const leak = leaks.get(allocation);
+      if (leak) return { ...mention(record, ip, "leaked", `for ${describeLeak(leak)}`), since };
       const isShown =
         holder.type === "other" ? heldAddresses.has(ip.text) : shown.has(`${ip.text} ${qualifiedName(holder)}`);
       return isShown ? [] : { ...mention(record, ip, "allocation", `for ${describeHolder(holder)}`), since };

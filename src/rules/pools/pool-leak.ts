@@ -1,6 +1,6 @@
-import { addressOf, describeHolder } from "../../facts/networks/holders.ts";
+import { addressOf } from "../../facts/networks/holders.ts";
 import { isFull } from "../../facts/pools/fullness.ts";
-import { type Leak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
+import { describeLeak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, grouped, listed } from "../../util/words.ts";
 import { type PoolDiscrepancy, poolRule } from "../pool-rule.ts";
@@ -17,14 +17,16 @@ export const poolLeak = poolRule({
     quietOn:
       `Entries and pods that are less than ${MIN_LEAK_MINUTES} minutes old, pods that are starting or terminating, ` +
       "KubeVirt machines, Windows reservations, addresses that are cooling down, and entries without a name.",
-    fix: "Let the IPAM's own collector free them. Never edit or delete its records.",
+    fix: "Let the IPAM's own collector free them, or release just those addresses. Never edit or delete its records.",
   },
   needsAllocations: true,
   check(pool, cluster) {
     if (!pool.isInUse || !pool.allocations) return;
     const { addresses, blockOwners, gap } = leaksOf(pool, cluster);
     if (addresses.length === 0 && blockOwners.length === 0) return gap;
-    const examples = addresses.slice(0, MAX_EXAMPLES).map(describeLeak);
+    const examples = addresses
+      .slice(0, MAX_EXAMPLES)
+      .map((leak) => `${addressOf(leak.allocation).text} is held for ${describeLeak(leak)}`);
     const absentNodes = blockOwners.length > 0 ? [`no Node is named ${listed(unique(blockOwners))}`] : [];
     const held = [
       ...(addresses.length > 0
@@ -38,7 +40,7 @@ export const poolLeak = poolRule({
     const discrepancy: PoolDiscrepancy = {
       severity: fillsIt ? "warning" : "info",
       message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " With those it is full." : ""}`,
-      remedy: pool.cleanUp ?? pool.growth,
+      remedy: pool.cleanUp?.(addresses) ?? pool.growth,
       evidence: [...examples, ...absentNodes],
     };
     return [discrepancy, gap];
@@ -46,7 +48,3 @@ export const poolLeak = poolRule({
 });
 
 const MAX_EXAMPLES = 2;
-
-function describeLeak({ allocation, why }: Leak): string {
-  return `${addressOf(allocation).text} is held for ${describeHolder(allocation.holder)}, ${why}`;
-}

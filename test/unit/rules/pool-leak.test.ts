@@ -34,6 +34,18 @@ describeRule("pool-leak", {
       holding("gone"),
       info(/1 of its 5 used[^]*ipam release[^]*10.244.0.2 is held for pod default\/gone, which is gone/),
     ],
+    "only the leak beside a stopped machine's address, and releases only that": [
+      calicoCluster({ "10.244.0.2": { handle_id: "k8s-pod-network.vmi.default.vm" }, "10.244.0.3": "gone" }),
+      info(/^(?![^]*from-report)[^]*"calicoctl ipam release --ip=10.244.0.3". Never/),
+    ],
+    "several leaks, and says how to list them": [
+      calicoCluster({ "10.244.0.2": "gone", "10.244.0.3": "lost" }),
+      info(/--ip=10.244.0.2". Do the same for each address that "ip 10.244.0.0\/16 -o wide" shows as leaked/),
+    ],
+    "a finished pod's secondary address, which the reconciler would keep": [
+      [...whereabouts({ 7: "web", 8: "job" }), pod("job", ["10.244.0.6"], { status: { phase: "Succeeded" } })],
+      { on: WHEREABOUTS, severity: "info", says: /Delete the finished pod default\/job,/ },
+    ],
     "a pod's address from before a reboot": [holding("a"), info(/which has another address now/)],
     "an address of a finished pod": [
       [...holding("job"), pod("job", ["10.244.0.2"], { status: { phase: "Succeeded" } })],
@@ -65,6 +77,10 @@ describeRule("pool-leak", {
     ],
   },
   accepts: {
+    "a gone pod's entry for an address that another pod uses": [
+      [...holding("gone"), pod("web", ["10.244.0.2"])],
+      { besides: ["error pod-ip-unallocated web"] },
+    ],
     "a young entry": holding(heldByPod("new", { since: secondsAgo(29 * 60) })),
     "a pod that is starting": [
       ...holding("web"),

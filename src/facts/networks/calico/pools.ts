@@ -6,10 +6,11 @@ import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_RESERVATIONS, type CalicoPool } from "../../../resources/calico/pools.ts";
 import { BareRange } from "../../../resources/pool.ts";
 import { oncePerSnapshot } from "../../fact.ts";
+import { addressOf } from "../holders.ts";
 import { cidrsAmong, partInPodIPs, partInServices, unparsable } from "../parts.ts";
 import { agentSetting } from "../presence.ts";
 import { addressedPods } from "../trust.ts";
-import type { Allocation, Blocks, Pool, PoolFault, Reservation } from "../types.ts";
+import type { Allocation, Blocks, Leak, Pool, PoolFault, Reservation } from "../types.ts";
 import { type Block, calicoBlocks } from "./ledger.ts";
 import { calicoObjects } from "./objects.ts";
 
@@ -17,11 +18,18 @@ const DEFAULT_BLOCK_LENGTHS = { IPv4: 26, IPv6: 122 };
 
 const GROWTH = "Add a further IPPool, inside kube-proxy's clusterCIDR. The CIDR of a pool cannot be changed.";
 
-const CLEAN_UP =
-  "Check that calico-kube-controllers runs, as it frees such addresses after 15 minutes. If they stay, release them " +
-  'in four steps: "calicoctl datastore migrate lock", "calicoctl ipam check -o report.json", "calicoctl ipam release ' +
-  '--from-report report.json" and "calicoctl datastore migrate unlock". No new pod starts during the lock. Never edit ' +
-  "or delete a block.";
+/**
+ * "calicoctl ipam release --from-report" is no remedy. Its report takes IPv6 tunnels and stopped virtual machines for
+ * leaks, and so frees addresses that are in use.
+ */
+function cleanUp(range: string, leaks: readonly Leak[]): string {
+  const collector = "Check that calico-kube-controllers runs, as it frees such leftovers after 15 minutes.";
+  const warning = "Never edit or delete a block.";
+  const ips = leaks.map(({ allocation }) => addressOf(allocation).text);
+  if (ips.length === 0) return `${collector} ${warning}`;
+  const list = ips.length > 1 ? ` Do the same for each address that "ip ${range} -o wide" shows as leaked.` : "";
+  return `${collector} If a fresh run still shows the leak, run "calicoctl ipam release --ip=${ips[0]}".${list} ${warning}`;
+}
 
 export const calicoReservations = oncePerSnapshot((cluster): Reservation[] =>
   calicoObjects(CALICO_RESERVATIONS, cluster).flatMap((object) =>
@@ -46,7 +54,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     closed: object.isDisabled ? "it is disabled" : undefined,
     isRestricted: !object.isForAll || (!isForServices && !object.uses.includes("Workload")),
     growth: isForServices ? "Add a further IPPool for LoadBalancer. The CIDR of a pool cannot be changed." : GROWTH,
-    cleanUp: CLEAN_UP,
+    cleanUp: (leaks: readonly Leak[]) => cleanUp(object.cidr, leaks),
   } as const;
   if (!cidr) {
     const fault = unparsable([object.cidr], "Calico hands out nothing from it.", "a CIDR");
@@ -151,6 +159,6 @@ export function blocksAsPools(cluster: Snapshot): Pool[] {
     isOnlyPart: true,
     allocations,
     growth: GROWTH,
-    cleanUp: CLEAN_UP,
+    cleanUp: (leaks) => cleanUp(cidr.text, leaks),
   }));
 }

@@ -6,16 +6,25 @@ import type { Snapshot } from "../../../model/snapshot.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
-import { groupBy, indexBy } from "../../../util/collections.ts";
+import { groupBy, indexBy, unique } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
 import { oncePerSnapshot } from "../../fact.ts";
 import { seemsToHoldAllPods } from "../../pods/coverage.ts";
 import { asksFor } from "../multus/attachments.ts";
 import { cidrsAmong, unparsable } from "../parts.ts";
-import type { Allocation, Holder, Pool, PoolFault } from "../types.ts";
+import type { Allocation, Holder, Leak, Pool, PoolFault } from "../types.ts";
 import { asName, type DefinedRange, isPoolOf, prefixOfPool } from "./ranges.ts";
 
-const CLEAN_UP = "Run Whereabouts' reconciler, which by default runs only once a day. Never delete the pool.";
+/** The reconciler takes a finished pod for a live one, so it keeps the address for as long as the pod exists. */
+function cleanUp(leaks: readonly Leak[]): string {
+  const finished = leaks.flatMap(({ cause, allocation: { holder } }) =>
+    cause === "finished" && holder.type === "pod" ? qualifiedName(holder) : [],
+  );
+  const reconcile = "Whereabouts' reconciler, which by default runs only once a day. Never delete the pool.";
+  if (finished.length === 0) return `Run ${reconcile}`;
+  const pods = unique(finished);
+  return `Delete the finished ${pods.length > 1 ? "pods" : "pod"} ${listed(pods)}, as Whereabouts keeps an address while its pod exists. For what is still held then, run ${reconcile}`;
+}
 
 /** Definitions that share an IPPool can each use a different part of it, and then run out separately. */
 export function whereaboutsPools(
@@ -57,8 +66,9 @@ function toPool(
     isRestricted: true,
     mayOverlapSiblings: true,
     isAskedBy: (pod: Pod) => networks.some((network) => asksFor(pod, network)),
-    growth: "Widen range_start and range_end in the network's definition, or add a range to its ipRanges.",
-    cleanUp: CLEAN_UP,
+    // A further entry of ipRanges adds no room, as each pod takes an address from every range.
+    growth: "In the network's definition, widen range_start and range_end if it sets them, and otherwise range.",
+    cleanUp,
   } as const;
   if (!cidr) {
     const fault = unparsable([object.range], "Whereabouts cannot tell which addresses it has handed out.", "a CIDR");
