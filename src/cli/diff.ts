@@ -1,21 +1,19 @@
 import { inspect, type Inspection, type InspectOptions } from "../inspect/inspect.ts";
-import { failsRun, readFailures } from "../model/report.ts";
+import type { ExitCode } from "../model/conclusion.ts";
 import type { Source } from "../model/source.ts";
 import { formatDiff } from "../output/answers/diff.ts";
 import { diffDocument } from "../output/documents/diff.ts";
-import { diffOf } from "../queries/diff/index.ts";
+import { concludeDiff, diffOf } from "../queries/diff/index.ts";
 import type { Diff } from "../queries/diff/types.ts";
 import { decode } from "../resources/decoder.ts";
 import { RULE_SUBJECTS } from "../rules/index.ts";
 import { openFiles } from "../sources/files/index.ts";
-import { unique } from "../util/collections.ts";
 import { Problem } from "../util/problem.ts";
-import { listed } from "../util/words.ts";
 import { PROGRAM } from "./args/command.ts";
 import type { FlagValues } from "./args/flag.ts";
 import type { diffFlags } from "./commands/diff.ts";
 import { kubectlFlags } from "./connection.ts";
-import { EXIT, type ExitCode } from "./exit-code.ts";
+import { finish } from "./exit-code.ts";
 import { chooseRules } from "./flags/rules.ts";
 import { chooseScope } from "./flags/scope.ts";
 import { suppliedFacts } from "./flags/supplied.ts";
@@ -38,12 +36,7 @@ export async function runDiff(operands: readonly string[], flags: DiffOptions, i
     });
   }
   for (const warning of diff.warnings) notify(io, `warning: ${warning}.`);
-
-  if (diff.findings.added.some((finding) => failsRun(finding, flags["fail-on"]))) return EXIT.findings;
-  const reasons = unique([diff.before, diff.after].flatMap(readFailures).map(({ reason }) => reason));
-  if (reasons.length === 0 || flags["allow-partial"]) return EXIT.clean;
-  notify(io, `warning: the comparison is incomplete: ${listed(reasons)}. To accept that, pass --allow-partial.`);
-  return EXIT.partial;
+  return finish(concludeDiff(diff, flags["fail-on"]), flags, io);
 }
 
 async function compare([beforePath, afterPath]: readonly string[], flags: DiffOptions, io: IO): Promise<Diff> {

@@ -1,18 +1,39 @@
-import { type ExitPolicy, failsRun, readFailures, type Report } from "../model/report.ts";
-import { type Gap, isReadFailure } from "../model/source.ts";
-
-export const EXIT = { clean: 0, findings: 1, failure: 2, partial: 3 } as const;
-export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+import { type Conclusion, EXIT, type ExitCode, exitCodeOf } from "../model/conclusion.ts";
+import type { Gap } from "../model/source.ts";
+import type { ExtraRoles } from "../rules/role.ts";
+import { THE_ROLE } from "../util/problem.ts";
+import { PROGRAM } from "./args/command.ts";
+import type { IO } from "./io.ts";
+import { notify } from "./messages.ts";
 
 export const EXIT_CODES_HELP =
-  "Exit codes: 0 nothing found, 1 findings, 2 could not inspect, 3 nothing found but some rules could not run.";
+  "Exit codes: 0 all is well, 1 something is wrong, 2 could not run, 3 nothing found, but not all could be judged.";
 
-export function exitCodeFor(report: Report, { failOn, allowPartial }: ExitPolicy): ExitCode {
-  if (report.findings.some((finding) => failsRun(finding, failOn))) return EXIT.findings;
-  return !allowPartial && readFailures(report).length > 0 ? EXIT.partial : EXIT.clean;
+export interface Ending extends Partial<ExtraRoles> {
+  readonly "allow-partial": boolean;
+  /** Set if the output is for people, and has just told them what the answer lacks. */
+  readonly hasToldWhy?: boolean;
 }
 
-/** An answer has no findings, so its code says only whether a read was forbidden or failed. */
-export function exitCodeForAnswer({ unread }: { readonly unread: readonly Gap[] }): ExitCode {
-  return unread.some(isReadFailure) ? EXIT.partial : EXIT.clean;
+/** Gives the exit code of an answer. If that is 3, it says on stderr why, and what to do. */
+export function finish(conclusion: Conclusion, ending: Ending, io: IO): ExitCode {
+  const code = exitCodeOf(conclusion, ending["allow-partial"]);
+  const [first, ...others] = conclusion.doubts;
+  if (code !== EXIT.partial || !first) return code;
+
+  const more = others.length > 0 ? `, and ${others.length} more` : "";
+  const why = ending.hasToldWhy ? "" : ` (${first.reason}${more})`;
+  const step = nextStep(conclusion.doubts, ending);
+  const advice = step === undefined ? "To accept that, pass --allow-partial" : `${step}, or pass --allow-partial`;
+  notify(io, `warning: the answer is partial${why}. ${advice}.`);
+  return code;
+}
+
+function nextStep(doubts: readonly Gap[], { exec, kubelet }: Ending): string | undefined {
+  if (doubts.some(({ code, nextStep }) => code === "forbidden" && nextStep === undefined)) {
+    const flags = [exec && "--exec", kubelet && "--kubelet"].filter(Boolean);
+    return `Ask for ${flags.length > 0 ? `the roles that "${PROGRAM} rules --role ${flags.join(" ")}" prints` : THE_ROLE}`;
+  }
+  const own = doubts.find((doubt) => doubt.nextStep)?.nextStep;
+  return own ?? (doubts.some(({ code }) => code === "failed") ? "Read it again" : undefined);
 }

@@ -1,8 +1,8 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { EXIT } from "../model/conclusion.ts";
 import { codeOf, Problem } from "../util/problem.ts";
 import { plainReason } from "../sources/system-error.ts";
-import { EXIT } from "./exit-code.ts";
 import type { IO, Output } from "./io.ts";
 import { reportFailure } from "./messages.ts";
 import { run } from "./run.ts";

@@ -1,3 +1,4 @@
+import { type Conclusion, EXIT, type ExitCode, partialIf } from "../model/conclusion.ts";
 import type { Source } from "../model/source.ts";
 import { fullReport, type FullReport } from "../queries/report.ts";
 import { Node } from "../resources/core/node.ts";
@@ -8,7 +9,6 @@ import { kubectlFlags } from "./connection.ts";
 import { chooseContexts } from "./contexts/choose.ts";
 import { conclude } from "./contexts/conclude.ts";
 import { readContexts } from "./contexts/read.ts";
-import { EXIT, type ExitCode, exitCodeForAnswer } from "./exit-code.ts";
 import type { ManySourceOptions } from "./flags/contexts.ts";
 import { suppliedFacts } from "./flags/supplied.ts";
 import type { IO } from "./io.ts";
@@ -47,6 +47,6 @@ export async function printPlanPage(flags: PlanPageOptions, io: IO): Promise<Exi
   }
   const reports = await readContexts(contexts, flags, io, reportOn);
   io.stdout.write(formatHTMLList(reports, "plan"));
-  const codeOf = ({ plan }: FullReport): ExitCode => exitCodeForAnswer({ unread: plan?.unread ?? [] });
-  return conclude(reports, { codeOf, allowPartial: flags["allow-partial"], isForPeople: false }, io);
+  const conclusionOf = ({ unread }: FullReport): Conclusion => partialIf(unread);
+  return conclude(reports, { conclusionOf, allowPartial: flags["allow-partial"], isForPeople: false }, io);
 }

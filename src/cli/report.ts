@@ -1,17 +1,14 @@
-import { UNREACHED } from "../facts/nodes/kubelet-reach.ts";
 import type { Scope } from "../inspect/scope.ts";
+import { concludeReport, type Conclusion, type ExitCode } from "../model/conclusion.ts";
 import type { Report } from "../model/report.ts";
-import { type Gap, isReadFailure, type Source } from "../model/source.ts";
+import type { Source } from "../model/source.ts";
 import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { fullReport, type FullReport, type ReportOptions } from "../queries/report.ts";
 import { resourceOf } from "../resources/index.ts";
-import type { ExtraRoles } from "../rules/role.ts";
 import type { Rule } from "../rules/rule.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
-import { unique } from "../util/collections.ts";
-import { THE_ROLE } from "../util/problem.ts";
-import { counted, quoted } from "../util/words.ts";
+import { quoted } from "../util/words.ts";
 import { PROGRAM } from "./args/command.ts";
 import { completeFiles, type FlagValues, listFlag } from "./args/flag.ts";
 import { anyText } from "./args/values.ts";
@@ -20,7 +17,7 @@ import { kubectlFlags } from "./connection.ts";
 import { chooseContexts } from "./contexts/choose.ts";
 import { conclude } from "./contexts/conclude.ts";
 import { readContexts } from "./contexts/read.ts";
-import { EXIT, type ExitCode, exitCodeFor } from "./exit-code.ts";
+import { finish } from "./exit-code.ts";
 import { manySourceFlags } from "./flags/contexts.ts";
 import { allowPartial, asOf, failOn, grace, reportOutput } from "./flags/result.ts";
 import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
@@ -109,10 +106,10 @@ export async function runReport(
   if (contexts) {
     const reports = await readContexts(contexts, flags, io, reportOn);
     io.stdout.write(await format.renderList(reports, { terminal: io.stdout, policy }));
-    const codeOf = (report: Report): ExitCode => exitCodeFor(report, policy);
+    const conclusionOf = (report: Report): Conclusion => concludeReport(report, policy.failOn);
     return conclude(
       reports,
-      { codeOf, allowPartial: policy.allowPartial, isForPeople: format.isForPeople === true },
+      { conclusionOf, allowPartial: policy.allowPartial, isForPeople: format.isForPeople === true },
       io,
     );
   }
@@ -122,9 +119,8 @@ export async function runReport(
   io.stdout.write(format.isForPeople ? text + pointerToExplain(report, io) : text);
   const notice = emptyNotice(report);
   if (notice) notify(io, notice);
-  const code = exitCodeFor(report, policy);
-  if (code === EXIT.partial) notify(io, partialNotice(report, { exec, kubelet }));
-  return code;
+  const ending = { ...flags, exec, kubelet, hasToldWhy: format.isForPeople };
+  return finish(concludeReport(report, policy.failOn), ending, io);
 }
 
 /** Whoever names a Service is probably chasing failed requests, whose cause may lie in its pods or nodes. */
@@ -142,23 +138,4 @@ function emptyNotice({ inspected, scope: { namespace, selector } }: Report): str
   const kinds = inScope.map(({ plural }) => plural);
   const matching = selector === undefined ? "" : ` that match ${quoted(selector)}`;
   return `No ${kinds.join(" or ")}${matching} found${namespace === undefined ? "" : ` in namespace ${quoted(namespace)}`}.`;
-}
-
-function partialNotice({ skipped, unread }: Report, extras: ExtraRoles): string {
-  if (unread[0]) return `warning: ${unread[0].reason}. To accept a report without that, pass --allow-partial.`;
-  const failures = skipped.filter(isReadFailure);
-  const rules = counted(unique(failures.map(({ rule }) => rule)).length, "rule");
-  return `warning: a forbidden or failed read kept ${rules} from running. ${nextStep(failures, extras)}, or pass --allow-partial.`;
-}
-
-function nextStep(failures: readonly Gap[], extras: ExtraRoles): string {
-  if (failures.some(({ code }) => code === "forbidden")) return `Ask for ${rolesToAskFor(extras)}`;
-  if (failures.some(({ reason }) => reason === UNREACHED.reason))
-    return `See "${PROGRAM} nodes --kubelet" for the cause`;
-  return "Try again";
-}
-
-function rolesToAskFor({ exec, kubelet }: ExtraRoles): string {
-  const flags = [exec && "--exec", kubelet && "--kubelet"].filter(Boolean);
-  return flags.length > 0 ? `the roles that "${PROGRAM} rules --role ${flags.join(" ")}" prints` : THE_ROLE;
 }

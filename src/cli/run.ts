@@ -1,7 +1,7 @@
+import { EXIT, type ExitCode } from "../model/conclusion.ts";
 import { COMPLETE, complete } from "./args/complete.ts";
 import { dispatch } from "./args/parse.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { EXIT, type ExitCode } from "./exit-code.ts";
 import type { IO } from "./io.ts";
 import { reportFailure } from "./messages.ts";
 

@@ -13,6 +13,7 @@ export const cniPods = listInput({
   resource: Pod,
   after: [allNodes],
   queries: (progress) => (mayUsePodCIDRs(progress) ? systemPods(progress.cluster, ["k8s-app"], CNI_APPS) : []),
+  onlyAddsEvidence: isDecided,
 });
 
 export const ciliumConfig = objectInput({
@@ -22,6 +23,7 @@ export const ciliumConfig = objectInput({
   mayBeInAnyNamespace: true,
   after: [allNodes],
   when: mayUsePodCIDRs,
+  onlyAddsEvidence: isDecided,
 });
 
 /** It is read at once if no pod has been read at all, and otherwise only if those that were leave the question open. */
@@ -35,10 +37,15 @@ export const podSample = listInput({
     const { cluster } = progress;
     return !cluster.coversAllNamespaces(Pod) && undecidedAuthority(cluster) ? podSampleQueries(progress) : [];
   },
+  onlyAddsEvidence: isDecided,
 });
 
 /** What shows whether the CNI uses podCIDRs, or which plan of its own. */
 export const POD_CIDR_EVIDENCE: readonly Input[] = [cniPods, ciliumConfig, podSample, ...POD_NETWORK_PLAN];
+
+function isDecided({ cluster }: Progress): boolean {
+  return !undecidedAuthority(cluster);
+}
 
 function mayUsePodCIDRs({ cluster }: Progress): boolean {
   return cluster.supplied.podCIDRs === undefined && cluster.all(Node).some(hasPodCIDR);

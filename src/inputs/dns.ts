@@ -15,6 +15,7 @@ export const kubeletConfig: Input = {
     name: "kubelet-config",
     after: [servicesOfAllNamespaces],
     when: ({ cluster, subjects }) => subjects(Service).some((service) => service === dnsService(cluster)),
+    onlyAddsEvidence: () => true,
   }),
   // Files can hold it under an older name.
   keeps: (cluster) => [kubeletSettings(cluster) ?? []].flat(),

@@ -10,7 +10,7 @@ export const MAX_NARROW_READS = 10;
 /** What a live run has read so far, and what it is reading for. */
 export interface Progress {
   readonly cluster: Snapshot;
-  readonly scope: ReportScope;
+  readonly scope: ReportScope & { readonly resources: readonly Resource[] };
   /** Whether names or a selector pick out part of a namespace. */
   readonly picksObjects: boolean;
   /** Whether the user has passed `--kubelet`. */
@@ -21,10 +21,10 @@ export interface Progress {
   readonly subjects: <T extends SlimObject>(resource: Resource<T>) => T[];
 }
 
-/** The right to list and watch a resource or, with `object`, to get that one object. */
+/** The right to list and watch a resource or, with `object`, to get that one object or any. */
 export interface Permission {
   readonly resource: Resource;
-  readonly object?: Named;
+  readonly object?: Named | "any";
 }
 
 /** Something that a rule can ask to have read, besides the objects that it reports on. */
@@ -40,6 +40,11 @@ export interface Input {
   readonly followUp?: (progress: Progress) => Query[];
   /** Set if the objects to report on are to be listed in all namespaces, when they are of this resource. */
   readonly widensScope?: true;
+  /**
+   * Whether the answer stands without it, given all else that was read, so that a forbidden read does not make the answer
+   * partial. A rule that misses it all the same returns the gap.
+   */
+  readonly onlyAddsEvidence?: (progress: Progress) => boolean;
   /** What the role has to allow. Absent if a live run never reads it. */
   readonly permission?: Permission;
   /** Why a rule that needs it cannot run. Undefined if it can. */
@@ -56,7 +61,8 @@ export function listInput(definition: ListDefinition): Input {
   return { after: [], permission: { resource }, gap: (cluster) => cluster.gap(resource), ...definition };
 }
 
-interface ObjectDefinition extends Named, Pick<Input, "resource">, Partial<Pick<Input, "description" | "after">> {
+interface ObjectDefinition
+  extends Named, Pick<Input, "resource">, Partial<Pick<Input, "description" | "after" | "onlyAddsEvidence">> {
   /** Whether a live run has a use for it. By default it always has. */
   readonly when?: (progress: Progress) => boolean;
   /** Set if files may hold it in another namespace than the one where a live run looks. */
@@ -65,7 +71,15 @@ interface ObjectDefinition extends Named, Pick<Input, "resource">, Partial<Pick<
 
 /** An input that is one object, fetched by its name. A rule that needs it runs whenever that object is there. */
 export function objectInput(definition: ObjectDefinition): Input {
-  const { resource, namespace, name, after = [], when = () => true, mayBeInAnyNamespace } = definition;
+  const {
+    resource,
+    namespace,
+    name,
+    after = [],
+    when = () => true,
+    mayBeInAnyNamespace,
+    onlyAddsEvidence,
+  } = definition;
   const object = { namespace, name };
   const matches = (cluster: Snapshot): SlimObject[] =>
     cluster.all(resource).filter((each) => each.name === name && (mayBeInAnyNamespace ?? each.namespace === namespace));
@@ -74,6 +88,7 @@ export function objectInput(definition: ObjectDefinition): Input {
     resource,
     after,
     queries: (progress) => (when(progress) ? [{ resource, namespace, name }] : []),
+    onlyAddsEvidence,
     permission: { resource, object },
     gap: (cluster) => (matches(cluster).length > 0 ? undefined : cluster.gapOfObject(resource, object)),
     keeps: matches,

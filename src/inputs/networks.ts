@@ -38,6 +38,8 @@ function toInput(read: NetworkRead, after: readonly Input[]): Input {
       topic === "pod records"
         ? podRecordQueries(resource, progress)
         : namespaces(progress.cluster).map((namespace) => ({ resource, namespace, name, labelSelector, limit })),
+    // Every cluster is asked for these ConfigMaps. A network that shows itself and misses its own gives its plan a gap.
+    onlyAddsEvidence: () => object !== undefined,
     permission: { resource, object },
     keeps: object && ((cluster) => cluster.all(resource).filter((each) => each.name === name)),
   });

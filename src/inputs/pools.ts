@@ -3,13 +3,14 @@ import type { Pool } from "../facts/networks/types.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
 import { networkPools } from "../facts/pools/index.ts";
 import { podsWithoutSandbox, servesPodsDirectly } from "../facts/pools/waiting.ts";
+import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { StatedRanges } from "../resources/core/stated-range.ts";
 import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { eventsAbout, podEvents } from "./events.ts";
-import { type Input, listInput, onlyWhen } from "./input.ts";
+import { type Input, listInput, onlyWhen, type Progress } from "./input.ts";
 import { kubeProxyConfig, kubeProxyPods } from "./kube-proxy.ts";
 import { LOAD_BALANCER_POOLS, SECONDARY_NETWORKS } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
@@ -25,10 +26,15 @@ const rangesInMetrics = listInput({
   queries: ({ cluster }) => (serviceRanges(cluster) ? [] : [{ resource: StatedRanges }]),
 });
 
-// This waits a round, so that a run which lists the pods of kube-system anyway does not ask twice.
-const proxyPods: Input = { ...kubeProxyPods, after: [allNodes] };
+/** kube-proxy's settings hint at the cluster CIDR. The one rule that also judges them says so if they are unread. */
+function hasClusterCIDR({ cluster }: Progress): boolean {
+  return clusterCIDRs(cluster) !== undefined;
+}
 
-const proxyConfig = onlyWhen(kubeProxyConfig, [proxyPods], ({ cluster }) =>
+// This waits a round, so that a run which lists the pods of kube-system anyway does not ask twice.
+const proxyPods: Input = { ...kubeProxyPods, after: [allNodes], onlyAddsEvidence: hasClusterCIDR };
+
+const proxyConfig = onlyWhen({ ...kubeProxyConfig, onlyAddsEvidence: hasClusterCIDR }, [proxyPods], ({ cluster }) =>
   podsOfComponent("kube-proxy", cluster).some(({ component }) => component?.flags.config !== ""),
 );
 

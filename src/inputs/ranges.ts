@@ -1,4 +1,5 @@
 import { isOpenShift } from "../facts/networks/ovn/pools.ts";
+import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
@@ -24,6 +25,7 @@ export const controlPlanePods = listInput({
     lacksSettings(progress)
       ? systemPods(progress.cluster, ["component", "k8s-app"], ["kube-apiserver", "kube-controller-manager"])
       : [],
+  onlyAddsEvidence: hasSettings,
 });
 
 export const kubeadmConfig = objectInput({
@@ -32,6 +34,7 @@ export const kubeadmConfig = objectInput({
   name: "kubeadm-config",
   after: [allNodes, serviceCIDRObjects],
   when: lacksSettings,
+  onlyAddsEvidence: hasSettings,
 });
 
 export const openShiftNetwork = objectInput({
@@ -62,11 +65,26 @@ export const SERVICE_RANGE_EVIDENCE: readonly Input[] = [
 ];
 export const CLUSTER_CIDR_EVIDENCE: readonly Input[] = [controlPlanePods, kubeadmConfig, openShiftNetwork];
 
+function wantsAll(evidence: readonly Input[], { inputs }: Progress): boolean {
+  return evidence.every((input) => inputs.has(input));
+}
+
+function wantsClusterCIDR(progress: Progress): boolean {
+  return wantsAll(CLUSTER_CIDR_EVIDENCE, progress) && progress.cluster.all(Node).some(hasPodCIDR);
+}
+
+function lacksServiceRange(progress: Progress): boolean {
+  return wantsAll(SERVICE_RANGE_EVIDENCE, progress) && !serviceRanges(progress.cluster);
+}
+
 /** Whether a rule still lacks the Service range, the cluster CIDR or the apiserver's release. */
-function lacksSettings({ inputs, cluster }: Progress): boolean {
-  const wantsAll = (evidence: readonly Input[]): boolean => evidence.every((input) => inputs.has(input));
-  const { clusterCIDRs, serverVersion } = cluster.supplied;
-  const lacksServiceRange = wantsAll(SERVICE_RANGE_EVIDENCE) && !serviceRanges(cluster);
-  const lacksClusterCIDR = wantsAll(CLUSTER_CIDR_EVIDENCE) && !clusterCIDRs && cluster.all(Node).some(hasPodCIDR);
-  return lacksServiceRange || lacksClusterCIDR || serverVersion === undefined;
+function lacksSettings(progress: Progress): boolean {
+  const { supplied } = progress.cluster;
+  const lacksClusterCIDR = wantsClusterCIDR(progress) && !supplied.clusterCIDRs;
+  return lacksServiceRange(progress) || lacksClusterCIDR || supplied.serverVersion === undefined;
+}
+
+/** Whether something has shown each range that a rule wants. */
+function hasSettings(progress: Progress): boolean {
+  return !lacksServiceRange(progress) && !(wantsClusterCIDR(progress) && !clusterCIDRs(progress.cluster));
 }

@@ -7,7 +7,7 @@ const RBAC_VERSION = "rbac.authorization.k8s.io/v1";
 
 /** The ClusterRole and the Role that allow these reads and no others. */
 export function rolesFor(permissions: readonly Permission[]): object[] {
-  const inSystem = permissions.filter(({ object }) => object?.namespace === SYSTEM_NAMESPACE);
+  const inSystem = permissions.filter(({ object }) => object !== "any" && object?.namespace === SYSTEM_NAMESPACE);
   const others = permissions.filter((permission) => !inSystem.includes(permission));
   return [role("ClusterRole", undefined, others), role("Role", SYSTEM_NAMESPACE, inSystem)];
 }
@@ -30,8 +30,7 @@ function policyRule(permissions: NonEmpty<Permission>): object {
   if (nonResourceURL !== undefined) return { nonResourceURLs: [nonResourceURL], verbs: ["get"] };
   const apiGroups = [permissions[0].resource.group];
   const resources = unique(permissions.map(({ resource }) => resource.apiName)).sort();
-  const resourceNames = unique(permissions.flatMap(({ object }) => object?.name ?? [])).sort();
-  return resourceNames.length > 0
-    ? { apiGroups, resources, resourceNames, verbs: ["get"] }
-    : { apiGroups, resources, verbs: ["list", "watch"] };
+  if (permissions[0].object === undefined) return { apiGroups, resources, verbs: ["list", "watch"] };
+  const names = unique(permissions.flatMap(({ object }) => (typeof object === "object" ? object.name : []))).sort();
+  return { apiGroups, resources, ...(names.length > 0 && { resourceNames: names }), verbs: ["get"] };
 }

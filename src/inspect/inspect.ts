@@ -9,7 +9,6 @@ import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
 import { needsConfirming } from "./evaluate/confirmation.ts";
 import { evaluate, type EvaluateOptions, type Evaluation } from "./evaluate/index.ts";
-import { failureNotes } from "./failure-notes.ts";
 import { requireSubjects } from "./require-subjects.ts";
 
 export interface InspectOptions
@@ -48,11 +47,7 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
 
   const confirmed = await confirm(source, first, evaluateOptions);
-  const notes = [
-    ...confirmed.report.notes,
-    ...failureNotes(confirmed.cluster, confirmed.report),
-    ...(kubelet ? unusedFlagNotes(cluster) : []),
-  ];
+  const notes = [...confirmed.report.notes, ...(kubelet ? unusedFlagNotes(cluster) : [])];
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
 }
 
@@ -90,8 +85,9 @@ async function confirm(source: Source, first: Evaluation, options: EvaluateOptio
   const doubtful = findings.filter((finding) => needsConfirming(finding, first.cluster));
   if (doubtful.length === 0) return first;
   const listings = await readAgain(source, doubtful, first.cluster);
-  // A forbidden read is not worth a note: it was forbidden the first time too, so no finding rests on it.
-  const failure = listings.find(({ gap }) => gap?.code === "failed")?.gap;
-  const cluster = first.cluster.with(listings.filter(({ gap }) => !gap));
-  return evaluate(cluster, { ...options, firstRead: { findings, failure } });
+  // A forbidden read was forbidden the first time too, so no finding rests on it.
+  const failures = listings.flatMap(({ gap }) => (gap?.code === "failed" ? gap : []));
+  const unconfirmed = failures.map((gap) => ({ ...gap, reason: `findings could not be confirmed: ${gap.reason}` }));
+  const cluster = first.cluster.with(listings.filter(({ gap }) => !gap)).withUnread(unconfirmed.slice(0, 1));
+  return evaluate(cluster, { ...options, firstFindings: findings });
 }

@@ -1,5 +1,6 @@
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
+import { Namespace } from "../resources/core/namespace.ts";
 import { INSPECTED_RESOURCES, RESOURCES } from "../resources/index.ts";
 import { Network } from "../resources/openshift/network.ts";
 import { kubectlName, type Resource } from "../resources/resource.ts";
@@ -10,6 +11,8 @@ import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
   const { origin } = source;
+  const [lookup] = cluster.coverageOf(Namespace).lookups ?? [];
+  if (lookup && !lookup.gap && !cluster.holdsAny(Namespace)) throw notFound(Namespace, [lookup.name], scope, origin);
   // A range that only a flag names does not make up for the objects that were asked for, but a network's objects do.
   const readable = scope.resources.filter(({ isDerived }) => !isDerived);
   const hasPools = readable.length < scope.resources.length && holdsNetworkObjects(cluster);

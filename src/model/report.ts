@@ -1,7 +1,7 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import { sameList } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
-import { type Gap, isReadFailure, type Origin, type Place } from "./source.ts";
+import type { Gap, Origin, Place } from "./source.ts";
 import type { ServiceVerdict } from "./verdict.ts";
 
 /** Most severe first. */
@@ -84,30 +84,6 @@ export function saysTheSame(a: Finding, b: Finding): boolean {
   );
 }
 
-export type FailLevel = Severity | "never";
-
-export interface ExitPolicy {
-  readonly failOn: FailLevel;
-  readonly allowPartial: boolean;
-}
-
-export function failsRun({ severity, accepted, isOfNewRule }: Finding, failOn: FailLevel): boolean {
-  return failOn !== "never" && !accepted && !isOfNewRule && isAtLeast(severity, failOn);
-}
-
-/** The forbidden and failed reads that make a report partial. */
-export function readFailures({ findings, skipped, unread }: Report): Gap[] {
-  const unproven = findings.flatMap(({ unproven, accepted }) =>
-    unproven && unproven.wouldBe !== "info" && !accepted ? unproven.gap : [],
-  );
-  return [...skipped.filter(isReadFailure), ...unread, ...unproven];
-}
-
-/** Whether it lacks something for a reason that may pass, unlike a role that leaves something out. */
-export function hasFailedRead({ skipped, unread }: Report): boolean {
-  return [...skipped, ...unread].some(({ code }) => code === "failed");
-}
-
 let collator: Intl.Collator | undefined;
 
 /** Natural order: node-2 comes before node-10. */
@@ -172,10 +148,12 @@ export interface Report {
   readonly findings: readonly Finding[];
   readonly skipped: readonly Skip[];
   readonly passedOver: readonly PassedOver[];
-  /** Reads that failed when the files were saved, and files that could not be opened, if they bear on the scope. */
+  /** All that was forbidden, failed, malformed or cut off, and that the answer rests on. */
   readonly unread: readonly Gap[];
   /** False if every object was passed over, or no rule could be checked on any. */
   readonly hasJudged: boolean;
+  /** False if the scope is empty, or holds only pods that have finished. */
+  readonly hasObjectsToJudge: boolean;
   /** What the rules could not see because of the scope, or because the input is incomplete. */
   readonly notes: readonly string[];
   /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */

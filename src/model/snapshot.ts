@@ -2,7 +2,7 @@ import { Pod } from "../resources/core/pod.ts";
 import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { PodView } from "./pod-view.ts";
-import type { Coverage, Gap, Listing, NameLookup, Place, Supplied } from "./source.ts";
+import type { Coverage, Gap, Listing, NameLookup, Omission, Place, Supplied } from "./source.ts";
 
 interface KindRecord {
   readonly objects: Map<string, SlimObject>;
@@ -35,6 +35,7 @@ export class Snapshot {
   readonly views?: ReadonlyMap<string, PodView>;
   /** Whether some objects come from the apiserver's cache, which can be behind. */
   readonly hasCachedObjects: boolean;
+  #unread: readonly Omission[];
   /** By the key of their resource. */
   readonly #records: Map<string, KindRecord>;
   /** The nodes whose pods were all read. */
@@ -49,6 +50,7 @@ export class Snapshot {
   ) {
     this.views = views;
     this.supplied = supplied;
+    this.#unread = earlier?.unread ?? [];
     this.hasCachedObjects = earlier?.hasCachedObjects === true || listings.some(({ isCached }) => isCached);
     this.#records = new Map(earlier ? earlier.#records : []);
     this.#coveredNodes = new Set(earlier ? earlier.#coveredNodes : []);
@@ -70,6 +72,18 @@ export class Snapshot {
       copy.#records.set(listing.resource.key, copyOf(NOTHING_READ));
       copy.#add(listing);
     }
+    return copy;
+  }
+
+  /** What was forbidden, failed, malformed or cut off, as far as it bears on the run that read this. */
+  get unread(): readonly Omission[] {
+    return this.#unread;
+  }
+
+  withUnread(unread: readonly Omission[]): Snapshot {
+    if (unread.length === 0) return this;
+    const copy = new Snapshot([], this.supplied, this);
+    copy.#unread = [...this.#unread, ...unread];
     return copy;
   }
 

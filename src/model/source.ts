@@ -18,12 +18,14 @@ export interface Gap {
 }
 
 /**
- * Something that files hold or mention, but that did not get into the run. Here the reason does name the file. The code
+ * Something that a cluster or files hold, but that did not get into the run. Here the reason may name the file. The code
  * is `not-applicable` if it was no part of the cluster anyway.
  */
 export interface Omission extends Gap {
   /** Set if it concerns only one kind. */
   readonly resource?: Resource;
+  /** Set if it concerns only one namespace. */
+  readonly namespace?: string;
 }
 
 /** One object or, without a name, all of a kind in a namespace. */
@@ -112,6 +114,8 @@ export interface Supplied {
   readonly clusterCIDRs?: readonly CIDR[];
   readonly podCIDRs?: "used" | "ignored";
   readonly serverVersion?: string;
+  /** Set if the request for the server's version was forbidden or failed. */
+  readonly versionGap?: Gap;
   readonly reserved?: readonly ReservedNetwork[];
   /** The groups of fields that the objects lack. */
   readonly lacks?: Readonly<Partial<Record<Detail, Gap>>>;
@@ -150,4 +154,15 @@ export function isCluster({ origin }: Pick<Source, "origin">): boolean {
 /** Whether a read went wrong, as opposed to there being nothing to read. */
 export function isReadFailure({ code }: Gap): boolean {
   return code === "forbidden" || code === "failed";
+}
+
+/** The reason and the next step as one clause, as in "the Service range is unknown; pass --service-cidr". */
+export function withNextStep({ reason, nextStep }: Gap): string {
+  return nextStep === undefined ? reason : `${reason}; ${nextStep.charAt(0).toLowerCase()}${nextStep.slice(1)}`;
+}
+
+/** For an answer that would rest on an object not being in files which may just lack it. */
+export function mayLackSomeGap({ plural }: Resource): Gap {
+  const reason = `the input may lack some ${plural}`;
+  return { code: "not-in-input", reason, nextStep: `If it holds all ${plural}, pass --complete` };
 }

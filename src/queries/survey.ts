@@ -4,8 +4,9 @@ import { endpointSlices, ipAddresses } from "../inputs/services.ts";
 import { collect } from "../inspect/collect/index.ts";
 import { requireSubjects } from "../inspect/require-subjects.ts";
 import { namespaceFor } from "../inspect/scope.ts";
+import { type Conclusion, partialIf } from "../model/conclusion.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { type Gap, isCluster, type Source, type Supplied } from "../model/source.ts";
+import { type Gap, isCluster, isReadFailure, type Source, type Supplied } from "../model/source.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../resources/index.ts";
@@ -42,12 +43,17 @@ export async function survey(
     );
   }
   requireSubjects(scope, cluster, source);
-  const omitted = (source.omissions ?? []).filter(({ code }) => code !== "not-applicable");
-  const gaps = [...unread, ...omitted, ...snapshotScopeGaps(source, namespace, cluster)];
+  const omitted = (source.omissions ?? []).filter(({ code }) => code === "not-in-input");
+  const gaps = [...unread, ...cluster.unread, ...omitted, ...snapshotScopeGaps(source, namespace, cluster)];
   return {
     cluster,
     unread: groupBy(gaps, ({ reason }) => reason).map(([gap]) => gap),
   };
+}
+
+/** Files that never held a kind are no reason for doubt, as the answer says that it leaves that out. */
+export function concludeSurvey({ unread }: { readonly unread: readonly Gap[] }): Conclusion {
+  return partialIf(unread.filter(isReadFailure));
 }
 
 /** Warns when a snapshot was saved from one namespace and the question reaches beyond it. Other files name no namespace. */

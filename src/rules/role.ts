@@ -1,3 +1,4 @@
+import { namespaceInDoubt } from "../inputs/namespace.ts";
 import { rolesFor, subresourceRole } from "../inputs/role.ts";
 import { RULES } from "./index.ts";
 import { inputsOf } from "./rule.ts";
@@ -5,7 +6,7 @@ import { inputsOf } from "./rule.ts";
 /** The least that lets every rule list its subjects and read the inputs that it declares. */
 export function readOnlyRoles(): object[] {
   const ofSubjects = RULES.flatMap(({ subject }) => (subject.isDerived ? [] : { resource: subject }));
-  const ofInputs = [...inputsOf(RULES)].flatMap(({ permission }) => permission ?? []);
+  const ofInputs = [...inputsOf(RULES), namespaceInDoubt].flatMap(({ permission }) => permission ?? []);
   return rolesFor([...ofSubjects, ...ofInputs]);
 }
 

@@ -1,4 +1,4 @@
-import type { ExitCode } from "../exit-code.ts";
+import type { ExitCode } from "../../model/conclusion.ts";
 import type { IO } from "../io.ts";
 import { type Completer, type Flag, type Flags, type FlagValues, inHelpOrder } from "./flag.ts";
 

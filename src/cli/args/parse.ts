@@ -1,6 +1,6 @@
 import yargs, { type CommandModule, type Options } from "yargs";
+import { EXIT, type ExitCode } from "../../model/conclusion.ts";
 import { Problem } from "../../util/problem.ts";
-import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { IO } from "../io.ts";
 import { allFlagNames, allFlags, type Command, commandNamed } from "./command.ts";
 import { type Flag, inHelpOrder } from "./flag.ts";

@@ -1,3 +1,4 @@
+import { EXIT } from "../../model/conclusion.ts";
 import { formatExplanation } from "../../output/answers/explain.ts";
 import { explanationDocument } from "../../output/documents/explanation.ts";
 import { explain as explainObject } from "../../queries/explain/index.ts";
@@ -10,7 +11,6 @@ import { command, commandNamed } from "../args/command.ts";
 import { type CompletionContext, type FlagValues, listFlag } from "../args/flag.ts";
 import { cloudAddress, nodeIPList } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
-import { EXIT } from "../exit-code.ts";
 import { answerOrMarkdownOutput, asOf, grace } from "../flags/result.ts";
 import { exec, kubelet, wantsExec } from "../flags/rules.ts";
 import { checkedName, namespace, namesToComplete, splitTypeAndName } from "../flags/scope.ts";

@@ -1,4 +1,4 @@
-import { isReadFailure, type Source } from "../../model/source.ts";
+import type { Source } from "../../model/source.ts";
 import { formatLookups, formatLookupsAcross } from "../../output/answers/ip/index.ts";
 import {
   addressLookupDocument,
@@ -7,18 +7,18 @@ import {
 } from "../../output/documents/address-lookup.ts";
 import { lookUp } from "../../queries/ip/index.ts";
 import type { Lookups } from "../../queries/ip/types.ts";
-import { Problem, THE_ROLE } from "../../util/problem.ts";
+import { concludeSurvey } from "../../queries/survey.ts";
+import { Problem } from "../../util/problem.ts";
 import { isOneBareAddress, wantedAddresses } from "../addresses.ts";
 import { command } from "../args/command.ts";
 import { chooseContexts } from "../contexts/choose.ts";
 import { conclude } from "../contexts/conclude.ts";
 import { readContexts } from "../contexts/read.ts";
-import { EXIT, exitCodeForAnswer } from "../exit-code.ts";
+import { finish } from "../exit-code.ts";
 import { manySourceFlags } from "../flags/contexts.ts";
-import { allowUnread, answerOutput, isForPeople } from "../flags/result.ts";
+import { allowPartial, answerOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
 import { reserved, suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
-import { notify } from "../messages.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
 
@@ -35,7 +35,7 @@ export const ip = command({
       read: (texts: readonly string[], name: string) => () => namespace.read(texts, name),
     },
     "all-namespaces": { ...allNamespaces, describe: "Search all namespaces, even with -n" },
-    "allow-partial": allowUnread,
+    "allow-partial": allowPartial,
     ...suppliedFlags,
     reserved,
     ...manySourceFlags,
@@ -64,10 +64,9 @@ export const ip = command({
         document: () => lookupsAcrossDocument(across),
         text: () => formatLookupsAcross(across, isWide, io.stdout),
       });
-      // Among several contexts, one that was read in part counts as partial even if it has a holder.
       return conclude(
         across,
-        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
+        { conclusionOf: concludeSurvey, allowPartial: flags["allow-partial"], isForPeople: isForPeople(flags.output) },
         io,
       );
     }
@@ -78,11 +77,6 @@ export const ip = command({
       document: () => (only ? addressLookupDocument(only) : addressLookupListDocument(found)),
       text: () => formatLookups(found, isWide, io.stdout),
     });
-
-    const mayMissHolder = found.lookups.some(({ holders }) => holders.length === 0) && found.unread.some(isReadFailure);
-    if (!mayMissHolder || flags["allow-partial"]) return EXIT.clean;
-    const nextStep = found.unread.some(({ code }) => code === "forbidden") ? `Ask for ${THE_ROLE}` : "Try again";
-    notify(io, `warning: a forbidden or failed read could be hiding its holder. ${nextStep}, or pass --allow-partial.`);
-    return EXIT.partial;
+    return finish(concludeSurvey(found), { ...flags, hasToldWhy: isForPeople(flags.output) }, io);
   },
 });

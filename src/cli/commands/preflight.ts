@@ -1,7 +1,6 @@
 import { formatPreflight } from "../../output/answers/preflight.ts";
 import { preflightDocument } from "../../output/documents/preflight.ts";
-import { preflight as predict } from "../../queries/preflight/index.ts";
-import { isTrouble } from "../../queries/preflight/types.ts";
+import { concludePreflight, preflight as predict } from "../../queries/preflight/index.ts";
 import { Service } from "../../resources/core/service.ts";
 import { decodeStoredService } from "../../resources/core/stored-service.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
@@ -11,8 +10,8 @@ import { quoted } from "../../util/words.ts";
 import { command, PROGRAM } from "../args/command.ts";
 import { completeFiles } from "../args/flag.ts";
 import { kubectlFlags } from "../connection.ts";
-import { EXIT } from "../exit-code.ts";
-import { answerOutput } from "../flags/result.ts";
+import { finish } from "../exit-code.ts";
+import { allowPartial, answerOutput, isForPeople } from "../flags/result.ts";
 import { manifestNamespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -24,7 +23,13 @@ export const preflight = command({
   name: "preflight",
   summary: "Predict what kubectl apply would do to Services, without sending it",
   operands: { usage: "MANIFEST...", max: Infinity, complete: completeFiles },
-  flags: { output: answerOutput, ...suppliedFlags, namespace: manifestNamespace, ...sourceFlags },
+  flags: {
+    output: answerOutput,
+    "allow-partial": allowPartial,
+    ...suppliedFlags,
+    namespace: manifestNamespace,
+    ...sourceFlags,
+  },
   examples: [
     ["Check a change before you apply it; - reads a pipe", "preflight service.yaml"],
     ["Check it against a saved cluster", "preflight service.yaml -f cluster.json"],
@@ -60,7 +65,7 @@ export const preflight = command({
       document: () => preflightDocument(result),
       text: () => formatPreflight(result, io.stdout),
     });
-    return result.services.some(isTrouble) ? EXIT.findings : EXIT.clean;
+    return finish(concludePreflight(result), { ...flags, hasToldWhy: isForPeople(flags.output) }, io);
   },
 });
 

@@ -1,5 +1,6 @@
 import type { CIDR } from "../../address/cidr.ts";
 import { bitLength } from "../../address/ip.ts";
+import { EXIT } from "../../model/conclusion.ts";
 import type { Source } from "../../model/source.ts";
 import { freeLines } from "../../output/answers/free.ts";
 import { formatFreeList, formatPlanList } from "../../output/answers/ranges-list.ts";
@@ -7,9 +8,10 @@ import { formatPlan } from "../../output/answers/ranges.ts";
 import { addressPlanDocument, addressPlanListDocument } from "../../output/documents/address-plan.ts";
 import { sections } from "../../output/terminal/text.ts";
 import { overlapsBetween } from "../../queries/ranges/between-clusters.ts";
-import { freeAcross, freeIn } from "../../queries/ranges/free.ts";
+import { concludeFree, freeAcross, freeIn } from "../../queries/ranges/free.ts";
 import { addressPlan } from "../../queries/ranges/index.ts";
 import type { FreeRequest, Plan } from "../../queries/ranges/types.ts";
+import { concludeSurvey } from "../../queries/survey.ts";
 import { Problem } from "../../util/problem.ts";
 import { command } from "../args/command.ts";
 import { flag } from "../args/flag.ts";
@@ -17,12 +19,11 @@ import { oneCIDR, prefixLength } from "../args/values.ts";
 import { chooseContexts } from "../contexts/choose.ts";
 import { conclude } from "../contexts/conclude.ts";
 import { readContexts } from "../contexts/read.ts";
-import { EXIT, exitCodeForAnswer } from "../exit-code.ts";
+import { finish } from "../exit-code.ts";
 import { manySourceFlags } from "../flags/contexts.ts";
-import { allowUnread, answerOrHTMLOutput, isForPeople } from "../flags/result.ts";
+import { allowPartial, answerOrHTMLOutput, isForPeople } from "../flags/result.ts";
 import { allNamespaces } from "../flags/scope.ts";
 import { reserved, suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
-import { notify } from "../messages.ts";
 import { printPlanPage } from "../plan-page.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
@@ -44,7 +45,7 @@ export const ranges = command({
       type: prefixLength,
     }),
     within: flag({ heading: "planning", placeholder: "CIDR", describe: "Where --free looks", type: oneCIDR }),
-    "allow-partial": allowUnread,
+    "allow-partial": allowPartial,
     ...suppliedFlags,
     reserved,
     ...manySourceFlags,
@@ -63,11 +64,13 @@ export const ranges = command({
     const isWide = output === "wide";
     const planOf = (source: Source): Promise<Plan> => addressPlan(source, suppliedFacts(flags), request);
 
+    const conclusionOf = request ? concludeFree : concludeSurvey;
+
     const contexts = chooseContexts(flags, io);
     if (contexts) {
       const plans = await readContexts(contexts, flags, io, planOf);
       const overlaps = overlapsBetween(plans.results);
-      const free = request && freeAcross(plans, request);
+      const free = request && freeAcross(plans, request, flags["allow-partial"]);
       printAnswer(io, output, {
         document: () => addressPlanListDocument(plans, overlaps, free),
         text: () =>
@@ -75,21 +78,19 @@ export const ranges = command({
       });
       return conclude(
         plans,
-        { codeOf: exitCodeForAnswer, allowPartial: flags["allow-partial"], isForPeople: isForPeople(output) },
+        { conclusionOf, allowPartial: flags["allow-partial"], isForPeople: isForPeople(output) },
         io,
       );
     }
 
     const plan = await withSource(flags, io, planOf);
-    const free = request && freeIn(plan, request);
+    const free = request && freeIn(plan, request, flags["allow-partial"]);
     printAnswer(io, output, {
       document: () => addressPlanDocument(plan, free),
       text: () => (free ? sections(freeLines(free, io.stdout)) : formatPlan(plan, isWide, io.stdout)),
     });
-    // A plan with gaps is still of use, but a script must not take a block for free that was never checked.
-    if (!free || flags["allow-partial"] || exitCodeForAnswer(plan) === EXIT.clean) return EXIT.clean;
-    notify(io, "warning: a forbidden or failed read could be hiding a range. To accept that, pass --allow-partial.");
-    return EXIT.partial;
+    // The plan by itself describes, and judges nothing.
+    return free ? finish(concludeFree(plan), { ...flags, hasToldWhy: isForPeople(output) }, io) : EXIT.clean;
   },
 });
 

@@ -1,3 +1,4 @@
+import { EXIT } from "../../model/conclusion.ts";
 import { formatRoles } from "../../output/answers/role.ts";
 import { formatRuleList, formatRulePage } from "../../output/answers/rules.ts";
 import { rulesDocument } from "../../output/documents/rule-list.ts";
@@ -7,7 +8,6 @@ import { POWERFUL_ROLES, readOnlyRoles } from "../../rules/role.ts";
 import { Problem } from "../../util/problem.ts";
 import { command } from "../args/command.ts";
 import { switchFlag } from "../args/flag.ts";
-import { EXIT } from "../exit-code.ts";
 import { answerOutput } from "../flags/result.ts";
 import { findRule } from "../flags/rules.ts";
 import { printAnswer } from "../print.ts";

@@ -1,6 +1,6 @@
 import { objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
-import { readFailures } from "../../model/report.ts";
+import { partialIf } from "../../model/conclusion.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
@@ -8,11 +8,10 @@ import { kindKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
 import { RULE_SUBJECTS, usualRules } from "../../rules/index.ts";
 import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
-import { groupBy, unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
+import { groupBy } from "../../util/collections.ts";
 import { command } from "../args/command.ts";
-import { EXIT } from "../exit-code.ts";
-import { allowUnread, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
+import { finish } from "../exit-code.ts";
+import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
 import { kubelet } from "../flags/rules.ts";
 import { allNamespaces, chooseScope, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
@@ -31,7 +30,7 @@ export const snapshot = command({
     kubelet,
     ...suppliedFlags,
     "as-of": asOfFlag,
-    "allow-partial": allowUnread,
+    "allow-partial": allowPartial,
     ...sourceFlags,
   },
   examples: [["Print a cluster for a bug report; -f reads it back", "snapshot -A"]],
@@ -73,9 +72,6 @@ export const snapshot = command({
       io,
       `Saved ${counts.join(", ") || "no objects"}${scope.namespace === undefined ? "" : `, for namespace ${scope.namespace}`}.`,
     );
-    const reasons = unique(readFailures(report).map(({ reason }) => reason));
-    if (reasons.length === 0) return EXIT.clean;
-    notify(io, `warning: the snapshot is incomplete, and records that: ${listed(reasons)}.`);
-    return flags["allow-partial"] ? EXIT.clean : EXIT.partial;
+    return finish(partialIf(report.unread), flags, io);
   },
 });

@@ -1,6 +1,6 @@
+import { EXIT } from "../../model/conclusion.ts";
 import { VERSION } from "../../util/version.ts";
 import { command, PROGRAM } from "../args/command.ts";
-import { EXIT } from "../exit-code.ts";
 import { answerOutput } from "../flags/result.ts";
 import { printAnswer } from "../print.ts";
 

@@ -1,13 +1,14 @@
+import { type Conclusion, EXIT, type ExitCode } from "../../model/conclusion.ts";
 import type { AcrossContexts } from "../../model/contexts.ts";
+import type { Gap } from "../../model/source.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { EXIT, type ExitCode } from "../exit-code.ts";
+import { finish } from "../exit-code.ts";
 import type { IO } from "../io.ts";
 import { notify, reportFailure } from "../messages.ts";
 
 interface Ending<T> {
-  /** The code that a run on that context alone would have. */
-  readonly codeOf: (value: T) => ExitCode;
+  readonly conclusionOf: (value: T) => Conclusion;
   readonly allowPartial: boolean;
   /** Whether people read the output, which then tells them why a context failed. */
   readonly isForPeople: boolean;
@@ -15,7 +16,7 @@ interface Ending<T> {
 
 /** Gives the exit code of a run on several contexts, and says on stderr what the run lacks. */
 export function conclude<T>({ results, failures }: AcrossContexts<T>, ending: Ending<T>, io: IO): ExitCode {
-  const { codeOf, allowPartial, isForPeople } = ending;
+  const { conclusionOf, allowPartial, isForPeople } = ending;
   if (!isForPeople) {
     for (const { context, reason } of failures)
       notify(io, `warning: context ${quoted(context)} was not inspected: ${reason}`);
@@ -27,11 +28,10 @@ export function conclude<T>({ results, failures }: AcrossContexts<T>, ending: En
     );
     return EXIT.failure;
   }
-  if (results.some(({ value }) => codeOf(value) === EXIT.findings)) return EXIT.findings;
-
-  const incomplete = [...failures, ...results.filter(({ value }) => codeOf(value) === EXIT.partial)];
-  if (incomplete.length === 0 || allowPartial) return EXIT.clean;
+  const conclusions = results.map(({ context, value }) => ({ context, ...conclusionOf(value) }));
+  const incomplete = [...failures, ...conclusions.filter(({ doubts }) => doubts.length > 0)];
   const names = listed(incomplete.map(({ context }) => quoted(context)));
-  notify(io, `warning: ${names} could not be inspected in full. To accept that, pass --allow-partial.`);
-  return EXIT.partial;
+  const doubt: Gap = { code: "unknown-fact", reason: `${names} could not be inspected in full` };
+  const isWrong = conclusions.some((conclusion) => conclusion.isWrong);
+  return finish({ isWrong, doubts: incomplete.length > 0 ? [doubt] : [] }, { "allow-partial": allowPartial }, io);
 }

@@ -52,8 +52,5 @@ export const failOn = flag({
 
 export const allowPartial = switchFlag({
   heading: "result",
-  describe: "Exit 0, not 3, when a forbidden or failed read kept rules from running",
+  describe: "Exit 0, not 3, when not all could be read or judged",
 });
-
-/** For the commands that print no report. */
-export const allowUnread = { ...allowPartial, describe: "Exit 0, not 3, when a read was forbidden or failed" };

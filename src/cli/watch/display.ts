@@ -1,5 +1,6 @@
+import type { ExitPolicy } from "../../model/conclusion.ts";
 import type { FindingEvent } from "../../model/finding-event.ts";
-import type { ExitPolicy, Finding, Report } from "../../model/report.ts";
+import type { Finding, Report } from "../../model/report.ts";
 import { type Gap, isReadFailure, type Source } from "../../model/source.ts";
 import type { ReportFormat } from "../../output/formats/index.ts";
 import { contextOf, type Measured } from "../../output/formats/prometheus.ts";

@@ -1,10 +1,12 @@
 import { type Input, type Progress, roundOf } from "../../inputs/input.ts";
+import { namespaceInDoubt } from "../../inputs/namespace.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
 import { namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
+import { type Loss, lossesInFiles, unreadAmong } from "./unread.ts";
 
 /** What to read. */
 export interface ReadPlan {
@@ -13,6 +15,12 @@ export interface ReadPlan {
   readonly supplied: Supplied;
   /** Whether kubelets may be asked. */
   readonly kubelet?: boolean;
+}
+
+interface Reading {
+  /** Absent for the objects to report on. */
+  readonly input?: Input;
+  readonly listing: Listing;
 }
 
 type Read = (query: Query) => Promise<Listing>;
@@ -27,38 +35,53 @@ export async function collect(source: Source, plan: ReadPlan): Promise<Snapshot>
   return (isCluster(source) ? collectFromCluster : collectFromFiles)(source, { ...plan, scope }, empty);
 }
 
-async function collectFromFiles(source: Source, { scope, inputs }: ReadPlan, empty: Snapshot): Promise<Snapshot> {
-  const resources = unique([...scope.resources, ...[...inputs].map(({ resource }) => resource)]);
-  return empty.with(await Promise.all(resources.map((resource) => source.read({ resource }))));
+async function collectFromFiles(source: Source, plan: ReadPlan, empty: Snapshot): Promise<Snapshot> {
+  const resources = unique([...plan.scope.resources, ...[...plan.inputs].map(({ resource }) => resource)]);
+  const cluster = empty.with(await Promise.all(resources.map((resource) => source.read({ resource }))));
+  const progress = progressOf(plan, cluster);
+  return cluster.withUnread(unreadAmong(lossesInFiles(source.omissions ?? [], progress), progress));
 }
 
 /** The reads of one round run side by side. A later round asks only for what the earlier ones left in doubt. */
 async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapshot): Promise<Snapshot> {
   const read = readingOnce(source);
-  const readRound = (round: number, cluster: Snapshot): Promise<Listing[]> =>
-    Promise.all(queriesOfRound(round, plan, cluster).map(read));
+  const inputs = [...plan.inputs, namespaceInDoubt];
+  const readRound = (round: number, cluster: Snapshot): Promise<Reading[]> => {
+    const progress = progressOf(plan, cluster);
+    const asked = inputs.flatMap((input) => queriesOf(input, round, progress).map((query) => ({ input, query })));
+    return Promise.all(asked.map(async ({ input, query }) => ({ input, listing: await read(query) })));
+  };
 
   const readingSubjects = Promise.all(plan.scope.resources.map((each) => readSubjects(each, plan, source, read)));
   const readingInputs = readRound(0, empty);
   // Nobody waits for the inputs if the subjects cannot be read, and their failure must not end the process then.
   readingInputs.catch(() => {});
   const subjects = (await readingSubjects).flat();
-  if (subjects.length > 0 && subjects.every(({ gap }) => gap?.code === "failed")) return empty.with(subjects);
-
   // The subjects come first, because a snapshot remembers the first failure of each kind.
-  const added = new Set([...subjects, ...(await readingInputs)]);
+  const readings: Reading[] = subjects.map((listing) => ({ listing }));
+  const hasFailed = subjects.length > 0 && subjects.every(({ gap }) => gap?.code === "failed");
+  if (!hasFailed) readings.push(...(await readingInputs));
+
+  const added = new Set(readings.map(({ listing }) => listing));
   let cluster = empty.with([...added]);
-  const lastRound = Math.max(0, ...[...plan.inputs].map((input) => roundOf(input) + (input.followUp ? 1 : 0)));
+  const lastRound = hasFailed ? 0 : Math.max(...inputs.map((input) => roundOf(input) + (input.followUp ? 1 : 0)));
   for (let round = 1; round <= lastRound; round++) {
-    const listings = unique(await readRound(round, cluster)).filter((listing) => !added.has(listing));
+    const ofRound = await readRound(round, cluster);
+    readings.push(...ofRound);
+    const listings = unique(ofRound.map(({ listing }) => listing)).filter((listing) => !added.has(listing));
     for (const listing of listings) added.add(listing);
     cluster = cluster.with(listings);
   }
-  return cluster;
+
+  const losses = readings.flatMap(({ input, listing: { resource, gap } }): Loss[] =>
+    gap ? [{ input, omission: { ...gap, resource } }] : [],
+  );
+  const malformed = (source.omissions ?? []).map((omission) => ({ omission }));
+  return cluster.withUnread(unreadAmong([...losses, ...malformed], progressOf(plan, cluster)));
 }
 
-function queriesOfRound(round: number, { scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Query[] {
-  const progress: Progress = {
+function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Progress {
+  return {
     cluster,
     scope,
     inputs,
@@ -66,10 +89,11 @@ function queriesOfRound(round: number, { scope, inputs, kubelet = false }: ReadP
     asksKubelets: kubelet,
     subjects: (resource) => (scope.resources.includes(resource) ? subjectsOf(resource, scope, cluster) : []),
   };
-  return [...inputs].flatMap((input) => {
-    if (round === roundOf(input)) return input.queries(progress);
-    return round === roundOf(input) + 1 ? (input.followUp?.(progress) ?? []) : [];
-  });
+}
+
+function queriesOf(input: Input, round: number, progress: Progress): Query[] {
+  if (round === roundOf(input)) return input.queries(progress);
+  return round === roundOf(input) + 1 ? (input.followUp?.(progress) ?? []) : [];
 }
 
 /** Several inputs can ask for the same list, which is then read once. */

@@ -4,11 +4,12 @@ import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { AnyPool } from "../../resources/pool.ts";
-import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { traitsOf } from "../../rules/subjects.ts";
-import { groupBy, unique } from "../../util/collections.ts";
+import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
 import { acceptedFindings, markNewRules, newRuleNotes } from "./baseline.ts";
@@ -28,11 +29,7 @@ export interface EvaluateOptions extends Omit<JudgeOptions, "isLive"> {
   /** Whether the report also lists the objects without findings. */
   readonly listsAgreements?: boolean;
   /** Set if the snapshot is a second read. Only the findings that the first read had too are then reported. */
-  readonly firstRead?: {
-    readonly findings: readonly Finding[];
-    /** Why some objects could not be read again. */
-    readonly failure?: Gap;
-  };
+  readonly firstFindings?: readonly Finding[];
 }
 
 /** A report, and what it was made from. */
@@ -50,7 +47,7 @@ export type Subjects = ReadonlyMap<Resource, readonly SlimObject[]>;
 
 /** Runs the rules on a snapshot. It reads nothing and has no clock, so the same arguments give the same report. */
 export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluation {
-  const { scope, firstRead, baseline, namedRules = [] } = options;
+  const { scope, firstFindings, baseline, namedRules = [] } = options;
   // Only the snapshot shows whether kubelets were asked. If not, a rule on them would be "not checked" every time.
   const isUsable = ({ id, needsKubelet }: Rule): boolean =>
     !needsKubelet || wereKubeletsAsked(cluster) || namedRules.includes(id);
@@ -61,12 +58,14 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const judgements = new Map(rules.map((rule) => [rule.id, runRule(rule, subjects, cluster, options)]));
   const allJudgements = [...judgements.values()];
   const found = allJudgements.flatMap(({ findings }) => findings);
-  const confirmed = firstRead ? foundTwice(found, firstRead.findings) : found;
+  const confirmed = firstFindings ? foundTwice(found, firstFindings) : found;
   const causes = findCauses(confirmed, cluster);
   const accepted = baseline ? acceptedFindings(confirmed, causes, baseline) : new Set<Finding>();
   const shown = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
   const findings = baseline ? markNewRules(shown, baseline, namedRules) : shown;
 
+  const skipped = allJudgements.flatMap((judgement) => judgement.skipped);
+  const unread = uniqueBy([...cluster.unread, ...skipped.filter(isReadFailure)], ({ reason }) => reason);
   const shownSubjects = subjectsToShow(subjects, cluster);
   const report: Report = {
     origin: options.origin,
@@ -76,11 +75,12 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     inspected: Object.fromEntries([...shownSubjects].map(([{ key }, objects]) => [key, objects.length])),
     rules: rules.map(({ id }) => id),
     findings,
-    skipped: allJudgements.flatMap(({ skipped }) => skipped),
+    skipped,
     passedOver: passedOver(subjects, cluster),
-    unread: unreadInScope(options),
+    unread: unread.map(({ code, reason, nextStep }) => ({ code, reason, nextStep })),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
-    notes: [...notes(allJudgements, options), ...newRuleNotes(findings)],
+    hasObjectsToJudge: [...subjects.values()].some((objects) => objects.some((each) => !isFinishedPod(each))),
+    notes: [...notes(allJudgements, unread, options), ...newRuleNotes(findings)],
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements, causes };
@@ -113,25 +113,18 @@ function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   });
 }
 
-/**
- * A failure to read a kind that rules only use, or one namespace of a kind, shows as rules that were not checked. This is
- * for what nothing else would show: objects to report on that may be missing altogether.
- */
-function unreadInScope({ omissions = [], scope }: EvaluateOptions): Gap[] {
-  const bearsOnScope = ({ resource }: Omission): boolean =>
-    resource === undefined || (scope.resources.includes(resource) && scope.namespace === undefined);
-  return omissions
-    .filter((each) => isReadFailure(each) && bearsOnScope(each))
-    .map(({ code, reason }) => ({ code, reason }));
+function isFinishedPod(object: SlimObject): boolean {
+  return isOfResource(object, Pod) && isFinished(object);
 }
 
-function notes(judgements: readonly Judgement[], { omissions = [], firstRead }: EvaluateOptions): string[] {
-  const lines = omissions.map(({ code, reason }) =>
-    code === "not-applicable" ? `${reason}.` : `The input is incomplete: ${reason}.`,
-  );
-  lines.push(...judgements.flatMap((judgement) => judgement.notes));
-  if (firstRead?.failure) {
-    lines.push(`Some findings could not be confirmed by a second read: ${firstRead.failure.reason}.`);
-  }
-  return unique(lines);
+/** What the files lack is only a note where it does not bear on this run. */
+function notes(
+  judgements: readonly Judgement[],
+  unread: readonly Gap[],
+  { omissions = [] }: EvaluateOptions,
+): string[] {
+  const ofInput = omissions
+    .filter((omission) => !unread.some(({ reason }) => reason === omission.reason))
+    .map(({ code, reason }) => (code === "not-applicable" ? `${reason}.` : `The input is incomplete: ${reason}.`));
+  return unique([...ofInput, ...judgements.flatMap((judgement) => judgement.notes)]);
 }

@@ -2,7 +2,7 @@ import { oncePerObject } from "../../facts/fact.ts";
 import { isHidden, REDACTED } from "../../facts/redaction.ts";
 import { type Finding, MAX_RELATED, refTo, type Skip } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Gap } from "../../model/source.ts";
+import { type Gap, mayLackSomeGap } from "../../model/source.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { kindKey, kindRef, qualifiedName } from "../../resources/reference.ts";
 import type { SlimObject } from "../../resources/resource.ts";
@@ -103,21 +103,20 @@ function findingFor(
 }
 
 /** The fault and its remedy are left out, because all that is known is that the files lack something. */
-function unproven(finding: Finding, { absenceOf: { plural }, what }: Absence): Finding {
-  const reason = `the input may lack some ${plural}, so that a fault is neither shown nor ruled out`;
-  const nextStep = `If it holds all ${plural}, pass --complete`;
+function unproven(finding: Finding, { absenceOf, what }: Absence): Finding {
+  const { plural } = absenceOf;
   return {
     ...finding,
     severity: "info",
     computed: [],
     message: `The input lacks ${what}. That is a fault only if the input holds all ${plural}.`,
-    remedy: `${nextStep}. Otherwise, run this on the cluster or on a snapshot.`,
+    remedy: `If it does, pass --complete. Otherwise, run this on the cluster or on a snapshot.`,
     sharedRemedy: undefined,
     commands: [],
     evidence: ["a list that was saved with -l, -n or names looks just like a whole one"],
     settling: false,
     afterGrace: undefined,
-    unproven: { wouldBe: finding.severity, gap: { code: "not-in-input", reason, nextStep } },
+    unproven: { wouldBe: finding.severity, gap: mayLackSomeGap(absenceOf) },
   };
 }
 

@@ -14,7 +14,7 @@ import { columnLines } from "../terminal/columns.ts";
 import { gridWidth } from "../terminal/grid.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
-import { objectName, sentence } from "../view/wording.ts";
+import { caveats, objectName, sentence } from "../view/wording.ts";
 
 const INDENT = "  ";
 
@@ -38,16 +38,18 @@ export function formatPreflight(preflight: Preflight, terminal: Terminal): strin
   return sections([
     ...preflight.services.map((change) => changeLines(change, terminal)),
     sentenceList(warnings, terminal),
-    sentenceList([summary(preflight), ...LIMITS], terminal),
+    sentenceList([summary(preflight), ...caveats("Not known", preflight.unread, []), ...LIMITS], terminal),
   ]);
 }
 
 function summary({ services, warnings }: Preflight): string {
-  const failingCount = services.filter(isTrouble).length;
+  const losingCount = services.filter(({ losesBackends }) => losesBackends).length;
+  const failingCount = services.filter((change) => isTrouble(change) && !change.losesBackends).length;
   const unknownCount = services.filter(({ outcome }) => outcome === "unknown").length;
   const warningCount = warnings.length + services.flatMap((change) => change.warnings).length;
   const counts: string[] = [];
   if (failingCount > 0) counts.push(`${failingCount} would fail or have no effect`);
+  if (losingCount > 0) counts.push(`${losingCount} would lose backends`);
   if (unknownCount > 0) counts.push(`${unknownCount} unknown`);
   if (warningCount > 0) counts.push(counted(warningCount, "warning"));
   return `${counted(services.length, "Service")} checked: ${counts.join(", ") || "no obstacle found"}.`;
@@ -75,9 +77,9 @@ function detailLines(text: string, terminal: Terminal): string[] {
   return paragraph(text, terminal, INDENT, 2 * INDENT.length);
 }
 
-function headline({ object, outcome, likeliest }: ServiceChange): string {
+function headline({ object, outcome, likeliest, losesBackends }: ServiceChange): string {
   const mostLikely = likeliest ? `; most likely it ${HEADLINES[likeliest]}` : "";
-  return `${objectName(object)}: ${HEADLINES[outcome]}${mostLikely}`;
+  return `${objectName(object)}: ${HEADLINES[outcome]}${mostLikely}${losesBackends ? ", and LOSE ITS BACKENDS" : ""}`;
 }
 
 function movementsText(movements: Movements | undefined): string {

@@ -9,7 +9,15 @@ import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
-import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocument, sourceDocument } from "./common.ts";
+import {
+  API_VERSION,
+  type DocumentHead,
+  gapDocument,
+  type GapDocument,
+  objectRefDocument,
+  type ObjectRefDocument,
+  sourceDocument,
+} from "./common.ts";
 
 /** What `preflight` prints as JSON or YAML. */
 export interface PreflightDocument extends DocumentHead<"Preflight"> {
@@ -17,6 +25,7 @@ export interface PreflightDocument extends DocumentHead<"Preflight"> {
   /** Mistakes in the manifests that belong to no Service. */
   readonly warnings: readonly string[];
   readonly notExamined: readonly string[];
+  readonly unread: readonly GapDocument[];
   /** The paths of the fields whose values are not examined. */
   readonly fieldsNotExamined: readonly string[];
 }
@@ -39,6 +48,8 @@ export interface ServiceChangeDocument {
   readonly commands: readonly string[];
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
+  /** Set if connections that get through today would no longer do so. */
+  readonly losesBackends?: true;
 }
 
 export interface MovementsDocument {
@@ -86,6 +97,7 @@ export function preflightDocument(preflight: Preflight): PreflightDocument {
     services: preflight.services.map(serviceChangeDocument),
     warnings: preflight.warnings,
     notExamined: NOT_EXAMINED,
+    unread: preflight.unread.map(gapDocument),
     fieldsNotExamined: FIELDS_NOT_EXAMINED,
   };
 }
@@ -105,6 +117,7 @@ function serviceChangeDocument(change: ServiceChange): ServiceChangeDocument {
     commands: change.commands.map(commandText),
     warnings: change.warnings,
     notes: change.notes,
+    losesBackends: change.losesBackends,
   };
 }
 

@@ -1,6 +1,6 @@
+import type { ExitPolicy } from "../../model/conclusion.ts";
 import type { AcrossContexts } from "../../model/contexts.ts";
 import type { FindingEvent } from "../../model/finding-event.ts";
-import type { ExitPolicy } from "../../model/report.ts";
 import type { Origin } from "../../model/source.ts";
 import type { FullReport } from "../../queries/report.ts";
 import { findingEventDocument } from "../documents/finding-event.ts";

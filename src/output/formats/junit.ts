@@ -1,13 +1,16 @@
 import XMLBuilder from "fast-xml-builder";
+import { doubtsOf, type ExitPolicy, failsRun, verdictFailsRun } from "../../model/conclusion.ts";
 import type { AcrossContexts } from "../../model/contexts.ts";
-import { type ExitPolicy, failsRun, type Finding, type Report, type Skip } from "../../model/report.ts";
+import { type Finding, type Report, type Skip } from "../../model/report.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
+import type { ServiceVerdict } from "../../model/verdict.ts";
 import { objectKey } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { printable, unicodeEscape } from "../terminal/escape.ts";
 import { commandText } from "../terminal/shell.ts";
 import { causeView } from "../view/causes.ts";
-import { onSkippedObjects } from "../view/summary.ts";
+import { onSkippedObjects, unreadBesidesSkips } from "../view/summary.ts";
+import { verdictSentence } from "../view/verdict.ts";
 
 type Outcome = "failure" | "error" | "skipped" | "system-out";
 
@@ -26,7 +29,7 @@ const NO_FINDINGS: Case = { name: "no findings" };
 const NOTHING_JUDGED: Case = { name: "nothing was judged", outcome: "skipped", detail: "" };
 
 /**
- * Writes one test suite for each rule, and one test case for each finding or skipped check. Notes have a suite too.
+ * Writes one test suite for each rule, and one test case for each finding or skipped check. Verdicts and notes have suites too.
  * A case fails exactly when it would make the command exit with a failure.
  */
 export function formatJUnit(report: Report, policy: ExitPolicy): string {
@@ -57,7 +60,10 @@ function suitesOf(report: Report, policy: ExitPolicy): Suite[] {
     ];
     return { name: rule, cases: cases.length > 0 ? cases : [report.hasJudged ? NO_FINDINGS : NOTHING_JUDGED] };
   });
-  const inputCases = [...report.unread.map((gap) => unreadCase(gap, policy)), ...report.notes.map(noteCase)];
+  if (report.verdicts?.length)
+    suites.push({ name: "verdict", cases: report.verdicts.map((verdict) => verdictCase(verdict, policy)) });
+  const doubts = unreadBesidesSkips({ skipped: report.skipped, unread: doubtsOf(report) });
+  const inputCases = [...doubts.map((gap) => unreadCase(gap, policy)), ...report.notes.map(noteCase)];
   if (inputCases.length > 0) suites.push({ name: "input", cases: inputCases });
   return suites;
 }
@@ -116,6 +122,14 @@ function findingCase(finding: Finding, { failOn }: ExitPolicy): Case {
   return failsRun(finding, failOn)
     ? { name, outcome: "failure", detail: { "@_type": severity, "@_message": xmlText(message), "#text": body } }
     : { name, outcome: "system-out", detail: body };
+}
+
+function verdictCase(verdict: ServiceVerdict, { failOn }: ExitPolicy): Case {
+  const name = objectKey(verdict.object);
+  const text = xmlText(verdictSentence(verdict));
+  return verdictFailsRun(verdict, failOn)
+    ? { name, outcome: "failure", detail: { "@_type": verdict.state, "@_message": text } }
+    : { name, outcome: "system-out", detail: text };
 }
 
 function skipCase(skip: Skip, { allowPartial }: ExitPolicy): Case {

@@ -1,6 +1,7 @@
 import { Gauge, Registry } from "prom-client";
+import { doubtsOf } from "../../model/conclusion.ts";
 import type { AcrossContexts } from "../../model/contexts.ts";
-import { hasFailedRead, type Report } from "../../model/report.ts";
+import type { Report } from "../../model/report.ts";
 import type { Origin } from "../../model/source.ts";
 import { printable } from "../terminal/escape.ts";
 
@@ -32,7 +33,10 @@ export function formatMetrics(clusters: readonly Measured[]): Promise<string> {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labels: string[]): Gauge =>
     new Gauge({ name: `network_inspect_${name}`, help, labelNames: ["context", ...labels], registers: [registry] });
-  const up = gauge("up", "1 if the findings are current, and 0 if the cluster is cut off or a read failed.");
+  const up = gauge(
+    "up",
+    "1 if the findings are current and whole, and 0 if the cluster is cut off or the report is partial.",
+  );
   const lastSync = gauge("last_sync_timestamp_seconds", "The time that the findings describe.");
   const findings = gauge("findings", "The number of findings.", "rule", "severity", "namespace");
   const notChecked = gauge("rules_not_checked", "1 for a rule that lacked an input.", "rule", "code");
@@ -59,5 +63,5 @@ export function formatMetrics(clusters: readonly Measured[]): Promise<string> {
 }
 
 export function isUp({ report, isCutOff }: Measured): boolean {
-  return report !== undefined && !isCutOff && !hasFailedRead(report);
+  return report !== undefined && !isCutOff && doubtsOf(report).length === 0;
 }

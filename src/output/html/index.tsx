@@ -142,7 +142,7 @@ function Plans({ parts }: { readonly parts: readonly Part[] }): VNode {
 
 function NotChecked({ context, value: report }: Part): VNode {
   const { unread = [], notes = [] } = report.plan ?? {};
-  const ofRules = caveatsOf(reportView({ ...report, findings: [] }, "brief"));
+  const ofRules = caveatsOf(reportView({ ...report, findings: [] }, "abridged"));
   const sentences = unique([...ofRules, ...caveats("Not counted", unread, notes)]);
   return (
     <OfContext context={context}>

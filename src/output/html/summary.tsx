@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import { readFailures, type Report, SEVERITIES } from "../../model/report.ts";
-import type { ServiceVerdict } from "../../model/verdict.ts";
+import { doubtsOf } from "../../model/conclusion.ts";
+import { type Report, SEVERITIES } from "../../model/report.ts";
+import type { ServiceVerdict, ServingState } from "../../model/verdict.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { grouped, listed } from "../../util/words.ts";
 import type { RowStatus } from "../view/rows.ts";
@@ -10,13 +11,14 @@ import { Commands, StatusSymbol, Table } from "./parts.tsx";
 
 const TILE_LABELS = { error: "Errors", warning: "Warnings", info: "Infos" };
 
-/** A report counts as healthy only if it has judged something, no read failed, and each kind of rule has run. */
+/** A report counts as healthy only if it has judged something, is in no doubt, and each kind of rule has run. */
 export function overallStatus(report: Report): RowStatus {
   const has = (wanted: string): boolean =>
     report.findings.some(({ severity, accepted }) => severity === wanted && !accepted);
-  if (has("error")) return "error";
-  if (has("warning")) return "warning";
-  if (!report.hasJudged || readFailures(report).length > 0 || uncheckedKinds(report).length > 0) return "partial";
+  const hasVerdict = (wanted: ServingState): boolean => report.verdicts?.some(({ state }) => state === wanted) ?? false;
+  if (has("error") || hasVerdict("fails")) return "error";
+  if (has("warning") || hasVerdict("partly")) return "warning";
+  if (!report.hasJudged || doubtsOf(report).length > 0 || uncheckedKinds(report).length > 0) return "partial";
   return has("info") ? "info" : "ok";
 }
 
@@ -33,12 +35,13 @@ function uncheckedKinds({ rules, skipped }: Report): string[] {
 export function Summary({ report }: { readonly report: Report }): VNode {
   const status = overallStatus(report);
   const unchecked = uncheckedKinds(report);
+  const [doubt] = doubtsOf(report);
   return (
     <>
       <p class={`banner ${status}`}>
         <StatusSymbol status={status} />
         {summarySentence(report)}
-        {readFailures(report).length > 0 && " The report is partial, as a read was forbidden or failed."}
+        {doubt && ` The report is partial: ${doubt.reason}.`}
         {unchecked.length > 0 && ` The ${listed(unchecked)} rules lacked an input.`}
       </p>
       <Tiles reports={[report]} />

@@ -1,5 +1,6 @@
+import { doubtsOf } from "../../model/conclusion.ts";
 import type { AcrossContexts, ContextFailure, ContextResult } from "../../model/contexts.ts";
-import { findingKey, readFailures, type Report } from "../../model/report.ts";
+import { findingKey, type Report } from "../../model/report.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { countsOfFindings, countsOfObjects } from "./summary.ts";
 import { sentence } from "./wording.ts";
@@ -28,7 +29,7 @@ export function contextTable<T>(
 export const REPORT_TITLES = ["Result", "Inspected"];
 
 export function reportCells(report: Report): string[] {
-  const partial = readFailures(report).length > 0 ? "PARTIAL: " : "";
+  const partial = doubtsOf(report).length > 0 ? "PARTIAL: " : "";
   // Each context can have a default namespace of its own.
   const { namespace } = report.scope;
   const where = namespace === undefined ? "" : ` in ${namespace}`;
@@ -50,7 +51,7 @@ export function withoutRepeatedClusters<T>(
 }
 
 /** What a reader learns from a report. Its commands are left out, as they name the context. */
-export function reportContent({ scope, findings, skipped, notes }: Report): unknown {
+export function reportContent({ scope, findings, skipped, unread, notes }: Report): unknown {
   const found = findings.map(({ rule, object, severity, accepted }) => [findingKey(rule, object), severity, accepted]);
-  return [scope, found, skipped, notes];
+  return [scope, found, skipped, unread, notes];
 }

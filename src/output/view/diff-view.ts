@@ -16,8 +16,8 @@ import { ruleViews, type RuleView } from "./causes.ts";
 import { type Fact, scopeFact, sourceName, timeText } from "./heading.ts";
 import { BRIEF_CAUSES_PER_RULE, BRIEF_ROWS_PER_RULE } from "./report-view.ts";
 import { firstOfEachRule, tableView, type TableView } from "./rows.ts";
-import { notCheckedSentences, passedOverSentence, summarySentence } from "./summary.ts";
-import { leftOutLines, objectName, truncated } from "./wording.ts";
+import { notCheckedSentences, passedOverSentence, summarySentence, unreadBesidesSkips } from "./summary.ts";
+import { caveats, leftOutLines, objectName, truncated } from "./wording.ts";
 
 const BRIEF_OBJECTS = 20;
 /** Of a longer list, such as a node's blocks, only what differs is shown. */
@@ -188,6 +188,8 @@ function skipSentences(before: Report, after: Report): string[] {
     ...sentences("Not checked on either side", after, true),
     ...sentences("Not checked before", before, false),
     ...sentences("Not checked after", after, false),
+    ...caveats("Not read before", unreadBesidesSkips(before), []),
+    ...caveats("Not read after", unreadBesidesSkips(after), []),
   ];
 }
 

@@ -2,7 +2,7 @@ import type { Finding, Report } from "../../model/report.ts";
 import { ruleViews, type RuleView } from "./causes.ts";
 import { foldedInfos, foldedLines } from "./folding.ts";
 import { firstOfEachRule, legend, tableView, type TableView } from "./rows.ts";
-import { notCheckedSentences, passedOverSentence, summarySentence } from "./summary.ts";
+import { gapSentences, passedOverSentence, summarySentence } from "./summary.ts";
 
 /**
  * A report that is grouped and worded for people. It is plain data, and nothing in it is wrapped, coloured or escaped.
@@ -21,7 +21,7 @@ export interface ReportView extends TableView {
   readonly summary: string;
   /** Counts the objects that were not judged because they are not live. */
   readonly passedOver?: string;
-  /** One sentence for each reason why rules were not checked. */
+  /** One sentence for each reason why rules were not checked, or something was not read. */
   readonly notChecked: readonly string[];
   readonly notes: readonly string[];
 }
@@ -54,7 +54,7 @@ export function reportView(report: Report, detail: Detail): ReportView {
     folded: foldedLines(folded),
     summary: summarySentence(report),
     passedOver: passedOverSentence(report),
-    notChecked: notCheckedSentences(report),
+    notChecked: gapSentences(report, detail === "brief"),
     notes: report.notes.map((note) => `Note: ${note}`),
   };
 }

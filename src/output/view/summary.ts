@@ -1,7 +1,9 @@
 import { type Finding, type Report, SEVERITIES, type Skip } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
+import type { ServiceVerdict } from "../../model/verdict.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { countOf } from "../../resources/resource.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 
 /** Up to this many unchecked rules with the same prefix are always named one by one. */
@@ -16,13 +18,28 @@ export function countsOfObjects({ inspected }: Report): string[] {
   return Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key })));
 }
 
-export function countsOfFindings({ findings, hasJudged }: Report): string {
+export function countsOfFindings({ findings, verdicts = [], hasJudged, unread }: Report): string {
   if (!hasJudged) return "nothing was judged";
   const newFindings = findings.filter(({ accepted }) => !accepted);
-  const counts = severityCounts(newFindings).join(", ");
+  const counts = [...verdictCounts(verdicts), ...severityCounts(newFindings)].join(", ");
   const acceptedCount = findings.length - newFindings.length;
-  if (acceptedCount === 0) return counts || "no findings";
-  return `${counts || "no new findings"}; ${acceptedCount} accepted by the baseline`;
+  const where = unread.length > 0 ? " in what could be read" : "";
+  if (acceptedCount === 0) return counts || `no findings${where}`;
+  return `${counts || `no new findings${where}`}; ${acceptedCount} accepted by the baseline`;
+}
+
+/** The states that keep a run from exiting 0, as they are said of one Service and of several. */
+const BAD_STATES = {
+  fails: ["fails", "fail"],
+  partly: ["partly serves", "partly serve"],
+  unknown: ["cannot be judged", "cannot be judged"],
+} as const;
+
+function verdictCounts(verdicts: readonly ServiceVerdict[]): string[] {
+  return Object.entries(BAD_STATES).flatMap(([wanted, [ofOne, ofSeveral]]) => {
+    const count = verdicts.filter(({ state }) => state === wanted).length;
+    return count === 0 ? [] : `${count} ${count === 1 ? ofOne : ofSeveral}`;
+  });
 }
 
 function severityCounts(findings: readonly Finding[]): string[] {
@@ -48,6 +65,30 @@ export function notCheckedSentences(
   return groupBy(skipped, ({ reason }) => reason).map(
     (skips) => `${label}: ${skippedRuleNames(skips, rules).join(", ")} (${skips[0].reason}).`,
   );
+}
+
+/** The reads that went wrong without stopping any rule, so that no rule's line shows them. */
+export function unreadBesidesSkips({ unread, skipped }: Pick<Report, "unread" | "skipped">): Gap[] {
+  return unread.filter((gap) => !skipped.some(({ reason }) => reason === gap.reason));
+}
+
+/** All that a report could not check or read. A user with narrow rights lacks a lot, for which `isShort` has one sentence. */
+export function gapSentences(report: Report, isShort: boolean): string[] {
+  const isForbidden = ({ code }: Gap): boolean => code === "forbidden";
+  const [first, ...others] = report.unread.filter(isForbidden);
+  const isFolded = isShort && first !== undefined && others.length > 0;
+  const isShown = (gap: Gap): boolean => !isFolded || !isForbidden(gap);
+  const sentences = [
+    ...notCheckedSentences({ ...report, skipped: report.skipped.filter(isShown) }),
+    ...unreadBesidesSkips(report)
+      .filter(isShown)
+      .map(({ reason }) => `Not read: ${reason}.`),
+  ];
+  if (!isFolded) return sentences;
+  const ruleCount = unique(report.skipped.filter(isForbidden).map(({ rule }) => rule)).length;
+  const reasons = `${first.reason}, and ${counted(others.length, "other read")} ${others.length === 1 ? "was" : "were"} forbidden`;
+  const folded = ruleCount > 0 ? `Not checked: ${counted(ruleCount, "rule")} (${reasons})` : `Not read: ${reasons}`;
+  return [`${folded}; -o wide lists them.`, ...sentences];
 }
 
 /** Gives a suffix such as " on 3 pods", or an empty one if the rule was not checked on any object. */

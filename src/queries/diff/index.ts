@@ -1,4 +1,7 @@
 import type { Inspection } from "../../inspect/inspect.ts";
+import { type Conclusion, type FailLevel, failsRun, nothingJudged, unprovenAmong } from "../../model/conclusion.ts";
+import { isAtLeast } from "../../model/report.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { diffAddresses } from "./addresses.ts";
 import type { RerunOptions } from "./blindness.ts";
 import { diffFindings } from "./findings.ts";
@@ -26,5 +29,24 @@ export function diffOf(earlier: Inspection, later: Inspection, options: RerunOpt
     ...diffAddresses(before, after, scope),
     pods: podTurnover(before, after, scope),
     warnings: pairWarnings(earlier, later),
+  };
+}
+
+/** Something is wrong if a finding that fails a run is new, or has become more severe. */
+export function concludeDiff({ before, after, findings }: Diff, failOn: FailLevel): Conclusion {
+  const worse = findings.changed.filter((pair) => !isAtLeast(pair.before.severity, pair.after.severity));
+  const news = [...findings.added, ...worse.map((pair) => pair.after)];
+  // "never" says that faults do not fail the run, and not that an answer may be partial.
+  const unknown = findings.unknown.filter(({ finding }) => failsRun(finding, failOn === "never" ? "warning" : failOn));
+  const doubts = [
+    ...before.unread,
+    ...after.unread,
+    ...unknown.map(({ gap }) => gap),
+    ...unprovenAmong(news),
+    ...nothingJudged(after),
+  ];
+  return {
+    isWrong: news.some((finding) => failsRun(finding, failOn)),
+    doubts: uniqueBy(doubts, ({ reason }) => reason),
   };
 }

@@ -1,6 +1,6 @@
 import { type Route, routingOf } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Source, Supplied } from "../../model/source.ts";
+import { type Gap, mayLackSomeGap, type Source, type Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -10,11 +10,12 @@ import { labelTexts } from "../../resources/metadata.ts";
 import { unique } from "../../util/collections.ts";
 import { targetCheck } from "../verdict/targets.ts";
 import { isPlanned, whyStillEmpty } from "./planned-backends.ts";
-import { readBackends } from "./read-backends.ts";
+import { type Move, readBackends } from "./read-backends.ts";
 import type { ServiceChange } from "./types.ts";
 
 const SELECTOR_REMOVED =
   "without its selector, Kubernetes would no longer keep the Service's endpoints up to date, so they would go stale";
+const NO_POD_YET = "it has backends today, and no pod would serve it right after the change";
 
 /**
  * Warns where a change leaves a Service without backends, which the apiserver accepts without a word.
@@ -25,21 +26,50 @@ export async function withBackendWarnings(
   planned: readonly PlacedWorkload[],
   source: Source,
   supplied: Supplied,
-): Promise<readonly ServiceChange[]> {
-  const futures = new Map(changes.filter(picksBackendsAnew).map((change) => [change, asItWouldBe(change)] as const));
-  const cluster = await readBackends([...futures.values()], planned, source, supplied);
+): Promise<{ services: ServiceChange[]; gaps: Gap[] }> {
+  const moves = new Map(changes.filter(picksBackendsAnew).map((change) => [change, moveOf(change)] as const));
+  const cluster = await readBackends([...moves.values()], planned, source, supplied);
 
-  return changes.map((change) => {
-    const service = futures.get(change);
-    if (!service)
-      return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
-    const gap = cluster.gap(Pod, service.namespace);
-    if (gap)
-      return isPlanned(service, planned)
-        ? change
-        : { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
-    return { ...change, warnings: [...change.warnings, ...warningsOn(service, planned, cluster)] };
+  const gaps: Gap[] = [...cluster.unread];
+  const services = changes.map((change): ServiceChange => {
+    const move = moves.get(change);
+    if (!move) return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
+    const gap = cluster.gap(Pod, move.future.namespace);
+    if (gap && isPlanned(move.future, planned)) return change;
+    if (gap) return { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
+
+    const warnings = warningsOn(move.future, planned, cluster);
+    const warned = { ...change, warnings: [...change.warnings, ...warnings] };
+    if (!losesBackends(move, planned, cluster)) return warned;
+    if (cluster.mayLackSome(Pod)) {
+      gaps.push(mayLackSomeGap(Pod));
+      return warned;
+    }
+    return {
+      ...warned,
+      losesBackends: true,
+      ...(warnings.length === 0 && { warnings: [...change.warnings, NO_POD_YET] }),
+    };
   });
+  return { services, gaps };
+}
+
+/** Whether a port that has backends today would have none, and the same manifests bring none either. */
+function losesBackends({ today, future }: Move, planned: readonly PlacedWorkload[], cluster: Snapshot): boolean {
+  const served = (today ? routesOf(today, cluster) : []).filter(({ targets }) => targets.length > 0);
+  const routes = routesOf(future, cluster);
+  // A port that is renumbered is the same port to its owner, so a Service without any backend counts too.
+  const wasServed = (route: Route): boolean =>
+    served.some(({ family, port }) => family === route.family && port?.port === route.port?.port) ||
+    (served.length > 0 && routes.every(({ targets }) => targets.length === 0));
+  const staysEmpty = (route: Route): boolean =>
+    !isPlanned(future, planned) || whyStillEmpty(route, future, planned, cluster) !== undefined;
+  return routes.some((route) => route.targets.length === 0 && wasServed(route) && staysEmpty(route));
+}
+
+function routesOf(service: Service, cluster: Snapshot): readonly Route[] {
+  const routing = routingOf(service, cluster);
+  return "code" in routing ? [] : routing.routes;
 }
 
 function picksBackendsAnew({ before, after }: ServiceChange): boolean {
@@ -57,14 +87,14 @@ function losesSelector({ before, after }: ServiceChange): boolean {
   return before?.selector !== undefined && after !== undefined && !after.selector && !isExternalName(after);
 }
 
-function asItWouldBe({ object: { namespace, name }, after }: ServiceChange): Service {
-  return Service.decode({ metadata: { namespace, name }, spec: after });
+function moveOf({ object: { namespace, name }, before, after }: ServiceChange): Move {
+  const serviceWith = (spec?: ServiceSpec): Service => Service.decode({ metadata: { namespace, name }, spec });
+  const hasBackends = before?.selector !== undefined && !isExternalName(before);
+  return { today: hasBackends ? serviceWith(before) : undefined, future: serviceWith(after) };
 }
 
 function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluster: Snapshot): string[] {
-  const routing = routingOf(service, cluster);
-  if ("code" in routing) return [];
-  const { routes } = routing;
+  const routes = routesOf(service, cluster);
   const empty = routes.filter(({ targets }) => targets.length === 0);
   const ofEmpty = empty.flatMap((route) => {
     const because = whyStillEmpty(route, service, planned, cluster);

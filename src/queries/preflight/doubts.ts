@@ -1,6 +1,5 @@
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isReadFailure } from "../../model/source.ts";
 import { ambiguousPort } from "../../replay/apiserver/service-write/merge.ts";
 import { isSame } from "../../replay/apiserver/service-write/spec.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -23,8 +22,6 @@ export interface Attempt {
   readonly servers: PossibleServers;
   readonly predictOn: (server: Possibility, stored: StoredService | undefined) => Prediction;
   readonly cluster: Snapshot;
-  readonly isFromCluster: boolean;
-  readonly hasUnreadInput: boolean;
 }
 
 /** A doubt makes the outcome unknown. A note is only shown beside it. */
@@ -76,7 +73,7 @@ function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
 }
 
 /** What could still make the apiserver refuse a change that looks fine. */
-function hiddenObstacles({ manifest, live, likeliest, cluster, hasUnreadInput }: Attempt): string[] {
+function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): string[] {
   if (!likeliest.after) return [];
   const { ips, nodePorts } = newClaims(live?.spec, likeliest.after);
   const obstacles: string[] = [];
@@ -91,10 +88,13 @@ function hiddenObstacles({ manifest, live, likeliest, cluster, hasUnreadInput }:
     );
 
   const claims = [...ips, ...nodePorts.map(String)];
-  if (claims.length > 0 && hasUnreadableServices(cluster))
-    obstacles.push(`it is refused if a Service that you may not list holds ${listed(claims)}`);
-  else if (hasUnreadInput && (claims.length > 0 || !live))
-    obstacles.push("the unread part of the input could hold this Service, or one that clashes with it");
+  const unread = cluster.unread.find(({ resource = Service }) => resource === Service);
+  // A user who may not list all Services has still got this one, by its namespace or its name.
+  const mayBeUnread =
+    !live && unread && !cluster.provesAbsence(Service, manifest.namespace) && !isLookedUp(manifest, cluster);
+  if (mayBeUnread) obstacles.push("the unread part of the input could hold this Service, or one that clashes with it");
+  else if (claims.length > 0 && unread)
+    obstacles.push(`it is refused if a Service that was not read holds ${listed(claims)}`);
 
   const ambiguous = live && ambiguousPort(manifest.spec, live);
   if (ambiguous !== undefined)
@@ -104,19 +104,14 @@ function hiddenObstacles({ manifest, live, likeliest, cluster, hasUnreadInput }:
   return obstacles;
 }
 
-function hasUnreadableServices(cluster: Snapshot): boolean {
-  if (cluster.coversAllNamespaces(Service)) return false;
-  const gap = cluster.failureOf(Service);
-  return gap !== undefined && isReadFailure(gap);
+function isLookedUp(manifest: PlacedManifest, cluster: Snapshot): boolean {
+  return cluster.gapOfObject(Service, manifest)?.code === "not-applicable";
 }
 
 /** Says what was assumed where the stored Service, or its last-applied annotation, is missing. */
-function missingStateNotes({ manifest, live, cluster, isFromCluster }: Attempt): string[] {
+function missingStateNotes({ manifest, live, cluster }: Attempt): string[] {
   if (live?.lastApplied) return [];
-  if (live) {
-    const unapplied = "it has no last-applied annotation, so apply removes nothing from it";
-    return [isFromCluster ? unapplied : `${unapplied}. Older snapshots leave that annotation out`];
-  }
+  if (live) return ["it has no last-applied annotation, so apply removes nothing from it"];
   return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]
     : [];

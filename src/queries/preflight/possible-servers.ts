@@ -11,7 +11,7 @@ import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 
 /** One configuration that the apiserver could have. For a less likely one, `given` words the assumption. */
-export interface Possibility extends Omit<Server, "holderOf"> {
+export interface Possibility extends Omit<Server, "holderOf" | "isFull"> {
   readonly given?: string;
 }
 

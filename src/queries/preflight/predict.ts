@@ -14,10 +14,6 @@ export interface PredictOptions {
   readonly kubectlFlags: readonly string[];
   /** Gives the whole spec of a Service that the source has read. */
   readonly storedOf: (service: Service) => StoredService | undefined;
-  /** Whether the Services were read from an apiserver rather than from files. */
-  readonly isFromCluster: boolean;
-  /** Whether a part of the files that could hold Services is unread. */
-  readonly hasUnreadInput: boolean;
 }
 
 /** Predicts `kubectl apply` for each manifest in turn, each on the state that the earlier ones leave. */
@@ -38,13 +34,17 @@ function predictChange(
   store: ServiceStore,
   servers: PossibleServers,
   cluster: Snapshot,
-  { kubectlFlags, isFromCluster, hasUnreadInput }: PredictOptions,
+  { kubectlFlags }: PredictOptions,
 ): ServiceChange {
   const live = store.get(manifest);
   const predictOn = (server: Possibility, stored: StoredService | undefined): Prediction =>
-    predict(manifest, stored, { ...server, holderOf: (claim) => store.holderOf(claim) });
+    predict(manifest, stored, {
+      ...server,
+      holderOf: (claim) => store.holderOf(claim),
+      isFull: (family) => store.isFull(family),
+    });
   const likeliest = predictOn(servers.likeliest, live);
-  const attempt = { manifest, live, likeliest, servers, predictOn, cluster, isFromCluster, hasUnreadInput };
+  const attempt = { manifest, live, likeliest, servers, predictOn, cluster };
   const { doubts, notes } = doubtsAndNotes(attempt);
 
   const object = { kind: "Service", namespace: manifest.namespace, name: manifest.name } as const;

@@ -1,42 +1,57 @@
 import { selectsNoPod } from "../../facts/serving/workloads.ts";
 import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
-import { isCluster, type Listing, type Source, type Supplied } from "../../model/source.ts";
+import { isCluster, isReadFailure, type Listing, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { unique } from "../../util/collections.ts";
+import { unique, uniqueBy } from "../../util/collections.ts";
 import { isPlanned } from "./planned-backends.ts";
 
+/** A Service whose backends would be picked anew, as it would be and, if it has a selector, as it is. */
+export interface Move {
+  readonly today?: Service;
+  readonly future: Service;
+}
+
 /**
- * Reads the pods that the Services would select. Where one would select none and its pods are not planned either, this
+ * Reads the pods that the Services select, and would select. Where one would select none and its pods are not planned either, this
  * also reads the other pods and the workloads of its namespace, which show what may have been meant.
  */
 export async function readBackends(
-  services: readonly Service[],
+  moves: readonly Move[],
   planned: readonly PlacedWorkload[],
   source: Source,
   supplied: Supplied,
 ): Promise<Snapshot> {
+  const services = moves.map(({ future }) => future);
+  const selecting = [...services, ...moves.flatMap(({ today }) => today ?? [])];
   const isNarrow = isCluster(source) && services.length <= MAX_NARROW_READS;
-  const pods = isNarrow ? await readSelectedPods(services, source) : await readIn(services, [Pod], source);
+  const pods = isNarrow ? await readSelectedPods(selecting, source) : await readIn(services, [Pod], source);
   const cluster = new Snapshot([...pods, { resource: Service, objects: services, covers: [] }], supplied);
   const unmatched = services.filter(
     (service) => !cluster.gap(Pod, service.namespace) && selectsNoPod(service, cluster) && !isPlanned(service, planned),
   );
-  return cluster.with(await readIn(unmatched, isNarrow ? [Pod, ...WORKLOADS] : WORKLOADS, source));
+  const others = await readIn(unmatched, isNarrow ? [Pod, ...WORKLOADS] : WORKLOADS, source);
+  const cutOff = moves.length > 0 ? (source.omissions ?? []).filter(({ resource }) => resource === Pod) : [];
+  const gaps = [...pods, ...others].flatMap(({ gap }) => gap ?? []);
+  return cluster.with(others).withUnread([...gaps, ...cutOff].filter(isReadFailure));
 }
 
 async function readSelectedPods(services: readonly Service[], source: Source): Promise<Listing[]> {
-  const listings = await Promise.all(
-    services.map((service) =>
-      source.read({ resource: Pod, namespace: service.namespace, labelSelector: labelTexts(service.selector).join() }),
-    ),
+  const queries = uniqueBy(
+    services.map(({ namespace, selector }) => ({
+      resource: Pod,
+      namespace,
+      labelSelector: labelTexts(selector).join(),
+    })),
+    queryKey,
   );
-  const failed = services.filter((_, index) => listings[index]?.gap).map(({ namespace }) => namespace);
+  const listings = await Promise.all(queries.map((query) => source.read(query)));
+  const failed = queries.filter((_, index) => listings[index]?.gap).map(({ namespace }) => namespace);
   // No other pod matters to these Services, so the selected ones stand for their namespace.
   const covers = services.map(({ namespace }) => namespace).filter((namespace) => !failed.includes(namespace));
   return [...listings, { resource: Pod, objects: [], covers }];

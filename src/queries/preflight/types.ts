@@ -1,4 +1,5 @@
 import type { ObjectRef } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
 import type { ServiceManifest } from "../../resources/core/service-manifest.ts";
 import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import type { Answer } from "../answers.ts";
@@ -27,16 +28,20 @@ export interface ServiceChange {
   /** What is wrong with a change that is accepted all the same. */
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
+  /** Set if connections that get through today would no longer do so. */
+  readonly losesBackends?: true;
 }
 
-export function isTrouble({ outcome }: ServiceChange): boolean {
-  return outcome === "refused" || outcome === "panic" || outcome === "no-effect";
+export function isTrouble({ outcome, losesBackends }: ServiceChange): boolean {
+  return outcome === "refused" || outcome === "panic" || outcome === "no-effect" || losesBackends === true;
 }
 
 export interface Preflight extends Answer {
   readonly services: readonly ServiceChange[];
   /** Mistakes in the manifests that belong to no Service, as sentences. */
   readonly warnings: readonly string[];
+  /** What could not be read or shown, as far as a prediction rests on it. */
+  readonly unread: readonly Gap[];
 }
 
 /** What could make `kubectl apply` fail without `preflight` noticing. */
@@ -46,7 +51,7 @@ export const NOT_EXAMINED = [
   "quotas",
   "your permissions",
   "whether the namespace exists",
-  "whether a range is full",
+  "whether a node port is left",
 ];
 
 /** Of these fields, `preflight` checks the names and types, but not the values. */

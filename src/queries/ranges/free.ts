@@ -7,8 +7,10 @@ import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts
 import { secondaryIPsOf } from "../../facts/networks/multus/attachments.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
 import { networkPools } from "../../facts/pools/index.ts";
+import { type Conclusion, partialIf } from "../../model/conclusion.ts";
 import type { AcrossContexts } from "../../model/contexts.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { withNextStep } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
@@ -45,29 +47,40 @@ function addressesInUse(cluster: Snapshot): IP[] {
   ];
 }
 
-/** The first blocks that are free in one cluster. */
-export function freeIn(plan: Plan, request: FreeRequest): FreeBlocks {
-  return { ...request, blocks: firstFree(request, [plan]), unknown: plan.unknown.map((reason) => ({ reason })) };
+/** A block is free only if every range is known. */
+export function concludeFree({ unknown }: Plan): Conclusion {
+  return partialIf(unknown);
 }
 
-/** The first blocks that are free in all of the clusters. Without any, nothing is known to be free. */
-export function freeAcross({ results, failures }: AcrossContexts<Plan>, request: FreeRequest): FreeBlocks {
+/** The first blocks that are free in one cluster. While a range is unknown, they are given only with `allowPartial`. */
+export function freeIn(plan: Plan, request: FreeRequest, allowPartial: boolean): FreeBlocks {
+  const unknown = plan.unknown.map((gap) => ({ reason: withNextStep(gap) }));
+  return firstFree(request, [plan], unknown, allowPartial);
+}
+
+/** The same for the blocks that are free in all of the clusters. */
+export function freeAcross(
+  { results, failures }: AcrossContexts<Plan>,
+  request: FreeRequest,
+  allowPartial: boolean,
+): FreeBlocks {
   const plans = results.map(({ value }) => value);
   const unknown = [
     ...failures.map(({ context }) => ({ context, reason: "it was not inspected, so all its ranges are unknown" })),
-    ...results.flatMap(({ context, value }) =>
-      value.unknown.map((reason) => ({ context, reason: withoutAdvice(reason) })),
-    ),
+    // The next step is left out, because a flag such as --service-cidr would replace the ranges of the other clusters too.
+    ...results.flatMap(({ context, value }) => value.unknown.map(({ reason }) => ({ context, reason }))),
   ];
-  return { ...request, blocks: plans.length > 0 ? firstFree(request, plans) : [], unknown };
+  return firstFree(request, plans, unknown, allowPartial && plans.length > 0);
 }
 
-/** A flag such as --service-cidr would replace the known ranges of the other clusters too. */
-function withoutAdvice(reason: string): string {
-  return reason.replace(/; pass --[\w-]+$/, "");
-}
-
-function firstFree({ within, length }: FreeRequest, plans: readonly Plan[]): string[] {
+function firstFree(
+  request: FreeRequest,
+  plans: readonly Plan[],
+  unknown: FreeBlocks["unknown"],
+  allowPartial: boolean,
+): FreeBlocks {
   const taken = plans.flatMap((plan) => plan.taken);
-  return texts(freeBlocks(within, length, taken, BLOCKS_TO_OFFER));
+  const blocks = texts(freeBlocks(request.within, request.length, taken, BLOCKS_TO_OFFER));
+  const isWithheld = blocks.length > 0 && unknown.length > 0 && !allowPartial;
+  return { ...request, blocks: isWithheld ? [] : blocks, isWithheld, unknown };
 }

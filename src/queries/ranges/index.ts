@@ -2,11 +2,11 @@ import { enclosingCIDR } from "../../address/span.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
-import { unknownRanges } from "../../facts/ranges/unknown.ts";
+import { rangeGaps } from "../../facts/ranges/unknown.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Evaluation } from "../../inspect/evaluate/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isCluster, type Source, type Supplied } from "../../model/source.ts";
+import { type Gap, isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
@@ -14,7 +14,7 @@ import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { isRedacted } from "../../resources/redacted.ts";
-import { unique, uniqueBy } from "../../util/collections.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
 import { type PlacedRange, planGaps, rangeNotes } from "../known-ranges.ts";
@@ -60,13 +60,10 @@ function describeRanges(
   };
 }
 
-function whyMoreMayBeTaken({ cluster, unread }: Survey): string[] {
-  return unique([
-    ...unknownRanges(cluster),
-    ...planGaps(cluster),
-    ...unread.map(({ reason }) => reason),
-    ...(hasRedactedAddresses(cluster) ? [REDACTED.reason] : []),
-  ]);
+function whyMoreMayBeTaken({ cluster, unread }: Survey): Gap[] {
+  const ofPlans = planGaps(cluster).map((reason): Gap => ({ code: "unknown-fact", reason }));
+  const gaps = [...unread, ...rangeGaps(cluster), ...ofPlans, ...(hasRedactedAddresses(cluster) ? [REDACTED] : [])];
+  return uniqueBy(gaps, ({ reason }) => reason);
 }
 
 function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {

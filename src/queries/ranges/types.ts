@@ -25,8 +25,8 @@ export interface Plan extends Answer {
   readonly dualStack: Conversion;
   /** What a new range has to keep clear of. It is empty unless free blocks are wanted. */
   readonly taken: readonly Span[];
-  /** Why the cluster may have more ranges, as clauses. */
-  readonly unknown: readonly string[];
+  /** Why the cluster may have more ranges. */
+  readonly unknown: readonly Gap[];
   readonly unread: readonly Gap[];
   readonly notes: readonly string[];
 }
@@ -59,5 +59,7 @@ export interface FreeRequest {
 
 export interface FreeBlocks extends FreeRequest {
   readonly blocks: readonly string[];
+  /** Set if some blocks overlap nothing known, but none is given because they may overlap what is unknown. */
+  readonly isWithheld: boolean;
   readonly unknown: readonly { readonly context?: string; readonly reason: string }[];
 }

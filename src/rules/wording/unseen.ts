@@ -4,9 +4,10 @@ import type { Gap } from "../../model/source.ts";
 import type { RuleRun } from "../rule.ts";
 
 /** For a rule whose answer the pods of other namespaces could change. Only a live run can be made wider. */
-export function otherPodsUnseen({ cluster, isLive }: RuleRun, effect: string): (Gap | string)[] {
-  if (!isLive || cluster.coversAllNamespaces(Pod)) return [];
-  return [cluster.failureOf(Pod) ?? `${effect}; "all -A" checks that.`];
+export function otherPodsUnseen({ cluster, isLive }: RuleRun, effect: string): string[] {
+  // Where a wider read was refused or failed, the report already says so.
+  const couldBeWider = isLive && !cluster.coversAllNamespaces(Pod) && !cluster.failureOf(Pod);
+  return couldBeWider ? [`${effect}; "all -A" checks that.`] : [];
 }
 
 /** For a rule on something that two Services can hold. It asks for all Services, so only a failed read leaves some out. */

@@ -13,8 +13,9 @@ import { askKubelets } from "./kubelet/index.ts";
 import { streamsLists } from "./lists/cache.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
-import { type LiveListing, readQuery } from "./read.ts";
+import { gapFor, type LiveListing, readQuery } from "./read.ts";
 import { API, type APIOptions } from "./transport/api.ts";
+import { hasStatus } from "./transport/failures.ts";
 import type { WatchedSource } from "./watch/source.ts";
 
 /** Small reads queue for a few connections, because each takes less time than opening a new connection would. */
@@ -65,7 +66,12 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     });
   };
   const limitConcurrency = pLimit(MAX_SMALL_READS);
-  const serverVersion = await api.fetchVersion().catch((error: unknown) => {
+  let versionGap: Gap | undefined;
+  const noteFailure = (error: unknown): void => {
+    // A gateway that lacks the path never shows the version.
+    if (!hasStatus(error, 404)) versionGap = { ...gapFor(error, "get /version"), nextStep: "Pass --server-version" };
+  };
+  const serverVersion = await api.fetchVersion(noteFailure).catch((error: unknown) => {
     api.close();
     throw error;
   });
@@ -73,7 +79,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   const source: LiveSource = {
     origin: target.origin,
     namespace: target.namespace,
-    known: { serverVersion },
+    known: { serverVersion, versionGap },
     get omissions() {
       return [...malformed.values()];
     },

@@ -8,5 +8,5 @@ import { ShapeError } from "../../resources/shapes/shape.ts";
  */
 export function leftOut(resource: Resource, error: unknown): Gap {
   if (!(error instanceof ShapeError) || !resource.isOnlyEvidence) throw error;
-  return { code: "not-in-input", reason: `a malformed ${resource.singular} was left out (${error.message})` };
+  return { code: "failed", reason: `a malformed ${resource.singular} was left out (${error.message})` };
 }

@@ -46,6 +46,14 @@ function requireRange(text: string, { ranges, closedRanges = [] }: Server): void
   );
 }
 
+function requireRoom(family: string, { ranges = [], isFull }: Server): void {
+  if (!isFull(family)) return;
+  throw new Refusal(
+    `every ClusterIP of ${listed(texts(ranges.filter((range) => range.family === family)))} is taken`,
+    "Delete a Service that is not needed, or add a ServiceCIDR of that family.",
+  );
+}
+
 /** Gives a Service an IP in each family for which it has none yet, and checks those that it asks for. */
 export function withClusterIPs(spec: ServiceSpec, old: ServiceSpec | undefined, server: Server): ServiceSpec {
   const isFresh = !old || isExternalName(old);
@@ -55,6 +63,7 @@ export function withClusterIPs(spec: ServiceSpec, old: ServiceSpec | undefined, 
     const ip = parseIP(text);
     requireRange(text, server);
     if (ip) requireFree("ClusterIP", ip.text, server);
+    else requireRoom(familyOf(text) ?? "", server);
   }
   return { ...spec, clusterIP: clusterIPs[0], clusterIPs };
 }

@@ -20,6 +20,8 @@ export interface Server {
   readonly closedRanges?: readonly ClosedRange[];
   /** Names what already holds a ClusterIP or a node port. Undefined means that it is free. */
   readonly holderOf: (ipOrNodePort: string) => string | undefined;
+  /** Whether the ranges of this family are known to have no address left. */
+  readonly isFull: (family: string) => boolean;
 }
 
 /** From 1.23 the apiserver fills in and allocates before it validates. Before, it validated first. */

@@ -75,7 +75,7 @@ export class API {
   }
 
   /** Gets the server's version. Call it first, so that a bad address or credential is reported only once. */
-  async fetchVersion(): Promise<string | undefined> {
+  async fetchVersion(onFailure?: (error: unknown) => void): Promise<string | undefined> {
     try {
       const version = tryParse(
         object({ gitVersion: text }),
@@ -84,8 +84,10 @@ export class API {
       return version?.gitVersion;
     } catch (error) {
       // Some gateways pass only the resource paths. A server that is busy, or speaks HTTPS, says so on every path.
-      if (error instanceof SyntaxFault || (error instanceof StatusError && !hasStatus(error, 400, 429, 503)))
+      if (error instanceof SyntaxFault || (error instanceof StatusError && !hasStatus(error, 400, 429, 503))) {
+        onFailure?.(error);
         return undefined;
+      }
       throw error instanceof Problem ? error : unreachable(this.session, error);
     }
   }

@@ -1,0 +1,23 @@
+import { Namespace } from "../resources/core/namespace.ts";
+import type { Input } from "./input.ts";
+
+/**
+ * The apiserver lists a namespace that does not exist as an empty one. So where a run has found nothing in its namespace,
+ * it asks whether the name is mistyped.
+ */
+export const namespaceInDoubt: Input = {
+  resource: Namespace,
+  after: [],
+  queries: () => [],
+  followUp({ cluster, scope: { namespace, resources } }) {
+    const namespaced = resources.filter(({ isNamespaced }) => isNamespaced);
+    if (namespace === undefined || namespaced.length === 0) return [];
+    const isEmpty = namespaced.every(
+      (resource) =>
+        !cluster.gap(resource, namespace) && !cluster.all(resource).some((object) => object.namespace === namespace),
+    );
+    return isEmpty ? [{ resource: Namespace, name: namespace }] : [];
+  },
+  permission: { resource: Namespace, object: "any" },
+  gap: () => undefined,
+};
