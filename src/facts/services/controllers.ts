@@ -9,7 +9,7 @@ import { usesEndpoints } from "./offers.ts";
 import { sidecarPortsInEndpoints } from "./sidecar-ports.ts";
 
 /** Releases and timing leave a controller some freedom, so it may offer more pods as ready than it has to. */
-export interface Standing {
+export interface Eligibility {
   readonly allowed: boolean;
   /** Whether today's controller would offer the pod. */
   readonly written: boolean;
@@ -22,7 +22,7 @@ export interface Controller {
   readonly familiesKey: string;
   readonly ipsOf: (pod: Pod) => IP[];
   /** It may depend only on what `Replicas` have in common. */
-  readonly standingOf: (pod: Pod) => Standing;
+  readonly eligibilityOf: (pod: Pod) => Eligibility;
 }
 
 export function controllerOf(service: Service, cluster: Snapshot): Controller {
@@ -33,7 +33,7 @@ function sliceController(service: Service, cluster: Snapshot): Controller {
   return {
     familiesKey: sliceFamilies(service).join(),
     ipsOf: (pod) => backendIPs(service, pod),
-    standingOf(pod) {
+    eligibilityOf(pod) {
       const written = isReadyBackend(service, pod, nodeExists(pod, cluster));
       return {
         // The controller does not look at a Service again when a node is deleted, so that node's pods may still be listed.
@@ -53,7 +53,7 @@ function endpointsController(service: Service, cluster: Snapshot): Controller {
   return {
     familiesKey: legacyFamily(service) ?? "the pod's first",
     ipsOf: (pod) => legacyBackendIPs(service, pod),
-    standingOf(pod) {
+    eligibilityOf(pod) {
       // This controller never looks at nodes.
       const isReadyIf = (publishes: boolean): boolean => isReadyBackend({ publishesNotReady: publishes }, pod, true);
       const mayHavePort = hasAnyTargetPort(service, pod, readsSidecars ?? true);

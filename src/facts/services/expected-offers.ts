@@ -6,7 +6,7 @@ import type { Service } from "../../resources/core/service.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { oncePerObject } from "../fact.ts";
 import { podsListing } from "../ip-holders.ts";
-import { type Controller, controllerOf, type Standing } from "./controllers.ts";
+import { type Controller, controllerOf, type Eligibility } from "./controllers.ts";
 import { type Replicas, selectedReplicas } from "./replicas.ts";
 
 /** What the controller has to offer, and the cluster does not. */
@@ -36,11 +36,11 @@ export class ExpectedOffers {
     return this.#belongsToPodThatIs("allowed", address);
   }
 
-  #belongsToPodThatIs(standing: keyof Standing, address: string): boolean {
-    const { ipsOf, standingOf } = this.#controller;
+  #belongsToPodThatIs(level: keyof Eligibility, address: string): boolean {
+    const { ipsOf, eligibilityOf } = this.#controller;
     const holders = podsListing(address, this.#cluster);
     return holders.some(
-      (pod) => selects(this.#service, pod) && standingOf(pod)[standing] && texts(ipsOf(pod)).includes(address),
+      (pod) => selects(this.#service, pod) && eligibilityOf(pod)[level] && texts(ipsOf(pod)).includes(address),
     );
   }
 
@@ -72,10 +72,10 @@ export class ExpectedOffers {
     return { addresses, pods, computed: others.length > 0 ? addresses.concat(others) : addresses };
   }
 
-  #podsWhere(matches: (standing: Standing) => boolean): Pod[] {
+  #podsWhere(matches: (level: Eligibility) => boolean): Pod[] {
     const pods: Pod[] = [];
     for (const { sample, lists } of selectedReplicas(this.#service, this.#cluster)) {
-      if (!matches(this.#controller.standingOf(sample))) continue;
+      if (!matches(this.#controller.eligibilityOf(sample))) continue;
       for (const list of lists) for (const pod of list) pods.push(pod);
     }
     return pods;
@@ -92,8 +92,8 @@ const expectationsFor = oncePerObject<readonly Replicas[], Map<string, ExpectedO
 
 /** Services that select the same pods and treat them alike share one result. */
 export function expectedOffers(service: Service, cluster: Snapshot): ExpectedOffers {
-  const { familiesKey, standingOf } = controllerOf(service, cluster);
+  const { familiesKey, eligibilityOf } = controllerOf(service, cluster);
   const replicas = selectedReplicas(service, cluster);
-  const key = JSON.stringify([familiesKey, replicas.map(({ sample }) => standingOf(sample))]);
+  const key = JSON.stringify([familiesKey, replicas.map(({ sample }) => eligibilityOf(sample))]);
   return getOrMake(expectationsFor(replicas, cluster), key, () => new ExpectedOffers(service, cluster));
 }

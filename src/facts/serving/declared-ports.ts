@@ -53,26 +53,19 @@ export interface ForeignBackends extends NumericTarget {
   readonly rightful: readonly Pod[];
 }
 
-/** The top controller. All pods without one count as a single owner. */
-export function ownerOf({ owner, labels }: Pod): string | undefined {
-  // Argo's Rollouts own their pods through ReplicaSets, as Deployments do.
-  const suffix = `-${labels["rollouts-pod-template-hash"] ?? ""}`;
-  const isOfRollout = owner?.startsWith("ReplicaSet/") && owner.endsWith(suffix);
-  return isOfRollout ? owner?.slice(0, -suffix.length).replace("ReplicaSet", "Rollout") : owner;
-}
-
+/** All pods without a controller count as having one owner. */
 export function foreignBackends(service: Service, cluster: Snapshot): ForeignBackends[] {
   const ready = readyReplicas(service, cluster);
   return numericTargets(service).flatMap((target) => {
     const having = ready.filter((each) => hasTarget(each, target));
     if (having.length === 0 || having.length === ready.length) return [];
     const rightful = having.flatMap(({ lists }) => lists.flat());
-    const rightfulByOwner = indexBy(rightful, (pod) => [ownerOf(pod) ?? ""]);
+    const rightfulByOwner = indexBy(rightful, (pod) => [pod.owner ?? ""]);
     const { listeningPods } = listeningSurvey(service, cluster);
     const pods = ready
       .filter((each) => !having.includes(each))
       .flatMap(({ lists }) => lists.flat())
-      .filter((pod) => !rightfulByOwner.has(ownerOf(pod) ?? "") && !listeningPods.has(pod));
+      .filter((pod) => !rightfulByOwner.has(pod.owner ?? "") && !listeningPods.has(pod));
     return pods.length > 0 ? { ...target, pods, rightful } : [];
   });
 }

@@ -3,13 +3,13 @@ import type { Listener } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
-import { type Pod, podAddresses } from "../../resources/core/pod.ts";
+import { type Pod, podAddresses, revisionOf } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { groupBy, indexBy, unique } from "../../util/collections.ts";
 import { oncePerObject } from "../fact.ts";
 import { isLivePod } from "../pods/liveness.ts";
-import { type Route, routingOf, type Target } from "./routes.ts";
+import { type PortRoute, routingOf, type RouteTarget } from "./routes.ts";
 
 const PODS_PER_WORKLOAD = 3;
 
@@ -27,8 +27,7 @@ export interface Listening {
 
 /** Pods with the same key run the same program in the same state. A pod without an owner is like no other. */
 function likenessKey(pod: Pod): string {
-  const revision = pod.labels["pod-template-hash"] ?? pod.labels["controller-revision-hash"];
-  return JSON.stringify([pod.namespace, pod.owner ?? pod.name, revision, pod.isReady]);
+  return JSON.stringify([pod.namespace, pod.owner ?? pod.name, revisionOf(pod), pod.isReady]);
 }
 
 /** The pods that `--exec` looks into for a Service: a few of each workload behind it. */
@@ -52,8 +51,8 @@ const SAMPLES_DIFFER: Gap = { code: "unknown-fact", reason: "the pods that were 
 /** What `--exec` showed of a target, in its own pod or else in those like it. Undefined if nothing was looked into. */
 export function listeningAt(
   service: Service,
-  route: Route,
-  { pod, port }: Target,
+  route: PortRoute,
+  { pod, port }: RouteTarget,
   cluster: Snapshot,
 ): Listening | Gap | undefined {
   if (!cluster.views || !pod || port === undefined) return undefined;
@@ -68,7 +67,7 @@ export function listeningAt(
   return seen.every(({ result }) => result === first.result) ? first : SAMPLES_DIFFER;
 }
 
-function listeningIn(pod: Pod, route: Route, port: number, cluster: Snapshot): Listening | Gap | undefined {
+function listeningIn(pod: Pod, route: PortRoute, port: number, cluster: Snapshot): Listening | Gap | undefined {
   const all = cluster.views?.get(qualifiedName(pod))?.listeners;
   const own = parsedIPs(podAddresses(pod)).find(({ family }) => family === route.family);
   if (!all || !own) return undefined;
@@ -99,8 +98,8 @@ function resultFor(own: IP, bound: readonly IP[]): Listening["result"] {
 
 /** A target whose pod does not take the connections that it is sent. */
 export interface ClosedTarget {
-  readonly route: Route;
-  readonly target: Target;
+  readonly route: PortRoute;
+  readonly target: RouteTarget;
   readonly pod: Pod;
   readonly listening: Listening;
 }
@@ -118,7 +117,7 @@ export interface ListeningSurvey {
   /** The pods that listen on every port and in every family that they are sent. */
   readonly listeningPods: ReadonlySet<Pod>;
   /** The ports of the Service at which every target was seen, be it open or closed. */
-  readonly settledPorts: ReadonlySet<Route["port"]>;
+  readonly settledPorts: ReadonlySet<PortRoute["port"]>;
   /** Why some target was not seen. */
   readonly gap?: Gap;
 }

@@ -15,7 +15,7 @@ import { selectedPods } from "../services/selection.ts";
 import { mayServeFromSidecars } from "../services/sidecar-ports.ts";
 
 /** An address to which kube-proxy can send a connection. */
-export interface Target {
+export interface RouteTarget {
   readonly address: Address;
   /** Absent on the route of a headless Service's name. */
   readonly port?: number;
@@ -26,15 +26,15 @@ export interface Target {
 }
 
 /** Where the connections to one port of a Service go, in one family. */
-export interface Route {
+export interface PortRoute {
   readonly family: string;
   /** Absent on the route of a headless Service's name, which DNS answers with the backends whatever their ports. */
   readonly port?: ServicePort;
-  readonly targets: readonly Target[];
+  readonly targets: readonly RouteTarget[];
 }
 
 export interface Routing {
-  readonly routes: readonly Route[];
+  readonly routes: readonly PortRoute[];
   /** Whether they are worked out from the pods, because the input does not show what the controller wrote. */
   readonly isReplayed: boolean;
 }
@@ -61,7 +61,7 @@ function hasChosenFamilies(service: Service): boolean {
   return service.ipFamilies.length > 0 && (service.selector !== undefined || !isHeadless(service));
 }
 
-function inFamiliesWithTargets(routes: readonly Route[]): Route[] {
+function inFamiliesWithTargets(routes: readonly PortRoute[]): PortRoute[] {
   const inUse = new Set(routes.filter(({ targets }) => targets.length > 0).map(({ family }) => family));
   return routes.filter(({ family }) => (inUse.size > 0 ? inUse.has(family) : family === routes[0]?.family));
 }
@@ -75,7 +75,12 @@ function isOfFamily({ ip, text }: Address, family: string): boolean {
   return ip ? ip.family === family : isRedacted(text);
 }
 
-function listedTargets(service: Service, family: string, port: ServicePort | undefined, cluster: Snapshot): Target[] {
+function listedTargets(
+  service: Service,
+  family: string,
+  port: ServicePort | undefined,
+  cluster: Snapshot,
+): RouteTarget[] {
   return allEndpoints(service, cluster).flatMap((endpoint) => {
     const { address, nodeName, isReady, isDraining } = endpoint;
     const isUsable = isReady || (isDraining && !isHeadless(service));
@@ -85,7 +90,12 @@ function listedTargets(service: Service, family: string, port: ServicePort | und
   });
 }
 
-function replayedTargets(service: Service, family: string, port: ServicePort | undefined, cluster: Snapshot): Target[] {
+function replayedTargets(
+  service: Service,
+  family: string,
+  port: ServicePort | undefined,
+  cluster: Snapshot,
+): RouteTarget[] {
   return selectedPods(service, cluster).flatMap((pod) => {
     const isDraining = pod.isReady && pod.isTerminating && !service.publishesNotReady && !isHeadless(service);
     const address = podAddresses(pod).find((each) => isOfFamily(each, family));
@@ -105,7 +115,9 @@ function podAt({ address, podName }: Endpoint, service: Service, cluster: Snapsh
 }
 
 /** The targets that get connections. Those that are shutting down do only if there is no other. */
-export function targetsInUse(targets: readonly Target[]): readonly Target[] {
+export function targetsInUse(targets: readonly RouteTarget[]): readonly RouteTarget[] {
   const ready = targets.filter(({ isDraining }) => !isDraining);
   return ready.length > 0 ? ready : targets;
 }
+
+export type { PortRoute as Route, RouteTarget as Target };

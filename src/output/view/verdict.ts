@@ -12,7 +12,7 @@ const PREDICATES: Record<ServingState, string> = {
 
 const TITLES: Record<LinkID, string> = {
   addresses: "Addresses",
-  policies: "Policies",
+  policies: "Traffic policy",
   selector: "Selector",
   backends: "Backends",
   "target-ports": "Target ports",

@@ -8,7 +8,7 @@ import { kubeletAddresses } from "../../replay/kubelet/node-addresses.ts";
 import { isIPType, type Node } from "../../resources/core/node.ts";
 import type { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import { quotedMessage } from "../../util/words.ts";
-import { type Content, known, step, typed, unknown, verdict } from "./steps.ts";
+import { type Content, known, step, typed, unknown, rulesAccept } from "./steps.ts";
 import type { Step } from "./types.ts";
 
 // The steps that a node's explanation gains with `--kubelet`.
@@ -22,7 +22,7 @@ export function flagMatchSteps(node: Node, inspection: Inspection): Step[] {
     step("flag-match", "Flag's match", {
       ...known(typed(kubeletAddresses(request.ips, [])), because),
       reported: typed(node.addresses.filter(isIPType)),
-      agrees: verdict(["node-ip-unmatched", "node-ip-not-primary"], node, inspection),
+      agrees: rulesAccept(["node-ip-unmatched", "node-ip-not-primary"], node, inspection),
     }),
   ];
 }

@@ -12,12 +12,13 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { quoted } from "../../util/words.ts";
-import { known, step, unknown, verdict } from "./steps.ts";
+import type { RuleID } from "../../rules/index.ts";
+import { known, step, unknown, rulesAccept } from "./steps.ts";
 import type { Step } from "./types.ts";
 
 // The steps that only a cluster with a plan of its CNI, or with secondary networks, has.
 
-const PLAN_RULES = ["pod-ip-outside-cidr", "pod-ip-unallocated", "pod-cni-record"];
+const PLAN_RULES: readonly RuleID[] = ["pod-ip-outside-cidr", "pod-ip-unallocated", "pod-cni-record"];
 
 /** The pool and the block that each of a pod's IPs came from. */
 export function podPoolSteps(pod: Pod, inspection: Inspection): Step[] {
@@ -30,7 +31,7 @@ export function podPoolSteps(pod: Pod, inspection: Inspection): Step[] {
     origins.flatMap(({ ranges }) => ranges),
     [...origins.map(({ clause }) => clause), asEvidence(network)].join("; "),
   );
-  return [step("pool", "Pool and block", { ...content, agrees: verdict(PLAN_RULES, pod, inspection) })];
+  return [step("pool", "Pool and block", { ...content, agrees: rulesAccept(PLAN_RULES, pod, inspection) })];
 }
 
 function originOf(ip: IP, pod: Pod, { system, pools, nodes }: PodNetwork): { ranges: string[]; clause: string } {

@@ -19,7 +19,7 @@ import {
   step,
   typed,
   unknown,
-  verdict,
+  rulesAccept,
 } from "./steps.ts";
 import type { Step } from "./types.ts";
 
@@ -74,7 +74,7 @@ function annotationMatch(node: Node, inspection: Inspection): Content {
     return known([], "the node has no provided-node-ip annotation, so no cloud controller filters its addresses");
   const judged = {
     reported: typed(node.addresses.filter(isIPType)),
-    agrees: verdict(["node-ip-invalid", "node-ip-unmatched", "node-ip-not-primary"], node, inspection),
+    agrees: rulesAccept(["node-ip-invalid", "node-ip-unmatched", "node-ip-not-primary"], node, inspection),
   };
   const annotated = annotatedIPs(node);
   if (!annotated)

@@ -17,6 +17,7 @@ import { isFinished, type Pod, podAddresses, podHostAddresses } from "../../reso
 import { Service } from "../../resources/core/service.ts";
 import { addressEvidence, eventEvidence } from "../../rules/wording/evidence.ts";
 import { quoted } from "../../util/words.ts";
+import type { RuleID } from "../../rules/index.ts";
 import { podPoolSteps, secondaryNetworkSteps } from "./network.ts";
 import {
   type Content,
@@ -27,12 +28,18 @@ import {
   podCIDRStep,
   step,
   unknown,
-  verdict,
+  rulesAccept,
 } from "./steps.ts";
 import type { Step } from "./types.ts";
 
 const HOST_IP_RULE = "its first InternalIP or, failing that, ExternalIP leads, then the first of the other family";
-const POD_IP_RULES = ["pod-ip-order", "pod-ip-primary", "pod-ip-invalid", "pod-ip-missing", "pod-host-network-ip"];
+const POD_IP_RULES: readonly RuleID[] = [
+  "pod-ip-order",
+  "pod-ip-primary",
+  "pod-ip-invalid",
+  "pod-ip-missing",
+  "pod-host-network-ip",
+];
 
 export function podSteps(pod: Pod, inspection: Inspection): Step[] {
   const { cluster } = inspection;
@@ -46,8 +53,8 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
   const host = node
     ? known(texts(hostIPs(node.addresses)), `${addressEvidence(node)}; ${HOST_IP_RULE}`)
     : unknown(whyNoNode);
-  const judged = (reported: readonly string[], rules: readonly string[]): Pick<Step, "reported" | "agrees"> => {
-    const agrees = verdict(rules, pod, inspection);
+  const judged = (reported: readonly string[], rules: readonly RuleID[]): Pick<Step, "reported" | "agrees"> => {
+    const agrees = rulesAccept(rules, pod, inspection);
     // The rules accept a pod that has no IPs yet, but then there is nothing to agree with.
     return { reported, agrees: agrees && reported.length === 0 ? undefined : agrees };
   };
@@ -91,7 +98,7 @@ function runtimeIPs(pod: Pod, inspection: Inspection): Content {
     values: texts(seen.ofDefault),
     because: `these are on the pod's ${DEFAULT_INTERFACE} now; the order in which the runtime returned them is not visible`,
     reported: texts(podAddresses(pod)),
-    agrees: verdict(["pod-interface-ip"], pod, inspection),
+    agrees: rulesAccept(["pod-interface-ip"], pod, inspection),
   };
 }
 

@@ -15,8 +15,9 @@ import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import type { RuleID } from "../../rules/index.ts";
 import { unique } from "../../util/collections.ts";
-import { type Content, evidenced, known, step, unknown, verdict } from "./steps.ts";
+import { type Content, evidenced, known, step, unknown, rulesAccept } from "./steps.ts";
 import type { Step } from "./types.ts";
 
 export const NOT_EXAMINED = ["NetworkPolicy", "kube-proxy", "DNS"];
@@ -27,8 +28,10 @@ export function serviceSteps(service: Service, inspection: Inspection): Step[] {
     const because = `DNS answers with ${service.externalName ?? "another name"}; it has no ClusterIP and no endpoints`;
     return [step("type", "Type", known([service.type], because))];
   }
-  const judged = (content: Content, reported: readonly string[], ...rules: string[]): Content =>
-    content.certainty === "unknown" ? content : { ...content, reported, agrees: verdict(rules, service, inspection) };
+  const judged = (content: Content, reported: readonly string[], ...rules: RuleID[]): Content =>
+    content.certainty === "unknown"
+      ? content
+      : { ...content, reported, agrees: rulesAccept(rules, service, inspection) };
   const ips = clusterIPs(service);
   const ports = service.ports.map(
     ({ port = 0, protocol, nodePort }) => `${port}/${protocol}${nodePort ? ` (node port ${nodePort})` : ""}`,

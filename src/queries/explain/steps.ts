@@ -9,6 +9,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Node, type NodeAddress, podCIDRTexts } from "../../resources/core/node.ts";
 import { objectKey } from "../../resources/reference.ts";
 import type { SlimObject } from "../../resources/resource.ts";
+import type { RuleID } from "../../rules/index.ts";
 import { whyNotLive } from "../../rules/subjects.ts";
 import type { Step } from "./types.ts";
 
@@ -38,12 +39,12 @@ export function step(id: string, title: string, content: Content): Step {
  * Whether these rules accept the object, or undefined if they could not judge it. An explanation asks the rules
  * instead of comparing values itself, so that it never disagrees with a report.
  */
-export function verdict(
-  rules: readonly string[],
+export function rulesAccept(
+  rules: readonly RuleID[],
   object: SlimObject,
   { judgements, cluster }: Inspection,
 ): boolean | undefined {
-  const own = [...judgements].flatMap(([rule, judgement]) => (rules.includes(rule) ? judgement : []));
+  const own = [...judgements].flatMap(([rule, judgement]) => (rules.some((id) => id === rule) ? judgement : []));
   const key = objectKey(object);
   const hasFinding = own.some(({ findings }) => findings.some((finding) => objectKey(finding.object) === key));
   if (hasFinding) return false;

@@ -1,4 +1,4 @@
-import { type Route, routingOf } from "../../facts/serving/routes.ts";
+import { type PortRoute, routingOf } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap, type Source, type Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -109,7 +109,7 @@ function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluste
 }
 
 /** Names the family or the port, unless the Service would have no backend at all. */
-function whereEmpty(route: Route, all: readonly Route[], empty: readonly Route[]): string {
+function whereEmpty(route: PortRoute, all: readonly PortRoute[], empty: readonly PortRoute[]): string {
   if (empty.length === all.length) return "";
   const isWholeFamily = all.every((other) => other.family !== route.family || empty.includes(other));
   return isWholeFamily ? ` in ${route.family}` : ` for port ${String(route.port?.port)}`;

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import type { Route } from "../../facts/serving/routes.ts";
+import type { PortRoute } from "../../facts/serving/routes.ts";
 import { wouldSelect } from "../../facts/serving/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
@@ -18,7 +18,7 @@ export function isPlanned(service: Service, planned: readonly PlacedWorkload[]):
 
 /** Why a route that today's pods leave empty would stay so, once the workloads of the same manifests have their pods. */
 export function whyStillEmpty(
-  route: Route,
+  route: PortRoute,
   service: Service,
   planned: readonly PlacedWorkload[],
   cluster: Snapshot,
@@ -33,7 +33,7 @@ export function whyStillEmpty(
   return today.isOfFamily ? today.because : missingPortName(route, selected);
 }
 
-function missingPortName({ port }: Route, selected: readonly PlacedWorkload[]): string | undefined {
+function missingPortName({ port }: PortRoute, selected: readonly PlacedWorkload[]): string | undefined {
   const name = port?.targetName;
   if (name === undefined || selected.some(({ portNames }) => portNames.includes(name))) return undefined;
   return `neither today's pods nor those of the manifests have a port named ${quoted(name)}`;

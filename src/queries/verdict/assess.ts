@@ -1,6 +1,6 @@
 import { isPlaceholder } from "../../facts/serving/hand-written.ts";
 import { listeningAt } from "../../facts/serving/listening.ts";
-import { type Route, routingOf, type Target, targetsInUse } from "../../facts/serving/routes.ts";
+import { type PortRoute, routingOf, type RouteTarget, targetsInUse } from "../../facts/serving/routes.ts";
 import { allEndpoints } from "../../facts/services/offers.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../../inputs/details.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -20,8 +20,8 @@ export interface Assessment extends Pick<ServiceVerdict, "state" | "certainty" |
 
 /** A target that gets connections, and what keeps it from answering them. */
 interface Attempt {
-  readonly route: Route;
-  readonly target: Target;
+  readonly route: PortRoute;
+  readonly target: RouteTarget;
   readonly trouble?: Trouble;
 }
 
@@ -74,12 +74,12 @@ function whyRoutesSayNothing(service: Service, cluster: Snapshot): string | unde
 }
 
 /** Under a Local policy, each node chooses among its own targets. */
-function usedTargets({ targets }: Route, service: Service, cluster: Snapshot): Target[] {
+function usedTargets({ targets }: PortRoute, service: Service, cluster: Snapshot): RouteTarget[] {
   const reachable = targets.filter((target) => isReachable(target, service, cluster));
   return groupBy(reachable, ({ nodeName = "" }) => (service.isInternallyLocal ? nodeName : "")).flatMap(targetsInUse);
 }
 
-/** That DNS gives a backend's address counts as serving only if no port of that backend can be followed. */
+/** A headless Service without ports serves if DNS gives its pods' addresses. If it has ports, judge those instead. */
 function withoutRepeatedNames(attempts: readonly Attempt[]): Attempt[] {
   const followed = new Set(attempts.filter(({ route }) => route.port).map(({ target }) => target.address.text));
   return attempts.filter(({ route, target }) => route.port !== undefined || !followed.has(target.address.text));
@@ -144,7 +144,7 @@ function withoutCause(
   };
 }
 
-function backendsText(targets: readonly Target[], count: number, { publishesNotReady }: Service): string {
+function backendsText(targets: readonly RouteTarget[], count: number, { publishesNotReady }: Service): string {
   if (targets.every(({ isDraining }) => isDraining)) return `${counted(count, "backend")} in shutdown`;
   const unready = unique(targets.flatMap(({ pod }) => (pod && !pod.isReady ? pod : [])));
   if (!publishesNotReady || unready.length === 0) return counted(count, "ready backend");

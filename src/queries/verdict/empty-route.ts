@@ -1,5 +1,5 @@
 import { unpairedPorts } from "../../facts/serving/hand-written.ts";
-import type { Route } from "../../facts/serving/routes.ts";
+import type { PortRoute } from "../../facts/serving/routes.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
 import { hasFamily } from "../../facts/pods/pod-families.ts";
 import { allEndpoints } from "../../facts/services/offers.ts";
@@ -27,7 +27,7 @@ const IN_OTHER_CLUSTERS: Trouble = {
 };
 
 /** Why a route has no target at all. */
-export function whyEmpty(route: Route, service: Service, cluster: Snapshot): Trouble {
+export function whyEmpty(route: PortRoute, service: Service, cluster: Snapshot): Trouble {
   if (service.isGlobal) return IN_OTHER_CLUSTERS;
   if (!service.selector) return withoutEndpoints(route, service, cluster);
   if (selectsNoPod(service, cluster)) return withoutPods(service, cluster);
@@ -50,7 +50,7 @@ export function whyEmpty(route: Route, service: Service, cluster: Snapshot): Tro
   return blocks("backends", { because, remedy: checkController(service, cluster) }, "service-endpoint-missing");
 }
 
-function withoutEndpoints({ family, port }: Route, service: Service, cluster: Snapshot): Trouble {
+function withoutEndpoints({ family, port }: PortRoute, service: Service, cluster: Snapshot): Trouble {
   const endpoints = allEndpoints(service, cluster);
   if (endpoints.length === 0) return blocks("backends", noEndpoints(service), "service-slice-ports");
   const unpaired = unpairedPorts(service, endpoints);

@@ -7,7 +7,7 @@ import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
 import { unheldEndpoints } from "../../facts/serving/hand-written.ts";
 import { excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
-import type { Route, Target } from "../../facts/serving/routes.ts";
+import type { PortRoute, RouteTarget } from "../../facts/serving/routes.ts";
 import { isOnDeadNode } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { servicesHolding } from "../../facts/services/service-allocations.ts";
@@ -25,7 +25,7 @@ import { groupBy } from "../../util/collections.ts";
 import { blocks, type Trouble } from "./trouble.ts";
 
 /** Says what keeps a target from answering, if anything does. */
-type Check = (target: Target, route: Route) => Trouble | undefined;
+type Check = (target: RouteTarget, route: PortRoute) => Trouble | undefined;
 
 /** The checks come in the order of the path, so each target is given the first thing that stops it. */
 export function targetCheck(service: Service, cluster: Snapshot): Check {
@@ -118,7 +118,7 @@ function unsoundPods(_: Service, cluster: Snapshot): Check {
 
 /** What `--exec` has shown. */
 function closedPorts(service: Service, cluster: Snapshot): Check {
-  const byTarget = new Map<Target, Trouble>();
+  const byTarget = new Map<RouteTarget, Trouble>();
   const { closed } = listeningSurvey(service, cluster);
   for (const alike of groupBy(closed, (each) => `${closureKey(each)} ${excuseFor(each, service) ?? ""}`)) {
     const isInferred = alike.some(({ pod, listening }) => listening.seenIn !== pod);

@@ -1,8 +1,9 @@
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { LinkID } from "../../model/verdict.ts";
 import type { Diagnosis } from "../../rules/wording/serving/diagnosis.ts";
 
 /** Something that is, or may be, wrong on the way to a Service's pods. */
-export interface Trouble extends Pick<Diagnosis, "because" | "kubectl"> {
+export interface Trouble extends Pick<Diagnosis, "because" | "kubectl" | "restsOn"> {
   readonly link: LinkID;
   /**
    * - `blocks`: some connections fail.
@@ -22,10 +23,18 @@ export interface Trouble extends Pick<Diagnosis, "because" | "kubectl"> {
   readonly rule?: string;
 }
 
-export function blocks(link: LinkID, { because, remedy, kubectl }: Diagnosis, rule?: string): Trouble {
-  return { link, effect: "blocks", because, remedy, kubectl, rule };
+export function blocks(link: LinkID, { because, remedy, kubectl, restsOn }: Diagnosis, rule?: string): Trouble {
+  return { link, effect: "blocks", because, remedy, kubectl, restsOn, rule };
 }
 
 export function unseen(link: LinkID, because: string): Trouble {
   return { link, effect: "unseen", because };
+}
+
+/** Where files may just have been saved without an object, its absence leaves the link open and calls for no fix. */
+export function asFarAsProven(trouble: Trouble, cluster: Snapshot): Trouble {
+  const { link, restsOn, rule } = trouble;
+  if (!restsOn || !cluster.mayLackSome(restsOn.absenceOf)) return trouble;
+  const because = `the input lacks ${restsOn.what}; if it holds all ${restsOn.absenceOf.plural}, pass --complete`;
+  return { link, effect: "undecided", because, rule };
 }

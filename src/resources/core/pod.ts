@@ -23,6 +23,12 @@ const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io
 const VPC_ANNOTATION = "ovn.kubernetes.io/logical_router";
 const DEFAULT_VPC = "ovn-cluster";
 
+/** The labels in which a Deployment and an Argo Rollout put the end of their ReplicaSet's name. */
+const REVISION_HASHES = new Map([
+  ["pod-template-hash", "Deployment"],
+  ["rollouts-pod-template-hash", "Rollout"],
+]);
+
 const podMetadata = metadata(
   [
     "kubernetes.io/config.hash",
@@ -183,10 +189,28 @@ function workloadOf({ ownerReferences, labels }: PodMetadata): string | undefine
   const { kind, name } = ownerReferences.find((owner) => owner.controller) ?? {};
   // A mirror pod's owner is its node, which says nothing of what it runs.
   if (kind === undefined || name === undefined || kind === "Node") return undefined;
-  const suffix = `-${labels["pod-template-hash"] ?? ""}`;
-  const isOfDeployment = kind === "ReplicaSet" && name.endsWith(suffix);
-  const workload = isOfDeployment ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
+  const workload = ownerOfRevision(kind, name, labels) ?? `${kind}/${name}`;
   return sharedOwner(workload, () => workload);
+}
+
+/** Some workloads own their pods through one object for each revision. Its name and the pod's labels give them away. */
+function ownerOfRevision(kind: string, name: string, labels: Labels): string | undefined {
+  const dash = name.lastIndexOf("-");
+  if (kind === "ReplicationController" && labels.deploymentconfig === name.slice(0, dash)) {
+    return `DeploymentConfig/${labels.deploymentconfig}`;
+  }
+  if (kind !== "ReplicaSet") return undefined;
+  for (const [label, ownerKind] of REVISION_HASHES) {
+    const suffix = `-${labels[label] ?? ""}`;
+    if (name.endsWith(suffix)) return `${ownerKind}/${name.slice(0, -suffix.length)}`;
+  }
+  return undefined;
+}
+
+/** What tells the revisions of a pod's workload apart. OpenShift calls that of a DeploymentConfig a deployment. */
+export function revisionOf({ labels }: Pod): string | undefined {
+  const keys = [...REVISION_HASHES.keys(), "controller-revision-hash", "deployment"];
+  return keys.map((key) => labels[key]).find(Boolean);
 }
 
 export function podAddresses(pod: Pod): readonly Address[] {

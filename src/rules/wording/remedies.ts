@@ -15,7 +15,8 @@ export function repairNodeAddress(node: Node): Advice {
   };
 }
 
-const REPLACES_PODS = /^(Deployment|ReplicaSet|ReplicationController|StatefulSet|DaemonSet|Job)\//;
+const REPLACES_PODS =
+  /^(Deployment|DeploymentConfig|Rollout|ReplicaSet|ReplicationController|StatefulSet|DaemonSet|Job)\//;
 
 /** Completes `lead` with the way to replace this pod. Deleting one is suggested only where it comes back. */
 export function recreatePod(lead: string, pod: Pod): Advice {
