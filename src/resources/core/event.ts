@@ -1,4 +1,5 @@
 import type { CoreV1Event, EventsV1Event } from "@kubernetes/client-node";
+import { withoutSecrets } from "../../util/secrets.ts";
 import { formatTime, latest } from "../../util/time.ts";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
@@ -19,8 +20,9 @@ const fields = object({
   reportingComponent: lenient(text),
   reportingController: lenient(text),
   reason: freeText,
-  message: freeText,
-  note: freeText,
+  // These two are scrubbed in `slim`, which knows the names that they may hold.
+  message: text,
+  note: text,
   eventTime: time,
   firstTimestamp: time,
   lastTimestamp: time,
@@ -45,16 +47,17 @@ export const Event = resource({
   slim(event) {
     const { metadata, eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series } = event;
     const times = [eventTime, firstTimestamp, lastTimestamp, deprecatedLastTimestamp, series.lastObservedTime];
+    const about = event.regarding.name === undefined ? event.involvedObject : event.regarding;
     return {
       kind: "Event",
       ...identity(metadata),
       namespace: namespaceOf(metadata),
-      about: event.regarding.name === undefined ? event.involvedObject : event.regarding,
+      about,
       isWarning: event.type === "Warning",
       /** The program that wrote it. */
       reporter: event.source.component ?? event.reportingComponent ?? event.reportingController,
       reason: event.reason ?? "",
-      message: event.message ?? event.note ?? "",
+      message: withoutSecrets(event.message ?? event.note ?? "", [about.name, about.namespace]),
       lastSeen: latest(...times) ?? metadata.creationTimestamp,
     };
   },

@@ -10,6 +10,7 @@ import { foundNoAddress, ranOutOfIPs, type SyncProgress } from "../../replay/kub
 import { Event } from "../../resources/core/event.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { HIDDEN } from "../../util/secrets.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { awsShortage } from "../wording/aws.ts";
@@ -65,7 +66,7 @@ function explained(pod: Pod, progress: SyncProgress, cluster: Snapshot): Explana
 
 /** An event's message without what differs between pods that fail alike: names, ids and addresses. */
 function sharedPart({ name, namespace }: Pod, { event }: SyncProgress): string {
-  const words = event.message.split(/[^\p{L}\d.-]+/u);
+  const words = event.message.replaceAll(HIDDEN, "").split(/[^\p{L}\d.-]+/u);
   return words.filter((word) => word !== name && word !== namespace && !/\d/.test(word)).join(" ");
 }
 

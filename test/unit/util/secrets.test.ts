@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { withoutSecrets } from "../../../src/util/secrets.ts";
 import { SEED } from "../../support/arbitraries.ts";
@@ -46,11 +47,41 @@ const FORMS = [
   '{"tokens": ["a", "$"]}',
   String.raw`{\"k8s_auth_token\":\"$\"}`,
   String.raw`{\\\"password\\\":\\\"$\\\"}`,
-  "agent --token $ --debug",
+  "agent --token $ --debug=true",
   "got eyJhbGciOiJub25lIn0.$.c2ln back",
+  "psk=$",
+  "psk: $",
+  '{"PSK":"$"}',
+  '{"ipam":{"type":"etcd","n":1,"anything":"two $"}}',
+  '{ "anything": [ "$" ] }',
+  "<anything>$</anything>",
+  "sv=1&sig=$",
+  "a=1,anything='two $'",
+  "anything => $",
+  "{Anything:$ Server:a}",
+  "{anything: $}",
+  "config:\n  anything: $\n",
+  "agent --anything $",
+  "rejected login root/$",
+  "the password is $",
   "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n$\n-----END RSA PRIVATE KEY-----",
 ];
-const withSecret = (form, secret) => form.replace("$", secret);
+const withSecret = (form, secret) => form.replace("$", () => secret);
+
+/** Credentials, and places where nothing says that they are. */
+const BARE = [
+  "hunter2",
+  "Tr0ub4dor&3",
+  "supersecret",
+  "OPENSESAME",
+  "xkqzjwpvhrmt",
+  "qHzTkPwLmXbV",
+  "abcdef.0123456789abcdef",
+  "sk-live-4f9a8b7c6d",
+  "ab1-cd2-ef3-gh4",
+  "1b4e28ba-2fa1-11d2-883f-0016d3cca427",
+];
+const PLACES = ["$", "etcd rejected $.", 'got "$" back', "error: $", "open /run/$/lease", "reason=$", "(sent $)"];
 
 const HARMLESS = [
   'plugin type="bridge" failed (add): no IP addresses available in range set: 10.244.1.1-10.244.1.254',
@@ -62,18 +93,36 @@ const HARMLESS = [
   "failed to sync secret cache: timed out waiting for the condition",
   "pulling localhost:5000/pause:3.10@sha256:0123abcd",
   '{"secretName":"web-tls","token":"","key":null}',
+  "0/5 nodes are available: 1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }",
+  "4 node(s) didn't have free ports for the requested pod ports",
+  "runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error",
+  `rpc error: code = Unknown desc = failed to setup network for sandbox "${"0123abcd".repeat(8)}": plugin failed`,
+  "loadFlannelSubnetEnv failed: open /run/flannel/subnet.env: no such file or directory",
+  '"cni0" already has an IP address different from 10.244.1.1/24',
+  "Assigned 0 out of 1 requested IPv4 addresses; range fd00:10:244::1-fd00:10:244::ff",
+  "back-off 5m0s restarting failed container=web pod=web-7d4b9c8f6d-x2x9z_shop",
+  "dial tcp: lookup gke-prod-pool1-3fa8c2d1-x7k2 on 127.0.0.53:53: no such host",
+  "x509: certificate has expired: current time 2026-01-02T03:04:05Z is after 2025-01-02T03:04:05Z",
+  'User "system:serviceaccount:kube-system:calico-node" cannot get resource "clusterinformations"',
+  '{"ipam":{"type":"host-local","subnet":"10.0.0.0/8","upstream":"10.0.0.1","masquerade":true}}',
+  "OOMKilled CrashLoopBackOff CIDRNotAvailable CalicoIsUp IPAMRequestSatisfied out_of_ips MountVolume.SetUp",
 ];
 
 describe("free text", () => {
   for (const form of FORMS) {
     it(`loses the credential in ${JSON.stringify(form)}`, () => {
-      const scrubbed = withoutSecrets(`before ${withSecret(form, "hunter2")} after`);
+      // The credential is a plain word, so only its place gives it away.
+      const scrubbed = withoutSecrets(`before ${withSecret(form, "swordfish")} after`);
       assert.match(scrubbed, /^before [^]*\(hidden\)[^]* after$/);
-      assert.doesNotMatch(scrubbed, /hunter2/);
+      assert.doesNotMatch(scrubbed, /swordfish/);
     });
   }
 
-  it("keeps what explains a fault", () => assert.deepEqual(HARMLESS.map(withoutSecrets), HARMLESS));
+  it("keeps what explains a fault", () =>
+    assert.deepEqual(
+      HARMLESS.map((each) => withoutSecrets(each)),
+      HARMLESS,
+    ));
 
   it("loses every credential of a mixed message, and is the same when scrubbed again", () => {
     const secret = fc.stringMatching(/^[a-zA-Z0-9]{0,8}$/).map((rest) => `hunter2${rest}`);
@@ -89,6 +138,38 @@ describe("free text", () => {
     fc.assert(property, { seed: SEED, numRuns: 1000 });
   });
 
+  for (const secret of BARE) {
+    it(`loses ${secret} wherever it stands`, () => {
+      for (const place of PLACES)
+        assert.equal(withoutSecrets(withSecret(place, secret)), withSecret(place, "(hidden)"));
+    });
+  }
+
+  it("loses a generated credential that nothing points to", () => {
+    const bytes = fc.string().map((seed) => createHash("sha256").update(seed).digest());
+    const encoding = fc.constantFrom("hex", "base64", "base64url");
+    const property = fc.property(bytes, encoding, fc.constantFrom(...PLACES), (random, form, place) => {
+      const secret = random.toString(form).slice(0, 24);
+      assert.ok(!withoutSecrets(withSecret(place, secret)).includes(secret), secret);
+    });
+    fc.assert(property, { seed: SEED, numRuns: 1000 });
+  });
+
+  it("loses the value of any unknown key, even a word or a number", () => {
+    const key = fc.stringMatching(/^x[a-z_]{1,10}x$/);
+    const form = fc.constantFrom("K=$", 'K="$"', '{"K":"$"}', '{"K": $}', "<K>$</K>", "--K $", "{K:a$}", "a\nK: $\n");
+    const property = fc.property(key, form, fc.constantFrom("swordfish", "314159"), (name, setting, value) => {
+      assert.doesNotMatch(withoutSecrets(withSecret(setting.replaceAll("K", name), value)), /swordfish|314159/);
+    });
+    fc.assert(property, { seed: SEED, numRuns: 300 });
+  });
+
+  it("keeps an odd name only if it is known to be one", () => {
+    const text = "cannot add shop/db7f3a9c-0 now";
+    assert.equal(withoutSecrets(text), "cannot add (hidden) now");
+    assert.equal(withoutSecrets(text, ["db7f3a9c-0"]), text);
+  });
+
   it("is cut between words if it is very long", () => {
     for (let length = 16_250; length < 16_400; length += 7) {
       const text = `${"x".repeat(length)} https://root:hunter2hunter2@etcd.example ${"y".repeat(200)}`;
@@ -97,7 +178,7 @@ describe("free text", () => {
   });
 
   it("of events and node conditions reaches no output with its credentials", async () => {
-    const message = FORMS.slice(0, 3)
+    const message = ["etcd rejected $", '{"PSK":"$"}', ...FORMS.slice(0, 3)]
       .map((form) => withSecret(form, "hunter2"))
       .join(" ");
     const stuck = waitingPod("web", { on: "n2" });
@@ -114,11 +195,14 @@ describe("free text", () => {
     ];
     const commands = [
       "all",
+      "all -owide",
       "all -ojson",
+      "all -oyaml",
       "all -ojunit",
       "all -omarkdown",
       "all -ohtml",
       "snapshot",
+      "snapshot -oyaml",
       "explain pod/web",
       "explain node/n1",
     ];

@@ -14,14 +14,18 @@ import type { Reply } from "./http.ts";
 /** An answer other than 200. */
 export class StatusError extends Error {
   readonly status: number;
-  /** The apiserver's own words. A proxy's error page has none. */
+  /** The apiserver's own words, which can hold a credential and are not for printing. A proxy's error page has none. */
   readonly detail?: string;
   readonly isWebPage: boolean;
 
   constructor({ status, body }: Pick<Reply, "status" | "body">, suffix: string = "") {
     const detail = messageIn(body);
     const isPage = isWebPage(body);
-    const words = detail ? ` ${quotedMessage(detail)}` : isPage ? " with a web page, as a proxy would" : "";
+    const words = detail
+      ? ` ${quotedMessage(withoutSecrets(detail))}`
+      : isPage
+        ? " with a web page, as a proxy would"
+        : "";
     super(`the server answered ${status}${words}${suffix}`);
     this.status = status;
     this.detail = detail;
@@ -38,10 +42,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Statu
 }
 
 function messageIn(body: Buffer): string | undefined {
-  const message = isProtobuf(body)
-    ? statusMessage(body)
-    : tryParse(json(object({ message: text })), body.toString())?.message;
-  return message && withoutSecrets(message);
+  return isProtobuf(body) ? statusMessage(body) : tryParse(json(object({ message: text })), body.toString())?.message;
 }
 
 /** A reset, or a body that ends early. */
