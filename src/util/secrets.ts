@@ -126,7 +126,8 @@ function withoutUnknownWords(text: string, names: readonly (string | undefined)[
     return (NAME.test(word) && AFTER_KIND.test(before)) || (RUNTIME_ID.test(word) && AFTER_RUNTIME_OBJECT.test(before));
   };
   const judged = (found: string, at: number): string => {
-    const word = found.replace(/(?<![.:!?])[.:!?]+$/, "");
+    // An IPv6 address can end in two colons.
+    const word = found.endsWith("::") ? found : found.replace(/(?<![.:!?])[.:!?]+$/, "");
     return isSafe(word, at) ? found : HIDDEN + found.slice(word.length);
   };
   return text.replace(WORD, (found, at: number) => {
@@ -141,11 +142,12 @@ const TERM = new RegExp(
     IPV6,
     String.raw`\d{4}-\d\d-\d\dT[\d:.]{8,18}Z?`,
     "ipv[46]",
+    String.raw`@sha256:[\da-f]{8,64}`,
     String.raw`(?<![a-z\d])${anyOf(String.raw`
       x509 sha\d{1,3} base64 utf8 https?2? oauth2 layer[2-7] u?int\d\d ip6tables (?:tcp|udp)[46] (?:amd|arm)64 mlx\d
       v\d{1,2}(?:alpha|beta)\d (?:\d{1,6}(?:[nmµ]?s|[mhd]|[kmgt]i?b?|[kmg]bit)){1,3}
       (?:eth|en[ops]|net|br|bond|cni|tunl?|vlan|vxlan|wg|docker|node|worker|master)\d{1,4}(?:[sf]\d){0,2}
-      warning unknown unavailable timeout servfail nxdomain refused private kubernetes service network netlink
+      hidden redacted warning unknown unavailable timeout servfail nxdomain refused private kubernetes service network netlink
       exceeded exhausted addresses nftables cgroups?(?:fs)? openvswitch etcdserver  (?:central|east|west)\d`)}(?![a-z\d])`,
   ].join("|"),
   "gi",
