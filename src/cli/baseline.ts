@@ -15,13 +15,14 @@ interface ChosenBaseline {
 export function chooseBaseline(file: BaselineFile | undefined, origin: Origin, isOneOfMany: boolean): ChosenBaseline {
   if (!file) return { notes: [] };
   if (!file.isList && !isOneOfMany) return { baseline: file.reports[0], notes: [] };
-  if ("files" in origin) {
+  const name = "files" in origin ? origin.savedFrom : origin.context;
+  if (name === undefined) {
     throw new Problem(
-      `cannot use baseline ${file.path}: it holds the reports of contexts, and -f reads none of them`,
+      `cannot use baseline ${file.path}: it holds the reports of contexts, and the input names none`,
       "Make one by saving this command's output with -o json.",
     );
   }
-  const baseline = file.reports.find(({ context }) => context === origin.context);
+  const baseline = file.reports.find(({ context }) => context === name);
   return {
     baseline,
     notes: baseline ? [] : ["The baseline has no report of this context, so it accepts nothing here."],

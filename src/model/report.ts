@@ -38,6 +38,8 @@ export interface Finding {
   readonly commands: readonly (readonly string[])[];
   readonly evidence: readonly string[];
   readonly related: readonly ObjectRef[];
+  /** What tells it from another fault of the same rule and object. */
+  readonly signature: readonly string[];
   /** The findings that it hides, with one entry for all the pods of a workload. */
   readonly explains?: readonly KnownFinding[];
   readonly settling: boolean;
@@ -45,8 +47,6 @@ export interface Finding {
   readonly afterGrace?: Pick<Finding, "severity" | "message"> & { readonly endsAt: Time };
   /** Whether the baseline has it already. */
   readonly accepted?: boolean;
-  /** Whether its rule came after the release that wrote the baseline, so that it does not fail the run. */
-  readonly isOfNewRule?: boolean;
   /** Set if it rests only on the absence of an object from files that may just lack it. It is then an info. */
   readonly unproven?: { readonly wouldBe: Severity; readonly gap: Gap };
   /** Findings of one rule with the same cause need only one explanation. */
@@ -68,7 +68,7 @@ export function keyOfFinding({ rule, object }: Finding): string {
 }
 
 /** What an earlier report says of one finding. */
-export type KnownFinding = Pick<Finding, "rule" | "severity" | "object">;
+export type KnownFinding = Pick<Finding, "rule" | "severity" | "object"> & Partial<Pick<Finding, "signature">>;
 
 /** A workload's pods are replaced all the time, so across reports a pod's finding goes by the workload's name. */
 export function knownFindingKey({ rule, object }: Pick<Finding, "rule" | "object">): string {
@@ -135,9 +135,18 @@ export interface ReportScope {
   readonly selector?: string;
 }
 
+/** The UIDs by which a baseline is known to be of the same cluster as a later run. */
+export interface ClusterMarks {
+  /** That of the Service `default/kubernetes`. */
+  readonly serviceUID?: string;
+  /** Those of the oldest nodes. */
+  readonly nodeUIDs: readonly string[];
+}
+
 /** Plain data that holds no object of the cluster, so it can be kept after the snapshot is gone. */
 export interface Report {
   readonly origin: Origin;
+  readonly cluster?: ClusterMarks;
   readonly scope: ReportScope;
   readonly asOf: Time;
   readonly serverVersion?: string;

@@ -92,7 +92,13 @@ export interface ClusterOrigin {
   readonly server?: string;
 }
 
-export type Origin = ClusterOrigin | { readonly files: readonly string[] };
+interface FileOrigin {
+  readonly files: readonly string[];
+  /** The context that a snapshot was taken from. */
+  readonly savedFrom?: string;
+}
+
+export type Origin = ClusterOrigin | FileOrigin;
 
 export function originName(origin: Origin): string {
   if ("files" in origin) return "the input";
@@ -106,7 +112,8 @@ export interface ReservedNetwork {
 }
 
 /** A group of fields that saved objects can lack. */
-export type Detail = "pod-details" | "service-details" | "endpoint-details" | "network-details";
+export type Detail =
+  "pod-details" | "service-details" | "endpoint-details" | "network-details" | "last-applied" | "proxy-flags";
 
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {

@@ -1,6 +1,8 @@
+import { requireSameCluster } from "../inspect/evaluate/baseline.ts";
 import type { Evaluation } from "../inspect/evaluate/index.ts";
 import { inspect, type InspectOptions, inspectAgain } from "../inspect/inspect.ts";
 import { subjectsOf } from "../inspect/scope.ts";
+import { marksOf } from "../model/baseline.ts";
 import { compareObjects, type Report } from "../model/report.ts";
 import type { Source } from "../model/source.ts";
 import { Service } from "../resources/core/service.ts";
@@ -31,7 +33,9 @@ export async function fullReport(
 ): Promise<Evaluation & { readonly report: FullReport }> {
   const { scope, kubectlFlags } = options;
   const evaluation = withRanges(await inspect(source, withVerdictInputs(options)), options);
-  const { report, cluster } = evaluation;
+  const { cluster } = evaluation;
+  const report = { ...evaluation.report, cluster: marksOf(cluster) };
+  if (options.baseline) requireSameCluster(options.baseline, report);
   const named = namesServices(options) ? subjectsOf(Service, scope, cluster).sort(compareObjects) : undefined;
   const verdicts = named?.flatMap((service) => verdictOn(service, cluster, kubectlFlags) ?? []);
   const plan = options.drawsPlan && readsRanges(options) ? await drawPlan(evaluation) : undefined;

@@ -86,6 +86,9 @@ type WithNamespaceIf<IsNamespaced> = IsNamespaced extends true ? { readonly name
 /** The type of a resource's objects. */
 export type ObjectOf<R> = R extends Resource<infer T> ? T : never;
 
+/** Reports give a group only for custom resources. No two of Kubernetes' own groups have a kind of the same name in use. */
+const BUILT_IN_GROUPS = ["", "apps", "batch", "discovery.k8s.io", "networking.k8s.io"];
+
 export function resource<
   const Kind extends string,
   const IsNamespaced extends boolean,
@@ -94,7 +97,7 @@ export function resource<
 >(declaration: ResourceDeclaration<Kind, IsNamespaced, Raw, T>): Resource<Readonly<T>> {
   const { shape, slim, amendSaved, isNamedWithoutGroup, ...names } = declaration;
   const { group, kind, versions } = names;
-  const ref: KindRef = group === "" || isNamedWithoutGroup ? { kind } : { kind, group };
+  const ref: KindRef = BUILT_IN_GROUPS.includes(group) || isNamedWithoutGroup ? { kind } : { kind, group };
   const apiVersion = [group, versions[0]].filter(Boolean).join("/");
   return {
     ...names,

@@ -23,6 +23,8 @@ export interface Discrepancy extends Advice {
   readonly message: string;
   readonly evidence: readonly string[];
   readonly related?: readonly ObjectRef[];
+  /** What it conflicts with that is no object, such as a reserved network. A baseline accepts it only with these. */
+  readonly conflictsWith?: readonly string[];
   /** What this shares with other objects' findings, such as a node's name. They are then explained together. */
   readonly cause?: string;
   /** The remedy for that joint explanation, if `remedy` suits only this object. */

@@ -1,6 +1,7 @@
-import { objectsInUse } from "../../inspect/capture.ts";
+import { cutToNamespace, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { partialIf } from "../../model/conclusion.ts";
+import { isCluster, type Origin } from "../../model/source.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
@@ -8,7 +9,7 @@ import { kindKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
 import { RULE_SUBJECTS, usualRules } from "../../rules/index.ts";
 import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, uniqueBy } from "../../util/collections.ts";
 import { command } from "../args/command.ts";
 import { finish } from "../exit-code.ts";
 import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
@@ -45,25 +46,35 @@ export const snapshot = command({
     };
 
     const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
-    const { cluster, report, isTimeInferred, omissions } = await withSource(
+    const { cluster, saved, report, isTimeInferred, omissions } = await withSource(
       flags,
       io,
-      (source) => inspect(source, { ...options, scope: scopeIn(source.namespace) }),
+      async (source) => {
+        const scope = scopeIn(source.namespace);
+        const inspection = await inspect(source, { ...options, scope });
+        // Files give all that they hold, whereas a cluster is asked only for what the namespace needs.
+        const isTooWide = !isCluster(source) && scope.namespace !== undefined && scope.namespace !== source.namespace;
+        const saved = isTooWide
+          ? await cutToNamespace(inspection.cluster, source, scope, options.rules)
+          : inspection.cluster;
+        return { ...inspection, saved };
+      },
       decoder,
     );
 
-    const { scope, asOf } = report;
-    const objects = objectsInUse(cluster, options.rules);
+    const { origin, scope, asOf } = report;
+    const objects = objectsInUse(saved, options.rules);
     function* items(): Generator<object> {
       for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
     }
     const annotations = recordAnnotations({
+      context: ownContext(origin),
       asOf,
       isTimeInferred,
       namespace: scope.namespace,
       facts: cluster.supplied,
-      reads: RESOURCES.map((resource) => cluster.coverageOf(resource)),
-      omissions,
+      reads: RESOURCES.map((resource) => saved.coverageOf(resource)),
+      omissions: uniqueBy([...omissions, ...cluster.unread], ({ reason }) => reason),
     });
     for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
 
@@ -75,3 +86,9 @@ export const snapshot = command({
     return finish(partialIf(report.unread), flags, io);
   },
 });
+
+/** With `--server`, the context's name says nothing of the cluster. */
+function ownContext(origin: Origin): string | undefined {
+  if ("files" in origin) return origin.savedFrom;
+  return origin.server === undefined && origin.context !== "" ? origin.context : undefined;
+}

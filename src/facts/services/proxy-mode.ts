@@ -16,7 +16,7 @@ export const proxyMode = oncePerSnapshot((cluster): ProxyMode | undefined => {
   const configured = configuredMode(cluster);
   const pods = podsOfComponent("kube-proxy", cluster).filter((pod) => modeFlag(pod) !== "kernelspace");
   if (pods.length === 0) return configured;
-  const modes = pods.map((pod) => modeOf(pod, configured));
+  const modes = pods.map((pod) => modeOf(pod, configured, cluster));
   const ipvs = modes.find((each) => each?.mode === "ipvs");
   return ipvs ?? (modes.includes(undefined) ? undefined : modes[0]);
 });
@@ -33,11 +33,11 @@ function modeFlag({ component }: Pod): string | undefined {
 }
 
 /** With `--config`, kube-proxy ignores `--proxy-mode`, even if the file names no mode. Without it, it reads no file. */
-function modeOf(pod: Pod, configured: ProxyMode | undefined): ProxyMode | undefined {
+function modeOf(pod: Pod, configured: ProxyMode | undefined, { supplied }: Snapshot): ProxyMode | undefined {
   const configFile = pod.component?.flags.config;
   if (configFile) return configured;
   const flagged = flaggedMode(pod);
-  if (configFile === "") return flagged;
+  if (configFile === "" && !supplied.lacks?.["proxy-flags"]) return flagged;
   // It is unknown whether the pod has `--config`, so a flag counts only if the ConfigMap does not contradict it.
   if (!modeFlag(pod)) return configured;
   return configured && configured.mode !== flagged?.mode ? undefined : flagged;

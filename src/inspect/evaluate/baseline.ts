@@ -1,71 +1,63 @@
-import { type Baseline, type BaselineEntry, FIRST_RULES } from "../../model/baseline.ts";
-import { type Finding, isAtLeast, knownFindingKey, MAX_RELATED, type ObjectRef } from "../../model/report.ts";
-import { objectKey } from "../../resources/reference.ts";
-import { indexBy, unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
-import { allCausesOf, type Causes } from "./hide-consequences.ts";
+import type { Baseline } from "../../model/baseline.ts";
+import { type Finding, isAtLeast, knownFindingKey, type Report, SEVERITIES } from "../../model/report.ts";
+import { getOrMake } from "../../util/collections.ts";
+import { Problem } from "../../util/problem.ts";
+import { quoted } from "../../util/words.ts";
 
-/** The findings that an earlier report has, shown or hidden, at the same severity or a higher one. */
-export function acceptedFindings(
-  findings: readonly Finding[],
-  causes: Causes,
-  { findings: entries }: Baseline,
-): Set<Finding> {
-  const allKnown = entries.flatMap((entry) => [entry, ...(entry.explains ?? [])]);
-  const knownSeverities = new Map(
-    [...indexBy(allKnown, (known) => [knownFindingKey(known)])].map(([key, group]) => [
-      key,
-      new Set(group.map(({ severity }) => severity)),
-    ]),
-  );
-  const isKnown = (finding: Finding): boolean =>
-    [...(knownSeverities.get(knownFindingKey(finding)) ?? [])].some((known) => isAtLeast(known, finding.severity));
-
-  const entriesWithoutList = indexBy(entries, (entry) => (entry.explains ? [] : [knownFindingKey(entry)]));
-  const wasHidden = (finding: Finding): boolean =>
-    allCausesOf(finding, causes).some((cause) =>
-      entriesWithoutList.get(knownFindingKey(cause))?.some((entry) => seemsToHide(entry, finding)),
-    );
-
-  return new Set(findings.filter((finding) => isKnown(finding) || wasHidden(finding)));
+/** What a baseline knows of one rule on one object or workload. */
+interface Known {
+  readonly signature: Set<string>;
+  /** Set if the baseline does not say which fault it was. */
+  acceptsAny: boolean;
 }
 
-/** The baseline could not have had a finding of a later rule. One fails the run only if the user has named its rule. */
-export function markNewRules(
-  findings: readonly Finding[],
-  { knownRules = FIRST_RULES }: Baseline,
-  namedRules: readonly string[],
-): Finding[] {
-  const gating = new Set([...knownRules, ...namedRules]);
-  return findings.map((finding) => (gating.has(finding.rule) ? finding : { ...finding, isOfNewRule: true }));
-}
-
-export function newRuleNotes(findings: readonly Finding[]): string[] {
-  const rules = unique(findings.filter(({ isOfNewRule }) => isOfNewRule).map(({ rule }) => rule));
-  if (rules.length === 0) return [];
-  return [
-    `The baseline is older than ${listed(rules)}, whose findings do not fail this run. Record the baseline again.`,
-  ];
-}
-
-/**
- * A report without `explains` shows what a finding hid only in part: other objects are under `related` until that list is
- * full, and findings on the same object are named in the evidence.
- */
-function seemsToHide(entry: BaselineEntry, { rule, object }: Finding): boolean {
-  if (knownFindingKey({ rule, object }) === knownFindingKey({ rule, object: entry.object })) {
-    return entry.evidence.some((line) => line.startsWith(`this also explains ${rule} on `));
+/** The findings that an earlier report has, with the same cause, and at the same severity or a higher one. */
+export function acceptedFindings(findings: readonly Finding[], baseline: Pick<Baseline, "findings">): Set<Finding> {
+  const knownByKey = new Map<string, Known>();
+  for (const entry of baseline.findings) {
+    for (const severity of SEVERITIES.filter((each) => isAtLeast(entry.severity, each))) {
+      const key = `${severity} ${knownFindingKey(entry)}`;
+      const known = getOrMake(knownByKey, key, () => ({ signature: new Set<string>(), acceptsAny: false }));
+      known.acceptsAny ||= entry.signature === undefined;
+      for (const part of entry.signature ?? []) known.signature.add(part);
+    }
   }
-  if (entry.related.length >= MAX_RELATED) return true;
-  return entry.related.some((other) => objectKey(other) === objectKey(object) || isOfSameWorkload(other, object));
+  const isAccepted = (finding: Finding): boolean => {
+    const known = knownByKey.get(`${finding.severity} ${knownFindingKey(finding)}`);
+    // A fault that has been repaired in part is still the same fault.
+    return known !== undefined && (known.acceptsAny || finding.signature.every((part) => known.signature.has(part)));
+  };
+  return new Set(findings.filter(isAccepted));
 }
 
-/** What controllers add to a workload's name for its pods: one or two hashes or numbers, which never hold a vowel. */
-const GENERATED_SUFFIX = /^(-[b-df-hj-np-tv-z\d]+){1,2}$/;
+/** Clusters that are built alike have objects of the same names, so another's baseline would accept faults here. */
+export function requireSameCluster(baseline: Baseline, report: Report): void {
+  const difference = differenceOfClusters(baseline, report);
+  if (difference === undefined) return;
+  throw new Problem(
+    `cannot use baseline ${baseline.path}: ${difference}`,
+    "Record one for this cluster, by saving this command's output with -o json.",
+  );
+}
 
-/** `related` does not give a pod's owner, so only its name can show that a rollout has replaced it by this one. */
-function isOfSameWorkload(other: ObjectRef, { kind, namespace, owner }: ObjectRef): boolean {
-  const workload = owner?.split("/")[1];
-  if (workload === undefined || other.kind !== kind || other.namespace !== namespace) return false;
-  return other.name.startsWith(workload) && GENERATED_SUFFIX.test(other.name.slice(workload.length));
+/** UIDs outrank names, because a context can be renamed, and many clusters have a context of the same name. */
+function differenceOfClusters(baseline: Baseline, { cluster, origin }: Report): string | undefined {
+  const { serviceUID, nodeUIDs } = baseline.cluster;
+  // All the nodes can be replaced in time, so it proves nothing if there is none in common.
+  if (nodeUIDs.some((uid) => cluster?.nodeUIDs.includes(uid))) return undefined;
+  if (serviceUID && cluster?.serviceUID) {
+    return serviceUID === cluster.serviceUID
+      ? undefined
+      : "it is of another cluster, whose Service default/kubernetes has another UID";
+  }
+
+  const { context, server } = "files" in origin ? { context: origin.savedFrom, server: undefined } : origin;
+  if (baseline.server !== undefined || server !== undefined) {
+    return baseline.server && server && baseline.server !== server
+      ? `it is of the cluster at ${baseline.server}, and this run is of ${server}`
+      : undefined;
+  }
+  return baseline.context && context && baseline.context !== context
+    ? `it is of context ${quoted(baseline.context)}, and this run is of ${quoted(context)}`
+    : undefined;
 }

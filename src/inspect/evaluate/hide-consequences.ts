@@ -34,11 +34,6 @@ export function findCauses(findings: readonly Finding[], cluster: Snapshot): Cau
   return new Map(findings.map((finding) => [finding, unique(causesOf(finding))]));
 }
 
-/** The causes of a finding, and their causes in turn. */
-export function allCausesOf(finding: Finding, causes: Causes): Finding[] {
-  return (causes.get(finding) ?? []).flatMap((cause) => [cause, ...allCausesOf(cause, causes)]);
-}
-
 /**
  * Drops each finding that another in the same report explains, and credits it to that one. An accepted finding hides no
  * new one, because the run would then pass although something has got worse.
@@ -92,6 +87,9 @@ function credit(cause: Finding, hidden: readonly Finding[]): Finding {
     related: groupBy([...cause.related, ...others], objectKey)
       .slice(0, MAX_RELATED)
       .map(([ref]) => ref),
-    explains: distinct.map(([{ rule, severity, object }]) => ({ rule, severity, object })),
+    explains: distinct.map((group) => {
+      const [{ rule, severity, object }] = group;
+      return { rule, severity, object, signature: unique(group.flatMap(({ signature }) => signature)) };
+    }),
   };
 }

@@ -12,7 +12,7 @@ import { traitsOf } from "../../rules/subjects.ts";
 import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
-import { acceptedFindings, markNewRules, newRuleNotes } from "./baseline.ts";
+import { acceptedFindings } from "./baseline.ts";
 import { foundTwice } from "./confirmation.ts";
 import { type Causes, findCauses, hideConsequences } from "./hide-consequences.ts";
 import { judge, type Judgement, type JudgeOptions } from "./judge.ts";
@@ -60,9 +60,8 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const found = allJudgements.flatMap(({ findings }) => findings);
   const confirmed = firstFindings ? foundTwice(found, firstFindings) : found;
   const causes = findCauses(confirmed, cluster);
-  const accepted = baseline ? acceptedFindings(confirmed, causes, baseline) : new Set<Finding>();
-  const shown = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
-  const findings = baseline ? markNewRules(shown, baseline, namedRules) : shown;
+  const accepted = baseline ? acceptedFindings(confirmed, baseline) : new Set<Finding>();
+  const findings = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
 
   const skipped = allJudgements.flatMap((judgement) => judgement.skipped);
   const unread = uniqueBy([...cluster.unread, ...skipped.filter(isReadFailure)], ({ reason }) => reason);
@@ -80,7 +79,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     unread: unread.map(({ code, reason, nextStep }) => ({ code, reason, nextStep })),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
     hasObjectsToJudge: [...subjects.values()].some((objects) => objects.some((each) => !isFinishedPod(each))),
-    notes: [...notes(allJudgements, unread, options), ...newRuleNotes(findings)],
+    notes: notes(allJudgements, unread, options),
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
   return { report, cluster, judgements, causes };

@@ -1,5 +1,6 @@
 import { oncePerObject } from "../../facts/fact.ts";
 import { isHidden, REDACTED } from "../../facts/redaction.ts";
+import { signatureOf } from "../../model/baseline.ts";
 import { type Finding, MAX_RELATED, refTo, type Skip } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap } from "../../model/source.ts";
@@ -121,7 +122,14 @@ function unproven(finding: Finding, { absenceOf, what }: Absence): Finding {
 }
 
 function toFinding(rule: Rule, object: SlimObject, discrepancy: Discrepancy, { kubectlFlags }: JudgeOptions): Finding {
-  const { kubectl = [], related = [], rereads = [], cause = qualifiedName(object), ...details } = discrepancy;
+  const {
+    kubectl = [],
+    related = [],
+    rereads = [],
+    conflictsWith,
+    cause = qualifiedName(object),
+    ...details
+  } = discrepancy;
   const { owner } = object;
   const refs = related.slice(0, MAX_RELATED).map(refTo);
   return {
@@ -130,6 +138,7 @@ function toFinding(rule: Rule, object: SlimObject, discrepancy: Discrepancy, { k
     object: { ...refTo(object), ...(owner !== undefined && { owner }) },
     commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
     related: refs,
+    signature: signatureOf({ ...details, rule: rule.id, object, related: refs, conflictsWith }),
     dependsOn: [...refs, ...rereads],
     settling: false,
     cause,

@@ -39,7 +39,7 @@ export interface AddressUseDocument {
   readonly object: ObjectRefDocument;
   readonly role: string;
   readonly detail?: string;
-  /** This and the fields after it are only in a list. */
+  /** This and the fields after it are only for a holder. */
   readonly workload?: string;
   readonly node?: string;
   readonly since?: string;
@@ -71,24 +71,13 @@ export interface RangeDocument {
 }
 
 export function lookupsAcrossDocument(across: AcrossContexts<Lookups>): AddressLookupListDocument {
-  const lookups = across.results.flatMap(({ value }) => value.lookups.map(listEntry));
+  const lookups = across.results.flatMap(({ value }) => value.lookups.map(addressLookupDocument));
   return { ...contextListDocument("AddressLookupList", across), lookups };
 }
 
 export function addressLookupListDocument({ source, asOf, lookups }: Lookups): AddressLookupListDocument {
   const head = contextListDocument("AddressLookupList", { contexts: [], results: [], failures: [], asOf });
-  return { ...head, source: sourceDocument(source), lookups: lookups.map(listEntry) };
-}
-
-function listEntry(lookup: Lookup): AddressLookupDocument {
-  const { ports, holders, formerHolders, notes } = lookup;
-  return {
-    ...addressLookupDocument(lookup),
-    ports: ports.length > 0 ? ports : undefined,
-    holders: holders.map(holderDocument),
-    formerHolders: formerHolders.map(holderDocument),
-    notes: holders.length > 0 ? notes : [...notes, NO_TRACE],
-  };
+  return { ...head, source: sourceDocument(source), lookups: lookups.map(addressLookupDocument) };
 }
 
 function holderDocument(holder: Sighting): AddressUseDocument {
@@ -104,7 +93,6 @@ function holderDocument(holder: Sighting): AddressUseDocument {
   };
 }
 
-/** The document for one bare address. */
 export function addressLookupDocument(lookup: Lookup): AddressLookupDocument {
   return {
     apiVersion: API_VERSION,
@@ -113,13 +101,14 @@ export function addressLookupDocument(lookup: Lookup): AddressLookupDocument {
     source: sourceDocument(lookup.source),
     asOf: formatTime(lookup.asOf),
     query: lookup.query,
+    ports: lookup.ports.length > 0 ? lookup.ports : undefined,
     namespace: lookup.namespace,
-    holders: lookup.holders.map(addressUseDocument),
-    formerHolders: lookup.formerHolders.map(addressUseDocument),
+    holders: lookup.holders.map(holderDocument),
+    formerHolders: lookup.formerHolders.map(holderDocument),
     endpoints: lookup.endpoints.map(addressUseDocument),
     ranges: lookup.ranges.map(rangeDocument),
     unread: lookup.unread.map(gapDocument),
-    notes: lookup.notes,
+    notes: lookup.holders.length > 0 ? lookup.notes : [...lookup.notes, NO_TRACE],
   };
 }
 

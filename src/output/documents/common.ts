@@ -1,6 +1,6 @@
 // The parts that several documents share.
 //
-// The types in this folder are the contract of network-inspect/v1: a field may be added, but never changed or removed.
+// The types in this folder are the contract of network-inspect/v1, which users' programs rely on.
 // Each document is built field by field, so that a new internal field does not become part of the contract by accident.
 // A field whose value is undefined is left out when the document is printed.
 
@@ -22,11 +22,13 @@ export interface DocumentHead<Kind extends string> {
 
 export type SourceDocument =
   | { readonly context: string; readonly server?: string }
-  | { readonly files: readonly string[] }
+  | { readonly files: readonly string[]; readonly context?: string }
   | { readonly contexts: readonly string[] };
 
 export function sourceDocument(origin: Origin): SourceDocument {
-  return "files" in origin ? { files: origin.files } : { context: origin.context, server: origin.server };
+  return "files" in origin
+    ? { files: origin.files, context: origin.savedFrom }
+    : { context: origin.context, server: origin.server };
 }
 
 export interface ObjectRefDocument {

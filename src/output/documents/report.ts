@@ -1,8 +1,7 @@
 import type { AcrossContexts } from "../../model/contexts.ts";
 import type { Finding, PassedOver, Report, ReportScope, Skip } from "../../model/report.ts";
-import { RULES } from "../../rules/index.ts";
 import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
+import { REPORT_FORMAT, VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
 import {
   API_VERSION,
@@ -18,6 +17,8 @@ import { verdictDocument, type VerdictDocument } from "./verdict.ts";
 
 /** What `pods`, `nodes`, `services` and `all` print as JSON or YAML. */
 export interface ReportDocument extends DocumentHead<"Report"> {
+  /** Tells a later release how to read it as a baseline. */
+  readonly format: number;
   readonly scope: ScopeDocument;
   /** The number of objects that were inspected, by kind. The key of a custom resource is `KIND.GROUP`. */
   readonly inspected: Readonly<Record<string, number>>;
@@ -31,8 +32,8 @@ export interface ReportDocument extends DocumentHead<"Report"> {
   /** Present only if files lack objects in scope because a read failed or was forbidden. */
   readonly unread?: readonly GapDocument[];
   readonly notes: readonly string[];
-  /** Every rule of this release, whether or not it ran. A later release tells by this which rules a baseline lacks. */
-  readonly knownRules: readonly string[];
+  /** Present only if the run has read a UID that tells the cluster from others. */
+  readonly cluster?: { readonly serviceUID?: string; readonly nodeUIDs: readonly string[] };
 }
 
 /** What they print for several contexts. */
@@ -60,15 +61,15 @@ export interface FindingDocument {
   readonly commands: readonly string[];
   readonly evidence: readonly string[];
   readonly related: readonly ObjectRefDocument[];
-  /** The findings that this one hides. It is present even if empty, so that a baseline knows that there were none. */
+  /** What a baseline matches, besides the rule, the object and the severity. */
+  readonly signature: readonly string[];
+  /** The findings that this one hides. */
   readonly explains: readonly HiddenFindingDocument[];
   readonly settling?: true;
   readonly accepted?: true;
-  /** Set if the baseline is older than the rule, so that the finding does not fail the run. */
-  readonly newRule?: true;
 }
 
-export type HiddenFindingDocument = Pick<FindingDocument, "rule" | "severity" | "object">;
+export type HiddenFindingDocument = Pick<FindingDocument, "rule" | "severity" | "object" | "signature">;
 
 export interface SkipDocument extends GapDocument {
   readonly rule: string;
@@ -85,11 +86,13 @@ export interface PassedOverDocument {
 
 export function reportDocument(report: Report): ReportDocument {
   const verdicts = report.verdicts?.map(verdictDocument);
+  const { serviceUID, nodeUIDs = [] } = report.cluster ?? {};
   const namesOne = report.scope.names.length === 1 && verdicts?.length === 1;
   return {
     apiVersion: API_VERSION,
     kind: "Report",
     version: VERSION,
+    format: REPORT_FORMAT,
     source: sourceDocument(report.origin),
     scope: scopeDocument(report.scope),
     asOf: formatTime(report.asOf),
@@ -101,7 +104,7 @@ export function reportDocument(report: Report): ReportDocument {
     passedOver: report.passedOver.map(passedOverDocument),
     unread: report.unread.length > 0 ? report.unread.map(gapDocument) : undefined,
     notes: report.notes,
-    knownRules: RULES.map(({ id }) => id),
+    cluster: serviceUID !== undefined || nodeUIDs.length > 0 ? { serviceUID, nodeUIDs } : undefined,
   };
 }
 
@@ -132,14 +135,15 @@ export function findingDocument(finding: Finding): FindingDocument {
     commands: finding.commands.map(commandText),
     evidence: finding.evidence,
     related: finding.related.map(objectRefDocument),
-    explains: (finding.explains ?? []).map(({ rule, severity, object }) => ({
+    signature: finding.signature,
+    explains: (finding.explains ?? []).map(({ rule, severity, object, signature = [] }) => ({
       rule,
       severity,
       object: objectRefDocument(object),
+      signature,
     })),
     settling: finding.settling || undefined,
     accepted: finding.accepted || undefined,
-    newRule: finding.isOfNewRule || undefined,
   };
 }
 

@@ -50,8 +50,9 @@ export function timeText(time: Time): string {
 }
 
 export function sourceName(origin: Origin): string {
-  if ("files" in origin) return listed(origin.files.map((path) => (path === "-" ? "standard input" : path)));
-  return originName(origin);
+  if (!("files" in origin)) return originName(origin);
+  const files = listed(origin.files.map((path) => (path === "-" ? "standard input" : path)));
+  return origin.savedFrom === undefined ? files : `${files} (${originName({ context: origin.savedFrom })})`;
 }
 
 export function scopeFact({ namespace, names, selector }: ReportScope): Fact {

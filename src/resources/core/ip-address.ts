@@ -24,7 +24,6 @@ export const IPAddress = resource({
   kind: "IPAddress",
   apiName: "ipaddresses",
   isNamespaced: false,
-  isNamedWithoutGroup: true,
   singular: "IPAddress",
   plural: "IPAddresses",
   shape: fieldsOf<V1IPAddress>()(object({ metadata: metadata(), spec: object({ parentRef }) })),

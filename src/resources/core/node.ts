@@ -114,7 +114,7 @@ export const Node = resource({
   },
 });
 
-/** Older snapshots hold these as empty text, which therefore counts as absent. */
+/** An empty value counts as unset, as it does for the CNIs. */
 function cniAnnotationsAmong(all: Labels): Annotations<CNIAnnotation> {
   return Object.fromEntries(CNI_ANNOTATIONS.filter((key) => all[key]).map((key) => [key, all[key]]));
 }

@@ -59,18 +59,9 @@ export function componentOf(metadata: Metadata<never>, spec: object): Component 
   const imageWithoutDigest = main?.image?.split("@")[0] ?? "";
   const imageTag = /:([^:/]+)$/.exec(imageWithoutDigest)?.[1];
   // An empty --config means to kube-proxy that there is none. Saving it so lets a snapshot show that too.
-  if (name === "kube-proxy" && showsAllFlags(words, imageWithoutDigest)) flags.config ??= "";
+  // If the pod shows no flag at all, they come from the image's entry point and are unknown.
+  if (name === "kube-proxy" && words.some((word) => word.startsWith("--"))) flags.config ??= "";
   return { name, imageTag, flags };
-}
-
-/**
- * Whether a flag that is not on kube-proxy's command line is surely not in use. Without any flag, they must come from
- * the image's entry point. Older snapshots kept only `--proxy-mode`, and are known by an image without a registry.
- */
-function showsAllFlags(words: readonly string[], image: string): boolean {
-  const flags = words.filter((word) => word.startsWith("--"));
-  const isFromSnapshot = image.split(":")[0] === "kube-proxy";
-  return isFromSnapshot ? flags.some((flag) => !flag.startsWith("--proxy-mode=")) : flags.length > 0;
 }
 
 /** A flag that is followed by another flag, or by nothing, is a switch that is turned on. */

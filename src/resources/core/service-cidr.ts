@@ -13,7 +13,6 @@ export const ServiceCIDR = resource({
   kind: "ServiceCIDR",
   apiName: "servicecidrs",
   isNamespaced: false,
-  isNamedWithoutGroup: true,
   singular: "ServiceCIDR",
   plural: "ServiceCIDRs",
   shape: fieldsOf<V1ServiceCIDR>()(

@@ -13,7 +13,6 @@ export const Network = resource({
   apiName: "networks",
   isNamespaced: false,
   isOnlyEvidence: true,
-  isNamedWithoutGroup: true,
   singular: "Network",
   plural: "Networks",
   shape: object({

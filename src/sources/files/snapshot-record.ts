@@ -10,34 +10,39 @@ import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { parseJSON } from "../../util/syntax.ts";
 import { formatTime, type Time } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
+import { SNAPSHOT_FORMAT, VERSION } from "../../util/version.ts";
+import { migrateSnapshot } from "./migrate.ts";
 
 const ANNOTATION = "network-inspect/snapshot";
-/** Fields may be added within a format. A new number is for changes that an older release would misread. */
-const FORMAT = 1;
 
+/** A snapshot lists the groups of fields that it keeps, so one that was saved before a group was added lacks it. */
 const DETAILS: Record<Detail, string> = {
   "pod-details": "the pods' probes, host ports and advertised addresses",
   "service-details": "the Services' internal traffic policy and load balancer status",
   "endpoint-details": "the endpoints' nodes and ports",
   "network-details": "what CNIs and load balancers record",
+  "last-applied": "the Services' last-applied annotations",
+  "proxy-flags": "kube-proxy's flags",
 };
 
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */
 export interface SnapshotRecord {
+  /** The context that it was taken from. */
+  readonly context?: string;
   readonly asOf: Time;
   readonly isTimeInferred: boolean;
   /** Absent for all namespaces. */
   readonly namespace?: string;
   readonly facts: Supplied;
   readonly reads: readonly Coverage[];
-  /** What was left out of the files that the snapshot was taken from. */
+  /** What could not be read, and what was left out of the files that the snapshot was taken from. */
   readonly omissions: readonly Omission[];
 }
 
 export function recordAnnotations({
+  context,
   asOf,
-  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, knowsCoverage },
+  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs },
   isTimeInferred,
   namespace,
   reads,
@@ -47,17 +52,18 @@ export function recordAnnotations({
   const stored = { serverVersion, serviceCIDRs: joined(serviceCIDRs), clusterCIDRs: joined(clusterCIDRs), podCIDRs };
   return {
     [ANNOTATION]: JSON.stringify({
-      format: FORMAT,
+      format: SNAPSHOT_FORMAT,
       writtenBy: VERSION,
+      context,
       asOf: formatTime(asOf),
       facts: stored,
       kept: Object.keys(DETAILS).filter((name) => !(name in lacks)),
       isTimeInferred,
-      knowsCoverage: knowsCoverage || undefined,
       namespace,
-      reads: reads.map(({ resource, covers, gap, lookups = [] }) => ({
+      reads: reads.map(({ resource, covers, mayLackSome, gap, lookups = [] }) => ({
         ...resource.ref,
         covers,
+        mayLackSome,
         gap,
         lookups: lookups.length > 0 ? lookups : undefined,
       })),
@@ -66,19 +72,19 @@ export function recordAnnotations({
   };
 }
 
-function storedOmission({ code, reason, resource }: Omission): object {
-  return { code, reason, resource: resource?.key };
+function storedOmission({ resource, ...rest }: Omission): object {
+  return { ...rest, resource: resource?.key };
 }
 
-const gapFields = { code: choice(GAP_CODES, "a code"), reason: requiredText };
+const gapFields = { code: choice(GAP_CODES, "a code"), reason: requiredText, nextStep: text };
 const gap = optional(object(gapFields));
 const namespaces = requiredList(requiredText);
 const covers = converted(anything, (raw): Coverage["covers"] => (raw === "all" ? raw : namespaces.read(raw)));
 
 const storedRecord = object({
+  context: text,
   asOf: time,
   isTimeInferred: flag,
-  knowsCoverage: flag,
   namespace: text,
   facts: object({
     serverVersion: text,
@@ -92,11 +98,12 @@ const storedRecord = object({
       kind: requiredText,
       group: text,
       covers,
+      mayLackSome: flag,
       gap,
       lookups: list(object({ namespace: text, name: requiredText, gap })),
     }),
   ),
-  omissions: list(object({ ...gapFields, resource: text })),
+  omissions: list(object({ ...gapFields, resource: text, namespace: text })),
 });
 
 /** Undefined for a document that is no snapshot. */
@@ -105,18 +112,15 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
     isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations[ANNOTATION] : undefined;
   if (annotation === undefined) return undefined;
   try {
-    const stored = parseJSON(parse(requiredText, annotation));
-    const { format } = parse(object({ format: requiredNumber }), stored);
-    if (format > FORMAT)
-      throw new Problem(`the snapshot has format ${format}, which a later release wrote`, "Upgrade the plugin.");
-    const { asOf, facts, kept, knowsCoverage, reads, omissions, ...rest } = parse(storedRecord, stored);
+    const stored = migrateSnapshot(parseJSON(parse(requiredText, annotation)));
+    const { asOf, facts, kept, reads, omissions, ...rest } = parse(storedRecord, stored);
     const ranges = (joined?: string): CIDR[] | undefined => (joined === undefined ? undefined : parseCIDRList(joined));
     return {
       ...rest,
       asOf: parse(requiredNumber, asOf),
       facts: {
         ...facts,
-        knowsCoverage,
+        knowsCoverage: !reads.some(({ mayLackSome }) => mayLackSome),
         serviceCIDRs: ranges(facts.serviceCIDRs),
         clusterCIDRs: ranges(facts.clusterCIDRs),
         lacks: Object.fromEntries(
@@ -129,12 +133,10 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
         ),
       },
       omissions: omissions.map(({ resource = "", ...gap }) => ({ ...gap, resource: resourceWithKey(resource) })),
-      reads: reads.flatMap(({ kind, group, ...coverage }) => {
+      reads: reads.flatMap(({ kind, group, mayLackSome, ...coverage }) => {
         // A later release may have read kinds that this one does not know.
         const resource = resourceWithKey(kindKey({ kind, group }));
-        return resource
-          ? { resource, ...coverage, mayLackSome: knowsCoverage || !rest.isTimeInferred ? undefined : true }
-          : [];
+        return resource ? { resource, ...coverage, mayLackSome: mayLackSome || undefined } : [];
       }),
     };
   } catch (error) {
