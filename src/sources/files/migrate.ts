@@ -4,10 +4,11 @@
 // that is matched here is that of finished releases, so it cannot change.
 
 import { signatureOf } from "../../model/baseline.ts";
+import { SEVERITIES } from "../../model/report.ts";
 import { RESOURCES } from "../../resources/index.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { optional, requiredList } from "../../resources/shapes/modifiers.ts";
-import { flag, requiredNumber, requiredText, text } from "../../resources/shapes/scalars.ts";
+import { choice, flag, requiredNumber, requiredText, text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse } from "../../resources/shapes/shape.ts";
 import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
@@ -77,7 +78,7 @@ function withGroup<T extends Raw>(ref: T): T {
 }
 
 const reference1 = object({ kind: requiredText, group: text, namespace: text, name: requiredText, owner: text });
-const known1 = { rule: requiredText, severity: text, object: reference1 };
+const known1 = { rule: requiredText, severity: choice(SEVERITIES, "a severity"), object: reference1 };
 const report1 = object({
   findings: requiredList(
     object({
@@ -118,10 +119,19 @@ function reservedNetworksIn(message: string): string[] | undefined {
   return names.endsWith(" more") ? undefined : (names.match(/(?<=\()[\da-f.:]+\/\d+(?=\))/g) ?? []);
 }
 
-/** Format 1 gives the pod of an Argo Rollout its ReplicaSet as the owner, just as it does a bare ReplicaSet's. */
+const OWNERS_OF_REVISIONS = new Map([
+  ["ReplicaSet", "Rollout"],
+  ["ReplicationController", "DeploymentConfig"],
+]);
+
+/**
+ * For a pod of a Rollout or a DeploymentConfig, format 1 names the revision as the owner. That looks just like a bare
+ * ReplicaSet or ReplicationController, so both readings are kept.
+ */
 function ownersToday(owner: string | undefined): (string | undefined)[] {
-  const rollout = /^ReplicaSet\/(.+)-\w+$/.exec(owner ?? "")?.[1];
-  return rollout === undefined ? [owner] : [owner, `Rollout/${rollout}`];
+  const [, kind = "", name = ""] = /^(\w+)\/(.+)-\w+$/.exec(owner ?? "") ?? [];
+  const workloadKind = OWNERS_OF_REVISIONS.get(kind);
+  return workloadKind === undefined ? [owner] : [owner, `${workloadKind}/${name}`];
 }
 
 /** Leaves what is no list of objects as it is, for the reader to refuse. */

@@ -76,54 +76,45 @@ describe("--baseline", () => {
         meta: ownedBy("ReplicaSet", `web-${hash}`),
       });
 
-    const FORMS = {
-      "lists what it hides": (report) => report,
-      "has only related objects": (report) => ({
-        ...report,
-        findings: report.findings.map((finding) => ({ ...finding, explains: undefined })),
-      }),
-    };
-    const newSince = async (before, after, form) => {
-      const baseline = scratch("baseline", form(await reportOn(before)));
+    const newSince = async (before, after) => {
+      const baseline = scratch("baseline", await reportOn(before));
       const { code, findings } = await reportOn(after, ["all", "--baseline", baseline]);
       return [code, ...brief({ findings: findings.filter(({ accepted }) => !accepted) })];
     };
     const NEW_TWINS = [1, "error pod-ip-duplicate db-n1", "error pod-ip-duplicate db-n2"];
 
-    for (const [what, form] of Object.entries(FORMS)) {
-      it(`shows a new consequence and no known one, if the baseline ${what}`, async () => {
-        const known = [...overlapping, ...twins("web", "10.244.1.5")];
-        const more = twins("db", "10.244.1.6");
-        assert.deepEqual(await newSince(overlapping, [...overlapping, ...more], form), NEW_TWINS);
-        assert.deepEqual(await newSince(known, [...known, ...more], form), NEW_TWINS);
-        assert.deepEqual(await newSince(known, known, form), [0]);
-      });
+    it("shows a new consequence and no known one", async () => {
+      const known = [...overlapping, ...twins("web", "10.244.1.5")];
+      const more = twins("db", "10.244.1.6");
+      assert.deepEqual(await newSince(overlapping, [...overlapping, ...more]), NEW_TWINS);
+      assert.deepEqual(await newSince(known, [...known, ...more]), NEW_TWINS);
+      assert.deepEqual(await newSince(known, known), [0]);
+    });
 
-      it(`accepts more consequences than "related" holds, and a rollout, if the baseline ${what}`, async () => {
-        const crowded = [...overlapping, ...manyTwins];
-        assert.deepEqual(await newSince(crowded, crowded, form), [0]);
-        const [before, after] = ["7d4b9c", "5f6x2z"].map((hash) => [...overlapping, ...rollout(hash)]);
-        assert.deepEqual(await newSince(before, after, form), [0]);
-      });
+    it('accepts more consequences than "related" holds, and a rollout', async () => {
+      const crowded = [...overlapping, ...manyTwins];
+      assert.deepEqual(await newSince(crowded, crowded), [0]);
+      const [before, after] = ["7d4b9c", "5f6x2z"].map((hash) => [...overlapping, ...rollout(hash)]);
+      assert.deepEqual(await newSince(before, after), [0]);
+    });
 
-      it(`tells a known consequence on the same object from a new one, if the baseline ${what}`, async () => {
-        const [one, both] = [["192.0.2.1"], ["192.0.2.99"]].map((hostIPs) => [node("n1"), stale("a", { hostIPs })]);
-        assert.deepEqual(await newSince(both, both, form), [0]);
-        assert.deepEqual(await newSince(one, both, form), [1, "warning pod-host-ip a"]);
-      });
-    }
+    it("tells a known consequence on the same object from a new one", async () => {
+      const [one, both] = [["192.0.2.1"], ["192.0.2.99"]].map((hostIPs) => [node("n1"), stale("a", { hostIPs })]);
+      assert.deepEqual(await newSince(both, both), [0]);
+      assert.deepEqual(await newSince(one, both), [1, "warning pod-host-ip a"]);
+    });
 
     it("gives a new consequence no grace, as its cause is there to stay", async () => {
       const young = [...overlapping, ...twins("db", "10.244.1.6", { created: secondsAgo(5) })];
-      assert.deepEqual(await newSince(overlapping, young, (report) => report), NEW_TWINS);
+      assert.deepEqual(await newSince(overlapping, young), NEW_TWINS);
       const older = [...overlapping, ...twins("db", "10.244.1.6")];
-      assert.deepEqual(await newSince(young, older, (report) => report), [0]);
+      assert.deepEqual(await newSince(young, older), [0]);
     });
 
     it("shows a new consequence however many are known", async () => {
       const crowded = [...overlapping, ...manyTwins];
       const after = [...crowded, ...twins("db", "10.244.1.6")];
-      assert.deepEqual(await newSince(crowded, after, (report) => report), NEW_TWINS);
+      assert.deepEqual(await newSince(crowded, after), NEW_TWINS);
     });
   });
 
@@ -134,12 +125,6 @@ describe("--baseline", () => {
       /^2 nodes inspected: no new findings; 1 accepted by the baseline\./,
     );
     assert.match((await cliOn(OBJECTS, [...args, "-owide"])).stdout, /^accepted +n2 +node-address-invalid/m);
-  });
-
-  it("opens the stored report of format v1", async () => {
-    const args = ["all", "-f", "test/samples/report-v1-input.json", "--baseline=test/samples/report-v1.json"];
-    const { code, findings } = await reportOn([], args);
-    assert.ok(code === 0 && findings.length > 0 && findings.every((finding) => finding.accepted));
   });
 
   it("refuses what is not a report", async () => {

@@ -43,7 +43,7 @@ describe("two resources of one kind in different groups", () => {
   it("carry their group in a reference, so that a baseline accepts only the right one", () => {
     const [a, b] = [first, second].map((pool) => ({ rule: "r", severity: "error", object: refTo(decoded(pool)) }));
     assert.deepEqual(a.object, { kind: "IPPool", group: "first.example.com", name: "main" });
-    assert.deepEqual([...acceptedFindings([a, b], new Map(), { findings: [a] })], [a]);
+    assert.deepEqual([...acceptedFindings([a, b], { findings: [a] })], [a]);
   });
 });
 
@@ -52,8 +52,8 @@ describe("the list of resources", () => {
     assert.equal(new Set(RESOURCES.map(({ key }) => key)).size, RESOURCES.length);
   });
 
-  it("refers to the kinds of the first release without a group", () => {
-    for (const kind of ["Pod", "Node", "Service", "EndpointSlice", "IPAddress", "ServiceCIDR", "Network"]) {
+  it("refers to Kubernetes' own kinds without a group", () => {
+    for (const kind of ["Pod", "Node", "Service", "EndpointSlice", "IPAddress", "ServiceCIDR", "Deployment"]) {
       assert.deepEqual(resourceWithKey(kind).ref, { kind });
     }
   });
