@@ -1,14 +1,17 @@
-import { Snapshot } from "../model/snapshot.ts";
+import { keyOfFinding } from "../model/report.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { Listing, Query, Source } from "../model/source.ts";
 import { parseLabelSelector } from "../replay/apiserver/label-selector.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Event } from "../resources/core/event.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { RESOURCES } from "../resources/index.ts";
+import { AnyPool } from "../resources/pool.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import { inputsOf, type Rule } from "../rules/rule.ts";
-import { collect } from "./collect/index.ts";
-import type { Scope } from "./scope.ts";
+import { sameList } from "../util/collections.ts";
+import type { Evaluation } from "./evaluate/index.ts";
+import { inspectAgain, type InspectOptions } from "./inspect.ts";
 
 /** The objects that these rules have a use for. Other events and ConfigMaps have no place in a bug report. */
 export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObject[] {
@@ -23,34 +26,41 @@ export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObj
   });
 }
 
-/** Leaves of other namespaces what a live run would have read, by putting that run's queries to the files' objects. */
-export async function cutToNamespace(
-  whole: Snapshot,
-  files: Source,
-  scope: Scope,
-  rules: readonly Rule[],
-): Promise<Snapshot> {
-  const asked: Listing[] = [];
-  const asCluster: Source = {
-    ...files,
-    origin: { context: "" },
-    read(query) {
-      const listing = answer(query, whole);
-      asked.push(listing);
-      return Promise.resolve(listing);
-    },
-  };
-  await collect(asCluster, { scope, inputs: inputsOf(rules), supplied: whole.supplied });
+/**
+ * Of other namespaces, a snapshot of one keeps only what that namespace's objects are compared with. To find those, the
+ * queries of a live run are put to the objects that were read.
+ */
+export async function cutToNamespace(whole: Snapshot, source: Source, options: InspectOptions): Promise<Snapshot> {
+  const { namespace } = options.scope;
+  if (namespace === undefined) return whole;
   // Some kinds are only in files, so no query asks for them. `objectsInUse` picks the ConfigMaps, wherever they are.
   const own = RESOURCES.map((resource) => {
     const isCut = resource.isNamespaced && resource !== ConfigMap;
-    return answer({ resource, namespace: isCut ? scope.namespace : undefined }, whole);
+    return answer({ resource, namespace: isCut ? namespace : undefined }, whole);
   });
-  return new Snapshot([...own, ...asked], whole.supplied);
+
+  const rules = options.rules.filter(({ subject }) => subject !== AnyPool);
+  function replay(withSample: boolean): Promise<Evaluation> {
+    const read = (query: Query): Promise<Listing> =>
+      Promise.resolve(answer(withSample || !isSample(query) ? query : { ...query, limit: 0 }, whole));
+    return inspectAgain({ ...source, origin: { context: "" }, known: whole.supplied, read }, options, rules);
+  }
+  // A sample of unrelated pods shows how the CNI hands out addresses. It is saved only if a result depends on that.
+  const [sampled, lean] = await Promise.all([replay(true), replay(false)]);
+  return (sameList(resultsOf(sampled), resultsOf(lean)) ? lean : sampled).cluster.with(own);
 }
 
+function isSample({ limit, namespace, labelSelector }: Query): boolean {
+  return limit !== undefined && namespace === undefined && labelSelector === undefined;
+}
+
+function resultsOf({ report: { findings, skipped } }: Evaluation): string[] {
+  return [...findings.map((each) => `${each.severity} ${keyOfFinding(each)}`), ...skipped.map(({ rule }) => rule)];
+}
+
+/** Only events are asked for by their fields, and `objectsInUse` picks those more narrowly. */
 function answer(query: Query, whole: Snapshot): Listing {
-  const { resource, namespace, name, nodeName, labelSelector, fieldSelector, limit } = query;
+  const { resource, namespace, name, nodeName, labelSelector, limit } = query;
   const matchesLabels = labelSelector === undefined ? undefined : parseLabelSelector(labelSelector);
   const objects = whole
     .all(resource)
@@ -61,7 +71,7 @@ function answer(query: Query, whole: Snapshot): Listing {
     .slice(0, limit);
 
   const coverage = whole.coverageOf(resource);
-  const isList = [name, nodeName, labelSelector, fieldSelector, limit].every((filter) => filter === undefined);
+  const isList = [name, nodeName, labelSelector, limit].every((filter) => filter === undefined);
   if (isList && namespace === undefined) return { ...coverage, objects };
   const covers = isList && namespace !== undefined && !whole.gap(resource, namespace) ? [namespace] : [];
   return { ...coverage, objects, covers };

@@ -1,7 +1,7 @@
 import { cutToNamespace, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { partialIf } from "../../model/conclusion.ts";
-import { isCluster, type Origin } from "../../model/source.ts";
+import type { Origin } from "../../model/source.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
@@ -50,14 +50,9 @@ export const snapshot = command({
       flags,
       io,
       async (source) => {
-        const scope = scopeIn(source.namespace);
-        const inspection = await inspect(source, { ...options, scope });
-        // Files give all that they hold, whereas a cluster is asked only for what the namespace needs.
-        const isTooWide = !isCluster(source) && scope.namespace !== undefined && scope.namespace !== source.namespace;
-        const saved = isTooWide
-          ? await cutToNamespace(inspection.cluster, source, scope, options.rules)
-          : inspection.cluster;
-        return { ...inspection, saved };
+        const scoped = { ...options, scope: scopeIn(source.namespace) };
+        const inspection = await inspect(source, scoped);
+        return { ...inspection, saved: await cutToNamespace(inspection.cluster, source, scoped) };
       },
       decoder,
     );

@@ -31,9 +31,10 @@ export function doubtsAndNotes(attempt: Attempt): { doubts: string[]; notes: str
     ...differenceOn(servers.otherFamilies, attempt),
     ...differenceOn(servers.newerRelease, attempt),
     ...hiddenObstacles(attempt),
+    ...unsavedAnnotation(attempt),
   ];
   const notes: string[] = [];
-  if (isRefusedForOldFields(attempt)) {
+  if (isRefusedForOldFields(attempt) && !attempt.cluster.supplied.lacks?.["last-applied"]) {
     // A Service that Helm manages will probably be updated by Helm, which would not be refused.
     if (isManagedByHelm(attempt)) doubts.push(REFUSED_FOR_OLD_FIELDS);
     else notes.push(REFUSED_FOR_OLD_FIELDS);
@@ -65,6 +66,14 @@ function asIfApplied(live: StoredService): StoredService {
   const stated = ports?.map(({ port, name }) => ({ port, name }));
   const lastApplied = { ports: stated, selector, externalIPs, externalName, loadBalancerSourceRanges };
   return { ...live, lastApplied, lastAppliedAnnotations: live.annotations };
+}
+
+/** Where the input leaves the last-applied annotation out, the result is known only if it is the same with one. */
+function unsavedAnnotation({ live, likeliest, servers, predictOn, cluster }: Attempt): string[] {
+  const gap = cluster.supplied.lacks?.["last-applied"];
+  if (!gap || !live || live.lastApplied) return [];
+  const applied = predictOn(servers.likeliest, asIfApplied(live));
+  return isSame(applied.after, likeliest.after) ? [] : [`what apply removes is unknown, because ${gap.reason}`];
 }
 
 function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
@@ -110,7 +119,7 @@ function isLookedUp(manifest: PlacedManifest, cluster: Snapshot): boolean {
 
 /** Says what was assumed where the stored Service, or its last-applied annotation, is missing. */
 function missingStateNotes({ manifest, live, cluster }: Attempt): string[] {
-  if (live?.lastApplied) return [];
+  if (live && (live.lastApplied || cluster.supplied.lacks?.["last-applied"])) return [];
   if (live) return ["it has no last-applied annotation, so apply removes nothing from it"];
   return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]
