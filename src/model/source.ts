@@ -151,6 +151,8 @@ export interface Source {
   now(): Time;
   /** Whether `now` is only the newest timestamp in some files. */
   readonly infersTime: boolean;
+  /** For files: the newest timestamp that belongs to none of these objects. It may be -Infinity. */
+  readonly newestTimeBesides?: (objects: readonly (KindRef & Named)[]) => Time;
 }
 
 /** Whether the objects come from an apiserver rather than from files. */
