@@ -1,6 +1,7 @@
+import { holdsIP, type IP, toAddress } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { Node } from "../../resources/core/node.ts";
+import { isIPType, Node } from "../../resources/core/node.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import { quotedMessage } from "../../util/words.ts";
 import { oncePerSnapshot } from "../fact.ts";
@@ -11,6 +12,8 @@ export type ConnectionFault =
   | "no listener"
   | "unknown name"
   | "certificate for another address"
+  | "name of another address"
+  | "no certificate"
   | "handshake"
   | "no route"
   | "silence"
@@ -19,6 +22,7 @@ export type ConnectionFault =
 /** The first pattern that matches Go's wording of the error decides. */
 const PATTERNS: readonly (readonly [RegExp, ConnectionFault])[] = [
   [/x509: (certificate is (not )?valid for|cannot validate certificate for)/, "certificate for another address"],
+  [/remote error: tls: internal error/, "no certificate"],
   [/x509: |tls: /, "handshake"],
   [/no such host/, "unknown name"],
   [/no route to host/, "no machine"],
@@ -27,13 +31,8 @@ const PATTERNS: readonly (readonly [RegExp, ConnectionFault])[] = [
   [/answer within|stalled|i\/o timeout|timed out|connection lost/, "silence"],
 ];
 
-/** A firewall or a missing tunnel gives the other faults on every node of a cluster that is built that way. */
-const FAULTS_OF_THE_NODE: readonly ConnectionFault[] = [
-  "no machine",
-  "no listener",
-  "unknown name",
-  "certificate for another address",
-];
+/** A firewall or a missing tunnel gives these on every node of a cluster that is built that way. */
+const FAULTS_BY_DESIGN: readonly ConnectionFault[] = ["no route", "silence", "other"];
 
 const KUBELET_PORT = "10250";
 
@@ -46,7 +45,7 @@ const UNCONNECTED: Gap = {
   code: "unknown-fact",
   reason: "the apiserver cannot complete a connection to the kubelet",
 };
-export const UNREACHED: Gap = {
+const UNREACHED: Gap = {
   code: "failed",
   reason: "the apiserver cannot reach the kubelet",
   nextStep: 'Run "nodes --kubelet" for the cause',
@@ -54,19 +53,24 @@ export const UNREACHED: Gap = {
 
 export function connectionFault({ name, connectionError = "" }: KubeletAnswer, cluster: Snapshot): ConnectionFault {
   const [, fault = "other"] = PATTERNS.find(([pattern]) => pattern.test(connectionError)) ?? [];
-  const isOfDialling = fault === "no machine" || fault === "no listener";
-  return isOfDialling && !dialsNode(connectionError, cluster.get(Node, name)) ? "other" : fault;
+  const { ip, port } = dialled(connectionError);
+  const addresses = cluster.get(Node, name)?.addresses.filter(isIPType) ?? [];
+  if (ip && holdsIP(addresses, ip)) return fault;
+  // The apiserver dials only what a node lists, so an IP that it does not list has come from one of its names.
+  if (port === KUBELET_PORT) return ip && addresses.length > 0 ? "name of another address" : fault;
+  // An apiserver that goes through a tunnel, such as Konnectivity, can fail to dial that tunnel in the same words.
+  return fault === "no machine" || fault === "no listener" ? "other" : fault;
 }
 
-/** An apiserver that goes through a tunnel, such as Konnectivity, can fail to dial that tunnel in the same words. */
-function dialsNode(error: string, node: Node | undefined): boolean {
-  const [, host, port] = /dial tcp \[?([^\s\]]+)\]?:(\d+): /.exec(error) ?? [];
-  return port === KUBELET_PORT || (node?.addresses.some(({ text }) => text === host) ?? false);
+/** Where the apiserver tried to connect, if its error says so. */
+export function dialled(connectionError: string): { ip?: IP; port?: string } {
+  const [, host = "", port] = /dial tcp \[?([^\s\]]+)\]?:(\d+): /.exec(connectionError) ?? [];
+  return { ip: toAddress(host).ip, port };
 }
 
 /** A new node has to wait for its serving certificate, and for the agent of a tunnel. */
 export function maySettle(fault: ConnectionFault): boolean {
-  return fault === "handshake" || fault === "other";
+  return fault === "no certificate" || fault === "handshake" || fault === "other";
 }
 
 /** A node stays Ready for most of a minute after its machine has been shut down. */
@@ -84,7 +88,7 @@ export const reachedCount = oncePerSnapshot(
 /** Set if nothing shows that this apiserver is meant to reach its kubelets. No single node is then to blame. */
 export const unreachableByDesign = oncePerSnapshot((cluster): Gap | undefined => {
   const failed = cluster.all(KubeletAnswer).filter(({ connectionError }) => connectionError !== undefined);
-  const blamesNode = failed.some((answer) => FAULTS_OF_THE_NODE.includes(connectionFault(answer, cluster)));
+  const blamesNode = failed.some((answer) => !FAULTS_BY_DESIGN.includes(connectionFault(answer, cluster)));
   const example = failed[0]?.connectionError;
   if (example === undefined || blamesNode || reachedCount(cluster) > 0) return undefined;
   return {

@@ -26,7 +26,7 @@ export const nodeKubeletUnreachable = rule({
     quietOn:
       "A node that is being deleted or scaled down, and a cluster whose apiserver reaches no kubelet at all, unless " +
       "an error points at a node's own address or certificate. The rule is then not checked.",
-    fix: "Set the kubelet's `--node-ip` to the machine's present address, or open the way to its port.",
+    fix: "Correct the kubelet's `--node-ip` or what the node's name resolves to, approve its serving certificate, or open the way to its port.",
   },
   consults: [kubeletAnswers],
   needsKubelet: true,
@@ -60,7 +60,7 @@ function connectionFailure(node: Node, answer: KubeletAnswer, cluster: Snapshot)
   const reached = reachedCount(cluster);
   return {
     ...findingOn(node),
-    ...whyUnreachable(node, fault),
+    ...whyUnreachable(node, fault, answer.connectionError),
     evidence: [
       `a request through the apiserver gave ${quotedMessage(answer.connectionError)}`,
       addressEvidence(node),

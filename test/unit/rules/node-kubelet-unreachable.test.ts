@@ -35,7 +35,21 @@ describeRule("node-kubelet-unreachable", {
       error(/has no route/),
     ],
     "a missing certificate": [besideHealthy(NO_CERTIFICATE), error(/kubectl get csr/)],
-    "the same on a new node as settling": [besideHealthy(NO_CERTIFICATE, justReady), { on: "n1", severity: "info" }],
+    "the same on every kubelet": [alone(NO_CERTIFICATE), error(/has no serving certificate[^]*pending CSR/)],
+    "an expired certificate on every kubelet": [alone("x509: certificate has expired"), error(/handshake fails/)],
+    ...Object.fromEntries(
+      ["connect: no route to host", "connect: connection refused", "i/o timeout"].map((failure) => [
+        `a name that resolves to another IP, with ${failure}`,
+        [
+          alone(`dial tcp 192.0.2.99:10250: ${failure}`),
+          error(/^(?![^]*(--node-ip|firewall))[^]*name resolves to 192\.0\.2\.99[^]*\/etc\/hosts/),
+        ],
+      ]),
+    ),
+    "a missing certificate on a new node as settling": [
+      besideHealthy(NO_CERTIFICATE, justReady),
+      { on: "n1", severity: "info" },
+    ],
     "another node's kubelet at the address": [
       [node("n1"), kubelet("n1", ["192.0.2.2"], { otherNode: "n2" })],
       error(/leads the apiserver to the kubelet of n2/),
