@@ -2,19 +2,21 @@
 groups:
   - name: network-inspect
     rules:
-      # The instance is left out, so that a new pod of the watch does not make old errors look new.
-      - record: rule:network_inspect_errors:max
-        expr: max without (instance, pod, node, pod_template_hash) (network_inspect_findings{severity="error"})
-
-      # It fires while a rule has more errors in a namespace than it had an hour ago.
+      # It lasts as long as the error. The instance is left out, and the last value stands in while no watch has a
+      # report, so that a new pod of the watch neither ends the alert nor starts another.
       - alert: NetworkInspectNewError
         expr: |
-          rule:network_inspect_errors:max
-          unless rule:network_inspect_errors:max <= max_over_time(rule:network_inspect_errors:max[5m] offset 1h)
+          max without (instance, pod, node, pod_template_hash) (
+            network_inspect_findings{severity="error"}
+            or (
+              last_over_time(network_inspect_findings{severity="error"}[5m])
+              unless on (context) network_inspect_last_sync_timestamp_seconds
+            )
+          ) > 0
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.rule }} has a new error."
+          summary: "{{ $labels.rule }} has an error."
           description: Run "kubectl network-inspect all -A" for its cause and its fix.
 
       # A CNI's blocks are left out, because Calico fills one before it takes the next.
@@ -36,5 +38,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The findings of network-inspect are not current.
-          description: The watch is cut off from the apiserver, or is not running. Its log says why.
+          summary: The findings of network-inspect are out of date or partial.
+          description: The watch is cut off, cannot read something, or is not running. Its log says why.

@@ -2,13 +2,15 @@
 rule_files: [../../../examples/monitoring/alerts.yaml]
 evaluation_interval: 1m
 tests:
-  - name: an error is new for an hour, also across a new pod, and again when there are more
+  - name: an error fires for as long as it lasts, also while the watch gets a new pod
     interval: 1m
     input_series:
       - series: network_inspect_findings{rule="pod-host-ip",severity="error",namespace="shop",instance="a"}
         values: _x10 1x150 stale
       - series: network_inspect_findings{rule="pod-host-ip",severity="error",namespace="shop",instance="b"}
-        values: _x165 1x35 2x20
+        values: _x164 1x35 2x20 stale
+      - { series: 'network_inspect_last_sync_timestamp_seconds{instance="a"}', values: 0+60x160 stale }
+      - { series: 'network_inspect_last_sync_timestamp_seconds{instance="b"}', values: _x164 9840+60x80 }
       - series: network_inspect_findings{rule="pod-ip-order",severity="warning",namespace="shop",instance="a"}
         values: _x10 1x150
     alert_rule_test:
@@ -18,12 +20,12 @@ tests:
         exp_alerts: &new-error
           - exp_labels: { rule: pod-host-ip, severity: critical, namespace: shop }
             exp_annotations:
-              summary: pod-host-ip has a new error.
+              summary: pod-host-ip has an error.
               description: Run "kubectl network-inspect all -A" for its cause and its fix.
-      - { eval_time: 65m, alertname: NetworkInspectNewError, exp_alerts: *new-error }
-      - { eval_time: 75m, alertname: NetworkInspectNewError }
-      - { eval_time: 170m, alertname: NetworkInspectNewError }
+      - { eval_time: 75m, alertname: NetworkInspectNewError, exp_alerts: *new-error }
+      - { eval_time: 163m, alertname: NetworkInspectNewError, exp_alerts: *new-error }
       - { eval_time: 205m, alertname: NetworkInspectNewError, exp_alerts: *new-error }
+      - { eval_time: 222m, alertname: NetworkInspectNewError }
 
   - name: a range over 90% fires, but neither one at 90% nor a full block
     interval: 1m
@@ -57,8 +59,8 @@ tests:
         exp_alerts: &down
           - exp_labels: { severity: warning }
             exp_annotations:
-              summary: The findings of network-inspect are not current.
-              description: The watch is cut off from the apiserver, or is not running. Its log says why.
+              summary: The findings of network-inspect are out of date or partial.
+              description: The watch is cut off, cannot read something, or is not running. Its log says why.
       - { eval_time: 40m, alertname: NetworkInspectWatchDown }
       - { eval_time: 55m, alertname: NetworkInspectWatchDown, exp_alerts: *down }
       - { eval_time: 80m, alertname: NetworkInspectWatchDown, exp_alerts: *down }
