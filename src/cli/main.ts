@@ -54,8 +54,15 @@ function stdin(prompt?: string): AsyncIterable<Uint8Array> {
 
 const stopping = new AbortController();
 
+/** How long a run that was told to stop waits for someone to read the rest of its output. */
+const LAST_OUTPUT_MS = 1000;
+
 function stopSignal(): AbortSignal {
-  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stopping.abort());
+  const stop = (): void => {
+    stopping.abort();
+    setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
+  };
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, stop);
   return stopping.signal;
 }
 

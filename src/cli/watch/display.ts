@@ -1,14 +1,17 @@
-import type { ExitPolicy } from "../../model/conclusion.ts";
+import type { Unknown } from "../../inspect/changes/tracker.ts";
+import { doubtsOf, type ExitPolicy } from "../../model/conclusion.ts";
 import type { FindingEvent } from "../../model/finding-event.ts";
-import type { Finding, Report } from "../../model/report.ts";
-import { type Gap, isReadFailure, type Source } from "../../model/source.ts";
+import { type Finding, keyOfFinding, type Report } from "../../model/report.ts";
+import type { Gap, Source } from "../../model/source.ts";
 import type { ReportFormat } from "../../output/formats/index.ts";
 import { contextOf, type Measured } from "../../output/formats/prometheus.ts";
 import { reportView } from "../../output/view/report-view.ts";
-import { notCheckedSentences } from "../../output/view/summary.ts";
+import { gapSentences } from "../../output/view/summary.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { groupBy } from "../../util/collections.ts";
 import { THE_ROLE } from "../../util/problem.ts";
 import { formatTime, type Time } from "../../util/time.ts";
-import { counted } from "../../util/words.ts";
+import { counted, listed } from "../../util/words.ts";
 import type { IO } from "../io.ts";
 import { notify } from "../messages.ts";
 
@@ -20,6 +23,7 @@ export class Display {
   readonly #cluster: Pick<Source, "origin" | "now">;
   readonly #io: IO;
   #report?: Report;
+  #unknownKeys = new Set<string>();
   #outage?: { readonly since: Time; readonly saidAt: Time };
 
   constructor(format: ReportFormat, cluster: Pick<Source, "origin" | "now">, io: IO) {
@@ -48,20 +52,25 @@ export class Display {
   }
 
   /** The report holds the findings that the events so far add up to. */
-  update(report: Report, events: readonly FindingEvent[]): void {
-    if (this.#outage) this.#say("Watching again.");
-    this.#outage = undefined;
-    const told = new Set(this.#report?.skipped.map(({ reason }) => reason));
-    // Other gaps come and go with the objects, and would be noise.
-    const skipped = report.skipped.filter((skip) => isReadFailure(skip) && !told.has(skip.reason));
-    for (const sentence of notCheckedSentences({ ...report, skipped })) this.#say(sentence);
+  update(report: Report, events: readonly FindingEvent[], unknown: readonly Unknown[]): void {
+    const before = this.#report;
     this.#report = report;
-    this.#print(events);
+    this.updateFindings(report.findings, events);
+    // Other gaps come and go with the objects, and would be noise.
+    const told = new Set(before && doubtsOf(before).map(({ reason }) => reason));
+    const doubts = doubtsOf(report).filter(({ reason }) => !told.has(reason));
+    const reasons = new Set(doubts.map(({ reason }) => reason));
+    const skipped = report.skipped.filter(({ reason }) => reasons.has(reason));
+    for (const sentence of gapSentences({ ...report, skipped, unread: doubts }, false)) this.#say(sentence);
+    this.#sayUnknown(unknown);
   }
 
   /** The rest of the report stays as the last pass over all rules left it. */
   updateFindings(findings: readonly Finding[], events: readonly FindingEvent[]): void {
-    if (this.#report) this.update({ ...this.#report, findings }, events);
+    if (this.#outage) this.#say("Watching again.");
+    this.#outage = undefined;
+    this.#report &&= { ...this.#report, findings };
+    this.#print(events);
   }
 
   cutOff({ code, reason }: Gap): void {
@@ -72,6 +81,15 @@ export class Display {
     const state = earlier ? `still cut off, since ${formatTime(earlier.since)}` : "cut off from the cluster";
     const advice = code === "forbidden" ? ` If this lasts, ask for ${THE_ROLE}.` : "";
     this.#say(`warning: ${state}: ${reason}. The findings may be out of date. Trying again.${advice}`);
+  }
+
+  #sayUnknown(unknown: readonly Unknown[]): void {
+    const news = unknown.filter(({ finding }) => !this.#unknownKeys.has(keyOfFinding(finding)));
+    this.#unknownKeys = new Set(unknown.map(({ finding }) => keyOfFinding(finding)));
+    for (const group of groupBy(news, ({ gap }) => gap.reason)) {
+      const names = listed(group.map(({ finding }) => `${finding.rule} on ${qualifiedName(finding.object)}`));
+      this.#say(`Now unknown, and still counted: ${names} (${group[0].gap.reason}).`);
+    }
   }
 
   #print(events: readonly FindingEvent[]): void {

@@ -65,7 +65,7 @@ export async function runWatch(watch: Watch, io: IO): Promise<ExitCode> {
   return EXIT.clean;
 }
 
-/** The role of earlier releases lacks the verb, and a user who may only get an object by its name cannot watch it. */
+/** A role can lack the verb, and a user who may only get an object by its name cannot watch it. */
 function requireWatch(source: WatchedSource, { cluster }: Evaluation, scope: Scope): void {
   const listGaps = scope.resources.map((each) => !each.isDerived && cluster.gap(each, namespaceFor(each, scope)));
   const gap = source.outage() ?? (listGaps.every(Boolean) && listGaps[0]);

@@ -49,7 +49,7 @@ export async function keepEvaluating(
     const evaluation = await whileCurrent(() => laterReport(source, options));
     if (!evaluation) return 0;
     const events = tracker.update(evaluation);
-    display.update({ ...evaluation.report, findings: tracker.findings }, events);
+    display.update({ ...evaluation.report, findings: tracker.findings }, events, tracker.unknown);
     return tracker.hasUnconfirmed ? 0 : Math.min(nextGraceEnd(evaluation) - source.now(), MAX_IDLE_MS);
   }
 

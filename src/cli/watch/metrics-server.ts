@@ -35,5 +35,5 @@ async function answer(path: string | undefined, measured: Measured, response: Se
   if (path === "/metrics") send(200, await formatMetrics([measured]), Registry.PROMETHEUS_CONTENT_TYPE);
   else if (path !== "/healthz") send(404, "Only /metrics and /healthz are served.\n");
   else if (isUp(measured)) send(200, "ok\n");
-  else send(503, "The findings are not current. The log says why.\n");
+  else send(503, "The findings are out of date or partial. The log says why.\n");
 }

@@ -1,15 +1,22 @@
 import type { FindingEvent } from "../../model/finding-event.ts";
 import { compareFindings, type Finding, keyOfFinding, knownFindingKey, saysTheSame } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
 import { indexBy } from "../../util/collections.ts";
 import { earliest, type Time } from "../../util/time.ts";
 import { foundTwice } from "../evaluate/confirmation.ts";
 import type { Evaluation } from "../evaluate/index.ts";
-import { blindnessOf, type FailedReads, failedReadsOf } from "./unchecked.ts";
+import { blindnessOf, type FailedReads, failedReadsOf, oldStatusGap } from "./unchecked.ts";
 
 interface Shown {
   readonly finding: Finding;
   /** What could not be read when it was last found. */
   readonly unread: FailedReads;
+}
+
+/** A finding that stays, because no kubelet tells any more whether it still holds. */
+export interface Unknown {
+  readonly finding: Finding;
+  readonly gap: Gap;
 }
 
 const byKey = (findings: readonly Finding[]): Map<string, Finding> =>
@@ -25,6 +32,7 @@ export class FindingTracker {
   #unconfirmed = new Map<string, FindingEvent>();
   /** All that the latest evaluation found, also what is hidden or settling. */
   #found: readonly Finding[] = [];
+  #unknown: Unknown[] = [];
 
   /** The findings of the first evaluation count at once. */
   constructor({ report, cluster }: Evaluation) {
@@ -36,6 +44,10 @@ export class FindingTracker {
   /** What the events so far add up to. */
   get findings(): Finding[] {
     return [...this.#shown.values()].map(({ finding }) => finding).sort(compareFindings);
+  }
+
+  get unknown(): readonly Unknown[] {
+    return this.#unknown;
   }
 
   get hasUnconfirmed(): boolean {
@@ -79,8 +91,14 @@ export class FindingTracker {
     }
     // A finding that is hidden by another, or whose grace period has begun anew, has not cleared.
     const stillThere = byKey(this.#found);
+    const { cluster } = evaluation;
+    this.#unknown = [];
     for (const [key, { finding, unread: unreadThen }] of this.#shown) {
-      if (!stillThere.has(key) && !isBlindTo(finding, unreadThen)) changes.push({ type: "RESOLVED", time, finding });
+      if (stillThere.has(key) || isBlindTo(finding, unreadThen)) continue;
+      const object = cluster.find(finding.object);
+      const gap = object && oldStatusGap(finding.rule, object, cluster);
+      if (gap) this.#unknown.push({ finding, gap });
+      else changes.push({ type: "RESOLVED", time, finding });
     }
     return changes;
   }

@@ -1,9 +1,12 @@
+import { nodeOf, whyNodeIsNotLive } from "../../facts/pods/liveness.ts";
 import type { Finding, ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { RESOURCES, resourceOf } from "../../resources/index.ts";
 import { objectKey, qualifiedName } from "../../resources/reference.ts";
-import type { Resource } from "../../resources/resource.ts";
+import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
 import { getOrMake } from "../../util/collections.ts";
@@ -45,6 +48,24 @@ export function gapFinder({ judgements }: Evaluation): (rule: string, object: Ob
   const gapsOf = (rule: string): Map<string, Gap> =>
     new Map(judgements.get(rule)?.unchecked.map(({ object, gap }) => [objectKey(object), gap]));
   return (rule, object) => getOrMake(gapsByRule, rule, () => gapsOf(rule)).get(objectKey(object));
+}
+
+/** Most rules pass over an unreachable node and its pods, which does not repair them. */
+export function oldStatusGap(ruleID: string, object: SlimObject, cluster: Snapshot): Gap | undefined {
+  const reason = whyStatusIsOld(object, cluster);
+  if (reason === undefined) return undefined;
+  const check = RULES.find(({ id }) => id === ruleID)?.checks.find(({ subject }) => subject === resourceOf(object));
+  if (check?.judges?.(object, cluster)) return undefined;
+  return { code: "unknown-fact", reason: `passed over as not live: ${reason}` };
+}
+
+/** A pod that is evicted from a dead node stays terminating, and nothing shows that it has stopped. */
+function whyStatusIsOld(object: SlimObject, cluster: Snapshot): string | undefined {
+  if (isOfResource(object, Node)) return whyNodeIsNotLive(object) === "unreachable" ? "unreachable" : undefined;
+  if (!isOfResource(object, Pod) || isFinished(object) || object.nodeName === undefined) return undefined;
+  const node = nodeOf(object, cluster);
+  if (node) return whyStatusIsOld(node, cluster) && "node unreachable";
+  return cluster.gap(Node) ? undefined : "node not found";
 }
 
 export function reads(ruleID: string, kind: Resource): boolean {

@@ -1,5 +1,5 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
-import { gapFinder, reads } from "../../inspect/changes/unchecked.ts";
+import { gapFinder, oldStatusGap, reads } from "../../inspect/changes/unchecked.ts";
 import { evaluate, type EvaluateOptions } from "../../inspect/evaluate/index.ts";
 import { type Finding, findingKey, keyOfFinding, knownFindingKey, type ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -10,7 +10,7 @@ import type { SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { getOrMake, indexBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { oldStatusGap, poolGap, replacementGap } from "./doubts.ts";
+import { poolGap, replacementGap } from "./doubts.ts";
 import type { Side } from "./side.ts";
 
 export type RerunOptions = Pick<EvaluateOptions, "scope" | "graceMs" | "kubectlFlags">;

@@ -2,25 +2,10 @@
 import { allocationsGapOf } from "../../facts/networks/index.ts";
 import { poolsDefinedBy } from "../../facts/pools/index.ts";
 import type { Finding } from "../../model/report.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
-import { resourceOf } from "../../resources/index.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { RULES } from "../../rules/index.ts";
-import { whyNotLive } from "../../rules/subjects.ts";
 import type { Side } from "./side.ts";
-
-const REASONS_FOR_OLD_STATUS = ["unreachable", "node unreachable", "node not found"];
-
-/** Most rules pass over an unreachable node and its pods, which does not repair them. */
-export function oldStatusGap(ruleID: string, object: SlimObject, cluster: Snapshot): Gap | undefined {
-  const reason = whyNotLive(object, cluster);
-  if (reason === undefined || !REASONS_FOR_OLD_STATUS.includes(reason)) return undefined;
-  const check = RULES.find(({ id }) => id === ruleID)?.checks.find(({ subject }) => subject === resourceOf(object));
-  if (check?.judges?.(object, cluster)) return undefined;
-  return { code: "unknown-fact", reason: `passed over as not live: ${reason}` };
-}
 
 /** While one pod ends and the next has not started, it is too early to call their fault resolved. */
 export function replacementGap(counterparts: readonly SlimObject[], other: Side): Gap | undefined {

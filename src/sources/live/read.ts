@@ -25,8 +25,10 @@ export interface WatchStart extends Pick<ListRequest, "path" | "selectors"> {
 }
 
 export interface LiveListing extends Listing {
-  /** Absent for a single object, a sample or a failed read. */
+  /** Absent for a single object, a sample, a failed read, or a list that lacks a malformed object. */
   readonly watchStart?: WatchStart;
+  /** Set if a malformed object was left out. */
+  readonly damage?: Gap;
 }
 
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
@@ -58,7 +60,7 @@ function collectionPath(base: string, { resource, namespace }: Query): string {
   return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${resource.apiName}`;
 }
 
-async function readOne(api: API, base: string, query: Query, name: string, reading: Reading): Promise<Listing> {
+async function readOne(api: API, base: string, query: Query, name: string, reading: Reading): Promise<LiveListing> {
   const { resource } = query;
   const nothing: Listing = { resource, objects: [], covers: [] };
   let raw: unknown;
@@ -77,7 +79,7 @@ async function readOne(api: API, base: string, query: Query, name: string, readi
   } catch (error) {
     const gap = leftOut(resource, error);
     reading.onLeftOut(resource, gap);
-    return { ...nothing, gap };
+    return { ...nothing, gap, damage: gap };
   }
 }
 
@@ -91,14 +93,14 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     ...place,
     ...reading,
     onLeftOut(kind, gap) {
-      if (kind.isAddOn) damage = gap;
+      damage = gap;
       reading.onLeftOut(kind, gap);
     },
     pageSize: limit ?? reading.pageSize,
     limit,
   });
   const { objects, resourceVersion } = result;
-  if (damage) return { resource, objects, covers: [], gap: damage };
+  if (damage && resource.isAddOn) return { resource, objects, covers: [], gap: damage, damage };
   const isWhole = result.isComplete && labelSelector === undefined && fieldSelector === undefined;
   return {
     resource,
@@ -106,7 +108,8 @@ async function readMany(api: API, base: string, query: Query, reading: Reading):
     covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace],
     coversNode: nodeName,
     isCached: result.isCached,
-    watchStart: limit === undefined && resourceVersion !== undefined ? { ...place, resourceVersion } : undefined,
+    damage,
+    watchStart: limit === undefined && resourceVersion && !damage ? { ...place, resourceVersion } : undefined,
   };
 }
 

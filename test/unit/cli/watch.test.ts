@@ -62,9 +62,19 @@ describe("a watch of a server that misbehaves", () => {
   }
 
   const event = (type, object) => `${JSON.stringify({ type, object })}\n`;
+  const later = (body) => (response) => {
+    response.flushHeaders();
+    setTimeout(() => response.end(body), 1000);
+  };
   const answers = {
     "ends each watch at once": [(response) => response.end(), /ends each watch at once/],
     "answers with a web page": [(response) => response.end("<html>\n"), /could not watch nodes/],
+    "says that a web page will follow": [
+      (response) => response.writeHead(200, { "Content-Type": "text/html" }).flushHeaders(),
+      /is a web page/,
+    ],
+    "sends a web page a second later": [later("<html>\n"), /could not watch nodes/],
+    "ends an empty stream a second later": [later(""), /ends each watch early/],
     "answers with a list": [() => ({ kind: "NodeList", items: [] }), /type is missing/],
     "sends only errors": [(response) => response.end(event("ERROR", { code: 500 })), /with an error/],
     "sends a malformed node": [(response) => response.end(event("MODIFIED", { ...broken, spec: 1 })), /spec should be/],
@@ -77,6 +87,14 @@ describe("a watch of a server that misbehaves", () => {
       assert.deepEqual(changes, ["ADDED node-address-invalid n1"]);
     });
   }
+
+  it("waits as long as the server asks, and says at once that it is cut off", async () => {
+    const times = [];
+    const onWatch = (response) => (times.push(performance.now()), response.writeHead(429, { "Retry-After": 6 }).end());
+    const { stderr } = await watching(onWatch, () => times.length > 1);
+    assert.match(stderr, /cut off.*answered 429/);
+    assert.ok(times[1] - times[0] > 5900);
+  }).timeout(30_000);
 
   it("goes on from a bookmark", async () => {
     let count = 0;

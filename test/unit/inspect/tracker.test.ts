@@ -21,6 +21,7 @@ import {
   NOW,
   pod,
   secondsAgo,
+  unreachable,
   waitingPod,
 } from "../../support/objects.ts";
 
@@ -90,6 +91,23 @@ describe("the events of a watch", () => {
     assert.deepEqual(settle(tracker, HEALTHY, { unread: Node }), []);
     assert.deepEqual(settle(tracker, HEALTHY, { unread: Pod }), []);
     assert.deepEqual(told(settle(tracker, [], { unread: Node })), ["RESOLVED pod-host-ip web"]);
+  });
+
+  it("keep the finding of a pod whose node has died as unknown, until the pod is gone or well", () => {
+    const dead = node("n1", ["192.0.2.1"], unreachable);
+    const evicted = web("192.0.2.9", { meta: { deletionTimestamp: NOW } });
+    for (const end of [[dead], HEALTHY]) {
+      const tracker = new FindingTracker(evaluated(FAULTY));
+      for (const state of [[dead, web("192.0.2.9")], [dead, evicted], [web("192.0.2.9")]]) {
+        assert.deepEqual(settle(tracker, state), []);
+        assert.deepEqual(
+          tracker.unknown.map(({ finding }) => finding),
+          tracker.findings,
+        );
+        assert.equal(tracker.findings.length, 1);
+      }
+      assert.deepEqual([told(settle(tracker, end)), tracker.unknown], [["RESOLVED pod-host-ip web"], []]);
+    }
   });
 
   it("neither clear nor change a finding whose evidence cannot be read any more", () => {

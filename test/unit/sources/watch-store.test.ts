@@ -31,7 +31,7 @@ const stalls = () => quietUntil(sleep(600).then(() => Promise.reject(new Timeout
 function toolsWith(bodies, read) {
   const tools = { decode, read, onChange() {}, opened: 0 };
   const watch = async (_path, _parameters, signal) => (bodies[tools.opened++] ?? quiet)(signal);
-  return Object.assign(tools, { api: { watch, forgetFailures() {} } });
+  return Object.assign(tools, { api: { watch, watchLifeMs: 600, forgetFailures() {} } });
 }
 
 describe("a watched list", () => {
@@ -69,11 +69,23 @@ describe("a watched list", () => {
   it("stays cut off while watch after watch is accepted and stalls, until one ends as it should", async () => {
     const states = [];
     const noting = (body) => () => (states.push(list.outage ? "cut off" : "current"), body());
-    const tools = toolsWith([stalls, stalls, endsInTime, noting(endsInTime), noting(endsInTime)]);
+    const tools = toolsWith([stalls, stalls, noting(endsInTime), noting(endsInTime)]);
     start(tools);
-    await waitFor("the fifth watch", () => tools.opened === 5);
+    await waitFor("the fourth watch", () => tools.opened === 4);
     assert.deepEqual(states, ["cut off", "current"]);
   });
+
+  it("asks for a shorter watch if a proxy limits a request's time, and is not cut off if that one works", async () => {
+    const lives = [];
+    const tools = toolsWith([]);
+    tools.onChange = () => assert.equal(list.outage, undefined);
+    tools.api.watchLifeMs = 30_000;
+    tools.api.watch = async (_path, _parameters, signal, lifeMs) =>
+      lives.push(lifeMs) > 2 ? quiet(signal) : quietUntil(sleep(Math.min(lifeMs, 6100)));
+    start(tools);
+    await waitFor("the third watch", () => lives.length === 3);
+    assert.deepEqual([lives, list.isCurrent], [[30_000, 2000, 30_000], true]);
+  }).timeout(30_000);
 });
 
 describe("the store of a watch", () => {

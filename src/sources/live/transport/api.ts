@@ -10,7 +10,7 @@ import { parseJSON, SyntaxFault } from "../../../util/syntax.ts";
 import { MAX_TIMEOUT_MS, type Time } from "../../../util/time.ts";
 import { plainReason } from "../../system-error.ts";
 import type { Session } from "../auth/session.ts";
-import { hasStatus, isDropped, StatusError, unauthorized, unreachable } from "./failures.ts";
+import { hasStatus, isDropped, requestedWaitMs, StatusError, unauthorized, unreachable } from "./failures.ts";
 import { get, type Reply, type Request, TimeoutError, type Timeouts } from "./http.ts";
 
 const MAX_CONNECTIONS = 8;
@@ -54,6 +54,8 @@ export class API {
   readonly #limitConcurrency = pLimit(MAX_CONNECTIONS);
   readonly #warnings = new Set<string>();
   readonly #timeoutsByTopic = new Map<string, TimeoutError>();
+  /** The paths on which the server has asked for a longer wait than a request could give it. */
+  readonly #refusals = new Map<string, { readonly error: StatusError; readonly until: number }>();
   #serverTime?: Time;
   /** How far the server's clock is ahead of this machine's. */
   #clockLeadMs = 0;
@@ -106,13 +108,22 @@ export class API {
     return (await this.#retried(request)).pieces ?? [];
   }
 
+  /** How long a watch should stay open. */
+  get watchLifeMs(): number {
+    return Math.ceil(Math.min(this.#options.requestTimeoutMs ?? Infinity, WATCH_LIFE_MS) / 1000) * 1000;
+  }
+
   /** Opens a watch, and gives its body as it arrives. The caller retries it, and ends it with the signal. */
-  async watch(path: string, parameters: RequestOptions["parameters"], signal: AbortSignal): Promise<Pieces> {
-    const lifeSeconds = Math.ceil(Math.min(this.#options.requestTimeoutMs ?? Infinity, WATCH_LIFE_MS) / 1000);
-    const watching = { watch: "true", allowWatchBookmarks: "true", timeoutSeconds: String(lifeSeconds) };
+  async watch(
+    path: string,
+    parameters: RequestOptions["parameters"],
+    signal: AbortSignal,
+    lifeMs: number,
+  ): Promise<Pieces> {
+    const watching = { watch: "true", allowWatchBookmarks: "true", timeoutSeconds: String(lifeMs / 1000) };
     const { url } = this.#request(path, { parameters: { ...parameters, ...watching } });
-    const silence = lifeSeconds * 1000 + Math.min(lifeSeconds * 1000, WATCH_LEEWAY_MS);
-    const timeouts = { headers: silence, silence, total: MAX_TIMEOUT_MS };
+    const withLeeway = (ms: number): number => ms + Math.min(ms, WATCH_LEEWAY_MS);
+    const timeouts = { headers: withLeeway(this.watchLifeMs), silence: withLeeway(lifeMs), total: MAX_TIMEOUT_MS };
     // It is not compressed, as a proxy would hold events back until it has enough to compress.
     const reply = await this.#send({
       url,
@@ -122,6 +133,8 @@ export class API {
       isStreamed: true,
     });
     if (!reply.pieces) throw new StatusError(reply);
+    if (/html/i.test(reply.headers["content-type"] ?? ""))
+      throw new Error("its answer is a web page, as a proxy's would be");
     return reply.pieces;
   }
 
@@ -133,6 +146,8 @@ export class API {
 
   async #retried(request: Request, topic?: string): Promise<Reply> {
     const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, topic);
+    const refusal = this.#refusals.get(request.url.pathname);
+    if (refusal && performance.now() < refusal.until) throw refusal.error;
     let waitedMs = 0;
     for (let retries = 0; ; retries++) {
       const mayRetry = retries < MAX_RETRIES;
@@ -144,8 +159,11 @@ export class API {
       waitedMs += waitMs ?? 0;
       if (reply && waitMs === undefined) throw new StatusError(reply);
       if (reply && !mayRetry) throw new StatusError(reply, `, still after ${MAX_RETRIES} retries`);
-      if (reply && waitedMs > MAX_RETRY_WAIT_MS)
-        throw new StatusError(reply, ` and asks to wait for more than ${MAX_RETRY_WAIT_MS / 1000} s`);
+      if (reply && waitedMs > MAX_RETRY_WAIT_MS) {
+        const error = new StatusError(reply, ` and asks to wait for more than ${MAX_RETRY_WAIT_MS / 1000} s`);
+        this.#refusals.set(request.url.pathname, { error, until: performance.now() + (waitMs ?? 0) });
+        throw error;
+      }
       await sleep(waitMs, undefined, { signal: request.signal });
     }
   }
@@ -247,10 +265,4 @@ export class API {
       this.#options.onWarning(withoutSecrets(warning));
     }
   }
-}
-
-/** kubectl retries an answer only if it names a wait in seconds. */
-function requestedWaitMs({ status, headers }: Reply): number | undefined {
-  const seconds = headers["retry-after"] ?? "";
-  return (status === 429 || status >= 500) && /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined;
 }

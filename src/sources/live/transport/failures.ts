@@ -17,20 +17,29 @@ export class StatusError extends Error {
   /** The apiserver's own words, which can hold a credential and are not for printing. A proxy's error page has none. */
   readonly detail?: string;
   readonly isWebPage: boolean;
+  /** How long the server asks to be left alone. */
+  readonly retryAfterMs?: number;
 
-  constructor({ status, body }: Pick<Reply, "status" | "body">, suffix: string = "") {
+  constructor({ status, body, headers = {} }: Pick<Reply, "status" | "body"> & Partial<Reply>, suffix: string = "") {
     const detail = messageIn(body);
     const isPage = isWebPage(body);
-    const words = detail
-      ? ` ${quotedMessage(withoutSecrets(detail))}`
-      : isPage
-        ? " with a web page, as a proxy would"
-        : "";
-    super(`the server answered ${status}${words}${suffix}`);
+    const ofPage = isPage ? " with a web page, as a proxy would" : "";
+    super(`the server answered ${status}${detail ? ` ${quotedMessage(withoutSecrets(detail))}` : ofPage}${suffix}`);
+    this.retryAfterMs = requestedWaitMs({ status, headers });
     this.status = status;
     this.detail = detail;
     this.isWebPage = isPage;
   }
+}
+
+/** A longer wait is more likely a proxy's mistake than its wish. */
+const MAX_REQUESTED_WAIT_MS = 600_000;
+
+/** kubectl retries an answer only if it names a wait in seconds. */
+export function requestedWaitMs({ status, headers }: Pick<Reply, "status" | "headers">): number | undefined {
+  const seconds = headers["retry-after"] ?? "";
+  if ((status !== 429 && status < 500) || !/^\d+$/.test(seconds)) return undefined;
+  return Math.min(Number(seconds) * 1000, MAX_REQUESTED_WAIT_MS);
 }
 
 export function isWebPage(body: Buffer): boolean {

@@ -47,7 +47,7 @@ export function watchedSource(
       return known;
     },
     get omissions() {
-      return live.omissions;
+      return store.omissions;
     },
     read: (query) => store.read(query),
     now: () => api.runningTime(),
@@ -58,7 +58,8 @@ export function watchedSource(
       store.startPass(wantsFreshAnswers);
       if (performance.now() - versionReadAt < VERSION_MAX_AGE_MS) return;
       versionReadAt = performance.now();
-      known = { serverVersion: (await api.fetchVersion().catch(() => undefined)) ?? known.serverVersion };
+      const serverVersion = await api.fetchVersion().catch(() => undefined);
+      if (serverVersion) known = { serverVersion };
     },
     async untilChange(maxMs, signal) {
       const wake = (): void => changed.abort();

@@ -1,6 +1,7 @@
 import { type Gap, type Listing, type Query, queryKey } from "../../../model/source.ts";
 import type { SlimObject } from "../../../resources/resource.ts";
 import { getOrMake } from "../../../util/collections.ts";
+import type { LiveListing } from "../read.ts";
 import { WatchedList, type WatchTools } from "./watched-list.ts";
 
 /** How long an answer that cannot be watched is used: as a rule, and if it failed or a finding may rest on it. */
@@ -15,8 +16,8 @@ interface Entry {
   /** A read can outlast a pass that has failed, and the next pass must not start a second watch. */
   reading?: Promise<Listing>;
   watched?: WatchedList;
-  /** For a single object, a sample, or a list that could not be read. */
-  polled?: { readonly listing: Listing; readonly readAt: number };
+  /** For a single object, a sample, or a list that could not be read in full. */
+  polled?: { readonly listing: LiveListing; readonly readAt: number };
 }
 
 /** Answers queries from memory. Each is read from the cluster when it is first asked, and from then on kept up to date. */
@@ -45,6 +46,12 @@ export class Store {
     return this.#watches().find(({ outage }) => outage)?.outage;
   }
 
+  /** The malformed objects that the answers of this round lack. */
+  get omissions(): Gap[] {
+    const asked = [...this.#entries.values()].filter(({ askedAt }) => askedAt >= this.#passStart);
+    return asked.flatMap(({ polled }) => polled?.listing.damage ?? []);
+  }
+
   /** Call this before asking a round of queries. It ends the watches that the previous rounds had no use for. */
   startPass(wantsFreshAnswers: boolean): void {
     for (const [key, { askedAt, reading, watched }] of this.#entries) {
@@ -63,7 +70,8 @@ export class Store {
     entry.askedAt = performance.now();
     const { watched, polled } = entry;
     if (watched && !watched.hasEnded) return watched.listing;
-    const maxAgeMs = polled?.listing.gap?.code === "failed" ? SHORT_MAX_AGE_MS : this.#maxAgeMs;
+    const hasFailed = polled?.listing.gap?.code === "failed" || polled?.listing.damage !== undefined;
+    const maxAgeMs = hasFailed ? SHORT_MAX_AGE_MS : this.#maxAgeMs;
     if (polled && performance.now() - polled.readAt < maxAgeMs) return this.#updated(polled.listing);
     return (entry.reading ??= this.#readAnew(entry).finally(() => (entry.reading = undefined)));
   }
@@ -75,6 +83,7 @@ export class Store {
 
   async #readAnew(entry: Entry): Promise<Listing> {
     entry.watched = undefined;
+    entry.polled = undefined;
     const listing = await this.#tools.read(entry.query);
     if (listing.watchStart && !this.#isStopped) {
       entry.watched = new WatchedList(entry.query, listing, this.#tools);

@@ -7,9 +7,9 @@ import type { SlimObject } from "../../../resources/resource.ts";
 import { ShapeError } from "../../../resources/shapes/shape.ts";
 import { actionOf, gapFor, type LiveListing, type WatchStart } from "../read.ts";
 import type { API, Pieces } from "../transport/api.ts";
-import { hasStatus } from "../transport/failures.ts";
+import { hasStatus, StatusError } from "../transport/failures.ts";
 import { TimeoutError } from "../transport/http.ts";
-import { eventsIn } from "./events.ts";
+import { eventsIn, type WatchEvent } from "./events.ts";
 
 /** A watch counts as working once it has stayed open this long, as the apiserver refuses an old version after its 200. */
 const STEADY_AFTER_MS = 500;
@@ -17,8 +17,16 @@ const STEADY_AFTER_MS = 500;
 const ROUTINE_SETBACKS = 2;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 5000;
-/** After so many watches in a row that were accepted and then stalled, staying open no longer counts as working. */
-const MAX_TRUSTED_STALLS = 2;
+/**
+ * A proxy can accept a watch and pass nothing on. Only an event, or an end at the time that was asked for, proves that a
+ * watch has worked. After so many in a row without that proof, staying open no longer counts as working.
+ */
+const MAX_UNPROVEN_WATCHES = 2;
+/** The share of its life after which a watch's end counts as on time. */
+const ON_TIME = 0.9;
+/** A proxy may only limit how long a request lasts. A watch that is asked to end after this share of the limit tells. */
+const TRIAL_LIFE = 1 / 3;
+const MIN_TRIAL_LIFE_MS = 2000;
 
 /** How long a watch bears with a state before it takes it seriously. */
 export interface Patience {
@@ -52,12 +60,15 @@ export class WatchedList {
   readonly #tools: WatchTools;
   readonly #patience: Patience;
   readonly #stopping = new AbortController();
+  #request?: AbortController;
   #objects = new Map<string, SlimObject>();
   #coverage!: Omit<Listing, "objects">;
   /** Absent if the objects have to be listed again. */
   #start?: WatchStart;
   #setbacks = 0;
-  #stalls = 0;
+  #unprovenWatches = 0;
+  /** Set if the next watch should be shorter than usual. */
+  #trialLifeMs?: number;
   #unservedSince?: number;
   #behindTimer?: NodeJS.Timeout;
   #markOpened: () => void = () => {};
@@ -75,7 +86,7 @@ export class WatchedList {
     return { ...this.#coverage, objects: [...this.#objects.values()] };
   }
 
-  /** It also ends by itself if there is nothing left to watch, as when a CRD has been removed. */
+  /** It also ends by itself if a new list cannot be watched, as when its CRD has been removed. */
   get hasEnded(): boolean {
     return this.#stopping.signal.aborted;
   }
@@ -86,6 +97,7 @@ export class WatchedList {
 
   stop(): void {
     this.#stopping.abort();
+    this.#request?.abort();
     clearTimeout(this.#behindTimer);
   }
 
@@ -96,41 +108,71 @@ export class WatchedList {
         else await this.#listAgain();
       } catch (error) {
         if (hasStatus(error, 404, 410) || error instanceof ShapeError) this.#start = undefined;
-        const isSerious = error instanceof TimeoutError || hasStatus(error, 403);
-        await this.#afterSetback(gapFor(error, actionOf(this.#query, "watch")), isSerious);
+        const waitMs = (error instanceof StatusError && error.retryAfterMs) || 0;
+        const isSerious =
+          error instanceof TimeoutError || hasStatus(error, 403) || waitMs > MAX_BACKOFF_MS || this.#isDistrusted;
+        await this.#afterSetback(gapFor(error, actionOf(this.#query, "watch")), isSerious, waitMs);
       }
     }
+  }
+
+  get #isDistrusted(): boolean {
+    return this.#unprovenWatches >= MAX_UNPROVEN_WATCHES;
   }
 
   /** Returns when the apiserver ends the watch, as it was asked to do after a while. */
   async #follow(start: WatchStart): Promise<void> {
+    const { api } = this.#tools;
     const { path, selectors, resourceVersion } = start;
-    const pieces = await this.#tools.api.watch(path, { ...selectors, resourceVersion }, this.#stopping.signal);
-    this.#markOpened();
-    const steadyAt = performance.now() + STEADY_AFTER_MS;
-    const timer = this.#stalls < MAX_TRUSTED_STALLS ? setTimeout(() => this.#recover(), STEADY_AFTER_MS) : undefined;
+    const lifeMs = this.#trialLifeMs ?? api.watchLifeMs;
+    const askedAt = performance.now();
+    this.#request = new AbortController();
     try {
-      await this.#applyEvents(pieces, start);
-      this.#stalls = 0;
+      const pieces = await api.watch(path, { ...selectors, resourceVersion }, this.#request.signal, lifeMs);
+      this.#markOpened();
+      await this.#applyEvents(pieces, start, askedAt + lifeMs * ON_TIME);
     } catch (error) {
-      this.#stalls = error instanceof TimeoutError ? this.#stalls + 1 : 0;
+      // An answer that was not read would otherwise keep its connection.
+      this.#request.abort();
       throw error;
-    } finally {
-      clearTimeout(timer);
     }
-    if (performance.now() < steadyAt) throw new Error("the server ends each watch at once");
   }
 
-  async #applyEvents(pieces: Pieces, start: WatchStart): Promise<void> {
-    for await (const event of eventsIn(pieces)) {
-      if (event.type === "ERROR") {
-        // This is nearly always an expired version. A new list also makes up for any other error.
-        this.#start = undefined;
-        throw new Error("the server ends the watch with an error");
+  async #applyEvents(pieces: Pieces, start: WatchStart, onTimeFrom: number): Promise<void> {
+    const openedAt = performance.now();
+    const age = (): number => performance.now() - openedAt;
+    let isProven = false;
+    const recoverIfTrusted = (): void => {
+      if (isProven || !this.#isDistrusted) this.#recover();
+    };
+    const timer = setTimeout(recoverIfTrusted, STEADY_AFTER_MS);
+    try {
+      for await (const event of eventsIn(pieces)) {
+        isProven = true;
+        this.#applyEvent(event, start);
+        if (age() >= STEADY_AFTER_MS) this.#recover();
       }
-      if (event.type !== "BOOKMARK") this.#apply(event.object, event.type === "DELETED");
-      this.#start = { ...start, resourceVersion: event.resourceVersion };
+      if (age() < STEADY_AFTER_MS) throw new Error("the server ends each watch at once");
+      isProven ||= performance.now() >= onTimeFrom;
+      if (!isProven) throw new Error("the server or a proxy ends each watch early, without an event");
+      this.#recover();
+    } finally {
+      clearTimeout(timer);
+      this.#unprovenWatches = isProven ? 0 : this.#unprovenWatches + 1;
+      const trialMs = Math.floor((age() * TRIAL_LIFE) / 1000) * 1000;
+      const wasEarly = !isProven && performance.now() < onTimeFrom;
+      this.#trialLifeMs = wasEarly && trialMs >= MIN_TRIAL_LIFE_MS ? trialMs : undefined;
     }
+  }
+
+  #applyEvent(event: WatchEvent, start: WatchStart): void {
+    if (event.type === "ERROR") {
+      // This is nearly always an expired version. A new list also makes up for any other error.
+      this.#start = undefined;
+      throw new Error("the server ends the watch with an error");
+    }
+    if (event.type !== "BOOKMARK") this.#apply(event.object, event.type === "DELETED");
+    this.#start = { ...start, resourceVersion: event.resourceVersion };
   }
 
   #apply(raw: unknown, isDeleted: boolean): void {
@@ -145,9 +187,10 @@ export class WatchedList {
 
   async #listAgain(): Promise<void> {
     const listing = await this.#tools.read(this.#query);
-    const { gap } = listing;
+    const { gap, damage } = listing;
     if (gap?.code !== "not-applicable") this.#unservedSince = undefined;
-    if (gap && (isReadFailure(gap) || !this.#isRemoved())) return this.#afterSetback(gap, true);
+    // A malformed object is no outage. Its list is not watched until it is repaired, and the rules that need it say so.
+    if (gap && !damage && (isReadFailure(gap) || !this.#isRemoved())) return this.#afterSetback(gap, true);
     this.#replaceWith(listing);
     if (this.#start) return;
     this.stop();
@@ -167,14 +210,14 @@ export class WatchedList {
     this.#start = watchStart;
   }
 
-  async #afterSetback(gap: Gap, isSerious: boolean): Promise<void> {
+  async #afterSetback(gap: Gap, isSerious: boolean, waitMs: number = 0): Promise<void> {
     this.#markOpened();
     if (this.hasEnded) return;
     if (this.isCurrent) this.#behindTimer = setTimeout(() => this.#cutOff(this.outage ?? gap), this.#patience.behindMs);
     this.isCurrent = false;
     if (isSerious || this.#setbacks >= ROUTINE_SETBACKS) this.#cutOff(gap);
     const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#setbacks++, MAX_BACKOFF_MS);
-    await sleep(backoffMs, undefined, { signal: this.#stopping.signal }).catch(() => {});
+    await sleep(Math.max(backoffMs, waitMs), undefined, { signal: this.#stopping.signal }).catch(() => {});
     this.#tools.api.forgetFailures();
   }
 
