@@ -117,10 +117,12 @@ function isVersion({ ip, start, end }: Candidate, { port, network }: Occurrence,
   if (port !== undefined || network) return false;
   const before = line.slice(Math.max(0, start - MARGIN), start);
   const after = line.slice(end, end + MARGIN);
-  if (/(?:version|\bver|\brelease|\bbuild|\bfirmware)["':= ]{1,4}$/i.test(before)) return true;
+  if (/(?:(?:(?<![a-z])v|V)ersion|VERSION|\b[Vv]er|\b[Ff]irmware)["':= ]{1,4}$/.test(before)) return true;
   if (/\b(?:node|host|pod|peer|client|server|ip|lb|addr|tcp|udp)[-/_]$/i.test(before)) return false;
   // These are as in `Chrome/120.0.0.0`, `app-1.2.3.4`, `library/app:1.2.3.4`, `image: app:1.2.3.4` and `5.15.0.1-generic`.
   const isInName = /[a-z][-/_]$|(?:[^/]\/|image\W{1,4})[\w.-]+:$/i.test(before) || /^[-+~_][a-z]/i.test(after);
+  // With only a space after them, these words are as likely to be verbs, as in "failed to release".
+  const isInField = /\b(?:release|build)["']?[:=]["' ]{0,2}$/i.test(before);
   // Logs also write `web/10.244.1.2`, and hardly any version looks like a private address.
-  return isInName && !PRIVATE_RANGES.includes(ipaddr.parse(ip.text).range());
+  return (isInName || isInField) && !PRIVATE_RANGES.includes(ipaddr.parse(ip.text).range());
 }

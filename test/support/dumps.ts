@@ -36,7 +36,7 @@ export function mustGather(objects) {
     timestamp: "2025-06-10 12:00:00 +0000 UTC",
     "event-filter.html": "<html>kind: Pod</html>",
     "namespaces/default/default.yaml": "apiVersion: v1\nkind: Namespace\n",
-    "namespaces/default/apps/deployments.yaml": "apiVersion: apps/v1\nitems:\n- kind: Deployment\n broken",
+    "namespaces/default/batch/jobs.yaml": "apiVersion: batch/v1\nitems:\n- kind: Job\n broken",
     "etcd_info/member_list.json": '{"members": [',
   };
   for (const { group, resource, kind, namespace, items } of lists(objects)) {
@@ -152,10 +152,10 @@ export function writeTree(root, files) {
   return root;
 }
 
-export function tarOf(files) {
+export function tarOf(files, header = {}) {
   const pack = tar.pack();
   pack.entry({ name: "a-link.json", type: "symlink", linkname: "/absent" });
-  for (const [name, content] of Object.entries(files)) pack.entry({ name }, content);
+  for (const [name, content] of Object.entries(files)) pack.entry({ name, ...header }, content);
   pack.finalize();
   return buffer(pack);
 }
@@ -166,3 +166,6 @@ export function zipOf(files, options = {}) {
   const contents = Object.entries(files).map(([name, content]) => [name, Buffer.from(content)]);
   return Buffer.from(zipSync(Object.fromEntries(contents), options));
 }
+
+/** What a report says was not read, as one text. */
+export const unreadIn = ({ unread }) => unread.map(({ reason }) => reason).join("; ");

@@ -1,15 +1,23 @@
 import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, mayLackSomeGap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
-import { isFinished, type Pod } from "../../resources/core/pod.ts";
+import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
 
 export function nodeOf(pod: Pod, cluster: Snapshot): Node | undefined {
   return pod.nodeName === undefined ? undefined : cluster.get(Node, pod.nodeName);
 }
 
+/** Why the pod's node was not read. Undefined if it was, or if it is known not to exist. */
+export function nodeGap(pod: Pod, cluster: Snapshot): Gap | undefined {
+  if (nodeOf(pod, cluster)) return undefined;
+  return cluster.gap(Node) ?? (cluster.mayLackSome(Node) ? mayLackSomeGap(Node) : undefined);
+}
+
 /** Why the node's status cannot be trusted, if so. A node is live while a real kubelet keeps its status up to date. */
-export function whyNodeIsNotLive(node: Node): "virtual" | "unreachable" | undefined {
+export function whyNodeIsNotLive(node: Node): "virtual" | "unreachable" | "without status" | undefined {
   if (node.isVirtual) return "virtual";
+  if (!node.ready && !node.kubeletVersion && node.addresses.length === 0) return "without status";
   return node.ready?.status === "Unknown" ? "unreachable" : undefined;
 }
 
@@ -18,8 +26,10 @@ export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): string | undefined
   if (isFinished(pod)) return "finished";
   if (pod.isTerminating) return "terminating";
   if (pod.nodeName === undefined) return "unscheduled";
+  // An apiserver gives each pod a phase at once, but backups leave the status out.
+  if (pod.phase === undefined && podAddresses(pod).length === 0) return "without status";
   const node = nodeOf(pod, cluster);
-  if (!node) return cluster.gap(Node) ? undefined : "node not found";
+  if (!node) return nodeGap(pod, cluster) ? undefined : "node not found";
   const reason = whyNodeIsNotLive(node);
   return reason && `node ${reason}`;
 }

@@ -1,8 +1,9 @@
 import type { Finding } from "../../model/report.ts";
+import type { Source } from "../../model/source.ts";
 import { graceMinutesOf, type Rule } from "../../rules/rule.ts";
 import type { Time } from "../../util/time.ts";
 
-export interface GraceOptions {
+export interface GraceOptions extends Pick<Source, "newestTimeBesides"> {
   /** The moment that the objects describe. */
   readonly asOf: Time;
   /** Whether `asOf` is only the newest timestamp in some files. */
@@ -18,6 +19,9 @@ export function withGrace(finding: Finding, rule: Rule, since: Time | undefined,
   // Clocks differ, so a timestamp can lie ahead. Its age then counts as zero, so that --grace=0 still reports it.
   const ageMs = Math.max(0, options.asOf - since);
   if (ageMs >= periodMs) return finding;
+  // A fault is often the last thing that happened. Measured against its own timestamps, it would be young for ever.
+  const clock = options.isTimeInferred ? options.newestTimeBesides : undefined;
+  if (clock && clock([finding.object, ...finding.related]) <= since) return finding;
   const hint = options.isTimeInferred ? " Age is measured from the newest timestamp in the input; see --as-of." : "";
   const note = `It may still settle: ${formatDuration(ageMs)} of a ${formatDuration(periodMs)} grace period have passed.${hint}`;
   const { severity, message } = finding;

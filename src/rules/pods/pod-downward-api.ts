@@ -1,11 +1,10 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { leadingFamily } from "../../facts/pods/pod-order.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import type { PodView } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
-import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
@@ -96,7 +95,7 @@ function risk(pod: Pod, cluster: Snapshot): Outcome {
     .filter((field) => field.includes("pod"));
   if (fields.length === 0) return undefined;
   const node = nodeOf(pod, cluster);
-  if (!node) return cluster.gap(Node);
+  if (!node) return nodeGap(pod, cluster);
   if (!isOnUnsortingKubelet(pod, cluster)) return undefined;
   return {
     severity: "info",

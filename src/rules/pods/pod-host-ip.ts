@@ -1,10 +1,10 @@
 import { texts } from "../../address/ip.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { Node } from "../../resources/core/node.ts";
+import type { Node } from "../../resources/core/node.ts";
 import { Pod, podHostAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
@@ -35,7 +35,7 @@ export const podHostIP = rule({
   compares: ["host IPs", "node addresses"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node) return cluster.gap(Node);
+    if (!node) return nodeGap(pod, cluster);
     const computed = hostIPsOf(node, cluster);
     const singularAgrees = !pod.hostIP || pod.hostIP.ip?.text === (computed[0] ?? "");
     const plural = pod.hostIPs.map(({ ip }) => ip?.text);

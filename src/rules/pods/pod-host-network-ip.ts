@@ -1,9 +1,8 @@
 import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
-import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
-import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -33,7 +32,7 @@ export const podHostNetworkIP = rule({
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
     if (!sharesHostNetwork(pod, node)) return;
-    if (!node) return cluster.gap(Node);
+    if (!node) return nodeGap(pod, cluster);
     const gone = parsedIPs(podAddresses(pod)).filter((ip) => !holdsIP(node.addresses, ip));
     if (gone.length === 0) return;
     const restart = `Restart the kubelet on ${node.name}`;

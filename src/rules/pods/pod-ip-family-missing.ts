@@ -4,12 +4,11 @@ import { cniRecordOf, type NodePlan, nodePlan } from "../../facts/networks/index
 import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { podCIDRFamilies } from "../../facts/nodes/pod-cidrs.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { POD_RECORDS } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule } from "../rule.ts";
@@ -35,7 +34,7 @@ export const podIPFamilyMissing = rule({
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node) return cluster.gap(Node);
+    if (!node) return nodeGap(pod, cluster);
     const plan = nodePlan(node, cluster);
     const authority = plan?.network ?? podCIDRAuthority(node, cluster);
     if (!isAuthoritative(authority)) return whyNoRanges(authority, cluster);

@@ -2,7 +2,7 @@ import { type Family, parsedIPs, texts } from "../../address/ip.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { kubeletFlagsGap, wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import {
   familyPreference,
   type FamilyPreference,
@@ -17,7 +17,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
 import { sortPodIPs } from "../../replay/kubelet/pod-ips.ts";
-import { Node } from "../../resources/core/node.ts";
+import type { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
@@ -62,7 +62,9 @@ export const podIPOrder = rule({
     const preference = familyPreference(pod, cluster);
     if (!preference) {
       return (
-        cluster.gap(Node) ?? gap ?? unknownFact("the node shows neither its --node-ip nor a host IP; pass --kubelet")
+        nodeGap(pod, cluster) ??
+        gap ??
+        unknownFact("the node shows neither its --node-ip nor a host IP; pass --kubelet")
       );
     }
     if (preference.family === leading) return gap;

@@ -1,9 +1,8 @@
 import { isPulling } from "../../facts/pods/events.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { reportsSandboxBeforePull } from "../../replay/kubelet/sandbox-stages.ts";
-import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
@@ -59,7 +58,7 @@ export const podSandboxCondition = rule({
       };
     }
     if (sandbox.status !== "True" || pod.hostNetwork || podAddresses(pod).length > 0) return;
-    if (!node) return cluster.gap(Node);
+    if (!node) return nodeGap(pod, cluster);
     if (isSetBeforePull === undefined) return unknownFact("the release of a kubelet is unknown");
     return isSetBeforePull ? undefined : contradiction("False", "has no IP");
   },

@@ -1,21 +1,32 @@
-import type { Gap, Listing, NameLookup, Omission } from "../../model/source.ts";
-import { Node } from "../../resources/core/node.ts";
-import { isFinished, Pod } from "../../resources/core/pod.ts";
+import {
+  type Coverage,
+  type Gap,
+  isReadFailure,
+  type Listing,
+  type NameLookup,
+  type Omission,
+  type Supplied,
+} from "../../model/source.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Endpoints } from "../../resources/core/endpoints.ts";
+import { Event } from "../../resources/core/event.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
-import { INSPECTED_RESOURCES } from "../../resources/index.ts";
-import { qualifiedName } from "../../resources/reference.ts";
-import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { type KindRef, type Named, objectKey, qualifiedName } from "../../resources/reference.ts";
+import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
-import { getOrMake } from "../../util/collections.ts";
+import { getOrMake, groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
-import type { RecordedFailure } from "./dumps/recorded-failures.ts";
-import { ClusterSigns } from "./objects/one-cluster.ts";
-import type { Standing } from "./objects/standing.ts";
-import { describeFailure, Omissions } from "./omissions.ts";
+import { listed } from "../../util/words.ts";
+import { ClusterSigns } from "./one-cluster.ts";
+import type { Provenance } from "./provenance.ts";
+import { describeFailure, type RecordedFailure } from "./recorded-failures.ts";
 import type { SnapshotRecord } from "./snapshot-record.ts";
 
 interface Copy {
   readonly object: SlimObject;
+  /** The newest time that the object records. */
   readonly time: Time;
 }
 
@@ -25,37 +36,62 @@ function isNewer(a: Copy, b: Copy): boolean {
   return versionLead ? versionLead > 0 : a.time > b.time;
 }
 
+/** Stands for all namespaces, as no namespace can have this name. */
+const ALL = "*";
+
+/** The namespaces of which there is a list, each with whether something states that the list is whole. */
+type Lists = Map<string, boolean>;
+
+function addList(lists: Lists, namespace: string, isStated: boolean): void {
+  lists.set(namespace, isStated || lists.get(namespace) === true);
+}
+
 /** The objects of one kind, and the namespaces that they cover. */
 class KindStore {
   readonly copies = new Map<string, Copy>();
-  readonly namespaces = new Set<string>();
-  coversAll = false;
-  /** The namespaces of empty lists; undefined for one that does not say. */
-  readonly emptyIn = new Set<string | undefined>();
+  readonly lists: Lists = new Map();
+  readonly emptyLists: Lists = new Map();
   /** The namespaces that have a folder with a file for each object. */
-  readonly folders = new Set<string>();
+  readonly folders: Lists = new Map();
+  /** What is wrong with each object that was left out. */
+  readonly malformed: string[] = [];
   readonly lookups: NameLookup[] = [];
   gap?: Gap;
 }
 
-/** The objects of all the files, and what they cover. */
+interface FileFault extends Omit<Omission, "reason"> {
+  readonly name: string;
+  /** Completes "FILE is". */
+  readonly fault: string;
+}
+
+const WITHOUT_STATUS: Gap = { code: "not-in-input", reason: "the input holds pods without their status" };
+
+/** The objects of all the files, what they cover, and what was left out of them. */
 export class Collection {
   readonly records: SnapshotRecord[] = [];
-  readonly omissions = new Omissions();
   readonly signs = new ClusterSigns();
-  readonly standings = new Set<Standing>();
+  readonly provenances = new Set<Provenance>();
   serverVersion?: string;
   /** Says what the first file is that holds something else in place of objects, such as a table of kubectl. */
   mistakenFile?: string;
   readonly #decode: Decoder;
+  readonly #isComplete: boolean;
   readonly #stores = new Map<Resource, KindStore>();
+  readonly #fileFaults: FileFault[] = [];
+  readonly #failures = new Map<string, RecordedFailure>();
+  readonly #namespacesWithoutStatus = new Set<string>();
   #newestEvent = -Infinity;
+  #newestOfUnused = -Infinity;
+  #newestFirst?: Copy[];
 
-  constructor(decode: Decoder) {
+  /** `isComplete` is the user's word that the files hold every object of their kinds. */
+  constructor(decode: Decoder, isComplete: boolean) {
     this.#decode = decode;
+    this.#isComplete = isComplete;
   }
 
-  /** Keeps the newer of two copies: by resourceVersion, or else by `time`, the newest time that the object records. */
+  /** Keeps the newer of two copies. */
   add(resource: Resource, raw: unknown, time: Time): SlimObject {
     const object = this.#decode(resource, raw);
     const { copies } = this.#store(resource);
@@ -67,36 +103,13 @@ export class Collection {
     return object;
   }
 
-  cover(resource: Resource, covers: Listing["covers"]): void {
-    const store = this.#store(resource);
-    if (covers === "all") store.coversAll = true;
-    else for (const namespace of covers) store.namespaces.add(namespace);
-  }
-
-  coverEmpty(resource: Resource, namespace: string | undefined): void {
-    this.#store(resource).emptyIn.add(namespace);
-  }
-
-  coverByFolder(resource: Resource, namespaces: Iterable<string>): void {
-    for (const namespace of namespaces) this.#store(resource).folders.add(namespace);
-  }
-
-  noteEvent(time: Time): void {
-    this.#newestEvent = Math.max(this.#newestEvent, time);
-  }
-
   addRecord(record: SnapshotRecord): void {
     this.records.push(record);
-    for (const omission of record.omissions) this.omissions.add(omission);
-    for (const { resource, covers, lookups = [], gap } of record.reads) {
-      this.cover(resource, covers);
+    for (const { resource, covers, mayLackSome, lookups = [], gap } of record.reads) {
+      this.cover(resource, covers, !mayLackSome);
       this.#store(resource).lookups.push(...lookups);
       this.#store(resource).gap ??= gap;
     }
-  }
-
-  newestEvent(): Time | undefined {
-    return Number.isFinite(this.#newestEvent) ? this.#newestEvent : undefined;
   }
 
   names(of: Resource | "Namespace", namespace: string | undefined): string[] {
@@ -108,63 +121,188 @@ export class Collection {
       .map(({ name }) => name);
   }
 
-  holdsAny(resource: Resource): boolean {
-    return this.#store(resource).copies.size > 0;
+  /** `isStated` is set if a snapshot or a bundle's layout says that the lists are whole. */
+  cover(resource: Resource, covers: Coverage["covers"], isStated: boolean): void {
+    for (const namespace of covers === "all" ? [ALL] : covers)
+      addList(this.#store(resource).lists, namespace, isStated);
   }
 
-  allOmissions(): Omission[] {
-    return this.omissions.all((failure) => {
-      // A missing fallback kind matters only where its own kind is missing too, and the rules say so there.
-      if (failure.resource?.isFallback) return undefined;
-      if (failure.resource?.isSeldomNeeded || this.#wasMadeGood(failure)) return undefined;
-      // If every kind is there, a failure that names none was probably tried again or was of another command.
-      const isUnlikely = !failure.resource && INSPECTED_RESOURCES.every((resource) => this.holdsAny(resource));
-      return isUnlikely ? { code: "not-in-input" } : failure;
-    });
+  /** `namespace` is undefined for a list that does not say where it is from. */
+  coverEmpty(resource: Resource, namespace: string | undefined, isStated: boolean): void {
+    addList(this.#store(resource).emptyLists, namespace ?? ALL, isStated);
+  }
+
+  coverByFolder(resource: Resource, namespaces: Iterable<string>): void {
+    for (const namespace of namespaces) addList(this.#store(resource).folders, namespace, true);
+  }
+
+  notePodWithoutStatus(namespace: string): void {
+    this.#namespacesWithoutStatus.add(namespace);
+  }
+
+  /** The groups of fields that the objects lack. */
+  lacks(): Supplied["lacks"] {
+    const ofSnapshots = this.records.flatMap(({ facts }) => Object.entries(facts.lacks ?? {}));
+    // A backup that leaves out the pods' status leaves out that of the Services too, so they would all seem pending.
+    const balanced =
+      this.#namespacesWithoutStatus.size > 0 ? this.#objects(Service).filter(({ loadBalancer }) => loadBalancer) : [];
+    const isBackup = balanced.length > 0 && balanced.every(({ ingressIPs }) => ingressIPs.length === 0);
+    return { ...(isBackup && { "service-details": WITHOUT_STATUS }), ...Object.fromEntries(ofSnapshots) };
   }
 
   listing(resource: Resource): Listing {
-    const { lookups, gap } = this.#store(resource);
+    const { lookups, malformed } = this.#store(resource);
     const objects = this.#objects(resource);
-    if (resource.isFallback) {
-      const damage = this.omissions.damageOf(resource);
-      // Objects of a fallback kind are used one by one, so nothing is concluded from the absence of one.
-      return { resource, objects, covers: [], gap: damage ? { code: "failed", reason: damage } : gap };
+    const lists = this.#lists(resource);
+    // Objects of a fallback kind are used one by one, and what remains of an add-on's list would give a wrong picture.
+    if (resource.isFallback || (resource.isAddOn && malformed.length > 0))
+      return { resource, objects, covers: [], gap: this.#store(resource).gap ?? this.#lossOf(resource) };
+
+    const isUnstated = lists.get(ALL) !== true && [...lists.values()].includes(false);
+    // Where each object has a file of its own, a file that was lost leaves no sign in the others.
+    const mayHaveOwnFiles = !resource.isNamespaced || lists === this.#store(resource).folders;
+    const isUnproven =
+      !this.#isComplete && (isUnstated || (mayHaveOwnFiles && lists.size > 0 && this.#hasLostFileOf(resource)));
+    const listing = { resource, objects, lookups, mayLackSome: isUnproven || undefined };
+    if (resource === Pod && this.#namespacesWithoutStatus.size > 0) {
+      // Such a pod says nothing of its addresses or its readiness, so its namespace counts as unread.
+      const namespaces = lists.has(ALL) ? unique(this.names("Namespace", undefined)) : [...lists.keys()];
+      const covers = namespaces.filter((namespace) => !this.#namespacesWithoutStatus.has(namespace));
+      return { ...listing, covers, gap: WITHOUT_STATUS };
     }
-
-    const damage = resource.isAddOn && this.omissions.damageOf(resource);
-    if (damage) return { resource, objects, covers: [], gap: { code: "failed", reason: damage } };
-    const failure = this.omissions.failuresOf(resource).find((each) => !this.#wasMadeGood(each));
-    const covers = resource === Node && this.#nodesAreHandPicked() ? [] : this.#covers(resource, failure !== undefined);
-    const isSample = covers.length === 0 && objects.length > 0 && resource.isOnlyEvidence !== true;
-    const reason = `the input holds only some of the ${resource.plural}`;
-    const inferred: Gap | undefined = isSample ? { code: "not-in-input", reason } : undefined;
-    return { resource, objects, covers, lookups, gap: gap ?? (failure ? withoutResource(failure) : inferred) };
+    const coversAll = lists.has(ALL) || (lists.size > 0 && this.#isDeclaredComplete(resource));
+    return { ...listing, covers: coversAll ? "all" : [...lists.keys()], gap: this.#gap(resource, lists) };
   }
 
-  #covers(resource: Resource, hasFailed: boolean): Listing["covers"] {
-    const { copies, namespaces, coversAll, emptyIn, folders } = this.#store(resource);
+  /** The user's word does not outweigh what the files themselves say of their coverage, or of a loss. */
+  #isDeclaredComplete(resource: Resource): boolean {
+    if (!this.#isComplete || this.#store(resource).gap || this.#failureOf(resource)) return false;
+    const reads = this.records.flatMap((record) => record.reads);
+    if (reads.some((read) => read.resource === resource && !read.mayLackSome)) return false;
+    return !this.omissions().some((each) => isReadFailure(each) && (each.resource ?? resource) === resource);
+  }
+
+  /** Why a namespace that has no list is unread. */
+  #gap(resource: Resource, lists: Lists): Gap | undefined {
+    const { gap, copies } = this.#store(resource);
+    const failure = this.#failureOf(resource);
+    if (gap || failure) return gap ?? (failure && asGap(describeFailure(failure)));
+    if (copies.size === 0) return this.#lossOf(resource);
+    const isSample = lists.size === 0 && !resource.isOnlyEvidence;
+    return isSample
+      ? { code: "not-in-input", reason: `the input holds only some of the ${resource.plural}` }
+      : undefined;
+  }
+
+  #hasLostFileOf(resource: Resource): boolean {
+    return this.#fileFaults.some((each) => each.code === "failed" && (each.resource ?? resource) === resource);
+  }
+
+  #failureOf(resource: Resource): RecordedFailure | undefined {
+    return this.#openFailures().find((each) => each.resource === resource);
+  }
+
+  #lossOf(resource: Resource): Gap | undefined {
+    const loss = this.omissions().find((each) => each.resource === resource && isReadFailure(each));
+    return loss && asGap(loss);
+  }
+
+  #lists(resource: Resource): Lists {
+    const { copies, lists, emptyLists, folders } = this.#store(resource);
+    const all = new Map(lists);
     // Tools write an empty list where a read fails, so it then proves nothing.
-    const empty = hasFailed ? [] : [...emptyIn];
-    if (coversAll || (empty.includes(undefined) && copies.size === 0)) return "all";
-    const listed = [...namespaces, ...empty.filter((namespace) => namespace !== undefined)];
+    for (const [namespace, isStated] of this.#failureOf(resource) ? [] : emptyLists) {
+      if (namespace !== ALL || copies.size === 0) addList(all, namespace, isStated);
+    }
     // A tool that writes lists puts single objects only where something else refers to them.
-    return listed.length > 0 ? listed : [...folders];
+    return all.size > 0 ? all : folders;
   }
 
-  /** A cluster soon deletes the pods of a deleted node. If most pods' nodes are absent, they were just not saved. */
-  #nodesAreHandPicked(): boolean {
-    if (!this.holdsAny(Node) || this.records.some(({ isTimeInferred }) => !isTimeInferred)) return false;
-    const nodeNames = this.#objects(Pod).flatMap((pod) => (isFinished(pod) ? [] : (pod.nodeName ?? [])));
-    const absent = nodeNames.filter((name) => !this.#store(Node).copies.has(name));
-    return absent.length * 2 > nodeNames.length;
+  /** For a file that was meant to hold objects, of that kind if it is known, and that was not read to its end. */
+  omitFile(name: string, fault: string, resource?: Resource, namespace?: string): void {
+    this.#fileFaults.push({ code: "failed", name, fault, resource, namespace });
+  }
+
+  /** For a malformed object that only adds evidence. `what` names it and its fault. */
+  omitObject(resource: Resource, what: string): void {
+    this.#store(resource).malformed.push(what);
+  }
+
+  /** Manifests are no part of the cluster, so the input lacks nothing without them. */
+  passOverManifest(name: string): void {
+    const fault = "taken for a manifest that was never applied, and passed over";
+    if (this.#fileFaults.at(-1)?.name !== name) this.#fileFaults.push({ code: "not-applicable", name, fault });
+  }
+
+  addFailure(failure: RecordedFailure): void {
+    this.#failures.set([failure.code, failure.resource?.key, failure.namespace].join(), failure);
+  }
+
+  /** All that the files hold or mention, but that does not get into the run. */
+  omissions(): Omission[] {
+    return uniqueBy(this.#allOmissions(), ({ reason, resource, namespace }) =>
+      [resource?.key, namespace, reason].join(),
+    );
+  }
+
+  *#allOmissions(): Generator<Omission> {
+    for (const { omissions } of this.records) yield* omissions;
+    // Where a rule misses a kind that it seldom needs, it says so itself.
+    const failures = this.#openFailures().filter(({ resource }) => !resource?.isFallback && !resource?.isSeldomNeeded);
+    yield* failures.map(describeFailure);
+    for (const same of groupBy(this.#fileFaults, ({ fault, resource }) => `${resource?.key} ${fault}`)) {
+      const [{ code, fault, resource }] = same;
+      const names = unique(same.map(({ name }) => name));
+      const [namespace, ...others] = unique(same.map((each) => each.namespace));
+      yield {
+        code,
+        resource,
+        namespace: others.length === 0 ? namespace : undefined,
+        reason: `${listed(names)} ${names.length === 1 ? "is" : "are each"} ${fault}`,
+      };
+    }
+    for (const [resource, { malformed }] of this.#stores) {
+      const { length } = malformed;
+      const what =
+        length === 1 ? `a malformed ${resource.singular} was` : `${length} malformed ${resource.plural} were`;
+      if (length > 0) yield { code: "failed", resource, reason: `${what} left out (${malformed[0]})` };
+    }
   }
 
   /** A captured terminal can show a read that failed, and then a second try that worked. */
-  #wasMadeGood({ resource, namespace }: RecordedFailure): boolean {
-    if (!resource) return false;
-    const { namespaces } = this.#store(resource);
-    return resource.isNamespaced ? namespace !== undefined && namespaces.has(namespace) : this.holdsAny(resource);
+  #openFailures(): RecordedFailure[] {
+    return [...this.#failures.values()].filter(({ resource, namespace }) => {
+      if (!resource) return true;
+      const { lists, copies } = this.#store(resource);
+      return resource.isNamespaced ? namespace === undefined || !lists.has(namespace) : copies.size === 0;
+    });
+  }
+
+  noteEvent(time: Time): void {
+    this.#newestEvent = Math.max(this.#newestEvent, time);
+  }
+
+  /** For an object of a kind that no rule uses, such as a Lease. */
+  noteEventOfUnused(time: Time): void {
+    this.#newestOfUnused = Math.max(this.#newestOfUnused, time);
+  }
+
+  /** The newest time in the files that are no snapshots. */
+  newestEvent(): Time | undefined {
+    const newest = Math.max(this.#newestEvent, this.#newestOfUnused);
+    return Number.isFinite(newest) ? newest : undefined;
+  }
+
+  /** The newest time that anything records but these objects, their events and their endpoints. It may be -Infinity. */
+  newestEventBesides(objects: readonly (KindRef & Named)[]): Time {
+    const own = new Set(objects.map(objectKey));
+    this.#newestFirst ??= [...this.#stores.values()]
+      .flatMap(({ copies }) => [...copies.values()].filter(({ time }) => Number.isFinite(time)))
+      .sort((a, b) => b.time - a.time);
+    const other = this.#newestFirst.find(
+      ({ object }) => ![object, subjectOf(object)].some((each) => own.has(objectKey(each))),
+    );
+    return Math.max(other?.time ?? -Infinity, this.#newestOfUnused);
   }
 
   #objects<T extends SlimObject>(resource: Resource<T>): T[] {
@@ -176,7 +314,16 @@ export class Collection {
   }
 }
 
-function withoutResource(failure: RecordedFailure): Gap {
-  const { code, reason } = describeFailure(failure);
+/** The object that an event or a list of endpoints is about. Any other object is about itself. */
+function subjectOf(object: SlimObject): KindRef & Named {
+  const { namespace, name } = object;
+  if (isOfResource(object, EndpointSlice)) return { ...Service.ref, namespace, name: object.serviceName ?? name };
+  if (isOfResource(object, Endpoints)) return { ...Service.ref, namespace, name };
+  if (!isOfResource(object, Event)) return object;
+  const { kind = "", name: subject = "" } = object.about;
+  return { kind, namespace: object.about.namespace, name: subject };
+}
+
+function asGap({ code, reason }: Omission): Gap {
   return { code, reason };
 }

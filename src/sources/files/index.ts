@@ -1,15 +1,13 @@
 import type { Listing, Omission, Source } from "../../model/source.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
-import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
 import { Collection } from "./collection.ts";
-import type { FileIntake } from "./objects/file-intake.ts";
-import { readMember } from "./read-member.ts";
+import type { FileIntake } from "./intake.ts";
+import { readFile } from "./read-file.ts";
 import { withAdvice } from "./unpack/file-fault.ts";
-import { type SkipListener, visitPath } from "./unpack/members.ts";
-import type { Visitor } from "./unpack/unwrap.ts";
+import { visitPaths } from "./unpack/walk.ts";
 
 const ADVICE = {
   unreadable: "Check the path.",
@@ -24,57 +22,48 @@ export async function openFiles(
   isComplete = false,
 ): Promise<Source> {
   const files = unique(paths);
-  const collection = await readAll(files, stdin, decode);
+  const collection = new Collection(decode, isComplete);
+  await readAll(files, stdin, collection);
   collection.signs.requireOneCluster();
-  const omissions = collection.allOmissions();
+  const omissions = collection.omissions();
   requireObjects(collection, omissions);
 
   const [record, ...olderRecords] = collection.records.toSorted((a, b) => b.asOf - a.asOf);
   const newestEvent = collection.newestEvent();
   const usesRecordTime = record !== undefined && record.asOf >= (newestEvent ?? -Infinity);
   const isOneSnapshot = olderRecords.length === 0 && newestEvent === undefined;
-  function listingOf(resource: Resource): Listing {
-    const listing = collection.listing(resource);
-    const read = isOneSnapshot ? record?.reads.find((each) => each.resource === resource) : undefined;
-    const isListed = listing.covers.length > 0;
-    if (!isListed || (read && !read.mayLackSome)) return listing;
-    return isComplete && !listing.gap ? { ...listing, covers: "all" } : { ...listing, mayLackSome: true };
-  }
   return {
-    origin: { files },
+    origin: { files, savedFrom: record?.context },
     namespace: isOneSnapshot ? record?.namespace : undefined,
     omissions,
     known: {
       ...record?.facts,
       knowsCoverage: isOneSnapshot && record?.facts.knowsCoverage === true,
       serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
-      lacks: Object.fromEntries(collection.records.flatMap(({ facts }) => Object.entries(facts.lacks ?? {}))),
+      lacks: collection.lacks(),
     },
-    read: ({ resource }) => Promise.resolve(listingOf(resource)),
+    read: ({ resource }) => Promise.resolve(collection.listing(resource)),
     names: (of, namespace) => Promise.resolve(collection.names(of, namespace)),
     pause: () => Promise.resolve(),
     now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),
     infersTime: !usesRecordTime || record.isTimeInferred,
+    newestTimeBesides: (objects) => collection.newestEventBesides(objects),
   };
 }
 
 async function readAll(
   paths: readonly string[],
   stdin: () => AsyncIterable<Uint8Array>,
-  decode: Decoder,
-): Promise<Collection> {
-  const collection = new Collection(decode);
+  collection: Collection,
+): Promise<void> {
   const inDoubt: FileIntake[] = [];
-  const visit: Visitor["visit"] = async (member, content) => {
-    const intake = await readMember(member, content, collection);
-    if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
-  };
-  const listener: SkipListener = {
-    leftUnread: (file) => collection.omissions.addUnread(file),
-    linkNotFollowed: (path) => collection.omissions.addFile("link", path),
-  };
-  for (const path of paths) await visitPath(path, stdin, ADVICE, visit, listener);
-
+  await visitPaths(paths, stdin, ADVICE, {
+    async visit(member, content) {
+      const intake = await readFile(member, content, collection);
+      if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
+    },
+    leftUnread: (name, fault) => collection.omitFile(name, fault),
+  });
   for (const intake of inDoubt) {
     try {
       intake.settleObjectsInDoubt();
@@ -82,7 +71,6 @@ async function readAll(
       throw withAdvice(intake.file.name, error, ADVICE);
     }
   }
-  return collection;
 }
 
 /** If the files gave nothing to inspect and it is known why, that cause is of more use than a list of absent kinds. */

@@ -1,6 +1,6 @@
 import { isRecord } from "../../resources/shapes/shape.ts";
 import { SyntaxFault, YAMLParser } from "../../util/syntax.ts";
-import { isBlankOrComment } from "./parse/detect.ts";
+import { isBlankOrComment } from "./parse/text.ts";
 
 // Saved objects are read leniently, with repairs. A manifest has to be read just as kubectl reads it, mistakes and all.
 

@@ -3,11 +3,10 @@ import { decodeManifest, isMeantAsService, type ServiceManifest } from "../../re
 import { isRecord, isUnset } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
 import { type ManifestDocument, yamlDocuments } from "./manifest-yaml.ts";
-import { type Format, formatOf, isBlankOrComment } from "./parse/detect.ts";
 import { faultAt } from "./parse/document-sink.ts";
 import { readDocuments } from "./parse/read-documents.ts";
-import { asPlainText, type Bytes, readUpTo } from "./unpack/bytes.ts";
-import { visitPath } from "./unpack/members.ts";
+import { asText, type Format, formatOf, isBlankOrComment, type Text } from "./parse/text.ts";
+import { type Visitor, visitPaths } from "./unpack/walk.ts";
 
 /** A YAML manifest is held whole. The largest charts render to a few tens of megabytes. */
 const MAX_YAML_BYTES = 200_000_000;
@@ -29,48 +28,52 @@ export async function readManifests(
   const services: ServiceManifest[] = [];
   const workloads: PlannedWorkload[] = [];
   const warnings: string[] = [];
-  for (const path of paths) {
-    await visitPath(path, stdin, ADVICE, async ({ isNamed, name, path: place }, content) => {
-      if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
-      const { head, bytes } = await asPlainText(content);
-      const format = formatOf(head, true);
-      if (hasTextAbove(head, format))
-        warnings.push(`The text above line ${format.line} of ${name} was skipped. kubectl does not skip it.`);
+  const visit: Visitor["visit"] = async ({ isNamed, name, path: place }, content) => {
+    if (!isNamed && !/\.(json|ya?ml)$/.test(place)) return;
+    const text = asText(content);
+    const format = formatOf(text.start, true);
+    if (hasTextAbove(text.start, format))
+      warnings.push(`The text above line ${format.line} of ${name} was skipped. kubectl does not skip it.`);
 
-      const documents = format.syntax === "json" ? await readJSON(bytes, format) : await readYAML(bytes, format);
-      for (const document of documents) {
-        const { line, hiddenByLine } = document;
-        const countBefore = services.length;
-        for (const { object, isInList } of objectsIn(document)) {
-          const position = { place: `line ${line} of ${name}`, isInList, hiddenByLine };
-          if (isMeantAsService(object)) services.push(decodeManifest(object, position));
-          else if (hiddenByLine === undefined) workloads.push(...plannedWorkload(object));
-        }
-        if (services.length === countBefore && hiddenByLine !== undefined)
-          warnings.push(`kubectl ignores the object at line ${line} of ${name}, because no --- follows it.`);
+    const documents = format.syntax === "json" ? await readJSON(text, format) : await readYAML(text, format);
+    for (const document of documents) {
+      const { line, hiddenByLine } = document;
+      const countBefore = services.length;
+      for (const { object, isInList } of objectsIn(document)) {
+        const position = { place: `line ${line} of ${name}`, isInList, hiddenByLine };
+        if (isMeantAsService(object)) services.push(decodeManifest(object, position));
+        else if (hiddenByLine === undefined) workloads.push(...plannedWorkload(object));
       }
-    });
-  }
+      if (services.length === countBefore && hiddenByLine !== undefined)
+        warnings.push(`kubectl ignores the object at line ${line} of ${name}, because no --- follows it.`);
+    }
+  };
+  const leftUnread = (name: string, fault: string): void => void warnings.push(`${name} is ${fault}.`);
+  await visitPaths(paths, stdin, ADVICE, { visit, leftUnread });
   return { services, workloads, warnings };
 }
 
 /** Whether anything but comments stands before the first document. */
-function hasTextAbove(head: Buffer, { offset }: Format): boolean {
-  const lines = head.toString("utf8", 0, offset).split("\n");
+function hasTextAbove(start: string, { offset }: Format): boolean {
+  const lines = start.slice(0, offset).split("\n");
   return !lines.every(isBlankOrComment);
 }
 
-async function readYAML(bytes: Bytes, { offset, line }: Format): Promise<ManifestDocument[]> {
-  const whole = await readUpTo(bytes, MAX_YAML_BYTES);
-  if (!whole) throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
-  return yamlDocuments(whole.toString("utf8", offset), line);
+async function readYAML(text: Text, { offset, line }: Format): Promise<ManifestDocument[]> {
+  let whole = "";
+  for await (const piece of text.pieces) {
+    whole += piece;
+    if (whole.length > MAX_YAML_BYTES)
+      throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
+  }
+  return yamlDocuments(whole.slice(offset), line);
 }
 
-async function readJSON(bytes: Bytes, format: Format): Promise<ManifestDocument[]> {
+async function readJSON(text: Text, format: Format): Promise<ManifestDocument[]> {
   const documents: ManifestDocument[] = [];
   // The items go back into their list, because its kind may come after them.
   let items: unknown[] = [];
-  await readDocuments(bytes, format, {
+  await readDocuments(text, format, {
     listStart() {},
     item: (value) => items.push(value),
     document(value, line) {

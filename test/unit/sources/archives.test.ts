@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parseXml } from "@rgrove/parse-xml";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { archiveOf, writeTree, zipOf } from "../../support/dumps.ts";
+import { archiveOf, tarOf, unreadIn, writeTree, zipOf } from "../../support/dumps.ts";
 import { list, node, NOW, pod, service } from "../../support/objects.ts";
 
 const HEALTHY = JSON.stringify(list([node("n1"), pod("web", ["10.244.0.5"])]));
@@ -69,9 +69,9 @@ describe("archives", () => {
       assertRefused(await run(scratch(name, content)), says);
       assertRefused(await run(writeTree(scratch(`only-${name}`), { [name]: content })), says);
       for (const files of [{ [name]: content }, { "ticket.zip": zipOf({ [name]: content }) }]) {
-        const { code, stderr, notes, unread } = parseReport(await run(beside(files)));
+        const { code, stderr, unread } = parseReport(await run(beside(files)));
         assert.equal(code, 3);
-        for (const text of [stderr, notes.join(), unread[0].reason]) assert.match(text, says);
+        for (const text of [stderr, unread[0].reason]) assert.match(text, says);
       }
     });
   }
@@ -86,7 +86,7 @@ describe("archives", () => {
 
     const snapshot = await cli(["snapshot", "-f", folder]);
     const [direct, later] = [await run(folder), await run(scratch("snapshot.json", snapshot.stdout))].map(parseReport);
-    assert.deepEqual([snapshot.code, later.code, later.notes], [3, 3, direct.notes]);
+    assert.deepEqual([snapshot.code, later.code, later.unread], [3, 3, direct.unread]);
   });
 
   it("that were not downloaded whole give exit code 3", async () => {
@@ -96,18 +96,17 @@ describe("archives", () => {
       "dump.txt.gz": gzipSync(CLASHING).subarray(0, 40),
     };
     for (const [name, content] of Object.entries(BROKEN)) {
-      const { code, notes } = parseReport(await run(beside({ [name]: content })));
-      assert.deepEqual([code, notes.length], [3, 1], name);
-      assert.match(notes[0], /get it again/);
+      const { code, unread } = parseReport(await run(beside({ [name]: content })));
+      assert.deepEqual([code, unread.length], [3, 1], name);
+      assert.match(unread[0].reason, /get it again/);
     }
     assert.deepEqual(brief(parseReport(await run(beside({ "unzipped.json.gz": CLASHING })))), FOUND);
   });
 
-  it("whose names say nothing share one note, and leave the exit code alone", async () => {
+  it("whose names say nothing are passed over in silence", async () => {
     const files = Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [`policy/${name}/cil`, XZ]));
     const { code, notes } = parseReport(await run(beside({ ...files, "lib/bridge.ko.xz": XZ })));
-    assert.deepEqual([code, notes.length], [0, 1]);
-    assert.match(notes[0], /cil and 2 more are each packed with xz/);
+    assert.deepEqual([code, notes], [0, []]);
   });
 
   it("that are unread make a prediction unknown", async () => {
@@ -117,9 +116,9 @@ describe("archives", () => {
       return parseReport(await cli(["preflight", scratch("db.json", wanted), "-ojson", "-f", folder]));
     };
     assert.equal((await predicted({})).services[0].outcome, "created");
-    const { services, warnings } = await predicted({ "more.json.xz": XZ });
-    assert.equal(services[0].outcome, "unknown");
-    assert.match(warnings.join(), /more\.json\.xz is packed with xz/);
+    const result = await predicted({ "more.json.xz": XZ });
+    assert.deepEqual([result.code, result.services[0].outcome], [3, "unknown"]);
+    assert.match(result.stderr, /more\.json\.xz is packed with xz/);
   });
 
   it("and text are read in a folder that itself lies among logs", async () => {
@@ -147,10 +146,47 @@ describe("archives", () => {
     symlinkSync(writeTree(scratch("elsewhere"), { "shop.json": CLASHING }), join(folder, "shop"));
     symlinkSync(join(folder, "inside"), join(folder, "alias"));
     symlinkSync("absent", join(folder, "pods.json"));
-    const { notes } = parseReport(await run(folder));
+    const report = parseReport(await run(folder));
+    assert.equal(report.code, 3);
     assert.match(
-      notes.join(),
-      /^The input is incomplete: \S*pods\.json and \S*shop are links that were not followed\.$/,
+      unreadIn(report),
+      /^\S*pods\.json is a broken link; \S*shop is a link to a directory that was not read/,
     );
+    const withTarget = parseReport(await run(folder, "-f", join(folder, "shop")));
+    assert.deepEqual([brief(withTarget), withTarget.unread.length], [FOUND, 1]);
+  });
+
+  it("in zip form are read with bytes after their end, on disk and from a pipe", async () => {
+    for (const surplus of ["\n", "\r\n", "\0".repeat(5000)]) {
+      const zip = Buffer.concat([zipOf({ "shop.json": CLASHING }), Buffer.from(surplus)]);
+      assert.deepEqual(brief(parseReport(await run(scratch("shop.zip", zip)))), FOUND);
+      assert.deepEqual(brief(parseReport(await cli(["all", "-ojson", "-f", "-"], { stdin: zip }))), FOUND);
+    }
+  });
+
+  describe("in tar form", () => {
+    const BLOCK = 512;
+    const files = { "healthy.json": HEALTHY, "shop.json": CLASHING, "app.log": "x".repeat(20_000) };
+
+    it("give exit code 3 if they stop between two files, or go on with nothing but zeros", async () => {
+      const tar = await tarOf(files);
+      const start = tar.subarray(0, tar.indexOf("shop.json"));
+      for (const broken of [start, gzipSync(start), Buffer.concat([start], tar.length)]) {
+        const report = parseReport(await run(scratch("dump", broken)));
+        assert.deepEqual([report.code, brief(report)], [3, []]);
+        assert.match(unreadIn(report), /dump is a tar archive without its end/);
+      }
+    });
+
+    it("are whole with any padding that tar gives them", async () => {
+      const tar = await tarOf({ "healthy.json": HEALTHY });
+      for (const blocks of [-1, 0, 19])
+        assert.equal((await run(scratch("dump", Buffer.concat([tar], tar.length + blocks * BLOCK)))).code, 0);
+    });
+
+    it("have their contiguous files read", async () => {
+      const tar = await tarOf(files, { type: "contiguous-file" });
+      assert.deepEqual(brief(parseReport(await run(scratch("dump", tar)))), FOUND);
+    });
   });
 });

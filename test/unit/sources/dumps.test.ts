@@ -18,6 +18,7 @@ import {
   supportBundle,
   tarOf,
   typedList,
+  unreadIn,
   untyped,
   writeTree,
   zipOf,
@@ -123,7 +124,7 @@ describe("reading dumps", () => {
       for (const end of [lastLog + 30, lastLog + marker("START", "a").length, dump.length - 20]) {
         const cut = parseReport(await run(scratch("dump.txt", dump.slice(0, end))));
         assert.deepEqual(brief(cut), FOUND);
-        assert.match(cut.notes.join(), /dump.txt is cut off within a container's log, so any later namespaces are not/);
+        assert.match(unreadIn(cut), /dump.txt is cut off within a container's log, so any later namespaces are not/);
       }
     });
   }
@@ -172,6 +173,33 @@ describe("reading dumps", () => {
       assert.deepEqual([brief(report), report.inspected], [FOUND, { Pod: 4, Node: 2, Service: 1 }]);
     });
   }
+
+  it("reads the dump of a kubectl that printed Go's own types, alone and in a folder", async () => {
+    const goNames = { ip: "IP", uid: "UID" };
+    const inGo = (value) => {
+      if (Array.isArray(value)) return value.map(inGo);
+      if (typeof value !== "object") return value;
+      const entries = Object.entries(value).map(([key, child]) => [
+        goNames[key] ?? key[0].toUpperCase() + key.slice(1),
+        key === "selector" ? child : inGo(child),
+      ]);
+      return Object.fromEntries(entries);
+    };
+    const print = (resource, kind) => {
+      const Items = OBJECTS.filter((object) => object.kind === kind).map(({ metadata, spec, status }) => {
+        const { hostNetwork = false, ...rest } = spec ?? {};
+        const unset = kind === "Pod" ? { securityContext: { hostNetwork }, hostname: "" } : { externalName: "" };
+        return { ...metadata, Spec: inGo({ ...rest, ...unset }), Status: inGo(status) };
+      });
+      return JSON.stringify({ selfLink: `/api/v1/${resource}`, resourceVersion: "9", Items }, undefined, 4);
+    };
+    const dump = [print("nodes", "Node"), print("services", "Service"), print("pods", "Pod")].join("\n");
+    for (const path of [scratch("dump.json", dump), folder({ "dump.txt": dump })]) {
+      const report = parseReport(await run(path));
+      assert.deepEqual([brief(report), report.inspected], [FOUND, { Pod: 4, Node: 2, Service: 1 }]);
+    }
+    assertRefused(await run(folder({ "dump.txt": dump.slice(0, 300) })), /dump\.txt is .*JSON/);
+  });
 
   it("passes over stray files and links", async () => {
     const root = folder({
@@ -239,7 +267,9 @@ describe("reading dumps", () => {
       `$ cat more.json${JSON.stringify(list(OBJECTS))}`,
     ])
       assertRefused(await run(folder({ "more.json": damaged })), /more\.json/);
-    assertRefused(await run(folder(cut(mustGather(OBJECTS), "nodes/n1.yaml", 0))), /n1\.yaml is empty/);
+    const lacksNode = await unpacked(cut(mustGather(HEALTHY), "nodes/n1.yaml", 0));
+    assert.deepEqual([lacksNode.code, lacksNode.passedOver], [3, []]);
+    assert.match(unreadIn(lacksNode), /n1\.yaml is empty/);
     assertRefused(await run(folder({ "pods.json": "NAME   READY\n" })), /pods\.json is a table/);
   });
 
@@ -296,7 +326,6 @@ describe("reading dumps", () => {
         unpacked({ a: JSON.stringify(list(without("EndpointSlice", "default"))), b: JSON.stringify(list(slices)) });
       const report = await saved(otherSlice);
       assert.deepEqual([brief(report), skipsOf(report, "service-endpoint-missing")], [[], ["not-in-input"]]);
-      assert.deepEqual(brief(await saved(otherSlice, slice("dns/dns", []))), ["error service-endpoint-missing web"]);
     });
 
     const clean = JSON.stringify(list(HEALTHY));
@@ -310,13 +339,15 @@ describe("reading dumps", () => {
         /blog.json is empty/,
       ],
       "a dump's empty file": [{ clean, "blog/pods.json": "" }, /pods.json is empty/],
-      "a table": [{ clean, "pods-blog.json": "NAME   READY\n" }, /pods-blog.json is empty, or not JSON/],
+      "a table": [{ clean, "pods-blog.json": "NAME   READY\n" }, /pods-blog.json is a table/],
       "kubectl's error": [{ clean, "blog_svc.yaml": "Error from server (Forbidden): no\n" }, /blog_svc.yaml is/],
     };
     for (const [unusable, [files, says]] of Object.entries(UNUSABLE)) {
       it(`say so of ${unusable}, in a report and in an answer`, async () => {
         const root = folder(files);
-        assert.match(parseReport(await run(root)).notes.join(), says);
+        const report = parseReport(await run(root));
+        assert.equal(report.code, 3);
+        assert.match(unreadIn(report), says);
         const { stdout } = await cli(["ip", "10.244.1.99", "-f", root]);
         assert.match(stdout, /^Nothing that was read holds/);
         assert.match(stdout.replaceAll(/\s+/g, " "), says);

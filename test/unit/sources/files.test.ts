@@ -121,9 +121,10 @@ describe("reading files", () => {
   });
 
   it("tells an empty typed list from a kind that is absent", async () => {
-    const codes = async (...contents) =>
-      parseReport(await inspect(objects[1], ...contents)).skipped.filter(({ rule }) => rule === "pod-host-ip").length;
-    assert.deepEqual([await codes(), await codes(typedList("Node", []))], [1, 0]);
+    const reason = async (...contents) =>
+      parseReport(await inspect(objects[1], ...contents)).skipped.find(({ rule }) => rule === "pod-host-ip").reason;
+    assert.match(await reason(), /holds no nodes/);
+    assert.match(await reason(typedList("Node", [])), /may lack some nodes/);
   });
 
   const aliasBomb = Array.from(
@@ -133,7 +134,7 @@ describe("reading files", () => {
   const malformed = {
     "an empty file": ["\n", /file-0 is empty/],
     "a table": ["NAME   READY   STATUS\nweb    1/1     Running\n", /is a table, not JSON or YAML/],
-    prose: ["Here is the output that you asked for\n", /text without any JSON or YAML document/],
+    prose: ["Here is the output that you asked for\n", /is not JSON or YAML at line 1/],
     "kubectl's error": ["The connection to the server was refused\n", /a request to the cluster failed/],
     "a binary file": [Buffer.from([0x7f, 0x45, 0, 0]), /is binary/],
     "the start of a zip archive": ["PK\x03\x04", /zip archive that is damaged or ends too early/],

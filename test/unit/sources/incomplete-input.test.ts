@@ -1,7 +1,20 @@
 import assert from "node:assert/strict";
 import { assertRefused, brief, cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
-import { asYAML, supportBundle, typedList, writeTree } from "../../support/dumps.ts";
-import { configMap, event, list, node, NOW, pod, selecting, service } from "../../support/objects.ts";
+import { asYAML, supportBundle, typedList, unreadIn, writeTree } from "../../support/dumps.ts";
+import { calicoBlock, calicoCluster } from "../../support/networks.ts";
+import {
+  backend,
+  configMap,
+  endpoint,
+  event,
+  list,
+  node,
+  NOW,
+  pod,
+  selecting,
+  service,
+  slice,
+} from "../../support/objects.ts";
 
 const n1 = node("n1");
 const web = pod("web", ["10.244.0.5"]);
@@ -18,9 +31,9 @@ describe("a file that records a failed read", () => {
     const yaml = asYAML(list([n1]));
     const line = denied("pods");
     for (const text of [json(n1) + line, line + json(n1), yaml + line, line + yaml, json(n1) + line + json(n1)]) {
-      const { code, skipped, notes } = await onText(text, "all");
+      const { code, skipped, unread } = await onText(text, "all");
       assert.deepEqual([code, skipped.find(({ rule }) => rule === "pod-ip-order").code], [3, "forbidden"]);
-      assert.deepEqual(notes, ["The input is incomplete: pods were forbidden when the input was saved."]);
+      assert.equal(unreadIn({ unread }), "pods were forbidden when the input was saved");
       assert.equal((await onText(text, "all", "--allow-partial")).code, 0);
     }
   });
@@ -72,12 +85,9 @@ describe("a file that records a failed read", () => {
     assert.equal(await codeWith("output", json() + denied("pods", 'in the namespace "shop"')), 3);
   });
 
-  it("is only a note if the failure names no kind, and every kind is there", async () => {
-    const { code, notes } = await onText(FAILURES["a lost connection"] + json(n1, web, selecting()), "all");
-    assert.deepEqual(
-      [code, notes],
-      [0, ["The input is incomplete: a request to the cluster failed when the input was saved."]],
-    );
+  it("counts if the failure names no kind, though every kind is there", async () => {
+    const report = await onText(FAILURES["a lost connection"] + json(n1, web, selecting()), "all");
+    assert.deepEqual([report.code, unreadIn(report)], [3, "a request to the cluster failed when the input was saved"]);
   });
 
   it("counts where the error is all that a file holds", async () => {
@@ -105,9 +115,44 @@ describe("a file that records a failed read", () => {
 });
 
 describe("one page of a list", () => {
-  it("has a note", async () => {
-    const page = { ...typedList("Pod", [web]), metadata: { continue: "more" } };
-    assert.match((await onText(JSON.stringify(page), "pods")).notes.join(), /holds only one page of a list/);
+  const page = JSON.stringify({ ...typedList("Pod", [web]), metadata: { continue: "more" } });
+
+  it("gives exit code 3, also with --complete", async () => {
+    for (const flags of [[], ["--complete"]]) {
+      const report = await onText(page + json(n1), "pods", ...flags);
+      assert.deepEqual([report.code, unreadIn(report)], [3, "standard input is only one page of a list"]);
+    }
+  });
+});
+
+describe("a malformed object of a CNI", () => {
+  it("gives exit code 3", async () => {
+    const broken = calicoBlock("10.244.9.0/26", "n1", {}, { allocations: "many" });
+    assert.equal((await reportOn(calicoCluster(), ["pools"])).code, 0);
+    const report = await reportOn([...calicoCluster(), broken], ["pools"]);
+    assert.equal(report.code, 3);
+    assert.match(unreadIn(report), /a malformed .* was left out/);
+  });
+});
+
+describe("a backup, whose objects lack their status", () => {
+  const bare = (object) => ({ ...object, status: undefined });
+  const served = [selecting({ type: "LoadBalancer" }), slice("web", [endpoint("10.244.0.5", "web-1")])];
+  const backup = [n1, backend("web-1", ["10.244.0.5"]), ...served].map(bare);
+
+  it("has its pods and nodes passed over, and nothing concluded about endpoints or load balancers", async () => {
+    for (const flags of [[], ["--complete"]]) {
+      const report = await reportOn(backup, ["all", ...flags]);
+      assert.deepEqual(brief(report), []);
+      assert.deepEqual(
+        report.passedOver.map(({ kind, reason }) => `${kind} ${reason}`),
+        ["Pod without status", "Node without status"],
+      );
+      const { reason } = report.skipped.find(({ rule }) => rule === "service-endpoint-stale");
+      assert.equal(reason, "the input holds pods without their status");
+      const { code, verdict } = await reportOn(backup, ["services", "web", ...flags]);
+      assert.deepEqual([code, verdict.state], [3, "unknown"]);
+    }
   });
 });
 
@@ -120,33 +165,33 @@ describe("a file with only some of the nodes", () => {
     const expected = ["error pod-ip-duplicate a", "error pod-host-network-ip agent", "error pod-ip-duplicate b"];
     assert.deepEqual([brief(report), report.passedOver], [expected, []]);
     const { reason, objects } = report.skipped.find(({ rule }) => rule === "pod-host-ip");
-    assert.deepEqual([reason, objects.count], ["the input holds only some of the nodes", 2]);
+    assert.deepEqual([reason, objects.count], ["the input may lack some nodes", 2]);
 
     const snapshot = await cliOn([n1, stale, ...twins], ["snapshot"]);
     const later = await onText(snapshot.stdout, "all");
     assert.deepEqual([later.findings, later.skipped], [report.findings, report.skipped]);
   });
 
-  it("is told from a cluster that has just lost a node", async () => {
+  it("is told from a cluster that has just lost a node by --complete", async () => {
     const others = ["c", "d", "e"].map((name, index) => pod(name, [`10.244.0.${index + 5}`]));
-    const report = await reportOn([n1, ...others, ...twins]);
+    const report = await reportOn([n1, ...others, ...twins], ["all", "--complete"]);
     assert.deepEqual([brief(report), report.passedOver], [[], [{ kind: "Pod", reason: "node not found", count: 2 }]]);
   });
 });
 
 describe("a run in which nothing is judged", () => {
   const RUNS = {
-    "every pod is finished": [[n1, pod("job", [], { status: { phase: "Succeeded" } })], ["pods"]],
-    "the only rule lacks an input": [[service("web", ["10.96.0.5"])], ["all", "--rule=service-cluster-ip-range"]],
-    "no object matches": [[n1], ["nodes", "-l", "a=b"]],
+    "every pod is finished": [[n1, pod("job", [], { status: { phase: "Succeeded" } })], ["pods"], 0],
+    "the only rule lacks an input": [[service("web", ["10.96.0.5"])], ["all", "--rule=service-cluster-ip-range"], 3],
+    "no object matches": [[n1], ["nodes", "-l", "a=b"], 0],
   };
-  for (const [why, [objects, args]] of Object.entries(RUNS)) {
+  for (const [why, [objects, args, expected]] of Object.entries(RUNS)) {
     it(`says so where ${why}`, async () => {
       const { code, stdout } = await cliOn(objects, args);
-      assert.equal(code, 0);
+      assert.equal(code, expected);
       assert.match(stdout, /inspected: nothing was judged\./);
       const junit = (await cliOn(objects, [...args, "-ojunit"])).stdout;
-      assert.match(junit, /<testsuites [^>]*tests="(\d+)" failures="0" errors="0" skipped="\1"/);
+      assert.match(junit, new RegExp(`<testsuites [^>]*failures="0" errors="${expected === 3 ? 1 : 0}"`));
     });
   }
 });
@@ -155,12 +200,13 @@ describe("a malformed object that only adds evidence", () => {
   const scratch = useScratch();
   const stale = pod("agent", ["192.0.2.99"], { hostNetwork: true });
 
-  it("is left out, with a note", async () => {
+  it("is left out, and the report says so", async () => {
     const events = [event(web, "A", "", "yesterday"), event(web, "B", ["a list"])];
     const report = await reportOn([n1, ...events, configMap("kube-system/kube-proxy", []), stale]);
     assert.deepEqual(brief(report), ["error pod-host-network-ip agent"]);
-    assert.match(report.notes[0], /2 malformed events were left out \(in Event ".*", lastTimestamp should be a time\)/);
-    assert.match(report.notes[1], /a malformed ConfigMap was left out/);
+    const said = `${unreadIn(report)} ${report.notes.join()}`;
+    assert.match(said, /2 malformed events were left out \(in Event ".*", lastTimestamp should be a time\)/);
+    assert.match(said, /a malformed ConfigMap was left out/);
   });
 
   it("does not stop the run when its file in a dump is cut short, unless that file also holds pods", async () => {
@@ -172,7 +218,7 @@ describe("a malformed object that only adds evidence", () => {
         writeTree(scratch(name), { "all.json": json(n1, web), "shop/events.json": json(...objects).slice(0, -40) }),
       ]);
     const events = [event(web, "A"), event(web, "B")];
-    assert.match(parseReport(await withEvents("a", ...events)).notes.join(), /events\.json is damaged/);
+    assert.match(parseReport(await withEvents("a", ...events)).notes.join(), /events\.json is JSON that ends/);
     assertRefused(await withEvents("b", stale, ...events), /events\.json is .*JSON/);
   });
 });

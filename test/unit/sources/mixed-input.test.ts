@@ -57,6 +57,26 @@ describe("files of two clusters", () => {
     });
   }
 
+  describe("of which only one has its nodes", () => {
+    const onOwnNode = (on) => pod("a", ["10.100.0.5"], { on });
+    const owned = { meta: { ownerReferences: [{ kind: "Service", name: "web", uid: "east" }] } };
+    const DISAGREEMENTS = {
+      "a Service's UID": [slice("web", [], owned), service("web", ["10.96.0.5"], {}, withUID("west"))],
+      "the Service range": [
+        configMap("kube-system/kubeadm-config", { ClusterConfiguration: "networking: {serviceSubnet: 10.96.0.0/16}" }),
+        service("kubernetes", ["10.200.0.1"]),
+      ],
+    };
+    for (const [about, [east, west]] of Object.entries(DISAGREEMENTS)) {
+      it(`are told apart if they also disagree about ${about}`, async () => {
+        const first = list([node("east"), east]);
+        assertRefused(await both(first, list([west, onOwnNode("west")])), /hold two different clusters/);
+        assert.notEqual((await both(first, list([west, onOwnNode("east")]))).code, 2);
+        assert.notEqual((await both(first, list([onOwnNode("west")]))).code, 2);
+      });
+    }
+  });
+
   it("are refused in one file, and by every command", async () => {
     for (const args of [["all"], ["ranges"], ["snapshot"], ["ip", "10.96.0.1"]])
       assertRefused(await cliOn([apiService("east"), apiService("west")], args), /standard input holds two different/);
@@ -135,10 +155,7 @@ describe("a manifest that was never applied", () => {
       const alone = await run(`${folder}/dump.json`);
       for (const report of [await run(folder), await run(`${folder}/dump.json`, `${folder}/a.yaml`)]) {
         assert.deepEqual(outcome(report), outcome(alone));
-        assert.match(
-          report.notes.join(),
-          /a\.yaml seems to hold manifests that were never applied, which were passed over\.$/,
-        );
+        assert.match(report.notes.join(), /a\.yaml is taken for a manifest that was never applied, and passed over\.$/);
       }
     });
   }
@@ -159,6 +176,6 @@ describe("a manifest that was never applied", () => {
 
   it("is named as the cause if a folder holds nothing else", async () => {
     const folder = writeTree(scratch("chart"), { "pod.yaml": asYAML(unapplied(pod("debug"))) });
-    assertRefused(await cli(["all", "-f", folder]), /nothing to inspect: .*pod\.yaml seems to hold manifests/);
+    assertRefused(await cli(["all", "-f", folder]), /nothing to inspect: .*pod\.yaml is taken for a manifest/);
   });
 });

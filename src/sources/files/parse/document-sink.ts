@@ -12,16 +12,16 @@ export interface DocumentSink {
   noise?(line: string): void;
 }
 
-export interface Splitter {
-  write(piece: Buffer): void;
+export interface Splitter<Piece = Buffer> {
+  write(piece: Piece): void;
   end(): void;
 }
 
 /** etcd stores at most 1.5 MB for an object, but indented text can be ten times as large. */
 const MAX_OBJECT_BYTES = 32_000_000;
 
-export function checkObjectSize(bytes: number, line: number): void {
-  if (bytes > MAX_OBJECT_BYTES)
+export function checkObjectSize(length: number, line: number): void {
+  if (length > MAX_OBJECT_BYTES)
     throw new SyntaxFault(`past the limit of ${MAX_OBJECT_BYTES / 1e6} MB for one object, at line ${line}`);
 }
 

@@ -1,8 +1,6 @@
-import { StringDecoder } from "node:string_decoder";
 import { SyntaxFault, YAMLParser } from "../../../util/syntax.ts";
-import { isCodeFence, isTerminalNoise, textAfterFence } from "./detect.ts";
 import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
-import { withAddressesAsText, withQuotes } from "./unquoted-addresses.ts";
+import { isCodeFence, isTerminalNoise } from "./text.ts";
 
 const DOCUMENT_START = /^(apiVersion|kind|items|metadata):/;
 
@@ -30,10 +28,9 @@ interface Document {
 }
 
 /** Finds documents and their items by indentation, and leaves the parsing of each to the YAML library. */
-export class YAMLSplitter implements Splitter {
+export class YAMLSplitter implements Splitter<string> {
   readonly #sink: DocumentSink;
   readonly #parser = new YAMLParser();
-  readonly #decoder = new StringDecoder();
   #line: number;
   #unfinishedLine = "";
   #document?: Document;
@@ -44,24 +41,24 @@ export class YAMLSplitter implements Splitter {
     this.#line = line;
   }
 
-  write(piece: Buffer): void {
-    const lines = this.#decoder.write(piece).split("\n");
+  write(piece: string): void {
+    const lines = piece.split("\n");
     lines[0] = this.#unfinishedLine + (lines[0] ?? "");
     this.#unfinishedLine = lines.pop() ?? "";
     for (const line of lines) {
-      this.#take(line.endsWith("\r") ? line.slice(0, -1) : line);
+      // A captured terminal has carriage returns at the start of a line too.
+      this.#take(line.slice(line.startsWith("\r") ? 1 : 0, line.endsWith("\r") ? -1 : undefined));
       this.#line++;
     }
     checkObjectSize(this.#unfinishedLine.length, this.#line);
   }
 
   end(): void {
-    this.write(Buffer.from("\n"));
+    this.write("\n");
     this.#endDocument();
   }
 
-  #take(raw: string): void {
-    const line = raw.replace(/^\ufeff/, "");
+  #take(line: string): void {
     const indent = line.search(/[^ \t]/);
     const list = this.#document?.list;
     if (indent === 0 && isTerminalNoise(line) && !/^[#%]/.test(line)) {
@@ -86,7 +83,8 @@ export class YAMLSplitter implements Splitter {
   }
 
   #takeContent(line: string, indent: number): void {
-    if (this.#isOutsideFence && !DOCUMENT_START.test(line)) throw textAfterFence(this.#line);
+    if (this.#isOutsideFence && !DOCUMENT_START.test(line))
+      throw new SyntaxFault(`not valid YAML at line ${this.#line}: other text follows a document`);
     this.#isOutsideFence = false;
     const key = /^ *(["']?)([\w./-]+)\1:(?:\s|$)/.exec(line)?.[2];
     // Appending with `>>` writes no `---` between lists, so a repeat of the first key starts a new document.
@@ -98,7 +96,7 @@ export class YAMLSplitter implements Splitter {
     this.#endItem(document);
     if (startsItem) document.list = { indent, item: new Lines() };
     (document.list?.item ?? document.lines).add(line, this.#line);
-    document.awaitsItems = key === "items" && indent === document.indent && /:\s*(#.*)?$/.test(line);
+    document.awaitsItems = key?.toLowerCase() === "items" && indent === document.indent && /:\s*(#.*)?$/.test(line);
   }
 
   #endItem(document: Document): void {
@@ -119,15 +117,31 @@ export class YAMLSplitter implements Splitter {
   #parse({ texts, numbers }: Lines): unknown {
     const lineOf = (index: number): number => numbers[index] ?? numbers.at(-1) ?? 0;
     const text = `${texts.join("\n")}\n`;
-    let value: unknown;
-    try {
-      [value = null] = this.#parser.parsePiece(text, lineOf);
-    } catch (error) {
-      const repaired = `${texts.map(withQuotes).join("\n")}\n`;
-      if (!(error instanceof SyntaxFault) || repaired === text) throw error;
-      [value = null] = this.#parser.parsePiece(repaired, lineOf);
-    }
+    const mayLackQuotes = text.includes("::\n") || text.includes("***HIDDEN***");
+    const [value = null] = this.#parser.parsePiece(mayLackQuotes ? `${withQuotes(texts).join("\n")}\n` : text, lineOf);
     // The library's strings are slices, each of which would keep the whole text in memory.
-    return JSON.parse(JSON.stringify(value), text.includes("::\n") ? withAddressesAsText : undefined);
+    return JSON.parse(JSON.stringify(value));
   }
+}
+
+/** A line's indentation, its dashes, its key and its value. */
+const ENTRY = /^( *)((?:- +)*)((?:"[^"]*"|'[^']*'|[^\s"'#][^\s]*):(?: +|$))?(.*)$/s;
+const NEEDS_QUOTES = /^(?:[\da-fA-F.:,]{0,90}::|\*\*\*HIDDEN\*\*\*[^\s"']*)$/;
+
+/**
+ * Tools that save YAML again, or redact it as plain text, leave two sorts of value without the quotes that they need. An
+ * IPv6 address that ends in colons would be read as a key, and a redacted value as an alias.
+ */
+function withQuotes(lines: readonly string[]): string[] {
+  // A line that is indented further than this goes on with the text of an earlier line.
+  let textIndent = Infinity;
+  return lines.map((line) => {
+    const [, indent = "", dashes = "", key = "", value = ""] = ENTRY.exec(line) ?? [];
+    if (indent.length > textIndent || indent === line) return line;
+    const isBareAddress = dashes !== "" && NEEDS_QUOTES.test(key + value);
+    const hasText = isBareAddress || !/^([&!]\S+ *)*(#.*)?$/.test(value);
+    textIndent = hasText ? indent.length + (key && !isBareAddress ? dashes.length : dashes.lastIndexOf("-")) : Infinity;
+    if (isBareAddress) return `${indent}${dashes}"${key}${value}"`;
+    return key && NEEDS_QUOTES.test(value.trimEnd()) ? `${indent}${dashes}${key}"${value.trimEnd()}"` : line;
+  });
 }

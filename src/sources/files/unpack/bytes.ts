@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf } from "../../../util/problem.ts";
-import { encodingOf, SyntaxFault } from "../../../util/syntax.ts";
+import { SyntaxFault } from "../../../util/syntax.ts";
 
 export type Bytes = AsyncIterable<Buffer>;
 
@@ -96,34 +96,4 @@ export class SizeLimiter {
     if (Math.max(this.#stored, this.#unpacked) > MAX_INPUT_BYTES)
       throw new TooMuchInput(`larger than the limit of ${MAX_INPUT_BYTES / 1e9} GB`);
   }
-}
-
-/** UTF-8, without the colours and cursor codes of a captured terminal. */
-export async function asPlainText(input: Peeked): Promise<Peeked> {
-  const encoding = encodingOf(input.head);
-  const text = encoding === "utf-8" ? input : await peek(transcoded(input.bytes, encoding));
-  return text.head.includes(`${ESCAPE}[`) ? peek(withoutControlCodes(text.bytes)) : text;
-}
-
-async function* transcoded(bytes: Bytes, encoding: string): Bytes {
-  const decoder = new TextDecoder(encoding);
-  for await (const piece of bytes) yield Buffer.from(decoder.decode(piece, { stream: true }));
-}
-
-const ESCAPE = "\x1b";
-const MAX_CODE_LENGTH = 64;
-// Node's own stripVTControlCharacters would also take byte 0x9b, which is part of many UTF-8 characters.
-const CONTROL_CODE = new RegExp(String.raw`${ESCAPE}\[[\d;?]*[a-zA-Z]\r?`, "g");
-
-async function* withoutControlCodes(bytes: Bytes): Bytes {
-  const stripped = (text: string): Buffer => Buffer.from(text.replace(CONTROL_CODE, ""), "latin1");
-  let rest = "";
-  for await (const piece of bytes) {
-    const text = rest + piece.toString("latin1");
-    // A code may lie across two pieces.
-    const held = text.indexOf(ESCAPE, text.length - MAX_CODE_LENGTH);
-    rest = held < 0 ? "" : text.slice(held);
-    yield stripped(text.slice(0, text.length - rest.length));
-  }
-  yield stripped(rest);
 }

@@ -1,14 +1,24 @@
-import { texts } from "../../../address/ip.ts";
-import { shareANode } from "../../../model/contexts.ts";
-import { type Node, podCIDRsOf } from "../../../resources/core/node.ts";
-import { isRecord } from "../../../resources/shapes/shape.ts";
-import { Problem } from "../../../util/problem.ts";
-import type { SnapshotRecord } from "../snapshot-record.ts";
+import { contains, parseCIDRList } from "../../address/cidr.ts";
+import { type IP, texts } from "../../address/ip.ts";
+import { shareANode } from "../../model/contexts.ts";
+import { ConfigMap } from "../../resources/core/config-map.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
+import { Service } from "../../resources/core/service.ts";
+import { Network } from "../../resources/openshift/network.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { isOfResource, type SlimObject } from "../../resources/resource.ts";
+import { isRecord } from "../../resources/shapes/shape.ts";
+import { getOrMake } from "../../util/collections.ts";
+import { Problem } from "../../util/problem.ts";
+import type { SnapshotRecord } from "./snapshot-record.ts";
 
 /** One document of the input. */
 export interface Part {
   readonly fileName: string;
-  readonly nodes: readonly Node[];
+  readonly nodes: Node[];
 }
 
 /** Every cluster has its own copy of these, which lasts as long as the cluster. */
@@ -16,7 +26,7 @@ const LANDMARKS = new Set([
   "Service default/kubernetes",
   "Namespace kube-system",
   "ServiceCIDR kubernetes",
-  "Network cluster",
+  `${Network.key} cluster`,
 ]);
 
 interface Sighting {
@@ -37,8 +47,35 @@ export class ClusterSigns {
   readonly #snapshots: (readonly [SnapshotRecord, Part])[] = [];
   #differentLandmark?: Conflict;
   #sharesLandmark = false;
+  readonly #nodeNames = new Set<string>();
+  /** By file, the nodes on which its pods run. */
+  readonly #nodesOfPods = new Map<string, Set<string>>();
+  readonly #serviceUIDs = new Map<string, Sighting>();
+  #differentService?: Conflict;
+  #apiService?: { readonly ip: IP; readonly part: Part };
+  #serviceRanges?: { readonly text: string; readonly part: Part };
 
-  addObject(kind: string, { metadata }: Record<string, unknown>, part: Part): void {
+  addObject(object: SlimObject, part: Part): void {
+    if (isOfResource(object, Pod)) {
+      if (object.nodeName) getOrMake(this.#nodesOfPods, part.fileName, () => new Set<string>()).add(object.nodeName);
+    } else if (isOfResource(object, Node)) {
+      part.nodes.push(object);
+      this.#nodeNames.add(object.name);
+    } else if (isOfResource(object, Service)) {
+      this.#addService(qualifiedName(object), object.uid, part);
+      const ip = object.clusterIP?.ip;
+      if (ip && qualifiedName(object) === "default/kubernetes") this.#apiService = { ip, part };
+    } else if (isOfResource(object, EndpointSlice)) {
+      this.#addService(`${object.namespace}/${object.serviceName}`, object.serviceUID, part);
+    } else if (isOfResource(object, ConfigMap) && object.settings.serviceSubnet) {
+      this.#serviceRanges = { text: object.settings.serviceSubnet, part };
+    } else if (isOfResource(object, ServiceCIDR) && object.name === "kubernetes") {
+      this.#serviceRanges = { text: object.cidrs.join(), part };
+    }
+  }
+
+  /** Takes an object as it was saved, because some landmarks are of kinds or in fields that no rule uses. */
+  addLandmarks(kind: string, { metadata }: Record<string, unknown>, part: Part): void {
     if (!isRecord(metadata)) return;
     const { namespace, name, uid, ownerReferences, deletionTimestamp } = metadata;
     if (kind !== "Pod") {
@@ -65,7 +102,7 @@ export class ClusterSigns {
   }
 
   requireOneCluster(): void {
-    const conflict = this.#conflict();
+    const conflict = this.#conflict() ?? this.#conflictOfStrangers();
     if (conflict) {
       throw new Problem(
         `${holdersOf(conflict.parts)} two different clusters: they have ${conflict.sign}`,
@@ -88,6 +125,33 @@ export class ClusterSigns {
     else if (first.uid === uid) this.#sharesLandmark ||= first.part !== part;
     else if (countsWithinPart || first.part !== part)
       this.#differentLandmark ??= { parts: [first.part, part], sign: `different UIDs for ${key}` };
+  }
+
+  #addService(name: string, uid: string | undefined, part: Part): void {
+    if (!uid) return;
+    const first = getOrMake(this.#serviceUIDs, name, () => ({ uid, part }));
+    if (first.uid !== uid && first.part.fileName !== part.fileName)
+      this.#differentService ??= { parts: [first.part, part], sign: `different UIDs for Service ${name}` };
+  }
+
+  /**
+   * Two files that disagree about a Service may only show a fault, and pods whose nodes are all absent may only show
+   * that the nodes were picked by hand. It takes both signs together.
+   */
+  #conflictOfStrangers(): Conflict | undefined {
+    if (this.#nodeNames.size === 0) return undefined;
+    const hasStrangePods = ({ fileName }: Part): boolean => {
+      const names = [...(this.#nodesOfPods.get(fileName) ?? [])];
+      return names.length > 0 && !names.some((name) => this.#nodeNames.has(name));
+    };
+    return [this.#differentService, this.#differentRanges()].find((conflict) => conflict?.parts.some(hasStrangePods));
+  }
+
+  #differentRanges(): Conflict | undefined {
+    const [service, ranges] = [this.#apiService, this.#serviceRanges];
+    if (!service || !ranges || service.part.fileName === ranges.part.fileName) return undefined;
+    const fits = parseCIDRList(ranges.text)?.some((cidr) => contains(cidr, service.ip)) ?? true;
+    return fits ? undefined : { parts: [ranges.part, service.part], sign: "different nodes and Service ranges" };
   }
 
   #conflict(): Conflict | undefined {

@@ -1,6 +1,6 @@
-import type { GapCode } from "../../../model/source.ts";
-import { resourceOfAPIName } from "../../../resources/index.ts";
-import type { Resource } from "../../../resources/resource.ts";
+import type { GapCode, Omission } from "../../model/source.ts";
+import { resourceOfAPIName } from "../../resources/index.ts";
+import type { Resource } from "../../resources/resource.ts";
 
 /** A read that went wrong while the files were being saved. */
 export interface RecordedFailure {
@@ -63,4 +63,10 @@ export function failureInBundle(resource: Resource, messages: string): RecordedF
   // A collector also asks for kinds that the cluster's release does not have.
   const isNotServed = /could not find the requested resource|no matches for|not found/i.test(messages);
   return { code: isNotServed ? "not-in-input" : "failed", resource };
+}
+
+export function describeFailure({ code, resource, namespace }: RecordedFailure): Omission {
+  if (!resource) return { code, reason: "a request to the cluster failed when the input was saved" };
+  const outcome = code === "forbidden" ? "were forbidden" : "could not be read";
+  return { code, resource, namespace, reason: `${resource.plural} ${outcome} when the input was saved` };
 }

@@ -1,5 +1,5 @@
-import { isRecord } from "../../../resources/shapes/shape.ts";
-import { parseSavedTime, type Time } from "../../../util/time.ts";
+import { isRecord } from "../../resources/shapes/shape.ts";
+import { parseSavedTime, type Time } from "../../util/time.ts";
 
 /** The fields that record something that has happened. `deletionTimestamp`, for one, can lie ahead. */
 const PAST_EVENTS = new Set([

@@ -1,17 +1,23 @@
-import { Node } from "../../../resources/core/node.ts";
-import { Pod } from "../../../resources/core/pod.ts";
-import { resourceOfAPIName } from "../../../resources/index.ts";
-import { Network } from "../../../resources/openshift/network.ts";
-import type { Resource } from "../../../resources/resource.ts";
+import { parseCIDRList } from "../../address/cidr.ts";
+import { texts } from "../../address/ip.ts";
+import { flagValues } from "../../resources/command-line.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { type RangeSource, statedRangesObject } from "../../resources/core/stated-range.ts";
+import { resourceOfAPIName } from "../../resources/index.ts";
+import { Network } from "../../resources/openshift/network.ts";
+import type { Resource } from "../../resources/resource.ts";
 
-export type Tool = "Cilium" | "Insights" | "must-gather" | "Rancher" | "Sonobuoy" | "troubleshoot";
+type Tool = "Cilium" | "Insights" | "must-gather" | "Rancher" | "Sonobuoy" | "troubleshoot";
 
-export type Holding =
+type Holding =
   // All objects of its kind, in the namespace that the path names.
   | "list"
   | "list of all namespaces"
   // One object, in a folder that holds all of its kind unless the dump also has lists of that kind.
   | "one of all"
+  // Like a plain file, it does not say whether others were left out.
+  | "plain"
   // One of the objects that the tool found worth keeping.
   | "one of some"
   // The messages of reads that failed.
@@ -42,11 +48,16 @@ type Layout = readonly [tool: Tool, path: string, holds: Holding, resource?: Res
 /** The first row that matches the end of a path applies. A row gives the resource only if its path does not. */
 const LAYOUTS: readonly Layout[] = [
   ["troubleshoot", `/cluster-info/cluster_version${FILE}`, "version"],
+  [
+    "troubleshoot",
+    String.raw`/cluster-resources/custom-resources/(?<resource>\w+)\.(?<group>[^/]+?)(?:/${NAMESPACE})?${FILE}`,
+    "list",
+  ],
   ["troubleshoot", `/cluster-resources/${RESOURCE}-errors${FILE}`, "errors"],
   ["troubleshoot", `/cluster-resources/${RESOURCE}${FILE}`, "list"],
   ["troubleshoot", `/cluster-resources/${RESOURCE}/${NAMESPACE}${FILE}`, "list"],
 
-  ["Insights", `/config/node/${NAME_OF_JSON}`, "list", Node],
+  ["Insights", `/config/node/${NAME_OF_JSON}`, "plain", Node],
   ["Insights", `/config/pod/${NAMESPACE}/${NAME_OF_JSON}`, "one of some", Pod],
   ["Insights", `/conditional/namespaces/${NAMESPACE}/pods/${NAME}/${NAME}${FILE}`, "one of some", Pod],
   ["Insights", String.raw`/config/network(?:\.json)?$`, "one of some", Network],
@@ -67,6 +78,7 @@ const LAYOUTS: readonly Layout[] = [
 
   ["Cilium", String.raw`/k8s-version-${TIME}\.txt$`, "version"],
   ["Cilium", `/k8s-${RESOURCE}-${TIME}${FILE}`, "list of all namespaces"],
+  ["Cilium", `/(?<resource>cilium[a-z]+)-${TIME}${FILE}`, "list of all namespaces"],
 ];
 
 const PATTERNS = LAYOUTS.map(([tool, path, holds, resource]) => ({ tool, pattern: new RegExp(path), holds, resource }));
@@ -88,33 +100,32 @@ export function isNamedAsJSONOrYAML(path: string): boolean {
   return STRUCTURED_NAME.test(path);
 }
 
-/** `kubectl cluster-info dump` and many scripts name a file after the resource that it holds. */
-const NAMED_AFTER_RESOURCE = new RegExp(`/(?<resource>nodes|pods|services)${FILE}`);
+/** `kubectl cluster-info dump` writes `nodes.json` and `NAMESPACE/pods.json`, and many scripts use such names too. */
+const NAMED_AFTER_RESOURCE = new RegExp(
+  `(?:/(?<folder>[^/]+))?/(?<resource>nodes|pods|services|events|daemonsets|deployments|replicasets)${FILE}`,
+);
 
-export function resourceByFileName(path: string): Resource | undefined {
-  return resourceOfAPIName(NAMED_AFTER_RESOURCE.exec(path)?.groups?.resource, "");
+export function namedAfterResource(path: string): { resource?: Resource; folder?: string } {
+  const { resource, folder } = NAMED_AFTER_RESOURCE.exec(path)?.groups ?? {};
+  return { resource: resourceOfAPIName(resource, undefined), folder };
 }
 
-const RESOURCE_WORDS = "nodes|pods|services|svc|endpointslices";
-const mentioning = (words: string, end: string = FILE): RegExp =>
-  new RegExp(`[/_.-](${words})([_.-][^/]*)?${end}`, "i");
-const MENTIONS_RESOURCE = mentioning(RESOURCE_WORDS);
-const MENTIONS_RESOURCE_IN_ANY_FILE = mentioning(RESOURCE_WORDS, "$");
-const MENTIONS_EVIDENCE = new RegExp(`${mentioning("events|configmaps?|endpoints").source}|_events$`);
+const KIND_IN_USE = "nodes|pods|services|svc|endpointslices|endpoints|events";
+const OTHER_KIND = "(?:configmap|secret|(?:cluster)?role(?:binding)?|serviceaccount|deployment|daemonset|statefulset)";
+const FOLDER_OF_KIND = new RegExp(`^${OTHER_KIND}s$`, "i");
+const MENTIONS_KIND = new RegExp(`(?:^|[_.-])(${KIND_IN_USE}|${OTHER_KIND}s?)(?:[_.-]|$)`, "i");
 
-/** Whether the name mentions a resource that rules use, as `pods-shop.json` does. */
-export function suggestsObjects(path: string): boolean {
-  return MENTIONS_RESOURCE.test(path);
-}
-
-/** The same for a file of any type, such as one in which a script has saved kubectl's output. */
-export function mentionsObjects(path: string): boolean {
-  return MENTIONS_RESOURCE_IN_ANY_FILE.test(path);
-}
-
-/** Whether the name mentions a resource that only adds evidence, as `events.json` does. */
-export function suggestsEvidence(path: string): boolean {
-  return MENTIONS_EVIDENCE.test(path);
+/**
+ * The kind that a path promises: by its place in a dump or, as in `pods-shop.json`, by the first kind in its name. A
+ * later one, as in `configmap_dashboard-nodes.yaml`, is a part of the object's own name.
+ */
+export function resourceByPath(path: string): Resource | undefined {
+  const place = placeInDump(path);
+  if (place) return place.resource;
+  const [name = "", folder = ""] = path.split("/").reverse();
+  const isInFolderOfKind = FOLDER_OF_KIND.test(folder) && !NAMED_AFTER_RESOURCE.test(path);
+  const word = (isInFolderOfKind ? folder : MENTIONS_KIND.exec(name)?.[1])?.toLowerCase().replace(/^configmap$/, "$&s");
+  return resourceOfAPIName(word === "svc" ? "services" : word, undefined);
 }
 
 const LOG_NAME = /\.(log|journal)([.-]\d[\d-]*|\.(gz|xz|zst|bz2))*$/;
@@ -136,4 +147,19 @@ export function isLog(innerPath: string): boolean {
 /** The logs in a dump's own places for them, and hidden files, such as those that macOS adds to archives. */
 export function isAlwaysSkipped(path: string): boolean {
   return /\/logs\/(current|previous)[^/]*\.log$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
+}
+
+/** The files in which `microk8s inspect` saves a program's flags, and the flag in each that names a range. */
+const RANGE_FLAGS: readonly (readonly [path: string, flag: string, source: RangeSource])[] = [
+  ["/args/kube-apiserver", "--service-cluster-ip-range", "MicroK8s apiserver"],
+  ["/args/kube-proxy", "--cluster-cidr", "MicroK8s proxy"],
+];
+
+/** The object for the ranges that such a file states. Its other flags can hold secrets, and are not kept. */
+export function rangesInFlags(path: string, flags: string): object | undefined {
+  const [, flag, source] = RANGE_FLAGS.find(([ending]) => path.endsWith(ending)) ?? [];
+  if (flag === undefined || source === undefined) return undefined;
+  const words = flags.replace(/^\s*#.*|["']/gm, "").split(/\s+/);
+  const cidrs = parseCIDRList(flagValues(words, flag).at(-1) ?? "");
+  return cidrs && statedRangesObject(source, texts(cidrs));
 }

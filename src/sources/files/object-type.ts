@@ -1,12 +1,12 @@
-import { EndpointSlice } from "../../../resources/core/endpoint-slice.ts";
-import { Endpoints } from "../../../resources/core/endpoints.ts";
-import { Event } from "../../../resources/core/event.ts";
-import { Node } from "../../../resources/core/node.ts";
-import { Pod } from "../../../resources/core/pod.ts";
-import { Service } from "../../../resources/core/service.ts";
-import { resourceOfAPIName, resourceOfType, RESOURCES } from "../../../resources/index.ts";
-import type { Resource } from "../../../resources/resource.ts";
-import { isRecord } from "../../../resources/shapes/shape.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { Endpoints } from "../../resources/core/endpoints.ts";
+import { Event } from "../../resources/core/event.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { resourceOfAPIName, resourceOfType, RESOURCES } from "../../resources/index.ts";
+import type { Resource } from "../../resources/resource.ts";
+import { isRecord } from "../../resources/shapes/shape.ts";
 
 export interface ObjectType {
   readonly kind: string;

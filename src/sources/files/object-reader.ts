@@ -1,11 +1,10 @@
-import { isRecord, type ShapeError } from "../../../resources/shapes/shape.ts";
-import { quoted } from "../../../util/words.ts";
-import { Backlog } from "../parse/backlog.ts";
-import type { Format } from "../parse/detect.ts";
-import { type DocumentSink, faultAt } from "../parse/document-sink.ts";
-import type { FileIntake } from "./file-intake.ts";
+import { isRecord } from "../../resources/shapes/shape.ts";
+import { withAPINames } from "./dialects.ts";
+import type { FileIntake } from "./intake.ts";
 import { inferredType, itemTypeOf, type ObjectType, resourceInUse, typeOf } from "./object-type.ts";
-import { foreignTopKey } from "./rewritten.ts";
+import { Backlog } from "./parse/backlog.ts";
+import { type DocumentSink, faultAt } from "./parse/document-sink.ts";
+import type { Format } from "./parse/text.ts";
 
 type Raw = Record<string, unknown>;
 
@@ -33,7 +32,7 @@ export class ObjectReader implements DocumentSink {
   }
 
   listStart(head: unknown): void {
-    this.#list = { itemType: itemTypeOf(head), untyped: new Backlog() };
+    this.#list = { itemType: itemTypeOf(inAPIForm(head)), untyped: new Backlog() };
   }
 
   item(value: unknown, line: number): void {
@@ -42,7 +41,8 @@ export class ObjectReader implements DocumentSink {
     else this.#add(value, line, list?.itemType);
   }
 
-  document(value: unknown, line: number): void {
+  document(saved: unknown, line: number): void {
+    const value = inAPIForm(saved);
     if (value === null) return;
     this.documentCount++;
     const list = this.#list;
@@ -60,7 +60,7 @@ export class ObjectReader implements DocumentSink {
 
     const isWholeList = Array.isArray(value) || isList(value);
     const listedResource = itemType ? resourceInUse(itemType) : place?.resource;
-    this.#intake.endDocument(isRecord(value) ? value : {}, isWholeList ? listedResource : undefined);
+    this.#intake.endDocument(isRecord(value) ? value : {}, isWholeList, isWholeList ? listedResource : undefined);
   }
 
   /**
@@ -74,7 +74,8 @@ export class ObjectReader implements DocumentSink {
   }
 
   /** Takes an object, or a list that came in one piece. */
-  #add(value: unknown, line: number, itemType: ObjectType | undefined, what: string = "an item"): void {
+  #add(saved: unknown, line: number, itemType: ObjectType | undefined, what: string = "an item"): void {
+    const value = inAPIForm(saved);
     if (Array.isArray(value)) {
       for (const item of value) this.#add(item, line, itemType);
       return;
@@ -87,7 +88,7 @@ export class ObjectReader implements DocumentSink {
       return;
     }
     const type = this.#typeOf(value, itemType);
-    if (!type) throw noKind(value, line, what);
+    if (!type) throw faultAt(line, `${what} has no kind`);
     this.#intake.addObject(value, type, line);
   }
 
@@ -102,8 +103,6 @@ function isList({ kind, items }: Raw): boolean {
   return items !== undefined && (!kind || (typeof kind === "string" && kind.endsWith("List")));
 }
 
-function noKind(raw: Raw, line: number, what: string): ShapeError {
-  const key = foreignTopKey(raw);
-  const cause = key && `, and ${quoted(key)} is a program's own name for a field rather than that of Kubernetes`;
-  return faultAt(line, `${what} has no kind${cause ?? ""}`);
+function inAPIForm(value: unknown): unknown {
+  return isRecord(value) ? withAPINames(value) : value;
 }

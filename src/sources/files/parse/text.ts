@@ -1,0 +1,152 @@
+import { stripVTControlCharacters } from "node:util";
+import { countLines, decodeText, encodingOf, SyntaxFault } from "../../../util/syntax.ts";
+import type { Bytes, Peeked } from "../unpack/bytes.ts";
+
+/** A file's text, whose start can be looked at before it is read. */
+export interface Text {
+  readonly start: string;
+  readonly pieces: AsyncIterable<string>;
+}
+
+/** This is the only place where a file's bytes become text. */
+export function asText({ head, bytes }: Peeked): Text {
+  return { start: plain(decodeText(head)), pieces: decoded(bytes, encodingOf(head)) };
+}
+
+const ESCAPE = "\x1b";
+const MAX_CODE_LENGTH = 64;
+
+async function* decoded(bytes: Bytes, encoding: string): AsyncIterable<string> {
+  const decoder = new TextDecoder(encoding);
+  let rest = "";
+  for await (const piece of bytes) {
+    const text = rest + decoder.decode(piece, { stream: true });
+    // A colour code may lie across two pieces.
+    const held = text.indexOf(ESCAPE, text.length - MAX_CODE_LENGTH);
+    rest = held < 0 ? "" : text.slice(held);
+    yield plain(text.slice(0, text.length - rest.length));
+  }
+  yield plain(rest);
+}
+
+/** Takes off a terminal's colour codes, and the byte-order marks that remain where files were joined. */
+function plain(text: string): string {
+  return (text.includes(ESCAPE) ? stripVTControlCharacters(text) : text).replaceAll("\ufeff", "");
+}
+
+/** The rest of the line names a container and its pod or, in very old dumps, only a pod. */
+const LOG_START = "\n==== START logs for ";
+/** Longer than a marker with the longest names. */
+const MAX_MARKER_LENGTH = 512;
+
+/** Raised after all the text outside the logs has been handed over. */
+export class EndsWithinLog extends SyntaxFault {}
+
+/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
+export async function* withoutLogs(pieces: AsyncIterable<string>): AsyncIterable<string> {
+  let rest = "";
+  let endMarker: string | undefined;
+  const take = (length: number): string => {
+    const taken = rest.slice(0, Math.max(0, length));
+    rest = rest.slice(taken.length);
+    return endMarker ? "\n".repeat(countLines(taken)) : taken;
+  };
+  for await (const piece of pieces) {
+    rest += piece;
+    for (;;) {
+      const at = rest.indexOf(endMarker ?? LOG_START);
+      if (at < 0) break;
+      if (endMarker) {
+        // A log that lacks its last newline puts this marker in mid-line.
+        yield take(at + endMarker.length);
+        endMarker = undefined;
+        continue;
+      }
+      const lineEnd = rest.indexOf("\n", at + 1);
+      if (lineEnd < 0) break;
+      const startMarker = rest.slice(at + 1, lineEnd).trimEnd();
+      endMarker = startMarker.replace("START", "END");
+      yield rest.slice(0, at + 1);
+      rest = rest.slice(lineEnd);
+    }
+    // A marker may lie across two pieces.
+    yield take(rest.length - MAX_MARKER_LENGTH);
+  }
+  const logStart = endMarker ? 0 : rest.indexOf(LOG_START);
+  yield logStart < 0 ? rest : rest.slice(0, logStart);
+  if (logStart >= 0)
+    throw new EndsWithinLog("cut off within a container's log, so any later namespaces are not checked");
+}
+
+const HOLDS_OBJECT = /\{\s*"(apiVersion|kind|items|metadata)"\s*:/;
+const NOTICES = [
+  // What kubectl writes to stderr, and the line with which its older releases end a dump.
+  /^(?:warning|error|error from server(?: \(\w+\))?): |^[IWE]\d{4} \d\d:|^No resources found/i,
+  /^(?:Unable to connect to the server|The connection to the server|Cluster info dumped to|To further debug) ?/,
+  // What a shell adds.
+  /^(?:nohup: |Script (?:started|done) on |(?:logout|exit)\s*$|kubectl |oc )/i,
+];
+const PROMPT = /^(?![\s"'{-])(?:(?!: |:$).)*?(?:[$#>%❯➜](?:\s|$)|>kubectl )/u;
+
+/** A line that a terminal, kubectl's stderr or a chat's code fence put among the documents. */
+export function isTerminalNoise(line: string): boolean {
+  const start = line.slice(0, 300);
+  if (HOLDS_OBJECT.test(line)) return false;
+  return NOTICES.some((notice) => notice.test(start)) || PROMPT.test(start) || isCodeFence(start);
+}
+
+export function isBlankOrComment(line: string): boolean {
+  return /^\s*(#|$)/.test(line);
+}
+
+export function isCodeFence(line: string): boolean {
+  return /^(```|~~~)/.test(line);
+}
+
+const MAX_LEADING_LINES = 50;
+
+export function withoutLeadingNoise(start: string): string {
+  const lines = start.split("\n", MAX_LEADING_LINES);
+  const first = lines.findIndex((line) => !isBlankOrComment(line) && !isTerminalNoise(line));
+  return first < 0 ? "" : lines.slice(first).join("\n");
+}
+
+/** Where a text's documents begin, and what they are written in. */
+export interface Format {
+  readonly syntax: "json" | "yaml";
+  readonly offset: number;
+  readonly line: number;
+}
+
+/** Text in which no document starts. */
+export class NoDocument extends SyntaxFault {}
+
+/** A table or a description, as kubectl prints them for people. */
+export class TextForPeople extends NoDocument {}
+
+const JSON_START = /^\s*(?:\{|\[\s*(?:[{[\]"]|$))/;
+const YAML_START = /^\s*(?:---|%YAML|-(?:\s|$)|["']?(?:[a-z][\w./-]*|Items)["']?:(?:\s|$))/;
+
+/** Finds the first document. It skips prompts and warnings above it, and other text too if `allowsProse` is set. */
+export function formatOf(start: string, allowsProse: boolean, onNoise?: (line: string) => void): Format {
+  // Only the first characters are checked, because the logs further on in a dump may hold null bytes.
+  if (start.slice(0, 100).includes("\0")) throw new NoDocument("binary, not JSON or YAML");
+  const lines = start.split("\n");
+  let offset = 0;
+  let proseLines = 0;
+  for (const [index, line] of lines.entries()) {
+    if (isTerminalNoise(line)) onNoise?.(line);
+    else if (!isBlankOrComment(line)) {
+      if (JSON_START.test(line)) return { syntax: "json", offset, line: index + 1 };
+      if (YAML_START.test(line)) return { syntax: "yaml", offset, line: index + 1 };
+      if (/^\s*(NAMESPACE\s+)?(NAME|LAST SEEN)\s+[A-Z]/.test(line))
+        throw new TextForPeople("a table, not JSON or YAML");
+      if (/^Name:\s/.test(line)) throw new TextForPeople("the output of kubectl describe, not JSON or YAML");
+      if (HOLDS_OBJECT.test(line)) throw new NoDocument(`not JSON or YAML at line ${index + 1}`);
+      if (++proseLines > (allowsProse ? MAX_LEADING_LINES : 0)) break;
+    }
+    offset += line.length + 1;
+  }
+  const first = lines.findIndex((line) => !isBlankOrComment(line));
+  throw new NoDocument(first < 0 ? "empty" : `not JSON or YAML at line ${first + 1}`);
+}
