@@ -247,8 +247,13 @@ describe("three apiservers, of which one is stopped", function () {
     assert.equal((await plugin(`${pools} --context=west ${both}`)).code, 0);
     assert.equal((await plugin(`${pools} --context=copy-0 ${both}`)).code, 1);
 
+    const alone = await record("alone.json", "--context=east -ojson");
+    assert.equal((await plugin(`${pools} --context=tunnel ${alone}`)).code, 0);
+    const { code, stderr } = await plugin(`${pools} --context=west ${alone}`);
+    assert.deepEqual([code, /it is of another cluster/.test(stderr)], [2, true]);
+
     const stored = `--baseline=${process.cwd()}/test/samples/report-list-v1.json`;
-    for (const ofEast of [await record("east.json", "--context=east -ojson"), stored]) {
+    for (const ofEast of [alone, stored]) {
       const { code, reports } = await document(`${pools} --contexts=east,west ${ofEast}`);
       assert.deepEqual(reports.map(brief), [["warning pool-overlap kubernetes"], ["warning pool-overlap kubernetes"]]);
       assert.deepEqual([code, ...reports.map(({ findings }) => findings[0].accepted)], [1, true, undefined]);

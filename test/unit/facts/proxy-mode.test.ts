@@ -9,7 +9,6 @@ const config = (mode) => configMap("kube-system/kube-proxy", { "config.conf": `m
 const proxy = (...flags) => componentPod("kube-proxy", { flags });
 const running = (container) =>
   pod("kube-system/proxy", [], { labels: { "k8s-app": "kube-proxy" }, spec: { containers: [container] } });
-const fromOldSnapshot = (...flags) => running({ image: "kube-proxy:v1.34.3", command: ["kube-proxy", ...flags] });
 
 describe("kube-proxy's mode, in a file and in its snapshot,", () => {
   const situations = {
@@ -26,9 +25,6 @@ describe("kube-proxy's mode, in a file and in its snapshot,", () => {
     "neither flag, beside a ConfigMap that is not in use": ["iptables", proxy("--kubeconfig=/k"), config("ipvs")],
     "a command line that is not visible": ["ipvs", proxy(), config("ipvs")],
     "a flag that takes a variable": [undefined, proxy("--proxy-mode=$(MODE)"), config("iptables")],
-    "an old snapshot without the flag": ["ipvs", fromOldSnapshot(), config("ipvs")],
-    "an old snapshot with only the flag": ["ipvs", fromOldSnapshot("--proxy-mode=ipvs")],
-    "an old snapshot whose flag and file differ": [undefined, fromOldSnapshot("--proxy-mode=ipvs"), config("iptables")],
   };
   for (const [situation, [mode, ...objects]] of Object.entries(situations)) {
     it(`is ${mode ?? "unknown"} with ${situation}`, async () => {

@@ -57,6 +57,15 @@ describe("--baseline", () => {
     assert.deepEqual(await accepted(before, [node("n1"), replica("web", "aaa", "shop")]), [1, undefined]);
   });
 
+  it("accepts a fault that was repaired in part or reworded, but no other wrong value", async () => {
+    const withAddresses = (...addresses) => [node("n2", ["192.0.2.2", ...addresses])];
+    assert.deepEqual(await accepted(withAddresses("junk", "trash"), withAddresses("junk")), [0, true]);
+    assert.deepEqual(await accepted(withAddresses("junk"), withAddresses("trash")), [1, undefined]);
+    const report = await reportOn(OBJECTS);
+    const findings = report.findings.map((finding) => ({ ...finding, message: "", remedy: "", evidence: [] }));
+    assert.equal((await reportOn(OBJECTS, ["all", "--baseline", scratch("terse", { ...report, findings })])).code, 0);
+  });
+
   it("accepts a lower severity but not a higher one", async () => {
     const [settling, lasting] = [secondsAgo(5), secondsAgo(500)].map((created) => [
       node("n1"),
@@ -102,6 +111,11 @@ describe("--baseline", () => {
       const [one, both] = [["192.0.2.1"], ["192.0.2.99"]].map((hostIPs) => [node("n1"), stale("a", { hostIPs })]);
       assert.deepEqual(await newSince(both, both), [0]);
       assert.deepEqual(await newSince(one, both), [1, "warning pod-host-ip a"]);
+    });
+
+    it("shows known pods that clash on another IP", async () => {
+      const [before, after] = ["10.244.1.5", "10.244.1.6"].map((ip) => [...overlapping, ...twins("db", ip)]);
+      assert.deepEqual(await newSince(before, after), NEW_TWINS);
     });
 
     it("gives a new consequence no grace, as its cause is there to stay", async () => {

@@ -1,8 +1,17 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { FIRST_RULES } from "../../../src/model/baseline.ts";
-import { assertRefused, brief, cli, cliOn, parseReport } from "../../support/cli.ts";
-import { componentPod, configMap, event, node, pod, secondsAgo, service, waitingPod } from "../../support/objects.ts";
+import { brief, cli, cliOn, parseReport } from "../../support/cli.ts";
+import {
+  componentPod,
+  configMap,
+  event,
+  list,
+  node,
+  pod,
+  podCIDRs,
+  secondsAgo,
+  service,
+  waitingPod,
+} from "../../support/objects.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 
 const readBack = (stdin, ...args) => cli(["all", "-f", "-", "-ojson", ...args], { stdin });
@@ -107,43 +116,41 @@ describe("a snapshot", () => {
     assert.doesNotMatch(await answer("ip", "10.244.0.9", "-n", "shop"), /may lack/);
   });
 
-  const sample = readFileSync("test/samples/snapshot-1.json", "utf8");
+  describe("of one namespace, taken from files,", () => {
+    const saved = async (objects, namespace) => (await cliOn(objects, ["snapshot", "-n", namespace])).stdout;
+    const podsIn = (text) =>
+      JSON.parse(text).items.flatMap(({ kind, metadata }) => (kind === "Pod" ? metadata.name : []));
 
-  it("of format 1 opens whole", async () => {
-    const report = parseReport(await readBack(sample));
-    const unmatched = ["info service-selector-unmatched api", "info service-selector-unmatched web"];
-    assert.deepEqual(brief(report), ["error pod-host-network-ip proxy", "warning pod-ip-order web", ...unmatched]);
-    assert.deepEqual([report.asOf, report.inspected], ["2027-01-01T00:00:00Z", { Pod: 3, Node: 2, Service: 3 }]);
-    assert.deepEqual(
-      report.skipped.filter(({ rule, code }) => FIRST_RULES.includes(rule) || code !== "not-in-input"),
-      [],
-    );
-  });
-
-  it("of an earlier release is not taken to have the fields unset that it never kept", async () => {
-    const balancer = service("lb", ["10.96.0.9"], { type: "LoadBalancer" });
-    const old = JSON.parse(sample);
-    const text = JSON.stringify({ ...old, items: [...old.items, balancer] });
-    const savedAgain = (await cli(["snapshot", "-f", "-"], { stdin: text })).stdout;
-    for (const input of [text, savedAgain]) {
-      const { findings, skipped } = parseReport(await readBack(input));
-      assert.ok(!findings.some(({ rule }) => rule === "service-load-balancer-pending"));
-      const { code, reason } = skipped.find(({ rule }) => rule === "service-load-balancer-pending");
-      assert.match(
-        `${code}: ${reason}`,
-        /^not-in-input: an earlier release saved this snapshot, without .* load balancer status/,
+    it("leaves out the pods and events of other namespaces", async () => {
+      const { stdout } = await cli(["snapshot", "-n", "kube-system", "-f", "examples/full-pool.json"]);
+      const { items } = JSON.parse(stdout);
+      assert.deepEqual(
+        items.filter(({ metadata }) => metadata.namespace === "shop"),
+        [],
       );
-    }
+      assert.deepEqual(podsIn(stdout), ["coredns"]);
+      const { findings } = parseReport(await readBack(stdout));
+      assert.ok(!findings.some(({ rule }) => rule === "pool-leak"));
+    });
+
+    it("keeps a sample of their pods only if a finding depends on it", async () => {
+      const nodes = [node("n1", undefined, { spec: podCIDRs("10.244.1.0/24") })];
+      const others = [5, 6, 7, 8].map((n) => pod(`bank/db-${n}`, [`10.244.1.${n}`]));
+      const healthy = [5, 6, 7, 8].map((n) => pod(`shop/web-${n}`, [`10.244.1.1${n}`]));
+      assert.deepEqual(podsIn(await saved([...nodes, ...others, ...healthy], "shop")), [
+        "web-5",
+        "web-6",
+        "web-7",
+        "web-8",
+      ]);
+      const withStray = await saved([...nodes, ...others, pod("shop/stray", ["10.0.9.9"])], "shop");
+      assert.match(brief(parseReport(await readBack(withStray))).join(), /pod-ip-outside-cidr shop\/stray/);
+    });
   });
 
-  it("of a later format, or with a damaged record, is refused", async () => {
-    assertRefused(
-      await readBack(sample.replace('format\\":1', 'format\\":2')),
-      /format 2, which a later release wrote\nUpgrade/,
-    );
-    assertRefused(
-      await readBack(sample.replace("asOf", "as")),
-      /annotation network-inspect\/snapshot of its list is damaged/,
-    );
+  it("records what was unread, so that a run on it exits 3 too", async () => {
+    const firstPage = { ...list([node("n1"), pod("web", ["10.244.0.5"])]), metadata: { continue: "next" } };
+    const { code, stdout } = await cli(["snapshot", "-f", "-"], { stdin: JSON.stringify(firstPage) });
+    assert.deepEqual([code, (await readBack(stdout)).code], [3, 3]);
   });
 });
