@@ -6,7 +6,7 @@ import { Service } from "../../resources/core/service.ts";
 import type { StoredService } from "../../resources/core/stored-service.ts";
 import { listed } from "../../util/words.ts";
 import type { Possibility, PossibleServers } from "./possible-servers.ts";
-import { newClaims, type Prediction } from "./service-change.ts";
+import { changedFields, newClaims, type Prediction } from "./service-change.ts";
 import type { PlacedManifest } from "./types.ts";
 
 const USUAL_NODE_PORTS = { first: 30_000, last: 32_767 };
@@ -34,7 +34,7 @@ export function doubtsAndNotes(attempt: Attempt): { doubts: string[]; notes: str
     ...unsavedAnnotation(attempt),
   ];
   const notes: string[] = [];
-  if (isRefusedForOldFields(attempt) && !attempt.cluster.supplied.lacks?.["last-applied"]) {
+  if (isRefusedForOldFields(attempt) && !attempt.cluster.supplied.lacks?.["applied-fields"]) {
     // A Service that Helm manages will probably be updated by Helm, which would not be refused.
     if (isManagedByHelm(attempt)) doubts.push(REFUSED_FOR_OLD_FIELDS);
     else notes.push(REFUSED_FOR_OLD_FIELDS);
@@ -70,10 +70,12 @@ function asIfApplied(live: StoredService): StoredService {
 
 /** Where the input leaves the last-applied annotation out, the result is known only if it is the same with one. */
 function unsavedAnnotation({ live, likeliest, servers, predictOn, cluster }: Attempt): string[] {
-  const gap = cluster.supplied.lacks?.["last-applied"];
+  const gap = cluster.supplied.lacks?.["applied-fields"];
   if (!gap || !live || live.lastApplied) return [];
   const applied = predictOn(servers.likeliest, asIfApplied(live));
-  return isSame(applied.after, likeliest.after) ? [] : [`what apply removes is unknown, because ${gap.reason}`];
+  const [withIt, without] = [applied.after, likeliest.after];
+  const isAlike = withIt && without ? changedFields(without, withIt).length === 0 : withIt === without;
+  return isAlike ? [] : [`what apply removes is unknown, because ${gap.reason}`];
 }
 
 function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
@@ -119,7 +121,7 @@ function isLookedUp(manifest: PlacedManifest, cluster: Snapshot): boolean {
 
 /** Says what was assumed where the stored Service, or its last-applied annotation, is missing. */
 function missingStateNotes({ manifest, live, cluster }: Attempt): string[] {
-  if (live && (live.lastApplied || cluster.supplied.lacks?.["last-applied"])) return [];
+  if (live && (live.lastApplied || cluster.supplied.lacks?.["applied-fields"])) return [];
   if (live) return ["it has no last-applied annotation, so apply removes nothing from it"];
   return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"
     ? ["the input has no Service of its namespace, so it is taken to be new"]

@@ -45,7 +45,7 @@ function snapshotFrom1(record: Raw): Raw {
   return {
     ...record,
     // These two groups had no names yet, and were saved from the same release on as the Services' details.
-    kept: kept.includes("service-details") ? [...kept, "last-applied", "proxy-flags"] : kept,
+    kept: kept.includes("service-details") ? [...kept, "applied-fields", "proxy-flags"] : kept,
     reads: mapRecords(record.reads, (read) => ({
       ...withGroup(read),
       mayLackSome: !isWhole,

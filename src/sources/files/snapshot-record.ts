@@ -21,7 +21,7 @@ const DETAILS: Record<Detail, string> = {
   "service-details": "the Services' internal traffic policy and load balancer status",
   "endpoint-details": "the endpoints' nodes and ports",
   "network-details": "what CNIs and load balancers record",
-  "last-applied": "the Services' last-applied annotations",
+  "applied-fields": "the Services' last-applied annotations",
   "proxy-flags": "kube-proxy's flags",
 };
 

@@ -5,7 +5,7 @@ import { proxyMode } from "../../../src/facts/services/proxy-mode.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { readRecord } from "../../../src/sources/files/snapshot-record.ts";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { openShiftNetwork } from "../../support/networks.ts";
+import { ovnCluster } from "../../support/networks.ts";
 import { configMap, pod, service } from "../../support/objects.ts";
 import { snapshotOf } from "../../support/snapshots.ts";
 
@@ -217,9 +217,9 @@ describe("a stored report, as a baseline,", () => {
   });
 
   it("of format 1 matches OpenShift's Network, which it names without a group", async () => {
-    const input = { kind: "List", items: [openShiftNetwork()] };
+    const input = { kind: "List", items: ovnCluster() };
     const args = ["--reserved=vpn=10.128.0.0/24", "--rule=pool-overlap"];
-    const report = await reportOn(withItems(input, ...east.items), ...args);
+    const report = await reportOn(input, ...args);
     const findings = report.findings.map((finding) => ({
       ...finding,
       object: { ...finding.object, group: undefined },
@@ -229,7 +229,7 @@ describe("a stored report, as a baseline,", () => {
       ["config.openshift.io"],
     );
     const baseline = scratch("openshift", { ...report, format: undefined, findings });
-    assert.deepEqual(await newIn(withItems(input, ...east.items), baseline, ...args), [0]);
+    assert.deepEqual(await newIn(input, baseline, ...args), [0]);
   });
 
   describe("on another cluster", () => {
