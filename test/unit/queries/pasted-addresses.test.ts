@@ -129,14 +129,11 @@ describe("ip, given addresses as people paste them", () => {
     );
   });
 
-  it("keeps the document of one bare address", async () => {
-    const { kind, holders } = parseReport(await ip(["10.244.1.2", "-ojson"]));
-    const object = { kind: "Pod", namespace: "shop", name: "web-0" };
-    assert.deepEqual(
-      [kind, holders],
-      ["AddressLookup", [{ address: "10.244.1.2", object, role: "pod IP", detail: "on n1" }]],
-    );
-    assert.equal(parseReport(await ip(["-", "-ojson"], { stdin: "10.244.1.2" })).kind, "AddressLookupList");
+  it("gives one bare address the lookup that a list has", async () => {
+    const { code, stderr, ...alone } = parseReport(await ip(["10.244.1.2", "-ojson"]));
+    const { kind, lookups } = parseReport(await ip(["-", "-ojson"], { stdin: "10.244.1.2" }));
+    assert.deepEqual([code, stderr, alone.kind, kind, lookups], [0, "", "AddressLookup", "AddressLookupList", [alone]]);
+    assert.deepEqual([alone.holders[0].workload, alone.holders[0].node], ["StatefulSet/web", "n1"]);
   });
 
   it("names the reserved network that an address is in", async () => {

@@ -5,7 +5,7 @@ import { proxyMode } from "../../../src/facts/services/proxy-mode.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { readRecord } from "../../../src/sources/files/snapshot-record.ts";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { ovnCluster } from "../../support/networks.ts";
+import { openShiftNetwork, ovnCluster } from "../../support/networks.ts";
 import { configMap, pod, service } from "../../support/objects.ts";
 import { snapshotOf } from "../../support/snapshots.ts";
 
@@ -217,7 +217,7 @@ describe("a stored report, as a baseline,", () => {
   });
 
   it("of format 1 matches OpenShift's Network, which it names without a group", async () => {
-    const input = { kind: "List", items: ovnCluster() };
+    const input = { kind: "List", items: [...ovnCluster(), openShiftNetwork()] };
     const args = ["--reserved=vpn=10.128.0.0/24", "--rule=pool-overlap"];
     const report = await reportOn(input, ...args);
     const findings = report.findings.map((finding) => ({
