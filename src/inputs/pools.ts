@@ -1,8 +1,9 @@
 import { podsOfComponent } from "../facts/control-plane.ts";
 import type { Pool } from "../facts/networks/types.ts";
+import { podsWithoutSandbox } from "../facts/pods/without-sandbox.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
 import { networkPools } from "../facts/pools/index.ts";
-import { podsWithoutSandbox, servesPodsDirectly } from "../facts/pools/waiting.ts";
+import { servesPodsDirectly } from "../facts/pools/waiting.ts";
 import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
@@ -57,7 +58,8 @@ export const eventsAtFullPools = listInput({
   after: POOL_EVIDENCE,
   queries({ cluster }) {
     const pods = podsWithoutSandbox(cluster);
-    const isShort = (pool: Pool): boolean => servesPodsDirectly(pool) && fullnessOf(pool)?.state !== "has room";
+    const isShort = (pool: Pool): boolean =>
+      servesPodsDirectly(pool) && (fullnessOf(pool)?.state !== "has room" || pool.blocks?.hasEmptyOnes === true);
     return pods.length > 0 && networkPools(cluster).some(isShort) ? eventsAbout(Pod.kind, pods) : [];
   },
   keeps: podEvents.keeps,

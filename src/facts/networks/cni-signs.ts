@@ -10,6 +10,8 @@ export interface Surroundings {
   readonly nodes: readonly Node[];
   readonly pods: readonly Pod[];
   readonly ciliumConfig?: ConfigMap;
+  /** Whether the CiliumNodes repeat the nodes' podCIDRs. It counts only without Cilium's ConfigMap. */
+  readonly ciliumCopiesThem?: boolean;
   /** Set if there is a sign that Calico leaves the addresses to host-local IPAM. */
   readonly excusesCalico?: boolean;
 }
@@ -25,7 +27,7 @@ export interface Signs {
  * Looks for signs of the installed CNI. Annotations and condition reasons stay behind when the CNI is replaced, so
  * both fields can be set. `ignoredBy` should then win.
  */
-export function cniSigns({ nodes, pods, ciliumConfig, excusesCalico }: Surroundings): Signs {
+export function cniSigns({ nodes, pods, ciliumConfig, ciliumCopiesThem = false, excusesCalico }: Surroundings): Signs {
   const annotated = new Set(nodes.flatMap((node) => node.annotationDomains));
   const labelled = new Set(nodes.flatMap((node) => Object.keys(node.labels).map(domainOf)));
   const reasons = new Set(nodes.map((node) => node.networkUnavailable?.reason));
@@ -37,7 +39,7 @@ export function cniSigns({ nodes, pods, ciliumConfig, excusesCalico }: Surroundi
     reasons.has("CalicoIsDown") ||
     apps.has("calico-node");
   const hasCilium = ciliumConfig !== undefined || reasons.has("CiliumIsUp") || apps.has("cilium");
-  const ciliumUsesThem = ciliumConfig?.settings.ciliumIPAM === "kubernetes";
+  const ciliumUsesThem = ciliumConfig ? ciliumConfig.settings.ciliumIPAM === "kubernetes" : ciliumCopiesThem;
   return {
     ignoredBy: firstThatHolds({
       Calico: hasCalico && !apps.has("canal") && !excusesCalico,
@@ -51,7 +53,8 @@ export function cniSigns({ nodes, pods, ciliumConfig, excusesCalico }: Surroundi
     usedBecause: firstThatHolds({
       "Flannel runs here": annotated.has("flannel.alpha.coreos.com") || reasons.has("FlannelIsUp"),
       "the cloud has routes for them": reasons.has("RouteCreated"),
-      "Cilium has ipam: kubernetes": ciliumUsesThem,
+      "Cilium has ipam: kubernetes": ciliumUsesThem && ciliumConfig !== undefined,
+      "the CiliumNodes repeat them": ciliumUsesThem,
     }),
   };
 }

@@ -41,9 +41,9 @@ export function partInBlocks(cidr: CIDR, length: number, taken: readonly CIDR[])
   return { span: cidr, used: blockCount(cidr, possible, taken), total: blockCount(cidr, possible, [cidr]) };
 }
 
-/** Counting only some namespaces would make a full range look empty. Files are counted as they are. */
+/** Counting only some namespaces would make a full range look empty. A list that may lack some is counted as it is. */
 export function canCount(resource: Resource, cluster: Snapshot): boolean {
-  return cluster.supplied.knowsCoverage ? cluster.coversAllNamespaces(resource) : !cluster.gap(resource);
+  return cluster.provesAbsence(resource) || cluster.mayLackSome(resource);
 }
 
 const podIPs = oncePerSnapshot((cluster) =>

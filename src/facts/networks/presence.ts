@@ -7,7 +7,6 @@ import { isRedacted } from "../../resources/redacted.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { indexBy, unique } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
-import { seemsToHoldAllPods } from "../pods/coverage.ts";
 import { REDACTED } from "../redaction.ts";
 
 /** The traces by which a CNI is known. */
@@ -64,7 +63,7 @@ export function presenceOf(
   const reasons = upReasons(cluster);
   const hasReason = upReason !== undefined && reasons.includes(upReason);
   // With only some pods read, a second CNI's pod may be one that runs beside this one.
-  if (hasReason && !(running.length > 0 && seemsToHoldAllPods(cluster))) return "runs";
+  if (hasReason && !(running.length > 0 && showsWhatRuns(cluster))) return "runs";
   if (running.length > 0 || reasons.length > 0) return "replaced";
   const isAnnotated = domain !== undefined && cluster.all(Node).some((node) => node.annotationDomains.includes(domain));
   return isAnnotated ? "runs" : "no sign";
@@ -83,10 +82,18 @@ export function failedAddOn(resource: Resource, cluster: Snapshot): Gap | undefi
 
 /** A gap for an annotation that does not parse. */
 export function malformedAnnotation(key: string, value: string = ""): Gap {
-  return isRedacted(value) ? REDACTED : { code: "not-in-input", reason: `the annotation ${key} is malformed` };
+  return isRedacted(value) ? REDACTED : { code: "failed", reason: `the annotation ${key} is malformed` };
 }
 
-/** Whether all pods were read, and none of them is this CNI's. Its tunnels and routers are then gone too. */
+/**
+ * Whether a network that has no pod among those read can be taken for a leftover. That only keeps rules quiet, so a list
+ * that may lack some will do if it covers kube-system.
+ */
+export function showsWhatRuns(cluster: Snapshot): boolean {
+  return cluster.mayLackSome(Pod) ? !cluster.gap(Pod, "kube-system") : cluster.provesAbsence(Pod);
+}
+
+/** Whether none of the cluster's pods is this CNI's. Its tunnels and routers are then gone too. */
 export function hasNoPods({ agents }: Traces, cluster: Snapshot): boolean {
-  return seemsToHoldAllPods(cluster) && agents.every((name) => agentPods(name, cluster).length === 0);
+  return showsWhatRuns(cluster) && agents.every((name) => agentPods(name, cluster).length === 0);
 }

@@ -137,11 +137,17 @@ export interface PoolPart {
 
 export interface Blocks {
   readonly length: number;
+  /** Those that no other node can take. */
   readonly claimed: bigint;
+  /** Without the reserved ones. */
   readonly total: bigint;
+  /** Those that no node has claimed and none can, as all their addresses are reserved. */
+  readonly reserved: bigint;
+  /** Whether some are empty, and count as free only for as long as no pod is refused. */
+  readonly hasEmptyOnes: boolean;
   /** Whether a node without a block of its own gets no address. */
   readonly areExclusive: boolean;
-  /** For each claimed block, its node. */
+  /** For each block, its node. */
   readonly owners: readonly string[];
 }
 
@@ -175,6 +181,8 @@ export interface LedgerEntry {
   readonly record: ObjectRef;
   /** What to list again to confirm a finding, as the entry could be in an object that has just been made. */
   readonly reread?: Place;
+  /** Set if no object of this kind was read that could have the entry. */
+  readonly lacking?: Resource;
   /** Absent if the address is free. */
   readonly allocation?: Allocation;
   /** Set if the address is on a secondary network. */
@@ -194,6 +202,8 @@ export interface PodNetwork extends Evidenced {
   /** By the node's name. A node that is not in it is on another network. */
   readonly nodes: ReadonlyMap<string, NodeRanges>;
   readonly pools: readonly Pool[];
+  /** The kind that defines the pools, where a pod's IP is held only to those. */
+  readonly poolKind?: Resource;
   /** Set if it records who holds each address. */
   readonly allocationAt?: (ip: IP) => Allocation | undefined;
   /** Set likewise. It counts the addresses of a block that are handed out. */

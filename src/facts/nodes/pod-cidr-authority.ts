@@ -8,6 +8,7 @@ import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { counted } from "../../util/words.ts";
 import { type Evidenced, oncePerSnapshot } from "../fact.ts";
+import { copiesPodCIDRs } from "../networks/cilium/settings.ts";
 import { cniSigns } from "../networks/cni-signs.ts";
 import { networkPlans, podNetwork } from "../networks/index.ts";
 import { isLivePod, nodeOf } from "../pods/liveness.ts";
@@ -54,7 +55,12 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
     return node !== undefined && nodes.has(node);
   });
   const ciliumConfig = isWindows ? undefined : cluster.all(ConfigMap).find(({ name }) => name === "cilium-config");
-  const surroundings = { nodes: [...nodes], pods, ciliumConfig };
+  const surroundings = {
+    nodes: [...nodes],
+    pods,
+    ciliumConfig,
+    ciliumCopiesThem: !isWindows && copiesPodCIDRs(cluster),
+  };
   const excusesCalico = networkPlans(cluster).some(({ mayUsePodCIDRs }) => mayUsePodCIDRs);
   const { ignoredBy, usedBecause } = cniSigns({ ...surroundings, excusesCalico });
   if (ignoredBy) return ignoring(ignoredBy);

@@ -10,8 +10,7 @@ import { addressOf, describeHolder } from "../networks/holders.ts";
 import { ownAddresses } from "../networks/index.ts";
 import { attachmentsGap, secondaryIPsOf } from "../networks/multus/attachments.ts";
 import { addressedPods } from "../networks/trust.ts";
-import type { Allocation, Leak, Pool } from "../networks/types.ts";
-import { seemsToHoldAllPods } from "../pods/coverage.ts";
+import type { Allocation, Holder, Leak, Pool } from "../networks/types.ts";
 import { usesItsIP } from "../pods/ip-users.ts";
 
 /** A younger entry may be for a pod that was made after the pods were read, or is yet to be collected. */
@@ -21,6 +20,8 @@ export interface Leaks {
   readonly addresses: readonly Leak[];
   /** The absent nodes that still have blocks, once for each block. */
   readonly blockOwners: readonly string[];
+  /** The holders that a list lacks which may not be whole. What they hold may have leaked, or be in use. */
+  readonly unlisted: readonly Holder[];
   /** Why there may be more. */
   readonly gap?: Gap;
 }
@@ -35,27 +36,33 @@ export function describeLeak({ allocation, cause }: Leak): string {
 /** The addresses and blocks of a pool that are held for pods or nodes which no longer use them. */
 export const leaksOf = oncePerObject((pool: Pool, cluster): Leaks => {
   const owners = pool.blocks?.owners ?? [];
-  const isAbsent = (name: string): boolean => !cluster.get(Node, name);
+  const absentOwners = owners.filter((name) => !cluster.get(Node, name));
   // An IPAM can know the nodes by other names than Kubernetes does.
-  const knowsNodes = !cluster.gap(Node) && unique(owners).some((name) => !isAbsent(name));
+  const knowsNodes = !cluster.gap(Node) && absentOwners.length < owners.length;
+  const areNodesListed = knowsNodes && !cluster.mayLackSome(Node);
   const addresses: Leak[] = [];
+  const unlisted: Holder[] = [];
   let gap: Gap | undefined;
   for (const allocation of pool.allocations ?? []) {
     const { holder } = allocation;
-    if (holder.type === "node" && knowsNodes && isAbsent(holder.name)) addresses.push({ allocation, cause: "gone" });
+    if (holder.type === "node" && areNodesListed && !cluster.get(Node, holder.name)) {
+      addresses.push({ allocation, cause: "gone" });
+    }
     if (holder.type !== "pod" || isRecent(allocation.since, cluster)) continue;
     const pod = cluster.get(Pod, holder.name, holder.namespace);
-    if (!pod && cluster.gap(Pod, holder.namespace) && !seemsToHoldAllPods(cluster)) {
-      gap ??= unreadPods(cluster);
-      continue;
-    }
-    const cause = pod ? whyUnused(allocation, pod, pool, cluster) : "gone";
+    const cause = pod && whyUnused(allocation, pod, pool, cluster);
     if (cause) addresses.push({ allocation, cause });
+    if (pod) continue;
+    if (cluster.provesAbsence(Pod, holder.namespace)) addresses.push({ allocation, cause: "gone" });
+    else if (cluster.mayLackSome(Pod) && !cluster.failureOf(Pod)) unlisted.push(holder);
+    else gap ??= unreadPods(cluster);
   }
+  if (knowsNodes && !areNodesListed)
+    unlisted.push(...unique(absentOwners).map((name): Holder => ({ type: "node", name })));
   // An address that something else has come to use must not be freed. pod-ip-unallocated reports that.
   const isUnused = ({ allocation }: Leak): boolean =>
     pool.use !== "pods" || !addressesInUse(cluster).has(addressOf(allocation).text);
-  return { addresses: addresses.filter(isUnused), blockOwners: knowsNodes ? owners.filter(isAbsent) : [], gap };
+  return { addresses: addresses.filter(isUnused), blockOwners: areNodesListed ? absentOwners : [], unlisted, gap };
 });
 
 const addressesInUse = oncePerSnapshot((cluster): Set<string> => {
@@ -69,10 +76,11 @@ function isRecent(time: Time | undefined, cluster: Snapshot): boolean {
 }
 
 function unreadPods(cluster: Snapshot): Gap {
-  const reason = cluster.supplied.knowsCoverage
-    ? 'the pods of other namespaces were not read; "pools" reads them'
-    : "the input may lack the pods of some namespaces";
-  return cluster.failureOf(Pod) ?? { code: "not-in-input", reason };
+  const reason = "the pods of other namespaces were not read";
+  return (
+    cluster.failureOf(Pod) ??
+    cluster.gap(Pod) ?? { code: "not-in-input", reason, nextStep: 'Run "pools" on the cluster' }
+  );
 }
 
 function whyUnused(

@@ -1,14 +1,14 @@
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { foundNoAddress } from "../../replay/kubelet/sandbox-stages.ts";
-import { Pod } from "../../resources/core/pod.ts";
+import type { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import { oncePerSnapshot } from "../fact.ts";
 import { isPending } from "../load-balancers/pending.ts";
 import { poolRefusal } from "../load-balancers/refusal.ts";
+import { hitBlockLimit } from "../networks/calico/events.ts";
 import type { Pool } from "../networks/types.ts";
-import { podProgress, showsNoSandbox } from "../pods/events.ts";
-import { isLivePod } from "../pods/liveness.ts";
+import { podProgress } from "../pods/events.ts";
+import { podsWithoutSandbox } from "../pods/without-sandbox.ts";
 import { isFull, reliefFor } from "./fullness.ts";
 
 /** The nodes, pods and Services that have asked this pool for an address and got none. */
@@ -24,7 +24,7 @@ export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] 
   const waits = (pod: Pod): boolean => {
     const progress = podProgress(pod, cluster);
     // Events last only an hour, and files often lack them.
-    if (progress) return foundNoAddress(progress);
+    if (progress) return foundNoAddress(progress) && !hitBlockLimit(progress);
     // Without one, only a pod's own request shows that it depends on a pool that is for some.
     return isWhollyUsed && !reliefFor(pool, cluster) && (!pool.isRestricted || pool.isAskedBy !== undefined);
   };
@@ -36,7 +36,3 @@ export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] 
 export function servesPodsDirectly({ use, unit }: Pool): boolean {
   return unit === "IPs" && (use === "pods" || use === "a secondary network");
 }
-
-export const podsWithoutSandbox = oncePerSnapshot((cluster) =>
-  cluster.all(Pod).filter((pod) => !pod.hostNetwork && showsNoSandbox(pod) && isLivePod(pod, cluster)),
-);

@@ -2,9 +2,11 @@ import { parseCIDRList } from "../../address/cidr.ts";
 import { holdsIP } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { firstServiceIP } from "../../replay/apiserver/service-allocation.ts";
+import { NodeNetworkConfig } from "../../resources/azure/node-network-config.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { ovnConfigMap } from "../networks/ovn/pools.ts";
+import { agentSetting } from "../networks/presence.ts";
 import { type ClusterCIDRs, clusterCIDRs } from "./cluster-cidrs.ts";
 import { k3sDefaultServiceRange } from "./k3s.ts";
 import { proxyCIDRs } from "./kube-proxy.ts";
@@ -19,6 +21,7 @@ export const likelyServiceRanges = oncePerSnapshot(
     serviceRanges(cluster) ??
     statedSetting("apiserver metrics", "a label in the apiserver's metrics", cluster) ??
     ifItFits(fromOVN(cluster), cluster) ??
+    unlessItMisfits(fromAzure("SERVICE_CIDRs", cluster), cluster) ??
     ifItFits(k3sDefaultServiceRange(cluster), cluster),
 );
 
@@ -26,12 +29,24 @@ export const likelyClusterCIDRs = oncePerSnapshot(
   (cluster): ClusterCIDRs | undefined =>
     clusterCIDRs(cluster) ??
     proxyCIDRs(cluster) ??
-    statedSetting("MicroK8s proxy", "--cluster-cidr of MicroK8s's kube-proxy", cluster),
+    statedSetting("MicroK8s proxy", "--cluster-cidr of MicroK8s's kube-proxy", cluster) ??
+    // NodeNetworkConfigs show the same range, and how it is used.
+    (cluster.holdsAny(NodeNetworkConfig) ? undefined : fromAzure("POD_CIDRs", cluster)),
 );
 
 function fromOVN(cluster: Snapshot): Setting | undefined {
   const written = ovnConfigMap(cluster)?.networkData?.svc_cidr;
   return setting("svc_cidr in ConfigMap ovn-config", "inferred", [parseCIDRList(written ?? "")]);
+}
+
+function fromAzure(variable: "POD_CIDRs" | "SERVICE_CIDRs", cluster: Snapshot): Setting | undefined {
+  const written = agentSetting("azure-cns", variable, cluster);
+  return setting(`${variable} of azure-cns`, "inferred", [parseCIDRList(written ?? "")]);
+}
+
+/** For a hint that the cloud itself keeps up to date, and that so needs no confirmation. */
+function unlessItMisfits(hint: Setting | undefined, cluster: Snapshot): Setting | undefined {
+  return cluster.get(Service, "kubernetes", "default") ? ifItFits(hint, cluster) : hint;
 }
 
 /** `default/kubernetes` has the first address of the real range. */

@@ -1,3 +1,4 @@
+import { parseCIDRList } from "../../address/cidr.ts";
 import { parseCIDROrIP } from "../../address/span.ts";
 import type { Metadata } from "../metadata.ts";
 import { lenient } from "../shapes/modifiers.ts";
@@ -15,15 +16,17 @@ export interface Agent {
 }
 
 /** The values of the label `k8s-app` or `app` by which CNIs mark their pods. */
-const AGENT_LABELS = ["aws-node", "calico-node", "canal", "cilium", "flannel", "ovnkube-node"] as const;
+const AGENT_LABELS = ["aws-node", "azure-cns", "calico-node", "canal", "cilium", "flannel", "ovnkube-node"] as const;
 
 const IS_SWITCH = (value: string): boolean => /^(true|false)$/i.test(value);
 const IS_ADDRESS = (value: string): boolean => parseCIDROrIP(value) !== undefined;
+const IS_CIDR_LIST = (value: string): boolean => parseCIDRList(value) !== undefined;
 
 /** The variables in use. A value is kept only if it has the expected form, so that no other text can get through. */
 const VARIABLES: Partial<Record<AgentName, Readonly<Record<string, (value: string) => boolean>>>> = {
   "calico-node": { USE_POD_CIDR: IS_SWITCH, CALICO_IPV4POOL_CIDR: IS_ADDRESS, CALICO_IPV6POOL_CIDR: IS_ADDRESS },
   "aws-node": { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: IS_SWITCH },
+  "azure-cns": { POD_CIDRs: IS_CIDR_LIST, SERVICE_CIDRs: IS_CIDR_LIST },
   "kube-vip": { address: IS_ADDRESS, vip_address: IS_ADDRESS, cp_enable: IS_SWITCH, svc_enable: IS_SWITCH },
 };
 

@@ -1,8 +1,9 @@
 import { ADD_ON } from "../add-on.ts";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
+import { isRedacted } from "../redacted.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { json, notSaved } from "../shapes/modifiers.ts";
-import { looseText, requiredText, text } from "../shapes/scalars.ts";
+import { looseText, optionalFlag, requiredText, text } from "../shapes/scalars.ts";
 import { tryParse, type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 
@@ -19,6 +20,7 @@ const pluginFields = {
     type: text,
     network_name: text,
     datastore: text,
+    enable_overlapping_ranges: optionalFlag,
     ipRanges: list(object(rangeFields)),
   }),
 };
@@ -41,17 +43,24 @@ export const AttachmentDefinition = resource({
   plural: "NetworkAttachmentDefinitions",
   // A plugin's configuration can hold credentials, so only the fields in use are saved.
   shape: object({ metadata: briefMetadata, spec: object({ config: notSaved(text) }) }),
-  slim: ({ metadata, spec }) => ({
-    kind: "NetworkAttachmentDefinition",
-    ...identity(metadata),
-    namespace: namespaceOf(metadata),
-    /** Absent if the configuration is malformed, or is a file on each node. */
-    plugin: firstPlugin(spec.config),
-  }),
-  amendSaved: (saved, { plugin }) => ({ ...saved, spec: { config: plugin && JSON.stringify(plugin) } }),
+  slim({ metadata, spec: { config = "" } }) {
+    const plugin = firstPlugin(config);
+    return {
+      kind: "NetworkAttachmentDefinition",
+      ...identity(metadata),
+      namespace: namespaceOf(metadata),
+      /** Absent if the configuration is malformed, or is a file on each node. */
+      plugin,
+      isMalformedForWhereabouts: !plugin && config.includes("whereabouts") && !isRedacted(config),
+    };
+  },
+  amendSaved(saved, { plugin, isMalformedForWhereabouts }) {
+    const config = isMalformedForWhereabouts ? "malformed, and for whereabouts" : plugin && JSON.stringify(plugin);
+    return { ...saved, spec: { config } };
+  },
 });
 
-function firstPlugin(config: string | undefined): AttachmentPlugin | undefined {
+function firstPlugin(config: string): AttachmentPlugin | undefined {
   const parsed = tryParse(configuration, config);
   if (!parsed) return undefined;
   const { plugins, ...only } = parsed;

@@ -1,5 +1,5 @@
 import { requiredText } from "./scalars.ts";
-import { isUnset, Mismatch, type Shape, tryParse } from "./shape.ts";
+import { isRecord, isUnset, Mismatch, type Shape, tryParse } from "./shape.ts";
 import { list } from "./structures.ts";
 import * as wire from "./wire.ts";
 
@@ -53,7 +53,7 @@ export function embedded<T>(protobufNumber: number, shape: Shape<T>): Shape<T> {
   return { ...shape, wire: outer && wire.converted(outer, ({ inner }) => inner) };
 }
 
-/** Text that holds a JSON document, as many annotations do. */
+/** Text that holds a JSON document, as many annotations and the settings of CNIs do. It is read as Go reads it. */
 export function json<T>(shape: Shape<T>): Shape<T> {
   return converted(requiredText, (source) => {
     let document: unknown;
@@ -62,6 +62,17 @@ export function json<T>(shape: Shape<T>): Shape<T> {
     } catch {
       throw new Mismatch("JSON", source);
     }
-    return shape.read(document);
+    return shape.read(withKeysOf(shape, document));
   });
+}
+
+/** Go matches a key to a field in any case. Of several that match, the last one that is not null counts. */
+function withKeysOf({ fields, item }: Shape<unknown>, raw: unknown): unknown {
+  if (item && Array.isArray(raw)) return raw.map((each) => withKeysOf(item, each));
+  if (!fields || !isRecord(raw)) return raw;
+  const written = Object.entries(raw).filter(([, value]) => value !== null);
+  const values = new Map(written.map(([key, value]) => [key.toLowerCase(), value]));
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, field]) => [name, withKeysOf(field, values.get(name.toLowerCase()))]),
+  );
 }

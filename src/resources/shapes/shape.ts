@@ -10,6 +10,8 @@ export interface Shape<T> {
   readonly wire?: FieldType;
   /** Set for an object: the shapes of the fields that are read. */
   readonly fields?: Readonly<Record<string, Shape<unknown>>>;
+  /** Set for a list: the shape of its items. */
+  readonly item?: Shape<unknown>;
 }
 
 /** The type that a shape reads. */

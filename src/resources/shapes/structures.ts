@@ -27,6 +27,7 @@ export function list<T>(item: Shape<T>): Shape<readonly T[]> {
   // An empty item keeps its place, as the order of a list such as podIPs matters.
   const saveItem = (raw: unknown): unknown => item.save(raw) ?? (typeof raw === "string" ? "" : {});
   return {
+    item,
     read(raw) {
       if (Array.isArray(raw)) return raw.map(readItem);
       if (isUnset(raw)) return NO_ITEMS;

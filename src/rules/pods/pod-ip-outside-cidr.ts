@@ -105,7 +105,7 @@ function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): O
   const runtime = outside.map(defaultBridgeOf).find(Boolean);
   const origin = runtime ? ` That is the range of the default bridge of ${runtime}.` : "";
   const where = mayBorrow
-    ? `every pool of ${network.system} that was read`
+    ? `every pool of ${network.system}`
     : `the ranges that ${network.system} gives node ${node.name}`;
   const lead = `Check that ${network.system}'s is the first file in /etc/cni/net.d on ${node.name}. Then`;
   return {
@@ -119,6 +119,10 @@ function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): O
       asEvidence(network),
     ],
     related: [node, ...recordsOf(plan)],
+    restsOn:
+      network.poolKind && !runtime
+        ? { absenceOf: network.poolKind, what: `a pool for ${listed(texts(outside))}, which ${qualifiedName(pod)} has` }
+        : undefined,
     cause: `${node.name} ${origin}`,
   };
 }

@@ -38,8 +38,9 @@ export const podIPUnallocated = rule({
         gap ??= entries;
         continue;
       }
-      const wrong = entries.find((entry) => !isRightFor(pod, entry));
-      if (wrong) return unallocated(pod, system, wrong);
+      const wrong = entries.filter((entry) => !isRightFor(pod, entry));
+      const entry = wrong.find(({ lacking }) => !lacking) ?? wrong[0];
+      if (entry) return unallocated(pod, system, entry);
     }
     return gap;
   },
@@ -50,7 +51,8 @@ function isRightFor(pod: Pod, { allocation }: LedgerEntry): boolean {
   return allocation.holder.type === "other" ? !allocation.holder.isReleased : isHolder(allocation.holder, pod);
 }
 
-function unallocated(pod: Pod, system: string, { ip, record, reread, allocation, network }: LedgerEntry): Discrepancy {
+function unallocated(pod: Pod, system: string, entry: LedgerEntry): Discrepancy {
+  const { ip, record, reread, lacking, allocation, network } = entry;
   const holder = allocation && allocation.holder.type !== "other" ? describeHolder(allocation.holder) : undefined;
   const where = network === undefined ? "" : ` on the network ${network}`;
   const state = holder
@@ -69,6 +71,10 @@ function unallocated(pod: Pod, system: string, { ip, record, reread, allocation,
     ],
     related: [record],
     rereads: reread && [reread],
+    restsOn: lacking && {
+      absenceOf: lacking,
+      what: `the ${lacking.singular} for ${ip.text}, which ${qualifiedName(pod)} has`,
+    },
     disputed: [ip.text],
     cause: `${system} ${holder ?? "free"}`,
   };

@@ -21,7 +21,7 @@ export const poolExhausted = poolRule({
   docs: {
     fires:
       "At least 90% is used of a CNI's pool, the cluster CIDR's blocks, a Service range, a secondary network's pool " +
-      "or a load balancer's pool. For Calico, the blocks that nodes have claimed count too.",
+      "or a load balancer's pool. For Calico, the blocks that nodes have claimed count too, but not empty ones, which another node can take over.",
     severity:
       "Error if a pod, node or Service waits for it. Warning if it is full. Info from 90%, and for a full pool that " +
       "belongs to a load balancer, has another pool to take over, or is one single block.",
@@ -68,7 +68,8 @@ function usage({ unit, blocks, saidFullBy }: Pool, { used, total, lacksBlocks }:
   if (saidFullBy) return saidFullBy;
   if (lacksBlocks && blocks) {
     const borrowing = blocks.areExclusive ? "may not borrow" : "has to borrow";
-    return `nodes have claimed ${grouped(blocks.claimed)} of ${grouped(blocks.total)} /${blocks.length} blocks, and a node that gets none ${borrowing} addresses`;
+    const unreserved = blocks.reserved > 0n ? " that are not reserved" : "";
+    return `nodes have claimed ${grouped(blocks.claimed)} of ${grouped(blocks.total)} /${blocks.length} blocks${unreserved}, and a node that gets none ${borrowing} addresses`;
   }
   return `${grouped(used)} of ${grouped(total)} ${unit === "IPs" ? "addresses" : `${unit} blocks`} are used`;
 }

@@ -1,6 +1,12 @@
 import { addressOf } from "../../facts/networks/holders.ts";
+import type { Holder, Pool } from "../../facts/networks/types.ts";
 import { isFull } from "../../facts/pools/fullness.ts";
 import { describeLeak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
+import type { Severity } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, grouped, listed } from "../../util/words.ts";
 import { type PoolDiscrepancy, poolRule } from "../pool-rule.ts";
@@ -22,8 +28,11 @@ export const poolLeak = poolRule({
   needsAllocations: true,
   check(pool, cluster) {
     if (!pool.isInUse || !pool.allocations) return;
-    const { addresses, blockOwners, gap } = leaksOf(pool, cluster);
-    if (addresses.length === 0 && blockOwners.length === 0) return gap;
+    const { addresses, blockOwners, unlisted, gap } = leaksOf(pool, cluster);
+    const severity = isFull(pool) && !pool.isOnlyPart ? "warning" : "info";
+    if (addresses.length === 0 && blockOwners.length === 0) {
+      return unlisted.length > 0 ? [possibleLeak(pool, unlisted, severity), gap] : gap;
+    }
     const examples = addresses
       .slice(0, MAX_EXAMPLES)
       .map((leak) => `${addressOf(leak.allocation).text} is held for ${describeLeak(leak)}`);
@@ -36,15 +45,30 @@ export const poolLeak = poolRule({
         : []),
       ...(blockOwners.length > 0 ? [`${counted(blockOwners.length, "block")} for nodes that are gone`] : []),
     ];
-    const fillsIt = isFull(pool) && !pool.isOnlyPart;
     const discrepancy: PoolDiscrepancy = {
-      severity: fillsIt ? "warning" : "info",
-      message: `${poolName(pool)} holds ${held.join(", and ")}.${fillsIt ? " With those it is full." : ""}`,
+      severity,
+      message: `${poolName(pool)} holds ${held.join(", and ")}.${severity === "warning" ? " With those it is full." : ""}`,
       remedy: pool.cleanUp?.(addresses) ?? pool.growth,
       evidence: [...examples, ...absentNodes],
     };
-    return [discrepancy, gap];
+    return [discrepancy, gap ?? (unlisted.length > 0 ? MAY_BE_MORE : undefined)];
   },
 });
 
 const MAX_EXAMPLES = 2;
+
+const MAY_BE_MORE: Gap = {
+  code: "not-in-input",
+  reason: "the input may lack some pods or nodes, so more addresses may have leaked",
+  nextStep: "If it holds all of them, pass --complete",
+};
+
+/** The engine words this itself, as the list in question may lack some. */
+function possibleLeak(pool: Pool, unlisted: readonly Holder[], severity: Severity): PoolDiscrepancy {
+  const pods = unlisted.filter((holder) => holder.type === "pod");
+  const [absenceOf, holders] =
+    pods.length > 0 ? [Pod, pods] : [Node, unlisted.filter((holder) => holder.type === "node")];
+  const names = unique(holders.map(qualifiedName));
+  const what = `${names.length > 1 ? absenceOf.plural : absenceOf.singular} ${listed(names)}, for which ${poolName(pool)} holds addresses`;
+  return { severity, message: "", remedy: "", evidence: [], restsOn: { absenceOf, what } };
+}

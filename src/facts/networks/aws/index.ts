@@ -4,7 +4,6 @@ import type { Node } from "../../../resources/core/node.ts";
 import { isFinished, Pod, podAddresses } from "../../../resources/core/pod.ts";
 import { indexBy } from "../../../util/collections.ts";
 import { oncePerSnapshot } from "../../fact.ts";
-import { seemsToHoldAllPods } from "../../pods/coverage.ts";
 import { agentSetting } from "../presence.ts";
 
 // None of the AWS VPC CNI's objects lists a node's addresses, so it has no plan to read. Only its pods tell anything.
@@ -24,7 +23,7 @@ const unfinishedPodsByNode = oncePerSnapshot((cluster) =>
 
 /** How many of a node's pods have got an IP, and how many need none. Undefined if its pods were not all read. */
 export function servedPods({ name }: Node, cluster: Snapshot): { withIP: number; onHostNetwork: number } | undefined {
-  if (!cluster.holdsAllPodsOn(name) && !seemsToHoldAllPods(cluster)) return undefined;
+  if (!cluster.holdsAllPodsOn(name) || cluster.mayLackSome(Pod)) return undefined;
   const pods = unfinishedPodsByNode(cluster).get(name) ?? [];
   return {
     withIP: pods.filter((pod) => !pod.hostNetwork && podAddresses(pod).length > 0).length,

@@ -58,7 +58,7 @@ function damage(cluster: Snapshot): Gap | undefined {
   const damaged = cluster.all(NodeNetworkConfig).find((config) => !rangesIn(config).every(parseCIDROrIP));
   if (!damaged) return undefined;
   if (rangesIn(damaged).some(isRedacted)) return REDACTED;
-  return { code: "not-in-input", reason: `an address of NodeNetworkConfig ${damaged.name} does not parse` };
+  return { code: "failed", reason: `an address of NodeNetworkConfig ${damaged.name} does not parse` };
 }
 
 function errorOf({ containers }: NodeNetworkConfig): string | undefined {

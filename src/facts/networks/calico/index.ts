@@ -15,7 +15,7 @@ import { agentPods, agentSetting, failedAddOn, hasNoPods, presenceOf, type Trace
 import { addressedPods, planEvidence, type Trust, trustIn } from "../trust.ts";
 import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
 import { allocatedIn, blocksGap, calicoBlocks, entryFor } from "./ledger.ts";
-import { calicoNodeRanges, calicoPeerAddresses, calicoTunnels, hasHostLocalTunnels } from "./nodes.ts";
+import { calicoNodeRanges, calicoPeerAddresses, calicoTunnels, hasHostLocalTunnels, howToEndOverlap } from "./nodes.ts";
 import { CALICO_READS, calicoObjects, groupInUse } from "./objects.ts";
 import { blocksAsPools, calicoPool, calicoReservations, poolsInEnvironment } from "./pools.ts";
 
@@ -23,60 +23,93 @@ const TRACES: Traces = { agents: ["calico-node", "canal"], upReason: "CalicoIsUp
 
 export const calico: NetworkAdapter = { reads: CALICO_READS, plan };
 
-function plan(cluster: Snapshot): NetworkPlan | undefined {
-  const presence = presenceOf(TRACES, cluster);
-  const poolResource = groupInUse(CALICO_POOLS, cluster);
-  const hasBlocks = calicoBlocks(cluster).length > 0;
-  const isSeen = TRACES.agents.some((agent) => agentPods(agent, cluster).length > 0);
-  const isHostLocal =
-    agentPods("canal", cluster).length > 0 || agentSetting("calico-node", "USE_POD_CIDR", cluster) === "true";
-  // While its pods run, a block that has lost its entries is a fault, and no sign of another CNI.
-  const isAtWork = isSeen && !isHostLocal;
-  const trust = hasBlocks
-    ? trustIn(
-        (pod, ips) => ips.some((ip) => isRecordedFor(pod, ip, cluster) || (isAtWork && isInOwnBlock(pod, ip, cluster))),
-        cluster,
-      )
-    : undefined;
-  const gap = blocksGap(cluster);
-  // Blocks that name the running pods prove that Calico is at work, whatever the nodes say.
-  if (!gap && trust?.isBorneOut && (trust.voteCount > 0 || presence !== "replaced")) return withOwnIPAM(trust, cluster);
-  if (presence === "replaced") return undefined;
-  const hasTraces = hasBlocks || cluster.holdsAny(poolResource) || failedAddOn(poolResource, cluster) !== undefined;
-  if (presence === "no sign" && !hasTraces) return undefined;
+/**
+ * - `absent`: there is no sign of Calico, or another CNI has replaced it.
+ * - `own IPAM`: its blocks give the pods their addresses.
+ * - `other IPAM`: host-local or a cloud's CNI does, and Calico only routes or enforces policy.
+ * - `in doubt`: it runs and has blocks, but most pods have addresses from elsewhere.
+ * - `unread`: its blocks could not be read, or are kept in an etcd of its own.
+ */
+type Mode = "absent" | "own IPAM" | "other IPAM" | "in doubt" | "unread";
 
-  const isOverCloudCNI = agentPods("aws-node", cluster).length > 0;
-  // Where the blocks were read and serve no pod, something else gives out the addresses.
-  const hasNoIPAM = isHostLocal || isOverCloudCNI || (!gap && !cluster.gap(groupInUse(CALICO_BLOCKS, cluster)));
+function plan(cluster: Snapshot): NetworkPlan | undefined {
+  const mode = modeOf(cluster);
+  switch (mode) {
+    case "absent":
+      return undefined;
+    case "own IPAM":
+      return withOwnIPAM(cluster);
+    case "other IPAM":
+      return { ...withoutBlocks(mode, cluster), pools: poolsThatCannotWork(cluster) };
+    case "in doubt":
+      return { ...withoutBlocks(mode, cluster), gap: IN_DOUBT, lookUp: (pod) => (pod.hostNetwork ? [] : IN_DOUBT) };
+    case "unread": {
+      const unread = blocksGap(cluster) ?? OUTSIDE_THE_API;
+      return {
+        ...withoutBlocks(mode, cluster),
+        pools: poolsWithoutBlocks(cluster),
+        gap: cluster.holdsAny(groupInUse(CALICO_POOLS, cluster)) ? undefined : unread,
+        allocationsGap: unread,
+        podNetworkGap: unread,
+        reservations: calicoReservations(cluster),
+        lookUp: (pod) => (pod.hostNetwork ? [] : unread),
+      };
+    }
+  }
+}
+
+function modeOf(cluster: Snapshot): Mode {
+  const presence = presenceOf(TRACES, cluster);
+  const hasBlocks = calicoBlocks(cluster).length > 0;
+  const areBlocksRead = !blocksGap(cluster) && !cluster.gap(groupInUse(CALICO_BLOCKS, cluster));
+  if (hasBlocks && !blocksGap(cluster)) {
+    const { isBorneOut, voteCount } = trustInBlocks(cluster);
+    // Blocks that name the running pods prove that Calico is at work, whatever the nodes say.
+    if (isBorneOut && (voteCount > 0 || presence !== "replaced")) return "own IPAM";
+  }
+  const pools = groupInUse(CALICO_POOLS, cluster);
+  const hasObjects = hasBlocks || cluster.holdsAny(pools) || failedAddOn(pools, cluster) !== undefined;
+  if (presence === "replaced" || (presence === "no sign" && !hasObjects)) return "absent";
+  if (usesHostLocal(cluster) || agentPods("aws-node", cluster).length > 0) return "other IPAM";
+  if (!areBlocksRead) return "unread";
+  return hasBlocks && hasAgents(cluster) ? "in doubt" : "other IPAM";
+}
+
+function hasAgents(cluster: Snapshot): boolean {
+  return TRACES.agents.some((agent) => agentPods(agent, cluster).length > 0);
+}
+
+function usesHostLocal(cluster: Snapshot): boolean {
+  return agentPods("canal", cluster).length > 0 || agentSetting("calico-node", "USE_POD_CIDR", cluster) === "true";
+}
+
+const trustInBlocks = oncePerSnapshot((cluster): Trust => {
+  // While its pods run, a block that has lost its entries is a fault, and no sign of another CNI.
+  const isAtWork = hasAgents(cluster) && !usesHostLocal(cluster);
+  const fits = (pod: Pod, ip: IP): boolean =>
+    isRecordedFor(pod, ip, cluster) || (isAtWork && isInOwnBlock(pod, ip, cluster));
+  return trustIn((pod, ips) => ips.some((ip) => fits(pod, ip)), cluster);
+});
+
+/** What is known of Calico in every mode in which its blocks say nothing of the pods. */
+function withoutBlocks(mode: Mode, cluster: Snapshot): NetworkPlan {
   const hasRoutes = cluster.all(Node).some(({ networkUnavailable }) => networkUnavailable?.reason === "RouteCreated");
-  const common = {
+  const mayRunUnseen = mode === "unread" && presenceOf(TRACES, cluster) === "runs" && !hasNoPods(TRACES, cluster);
+  return {
     system: "Calico",
-    wantsMorePods: trust?.wantsMorePods,
-    mayUsePodCIDRs: hasNoIPAM || hasRoutes || hasHostLocalTunnels(cluster),
+    pools: [],
+    wantsMorePods: calicoBlocks(cluster).length > 0 && trustInBlocks(cluster).wantsMorePods,
+    mayUsePodCIDRs: mode !== "unread" || hasRoutes || hasHostLocalTunnels(cluster),
     peerAddresses: calicoPeerAddresses,
     // Tunnel annotations stay behind too, and another CNI may rightly give those addresses to pods.
-    ownAddresses:
-      isSeen || (!hasNoIPAM && presence === "runs" && !hasNoPods(TRACES, cluster)) ? calicoTunnels(cluster) : [],
-  };
-  if (hasNoIPAM && hasBlocks && isAtWork && !isOverCloudCNI && trust?.voteCount) {
-    const doubt: Gap = {
-      code: "unknown-fact",
-      reason: "Calico's blocks may be out of use, as most pods have addresses from elsewhere",
-    };
-    return { ...common, pools: [], gap: doubt, lookUp: (pod) => (pod.hostNetwork ? [] : doubt) };
-  }
-  if (hasNoIPAM) return { ...common, pools: hasBlocks || isHostLocal ? [] : poolsThatCannotWork(cluster) };
-  const unread = gap ?? OUTSIDE_THE_API;
-  return {
-    ...common,
-    pools: poolsWithoutBlocks(cluster),
-    gap: cluster.holdsAny(poolResource) ? undefined : unread,
-    allocationsGap: unread,
-    podNetworkGap: unread,
-    reservations: calicoReservations(cluster),
-    lookUp: (pod) => (pod.hostNetwork ? [] : unread),
+    ownAddresses: hasAgents(cluster) || mayRunUnseen ? calicoTunnels(cluster) : [],
   };
 }
+
+const IN_DOUBT: Gap = {
+  code: "unknown-fact",
+  reason: "Calico's blocks may be out of use, as most pods have addresses from elsewhere",
+};
 
 const OUTSIDE_THE_API: Gap = { code: "not-applicable", reason: "Calico keeps its blocks outside this apiserver" };
 
@@ -90,26 +123,23 @@ function isInOwnBlock(pod: Pod, ip: IP, cluster: Snapshot): boolean {
   return pod.nodeName !== undefined && entryFor(ip, cluster)?.block.object.node === pod.nodeName;
 }
 
-const SOME_BLOCKS_UNSAVED: Gap = { code: "not-in-input", reason: "the input may lack some of Calico's IPAMBlocks" };
+const SOME_BLOCKS_UNSAVED: Gap = {
+  code: "not-in-input",
+  reason: "the input may lack some of Calico's IPAMBlocks",
+  nextStep: "If it holds all of them, pass --complete",
+};
 
-/** Files do not say whether they hold every block. They seem to if each node's tunnel address is in one. */
-const seemsToHoldAllBlocks = oncePerSnapshot((cluster): boolean => {
-  if (cluster.supplied.knowsCoverage) return true;
-  const tunnels = calicoTunnels(cluster);
-  if (tunnels.length > 0) return tunnels.every(({ ip }) => entryFor(ip, cluster));
-  const owners = new Set(calicoBlocks(cluster).map(({ object }) => object.node));
-  return addressedPods(cluster).every(({ pod }) => owners.has(pod.nodeName));
-});
-
+/** A pod or a tunnel whose address is in a pool but in no block suggests that the pool is fuller than it looks. */
 function lacksSomeBlocks(pools: readonly Pool[], cluster: Snapshot): boolean {
-  if (seemsToHoldAllBlocks(cluster)) return false;
+  if (!cluster.mayLackSome(groupInUse(CALICO_BLOCKS, cluster))) return false;
   const spans = pools.flatMap(spansOf);
-  return addressedPods(cluster).some(({ ips }) => ips.some((ip) => anyContains(spans, ip) && !entryFor(ip, cluster)));
+  const inUse = [...addressedPods(cluster).flatMap(({ ips }) => ips), ...calicoTunnels(cluster).map(({ ip }) => ip)];
+  return inUse.some((ip) => !entryFor(ip, cluster) && anyContains(spans, ip));
 }
 
 /** A broken pool is why there are no blocks, unless pods get their addresses from something else. */
 function poolsThatCannotWork(cluster: Snapshot): Pool[] {
-  if (addressedPods(cluster).length > 0) return [];
+  if (calicoBlocks(cluster).length > 0 || usesHostLocal(cluster) || addressedPods(cluster).length > 0) return [];
   return calicoObjects(CALICO_POOLS, cluster)
     .map((object) => calicoPool(object, true, cluster))
     .filter(({ fault }) => fault);
@@ -127,14 +157,15 @@ function isForCalico({ loadBalancer }: Service): boolean {
   return loadBalancer?.className === undefined || loadBalancer.className === "calico";
 }
 
-function withOwnIPAM(trust: Trust, cluster: Snapshot): NetworkPlan {
-  const gap = unreadAddOn(groupInUse(CALICO_POOLS, cluster), cluster);
+function withOwnIPAM(cluster: Snapshot): NetworkPlan {
+  const trust = trustInBlocks(cluster);
+  const poolKind = groupInUse(CALICO_POOLS, cluster);
+  const gap = unreadAddOn(poolKind, cluster);
   const pools = calicoObjects(CALICO_POOLS, cluster).map((object) => calicoPool(object, true, cluster));
-  if (!cluster.holdsAny(groupInUse(CALICO_POOLS, cluster))) pools.push(...blocksAsPools(cluster));
+  if (!cluster.holdsAny(poolKind)) pools.push(...blocksAsPools(cluster));
   const podPools = pools.filter(({ use }) => use === "pods");
   const blockResource = groupInUse(CALICO_BLOCKS, cluster);
-  const hasAllPools =
-    !gap && cluster.holdsAny(groupInUse(CALICO_POOLS, cluster)) && pools.every(({ parts }) => parts.length > 0);
+  const hasAllPools = !gap && cluster.holdsAny(poolKind) && pools.every(({ parts }) => parts.length > 0);
   return {
     system: "Calico",
     pools,
@@ -147,11 +178,12 @@ function withOwnIPAM(trust: Trust, cluster: Snapshot): NetworkPlan {
       layout: "borrowing",
       nodes: calicoNodeRanges(cluster),
       pools: podPools,
+      poolKind,
       allocationAt: (ip) => entryFor(ip, cluster)?.allocation,
       allocatedIn: (block) => allocatedIn(block, cluster),
       severityOfStray: (pod) => (hasAllPools && !pod.networks?.bypassesIPAM ? "warning" : undefined),
       remedies: {
-        overlap: (name) => `Drain node ${name}, so that Calico gives up its blocks. Never edit or delete a block.`,
+        overlap: (name) => `${howToEndOverlap(name, cluster)} Never edit or delete a block.`,
         avoid: "Keep Calico off those addresses with an IPReservation, or move the pods to a new IPPool.",
       },
     },
@@ -161,16 +193,16 @@ function withOwnIPAM(trust: Trust, cluster: Snapshot): NetworkPlan {
     balancer: pools.some(({ use }) => use === "load balancers") ? { serves: isForCalico } : undefined,
     lookUp(pod) {
       if (pod.hostNetwork || pod.networks?.bypassesIPAM) return [];
-      const entries = parsedIPs(podAddresses(pod)).flatMap((ip): LedgerEntry[] => {
+      return parsedIPs(podAddresses(pod)).flatMap((ip): LedgerEntry[] => {
         const found = entryFor(ip, cluster);
         if (found) return [{ ip, record: found.block.object, allocation: found.allocation }];
         const pool = podPools.find((each) => anyContains(spansOf(each), ip));
         // A node of another CNI may share the pool's range.
         const isOfCalico = nodeOf(pod, cluster)?.annotationDomains.includes("projectcalico.org");
-        return pool && isOfCalico ? [{ ip, record: pool.object, reread: blockResource.ref }] : [];
+        return pool && isOfCalico
+          ? [{ ip, record: pool.object, reread: blockResource.ref, lacking: blockResource }]
+          : [];
       });
-      const isInNoBlock = entries.some(({ reread }) => reread);
-      return isInNoBlock && !seemsToHoldAllBlocks(cluster) ? SOME_BLOCKS_UNSAVED : entries;
     },
   };
 }

@@ -1,4 +1,4 @@
-import { CIDRMap } from "../../../address/cidr-map.ts";
+import { CIDRIndex } from "../../../address/cidr-index.ts";
 import type { CIDR } from "../../../address/cidr.ts";
 import { type IP, toNumber } from "../../../address/ip.ts";
 import { sizeOf } from "../../../address/span.ts";
@@ -63,27 +63,23 @@ export const calicoBlocks = oncePerSnapshot((cluster): Block[] =>
   }),
 );
 
-const blocksByCIDR = oncePerSnapshot((cluster) => {
-  const index = new CIDRMap<Block>();
-  for (const block of calicoBlocks(cluster)) index.set(block.cidr, block);
-  return index;
-});
-
 /** The block that has this address, and its entry if it is not free. Of overlapping blocks, one with an entry wins. */
 export function entryFor(ip: IP, cluster: Snapshot): { block: Block; allocation?: Allocation } | undefined {
   const value = toNumber(ip);
-  const entries = blocksByCIDR(cluster)
-    .containingNumber(ip.family, value)
+  const entries = blockIndex(cluster)
+    .containing(ip.family, value)
     .map((block) => ({ block, allocation: block.allocations.find((each) => each.value === value) }));
   return entries.find(({ allocation }) => allocation) ?? entries[0];
 }
+
+export const blockIndex = oncePerSnapshot((cluster) => new CIDRIndex(calicoBlocks(cluster)));
 
 /** Why the blocks cannot be used. One whose CIDR is unreadable would make its addresses look free. */
 export function blocksGap(cluster: Snapshot): Gap | undefined {
   const damaged = calicoObjects(CALICO_BLOCKS, cluster).find(({ cidr }) => !cidr.cidr);
   if (!damaged) return unreadAddOn(groupInUse(CALICO_BLOCKS, cluster), cluster);
   if (isRedacted(damaged.cidr.text)) return REDACTED;
-  return { code: "not-in-input", reason: `the CIDR of IPAMBlock ${damaged.name} does not parse` };
+  return { code: "failed", reason: `the CIDR of IPAMBlock ${damaged.name} does not parse` };
 }
 
 const blocksByText = oncePerSnapshot(

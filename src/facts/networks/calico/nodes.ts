@@ -6,11 +6,12 @@ import { CALICO_PEER_ANNOTATIONS, CALICO_TUNNEL_ANNOTATIONS } from "../../../res
 import { CALICO_AFFINITIES } from "../../../resources/calico/blocks.ts";
 import { Node, podCIDRsOf } from "../../../resources/core/node.ts";
 import { groupBy, indexBy, unique } from "../../../util/collections.ts";
+import { oncePerSnapshot } from "../../fact.ts";
 import { FAMILIES } from "../parts.ts";
 import { malformedAnnotation } from "../presence.ts";
 import { addressedPods } from "../trust.ts";
 import type { NodeRanges, OwnAddress, PeerAddress } from "../types.ts";
-import { calicoBlocks } from "./ledger.ts";
+import { type Block, blockIndex, calicoBlocks } from "./ledger.ts";
 import { calicoObjects } from "./objects.ts";
 
 export function calicoTunnels(cluster: Snapshot): OwnAddress[] {
@@ -79,4 +80,30 @@ export function calicoNodeRanges(cluster: Snapshot): Map<string, NodeRanges> {
       },
     ]),
   );
+}
+
+const blocksByNode = oncePerSnapshot((cluster) =>
+  indexBy(calicoBlocks(cluster), ({ object: { node } }) => (node === undefined ? [] : [node])),
+);
+
+/**
+ * The least that makes Calico give up one of two overlapping blocks. It gives up a block that has been empty for a while,
+ * but not a node's last, and the block with a tunnel's address is never empty.
+ */
+export function howToEndOverlap(nodeName: string, cluster: Snapshot): string {
+  const blocksOf = (name: string | undefined): readonly Block[] => blocksByNode(cluster).get(name ?? "") ?? [];
+  const overlapping = blocksOf(nodeName)
+    .map(({ cidr }) => blockIndex(cluster).overlapping(cidr))
+    .find((blocks) => blocks.length > 1);
+  const canBeEmptied = ({ object, allocations }: Block): boolean =>
+    blocksOf(object.node).length > 1 && allocations.every(({ holder }) => holder.type === "pod");
+  const [spare] = overlapping?.filter(canBeEmptied).sort((a, b) => a.allocations.length - b.allocations.length) ?? [];
+  if (!spare) {
+    return `Drain node ${nodeName}, delete its Node and join it again. A drain alone frees neither the block with a node's tunnel address nor its last one.`;
+  }
+  const block = `block ${spare.cidr.text} of node ${spare.object.node ?? ""}`;
+  if (spare.allocations.length === 0) {
+    return `Check that calico-kube-controllers runs, as it gives up the empty ${block} after 15 minutes.`;
+  }
+  return `Empty the ${block}: cordon that node, and recreate the pods that "ip ${spare.cidr.text} -o wide" lists for that block. calico-kube-controllers gives it up 15 minutes later.`;
 }

@@ -1,6 +1,6 @@
 import { type CIDR, contains, overlaps, parseCIDR } from "../../../address/cidr.ts";
 import { bitLength } from "../../../address/ip.ts";
-import { isWithin, sizeOf, totalSize, without } from "../../../address/span.ts";
+import { anyOverlap, isWithin, sizeOf, type Span, totalSize, without } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_RESERVATIONS, type CalicoPool } from "../../../resources/calico/pools.ts";
@@ -11,7 +11,8 @@ import { cidrsAmong, partInPodIPs, partInServices, unparsable } from "../parts.t
 import { agentSetting } from "../presence.ts";
 import { addressedPods } from "../trust.ts";
 import type { Allocation, Blocks, Leak, Pool, PoolFault, Reservation } from "../types.ts";
-import { type Block, calicoBlocks } from "./ledger.ts";
+import { isRefusingPods } from "./events.ts";
+import { type Block, blockIndex, calicoBlocks } from "./ledger.ts";
 import { calicoObjects } from "./objects.ts";
 
 const DEFAULT_BLOCK_LENGTHS = { IPv4: 26, IPv6: 122 };
@@ -66,17 +67,20 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     const part = isForServices ? partInServices(cidr, sizeOf(cidr), cluster) : partInPodIPs(cidr, cluster);
     return { ...common, parts: [part], isInUse: part.used !== 0n, fault };
   }
-  const blocks = calicoBlocks(cluster).filter((block) => isWithin(block.cidr, cidr));
+  const blocks = blockIndex(cluster)
+    .overlapping(cidr)
+    .filter((block) => isWithin(block.cidr, cidr));
   const allocations = blocks.flatMap((block) => block.allocations);
+  const handsOut = without(
+    cidr,
+    calicoReservations(cluster).map(({ span }) => span),
+  );
   return {
     ...common,
     parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
-    handsOut: without(
-      cidr,
-      calicoReservations(cluster).map(({ span }) => span),
-    ),
+    handsOut,
     isInUse: allocations.length > 0,
-    blocks: fault || isForServices ? undefined : claimedBlocks(cidr, blockLength, blocks, cluster),
+    blocks: fault || isForServices ? undefined : claimedBlocks(object, cidr, blockLength, blocks, handsOut, cluster),
     allocations,
     fault,
   };
@@ -93,19 +97,44 @@ function capacityOf(cidr: CIDR, allocations: readonly Allocation[], cluster: Sna
   return totalSize(without(cidr, reserved)) + BigInt(heldAnyway.length);
 }
 
-function claimedBlocks(cidr: CIDR, length: number, blocks: readonly Block[], cluster: Snapshot): Blocks {
+function claimedBlocks(
+  pool: CalicoPool,
+  cidr: CIDR,
+  length: number,
+  blocks: readonly Block[],
+  handsOut: readonly Span[],
+  cluster: Snapshot,
+): Blocks {
   const settings = calicoObjects(CALICO_IPAM_SETTINGS, cluster).find(({ name }) => name === "default");
-  return {
-    length,
-    claimed: blockCount(
+  const count = (some: readonly Block[]): bigint =>
+    blockCount(
       cidr,
       length,
-      blocks.map((block) => block.cidr),
-    ),
-    total: blockCount(cidr, length, [cidr]),
+      some.map((block) => block.cidr),
+    );
+  // From 3.32 a node takes over another's empty block. Earlier releases give up only some, which shows when a pod is refused.
+  const keepsEmptyOnes = pool.isForAll && isRefusingPods(cluster);
+  const claimed = keepsEmptyOnes ? blocks : blocks.filter(({ allocations }) => allocations.length > 0);
+  const claimedAnyway = claimed.filter((block) => !anyOverlap([block.cidr], handsOut));
+  const reserved = wholeBlocksIn(without(cidr, handsOut), length) - count(claimedAnyway);
+  return {
+    length,
+    claimed: count(claimed),
+    total: blockCount(cidr, length, [cidr]) - reserved,
+    reserved,
+    hasEmptyOnes: claimed.length < blocks.length,
     areExclusive: settings?.forbidsBorrowing ?? false,
     owners: blocks.flatMap(({ object }) => object.node ?? []),
   };
+}
+
+/** How many blocks of a prefix length lie wholly in one of the spans. */
+function wholeBlocksIn(spans: readonly Span[], length: number): bigint {
+  return spans.reduce((sum, { family, first, last }) => {
+    const size = 1n << BigInt(bitLength(family) - length);
+    const count = (last + 1n) / size - (first + size - 1n) / size;
+    return count > 0n ? sum + count : sum;
+  }, 0n);
 }
 
 function blockLengthFault(cidr: CIDR, length: number): PoolFault | undefined {

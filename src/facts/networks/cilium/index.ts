@@ -104,7 +104,7 @@ function nodeRanges(mode: keyof typeof LAYOUTS, cluster: Snapshot): Map<string, 
   const all = cluster.all(CiliumNode).map((record) => ({ record, cidrs: cidrsAmong(writtenOn(record)) }));
   const damaged = all.find(({ record, cidrs }) => cidrs.length < writtenOn(record).length)?.record;
   if (damaged && writtenOn(damaged).some(isRedacted)) return REDACTED;
-  if (damaged) return { code: "not-in-input", reason: `a range of CiliumNode ${damaged.name} does not parse` };
+  if (damaged) return { code: "failed", reason: `a range of CiliumNode ${damaged.name} does not parse` };
 
   // Each of several pools can have families of its own.
   const families =
@@ -137,20 +137,21 @@ function ownAddressesOf({ name, routerIPs, healthIPs, ingressIPs }: CiliumNode):
   );
 }
 
+/** The endpoints of a few pods are asked for by name, so one that is missing may not exist at all. */
+const NO_ENDPOINT: Gap = { code: "not-in-input", reason: "no CiliumEndpoint was found for the pod" };
+
 function endpointRecord(pod: Pod, cluster: Snapshot): PodRecord | Gap | undefined {
   const object = cluster.get(CiliumEndpoint, pod.name, pod.namespace);
   if (!object) {
-    // A live run may have asked for this one endpoint by its name.
-    const isUnsaved = !cluster.supplied.knowsCoverage;
-    const mayLackThem = cluster.failureOf(CiliumEndpoint) ?? isUnsaved;
-    return mayLackThem ? unreadAddOn(CiliumEndpoint, cluster) : undefined;
+    const unread = unreadAddOn(CiliumEndpoint, cluster);
+    return unread?.code === "not-in-input" ? NO_ENDPOINT : unread;
   }
   const isOfEarlierPod = object.podUID !== undefined && pod.uid !== undefined && object.podUID !== pod.uid;
   if (object.isOfOtherPod || isOfEarlierPod) return undefined;
   const ips = parsedIPs(object.ips.map(toAddress));
   if (ips.length < object.ips.length) {
     if (object.ips.some(isRedacted)) return REDACTED;
-    return { code: "not-in-input", reason: "an address in the pod's CiliumEndpoint does not parse" };
+    return { code: "failed", reason: "an address in the pod's CiliumEndpoint does not parse" };
   }
   return {
     ips,

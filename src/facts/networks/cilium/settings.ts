@@ -1,9 +1,9 @@
-import type { CIDR } from "../../../address/cidr.ts";
-import type { Family } from "../../../address/ip.ts";
+import { type CIDR, parseCIDR } from "../../../address/cidr.ts";
+import { type Family, texts } from "../../../address/ip.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { CiliumNode } from "../../../resources/cilium/node.ts";
 import { ConfigMap } from "../../../resources/core/config-map.ts";
-import { hasPodCIDR, Node } from "../../../resources/core/node.ts";
+import { hasPodCIDR, Node, podCIDRsOf } from "../../../resources/core/node.ts";
 import type { Resource } from "../../../resources/resource.ts";
 import { FAMILIES } from "../parts.ts";
 import { agentPods, type Traces } from "../presence.ts";
@@ -51,7 +51,17 @@ export function ciliumMode(cluster: Snapshot): CiliumMode {
   }
   if (ipam === "multi-pool" || ipam === "cluster-pool") return ipam;
   if (CLOUD_MODES.includes(ipam ?? "") || nodes.some(({ cloudIPs }) => cloudIPs.length > 0)) return "cloud";
-  return nodes.some(({ poolCIDRs }) => poolCIDRs.length > 0) ? "multi-pool" : "cluster-pool";
+  if (nodes.some(({ poolCIDRs }) => poolCIDRs.length > 0)) return "multi-pool";
+  return !ciliumConfigMap(cluster) && copiesPodCIDRs(cluster) ? "podCIDRs" : "cluster-pool";
+}
+
+/** With `ipam: kubernetes`, each CiliumNode gets a copy of its node's podCIDRs, in the families that Cilium serves. */
+export function copiesPodCIDRs(cluster: Snapshot): boolean {
+  const copies = cluster.all(CiliumNode).flatMap(({ name, podCIDRs }) => {
+    const node = cluster.get(Node, name);
+    return node ? podCIDRs.map((written) => texts(podCIDRsOf(node)).includes(parseCIDR(written)?.text ?? "")) : [];
+  });
+  return copies.length > 0 && copies.every(Boolean);
 }
 
 /** The families that pods get. Without the settings, those that some node has a range of. */

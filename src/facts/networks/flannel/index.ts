@@ -10,10 +10,9 @@ import { Pod } from "../../../resources/core/pod.ts";
 import { FLANNEL_PEER_ANNOTATIONS } from "../../../resources/flannel/annotations.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { quoted } from "../../../util/words.ts";
-import { seemsToHoldAllPods } from "../../pods/coverage.ts";
 import { cniSigns } from "../cni-signs.ts";
 import { partInBlocks, unparsable } from "../parts.ts";
-import { agentPods, malformedAnnotation, presenceOf, type Traces } from "../presence.ts";
+import { agentPods, malformedAnnotation, presenceOf, showsWhatRuns, type Traces } from "../presence.ts";
 import { addressedPods } from "../trust.ts";
 import type { NetworkAdapter, NetworkPlan, PeerAddress, Pool, PoolFault } from "../types.ts";
 
@@ -101,7 +100,7 @@ function signOfStandstill(cluster: Snapshot): string | undefined {
 function configuredPools(hasRun: boolean, cluster: Snapshot): Pick<NetworkPlan, "pools" | "gap"> {
   const hasPods = TRACES.agents.some((agent) => agentPods(agent, cluster).length > 0);
   // A ConfigMap that no pod of Flannel reads is a leftover.
-  if (hasRun && !hasPods && (seemsToHoldAllPods(cluster) || !mayHaveConfigMap(cluster))) return { pools: [] };
+  if (hasRun && !hasPods && (showsWhatRuns(cluster) || !mayHaveConfigMap(cluster))) return { pools: [] };
   const object = configMapInUse(cluster);
   if (!object) {
     const lookups = cluster.coverageOf(ConfigMap).lookups?.filter(({ name }) => FLANNEL_CONFIG_NAMES.includes(name));

@@ -18,7 +18,7 @@ import { cidrsAmong } from "../parts.ts";
 import { malformedAnnotation, presenceOf, type Traces } from "../presence.ts";
 import { planEvidence, trustInRanges } from "../trust.ts";
 import type { NetworkAdapter, NetworkPlan, NodeRanges, OwnAddress, PeerAddress, PodRecord } from "../types.ts";
-import { isOpenShift, OVN_GROWTH, ovnPodPools, ovnRouterPools } from "./pools.ts";
+import { isOpenShift, OVN_GROWTH, ovnPodPools, ovnRouterPools, unstatedJoinSubnets } from "./pools.ts";
 
 const TRACES: Traces = { agents: ["ovnkube-node"], domain: "k8s.ovn.org" };
 const SYSTEM = "OVN";
@@ -61,10 +61,12 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
   const { wantsMorePods } = trust;
   if (!trust.isBorneOut) return { system: SYSTEM, pools: [], wantsMorePods };
   const pools = ovnPodPools(nodes, cluster);
+  const join = unstatedJoinSubnets(nodes, cluster);
   return {
     ...common,
     wantsMorePods,
-    pools: [...pools, ...ovnRouterPools(cluster)],
+    pools: [...pools, ...ovnRouterPools(cluster), ...join.pools],
+    gap: join.gap,
     ownAddresses: [
       ...[...nodes].flatMap(([node, { cidrs }]) => cidrs.flatMap((cidr) => ownAddressesIn(cidr, node))),
       ...cluster.all(Node).flatMap(routerPortsOf),

@@ -1,17 +1,21 @@
-import { type CIDR, overlaps } from "../../../address/cidr.ts";
-import { sizeOf, withoutEnds } from "../../../address/span.ts";
+import { type CIDR, cidrOf, overlaps } from "../../../address/cidr.ts";
+import { parsedIPs } from "../../../address/ip.ts";
+import { anyOverlap, sizeOf, withoutEnds } from "../../../address/span.ts";
 import type { ObjectRef } from "../../../model/report.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { ConfigMap } from "../../../resources/core/config-map.ts";
 import { Node } from "../../../resources/core/node.ts";
+import { Service, serviceAddresses } from "../../../resources/core/service.ts";
 import { Network } from "../../../resources/openshift/network.ts";
 import { interfaceAddressesIn, OVN_NODE_ANNOTATIONS } from "../../../resources/ovn/annotations.ts";
 import { BareRange } from "../../../resources/pool.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { groupBy } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
+import type { Evidenced } from "../../fact.ts";
+import { serviceRanges } from "../../ranges/service-ranges.ts";
 import { cidrsAmong, partInBlocks } from "../parts.ts";
-import type { NodeRanges, Pool } from "../types.ts";
+import type { NetworkPlan, NodeRanges, Pool } from "../types.ts";
 
 export const OVN_GROWTH =
   "Delete Nodes that no longer exist, or widen the cluster network so that it still covers the old one.";
@@ -85,23 +89,69 @@ export function ovnRouterPools(cluster: Snapshot): Pool[] {
     const written = cluster
       .all(Node)
       .flatMap((node) => interfaceAddressesIn(node.cniAnnotations[annotation] ?? "{}") ?? []);
-    return groupBy(cidrsAmong(written), ({ text }) => text).map((uses): Pool => {
-      const [cidr] = uses;
-      return {
-        object: { ...BareRange.ref, name: cidr.text },
-        field: `metadata.annotations[${annotation}]`,
-        system: `OVN's ${name} switch`,
-        title: `OVN's ${name} subnet`,
-        label: `OVN ${name} subnet`,
-        use: "routers",
+    return groupBy(cidrsAmong(written), ({ text }) => text).map((uses) =>
+      routerPool(name, uses[0], uses.length, {
         certainty: "known",
-        source: `the nodes' annotation ${annotation} has addresses in ${cidr.text}`,
-        parts: [{ span: cidr, used: BigInt(uses.length), total: sizeOf(withoutEnds(cidr)) }],
-        unit: "IPs",
-        isInUse: true,
-        isRestricted: true,
-        growth: `Give OVN another ${name} subnet.`,
-      };
-    });
+        source: `the nodes' annotation ${annotation} has addresses in ${uses[0].text}`,
+      }),
+    );
   });
+}
+
+function routerPool(name: "join" | "transit", cidr: CIDR, nodeCount: number, evidence: Evidenced): Pool {
+  return {
+    ...evidence,
+    object: { ...BareRange.ref, name: cidr.text },
+    field: `metadata.annotations[${OVN_NODE_ANNOTATIONS[name]}]`,
+    system: `OVN's ${name} switch`,
+    title: `OVN's ${name} subnet`,
+    label: `OVN ${name} subnet`,
+    use: "routers",
+    parts: [{ span: cidr, used: BigInt(nodeCount), total: sizeOf(withoutEnds(cidr)) }],
+    unit: "IPs",
+    isInUse: true,
+    isRestricted: true,
+    growth: `Give OVN another ${name} subnet.`,
+  };
+}
+
+const DEFAULT_JOIN_SUBNETS = cidrsAmong(["100.64.0.0/16", "fd98::/64"]);
+
+/**
+ * From 1.2, no annotation shows the join subnet, so it is taken to be the default. A cluster that uses those addresses
+ * for something else has either moved the subnet or is broken, and the API does not tell which.
+ */
+export function unstatedJoinSubnets(
+  nodes: ReadonlyMap<string, NodeRanges>,
+  cluster: Snapshot,
+): Pick<NetworkPlan, "pools" | "gap"> {
+  if (cluster.all(Node).some(({ cniAnnotations }) => cniAnnotations[OVN_NODE_ANNOTATIONS.join])) return { pools: [] };
+  const subnets = [...nodes.values()].flatMap(({ cidrs }) => cidrs);
+  const defaults = DEFAULT_JOIN_SUBNETS.filter(({ family }) => subnets.some((subnet) => subnet.family === family));
+  const addresses = [
+    ...cluster.all(Node).flatMap((node) => node.addresses),
+    ...cluster.all(Service).flatMap(serviceAddresses),
+  ];
+  const inUse = [
+    ...subnets,
+    ...(statedNetworks(cluster)?.networks.map(({ cidr }) => cidr) ?? []),
+    ...(serviceRanges(cluster)?.ranges ?? []),
+    ...(cluster.supplied.reserved?.map(({ cidr }) => cidr) ?? []),
+    ...parsedIPs(addresses).map(cidrOf),
+  ];
+  const contested = defaults.find((cidr) => anyOverlap([cidr], inUse));
+  const evidence: Evidenced = {
+    certainty: "inferred",
+    source: "that is OVN's default, and no annotation shows another",
+  };
+  return {
+    pools: defaults
+      .filter((cidr) => !anyOverlap([cidr], inUse))
+      .map((cidr) => routerPool("join", cidr, nodes.size, evidence)),
+    gap: contested && {
+      code: "unknown-fact",
+      reason: `the API does not show OVN's join subnet, and its default ${contested.text} would overlap addresses in use`,
+      nextStep: "Check that OVN was given another join subnet",
+    },
+  };
 }

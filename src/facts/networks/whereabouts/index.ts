@@ -10,12 +10,12 @@ import { type SecondaryIP, secondaryIPsOf } from "../multus/attachments.ts";
 import { spansOf } from "../parts.ts";
 import { failedAddOn, unreadAddOn } from "../presence.ts";
 import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
-import { whereaboutsPools } from "./pools.ts";
+import { faultyDefinition, whereaboutsPools } from "./pools.ts";
 import { type DefinedRange, definedRanges, isPoolOf } from "./ranges.ts";
 
 const whenPoolsExist = (cluster: Snapshot): undefined[] => (cluster.holdsAny(WhereaboutsPool) ? [undefined] : []);
 
-const SOME_POOLS_UNSAVED: Gap = { code: "not-in-input", reason: "the input may lack some Whereabouts IPPools" };
+const MALFORMED: Gap = { code: "failed", reason: "the definition of the pod's secondary network is malformed" };
 
 export const whereabouts: NetworkAdapter = {
   reads: [
@@ -29,7 +29,8 @@ export const whereabouts: NetworkAdapter = {
 function plan(cluster: Snapshot): NetworkPlan | undefined {
   const ranges = cluster.all(AttachmentDefinition).flatMap((definition) => definedRanges(definition, cluster));
   const gap = (ranges.length > 0 ? unreadAddOn : failedAddOn)(WhereaboutsPool, cluster);
-  if (ranges.length === 0 && !cluster.holdsAny(WhereaboutsPool) && !gap) return undefined;
+  const faulty = cluster.all(AttachmentDefinition).flatMap(faultyDefinition);
+  if (ranges.length === 0 && faulty.length === 0 && !cluster.holdsAny(WhereaboutsPool) && !gap) return undefined;
   const all = cluster.all(WhereaboutsPool).flatMap((object) => whereaboutsPools(object, ranges, cluster));
   const byAddress = indexBy(
     unique(all.flatMap(({ allocations = [] }) => allocations)).filter(
@@ -46,13 +47,16 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
     const entries = byAddress.get(ip.text) ?? [];
     const allocation =
       entries.find(({ holder }) => isHolder(holder, pod)) ?? entries.find(({ record }) => record === pool);
-    return [{ ip, network, allocation, record: allocation?.record ?? pool ?? definition, reread: WhereaboutsPool.ref }];
+    const record = allocation?.record ?? pool;
+    const lacking = record ? undefined : WhereaboutsPool;
+    return [{ ip, network, allocation, record: record ?? definition, lacking, reread: WhereaboutsPool.ref }];
   }
 
   return {
     system: "Whereabouts",
-    pools: all.filter((pool) => pool.isInUse || isWanted(pool, ranges)),
+    pools: [...faulty, ...all.filter((pool) => pool.isInUse || isWanted(pool, ranges))],
     gap,
+    allocationsGap: failedAddOn(WhereaboutsReservation, cluster),
     reservations: ranges.flatMap(({ definition, excluded }) => excluded.map((span) => ({ span, object: definition }))),
     lookUp(pod) {
       const secondaryIPs = secondaryIPsOf(pod, cluster);
@@ -60,9 +64,10 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
       const unread = failedAddOn(AttachmentDefinition, cluster);
       if (unread) return unread;
       const entries = secondaryIPs.flatMap(entryOf);
-      if (entries.length === 0) return [];
-      const lacksPool = entries.some(({ record }) => record.kind === AttachmentDefinition.kind);
-      if (lacksPool && !cluster.supplied.knowsCoverage) return gap ?? SOME_POOLS_UNSAVED;
+      const isOnFaultyNetwork = secondaryIPs.some(({ definition }) =>
+        faulty.some(({ object, fault }) => object === definition && !fault?.isMinor),
+      );
+      if (entries.length === 0) return isOnFaultyNetwork ? MALFORMED : [];
       // Where the apiserver does not serve the pools, they are kept elsewhere.
       return gap ?? (cluster.gap(WhereaboutsPool) ? [] : entries);
     },

@@ -1,19 +1,24 @@
 import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
-import { fromNumber, type IP, parseIP, texts, toNumber } from "../../../address/ip.ts";
+import { fromNumber, parseIP, texts, toNumber } from "../../../address/ip.ts";
 import { anyContains, parseInterfaceIP, type Span, totalSize, withoutEnds } from "../../../address/span.ts";
 import { MAX_RELATED } from "../../../model/report.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { Pod } from "../../../resources/core/pod.ts";
+import type { AttachmentDefinition } from "../../../resources/multus/definition.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "../../../resources/whereabouts/pools.ts";
 import { groupBy, indexBy, unique } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
 import { oncePerSnapshot } from "../../fact.ts";
-import { seemsToHoldAllPods } from "../../pods/coverage.ts";
+import { addressOf } from "../holders.ts";
 import { asksFor } from "../multus/attachments.ts";
 import { cidrsAmong, unparsable } from "../parts.ts";
+import { showsWhatRuns } from "../presence.ts";
 import type { Allocation, Holder, Leak, Pool, PoolFault } from "../types.ts";
-import { asName, type DefinedRange, isPoolOf, prefixOfPool } from "./ranges.ts";
+import { asName, type DefinedRange, definitionFault, isPoolOf, prefixOfPool } from "./ranges.ts";
+
+/** A further entry of ipRanges adds no room, as each pod takes an address from every range. */
+const GROWTH = "Widen the range in the network's definition, or range_start and range_end if those limit it.";
 
 /** The reconciler takes a finished pod for a live one, so it keeps the address for as long as the pod exists. */
 function cleanUp(leaks: readonly Leak[]): string {
@@ -24,6 +29,30 @@ function cleanUp(leaks: readonly Leak[]): string {
   if (finished.length === 0) return `Run ${reconcile}`;
   const pods = unique(finished);
   return `Delete the finished ${pods.length > 1 ? "pods" : "pod"} ${listed(pods)}, as Whereabouts keeps an address while its pod exists. For what is still held then, run ${reconcile}`;
+}
+
+/** A faulty definition may never have got an IPPool, so it stands for one itself. */
+export function faultyDefinition(object: AttachmentDefinition): Pool[] {
+  const fault = definitionFault(object);
+  if (!fault) return [];
+  return [
+    {
+      object,
+      field: "spec.config",
+      system: "Whereabouts",
+      title: `the network ${qualifiedName(object)}`,
+      label: `Whereabouts ${qualifiedName(object)}`,
+      use: "a secondary network",
+      certainty: "known",
+      source: `NetworkAttachmentDefinition ${qualifiedName(object)} uses Whereabouts`,
+      parts: [],
+      unit: "IPs",
+      isInUse: false,
+      isRestricted: true,
+      growth: GROWTH,
+      fault,
+    },
+  ];
 }
 
 /** Definitions that share an IPPool can each use a different part of it, and then run out separately. */
@@ -66,29 +95,37 @@ function toPool(
     isRestricted: true,
     mayOverlapSiblings: true,
     isAskedBy: (pod: Pod) => networks.some((network) => asksFor(pod, network)),
-    // A further entry of ipRanges adds no room, as each pod takes an address from every range.
-    growth: "In the network's definition, widen range_start and range_end if it sets them, and otherwise range.",
+    growth: GROWTH,
     cleanUp,
   } as const;
   if (!cidr) {
     const fault = unparsable([object.range], "Whereabouts cannot tell which addresses it has handed out.", "a CIDR");
     return { ...common, parts: [], isInUse: true, fault };
   }
-  const { allocations: all, strayOffsets } = allocationsIn(object, cidr, cluster);
+  const { allocations: all, ofSiblings, strayOffsets } = allocationsIn(object, cidr, cluster);
   const usable = ranges[0]?.usable ?? [withoutEnds(cidr)];
   const isIn = (spans: readonly Span[], { value }: Allocation): boolean =>
     spans.some(({ first, last }) => first <= value && value <= last);
   const ofOthers = others.flatMap((range) => range.usable);
   const allocations = all.filter((allocation) => isIn(usable, allocation) || !isIn(ofOthers, allocation));
   const heldBesides = allocations.filter((allocation) => !isIn(usable, allocation)).length;
+  const blocked = ranges.every(({ heedsSiblings }) => heedsSiblings)
+    ? ofSiblings.filter((each) => isIn(usable, each))
+    : [];
   const hasPod = ({ holder }: Allocation): boolean =>
     holder.type === "pod" && cluster.get(Pod, holder.name, holder.namespace) !== undefined;
   return {
     ...common,
-    parts: [{ span: cidr, used: BigInt(allocations.length), total: totalSize(usable) + BigInt(heldBesides) }],
+    parts: [
+      { span: cidr, used: BigInt(allocations.length + blocked.length), total: totalSize(usable) + BigInt(heldBesides) },
+    ],
     handsOut: usable,
     chosenBy: networks,
-    isInUse: allocations.some(hasPod) || (allocations.length > 0 && ranges.length > 0) || !seemsToHoldAllPods(cluster),
+    isInUse:
+      allocations.some(hasPod) ||
+      (allocations.length > 0 && ranges.length > 0) ||
+      (blocked.length > 0 && ranges.length > 0) ||
+      !showsWhatRuns(cluster),
     allocations,
     fault: strayOffsets.length > 0 ? strayFault(strayOffsets, cidr) : undefined,
   };
@@ -105,7 +142,7 @@ function allocationsIn(
   object: WhereaboutsPool,
   cidr: CIDR,
   cluster: Snapshot,
-): { allocations: Allocation[]; strayOffsets: string[] } {
+): { allocations: Allocation[]; ofSiblings: Allocation[]; strayOffsets: string[] } {
   const { family } = cidr;
   const base = parseInterfaceIP(object.range);
   const prefix = prefixOfPool(object);
@@ -125,28 +162,25 @@ function allocationsIn(
     );
     allocations.push({ family, value, record: object, holder: holderOf(pod), since: reservation?.created });
   }
-  return { allocations: [...allocations, ...loneReservations(object, cidr, allocations, cluster)], strayOffsets };
+  const reserved = otherReservations(object, cidr, allocations, cluster);
+  const ofSiblings = reserved.filter((each) => hasEntryElsewhere(each, cluster));
+  const lone = reserved.filter((each) => !hasEntryElsewhere(each, cluster));
+  return { allocations: [...allocations, ...lone], ofSiblings, strayOffsets };
 }
 
-/** A reservation for which no pool has an entry still keeps its address from being handed out. */
-function loneReservations(
+/** A reservation keeps its address from being handed out, even if this pool has no entry for it. */
+function otherReservations(
   object: WhereaboutsPool,
   cidr: CIDR,
   entries: readonly Allocation[],
   cluster: Snapshot,
 ): Allocation[] {
   const prefix = prefixOfPool(object);
-  const entered = new Set(entries.map(({ value }) => value.toString()));
+  const entered = new Set(entries.map(({ value }) => value));
   return cluster.all(WhereaboutsReservation).flatMap((record) => {
     if (record.namespace !== object.namespace || !record.name.startsWith(prefix)) return [];
     const ip = parseIP(record.name.slice(prefix.length).replaceAll("-", ":"));
-    if (
-      !ip ||
-      !contains(cidr, ip) ||
-      hasEntryElsewhere(ip, record.pod, cluster) ||
-      entered.has(toNumber(ip).toString())
-    )
-      return [];
+    if (!ip || !contains(cidr, ip) || entered.has(toNumber(ip))) return [];
     return { family: ip.family, value: toNumber(ip), record, holder: holderOf(record.pod), since: record.created };
   });
 }
@@ -159,12 +193,10 @@ const entriesByPod = oncePerSnapshot((cluster) =>
 );
 
 /** The pools of one network can overlap, and a reservation then belongs to the one that has an entry for its pod. */
-function hasEntryElsewhere(ip: IP, pod: string | undefined, cluster: Snapshot): boolean {
-  const ranges =
-    entriesByPod(cluster)
-      .get(pod ?? "")
-      ?.map(({ range }) => range) ?? [];
-  return anyContains(cidrsAmong(ranges), ip);
+function hasEntryElsewhere(reservation: Allocation, cluster: Snapshot): boolean {
+  const { holder } = reservation;
+  const entries = holder.type === "pod" ? (entriesByPod(cluster).get(qualifiedName(holder)) ?? []) : [];
+  return anyContains(cidrsAmong(entries.map(({ range }) => range)), addressOf(reservation));
 }
 
 function strayFault(offsets: readonly string[], cidr: CIDR): PoolFault {
