@@ -3,7 +3,7 @@ import { brief, cli, cliOn, parseReport, reportOn } from "./cli.ts";
 import { NOW } from "./objects.ts";
 
 /**
- * A network's tests, as tables keyed by situation. Each row also has to give the same findings from its snapshot.
+ * A network's tests, as tables keyed by situation. The objects are a whole cluster. Each row also has to give the same findings from its snapshot.
  * - finds: [objects, every finding as `brief` gives it, a pattern for their text].
  * - accepts: the objects of a healthy cluster, which give no finding at all.
  */
@@ -24,8 +24,8 @@ export function describeNetwork(name, { finds, accepts }) {
 }
 
 async function reportBothWays(objects) {
-  const report = await reportOn(objects);
-  const { stdout: stdin } = await cliOn(objects, ["snapshot", "--as-of", NOW]);
+  const report = await reportOn(objects, ["all", "--complete"]);
+  const { stdout: stdin } = await cliOn(objects, ["snapshot", "--complete", "--as-of", NOW]);
   const again = parseReport(await cli(["all", "-f", "-", "-o", "json"], { stdin }));
   assert.deepEqual(again.findings, report.findings);
   return report;

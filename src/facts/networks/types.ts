@@ -10,6 +10,9 @@ import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
 import type { Time } from "../../util/time.ts";
 import type { Evidenced } from "../fact.ts";
+import type { Balancer } from "../load-balancers/types.ts";
+
+export type { Unannounced } from "../load-balancers/types.ts";
 
 // What every network tells of itself. The rules on pools and ranges work from these types, whichever network fills them.
 // What only one network has, such as Multus' attachments or kube-vip's virtual IP, is imported from its folder.
@@ -107,7 +110,7 @@ export interface Pool extends Evidenced {
   /** Whether a pod that finds no address has asked this pool. By default, any pod asks a pool for pods. */
   readonly isAskedBy?: (pod: Pod) => boolean;
   /** For a load balancer's pool: whether this Service may have an address of it. */
-  readonly admits?: (service: Service) => boolean;
+  readonly admits?: (service: Service) => boolean | "maybe";
   readonly fault?: PoolFault;
   /** Set if it only repeats the cluster CIDR, and refuses podCIDRs outside itself. It is the remedy for that. */
   readonly mustHoldPodCIDRs?: string;
@@ -157,6 +160,8 @@ export interface PoolFault {
   readonly values: readonly string[];
   readonly effect: string;
   readonly remedy: string;
+  /** Set if the fault is an overlap: each range at fault, with the range that it overlaps. */
+  readonly overlaps?: readonly (readonly [Span, Span])[];
   /** Set if the pool works in spite of it. */
   readonly isMinor?: boolean;
 }
@@ -268,26 +273,4 @@ export interface PodRecord {
   readonly object?: ObjectRef;
   /** What goes wrong if it differs from the pod's status, as a sentence. */
   readonly effect: string;
-}
-
-export interface Balancer {
-  /** Whether it is the one to give this Service an address. */
-  readonly serves: (service: Service) => boolean;
-  /** Whether a Service may ask it for an IP that is in no pool. */
-  readonly takesAnyIP?: boolean;
-  /** Why it would refuse the Service whatever its pools hold, as a clause. */
-  readonly objection?: (service: Service) => string | undefined;
-  readonly whyUnannounced?: (service: Service) => Unannounced | Gap | undefined;
-}
-
-export interface Unannounced {
-  readonly ips: readonly IP[];
-  /** A clause, in which "it" is the Service. */
-  readonly because: string;
-  readonly evidence: string;
-  readonly remedy: string;
-  readonly related: readonly ObjectRef[];
-  readonly rereads: readonly Place[];
-  /** Set if the input may merely lack what announces it. */
-  readonly doubt?: Gap;
 }

@@ -2,14 +2,14 @@ import { addressOf } from "../../facts/networks/holders.ts";
 import type { Holder, Pool } from "../../facts/networks/types.ts";
 import { isFull } from "../../facts/pools/fullness.ts";
 import { describeLeak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
-import type { Severity } from "../../model/report.ts";
-import type { Gap } from "../../model/source.ts";
+import { mayLackSomeGap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, grouped, listed } from "../../util/words.ts";
 import { type PoolDiscrepancy, poolRule } from "../pool-rule.ts";
+import type { Absence } from "../rule.ts";
 import { poolName } from "../wording/pools.ts";
 
 export const poolLeak = poolRule({
@@ -30,8 +30,10 @@ export const poolLeak = poolRule({
     if (!pool.isInUse || !pool.allocations) return;
     const { addresses, blockOwners, unlisted, gap } = leaksOf(pool, cluster);
     const severity = isFull(pool) && !pool.isOnlyPart ? "warning" : "info";
+    const absence = absenceOf(unlisted, pool);
     if (addresses.length === 0 && blockOwners.length === 0) {
-      return unlisted.length > 0 ? [possibleLeak(pool, unlisted, severity), gap] : gap;
+      // The engine words a finding that rests on a list which may lack some.
+      return absence ? [{ severity, message: "", remedy: "", evidence: [], restsOn: absence }, gap] : gap;
     }
     const examples = addresses
       .slice(0, MAX_EXAMPLES)
@@ -51,24 +53,19 @@ export const poolLeak = poolRule({
       remedy: pool.cleanUp?.(addresses) ?? pool.growth,
       evidence: [...examples, ...absentNodes],
     };
-    return [discrepancy, gap ?? (unlisted.length > 0 ? MAY_BE_MORE : undefined)];
+    return [discrepancy, gap ?? (absence && mayLackSomeGap(absence.absenceOf))];
   },
 });
 
 const MAX_EXAMPLES = 2;
 
-const MAY_BE_MORE: Gap = {
-  code: "not-in-input",
-  reason: "the input may lack some pods or nodes, so more addresses may have leaked",
-  nextStep: "If it holds all of them, pass --complete",
-};
-
-/** The engine words this itself, as the list in question may lack some. */
-function possibleLeak(pool: Pool, unlisted: readonly Holder[], severity: Severity): PoolDiscrepancy {
+/** Names the pods among the holders or, if there is none, the nodes. */
+function absenceOf(unlisted: readonly Holder[], pool: Pool): Absence | undefined {
   const pods = unlisted.filter((holder) => holder.type === "pod");
-  const [absenceOf, holders] =
-    pods.length > 0 ? [Pod, pods] : [Node, unlisted.filter((holder) => holder.type === "node")];
+  const nodes = unlisted.filter((holder) => holder.type === "node");
+  const [resource, holders] = pods.length > 0 ? [Pod, pods] : [Node, nodes];
   const names = unique(holders.map(qualifiedName));
-  const what = `${names.length > 1 ? absenceOf.plural : absenceOf.singular} ${listed(names)}, for which ${poolName(pool)} holds addresses`;
-  return { severity, message: "", remedy: "", evidence: [], restsOn: { absenceOf, what } };
+  if (names.length === 0) return undefined;
+  const noun = names.length > 1 ? resource.plural : resource.singular;
+  return { absenceOf: resource, what: `${noun} ${listed(names)}, for which ${poolName(pool)} holds addresses` };
 }

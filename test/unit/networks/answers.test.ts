@@ -54,7 +54,7 @@ async function rows(objects, ...flags) {
 
 describe("ranges, with a network's own plan", () => {
   it("counts what Calico has handed out, and marks what has leaked", async () => {
-    assert.deepEqual(await rows(leaking), [
+    assert.deepEqual(await rows(leaking, "--complete"), [
       "block 10.244.0.0/26 3/64",
       "block 10.244.0.64/26 2/64",
       "pool 10.244.0.0/16 5/65280 (1)",
@@ -62,7 +62,7 @@ describe("ranges, with a network's own plan", () => {
   });
 
   it("shows the pool in place of a cluster CIDR that the CNI ignores", async () => {
-    const { stdout } = await cliOn(leaking, ["ranges", "--cluster-cidr=10.244.0.0/16"], { columns: 80 });
+    const { stdout } = await cliOn(leaking, ["ranges", "--complete", "--cluster-cidr=10.244.0.0/16"], { columns: 80 });
     assert.match(stdout, /^10.244.0.0\/16 .* 5\/65,280 +Calico default \(1 leaked\)$/m);
     assert.doesNotMatch(stdout, /cluster CIDR|overlaps/);
   });
@@ -75,12 +75,12 @@ describe("ranges, with a network's own plan", () => {
     ]);
   });
 
-  it("counts an address once where two pools of a secondary network overlap", async () => {
+  it("counts an address in both of two overlapping pools, as neither can hand it out", async () => {
     const pools = [whereaboutsPool({ 1: "a" }), whereaboutsPool({ 2: "b" }, { range: "198.51.100.0/25" })];
     const reservations = [whereaboutsReservation("198.51.100.1", "a"), whereaboutsReservation("198.51.100.2", "b")];
     assert.deepEqual(await rows([...pools, ...reservations]), [
-      "secondary 198.51.100.0/24 1/254",
-      "secondary 198.51.100.0/25 1/126",
+      "secondary 198.51.100.0/24 2/254",
+      "secondary 198.51.100.0/25 2/126",
     ]);
   });
 
@@ -298,7 +298,7 @@ describe("pools", () => {
 
 describe("a snapshot of networks", () => {
   it("keeps no secret of a definition, a ConfigMap, an annotation or an agent's variables", async () => {
-    const saved = await savedObjects([
+    const objects = [
       node("n1"),
       flannelPod(),
       attachmentDefinition("lan", { type: "macvlan", token: "hunter2", ipam: { type: "dhcp", password: "hunter2" } }),
@@ -312,7 +312,8 @@ describe("a snapshot of networks", () => {
         },
       }),
       balanced("web", undefined, { annotations: { "metallb.io/allow-shared-ip": "hunter2" } }),
-    ]);
+    ];
+    const saved = JSON.parse((await cliOn(objects, ["snapshot"])).stdout).items;
     assert.equal(saved.length, 8);
     assert.doesNotMatch(JSON.stringify(saved), /hunter2/);
   });

@@ -216,7 +216,7 @@ describe("a malformed block of Calico", () => {
       const report = await reportOn(
         replacing("IPAMBlock", "10-244-0-0-26", calicoBlock("10.244.0.0/26", "n1", {}, spec)),
       );
-      assert.deepEqual([report.code, report.findings], [0, []]);
+      assert.deepEqual([report.code, report.findings], [3, []]);
       assert.match(report.skipped.find(({ rule }) => rule === "pod-ip-unallocated").reason, /10-244-0-0-26/);
     });
   }

@@ -92,7 +92,7 @@ describe("a network's objects", () => {
       path.slice(0, -1).reduce((inner, key) => inner[key], objects)[path.at(-1)] = written;
       for (const argv of [["all"], ["ranges"], ["ip", "0.0.0.0/0"]]) {
         const { code, stdout, stderr } = await cliOn(objects, argv);
-        assert.ok(code < 2, stderr);
+        assert.notEqual(code, 2, stderr);
         assert.doesNotMatch(stdout, /undefined|NaN|\[object/);
       }
     });

@@ -14,7 +14,9 @@ import { LONG_AGO, node, pod, sandbox, secondsAgo, waitingPod } from "../../supp
 import { describeRule } from "../../support/rule-tables.ts";
 
 const holding = (holder) => calicoCluster({ "10.244.0.2": holder });
-const info = (says) => ({ on: "default", severity: "info", says });
+const args = ["--complete"];
+const info = (says) => ({ on: "default", severity: "info", says, args });
+const unproven = (says) => ({ on: "default", severity: "info", says });
 const attached = (address) => pod("web", ["10.244.0.5"], { annotations: attachedTo("lan", address) });
 const whereabouts = (holders, ipam) => [
   node("n1"),
@@ -26,9 +28,21 @@ const WHEREABOUTS = "kube-system/198.51.100.0-24";
 
 describeRule("pool-leak", {
   flags: {
+    "only what plain files lack, where a pod is not in them": [
+      holding("shop/web"),
+      unproven(/^The input lacks pod shop\/web, for which Calico's pool default(?![^]*release)[^]*--complete/),
+    ],
+    "only what plain files lack, where a node is not in them": [
+      [...calicoCluster(), calicoBlock("10.244.1.0/26", "n9", { "10.244.1.0": heldByTunnel("n9") })],
+      unproven(/^The input lacks node n9,/),
+    ],
+    "only the proven leak, beside a pod that plain files lack": [
+      calicoCluster({ "10.244.0.2": "shop/web", "10.244.0.3": "a" }),
+      unproven(/holds 1 of its 6 used[^]*--ip=10.244.0.3". Never/),
+    ],
     "a block whose pool was not saved": [
       holding("gone").filter(({ kind }) => kind !== "IPPool"),
-      { on: "10-244-0-0-26", severity: "info" },
+      { on: "10-244-0-0-26", severity: "info", args, says: /is gone/ },
     ],
     "an address of a pod that is gone": [
       holding("gone"),
@@ -51,7 +65,7 @@ describeRule("pool-leak", {
       [...holding("job"), pod("job", ["10.244.0.2"], { status: { phase: "Succeeded" } })],
       info(/has finished/),
     ],
-    "a namespace that has no pod left, in files of the whole cluster": [
+    "a namespace that has no pod left, in files that are whole": [
       [
         ...calicoCluster({ "10.244.0.2": "batch/gone", "10.244.0.3": "kube-system/dns", "10.244.0.4": "shop/web" }),
         pod("kube-system/dns", ["10.244.0.3"]),
@@ -65,15 +79,15 @@ describeRule("pool-leak", {
     ],
     "a secondary address": [
       whereabouts({ 7: "web", 8: "gone" }),
-      { on: WHEREABOUTS, severity: "info", says: /Never delete the pool/ },
+      { on: WHEREABOUTS, severity: "info", args, says: /Never delete the pool/ },
     ],
     "a reservation without an entry": [
       [...whereabouts({ 7: "web" }), whereaboutsReservation("198.51.100.9", "gone")],
-      { on: WHEREABOUTS, severity: "info", says: /198.51.100.9/ },
+      { on: WHEREABOUTS, severity: "info", args, says: /198.51.100.9/ },
     ],
     "leaks that fill a pool": [
       whereabouts({ 7: "web", 8: "gone" }, { range_start: "198.51.100.7", range_end: "198.51.100.8" }),
-      { on: WHEREABOUTS, severity: "warning", says: /it is full/ },
+      { on: WHEREABOUTS, severity: "warning", args, says: /it is full/ },
     ],
   },
   accepts: {
@@ -108,12 +122,6 @@ describeRule("pool-leak", {
     "a StatefulSet's pod that is being replaced": [
       ...whereabouts({ 7: "web", 8: "db-0" }),
       pod("db-0", [], { spec: { nodeName: undefined }, status: { phase: "Pending", containerStatuses: [] } }),
-    ],
-  },
-  skips: {
-    "for a namespace whose pods may not have been saved": [
-      holding("shop/web"),
-      { code: "not-in-input", says: /some namespaces/ },
     ],
   },
 });

@@ -1,7 +1,7 @@
 import { type IP, parsedIPs } from "../../../address/ip.ts";
 import { anyContains } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
-import type { Gap } from "../../../model/source.ts";
+import { type Gap, mayLackSomeGap } from "../../../model/source.ts";
 import { CALICO_BLOCKS } from "../../../resources/calico/blocks.ts";
 import { CALICO_POOLS } from "../../../resources/calico/pools.ts";
 import { Node } from "../../../resources/core/node.ts";
@@ -123,12 +123,6 @@ function isInOwnBlock(pod: Pod, ip: IP, cluster: Snapshot): boolean {
   return pod.nodeName !== undefined && entryFor(ip, cluster)?.block.object.node === pod.nodeName;
 }
 
-const SOME_BLOCKS_UNSAVED: Gap = {
-  code: "not-in-input",
-  reason: "the input may lack some of Calico's IPAMBlocks",
-  nextStep: "If it holds all of them, pass --complete",
-};
-
 /** A pod or a tunnel whose address is in a pool but in no block suggests that the pool is fuller than it looks. */
 function lacksSomeBlocks(pools: readonly Pool[], cluster: Snapshot): boolean {
   if (!cluster.mayLackSome(groupInUse(CALICO_BLOCKS, cluster))) return false;
@@ -170,7 +164,7 @@ function withOwnIPAM(cluster: Snapshot): NetworkPlan {
     system: "Calico",
     pools,
     gap,
-    allocationsGap: lacksSomeBlocks(podPools, cluster) ? SOME_BLOCKS_UNSAVED : undefined,
+    allocationsGap: lacksSomeBlocks(podPools, cluster) ? mayLackSomeGap(blockResource) : undefined,
     wantsMorePods: trust.wantsMorePods,
     podNetwork: {
       ...planEvidence("Calico", trust),
