@@ -43,26 +43,25 @@ export const leaksOf = oncePerObject((pool: Pool, cluster): Leaks => {
   const addresses: Leak[] = [];
   const unlisted: Holder[] = [];
   let gap: Gap | undefined;
+  // An address that something else has come to use must not be freed. pod-ip-unallocated reports that.
+  const isUsed = (allocation: Allocation): boolean =>
+    pool.use === "pods" && addressesInUse(cluster).has(addressOf(allocation).text);
   for (const allocation of pool.allocations ?? []) {
     const { holder } = allocation;
-    if (holder.type === "node" && areNodesListed && !cluster.get(Node, holder.name)) {
+    if (holder.type === "node" && areNodesListed && !cluster.get(Node, holder.name) && !isUsed(allocation)) {
       addresses.push({ allocation, cause: "gone" });
     }
     if (holder.type !== "pod" || isRecent(allocation.since, cluster)) continue;
     const pod = cluster.get(Pod, holder.name, holder.namespace);
-    const cause = pod && whyUnused(allocation, pod, pool, cluster);
-    if (cause) addresses.push({ allocation, cause });
-    if (pod) continue;
-    if (cluster.provesAbsence(Pod, holder.namespace)) addresses.push({ allocation, cause: "gone" });
+    const cause = pod ? whyUnused(allocation, pod, pool, cluster) : "gone";
+    if (!cause || isUsed(allocation)) continue;
+    if (pod || cluster.provesAbsence(Pod, holder.namespace)) addresses.push({ allocation, cause });
     else if (cluster.mayLackSome(Pod) && !cluster.failureOf(Pod)) unlisted.push(holder);
     else gap ??= unreadPods(cluster);
   }
   if (knowsNodes && !areNodesListed)
     unlisted.push(...unique(absentOwners).map((name): Holder => ({ type: "node", name })));
-  // An address that something else has come to use must not be freed. pod-ip-unallocated reports that.
-  const isUnused = ({ allocation }: Leak): boolean =>
-    pool.use !== "pods" || !addressesInUse(cluster).has(addressOf(allocation).text);
-  return { addresses: addresses.filter(isUnused), blockOwners: areNodesListed ? absentOwners : [], unlisted, gap };
+  return { addresses, blockOwners: areNodesListed ? absentOwners : [], unlisted, gap };
 });
 
 const addressesInUse = oncePerSnapshot((cluster): Set<string> => {

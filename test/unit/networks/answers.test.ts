@@ -216,7 +216,7 @@ describe("ip, with a network's own plan", () => {
     ],
   })) {
     it(`knows ${what}`, async () => {
-      const { holders } = await answerOn(objects, "ip", address);
+      const { holders } = await answerOn(objects, "ip", address, "--complete");
       assert.deepEqual(
         holders.map(({ object, role }) => `${object.name}: ${role}`),
         expected,
@@ -225,10 +225,20 @@ describe("ip, with a network's own plan", () => {
   }
 });
 
+describe("ip on plain files", () => {
+  it("calls no address leaked whose pod they may merely lack", async () => {
+    const { holders } = await answerOn(leaking, "ip", "10.244.0.2");
+    assert.deepEqual(
+      holders.map(({ role }) => role),
+      ["allocation"],
+    );
+  });
+});
+
 describe("ip in one namespace", () => {
   it("shows what has leaked from that namespace, and not from others", async () => {
     const rolesIn = async (namespace) =>
-      (await answerOn(leaking, "ip", "10.244.0.2", "-n", namespace)).holders.map(({ role }) => role);
+      (await answerOn(leaking, "ip", "10.244.0.2", "--complete", "-n", namespace)).holders.map(({ role }) => role);
     assert.deepEqual([await rolesIn("default"), await rolesIn("shop")], [["leaked"], []]);
   });
 });

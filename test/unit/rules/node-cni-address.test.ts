@@ -63,7 +63,7 @@ describeRule("node-cni-address", {
     ],
   },
   skips: {
-    "with a malformed annotation": [[calicoNode("n1", { peer: "eth0" })], { code: "not-in-input", says: /malformed/ }],
+    "with a malformed annotation": [[calicoNode("n1", { peer: "eth0" })], { code: "failed", says: /malformed/ }],
     "with a redacted one": [[calicoNode("n1", { peer: "***HIDDEN***" })], { code: "not-in-input", says: /redacted/ }],
   },
 });

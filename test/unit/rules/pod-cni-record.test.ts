@@ -43,11 +43,11 @@ describeRule("pod-cni-record", {
   skips: {
     "without any endpoint": [
       ciliumCluster().filter(({ kind }) => kind !== "CiliumEndpoint"),
-      { code: "not-in-input", says: /CiliumEndpoints/ },
+      { code: "not-in-input", says: /no CiliumEndpoint was found/ },
     ],
     "with a malformed annotation": [
       onOVN({ "k8s.ovn.org/pod-networks": "{" }),
-      { code: "not-in-input", says: /pod-networks is malformed/ },
+      { code: "failed", says: /pod-networks is malformed/ },
     ],
   },
 });

@@ -37,7 +37,18 @@ describeRule("pod-ip-unallocated", {
       [...calicoCluster(), web()],
       error(/as free[^]*IPAMBlock 10-244-0-0-26 has no entry/),
     ],
-    "an address in no block": [[...calicoCluster(), pod("web", ["10.244.7.2"])], error(/IPPool default has no entry/)],
+    "an address in no block": [
+      [...calicoCluster(), pod("web", ["10.244.7.2"])],
+      { ...error(/IPPool default has no entry/), args: ["--complete"] },
+    ],
+    "only that plain files lack a block": [
+      calicoCluster().filter(({ metadata }) => metadata.name !== "10-244-0-64-26"),
+      { on: "b", severity: "info", says: /^The input lacks the Calico IPAMBlock for 10.244.0.65/ },
+    ],
+    "only that plain files lack a secondary network's pool": [
+      whereabouts({}, { range: "203.0.113.0/24" }),
+      { on: "web", severity: "info", says: /^The input lacks the Whereabouts IPPool for 198.51.100.7/ },
+    ],
     "another pod's address": [[...calicoCluster({ "10.244.0.2": "shop/api" }), web()], error(/for pod shop\/api/)],
     "an address that is cooling down": [
       [...calicoCluster({ "10.244.0.2": { releasedAt: LONG_AGO } }), web()],
@@ -64,13 +75,9 @@ describeRule("pod-ip-unallocated", {
     "another IPAM": whereabouts({}, {}, { type: "dhcp" }),
   },
   skips: {
-    "if only some blocks were saved": [
-      calicoCluster().filter(({ metadata }) => metadata.name !== "10-244-0-64-26"),
-      { code: "not-in-input", says: /may lack some/ },
-    ],
-    "if only another pool was saved": [
-      whereabouts({}, { range: "203.0.113.0/24" }),
-      { code: "not-in-input", says: /may lack some/ },
+    "on a network whose definition is malformed": [
+      whereabouts({ 7: "web" }, {}, { range: "198.51.100.0/33" }),
+      { code: "failed", says: /malformed/ },
     ],
     "without Calico's blocks": [[calicoNode("n1"), web()], { code: "not-in-input", says: /IPAMBlocks/ }],
     "without Whereabouts' pools": [

@@ -30,12 +30,17 @@ describeRule("pod-sandbox-stuck", {
       {
         on: "web",
         severity: "error",
+        args: ["--complete"],
         says: /after 2 pods, although its maxPods is 17. Custom networking is on[^]*lower maxPods to 3/,
       },
     ],
     "a node on AWS where no pod has got an IP": [
       onAWS({}, []),
-      { on: "web", severity: "error", says: /maxPods is 17\.\nNo pod has got an IP/ },
+      { on: "web", severity: "error", args: ["--complete"], says: /maxPods is 17\.\nNo pod has got an IP/ },
+    ],
+    "a node on AWS, without counting pods that plain files may lack": [
+      onAWS({}, []),
+      { on: "web", severity: "error", says: /has no IP left there, although its maxPods is 17\.\nFirst check/ },
     ],
     "containerd's CNI failure, without the sandbox id": [
       after(failed(CNI_FAILED + "no bridge")),

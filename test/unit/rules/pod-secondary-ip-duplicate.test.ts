@@ -93,7 +93,7 @@ describeRule("pod-secondary-ip-duplicate", {
     ],
     "with a malformed annotation": [
       [...nodes, pod("a", ["10.244.1.5"], { annotations: { "k8s.v1.cni.cncf.io/network-status": "{}" } })],
-      { code: "not-in-input", says: /malformed/ },
+      { code: "failed", says: /malformed/ },
     ],
   },
 });
