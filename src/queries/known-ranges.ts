@@ -73,19 +73,18 @@ function rangesOfPools(cluster: Snapshot): PlacedRange[] {
     pool.isInUse || pool.use !== "pods" || podNetwork(cluster)?.pools.includes(pool) === true;
   return networkPools(cluster)
     .filter((pool) => isShown(pool) && !isCopy(pool) && !pool.isOnlyPart)
-    .flatMap((pool) =>
-      spansOf(pool).map((span) => {
-        const range: Range = {
-          ...spellingOf(span),
-          type: TYPES[pool.use],
-          name: pool.label,
-          object: pool.object.kind === BareRange.kind ? undefined : refTo(pool.object),
-          certainty: pool.certainty,
-          because: pool.source,
-        };
-        return { span, pool, range };
-      }),
-    );
+    .flatMap((pool) => spansOf(pool).map((span) => ({ span, pool, range: rangeOfPool(pool, span) })));
+}
+
+export function rangeOfPool(pool: Pool, span: Span): Range {
+  return {
+    ...spellingOf(span),
+    type: TYPES[pool.use],
+    name: pool.label,
+    object: pool.object.kind === BareRange.kind ? undefined : refTo(pool.object),
+    certainty: pool.certainty,
+    because: pool.source,
+  };
 }
 
 function podCIDRs(cluster: Snapshot): PlacedRange[] {

@@ -7,8 +7,9 @@ import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { nodesListing } from "../ip-holders.ts";
-import { networkPlans } from "../networks/index.ts";
 import { spansOf } from "../networks/parts.ts";
+import { ciliumSays } from "./pending.ts";
+import { balancersOf } from "./refusal.ts";
 import { serviceLBPods } from "./service-lb.ts";
 
 /** An IP, port and protocol at which clients outside the cluster reach a Service. */
@@ -55,16 +56,13 @@ export function nodeIPsInUse({ loadBalancer }: Service, cluster: Snapshot): { ip
   });
 }
 
-const CILIUM_CONDITIONS = ["cilium.io/IPAMRequestSatisfied", "io.cilium/lb-ipam-request-satisfied"];
-
 /** The sign that a pool handed out the Service's IPs, as a clause. */
 export function signOfPool(service: Service, cluster: Snapshot): string | undefined {
   const { loadBalancer, ingressIPs } = service;
+  if (ciliumSays(service, true)) return "Cilium took it from a pool";
   if (loadBalancer?.metalLBPool) return `MetalLB took it from the pool ${loadBalancer.metalLBPool}`;
-  const isOfCilium = loadBalancer?.conditions.some(({ type, isTrue }) => isTrue && CILIUM_CONDITIONS.includes(type));
-  if (isOfCilium) return "Cilium took it from a pool";
-  const plans = serviceLBPods(service, cluster).length > 0 ? [] : networkPlans(cluster);
-  const pools = plans.flatMap((plan) => (plan.balancer?.serves(service) ? plan.pools : []));
+  const plans = serviceLBPods(service, cluster).length > 0 ? [] : balancersOf(service, cluster);
+  const pools = plans.flatMap((plan) => plan.pools);
   const pool = pools.find(
     (each) => each.use === "load balancers" && parsedIPs(ingressIPs).some((ip) => anyContains(spansOf(each), ip)),
   );

@@ -1,16 +1,42 @@
+import { type Address, holdsIP, parsedIPs } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Event } from "../../resources/core/event.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
-import type { ServiceCondition } from "../../resources/core/service-load-balancer.ts";
+import { type ServiceCondition, wishesOf } from "../../resources/core/service-load-balancer.ts";
 import { Service } from "../../resources/core/service.ts";
+import { isRedacted } from "../../resources/redacted.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { serviceEvents } from "../pods/events.ts";
 import { serviceLBPods } from "./service-lb.ts";
 
-/** Whether it is a LoadBalancer that has neither an IP nor a host name. */
-export function isPending({ loadBalancer, isTerminating }: Service): boolean {
-  return loadBalancer?.addresses.length === 0 && !isTerminating;
+/** Whether it is a LoadBalancer that has no address, or that Cilium has given only some of those it needs. */
+export function isPending(service: Service): boolean {
+  if (!service.loadBalancer || service.isTerminating) return false;
+  if (service.loadBalancer.addresses.length === 0) return true;
+  // The condition stays behind when another load balancer takes over, so it counts only if an address is missing.
+  return ciliumSays(service, false) && missingFamilies(service).length + missingIPs(service, "Cilium").length > 0;
+}
+
+/** The families that a Service with RequireDualStack has no load balancer IP of. */
+export function missingFamilies({ ipFamilyPolicy, ipFamilies, ingressIPs }: Service): string[] {
+  const ips = parsedIPs(ingressIPs);
+  if (ipFamilyPolicy !== "RequireDualStack" || ips.length < ingressIPs.length) return [];
+  return ipFamilies.filter((family) => !ips.some((ip) => ip.family === family));
+}
+
+/** The IPs that it has asked this load balancer for, and does not have. */
+export function missingIPs(service: Service, system: string): Address[] {
+  const { ips } = wishesOf(service, system);
+  return ips.filter(({ ip, text }) => (ip ? !holdsIP(service.ingressIPs, ip) : !isRedacted(text)));
+}
+
+const CILIUM_CONDITIONS = ["cilium.io/IPAMRequestSatisfied", "io.cilium/lb-ipam-request-satisfied"];
+
+/** Whether Cilium has written on the Service that it has, or has not, given it all its addresses. */
+export function ciliumSays({ loadBalancer }: Service, isSatisfied: boolean): boolean {
+  const conditions = loadBalancer?.conditions ?? [];
+  return conditions.some(({ type, isTrue }) => isTrue === isSatisfied && CILIUM_CONDITIONS.includes(type));
 }
 
 /** Most conditions say that something is done, and a few that it has gone wrong. */

@@ -18,7 +18,6 @@ export interface Balancer {
   readonly failsAsWhole?: boolean;
   /** Set if all the addresses of a Service have to come from one object's pools. */
   readonly takesOnePool?: boolean;
-  readonly takesAnyIP?: boolean;
   /** Why it would refuse the Service whatever its pools hold, as a clause. */
   readonly objection?: (service: Service) => string | undefined;
   readonly whyUnannounced?: (service: Service) => Unannounced | Gap | undefined;
@@ -34,5 +33,4 @@ export interface Unannounced {
   readonly rereads: readonly Place[];
   /** Set if it follows only from an object not being there. */
   readonly restsOn?: { readonly absenceOf: Resource; readonly what: string };
-  readonly doubt?: Gap;
 }

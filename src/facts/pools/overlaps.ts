@@ -1,17 +1,24 @@
-import { type IP, toNumber } from "../../address/ip.ts";
+import { cidrOf, overlaps } from "../../address/cidr.ts";
+import type { IP } from "../../address/ip.ts";
+import { SpanIndex } from "../../address/span-index.ts";
 import { anyOverlap, isWithin, type Span, totalSize } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { ReservedNetwork } from "../../model/source.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isOlder, objectKey } from "../../resources/reference.ts";
+import { unique } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
+import { nodePlan } from "../networks/index.ts";
 import { spansOf } from "../networks/parts.ts";
 import type { Pool, PoolUse } from "../networks/types.ts";
 import { isFromOwnRange, rangesInUse } from "../nodes/planned-ranges.ts";
+import { isAuthoritative, podCIDRAuthority } from "../nodes/pod-cidr-authority.ts";
 import { likelyClusterCIDRs } from "../ranges/hints.ts";
 import { distinctPools, familyOf } from "./index.ts";
 import { reservedNetworksIn } from "./reserved.ts";
+
+// Which ranges overlap. The rules on pools report these overlaps, and `ranges` marks the same ones.
 
 export interface PoolOverlap {
   readonly other: Pool;
@@ -34,26 +41,104 @@ function isToBlame(pool: Pool, other: Pool): boolean {
 }
 
 function mayOverlap(pool: Pool, other: Pool): boolean {
-  if (pool.system === other.system && pool.mayOverlapSiblings) return true;
+  if (pool.system === other.system && [pool, other].some((each) => each.mayOverlapSiblings)) return true;
   // Nothing shows whether a secondary network is the link on which a load balancer announces.
   const uses = [pool.use, other.use];
   return uses.includes("a secondary network") && uses.includes("load balancers");
 }
 
+function isReported(pool: Pool, other: Pool): boolean {
+  if (pool === other || mayOverlap(pool, other)) return false;
+  return pool.isInUse || other.isInUse || (isToBlame(pool, other) ? pool : other).hasConflict === true;
+}
+
+/** One of a pool's ranges, as it is written. */
+export interface PoolRange {
+  readonly pool: Pool;
+  readonly range: Span;
+}
+
+/** What each pool hands out of each of its ranges. */
+const handedOutIndex = oncePerSnapshot((cluster) => {
+  const pieces = distinctPools(cluster).flatMap((pool, place) =>
+    spansOf(pool).flatMap((range) => piecesOf({ pool, range }).map((span) => ({ pool, range, span, place }))),
+  );
+  return new SpanIndex(pieces);
+});
+
+function piecesOf({ pool, range }: PoolRange): readonly Span[] {
+  return pool.handsOut?.filter((span) => overlaps(span, range)) ?? [range];
+}
+
+const countedPools = oncePerSnapshot((cluster) => new Set(distinctPools(cluster)));
+
+/** The ranges of other pools that this one shares addresses with, where that is worth a finding. */
+export function rivalsOf(own: PoolRange, cluster: Snapshot): PoolRange[] {
+  if (!countedPools(cluster).has(own.pool)) return [];
+  const met = piecesOf(own).flatMap((span) => handedOutIndex(cluster).overlapping(span));
+  const rivals = met.filter(({ pool }) => isReported(own.pool, pool)).sort((a, b) => a.place - b.place);
+  return [...new Map(rivals.map((rival) => [rival.range, rival])).values()];
+}
+
+function rangesOf(pool: Pool): PoolRange[] {
+  return spansOf(pool).map((range) => ({ pool, range }));
+}
+
 /** The pools that this one overlaps, of those pairs for which it is the one to report. */
 export function overlapsOfPool(pool: Pool, cluster: Snapshot): PoolOverlap[] {
-  const pools = distinctPools(cluster);
-  if (!pools.includes(pool)) return [];
-  return pools
-    .filter((other) => other !== pool && !mayOverlap(pool, other) && anyOverlap(handedOut(pool), handedOut(other)))
-    .filter((other) => isToBlame(pool, other) && (pool.hasConflict || pool.isInUse || other.isInUse))
+  const rivals = rangesOf(pool).flatMap((range) => rivalsOf(range, cluster));
+  return unique(rivals.map((rival) => rival.pool))
+    .filter((other) => isToBlame(pool, other))
     .map((other) => ({ other, isHarmful: isHarmful(pool, other, cluster) }));
 }
 
+/** The overlaps for which a pool's controller refuses it. They are findings of pool-invalid. */
+export const refusedOverlaps = oncePerSnapshot((cluster): (readonly [PoolRange, PoolRange])[] => {
+  const pools = distinctPools(cluster);
+  const byRange = new Map(pools.flatMap(rangesOf).map((each) => [each.range, each]));
+  return pools
+    .flatMap(({ fault }) => fault?.overlaps ?? [])
+    .flatMap((pair) => {
+      const [one, other] = pair.map((range) => byRange.get(range));
+      return one && other ? [[one, other] as const] : [];
+    });
+});
+
+export interface NodeRange {
+  readonly node: Node;
+  readonly span: Span;
+}
+
+/** The nodes' ranges that no known pool stands for, as where the cluster CIDR is hidden. */
+const looseNodeRanges = oncePerSnapshot((cluster) => {
+  const isUsed = (node: Node): boolean =>
+    !node.isVirtual && (nodePlan(node, cluster) !== undefined || isAuthoritative(podCIDRAuthority(node, cluster)));
+  const pools = distinctPools(cluster).filter(({ use }) => use === "pods");
+  const index = new SpanIndex(pools.flatMap(spansOf).map((span) => ({ span })));
+  const isInPool = (span: Span): boolean => index.overlapping(span).some((each) => isWithin(span, each.span));
+  const nodes = cluster.all(Node).filter(isUsed);
+  const all = nodes.flatMap((node) => rangesInUse(node, cluster).map((span): NodeRange => ({ node, span })));
+  return new SpanIndex(all.filter(({ span }) => !isInPool(span)));
+});
+
+/** Those of them that a range which is not for pods overlaps. */
+export function nodeRangesIn(own: PoolRange, cluster: Snapshot): NodeRange[] {
+  if (own.pool.use === "pods" || !countedPools(cluster).has(own.pool)) return [];
+  return unique(piecesOf(own).flatMap((span) => looseNodeRanges(cluster).overlapping(span)));
+}
+
+export function nodeRangesInPool(pool: Pool, cluster: Snapshot): NodeRange[] {
+  return unique(rangesOf(pool).flatMap((range) => nodeRangesIn(range, cluster)));
+}
+
 /** The networks of --reserved that the pool overlaps. A CNI's copy of the cluster CIDR leaves that to the original. */
-export function reservedOverlapsOf(pool: Pool, cluster: Snapshot): ReservedNetwork[] {
+export function reservedOverlapsOf(
+  pool: Pool,
+  cluster: Snapshot,
+  ranges: readonly Span[] = spansOf(pool),
+): ReservedNetwork[] {
   const originals = pool.mustHoldPodCIDRs ? (likelyClusterCIDRs(cluster)?.ranges ?? []) : [];
-  const own = spansOf(pool).filter((span) => !originals.some((original) => isWithin(span, original)));
+  const own = ranges.filter((span) => !originals.some((original) => isWithin(span, original)));
   return reservedNetworksIn(own, cluster);
 }
 
@@ -79,21 +164,22 @@ function isWide(pool: Pool, cluster: Snapshot): boolean {
 interface NodeIP {
   readonly node: Node;
   readonly ip: IP;
-  readonly value: bigint;
+  readonly span: Span;
+  readonly place: number;
 }
 
-const nodeIPs = oncePerSnapshot((cluster): NodeIP[] =>
-  cluster.all(Node).flatMap((node) => {
+const nodeIPs = oncePerSnapshot((cluster) => {
+  const all = cluster.all(Node).flatMap((node, place): NodeIP[] => {
     const ips = node.isVirtual ? [] : hostIPs(node.addresses);
-    return ips.filter((ip) => !isFromOwnRange(node, ip, cluster)).map((ip) => ({ node, ip, value: toNumber(ip) }));
-  }),
-);
+    return ips.filter((ip) => !isFromOwnRange(node, ip, cluster)).map((ip) => ({ node, ip, span: cidrOf(ip), place }));
+  });
+  return new SpanIndex(all);
+});
 
 /** The nodes' host IPs that the pool could hand out. */
 export function nodesInPool(pool: Pool, cluster: Snapshot): NodeIP[] {
   if (pool.mayHoldNodes) return [];
-  const spans = handedOut(pool);
-  return nodeIPs(cluster).filter(({ ip, value }) =>
-    spans.some(({ family, first, last }) => family === ip.family && first <= value && value <= last),
+  return unique(handedOut(pool).flatMap((span) => nodeIPs(cluster).overlapping(span))).sort(
+    (a, b) => a.place - b.place,
   );
 }

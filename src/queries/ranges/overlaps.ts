@@ -1,59 +1,101 @@
 import { overlaps } from "../../address/cidr.ts";
-import { isWithin } from "../../address/span.ts";
+import type { Span } from "../../address/span.ts";
+import { nodePlan } from "../../facts/networks/index.ts";
+import { spansOf } from "../../facts/networks/parts.ts";
+import type { Pool } from "../../facts/networks/types.ts";
 import { plannedRanges, rangesInUse } from "../../facts/nodes/planned-ranges.ts";
 import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
+import { networkPools, poolObjects, poolsDefinedBy } from "../../facts/pools/index.ts";
+import {
+  type NodeRange,
+  nodeRangesIn,
+  type PoolRange,
+  refusedOverlaps,
+  reservedOverlapsOf,
+  rivalsOf,
+} from "../../facts/pools/overlaps.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
-import type { Range } from "../answers.ts";
-import { type PlacedRange, reservedRanges } from "../known-ranges.ts";
+import { getOrMake } from "../../util/collections.ts";
+import { type PlacedRange, rangeOfPool } from "../known-ranges.ts";
 import type { RangeUse } from "./types.ts";
 
-type RangeType = Range["type"];
+// facts/pools/overlaps.ts decides what overlaps. This file only puts each of those overlaps on the rows of both sides.
 
-/** The pairs of types of which the first belongs inside the second, or is a copy of it. */
-const NESTED: readonly (readonly [RangeType, RangeType])[] = [
-  ["pod", "cluster"],
-  ["pod", "pool"],
-  ["block", "cluster"],
-  ["block", "pool"],
-  ["pool", "cluster"],
-  // Each secondary network is a link of its own.
-  ["secondary", "secondary"],
-  ["secondary", "load-balancer"],
-];
-
-function belongTogether({ range: a }: PlacedRange, { range: b }: PlacedRange): boolean {
-  // A cluster CIDR lists none of the nodes' ranges, as there can be thousands.
-  return NESTED.some(
-    ([inner, outer]) => (a.type === inner && b.type === outer) || (a.type === outer && b.type === inner),
-  );
-}
-
-function isOfNode({ range }: PlacedRange): boolean {
-  return range.node !== undefined;
-}
+type Mark = RangeUse["overlaps"][number];
 
 /** Returns a function that gives the other ranges which overlap one of these. */
-export function overlapFinder(
-  placed: readonly PlacedRange[],
-  cluster: Snapshot,
-): (one: PlacedRange) => RangeUse["overlaps"] {
-  const clusterWide = placed.filter((each) => !isOfNode(each));
-  const reserved = reservedRanges(cluster);
-  return (one) => {
-    // Comparing every node's range with every other would be quadratic, so those are found in an index.
-    const candidates = one.range.type === "service" ? placed : clusterWide;
-    // A node's range leaves an overlap with a reserved network to the wider range that it was cut from.
-    const isCutFromOther =
-      isOfNode(one) && clusterWide.some((other) => belongTogether(one, other) && isWithin(one.span, other.span));
-    const others = [...(isCutFromOther ? [] : reserved), ...candidates]
-      .filter((other) => other !== one && overlaps(other.span, one.span) && !belongTogether(one, other))
-      .map(({ range: { cidr, addresses, type, node, name } }) => ({ cidr, addresses, type, node, name }));
-    return [...others, ...ofOtherNodes(one, cluster)].slice(0, MAX_RELATED);
+export function overlapFinder(placed: readonly PlacedRange[], cluster: Snapshot): (one: PlacedRange) => Mark[] {
+  const poolRanges = poolRangesOf(placed, cluster);
+  const rows = new Map([...poolRanges].map(([row, { range }]) => [range, row.range]));
+  const markOf = ({ pool, range }: PoolRange): Mark => {
+    const { cidr, addresses, type, node, name } = rows.get(range) ?? rangeOfPool(pool, range);
+    return { cidr, addresses, type, node, name };
+  };
+
+  // These overlaps are known from one side only, so they are collected beforehand.
+  const refused = new Map<Span, PoolRange[]>();
+  for (const [one, other] of refusedOverlaps(cluster)) {
+    getOrMake(refused, one.range, () => []).push(other);
+    getOrMake(refused, other.range, () => []).push(one);
+  }
+  const aroundNodes = new Map<string, PoolRange[]>();
+  for (const own of poolRanges.values()) {
+    for (const { node, span } of nodeRangesIn(own, cluster)) {
+      getOrMake(aroundNodes, `${node.name} ${span.text}`, () => []).push(own);
+    }
+  }
+
+  const ofPool = (own: PoolRange): Mark[] => [
+    ...reservedOverlapsOf(own.pool, cluster, [own.range]).map(({ name, cidr }): Mark => ({
+      cidr: cidr.text,
+      type: "reserved",
+      name,
+    })),
+    ...[...rivalsOf(own, cluster), ...(refused.get(own.range) ?? [])].slice(0, MAX_RELATED).map(markOf),
+    ...nodeRangesIn(own, cluster).map((each) => markOfNode(each, cluster)),
+  ];
+  return (row) => {
+    const own = poolRanges.get(row);
+    const around = aroundNodes.get(`${row.range.node ?? ""} ${row.span.text}`) ?? [];
+    return [...(own ? ofPool(own) : []), ...around.map(markOf), ...ofOtherNodes(row, cluster)].slice(0, MAX_RELATED);
   };
 }
 
+/** The row types of Kubernetes' own pools, by their field. A node's range is a pool only where no wider one is known. */
+const TYPES_BY_FIELD: Readonly<Record<string, readonly Mark["type"][]>> = {
+  "spec.cidrs": ["service"],
+  "--service-cluster-ip-range": ["service"],
+  "--cluster-cidr": ["cluster"],
+  "spec.podCIDRs": ["pod", "block"],
+};
+
+/** The range of a pool that each row stands for, where the rules on pools judge one. */
+function poolRangesOf(placed: readonly PlacedRange[], cluster: Snapshot): Map<PlacedRange, PoolRange> {
+  const ofNetworks = new Set<Pool>(networkPools(cluster));
+  const ofKubernetes = new Map<string, PoolRange>();
+  for (const pool of poolObjects(cluster).flatMap((object) => poolsDefinedBy(object, cluster))) {
+    const types = ofNetworks.has(pool) ? [] : (TYPES_BY_FIELD[pool.field] ?? []);
+    for (const range of spansOf(pool))
+      for (const type of types) ofKubernetes.set(`${type} ${range.text}`, { pool, range });
+  }
+  return new Map(
+    placed.flatMap((row) => {
+      const own = row.pool
+        ? { pool: row.pool, range: row.span }
+        : ofKubernetes.get(`${row.range.type} ${row.span.text}`);
+      return own ? [[row, own] as const] : [];
+    }),
+  );
+}
+
+function markOfNode({ node, span }: NodeRange, cluster: Snapshot): Mark {
+  const name = nodePlan(node, cluster)?.network.system;
+  return { cidr: span.text, type: name === undefined ? "pod" : "block", name, node: node.name };
+}
+
+/** These are findings of node-cidr-overlap. */
 function ofOtherNodes(
   { span, range: { type, name, node: nodeName = "" } }: PlacedRange,
   cluster: Snapshot,

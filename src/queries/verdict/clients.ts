@@ -5,16 +5,18 @@ import { unannounced } from "../../facts/load-balancers/refusal.ts";
 import { servicesHolding, servicesWithNodePort } from "../../facts/services/service-allocations.ts";
 import { dnsService, wrongNameServers } from "../../facts/serving/cluster-dns.ts";
 import { nodesWithoutBackend } from "../../facts/serving/local-policy.ts";
-import type { Route, Target } from "../../facts/serving/routes.ts";
+import type { PortRoute, RouteTarget } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { isReadFailure } from "../../model/source.ts";
 import { clusterIPs, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
 import type { Service } from "../../resources/core/service.ts";
+import type { RuleID } from "../../rules/index.ts";
 import { othersAmong } from "../../rules/wording/evidence.ts";
 import { pendingLoadBalancer, sharedFrontend } from "../../rules/wording/serving/addresses.ts";
 import { wrongNameServer } from "../../rules/wording/serving/dns.ts";
 import { nodesLeftOut } from "../../rules/wording/serving/endpoints.ts";
-import { blocks, type Trouble, unseen } from "./trouble.ts";
+import { blocks, type Trouble } from "./trouble.ts";
 
 // The first two links of the path decide which clients get through, whatever the backends do.
 
@@ -31,9 +33,15 @@ export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] 
     troubles.push(blocks("addresses", pendingLoadBalancer(service, cluster), "service-load-balancer-pending"));
   }
   const silence = unannounced(service, cluster);
-  if (silence && "code" in silence) troubles.push(unseen("addresses", silence.reason));
-  else if (silence?.doubt) troubles.push(unseen("addresses", silence.doubt.reason));
-  else if (silence) troubles.push(blocks("addresses", silence, "service-load-balancer-unannounced"));
+  if (silence && "code" in silence) {
+    troubles.push({
+      link: "addresses",
+      effect: isReadFailure(silence) ? "undecided" : "unseen",
+      because: silence.reason,
+    });
+  } else if (silence) {
+    troubles.push(blocks("addresses", silence, "service-load-balancer-unannounced"));
+  }
   const [shared, ...rest] = sharedFrontends(service, cluster);
   if (shared) {
     troubles.push(blocks("addresses", sharedFrontend([shared, ...rest], service), "service-load-balancer-duplicate"));
@@ -42,7 +50,7 @@ export function addressTroubles(service: Service, cluster: Snapshot): Trouble[] 
 }
 
 function sharedAllocations(service: Service, cluster: Snapshot): Trouble[] {
-  const sharing = (what: string, holders: readonly Service[], rule: string): Trouble[] => {
+  const sharing = (what: string, holders: readonly Service[], rule: RuleID): Trouble[] => {
     const others = othersAmong(holders, service);
     if (!others) return [];
     const because = `it shares ${what} with ${others.names}, and traffic there reaches only one of them`;
@@ -59,8 +67,24 @@ function sharedAllocations(service: Service, cluster: Snapshot): Trouble[] {
 }
 
 /** No proxy stands before a headless Service, so no policy applies to it. */
-export function policyTroubles(service: Service, routes: readonly Route[], cluster: Snapshot): Trouble[] {
+export function policyTroubles(service: Service, routes: readonly PortRoute[], cluster: Snapshot): Trouble[] {
   if (isHeadless(service)) return [];
+  return [...ofNodes(service, routes, cluster), ...ofBackendsWithoutNode(service, routes)];
+}
+
+/** An endpoint that names no node is local to none, so the health check fails on every node. */
+function ofBackendsWithoutNode(service: Service, routes: readonly PortRoute[]): Trouble[] {
+  const hasOutsideAddress = service.externalIPs.length > 0 || Boolean(service.loadBalancer?.addresses.length);
+  const namesNoNode = ({ targets }: PortRoute): boolean =>
+    targets.length > 0 && targets.every(({ nodeName }) => nodeName === undefined);
+  if (!service.isExternallyLocal || !hasOutsideAddress || !routes.some(namesNoNode)) return [];
+  const because =
+    "its external traffic policy is Local, and its endpoints name no node, so no client outside the cluster gets through";
+  const remedy = "Set externalTrafficPolicy to Cluster, or give each endpoint the nodeName of the node that it is on.";
+  return [blocks("policies", { because, remedy })];
+}
+
+function ofNodes(service: Service, routes: readonly PortRoute[], cluster: Snapshot): Trouble[] {
   // A load balancer's health check keeps traffic from the nodes without a backend. Nothing does that for the others.
   const hasLocalNodePort = service.isExternallyLocal && service.type === "NodePort";
   const hasLocalIPs = service.isExternallyLocal && service.externalIPs.length > 0;
@@ -81,9 +105,9 @@ export function policyTroubles(service: Service, routes: readonly Route[], clust
 }
 
 /** Under a Local policy, a target that names no node is local to none, and so gets no connection. */
-export function isReachable({ nodeName }: Target, service: Service, cluster: Snapshot): boolean {
+export function isReachable({ nodeName }: RouteTarget, service: Service, cluster: Snapshot): boolean {
   const isOpenToOutside =
     service.nodePorts.length > 0 || service.externalIPs.length > 0 || service.ingressIPs.length > 0;
   if (!service.isInternallyLocal || isHeadless(service) || (isOpenToOutside && !service.isExternallyLocal)) return true;
-  return nodeName !== undefined && (cluster.get(Node, nodeName) !== undefined || cluster.gap(Node) !== undefined);
+  return nodeName !== undefined && (cluster.get(Node, nodeName) !== undefined || !cluster.provesAbsence(Node));
 }

@@ -1,3 +1,4 @@
+import { parseSpan } from "../../address/span.ts";
 import { ADD_ON, addOnConditions, hasCondition, labelSelectorShape } from "../add-on.ts";
 import { briefMetadata, identity } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
@@ -40,15 +41,22 @@ export const CiliumBalancerPool = resource({
     }),
     status: object({ conditions: addOnConditions }),
   }),
-  slim: ({ metadata, spec, status }) => ({
-    kind: "CiliumLoadBalancerIPPool",
-    ...identity(metadata),
-    /** Each is a CIDR or `FIRST-LAST`. */
-    ranges: [...spec.blocks, ...spec.cidrs].map(({ cidr, start = "", stop = start }) => cidr ?? `${start}-${stop}`),
-    // YAML 1.1 reads an unquoted No as a boolean.
-    dropsEnds: ["No", "false"].includes(spec.allowFirstLastIPs ?? ""),
-    isDisabled: spec.disabled,
-    hasConflict: hasCondition(status.conditions, "cilium.io/PoolConflict", true),
-    serviceSelector: spec.serviceSelector,
-  }),
+  slim({ metadata, spec, status }) {
+    const ranges = [...spec.blocks, ...spec.cidrs].map(
+      ({ cidr, start = "", stop = start }) => cidr ?? `${start}-${stop}`,
+    );
+    return {
+      kind: "CiliumLoadBalancerIPPool",
+      ...identity(metadata),
+      /** Each is a CIDR or `FIRST-LAST`. */
+      ranges,
+      /** Those of them that parse. */
+      spans: ranges.flatMap((range) => parseSpan(range) ?? []),
+      // YAML 1.1 reads an unquoted No as a boolean.
+      dropsEnds: ["No", "false"].includes(spec.allowFirstLastIPs ?? ""),
+      isDisabled: spec.disabled,
+      hasConflict: hasCondition(status.conditions, "cilium.io/PoolConflict", true),
+      serviceSelector: spec.serviceSelector,
+    };
+  },
 });

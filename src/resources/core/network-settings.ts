@@ -10,7 +10,7 @@ const CILIUM_KEYS =
 const KEYS_IN_USE = new Map([
   ["cilium-config", CILIUM_KEYS],
   ["ovn-config", /^(net_cidr|svc_cidr)$/],
-  ["kubevip", /^(cidr|range)-/],
+  ["kubevip", /^(cidr|range|allow-share)-|^skip-end-ips-in-cidr$/],
 ]);
 
 export const FLANNEL_CONFIG_NAMES = ["kube-flannel-cfg", "canal-config"];

@@ -45,6 +45,8 @@ export interface Advertisement extends SlimObject {
   readonly namespace: string;
   readonly poolNames: readonly (string | undefined)[];
   readonly poolSelectors: readonly SelectorObject[];
+  readonly serviceSelectors: readonly SelectorObject[];
+  readonly nodeSelectors: readonly SelectorObject[];
 }
 
 function advertisement(kind: string): Resource<Advertisement> {
@@ -56,7 +58,12 @@ function advertisement(kind: string): Resource<Advertisement> {
     plural: `${kind}s`,
     shape: object({
       metadata: briefMetadata,
-      spec: object({ ipAddressPools: list(looseText), ipAddressPoolSelectors: list(labelSelectorShape) }),
+      spec: object({
+        ipAddressPools: list(looseText),
+        ipAddressPoolSelectors: list(labelSelectorShape),
+        serviceSelectors: list(labelSelectorShape),
+        nodeSelectors: list(labelSelectorShape),
+      }),
     }),
     slim: ({ metadata, spec }) => ({
       kind,
@@ -64,6 +71,8 @@ function advertisement(kind: string): Resource<Advertisement> {
       namespace: namespaceOf(metadata),
       poolNames: spec.ipAddressPools,
       poolSelectors: spec.ipAddressPoolSelectors,
+      serviceSelectors: spec.serviceSelectors,
+      nodeSelectors: spec.nodeSelectors,
     }),
   });
 }

@@ -9,8 +9,8 @@ export const poolInvalid = poolRule({
   docs: {
     fires:
       "A range of a pool does not parse; its blocks do not fit into it; an IPv6 cluster CIDR or Cilium pool is more " +
-      "than 16 bits wider than the nodes' blocks; two of MetalLB's ranges overlap; or Whereabouts has an entry " +
-      "outside its range.",
+      "than 16 bits wider than the nodes' blocks; two of MetalLB's ranges, or two of one pool of Cilium, overlap; a " +
+      "key of kube-vip has a space, or mixes CIDRs with FIRST-LAST; or Whereabouts has an entry outside its range.",
     severity: "Error. Warning for Whereabouts' entry, as the pool still works.",
     quietOn: "Pools that a removed CNI has left behind, and MetalLB pools outside MetalLB's own namespace.",
     fix: "Correct the range or the block size, as the finding says.",

@@ -7,7 +7,13 @@ import type { Pool } from "../../facts/networks/types.ts";
 import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
 import { distinctPools } from "../../facts/pools/index.ts";
-import { handedOut, nodesInPool, overlapsOfPool, reservedOverlapsOf } from "../../facts/pools/overlaps.ts";
+import {
+  handedOut,
+  nodeRangesInPool,
+  nodesInPool,
+  overlapsOfPool,
+  reservedOverlapsOf,
+} from "../../facts/pools/overlaps.ts";
 import { unknownRanges } from "../../facts/ranges/unknown.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -23,21 +29,23 @@ export const poolOverlap = poolRule({
   summary: "A pool overlaps another range, a reserved network or the nodes' addresses.",
   docs: {
     fires:
-      "A pool shares addresses with another, with the Service range or with a network that `--reserved` names, or holds a node's host IP or kube-vip's address for the control plane. Of two pools, the " +
+      "A pool shares addresses with another, with the Service range, with a node's range whose pool is hidden, or with a network that `--reserved` names, or holds a node's host IP or kube-vip's address for the control plane. Of two pools, the " +
       "one that is easier to change is reported: a load balancer's before a CNI's, and otherwise the newer.",
     severity:
       "Warning for a reserved network, even if nothing uses the pool yet. Also a warning if both pools are in use and hand out the addresses on one network, each without knowing of the other, or if MetalLB has given the control plane's address to a Service. " +
       "Otherwise info: many working clusters have a wide pod pool around their nodes or Services, and an actual " +
       "clash has a rule of its own.",
     quietOn:
-      "The cluster CIDR and the CNI's copy of it; ServiceCIDRs, kube-vip's ranges and secondary networks among " +
-      "themselves; a cloud's pod subnet that the nodes share; overlaps between pools that nothing uses.",
+      "The cluster CIDR and the CNI's copy of it; ServiceCIDRs and secondary networks among themselves; " +
+      "a key that kube-vip ignores; a cloud's pod subnet that the nodes share; overlaps between pools that nothing uses.",
     fix: "Separate the ranges. Disable a pod pool and recreate its pods before you delete it.",
   },
   unseen: ({ cluster }) =>
     (cluster.supplied.reserved ? unknownRanges(cluster) : []).map((reason) => ({ code: "unknown-fact", reason })),
   check(pool, cluster) {
-    const reserved = reservedOverlapsOf(pool, cluster).map(({ name, cidr }) => `${name} (${cidr.text})`);
+    const networks = reservedOverlapsOf(pool, cluster);
+    const reserved = networks.map(({ name, cidr }) => `${name} (${cidr.text})`);
+    const ofNodes = nodeRangesInPool(pool, cluster);
     const overlaps = overlapsOfPool(pool, cluster);
     const harmful = overlaps.filter(({ isHarmful }) => isHarmful);
     const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
@@ -46,17 +54,21 @@ export const poolOverlap = poolRule({
     const vip = isCounted
       ? controlPlaneVIPs(cluster).find(({ ip }) => anyContains(handedOut(pool), ip))?.ip
       : undefined;
-    if (reserved.length === 0 && others.length === 0 && nodes.length === 0 && !vip) return;
+    if (reserved.length === 0 && others.length === 0 && ofNodes.length === 0 && nodes.length === 0 && !vip) return;
     const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
     const facts = [
       ...(reserved.length > 0 ? [`overlaps the reserved network ${listed(reserved)}`] : []),
       ...(others.length > 0 ? [`overlaps ${listed(others.map(poolName))}`] : []),
+      ...(ofNodes.length > 0
+        ? [`overlaps ${listed(ofNodes.map(({ node, span }) => `${span.text} of node ${node.name}`))}`]
+        : []),
       ...(nodes.length > 0 ? [`holds ${nodeAddresses}`] : []),
       ...(vip ? [`holds the control plane's address ${vip.text}`] : []),
     ];
     // OVN's routers take their addresses without asking, and route the whole range to themselves.
     const isHarmful =
       harmful.length > 0 ||
+      (pool.use === "load balancers" && pool.isInUse && !pool.closed && ofNodes.length > 0) ||
       (pool.use === "routers" && nodes.length > 0) ||
       (vip !== undefined && isGivenAway(vip, cluster));
     return {
@@ -65,7 +77,8 @@ export const poolOverlap = poolRule({
       remedy: remedy(pool, cluster),
       kubectl: showPool(pool),
       evidence: [pool, ...others.slice(0, 2)].map(asEvidence),
-      related: [...others.map(({ object }) => object), ...unique(nodes.map(({ node }) => node))],
+      related: [...others.map(({ object }) => object), ...unique([...nodes, ...ofNodes].map(({ node }) => node))],
+      conflictsWith: networks.map(({ cidr }) => cidr.text),
     };
   },
 });

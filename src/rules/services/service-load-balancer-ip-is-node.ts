@@ -1,5 +1,6 @@
 import { asEvidence } from "../../facts/fact.ts";
 import { nodeIPsInUse, signOfPool } from "../../facts/load-balancers/addresses.ts";
+import { unreadPools } from "../../facts/load-balancers/refusal.ts";
 import { serviceLBPods } from "../../facts/load-balancers/service-lb.ts";
 import { proxyMode } from "../../facts/services/proxy-mode.ts";
 import { serviceDetails } from "../../inputs/details.ts";
@@ -46,6 +47,8 @@ export const serviceLoadBalancerIPIsNode = rule({
     if (!pool) {
       // k3s has kube-proxy built in, so its mode never shows, and ServiceLB is what gives out node IPs there.
       if (serviceLBPods(service, cluster).length > 0 || (!proxy && hit.node.k3s)) return;
+      const unread = isIPVS ? undefined : unreadPools(service, cluster);
+      if (unread) return unread;
       if (!proxy) return unknownFact("kube-proxy's mode is not visible");
       if (!isIPVS) return;
     }

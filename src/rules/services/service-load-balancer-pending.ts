@@ -1,4 +1,5 @@
 import { isPending } from "../../facts/load-balancers/pending.ts";
+import { unreadPools } from "../../facts/load-balancers/refusal.ts";
 import { serviceDetails } from "../../inputs/details.ts";
 import { pendingServiceEvents } from "../../inputs/events.ts";
 import { podsOfServiceLB } from "../../inputs/load-balancers.ts";
@@ -20,8 +21,9 @@ export const serviceLoadBalancerPending = rule({
   summary: "A LoadBalancer Service has no address.",
   docs: {
     fires:
-      "A Service of type LoadBalancer has neither an IP nor a host name. The cause comes from its conditions, its " +
-      "events, the pools of MetalLB, Cilium or kube-vip, or a host port that k3s's ServiceLB needs and another pod holds.",
+      "A Service of type LoadBalancer has neither an IP nor a host name, or Cilium has given it only some of the IPs " +
+      "that it needs. The cause comes from its conditions, its events, the pools of MetalLB, Cilium, Calico or " +
+      "kube-vip, or a host port that k3s's ServiceLB needs and another pod holds.",
     severity:
       "Error with a cause, and warning without one. Info if nothing in the cluster shows a load balancer at work.",
     quietOn: "Services that are being deleted.",
@@ -33,9 +35,11 @@ export const serviceLoadBalancerPending = rule({
   check(service, cluster) {
     if (!isPending(service)) return;
     const diagnosis = pendingLoadBalancer(service, cluster);
-    const eventsGap = diagnosis.basis === "a cause" ? undefined : cluster.failureOf(Event);
+    const unread =
+      diagnosis.basis === "a cause" ? undefined : (unreadPools(service, cluster) ?? cluster.failureOf(Event));
+    const effect = service.ingressIPs.length > 0 ? "can be reached only in part" : "cannot be reached";
     const discrepancy: Discrepancy = {
-      ...asFinding(service, "cannot be reached from outside", diagnosis),
+      ...asFinding(service, `${effect} from outside`, diagnosis),
       severity: SEVERITY_BY_BASIS[diagnosis.basis],
       field: "status.loadBalancer.ingress",
       reported: [],
@@ -43,6 +47,6 @@ export const serviceLoadBalancerPending = rule({
       evidence: [diagnosis.evidence],
       cause: diagnosis.because,
     };
-    return [discrepancy, eventsGap && isReadFailure(eventsGap) ? eventsGap : undefined];
+    return [discrepancy, unread && isReadFailure(unread) ? unread : undefined];
   },
 });

@@ -3,9 +3,10 @@ import { unannounced } from "../../facts/load-balancers/refusal.ts";
 import { announcementEvents } from "../../inputs/events.ts";
 import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
+import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { Service } from "../../resources/core/service.ts";
 import { sinceCreation } from "../grace.ts";
-import { type Discrepancy, rule } from "../rule.ts";
+import { rule } from "../rule.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 
 export const serviceLoadBalancerUnannounced = rule({
@@ -14,31 +15,34 @@ export const serviceLoadBalancerUnannounced = rule({
   summary: "No node announces a Service's load balancer IP.",
   docs: {
     fires:
-      "The Service has an IP from a pool of MetalLB, but no L2Advertisement or BGPAdvertisement takes that pool, or " +
-      "every speaker runs on a node with the label `node.kubernetes.io/exclude-from-external-load-balancers`.",
-    severity: "Warning. Info for files without any advertisement, unless the Service's events bear that out.",
+      "The Service has an IP from a pool of MetalLB, but no L2Advertisement or BGPAdvertisement takes that pool and " +
+      "selects the Service, or no node can announce it. A node cannot if it has no speaker, if no such advertisement " +
+      "selects it, if its network is unavailable, or if it has the label " +
+      "`node.kubernetes.io/exclude-from-external-load-balancers`. Under `externalTrafficPolicy: Local`, only the " +
+      "nodes with a backend count.",
+    severity: "Warning.",
     quietOn:
       "Speakers with `--ignore-exclude-lb`, and a MetalLB without speakers, whose addresses another program announces.",
-    fix: "Add the pool to an advertisement, or let a speaker's node announce.",
+    fix: "Make an advertisement take the pool and the Service, or let a node announce.",
   },
-  consults: [allNodes, ...POOLS_OF_SERVICES, announcementEvents],
+  consults: [allNodes, ...POOLS_OF_SERVICES, announcementEvents, endpointSlices, savedEndpoints],
   grace: sinceCreation,
   compares: ["load balancer IPs"],
   check(service, cluster) {
     const found = unannounced(service, cluster);
     if (!found || "code" in found) return found;
-    const { ips, evidence, related, rereads, doubt } = found;
-    const discrepancy: Discrepancy = {
-      ...asFinding(service, `${doubt ? "may not be reachable" : "cannot be reached"} from outside`, found),
-      severity: doubt ? "info" : "warning",
+    const { ips, evidence, related, rereads, restsOn } = found;
+    return {
+      ...asFinding(service, "cannot be reached from outside", found),
+      severity: "warning",
       field: "status.loadBalancer.ingress[].ip",
       reported: texts(ips),
       computed: [],
       evidence: [evidence],
       related,
       rereads,
+      restsOn,
       cause: found.remedy,
     };
-    return [discrepancy, doubt];
   },
 });

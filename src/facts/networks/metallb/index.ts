@@ -3,7 +3,8 @@ import { Pod } from "../../../resources/core/pod.ts";
 import { Service } from "../../../resources/core/service.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "../../../resources/metallb/pools.ts";
 import { unique } from "../../../util/collections.ts";
-import { seemsToHoldAllPods } from "../../pods/coverage.ts";
+import { ciliumSays } from "../../load-balancers/pending.ts";
+import { showsEveryAddOn } from "../../load-balancers/pools.ts";
 import { agentPods, failedAddOn, unreadAddOn } from "../presence.ts";
 import type { NetworkAdapter, NetworkPlan, NetworkRead } from "../types.ts";
 import { whyUnannounced } from "./announcing.ts";
@@ -38,35 +39,43 @@ function poolNamespaces(cluster: Snapshot): string[] {
   return unique(cluster.all(MetalLBPool).map(({ namespace }) => namespace));
 }
 
+/** Its annotation stays on a Service that another load balancer has taken over. */
+function isMarked(service: Service): boolean {
+  return service.loadBalancer?.metalLBPool !== undefined && !ciliumSays(service, true);
+}
+
 function plan(cluster: Snapshot): NetworkPlan | undefined {
   const pods = [...agentPods("metallb-controller", cluster), ...agentPods("metallb-speaker", cluster)];
-  const hasServed = cluster.all(Service).some(({ loadBalancer }) => loadBalancer?.metalLBPool);
-  const gap = (hasServed ? unreadAddOn : failedAddOn)(MetalLBPool, cluster);
   const namespaces = poolNamespaces(cluster);
-  const runsWithoutPools = pods.length > 0 && !cluster.gap(MetalLBPool);
+  const arePodsRead =
+    showsEveryAddOn(cluster) || (namespaces.length > 0 && namespaces.every((each) => !cluster.gap(Pod, each)));
+  if (pods.length === 0 && arePodsRead && !failedAddOn(MetalLBPool, cluster)) return undefined;
+  const served = cluster.all(Service).find(isMarked);
+  const gap = (served ? unreadAddOn : failedAddOn)(MetalLBPool, cluster);
+  const runsWithoutPools = pods.length > 0 && cluster.provesAbsence(MetalLBPool);
   if (namespaces.length === 0 && !gap && !runsWithoutPools) return undefined;
-  const arePodsRead = seemsToHoldAllPods(cluster) || namespaces.every((namespace) => !cluster.gap(Pod, namespace));
-  if (!gap && pods.length === 0 && arePodsRead && !hasServed) return undefined;
 
   // MetalLB reads only the pools of its own namespace.
   const guess = namespaces.includes("metallb-system") ? ["metallb-system"] : namespaces;
   const own = pods.length > 0 ? unique(pods.map(({ namespace }) => namespace)) : guess;
   const objects = cluster.all(MetalLBPool).filter(({ namespace }) => own.includes(namespace));
-  const pools = objects.flatMap((object) => metalLBPools(object, objects, cluster));
   // It serves one class, which is none unless it is told otherwise. Its Services show which.
-  const served = cluster.all(Service).find(({ loadBalancer }) => loadBalancer?.metalLBPool);
+  const serves = ({ loadBalancer }: Service): boolean => loadBalancer?.className === served?.loadBalancer?.className;
+  // Its earlier releases mark no Service.
+  const mayBeUnmarked = (service: Service): boolean =>
+    !served && serves(service) && !service.loadBalancer?.isClaimed && !ciliumSays(service, true);
   return {
     system: "MetalLB",
-    pools,
+    pools: metalLBPools(objects, cluster),
     gap,
     balancer: {
-      serves: ({ loadBalancer }) => loadBalancer?.className === served?.loadBalancer?.className,
-      objection: ({ loadBalancer }) =>
-        loadBalancer?.asksTwice
-          ? "MetalLB refuses spec.loadBalancerIP together with the annotation loadBalancerIPs"
-          : undefined,
-      whyUnannounced: (service) =>
-        (service.loadBalancer?.metalLBPool && gap) || whyUnannounced(service, objects, cluster),
+      serves,
+      failsAsWhole: true,
+      takesOnePool: true,
+      whyUnannounced(service) {
+        if (gap && (isMarked(service) || mayBeUnmarked(service))) return gap;
+        return ciliumSays(service, true) ? undefined : whyUnannounced(service, objects, cluster);
+      },
     },
   };
 }

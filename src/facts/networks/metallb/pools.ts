@@ -1,21 +1,34 @@
-import { overlaps } from "../../../address/cidr.ts";
-import { anyOverlap, parseSpan, sizeOf, type Span } from "../../../address/span.ts";
+import { SpanIndex } from "../../../address/span-index.ts";
+import { parseSpan, type Span } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { matchesSelector } from "../../../replay/apiserver/label-selector.ts";
+import type { SelectorObject } from "../../../resources/add-on.ts";
+import { wishesOf } from "../../../resources/core/service-load-balancer.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import type { MetalLBPool } from "../../../resources/metallb/pools.ts";
 import { isOlder, qualifiedName } from "../../../resources/reference.ts";
+import type { Labels } from "../../../resources/shapes/structures.ts";
 import { listed } from "../../../util/words.ts";
-import { byFamily, hasLoadBalancerIP, partInServices, unparsable } from "../parts.ts";
+import { hasLoadBalancerIP, overlapFault, overlapsWithin, partInServices } from "../../load-balancers/pools.ts";
+import { byFamily, unparsable } from "../parts.ts";
 import type { Pool, PoolFault } from "../types.ts";
 
 const REFUSAL =
   "MetalLB refuses its whole configuration for that, so no change takes effect and a restart leaves it without pools.";
 
-export function metalLBPools(object: MetalLBPool, siblings: readonly MetalLBPool[], cluster: Snapshot): Pool[] {
+interface OwnedSpan {
+  readonly span: Span;
+  readonly object: MetalLBPool;
+}
+
+export function metalLBPools(objects: readonly MetalLBPool[], cluster: Snapshot): Pool[] {
+  const index = new SpanIndex(objects.flatMap((object) => object.spans.map((span) => ({ span, object }))));
+  return objects.flatMap((object) => poolsOf(object, index, cluster));
+}
+
+function poolsOf(object: MetalLBPool, index: SpanIndex<OwnedSpan>, cluster: Snapshot): Pool[] {
   const { name, addresses, assignsUnasked, avoidsBuggyIPs, allocation } = object;
   const broken = addresses.filter((range) => !parseSpan(range));
-  const fault = unparsable(broken, REFUSAL, "a CIDR or FIRST-LAST") ?? overlapFault(object, siblings);
   const hasAllocation = Object.values(allocation).some((entries) => entries.length > 0);
   return byFamily(object.spans).map((spans) => ({
     object,
@@ -26,52 +39,41 @@ export function metalLBPools(object: MetalLBPool, siblings: readonly MetalLBPool
     use: "load balancers",
     certainty: "known",
     source: `IPAddressPool ${qualifiedName(object)} has ${listed(addresses)}`,
-    parts: spans.map((span) => partInServices(span, sizeOf(span) - (avoidsBuggyIPs ? buggyCount(span) : 0n), cluster)),
+    parts: spans.map((span) => partInServices(span, cluster, { skipsBuggyIPs: avoidsBuggyIPs })),
     unit: "IPs",
     isInUse: hasLoadBalancerIP(spans, cluster),
     isRestricted: !assignsUnasked || hasAllocation,
     admits: (service) => admits(object, service),
-    fault,
+    fault: unparsable(broken, REFUSAL, "a CIDR or FIRST-LAST") ?? overlapOf(spans, object, index),
     // That is a fault of its own.
     mayOverlapSiblings: true,
     growth: "Add addresses to the pool, or let Services share an IP with the annotation metallb.io/allow-shared-ip.",
   }));
 }
 
-/** Counts the IPv4 addresses that end in .0 or .255. */
-function buggyCount({ family, first, last }: Span): bigint {
-  if (family === "IPv6") return 0n;
-  const below = (end: bigint): bigint => (end + 255n) / 256n + end / 256n;
-  return below(last + 1n) - below(first);
+function admits({ name, assignsUnasked, allocation }: MetalLBPool, service: Service): boolean | "maybe" {
+  const { pools, ips } = wishesOf(service, "MetalLB");
+  if (pools.length > 0 && !pools.includes(name)) return false;
+  if (!assignsUnasked && pools.length === 0 && ips.length === 0) return false;
+  const { namespaces, namespaceSelectors, serviceSelectors } = allocation;
+  if (!selects(serviceSelectors, service.labels)) return false;
+  if (namespaces.includes(service.namespace)) return true;
+  // The labels of namespaces are not read.
+  return namespaceSelectors.length > 0 ? "maybe" : namespaces.length === 0;
 }
 
-function admits({ name, assignsUnasked, allocation }: MetalLBPool, service: Service): boolean {
-  const { wantedPool, wantedIPs = [] } = service.loadBalancer ?? {};
-  if (wantedPool !== undefined && wantedPool !== name) return false;
-  if (!assignsUnasked && wantedPool === undefined && wantedIPs.length === 0) return false;
-  const { namespaces, namespaceSelectors, serviceSelectors } = allocation;
-  // The labels of namespaces are not read, so such a selector is taken to match.
-  const admitsNamespace =
-    namespaces.length === 0 || namespaceSelectors.length > 0 || namespaces.includes(service.namespace);
-  const admitsLabels =
-    serviceSelectors.length === 0 || serviceSelectors.some((each) => matchesSelector(each, service.labels));
-  return admitsNamespace && admitsLabels;
+/** MetalLB takes any one of a list of selectors, and an empty list for everything. */
+export function selects(selectors: readonly SelectorObject[], labels: Labels): boolean {
+  return selectors.length === 0 || selectors.some((selector) => matchesSelector(selector, labels));
 }
 
 /** Of two pools that overlap, the newer has the fault. */
-function overlapFault(object: MetalLBPool, siblings: readonly MetalLBPool[]): PoolFault | undefined {
-  const own = object.spans;
-  const older = siblings.filter((other) => other.namespace === object.namespace && isOlder(other, object));
-  for (const [index, span] of own.entries()) {
-    const rival = older.find((other) => anyOverlap([span], other.spans));
-    const met = (rival ? rival.spans : own.slice(0, index)).find((other) => overlaps(other, span));
-    if (!met) continue;
-    return {
-      what: `has ${span.text}, which overlaps ${met.text} of ${rival ? `the pool ${rival.name}` : "the same pool"}`,
-      values: [span.text],
-      effect: REFUSAL,
-      remedy: "Take the shared addresses out of one of the two. A Service whose IP is then in no pool gets another.",
-    };
-  }
-  return undefined;
+function overlapOf(spans: readonly Span[], object: MetalLBPool, index: SpanIndex<OwnedSpan>): PoolFault | undefined {
+  const isOlderSibling = (other: OwnedSpan): boolean =>
+    other.object.namespace === object.namespace && isOlder(other.object, object);
+  const withSiblings = spans.flatMap((span) => {
+    const rival = index.overlapping(span).find(isOlderSibling);
+    return rival ? { span, other: rival.span, owner: `the pool ${rival.object.name}` } : [];
+  });
+  return overlapFault([...withSiblings, ...overlapsWithin(spans)], REFUSAL);
 }

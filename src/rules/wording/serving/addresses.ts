@@ -1,8 +1,16 @@
+import { texts } from "../../../address/ip.ts";
 import type { SharedFrontend } from "../../../facts/load-balancers/addresses.ts";
-import { failedCondition, signOfLoadBalancer, tellingEvent } from "../../../facts/load-balancers/pending.ts";
-import { poolRefusal } from "../../../facts/load-balancers/refusal.ts";
+import {
+  failedCondition,
+  missingFamilies,
+  missingIPs,
+  signOfLoadBalancer,
+  tellingEvent,
+} from "../../../facts/load-balancers/pending.ts";
+import { balancersOf, poolRefusal, unreadPools } from "../../../facts/load-balancers/refusal.ts";
 import { serviceLBOwner, type TakenHostPort, takenHostPort } from "../../../facts/load-balancers/service-lb.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
+import { Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import type { NonEmpty } from "../../../util/collections.ts";
@@ -18,6 +26,13 @@ export interface PendingDiagnosis extends Diagnosis {
 
 const NO_ADDRESS = "its load balancer has no address";
 
+function whatIsMissing(service: Service): string {
+  if (service.ingressIPs.length === 0) return NO_ADDRESS;
+  const families = missingFamilies(service);
+  const missing = families.length > 0 ? `an ${listed(families)} address` : listed(texts(missingIPs(service, "Cilium")));
+  return `its load balancer lacks ${missing}`;
+}
+
 export function pendingLoadBalancer(service: Service, cluster: Snapshot): PendingDiagnosis {
   const describe = [kubectl("describe", service)];
   const taken = takenHostPort(service, cluster);
@@ -29,7 +44,7 @@ export function pendingLoadBalancer(service: Service, cluster: Snapshot): Pendin
     const said = refusal ? [`${refusal.source}: ${quotedMessage(refusal.message)}`] : [];
     return {
       basis: "a cause",
-      because: `${NO_ADDRESS}: ${ofPools.because}`,
+      because: `${whatIsMissing(service)}: ${ofPools.because}`,
       evidence:
         [...said, ...ofPools.pools.slice(0, 2).map(({ source }) => source)].join("; ") ||
         "it has no address in its status",
@@ -40,7 +55,7 @@ export function pendingLoadBalancer(service: Service, cluster: Snapshot): Pendin
   if (refusal) {
     return {
       basis: "a cause",
-      because: `${NO_ADDRESS}: ${quotedMessage(refusal.message)}`,
+      because: `${whatIsMissing(service)}: ${quotedMessage(refusal.message)}`,
       evidence: refusal.source,
       remedy:
         "Put right what the load balancer objects to: give it addresses that this Service may have, or change what the Service asks for.",
@@ -49,7 +64,11 @@ export function pendingLoadBalancer(service: Service, cluster: Snapshot): Pendin
   }
   const { className } = service.loadBalancer ?? {};
   const controller = className === undefined ? "a load balancer" : `a controller for the class ${className}`;
-  const sign = signOfLoadBalancer(service, cluster);
+  const withPools = balancersOf(service, cluster).find(({ pools }) =>
+    pools.some(({ use }) => use === "load balancers"),
+  );
+  const sign =
+    signOfLoadBalancer(service, cluster) ?? (withPools && `${withPools.system} has pools for load balancers`);
   if (sign) {
     return {
       basis: "a load balancer at work",
@@ -59,11 +78,13 @@ export function pendingLoadBalancer(service: Service, cluster: Snapshot): Pendin
       kubectl: describe,
     };
   }
+  const isAllRead = cluster.provesAbsence(Pod) && !unreadPools(service, cluster);
+  const install = isAllRead ? "Install" : "If the cluster has none, install";
   return {
     basis: "nothing",
-    because: `${NO_ADDRESS}, and nothing shows a load balancer at work in the cluster`,
+    because: `${NO_ADDRESS}, and nothing ${isAllRead ? "" : "that was read "}shows a load balancer at work in the cluster`,
     evidence: "no Service has a load balancer's address, and this one has no event or condition from one",
-    remedy: `Kubernetes has no load balancer of its own. Install ${controller}, or use the type NodePort or ClusterIP.`,
+    remedy: `Kubernetes has no load balancer of its own. ${install} ${controller}, or use the type NodePort or ClusterIP.`,
   };
 }
 
