@@ -28,6 +28,10 @@ const lan = (severity, says) => ({ on: "metallb-system/lan", severity, says });
 
 describeRule("pool-overlap", {
   flags: {
+    "a load balancer's pool in a node's range where the cluster CIDR is hidden": [
+      [flannelNode("n1", ["10.244.1.0/24"]), ...balancer("10.244.1.16/28", "10.244.1.17")],
+      lan("warning", /overlaps 10.244.1.0\/24 of node n1/),
+    ],
     "a load balancer's pool far out in Cilium's default": [
       [...ciliumCluster({ "cluster-pool-ipv4-cidr": "10.0.0.0/8" }), ...balancer("10.200.0.0/28", "10.200.0.1")],
       lan("info"),

@@ -1,5 +1,5 @@
 import { advertisement, balanced, metalLBPool, speaker } from "../../support/networks.ts";
-import { event, node, pod } from "../../support/objects.ts";
+import { condition, event, node, pod, slice } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const pool = metalLBPool("lan", ["203.0.113.0/28"], {}, { labels: { zone: "a" } });
@@ -7,6 +7,19 @@ const web = balanced("web", "203.0.113.5", { pool: "lan" });
 const base = [node("n1"), speaker(), pool, web];
 const excluded = node("n1", undefined, { labels: { "node.kubernetes.io/exclude-from-external-load-balancers": "" } });
 const warning = (says) => ({ on: "web", severity: "warning", says });
+const n2 = node("n2", ["192.0.2.2"], { labels: { rack: "b" } });
+const local = (...nodeNames) => [
+  pool,
+  balanced("web", "203.0.113.5", { pool: "lan", spec: { externalTrafficPolicy: "Local" } }),
+  slice(
+    "web",
+    nodeNames.map((nodeName, place) => ({ addresses: [`198.51.100.${place + 1}`], nodeName })),
+    { manager: "staff" },
+  ),
+];
+const inRack = (rack) => advertisement({ nodeSelectors: [{ matchLabels: { rack } }] });
+const forLAN = advertisement({ serviceSelectors: [{ matchLabels: { exposure: "lan" } }] });
+const unproven = { on: "web", severity: "info", says: /The input lacks [^]*--complete/ };
 
 describeRule("service-load-balancer-unannounced", {
   flags: {
@@ -22,13 +35,66 @@ describeRule("service-load-balancer-unannounced", {
       [excluded, speaker(), pool, web, advertisement()],
       warning(/label node.kubernetes.io\/exclude-from-external-load-balancers/),
     ],
-    "files without any advertisement as a doubt": [base, { on: "web", severity: "info", says: /may not be reachable/ }],
+    "a Service that the advertisement's selectors leave out": [
+      [...base, forLAN],
+      warning(/none of the serviceSelectors/),
+    ],
+    "node selectors that match no node": [
+      [...base, inRack("z")],
+      warning(/nodeSelectors of its advertisements leave out n1/),
+    ],
+    "a Local Service whose backend is on an excluded node": [
+      [excluded, n2, speaker(), speaker("n2"), advertisement(), ...local("n1")],
+      warning(/policy is Local[^]*load-balancers is on n1/),
+    ],
+    "a Local Service whose backend's node is not selected": [
+      [node("n1"), n2, speaker(), speaker("n2"), inRack("b"), ...local("n1")],
+      warning(/leave out n1/),
+    ],
+    "a Local Service whose backend's node has no network": [
+      [
+        node("n1", undefined, { conditions: [condition("NetworkUnavailable", "True")] }),
+        n2,
+        speaker(),
+        speaker("n2"),
+        advertisement(),
+        ...local("n1"),
+      ],
+      warning(/NetworkUnavailable is true on n1/),
+    ],
+    "a Local Service whose backend's node has no speaker": [
+      [node("n1"), n2, speaker("n2"), advertisement(), ...local("n1")],
+      { ...warning(/no speaker runs on n1/), args: ["--complete"] },
+    ],
+    "the same as unproven in files that may lack the speaker": [
+      [node("n1"), n2, speaker("n2"), advertisement(), ...local("n1")],
+      unproven,
+    ],
+    "whole files without any advertisement": [base, { ...warning(/no advertisement at all/), args: ["--complete"] }],
+    "other files without any as unproven": [base, unproven],
     "the same where its events bear that out": [
       [...base, event(web, "IPAllocated")],
       warning(/no advertisement at all/),
     ],
   },
   accepts: {
+    "a Service that the advertisement selects": [
+      node("n1"),
+      speaker(),
+      pool,
+      forLAN,
+      balanced("web", "203.0.113.5", { pool: "lan", labels: { exposure: "lan" } }),
+    ],
+    "a Service that only a second advertisement takes": [...base, forLAN, advertisement({}, "BGPAdvertisement")],
+    "node selectors that match one node": [...base, n2, speaker("n2"), inRack("b")],
+    "a Local Service with a second backend on an ordinary node": [
+      excluded,
+      n2,
+      speaker(),
+      speaker("n2"),
+      advertisement(),
+      ...local("n1", "n2"),
+    ],
     "an advertisement of all pools": [...base, advertisement()],
     "one over BGP, by a label": [
       ...base,
