@@ -49,6 +49,7 @@ export const poolOverlap = poolRule({
     const overlaps = overlapsOfPool(pool, cluster);
     const harmful = overlaps.filter(({ isHarmful }) => isHarmful);
     const others = (harmful.length > 0 ? harmful : overlaps).map(({ other }) => other);
+    const named = unique([...others, ...overlaps.map(({ other }) => other)]);
     const isCounted = pool.isInUse && distinctPools(cluster).includes(pool);
     const nodes = isCounted ? nodesInPool(pool, cluster).filter(({ ip }) => !isInNodeRange(ip, pool, cluster)) : [];
     const vip = isCounted
@@ -58,7 +59,7 @@ export const poolOverlap = poolRule({
     const nodeAddresses = listed(nodes.map(({ node, ip }) => `${ip.text} of node ${node.name}`));
     const facts = [
       ...(reserved.length > 0 ? [`overlaps the reserved network ${listed(reserved)}`] : []),
-      ...(others.length > 0 ? [`overlaps ${listed(others.map(poolName))}`] : []),
+      ...(others.length > 0 ? [`overlaps ${listed(named.map(poolName))}`] : []),
       ...(ofNodes.length > 0
         ? [`overlaps ${listed(ofNodes.map(({ node, span }) => `${span.text} of node ${node.name}`))}`]
         : []),

@@ -70,14 +70,13 @@ describe("ranges and pools", () => {
       for (const rule of ["pool-overlap", "pool-invalid"]) {
         const { findings } = await reportOn(objects, ["pools", "--rule", rule, ...args]);
         for (const { message } of findings) {
+          // A long list is cut short.
+          fc.pre(!/\d more/.test(message));
           const [own, ...others] = message.match(/[\d.]+\/\d+/g);
           reported.push(...others.map((other) => pair(own, other)));
         }
       }
-      // A message lists only a few ranges, and only the harmful ones if there are any.
-      const isCut = (each) => each.split(" and ").some((range) => reported.some((one) => one.includes(range)));
-      assert.deepEqual(sorted(reported.filter((each) => !marked.includes(each))), []);
-      assert.deepEqual(sorted(marked.filter((each) => !isCut(each))), []);
+      assert.deepEqual(sorted(marked), sorted(reported));
       overlapCount += marked.length;
     });
     await fc.assert(property, { seed: SEED, numRuns: 60 });
