@@ -34,12 +34,14 @@ export function isFull(pool: Pool): boolean {
   return fullnessOf(pool)?.state === "full";
 }
 
-/** A pool of the same allocator that takes over when this one is full. */
-export function reliefFor(pool: Pool, cluster: Snapshot): Pool | undefined {
+/** The other pools of the same allocator that have room. Some may serve only certain pods or Services. */
+export function alternativesTo(pool: Pool, cluster: Snapshot): Pool[] {
   const isAlike = (other: Pool): boolean =>
     other !== pool && other.system === pool.system && other.use === pool.use && familyOf(other) === familyOf(pool);
-  if (pool.isRestricted) return undefined;
-  return distinctPools(cluster).find(
-    (other) => isAlike(other) && !other.isRestricted && !other.closed && !other.fault && !isFull(other),
-  );
+  return distinctPools(cluster).filter((other) => isAlike(other) && !other.closed && !other.fault && !isFull(other));
+}
+
+/** A pool that is sure to take over when this one is full. */
+export function reliefFor(pool: Pool, cluster: Snapshot): Pool | undefined {
+  return pool.isRestricted ? undefined : alternativesTo(pool, cluster).find(({ isRestricted }) => !isRestricted);
 }

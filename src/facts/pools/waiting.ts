@@ -9,7 +9,7 @@ import { hitBlockLimit } from "../networks/calico/events.ts";
 import type { Pool } from "../networks/types.ts";
 import { podProgress } from "../pods/events.ts";
 import { podsWithoutSandbox } from "../pods/without-sandbox.ts";
-import { isFull, reliefFor } from "./fullness.ts";
+import { alternativesTo, isFull } from "./fullness.ts";
 
 /** The nodes, pods and Services that have asked this pool for an address and got none. */
 export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] {
@@ -25,8 +25,11 @@ export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] 
     const progress = podProgress(pod, cluster);
     // Events last only an hour, and files often lack them.
     if (progress) return foundNoAddress(progress) && !hitBlockLimit(progress);
-    // Without one, only a pod's own request shows that it depends on a pool that is for some.
-    return isWhollyUsed && !reliefFor(pool, cluster) && (!pool.isRestricted || pool.isAskedBy !== undefined);
+    // Without one, a pod waits for a full pool only if it has asked for it, or no other could serve it.
+    return (
+      isWhollyUsed &&
+      (pool.isAskedBy !== undefined || (!pool.isRestricted && alternativesTo(pool, cluster).length === 0))
+    );
   };
   const asking = podsWithoutSandbox(cluster).filter((pod) => pool.isAskedBy?.(pod) ?? true);
   return [...nodes, ...asking.filter(waits)];

@@ -5,13 +5,13 @@ import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
 import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
-import { lastDisturbed, nodeOf } from "../../facts/pods/liveness.ts";
+import { lastDisturbed, nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { POD_RECORDS } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { defaultBridgeOf, outsidePodCIDRs } from "../../replay/cni/host-local.ts";
-import { Node, podCIDRsOf } from "../../resources/core/node.ts";
+import { type Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -41,7 +41,7 @@ export const podIPOutsideCIDR = rule({
   compares: ["pod IPs", "podCIDRs"],
   check(pod, cluster) {
     const node = nodeOf(pod, cluster);
-    if (!node) return cluster.gap(Node);
+    if (!node) return nodeGap(pod, cluster);
     const plan = nodePlan(node, cluster);
     if (plan) return outsidePlan(pod, node, plan, cluster);
     const authority = podCIDRAuthority(node, cluster);

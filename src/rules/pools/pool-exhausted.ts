@@ -1,6 +1,6 @@
 import { asEvidence } from "../../facts/fact.ts";
 import type { Pool, PoolUse } from "../../facts/networks/types.ts";
-import { type Fullness, fullnessOf, reliefFor } from "../../facts/pools/fullness.ts";
+import { alternativesTo, type Fullness, fullnessOf, reliefFor } from "../../facts/pools/fullness.ts";
 import { distinctPools } from "../../facts/pools/index.ts";
 import { leaksOf } from "../../facts/pools/leaks.ts";
 import { waitingFor } from "../../facts/pools/waiting.ts";
@@ -37,19 +37,27 @@ export const poolExhausted = poolRule({
     if (fullness.state === "has room") return;
     const waiting = waitingFor(pool, cluster);
     const relief = reliefFor(pool, cluster);
-    const leakCount = leaksOf(pool, cluster).addresses.length;
+    const { addresses, unlisted } = leaksOf(pool, cluster);
+    const leakCount = addresses.length;
     const leaked = leakCount > 0 ? `, and ${grouped(leakCount)} ${leakCount === 1 ? "has" : "have"} leaked` : "";
-    const consequence = waiting.length > 0 ? whoWaits(waiting) : outlook(pool, fullness, relief);
+    const consequence = waiting.length > 0 ? whoWaits(waiting) : outlook(pool, fullness, relief, cluster);
     return {
       severity: waiting.length > 0 ? "error" : severityUnasked(pool, fullness, relief),
       message: `${capitalized(poolName(pool))} is ${fullness.state}: ${usage(pool, fullness)}${fullness.lacksBlocks ? "" : leaked}.${consequence}`,
-      remedy: leakCount > 0 ? `Free the leaked addresses, as pool-leak says. ${otherwise(pool.growth)}` : pool.growth,
+      remedy: remedyFor(pool, leakCount > 0, unlisted.length > 0),
       kubectl: showPool(pool),
       evidence: [asEvidence(pool)],
       related: waiting,
     };
   },
 });
+
+function remedyFor({ growth }: Pool, hasLeaks: boolean, mayHaveLeaks: boolean): string {
+  if (hasLeaks) return `Free the leaked addresses, as pool-leak says. ${otherwise(growth)}`;
+  return mayHaveLeaks
+    ? `Look for leaks on the cluster itself, as the input lacks some holders. ${otherwise(growth)}`
+    : growth;
+}
 
 /** Only Services are ever missing from a count that matters, as the networks say so themselves for theirs. */
 function uncounted({ use }: Pool, cluster: Snapshot): Gap | undefined {
@@ -87,8 +95,13 @@ const NEXT_IN_LINE: Record<PoolUse, string> = {
   routers: "node",
 };
 
-function outlook({ use, unit }: Pool, { state, lacksBlocks }: Fullness, relief: Pool | undefined): string {
+function outlook(pool: Pool, { state, lacksBlocks }: Fullness, relief: Pool | undefined, cluster: Snapshot): string {
   if (relief) return ` ${capitalized(poolName(relief))} takes over.`;
   if (state !== "full") return "";
-  return unit === "IPs" && !lacksBlocks ? ` A new ${NEXT_IN_LINE[use]} gets no address.` : " A new node gets no range.";
+  const { use, unit } = pool;
+  const refusal =
+    unit === "IPs" && !lacksBlocks ? `A new ${NEXT_IN_LINE[use]} gets no address` : "A new node gets no range";
+  // Selectors are not evaluated, so it is unknown whom another pool serves. A secondary network has only its own.
+  const [other] = use === "pods" ? alternativesTo(pool, cluster) : [];
+  return other ? ` ${refusal}, unless it may use ${poolName(other)}.` : ` ${refusal}.`;
 }

@@ -84,8 +84,12 @@ describeRule("pool-exhausted", {
       ofCalico("info", /pool more .* takes over/),
     ],
     "a full pool beside one that is only for some": [
-      [...calico(16), calicoPool("more", "10.245.0.0/16", { nodeSelector: "!all()" })],
-      ofCalico("warning"),
+      [...calico(16), calicoPool("more", "10.245.0.0/16", { nodeSelector: "!all()" }), stuck],
+      ofCalico("warning", /gets no address, unless it may use Calico's pool more/),
+    ],
+    "a full pool with holders that plain files lack": [
+      calico(16).slice(0, -1),
+      ofCalico("warning", /16 of 16 addresses are used\. [^]*Look for leaks on the cluster itself/),
     ],
     "claimed blocks where nodes may borrow": [calico(2), ofCalico("info", /has to borrow/)],
     "claimed blocks where they may not": [[...calico(2), strictAffinity], ofCalico("warning", /may not borrow/)],
