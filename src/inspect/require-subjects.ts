@@ -1,5 +1,6 @@
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
+import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { Namespace } from "../resources/core/namespace.ts";
 import { INSPECTED_RESOURCES, RESOURCES } from "../resources/index.ts";
 import { Network } from "../resources/openshift/network.ts";
@@ -74,5 +75,10 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
 }
 
 function holdsNetworkObjects(cluster: Snapshot): boolean {
-  return cluster.holdsAny(Network) || RESOURCES.some((resource) => resource.isAddOn && cluster.holdsAny(resource));
+  return (
+    cluster.holdsAny(Network) ||
+    RESOURCES.some(
+      (resource) => resource.isAddOn && !WORKLOADS.some((each) => each === resource) && cluster.holdsAny(resource),
+    )
+  );
 }

@@ -6,9 +6,14 @@ import type { Service } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { nodeOf } from "../pods/liveness.ts";
 
-/** If the nodes could not be read, every pod's node is assumed to exist. */
+/** Whether nodes were read, and the pod's is not among them. */
+export function isNodeAbsent(pod: Pod, cluster: Snapshot): boolean {
+  return nodeOf(pod, cluster) === undefined && cluster.gap(Node) === undefined;
+}
+
+/** A pod's node is assumed to exist unless the input proves that it does not. */
 export function nodeExists(pod: Pod, cluster: Snapshot): boolean {
-  return nodeOf(pod, cluster) !== undefined || cluster.gap(Node) !== undefined;
+  return !isNodeAbsent(pod, cluster) || (pod.nodeName !== undefined && cluster.mayLackSome(Node));
 }
 
 /** Whether the controller would offer a selected pod as ready. A redacted IP is taken to be of the right family. */

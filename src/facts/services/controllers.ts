@@ -4,7 +4,7 @@ import { backendIPs, isReadyBackend, sliceFamilies } from "../../replay/controll
 import { hasAnyTargetPort, legacyBackendIPs, legacyFamily } from "../../replay/controllers/legacy-endpoints.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { nodeExists } from "./backends.ts";
+import { isNodeAbsent, nodeExists } from "./backends.ts";
 import { usesEndpoints } from "./offers.ts";
 import { sidecarPortsInEndpoints } from "./sidecar-ports.ts";
 
@@ -70,5 +70,5 @@ function endpointsController(service: Service, cluster: Snapshot): Controller {
 
 /** Nothing is written for a Service that is being deleted, and older controllers leave out terminating pods. */
 function hasToBeOffered(service: Service, pod: Pod, cluster: Snapshot): boolean {
-  return !service.isTerminating && !pod.isTerminating && nodeExists(pod, cluster);
+  return !service.isTerminating && !pod.isTerminating && !isNodeAbsent(pod, cluster);
 }

@@ -1,10 +1,12 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { type Endpoint, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { type Endpoint, EndpointSlice, HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../../resources/core/endpoints.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
-import { allSlicesOf, slicesOf } from "./slices.ts";
+import { podCount, selectedReplicas } from "./replicas.ts";
+import { allSlicesOf, isOfFormerService, slicesOf } from "./slices.ts";
 
 /** An object that lists a Service's backends. */
 export type OfferList = EndpointSlice | Endpoints;
@@ -41,10 +43,24 @@ function slicesGap(cluster: Snapshot, namespace: string | undefined): Gap | unde
   return gap && damage ? { ...gap, reason: `${gap.reason}, and ${damage.reason}` } : gap;
 }
 
-/** All that lists backends for a Service, whoever wrote it. */
-export function allOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
+function listsOf(service: Service, cluster: Snapshot): readonly OfferList[] {
   const endpoints = fallbackEndpoints(service, cluster);
   return endpoints ? [endpoints] : allSlicesOf(service, cluster);
+}
+
+/** The labels of Endpoints count too, as they are copied to the slices that mirror them. */
+function isUnseenByProxy({ labels }: OfferList, service: Service): boolean {
+  return labels[HEADLESS_LABEL] !== undefined && !isHeadless(service) && !service.hasOtherProxy;
+}
+
+/** All that gives a Service backends, whoever wrote it. */
+export function allOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
+  return listsOf(service, cluster).filter((list) => !isUnseenByProxy(list, service));
+}
+
+/** The lists whose backends get no traffic, because they are marked as those of a headless Service. */
+export function listsUnseenByProxy(service: Service, cluster: Snapshot): OfferList[] {
+  return listsOf(service, cluster).filter((list) => isUnseenByProxy(list, service) && list.endpoints.length > 0);
 }
 
 export function allEndpoints(service: Service, cluster: Snapshot): Endpoint[] {
@@ -54,6 +70,21 @@ export function allEndpoints(service: Service, cluster: Snapshot): Endpoint[] {
 /** The lists that Kubernetes' controllers answer for. Without a selector, people write the Endpoints themselves. */
 export function managedOfferLists(service: Service, cluster: Snapshot): readonly OfferList[] {
   const endpoints = fallbackEndpoints(service, cluster);
-  if (!endpoints) return slicesOf(service, cluster);
-  return service.selector ? [endpoints] : [];
+  const ofSelector = service.selector && endpoints ? [endpoints] : [];
+  const lists: readonly OfferList[] = endpoints ? ofSelector : slicesOf(service, cluster);
+  return lists.filter((list) => !isUnseenByProxy(list, service));
+}
+
+/** The controller's default. */
+const MAX_ENDPOINTS_PER_SLICE = 100;
+
+/**
+ * Whether files may have been saved without a slice that the Service has in this family. One that is there speaks for
+ * the family, unless the Service has too many pods for a single slice.
+ */
+export function mayLackSlices(service: Service, family: string, cluster: Snapshot): boolean {
+  if (!cluster.mayLackSome(EndpointSlice) || usesEndpoints(service, cluster)) return false;
+  const slices = service.selector ? slicesOf(service, cluster) : allSlicesOf(service, cluster);
+  const hasOne = slices.some((slice) => (slice.addressType ?? family) === family && !isOfFormerService(slice, service));
+  return !hasOne || podCount(selectedReplicas(service, cluster)) > MAX_ENDPOINTS_PER_SLICE;
 }

@@ -6,7 +6,7 @@ import { getOrMake, groupBy, type NonEmpty } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { whyPodIsNotLive } from "../pods/liveness.ts";
 import { familiesOf } from "../pods/pod-families.ts";
-import { nodeExists } from "./backends.ts";
+import { isNodeAbsent, nodeExists } from "./backends.ts";
 import { type LabelGroup, type Selection, selectionOf } from "./selection.ts";
 
 /**
@@ -38,6 +38,7 @@ function traitsOf(pod: Pod, cluster: Snapshot): string {
     pod.isReady,
     pod.isTerminating,
     isFinished(pod),
+    isNodeAbsent(pod, cluster),
     nodeExists(pod, cluster),
     whyPodIsNotLive(pod, cluster),
     portsNumber(pod, cluster),

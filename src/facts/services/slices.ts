@@ -26,10 +26,13 @@ export function allSlicesOf(service: Service, cluster: Snapshot): readonly Endpo
 export function slicesOf(service: Service, cluster: Snapshot): EndpointSlice[] {
   const mirroredAreLeftovers = service.selector !== undefined || isExternalName(service);
   return allSlicesOf(service, cluster).filter(
-    ({ managedBy, serviceUID }) =>
-      (managedBy === SLICE_CONTROLLER || (managedBy === MIRRORING_CONTROLLER && mirroredAreLeftovers)) &&
-      (serviceUID === undefined || service.uid === undefined || serviceUID === service.uid),
+    (slice) => slice.managedBy === SLICE_CONTROLLER || (isMirrored(slice) && mirroredAreLeftovers),
   );
+}
+
+/** Whether it belongs to an earlier Service of the same name. kube-proxy goes by the name, and so still uses it. */
+export function isOfFormerService({ serviceUID }: EndpointSlice, { uid }: Service): boolean {
+  return serviceUID !== undefined && uid !== undefined && serviceUID !== uid;
 }
 
 export function isMirrored({ managedBy }: EndpointSlice): boolean {

@@ -18,7 +18,7 @@ function numericTargets({ ports }: Service): NumericTarget[] {
   });
 }
 
-export function declaresOrProbes({ ports }: Pod, number: number, protocol: string): boolean {
+function declaresOrProbes({ ports }: Pod, number: number, protocol: string): boolean {
   const isDeclared = ports.declared.some((each) => each.number === number && each.protocol === protocol);
   return isDeclared || (protocol === "TCP" && ports.probed.includes(number));
 }
@@ -38,10 +38,22 @@ function hasTarget({ sample }: Replicas, { port, number }: NumericTarget): boole
   return declaresOrProbes(sample, number, port.protocol);
 }
 
-/** The targets that no ready backend declares or probes, although they declare others. `--exec` settles that. */
+/** Whether anything in the pod's spec suggests that it listens there. */
+export function mayListen(pod: Pod, number: number, protocol: string): boolean {
+  const { declared, configured } = pod.ports;
+  // An argument names no protocol, so a declaration of the same number decides that.
+  const isOnlyConfigured = configured.includes(number) && !declared.some((each) => each.number === number);
+  return isOnlyConfigured || declaresOrProbes(pod, number, protocol);
+}
+
+function mayHaveTarget({ sample }: Replicas, { port, number }: NumericTarget): boolean {
+  return mayListen(sample, number, port.protocol);
+}
+
+/** The targets that no ready backend's spec names, although they declare others. `--exec` settles that. */
 export function undeclaredTargets(service: Service, cluster: Snapshot): NumericTarget[] {
   const ready = readyReplicas(service, cluster);
-  const undeclared = numericTargets(service).filter((target) => !ready.some((each) => hasTarget(each, target)));
+  const undeclared = numericTargets(service).filter((target) => !ready.some((each) => mayHaveTarget(each, target)));
   if (undeclared.length === 0 || declaredPortTexts(ready.map(({ sample }) => sample)).length === 0) return [];
   return undeclared.filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));
 }
@@ -63,7 +75,7 @@ export function foreignBackends(service: Service, cluster: Snapshot): ForeignBac
     const rightfulByOwner = indexBy(rightful, (pod) => [pod.owner ?? ""]);
     const { listeningPods } = listeningSurvey(service, cluster);
     const pods = ready
-      .filter((each) => !having.includes(each))
+      .filter((each) => !mayHaveTarget(each, target))
       .flatMap(({ lists }) => lists.flat())
       .filter((pod) => !rightfulByOwner.has(pod.owner ?? "") && !listeningPods.has(pod));
     return pods.length > 0 ? { ...target, pods, rightful } : [];

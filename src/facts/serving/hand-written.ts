@@ -12,7 +12,6 @@ import { nodePlan, ownAddressesAt } from "../networks/index.ts";
 import { allocationAt, rangesInUse } from "../nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../nodes/pod-cidr-authority.ts";
 import type { OwnedCIDR } from "../nodes/range-index.ts";
-import { seemsToHoldAllPods } from "../pods/coverage.ts";
 import { allOfferLists, managedOfferLists, type OfferList } from "../services/offers.ts";
 import { pairedPort } from "./routes.ts";
 
@@ -33,7 +32,7 @@ export function handWrittenLists(service: Service, cluster: Snapshot): OfferList
 
 /** Whether its traffic can go to other backends than the pods that it selects here. */
 export function hasOtherBackends(service: Service, cluster: Snapshot): boolean {
-  if (service.isGlobal) return true;
+  if (service.clusterMesh) return true;
   return handWrittenLists(service, cluster).some(({ endpoints }) => endpoints.some(({ isReady }) => isReady));
 }
 
@@ -58,6 +57,8 @@ export interface PodRangeEndpoint extends OwnedCIDR {
   readonly list: OfferList;
   /** Set if it lies in a gap between this podCIDR and a later one, such as a deleted node leaves. */
   readonly isInGap: boolean;
+  /** Set if a pod that has finished had the address. */
+  readonly wasHeld: boolean;
 }
 
 /** In the order of their addresses. */
@@ -92,11 +93,9 @@ export function suspectEndpoints(service: Service, cluster: Snapshot): PodRangeE
     list.endpoints.flatMap(({ address: { ip }, isReady }) => {
       const owned = ip && isReady ? placeAmongPodCIDRs(ip, cluster) : undefined;
       if (!ip || !owned) return [];
-      const isHeld =
-        podsListing(ip.text, cluster).some((pod) => !isFinished(pod)) ||
-        nodesListing(ip, cluster).length > 0 ||
-        isKeptByNetwork(ip, cluster);
-      return isHeld ? [] : { ...owned, ip, list };
+      const pods = podsListing(ip.text, cluster);
+      const isHeld = !pods.every(isFinished) || nodesListing(ip, cluster).length > 0 || isKeptByNetwork(ip, cluster);
+      return isHeld ? [] : { ...owned, ip, list, wasHeld: pods.length > 0 };
     }),
   );
 }
@@ -109,7 +108,7 @@ function isKeptByNetwork(ip: IP, cluster: Snapshot): boolean {
 
 const SOME_PODS_UNREAD: Gap = { code: "not-in-input", reason: "the input may lack the pods of some namespaces" };
 
-/** The suspect endpoints that surely lead nowhere, or why that cannot be told. */
+/** The suspect endpoints that no pod of the input holds, or why the pods that could hold them are unread. */
 export function unheldEndpoints(service: Service, cluster: Snapshot): PodRangeEndpoint[] | Gap {
   const unheld: PodRangeEndpoint[] = [];
   for (const suspect of suspectEndpoints(service, cluster)) {
@@ -120,7 +119,8 @@ export function unheldEndpoints(service: Service, cluster: Snapshot): PodRangeEn
     if (!isAuthoritative(authority)) return authority;
     // A borrowed address is in a block of one node, and held by a pod of another.
     const hasItsPods = network?.layout !== "borrowing" && cluster.holdsAllPodsOn(suspect.node.name);
-    if (!hasItsPods && !seemsToHoldAllPods(cluster)) {
+    const isOfPlainFiles = cluster.mayLackSome(Pod) && !cluster.failureOf(Pod);
+    if (!hasItsPods && !cluster.coversAllNamespaces(Pod) && !isOfPlainFiles) {
       return cluster.failureOf(Pod) ?? SOME_PODS_UNREAD;
     }
     unheld.push(suspect);

@@ -119,5 +119,3 @@ export function targetsInUse(targets: readonly RouteTarget[]): readonly RouteTar
   const ready = targets.filter(({ isDraining }) => !isDraining);
   return ready.length > 0 ? ready : targets;
 }
-
-export type { PortRoute as Route, RouteTarget as Target };

@@ -13,7 +13,7 @@ const COLORS = {
   unknown: "cyan",
 } as const;
 
-const TITLE_WIDTH = 14;
+const TITLE_WIDTH = 16;
 const MARK_WIDTH = "BROKEN  ".length;
 const VALUE_INDENT = " ".repeat(MARK_WIDTH + TITLE_WIDTH);
 const PROBLEM_INDENT = " ".repeat(MARK_WIDTH + 2);

@@ -17,7 +17,7 @@ import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { indexBy } from "../../util/collections.ts";
 import { formatTime } from "../../util/time.ts";
-import { bearsOnTraffic } from "./bearing.ts";
+import { bearsOnTraffic } from "../verdict/bearing.ts";
 import { offeredAddresses } from "./service.ts";
 import type { Backend } from "./types.ts";
 

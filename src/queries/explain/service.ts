@@ -1,6 +1,6 @@
 import { texts } from "../../address/ip.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import { nodeExists } from "../../facts/services/backends.ts";
+import { isNodeAbsent } from "../../facts/services/backends.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
@@ -113,7 +113,7 @@ function replayedEndpoints(service: Service, cluster: Snapshot): Content {
   const gap = cluster.gap(Pod, service.namespace) ?? offersGap(service, cluster);
   if (gap) return unknown(gap.reason);
   const isOnMissingNode = (pod: Pod): boolean =>
-    pod.nodeName !== undefined && !isFinished(pod) && !nodeExists(pod, cluster);
+    pod.nodeName !== undefined && !isFinished(pod) && isNodeAbsent(pod, cluster);
   if (selectedPods(service, cluster).some(isOnMissingNode))
     return unknown(
       "some of its pods are on nodes that were not found, and the controller may or may not still offer those",

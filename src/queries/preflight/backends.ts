@@ -59,15 +59,15 @@ function losesBackends({ today, future }: Move, planned: readonly PlacedWorkload
   const served = (today ? routesOf(today, cluster) : []).filter(({ targets }) => targets.length > 0);
   const routes = routesOf(future, cluster);
   // A port that is renumbered is the same port to its owner, so a Service without any backend counts too.
-  const wasServed = (route: Route): boolean =>
+  const wasServed = (route: PortRoute): boolean =>
     served.some(({ family, port }) => family === route.family && port?.port === route.port?.port) ||
     (served.length > 0 && routes.every(({ targets }) => targets.length === 0));
-  const staysEmpty = (route: Route): boolean =>
+  const staysEmpty = (route: PortRoute): boolean =>
     !isPlanned(future, planned) || whyStillEmpty(route, future, planned, cluster) !== undefined;
   return routes.some((route) => route.targets.length === 0 && wasServed(route) && staysEmpty(route));
 }
 
-function routesOf(service: Service, cluster: Snapshot): readonly Route[] {
+function routesOf(service: Service, cluster: Snapshot): readonly PortRoute[] {
   const routing = routingOf(service, cluster);
   return "code" in routing ? [] : routing.routes;
 }

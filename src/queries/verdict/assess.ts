@@ -4,15 +4,16 @@ import { type PortRoute, routingOf, type RouteTarget, targetsInUse } from "../..
 import { allEndpoints } from "../../facts/services/offers.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../../inputs/details.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import type { LinkID, ServiceVerdict, ServingState } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import type { Service } from "../../resources/core/service.ts";
+import { PROXY_NAME_LABEL, type Service } from "../../resources/core/service.ts";
+import { absentLocalBackends } from "../../rules/wording/serving/endpoints.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import { addressTroubles, isReachable, policyTroubles } from "./clients.ts";
 import { whyEmpty } from "./empty-route.ts";
 import { targetCheck } from "./targets.ts";
-import { type Trouble, unseen } from "./trouble.ts";
+import { asFarAsProven, type Trouble, unseen } from "./trouble.ts";
 
 export interface Assessment extends Pick<ServiceVerdict, "state" | "certainty" | "because"> {
   readonly troubles: readonly Trouble[];
@@ -25,11 +26,15 @@ interface Attempt {
   readonly trouble?: Trouble;
 }
 
+const LEFT_TO_OTHER_PROXY = `kube-proxy skips it for its label ${PROXY_NAME_LABEL}, and no object shows what another proxy does with it`;
+
 /** Follows every kind of connection to a Service, and sums up how they fare. */
 export function assess(service: Service, cluster: Snapshot): Assessment {
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
   if (lacking) return unknown(lacking.reason, []);
-  const ofAddresses = addressTroubles(service, cluster);
+  const proven = (trouble: Trouble): Trouble => asFarAsProven(trouble, cluster);
+  const ofAddresses = addressTroubles(service, cluster).map(proven);
+  if (service.hasOtherProxy) return unknown(LEFT_TO_OTHER_PROXY, ofAddresses);
   const routing = routingOf(service, cluster);
   if ("code" in routing) return unknown(routing.reason, ofAddresses);
   const whyHidden = whyRoutesSayNothing(service, cluster);
@@ -39,15 +44,21 @@ export function assess(service: Service, cluster: Snapshot): Assessment {
   const check = targetCheck(service, cluster);
   const attempts = withoutRepeatedNames(
     routes.flatMap((route) =>
-      usedTargets(route, service, cluster).map((target): Attempt => ({ route, target, trouble: check(target, route) })),
+      usedTargets(route, service, cluster).map((target): Attempt => {
+        const trouble = check(target, route);
+        return { route, target, trouble: trouble && proven(trouble) };
+      }),
     ),
   );
   const ofBackends = [
-    ...routes.filter(({ targets }) => targets.length === 0).map((route) => whyEmpty(route, service, cluster)),
+    ...routes.filter(({ targets }) => targets.length === 0).map((route) => proven(whyEmpty(route, service, cluster))),
     ...attempts.flatMap(({ trouble }) => trouble ?? []),
   ];
+  const ofPolicies = policyTroubles(service, routes, cluster).map((trouble) =>
+    isReplayed && trouble.effect === "blocks" ? proven({ ...trouble, restsOn: absentLocalBackends(service) }) : trouble,
+  );
   // The backends' troubles come first, as they stop every client and so make the better reason.
-  const all = [...ofBackends, ...policyTroubles(service, routes, cluster), ...ofAddresses];
+  const all = [...ofBackends, ...ofPolicies, ...ofAddresses];
   const troubles = groupBy(all, ({ because }) => because).map(([first]) => first);
 
   const state = stateOf(attempts, troubles);
@@ -96,7 +107,8 @@ function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): Se
   }
   if (someAttemptHas("doubt")) return "doubtful";
   // No policy can help a Service without a working backend, so only unseen backends leave the outcome open.
-  const mayHaveBackends = troubles.some(({ link, effect }) => link === "backends" && effect === "undecided");
+  const picksBackends = (link: LinkID): boolean => link === "selector" || link === "backends";
+  const mayHaveBackends = troubles.some(({ link, effect }) => picksBackends(link) && effect === "undecided");
   if (someAttemptHas("threatens") || mayHaveBackends) return "unknown";
   return has("idles") ? "idle" : "fails";
 }

@@ -1,58 +1,62 @@
+import { hasFamily } from "../../facts/pods/pod-families.ts";
+import { allEndpoints, listsUnseenByProxy, mayLackSlices } from "../../facts/services/offers.ts";
+import { readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
+import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import { unpairedPorts } from "../../facts/serving/hand-written.ts";
 import type { PortRoute } from "../../facts/serving/routes.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
-import { hasFamily } from "../../facts/pods/pod-families.ts";
-import { allEndpoints } from "../../facts/services/offers.ts";
-import { readyReplicas } from "../../facts/services/replicas.ts";
-import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isOnlyOnSidecar, servesPort } from "../../replay/controllers/endpoints.ts";
+import { isReadFailure } from "../../model/source.ts";
+import { servesPort } from "../../replay/controllers/endpoints.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../resources/core/service.ts";
-import { checkController } from "../../rules/wording/endpoint-drift.ts";
+import { absentSlice, checkController } from "../../rules/wording/endpoint-drift.ts";
 import { kubectl } from "../../rules/wording/kubectl.ts";
-import type { Diagnosis } from "../../rules/wording/serving/diagnosis.ts";
-import { noEndpoints } from "../../rules/wording/serving/endpoints.ts";
+import { markedHeadless, noEndpoints } from "../../rules/wording/serving/endpoints.ts";
+import { type LeftOut, leftOutOfFamily, leftOutOfPort } from "../../rules/wording/serving/left-out.ts";
 import { unpairedPort } from "../../rules/wording/serving/ports.ts";
 import { noneReady } from "../../rules/wording/serving/readiness.ts";
-import { unmatchedSelector } from "../../rules/wording/serving/selector.ts";
+import { absentPods, unmatchedSelector } from "../../rules/wording/serving/selector.ts";
 import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { blocks, type Trouble } from "./trouble.ts";
-
-const IN_OTHER_CLUSTERS: Trouble = {
-  link: "backends",
-  effect: "undecided",
-  because: "it lacks a backend here, but it is a global Service of Cilium, and other clusters may have one",
-};
+import { blocks, type Trouble, undecided } from "./trouble.ts";
 
 /** Why a route has no target at all. */
 export function whyEmpty(route: PortRoute, service: Service, cluster: Snapshot): Trouble {
-  if (service.isGlobal) return IN_OTHER_CLUSTERS;
+  if (service.clusterMesh) {
+    const because = `it lacks a backend here, but ${service.clusterMesh} shares it between clusters, and other clusters may have one`;
+    return undecided("backends", because);
+  }
   if (!service.selector) return withoutEndpoints(route, service, cluster);
-  if (selectsNoPod(service, cluster)) return withoutPods(service, cluster);
+  if (selectsNoPod(service, cluster)) return withoutPods(route, service, cluster);
 
-  const ready = readyReplicas(service, cluster).map(({ sample }) => sample);
-  const withAddress = ready.filter((pod) => podAddresses(pod).length > 0);
-  const unready = withAddress.length === 0 ? noneReady(service, cluster) : undefined;
+  const ready = readyReplicas(service, cluster).filter(({ sample }) => podAddresses(sample).length > 0);
+  const unready = ready.length === 0 ? noneReady(service, cluster) : undefined;
   if (unready) return blocks("backends", unready, "service-no-ready-backend");
 
-  const ofFamily = withAddress.filter((pod) => hasFamily(pod, route.family) || podAddresses(pod).some(({ ip }) => !ip));
-  if (ofFamily.length === 0) {
-    return { ...blocks("backends", lackOfFamily(route.family), "service-backend-omitted"), isOfFamily: true };
-  }
+  const { family, port } = route;
+  // A redacted address has no family, and may be of this one.
+  const mayHaveFamily = ({ sample }: Replicas): boolean =>
+    hasFamily(sample, family) || podAddresses(sample).some(({ ip }) => !ip);
+  const ofFamily = ready.filter(mayHaveFamily);
+  const [withoutFamily] = ofFamily.length === 0 ? leftOutOfFamily(service, family, ready) : [];
+  if (withoutFamily) return { ...allLeftOut("backends", withoutFamily), isOfFamily: true };
+  const withoutPort = port && lackOfPort(port, ofFamily, service, cluster);
+  if (withoutPort) return withoutPort;
 
-  const { port } = route;
-  if (port && !ofFamily.some((pod) => servesPort(pod, port, mayServeFromSidecars(cluster)))) {
-    return blocks("target-ports", lackOfName(port, ofFamily, service), "service-backend-omitted");
-  }
-  const because = "its EndpointSlices do not list its ready pods";
-  return blocks("backends", { because, remedy: checkController(service, cluster) }, "service-endpoint-missing");
+  const unlisted = {
+    because: "its EndpointSlices do not list its ready pods",
+    remedy: checkController(service, cluster),
+    restsOn: mayLackSlices(service, family, cluster) ? absentSlice(service, family) : undefined,
+  };
+  return blocks("backends", unlisted, "service-endpoint-missing");
 }
 
 function withoutEndpoints({ family, port }: PortRoute, service: Service, cluster: Snapshot): Trouble {
+  const [unseen, ...moreUnseen] = listsUnseenByProxy(service, cluster);
+  if (unseen) return blocks("backends", markedHeadless([unseen, ...moreUnseen], service), "service-slice-ports");
   const endpoints = allEndpoints(service, cluster);
-  if (endpoints.length === 0) return blocks("backends", noEndpoints(service), "service-slice-ports");
+  if (endpoints.length === 0) return blocks("backends", noEndpoints(service, cluster), "service-slice-ports");
   const unpaired = unpairedPorts(service, endpoints);
   if (port && unpaired.includes(port)) {
     return blocks("target-ports", unpairedPort(unpaired, service, cluster), "service-slice-ports");
@@ -60,10 +64,11 @@ function withoutEndpoints({ family, port }: PortRoute, service: Service, cluster
   return blocks("backends", {
     because: `it has no selector, and its EndpointSlices list no ready ${family} address${port ? ` for port ${String(port.port)}` : ""}`,
     remedy: "Check whoever writes its EndpointSlices.",
+    restsOn: mayLackSlices(service, family, cluster) ? absentSlice(service, family) : undefined,
   });
 }
 
-function withoutPods(service: Service, cluster: Snapshot): Trouble {
+function withoutPods({ family }: PortRoute, service: Service, cluster: Snapshot): Trouble {
   const workloads = matchingWorkloads(service, cluster);
   const running = workloads.filter(({ isScaledToZero }) => !isScaledToZero);
   const [first] = running.length > 0 ? running : workloads;
@@ -77,9 +82,13 @@ function withoutPods(service: Service, cluster: Snapshot): Trouble {
     };
   }
   const podGap = cluster.gap(Pod, service.namespace);
-  if (podGap) {
-    const remedy = "Run this again with the pods of its namespace, to see why.";
-    return blocks("backends", { because: `its EndpointSlices list no ready backend, and ${podGap.reason}`, remedy });
+  const listsAbsentPods = cluster.mayLackSome(Pod) && allEndpoints(service, cluster).length > 0;
+  if (podGap || listsAbsentPods) {
+    return blocks("backends", {
+      because: `its EndpointSlices list no ready backend, and ${podGap?.reason ?? "the input lacks its pods"}`,
+      remedy: "Run this again with the pods of its namespace, to see why.",
+      restsOn: mayLackSlices(service, family, cluster) ? absentSlice(service, family) : undefined,
+    });
   }
   if (first) {
     return blocks("backends", {
@@ -87,35 +96,33 @@ function withoutPods(service: Service, cluster: Snapshot): Trouble {
       remedy:
         "See in the workload's conditions and events why it creates none. A quota or a node selector can do that.",
       kubectl: [kubectl("describe", first)],
+      restsOn: absentPods(service, cluster),
     });
   }
   const trouble = blocks("selector", unmatchedSelector(service, cluster), "service-selector-unmatched");
-  if (!workloadsGap(service.namespace, cluster)) return trouble;
-  return { ...trouble, because: `${trouble.because} (workloads were not read, so one may be scaled to zero)` };
+  const gap = workloadsGap(service.namespace, cluster);
+  if (!gap) return trouble;
+  const because = `${trouble.because} (workloads were not read, so one may be scaled to zero)`;
+  return { ...trouble, because, effect: isReadFailure(gap) ? "undecided" : "blocks" };
 }
 
-function lackOfFamily(family: string): Diagnosis {
-  return {
-    because: `none of its ready pods has an ${family} address`,
-    remedy: `Recreate the pods once the CNI gives them ${family}, or recreate the Service with the ipFamilies that they have.`,
-  };
+function allLeftOut(link: Trouble["link"], { lack, remedy }: LeftOut): Trouble {
+  return blocks(link, { because: `none of its ready pods has ${lack}`, remedy }, "service-backend-omitted");
 }
 
-function lackOfName(port: ServicePort, pods: readonly Pod[], service: Service): Diagnosis {
-  const name = quoted(port.targetName ?? "");
-  const edit = [kubectl("edit", service)];
-  if (pods.some((pod) => isOnlyOnSidecar(pod, port))) {
-    return {
-      because: `only a sidecar has a port named ${name}, which Kubernetes does not see before 1.33`,
-      remedy: "Set the targetPort to that port's number.",
-      kubectl: edit,
-    };
-  }
-  const declared = pods.flatMap(({ ports }) => ports.declared.filter(({ protocol }) => protocol === port.protocol));
-  const names = unique(declared.flatMap((each) => (each.name === undefined ? [] : quoted(each.name))));
-  return {
-    because: `none of its ready pods has a ${port.protocol} port named ${name}${names.length > 0 ? `, only ${listed(names)}` : ""}`,
-    remedy: "Set the targetPort to the name or the number of the container's port.",
-    kubectl: edit,
-  };
+function lackOfPort(
+  port: ServicePort,
+  ready: readonly Replicas[],
+  service: Service,
+  cluster: Snapshot,
+): Trouble | undefined {
+  if (ready.some(({ sample }) => servesPort(sample, port, mayServeFromSidecars(cluster)))) return undefined;
+  const leftOut = leftOutOfPort(service, port, ready, cluster).at(-1);
+  if (!leftOut) return undefined;
+  const trouble = allLeftOut("target-ports", leftOut);
+  const others = ready
+    .flatMap(({ sample }) => sample.ports.declared)
+    .flatMap(({ name, protocol }) => (name && name !== port.targetName && protocol === port.protocol ? name : []));
+  const hint = others.length > 0 ? `, only ${listed(unique(others).map(quoted))}` : "";
+  return { ...trouble, because: trouble.because + hint, kubectl: [kubectl("edit", service)] };
 }

@@ -1,4 +1,5 @@
-import { texts } from "../../address/ip.ts";
+import { parseCIDR } from "../../address/cidr.ts";
+import { parsedIPs, texts } from "../../address/ip.ts";
 import { declaredPortTexts, portText } from "../../facts/serving/declared-ports.ts";
 import { backendSample } from "../../facts/serving/listening.ts";
 import { allEndpoints, offersGap } from "../../facts/services/offers.ts";
@@ -11,6 +12,7 @@ import type { Link, LinkID } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import type { Endpoint } from "../../resources/core/endpoint-slice.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
+import type { LoadBalancer } from "../../resources/core/service-load-balancer.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
@@ -75,9 +77,25 @@ function addresses(service: Service): string[] {
       : labelled("ClusterIP", texts(serviceAddresses(service)))),
     ...labelled("node port", unique(ports.flatMap(({ nodePort }) => nodePort ?? []))),
     ...(loadBalancer ? [`load balancer ${loadBalancer.addresses.join(", ") || "without an address"}`] : []),
-    ...labelled("only for clients in", loadBalancer?.sourceRanges.filter(Boolean) ?? []),
+    ...(loadBalancer ? admittedClients(loadBalancer) : []),
     ...labelled("external IP", texts(externalIPs)),
   ];
+}
+
+/** kube-proxy guards each IP of a load balancer by the field's ranges of that IP's family. It reads no annotation. */
+function admittedClients({ sourceRanges, annotatedSourceRanges, virtualIPs }: LoadBalancer): string[] {
+  const annotated = annotatedSourceRanges.filter(Boolean).join(", ");
+  if (annotated) return [`open to all clients, unless a cloud heeds the annotation that asks for ${annotated}`];
+  const ranges = sourceRanges.filter(Boolean);
+  if (ranges.length === 0) return [];
+  const families = unique(parsedIPs(virtualIPs).map(({ family }) => family));
+  if (families.length === 0) return [`its load balancer is asked to admit only clients in ${ranges.join(", ")}`];
+  return families.map((family) => {
+    const own = ranges.filter((range) => parseCIDR(range)?.family === family);
+    return own.length > 0
+      ? `${family} only for clients in ${own.join(", ")}`
+      : `${family} open to all clients, as no source range is of that family`;
+  });
 }
 
 function policies(service: Service, cluster: Snapshot): string[] {
@@ -132,11 +150,16 @@ function declared(service: Service, cluster: Snapshot): string[] {
   const named = unique(
     all.map(({ name, number, protocol }) => `${name ? `${name}=` : ""}${portText(number, protocol)}`),
   );
-  const probed = unique(pods.flatMap(({ ports }) => ports.probed)).filter(
-    (port) => !declaredPortTexts(pods).includes(String(port)),
-  );
+  const declaredTexts = declaredPortTexts(pods);
+  const undeclared = (kind: "probed" | "configured"): string =>
+    unique(pods.flatMap(({ ports }) => ports[kind]))
+      .filter((port) => !declaredTexts.includes(String(port)))
+      .join(", ");
+  const probed = undeclared("probed");
+  const configured = undeclared("configured");
   return [
-    `the pods declare ${named.join(", ") || "no port"}${probed.length > 0 ? `, and probe ${probed.join(", ")}` : ""}`,
+    `the pods declare ${named.join(", ") || "no port"}${probed && `, and probe ${probed}`}`,
+    ...(configured ? [`their arguments or variables name ${configured}`] : []),
   ];
 }
 

@@ -1,8 +1,5 @@
-import { holdsIP } from "../../address/ip.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
-import { missingFromInterfaces } from "../../facts/pods/interfaces.ts";
-import { isLivePod, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
-import { clashesOf } from "../../facts/pods/pod-clashes.ts";
+import { isLivePod } from "../../facts/pods/liveness.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
 import { unheldEndpoints } from "../../facts/serving/hand-written.ts";
@@ -15,13 +12,12 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
-import { checkController } from "../../rules/wording/endpoint-drift.ts";
-import { recreatePod } from "../../rules/wording/remedies.ts";
+import { absentBackends, staleAdvice } from "../../rules/wording/endpoint-drift.ts";
 import { strayAPIServer, unheldEndpoint, virtualEndpoint } from "../../rules/wording/serving/endpoints.ts";
 import { closedPort, closureKey, foreignBackend, undeclaredTarget } from "../../rules/wording/serving/ports.ts";
 import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { groupBy } from "../../util/collections.ts";
+import { troubleOfFindings } from "./bearing.ts";
 import { blocks, type Trouble } from "./trouble.ts";
 
 /** Says what keeps a target from answering, if anything does. */
@@ -42,16 +38,20 @@ export function targetCheck(service: Service, cluster: Snapshot): Check {
 function deadAddresses(service: Service, cluster: Snapshot): Check {
   const byAddress = new Map<string | undefined, Trouble>();
   const hasPods = !cluster.gap(Pod, service.namespace);
-  for (const { address } of hasPods ? compareEndpoints(service, cluster).stale : []) {
-    const because = `it still sends traffic to ${address}, which none of its pods has`;
-    const remedy = service.selector
-      ? checkController(service, cluster)
-      : "Delete the EndpointSlice that its selector left behind.";
-    byAddress.set(address, blocks("backends", { because, remedy }, "service-endpoint-stale"));
+  const { stale = [], ofAbsentPods = [] } = hasPods ? compareEndpoints(service, cluster) : {};
+  const unproven = ofAbsentPods.length > 0 ? absentBackends(ofAbsentPods, service) : undefined;
+  const shown = new Set(stale);
+  for (const offer of [...ofAbsentPods, ...stale]) {
+    const diagnosis = {
+      because: `it still sends traffic to ${offer.address}, a stale endpoint that none of its pods has`,
+      ...staleAdvice([offer], service, cluster),
+      restsOn: shown.has(offer) ? undefined : unproven,
+    };
+    byAddress.set(offer.address, blocks("backends", diagnosis, "service-endpoint-stale"));
   }
 
   const unheld = unheldEndpoints(service, cluster);
-  for (const alike of groupBy("code" in unheld ? [] : unheld, ({ isInGap }) => String(isInGap))) {
+  for (const alike of groupBy("code" in unheld ? [] : unheld, ({ isInGap, wasHeld }) => [isInGap, wasHeld].join())) {
     const [{ isInGap }] = alike;
     const trouble = blocks("backends", unheldEndpoint(alike, service), isInGap ? undefined : "service-endpoint-unheld");
     for (const { ip } of alike) byAddress.set(ip.text, { ...trouble, isInferred: isInGap });
@@ -77,15 +77,16 @@ function virtualAddresses(service: Service, cluster: Snapshot): Check {
 
 /** Pods that are listed as ready, but that do not run or may not get what is sent to their address. */
 function unsoundPods(_: Service, cluster: Snapshot): Check {
-  const threat = (because: string, remedy: string, rule?: string): Trouble => ({
-    ...blocks("backends", { because, remedy }, rule),
-    effect: "threatens",
-  });
   return ({ pod, address: { ip } }) => {
     if (!pod || !ip) return undefined;
     if (isOnDeadNode(pod, cluster)) {
       const { because, remedy } = whyNotReady(pod, cluster);
-      return threat(`it still sends traffic to a pod although ${because}`, remedy);
+      return {
+        link: "backends",
+        effect: "threatens",
+        because: `it still sends traffic to a pod although ${because}`,
+        remedy,
+      };
     }
     if (!isLivePod(pod, cluster)) return undefined;
     if (!pod.isReady && !pod.hasRunningContainer) {
@@ -95,24 +96,7 @@ function unsoundPods(_: Service, cluster: Snapshot): Check {
         because: `it sends traffic to a pod that does not run: ${reason.because}`,
       });
     }
-    const node = nodeOf(pod, cluster);
-    if (node && sharesHostNetwork(pod, node) && !holdsIP(node.addresses, ip)) {
-      const because = `it sends traffic to ${ip.text}, which node ${node.name} no longer has`;
-      return threat(because, `Restart the kubelet on ${node.name}, or recreate the pod.`, "pod-host-network-ip");
-    }
-    if (missingFromInterfaces(pod, cluster).some(({ text }) => text === ip.text)) {
-      const because = `it sends traffic to ${ip.text}, which no interface of its pod ${pod.name} has`;
-      return blocks("backends", { because, ...recreatePod("To get the address back,", pod) }, "pod-interface-ip");
-    }
-    const clash = clashesOf(pod, cluster).find((each) => each.ip.text === ip.text);
-    const [other] = [...(clash?.pods ?? []), ...(clash?.nodes ?? [])];
-    if (!other) return undefined;
-    const because = `its pod ${pod.name} shares ${ip.text} with ${other.kind.toLowerCase()} ${qualifiedName(other)}`;
-    return threat(
-      because,
-      "Find why the CNI gave the address out twice, and then recreate the pod.",
-      "pod-ip-duplicate",
-    );
+    return troubleOfFindings(pod, ip, cluster);
   };
 }
 

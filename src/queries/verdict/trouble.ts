@@ -1,5 +1,6 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { LinkID } from "../../model/verdict.ts";
+import type { RuleID } from "../../rules/index.ts";
 import type { Diagnosis } from "../../rules/wording/serving/diagnosis.ts";
 
 /** Something that is, or may be, wrong on the way to a Service's pods. */
@@ -19,12 +20,16 @@ export interface Trouble extends Pick<Diagnosis, "because" | "kubectl" | "restsO
   /** Set if the pods lack an IP family, which no change of their manifest can mend. */
   readonly isOfFamily?: true;
   readonly remedy?: string;
-  /** The id of the rule that reports the same thing. */
-  readonly rule?: string;
+  /** The rule that reports the same thing. */
+  readonly rule?: RuleID;
 }
 
-export function blocks(link: LinkID, { because, remedy, kubectl, restsOn }: Diagnosis, rule?: string): Trouble {
+export function blocks(link: LinkID, { because, remedy, kubectl, restsOn }: Diagnosis, rule?: RuleID): Trouble {
   return { link, effect: "blocks", because, remedy, kubectl, restsOn, rule };
+}
+
+export function undecided(link: LinkID, because: string): Trouble {
+  return { link, effect: "undecided", because };
 }
 
 export function unseen(link: LinkID, because: string): Trouble {
@@ -36,5 +41,5 @@ export function asFarAsProven(trouble: Trouble, cluster: Snapshot): Trouble {
   const { link, restsOn, rule } = trouble;
   if (!restsOn || !cluster.mayLackSome(restsOn.absenceOf)) return trouble;
   const because = `the input lacks ${restsOn.what}; if it holds all ${restsOn.absenceOf.plural}, pass --complete`;
-  return { link, effect: "undecided", because, rule };
+  return { ...undecided(link, because), rule };
 }

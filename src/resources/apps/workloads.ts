@@ -12,11 +12,11 @@ export interface Workload extends SlimObject {
   /** The labels that it gives its pods. */
   readonly podLabels: Labels;
   readonly isScaledToZero: boolean;
-  /** The name of the Deployment that a ReplicaSet belongs to. */
-  readonly deployment?: string;
+  /** `Kind/name` of its owner, where it is one revision of a workload, as a ReplicaSet is of a Deployment. */
+  readonly revisionOf?: string;
 }
 
-/** The four kinds have these fields in common, except that a DaemonSet has no `replicas`. */
+/** All kinds have these fields in common, except that a DaemonSet has no `replicas`. */
 const shape = fieldsOf<V1Deployment>()(
   object({
     metadata: metadata(),
@@ -27,15 +27,17 @@ const shape = fieldsOf<V1Deployment>()(
   }),
 );
 
-function workload(kind: string): Resource<Workload> {
+type WorkloadAPI = Pick<Resource, "group" | "otherGroups" | "versions" | "isAddOn">;
+
+const APPS: WorkloadAPI = { group: "apps", otherGroups: ["extensions"], versions: ["v1"] };
+const REVISIONED_KINDS = ["Deployment", "DeploymentConfig", "Rollout"];
+
+function workload(kind: string, api: WorkloadAPI): Resource<Workload> {
   return resource({
-    group: "apps",
-    otherGroups: ["extensions"],
-    versions: ["v1"],
+    ...api,
     kind,
     apiName: `${kind.toLowerCase()}s`,
     isNamespaced: true,
-    isNamedWithoutGroup: true,
     isOnlyEvidence: true,
     isSeldomNeeded: true,
     singular: kind,
@@ -47,14 +49,20 @@ function workload(kind: string): Resource<Workload> {
       namespace: namespaceOf(metadata),
       podLabels: spec.template.metadata.labels,
       isScaledToZero: spec.replicas === 0,
-      deployment: metadata.ownerReferences.find((owner) => owner.kind === "Deployment")?.name,
+      revisionOf: metadata.ownerReferences
+        .filter((owner) => REVISIONED_KINDS.includes(owner.kind ?? ""))
+        .map((owner) => `${owner.kind ?? ""}/${owner.name ?? ""}`)[0],
     }),
   });
 }
 
-export const Deployment = workload("Deployment");
-export const StatefulSet = workload("StatefulSet");
-export const DaemonSet = workload("DaemonSet");
-export const ReplicaSet = workload("ReplicaSet");
-
-export const WORKLOADS: readonly Resource<Workload>[] = [Deployment, StatefulSet, DaemonSet, ReplicaSet];
+/** The owners come before their revisions. An add-on's kind is asked for only where the apiserver has its group. */
+export const WORKLOADS: readonly Resource<Workload>[] = [
+  workload("Deployment", APPS),
+  workload("StatefulSet", APPS),
+  workload("DaemonSet", APPS),
+  workload("DeploymentConfig", { group: "apps.openshift.io", versions: ["v1"], isAddOn: true }),
+  workload("Rollout", { group: "argoproj.io", versions: ["v1alpha1"], isAddOn: true }),
+  workload("ReplicaSet", APPS),
+  workload("ReplicationController", { group: "", versions: ["v1"] }),
+];

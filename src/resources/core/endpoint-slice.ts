@@ -12,6 +12,9 @@ import { list, object } from "../shapes/structures.ts";
 /** The controllers record here when the change happened that made them write the object. */
 export const TRIGGER_TIME_ANNOTATION = "endpoints.kubernetes.io/last-change-trigger-time";
 
+/** It marks the endpoints of a headless Service. kube-proxy does not watch a slice that has it, whatever its value. */
+export const HEADLESS_LABEL = "service.kubernetes.io/headless";
+
 export const targetRef = object({ kind: text, namespace: unchecked(text), name: text, uid: text });
 
 /** kube-proxy pairs it with the Service's port that has the same name and protocol. */
@@ -78,7 +81,6 @@ export const EndpointSlice = resource({
   kind: "EndpointSlice",
   apiName: "endpointslices",
   isNamespaced: true,
-  isNamedWithoutGroup: true,
   singular: "EndpointSlice",
   plural: "EndpointSlices",
   shape: fieldsOf<V1EndpointSlice>()(
@@ -90,7 +92,7 @@ export const EndpointSlice = resource({
     }),
   ),
 
-  slim({ metadata, endpoints, ports: rawPorts }) {
+  slim({ metadata, addressType, endpoints, ports: rawPorts }) {
     const ports = endpointPorts(rawPorts);
     return {
       kind: "EndpointSlice",
@@ -100,6 +102,7 @@ export const EndpointSlice = resource({
       serviceName: metadata.labels["kubernetes.io/service-name"],
       serviceUID: metadata.ownerReferences.find((owner) => owner.kind === "Service")?.uid,
       managedBy: metadata.labels["endpointslice.kubernetes.io/managed-by"],
+      addressType: typeof addressType === "string" ? addressType : undefined,
       lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
       ports,
       endpoints: endpoints.flatMap((endpoint) => toEndpoints(endpoint, ports)),

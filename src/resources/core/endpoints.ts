@@ -60,6 +60,7 @@ export const Endpoints = resource({
     kind: "Endpoints",
     ...identity(metadata),
     namespace: namespaceOf(metadata),
+    labels: metadata.labels,
     lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
     /** Whether the controller has left addresses out, as it writes at most 1,000. */
     isTruncated: metadata.annotations[OVER_CAPACITY_ANNOTATION] === "truncated",

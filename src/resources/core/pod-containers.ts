@@ -4,6 +4,7 @@ import { flag, text } from "../shapes/scalars.ts";
 import { isRecord, type Shape, type Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
 import { rememberingLast, sharedValues } from "../shared-values.ts";
+import { savedPortVariables } from "./pod-port-settings.ts";
 import { portFields } from "./pod-ports.ts";
 
 /** The fields of a pod's status that the Downward API can put into a variable. */
@@ -34,14 +35,14 @@ export function securityContext(
 // Most of a pod's size is in these two lists, and few entries matter. So the entries are searched rather than checked.
 const variable = message({
   name: [1, text],
-  // Only pod-agent.ts looks at a value, and keeps the few that it uses.
+  // Only pod-agent.ts and pod-port-settings.ts look at a value, and they keep only what they use.
   value: [2, text],
   valueFrom: [3, message({ fieldRef: [1, message({ fieldPath: [2, text] })] })],
 });
 const env = list(unchecked(variable));
 const volumeMounts = list(unchecked(message({ mountPath: [3, text] })));
 
-/** A command line can hold credentials. Only pod-component.ts looks at one, and saves the few flags that it uses. */
+/** A command line can hold credentials. Whoever looks at one saves only the few flags or ports in use. */
 const commandLine = notSaved(unchecked(list(text)));
 
 const containerFields = message({
@@ -53,8 +54,14 @@ const containerFields = message({
   command: [3, commandLine],
   args: [4, commandLine],
 });
-export const container = recurring(containerFields, tokenVolumeSuffix);
+export const container = recurring(savedAs(containerFields, saveContainer), tokenVolumeSuffix);
 type RawContainer = Value<typeof container>;
+
+function saveContainer(raw: unknown): unknown {
+  const saved = containerFields.save(raw) as { readonly env?: readonly object[] } | undefined;
+  const ports = savedPortVariables(containerFields.read(raw));
+  return ports.length > 0 ? { ...saved, env: [...ports, ...(saved?.env ?? [])] } : saved;
+}
 
 /** In protobuf, a volume mount with a name of 21 bytes starts like this. Its field `readOnly` comes next. */
 const TOKEN_MOUNT = { start: Buffer.from("\x0a\x15kube-api-access-"), suffixLength: 5, next: Buffer.from([0x10, 1]) };

@@ -3,6 +3,7 @@ import { number, portNumberOrName, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
 import { rememberingLast, sharedValues } from "../shared-values.ts";
+import { type Configured, configuredPorts } from "./pod-port-settings.ts";
 
 /** A port that a container declares. That is only a note: the container may listen on others, and not on this one. */
 export interface DeclaredPort {
@@ -19,6 +20,8 @@ export interface PodPorts {
   readonly declared: readonly DeclaredPort[];
   /** The TCP ports that probes give by number. A probe that gives a name refers to a declared port. */
   readonly probed: readonly number[];
+  /** The ports that arguments or variables name. They do not say in which protocol. */
+  readonly configured: readonly number[];
   /** Whether a service mesh's proxy takes the pod's connections, and so may pass them on to any address and port. */
   readonly hasMeshProxy: boolean;
 }
@@ -54,7 +57,7 @@ export const portFields = {
   startupProbe: [22, probe],
 } as const;
 
-type RawContainer = { readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]> };
+type RawContainer = Configured & { readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]> };
 
 function isMeshProxy(
   container: RawContainer,
@@ -76,11 +79,13 @@ function toPorts(containers: readonly RawContainer[], initContainers: readonly R
   const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
   const declared: DeclaredPort[] = [];
   const probed: number[] = [];
+  const configured: number[] = [];
   let hasMeshProxy = false;
   for (const [index, container] of [...containers, ...sidecars].entries()) {
     const isOfSidecar = index >= containers.length;
     const isOfMeshProxy = isMeshProxy(container, containers, initContainers);
     hasMeshProxy ||= isOfMeshProxy;
+    if (!isOfMeshProxy) configured.push(...configuredPorts(container));
     for (const { name, protocol = "TCP", containerPort, hostPort } of container.ports) {
       declared.push({
         name,
@@ -101,6 +106,6 @@ function toPorts(containers: readonly RawContainer[], initContainers: readonly R
       if (typeof port === "number" && !probed.includes(port)) probed.push(port);
     }
   }
-  const all = { declared, probed, hasMeshProxy };
+  const all = { declared, probed, configured, hasMeshProxy };
   return sharedPorts(JSON.stringify(all), () => all);
 }

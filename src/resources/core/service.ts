@@ -2,7 +2,7 @@ import type { V1Service } from "@kubernetes/client-node";
 import { type Address, toAddress } from "../../address/ip.ts";
 import { unique } from "../../util/collections.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
-import { identity, metadata, namespaceOf } from "../metadata.ts";
+import { identity, type Metadata, metadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient, unchecked } from "../shapes/modifiers.ts";
@@ -14,6 +14,12 @@ import { harmlessLastApplied, LAST_APPLIED, SOURCE_RANGES, VALIDATED_ANNOTATIONS
 
 const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
 const GLOBAL_ANNOTATIONS = ["service.cilium.io/global", "io.cilium/global-service"] as const;
+/** Linkerd puts the first on a mirror as a label, and both on a federated Service as annotations. */
+const LINKERD_DISCOVERY = [
+  "multicluster.linkerd.io/remote-discovery",
+  "multicluster.linkerd.io/local-discovery",
+] as const;
+export const PROXY_NAME_LABEL = "service.kubernetes.io/service-proxy-name";
 
 /** No rule reads these annotations, but they decide what `kubectl apply` does. */
 function saveForPreflight(key: string, value: unknown): string | undefined {
@@ -44,7 +50,7 @@ export const Service = resource({
   shape: fieldsOf<V1Service>()(
     object({
       metadata: metadata(
-        [TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS, ...GLOBAL_ANNOTATIONS],
+        [TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS, ...GLOBAL_ANNOTATIONS, ...LINKERD_DISCOVERY],
         (key, value) => saveForPreflight(key, value) ?? saveWish(key, value),
       ),
       spec: object({
@@ -75,8 +81,10 @@ export const Service = resource({
       publishesNotReady: spec.publishNotReadyAddresses,
       /** Older Endpoints controllers let an annotation override `publishNotReadyAddresses`. */
       hasUnreadyAnnotation: metadata.annotations[TOLERATE_UNREADY_ANNOTATION] !== undefined,
-      /** Whether Cilium's ClusterMesh adds the backends that other clusters have for it. */
-      isGlobal: GLOBAL_ANNOTATIONS.some((key) => metadata.annotations[key]?.toLowerCase() === "true"),
+      /** The program that adds the backends which other clusters have for it. No EndpointSlice here lists those. */
+      clusterMesh: clusterMeshOf(metadata),
+      /** Whether a label of any value tells kube-proxy to leave it to another proxy. A headless Service has no proxy. */
+      hasOtherProxy: metadata.labels[PROXY_NAME_LABEL] !== undefined && spec.clusterIP !== "None",
       ports: spec.ports.map(({ name = "", port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
         name,
         port,
@@ -104,6 +112,13 @@ export const Service = resource({
     };
   },
 });
+
+type MeshKey = (typeof GLOBAL_ANNOTATIONS | typeof LINKERD_DISCOVERY)[number];
+
+function clusterMeshOf({ labels, annotations }: Metadata<MeshKey>): "Cilium" | "Linkerd" | undefined {
+  if (GLOBAL_ANNOTATIONS.some((key) => annotations[key]?.toLowerCase() === "true")) return "Cilium";
+  return LINKERD_DISCOVERY.some((key) => labels[key] ?? annotations[key]) ? "Linkerd" : undefined;
+}
 
 export function serviceAddresses(service: Service): readonly Address[] {
   return pluralOrSingular(service.clusterIPs, service.clusterIP);

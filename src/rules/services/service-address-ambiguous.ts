@@ -30,9 +30,10 @@ export const serviceAddressAmbiguous = rule({
     const endpoints = handWrittenLists(service, cluster).flatMap((list) =>
       list.endpoints.map(({ address }) => address),
     );
+    const { sourceRanges = [], annotatedSourceRanges = [] } = service.loadBalancer ?? {};
     const all = [
       ...refused("spec.externalIPs", texts(service.externalIPs), ipMisspelling),
-      ...refused("spec.loadBalancerSourceRanges", service.loadBalancer?.sourceRanges ?? [], cidrMisspelling),
+      ...refused("spec.loadBalancerSourceRanges", [...sourceRanges, ...annotatedSourceRanges], cidrMisspelling),
       ...refused("endpoints[].addresses", texts(endpoints), ipMisspelling),
     ];
     const withZeros = all.find(

@@ -21,7 +21,7 @@ export const serviceBackendForeign = rule({
       "An owner is the top controller of any kind, such as a Deployment or a Job. The finding names the other owners.",
     severity: "Warning.",
     quietOn:
-      "Canaries, which declare the port too, Services without ports, and pods that `--exec` finds listening there.",
+      "Canaries, which declare the port too, pods whose arguments or variables name it, Services without ports, and pods that `--exec` finds listening there.",
     fix: "Add a label to the selector that only the right pods have.",
   },
   needs: [podDetails],

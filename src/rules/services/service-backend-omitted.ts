@@ -1,8 +1,8 @@
-import { asEvidence } from "../../facts/fact.ts";
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
 import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
+import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
 import { emptySecondFamily } from "../../facts/serving/required-family.ts";
-import { firstPods, podCount, readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
+import { firstPods, podCount, readyReplicas } from "../../facts/services/replicas.ts";
 import { mayServeFromSidecars, sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
@@ -13,11 +13,12 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { isOnlyOnSidecar, servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
 import { Pod } from "../../resources/core/pod.ts";
-import { Service, type ServicePort } from "../../resources/core/service.ts";
+import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
-import { listed, quoted } from "../../util/words.ts";
+import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
+import { leftOutOfFamily, leftOutOfPort } from "../wording/serving/left-out.ts";
 
 export const serviceBackendOmitted = rule({
   id: "service-backend-omitted",
@@ -47,41 +48,41 @@ export const serviceBackendOmitted = rule({
       ({ sample: pod }) => pod.isReady && hasCurrentStatus(pod, cluster) && familiesOf(pod).length > 0,
     );
     const families = isHeadless(service) && service.ipFamilies.length === 0 ? [] : sliceFamilies(service);
-    const omissions = [
-      ...families.map((family) => lackingFamily(service, family, ready)),
-      ...service.ports.map((port) => lackingPort(service, port, ready)),
-      ...service.ports.flatMap((port) => unreadSidecarPort(service, port, ready, cluster) ?? []),
-    ].filter(({ replicas }) => replicas.length > 0);
-    if (omissions.length === 0) return;
+    const leftOut = [
+      ...families.flatMap((family) => leftOutOfFamily(service, family, ready)),
+      ...service.ports.flatMap((port) => leftOutOfPort(service, port, ready, cluster)),
+    ];
+    if (leftOut.length === 0) return;
 
     const [primary] = families;
     const reachable = backends.filter(({ sample: pod }) => primary === undefined || hasFamily(pod, primary));
     const unserved = service.ports.filter(
       (port) => !reachable.some(({ sample: pod }) => servesPort(pod, port, mayServeFromSidecars(cluster))),
     );
-    const omitted = unique(omissions.flatMap(({ replicas }) => replicas));
+    const omitted = unique(leftOut.flatMap(({ replicas }) => replicas));
     const pods = firstPods(omitted, MAX_RELATED);
     const names = listed(
       pods.map(({ name }) => name),
       podCount(omitted),
     );
-    const lacks = unique(omissions.map(({ lack }) => lack));
+    const lacks = unique(leftOut.map(({ lack }) => lack));
     const emptyFamily = emptySecondFamily(service, cluster);
     const familyEffect = emptyFamily ? ` It requires ${emptyFamily}, and has no backend in that family.` : "";
-    const effect =
+    const loss =
       unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : familyEffect;
+    const effect = offersAbsentPods(service, cluster) ? "" : loss;
     return {
       severity: effect ? "warning" : "info",
-      field: omissions[0]?.field ?? "",
-      reported: unique(omissions.map(({ value }) => value)),
+      field: leftOut[0]?.field ?? "",
+      reported: unique(leftOut.map(({ value }) => value)),
       computed: [],
       message: `${qualifiedName(service)} leaves out ${names} for lack of ${listed(lacks)}.${effect}`,
-      remedy: unique(omissions.map(({ remedy }) => remedy)).join(" "),
+      remedy: unique(leftOut.map(({ remedy }) => remedy)).join(" "),
       evidence: unique([
-        ...omissions.map(
+        ...leftOut.map(
           ({ replicas, lack }) => `${podCount(replicas)} of ${podCount(ready)} Ready selected pods lack ${lack}`,
         ),
-        ...omissions.flatMap(({ evidence }) => evidence ?? []),
+        ...leftOut.flatMap(({ evidence }) => evidence ?? []),
       ]),
       related: pods,
       cause: lacks.join(),
@@ -89,59 +90,9 @@ export const serviceBackendOmitted = rule({
   },
 });
 
-interface Omission {
-  readonly replicas: readonly Replicas[];
-  readonly field: string;
-  readonly value: string;
-  readonly lack: string;
-  readonly remedy: string;
-  readonly evidence?: string;
-}
-
 /** The controller treats a pod on a virtual node like any other, and something there keeps its status up to date. */
 function hasCurrentStatus(pod: Pod, cluster: Snapshot): boolean {
   return isLivePod(pod, cluster) || (nodeOf(pod, cluster)?.isVirtual === true && !pod.isTerminating);
-}
-
-function lackingFamily(service: Service, family: string, ready: readonly Replicas[]): Omission {
-  return {
-    replicas: ready.filter(({ sample: pod }) => !hasFamily(pod, family)),
-    field: "spec.ipFamilies",
-    value: family,
-    lack: `an ${family} address`,
-    remedy: `Recreate the pods once the CNI gives them ${family}, or recreate ${qualifiedName(service)} with the ipFamilies that they have.`,
-  };
-}
-
-function lackingPort(service: Service, port: ServicePort, ready: readonly Replicas[]): Omission {
-  const name = port.targetName ?? "";
-  return {
-    replicas: ready.filter(({ sample: pod }) => !servesPort(pod, port, true)),
-    field: "spec.ports[].targetPort",
-    value: name,
-    lack: `a ${port.protocol} container port named ${quoted(name)}`,
-    remedy: `Give the container port that name and protocol, or set the targetPort of ${qualifiedName(service)} to its number.`,
-  };
-}
-
-function unreadSidecarPort(
-  service: Service,
-  port: ServicePort,
-  ready: readonly Replicas[],
-  cluster: Snapshot,
-): Omission | undefined {
-  const replicas = ready.filter(({ sample }) => isOnlyOnSidecar(sample, port));
-  const support = replicas.length > 0 ? sidecarPortsInSlices(cluster) : undefined;
-  if (!support || support.isRead) return undefined;
-  const name = port.targetName ?? "";
-  return {
-    replicas,
-    field: "spec.ports[].targetPort",
-    value: name,
-    lack: `a ${port.protocol} port named ${quoted(name)} outside a sidecar`,
-    remedy: `Before Kubernetes 1.33, a sidecar's port cannot be targeted by name. Set the targetPort of ${qualifiedName(service)} to its number.`,
-    evidence: asEvidence(support),
-  };
 }
 
 function sidecarCaveat(service: Service, cluster: Snapshot): string | undefined {

@@ -74,7 +74,7 @@ export const serviceDNSAddress = rule({
   },
 });
 
-type Wording = Pick<Discrepancy, "message" | "remedy" | "kubectl" | "evidence" | "related">;
+type Wording = Pick<Discrepancy, "message" | "remedy" | "kubectl" | "evidence" | "related" | "restsOn">;
 
 function bySettings(service: Service, wrong: WrongNameServers, cluster: Snapshot): Wording {
   const settings = kubeletSettings(cluster);

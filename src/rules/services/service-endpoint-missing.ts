@@ -1,13 +1,15 @@
-import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
-import { fallbackEndpoints, offeringResource } from "../../facts/services/offers.ts";
+import { compareEndpoints, shownShortfall } from "../../facts/services/endpoint-drift.ts";
+import { fallbackEndpoints, listsUnseenByProxy, offeringResource } from "../../facts/services/offers.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
+import { HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { latest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import {
+  absentSlice,
   checkController,
   driftDetails,
   ENDPOINT_RULE,
@@ -45,7 +47,8 @@ export const serviceEndpointMissing = rule({
     if (!missing) return;
     if (fallbackEndpoints(service, cluster)?.isTruncated) return TRUNCATED;
     const lists = offeringResource(service, cluster).plural;
-    const { addresses, pods, computed } = missing;
+    const shown = shownShortfall(missing, service, cluster);
+    const { addresses, pods, computed } = shown ?? missing;
     const related = pods.slice(0, MAX_RELATED);
     const names = listed(
       related.map(({ name }) => name),
@@ -62,9 +65,16 @@ export const serviceEndpointMissing = rule({
       message: `${qualifiedName(service)} sends no traffic to ${listed(addresses)}, which its ${lists} should offer.`,
       remedy: checkController(service, cluster),
       kubectl: [kubectl("describe", service)],
-      evidence: [`${names} ${pods.length > 1 ? "are" : "is"} ${state}`, ...fallbackEvidence(service, cluster)],
+      evidence: [
+        `${names} ${pods.length > 1 ? "are" : "is"} ${state}`,
+        ...listsUnseenByProxy(service, cluster).map(
+          ({ name }) => `kube-proxy ignores ${name} for its label ${HEADLESS_LABEL}`,
+        ),
+        ...fallbackEvidence(service, cluster),
+      ],
       related,
-      cause: "controller",
+      cause: shown && "controller",
+      restsOn: shown ? undefined : absentSlice(service),
     };
   },
 });

@@ -1,23 +1,23 @@
-import { compareEndpoints, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
+import { abandonment, compareEndpoints, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import type { OfferList } from "../../facts/services/offers.ts";
-import { isMirrored } from "../../facts/services/slices.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
-import { isFinished } from "../../resources/core/pod.ts";
+import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import {
-  checkController,
+  absentBackends,
   driftDetails,
   ENDPOINT_RULE,
   endpointsUnread,
   fallbackEvidence,
+  staleAdvice,
   WITHOUT_SLICES,
 } from "../wording/endpoint-drift.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 const MAX_NAMED = 3;
 
@@ -28,7 +28,7 @@ export const serviceEndpointStale = rule({
   docs: {
     fires:
       "Its EndpointSlices offer as ready an address that the EndpointSlice controller, replayed on today's pods, " +
-      "would not. That includes the slices left behind when a selector is removed, or mirrored before one was added. " +
+      "would not. That includes the slices left behind by an earlier Service of the same name or by a removed selector, and those mirrored before a selector was added. " +
       WITHOUT_SLICES,
     severity: "Error.",
     computed: "All ready addresses that the controller would write.",
@@ -40,12 +40,12 @@ export const serviceEndpointStale = rule({
   check(service, cluster) {
     const gap = endpointsUnread(service, cluster);
     if (gap) return gap;
-    const { stale, offered } = compareEndpoints(service, cluster);
+    const { stale: shown, ofAbsentPods, offered } = compareEndpoints(service, cluster);
+    const stale = shown.length > 0 ? shown : ofAbsentPods;
     if (stale.length === 0) return;
     const disputed = stale.map(({ address }) => address);
     const lists = unique(stale.map(({ list }) => list));
-    const leftovers = lists.filter((list) => list.kind === "EndpointSlice" && (!service.selector || isMirrored(list)));
-    const origin = service.selector ? "it was mirrored before the Service had a selector" : "the selector was removed";
+    const isAbandoned = lists.some((list) => abandonment(list, service));
     const wrongPod = stale.find(({ nowHeldBy }) => nowHeldBy)?.nowHeldBy;
     return {
       ...driftDetails(service, cluster),
@@ -56,22 +56,19 @@ export const serviceEndpointStale = rule({
       since: stale[0]?.since,
       severity: "error",
       message: `${qualifiedName(service)} still sends traffic to ${listed(disputed)}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
-      remedy:
-        leftovers.length > 0
-          ? `No controller maintains EndpointSlice ${listed(leftovers.map(({ name }) => name))}, as ${origin}. Once the right endpoints exist, delete it.`
-          : checkController(service, cluster),
-      kubectl: leftovers.slice(0, MAX_NAMED).map((slice) => kubectl("delete", slice)),
+      ...staleAdvice(stale, service, cluster),
+      restsOn: shown.length > 0 ? undefined : absentBackends(ofAbsentPods, service),
       evidence: [
         ...stale
           .slice(0, MAX_NAMED)
-          .map((drift) => `${drift.address} is ready in ${nameOf(drift.list)}, but ${why(drift, service)}`),
+          .map((drift) => `${drift.address} is ready in ${nameOf(drift.list)}, but ${why(drift, service, cluster)}`),
         ...fallbackEvidence(service, cluster),
       ],
       related: [
         ...lists,
         ...unique(stale.flatMap(({ pod, nowHeldBy }) => [pod, nowHeldBy].flatMap((each) => each ?? []))),
       ],
-      cause: leftovers.length > 0 || wrongPod ? undefined : "controller",
+      cause: isAbandoned || wrongPod ? undefined : "controller",
     };
   },
 });
@@ -81,9 +78,14 @@ function nameOf({ kind, name }: OfferList): string {
   return kind === "Endpoints" ? `Endpoints ${name}` : name;
 }
 
-function why({ pod, podName }: StaleOffer, service: Service): string {
+function why({ pod, podName, nowHeldBy }: StaleOffer, service: Service, cluster: Snapshot): string {
   if (!service.selector) return "the Service has no selector";
-  if (!pod) return podName === undefined ? "no selected pod has it" : `pod ${podName} has gone`;
+  if (podName === undefined) return "no selected pod has it";
+  if (!pod) {
+    const hasGone = !cluster.mayLackSome(Pod) || cluster.get(Pod, podName, service.namespace) !== undefined;
+    if (hasGone) return `pod ${podName} has gone`;
+    return nowHeldBy ? `pod ${qualifiedName(nowHeldBy)} has it now` : `the input lacks pod ${podName}`;
+  }
   if (!selects(service, pod)) return `pod ${pod.name} is not selected`;
   if (isFinished(pod)) return `pod ${pod.name} has finished`;
   if (pod.isTerminating && !service.publishesNotReady) return `pod ${pod.name} is terminating`;

@@ -37,7 +37,9 @@ export const serviceEndpointUnheld = rule({
     if (gap) return gap;
     const found = unheldEndpoints(service, cluster);
     if ("code" in found) return found;
-    const unheld = found.filter(({ isInGap }) => !isInGap);
+    const inRange = found.filter(({ isInGap }) => !isInGap);
+    const shown = inRange.filter(({ wasHeld }) => wasHeld || !cluster.mayLackSome(Pod));
+    const unheld = shown.length > 0 ? shown : inRange;
     const [first, ...rest] = unheld;
     if (!first) return;
     const addresses = unique(unheld.map(({ ip }) => ip.text));

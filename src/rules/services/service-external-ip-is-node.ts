@@ -21,14 +21,14 @@ export const serviceExternalIPIsNode = rule({
       "ConfigMap if its pod has `--config`, and otherwise from `--proxy-mode`. IPVS binds the IP on every node, " +
       "which cuts that node off; so unreachable nodes count here.",
     severity: "Error.",
-    quietOn: "Other proxy modes, and load balancer IPs.",
+    quietOn: "Other proxy modes, Services that are left to another proxy than kube-proxy, and load balancer IPs.",
     fix: "Remove the IP from `externalIPs`, and use a NodePort or an address that no node has.",
   },
   consults: [allNodes, ...PROXY_MODE_FOR_EXTERNAL_IPS],
   compares: ["external IPs"],
   check(service, cluster) {
     const ips = parsedIPs(service.externalIPs);
-    if (ips.length === 0) return;
+    if (ips.length === 0 || service.hasOtherProxy) return;
     const hits = ips.flatMap((ip) =>
       nodesListing(ip, cluster)
         .slice(0, 1)

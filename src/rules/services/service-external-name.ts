@@ -1,5 +1,5 @@
 import { texts } from "../../address/ip.ts";
-import { slicesOf } from "../../facts/services/slices.ts";
+import { isOfFormerService, slicesOf } from "../../facts/services/slices.ts";
 import { endpointSlices } from "../../inputs/services.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
@@ -27,7 +27,10 @@ export const serviceExternalName = rule({
   judges: isExternalName,
   consults: [endpointSlices],
   check(service, cluster) {
-    const slices = slicesOf(service, cluster).filter((slice) => slice.endpoints.length > 0);
+    // The garbage collector removes the slices of an earlier Service, and no proxy uses them meanwhile.
+    const slices = slicesOf(service, cluster).filter(
+      (slice) => slice.endpoints.length > 0 && !isOfFormerService(slice, service),
+    );
     return keptFields(service) ?? keptEndpoints(service, slices) ?? cluster.gap(EndpointSlice);
   },
 });

@@ -51,6 +51,7 @@ export const serviceIPAllocation = rule({
       related: record ? [record] : [],
       rereads: [{ kind: "IPAddress", name: ip.text }],
       cause: record ? undefined : "unrecorded",
+      restsOn: record ? undefined : { absenceOf: IPAddress, what: `IPAddress ${ip.text}, which ${name} holds` },
     };
   },
   alsoChecks: [checkOf({ subject: IPAddress, check: checkRecord })],
@@ -76,6 +77,10 @@ function checkRecord(record: IPAddress, cluster: Snapshot): Outcome {
     evidence: [parentEvidence(record), "no Service that was read has that ClusterIP"],
     related: parent ? [{ kind: "Service", ...parent }] : [],
     cause: "leaked",
+    restsOn:
+      parent && !service
+        ? { absenceOf: Service, what: `Service ${parentName(record)}, which IPAddress ${record.name} names` }
+        : undefined,
   };
 }
 

@@ -8,7 +8,7 @@ import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
 import { rule } from "../rule.ts";
-import { nodesLeftOut } from "../wording/serving/endpoints.ts";
+import { absentLocalBackends, nodesLeftOut } from "../wording/serving/endpoints.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 
 export const serviceLocalPolicy = rule({
@@ -20,13 +20,14 @@ export const serviceLocalPolicy = rule({
       "`internalTrafficPolicy` is `Local`, and a Ready node has no backend of its own. kube-proxy drops the " +
       "connections of clients on that node.",
     severity: "Info. It is often intended, as for an agent that runs only where its clients do.",
-    quietOn: "Headless Services, and Services without any backend, which other rules report.",
+    quietOn:
+      "Headless Services, those that are left to another proxy than kube-proxy, and Services without any backend, which other rules report.",
     fix: "Run a backend on every node, or set the policy to `Cluster`.",
   },
   needs: [serviceDetails, endpointDetails],
   consults: [allNodes, endpointSlices, savedEndpoints, podsOfNamespace],
   check(service, cluster) {
-    if (!service.isInternallyLocal || isHeadless(service)) return;
+    if (!service.isInternallyLocal || isHeadless(service) || service.hasOtherProxy) return;
     const routing = cluster.gap(Node) ?? routingOf(service, cluster);
     if ("code" in routing) return routing;
     const nodes = nodesWithoutBackend(routing.routes, cluster);
@@ -39,6 +40,7 @@ export const serviceLocalPolicy = rule({
       computed: [],
       evidence: [`there is no backend on ${nodes.length} of ${readyNodes(cluster).length} Ready nodes`],
       related: nodes,
+      restsOn: routing.isReplayed ? absentLocalBackends(service) : undefined,
     };
   },
 });

@@ -1,3 +1,4 @@
+import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
 import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -18,7 +19,8 @@ export const serviceNoReadyBackend = rule({
       "It selects unfinished pods, and none of them is ready. The finding gives the commonest reason, such as a " +
       "failing probe, a crash, no place to run or a dead node.",
     severity: "Info. The application is down, and Kubernetes reports that correctly.",
-    quietOn: "Services with `publishNotReadyAddresses` or a ready hand-written endpoint, and Cilium's global Services.",
+    quietOn:
+      "Services with `publishNotReadyAddresses` or a ready hand-written endpoint, and those that Cilium or Linkerd joins to other clusters.",
     fix: "Repair what keeps the pods from being ready.",
   },
   consults: [podsOfNamespace, allNodes, endpointSlices, savedEndpoints],
@@ -27,7 +29,7 @@ export const serviceNoReadyBackend = rule({
     const gap = cluster.gap(Pod, service.namespace);
     if (gap) return gap;
     const diagnosis = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
-    if (!diagnosis || hasOtherBackends(service, cluster)) return;
+    if (!diagnosis || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return;
     return {
       ...asFinding(service, "has no backend", diagnosis),
       severity: "info",

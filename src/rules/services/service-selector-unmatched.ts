@@ -20,15 +20,17 @@ export const serviceSelectorUnmatched = rule({
   summary: "A Service's selector matches no pod and no workload.",
   docs: {
     fires:
-      "The selector matches no unfinished pod, and no pod template of a Deployment, StatefulSet, DaemonSet or " +
-      "ReplicaSet. The finding names the nearest pod and the label that differs, or the namespace whose pods do match.",
+      "The selector matches no unfinished pod, and no pod template of a Deployment, StatefulSet, DaemonSet, " +
+      "ReplicaSet, ReplicationController, DeploymentConfig or Argo Rollout. The finding names the namespace whose pods " +
+      "do match, or the nearest pod and the label that differs. That pod belongs to no Service, and has one of the " +
+      "selector's values, a misspelling of one, or a workload of the Service's name.",
     severity:
-      "Warning for a near miss: a Ready pod has all of the selector's keys and another value for exactly one, " +
-      "declares a target port, and belongs to no Service. That takes the workloads, and a Service that is not " +
+      "Warning for a near miss: the nearest pod is Ready, has all of the selector's keys and another value for exactly one, " +
+      "and has a target port. That takes the workloads, and a Service that is not " +
       "headless. Otherwise info, as many clusters keep Services that are not in use.",
     computed: "For a near miss, the label as that pod has it.",
     quietOn:
-      "Workloads that are scaled to zero, Services with a ready hand-written endpoint, and Cilium's global Services.",
+      "Workloads that are scaled to zero, Services with a ready hand-written endpoint, and those that Cilium or Linkerd joins to other clusters.",
     fix: "Correct the selector, start the pods, or delete the Service.",
   },
   consults: [podsOfNamespace, ...WORKLOAD_INPUTS, endpointSlices, savedEndpoints],

@@ -1,16 +1,16 @@
-import { allEndpoints, allOfferLists, offersGap } from "../../facts/services/offers.ts";
+import { allEndpoints, allOfferLists, listsUnseenByProxy, offersGap } from "../../facts/services/offers.ts";
 import { isPlaceholder, lacksSelector, unpairedPorts, usablePorts } from "../../facts/serving/hand-written.ts";
 import { endpointDetails } from "../../inputs/details.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { EndpointSlice, HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { servicePortText } from "../wording/serving/diagnosis.ts";
-import { noEndpoints } from "../wording/serving/endpoints.ts";
+import { markedHeadless, noEndpoints } from "../wording/serving/endpoints.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 import { unpairedPort } from "../wording/serving/ports.ts";
 
@@ -21,34 +21,54 @@ export const serviceSlicePorts = rule({
   docs: {
     fires:
       "A Service without a selector has a port whose name and protocol none of its EndpointSlices has, or it has " +
-      "no endpoints at all. kube-proxy pairs ports by name and protocol, and not by number. Where files hold no " +
+      "no endpoints at all. kube-proxy pairs ports by name and protocol, and not by number. It ignores a slice with the label " +
+      "`service.kubernetes.io/headless`. Where files hold no " +
       "EndpointSlices, the Service's Endpoints are used.",
     severity:
       "Error. Info if it has no endpoints at all, or if it is headless, as DNS then answers whatever the ports.",
-    quietOn: "The placeholder endpoint of Cilium's ingress and gateway Services.",
-    fix: "Give the port the same name and protocol on both sides.",
+    quietOn:
+      "The placeholder endpoint of Cilium's ingress and gateway Services, Services that Cilium or Linkerd joins to other " +
+      "clusters, and those that the label `service.kubernetes.io/service-proxy-name` leaves to another proxy.",
+    fix: "Give the port the same name and protocol on both sides, or remove the label.",
   },
   needs: [endpointDetails],
   consults: [endpointSlices, savedEndpoints],
   grace: sinceCreation,
   check(service, cluster) {
-    if (!lacksSelector(service) || service.ports.length === 0) return;
+    if (!lacksSelector(service) || service.ports.length === 0 || service.hasOtherProxy) return;
     const gap = offersGap(service, cluster);
     if (gap) return gap;
     const endpoints = allEndpoints(service, cluster);
-    if (endpoints.some(({ ports }) => !ports))
-      return { code: "not-in-input", reason: "an endpoint's ports are malformed" };
+    if (endpoints.some(({ ports }) => !ports)) return { code: "failed", reason: "an endpoint's ports are malformed" };
     const unpaired = unpairedPorts(service, endpoints);
     if (unpaired.length === 0 || endpoints.some(isPlaceholder)) return;
 
     const details = { field: "spec.ports[].name", reported: unpaired.map(servicePortText), computed: [] };
+    const rereads = [{ ...EndpointSlice.ref, namespace: service.namespace }];
+    const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
+    const [unseen, ...moreUnseen] = listsUnseenByProxy(service, cluster);
+    if (unseen) {
+      return {
+        ...asFinding(service, effect, markedHeadless([unseen, ...moreUnseen], service)),
+        ...details,
+        severity: "error",
+        evidence: [`${unseen.kind} ${unseen.name} has the label ${HEADLESS_LABEL}`],
+        related: [unseen, ...moreUnseen],
+        rereads,
+      };
+    }
     if (endpoints.length === 0) {
+      if (service.clusterMesh) return;
       const evidence = ["no EndpointSlice lists an address for it"];
-      return { ...asFinding(service, "has no backend", noEndpoints(service)), ...details, severity: "info", evidence };
+      return {
+        ...asFinding(service, "has no backend", noEndpoints(service, cluster)),
+        ...details,
+        severity: "info",
+        evidence,
+      };
     }
     const lists = allOfferLists(service, cluster);
     const theirs = usablePorts(endpoints).map((each) => servicePortText({ ...each, port: each.number }));
-    const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
     return {
       ...asFinding(service, effect, unpairedPort(unpaired, service, cluster)),
       ...details,
@@ -57,7 +77,7 @@ export const serviceSlicePorts = rule({
         `the ports in ${listed(lists.map(({ kind, name }) => `${kind} ${name}`))} are ${listed(unique(theirs)) || "missing or without numbers"}`,
       ],
       related: lists,
-      rereads: [{ ...EndpointSlice.ref, namespace: service.namespace }],
+      rereads,
     };
   },
 });

@@ -39,7 +39,8 @@ export const serviceTargetPort = rule({
       "Info without `--exec`, because declared ports are only notes. With it, error if no port of the Service is " +
       "served, and otherwise warning. Info behind a mesh's proxy, which can pass connections on to any address. " +
       "Info too if nothing listens on the port of a headless Service, as that is often only a placeholder.",
-    quietOn: "Pods that declare no port at all and, with `--exec`, pods that listen whatever they declare.",
+    quietOn:
+      "Pods that declare no port at all, a port that stands in their arguments or variables and, with `--exec`, pods that listen whatever they declare.",
     fix: "Correct the `targetPort`, or the address that the application listens on.",
   },
   needs: [podDetails, endpointDetails],

@@ -1,3 +1,4 @@
+import { type Abandonment, abandonment, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
 import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOfNamespace } from "../../inputs/pods.ts";
@@ -7,8 +8,12 @@ import type { Gap } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import type { Declaration, Discrepancy } from "../rule.ts";
+import type { Absence, Advice, Declaration, Discrepancy } from "../rule.ts";
+import { kubectl } from "./kubectl.ts";
 
 /** What the two rules on a Service's endpoints have in common. */
 export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "unseen"> = {
@@ -38,6 +43,38 @@ const CHECK_SLICE_CONTROLLER =
 
 export function checkController(service: Service, cluster: Snapshot): string {
   return usesEndpoints(service, cluster) ? CHECK_ENDPOINTS_CONTROLLER : CHECK_SLICE_CONTROLLER;
+}
+
+const ABANDONED_BECAUSE: Record<Abandonment, string> = {
+  "former Service": "it belongs to an earlier Service of the same name",
+  "selector removed": "the selector was removed",
+  "selector added": "it was mirrored before the Service had a selector",
+};
+
+const MAX_COMMANDS = 3;
+
+/** A slice that no controller maintains has to be deleted. Any other is for the controller to correct. */
+export function staleAdvice(stale: readonly StaleOffer[], service: Service, cluster: Snapshot): Advice {
+  const abandoned = unique(stale.map(({ list }) => list)).filter((list) => abandonment(list, service));
+  const reason = abandoned[0] && abandonment(abandoned[0], service);
+  if (!reason) return { remedy: checkController(service, cluster) };
+  const names = listed(abandoned.map(({ name }) => name));
+  return {
+    remedy: `No controller maintains EndpointSlice ${names}, as ${ABANDONED_BECAUSE[reason]}. Once the right endpoints exist, delete it.`,
+    kubectl: abandoned.slice(0, MAX_COMMANDS).map((slice) => kubectl("delete", slice)),
+  };
+}
+
+export function absentBackends(offers: readonly StaleOffer[], service: Service): Absence {
+  const pods = offers.map(({ podName, address }) =>
+    podName === undefined ? `a pod at ${address}` : `pod ${service.namespace}/${podName}`,
+  );
+  return { absenceOf: Pod, what: `${listed(unique(pods))}, to which ${qualifiedName(service)} sends traffic` };
+}
+
+export function absentSlice(service: Service, family?: string): Absence {
+  const slice = family === undefined ? "EndpointSlice" : `${family} EndpointSlice`;
+  return { absenceOf: EndpointSlice, what: `an ${slice} with the backends of ${qualifiedName(service)}` };
 }
 
 /** kube-proxy goes by the slices, so a finding has to say when it rests on the Endpoints instead. */

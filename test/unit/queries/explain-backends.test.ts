@@ -6,7 +6,7 @@ const notReady = { status: { conditions: [condition("Ready", "False")] } };
 const dual = flannelNode("n2", ["10.244.2.0/24", "fd00:2::/64"]);
 const single = (options) => flannelNode("n1", ["10.244.1.0/24"], options);
 const bothFamilies = selecting({}, {}, ["10.96.0.5", "fd00:96::5"]);
-const EXPLAIN = ["explain", "service/web"];
+const EXPLAIN = ["explain", "service/web", "--complete"];
 const text = async (objects) => (await cliOn(objects, [...EXPLAIN, "--as-of", NOW])).stdout;
 const UNRELATED = /No bearing on this Service's traffic.*\n {2}warning node-cidr-family-missing on node n1\n/;
 

@@ -27,7 +27,7 @@ const failing = declaring("a", 5, [8080], unready({ running: {} }));
 const crashed = declaring("a", 5, [8080], unready({ waiting: { reason: "CrashLoopBackOff" } }));
 const draining = { addresses: ["10.244.0.5"], conditions: { ready: false, serving: true, terminating: true } };
 const listed = (entries) => slice("web", entries, { ports: [{ port: 8080 }] });
-const verdictOn = async (objects) => (await reportOn(objects, ["services", "web"])).verdict;
+const verdictOn = async (objects) => (await reportOn(objects, ["services", "web", "--complete"])).verdict;
 const textOf = async (objects, ...argv) => (await cliOn(objects, [...argv, "--as-of", NOW], { columns: 80 })).stdout;
 
 // test/kubelet/traffic.test.ts compares verdicts with real connections. These are the states that it does not reach.
@@ -217,7 +217,7 @@ describe("a Service's verdict", () => {
       assert.equal(`${verdict.state} ${verdict.certainty}`, summary, verdict.because);
       assert.equal(verdict.path.find(({ state }) => state !== "ok")?.id, link);
       assert.match(verdict.because, reason);
-      assert.deepEqual((await reportOn(objects, ["explain", "service/web"])).verdict, verdict);
+      assert.deepEqual((await reportOn(objects, ["explain", "service/web", "--complete"])).verdict, verdict);
       assert.deepEqual(await verdictOn(await savedObjects(objects)), verdict);
     });
   }

@@ -13,7 +13,13 @@ describeRule("service-apiserver-endpoint", {
   flags: {
     "a former address": [
       [server(), ...both],
-      { on: "kubernetes", severity: "warning", computed: ["192.0.2.1"], says: /lists 192.0.2.59/ },
+      {
+        on: "kubernetes",
+        severity: "warning",
+        computed: ["192.0.2.1"],
+        says: /lists 192.0.2.59/,
+        args: ["--complete"],
+      },
     ],
   },
   accepts: {

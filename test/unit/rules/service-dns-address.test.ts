@@ -15,20 +15,23 @@ describeRule("service-dns-address", {
   flags: {
     "an address that nothing has": [
       [dns(), settings("10.96.0.10")],
-      { ...wrong, says: /edit configmap kubelet-config/ },
+      { ...wrong, says: /edit configmap kubelet-config/, args: ["--complete"] },
     ],
     "the DNS Service alone, beside its upstream twin": [
       [dns("kube-dns-upstream", "10.96.0.54"), dns(), settings("10.96.0.10")],
-      wrong,
+      { ...wrong, args: ["--complete"] },
     ],
-    "a cache at another address": [[dns(), settings("10.96.0.10"), cache("-localip", "169.254.20.10")], wrong],
+    "a cache at another address": [
+      [dns(), settings("10.96.0.10"), cache("-localip", "169.254.20.10")],
+      { ...wrong, args: ["--complete"] },
+    ],
     "the newest of kubeadm's older copies": [
       [dns(), settings("10.96.0.53", "kubelet-config-1.9"), settings("10.96.0.10", "kubelet-config-1.21")],
-      wrong,
+      { ...wrong, args: ["--complete"] },
     ],
     "one kubelet that differs from a correct ConfigMap": [
       [dns(), settings("10.96.0.53"), ...telling(["10.96.0.53"], ["10.96.0.10"])],
-      { ...wrong, says: /from some nodes: pods on node n2 are told to ask 10\.96\.0\.10/ },
+      { ...wrong, says: /from some nodes: pods on node n2 are told to ask 10\.96\.0\.10/, args: ["--complete"] },
     ],
     "a kubelet without any": [
       [dns(), ...telling([])],

@@ -22,7 +22,7 @@ describeRule("service-endpoint-missing", {
     "a Ready pod": [without(backend("a", [A])), missing({ reported: [], says: /kube-controller-manager/ })],
     "a Service without any slice": [
       [node("n1"), selecting(), backend("a", [A]), slice("kube-system/dns", [])],
-      missing(),
+      { ...missing(), args: ["--complete"] },
     ],
     "a pod that is listed as not ready": [
       [node("n1"), selecting(), backend("a", [A]), slice("web", [endpoint(A, "a", { ready: false })])],
@@ -34,7 +34,7 @@ describeRule("service-endpoint-missing", {
     ],
     "the second family": [
       [node("n1"), selecting({}, {}, ["10.96.0.5", "fd00:96::5"]), backend("a", [A, "fd00::5"]), slice("web", [A])],
-      missing({ computed: ["fd00::5", A] }),
+      { ...missing({ computed: ["fd00::5", A] }), args: ["--complete"] },
     ],
     "a new Service as settling": [
       without(backend("a", [A]), selecting({}, { created: secondsAgo(1) })),
@@ -49,7 +49,7 @@ describeRule("service-endpoint-missing", {
     ),
     "a pod whose Node has gone": [
       [...without(backend("a", [A], { on: "gone" })), pod("other", ["10.244.0.9"])],
-      { besides: ["info service-no-ready-backend web"] },
+      { besides: ["info service-no-ready-backend web"], args: ["--complete"] },
     ],
     "a pod with only some of the labels": [
       without(backend("a", [A]), selecting({ selector: { app: "web", tier: "" } })),

@@ -28,7 +28,7 @@ const triggered = { annotations: { "endpoints.kubernetes.io/last-change-trigger-
 
 describeRule("service-endpoint-stale", {
   flags: {
-    "a pod that has gone": [offering(), stale(/pod b has gone[^]*/, { reported: [B, A] })],
+    "a pod that has gone": [offering(), { ...stale(/pod b has gone[^]*/, { reported: [B, A] }), args: ["--complete"] }],
     "an IP that another pod now has": [offering(pod("shop/db", [B])), stale(/pod shop.db now answers/)],
     "a failed pod": [offering(backend("b", [B], { status: { phase: "Failed" } })), stale(/has finished/)],
     "a pod that is not Ready": [offering(notReady()), stale(/is not Ready/)],
@@ -40,6 +40,14 @@ describeRule("service-endpoint-stale", {
     "slices frozen by removing the selector": [
       [selecting({ selector: {} }), slice("web", [A])],
       stale(/selector was removed[^]*kubectl delete endpointslice web-x1/, { computed: [] }),
+    ],
+    "the slice of an earlier Service of that name": [
+      [
+        selecting({}, { meta: { uid: "new" } }),
+        backend("a", [A]),
+        slice("web", [endpoint(B, "b")], { meta: { ownerReferences: [{ kind: "Service", name: "web", uid: "old" }] } }),
+      ],
+      stale(/earlier Service of the same name[^]*the input lacks pod b\n+kubectl delete endpointslice web-x1/),
     ],
     "a mirrored slice after a selector returned": [
       [...offering(backend("b", [B])), slice("web", ["203.0.113.7"], { ...MIRRORED, suffix: "old" })],
@@ -55,11 +63,11 @@ describeRule("service-endpoint-stale", {
     ],
     "a slice that has just changed as settling": [
       offering(undefined, {}, triggered),
-      stale(/settle/, { severity: "info" }),
+      { ...stale(/settle/, { severity: "info" }), args: ["--complete"] },
     ],
     "by the oldest of several": [
       [...offering(notReady(secondsAgo(5))), slice("web", ["10.244.0.9"], { suffix: "x2" })],
-      stale(/10.244.0.9/),
+      { ...stale(/10.244.0.9/), args: ["--complete"] },
     ],
   },
   accepts: {
@@ -78,10 +86,6 @@ describeRule("service-endpoint-stale", {
     "another manager's slice": [
       ...offering(backend("b", [B])),
       slice("web", ["203.0.113.7"], { manager: "mesh.example.com", suffix: "mesh" }),
-    ],
-    "the slice of an earlier Service of that name": [
-      selecting({ selector: {} }, { meta: { uid: "new" } }),
-      slice("web", [A], { meta: { ownerReferences: [{ kind: "Service", name: "web", uid: "old" }] } }),
     ],
     "hostNetwork pods that share an IP, listed twice": [
       node("n1"),

@@ -20,7 +20,12 @@ describeRule("service-endpoint-unheld", {
   flags: {
     "an address that no pod has": [
       cluster("10.244.1.77"),
-      { on: "web", severity: "warning", says: /range 10.244.1.0\/24 of node n1[^]*edit endpointslice web-x1/ },
+      {
+        on: "web",
+        severity: "warning",
+        says: /range 10.244.1.0\/24 of node n1[^]*edit endpointslice web-x1/,
+        args: ["--complete"],
+      },
     ],
     "the address of a finished pod": [
       cluster("10.244.1.77", pod("job", ["10.244.1.77"], { status: { phase: "Succeeded" } })),
@@ -31,7 +36,7 @@ describeRule("service-endpoint-unheld", {
         ...cluster("10.244.1.5").slice(0, -1),
         slice("web", ["10.244.1.77"], { manager: "endpointslicemirroring-controller.k8s.io" }),
       ],
-      { on: "web", severity: "warning", says: /kubectl edit endpoints web / },
+      { on: "web", severity: "warning", says: /kubectl edit endpoints web /, args: ["--complete"] },
     ],
   },
   accepts: {
@@ -44,9 +49,6 @@ describeRule("service-endpoint-unheld", {
     "default/kubernetes": [...nodes, pod("shop/db", ["10.244.1.5"]), ...apiServer("10.244.1.77")],
   },
   skips: {
-    "with the pods of only some namespaces": [
-      [...nodes, pod("db", ["10.244.1.5"]), service("web", ["10.96.0.5"]), byHand(["10.244.1.77"])],
-      { code: "not-in-input", says: /some namespaces/ },
-    ],
+    "without nodes": [cluster("10.244.1.77").slice(nodes.length), { code: "not-in-input", says: /no nodes/ }],
   },
 });

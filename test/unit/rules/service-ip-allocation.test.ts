@@ -8,7 +8,7 @@ describeRule("service-ip-allocation", {
   flags: {
     "a second ClusterIP without an IPAddress": [
       [service("web", ["10.96.0.5", "fd00:96::5"]), ipAddress("10.96.0.5", "web")],
-      warning("web", /no IPAddress named fd00:96::5/),
+      { ...warning("web", /no IPAddress named fd00:96::5/), args: ["--complete"] },
     ],
     "the Service, not the IPAddress, where that names another": [
       [service("web", ["10.96.0.5"]), ipAddress("10.96.0.5", "gone")],
@@ -16,7 +16,7 @@ describeRule("service-ip-allocation", {
     ],
     "an IPAddress whose Service is gone": [
       [...api, ipAddress("10.96.0.5", "gone")],
-      warning("10.96.0.5", /was not found[^]*kubectl get service gone/),
+      { ...warning("10.96.0.5", /was not found[^]*kubectl get service gone/), args: ["--complete"] },
     ],
     "an IPAddress whose Service has another IP, when that Service is named": [
       [...api, ipAddress("10.96.0.5", "kubernetes")],

@@ -12,7 +12,10 @@ describeRule("service-local-policy", {
       [...nodes, local, a, sliceOf([a])],
       { on: "web", severity: "info", says: /clients on n2 get no answer/ },
     ],
-    "the same without slices": [[...nodes, local, a], { on: "web", severity: "info", says: /1 of 2 Ready nodes/ }],
+    "the same without slices": [
+      [...nodes, local, a],
+      { on: "web", severity: "info", says: /1 of 2 Ready nodes/, args: ["--complete"] },
+    ],
   },
   accepts: {
     "a backend on every node": [...nodes, local, a, b, sliceOf([a, b])],

@@ -32,7 +32,10 @@ describeRule("service-selector-unmatched", {
       near(service("other", ["10.96.0.6"]), slice("other", ["10.244.0.5"], { manager: "staff" })),
       info(),
     ],
-    "a pod that lacks a key": [[...nodes, typo(), front({ labels: { app: "shop" } }), deployment], info(/lacks part/)],
+    "a pod that lacks a key": [
+      [...nodes, typo(), front({ labels: { app: "shop" } }), deployment],
+      { ...info(/lacks part/), args: ["--complete"] },
+    ],
     "the likest of several pods": [
       [
         ...nodes,
@@ -40,7 +43,7 @@ describeRule("service-selector-unmatched", {
         declaring("a", 5, [], { labels: { app: "db" } }),
         declaring("b", 6, [], { labels: { app: "wbe" } }),
       ],
-      info(/the nearest, b, has app=wbe/),
+      { ...info(/the nearest, b, has app=wbe/), args: ["--complete"] },
     ],
     "a Service whose pods have all finished": [
       [...nodes, selecting(), declaring("done", 5, [], { status: { phase: "Succeeded" } })],
@@ -48,11 +51,14 @@ describeRule("service-selector-unmatched", {
     ],
     "pods that match in another namespace": [
       [...nodes, selecting(), front(), declaring("shop/web", 6, [])],
-      info(/no pod of namespace default, only pods of shop[^]*does not reach into other namespaces/),
+      {
+        ...info(/no pod of namespace default, only pods of shop[^]*does not reach into other namespaces/),
+        args: ["--complete"],
+      },
     ],
     "a key that every JavaScript object has": [
       [...nodes, selecting({ selector: { app: "shop", constructor: "x" } }), front()],
-      info(/the nearest, front, lacks constructor/),
+      { ...info(/the nearest, front, lacks constructor/), args: ["--complete"] },
     ],
     "a new near miss": [
       [...nodes, targeting(8080, typo().spec, { created: NOW }), front(), deployment],

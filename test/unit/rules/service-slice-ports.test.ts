@@ -41,7 +41,7 @@ describeRule("service-slice-ports", {
     "no slice at all": [[web(UNNAMED), slice("other", [])], { on: "web", severity: "info" }],
     "the apiservers' own Service, which must not be given a selector": [
       [service("kubernetes", ["10.96.0.1"]), slice("other", [])],
-      { on: "kubernetes", severity: "info", says: /no apiserver has written its address/ },
+      { on: "kubernetes", severity: "info", says: /no apiserver has written its address/, args: ["--complete"] },
     ],
   },
   accepts: {
@@ -55,6 +55,6 @@ describeRule("service-slice-ports", {
   },
   skips: {
     "without slices": [[web(UNNAMED)], { code: "not-in-input" }],
-    "with malformed ports": [[web(UNNAMED), at("80")], { code: "not-in-input", says: /malformed/ }],
+    "with malformed ports": [[web(UNNAMED), at("80")], { code: "failed", says: /malformed/ }],
   },
 });

@@ -1,6 +1,6 @@
 import { type Finding, findingKey, type Report } from "../../../model/report.ts";
-import { RULES_WITHOUT_BEARING } from "../../../queries/explain/bearing.ts";
 import type { Backend, Explanation, Step } from "../../../queries/explain/types.ts";
+import { neverBearsOnTraffic } from "../../../queries/verdict/bearing.ts";
 import { listed } from "../../../util/words.ts";
 import { groupByRule } from "../causes.ts";
 import { type Detail, reportView, type ReportView } from "../report-view.ts";
@@ -88,8 +88,6 @@ function unrelatedFindings({ findings }: Report, backends: readonly Backend[]): 
     bears.set(key, bearsOnTraffic || bears.get(key) === true);
   }
   return new Set(
-    findings.filter(
-      ({ rule, object }) => bears.get(findingKey(rule, object)) === false || RULES_WITHOUT_BEARING.includes(rule),
-    ),
+    findings.filter(({ rule, object }) => bears.get(findingKey(rule, object)) === false || neverBearsOnTraffic(rule)),
   );
 }

@@ -2,7 +2,8 @@ import { texts } from "../../../address/ip.ts";
 import type { NameServerGroup, WrongNameServers } from "../../../facts/serving/cluster-dns.ts";
 import { clusterIPs } from "../../../replay/apiserver/service-families.ts";
 import type { Node } from "../../../resources/core/node.ts";
-import type { Service } from "../../../resources/core/service.ts";
+import { Service } from "../../../resources/core/service.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
 import { unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
 import type { Diagnosis } from "./diagnosis.ts";
@@ -11,12 +12,15 @@ export function wrongNameServer({ ips, groups }: WrongNameServers, service: Serv
   const own = texts(clusterIPs(service));
   const [wanted = ""] = own;
   const asked = listed(unique(texts(ips)));
+  const what = `a Service at ${asked}, which pods are told to ask for names in place of ${qualifiedName(service)} at ${wanted}`;
+  const restsOn = { absenceOf: Service, what };
   if (groups.length === 0) {
     return {
       because: `the kubelets tell pods to ask ${asked} for names, but its IP is ${listed(own)}`,
       remedy:
         `Check clusterDNS with --kubelet, or in a node's /var/lib/kubelet/config.yaml. If it is wrong there too, set it to ${wanted} ` +
         "on each node, restart the kubelets and recreate the pods. Correct the ConfigMap in any case, as upgrades and new nodes use it.",
+      restsOn,
     };
   }
   const nodes = groups.flatMap((group) => group.nodes);
@@ -27,6 +31,7 @@ export function wrongNameServer({ ips, groups }: WrongNameServers, service: Serv
     remedy:
       `On ${nodeNames(nodes)}, set clusterDNS in the kubelet's configuration, or its --cluster-dns flag, to ${wanted}. ` +
       "Then restart the kubelet and recreate the pods there, which keep their old /etc/resolv.conf.",
+    restsOn: lacksSome ? undefined : restsOn,
   };
 }
 

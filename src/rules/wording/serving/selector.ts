@@ -1,15 +1,36 @@
+import { managedOfferLists } from "../../../facts/services/offers.ts";
 import { type LabelDifference, nearestPod } from "../../../facts/serving/nearest-pod.ts";
 import { namespacesWithMatch } from "../../../facts/serving/other-namespaces.ts";
 import { selectedPods } from "../../../facts/services/selection.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
+import { Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { labelTexts } from "../../../resources/metadata.ts";
+import { qualifiedName } from "../../../resources/reference.ts";
 import { listed } from "../../../util/words.ts";
+import type { Absence } from "../../rule.ts";
 import { kubectl } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
+/**
+ * For a Service that selects no pod of the input. Undefined if something that is there bears that out: an empty
+ * EndpointSlice, a pod that has finished, or a near miss. Slices that list backends speak against all of those.
+ */
+export function absentPods(service: Service, cluster: Snapshot): Absence | undefined {
+  const lists = managedOfferLists(service, cluster);
+  const hasSign =
+    lists.length > 0 || selectedPods(service, cluster).length > 0 || nearestPod(service, cluster)?.isNearMiss === true;
+  if (hasSign && lists.every(({ endpoints }) => endpoints.length === 0)) return undefined;
+  const what = `a pod with ${labelTexts(service.selector).join()}, which ${qualifiedName(service)} selects`;
+  return { absenceOf: Pod, what };
+}
+
 /** For a Service whose selector matches no pod and no workload. */
 export function unmatchedSelector(service: Service, cluster: Snapshot): Diagnosis {
+  return { ...likeliestCause(service, cluster), restsOn: absentPods(service, cluster) };
+}
+
+function likeliestCause(service: Service, cluster: Snapshot): Diagnosis {
   const nearest = nearestPod(service, cluster);
   const lead = `its selector ${labelTexts(service.selector).join()} matches no pod`;
   const evident = nearest?.isNearMiss ? undefined : (onlyFinished(service, cluster) ?? onlyElsewhere(service, cluster));

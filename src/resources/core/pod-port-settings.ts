@@ -1,0 +1,73 @@
+import { unique } from "../../util/collections.ts";
+import { isRecord } from "../shapes/shape.ts";
+
+// Many programs are told their port in an argument or a variable, and declare another or none. That text can hold
+// credentials, so only numbers leave this file, and only those that stand where a port is expected.
+
+/** The fields are unchecked, as they are searched and never kept. */
+export interface Configured {
+  readonly command: unknown;
+  readonly args: unknown;
+  readonly env: readonly unknown[];
+}
+
+/** A flag or a variable with its value, or any other word with the one that follows it. */
+interface Setting {
+  readonly key: string;
+  readonly value: string;
+}
+
+const MAX_PORT = 65535;
+const MAY_HOLD_PORT = /(?:^|[\s=,:"'])\d{2,5}(?:$|[\s,;"'/])/;
+const SEPARATORS = /[\s=;"']+/;
+const NAMES_PORT = /(?:ports?|listen|addr|address|bind|serve|server)$|(?:^|[^a-z])port[^a-z]|^-[pl]$/;
+const NAMES_SECRET = /pass|secret|token|key|pin/;
+/** A host under which a program listens on the pod's IP: none, a wildcard, or a variable such as `$(POD_IP)`. */
+const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\$[({]?\w*ip[)}]?)$/i;
+
+/** The ports that a container's command line or variables tell it to listen on. */
+export function configuredPorts({ command, args, env }: Configured): number[] {
+  const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
+  const commandLine = words.join(" ");
+  if (!MAY_HOLD_PORT.test(commandLine) && !env.some((entry) => MAY_HOLD_PORT.test(valueOf(entry)))) return [];
+
+  const settings = [...settingsIn(commandLine), ...env.flatMap(settingsOfVariable)];
+  // DB_PORT beside DB_HOST is the port of another program, and PORT beside HOST=127.0.0.1 is closed to the network.
+  const otherHosts = settings.filter(({ key, value }) => key.endsWith("host") && !OWN_HOST.test(value));
+  const portsElsewhere = new Set(otherHosts.map(({ key }) => key.replace(/host$/, "port")));
+  const own = settings.filter(({ key }) => !portsElsewhere.has(key) && !NAMES_SECRET.test(key));
+  return unique(own.flatMap(portsIn));
+}
+
+/** The variables by which a snapshot keeps those ports. */
+export function savedPortVariables(container: Configured): object[] {
+  const ports = configuredPorts(container);
+  return ports.length > 0 ? [{ name: "PORTS", value: ports.join() }] : [];
+}
+
+function valueOf(variable: unknown): string {
+  const value = isRecord(variable) ? variable.value : undefined;
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
+
+/** A variable such as JAVA_OPTS holds flags of its own. */
+function settingsOfVariable(variable: unknown): Setting[] {
+  const name = isRecord(variable) ? variable.name : undefined;
+  if (typeof name !== "string" || NAMES_SECRET.test(name.toLowerCase())) return [];
+  return settingsIn(`${name} ${valueOf(variable)}`);
+}
+
+function settingsIn(text: string): Setting[] {
+  const words = text.split(SEPARATORS).filter(Boolean);
+  return words.slice(1).map((value, index) => ({ key: words[index]?.toLowerCase() ?? "", value }));
+}
+
+function portsIn({ key, value }: Setting): number[] {
+  return value.split(",").flatMap((item) => {
+    const address = item.replace(/^[a-z]+:\/\//, "").split("/")[0] ?? "";
+    const colon = address.lastIndexOf(":");
+    const digits = address.slice(colon + 1);
+    const isOwnPort = colon < 0 ? address === item && NAMES_PORT.test(key) : OWN_HOST.test(address.slice(0, colon));
+    return isOwnPort && /^[1-9]\d+$/.test(digits) && Number(digits) <= MAX_PORT ? Number(digits) : [];
+  });
+}
