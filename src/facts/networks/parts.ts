@@ -1,10 +1,9 @@
 import { type CIDR, contains } from "../../address/cidr.ts";
 import { bitLength, type Family, type IP, parsedIPs, texts } from "../../address/ip.ts";
-import { anyContains, parseCIDROrIP, sizeOf, type Span } from "../../address/span.ts";
+import { parseCIDROrIP, sizeOf, type Span } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { blockCount } from "../../replay/controllers/node-cidrs.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
-import { Service } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -53,19 +52,6 @@ const podIPs = oncePerSnapshot((cluster) =>
 /** Counts a range by the pods that have an IP in it, where no allocator shows what it has handed out. */
 export function partInPodIPs(span: Span, cluster: Snapshot): PoolPart {
   return { span, used: canCount(Pod, cluster) ? countIn(span, podIPs(cluster)) : undefined, total: sizeOf(span) };
-}
-
-export const loadBalancerIPs = oncePerSnapshot((cluster) =>
-  cluster.all(Service).flatMap(({ loadBalancer, ingressIPs }) => (loadBalancer ? parsedIPs(ingressIPs) : [])),
-);
-
-/** Counts a range by the Services that have a load balancer IP in it. */
-export function partInServices(span: Span, total: bigint, cluster: Snapshot): PoolPart {
-  return { span, used: canCount(Service, cluster) ? countIn(span, loadBalancerIPs(cluster)) : undefined, total };
-}
-
-export function hasLoadBalancerIP(spans: readonly Span[], cluster: Snapshot): boolean {
-  return loadBalancerIPs(cluster).some((ip) => anyContains(spans, ip));
 }
 
 /** The fault of a pool with ranges that do not parse. A support bundle's redaction is none. */

@@ -12,8 +12,6 @@ import type { Time } from "../../util/time.ts";
 import type { Evidenced } from "../fact.ts";
 import type { Balancer } from "../load-balancers/types.ts";
 
-export type { Unannounced } from "../load-balancers/types.ts";
-
 // What every network tells of itself. The rules on pools and ranges work from these types, whichever network fills them.
 // What only one network has, such as Multus' attachments or kube-vip's virtual IP, is imported from its folder.
 

@@ -38,6 +38,7 @@ export const CALICO_POOLS = inBothGroups((api) =>
         spec.disabled ||
         metadata.deletionTimestamp !== undefined ||
         hasCondition(status.conditions, "Allocatable", false),
+      isManual: spec.assignmentMode === "Manual",
       /** Whether any pod on any node may get an address from it without asking for it. */
       isForAll:
         spec.assignmentMode !== "Manual" &&

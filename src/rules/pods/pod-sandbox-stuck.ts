@@ -1,4 +1,5 @@
 import { foundNoAWSAddress } from "../../facts/networks/aws/index.ts";
+import { hitBlockLimit } from "../../facts/networks/calico/events.ts";
 import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
@@ -87,6 +88,12 @@ function diagnosis(node: string, progress: SyncProgress): [why: string, remedy: 
   }
   if (progress.blames === "something else")
     return ["the runtime fails, and does not blame the CNI", `Check the container runtime's log on ${node}.`];
+  if (hitBlockLimit(progress)) {
+    return [
+      "the node's blocks are full, and it has as many as Calico's maxBlocksPerHost allows",
+      `See with "pools" whether addresses have leaked. Otherwise raise maxBlocksPerHost in Calico's IPAM configuration, or run fewer pods on ${node}.`,
+    ];
+  }
   if (foundNoAddress(progress) && !ranOutOfIPs(progress)) {
     return ["the CNI has no free IP for it", 'See which range is full with the commands "pools" and "ranges".'];
   }

@@ -36,6 +36,22 @@ describeNetwork("Calico's blocks", {
       ["error pool-exhausted default", "error pod-sandbox-stuck web"],
       /4 of 4 \/26 blocks[^]*Waiting for it: pod default\/web/,
     ],
+    "a node that may claim no further block": [
+      [...calicoCluster(), ...refused("cannot allocate new block due to per host block limit")],
+      ["error pod-sandbox-stuck web"],
+      /raise maxBlocksPerHost/,
+    ],
+    "the same in the words of later releases, without blaming the pool": [
+      [
+        ...fourBlocks,
+        ...emptyBlocks,
+        ...refused(
+          "Assigned 0 out of 1 requested IPv4 addresses; Need to allocate an IPAM block but could not - limit of 20 blocks reached for this node; No more free affine blocks and strict affinity enabled",
+        ),
+      ],
+      ["error pod-sandbox-stuck web"],
+      /raise maxBlocksPerHost/,
+    ],
     "an empty spare block in an overlap, which needs no drain": [
       [...calicoCluster(), calicoBlock("10.244.0.32/27", "n2")],
       overlapping,

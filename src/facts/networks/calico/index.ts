@@ -6,7 +6,6 @@ import { CALICO_BLOCKS } from "../../../resources/calico/blocks.ts";
 import { CALICO_POOLS } from "../../../resources/calico/pools.ts";
 import { Node } from "../../../resources/core/node.ts";
 import { type Pod, podAddresses } from "../../../resources/core/pod.ts";
-import type { Service } from "../../../resources/core/service.ts";
 import { oncePerSnapshot } from "../../fact.ts";
 import { nodeOf } from "../../pods/liveness.ts";
 import { isHolder } from "../holders.ts";
@@ -14,6 +13,7 @@ import { spansOf } from "../parts.ts";
 import { agentPods, agentSetting, failedAddOn, hasNoPods, presenceOf, type Traces, unreadAddOn } from "../presence.ts";
 import { addressedPods, planEvidence, type Trust, trustIn } from "../trust.ts";
 import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
+import { calicoBalancer } from "./balancer.ts";
 import { allocatedIn, blocksGap, calicoBlocks, entryFor } from "./ledger.ts";
 import { calicoNodeRanges, calicoPeerAddresses, calicoTunnels, hasHostLocalTunnels, howToEndOverlap } from "./nodes.ts";
 import { CALICO_READS, calicoObjects, groupInUse } from "./objects.ts";
@@ -147,10 +147,6 @@ function poolsWithoutBlocks(cluster: Snapshot): Pool[] {
   return trustIn((_, ips) => ips.some((ip) => anyContains(spans, ip)), cluster).isBorneOut ? pools : [];
 }
 
-function isForCalico({ loadBalancer }: Service): boolean {
-  return loadBalancer?.className === undefined || loadBalancer.className === "calico";
-}
-
 function withOwnIPAM(cluster: Snapshot): NetworkPlan {
   const trust = trustInBlocks(cluster);
   const poolKind = groupInUse(CALICO_POOLS, cluster);
@@ -184,7 +180,7 @@ function withOwnIPAM(cluster: Snapshot): NetworkPlan {
     ownAddresses: calicoTunnels(cluster),
     reservations: calicoReservations(cluster),
     peerAddresses: calicoPeerAddresses,
-    balancer: pools.some(({ use }) => use === "load balancers") ? { serves: isForCalico } : undefined,
+    balancer: calicoBalancer(cluster),
     lookUp(pod) {
       if (pod.hostNetwork || pod.networks?.bypassesIPAM) return [];
       return parsedIPs(podAddresses(pod)).flatMap((ip): LedgerEntry[] => {

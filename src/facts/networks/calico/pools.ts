@@ -4,13 +4,16 @@ import { anyOverlap, isWithin, sizeOf, type Span, totalSize, without } from "../
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_RESERVATIONS, type CalicoPool } from "../../../resources/calico/pools.ts";
+import type { Service } from "../../../resources/core/service.ts";
 import { BareRange } from "../../../resources/pool.ts";
 import { oncePerSnapshot } from "../../fact.ts";
+import { partInServices } from "../../load-balancers/pools.ts";
 import { addressOf } from "../holders.ts";
-import { cidrsAmong, partInPodIPs, partInServices, unparsable } from "../parts.ts";
+import { cidrsAmong, partInPodIPs, unparsable } from "../parts.ts";
 import { agentSetting } from "../presence.ts";
 import { addressedPods } from "../trust.ts";
 import type { Allocation, Blocks, Leak, Pool, PoolFault, Reservation } from "../types.ts";
+import { admits } from "./balancer.ts";
 import { isRefusingPods } from "./events.ts";
 import { type Block, blockIndex, calicoBlocks } from "./ledger.ts";
 import { calicoObjects } from "./objects.ts";
@@ -54,6 +57,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     unit: "IPs",
     closed: object.isDisabled ? "it is disabled" : undefined,
     isRestricted: !object.isForAll || (!isForServices && !object.uses.includes("Workload")),
+    admits: isForServices ? (service: Service) => admits(object, service, cluster) : undefined,
     growth: isForServices ? "Add a further IPPool for LoadBalancer. The CIDR of a pool cannot be changed." : GROWTH,
     cleanUp: (leaks: readonly Leak[]) => cleanUp(object.cidr, leaks),
   } as const;
@@ -64,7 +68,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
   const blockLength = object.blockSize ?? DEFAULT_BLOCK_LENGTHS[cidr.family];
   const fault = blockLengthFault(cidr, blockLength);
   if (!hasBlocks) {
-    const part = isForServices ? partInServices(cidr, sizeOf(cidr), cluster) : partInPodIPs(cidr, cluster);
+    const part = isForServices ? partInServices(cidr, cluster, {}) : partInPodIPs(cidr, cluster);
     return { ...common, parts: [part], isInUse: part.used !== 0n, fault };
   }
   const blocks = blockIndex(cluster)
