@@ -27,7 +27,7 @@ export const serviceLoadBalancerIPIsNode = rule({
   summary: "A Service's load balancer IP is a node's address.",
   docs: {
     fires:
-      "A load balancer IP is a node's address, and either a pool of MetalLB, Cilium or kube-vip handed it out or kube-proxy's " +
+      "A load balancer IP is a node's address, and either a pool of MetalLB, Cilium, Calico or kube-vip handed it out or kube-proxy's " +
       "mode is `ipvs`. Unreachable nodes count, as this can be what cut them off.",
     severity: "Error under IPVS, and otherwise warning. Info on a cluster of one node.",
     quietOn: "k3s's ServiceLB, Cilium's node IPAM, and IPs whose `ipMode` is `Proxy`.",
@@ -43,12 +43,13 @@ export const serviceLoadBalancerIPIsNode = rule({
     if (!hit) return cluster.gap(Node);
     const pool = signOfPool(service, cluster);
     const proxy = proxyMode(cluster);
-    const isIPVS = proxy?.mode === "ipvs";
+    const isIPVS = proxy?.mode === "ipvs" && !service.hasOtherProxy;
     if (!pool) {
       // k3s has kube-proxy built in, so its mode never shows, and ServiceLB is what gives out node IPs there.
       if (serviceLBPods(service, cluster).length > 0 || (!proxy && hit.node.k3s)) return;
       const unread = isIPVS ? undefined : unreadPools(service, cluster);
       if (unread) return unread;
+      if (service.hasOtherProxy) return;
       if (!proxy) return unknownFact("kube-proxy's mode is not visible");
       if (!isIPVS) return;
     }

@@ -78,6 +78,7 @@ describeRule("service-load-balancer-unannounced", {
     ],
   },
   accepts: {
+    "a second speaker whose node the files leave out": [excluded, speaker(), speaker("n2"), pool, web, advertisement()],
     "a Service that the advertisement selects": [
       node("n1"),
       speaker(),

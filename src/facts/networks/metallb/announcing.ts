@@ -183,6 +183,11 @@ function withoutNode(
     return speakersIn(pool, cluster).length === 0 && nodes.every(isBarred) ? unread : undefined;
   }
 
+  // A speaker on a node that the files leave out may well announce.
+  const isOnUnreadNode = ({ nodeName = "" }: Pod): boolean => !cluster.get(Node, nodeName);
+  if (!service.isExternallyLocal && cluster.mayLackSome(Node) && speakersIn(pool, cluster).some(isOnUnreadNode))
+    return undefined;
+
   const groups = Object.entries(OBSTACLES).flatMap(([obstacle, words]) => {
     const names = nodes.filter((node) => obstacleOf(node) === obstacle).map(({ name }) => name);
     return names.length > 0 ? { ...words, obstacle, names: listed(names) } : [];
@@ -197,7 +202,7 @@ function withoutNode(
     evidence: `MetalLB's speakers run on ${listed(speakersIn(pool, cluster).flatMap(({ nodeName }) => nodeName ?? [])) || "nodes that were not read"}`,
     remedy: `${groups[0]?.remedy ?? ""}${move}`,
     related: nodes,
-    rereads: [],
+    rereads: bare ? [{ ...Pod.ref, namespace: pool.namespace }] : [],
     restsOn: bare && {
       absenceOf: Pod,
       what: `a speaker of MetalLB on ${bare.names}, which would announce ${addresses}`,
