@@ -4,7 +4,6 @@ import { parsedIPs } from "../../address/ip.ts";
 import { SpanIndex } from "../../address/span-index.ts";
 import { sizeOf, type Span } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -13,14 +12,6 @@ import { canCount } from "../networks/parts.ts";
 import type { PoolFault, PoolPart } from "../networks/types.ts";
 
 // What the adapters of MetalLB, Cilium and kube-vip share.
-
-/**
- * Whether a load balancer without a pod has been removed. A file with the pods of kube-system counts as showing that,
- * because a false alarm about leftovers costs more than a pool that is passed over.
- */
-export function showsEveryAddOn(cluster: Snapshot): boolean {
-  return cluster.coversAllNamespaces(Pod) || (cluster.mayLackSome(Pod) && !cluster.gap(Pod, "kube-system"));
-}
 
 const loadBalancerIPs = oncePerSnapshot((cluster) => {
   const ips = cluster

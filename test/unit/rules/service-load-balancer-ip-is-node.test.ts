@@ -22,6 +22,11 @@ describeRule("service-load-balancer-ip-is-node", {
     "a cluster of one node": [[nodes[1], onNode(ofPool), mode("ipvs")], as("info")],
   },
   accepts: {
+    "a Service that kube-proxy skips, even under IPVS": [
+      ...nodes,
+      onNode({ labels: { "service.kubernetes.io/service-proxy-name": "other" } }),
+      mode("ipvs"),
+    ],
     "an IP that no pool gave": [...nodes, onNode(), mode("iptables")],
     "ServiceLB, even under IPVS": [...nodes, onNode(), mode("ipvs"), svclb],
     "k3s, whose mode is hidden": [

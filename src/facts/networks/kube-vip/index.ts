@@ -10,10 +10,10 @@ import { qualifiedName } from "../../../resources/reference.ts";
 import type { Labels } from "../../../resources/shapes/structures.ts";
 import { listed, quoted } from "../../../util/words.ts";
 import { ciliumSays, isPending } from "../../load-balancers/pending.ts";
-import { hasLoadBalancerIP, partInServices, showsEveryAddOn } from "../../load-balancers/pools.ts";
+import { hasLoadBalancerIP, partInServices } from "../../load-balancers/pools.ts";
 import type { Balancer } from "../../load-balancers/types.ts";
 import { byFamily, unparsable } from "../parts.ts";
-import { agentPods, agentSetting } from "../presence.ts";
+import { agentPods, agentSetting, showsWhatRuns } from "../presence.ts";
 import type { NetworkAdapter, Pool, PoolFault } from "../types.ts";
 
 const CONFIG_NAME = "kubevip";
@@ -50,7 +50,7 @@ function hasServed(cluster: Snapshot): boolean {
 }
 
 function showsItself(cluster: Snapshot): boolean {
-  return agentPods("kube-vip", cluster).length > 0 || (hasServed(cluster) && !showsEveryAddOn(cluster));
+  return agentPods("kube-vip", cluster).length > 0 || (hasServed(cluster) && !showsWhatRuns(cluster));
 }
 
 function balancer(data: Labels, pools: readonly Pool[]): Balancer {

@@ -4,8 +4,7 @@ import { Service } from "../../../resources/core/service.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "../../../resources/metallb/pools.ts";
 import { unique } from "../../../util/collections.ts";
 import { ciliumSays } from "../../load-balancers/pending.ts";
-import { showsEveryAddOn } from "../../load-balancers/pools.ts";
-import { agentPods, failedAddOn, unreadAddOn } from "../presence.ts";
+import { agentPods, failedAddOn, showsWhatRuns, unreadAddOn } from "../presence.ts";
 import type { NetworkAdapter, NetworkPlan, NetworkRead } from "../types.ts";
 import { whyUnannounced } from "./announcing.ts";
 import { metalLBPools } from "./pools.ts";
@@ -48,7 +47,7 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
   const pods = [...agentPods("metallb-controller", cluster), ...agentPods("metallb-speaker", cluster)];
   const namespaces = poolNamespaces(cluster);
   const arePodsRead =
-    showsEveryAddOn(cluster) || (namespaces.length > 0 && namespaces.every((each) => !cluster.gap(Pod, each)));
+    showsWhatRuns(cluster) || (namespaces.length > 0 && namespaces.every((each) => !cluster.gap(Pod, each)));
   if (pods.length === 0 && arePodsRead && !failedAddOn(MetalLBPool, cluster)) return undefined;
   const served = cluster.all(Service).find(isMarked);
   const gap = (served ? unreadAddOn : failedAddOn)(MetalLBPool, cluster);
