@@ -49,11 +49,6 @@ interface ResourceNames {
 interface ResourceDeclaration<Kind extends string, IsNamespaced extends boolean, Raw, T> extends ResourceNames {
   readonly kind: Kind;
   readonly isNamespaced: IsNamespaced;
-  /**
-   * Reports name an object by kind and group, unless it is of the core group or this is set. It is set for the kinds
-   * that scripts and baselines already know without a group.
-   */
-  readonly isNamedWithoutGroup?: true;
   /** The fields in use. If this is a `message`, a live run asks for protobuf. */
   readonly shape: Shape<Raw>;
   /** Turns those fields into the object that rules see. */
@@ -95,9 +90,9 @@ export function resource<
   Raw,
   T extends SlimObject & { readonly kind: Kind } & WithNamespaceIf<IsNamespaced>,
 >(declaration: ResourceDeclaration<Kind, IsNamespaced, Raw, T>): Resource<Readonly<T>> {
-  const { shape, slim, amendSaved, isNamedWithoutGroup, ...names } = declaration;
+  const { shape, slim, amendSaved, ...names } = declaration;
   const { group, kind, versions } = names;
-  const ref: KindRef = BUILT_IN_GROUPS.includes(group) || isNamedWithoutGroup ? { kind } : { kind, group };
+  const ref: KindRef = BUILT_IN_GROUPS.includes(group) ? { kind } : { kind, group };
   const apiVersion = [group, versions[0]].filter(Boolean).join("/");
   return {
     ...names,

@@ -6,12 +6,14 @@ import {
   event,
   list,
   node,
+  NOW,
   pod,
   podCIDRs,
   secondsAgo,
   service,
   waitingPod,
 } from "../../support/objects.ts";
+import { calicoCluster } from "../../support/networks.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 
 const readBack = (stdin, ...args) => cli(["all", "-f", "-", "-ojson", ...args], { stdin });
@@ -30,7 +32,10 @@ describe("a snapshot", () => {
       ]) {
         const original = parseReport(await cliOn(objects, ["all", "-ojson", ...args]));
         const saved = await cliOn(objects, ["snapshot", "-o", format, ...args]);
-        assert.ok(original.findings.some(({ settling }) => settling));
+        assert.equal(
+          original.findings.some(({ settling }) => settling),
+          args.length > 0,
+        );
         assert.deepEqual(parseReport(await readBack(saved.stdout)), original);
         assert.equal((await cli(["snapshot", "-f", "-", "-o", format], { stdin: saved.stdout })).stdout, saved.stdout);
       }
@@ -129,8 +134,10 @@ describe("a snapshot", () => {
         [],
       );
       assert.deepEqual(podsIn(stdout), ["coredns"]);
-      const { findings } = parseReport(await readBack(stdout));
-      assert.ok(!findings.some(({ rule }) => rule === "pool-leak"));
+      assert.deepEqual(brief(parseReport(await readBack(stdout))), [
+        "warning pool-exhausted default",
+        "info pool-leak default",
+      ]);
     });
 
     it("keeps a sample of their pods only if a finding depends on it", async () => {
@@ -146,6 +153,16 @@ describe("a snapshot", () => {
       const withStray = await saved([...nodes, ...others, pod("shop/stray", ["10.0.9.9"])], "shop");
       assert.match(brief(parseReport(await readBack(withStray))).join(), /pod-ip-outside-cidr shop\/stray/);
     });
+  });
+
+  it("of plain files proves no absence, even if it was given a time", async () => {
+    for (const [flags, severity] of [
+      [[], "info"],
+      [["--complete"], "warning"],
+    ]) {
+      const { stdout } = await cliOn(calicoCluster({ "10.244.0.9": "gone" }), ["snapshot", `--as-of=${NOW}`, ...flags]);
+      assert.ok(brief(parseReport(await readBack(stdout))).some((line) => line.startsWith(`${severity} pool-leak`)));
+    }
   });
 
   it("records what was unread, so that a run on it exits 3 too", async () => {
