@@ -57,12 +57,14 @@ async function readAll(
   collection: Collection,
 ): Promise<void> {
   const inDoubt: FileIntake[] = [];
+  const doubtfulArchives: string[] = [];
   await visitPaths(paths, stdin, ADVICE, {
     async visit(member, content) {
       const intake = await readFile(member, content, collection);
       if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
     },
     leftUnread: (name, fault) => collection.omitFile(name, fault),
+    mayHaveLostFiles: (name) => doubtfulArchives.push(name),
   });
   for (const intake of inDoubt) {
     try {
@@ -71,13 +73,21 @@ async function readAll(
       throw withAdvice(intake.file.name, error, ADVICE);
     }
   }
+  // Those zeros count as a loss only if a kind that every dump has is absent too.
+  for (const name of doubtfulArchives) {
+    for (const resource of INSPECTED_RESOURCES.filter((each) => !isUsable(collection.listing(each))))
+      collection.omitFile(name, `a tar archive with zeros where its ${resource.plural} may have been`, resource);
+  }
+}
+
+function isUsable({ objects, covers }: Listing): boolean {
+  return objects.length > 0 || covers.length > 0;
 }
 
 /** If the files gave nothing to inspect and it is known why, that cause is of more use than a list of absent kinds. */
 function requireObjects(collection: Collection, omissions: readonly Omission[]): void {
   const cause = omissions[0]?.reason ?? collection.mistakenFile;
   if (!cause) return;
-  const isUsable = ({ objects, covers }: Listing): boolean => objects.length > 0 || covers.length > 0;
   if (INSPECTED_RESOURCES.some((resource) => isUsable(collection.listing(resource)))) return;
   throw new Problem(`the input holds nothing to inspect: ${cause}`, ADVICE.unusable);
 }

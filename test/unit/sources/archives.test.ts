@@ -179,9 +179,17 @@ describe("archives", () => {
     });
 
     it("are whole with any padding that tar gives them", async () => {
-      const tar = await tarOf({ "healthy.json": HEALTHY });
+      const tar = await tarOf({ "healthy.json": HEALTHY, "web.json": JSON.stringify(service("web", ["10.96.0.5"])) });
       for (const blocks of [-1, 0, 19])
         assert.equal((await run(scratch("dump", Buffer.concat([tar], tar.length + blocks * BLOCK)))).code, 0);
+    });
+
+    it("give exit code 3 if they lack the pods, and end in a whole record of zeros", async () => {
+      const tar = await tarOf({ "nodes.json": JSON.stringify(list([node("n1")])) });
+      assert.equal((await run(scratch("dump", tar))).code, 0);
+      const report = parseReport(await run(scratch("dump", Buffer.concat([tar], tar.length + 18 * BLOCK))));
+      assert.equal(report.code, 3);
+      assert.match(unreadIn(report), /zeros where its pods may have been/);
     });
 
     it("have their contiguous files read", async () => {

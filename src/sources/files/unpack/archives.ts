@@ -26,14 +26,21 @@ export class CannotUnpack extends Error {
 }
 
 const TAR_BLOCK = 512;
-/** A tar archive ends in two blocks of zeros, and is then filled up to a multiple of 20 blocks. */
-const MAX_TAR_END = 21 * TAR_BLOCK;
+/** A tar archive ends in two blocks of zeros, and is then filled up to a multiple of this. */
+const TAR_RECORD = 20 * TAR_BLOCK;
+
+/** `unclear` is for a whole record of zeros. It can be an archive's regular end, or stand in place of a small file. */
+export type TarEnd = "present" | "missing" | "unclear";
 
 /**
  * The files of a tar archive, in its order. Links are left out, as what they point to is in the archive too. The library
- * does not look for the archive's end, so `onMissingEnd` is called if files may have been lost there.
+ * does not look for the archive's end, so `onEnd` is told of it.
  */
-export async function* tarEntries(archiveName: string, bytes: Bytes, onMissingEnd: () => void): AsyncIterable<Entry> {
+export async function* tarEntries(
+  archiveName: string,
+  bytes: Bytes,
+  onEnd: (end: TarEnd) => void,
+): AsyncIterable<Entry> {
   const entries = (await import("tar-stream")).default.extract();
   let length = 0;
   async function* counted(): Bytes {
@@ -55,7 +62,9 @@ export async function* tarEntries(archiveName: string, bytes: Bytes, onMissingEn
     while (!(await content.next()).done);
   }
   // A download that stops leaves either nothing or, if its space was reserved, zeros in place of the later files.
-  if (length <= endOfFiles || length > endOfFiles + MAX_TAR_END) onMissingEnd();
+  const zeros = length - endOfFiles;
+  if (zeros <= 0 || zeros > TAR_RECORD + TAR_BLOCK) onEnd("missing");
+  else onEnd(zeros < TAR_RECORD ? "present" : "unclear");
 }
 
 /** Blames the archive for a failure of the stream, and not the entry that was being read. */

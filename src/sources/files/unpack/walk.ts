@@ -4,7 +4,7 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { Problem } from "../../../util/problem.ts";
 import { encodingOf, SyntaxFault } from "../../../util/syntax.ts";
 import { isAlwaysSkipped, isLog, isNamedAsJSONOrYAML, resourceByPath } from "../layout.ts";
-import { CannotUnpack, type Entry, tarEntries, zipEntries } from "./archives.ts";
+import { CannotUnpack, type Entry, type TarEnd, tarEntries, zipEntries } from "./archives.ts";
 import { type Bytes, peek, type Peeked, SizeLimiter, TooMuchInput } from "./bytes.ts";
 import { type Advice, withAdvice, withFileName } from "./file-fault.ts";
 
@@ -25,6 +25,8 @@ export interface Visitor {
   readonly visit: (member: Member, content: Peeked) => Promise<void>;
   /** Hears of a file that may hold objects but was not read, or not to its end. The fault completes "FILE is". */
   readonly leftUnread?: (name: string, fault: string) => void;
+  /** Hears of an archive that may be whole, but that ends in enough zeros to have held another file. */
+  readonly mayHaveLostFiles?: (name: string) => void;
 }
 
 /** Visits each file that the paths lead to. The path `-` is standard input. Nothing is unpacked to disk. */
@@ -158,8 +160,11 @@ async function openLayer(member: Member, content: Peeked, outer: Unwrapping): Pr
     case "gzip":
       return unwrap(member, limiter.gunzipped(bytes), { ...inner, isUnzipped: true });
     case "tar": {
-      const onMissingEnd = (): void => outer.leftUnread?.(member.name, "a tar archive without its end; get it again");
-      return visitEntries(member, tarEntries(member.name, bytes, onMissingEnd), inner);
+      const onEnd = (end: TarEnd): void => {
+        if (end === "missing") outer.leftUnread?.(member.name, "a tar archive without its end; get it again");
+        if (end === "unclear") outer.mayHaveLostFiles?.(member.name);
+      };
+      return visitEntries(member, tarEntries(member.name, bytes, onEnd), inner);
     }
     case "zip":
       return visitEntries(member, zipEntries(bytes, pathOnDisk, limiter), inner);
