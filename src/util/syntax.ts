@@ -103,7 +103,7 @@ export function parseJSON(text: string, lineOf?: LineOf): unknown {
 }
 
 /** The number of line ends. */
-export function countLines(text: string): number {
+export function countLines(text: string | Buffer): number {
   let count = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
   return count;

@@ -140,7 +140,7 @@ export class FileIntake {
 
     const named = namedAfterResource(path);
     const isStated = (resource: Resource, seen: readonly string[]): boolean => {
-      if (place) return place.holds !== "plain" && place.resource === resource && (isList || hasItsFolder);
+      if (place) return place.resource === resource && (isList || hasItsFolder);
       if (!isTyped) return false;
       const isInDumpFolder = !resource.isNamespaced || seen.every((namespace) => namespace === named.folder);
       return this.#startsAsDump === true || (named.resource === resource && isInDumpFolder);

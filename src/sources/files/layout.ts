@@ -16,8 +16,6 @@ type Holding =
   | "list of all namespaces"
   // One object, in a folder that holds all of its kind unless the dump also has lists of that kind.
   | "one of all"
-  // Like a plain file, it does not say whether others were left out.
-  | "plain"
   // One of the objects that the tool found worth keeping.
   | "one of some"
   // The messages of reads that failed.
@@ -57,7 +55,7 @@ const LAYOUTS: readonly Layout[] = [
   ["troubleshoot", `/cluster-resources/${RESOURCE}${FILE}`, "list"],
   ["troubleshoot", `/cluster-resources/${RESOURCE}/${NAMESPACE}${FILE}`, "list"],
 
-  ["Insights", `/config/node/${NAME_OF_JSON}`, "plain", Node],
+  ["Insights", `/config/node/${NAME_OF_JSON}`, "list", Node],
   ["Insights", `/config/pod/${NAMESPACE}/${NAME_OF_JSON}`, "one of some", Pod],
   ["Insights", `/conditional/namespaces/${NAMESPACE}/pods/${NAME}/${NAME}${FILE}`, "one of some", Pod],
   ["Insights", String.raw`/config/network(?:\.json)?$`, "one of some", Network],

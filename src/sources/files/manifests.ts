@@ -1,11 +1,12 @@
 import { type PlannedWorkload, plannedWorkload } from "../../resources/apps/planned-workload.ts";
 import { decodeManifest, isMeantAsService, type ServiceManifest } from "../../resources/core/service-manifest.ts";
 import { isRecord, isUnset } from "../../resources/shapes/shape.ts";
-import { SyntaxFault } from "../../util/syntax.ts";
+import { decodeText, SyntaxFault } from "../../util/syntax.ts";
 import { type ManifestDocument, yamlDocuments } from "./manifest-yaml.ts";
 import { faultAt } from "./parse/document-sink.ts";
 import { readDocuments } from "./parse/read-documents.ts";
 import { asText, type Format, formatOf, isBlankOrComment, type Text } from "./parse/text.ts";
+import { readUpTo } from "./unpack/bytes.ts";
 import { type Visitor, visitPaths } from "./unpack/walk.ts";
 
 /** A YAML manifest is held whole. The largest charts render to a few tens of megabytes. */
@@ -54,19 +55,15 @@ export async function readManifests(
 }
 
 /** Whether anything but comments stands before the first document. */
-function hasTextAbove(start: string, { offset }: Format): boolean {
-  const lines = start.slice(0, offset).split("\n");
-  return !lines.every(isBlankOrComment);
+function hasTextAbove(start: string, { line }: Format): boolean {
+  return !start.split("\n", line - 1).every(isBlankOrComment);
 }
 
-async function readYAML(text: Text, { offset, line }: Format): Promise<ManifestDocument[]> {
-  let whole = "";
-  for await (const piece of text.pieces) {
-    whole += piece;
-    if (whole.length > MAX_YAML_BYTES)
-      throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
-  }
-  return yamlDocuments(whole.slice(offset), line);
+async function readYAML({ bytes }: Text, { line }: Format): Promise<ManifestDocument[]> {
+  const whole = await readUpTo(bytes, MAX_YAML_BYTES);
+  if (!whole) throw new SyntaxFault(`past the limit of ${MAX_YAML_BYTES / 1e6} MB for a manifest`);
+  const lines = decodeText(whole).split("\n");
+  return yamlDocuments(lines.slice(line - 1).join("\n"), line);
 }
 
 async function readJSON(text: Text, format: Format): Promise<ManifestDocument[]> {

@@ -47,7 +47,7 @@ describe("what files prove", () => {
     "a Rancher bundle": [dumps.rancherBundle([n1, web]), "all shop"],
     "Sonobuoy's results": [dumps.sonobuoyResults([n1, web]), "all shop"],
     "a Cilium sysdump": [dumps.ciliumSysdump([n1, web]), "all all"],
-    "an Insights archive": [dumps.insightsArchive([n1, web], ".json"), "all? none"],
+    "an Insights archive": [dumps.insightsArchive([n1, web], ".json"), "all none"],
     "a bundle beside a plain file of the same namespace": [
       { ...dumps.supportBundle([n1, web]), a: json(web) },
       "all shop",

@@ -63,6 +63,10 @@ describe("reading files", () => {
     "a captured terminal, with colours": [
       `Script started on 2025-06-10\r\n\x1b[?2004hdana@box:~$ kubectl get\r\n\x1b[?2004l\r${json.replaceAll(/"\w+":/g, "\x1b[34;1m$&\x1b[0m")}\n$ exit\nexit\n`,
     ],
+    "YAML in a captured terminal": [
+      `\x1b]0;box\x07\x1b[?2004hdana@box:~$ kubectl get\r\n\x1b[?2004l\r${asYAML(list(objects)).replaceAll("\n", "\r\n")}`,
+    ],
+    "joined files that each have a byte-order mark": [objects.map((each) => `\ufeff---\n${asYAML(each)}`).join("")],
     "YAML before a shell's last words": [
       `${asYAML(list(objects))}$ exit\nlogout\n\nScript done on 2025-06-10 12:00:09+00:00\n`,
     ],

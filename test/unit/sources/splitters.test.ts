@@ -12,8 +12,8 @@ import { asYAML, supportBundle, tarOf, zipOf } from "../../support/dumps.ts";
 import { list } from "../../support/objects.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 
-const piecesOf = (text, size) =>
-  Array.from({ length: Math.ceil(text.length / size) }, (_, n) => text.slice(n * size, (n + 1) * size));
+const piecesOf = (bytes, size) =>
+  Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) => bytes.subarray(n * size, (n + 1) * size));
 
 /** The documents of a text that arrives in pieces of this size, with their items put back. */
 function rejoined(Splitter, text, size) {
@@ -28,7 +28,7 @@ function rejoined(Splitter, text, size) {
     },
   };
   const splitter = new Splitter(sink, 1);
-  for (const piece of piecesOf(Splitter === JSONSplitter ? Buffer.from(text) : text, size)) splitter.write(piece);
+  for (const piece of piecesOf(Buffer.from(text), size)) splitter.write(piece);
   splitter.end();
   return documents;
 }
@@ -89,8 +89,10 @@ describe("splitting a stream", () => {
     const marker = (edge) => `==== ${edge} logs for container a of pod b/c ====\n`;
     const text = `${"a".repeat(600)}\n${marker("START")}${"log\n".repeat(200)}end${marker("END")}${marker("START")}${marker("END")}b\n`;
     for (const size of [1, 7, 100, 513, 9999]) {
-      const kept = await Readable.from(withoutLogs(Readable.from(piecesOf(text, size)))).toArray();
-      assert.equal(kept.join(""), `${"a".repeat(600)}${"\n".repeat(205)}b\n`);
+      const kept = Buffer.concat(
+        await Readable.from(withoutLogs(Readable.from(piecesOf(Buffer.from(text), size)))).toArray(),
+      );
+      assert.equal(kept.toString(), `${"a".repeat(600)}${"\n".repeat(205)}b\n`);
     }
   });
 });

@@ -12,8 +12,8 @@ export interface DocumentSink {
   noise?(line: string): void;
 }
 
-export interface Splitter<Piece = Buffer> {
-  write(piece: Piece): void;
+export interface Splitter {
+  write(piece: Buffer): void;
   end(): void;
 }
 

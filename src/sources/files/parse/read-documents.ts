@@ -4,13 +4,16 @@ import { EndsWithinLog, type Format, type Text, withoutLogs } from "./text.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
 /** Hands a text's documents to the sink. */
-export async function readDocuments(text: Text, { syntax, offset, line }: Format, sink: DocumentSink): Promise<void> {
+export async function readDocuments(text: Text, { syntax, line }: Format, sink: DocumentSink): Promise<void> {
   const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line);
-  let toSkip = offset;
+  let linesToSkip = line - 1;
   try {
-    for await (const piece of withoutLogs(text.pieces)) {
-      splitter.write(piece.slice(toSkip));
-      toSkip = Math.max(0, toSkip - piece.length);
+    for await (let piece of withoutLogs(text.bytes)) {
+      while (linesToSkip > 0 && piece.includes("\n")) {
+        piece = piece.subarray(piece.indexOf("\n") + 1);
+        linesToSkip--;
+      }
+      if (linesToSkip === 0) splitter.write(piece);
     }
   } catch (error) {
     // The documents before the last log are whole, so the caller can go on with them.

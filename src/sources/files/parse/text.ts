@@ -2,21 +2,24 @@ import { stripVTControlCharacters } from "node:util";
 import { countLines, decodeText, encodingOf, SyntaxFault } from "../../../util/syntax.ts";
 import type { Bytes, Peeked } from "../unpack/bytes.ts";
 
-/** A file's text, whose start can be looked at before it is read. */
+/** A file's text as UTF-8, without a terminal's colour codes. Its start can be looked at before it is read. */
 export interface Text {
   readonly start: string;
-  readonly pieces: AsyncIterable<string>;
-}
-
-/** This is the only place where a file's bytes become text. */
-export function asText({ head, bytes }: Peeked): Text {
-  return { start: plain(decodeText(head)), pieces: decoded(bytes, encodingOf(head)) };
+  readonly bytes: Bytes;
 }
 
 const ESCAPE = "\x1b";
 const MAX_CODE_LENGTH = 64;
 
-async function* decoded(bytes: Bytes, encoding: string): AsyncIterable<string> {
+/** Plain UTF-8 stays bytes until each object is parsed, because decoding it here would make a run a third slower. */
+export function asText({ head, bytes }: Peeked): Text {
+  const encoding = encodingOf(head);
+  const start = decodeText(head);
+  if (encoding === "utf-8" && !start.includes(ESCAPE)) return { start, bytes };
+  return { start: stripVTControlCharacters(start), bytes: asPlainUTF8(bytes, encoding) };
+}
+
+async function* asPlainUTF8(bytes: Bytes, encoding: string): Bytes {
   const decoder = new TextDecoder(encoding);
   let rest = "";
   for await (const piece of bytes) {
@@ -24,37 +27,32 @@ async function* decoded(bytes: Bytes, encoding: string): AsyncIterable<string> {
     // A colour code may lie across two pieces.
     const held = text.indexOf(ESCAPE, text.length - MAX_CODE_LENGTH);
     rest = held < 0 ? "" : text.slice(held);
-    yield plain(text.slice(0, text.length - rest.length));
+    yield Buffer.from(stripVTControlCharacters(text.slice(0, text.length - rest.length)));
   }
-  yield plain(rest);
-}
-
-/** Takes off a terminal's colour codes, and the byte-order marks that remain where files were joined. */
-function plain(text: string): string {
-  return (text.includes(ESCAPE) ? stripVTControlCharacters(text) : text).replaceAll("\ufeff", "");
+  yield Buffer.from(stripVTControlCharacters(rest));
 }
 
 /** The rest of the line names a container and its pod or, in very old dumps, only a pod. */
-const LOG_START = "\n==== START logs for ";
+const START = Buffer.from("\n==== START logs for ");
 /** Longer than a marker with the longest names. */
-const MAX_MARKER_LENGTH = 512;
+const MAX_MARKER_BYTES = 512;
 
 /** Raised after all the text outside the logs has been handed over. */
 export class EndsWithinLog extends SyntaxFault {}
 
 /** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
-export async function* withoutLogs(pieces: AsyncIterable<string>): AsyncIterable<string> {
-  let rest = "";
-  let endMarker: string | undefined;
-  const take = (length: number): string => {
-    const taken = rest.slice(0, Math.max(0, length));
-    rest = rest.slice(taken.length);
-    return endMarker ? "\n".repeat(countLines(taken)) : taken;
+export async function* withoutLogs(bytes: Bytes): Bytes {
+  let rest: Buffer = Buffer.alloc(0);
+  let endMarker: Buffer | undefined;
+  const take = (length: number): Buffer => {
+    const taken = rest.subarray(0, Math.max(0, length));
+    rest = rest.subarray(taken.length);
+    return endMarker ? Buffer.alloc(countLines(taken), "\n") : taken;
   };
-  for await (const piece of pieces) {
-    rest += piece;
+  for await (const piece of bytes) {
+    rest = Buffer.concat([rest, piece]);
     for (;;) {
-      const at = rest.indexOf(endMarker ?? LOG_START);
+      const at = rest.indexOf(endMarker ?? START);
       if (at < 0) break;
       if (endMarker) {
         // A log that lacks its last newline puts this marker in mid-line.
@@ -64,16 +62,21 @@ export async function* withoutLogs(pieces: AsyncIterable<string>): AsyncIterable
       }
       const lineEnd = rest.indexOf("\n", at + 1);
       if (lineEnd < 0) break;
-      const startMarker = rest.slice(at + 1, lineEnd).trimEnd();
-      endMarker = startMarker.replace("START", "END");
-      yield rest.slice(0, at + 1);
-      rest = rest.slice(lineEnd);
+      endMarker = Buffer.from(
+        rest
+          .toString("latin1", at + 1, lineEnd)
+          .trimEnd()
+          .replace("START", "END"),
+        "latin1",
+      );
+      yield rest.subarray(0, at + 1);
+      rest = rest.subarray(lineEnd);
     }
     // A marker may lie across two pieces.
-    yield take(rest.length - MAX_MARKER_LENGTH);
+    yield take(rest.length - MAX_MARKER_BYTES);
   }
-  const logStart = endMarker ? 0 : rest.indexOf(LOG_START);
-  yield logStart < 0 ? rest : rest.slice(0, logStart);
+  const logStart = endMarker ? 0 : rest.indexOf(START);
+  yield logStart < 0 ? rest : rest.subarray(0, logStart);
   if (logStart >= 0)
     throw new EndsWithinLog("cut off within a container's log, so any later namespaces are not checked");
 }
@@ -114,7 +117,6 @@ export function withoutLeadingNoise(start: string): string {
 /** Where a text's documents begin, and what they are written in. */
 export interface Format {
   readonly syntax: "json" | "yaml";
-  readonly offset: number;
   readonly line: number;
 }
 
@@ -132,20 +134,18 @@ export function formatOf(start: string, allowsProse: boolean, onNoise?: (line: s
   // Only the first characters are checked, because the logs further on in a dump may hold null bytes.
   if (start.slice(0, 100).includes("\0")) throw new NoDocument("binary, not JSON or YAML");
   const lines = start.split("\n");
-  let offset = 0;
   let proseLines = 0;
   for (const [index, line] of lines.entries()) {
     if (isTerminalNoise(line)) onNoise?.(line);
     else if (!isBlankOrComment(line)) {
-      if (JSON_START.test(line)) return { syntax: "json", offset, line: index + 1 };
-      if (YAML_START.test(line)) return { syntax: "yaml", offset, line: index + 1 };
+      if (JSON_START.test(line)) return { syntax: "json", line: index + 1 };
+      if (YAML_START.test(line)) return { syntax: "yaml", line: index + 1 };
       if (/^\s*(NAMESPACE\s+)?(NAME|LAST SEEN)\s+[A-Z]/.test(line))
         throw new TextForPeople("a table, not JSON or YAML");
       if (/^Name:\s/.test(line)) throw new TextForPeople("the output of kubectl describe, not JSON or YAML");
       if (HOLDS_OBJECT.test(line)) throw new NoDocument(`not JSON or YAML at line ${index + 1}`);
       if (++proseLines > (allowsProse ? MAX_LEADING_LINES : 0)) break;
     }
-    offset += line.length + 1;
   }
   const first = lines.findIndex((line) => !isBlankOrComment(line));
   throw new NoDocument(first < 0 ? "empty" : `not JSON or YAML at line ${first + 1}`);

@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { SyntaxFault, YAMLParser } from "../../../util/syntax.ts";
 import { checkObjectSize, type DocumentSink, type Splitter } from "./document-sink.ts";
 import { isCodeFence, isTerminalNoise } from "./text.ts";
@@ -28,9 +29,10 @@ interface Document {
 }
 
 /** Finds documents and their items by indentation, and leaves the parsing of each to the YAML library. */
-export class YAMLSplitter implements Splitter<string> {
+export class YAMLSplitter implements Splitter {
   readonly #sink: DocumentSink;
   readonly #parser = new YAMLParser();
+  readonly #decoder = new StringDecoder();
   #line: number;
   #unfinishedLine = "";
   #document?: Document;
@@ -41,20 +43,20 @@ export class YAMLSplitter implements Splitter<string> {
     this.#line = line;
   }
 
-  write(piece: string): void {
-    const lines = piece.split("\n");
+  write(piece: Buffer): void {
+    const lines = this.#decoder.write(piece).split("\n");
     lines[0] = this.#unfinishedLine + (lines[0] ?? "");
     this.#unfinishedLine = lines.pop() ?? "";
     for (const line of lines) {
-      // A captured terminal has carriage returns at the start of a line too.
-      this.#take(line.slice(line.startsWith("\r") ? 1 : 0, line.endsWith("\r") ? -1 : undefined));
+      // A line can start with the byte-order mark of a file that was appended, or with a terminal's carriage return.
+      this.#take(line.slice(/^[\ufeff\r]/.test(line) ? 1 : 0, line.endsWith("\r") ? -1 : undefined));
       this.#line++;
     }
     checkObjectSize(this.#unfinishedLine.length, this.#line);
   }
 
   end(): void {
-    this.write("\n");
+    this.write(Buffer.from("\n"));
     this.#endDocument();
   }
 

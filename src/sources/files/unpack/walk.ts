@@ -82,7 +82,7 @@ function promisesObjects({ path }: Member): boolean {
 
 /** `isRegular` is false for a pipe, which can be read only from start to end. */
 async function visitFile(member: Member, isRegular: boolean, visitor: Visitor): Promise<void> {
-  const stream = createReadStream(member.name, { highWaterMark: 1 << 16 });
+  const stream = createReadStream(member.name, { highWaterMark: 1 << 18 });
   try {
     await visitStream(member, stream, visitor, isRegular ? member.name : undefined);
   } finally {
