@@ -113,7 +113,13 @@ export interface ReservedNetwork {
 
 /** A group of fields that saved objects can lack. */
 export type Detail =
-  "pod-details" | "service-details" | "endpoint-details" | "network-details" | "applied-fields" | "proxy-flags";
+  | "pod-details"
+  | "service-details"
+  | "endpoint-details"
+  | "network-details"
+  | "applied-fields"
+  | "proxy-flags"
+  | "flannel-keys";
 
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {

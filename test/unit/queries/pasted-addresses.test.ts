@@ -111,7 +111,7 @@ describe("ip, given addresses as people paste them", () => {
     const objects = calicoCluster({ "10.244.0.1": heldByPod("a", { since: NOW }), "10.244.0.9": "gone" });
     // This dates the input, so that the entry is old enough to count as a leak.
     objects.push(service("new", ["10.96.0.9"], {}, { created: NOW }));
-    const [held, leaked] = await lookups(["10.244.0.1", "10.244.0.9", "10.244.0.65"], {}, objects);
+    const [held, leaked] = await lookups(["10.244.0.1", "10.244.0.9", "10.244.0.65", "--complete"], {}, objects);
     assert.equal(held.holders[0].since, "2025-06-10T12:00:00.500Z");
     assert.deepEqual(
       leaked.holders.map(({ role }) => role),
