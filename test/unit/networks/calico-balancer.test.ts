@@ -1,3 +1,5 @@
+import assert from "node:assert/strict";
+import { brief, reportOn } from "../../support/cli.ts";
 import { describeNetwork } from "../../support/network-tables.ts";
 import { balanced, calicoBlock, calicoCluster, calicoPool } from "../../support/networks.ts";
 
@@ -30,7 +32,7 @@ describeNetwork("Calico's load balancer", {
     "an address outside the pools": [
       asking({ loadBalancerIPs: '["192.0.2.200"]' }),
       refused,
-      /asks for 192.0.2.200, which is not in Calico's pool front/,
+      /asks for 192.0.2.200, which is outside Calico's pools for LoadBalancer \(203.0.113.0\/28\)/,
     ],
     "a pool that does not exist": [asking({ ipv4pools: '["back"]' }), refused, /"back", and Calico has no such pool/],
     "a pool for pods": [asking({ ipv4pools: '["default"]' }), refused, /no such pool for LoadBalancer/],
@@ -53,4 +55,11 @@ describeNetwork("Calico's load balancer", {
     ],
   },
   accepts: { "a Manual pool that nobody asks for": [...calicoCluster(), manual] },
+});
+
+describe("a run of only service-load-balancer-pending", () => {
+  it("reads Calico's pools too", async () => {
+    const report = await reportOn(asking({}), ["services", "--rule", "service-load-balancer-pending"]);
+    assert.deepEqual(brief(report), refused);
+  });
 });

@@ -1,11 +1,14 @@
 import { parseCIDR } from "../../../address/cidr.ts";
+import { parsedIPs, texts } from "../../../address/ip.ts";
+import { anyContains } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { CALICO_POOLS, type CalicoPool } from "../../../resources/calico/pools.ts";
 import { wishesOf } from "../../../resources/core/service-load-balancer.ts";
 import type { Service } from "../../../resources/core/service.ts";
-import { quoted } from "../../../util/words.ts";
+import { listed, quoted } from "../../../util/words.ts";
 import { oncePerSnapshot } from "../../fact.ts";
 import type { Balancer } from "../../load-balancers/types.ts";
+import { cidrsAmong } from "../parts.ts";
 import { calicoObjects } from "./objects.ts";
 
 // Calico's controller writes no events, so only its pools and a Service's annotations show why the Service is pending.
@@ -30,6 +33,11 @@ function objectionTo(service: Service, pools: readonly CalicoPool[]): string | u
   const unknown = wishes.pools.find((wanted) => !poolCalled(wanted, pools));
   if (unknown !== undefined)
     return `it asks for the pool ${quoted(unknown)}, and Calico has no such pool for LoadBalancer`;
+  const cidrs = cidrsAmong(pools.map(({ cidr }) => cidr));
+  const outside = parsedIPs(wishes.ips).find((ip) => !anyContains(cidrs, ip));
+  if (outside && cidrs.length === pools.length) {
+    return `it asks for ${outside.text}, which is outside Calico's pools for LoadBalancer (${listed(texts(cidrs))})`;
+  }
   if (wishes.ips.length > 0 || wishes.pools.length > 0 || !pools.every(({ isManual }) => isManual)) return undefined;
   return "each of Calico's pools for LoadBalancer has the assignmentMode Manual, and it asks for none with an annotation such as projectcalico.org/ipv4pools";
 }

@@ -45,9 +45,11 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
       return { ...withoutBlocks(mode, cluster), gap: IN_DOUBT, lookUp: (pod) => (pod.hostNetwork ? [] : IN_DOUBT) };
     case "unread": {
       const unread = blocksGap(cluster) ?? OUTSIDE_THE_API;
+      const pools = poolsWithoutBlocks(cluster);
       return {
         ...withoutBlocks(mode, cluster),
-        pools: poolsWithoutBlocks(cluster),
+        pools,
+        balancer: pools.length > 0 ? calicoBalancer(cluster) : undefined,
         gap: cluster.holdsAny(groupInUse(CALICO_POOLS, cluster)) ? undefined : unread,
         allocationsGap: unread,
         podNetworkGap: unread,
