@@ -1,3 +1,4 @@
+import { cilium } from "../facts/networks/cilium/index.ts";
 import { CNI_APPS } from "../facts/networks/cni-signs.ts";
 import { undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
@@ -23,7 +24,7 @@ export const ciliumConfig = objectInput({
   mayBeInAnyNamespace: true,
   after: [allNodes],
   when: mayUsePodCIDRs,
-  onlyAddsEvidence: isDecided,
+  onlyAddsEvidence: (progress) => isDecided(progress) && !cilium.plan(progress.cluster),
 });
 
 /** It is read at once if no pod has been read at all, and otherwise only if those that were leave the question open. */

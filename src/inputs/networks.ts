@@ -38,8 +38,9 @@ function toInput(read: NetworkRead, after: readonly Input[]): Input {
       topic === "pod records"
         ? podRecordQueries(resource, progress)
         : namespaces(progress.cluster).map((namespace) => ({ resource, namespace, name, labelSelector, limit })),
-    // Every cluster is asked for these ConfigMaps. A network that shows itself and misses its own gives its plan a gap.
-    onlyAddsEvidence: () => object !== undefined,
+    // A kind is asked for only where it is installed, but a ConfigMap also on a cluster with no sign of its network.
+    onlyAddsEvidence: ({ cluster }) =>
+      object !== undefined && !ADAPTERS.find(({ reads }) => reads.includes(read))?.plan(cluster),
     permission: { resource, object },
     keeps: object && ((cluster) => cluster.all(resource).filter((each) => each.name === name)),
   });

@@ -1,7 +1,15 @@
 import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
 import { formatTime } from "../../util/time.ts";
 import { VERSION } from "../../util/version.ts";
-import { API_VERSION, type DocumentHead, objectRefDocument, type ObjectRefDocument, sourceDocument } from "./common.ts";
+import {
+  API_VERSION,
+  type DocumentHead,
+  gapDocument,
+  type GapDocument,
+  objectRefDocument,
+  type ObjectRefDocument,
+  sourceDocument,
+} from "./common.ts";
 import { findingDocument, type FindingDocument, skipDocument, type SkipDocument } from "./report.ts";
 import { verdictDocument, type VerdictDocument } from "./verdict.ts";
 
@@ -15,6 +23,7 @@ export interface ExplanationDocument extends DocumentHead<"Explanation"> {
   readonly notExamined?: readonly string[];
   readonly findings: readonly FindingDocument[];
   readonly skipped: readonly SkipDocument[];
+  readonly unread?: readonly GapDocument[];
   readonly notes: readonly string[];
 }
 
@@ -86,6 +95,7 @@ export function explanationDocument(explanation: Explanation): ExplanationDocume
     notExamined: explanation.notExamined,
     findings: report.findings.map(findingDocument),
     skipped: report.skipped.map(skipDocument),
+    unread: report.unread.length > 0 ? report.unread.map(gapDocument) : undefined,
     notes: report.notes,
   };
 }

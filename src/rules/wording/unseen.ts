@@ -6,7 +6,8 @@ import type { RuleRun } from "../rule.ts";
 /** For a rule whose answer the pods of other namespaces could change. Only a live run can be made wider. */
 export function otherPodsUnseen({ cluster, isLive }: RuleRun, effect: string): string[] {
   // Where a wider read was refused or failed, the report already says so.
-  const couldBeWider = isLive && !cluster.coversAllNamespaces(Pod) && !cluster.failureOf(Pod);
+  const couldBeWider =
+    isLive && !cluster.coversAllNamespaces(Pod) && !cluster.unread.some(({ resource }) => resource === Pod);
   return couldBeWider ? [`${effect}; "all -A" checks that.`] : [];
 }
 

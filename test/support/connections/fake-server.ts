@@ -5,9 +5,17 @@ import { cli, useScratch } from "../cli.ts";
 
 export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { continue: token }, items });
 
+/** Every apiserver serves the lists of the core group. */
+function emptyList(path) {
+  const kind = { nodes: "Node", pods: "Pod", services: "Service", events: "Event" }[
+    /^\/api\/v1\/(?:namespaces\/[^/]+\/)?(\w+)$/.exec(path)?.[1]
+  ];
+  return kind && (() => page(kind, []));
+}
+
 /**
  * A stand-in for faults that a real apiserver does not produce on demand. Gives a function that runs the plugin
- * against routes, each of which returns a JSON body or answers for itself. Other paths are 404, and `exec` gets
+ * against routes, each of which returns a JSON body or answers for itself. Other lists of the core group are empty, other paths are 404, and `exec` gets
  * the WebSocket and the URL of each command.
  */
 export function useFakeServer() {
@@ -17,7 +25,8 @@ export function useFakeServer() {
     const server = createServer((request, response) => {
       const url = new URL(request.url, "http://localhost");
       requests.push({ method: request.method, url, headers: request.headers });
-      const route = { "/version": () => ({ gitVersion: "v1.34.3" }), ...routes }[url.pathname];
+      const route =
+        { "/version": () => ({ gitVersion: "v1.34.3" }), ...routes }[url.pathname] ?? emptyList(url.pathname);
       if (!route) return response.writeHead(404).end();
       const body = route(url.searchParams, response);
       if (body && body !== response) response.end(JSON.stringify(body));

@@ -32,7 +32,7 @@ describe("the passes of a watch", () => {
     };
     const rules = RULES.filter(({ id }) => ["pod-host-ip", "node-cidr-outside-cluster"].includes(id)).map((rule) => ({
       ...rule,
-      alsoUnchecked: () => void passes.at(-1).rules.push(rule.id),
+      unseen: () => void passes.at(-1).rules.push(rule.id),
     }));
     const options = { scope: { resources: [Pod, Node], names: [] }, rules, kubectlFlags: [], supplied: {}, notes: [] };
     const tracker = new FindingTracker(await fullReport(source, options));

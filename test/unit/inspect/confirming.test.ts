@@ -42,10 +42,10 @@ describe("a second look at a live cluster", function () {
     assert.deepEqual([code, findings], [0, []]);
   });
 
-  it("keeps the findings, with a note, if it fails", async () => {
-    const { findings, notes } = await pods([a, b], undefined);
+  it("keeps the findings, and calls the report partial, if it fails", async () => {
+    const { findings, unread } = await pods([a, b], undefined);
     assert.equal(findings.length, 2);
-    assert.match(notes.join(), /could not be confirmed.*500/);
+    assert.match(unread[0].reason, /could not be confirmed.*500/);
   });
 
   it("is not taken on a clean run, and is one list for many pods", async () => {

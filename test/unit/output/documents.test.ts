@@ -72,6 +72,7 @@ const movements = { kept: [], allocated: ["new"], released: [] };
 const preflight = {
   ...answer,
   services: [{ object, before: spec, after: spec, clusterIPs: movements, nodePorts: movements, commands: [] }],
+  unread: [{ code: "failed", reason: "it is down" }],
 };
 const rulePages = [{ id: "pod-host-ip", sections: [{ title: "Fix", text: "Delete the pod." }] }];
 

@@ -52,7 +52,7 @@ describe("-o prometheus", () => {
     assert.match(stdout, /rules_not_checked{context="fake",rule="pod-host-ip",code="failed"} 1/);
   });
 
-  it("is not up if the read of an add-on failed, although that leaves the exit code alone", async () => {
+  it("is not up if the read of an add-on failed, as the exit code is 3", async () => {
     const routes = {
       "/apis": () => ({ groups: [{ name: "metallb.io", versions: [{ version: "v1beta1" }] }] }),
       "/api/v1/nodes": () => page("Node", [node("n1")]),
@@ -61,7 +61,7 @@ describe("-o prometheus", () => {
       "/apis/metallb.io/v1beta1/ipaddresspools": (_, response) => response.writeHead(500).end(),
     };
     const { code, stdout } = await against(routes, ["pools", "--rule=pool-invalid", "-o", "prometheus"]);
-    assert.deepEqual([code, series(stdout, "up")], [0, ['network_inspect_up{context="fake"} 0']]);
+    assert.deepEqual([code, series(stdout, "up")], [3, ['network_inspect_up{context="fake"} 0']]);
   });
 
   it("is not up for a context that could not be read, whatever its name", async () => {

@@ -192,7 +192,7 @@ describe("diff", () => {
       it(`gives ${expected.map((line) => line.split(" ")[0]).join(" and ") || "nothing"} if ${situation}`, async () => {
         const ofDumps = await diff(before, after, "--allow-partial");
         assert.deepEqual(changesIn(ofDumps), expected);
-        assert.equal(ofDumps.code, expected.some((line) => line.startsWith("added")) ? 1 : 0);
+        assert.equal(ofDumps.code, expected.some((line) => line.startsWith("added")) || situation === "a grace period has ended" ? 1 : 0);
         assert.deepEqual(changesIn(await diff(await snapshot(before), await snapshot(after))), expected);
       });
     }

@@ -16,7 +16,7 @@ describe("explaining a Service's backends", () => {
     const output = await text(objects);
     assert.match(output, /Its one backend is on a dead node[^]*Node n1 is dead or cut off: .* since\s+2025-06-01/);
     assert.match(output, UNRELATED);
-    assert.match(output, /inspected: 1 warning/);
+    assert.match(output, /inspected: 1 fails, 1 warning/);
     assert.doesNotMatch(output, /delete|drain|! warning/);
 
     const { backends, findings } = await reportOn(objects, EXPLAIN);

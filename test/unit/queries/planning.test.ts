@@ -33,14 +33,25 @@ describe("ranges --free", () => {
 
   it("avoids a pool that serves no pod yet", async () => {
     const objects = [...calicoCluster(), calicoPool("next", "10.0.0.0/16", { disabled: true })];
-    assert.equal((await plan(objects, ...FREE)).free[0], "10.1.0.0/16");
+    assert.equal((await plan(objects, ...FREE, "--allow-partial")).free[0], "10.1.0.0/16");
   });
 
-  it("says which ranges were unknown", async () => {
+  it("calls no block free while a range is unknown", async () => {
+    const { code, stdout, stderr } = await cliOn([node("n1")], ["ranges", ...FREE]);
+    assert.equal(code, 3);
     assert.match(
-      await text([node("n1")], ...FREE),
-      /^ +10.0.0.0\/16$[^]*Service range is unknown[^]*cluster CIDR is unknown[^]*holds no pods/m,
+      stdout,
+      /^No \/16 of 10.0.0.0\/8 is known to be free:[^]*holds no pods[^]*Service range is unknown[^]*cluster CIDR is unknown/,
     );
+    assert.doesNotMatch(stdout, /\.0\/16/);
+    assert.match(stderr, /--allow-partial/);
+    assert.deepEqual((await plan([node("n1")], ...FREE)).free, []);
+  });
+
+  it("gives the blocks that overlap nothing known with --allow-partial", async () => {
+    const { code, stdout } = await cliOn([node("n1")], ["ranges", ...FREE, "--allow-partial"]);
+    assert.equal(code, 0);
+    assert.match(stdout, /overlap nothing known:\n +10.0.0.0\/16$[^]*Service range is unknown/m);
   });
 
   it("says so if no block is free", async () => {

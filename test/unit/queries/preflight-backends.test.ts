@@ -50,6 +50,7 @@ const CHANGES = {
   "a workload that is scaled to zero": [
     green,
     [...running, workload("Deployment", "g", green.selector, { replicas: 0 })],
+    /has backends today/,
   ],
   "a workload in the same manifests": [green, running, undefined, [planned("Rollout", green.selector)]],
   "a pod in the same manifests": [green, running, undefined, [planned("Pod", green.selector)]],
@@ -73,9 +74,20 @@ const CHANGES = {
   ],
 };
 
+/** These take the backends from a port that has some today. */
+const BREAKING = [
+  "a typo in the selector",
+  "a port name that no pod has",
+  "pods that are not ready",
+  "a workload for another namespace",
+  "a workload that is scaled to zero",
+  "a port name that a new revision lacks too",
+  "a typo of a workload in the same manifests",
+];
+
 describe("preflight on a Service's backends", () => {
   const scratch = useScratch();
-  const answer = async (spec, objects, others = []) => {
+  const answer = async (spec, objects, others = [], flags = ["--complete"]) => {
     const stdin = JSON.stringify(list([manifest("web", { selector, ...to(8080), ...spec }), ...others]));
     const argv = [
       "preflight",
@@ -84,18 +96,25 @@ describe("preflight on a Service's backends", () => {
       scratch("cluster", list([...BASE, ...objects])),
       "--server-version=1.34.3",
       "-ojson",
+      ...flags,
     ];
     const { code, services } = parseReport(await cli(argv, { stdin }));
     return { code, ...services[0] };
   };
 
   for (const [situation, [spec, objects, warning, others]] of Object.entries(CHANGES)) {
-    it(`${warning ? "warns of" : "is quiet on"} ${situation}, and exits 0`, async () => {
+    const exitCode = BREAKING.includes(situation) ? 1 : 0;
+    it(`${warning ? "warns of" : "is quiet on"} ${situation}, and exits ${exitCode}`, async () => {
       const { code, warnings } = await answer(spec, objects, others);
-      assert.deepEqual([code, warnings.length], [0, warning ? 1 : 0], warnings.join());
+      assert.deepEqual([code, warnings.length], [exitCode, warning ? 1 : 0], warnings.join());
       if (warning) assert.match(warnings[0], warning);
     });
   }
+
+  it("is unsure of a loss where the files may lack the new pods", async () => {
+    const { code, losesBackends } = await answer(green, running, [], []);
+    assert.deepEqual([code, losesBackends], [3, undefined]);
+  });
 
   it("says so if it has no pods to go by", async () => {
     assert.match((await answer({}, [])).notes.join(), /its backends were not checked: the input holds no pods/);

@@ -139,12 +139,12 @@ describe("preflight", () => {
     ];
     for (const [spec, note] of doubts) {
       const { code, outcome, notes } = await predicted(objects, spec);
-      assert.deepEqual([code, outcome], [0, "unknown"]);
+      assert.deepEqual([code, outcome], [3, "unknown"]);
       assert.match(notes[0], note);
     }
   });
 
-  it("does not fail a Helm release for a port that only kubectl apply would keep", async () => {
+  it("is unsure of a Helm release with a port that only kubectl apply would keep", async () => {
     const live = (labels) => service("web", ["10.96.0.5"], { ports: [{ name: "http", port: 80 }] }, { labels });
     const spec = { ports: [{ name: "http", port: 8080 }] };
     const [plain, helms] = [
@@ -153,7 +153,7 @@ describe("preflight", () => {
     ];
     assert.deepEqual(
       [plain.code, plain.reason, helms.code, helms.outcome],
-      [1, "ports 8080 and 80 have one name", 0, "unknown"],
+      [1, "ports 8080 and 80 have one name", 3, "unknown"],
     );
     assert.match(helms.notes[0], /helm upgrade removes that/);
   });

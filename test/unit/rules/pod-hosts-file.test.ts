@@ -58,41 +58,42 @@ describe("pod-hosts-file", () => {
   }
 
   const unchecked = {
-    "a Windows pod": [pod("web", IPS, { spec: { os: { name: "windows" } } }), assert.fail, 0, /Windows/],
-    "a replaced file": [web, showing("127.0.0.1 localhost\n"), 0, /replaced/],
-    "a command that hangs": [web, () => {}, 3, /no answer within 1 s/],
+    "a Windows pod": [pod("web", IPS, { spec: { os: { name: "windows" } } }), assert.fail, "not-applicable", /Windows/],
+    "a replaced file": [web, showing("127.0.0.1 localhost\n"), "not-applicable", /replaced/],
+    "a command that hangs": [web, () => {}, "failed", /no answer within 1 s/],
     "endless output": [
       web,
       (socket) => Array.from({ length: 9 }, () => socket.send(Buffer.alloc(100_000, 1))),
-      3,
+      "failed",
       /over 256 kB/,
     ],
-    "a malformed answer": [web, (socket) => socket.send(Buffer.from("\x03{")), 3, /malformed/],
+    "a malformed answer": [web, (socket) => socket.send(Buffer.from("\x03{")), "failed", /malformed/],
     "a tunnel whose socket is missing": [
       web,
       failing("error dialing backend: dial unix /run/tunnel.sock: connect: no such file or directory"),
-      3,
+      "failed",
       /the server answered "error dialing backend/,
     ],
-    "a node whose name is not found": [web, failing("error dialing backend: host not found"), 3, /host not found/],
+    "a node whose name is not found": [web, failing("error dialing backend: host not found"), "failed", /host not found/],
     "a container that has gone": [
       web,
       failing('unable to upgrade connection: container not found ("main")'),
-      0,
+      "not-applicable",
       /stopped/,
     ],
     "a fault of the runtime, whose words can hold a secret": [
       web,
       failing("error executing command in container: invalid environment variable KEY=hunter2"),
-      3,
+      "failed",
       /: the container runtime could not run the command$/,
     ],
-    "a connection that closes": [web, (socket) => socket.close(), 3, /closed early/],
+    "a connection that closes": [web, (socket) => socket.close(), "failed", /closed early/],
   };
-  for (const [situation, [subject, exec, exitCode, reason]] of Object.entries(unchecked)) {
+  for (const [situation, [subject, exec, cause, reason]] of Object.entries(unchecked)) {
     it(`is not checked on ${situation}`, async () => {
       const { code, findings, skipped } = await looked([subject], exec, "--request-timeout=1s");
-      assert.deepEqual([code, findings], [exitCode, []]);
+      // The one pod was not judged, so the run has not shown that all is well.
+      assert.deepEqual([code, findings, skipped[0].code], [3, [], cause]);
       assert.match(skipped[0].reason, reason);
     });
   }

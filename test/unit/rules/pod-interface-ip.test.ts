@@ -85,7 +85,7 @@ describe("pod-interface-ip", function () {
   for (const [situation, [subject, output, reason]] of Object.entries(unchecked)) {
     it(`is not checked on ${situation}`, async () => {
       const { code, findings, skipped } = await looked(subject, output);
-      assert.deepEqual([code, findings], [0, []]);
+      assert.deepEqual([code, findings], [3, []]);
       assert.match(skipped[0].reason, reason);
     });
   }

@@ -89,28 +89,26 @@ describe("evidence from a live cluster", () => {
     return parseReport(await against(routes, [...words, "-ojson"]));
   };
 
-  it("is used without its one malformed event, which gets a note", async () => {
+  it("is used without its one malformed event, and calls the report partial", async () => {
     const odd = { ...failure, metadata: { name: "odd", namespace: "default" }, lastTimestamp: 5 };
     const report = await withEvents(() => page("Event", [odd, failure]));
     assert.deepEqual(brief(report), ["error pod-sandbox-stuck web"]);
-    assert.match(report.notes.join(), /malformed event was left out \(in Event "default\/odd", lastTimestamp/);
+    assert.match(report.unread[0].reason, /malformed event was left out \(in Event "default\/odd", lastTimestamp/);
   });
 
-  it("gets a note, and exit code 0, for a malformed ConfigMap", async () => {
+  it("gives exit code 3 for a malformed ConfigMap", async () => {
     const odd = () => ({ kind: "ConfigMap", metadata: { name: "kubeadm-config" }, data: ["hunter2"] });
-    const { code, notes } = await withConfig(odd, "nodes");
-    assert.equal(code, 0);
-    assert.match(notes.join(), /^(?!.*hunter2).*malformed ConfigMap was left out/);
-    const lookup = await withConfig(odd, "ip", "10.0.0.1");
-    assert.equal(lookup.code, 0);
-    assert.match(JSON.stringify(lookup.unread), /malformed ConfigMap/);
+    for (const words of [["nodes"], ["ip", "10.0.0.1"]]) {
+      const { code, unread } = await withConfig(odd, ...words);
+      assert.equal(code, 3);
+      assert.match(JSON.stringify(unread), /^(?!.*hunter2).*malformed ConfigMap was left out/);
+    }
   });
 
-  it("gets a note if its read fails, and none if that is forbidden", async () => {
-    const withStatus = (status) => withConfig((_, response) => response.writeHead(status).end(), "nodes");
-    const failed = await withStatus(500);
-    assert.equal(failed.code, 0);
-    assert.match(failed.notes.join(), /Some evidence is missing: could not get configmaps .* answered 500/);
-    assert.deepEqual((await withStatus(403)).notes, []);
+  it("gives exit code 3 if it is forbidden, unless something else shows the same", async () => {
+    const refusing = (status) => (_, response) => response.writeHead(status).end();
+    assert.equal((await withConfig(refusing(403), "nodes")).code, 3);
+    const supplied = ["nodes", "--cluster-cidr=10.244.0.0/16"];
+    assert.equal((await withConfig(refusing(403), ...supplied, "--rule=node-cidr-outside-cluster")).code, 0);
   });
 });

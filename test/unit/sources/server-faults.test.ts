@@ -108,20 +108,18 @@ describe("a faulty server", () => {
     };
 
     it("does not get the advice to run the command that has just failed", async () => {
-      for (const [status, advice] of [
-        [503, /try again once the apiserver answers/],
-        [403, /the right to list the pods of all namespaces/],
+      for (const [status, cause] of [
+        [503, "failed"],
+        [403, "forbidden"],
       ]) {
-        const { code, notes } = parseReport(await withPods(status, "all", "-A", "-ojson"));
-        assert.equal(code, 3);
-        assert.match(notes.join(), advice);
-        assert.doesNotMatch(notes.join(), /all -A/);
+        const { code, unread, notes } = parseReport(await withPods(status, "all", "-A", "-ojson"));
+        assert.deepEqual([code, unread[0].code, notes], [3, cause, []]);
       }
     });
 
     it("gets the advice to ask for a role only if a read was forbidden", async () => {
-      assert.match((await withPods(503, "ip", "10.0.0.1")).stderr, /its holder\. Try again/);
-      assert.match((await withPods(403, "ip", "10.0.0.1")).stderr, /its holder\. Ask for the role/);
+      assert.match((await withPods(503, "ip", "10.0.0.1")).stderr, /partial\. Read it again/);
+      assert.match((await withPods(403, "ip", "10.0.0.1")).stderr, /partial\. Ask for the role/);
     });
   });
 
@@ -136,7 +134,7 @@ describe("a faulty server", () => {
       "/api/v1/namespaces/kube-system/pods": stall,
     };
     // `nodes` has four small reads of pods, and starts two of them side by side.
-    const commands = { "all -A": [3, 1], all: [3, 1], "explain service/web": [0, 2], nodes: [0, 2] };
+    const commands = { "all -A": [3, 1], all: [3, 1], "explain service/web": [0, 2], nodes: [3, 2] };
     for (const [command, expected] of Object.entries(commands)) {
       it(`is waited for only once by "${command}"`, async function () {
         this.timeout(10_000);
@@ -148,8 +146,11 @@ describe("a faulty server", () => {
   });
 
   it("that keeps /version to itself is read all the same", async () => {
-    const routes = { "/version": (_, response) => response.writeHead(502).end(), [NODES]: () => page("Node", []) };
-    assert.equal((await against(routes, ["nodes"])).code, 0);
+    const codeWith = async (status, ...flags) =>
+      (await against({ "/version": (_, response) => response.writeHead(status).end() }, ["nodes", ...flags])).code;
+    assert.equal(await codeWith(404), 0);
+    assert.equal(await codeWith(502), 3);
+    assert.equal(await codeWith(403, "--server-version=1.34.3"), 0);
   });
 
   it("that forbids an API which it does not serve is no cause for exit code 3", async () => {

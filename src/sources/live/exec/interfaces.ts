@@ -5,7 +5,7 @@ import { ADDRESS_TABLES, type AddressTables, readAddressTables } from "./address
 import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 
 const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its addresses" };
-const TOO_MANY: Gap = { code: "not-applicable", reason: "the pod has too many routes to read them all" };
+const TOO_MANY: Gap = { code: "failed", reason: "the pod has too many routes to read them all" };
 
 const SCRIPT = `for table in ${ADDRESS_TABLES.join(" ")}; do
   [ -r /proc/net/$table ] || continue

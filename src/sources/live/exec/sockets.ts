@@ -6,7 +6,7 @@ import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 import { OPEN_STATES, readSocketTable, SOCKET_TABLES } from "./socket-table.ts";
 
 const NO_TABLES: Gap = { code: "not-applicable", reason: "the container does not show its sockets" };
-const TOO_MANY: Gap = { code: "not-applicable", reason: "the pod has too many sockets to read them all" };
+const TOO_MANY: Gap = { code: "failed", reason: "the pod has too many sockets to read them all" };
 
 /**
  * Prints each table's name and then its open sockets, without the addresses of any peer. It leaves a TCP table at the
