@@ -34,12 +34,14 @@ export function lossesInFiles(omissions: readonly Omission[], progress: Progress
 
   for (const input of inputs) {
     const { resource } = input;
-    const gap = cluster.failureOf(resource) && input.gap(cluster);
-    const suspects = [...failures.filter((each) => each.resource === resource), ...(gap ? [{ ...gap, resource }] : [])];
-    if (suspects.length === 0) continue;
-    const queries = [...input.queries(progress), ...(input.followUp?.(progress) ?? [])];
-    const wanted = suspects.filter((omission) => queries.some(({ namespace }) => isIn(namespace, omission)));
-    losses.push(...wanted.map((omission) => ({ omission, input })));
+    const ofKind = failures.filter((each) => each.resource === resource);
+    if (ofKind.length === 0 && !cluster.failureOf(resource)) continue;
+    for (const { namespace, name } of [...input.queries(progress), ...(input.followUp?.(progress) ?? [])]) {
+      const gap =
+        name === undefined ? cluster.gap(resource, namespace) : cluster.gapOfObject(resource, { namespace, name });
+      const missed = [...ofKind.filter((each) => isIn(namespace, each)), ...(gap ? [{ ...gap, resource }] : [])];
+      losses.push(...missed.map((omission) => ({ omission, input })));
+    }
   }
   return losses;
 }

@@ -30,6 +30,9 @@ export async function withBackendWarnings(
   const moves = new Map(changes.filter(picksBackendsAnew).map((change) => [change, moveOf(change)] as const));
   const cluster = await readBackends([...moves.values()], planned, source, supplied);
 
+  const todays = [...moves.values()].flatMap(({ today }) => today ?? []);
+  const before = cluster.replacing([{ resource: Service, objects: todays, covers: [] }], cluster.supplied);
+
   const gaps: Gap[] = [...cluster.unread];
   const services = changes.map((change): ServiceChange => {
     const move = moves.get(change);
@@ -40,7 +43,8 @@ export async function withBackendWarnings(
 
     const warnings = warningsOn(move.future, planned, cluster);
     const warned = { ...change, warnings: [...change.warnings, ...warnings] };
-    if (!losesBackends(move, planned, cluster)) return warned;
+    const routesToday = move.today ? routesOf(move.today, before) : [];
+    if (!losesBackends(routesToday, move.future, planned, cluster)) return warned;
     if (cluster.mayLackSome(Pod)) {
       gaps.push(mayLackSomeGap(Pod));
       return warned;
@@ -55,8 +59,13 @@ export async function withBackendWarnings(
 }
 
 /** Whether a port that has backends today would have none, and the same manifests bring none either. */
-function losesBackends({ today, future }: Move, planned: readonly PlacedWorkload[], cluster: Snapshot): boolean {
-  const served = (today ? routesOf(today, cluster) : []).filter(({ targets }) => targets.length > 0);
+function losesBackends(
+  routesToday: readonly PortRoute[],
+  future: Service,
+  planned: readonly PlacedWorkload[],
+  cluster: Snapshot,
+): boolean {
+  const served = routesToday.filter(({ targets }) => targets.length > 0);
   const routes = routesOf(future, cluster);
   // A port that is renumbered is the same port to its owner, so a Service without any backend counts too.
   const wasServed = (route: PortRoute): boolean =>

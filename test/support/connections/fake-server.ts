@@ -5,6 +5,11 @@ import { cli, useScratch } from "../cli.ts";
 
 export const page = (kind, items, token) => ({ kind: `${kind}List`, metadata: { continue: token }, items });
 
+const USUAL_ROUTES = {
+  "/version": () => ({ gitVersion: "v1.34.3" }),
+  "/api/v1/namespaces/default": () => ({ metadata: { name: "default" } }),
+};
+
 /** Every apiserver serves the lists of the core group. */
 function emptyList(path) {
   const kind = { nodes: "Node", pods: "Pod", services: "Service", events: "Event" }[
@@ -25,8 +30,7 @@ export function useFakeServer() {
     const server = createServer((request, response) => {
       const url = new URL(request.url, "http://localhost");
       requests.push({ method: request.method, url, headers: request.headers });
-      const route =
-        { "/version": () => ({ gitVersion: "v1.34.3" }), ...routes }[url.pathname] ?? emptyList(url.pathname);
+      const route = { ...USUAL_ROUTES, ...routes }[url.pathname] ?? emptyList(url.pathname);
       if (!route) return response.writeHead(404).end();
       const body = route(url.searchParams, response);
       if (body && body !== response) response.end(JSON.stringify(body));

@@ -115,12 +115,12 @@ describe("service-target-port with --exec", function () {
     const catOnly =
       (tables) =>
       (_, [program, path]) =>
-        program === "cat" ? (tables[path.split("/").at(-1)] ?? "") : undefined;
+        program === "cat" && !path.endsWith("fib_trie") ? (tables[path.split("/").at(-1)] ?? "") : undefined;
     assert.deepEqual(brief(await look([declaring("a", 5, [8080])], catOnly({ tcp: busy }))), [
       "error service-target-port web",
     ]);
     const cut = await look([declaring("a", 5, [8080])], catOnly({ udp: busy }));
-    assert.deepEqual([cut.code, brief(cut), reasonOf(cut)], [0, [], "the pod has too many sockets to read them all"]);
+    assert.deepEqual([cut.code, brief(cut), reasonOf(cut)], [3, [], "the pod has too many sockets to read them all"]);
   });
 
   const UNSEEN = {
