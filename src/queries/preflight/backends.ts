@@ -113,7 +113,7 @@ function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluste
 
   const check = targetCheck(service, cluster);
   const troubles = routes.flatMap((route) => route.targets.flatMap((target) => check(target, route) ?? []));
-  const misfits = troubles.filter(({ link }) => link !== "backends");
+  const misfits = troubles.filter(({ link, effect }) => link !== "backends" && effect !== "undecided");
   return unique([...ofEmpty, ...misfits.map(({ because }) => `after the change, ${because}`)]);
 }
 

@@ -17,6 +17,8 @@ import { asFarAsProven, type Trouble, unseen } from "./trouble.ts";
 
 export interface Assessment extends Pick<ServiceVerdict, "state" | "certainty" | "because"> {
   readonly troubles: readonly Trouble[];
+  /** Whether any connection could be followed as far as a backend. */
+  readonly hasTargets: boolean;
 }
 
 /** A target that gets connections, and what keeps it from answering them. */
@@ -61,19 +63,32 @@ export function assess(service: Service, cluster: Snapshot): Assessment {
   const all = [...ofBackends, ...ofPolicies, ...ofAddresses];
   const troubles = groupBy(all, ({ because }) => because).map(([first]) => first);
 
+  const hasTargets = attempts.length > 0;
   const state = stateOf(attempts, troubles);
   const cause = troubles.find(({ effect }) => CAUSES[state].includes(effect));
   if (!cause) {
     const { certainty, because } = withoutCause(state, attempts, service, cluster);
-    return { state, certainty, because: because + portCaveat(attempts, service), troubles };
+    return { state, certainty, because: because + portCaveat(attempts, service), troubles, hasTargets };
   }
   const isSure = !isReplayed && !cause.isInferred && (cause.effect === "blocks" || cause.effect === "idles");
   const certaintyOfState = isSure ? "known" : "inferred";
-  return { state, certainty: state === "unknown" ? "unknown" : certaintyOfState, because: cause.because, troubles };
+  return {
+    state,
+    certainty: state === "unknown" ? "unknown" : certaintyOfState,
+    because: cause.because,
+    troubles,
+    hasTargets,
+  };
 }
 
 function unknown(because: string, others: readonly Trouble[]): Assessment {
-  return { state: "unknown", certainty: "unknown", because, troubles: [...others, unseen("backends", because)] };
+  return {
+    state: "unknown",
+    certainty: "unknown",
+    because,
+    troubles: [...others, unseen("backends", because)],
+    hasTargets: false,
+  };
 }
 
 function whyRoutesSayNothing(service: Service, cluster: Snapshot): string | undefined {
@@ -109,7 +124,7 @@ function stateOf(attempts: readonly Attempt[], troubles: readonly Trouble[]): Se
   // No policy can help a Service without a working backend, so only unseen backends leave the outcome open.
   const picksBackends = (link: LinkID): boolean => link === "selector" || link === "backends";
   const mayHaveBackends = troubles.some(({ link, effect }) => picksBackends(link) && effect === "undecided");
-  if (someAttemptHas("threatens") || mayHaveBackends) return "unknown";
+  if (someAttemptHas("threatens") || someAttemptHas("undecided") || mayHaveBackends) return "unknown";
   return has("idles") ? "idle" : "fails";
 }
 

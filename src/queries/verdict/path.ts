@@ -36,12 +36,12 @@ const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> 
 
 export function pathOf(
   service: Service,
-  { state, troubles }: Assessment,
+  { state, troubles, hasTargets }: Assessment,
   cluster: Snapshot,
   kubectlFlags: readonly string[],
 ): Link[] {
   const ids = Object.keys(VALUES) as LinkID[];
-  const isLost = state === "unknown" && troubles.some(({ effect }) => effect !== "undecided");
+  const isLost = state === "unknown" && (!hasTargets || troubles.some(({ effect }) => effect !== "undecided"));
   const endsEarly = state === "fails" || state === "idle" || isLost;
   const lastReached = endsEarly ? ids.findLastIndex((id) => troubles.some(({ link }) => link === id)) : Infinity;
   return ids.map((id, index) => {

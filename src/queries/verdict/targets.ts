@@ -1,15 +1,17 @@
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
+import { sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
 import { unheldEndpoints } from "../../facts/serving/hand-written.ts";
 import { excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
-import type { PortRoute, RouteTarget } from "../../facts/serving/routes.ts";
+import { type PortRoute, type RouteTarget, routingOf } from "../../facts/serving/routes.ts";
 import { isOnDeadNode } from "../../facts/services/backends.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { servicesHolding } from "../../facts/services/service-allocations.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { isOnlyOnSidecar } from "../../replay/controllers/endpoints.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { absentBackends, staleAdvice } from "../../rules/wording/endpoint-drift.ts";
@@ -18,16 +20,22 @@ import { closedPort, closureKey, foreignBackend, undeclaredTarget } from "../../
 import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { groupBy } from "../../util/collections.ts";
 import { troubleOfFindings } from "./bearing.ts";
-import { blocks, type Trouble } from "./trouble.ts";
+import { blocks, type Trouble, undecided } from "./trouble.ts";
 
 /** Says what keeps a target from answering, if anything does. */
 type Check = (target: RouteTarget, route: PortRoute) => Trouble | undefined;
 
 /** The checks come in the order of the path, so each target is given the first thing that stops it. */
 export function targetCheck(service: Service, cluster: Snapshot): Check {
-  const checks = [deadAddresses, virtualAddresses, unsoundPods, closedPorts, foreignPods, undeclaredPorts].map((make) =>
-    make(service, cluster),
-  );
+  const checks = [
+    deadAddresses,
+    virtualAddresses,
+    unsoundPods,
+    sidecarPorts,
+    closedPorts,
+    foreignPods,
+    undeclaredPorts,
+  ].map((make) => make(service, cluster));
   return (target, route) => {
     const troubles = checks.flatMap((check) => check(target, route) ?? []);
     return troubles.find(({ effect }) => effect === "blocks") ?? troubles[0];
@@ -97,6 +105,18 @@ function unsoundPods(_: Service, cluster: Snapshot): Check {
       });
     }
     return troubleOfFindings(pod, ip, cluster);
+  };
+}
+
+/** Without EndpointSlices, only the release shows whether the controller finds a port's name on a sidecar. */
+function sidecarPorts(service: Service, cluster: Snapshot): Check {
+  const routing = routingOf(service, cluster);
+  const isReplayed = "routes" in routing && routing.isReplayed;
+  const because =
+    "only a sidecar names its target port, which works from Kubernetes 1.33, and the release is unknown; pass --server-version";
+  return ({ pod }, { port }) => {
+    const isInDoubt = isReplayed && pod && port && isOnlyOnSidecar(pod, port) && !sidecarPortsInSlices(cluster);
+    return isInDoubt ? undecided("target-ports", because) : undefined;
   };
 }
 

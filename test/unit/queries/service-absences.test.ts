@@ -114,6 +114,14 @@ describe("a Service in plain files", () => {
     ]);
   });
 
+  it("calls no link ok that it could not follow a connection to", async () => {
+    const { verdict } = await ask([...nodes, web, bystander]);
+    assert.deepEqual(
+      verdict.path.map(({ state }) => state),
+      ["ok", "ok", "unknown", "unreached", "unreached"],
+    );
+  });
+
   it("reports only the stale endpoints that the objects show", async () => {
     const done = declaring("done", 7, [8080], { status: { phase: "Failed" } });
     const { findings, verdict, code } = await ask([...nodes, web, a, done, sliceOf([a, b, done])]);

@@ -305,3 +305,15 @@ describe("a backend with a finding of its own", () => {
     });
   }
 });
+
+describe("a target port that only a sidecar names", () => {
+  const sidecar = { name: "side", restartPolicy: "Always", ports: [{ name: "http", containerPort: 8080 }] };
+  const objects = [targeting("http"), declaring("a", 5, [], { spec: { initContainers: [sidecar] } })];
+
+  it("cannot be judged from the pods until the release is known", async () => {
+    const stateWith = async (...args) => (await reportOn(objects, ["services", "web", ...args])).verdict.state;
+    assert.equal(await stateWith(), "unknown");
+    assert.equal(await stateWith("--server-version=1.33.0"), "serves");
+    assert.equal(await stateWith("--server-version=1.32.0"), "fails");
+  });
+});
