@@ -17,6 +17,8 @@ const PODS_PER_WORKLOAD = 3;
 export interface Listening {
   /** `elsewhere` is another address of the pod, such as that of a second interface. */
   readonly result: "listens" | "nothing" | "loopback" | "other family" | "elsewhere";
+  /** Set if only a socket on `::` takes an IPv4 target. It can opt out of IPv4, which the kernel's tables do not show. */
+  readonly isAssumed: boolean;
   /** The pod that was looked into. It may be another of the same workload. */
   readonly seenIn: Pod;
   /** All of that pod's listeners in the port's protocol. */
@@ -82,12 +84,14 @@ function listeningIn(pod: Pod, route: PortRoute, port: number, cluster: Snapshot
   const listeners = all.filter((each) => each.protocol === protocol);
   const bound = listeners.filter((each) => each.port === port).map(({ ip }) => ip);
   const otherProtocol = all.find((each) => each.port === port && each.protocol !== protocol)?.protocol;
-  return { result: resultFor(own, bound), seenIn: pod, listeners, otherProtocol };
+  const inOwnFamily = bound.filter(({ family }) => family === own.family);
+  const result = resultFor(own, bound);
+  const isAssumed = result === "listens" && resultFor(own, inOwnFamily) !== "listens";
+  return { result, isAssumed, seenIn: pod, listeners, otherProtocol };
 }
 
 function resultFor(own: IP, bound: readonly IP[]): Listening["result"] {
   if (bound.length === 0) return "nothing";
-  // A socket on :: also takes IPv4 unless it has opted out, which the tables do not show.
   const takes = ({ text }: IP): boolean =>
     text === own.text || text === "::" || (text === "0.0.0.0" && own.family === "IPv4");
   if (bound.some(takes)) return "listens";

@@ -163,10 +163,11 @@ function withoutCause(
   }
   if (seenIn.includes(undefined)) return { certainty: "inferred", because: `it has ${backends}` };
   const isWhole = looks.every(({ pod }, index) => pod === seenIn[index]);
+  const isAssumed = looks.some(({ seen }) => seen && "isAssumed" in seen && seen.isAssumed);
   const listen = count === 1 ? "it listens" : "they listen";
   const who = isWhole ? listen : `the ${unique(seenIn).length} that were looked into listen`;
   return {
-    certainty: isWhole ? "known" : "inferred",
+    certainty: isWhole && !isAssumed ? "known" : "inferred",
     because: `it has ${backends}, and ${who} on every target port`,
   };
 }

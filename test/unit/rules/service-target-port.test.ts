@@ -110,6 +110,13 @@ describe("service-target-port with --exec", function () {
     assert.deepEqual([brief(report), report.verdict.certainty], [[], "known"]);
   });
 
+  it("only infers that a socket on :: takes IPv4", async () => {
+    const tables = `== tcp\n== tcp6\n${socketRow(`${"0".repeat(32)}:1F90`)}`;
+    const { verdict } = await look([declaring("a", 5, [8080])], () => tables);
+    assert.deepEqual([verdict.state, verdict.certainty], ["serves", "inferred"]);
+    assert.match(verdict.because, /it listens on every target port/);
+  });
+
   it("takes the listeners from the start of a TCP table that is too long, but concludes nothing from a cut UDP table", async () => {
     const busy = socketRow("00000000:1F91") + socketRow("0500F40A:1F91", "01").repeat(5000);
     const catOnly =
