@@ -227,6 +227,12 @@ export const RICH_OBJECTS = [
   workload("ReplicaSet", "web-abc", { app: "web" }, { meta: owner("Deployment", "web") }),
   workload("StatefulSet", "db", { app: "db" }),
   workload("DaemonSet", "agent", { app: "agent" }),
+  { ...workload("DeploymentConfig", "old", { app: "old" }), apiVersion: "apps.openshift.io/v1" },
+  {
+    ...workload("ReplicationController", "old-1", { app: "old" }, { meta: owner("DeploymentConfig", "old") }),
+    apiVersion: "v1",
+  },
+  { ...workload("Rollout", "canary", { app: "canary" }), apiVersion: "argoproj.io/v1alpha1" },
   {
     apiVersion: "config.openshift.io/v1",
     kind: "Network",
