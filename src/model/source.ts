@@ -134,8 +134,8 @@ export interface Supplied {
   readonly lacks?: Readonly<Partial<Record<Detail, Gap>>>;
   /** The moment at which reading began, or that the files describe. */
   readonly readAt?: Time;
-  /** Set unless the objects come from files that do not say which namespaces were saved. */
-  readonly knowsCoverage?: boolean;
+  /** Set for a cluster and its snapshot. A kind that is not there was then of no use to the rules. */
+  readonly isLiveRead?: boolean;
 }
 
 export interface Source {

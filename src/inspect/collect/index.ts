@@ -29,7 +29,7 @@ type Read = (query: Query) => Promise<Listing>;
 export async function collect(source: Source, plan: ReadPlan): Promise<Snapshot> {
   // The user's flags win over what the source knows, but a flag that was not given must not erase that.
   const given = Object.entries(plan.supplied).filter(([, fact]) => fact);
-  const circumstances = { readAt: source.now(), knowsCoverage: isCluster(source) };
+  const circumstances = { readAt: source.now(), isLiveRead: isCluster(source) };
   const empty = new Snapshot([], { ...circumstances, ...source.known, ...Object.fromEntries(given) });
   const scope = { ...plan.scope, resources: plan.scope.resources.filter(({ isDerived }) => !isDerived) };
   return (isCluster(source) ? collectFromCluster : collectFromFiles)(source, { ...plan, scope }, empty);

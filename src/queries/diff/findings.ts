@@ -61,7 +61,9 @@ function sortOut(
   other: Side,
   view: ViewFromOtherSide,
 ): { certain: Finding[]; unknown: UnknownFinding[] } {
-  const gaps = new Map(findings.map((finding) => [keyOfFinding(finding), view.gapOf(finding)]));
+  const gaps = new Map(
+    findings.map((finding) => [keyOfFinding(finding), finding.unproven?.gap ?? view.gapOf(finding)]),
+  );
   const certain = findings.filter((finding) => !gaps.get(keyOfFinding(finding)));
   const uncertain = findings.filter((finding) => gaps.get(keyOfFinding(finding)));
   return {

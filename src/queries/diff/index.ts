@@ -17,7 +17,7 @@ export function diffOf(earlier: Inspection, later: Inspection, options: RerunOpt
   const sideOf = (name: SideName, inspection: Inspection): Side => ({
     ...inspection,
     name,
-    reach: new Reach(name, inspection.cluster, scope.namespace),
+    reach: new Reach(inspection.cluster, scope.namespace),
   });
   const before = sideOf("before", earlier);
   const after = sideOf("after", later);
@@ -42,7 +42,7 @@ export function concludeDiff({ before, after, findings }: Diff, failOn: FailLeve
     ...before.unread,
     ...after.unread,
     ...unknown.map(({ gap }) => gap),
-    ...unprovenAmong(news),
+    ...unprovenAmong([...news, ...findings.unknown.map(({ finding }) => finding)]),
     ...nothingJudged(after),
   ];
   return {

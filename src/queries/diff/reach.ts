@@ -1,16 +1,14 @@
 import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
-import { seemsToHoldAllPods } from "../../facts/pods/coverage.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { failedReadsOf } from "../../inspect/changes/unchecked.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Coverage, Gap, Listing } from "../../model/source.ts";
+import { type Coverage, type Gap, type Listing, mayLackSomeGap } from "../../model/source.ts";
 import { INSPECTED_RESOURCES, RESOURCES, resourceOf } from "../../resources/index.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
-import type { SideName } from "./types.ts";
 
 /** What one side of a diff has read. An object that it lacks is absent only if it would have been read. */
 export class Reach {
@@ -18,19 +16,16 @@ export class Reach {
   readonly incompleteKinds: readonly Resource[];
   readonly #cluster: Snapshot;
 
-  constructor(side: SideName, cluster: Snapshot, namespace: string | undefined) {
+  constructor(cluster: Snapshot, namespace: string | undefined) {
     this.#cluster = cluster;
     const failed = new Set(failedReadsOf(cluster).values());
-    // That a dump has every namespace is a guess. It may let a finding count as added, but never as resolved.
-    const hasAllNamespaces = side === "before" && seemsToHoldAllPods(cluster);
     const isIncomplete = (kind: Resource): boolean => {
       if (kind === KubeletAnswer && !wereKubeletsAsked(cluster)) return true;
-      if (failed.has(kind)) return true;
+      if (failed.has(kind) || cluster.mayLackSome(kind)) return true;
       if (cluster.coversAllNamespaces(kind)) return false;
       // A run on a cluster reads evidence only where it needs some, so there an unread kind is no loss.
-      if (!INSPECTED_RESOURCES.includes(kind)) return !cluster.supplied.knowsCoverage;
-      if (namespace !== undefined && cluster.supplied.knowsCoverage) return cluster.gap(kind, namespace) !== undefined;
-      return cluster.supplied.knowsCoverage === true || !hasAllNamespaces || cluster.gap(kind) !== undefined;
+      if (!INSPECTED_RESOURCES.includes(kind)) return !cluster.supplied.isLiveRead;
+      return namespace === undefined || cluster.gap(kind, namespace) !== undefined;
     };
     this.incompleteKinds = RESOURCES.filter(isIncomplete);
   }
@@ -51,7 +46,7 @@ export class Reach {
         serviceCIDRs: serviceRanges(own) && supplied.serviceCIDRs,
         clusterCIDRs: clusterCIDRs(own) && supplied.clusterCIDRs,
         lacks: { ...supplied.lacks, ...own.supplied.lacks },
-        knowsCoverage: supplied.knowsCoverage && own.supplied.knowsCoverage,
+        isLiveRead: supplied.isLiveRead && own.supplied.isLiveRead,
       },
     );
   }
@@ -61,6 +56,7 @@ export class Reach {
     const ofObject = this.#cluster.gapOfObject(kind, object);
     if (!ofObject || ofObject.code === "not-applicable") return undefined;
     const ofKind = this.#cluster.gap(kind, object.namespace);
+    if (!ofKind && this.#cluster.mayLackSome(kind)) return mayLackSomeGap(kind);
     return ofKind?.code === "not-applicable" ? undefined : ofKind;
   }
 
@@ -73,6 +69,7 @@ export class Reach {
       resource: kind,
       objects: other.all(kind).filter(isInReach),
       covers: sharedNamespaces(ours.covers, theirs.covers),
+      mayLackSome: ours.mayLackSome ?? theirs.mayLackSome,
       lookups: [...(theirs.lookups?.filter(isInReach) ?? []), ...failedLookups],
       gap: ours.gap ?? theirs.gap,
     };

@@ -2,7 +2,7 @@ import { enclosingCIDR } from "../../address/span.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { closedServiceRanges } from "../../facts/ranges/service-ranges.ts";
-import { rangeGaps } from "../../facts/ranges/unknown.ts";
+import { hintedClusterCIDRGap, rangeGaps } from "../../facts/ranges/unknown.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Evaluation } from "../../inspect/evaluate/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -62,7 +62,13 @@ function describeRanges(
 
 function whyMoreMayBeTaken({ cluster, unread }: Survey): Gap[] {
   const ofPlans = planGaps(cluster).map((reason): Gap => ({ code: "unknown-fact", reason }));
-  const gaps = [...unread, ...rangeGaps(cluster), ...ofPlans, ...(hasRedactedAddresses(cluster) ? [REDACTED] : [])];
+  const gaps = [
+    ...unread,
+    ...rangeGaps(cluster),
+    ...hintedClusterCIDRGap(cluster),
+    ...ofPlans,
+    ...(hasRedactedAddresses(cluster) ? [REDACTED] : []),
+  ];
   return uniqueBy(gaps, ({ reason }) => reason);
 }
 

@@ -38,7 +38,7 @@ export async function openFiles(
     omissions,
     known: {
       ...record?.facts,
-      knowsCoverage: isOneSnapshot && record?.facts.knowsCoverage === true,
+      isLiveRead: isOneSnapshot && record?.facts.isLiveRead === true,
       serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
       lacks: collection.lacks(),
     },

@@ -121,7 +121,7 @@ export function readRecord({ metadata }: Record<string, unknown>): SnapshotRecor
       asOf: parse(requiredNumber, asOf),
       facts: {
         ...facts,
-        knowsCoverage: !reads.some(({ mayLackSome }) => mayLackSome),
+        isLiveRead: !reads.some(({ mayLackSome }) => mayLackSome),
         serviceCIDRs: ranges(facts.serviceCIDRs),
         clusterCIDRs: ranges(facts.clusterCIDRs),
         lacks: Object.fromEntries(

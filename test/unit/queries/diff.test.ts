@@ -188,12 +188,36 @@ describe("diff", () => {
         ["added error pod-host-network-ip new/agent"],
       ],
     };
+    /** In these, one side lacks a pod, which proves something only if the files are said to be whole. */
+    const RESTS_ON_ABSENCE = [
+      "the faulty pod is deleted",
+      "the fault has spread within a workload",
+      "a DaemonSet has the fault on another node",
+      "an old cause would hide a new finding",
+      "the pod's replacement is healthy",
+      "a dump of all namespaces is followed by a new one",
+    ];
+    function codeFor(changes) {
+      if (changes.some((line) => /^(added|changed info>error)/.test(line))) return 1;
+      return changes.some((line) => line.startsWith("unknown")) ? 3 : 0;
+    }
     for (const [situation, [before, after, expected]] of Object.entries(situations)) {
       it(`gives ${expected.map((line) => line.split(" ")[0]).join(" and ") || "nothing"} if ${situation}`, async () => {
-        const ofDumps = await diff(before, after, "--allow-partial");
-        assert.deepEqual(changesIn(ofDumps), expected);
-        assert.equal(ofDumps.code, expected.some((line) => line.startsWith("added")) || situation === "a grace period has ended" ? 1 : 0);
-        assert.deepEqual(changesIn(await diff(await snapshot(before), await snapshot(after))), expected);
+        const flags = RESTS_ON_ABSENCE.includes(situation) ? ["--complete"] : [];
+        const ofDumps = await diff(before, after, ...flags);
+        assert.deepEqual([changesIn(ofDumps), ofDumps.code], [expected, codeFor(expected)]);
+        assert.deepEqual(
+          changesIn(await diff(await snapshot(before, ...flags), await snapshot(after, ...flags))),
+          expected,
+        );
+      });
+    }
+
+    for (const situation of RESTS_ON_ABSENCE) {
+      it(`gives unknown and exit code 3 without --complete if ${situation}`, async () => {
+        const { code, findings, stderr } = await diff(...situations[situation].slice(0, 2));
+        assert.deepEqual([code, findings.added, findings.resolved], [3, [], []]);
+        assert.match(stderr, /input (may lack some|holds no) pods/);
       });
     }
 
@@ -239,7 +263,7 @@ describe("diff", () => {
         service("web", ["10.96.0.5"], { selector: { app: "web" } }, { created: NOW }),
         pod("a", ["10.244.0.5"]),
       ];
-      const { stdout } = await run(young, young, ["--as-of", secondsAgo(-3600)]);
+      const { stdout } = await run(young, young, ["--as-of", secondsAgo(-3600), "--complete"]);
       assert.match(stdout, /service-selector-unmatched\n {2}settling: yes => no\n\n/);
     });
 
@@ -381,7 +405,8 @@ describe("diff", () => {
       ],
     };
     for (const [situation, [before, after, expected]] of Object.entries(situations)) {
-      it(`shows ${situation}`, async () => assert.deepEqual(movesIn(await diff(before, after)), expected));
+      it(`shows ${situation}`, async () =>
+        assert.deepEqual(movesIn(await diff(before, after, "--complete")), expected));
     }
 
     it("shows a range that only a flag names", async () => {
@@ -417,7 +442,7 @@ describe("diff", () => {
         pod("moves", ["10.244.0.10"]),
         pod("starts", ["10.244.0.11"]),
       ];
-      const document = await diff(before, after);
+      const document = await diff(before, after, "--complete");
       assert.deepEqual(
         [document.pods, document.addresses, changesIn(document)],
         [{ created: 2, deleted: 2, readdressed: 1 }, [], []],
