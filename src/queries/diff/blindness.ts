@@ -68,6 +68,7 @@ export function viewFrom(
     if (unchecked || seen(finding)) return unchecked;
     return (
       gapInNarrowed(rule, object) ??
+      (resourceOf(object).isDerived ? undefined : other.reach.gapOf(object)) ??
       getOrMake(lackingByRule, rule, () => lackingInput(rule, own.cluster, narrowed.cluster))
     );
   }

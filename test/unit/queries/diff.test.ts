@@ -240,10 +240,15 @@ describe("diff", () => {
       it("takes a block that a dump lacks for no change, in either direction", async () => {
         const cut = without(({ metadata }) => metadata.name === "10-244-0-8-29");
         const [forward, backward] = [await diff(whole, cut), await diff(cut, whole)];
-        assert.deepEqual([changesIn(forward), forward.addresses], [["unknown after error pool-exhausted default"], []]);
+        const inBlock = (side) =>
+          ["shop/db", "shop/web-c"].map((name) => `unknown ${side} info pod-ip-unallocated ${name}`);
+        assert.deepEqual(
+          [changesIn(forward), forward.addresses],
+          [[...inBlock("before"), "unknown after error pool-exhausted default"], []],
+        );
         assert.deepEqual(
           [changesIn(backward), backward.addresses],
-          [["unknown before error pool-exhausted default"], []],
+          [["unknown before error pool-exhausted default", ...inBlock("after")], []],
         );
       });
 
@@ -260,7 +265,7 @@ describe("diff", () => {
     it("measures the ages in AFTER from --as-of, and says that a finding has stopped settling", async () => {
       const young = [
         n1,
-        service("web", ["10.96.0.5"], { selector: { app: "web" } }, { created: NOW }),
+        service("web", ["10.96.0.5"], { selector: { app: "web" } }, { created: secondsAgo(5) }),
         pod("a", ["10.244.0.5"]),
       ];
       const { stdout } = await run(young, young, ["--as-of", secondsAgo(-3600), "--complete"]);
@@ -433,7 +438,7 @@ describe("diff", () => {
         replica("web-a", ["10.244.0.5"]),
         stateful("a", "10.244.0.6"),
         pod("moves", ["10.244.0.7"]),
-        waitingPod("starts", { created: NOW }),
+        waitingPod("starts", { created: secondsAgo(5) }),
       ];
       const after = [
         n1,
