@@ -26,10 +26,7 @@ describe("a snapshot", () => {
         node("n3", ["192.0.2.3"]),
         waitingPod("new", { on: "n3", created: secondsAgo(30) }),
       ];
-      for (const args of [
-        [],
-        ["--as-of=2025-06-10T12:01:00Z", "--service-cidr=10.97.0.0/16", "--pod-cidrs=used", "-n", "default"],
-      ]) {
+      for (const args of [[], ["--as-of=2025-06-10T12:01:00Z", "--service-cidr=10.97.0.0/16", "--pod-cidrs=used"]]) {
         const original = parseReport(await cliOn(objects, ["all", "-ojson", ...args]));
         const saved = await cliOn(objects, ["snapshot", "-o", format, ...args]);
         assert.equal(
@@ -140,6 +137,16 @@ describe("a snapshot", () => {
       ]);
     });
 
+    it("gives the same findings on that namespace, and is not cut further when it is saved again", async () => {
+      const objects = [...RICH_OBJECTS, node("n3", ["192.0.2.3"]), waitingPod("new", { on: "n3" })];
+      const stdin = await saved(objects, "default");
+      const original = parseReport(await cliOn(objects, ["all", "-ojson", "-n", "default"]));
+      const { scope, findings } = parseReport(await readBack(stdin));
+      assert.ok(findings.length > 0);
+      assert.deepEqual([scope, findings], [original.scope, original.findings]);
+      assert.equal((await cli(["snapshot", "-f", "-"], { stdin })).stdout, stdin);
+    });
+
     it("keeps a sample of their pods only if a finding depends on it", async () => {
       const nodes = [node("n1", undefined, { spec: podCIDRs("10.244.1.0/24") })];
       const others = [5, 6, 7, 8].map((n) => pod(`bank/db-${n}`, [`10.244.1.${n}`]));
@@ -156,13 +163,12 @@ describe("a snapshot", () => {
   });
 
   it("of plain files proves no absence, even if it was given a time", async () => {
-    for (const [flags, severity] of [
-      [[], "info"],
-      [["--complete"], "warning"],
-    ]) {
+    const leakIn = async (...flags) => {
       const { stdout } = await cliOn(calicoCluster({ "10.244.0.9": "gone" }), ["snapshot", `--as-of=${NOW}`, ...flags]);
-      assert.ok(brief(parseReport(await readBack(stdout))).some((line) => line.startsWith(`${severity} pool-leak`)));
-    }
+      return parseReport(await readBack(stdout, "--rule=pool-leak")).findings[0].message;
+    };
+    assert.match(await leakIn(), /^The input lacks pod default\/gone/);
+    assert.match(await leakIn("--complete"), /holds 1 of its 5 used addresses/);
   });
 
   it("records what was unread, so that a run on it exits 3 too", async () => {
