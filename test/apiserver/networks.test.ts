@@ -126,7 +126,10 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
     it("finds the same in kubectl's JSON and in a snapshot", async () => {
       const env = { KUBECONFIG: plane.workspace.path("absent") };
       for (const input of [dump, snapshot]) {
-        const saved = await plane.plugin(["all", "-f", "-", "--grace=0", LATER, "-o", "json"], { input, env });
+        const saved = await plane.plugin(
+          ["all", "-f", "-", ...(input === dump ? ["--complete"] : []), "--grace=0", LATER, "-o", "json"],
+          { input, env },
+        );
         assert.deepEqual(parseReport(saved).findings, admin.findings);
       }
     });

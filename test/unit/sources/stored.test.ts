@@ -5,7 +5,7 @@ import { proxyMode } from "../../../src/facts/services/proxy-mode.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { readRecord } from "../../../src/sources/files/snapshot-record.ts";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { openShiftNetwork, ovnCluster } from "../../support/networks.ts";
+import { flannelConfig, flannelPod, openShiftNetwork, ovnCluster } from "../../support/networks.ts";
 import { configMap, pod, service } from "../../support/objects.ts";
 import { snapshotOf } from "../../support/snapshots.ts";
 
@@ -140,6 +140,13 @@ describe("a stored snapshot", () => {
       assert.equal(modeIn(first, ["--proxy-mode=ipvs"], "ipvs"), "ipvs");
       assert.equal(modeIn(first, ["--proxy-mode=ipvs"], "iptables"), undefined);
       assert.equal(modeIn(sample("snapshot-1-four-groups"), ["--proxy-mode=ipvs"], "iptables"), "ipvs");
+    });
+
+    it("does not call Flannel's Network missing, as its key may have been in lower case", async () => {
+      const findingsOn = async (name) =>
+        brief(await reportOn(withItems(sample(name), flannelPod(), flannelConfig({})), "--rule=pool-invalid"));
+      assert.deepEqual(await findingsOn("snapshot-1-four-groups"), []);
+      assert.deepEqual(await findingsOn("snapshot-2"), ["error pool-invalid kube-flannel/kube-flannel-cfg"]);
     });
 
     it("shows the CNI by the keys of annotations whose values it left out", async () => {
