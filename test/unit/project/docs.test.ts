@@ -47,7 +47,7 @@ describe("the documentation", () => {
   it("shows in the README what the demo prints", async () => {
     const argv = JSON.parse(read("package.json")).scripts.demo.split(" ").slice(2);
     const { code, stdout } = await cli(argv, { columns: 80 });
-    assert.equal(code, 0);
+    assert.equal(code, 1);
     assert.match(stdout, /^service \S+ fails: [^]*^BROKEN /m);
     assert.ok(read("README.md").includes(stdout), stdout);
   });
