@@ -161,7 +161,7 @@ export interface Report {
   readonly unread: readonly Gap[];
   /** False if every object was passed over, or no rule could be checked on any. */
   readonly hasJudged: boolean;
-  /** False if the scope is empty, or holds only pods that have finished. */
+  /** False if the scope is empty, or holds only such objects as finished pods and virtual nodes. */
   readonly hasObjectsToJudge: boolean;
   /** What the rules could not see because of the scope, or because the input is incomplete. */
   readonly notes: readonly string[];

@@ -1,5 +1,5 @@
 import { spansOf } from "../facts/networks/parts.ts";
-import { whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
+import { type NotLive, whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
 import { expectedPodIPs } from "../facts/pods/pod-order.ts";
 import { poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
@@ -23,7 +23,7 @@ export interface SubjectTraits<T extends SlimObject> {
   /** How long a state that is normal for a while is only an info. */
   readonly graceMinutes: number;
   /** Why an object's status is not current. Rules pass over such objects, and the report counts them. */
-  readonly whyNotLive: (object: T, cluster: Snapshot) => string | undefined;
+  readonly whyNotLive: (object: T, cluster: Snapshot) => NotLive | undefined;
   /** Whether the usual rules do not apply to an object. */
   readonly isExempt: (object: T) => boolean;
   /** Set if an object is in scope whenever the object that it belongs to is, rather than by its own name. */
@@ -80,6 +80,6 @@ export function traitsOf<T extends SlimObject>(resource: Resource<T>): SubjectTr
   return (TRAITS.get(resource) ?? DEFAULTS) as SubjectTraits<T>;
 }
 
-export function whyNotLive(object: SlimObject, cluster: Snapshot): string | undefined {
+export function whyNotLive(object: SlimObject, cluster: Snapshot): NotLive | undefined {
   return traitsOf(resourceOf(object)).whyNotLive(object, cluster);
 }

@@ -14,15 +14,21 @@ export function nodeGap(pod: Pod, cluster: Snapshot): Gap | undefined {
   return cluster.gap(Node) ?? (cluster.mayLackSome(Node) ? mayLackSomeGap(Node) : undefined);
 }
 
+type NodeNotLive = "virtual" | "unreachable" | "without status";
+export type NotLive = NodeNotLive | `node ${NodeNotLive | "not found"}` | "finished" | "terminating" | "unscheduled";
+
+/** Such objects have no address in use that a kubelet answers for, so nothing is missed when they are passed over. */
+export const NOTHING_TO_JUDGE: readonly NotLive[] = ["finished", "unscheduled", "virtual", "node virtual"];
+
 /** Why the node's status cannot be trusted, if so. A node is live while a real kubelet keeps its status up to date. */
-export function whyNodeIsNotLive(node: Node): "virtual" | "unreachable" | "without status" | undefined {
+export function whyNodeIsNotLive(node: Node): NodeNotLive | undefined {
   if (node.isVirtual) return "virtual";
   if (!node.ready && !node.kubeletVersion && node.addresses.length === 0) return "without status";
   return node.ready?.status === "Unknown" ? "unreachable" : undefined;
 }
 
 /** Why the pod's status is out of date or not yet written, if so. A pod is live while a kubelet keeps it up to date. */
-export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): string | undefined {
+export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): NotLive | undefined {
   if (isFinished(pod)) return "finished";
   if (pod.isTerminating) return "terminating";
   if (pod.nodeName === undefined) return "unscheduled";

@@ -1,14 +1,14 @@
 import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
+import { NOTHING_TO_JUDGE } from "../../facts/pods/liveness.ts";
 import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
-import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { AnyPool } from "../../resources/pool.ts";
-import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
-import { traitsOf } from "../../rules/subjects.ts";
+import { whyNotLive } from "../../rules/subjects.ts";
 import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
@@ -78,7 +78,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     passedOver: passedOver(subjects, cluster),
     unread: unread.map(({ code, reason, nextStep }) => ({ code, reason, nextStep })),
     hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
-    hasObjectsToJudge: [...subjects.values()].some((objects) => objects.some((each) => !isFinishedPod(each))),
+    hasObjectsToJudge: [...subjects.values()].some((objects) => objects.some((each) => needsJudging(each, cluster))),
     notes: notes(allJudgements, unread, options),
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
@@ -102,7 +102,6 @@ function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: Eva
 
 function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   return [...subjects].flatMap(([resource, objects]) => {
-    const { whyNotLive } = traitsOf(resource);
     const reasons = objects.flatMap((object) => whyNotLive(object, cluster) ?? []);
     return groupBy(reasons, (reason) => reason).map((same) => ({
       ...resource.ref,
@@ -112,8 +111,9 @@ function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   });
 }
 
-function isFinishedPod(object: SlimObject): boolean {
-  return isOfResource(object, Pod) && isFinished(object);
+function needsJudging(object: SlimObject, cluster: Snapshot): boolean {
+  const reason = whyNotLive(object, cluster);
+  return reason === undefined || !NOTHING_TO_JUDGE.includes(reason);
 }
 
 /** What the files lack is only a note where it does not bear on this run. */

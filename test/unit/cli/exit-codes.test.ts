@@ -143,6 +143,11 @@ describe("the exit code", () => {
       assert.match(stdout, /nothing was judged/);
     });
 
+    it("is 0 if every node is virtual", async () => {
+      const virtual = node("n1", [], { labels: { type: "virtual-kubelet" } });
+      assert.equal((await cliOn([virtual, pod("a", ["10.244.0.5"])], ["all"])).code, 0);
+    });
+
     it("is 0 if every pod has finished", async () => {
       assert.equal((await cliOn([node("n1"), pod("a", [], { status: { phase: "Succeeded" } })], ["pods"])).code, 0);
     });
