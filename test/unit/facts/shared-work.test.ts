@@ -93,6 +93,8 @@ describe("more Services over the same pods", () => {
     const gist = (objects) =>
       evaluate(snapshotOf(objects), OPTIONS)
         .report.findings.filter(({ object }) => object.kind === "Service")
+        // The nearest pod is never one that another Service has, so that alone does depend on the others.
+        .map((finding) => (finding.rule === "service-selector-unmatched" ? { ...finding, related: [] } : finding))
         .map(({ object, rule, severity, computed, related }) =>
           [object.name, rule, severity, computed.toSorted(), related.map(({ name }) => name).sort()].join(" "),
         )

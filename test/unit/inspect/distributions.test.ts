@@ -173,7 +173,8 @@ const HEALTHY = {
 describe("healthy clusters", () => {
   for (const [name, [objects, podCIDRUse]] of Object.entries(HEALTHY)) {
     it(`give no error or warning: ${name}`, async () => {
-      const report = await reportOn(objects);
+      assert.equal((await reportOn(objects)).code, 0);
+      const report = await reportOn(objects, ["all", "--complete"]);
       assert.deepEqual(brief({ findings: report.findings.filter(({ settling }) => !settling) }), []);
       assert.equal(report.code, 0);
       const skip = report.skipped.find(({ rule }) => rule === "pod-ip-outside-cidr");

@@ -32,6 +32,7 @@ describe("with Endpoints in place of EndpointSlices", () => {
       "an address whose pod has gone": [
         [n1, selecting(), a, both],
         {
+          args: ["--complete"],
           on: "web",
           severity: "error",
           computed: ["10.244.0.5"],
@@ -146,7 +147,8 @@ describe("with Endpoints in place of EndpointSlices", () => {
   });
 
   it("a snapshot keeps them only if they are used", async () => {
-    const saved = async (...objects) => (await cliOn([n1, selecting(), a, both, ...objects], ["snapshot"])).stdout;
+    const saved = async (...objects) =>
+      (await cliOn([n1, selecting(), a, both, ...objects], ["snapshot", "--complete"])).stdout;
     const report = parseReport(await cli(["all", "-f", "-", "--as-of", NOW, "-ojson"], { stdin: await saved() }));
     assert.deepEqual(brief(report), ["error service-endpoint-stale web"]);
     const { items } = JSON.parse(await saved(slice("web", [])));
