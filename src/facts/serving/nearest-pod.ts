@@ -1,6 +1,5 @@
 import { distance } from "fastest-levenshtein";
 import { texts } from "../../address/ip.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { namedPortOn } from "../../replay/controllers/endpoints.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
