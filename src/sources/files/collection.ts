@@ -7,28 +7,20 @@ import {
   type Omission,
   type Supplied,
 } from "../../model/source.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
-import { Endpoints } from "../../resources/core/endpoints.ts";
-import { Event } from "../../resources/core/event.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
-import { type KindRef, type Named, objectKey, qualifiedName } from "../../resources/reference.ts";
-import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
 import { getOrMake, groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
+import { Clock, type Copy } from "./clock.ts";
 import { ClusterSigns } from "./one-cluster.ts";
 import type { Provenance } from "./provenance.ts";
 import { describeFailure, type RecordedFailure } from "./recorded-failures.ts";
 import type { SnapshotRecord } from "./snapshot-record.ts";
-
-interface Copy {
-  readonly object: SlimObject;
-  /** The newest time that the object records. */
-  readonly time: Time;
-}
 
 function isNewer(a: Copy, b: Copy): boolean {
   const versionLead = Number(a.object.resourceVersion) - Number(b.object.resourceVersion);
@@ -70,6 +62,7 @@ const WITHOUT_STATUS: Gap = { code: "not-in-input", reason: "the input holds pod
 /** The objects of all the files, what they cover, and what was left out of them. */
 export class Collection {
   readonly records: SnapshotRecord[] = [];
+  readonly clock = new Clock(() => this.#copies());
   readonly signs = new ClusterSigns();
   readonly provenances = new Set<Provenance>();
   serverVersion?: string;
@@ -81,9 +74,6 @@ export class Collection {
   readonly #fileFaults: FileFault[] = [];
   readonly #failures = new Map<string, RecordedFailure>();
   readonly #namespacesWithoutStatus = new Set<string>();
-  #newestEvent = -Infinity;
-  #newestOfUnused = -Infinity;
-  #newestFirst?: Copy[];
 
   /** `isComplete` is the user's word that the files hold every object of their kinds. */
   constructor(decode: Decoder, isComplete: boolean) {
@@ -278,31 +268,8 @@ export class Collection {
     });
   }
 
-  noteEvent(time: Time): void {
-    this.#newestEvent = Math.max(this.#newestEvent, time);
-  }
-
-  /** For an object of a kind that no rule uses, such as a Lease. */
-  noteEventOfUnused(time: Time): void {
-    this.#newestOfUnused = Math.max(this.#newestOfUnused, time);
-  }
-
-  /** The newest time in the files that are no snapshots. */
-  newestEvent(): Time | undefined {
-    const newest = Math.max(this.#newestEvent, this.#newestOfUnused);
-    return Number.isFinite(newest) ? newest : undefined;
-  }
-
-  /** The newest time that anything records but these objects, their events and their endpoints. It may be -Infinity. */
-  newestEventBesides(objects: readonly (KindRef & Named)[]): Time {
-    const own = new Set(objects.map(objectKey));
-    this.#newestFirst ??= [...this.#stores.values()]
-      .flatMap(({ copies }) => [...copies.values()].filter(({ time }) => Number.isFinite(time)))
-      .sort((a, b) => b.time - a.time);
-    const other = this.#newestFirst.find(
-      ({ object }) => ![object, subjectOf(object)].some((each) => own.has(objectKey(each))),
-    );
-    return Math.max(other?.time ?? -Infinity, this.#newestOfUnused);
+  #copies(): Copy[] {
+    return [...this.#stores.values()].flatMap(({ copies }) => [...copies.values()]);
   }
 
   #objects<T extends SlimObject>(resource: Resource<T>): T[] {
@@ -312,16 +279,6 @@ export class Collection {
   #store(resource: Resource): KindStore {
     return getOrMake(this.#stores, resource, () => new KindStore());
   }
-}
-
-/** The object that an event or a list of endpoints is about. Any other object is about itself. */
-function subjectOf(object: SlimObject): KindRef & Named {
-  const { namespace, name } = object;
-  if (isOfResource(object, EndpointSlice)) return { ...Service.ref, namespace, name: object.serviceName ?? name };
-  if (isOfResource(object, Endpoints)) return { ...Service.ref, namespace, name };
-  if (!isOfResource(object, Event)) return object;
-  const { kind = "", name: subject = "" } = object.about;
-  return { kind, namespace: object.about.namespace, name: subject };
 }
 
 function asGap({ code, reason }: Omission): Gap {

@@ -29,7 +29,7 @@ export async function openFiles(
   requireObjects(collection, omissions);
 
   const [record, ...olderRecords] = collection.records.toSorted((a, b) => b.asOf - a.asOf);
-  const newestEvent = collection.newestEvent();
+  const newestEvent = collection.clock.newest;
   const usesRecordTime = record !== undefined && record.asOf >= (newestEvent ?? -Infinity);
   const isOneSnapshot = olderRecords.length === 0 && newestEvent === undefined;
   return {
@@ -47,7 +47,7 @@ export async function openFiles(
     pause: () => Promise.resolve(),
     now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),
     infersTime: !usesRecordTime || record.isTimeInferred,
-    newestTimeBesides: (objects) => collection.newestEventBesides(objects),
+    newestTimeBesides: (objects) => collection.clock.newestBesides(objects),
   };
 }
 

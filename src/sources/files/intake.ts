@@ -8,6 +8,7 @@ import { isRecord, ShapeError } from "../../resources/shapes/shape.ts";
 import { getOrMake } from "../../util/collections.ts";
 import type { Time } from "../../util/time.ts";
 import { quoted } from "../../util/words.ts";
+import { newestEvent } from "./clock.ts";
 import type { Collection } from "./collection.ts";
 import { signOfRewriting, withRealNulls } from "./dialects.ts";
 import { type DumpPlace, namedAfterResource } from "./layout.ts";
@@ -18,7 +19,6 @@ import { faultAt } from "./parse/document-sink.ts";
 import { hasClusterObjects, hasContent, type Provenance, provenanceOf } from "./provenance.ts";
 import { failureInLine, failureInStatus, type RecordedFailure } from "./recorded-failures.ts";
 import { readRecord } from "./snapshot-record.ts";
-import { newestEvent } from "./timestamps.ts";
 import type { Member } from "./unpack/walk.ts";
 
 type Raw = Record<string, unknown>;
@@ -110,7 +110,7 @@ export class FileIntake {
       return;
     }
 
-    this.#collection.noteEvent(contents.newestEvent);
+    this.#collection.clock.note(contents.newestEvent);
     const { namespaces } = contents;
     const token = isRecord(document.metadata) ? document.metadata.continue : undefined;
     if (token && token !== "null") {
@@ -191,7 +191,7 @@ export class FileIntake {
     }
     // Custom resources give the same field names other meanings, such as a scheduled startTime.
     if (!BUILT_IN_GROUP.test(groupOf(type) ?? "")) return;
-    this.#collection.noteEventOfUnused(newestEvent(raw));
+    this.#collection.clock.noteUnused(newestEvent(raw));
     if (type.kind === "Namespace") this.#collection.signs.addLandmarks(type.kind, raw, this.#contents);
     if (type.kind === "Status") this.#addFailure(failureInStatus(raw));
   }

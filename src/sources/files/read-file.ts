@@ -7,6 +7,7 @@ import type { Collection } from "./collection.ts";
 import { showsNullAsText } from "./dialects.ts";
 import { FileIntake, type ObjectFile } from "./intake.ts";
 import {
+  type DumpPlace,
   isLog,
   isNamedAsJSONOrYAML,
   namedAfterResource,
@@ -40,7 +41,7 @@ export async function readFile(
 ): Promise<FileIntake | undefined> {
   const text = asText(content);
   const { start } = text;
-  const { path, innerPath, isNamed } = member;
+  const { path, isNamed } = member;
   const place = placeInDump(path);
   const statedRanges = rangesInFlags(path, start);
   if (statedRanges) {
@@ -49,10 +50,7 @@ export async function readFile(
     collection.serverVersion = SERVER_VERSION.exec(start)?.[1] ?? collection.serverVersion;
   } else if (place?.holds === "errors" && !isNamed) {
     if (place.resource && start.includes('"')) collection.addFailure(failureInBundle(place.resource, start));
-  } else if (
-    isNamed ||
-    (place ? place.resource || showsObjects(path, start) : !isLog(innerPath) || startsAsList(start))
-  ) {
+  } else if (isNamed || mayHoldObjects(member, place, start)) {
     const resource = resourceByPath(path);
     const impliedResource = place ? place.resource : namedAfterResource(path).resource;
     const errorsCount = isNamed || resource !== undefined || showsObjects(path, start) || startsAsList(start);
@@ -60,6 +58,12 @@ export async function readFile(
     return readObjects({ ...member, place, impliedResource, errorsCount, hasNullAsText }, text, collection);
   }
   return undefined;
+}
+
+/** Logs, and a dump's files of other kinds, are read only if their start looks like objects. */
+function mayHoldObjects({ path, innerPath }: Member, place: DumpPlace | undefined, start: string): boolean {
+  if (place) return place.resource !== undefined || showsObjects(path, start);
+  return !isLog(innerPath) || startsAsList(start);
 }
 
 async function readObjects(file: ObjectFile, text: Text, collection: Collection): Promise<FileIntake | undefined> {

@@ -54,7 +54,7 @@ export async function* tarEntries(
   let endOfFiles = 0;
   for await (const entry of explained(archiveName, entries)) {
     const content = explained(archiveName, entry as Bytes)[Symbol.asyncIterator]();
-    const { name, type, size = 0, byteOffset } = entry.header as typeof entry.header & { byteOffset: number };
+    const { name, type, size, byteOffset } = entry.header as typeof entry.header & { byteOffset: number };
     endOfFiles = byteOffset + Math.ceil(size / TAR_BLOCK) * TAR_BLOCK;
     if (type === "file" || type === "contiguous-file")
       yield { name, content: () => ({ [Symbol.asyncIterator]: () => content }) };
