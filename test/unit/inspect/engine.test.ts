@@ -98,15 +98,18 @@ describe("scope", () => {
   });
 
   it("counts what it passes over, and why", async () => {
-    const report = await reportOn([
-      node("n1"),
-      node("dead", undefined, { ready: condition("Ready", "Unknown") }),
-      stale("a", { on: "dead" }),
-      stale("b", { on: "gone" }),
-      stale("c", { status: { phase: "Succeeded" } }),
-      stale("d", { status: { phase: "Failed" } }),
-      stale("e", { meta: { deletionTimestamp: NOW } }),
-    ]);
+    const report = await reportOn(
+      [
+        node("n1"),
+        node("dead", undefined, { ready: condition("Ready", "Unknown") }),
+        stale("a", { on: "dead" }),
+        stale("b", { on: "gone" }),
+        stale("c", { status: { phase: "Succeeded" } }),
+        stale("d", { status: { phase: "Failed" } }),
+        stale("e", { meta: { deletionTimestamp: NOW } }),
+      ],
+      ["all", "--complete"],
+    );
     assert.deepEqual(report.inspected, { Pod: 5, Node: 2 });
     assert.deepEqual(
       report.passedOver.map(({ kind, reason, count }) => `${count} ${kind} ${reason}`),
