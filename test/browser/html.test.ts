@@ -136,7 +136,9 @@ describe("the HTML report in Chromium", function () {
   });
 
   it("shows a cell's details on hover, and marks it with a sign as well as a colour", async () => {
-    const page = await open(await htmlOf(fullCalicoPool(), ["all", ...AS_OF]), { javaScriptEnabled: true });
+    const page = await open(await htmlOf(fullCalicoPool(), ["all", "--complete", ...AS_OF]), {
+      javaScriptEnabled: true,
+    });
     const cell = page.locator(".map .leak").first();
     assert.equal(await styleOf(cell, "content", "::after"), "none");
     await cell.hover();

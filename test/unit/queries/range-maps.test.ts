@@ -36,7 +36,7 @@ describe("the maps of an address plan", () => {
   }
 
   it("mark leaked addresses, and the blocks of a node that is gone", async () => {
-    const cells = await cellsIn(fullCalicoPool(), "ranges");
+    const cells = await cellsIn(fullCalicoPool(), "ranges", "--complete");
     assert.deepEqual([cells.length, cells[0]], [16, "u5: 10.244.0.0/26, node n1: 64 of 64 used"]);
     assert.deepEqual(
       cells.filter((cell) => cell.includes(" leak:")),
