@@ -7,8 +7,8 @@ import { configMap, event, flannelNode, pod, service, slice } from "../support/o
 import { manifest } from "../support/service-shapes.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 
-/** The ClusterRole of the first release. Its Role in kube-system only adds evidence. */
-const FIRST_ROLE = [
+/** It allows neither workloads nor ConfigMaps. */
+const NARROW_ROLE = [
   { apiGroups: [""], resources: ["events", "nodes", "pods", "services"], verbs: ["list"] },
   { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] },
   { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "servicecidrs"], verbs: ["list"] },
@@ -99,8 +99,8 @@ describe("what is read to tell whether Services serve", function () {
       assert.deepEqual([named.matching(/app=web/).length, sweep.matching(/app=web/).length], [1, 0]);
     });
 
-    it("leaves the exit code 0 with the role of the first release, and points to the new one", async () => {
-      await grant(plane, FIRST_ROLE);
+    it("exits 3 with a role that lacks the workloads, and points to the whole one", async () => {
+      await grant(plane, NARROW_ROLE);
       const args = ["-A", "--context=limited"];
       const { code, skipped, ...report } = await liveReport(
         plane,
@@ -108,7 +108,7 @@ describe("what is read to tell whether Services serve", function () {
         ...args,
         "--skip-rule=service-load-balancer-pending",
       );
-      assert.deepEqual([code, alarms(report)], [0, []]);
+      assert.deepEqual([code, alarms(report)], [3, []]);
       const forbidden = skipped.filter((skip) => skip.code === "forbidden");
       assert.deepEqual(
         forbidden.map(({ rule }) => rule),
@@ -117,10 +117,10 @@ describe("what is read to tell whether Services serve", function () {
       for (const { reason } of forbidden) assert.match(reason, /rules --role/);
 
       const junit = await plane.plugin(["services", ...args, "--fail-on=never", "-o", "junit"]);
-      assert.deepEqual([junit.code, junit.stdout.includes("<error")], [0, false]);
+      assert.deepEqual([junit.code, junit.stdout.includes("<error")], [3, true]);
       const saved = await plane.plugin(["snapshot", ...args]);
       const readBack = await plane.plugin(["all", "-f", "-", "--fail-on=never"], { input: saved.stdout });
-      assert.deepEqual([saved.code, readBack.code], [0, 0]);
+      assert.deepEqual([saved.code, readBack.code], [3, 3]);
     });
   });
 
@@ -129,7 +129,7 @@ describe("what is read to tell whether Services serve", function () {
     const { code, services } = parseReport(
       await plane.plugin(["preflight", "-", "-n", "shop", "-o", "json"], { input }),
     );
-    assert.deepEqual([code, services[0].outcome], [0, "changed"]);
+    assert.deepEqual([code, services[0].outcome], [1, "changed"]);
     assert.match(
       services[0].warnings.join(),
       /no backend: its selector app=wbe matches no pod; the nearest, web, has app=web$/,

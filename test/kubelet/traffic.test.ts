@@ -140,7 +140,7 @@ describe("verdicts beside real traffic through kube-proxy", function () {
     /** The Service, and then the state and the reason without --exec. A last pair is what --exec makes of it. */
     const CASES = {
       healthy: [["any", to(8080)], "serves", /2 ready backends$/, "serves", /they listen on every target port/],
-      typo: [["ayn", to(8080)], "fails", /app=ayn matches no pod; the nearest, any-n\d, has app=any/],
+      typo: [["lnoe", to(8080)], "fails", /app=lnoe matches no pod; the nearest, lone, has app=lone/],
       "wrong-port": [
         ["many", to(80)],
         "doubtful",
@@ -183,6 +183,7 @@ describe("verdicts beside real traffic through kube-proxy", function () {
       const dhcp = 'printf "start 192.0.2.50\\nend 192.0.2.51\\nlease_file /leases\\n" >/dhcp && busybox udhcpd /dhcp';
       await plane.create(
         sleeper("udp", "n1", { containers: [backendContainer({ script: dhcp })] }, { labels: { app: "udp" } }),
+        sleeper("lone", undefined, { nodeSelector: { disk: "none" } }, { labels: { app: "lone" } }),
         sleeper("unplaced", undefined, { nodeSelector: { disk: "none" } }, { labels: { app: "unplaced" } }),
         ...names.map((name) => serviceFor(name, ...CASES[name][0])),
         {

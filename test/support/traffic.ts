@@ -14,7 +14,8 @@ export const APPS = {
   four: { nodes: ["n1", "n2"], ports: http(8080), script: listensOn("0.0.0.0:8080"), group: "b" },
   sick: { nodes: ["n2"], ports: http(8080), script: listensOn("[::]:8080"), isUnready: true, group: "b" },
   loopback: { nodes: ["n1"], ports: http(8080), script: listensOn("127.0.0.1:8080", "[::1]:8080"), group: "c" },
-  misdeclared: { nodes: ["n2"], ports: http(9999), script: listensOn("[::]:8080"), group: "c" },
+  // The shell works its port out, so that its command line does not give it away.
+  misdeclared: { nodes: ["n2"], ports: http(9999), script: listensOn("[::]:$((8079+1))"), group: "c" },
   portless: { nodes: ["n2"], script: listensOn("[::]:9090"), group: "d" },
   pinned: { nodes: ["n1"], ports: http(8080), script: listensOn("$IP:8080"), group: "d" },
 };
