@@ -114,7 +114,7 @@ describe("what is read to tell whether Services serve", function () {
         forbidden.map(({ rule }) => rule),
         ["service-selector-unmatched", "service-dns-address"],
       );
-      for (const { reason } of forbidden) assert.match(reason, /rules --role/);
+      assert.match(report.stderr, /rules --role/);
 
       const junit = await plane.plugin(["services", ...args, "--fail-on=never", "-o", "junit"]);
       assert.deepEqual([junit.code, junit.stdout.includes("<error")], [3, true]);
