@@ -6,7 +6,16 @@ import { AS_OF, fullCalicoPool } from "../faulty-clusters.ts";
 const WIDTH = 1100;
 const MARGIN = 12;
 
-const plugin = [process.execPath, "bin/kubectl-network-inspect", "pools", "-f", "-", ...AS_OF, "--fail-on=never"];
+const plugin = [
+  process.execPath,
+  "bin/kubectl-network-inspect",
+  "pools",
+  "-f",
+  "-",
+  "--complete",
+  ...AS_OF,
+  "--fail-on=never",
+];
 const input = JSON.stringify({ apiVersion: "v1", kind: "List", items: fullCalicoPool() });
 const html = await must([...plugin, "-o", "html"], { input });
 

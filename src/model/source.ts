@@ -119,7 +119,7 @@ export type Detail =
   | "network-details"
   | "applied-fields"
   | "proxy-flags"
-  | "flannel-keys";
+  | "network-settings";
 
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {

@@ -9,6 +9,7 @@ import { objectKey, qualifiedName } from "../../resources/reference.ts";
 import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
+import { whyNotLive } from "../../rules/subjects.ts";
 import { getOrMake } from "../../util/collections.ts";
 import type { Evaluation } from "../evaluate/index.ts";
 
@@ -61,10 +62,14 @@ export function oldStatusGap(ruleID: string, object: SlimObject, cluster: Snapsh
 
 /** A pod that is evicted from a dead node stays terminating, and nothing shows that it has stopped. */
 function whyStatusIsOld(object: SlimObject, cluster: Snapshot): string | undefined {
+  if (whyNotLive(object, cluster) === "without status") return "without status";
   if (isOfResource(object, Node)) return whyNodeIsNotLive(object) === "unreachable" ? "unreachable" : undefined;
   if (!isOfResource(object, Pod) || isFinished(object) || object.nodeName === undefined) return undefined;
   const node = nodeOf(object, cluster);
-  if (node) return whyStatusIsOld(node, cluster) && "node unreachable";
+  if (node) {
+    const reason = whyStatusIsOld(node, cluster);
+    return reason && `node ${reason}`;
+  }
   return cluster.gap(Node) ? undefined : "node not found";
 }
 

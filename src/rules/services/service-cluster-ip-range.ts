@@ -53,6 +53,14 @@ export const serviceClusterIPRange = rule({
       reported: texts(serviceAddresses(service)),
       evidence: [asEvidence(ranges)],
       rereads: gap ? [] : [{ kind: "ServiceCIDR" }],
+      // Another ServiceCIDR could cover the IP.
+      restsOn:
+        !misplaced && !cluster.supplied.serviceCIDRs && cluster.holdsAny(ServiceCIDR)
+          ? {
+              absenceOf: ServiceCIDR,
+              what: `a ServiceCIDR that covers ${listed(texts(outside))} of Service ${qualifiedName(service)}`,
+            }
+          : undefined,
       ...explanation,
       remedy: caution + explanation.remedy,
     };

@@ -23,7 +23,7 @@ const DETAILS: Record<Detail, string> = {
   "network-details": "what CNIs and load balancers record",
   "applied-fields": "the Services' last-applied annotations",
   "proxy-flags": "kube-proxy's flags",
-  "flannel-keys": "those of Flannel's settings whose keys are spelt in another case",
+  "network-settings": "some settings of Flannel, MetalLB and kube-vip",
 };
 
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */

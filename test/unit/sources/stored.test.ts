@@ -5,7 +5,16 @@ import { proxyMode } from "../../../src/facts/services/proxy-mode.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { readRecord } from "../../../src/sources/files/snapshot-record.ts";
 import { assertRefused, brief, cli, parseReport, useScratch } from "../../support/cli.ts";
-import { flannelConfig, flannelPod, openShiftNetwork, ovnCluster } from "../../support/networks.ts";
+import {
+  advertisement,
+  balanced,
+  flannelConfig,
+  flannelPod,
+  metalLBPool,
+  openShiftNetwork,
+  ovnCluster,
+  speaker,
+} from "../../support/networks.ts";
 import { configMap, pod, service } from "../../support/objects.ts";
 import { snapshotOf } from "../../support/snapshots.ts";
 
@@ -147,6 +156,19 @@ describe("a stored snapshot", () => {
         brief(await reportOn(withItems(sample(name), flannelPod(), flannelConfig({})), "--rule=pool-invalid"));
       assert.deepEqual(await findingsOn("snapshot-1-four-groups"), []);
       assert.deepEqual(await findingsOn("snapshot-2"), ["error pool-invalid kube-flannel/kube-flannel-cfg"]);
+    });
+
+    it("does not call an address of MetalLB announced, as the advertisements' selectors were not saved", async () => {
+      const metalLB = [
+        speaker(),
+        metalLBPool("lan", ["198.51.100.0/28"]),
+        advertisement(),
+        balanced("till", "198.51.100.1", { pool: "lan" }),
+      ];
+      const skipsOn = async (name) =>
+        (await reportOn(withItems(sample(name), ...metalLB), "--rule=service-load-balancer-unannounced")).skipped;
+      assert.match((await skipsOn("snapshot-1-four-groups"))[0].reason, /some settings of Flannel, MetalLB/);
+      assert.deepEqual(await skipsOn("snapshot-2"), []);
     });
 
     it("shows the CNI by the keys of annotations whose values it left out", async () => {

@@ -111,7 +111,7 @@ function configuredPools(hasRun: boolean, cluster: Snapshot): Pick<NetworkPlan, 
     ...(settings?.EnableIPv4 === false ? [] : [["Network", settings?.Network] as const]),
     ...(settings?.EnableIPv6 ? [["IPv6Network", settings.IPv6Network] as const] : []),
   ];
-  const unsaved = cluster.supplied.lacks?.["flannel-keys"];
+  const unsaved = cluster.supplied.lacks?.["network-settings"];
   if (unsaved && settings && networks.some(([, written]) => written === undefined)) return { pools: [], gap: unsaved };
   const pools = networks.map(([key, written = ""]) => networkPool(object, key, written, cluster));
   return { pools: settings ? pools : pools.map((pool) => ({ ...pool, fault: NOT_JSON })) };

@@ -40,7 +40,15 @@ export const kubeVIP: NetworkAdapter = {
       object !== undefined || hasServed(cluster) || agentSetting("kube-vip", "svc_enable", cluster) === "true";
     const keys = Object.keys(data).filter((key) => /^(cidr|range)-/.test(key) && !DHCP.includes(data[key] ?? ""));
     const pools = object ? keys.flatMap((key) => poolsOf(object, key, cluster)) : [];
-    return { system: "kube-vip", pools, gap, balancer: servesServices ? balancer(data, pools) : undefined };
+    // Without skip-end-ips-in-cidr, a full pool can seem to have two addresses left.
+    const allocationsGap = pools.length > 0 ? cluster.supplied.lacks?.["network-settings"] : undefined;
+    return {
+      system: "kube-vip",
+      pools,
+      gap,
+      allocationsGap,
+      balancer: servesServices ? balancer(data, pools) : undefined,
+    };
   },
 };
 

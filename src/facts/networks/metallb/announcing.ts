@@ -45,7 +45,11 @@ export function whyUnannounced(
   // An advertisement that was not read may select any node.
   const ofNodes = isSure ? undefined : withoutNode(service, pool, unread ? [] : own, addresses, cluster);
   const found = [ofNodes, unadvertised].find((each) => each && !("code" in each)) ?? unadvertised ?? ofNodes;
-  if (!found) return own.some(({ nodeSelectors }) => nodeSelectors.length === 0) ? undefined : unread;
+  if (!found) {
+    // An advertisement that was saved without its selectors seems to take every Service and node.
+    const unsaved = own.length > 0 ? cluster.supplied.lacks?.["network-settings"] : undefined;
+    return unsaved ?? (own.some(({ nodeSelectors }) => nodeSelectors.length === 0) ? undefined : unread);
+  }
   return "code" in found ? found : { ...found, ips };
 }
 
