@@ -5,7 +5,7 @@ metadata:
   name: network-inspect
 rules:
   - apiGroups: [""]
-    resources: [events, nodes, pods, services]
+    resources: [events, nodes, pods, replicationcontrollers, services]
     verbs: [list, watch]
   - apiGroups: [crd.projectcalico.org]
     resources: [blockaffinities, ipamblocks, ipamconfigs, ippools, ipreservations]
@@ -42,10 +42,19 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [list, watch]
+  - apiGroups: [apps.openshift.io]
+    resources: [deploymentconfigs]
+    verbs: [list, watch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [list, watch]
   - apiGroups: [metallb.io]
     resources: [bgpadvertisements, ipaddresspools, l2advertisements]
     verbs: [list, watch]
   - nonResourceURLs: [/metrics]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [namespaces]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
