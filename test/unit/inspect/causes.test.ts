@@ -225,7 +225,7 @@ function reportInOwnRanges(objects, ...args) {
 describe("one cause, one finding", () => {
   for (const [situation, [objects, ...shown]] of Object.entries(SITUATIONS)) {
     it(`holds for ${situation}`, async () => {
-      assert.deepEqual(brief(await reportInOwnRanges(objects)).sort(), shown.sort());
+      assert.deepEqual(brief(await reportInOwnRanges(objects, "--complete")).sort(), shown.sort());
     });
   }
 

@@ -67,7 +67,7 @@ describe("-o markdown", () => {
   });
 
   it("has a table of the findings, their explanations and commands, and the exit code of the table", async () => {
-    const { code, stdout } = await cliOn(faultyCluster(), ["all", "-o", "markdown", ...FAULTY_FLAGS]);
+    const { code, stdout } = await cliOn(faultyCluster(), ["all", "-o", "markdown", "--complete", ...FAULTY_FLAGS]);
     const tree = parse(stdout);
     assert.equal(code, 1);
     assert.ok(rowsOf(tree).includes("warning | pod shop/cart | pod-host-ip | 192.0.2.98 | 192.0.2.1"));
@@ -99,7 +99,9 @@ describe("-o markdown", () => {
   });
 
   it("shows a diff, with its warning", async () => {
-    const tree = parse((await cli(split("diff examples/timeouts.json examples/cluster.json -o markdown"))).stdout);
+    const tree = parse(
+      (await cli(split("diff examples/timeouts.json examples/cluster.json --complete -o markdown"))).stdout,
+    );
     assert.ok(rowsOf(tree).includes("node n1 | status.addresses[InternalIP] | 192.0.2.11 | 192.0.2.111"));
     assert.match(textOf(tree), /Warning: these are two different clusters.*Added.*Resolved.*Addresses.*Not checked/);
   });

@@ -163,7 +163,9 @@ describe("the report document", () => {
 
   it("still says all that the stored sample of network-inspect/v1 does", async () => {
     const stored = JSON.parse(readFileSync("test/samples/report-v1.json", "utf8"));
-    const current = JSON.parse((await cli(["all", "-f", "test/samples/report-v1-input.json", "-o", "json"])).stdout);
+    const current = JSON.parse(
+      (await cli(["all", "-f", "test/samples/report-v1-input.json", "-o", "json", "--as-of", stored.asOf])).stdout,
+    );
     const prose = new Set(["version", "message", "remedy", "reason", "evidence", "commands"]);
     const isKept = (before, now) => {
       if (Array.isArray(before)) return before.every((entry) => now.some((candidate) => isKept(entry, candidate)));

@@ -6,12 +6,16 @@ const outside = service("web", ["10.97.0.5"]);
 const apiserver = (ranges, options) =>
   componentPod("kube-apiserver", { flags: [`--service-cluster-ip-range=${ranges}`], ...options });
 const kubeadm = (text) => configMap("kube-system/kubeadm-config", { ClusterConfiguration: text });
-const error = { on: "web", severity: "error" };
+const error = { on: "web", severity: "error", args: ["--complete"] };
 const warning = { on: "web", severity: "warning", says: /\(inferred\)/ };
 
 describeRule("service-cluster-ip-range", {
   flags: {
     "an IP outside every ServiceCIDR": [[range, outside], error],
+    "the same as an info in files that may lack a ServiceCIDR": [
+      [range, outside],
+      { on: "web", severity: "info", says: /lacks a ServiceCIDR that covers 10.97.0.5/ },
+    ],
     "a second IP outside": [
       [range, service("web", ["10.96.0.5", "fd00:97::5"])],
       { ...error, says: /holds fd00:97::5,/ },
