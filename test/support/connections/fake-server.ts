@@ -20,8 +20,8 @@ function emptyList(path) {
 
 /**
  * A stand-in for faults that a real apiserver does not produce on demand. Gives a function that runs the plugin
- * against routes, each of which returns a JSON body or answers for itself. Other lists of the core group are empty, other paths are 404, and `exec` gets
- * the WebSocket and the URL of each command.
+ * against routes, each of which returns a JSON body or answers for itself. Other lists of the core group are empty,
+ * other paths are 404, and `exec` gets the WebSocket and the URL of each command.
  */
 export function useFakeServer() {
   const scratch = useScratch();

@@ -89,7 +89,8 @@ describe("the health of a watch", function () {
   });
 
   it("goes on counting the error of a pod whose node has died, and says that it is unknown", async () => {
-    const routes = { ...cluster(), [PODS]: watchable("Pod", pod("web", ["10.244.1.5"], { hostIPs: ["192.0.2.9"] })) };
+    const pods = watchable("Pod", pod("web", ["10.244.1.5"], { hostIPs: ["192.0.2.9"] }));
+    const routes = { ...cluster(), [PODS]: pods, "/api/v1/namespaces/default/pods": pods };
     await watching(routes, async (watch) => {
       await watch.untilSaid(/Watching for changes/);
       routes[NODES].put(node("n1", ["192.0.2.1"], unreachable));
