@@ -13,7 +13,7 @@ import { ProgressLine } from "./progress.ts";
 const REQUEST_LOG_LEVEL = 6;
 
 /** What a connection gets from the run that it is a part of. */
-export interface Surroundings extends Pick<LiveOptions, "onProgress" | "runLogin" | "kubeconfig"> {
+export interface ConnectionHooks extends Pick<LiveOptions, "onProgress" | "runLogin" | "kubeconfig"> {
   /** Prints a line on stderr. */
   readonly say: (message: string) => void;
   readonly decoder?: Decoder;
@@ -38,7 +38,7 @@ export async function withOneCluster<T>(
   decoder: Decoder = decode,
 ): Promise<T> {
   const progress = new ProgressLine(io.stderr);
-  const surroundings: Surroundings = {
+  const hooks: ConnectionHooks = {
     decoder,
     onProgress: (...counts) => progress.update(...counts),
     runLogin(logIn) {
@@ -51,7 +51,7 @@ export async function withOneCluster<T>(
     },
   };
   try {
-    return await withCluster(options, io, surroundings, (source) => use(source, progress));
+    return await withCluster(options, io, hooks, (source) => use(source, progress));
   } finally {
     progress.clear();
   }
@@ -61,14 +61,14 @@ export async function withOneCluster<T>(
 export async function withCluster<T>(
   options: ClusterOptions,
   io: IO,
-  { say, decoder = decode, ...surroundings }: Surroundings,
+  { say, decoder = decode, ...hooks }: ConnectionHooks,
   use: (source: LiveSource) => Promise<T>,
 ): Promise<T> {
   // The Kubernetes client is slow to load, so it is imported only when a cluster is read.
   const { connect } = await import("../sources/live/index.ts");
   const source = await connect(
     {
-      ...surroundings,
+      ...hooks,
       overrides: connectionOverrides(options),
       chunkSize: options["chunk-size"],
       requestTimeoutMs: timerDelay(options["request-timeout"]),

@@ -1,4 +1,4 @@
-import type { Detail } from "../model/source.ts";
+import type { FieldGroup } from "../model/source.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
@@ -9,7 +9,7 @@ import type { Input } from "./input.ts";
 // Groups of fields that a source can lack although it has the objects. A missing field looks just like one that is unset,
 // so a rule that would take it for a fault lists the group under `needs`.
 
-function details(name: Detail, resource: Resource): Input {
+function details(name: FieldGroup, resource: Resource): Input {
   return { resource, after: [], queries: () => [], gap: ({ supplied }) => supplied.lacks?.[name], keeps: () => [] };
 }
 

@@ -112,7 +112,7 @@ export interface ReservedNetwork {
 }
 
 /** A group of fields that saved objects can lack. */
-export type Detail =
+export type FieldGroup =
   | "pod-details"
   | "service-details"
   | "endpoint-details"
@@ -131,7 +131,7 @@ export interface Supplied {
   readonly versionGap?: Gap;
   readonly reserved?: readonly ReservedNetwork[];
   /** The groups of fields that the objects lack. */
-  readonly lacks?: Readonly<Partial<Record<Detail, Gap>>>;
+  readonly lacks?: Readonly<Partial<Record<FieldGroup, Gap>>>;
   /** The moment at which reading began, or that the files describe. */
   readonly readAt?: Time;
   /** Set for a cluster and its snapshot. A kind that is not there was then of no use to the rules. */

@@ -30,22 +30,22 @@ export interface Causation {
   readonly blames: (object: SlimObject, cluster: Snapshot) => readonly ObjectRef[];
 }
 
-type Reach = Pick<Causation, "on" | "blames">;
+type Blame = Pick<Causation, "on" | "blames">;
 
-const itself: Reach = { on: "the same object", blames: (object) => [object] };
+const itself: Blame = { on: "the same object", blames: (object) => [object] };
 
-function nodeItself(on: string, applies: (node: Node, cluster: Snapshot) => boolean): Reach {
+function nodeItself(on: string, applies: (node: Node, cluster: Snapshot) => boolean): Blame {
   return { on, blames: (object, cluster) => (isOfResource(object, Node) && applies(object, cluster) ? [object] : []) };
 }
 
-function nodePods(on: string, applies: (pod: Pod, cluster: Snapshot) => boolean = () => true): Reach {
+function nodePods(on: string, applies: (pod: Pod, cluster: Snapshot) => boolean = () => true): Blame {
   return {
     on,
     blames: (object, cluster) => (isOfResource(object, Pod) && applies(object, cluster) ? [nodeRef(object)] : []),
   };
 }
 
-function podsBehind(side: "stale" | "missing"): Reach {
+function podsBehind(side: "stale" | "missing"): Blame {
   return {
     on: "a Service whose finding concerns only such pods",
     blames(object, cluster) {

@@ -16,10 +16,10 @@ import { type Declaration, type Discrepancy, type Rule, rule } from "./rule.ts";
 interface PoolRuleDefinition<ID extends string> extends Declaration<ID> {
   /** Set if it needs to know which addresses have been handed out, and not only the ranges. */
   readonly needsAllocations?: true;
-  readonly check: (pool: Pool, cluster: Snapshot) => PoolOutcome;
+  readonly check: (pool: Pool, cluster: Snapshot) => PoolResult;
 }
 
-export type PoolOutcome = PoolDiscrepancy | Gap | undefined | readonly [PoolDiscrepancy, Gap | undefined];
+export type PoolResult = PoolDiscrepancy | Gap | undefined | readonly [PoolDiscrepancy, Gap | undefined];
 
 /** `field` and `reported` are the pool's own unless they are given. */
 export type PoolDiscrepancy = Omit<Discrepancy, "field" | "reported" | "computed"> &

@@ -49,7 +49,7 @@ export interface Absence {
  * A discrepancy, the reason why the object could not be checked, or nothing if it agrees. A rule that has found something
  * but could not check the rest gives both.
  */
-export type Outcome = Discrepancy | Gap | undefined | readonly [Discrepancy, Gap | undefined];
+export type CheckResult = Discrepancy | Gap | undefined | readonly [Discrepancy, Gap | undefined];
 
 export interface Declaration<ID extends string = string> {
   readonly id: ID;
@@ -100,14 +100,14 @@ export interface Check<T extends SlimObject = SlimObject> {
   readonly subject: Resource<T>;
   /** Which of them it judges, if not the usual ones. */
   judges?(object: T, cluster: Snapshot): boolean;
-  check(object: T, cluster: Snapshot): Outcome;
+  check(object: T, cluster: Snapshot): CheckResult;
 }
 
 /** Without `judges`, a rule judges the objects that are usual for its subject (see subjects.ts). */
 interface CheckDefinition<T extends SlimObject> {
   readonly subject: Resource<T>;
   readonly judges?: (object: NoInfer<T>, cluster: Snapshot) => boolean;
-  readonly check: (object: NoInfer<T>, cluster: Snapshot) => Outcome;
+  readonly check: (object: NoInfer<T>, cluster: Snapshot) => CheckResult;
 }
 
 export interface Rule<ID extends string = string> extends Declaration<ID> {

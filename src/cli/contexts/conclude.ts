@@ -7,7 +7,7 @@ import { finish } from "../exit-code.ts";
 import type { IO } from "../io.ts";
 import { notify, reportFailure } from "../messages.ts";
 
-interface Ending<T> {
+interface ContextsEnding<T> {
   readonly conclusionOf: (value: T) => Conclusion;
   readonly allowPartial: boolean;
   /** Whether people read the output, which then tells them why a context failed. */
@@ -15,7 +15,7 @@ interface Ending<T> {
 }
 
 /** Gives the exit code of a run on several contexts, and says on stderr what the run lacks. */
-export function conclude<T>({ results, failures }: AcrossContexts<T>, ending: Ending<T>, io: IO): ExitCode {
+export function conclude<T>({ results, failures }: AcrossContexts<T>, ending: ContextsEnding<T>, io: IO): ExitCode {
   const { conclusionOf, allowPartial, isForPeople } = ending;
   if (!isForPeople) {
     for (const { context, reason } of failures)

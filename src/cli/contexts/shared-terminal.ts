@@ -6,7 +6,7 @@ import { listed } from "../../util/words.ts";
 import type { IO } from "../io.ts";
 import { notify } from "../messages.ts";
 import { ProgressLine } from "../progress.ts";
-import type { Surroundings } from "../source.ts";
+import type { ConnectionHooks } from "../source.ts";
 
 const REDRAW_MS = 250;
 /** A login that never ends would keep every later one waiting. */
@@ -39,7 +39,7 @@ export class SharedTerminal {
     this.#doneCount++;
   }
 
-  partFor(context: string): Surroundings {
+  partFor(context: string): ConnectionHooks {
     const timeoutMs = isatty(0) || isatty(2) ? LOGIN_TIMEOUT_MS.attended : LOGIN_TIMEOUT_MS.unattended;
     const runLogin: LoginRunner = (logIn, mayPrompt) => {
       if (!mayPrompt) return logIn(timeoutMs);

@@ -10,7 +10,7 @@ import { addressesServedBy } from "../../replay/cni/host-local.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
-import { rule, unreachableNodesToo, type Outcome } from "../rule.ts";
+import { rule, unreachableNodesToo, type CheckResult } from "../rule.ts";
 import { noFixedRange } from "../wording/pools.ts";
 import { controllerManager } from "../wording/remedies.ts";
 
@@ -60,7 +60,7 @@ function maxPodsOf({ podCapacity = "" }: Node): number {
   return Number(parseQuantity(podCapacity) ?? 0);
 }
 
-function beyondPlannedRange(node: Node, plan: NodePlan): Outcome {
+function beyondPlannedRange(node: Node, plan: NodePlan): CheckResult {
   const { network, field, keptAddresses } = plan;
   const capacity = maxPodsOf(node);
   const [smallest] = groupBy(plan.cidrs, ({ family }) => family).sort((a, b) => Number(totalSize(a) - totalSize(b)));

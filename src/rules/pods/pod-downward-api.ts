@@ -9,7 +9,7 @@ import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { rule, type Outcome } from "../rule.ts";
+import { rule, type CheckResult } from "../rule.ts";
 import { nodeRef } from "../wording/kubectl.ts";
 import { recreatePod } from "../wording/remedies.ts";
 
@@ -50,7 +50,7 @@ function upgrade(pod: Pod): string {
 }
 
 /** Compares the variables that `--exec` read in the containers with the status. */
-function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Outcome {
+function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): CheckResult {
   const podIPs = parsedIPs(podAddresses(pod));
   const hostIPs = parsedIPs(podHostAddresses(pod));
   const expected = downwardValues(podIPs, hostIPs);
@@ -88,7 +88,7 @@ function mismatch(pod: Pod, { variables }: PodView, cluster: Snapshot): Outcome 
 }
 
 /** Without `--exec`, the rule can only point out a pod whose variables may be in the wrong order. */
-function risk(pod: Pod, cluster: Snapshot): Outcome {
+function risk(pod: Pod, cluster: Snapshot): CheckResult {
   if (leadingFamily(pod) !== "IPv6") return undefined;
   const fields = pod.containers
     .flatMap(({ variables }) => variables.map(({ field }) => field))

@@ -16,7 +16,7 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import { rule, type Outcome } from "../rule.ts";
+import { rule, type CheckResult } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { planEvidenceOf, poolName, recordsOf } from "../wording/pools.ts";
 import { recreatePod } from "../wording/remedies.ts";
@@ -73,7 +73,7 @@ export const podIPOutsideCIDR = rule({
   },
 });
 
-function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): Outcome {
+function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): CheckResult {
   const { network } = plan;
   const severity = network.severityOfStray(pod);
   if (pod.hostNetwork || pod.virtualMachine !== undefined || !severity) return undefined;

@@ -15,7 +15,7 @@ import { ConfigMap } from "../../resources/core/config-map.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
-import { poolRule, type PoolOutcome } from "../pool-rule.ts";
+import { poolRule, type PoolResult } from "../pool-rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 import { capitalized, poolName, showPool } from "../wording/pools.ts";
 
@@ -40,7 +40,7 @@ export const poolOutsideCluster = poolRule({
   },
 });
 
-function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolOutcome {
+function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolResult {
   const outsideOf = (node: Node): CIDR[] =>
     podCIDRsOf(node).filter(
       (cidr) => cidr.family === familyOf(pool) && !spansOf(pool).some((span) => isWithin(cidr, span)),
@@ -59,7 +59,7 @@ function refusedPodCIDRs(pool: Pool, remedy: string, cluster: Snapshot): PoolOut
   };
 }
 
-function outsideKubeProxy(pool: Pool, cluster: Snapshot): PoolOutcome {
+function outsideKubeProxy(pool: Pool, cluster: Snapshot): PoolResult {
   const proxy = proxyCIDRs(cluster);
   if (!proxy) return whyProxyIsUnknown(cluster);
   const ranges = proxy.ranges.filter(({ family }) => family === familyOf(pool));

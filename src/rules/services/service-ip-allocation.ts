@@ -8,7 +8,7 @@ import { IPAddress } from "../../resources/core/ip-address.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sinceCreation } from "../grace.ts";
-import { checkOf, rule, type Outcome } from "../rule.ts";
+import { checkOf, rule, type CheckResult } from "../rule.ts";
 import { kubectl } from "../wording/kubectl.ts";
 
 const CHECK_REPAIR = "If it stays, look for repair errors in the kube-apiserver's log";
@@ -57,7 +57,7 @@ export const serviceIPAllocation = rule({
   alsoChecks: [checkOf({ subject: IPAddress, check: checkRecord })],
 });
 
-function checkRecord(record: IPAddress, cluster: Snapshot): Outcome {
+function checkRecord(record: IPAddress, cluster: Snapshot): CheckResult {
   const { ip } = record.address;
   if (!record.isFromServiceAllocator || (ip && servicesHolding(ip, cluster).length > 0)) return;
   const parent = parentService(record);

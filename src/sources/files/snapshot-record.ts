@@ -1,6 +1,6 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { type Coverage, type Detail, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
+import { type Coverage, type FieldGroup, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
@@ -16,7 +16,7 @@ import { migrateSnapshot } from "./migrate.ts";
 const ANNOTATION = "network-inspect/snapshot";
 
 /** A snapshot lists the groups of fields that it keeps, so one that was saved before a group was added lacks it. */
-const DETAILS: Record<Detail, string> = {
+const DETAILS: Record<FieldGroup, string> = {
   "pod-details": "the pods' probes, host ports and advertised addresses",
   "service-details": "the Services' internal traffic policy and load balancer status",
   "endpoint-details": "the endpoints' nodes and ports",

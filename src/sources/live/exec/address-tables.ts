@@ -14,7 +14,7 @@ const IDLE_TUNNELS = ["tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0", 
 const ROUTE_ROW = /^(\S+)\s+([\dA-F]{8})\s+(?:\S+\s+){5}([\dA-F]{8})\b/gm;
 const IPV6_ROW = /^([\da-f]{32})(?:[ \t]+\S+){4}[ \t]+(\S+)/gm;
 
-interface Route {
+interface KernelRoute {
   readonly interface: string;
   readonly network: bigint;
   readonly mask: bigint;
@@ -44,7 +44,7 @@ function localIPv4s(trie: string): IP[] {
 }
 
 /** The default route is left out, as it says nothing about where an address is. */
-function routesIn(table: string, isBigEndian: boolean): Route[] {
+function routesIn(table: string, isBigEndian: boolean): KernelRoute[] {
   const numberOf = (hex: string): bigint => toNumber(toIP(hex, isBigEndian));
   return [...table.matchAll(ROUTE_ROW)]
     .map(([, name = "", network = "", mask = ""]) => ({
@@ -55,7 +55,7 @@ function routesIn(table: string, isBigEndian: boolean): Route[] {
     .filter(({ mask }) => mask > 0n);
 }
 
-function narrowestRoute(ip: IP, routes: readonly Route[]): Route | undefined {
+function narrowestRoute(ip: IP, routes: readonly KernelRoute[]): KernelRoute | undefined {
   const covering = routes.filter(({ network, mask }) => (toNumber(ip) & mask) === network);
   return covering.sort((a, b) => Number(b.mask - a.mask))[0];
 }
