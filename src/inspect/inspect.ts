@@ -77,7 +77,7 @@ function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOpt
     omissions: source.omissions,
     asOf: options.asOf ?? source.now(),
     isTimeInferred: options.asOf === undefined && source.infersTime,
-    newestTimeBesides: source.newestTimeBesides,
+    isUndated: source.isUndated,
   };
 }
 

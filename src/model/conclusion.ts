@@ -66,6 +66,6 @@ export function unprovenAmong(findings: readonly Finding[]): Gap[] {
   );
 }
 
-export function nothingJudged({ hasJudged, hasObjectsToJudge }: Report): Gap[] {
-  return hasObjectsToJudge && !hasJudged ? [{ code: "unknown-fact", reason: "no object could be judged" }] : [];
+export function nothingJudged({ unjudged }: Report): Gap[] {
+  return unjudged.length > 0 ? [{ code: "unknown-fact", reason: `no ${unjudged.join(" or ")} could be judged` }] : [];
 }

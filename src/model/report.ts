@@ -43,6 +43,8 @@ export interface Finding {
   /** The findings that it hides, with one entry for all the pods of a workload. */
   readonly explains?: readonly KnownFinding[];
   readonly settling: boolean;
+  /** Set if it got no grace period, because the files tell no time but its own. */
+  readonly isUndated?: true;
   /** Set while it is settling: what it will be once the grace period is over, and when that is. */
   readonly afterGrace?: Pick<Finding, "severity" | "message"> & { readonly endsAt: Time };
   /** Whether the baseline has it already. */
@@ -161,8 +163,8 @@ export interface Report {
   readonly unread: readonly Gap[];
   /** False if every object was passed over, or no rule could be checked on any. */
   readonly hasJudged: boolean;
-  /** False if the scope is empty, or holds only such objects as finished pods and virtual nodes. */
-  readonly hasObjectsToJudge: boolean;
+  /** The kinds, in the singular, of which there were objects to judge and none was judged. */
+  readonly unjudged: readonly string[];
   /** What the rules could not see because of the scope, or because the input is incomplete. */
   readonly notes: readonly string[];
   /** The objects without findings. Present only if they were asked for, as only the wide table shows them. */

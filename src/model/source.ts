@@ -5,6 +5,7 @@ import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
 import type { Look, PodView } from "./pod-view.ts";
+import type { Finding } from "./report.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
 export type GapCode = (typeof GAP_CODES)[number];
@@ -157,8 +158,8 @@ export interface Source {
   now(): Time;
   /** Whether `now` is only the newest timestamp in some files. */
   readonly infersTime: boolean;
-  /** For files: the newest timestamp that belongs to none of these objects. It may be -Infinity. */
-  readonly newestTimeBesides?: (objects: readonly (KindRef & Named)[]) => Time;
+  /** Whether nothing but a finding's own objects shows that any time has passed since its state began. */
+  readonly isUndated?: (finding: Pick<Finding, "rule" | "object" | "related">, since: Time) => boolean;
 }
 
 /** Whether the objects come from an apiserver rather than from files. */

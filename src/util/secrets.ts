@@ -36,7 +36,7 @@ const SECRET_KEY =
 /** The words that follow "password" or "token" in a sentence that does not give it away. */
 const PROSE = anyOf(`
   is was has have had and or not for of in to from with that must cannot does provided required missing invalid
-  incorrect expired failed file authentication request review`);
+  incorrect expired failed file authentication request review exchange refresh`);
 
 /** JSON inside a message is often quoted again, which puts backslashes before its quotation marks. */
 const QUOTE = String.raw`\\{0,7}["']`;
@@ -57,10 +57,12 @@ const BEFORE_VALUE = [
   String.raw`(?<=\n[ \t-]{0,40})${KEY}:[ \t]{1,8}(?=${QUOTE}|\S{1,256}(?:\s{0,2}$|\s(?<=[\r\n])))`,
   String.raw`(?<=[{,] ?)${KEY}: (?=${QUOTE}|[^\s,}]{1,256} ?[,}])`,
   // A flag.
-  String.raw`(?<![\w-])--(?=[a-z])${UNKNOWN_KEY}[ \t]{1,8}(?![-=])|(?<!\S)-[up] `,
+  String.raw`(?<![\w-])--(?=[a-z])${UNKNOWN_KEY}[ \t]{1,8}(?![-=])|(?<!\S)-[up] |(?<=\s-u\S{0,64} )-p`,
   // Prose.
   String.raw`(?:${SECRET_KEY}|\bvalue)(?:${QUOTE})?[ \t]{0,8}[:=]\s{0,16}(?![=>])`,
-  String.raw`\b(?:pass(?:word|wd|phrase)|psk|token|bearer|api[ _-]?key) (?:is |was )?(?!${PROSE}\b|[=:])`,
+  String.raw`\b(?:pass(?:word|wd|phrase|code)|psk|pin|token|bearer|api[ _-]?key|\w{1,40}[_-](?:secret|password|token)) (?:is |was )?(?!${PROSE}\b|[=:])`,
+  String.raw`\b(?:pass(?:word|wd|phrase)|token|secret) (?:for|of) (?:\S{1,64} ){1,3}(?:is|was) (?!${PROSE}\b)`,
+  String.raw`\b(?:invalid|wrong|bad|incorrect) (?:secret|key) (?=${QUOTE})|\bredis AUTH `,
   String.raw`\b(?:login|credentials?|user) (?:as )?(?!system:)[\w.-]{1,64}[/:](?!/)`,
 ].join("|");
 
@@ -83,6 +85,8 @@ const PLACES: readonly RegExp[] = [
   /(?<kept>(?<=[\w/\])])\?)(?=[\w%-])(?:\\u0026|[^\s"\\])+/g,
   // A UUID can be a key. Hiding it here saves the names that it is joined to.
   /(?<kept>)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi,
+  // A passphrase has spaces, so it takes the rest of its clause.
+  /(?<kept>\bpassphrase[ \t]{0,8}[:=][ \t]{0,8})(?![\s"'\\])[^\n,;]+/gi,
   // The text of an XML element, and all fields of a credential.
   new RegExp(String.raw`(?<kept><(?=[a-z])${KEY}(?: [^<>]{0,200})?>)[^<]+(?=</)`, "gi"),
   new RegExp(String.raw`(?<kept>${SECRET_KEY}(?:${QUOTE})?[ \t]{0,8}[:=]\s{0,16}\{)[^}]+`, "gi"),
@@ -146,8 +150,9 @@ const TERM = new RegExp(
     String.raw`(?<![a-z\d])${anyOf(String.raw`
       x509 sha\d{1,3} base64 utf8 https?2? oauth2 layer[2-7] u?int\d\d ip6tables (?:tcp|udp)[46] (?:amd|arm)64 mlx\d
       v\d{1,2}(?:alpha|beta)\d (?:\d{1,6}(?:[nmµ]?s|[mhd]|[kmgt]i?b?|[kmg]bit)){1,3}
-      (?:eth|en[ops]|net|br|bond|cni|tunl?|vlan|vxlan|wg|docker|node|worker|master)\d{1,4}(?:[sf]\d){0,2}
-      hidden redacted warning unknown unavailable timeout servfail nxdomain refused private kubernetes service network netlink
+      (?:eth|en[ops]|net|br|bond|cni|tunl?|vlan|vxlan|wg|docker|node|worker|master)\d{1,4}(?:[sf]\d{1,2}){0,2}
+      win32 0x[\da-f]{1,8} (?:cali|lxc|veth)[\da-f]{7,12} (?:subnet|eni|vpc|sg|rtb|i)-(?:[\da-f]{17}|[\da-f]{8})
+      hidden redacted passphrase warning unknown unavailable timeout servfail nxdomain refused private kubernetes service network netlink
       exceeded exhausted addresses nftables cgroups?(?:fs)? openvswitch etcdserver  (?:central|east|west)\d`)}(?![a-z\d])`,
   ].join("|"),
   "gi",

@@ -1,6 +1,7 @@
 import { cutToNamespace, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { partialIf } from "../../model/conclusion.ts";
+import { keyOfFinding } from "../../model/report.ts";
 import type { Origin } from "../../model/source.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
@@ -46,7 +47,7 @@ export const snapshot = command({
     };
 
     const { decoder, keptOf } = alsoKeeping((resource, raw, object) => JSON.stringify(resource.save(raw, object)));
-    const { cluster, saved, report, isTimeInferred, omissions } = await withSource(
+    const { cluster, saved, report, causes, isTimeInferred, omissions } = await withSource(
       flags,
       io,
       async (source) => {
@@ -66,6 +67,7 @@ export const snapshot = command({
       context: ownContext(origin),
       asOf,
       isTimeInferred,
+      undated: [...causes.keys()].filter(({ isUndated }) => isUndated).map(keyOfFinding),
       namespace: scope.namespace,
       facts: cluster.supplied,
       reads: RESOURCES.map((resource) => saved.coverageOf(resource)),

@@ -40,7 +40,8 @@ export class Display {
   async begin(first: Report, policy: ExitPolicy): Promise<void> {
     const report = withoutSettling(first);
     const { stdout } = this.#io;
-    this.#report = report;
+    // Later passes give no verdict, so this one must not reach the metrics.
+    this.#report = { ...report, verdicts: undefined };
     if (this.#format.isForPeople) {
       stdout.write(await this.#format.render(report, { terminal: stdout, policy }));
       return;

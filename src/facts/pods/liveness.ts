@@ -1,7 +1,8 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
-import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
+import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
+import { isOfResource, type SlimObject } from "../../resources/resource.ts";
 import { latest, type Time } from "../../util/time.ts";
 
 export function nodeOf(pod: Pod, cluster: Snapshot): Node | undefined {
@@ -16,9 +17,6 @@ export function nodeGap(pod: Pod, cluster: Snapshot): Gap | undefined {
 
 type NodeNotLive = "virtual" | "unreachable" | "without status";
 export type NotLive = NodeNotLive | `node ${NodeNotLive | "not found"}` | "finished" | "terminating" | "unscheduled";
-
-/** Such objects have no address in use that a kubelet answers for, so nothing is missed when they are passed over. */
-export const NOTHING_TO_JUDGE: readonly NotLive[] = ["finished", "unscheduled", "virtual", "node virtual"];
 
 /** Why the node's status cannot be trusted, if so. A node is live while a real kubelet keeps its status up to date. */
 export function whyNodeIsNotLive(node: Node): NodeNotLive | undefined {
@@ -37,6 +35,20 @@ export function whyPodIsNotLive(pod: Pod, cluster: Snapshot): NotLive | undefine
   const node = nodeOf(pod, cluster);
   if (!node) return nodeGap(pod, cluster) ? undefined : "node not found";
   const reason = whyNodeIsNotLive(node);
+  return reason && `node ${reason}`;
+}
+
+/** Why the status of a node or pod says nothing of today. Unlike one that has finished, such an object may be at fault. */
+export function whyStatusIsOld(object: SlimObject, cluster: Snapshot): string | undefined {
+  if (isOfResource(object, Node)) {
+    const reason = whyNodeIsNotLive(object);
+    return reason === "virtual" ? undefined : reason;
+  }
+  if (!isOfResource(object, Pod) || isFinished(object) || object.nodeName === undefined) return undefined;
+  if (whyPodIsNotLive(object, cluster) === "without status") return "without status";
+  const node = nodeOf(object, cluster);
+  if (!node) return cluster.gap(Node) ? undefined : "node not found";
+  const reason = whyStatusIsOld(node, cluster);
   return reason && `node ${reason}`;
 }
 

@@ -71,7 +71,11 @@ const addressesInUse = oncePerSnapshot((cluster): Set<string> => {
 });
 
 function isRecent(time: Time | undefined, cluster: Snapshot): boolean {
-  return time !== undefined && (cluster.supplied.readAt ?? Infinity) - time < MIN_LEAK_MINUTES * 60_000;
+  const { readAt = Infinity, isLiveRead } = cluster.supplied;
+  if (time === undefined) return false;
+  // An entry from long after the newest timestamp in some files shows that they do not tell its age.
+  const ageMs = isLiveRead ? readAt - time : Math.abs(readAt - time);
+  return ageMs < MIN_LEAK_MINUTES * 60_000;
 }
 
 function unreadPods(cluster: Snapshot): Gap {

@@ -1,15 +1,12 @@
-import { nodeOf, whyNodeIsNotLive } from "../../facts/pods/liveness.ts";
+import { whyStatusIsOld } from "../../facts/pods/liveness.ts";
 import type { Finding, ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { Node } from "../../resources/core/node.ts";
-import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { RESOURCES, resourceOf } from "../../resources/index.ts";
 import { objectKey, qualifiedName } from "../../resources/reference.ts";
-import { isOfResource, type Resource, type SlimObject } from "../../resources/resource.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
-import { whyNotLive } from "../../rules/subjects.ts";
 import { getOrMake } from "../../util/collections.ts";
 import type { Evaluation } from "../evaluate/index.ts";
 
@@ -58,19 +55,6 @@ export function oldStatusGap(ruleID: string, object: SlimObject, cluster: Snapsh
   const check = RULES.find(({ id }) => id === ruleID)?.checks.find(({ subject }) => subject === resourceOf(object));
   if (check?.judges?.(object, cluster)) return undefined;
   return { code: "unknown-fact", reason: `passed over as not live: ${reason}` };
-}
-
-/** A pod that is evicted from a dead node stays terminating, and nothing shows that it has stopped. */
-function whyStatusIsOld(object: SlimObject, cluster: Snapshot): string | undefined {
-  if (whyNotLive(object, cluster) === "without status") return "without status";
-  if (isOfResource(object, Node)) return whyNodeIsNotLive(object) === "unreachable" ? "unreachable" : undefined;
-  if (!isOfResource(object, Pod) || isFinished(object) || object.nodeName === undefined) return undefined;
-  const node = nodeOf(object, cluster);
-  if (node) {
-    const reason = whyStatusIsOld(node, cluster);
-    return reason && `node ${reason}`;
-  }
-  return cluster.gap(Node) ? undefined : "node not found";
 }
 
 export function reads(ruleID: string, kind: Resource): boolean {

@@ -3,7 +3,7 @@ import type { Source } from "../../model/source.ts";
 import { graceMinutesOf, type Rule } from "../../rules/rule.ts";
 import type { Time } from "../../util/time.ts";
 
-export interface GraceOptions extends Pick<Source, "newestTimeBesides"> {
+export interface GraceOptions extends Pick<Source, "isUndated"> {
   /** The moment that the objects describe. */
   readonly asOf: Time;
   /** Whether `asOf` is only the newest timestamp in some files. */
@@ -15,13 +15,12 @@ export interface GraceOptions extends Pick<Source, "newestTimeBesides"> {
 /** Lowers a finding to an info while the state that began at `since` may still pass by itself. */
 export function withGrace(finding: Finding, rule: Rule, since: Time | undefined, options: GraceOptions): Finding {
   if (since === undefined) return finding;
+  // A fault is often the last thing that happened. Measured against its own timestamps, it would be young for ever.
+  if (options.isTimeInferred && options.isUndated?.(finding, since)) return { ...finding, isUndated: true };
   const periodMs = options.graceMs ?? graceMinutesOf(rule) * 60_000;
   // Clocks differ, so a timestamp can lie ahead. Its age then counts as zero, so that --grace=0 still reports it.
   const ageMs = Math.max(0, options.asOf - since);
   if (ageMs >= periodMs) return finding;
-  // A fault is often the last thing that happened. Measured against its own timestamps, it would be young for ever.
-  const clock = options.isTimeInferred ? options.newestTimeBesides : undefined;
-  if (clock && clock([finding.object, ...finding.related]) <= since) return finding;
   const hint = options.isTimeInferred ? " Age is measured from the newest timestamp in the input; see --as-of." : "";
   const note = `It may still settle: ${formatDuration(ageMs)} of a ${formatDuration(periodMs)} grace period have passed.${hint}`;
   const { severity, message } = finding;

@@ -1,5 +1,5 @@
 import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
-import { NOTHING_TO_JUDGE } from "../../facts/pods/liveness.ts";
+import { whyStatusIsOld } from "../../facts/pods/liveness.ts";
 import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
@@ -65,6 +65,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
 
   const skipped = allJudgements.flatMap((judgement) => judgement.skipped);
   const unread = uniqueBy([...cluster.unread, ...skipped.filter(isReadFailure)], ({ reason }) => reason);
+  const hasJudged = confirmed.length > 0 || allJudgements.some((judgement) => judgement.hasJudged);
   const shownSubjects = subjectsToShow(subjects, cluster);
   const report: Report = {
     origin: options.origin,
@@ -77,8 +78,8 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
     skipped,
     passedOver: passedOver(subjects, cluster),
     unread: unread.map(({ code, reason, nextStep }) => ({ code, reason, nextStep })),
-    hasJudged: confirmed.length > 0 || allJudgements.some(({ hasJudged }) => hasJudged),
-    hasObjectsToJudge: [...subjects.values()].some((objects) => objects.some((each) => needsJudging(each, cluster))),
+    hasJudged,
+    unjudged: unjudgedKinds(subjects, hasJudged, cluster),
     notes: notes(allJudgements, unread, options),
     agreements: options.listsAgreements ? agreements(shownSubjects, allJudgements, cluster) : undefined,
   };
@@ -111,9 +112,21 @@ function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   });
 }
 
-function needsJudging(object: SlimObject, cluster: Snapshot): boolean {
+/** A Service that was judged must not make up for the pods and nodes of a cluster that is down. */
+function unjudgedKinds(subjects: Subjects, hasJudged: boolean, cluster: Snapshot): string[] {
+  return [...subjects].flatMap(([{ singular }, objects]) => {
+    const needsJudging = objects.some((object) => !hasNothingToJudge(object, cluster));
+    const wasJudged = hasJudged && objects.some((object) => whyNotLive(object, cluster) === undefined);
+    return needsJudging && !wasJudged ? singular : [];
+  });
+}
+
+/** Such an object has no address in use that a kubelet answers for, so nothing is missed when it is passed over. */
+function hasNothingToJudge(object: SlimObject, cluster: Snapshot): boolean {
   const reason = whyNotLive(object, cluster);
-  return reason === undefined || !NOTHING_TO_JUDGE.includes(reason);
+  // A pod that is evicted from a dead node stays terminating.
+  if (reason === "terminating") return whyStatusIsOld(object, cluster) === undefined;
+  return reason === "finished" || reason === "unscheduled" || reason === "virtual" || reason === "node virtual";
 }
 
 /** What the files lack is only a note where it does not bear on this run. */

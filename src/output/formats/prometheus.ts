@@ -39,6 +39,7 @@ export function formatMetrics(clusters: readonly Measured[]): Promise<string> {
   );
   const lastSync = gauge("last_sync_timestamp_seconds", "The time that the findings describe.");
   const findings = gauge("findings", "The number of findings.", "rule", "severity", "namespace");
+  const verdict = gauge("verdict", "1 for the state of a Service that was named.", "namespace", "service", "state");
   const notChecked = gauge("rules_not_checked", "1 for a rule that lacked an input.", "rule", "code");
   const rangeSize = gauge("range_size", "How many addresses or blocks a range can give out.", "cidr", "type", "unit");
   const rangeUsed = gauge("range_used", "How many of them are in use.", "cidr", "type", "unit");
@@ -52,6 +53,9 @@ export function formatMetrics(clusters: readonly Measured[]): Promise<string> {
     for (const { rule, severity, object, accepted, settling } of report.findings) {
       if (!accepted && !settling)
         findings.inc({ context, rule, severity, namespace: printable(object.namespace ?? "") });
+    }
+    for (const { object, state } of report.verdicts ?? []) {
+      verdict.set({ context, namespace: printable(object.namespace ?? ""), service: printable(object.name), state }, 1);
     }
     for (const { rule, code } of report.skipped) notChecked.set({ context, rule, code }, 1);
     for (const { cidr, type, unit, size, used } of report.ranges ?? []) {

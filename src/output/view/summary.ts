@@ -18,14 +18,15 @@ export function countsOfObjects({ inspected }: Report): string[] {
   return Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key })));
 }
 
-export function countsOfFindings({ findings, verdicts = [], hasJudged, unread }: Report): string {
+export function countsOfFindings({ findings, verdicts = [], hasJudged, unread, unjudged }: Report): string {
   if (!hasJudged) return "nothing was judged";
   const newFindings = findings.filter(({ accepted }) => !accepted);
   const counts = [...verdictCounts(verdicts), ...severityCounts(newFindings)].join(", ");
   const acceptedCount = findings.length - newFindings.length;
   const where = unread.length > 0 ? " in what could be read" : "";
-  if (acceptedCount === 0) return counts || `no findings${where}`;
-  return `${counts || `no new findings${where}`}; ${acceptedCount} accepted by the baseline`;
+  const unseen = unjudged.length > 0 ? `, but no ${unjudged.join(" or ")} could be judged` : "";
+  if (acceptedCount === 0) return (counts || `no findings${where}`) + unseen;
+  return `${counts || `no new findings${where}`}${unseen}; ${acceptedCount} accepted by the baseline`;
 }
 
 /** The states that keep a run from exiting 0, as they are said of one Service and of several. */

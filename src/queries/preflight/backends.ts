@@ -39,6 +39,8 @@ export async function withBackendWarnings(
     if (!move) return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
     const gap = cluster.gap(Pod, move.future.namespace);
     if (gap && isPlanned(move.future, planned)) return change;
+    // A new Service has no connections that it could lose.
+    if (gap && move.today) gaps.push(gap);
     if (gap) return { ...change, notes: [...change.notes, `its backends were not checked: ${gap.reason}`] };
 
     const warnings = warningsOn(move.future, planned, cluster);

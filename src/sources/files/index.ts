@@ -1,3 +1,4 @@
+import { findingKey } from "../../model/report.ts";
 import type { Listing, Omission, Source } from "../../model/source.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
@@ -47,7 +48,11 @@ export async function openFiles(
     pause: () => Promise.resolve(),
     now: () => (usesRecordTime ? record.asOf : (newestEvent ?? Date.now())),
     infersTime: !usesRecordTime || record.isTimeInferred,
-    newestTimeBesides: (objects) => collection.clock.newestBesides(objects),
+    // A snapshot has lost most timestamps, so it records what they showed.
+    isUndated: ({ rule, object, related }, since) =>
+      usesRecordTime
+        ? record.undated.includes(findingKey(rule, object))
+        : collection.clock.newestBesides([object, ...related]) <= since,
   };
 }
 
@@ -57,14 +62,14 @@ async function readAll(
   collection: Collection,
 ): Promise<void> {
   const inDoubt: FileIntake[] = [];
-  const doubtfulArchives: string[] = [];
+  const doubtfulArchives: { name: string; fault: string }[] = [];
   await visitPaths(paths, stdin, ADVICE, {
     async visit(member, content) {
       const intake = await readFile(member, content, collection);
       if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
     },
     leftUnread: (name, fault) => collection.omitFile(name, fault),
-    mayHaveLostFiles: (name) => doubtfulArchives.push(name),
+    mayHaveLostFiles: (name, fault) => doubtfulArchives.push({ name, fault }),
   });
   for (const intake of inDoubt) {
     try {
@@ -73,10 +78,10 @@ async function readAll(
       throw withAdvice(intake.file.name, error, ADVICE);
     }
   }
-  // Those zeros count as a loss only if a kind that every dump has is absent too.
-  for (const name of doubtfulArchives) {
+  // These count as a loss only if a kind that every dump has is absent too.
+  for (const { name, fault } of doubtfulArchives) {
     for (const resource of INSPECTED_RESOURCES.filter((each) => !isUsable(collection.listing(each))))
-      collection.omitFile(name, `a tar archive with zeros where its ${resource.plural} may have been`, resource);
+      collection.omitFile(name, fault, resource);
   }
 }
 

@@ -57,6 +57,8 @@ export class FileIntake {
   hasObjects = false;
   /** Whether it has told of a read that failed. */
   hasRecordedFailure = false;
+  /** In the order of the file. */
+  readonly podNames: string[] = [];
   readonly file: ObjectFile;
   readonly #collection: Collection;
   readonly #provenances = new Set<Provenance>();
@@ -213,6 +215,7 @@ export class FileIntake {
       const object = this.#collection.add(resource, raw, time);
       const { namespace = "" } = object;
       getOrMake(contents.namespaces, resource, () => new Set<string>()).add(namespace);
+      if (resource === Pod) this.podNames.push(object.name);
       // An apiserver gives each pod a status at once, but backups leave it out.
       if (resource === Pod && !hasContent(raw.status)) this.#collection.notePodWithoutStatus(namespace);
       this.#collection.signs.addObject(object, contents);

@@ -5,6 +5,7 @@
 
 import { signatureOf } from "../../model/baseline.ts";
 import { SEVERITIES } from "../../model/report.ts";
+import { Node } from "../../resources/core/node.ts";
 import { RESOURCES } from "../../resources/index.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { optional, requiredList } from "../../resources/shapes/modifiers.ts";
@@ -48,7 +49,8 @@ function snapshotFrom1(record: Raw): Raw {
     kept: kept.includes("service-details") ? [...kept, "applied-fields", "proxy-flags"] : kept,
     reads: mapRecords(record.reads, (read) => ({
       ...withGroup(read),
-      mayLackSome: !isWhole,
+      // Its writer listed the nodes as covered only where the pods bore that out.
+      mayLackSome: !isWhole && read.kind !== Node.kind,
       gap: isRecord(read.gap) ? withDamageAsFailure(read.gap) : read.gap,
     })),
     omissions: mapRecords(record.omissions, (omission) => ({

@@ -72,7 +72,10 @@ async function readObjects(file: ObjectFile, text: Text, collection: Collection)
   try {
     const format = formatOf(text.start, allowsProse, (line) => intake.addNoise(line));
     const reader = new ObjectReader(intake, format.syntax);
-    await readDocuments(text, format, reader);
+    const podOfLastLog = await readDocuments(text, format, reader);
+    // A dump prints the logs in the order of its list of pods.
+    if (podOfLastLog !== undefined && intake.podNames.includes(podOfLastLog) && intake.podNames.at(-1) !== podOfLastLog)
+      throw new EndsWithinLog("cut off between two logs, so any later namespaces are not checked");
     if (reader.documentCount === 0) throw new NoDocument("empty");
     return intake;
   } catch (error) {

@@ -32,6 +32,8 @@ export interface SnapshotRecord {
   readonly context?: string;
   readonly asOf: Time;
   readonly isTimeInferred: boolean;
+  /** The keys of the findings for which the files that it was taken from told no time but their own. */
+  readonly undated: readonly string[];
   /** Absent for all namespaces. */
   readonly namespace?: string;
   readonly facts: Supplied;
@@ -45,6 +47,7 @@ export function recordAnnotations({
   asOf,
   facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs },
   isTimeInferred,
+  undated,
   namespace,
   reads,
   omissions,
@@ -60,6 +63,7 @@ export function recordAnnotations({
       facts: stored,
       kept: Object.keys(DETAILS).filter((name) => !(name in lacks)),
       isTimeInferred,
+      undated: undated.length > 0 ? undated : undefined,
       namespace,
       reads: reads.map(({ resource, covers, mayLackSome, gap, lookups = [] }) => ({
         ...resource.ref,
@@ -86,6 +90,7 @@ const storedRecord = object({
   context: text,
   asOf: time,
   isTimeInferred: flag,
+  undated: list(requiredText),
   namespace: text,
   facts: object({
     serverVersion: text,

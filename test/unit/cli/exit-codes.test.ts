@@ -46,6 +46,10 @@ describe("the exit code", () => {
       assert.match((await run(failing, "-omarkdown")).stdout, /1 fails/);
       assert.match((await run(failing, "-ohtml")).stdout, /class="banner error"/);
       assert.equal(junitCount((await run(failing, "-ojunit")).stdout, "failures"), 1);
+      assert.match(
+        (await run(failing, "-oprometheus")).stdout,
+        /^network_inspect_verdict\{.*service="web",state="fails"\} 1$/m,
+      );
     });
 
     it("is 0 with --fail-on never, and in a sweep, which gives no verdict", async () => {
@@ -141,6 +145,17 @@ describe("the exit code", () => {
       const { code, stdout } = await cliOn([node("n1", undefined, unreachable), pod("a", ["10.244.0.5"])], ["pods"]);
       assert.equal(code, 3);
       assert.match(stdout, /nothing was judged/);
+    });
+
+    it("is 3 although a Service was judged, if no pod and no node could be", async () => {
+      const evicted = pod("a", ["10.244.0.5"], { meta: { deletionTimestamp: NOW } });
+      const { code, stdout } = await cliOn(
+        [node("n1", undefined, unreachable), evicted, service("web", ["10.96.0.5"])],
+        ["all"],
+      );
+      assert.equal(code, 3);
+      assert.match(stdout, /no findings, but no pod or node could\s+be\s+judged/);
+      assert.equal((await cliOn([node("n1"), evicted, service("web", ["10.96.0.5"])], ["all"])).code, 0);
     });
 
     it("is 0 if every node is virtual", async () => {

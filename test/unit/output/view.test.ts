@@ -28,6 +28,7 @@ const report = (findings, fields = {}) => ({
   passedOver: [],
   unread: [],
   hasJudged: true,
+  unjudged: [],
   notes: [],
   agreements: [agreeingNode],
   ...fields,

@@ -117,6 +117,7 @@ describe("preflight on a Service's backends", () => {
   });
 
   it("says so if it has no pods to go by", async () => {
+    assert.equal((await answer(green, [targeting(8080)])).code, 3);
     assert.match((await answer({}, [])).notes.join(), /its backends were not checked: the input holds no pods/);
   });
 });

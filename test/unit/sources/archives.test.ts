@@ -189,7 +189,7 @@ describe("archives", () => {
       assert.equal((await run(scratch("dump", tar))).code, 0);
       const report = parseReport(await run(scratch("dump", Buffer.concat([tar], tar.length + 18 * BLOCK))));
       assert.equal(report.code, 3);
-      assert.match(unreadIn(report), /zeros where its pods may have been/);
+      assert.match(unreadIn(report), /zeros where further files may have been/);
     });
 
     it("have their contiguous files read", async () => {

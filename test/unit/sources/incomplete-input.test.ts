@@ -222,3 +222,28 @@ describe("a malformed object that only adds evidence", () => {
     assertRefused(await withEvents("b", stale, ...events), /events\.json is .*JSON/);
   });
 });
+
+describe("a loss that only its surroundings show", () => {
+  const scratch = useScratch();
+  const typed = (kind, items) => `${JSON.stringify({ apiVersion: "v1", kind: `${kind}List`, items }, undefined, 4)}\n`;
+  const logOf = (name) =>
+    ["START", "END"].map((edge) => `==== ${edge} logs for container main of pod default/${name} ====\n`).join("");
+
+  it("gives exit code 3 for a dump that ends between two logs", async () => {
+    const lists = typed("Node", [node("n1")]) + typed("Pod", [pod("a", ["10.244.0.5"]), pod("b", ["10.244.0.6"])]);
+    const codeOn = async (stdin) => (await cli(["pods", "-f", "-"], { stdin })).code;
+    assert.equal(await codeOn(lists + logOf("a")), 3);
+    assert.equal(await codeOn(lists + logOf("a") + logOf("b")), 0);
+    assert.equal(await codeOn(lists), 0);
+  });
+
+  it("gives exit code 3 for a packed file of any name, if the pods are nowhere else", async () => {
+    scratch("part1", typed("Node", [node("n1")]) + typed("Service", [service("web", ["10.96.0.5"])]));
+    scratch("part2", Buffer.from("fd377a585a000004e6d6b446", "hex"));
+    const { code, stdout } = await cli(["all", "-f", scratch()]);
+    assert.equal(code, 3);
+    assert.match(stdout, /part2\s+is\s+packed\s+with\s+xz/);
+    scratch("part3", typed("Pod", [pod("a", ["10.244.0.5"])]));
+    assert.equal((await cli(["all", "-f", scratch()])).code, 0);
+  });
+});

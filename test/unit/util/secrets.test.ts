@@ -8,6 +8,13 @@ import { CNI_FAILED, condition, event, LONG_AGO, node, NOW, waitingPod } from ".
 
 /** Ways in which programs print a credential, which stands in place of `$`. */
 const FORMS = [
+  'invalid secret "$"',
+  "client_secret $ was refused",
+  "pin $",
+  "redis AUTH $",
+  "password for user admin is $",
+  "mysql -uroot -p$",
+  "passphrase: correct horse $,",
   'Get "https://root:$@etcd.example:2379/health": EOF',
   "https://$@git.example/repo",
   "https://root:a/$@etcd.example",
@@ -84,6 +91,10 @@ const BARE = [
 const PLACES = ["$", "etcd rejected $.", 'got "$" back', "error: $", "open /run/$/lease", "reason=$", "(sent $)"];
 
 const HARMLESS = [
+  'failed to lookup master "enp0s31f6": Link not found',
+  "could not attach eni-0a1b2c3d4e5f67890 in subnet-0a1b2c3d, or find cali1a2b3c4d5e6",
+  "hcnCreateEndpoint failed in Win32: 0x1392",
+  'secret "registry" not found',
   'plugin type="bridge" failed (add): no IP addresses available in range set: 10.244.1.1-10.244.1.254',
   'Get "https://10.96.0.1:443/api/v1/nodes/n1": dial tcp [fd00::1]:443: i/o timeout',
   "error getting ClusterInformation: connection is unauthorized: Unauthorized",

@@ -3,12 +3,17 @@ import { JSONSplitter } from "./json-splitter.ts";
 import { EndsWithinLog, type Format, type Text, withoutLogs } from "./text.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
-/** Hands a text's documents to the sink. */
-export async function readDocuments(text: Text, { syntax, line }: Format, sink: DocumentSink): Promise<void> {
+/** Hands a text's documents to the sink. If the text ends with a pod's log, it gives that pod's name. */
+export async function readDocuments(
+  text: Text,
+  { syntax, line }: Format,
+  sink: DocumentSink,
+): Promise<string | undefined> {
   const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line);
   let linesToSkip = line - 1;
+  let podOfLastLog: string | undefined;
   try {
-    for await (let piece of withoutLogs(text.bytes)) {
+    for await (let piece of withoutLogs(text.bytes, (name) => (podOfLastLog = name))) {
       while (linesToSkip > 0 && piece.includes("\n")) {
         piece = piece.subarray(piece.indexOf("\n") + 1);
         linesToSkip--;
@@ -21,4 +26,5 @@ export async function readDocuments(text: Text, { syntax, line }: Format, sink: 
     throw error;
   }
   splitter.end();
+  return podOfLastLog;
 }

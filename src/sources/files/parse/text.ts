@@ -40,13 +40,18 @@ const MAX_MARKER_BYTES = 512;
 /** Raised after all the text outside the logs has been handed over. */
 export class EndsWithinLog extends SyntaxFault {}
 
-/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
-export async function* withoutLogs(bytes: Bytes): Bytes {
+/**
+ * Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same.
+ * If the text ends with a whole log, `onLastLog` gets the name of its pod.
+ */
+export async function* withoutLogs(bytes: Bytes, onLastLog?: (podName: string) => void): Bytes {
+  let podOfLastLog: string | undefined;
   let rest: Buffer = Buffer.alloc(0);
   let endMarker: Buffer | undefined;
   const take = (length: number): Buffer => {
     const taken = rest.subarray(0, Math.max(0, length));
     rest = rest.subarray(taken.length);
+    if (podOfLastLog !== undefined && !endMarker && taken.toString("latin1").trim() !== "") podOfLastLog = undefined;
     return endMarker ? Buffer.alloc(countLines(taken), "\n") : taken;
   };
   for await (const piece of bytes) {
@@ -57,6 +62,7 @@ export async function* withoutLogs(bytes: Bytes): Bytes {
       if (endMarker) {
         // A log that lacks its last newline puts this marker in mid-line.
         yield take(at + endMarker.length);
+        podOfLastLog = /\/([^\s/]+) =+$/.exec(endMarker.toString("latin1"))?.[1];
         endMarker = undefined;
         continue;
       }
@@ -79,6 +85,7 @@ export async function* withoutLogs(bytes: Bytes): Bytes {
   yield logStart < 0 ? rest : rest.subarray(0, logStart);
   if (logStart >= 0)
     throw new EndsWithinLog("cut off within a container's log, so any later namespaces are not checked");
+  if (podOfLastLog !== undefined && rest.toString("latin1").trim() === "") onLastLog?.(podOfLastLog);
 }
 
 const HOLDS_OBJECT = /\{\s*"(apiVersion|kind|items|metadata)"\s*:/;

@@ -25,8 +25,8 @@ export interface Visitor {
   readonly visit: (member: Member, content: Peeked) => Promise<void>;
   /** Hears of a file that may hold objects but was not read, or not to its end. The fault completes "FILE is". */
   readonly leftUnread?: (name: string, fault: string) => void;
-  /** Hears of an archive that may be whole, but that ends in enough zeros to have held another file. */
-  readonly mayHaveLostFiles?: (name: string) => void;
+  /** The same for a file that is more likely whole or of no concern, and only may have held objects. */
+  readonly mayHaveLostFiles?: (name: string, fault: string) => void;
 }
 
 /** Visits each file that the paths lead to. The path `-` is standard input. Nothing is unpacked to disk. */
@@ -129,8 +129,11 @@ async function unwrap(member: Member, bytes: Bytes, unwrapping: Unwrapping): Pro
     if (isNamed) throw new Problem(`${name} is ${fault}`, `First ${error.remedy}.`);
     // Programs keep their own data in packed files too, but under names that say neither "packed" nor "objects".
     const isStray = !PACKED_NAME.test(path) && !isNamedAsJSONOrYAML(path) && !resourceByPath(path);
-    if (isStray || isLog(innerPath) || SYSTEM_FILE.test(path)) return;
-    unwrapping.leftUnread?.(name, `${fault}; ${error.remedy}`);
+    if (isLog(innerPath) || SYSTEM_FILE.test(path)) return;
+    const advice = `${fault}; ${error.remedy}`;
+    if (!isStray) unwrapping.leftUnread?.(name, advice);
+    // One at the top of what the user named was probably put there on purpose.
+    else if (!innerPath.replace(/^\//, "").includes("/")) unwrapping.mayHaveLostFiles?.(name, advice);
   }
 }
 
@@ -162,7 +165,8 @@ async function openLayer(member: Member, content: Peeked, outer: Unwrapping): Pr
     case "tar": {
       const onEnd = (end: TarEnd): void => {
         if (end === "missing") outer.leftUnread?.(member.name, "a tar archive without its end; get it again");
-        if (end === "unclear") outer.mayHaveLostFiles?.(member.name);
+        if (end === "unclear")
+          outer.mayHaveLostFiles?.(member.name, "a tar archive with zeros where further files may have been");
       };
       return visitEntries(member, tarEntries(member.name, bytes, onEnd), inner);
     }
