@@ -1,5 +1,5 @@
 import { type Finding, type Report, SEVERITIES, type Skip } from "../../model/report.ts";
-import type { Gap } from "../../model/source.ts";
+import { type Gap, withNextStep } from "../../model/source.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { countOf } from "../../resources/resource.ts";
@@ -64,7 +64,7 @@ export function notCheckedSentences(
   label: string = "Not checked",
 ): string[] {
   return groupBy(skipped, ({ reason }) => reason).map(
-    (skips) => `${label}: ${skippedRuleNames(skips, rules).join(", ")} (${skips[0].reason}).`,
+    (skips) => `${label}: ${skippedRuleNames(skips, rules).join(", ")} (${withNextStep(skips[0])}).`,
   );
 }
 

@@ -35,7 +35,7 @@ export const serviceClusterIPRange = rule({
     if (ips.length === 0) return;
     const ranges = serviceRanges(cluster);
     const gap = cluster.gap(ServiceCIDR);
-    const unread = gap && isReadFailure(gap) ? { ...gap, reason: `${gap.reason}; pass --service-cidr` } : undefined;
+    const unread = gap && isReadFailure(gap) ? { ...gap, nextStep: "Pass --service-cidr" } : undefined;
     if (!ranges) return unread ?? unknownFact("the Service range is unknown; pass --service-cidr");
 
     const misplaced = qualifiedName(service) === "default/kubernetes" ? lacksFirstIP(service, ranges) : undefined;
