@@ -55,6 +55,12 @@ describe("explain pod", () => {
     assert.match(steps.find(({ id }) => id === "pod-ips").because, /status.podIP should be .* but is "10.244.0.6"/);
   });
 
+  it("explains a pod's own finding, although that would not matter to a Service", async () => {
+    const { stdout } = await cliOn([annotated, web], ["explain", "pod/web"]);
+    assert.match(stdout, /^pod-ip-order$/m);
+    assert.doesNotMatch(stdout, /No bearing/);
+  });
+
   it("derives its IPs from a known --node-ip, exits 0, and has the findings of pods NAME", async () => {
     const objects = [annotated, web, selecting(), service("other", ["10.96.0.6"], { selector: { app: "db" } })];
     const explanation = await explained(objects, "pod/web");

@@ -1,6 +1,8 @@
 import { type Finding, findingKey, type Report } from "../../../model/report.ts";
 import type { Backend, Explanation, Step } from "../../../queries/explain/types.ts";
 import { neverBearsOnTraffic } from "../../../queries/verdict/bearing.ts";
+import { Node } from "../../../resources/core/node.ts";
+import { Pod } from "../../../resources/core/pod.ts";
 import { listed } from "../../../util/words.ts";
 import { groupByRule } from "../causes.ts";
 import { type Detail, reportView, type ReportView } from "../report-view.ts";
@@ -87,7 +89,9 @@ function unrelatedFindings({ findings }: Report, backends: readonly Backend[]): 
     const key = findingKey(rule, object);
     bears.set(key, bearsOnTraffic || bears.get(key) === true);
   }
-  return new Set(
-    findings.filter(({ rule, object }) => bears.get(findingKey(rule, object)) === false || neverBearsOnTraffic(rule)),
-  );
+  const isUnrelated = ({ rule, object }: Finding): boolean =>
+    object.kind === Pod.kind || object.kind === Node.kind
+      ? bears.get(findingKey(rule, object)) === false
+      : neverBearsOnTraffic(rule);
+  return new Set(findings.filter(isUnrelated));
 }
