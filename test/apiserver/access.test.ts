@@ -15,13 +15,16 @@ const RUNS = [
   ["pods", "web", "-n", "shop"],
   ["nodes", "n1"],
   ["services", "-n", "shop"],
+  ["pods", "-n", "kube-public"],
 ];
 
 const OPEN_TO_ALL = ["get /apis", "get /version"];
 
 function permissionFor({ verb, objectRef, requestURI }) {
   if (!objectRef) return `${verb} ${requestURI.split("?")[0]}`;
-  return [verb, objectRef.resource, verb === "get" ? objectRef.name : ""].join(" ");
+  return [verb, objectRef.resource, verb === "get" && objectRef.resource !== "namespaces" ? objectRef.name : ""].join(
+    " ",
+  );
 }
 
 /** Leaves out the kinds that the plugin declares as those of add-ons. */
@@ -131,6 +134,7 @@ for (const release of RELEASES) {
       );
       const unlisted = release === DEFAULT_RELEASE ? ["ipaddresses", "nodes", "servicecidrs"] : ["nodes"];
       unlisted.unshift('deployments in namespace "shop"');
+      unlisted.push("services in all namespaces");
       assert.deepEqual(
         [
           ...new Set(skipped.filter((skip) => skip.code === "forbidden").map(({ reason }) => reason.split(";")[0])),

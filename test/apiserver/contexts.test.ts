@@ -279,15 +279,20 @@ describe("three apiservers, of which one is stopped", function () {
     );
   });
 
-  it("finds blocks that are free in every cluster, and says what was unknown", async () => {
+  it("calls no block free while a range is unknown, unless that is allowed", async () => {
     const words = "ranges --contexts=east,west,stopped --free=/16 --within=10.0.0.0/8 --reserved=vpn=10.2.0.0/16";
     const { code, free, unknownRanges } = await document(words);
-    assert.deepEqual([code, free[0]], [3, "10.3.0.0/16"]);
+    assert.deepEqual([code, free], [3, []]);
+    const accepted = await document(`${words} --allow-partial`);
+    assert.deepEqual([accepted.code, accepted.free[0]], [0, "10.3.0.0/16"]);
     assert.deepEqual(
       unknownRanges.map(({ context }) => context),
       ["stopped", "east", "west"],
     );
-    assert.match((await plugin(words)).stdout, /^ +10.3.0.0\/16$[^]*^ +east, west: the cluster CIDR is unknown/m);
+    assert.match(
+      (await plugin(`${words} --allow-partial`)).stdout,
+      /^ +10.3.0.0\/16$[^]*^ +east, west: the cluster CIDR is unknown/m,
+    );
   });
 
   it("looks up the addresses of a log in every cluster", async () => {

@@ -36,22 +36,22 @@ import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 const LATER = "--as-of=2099-01-01T00:00:00Z";
 const CORE_KINDS = ["nodes", "pods", "services", "endpointslices", "ipaddresses", "servicecidrs", "configmaps"];
 
-/** The role that was shipped before the plugin read any add-on, as far as it applies to the whole cluster. */
-const EARLIER_RULES = [
+/** A role without any add-on, as far as it applies to the whole cluster. */
+const NARROW_RULES = [
   { apiGroups: [""], resources: ["events", "nodes", "pods", "services"], verbs: ["list"] },
   { apiGroups: ["config.openshift.io"], resources: ["networks"], resourceNames: ["cluster"], verbs: ["get"] },
   { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] },
   { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "servicecidrs"], verbs: ["list"] },
   { apiGroups: ["apps"], resources: ["daemonsets", "deployments", "replicasets", "statefulsets"], verbs: ["list"] },
 ];
-const EARLIER_CONFIG_MAPS = ["cilium-config", "kube-proxy", "kubeadm-config", "kubelet-config"];
+const NARROW_CONFIG_MAPS = ["cilium-config", "kube-proxy", "kubeadm-config", "kubelet-config"];
 
-function earlierRole() {
+function narrowRole() {
   const apiVersion = "rbac.authorization.k8s.io/v1";
-  const rules = [{ apiGroups: [""], resources: ["configmaps"], resourceNames: EARLIER_CONFIG_MAPS, verbs: ["get"] }];
+  const rules = [{ apiGroups: [""], resources: ["configmaps"], resourceNames: NARROW_CONFIG_MAPS, verbs: ["get"] }];
   return [
-    { apiVersion, kind: "ClusterRole", metadata: { name: "earlier" }, rules: EARLIER_RULES },
-    { apiVersion, kind: "Role", metadata: { name: "earlier", namespace: "kube-system" }, rules },
+    { apiVersion, kind: "ClusterRole", metadata: { name: "narrow" }, rules: NARROW_RULES },
+    { apiVersion, kind: "Role", metadata: { name: "narrow", namespace: "kube-system" }, rules },
   ];
 }
 
@@ -89,11 +89,11 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
     return { result, requests: requests.filter(isFromPlugin) };
   };
 
-  /** Fills the cluster for one suite. The user `guest` has the shipped role, and `limited` has the earlier one. */
+  /** Fills the cluster for one suite. The user `guest` has the shipped role, and `limited` has one without the networks' kinds. */
   function useCluster(resources, create) {
     before(async () => {
       await installDefinitions(plane.api, resources);
-      await Promise.all([bind(plane, "guest", shippedRole), bind(plane, "limited", earlierRole())]);
+      await Promise.all([bind(plane, "guest", shippedRole), bind(plane, "limited", narrowRole())]);
       await plane.create(apiServerSlice());
       await create();
     });
@@ -143,8 +143,8 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
       assert.deepEqual([...new Set(listed)].sort(), resources.map(kubectlName).sort());
     });
 
-    it("with the earlier role says what is not checked, and does not exit with 3", () => {
-      assert.notEqual(limited.code, 3, limited.stderr);
+    it("with a role that lacks its kinds says what is not checked, and does not exit 0", () => {
+      assert.equal(limited.code, limited.findings.some(({ severity }) => severity !== "info") ? 1 : 3);
       const skipped = limited.skipped.filter(({ reason }) => reason.includes("may not list")).map(({ rule }) => rule);
       assert.deepEqual(
         unchecked.filter((rule) => !skipped.includes(rule)),
@@ -242,7 +242,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
           output("ip", "10.244.0.0"),
           output("ip", "10.244.0.7"),
         ]);
-        assert.match(ranges, /^10\.244\.0\.0\/29 .* 8\/8 +Calico small \(5 leaked\)$/m);
+        assert.match(ranges, /^10\.244\.0\.0\/29 .* 8\/8 +Calico small \(4 leaked\)$/m);
         assert.match(tunnel, /node n1 +tunnel/);
         assert.match(leak, /leaked +for pod default\/gone-7/);
       });

@@ -9,6 +9,7 @@ import { inWorkspace } from "../cluster/workspace.ts";
 import { audited, auditFlags, isFromPlugin } from "../support/connections/audit.ts";
 import { SET_UPS, SET_UPS_FOR_EVERY_RELEASE } from "../support/connections/connection-set-ups.ts";
 import { gateway, httpProxy, identityProvider, socksProxy } from "../support/connections/middlemen.ts";
+import { namespace } from "../support/live.ts";
 import { useReal } from "../support/tiers.ts";
 
 /** Starts an apiserver that takes every kind of login, and the gateways and proxies that a set-up can put before it. */
@@ -30,7 +31,8 @@ async function startWorld(workspace, release) {
     }).map(([name, value]) => `--oidc-${name}=${value}`),
   ];
   const plane = await ControlPlane.inWorkspace(workspace, { release, apiserverFlags });
-  await plane.kubectl(["create", "clusterrole", "pods", "--verb=list", "--resource=pods"]);
+  await plane.create(namespace("shop"), namespace("other"));
+  await plane.kubectl(["create", "clusterrole", "pods", "--verb=list,get", "--resource=pods,namespaces"]);
   await plane.kubectl(["create", "clusterrolebinding", "pods", "--clusterrole=pods", "--group=system:authenticated"]);
   await waitFor(
     "OIDC",

@@ -138,8 +138,9 @@ describe("reading a real apiserver through kubectl", function () {
     });
 
     it("says the same for all, although the cluster has nodes", async () => {
-      const { stderr } = await plane.plugin(["all", "-n", "shpo", "--skip-rule=node-ip-unmatched"]);
-      assert.equal(stderr, 'No pods or Services found in namespace "shpo".\n');
+      const { stderr } = await plane.plugin(["all", "-n", "empty", "--skip-rule=node-ip-unmatched"]);
+      assert.equal(stderr, 'No pods or Services found in namespace "empty".\n');
+      assertRefused(await plane.plugin(["all", "-n", "shpo"]), /namespace "shpo" not found/);
       assert.equal(
         (await plane.plugin(["all", "-n", "other", "--rule=pod-ip-invalid,service-ip-families"])).stderr,
         "",

@@ -54,7 +54,10 @@ export async function assertFilesAgree(plane, resources, ...flags) {
   for (const format of ["json", "yaml"]) {
     const input = await plane.kubectl(["get", resources, "-A", "-o", format]);
     const options = { input, env: { KUBECONFIG: plane.workspace.path("absent") } };
-    const saved = await plane.plugin(["all", "-f", "-", "--grace=0", "--as-of", asOf, "-o", "json", ...flags], options);
+    const saved = await plane.plugin(
+      ["all", "-f", "-", "--complete", "--grace=0", "--as-of", asOf, "-o", "json", ...flags],
+      options,
+    );
     assert.deepEqual(parseReport(saved).findings, findings);
   }
   return findings;

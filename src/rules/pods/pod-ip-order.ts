@@ -50,7 +50,9 @@ export const podIPOrder = rule({
       (pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""),
     );
     const effect = "pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them";
-    return isInDoubt ? otherPodsUnseen(run, effect) : [];
+    if (!isInDoubt) return [];
+    // This casts doubt on a finding, so it is said even where the report shows that pods were not read.
+    return cluster.failureOf(Pod) ? [`${effect}.`] : otherPodsUnseen(run, effect);
   },
   grace: sincePodDisturbed,
   compares: ["pod IPs", "node addresses", "node IP"],
