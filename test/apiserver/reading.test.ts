@@ -220,7 +220,10 @@ describe("reading a real apiserver through kubectl", function () {
           reason: 'user "limited" may not list nodes',
         },
       );
-      assert.match(report.notes.join(), /Services of other namespaces/);
+      assert.match(
+        report.skipped.find(({ rule }) => rule === "service-cluster-ip-duplicate").reason,
+        /services in all namespaces/,
+      );
       assert.equal((await plane.plugin(["all", ...limited, "--allow-partial"])).code, 0);
     });
 

@@ -147,7 +147,7 @@ describe("real kubelets", function () {
       const document = parseReport(
         await plane.plugin(["diff", snapshotPath("moved"), "-", "--grace=0", "-ojson"], { input }),
       );
-      assert.deepEqual(changesIn(document), { ...NOTHING, unknown: FAULT });
+      assert.deepEqual(changesIn(document), { ...NOTHING, code: 3, unknown: FAULT });
     });
 
     it("show no change since a dump that kubectl has just made", async () => {

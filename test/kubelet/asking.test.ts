@@ -196,6 +196,15 @@ describe("--kubelet on real kubelets with other settings", function () {
     await plane.kubectl(["apply", "-f", "-"], { input });
     await bind("system:kubelet-api-admin", "apiserver-client");
     await bind("network-inspect", "limited");
+    await plane.kubectl([
+      "create",
+      "rolebinding",
+      "limited",
+      "-n",
+      "kube-system",
+      "--role=network-inspect",
+      "--user=limited",
+    ]);
     await waitFor("the role", async () => (await plane.plugin(["nodes", "--context=limited"])).code === 0);
 
     const forbidden = await asLimited();

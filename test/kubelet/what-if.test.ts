@@ -84,7 +84,8 @@ describe("questions to a real cluster", function () {
     const limited = "--context=limited";
     const own = await ask("ip", "10.244.0.2", limited);
     const other = await ask("ip", "10.96.0.0", limited);
-    assert.deepEqual([own.code, own.holders.length, own.unread.length, other.code], [0, 1, 4, 3]);
+    assert.deepEqual([own.code, own.holders.length, other.code], [3, 1, 3]);
+    assert.match(JSON.stringify(own.unread), /may not list pods in all namespaces.*may not list nodes/);
     assert.equal((await ask("ranges", limited, "--service-cidr=10.96.0.0/16")).ranges[0].used, undefined);
     assert.equal((await ask("explain", "service/web", limited)).backends.length, 1);
   });

@@ -43,7 +43,9 @@ export function lossesInFiles(omissions: readonly Omission[], progress: Progress
       losses.push(...missed.map((omission) => ({ omission, input })));
     }
   }
-  return losses;
+  // A snapshot then names them in the same order as the run that saved it.
+  const placeOf = ({ omission }: Loss): number => failures.findIndex(({ reason }) => reason === omission.reason);
+  return losses.sort((a, b) => placeOf(a) - placeOf(b));
 }
 
 function isIn(namespace: string | undefined, omission: Omission): boolean {

@@ -1,7 +1,7 @@
 import { foundNoAWSAddress } from "../../facts/networks/aws/index.ts";
 import { hitBlockLimit } from "../../facts/networks/calico/events.ts";
 import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
-import { nodeOf } from "../../facts/pods/liveness.ts";
+import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOnNodesShortOfIPs } from "../../inputs/pods.ts";
@@ -9,6 +9,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { foundNoAddress, ranOutOfIPs, type SyncProgress } from "../../replay/kubelet/sandbox-stages.ts";
 import { Event } from "../../resources/core/event.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { HIDDEN } from "../../util/secrets.ts";
@@ -37,6 +38,9 @@ export const podSandboxStuck = rule({
   grace: sincePodDisturbed,
   check(pod, cluster) {
     if (!showsNoSandbox(pod) || isPulling(pod, cluster)) return;
+    // Where the files have other nodes, the pod's own may have been deleted, and nothing waits there any more.
+    const gap = cluster.holdsAny(Node) && nodeGap(pod, cluster);
+    if (gap) return gap;
     const progress = podProgress(pod, cluster);
     return {
       field: pod.sandbox ? `status.conditions[${pod.sandbox.type}]` : "status.podIPs",

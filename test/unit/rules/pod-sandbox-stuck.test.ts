@@ -97,6 +97,9 @@ describeRule("pod-sandbox-stuck", {
     ],
     "a new pod as settling": [[node("n1"), waitingPod("web", { created: secondsAgo(30) })], stuck("info", /settle/)],
   },
+  skips: {
+    "on a node that the files lack": [[node("n2"), web], { code: "not-in-input", says: /may lack some nodes/ }],
+  },
   accepts: {
     "a pull after earlier failures": [
       after(failed(CNI_FAILED), ["Pulling", "", secondsAgo(500)]),
