@@ -1,4 +1,4 @@
-import { unique } from "../../util/collections.ts";
+import { getOrMake, unique } from "../../util/collections.ts";
 import { isRecord } from "../shapes/shape.ts";
 
 // Many programs are told their port in an argument or a variable, and declare another or none. That text can hold
@@ -25,13 +25,22 @@ const NAMES_SECRET = /pass|secret|token|key|pin/;
 /** A host under which a program listens on the pod's IP: none, a wildcard, or a variable such as `$(POD_IP)`. */
 const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\$[({]?\w*ip[)}]?)$/i;
 
+/** A workload's replicas follow each other in a list and have the same settings, so those are searched only once. */
+const recentPorts = new Map<string, readonly number[]>();
+const MAX_REMEMBERED = 100;
+
 /** The ports that a container's command line or variables tell it to listen on. */
-export function configuredPorts({ command, args, env }: Configured): number[] {
+export function configuredPorts({ command, args, env }: Configured): readonly number[] {
   const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
   const commandLine = words.join(" ");
   if (!MAY_HOLD_PORT.test(commandLine) && !env.some((entry) => MAY_HOLD_PORT.test(valueOf(entry)))) return [];
 
-  const settings = [...settingsIn(commandLine), ...env.flatMap(settingsOfVariable)];
+  const texts = [commandLine, ...env.map(textOfVariable)];
+  if (recentPorts.size > MAX_REMEMBERED) recentPorts.clear();
+  return getOrMake(recentPorts, JSON.stringify(texts), () => ownPorts(texts.flatMap(settingsIn)));
+}
+
+function ownPorts(settings: readonly Setting[]): number[] {
   // DB_PORT beside DB_HOST is the port of another program, and PORT beside HOST=127.0.0.1 is closed to the network.
   const otherHosts = settings.filter(({ key, value }) => key.endsWith("host") && !OWN_HOST.test(value));
   const portsElsewhere = new Set(otherHosts.map(({ key }) => key.replace(/host$/, "port")));
@@ -51,10 +60,10 @@ function valueOf(variable: unknown): string {
 }
 
 /** A variable such as JAVA_OPTS holds flags of its own. */
-function settingsOfVariable(variable: unknown): Setting[] {
+function textOfVariable(variable: unknown): string {
   const name = isRecord(variable) ? variable.name : undefined;
-  if (typeof name !== "string" || NAMES_SECRET.test(name.toLowerCase())) return [];
-  return settingsIn(`${name} ${valueOf(variable)}`);
+  if (typeof name !== "string" || NAMES_SECRET.test(name.toLowerCase())) return "";
+  return `${name} ${valueOf(variable)}`;
 }
 
 function settingsIn(text: string): Setting[] {
