@@ -74,7 +74,12 @@ describe("pod-hosts-file", () => {
       "failed",
       /the server answered "error dialing backend/,
     ],
-    "a node whose name is not found": [web, failing("error dialing backend: host not found"), "failed", /host not found/],
+    "a node whose name is not found": [
+      web,
+      failing("error dialing backend: host not found"),
+      "failed",
+      /host not found/,
+    ],
     "a container that has gone": [
       web,
       failing('unable to upgrade connection: container not found ("main")'),
