@@ -73,6 +73,7 @@ describe("a rule that needs one named ConfigMap", () => {
     const { cluster } = await inspect(source, options(needsIt));
     const annotations = recordAnnotations({
       asOf: 0,
+      undated: [],
       facts: {},
       reads: [cluster.coverageOf(ConfigMap)],
       omissions: [],
