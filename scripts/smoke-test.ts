@@ -18,9 +18,13 @@ if (!existsSync(archive)) {
 }
 
 const directory = mkdtempSync(join(tmpdir(), "network-inspect-"));
-const oneNodeServer = createServer((_, response) =>
-  response.end('{"kind":"NodeList","items":[{"metadata":{"name":"n1"}}]}'),
-);
+const node = { metadata: { name: "n1" }, status: { addresses: [{ type: "InternalIP", address: "192.0.2.1" }] } };
+const oneNodeServer = createServer(({ url = "" }, response) => {
+  if (url.startsWith("/api/v1/nodes")) response.end(JSON.stringify({ kind: "NodeList", items: [node] }));
+  else if (url.includes("/pods")) response.end(JSON.stringify({ kind: "PodList", items: [] }));
+  else if (url.includes("/events")) response.end(JSON.stringify({ kind: "EventList", items: [] }));
+  else response.writeHead(404).end();
+});
 
 async function expect(args: string[], code: number, output: string): Promise<void> {
   const env = { PATH: "", SystemRoot: process.env.SystemRoot };
