@@ -1,5 +1,6 @@
 import { cilium } from "../facts/networks/cilium/index.ts";
 import { CNI_APPS } from "../facts/networks/cni-signs.ts";
+import { planOf } from "../facts/networks/index.ts";
 import { undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
@@ -24,7 +25,7 @@ export const ciliumConfig = objectInput({
   mayBeInAnyNamespace: true,
   after: [allNodes],
   when: mayUsePodCIDRs,
-  onlyAddsEvidence: (progress) => isDecided(progress) && !cilium.plan(progress.cluster),
+  onlyAddsEvidence: (progress) => isDecided(progress) && !planOf(cilium, progress.cluster),
 });
 
 /** It is read at once if no pod has been read at all, and otherwise only if those that were leave the question open. */

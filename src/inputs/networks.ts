@@ -1,4 +1,4 @@
-import { ADAPTERS, networkPlans } from "../facts/networks/index.ts";
+import { ADAPTERS, networkPlans, planOf } from "../facts/networks/index.ts";
 import type { NetworkRead, Topic } from "../facts/networks/types.ts";
 import { mayHaveVirtualIP } from "../facts/nodes/peer-addresses.ts";
 import type { Query } from "../model/source.ts";
@@ -40,7 +40,7 @@ function toInput(read: NetworkRead, after: readonly Input[]): Input {
         : namespaces(progress.cluster).map((namespace) => ({ resource, namespace, name, labelSelector, limit })),
     // A kind is asked for only where it is installed, but a ConfigMap also on a cluster with no sign of its network.
     onlyAddsEvidence: ({ cluster }) =>
-      object !== undefined && !ADAPTERS.find(({ reads }) => reads.includes(read))?.plan(cluster),
+      object !== undefined && !ADAPTERS.some((adapter) => adapter.reads.includes(read) && planOf(adapter, cluster)),
     permission: { resource, object },
     keeps: object && ((cluster) => cluster.all(resource).filter((each) => each.name === name)),
   });

@@ -1,6 +1,5 @@
-import { uniqueBy } from "../util/collections.ts";
 import { type Finding, isAtLeast, type Report, type Severity } from "./report.ts";
-import type { Gap } from "./source.ts";
+import { distinctGaps, type Gap } from "./source.ts";
 import type { ServiceVerdict } from "./verdict.ts";
 
 export const EXIT = { clean: 0, wrong: 1, failure: 2, partial: 3 } as const;
@@ -57,7 +56,7 @@ export function doubtsOf(report: Report): Gap[] {
     ...unknown.map(({ object }): Gap => ({ code: "unknown-fact", reason: `Service ${object.name} cannot be judged` })),
     ...nothingJudged(report),
   ];
-  return uniqueBy(doubts, ({ reason }) => reason);
+  return distinctGaps(doubts);
 }
 
 export function unprovenAmong(findings: readonly Finding[]): Gap[] {

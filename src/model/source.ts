@@ -2,6 +2,7 @@ import type { CIDR } from "../address/cidr.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { KindRef, Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import { uniqueBy } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
 import type { Look, PodView } from "./pod-view.ts";
@@ -165,6 +166,11 @@ export interface Source {
 /** Whether the objects come from an apiserver rather than from files. */
 export function isCluster({ origin }: Pick<Source, "origin">): boolean {
   return "context" in origin;
+}
+
+/** Several reads and rules can have the same gap, which is then told once. */
+export function distinctGaps<T extends Gap>(gaps: readonly T[]): T[] {
+  return uniqueBy(gaps, ({ reason }) => reason);
 }
 
 /** Whether a read went wrong, as opposed to there being nothing to read. */

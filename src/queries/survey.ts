@@ -6,12 +6,11 @@ import { requireSubjects } from "../inspect/require-subjects.ts";
 import { namespaceFor } from "../inspect/scope.ts";
 import { type Conclusion, partialIf } from "../model/conclusion.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { type Gap, isCluster, isReadFailure, type Source, type Supplied } from "../model/source.ts";
+import { distinctGaps, type Gap, isCluster, isReadFailure, type Source, type Supplied } from "../model/source.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../resources/index.ts";
 import { AnyPool } from "../resources/pool.ts";
-import { groupBy } from "../util/collections.ts";
 import { quoted } from "../util/words.ts";
 
 export interface Survey {
@@ -47,7 +46,7 @@ export async function survey(
   const gaps = [...unread, ...cluster.unread, ...omitted, ...snapshotScopeGaps(source, namespace, cluster)];
   return {
     cluster,
-    unread: groupBy(gaps, ({ reason }) => reason).map(([gap]) => gap),
+    unread: distinctGaps(gaps),
   };
 }
 

@@ -2,7 +2,7 @@ import { cutToNamespace, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { partialIf } from "../../model/conclusion.ts";
 import { keyOfFinding } from "../../model/report.ts";
-import type { Origin } from "../../model/source.ts";
+import { distinctGaps, type Origin } from "../../model/source.ts";
 import { listPieces } from "../../output/formats/list.ts";
 import { alsoKeeping } from "../../resources/decoder.ts";
 import { resourceOf, RESOURCES } from "../../resources/index.ts";
@@ -10,7 +10,7 @@ import { kindKey } from "../../resources/reference.ts";
 import { countOf } from "../../resources/resource.ts";
 import { RULE_SUBJECTS, usualRules } from "../../rules/index.ts";
 import { recordAnnotations } from "../../sources/files/snapshot-record.ts";
-import { groupBy, uniqueBy } from "../../util/collections.ts";
+import { groupBy } from "../../util/collections.ts";
 import { command } from "../args/command.ts";
 import { finish } from "../exit-code.ts";
 import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
@@ -71,7 +71,7 @@ export const snapshot = command({
       namespace: scope.namespace,
       facts: cluster.supplied,
       reads: RESOURCES.map((resource) => saved.coverageOf(resource)),
-      omissions: uniqueBy([...omissions, ...cluster.unread], ({ reason }) => reason),
+      omissions: distinctGaps([...omissions, ...cluster.unread]),
     });
     for (const piece of listPieces({ annotations }, items(), flags.output)) io.stdout.write(piece);
 

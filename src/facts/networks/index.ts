@@ -29,7 +29,7 @@ export const ADAPTERS: readonly NetworkAdapter[] = [
   kubeVIP,
 ];
 
-const planOf = oncePerObject((adapter: NetworkAdapter, cluster) => adapter.plan(cluster));
+export const planOf = oncePerObject((adapter: NetworkAdapter, cluster) => adapter.plan(cluster));
 
 export const networkPlans = oncePerSnapshot((cluster): NetworkPlan[] =>
   ADAPTERS.flatMap((adapter) => planOf(adapter, cluster) ?? []),

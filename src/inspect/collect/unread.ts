@@ -1,7 +1,6 @@
 import { serverReleases } from "../../facts/control-plane.ts";
 import type { Input, Progress } from "../../inputs/input.ts";
-import { isReadFailure, type Omission } from "../../model/source.ts";
-import { uniqueBy } from "../../util/collections.ts";
+import { distinctGaps, isReadFailure, type Omission } from "../../model/source.ts";
 
 /** Something that a run wanted and did not get in full. */
 export interface Loss {
@@ -20,7 +19,7 @@ export function unreadAmong(losses: readonly Loss[], progress: Progress): Omissi
     isReadFailure(omission) && !(omission.code === "forbidden" && input?.onlyAddsEvidence?.(progress));
   const { versionGap } = cluster.supplied;
   const ofVersion = versionGap && serverReleases(cluster).length === 0 ? [versionGap] : [];
-  return uniqueBy([...losses.filter(counts).map(({ omission }) => omission), ...ofVersion], ({ reason }) => reason);
+  return distinctGaps([...losses.filter(counts).map(({ omission }) => omission), ...ofVersion]);
 }
 
 /** Files are read whole, so what they lack is a loss only if the same run on a cluster would have asked for it. */

@@ -4,12 +4,12 @@ import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
+import { distinctGaps, type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
 import { AnyPool } from "../../resources/pool.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { whyNotLive } from "../../rules/subjects.ts";
-import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
 import { acceptedFindings } from "./baseline.ts";
@@ -64,7 +64,7 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   const findings = hideConsequences(confirmed, causes, accepted).sort(compareFindings);
 
   const skipped = allJudgements.flatMap((judgement) => judgement.skipped);
-  const unread = uniqueBy([...cluster.unread, ...skipped.filter(isReadFailure)], ({ reason }) => reason);
+  const unread = distinctGaps([...cluster.unread, ...skipped.filter(isReadFailure)]);
   const hasJudged = confirmed.length > 0 || allJudgements.some((judgement) => judgement.hasJudged);
   const shownSubjects = subjectsToShow(subjects, cluster);
   const report: Report = {

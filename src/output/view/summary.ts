@@ -1,3 +1,4 @@
+import { nothingJudged } from "../../model/conclusion.ts";
 import { type Finding, type Report, SEVERITIES, type Skip } from "../../model/report.ts";
 import { type Gap, withNextStep } from "../../model/source.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
@@ -5,6 +6,7 @@ import { resourceOf } from "../../resources/index.ts";
 import { countOf } from "../../resources/resource.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
+import { caveats } from "./wording.ts";
 
 /** Up to this many unchecked rules with the same prefix are always named one by one. */
 const MAX_NAMED_RULES = 3;
@@ -18,13 +20,15 @@ export function countsOfObjects({ inspected }: Report): string[] {
   return Object.entries(inspected).map(([key, count]) => countOf(count, resourceOf({ kind: key })));
 }
 
-export function countsOfFindings({ findings, verdicts = [], hasJudged, unread, unjudged }: Report): string {
+export function countsOfFindings(report: Report): string {
+  const { findings, verdicts = [], hasJudged, unread } = report;
   if (!hasJudged) return "nothing was judged";
   const newFindings = findings.filter(({ accepted }) => !accepted);
   const counts = [...verdictCounts(verdicts), ...severityCounts(newFindings)].join(", ");
   const acceptedCount = findings.length - newFindings.length;
   const where = unread.length > 0 ? " in what could be read" : "";
-  const unseen = unjudged.length > 0 ? `, but no ${unjudged.join(" or ")} could be judged` : "";
+  const [unjudged] = nothingJudged(report);
+  const unseen = unjudged ? `, but ${unjudged.reason}` : "";
   if (acceptedCount === 0) return (counts || `no findings${where}`) + unseen;
   return `${counts || `no new findings${where}`}${unseen}; ${acceptedCount} accepted by the baseline`;
 }
@@ -81,9 +85,7 @@ export function gapSentences(report: Report, isShort: boolean): string[] {
   const isShown = (gap: Gap): boolean => !isFolded || !isForbidden(gap);
   const sentences = [
     ...notCheckedSentences({ ...report, skipped: report.skipped.filter(isShown) }),
-    ...unreadBesidesSkips(report)
-      .filter(isShown)
-      .map(({ reason }) => `Not read: ${reason}.`),
+    ...caveats("Not read", unreadBesidesSkips(report).filter(isShown), []),
   ];
   if (!isFolded) return sentences;
   const ruleCount = unique(report.skipped.filter(isForbidden).map(({ rule }) => rule)).length;

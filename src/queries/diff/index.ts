@@ -1,7 +1,7 @@
 import type { Inspection } from "../../inspect/inspect.ts";
 import { type Conclusion, type FailLevel, failsRun, nothingJudged, unprovenAmong } from "../../model/conclusion.ts";
 import { isAtLeast } from "../../model/report.ts";
-import { uniqueBy } from "../../util/collections.ts";
+import { distinctGaps } from "../../model/source.ts";
 import { diffAddresses } from "./addresses.ts";
 import type { RerunOptions } from "./blindness.ts";
 import { diffFindings } from "./findings.ts";
@@ -42,11 +42,11 @@ export function concludeDiff({ before, after, findings }: Diff, failOn: FailLeve
     ...before.unread,
     ...after.unread,
     ...unknown.map(({ gap }) => gap),
-    ...unprovenAmong([...news, ...findings.unknown.map(({ finding }) => finding)]),
+    ...unprovenAmong(findings.unknown.map(({ finding }) => finding)),
     ...nothingJudged(after),
   ];
   return {
     isWrong: news.some((finding) => failsRun(finding, failOn)),
-    doubts: uniqueBy(doubts, ({ reason }) => reason),
+    doubts: distinctGaps(doubts),
   };
 }

@@ -70,9 +70,9 @@ function losesBackends(
   const served = routesToday.filter(({ targets }) => targets.length > 0);
   const routes = routesOf(future, cluster);
   // A port that is renumbered is the same port to its owner, so a Service without any backend counts too.
+  const losesAll = served.length > 0 && routes.every(({ targets }) => targets.length === 0);
   const wasServed = (route: PortRoute): boolean =>
-    served.some(({ family, port }) => family === route.family && port?.port === route.port?.port) ||
-    (served.length > 0 && routes.every(({ targets }) => targets.length === 0));
+    losesAll || served.some(({ family, port }) => family === route.family && port?.port === route.port?.port);
   const staysEmpty = (route: PortRoute): boolean =>
     !isPlanned(future, planned) || whyStillEmpty(route, future, planned, cluster) !== undefined;
   return routes.some((route) => route.targets.length === 0 && wasServed(route) && staysEmpty(route));

@@ -1,7 +1,6 @@
 import type { Conclusion } from "../../model/conclusion.ts";
-import type { Gap, Source, Supplied } from "../../model/source.ts";
+import { distinctGaps, type Gap, type Source, type Supplied } from "../../model/source.ts";
 import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
-import { uniqueBy } from "../../util/collections.ts";
 import { withBackendWarnings } from "./backends.ts";
 import { predictChanges, type PredictOptions } from "./predict.ts";
 import { readServices } from "./read.ts";
@@ -25,7 +24,7 @@ export async function preflight(source: Source, options: PreflightOptions): Prom
     ({ clusterIPs, nodePorts }) => clusterIPs?.allocated.length || nodePorts?.allocated.length,
   );
   const ofServices = cluster.unread.filter(({ code }) => allocates || code !== "forbidden");
-  const unread = uniqueBy([...ofServices, ...gaps], ({ reason }) => reason);
+  const unread = distinctGaps([...ofServices, ...gaps]);
   return { source: source.origin, asOf: source.now(), services, warnings: options.warnings, unread };
 }
 

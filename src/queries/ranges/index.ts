@@ -6,7 +6,7 @@ import { hintedClusterCIDRGap, rangeGaps } from "../../facts/ranges/unknown.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Evaluation } from "../../inspect/evaluate/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isCluster, type Source, type Supplied } from "../../model/source.ts";
+import { distinctGaps, type Gap, isCluster, type Source, type Supplied } from "../../model/source.ts";
 import { allocatableCount } from "../../replay/apiserver/service-allocation.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
@@ -14,7 +14,6 @@ import { ServiceCIDR } from "../../resources/core/service-cidr.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { isRedacted } from "../../resources/redacted.ts";
-import { uniqueBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
 import type { Answer } from "../answers.ts";
 import { type PlacedRange, planGaps, rangeNotes } from "../known-ranges.ts";
@@ -33,10 +32,7 @@ export async function addressPlan(source: Source, supplied: Supplied, free?: Fre
 
 /** The same for a cluster that rules have read. */
 export function planOfEvaluation({ report, cluster }: Evaluation): Plan {
-  const unread = uniqueBy(
-    INSPECTED_RESOURCES.flatMap((resource) => cluster.gap(resource) ?? []),
-    ({ reason }) => reason,
-  );
+  const unread = distinctGaps(INSPECTED_RESOURCES.flatMap((resource) => cluster.gap(resource) ?? []));
   return { source: report.origin, asOf: report.asOf, ...describeRanges({ cluster, unread }, isCluster(report)) };
 }
 
@@ -69,7 +65,7 @@ function whyMoreMayBeTaken({ cluster, unread }: Survey): Gap[] {
     ...ofPlans,
     ...(hasRedactedAddresses(cluster) ? [REDACTED] : []),
   ];
-  return uniqueBy(gaps, ({ reason }) => reason);
+  return distinctGaps(gaps);
 }
 
 function podCIDRUse(cluster: Snapshot): Plan["podCIDRs"] {
