@@ -1,11 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Problem } from "../../src/util/problem.ts";
-import { bundleAsOneScript } from "../bundle.ts";
+import { bundle } from "../bundle.ts";
 import { bundledNotices, notice, NOTICES_FILE } from "../notices.ts";
-import { ASSETS, LOADER_FILE, writePrecompiled } from "../precompile.ts";
 import { executableName, thisPlatform } from "./platform.ts";
 
 const SEA_FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
@@ -30,9 +29,7 @@ export async function buildExecutable(directory: string): Promise<void> {
     const what = `this Node needs shared libraries (${sharedNodeLibraries().join(", ")}), so its copy would not run elsewhere`;
     throw new Problem(what, "Package with an official build of Node.");
   }
-  const { code, metafile } = await bundleAsOneScript();
-  mkdirSync(directory, { recursive: true });
-  writePrecompiled(code, directory);
+  const metafile = await bundle(join(directory, "main.cjs"));
   writeFileSync(
     join(directory, NOTICES_FILE),
     notice(`Node.js ${process.versions.node}`, nodeLicence()) + bundledNotices(metafile),
@@ -41,8 +38,7 @@ export async function buildExecutable(directory: string): Promise<void> {
   // Paths are relative, so that the executable holds none of the machine that built it.
   const run = (program: string, ...args: string[]): void =>
     void execFileSync(program, args, { cwd: directory, stdio: "pipe" });
-  const assets = Object.fromEntries(ASSETS.map((name) => [name, name]));
-  const config = { main: LOADER_FILE, assets, output: "main.blob", disableExperimentalSEAWarning: true };
+  const config = { main: "main.cjs", useCodeCache: true, output: "main.blob", disableExperimentalSEAWarning: true };
   writeFileSync(join(directory, "sea.json"), JSON.stringify(config));
   run(process.execPath, "--experimental-sea-config", "sea.json");
 
