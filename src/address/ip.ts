@@ -16,8 +16,8 @@ export interface Address {
 
 const DOTTED_QUAD = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/;
 const CANONICAL_IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
-/** Matches groups that are not zero around one `::`. With at most six groups, that is the canonical spelling. */
-const CANONICAL_IPV6 = /^(?:[1-9a-f][0-9a-f]{0,3}:)+(?::[1-9a-f][0-9a-f]{0,3})+$/;
+/** Matches groups that are not zero around one `::`, or before it. With few enough groups, that is the canonical spelling. */
+const CANONICAL_IPV6 = /^(?:[1-9a-f][0-9a-f]{0,3}:)+(?:(?::[1-9a-f][0-9a-f]{0,3})+|:)$/;
 const [ZERO, NINE, LOWER_A] = [0x30, 0x39, 0x61];
 const HEX_GROUPS = /^[0-9a-f:]+$/i;
 

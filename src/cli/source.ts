@@ -5,6 +5,7 @@ import type { LiveOptions, LiveSource } from "../sources/live/index.ts";
 import { MAX_TIMEOUT_MS } from "../util/time.ts";
 import { connectionOverrides } from "./connection.ts";
 import type { ClusterOptions, SourceOptions } from "./flags/source.ts";
+import { loadOf } from "./heap.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
 import { ProgressLine } from "./progress.ts";
@@ -69,6 +70,10 @@ export async function withCluster<T>(
   const source = await connect(
     {
       ...hooks,
+      onProgress(what, read, total) {
+        io.fitHeapTo?.(loadOf(total ?? read));
+        hooks.onProgress(what, read, total);
+      },
       overrides: connectionOverrides(options),
       chunkSize: options["chunk-size"],
       requestTimeoutMs: timerDelay(options["request-timeout"]),

@@ -12,6 +12,7 @@ import { Service } from "../resources/core/service.ts";
 import { MetalLBPool } from "../resources/metallb/pools.ts";
 import type { Named } from "../resources/reference.ts";
 import { unique } from "../util/collections.ts";
+import { fieldIs } from "../util/selectors.ts";
 import { listInput, MAX_NARROW_READS } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
@@ -23,7 +24,7 @@ export function eventsAbout(kind: string, objects: readonly Named[]): Query[] {
     return objects.map(({ namespace, name }) => ({
       ...query,
       namespace,
-      fieldSelector: `${query.fieldSelector},involvedObject.name=${name}`,
+      fieldSelector: `${query.fieldSelector},${fieldIs("involvedObject.name", name)}`,
     }));
   }
   const namespaces = unique(objects.map(({ namespace }) => namespace));

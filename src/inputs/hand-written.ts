@@ -4,16 +4,17 @@ import { isAPIServerService, lacksSelector, suspectEndpoints } from "../facts/se
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { unique } from "../util/collections.ts";
+import { podsOfNamespaceInDoubt } from "./backends.ts";
 import { ciliumConfig, cniPods } from "./cni.ts";
 import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
 import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
-import { podsOfNamespace, podsOnNodes, systemPods } from "./pods.ts";
+import { podsOnNodes, systemPods } from "./pods.ts";
 import { endpointSlices } from "./services.ts";
 
 // What a run reads only because a hand-written endpoint looks wrong.
 
-const after = [allNodes, endpointSlices, podsOfNamespace];
+const after = [allNodes, endpointSlices, podsOfNamespaceInDoubt];
 
 const planForEndpoints = POD_NETWORK_PLAN.map((input) =>
   onlyWhen(input, [], ({ subjects }) =>

@@ -1,16 +1,28 @@
+import type { IP } from "../address/ip.ts";
 import type { ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap, Query } from "../model/source.ts";
+import type { Service } from "../resources/core/service.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 
 /** Beyond this many requests of one sort, a single wider one is cheaper. */
 export const MAX_NARROW_READS = 10;
+/** The same for a question about named objects, where the wider one can be a list of the whole cluster. */
+export const MAX_READS_OF_QUESTION = 200;
 
 /** What a live run has read so far, and what it is reading for. */
 export interface Progress {
   readonly cluster: Snapshot;
-  readonly scope: ReportScope & { readonly resources: readonly Resource[] };
+  readonly scope: ReportScope & {
+    readonly resources: readonly Resource[];
+    /** Set if the run is about this Service, the pods that it selects, and their nodes. */
+    readonly service?: Service;
+    /** Set if the run looks for whatever has these addresses. */
+    readonly addresses?: readonly IP[];
+  };
+  /** Whether it asks about objects by name or by address. It then reads only what bears on those, in whichever namespace that is. */
+  readonly isQuestion: boolean;
   /** Whether names or a selector pick out part of a namespace. */
   readonly picksObjects: boolean;
   /** Whether the user has passed `--kubelet`. */

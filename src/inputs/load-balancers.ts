@@ -1,12 +1,14 @@
 import { nodeIPsInUse } from "../facts/load-balancers/addresses.ts";
-import { isPending } from "../facts/load-balancers/pending.ts";
-import { SERVICE_LB_LABEL } from "../facts/load-balancers/service-lb.ts";
+import { isPending, signOfLoadBalancer } from "../facts/load-balancers/pending.ts";
+import { SERVICE_LB_LABEL, serviceLBPods } from "../facts/load-balancers/service-lb.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { pendingServiceEvents } from "./events.ts";
 import { listInput, type Progress } from "./input.ts";
 import { proxyModeEvidence } from "./kube-proxy.ts";
 import { allNodes } from "./nodes.ts";
+import { ALL_PODS } from "./pods.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
 const after = [allNodes, servicesOfAllNamespaces];
@@ -30,5 +32,17 @@ export const podsOfServiceLB = listInput({
       .some(({ annotationDomains }) => annotationDomains.includes("k3s.io") || annotationDomains.includes("rke2.io"));
     if (!isInDoubt || !mayHaveIt || !cluster.gap(Pod, "kube-system")) return [];
     return [{ resource: Pod, namespace: "kube-system", labelSelector: SERVICE_LB_LABEL }];
+  },
+});
+
+/** Without another sign of a load balancer, the name of any pod could be one. Any pod could hold ServiceLB's host port. */
+export const podsBehindPendingService = listInput({
+  description: "pods of all namespaces, if a named Service waits for no known load balancer",
+  resource: Pod,
+  after: [pendingServiceEvents, podsOfServiceLB],
+  queries({ cluster, subjects, isQuestion }) {
+    const isInDoubt = (service: Service): boolean =>
+      isPending(service) && (!signOfLoadBalancer(service, cluster) || serviceLBPods(service, cluster).length > 0);
+    return isQuestion && subjects(Service).some(isInDoubt) && !cluster.coversAllNamespaces(Pod) ? [ALL_PODS] : [];
   },
 });

@@ -9,13 +9,14 @@ export const namespaceInDoubt: Input = {
   resource: Namespace,
   after: [],
   queries: () => [],
-  followUp({ cluster, scope: { namespace, resources } }) {
+  followUp({ cluster, scope: { namespace, resources, names } }) {
     const namespaced = resources.filter(({ isNamespaced }) => isNamespaced);
     if (namespace === undefined || namespaced.length === 0) return [];
-    const isEmpty = namespaced.every(
-      (resource) =>
-        !cluster.gap(resource, namespace) && !cluster.all(resource).some((object) => object.namespace === namespace),
-    );
+    const isEmpty = namespaced.every((resource) => {
+      const hasLooked =
+        !cluster.gap(resource, namespace) || names.some((name) => cluster.hasLookedFor(resource, { namespace, name }));
+      return hasLooked && !cluster.all(resource).some((object) => object.namespace === namespace);
+    });
     return isEmpty ? [{ resource: Namespace, name: namespace }] : [];
   },
   permission: { resource: Namespace, object: "any" },

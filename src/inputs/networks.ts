@@ -1,4 +1,5 @@
 import { ADAPTERS, networkPlans, planOf } from "../facts/networks/index.ts";
+import { secondaryIPsOf } from "../facts/networks/multus/attachments.ts";
 import type { NetworkRead, Topic } from "../facts/networks/types.ts";
 import { mayHaveVirtualIP } from "../facts/nodes/peer-addresses.ts";
 import type { Query } from "../model/source.ts";
@@ -6,9 +7,9 @@ import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import type { Resource } from "../resources/resource.ts";
-import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
+import { type Input, listInput, MAX_NARROW_READS, MAX_READS_OF_QUESTION, onlyWhen, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
-import { podSampleQueries, podsOnNodes } from "./pods.ts";
+import { ALL_PODS, podSampleQueries, podsOnNodes } from "./pods.ts";
 
 // What the adapters of facts/networks/ want read, as inputs.
 
@@ -20,11 +21,12 @@ const DESCRIPTIONS: Record<Topic, string> = {
 };
 
 /** A record for each pod is read only for the pods in scope, and by name if those are few. */
-function podRecordQueries(resource: Resource, { scope, subjects, picksObjects }: Progress): Query[] {
+function podRecordQueries(resource: Resource, { scope, subjects, picksObjects, isQuestion }: Progress): Query[] {
   const pods = subjects(Pod).filter(({ hostNetwork }) => !hostNetwork);
   if (pods.length === 0) return [];
-  if (!picksObjects || pods.length > MAX_NARROW_READS) return [{ resource, namespace: scope.namespace }];
-  return pods.map(({ namespace, name }) => ({ resource, namespace, fieldSelector: `metadata.name=${name}` }));
+  if (!picksObjects || pods.length > (isQuestion ? MAX_READS_OF_QUESTION : MAX_NARROW_READS))
+    return [{ resource, namespace: scope.namespace }];
+  return pods.map(({ namespace, name }) => ({ resource, namespace, listedName: name }));
 }
 
 function toInput(read: NetworkRead, after: readonly Input[]): Input {
@@ -65,6 +67,11 @@ const podsToTrustPlan = listInput({
     if (cluster.coversAllNamespaces(Pod)) return [];
     return networkPlans(cluster).some(({ wantsMorePods }) => wantsMorePods) ? podSampleQueries(progress) : [];
   },
+  // A question reads few pods, and those near a fault. It does not throw out a plan on their word alone.
+  followUp({ cluster, isQuestion }) {
+    if (!isQuestion || cluster.coversAllNamespaces(Pod)) return [];
+    return networkPlans(cluster).some((plan) => plan.wantsMorePods && !plan.podNetwork) ? [ALL_PODS] : [];
+  },
 });
 
 export const POD_NETWORK_PLAN: readonly Input[] = [...podNetworkReads, podsToTrustPlan];
@@ -80,6 +87,15 @@ function onlyFor(inputs: readonly Input[], when: (progress: Progress) => boolean
 export const NETWORKS_OF_PODS = onlyFor(SECONDARY_NETWORKS, ({ subjects }) =>
   subjects(Pod).some(({ networks }) => networks !== undefined && networks.attachments.length > 0),
 );
+
+/** No selector finds the addresses that an annotation holds. */
+export const podsOnSecondaryNetworks = listInput({
+  description: "pods of all namespaces, if a named pod has a secondary IP",
+  resource: Pod,
+  after: [allNodes],
+  queries: ({ cluster, subjects, isQuestion }) =>
+    isQuestion && subjects(Pod).some((pod) => secondaryIPsOf(pod, cluster).length > 0) ? [ALL_PODS] : [],
+});
 
 export const POOLS_OF_SERVICES = onlyFor(LOAD_BALANCER_POOLS, ({ subjects }) =>
   subjects(Service).some(({ loadBalancer }) => loadBalancer),

@@ -1,36 +1,21 @@
+import { type Family, type IP, parsedIPs } from "../address/ip.ts";
 import { foundNoAWSAddress } from "../facts/networks/aws/index.ts";
+import { nodesWithRangeHolding } from "../facts/nodes/planned-ranges.ts";
 import { podProgress, showsNoSandbox } from "../facts/pods/events.ts";
 import { dependsOnOtherPodsOfNode } from "../facts/pods/pod-order.ts";
-import { selectedPods } from "../facts/services/selection.ts";
-import { selectsNoPod } from "../facts/serving/workloads.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
+import { hostIPs } from "../replay/kubelet/host-ips.ts";
 import { Node } from "../resources/core/node.ts";
-import { Pod } from "../resources/core/pod.ts";
-import { Service } from "../resources/core/service.ts";
-import { labelTexts } from "../resources/metadata.ts";
+import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { unique } from "../util/collections.ts";
 import { podEvents } from "./events.ts";
-import { listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
+import { listInput, MAX_NARROW_READS, MAX_READS_OF_QUESTION, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 
 /** A few pods of a component are enough, and kube-system holds 10,000 pods on a large cluster. */
-const MAX_SYSTEM_PODS = 10;
-const MAX_MATCHES_ELSEWHERE = 100;
-
-export const podsOfNamespace = listInput({
-  description: "pods of the namespace",
-  resource: Pod,
-  queries: ({ scope }) => [{ resource: Pod, namespace: scope.namespace }],
-});
-
-/** Only for a run that reports on pods. It has no query of its own, because it widens the list of those. */
-export const podsOfAllNamespaces = listInput({
-  description: "pods of all namespaces",
-  resource: Pod,
-  widensScope: true,
-  queries: () => [],
-});
+export const MAX_SYSTEM_PODS = 10;
+export const ALL_PODS: Query = { resource: Pod };
 
 /** Only for a run that names nodes. */
 export const podsOfNamedNodes = listInput({
@@ -39,45 +24,63 @@ export const podsOfNamedNodes = listInput({
   queries: ({ scope }) => podsOnNodes(scope.names),
 });
 
-/** Asks for the nodes of the pods whose IP order is in doubt, or for those of all picked pods if they are few. */
+/** A question gets all that could clash with its pods. A sweep has that anyway, unless it is of one namespace. */
 export const podsOnSameNode = listInput({
-  description: "other pods on the same node",
+  description: "other pods on the same node or with the same IP",
   resource: Pod,
   after: [allNodes],
-  queries({ cluster, subjects, picksObjects }) {
+  queries({ cluster, subjects, picksObjects, isQuestion }) {
     if (cluster.coversAllNamespaces(Pod)) return [];
     const pods = subjects(Pod);
+    if (isQuestion) return podsBeside(pods, cluster);
     const allNodeNames = nodeNamesOf(pods);
     if (picksObjects && allNodeNames.length <= MAX_NARROW_READS) return podsOnNodes(allNodeNames);
     return podsOnNodes(nodeNamesOf(pods.filter((pod) => dependsOnOtherPodsOfNode(pod, cluster))));
   },
-});
-
-/** Shows whether a pod of another namespace has the IP of a Service's backend. A CNI repeats an IP only within a node. */
-export const podsBesideBackends = listInput({
-  description: "other pods on the nodes of a Service's backends",
-  resource: Pod,
-  after: [podsOfNamespace],
-  queries: ({ cluster, subjects }) =>
-    podsOnNodes(nodeNamesOf(subjects(Service).flatMap((service) => selectedPods(service, cluster)))),
-});
-
-/** Shows whether a Service that selects no pod was created in the wrong namespace. */
-export const podsMatchingElsewhere = listInput({
-  description: "pods of other namespaces that a Service's selector would match",
-  resource: Pod,
-  after: [podsOfNamespace],
-  queries({ cluster, subjects }) {
-    const unmatched = subjects(Service).filter((service) => selectsNoPod(service, cluster));
-    return unmatched.slice(0, MAX_NARROW_READS).map(({ selector = {} }) => ({
-      resource: Pod,
-      labelSelector: labelTexts(selector).join(),
-      limit: MAX_MATCHES_ELSEWHERE,
-    }));
+  followUp({ cluster, subjects, scope: { namespace }, isQuestion }) {
+    if (!isQuestion) return [];
+    // A user who may not look into other namespaces can still compare the pods of this one.
+    if (cluster.failureOf(Pod)) return cluster.gap(Pod, namespace) ? [{ resource: Pod, namespace }] : [];
+    // The CNI's own plan has been read by now, and can point to further nodes.
+    return podsBeside(subjects(Pod), cluster);
   },
 });
 
-function nodeNamesOf(pods: readonly Pod[]): string[] {
+/** Asks for the other pods on the nodes of these, and for those that have one of their IPs. */
+function podsBeside(pods: readonly Pod[], cluster: Snapshot): Query[] {
+  return podsWithIPs(ownIPsOf(pods), cluster, nodeNamesOf(pods));
+}
+
+export function ownIPsOf(pods: readonly Pod[]): IP[] {
+  return pods.flatMap((pod) => (pod.hostNetwork ? [] : parsedIPs(podAddresses(pod))));
+}
+
+/**
+ * Asks for the pods that have one of these IPs, and for those on `moreNodes`. The apiserver can select only by a pod's
+ * first IP, so for one that could come second, this asks for the pods of the nodes that hand it out.
+ */
+export function podsWithIPs(ips: readonly IP[], cluster: Snapshot, moreNodes: readonly string[] = []): Query[] {
+  if (cluster.coversAllNamespaces(Pod) || ips.length + moreNodes.length === 0) return [];
+  const leading = leadingFamilies(cluster);
+  const podIPs = unique(ips.filter(({ family }) => leading.has(family) || leading.size === 0).map(({ text }) => text));
+  if (podIPs.length + moreNodes.length > MAX_READS_OF_QUESTION) return [ALL_PODS];
+  const couldBeSecond = ips.filter(({ family }) => [...leading].some((first) => first !== family));
+  const nodeNames = unique([...moreNodes, ...nodesWithRangeHolding(couldBeSecond, cluster).map(({ name }) => name)]);
+  const queries = [
+    ...nodeNames.filter((name) => !cluster.holdsAllPodsOn(name)).map((nodeName) => ({ resource: Pod, nodeName })),
+    ...podIPs.filter((text) => !cluster.holdsAllPodsWith(text)).map((podIP) => ({ resource: Pod, podIP })),
+  ];
+  return queries.length > MAX_READS_OF_QUESTION ? [ALL_PODS] : queries;
+}
+
+/** The families that a pod can list first. A kubelet takes that of its node's primary address. */
+function leadingFamilies(cluster: Snapshot): ReadonlySet<Family> {
+  const ofNodes = cluster.all(Node).map(({ addresses }) => hostIPs(addresses)[0]);
+  const ofPods = cluster.all(Pod).map(({ podIP }) => podIP?.ip);
+  return new Set([...ofNodes, ...ofPods].flatMap((ip) => ip?.family ?? []));
+}
+
+export function nodeNamesOf(pods: readonly Pod[]): string[] {
   return unique(pods.flatMap((pod) => pod.nodeName ?? []));
 }
 
@@ -94,11 +97,11 @@ export function systemPods(cluster: Snapshot, labels: readonly string[], values:
 
 const POD_SAMPLE_SIZE = 100;
 
-/** A run that names objects never lists pods across the cluster. It takes those of the named nodes, if any. */
-export function podSampleQueries({ cluster, scope, subjects }: Progress): Query[] {
+/** Pods that show how the CNI hands out addresses. A question about nodes takes theirs first. */
+export function podSampleQueries({ cluster, subjects, scope }: Progress): Query[] {
   if (cluster.coversAllNamespaces(Pod)) return [];
-  if (scope.names.length === 0) return [{ resource: Pod, limit: POD_SAMPLE_SIZE }];
-  return podsOnNodes(subjects(Node).map(({ name }) => name));
+  const unread = scope.names.length > 0 ? subjects(Node).filter(({ name }) => !cluster.holdsAllPodsOn(name)) : [];
+  return unread.length > 0 ? podsOnNodes(unread.map(({ name }) => name)) : [{ resource: Pod, limit: POD_SAMPLE_SIZE }];
 }
 
 /** Shows how many pods such a node has served. */

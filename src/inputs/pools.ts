@@ -2,19 +2,21 @@ import { podsOfComponent } from "../facts/control-plane.ts";
 import type { Pool } from "../facts/networks/types.ts";
 import { podsWithoutSandbox } from "../facts/pods/without-sandbox.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
-import { networkPools } from "../facts/pools/index.ts";
+import { networkPools, poolsDefinedBy } from "../facts/pools/index.ts";
 import { servesPodsDirectly } from "../facts/pools/waiting.ts";
 import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { StatedRanges } from "../resources/core/stated-range.ts";
+import { AnyPool } from "../resources/pool.ts";
 import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { eventsAbout, podEvents } from "./events.ts";
 import { type Input, listInput, onlyWhen, type Progress } from "./input.ts";
 import { kubeProxyConfig, kubeProxyPods } from "./kube-proxy.ts";
 import { LOAD_BALANCER_POOLS, SECONDARY_NETWORKS } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
+import { ALL_PODS } from "./pods.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "./ranges.ts";
 
 /** The ranges that a cluster only hints at are read last, and only if nothing better is there. */
@@ -52,10 +54,29 @@ export const POOL_EVIDENCE: readonly Input[] = [
   ...LOAD_BALANCER_POOLS,
 ];
 
+/** A sweep reads all pods at once. A question waits to see whether its pools have anything to do with pods. */
+export const podsAtPools = listInput({
+  description: "pods of the namespace",
+  resource: Pod,
+  queries: ({ scope, isQuestion }) => (isQuestion ? [] : [{ resource: Pod, namespace: scope.namespace }]),
+});
+
+export const podsAtNamedPools = listInput({
+  description: "pods of the namespace",
+  resource: Pod,
+  after: POOL_EVIDENCE,
+  queries({ cluster, subjects, isQuestion }) {
+    const pools = isQuestion ? subjects(AnyPool).flatMap((object) => poolsDefinedBy(object, cluster)) : [];
+    // Only a list of all pods shows which addresses have leaked, who waits for one, or who is in a reserved network.
+    const isOfPods = (pool: Pool): boolean => servesPodsDirectly(pool) || pool.allocations !== undefined;
+    return pools.some(isOfPods) || (pools.length > 0 && cluster.supplied.reserved?.length) ? [ALL_PODS] : [];
+  },
+});
+
 export const eventsAtFullPools = listInput({
   description: "events of pods without a sandbox if a pool is nearly full",
   resource: Event,
-  after: POOL_EVIDENCE,
+  after: [podsAtNamedPools],
   queries({ cluster }) {
     const pods = podsWithoutSandbox(cluster);
     const isShort = (pool: Pool): boolean =>

@@ -1,11 +1,12 @@
 import { mayClashWithNodePort } from "../facts/serving/host-ports.ts";
 import { allOffersGap } from "../facts/services/offers.ts";
-import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
+import { isDNSLabel } from "../replay/apiserver/service-write/validation/metadata.ts";
+import { EndpointSlice, sliceLabelsOf } from "../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../resources/core/endpoints.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
-import { type Input, listInput } from "./input.ts";
+import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 
 export const servicesOfNamespace = listInput({
@@ -31,8 +32,19 @@ export const servicesWithNodePorts = listInput({
 export const endpointSlices = listInput({
   description: "EndpointSlices",
   resource: EndpointSlice,
-  queries: ({ scope }) => [{ resource: EndpointSlice, namespace: scope.namespace }],
+  queries(progress) {
+    const query = { resource: EndpointSlice, namespace: progress.scope.namespace };
+    return namedServices(progress)?.map((name) => ({ ...query, labels: sliceLabelsOf(name) })) ?? [query];
+  },
 });
+
+/** The names of the Services that a question is about, if they are few enough to be read one by one. */
+export function namedServices({ scope }: Progress): readonly string[] | undefined {
+  if (scope.service) return [scope.service.name];
+  const names = scope.resources.includes(Service) ? scope.names : [];
+  // No Service has another sort of name, and in a selector it could mean something else.
+  return names.length > 0 && names.length <= MAX_NARROW_READS && names.every(isDNSLabel) ? names : undefined;
+}
 
 /** The same read, for a rule that can also go by `savedEndpoints`. */
 export const slicesOrEndpoints: Input = { ...endpointSlices, gap: allOffersGap };

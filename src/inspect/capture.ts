@@ -1,6 +1,6 @@
 import { keyOfFinding } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Listing, Query, Source } from "../model/source.ts";
+import { hasSelector, isInPlace, type Listing, type Query, type Source } from "../model/source.ts";
 import { parseLabelSelector } from "../replay/apiserver/label-selector.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Event } from "../resources/core/event.ts";
@@ -60,18 +60,18 @@ function resultsOf({ report: { findings, skipped } }: Evaluation): string[] {
 
 /** Only events are asked for by their fields, and `objectsInUse` picks those more narrowly. */
 function answer(query: Query, whole: Snapshot): Listing {
-  const { resource, namespace, name, nodeName, labelSelector, limit } = query;
+  const { resource, namespace, nodeName, podIP, labelSelector, limit } = query;
   const matchesLabels = labelSelector === undefined ? undefined : parseLabelSelector(labelSelector);
   const objects = whole
     .all(resource)
-    .filter((object) => namespace === undefined || object.namespace === namespace)
-    .filter((object) => name === undefined || object.name === name)
+    .filter((object) => isInPlace(object, { ...query, name: query.name ?? query.listedName }))
+    .filter((object) => podIP === undefined || (isOfResource(object, Pod) && object.podIP?.text === podIP))
     .filter((object) => nodeName === undefined || (isOfResource(object, Pod) && object.nodeName === nodeName))
     .filter((object) => matchesLabels?.(object.labels ?? {}) ?? true)
     .slice(0, limit);
 
   const coverage = whole.coverageOf(resource);
-  const isList = [name, nodeName, labelSelector, limit].every((filter) => filter === undefined);
+  const isList = !hasSelector(query) && query.name === undefined && limit === undefined;
   if (isList && namespace === undefined) return { ...coverage, objects };
   const covers = isList && namespace !== undefined && !whole.gap(resource, namespace) ? [namespace] : [];
   return { ...coverage, objects, covers };

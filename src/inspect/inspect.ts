@@ -83,9 +83,9 @@ function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOpt
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {
   const findings = [...first.judgements.values()].flatMap((judgement) => judgement.findings);
-  const doubtful = findings.filter((finding) => needsConfirming(finding, first.cluster));
+  const doubtful = findings.filter(needsConfirming);
   if (doubtful.length === 0) return first;
-  const listings = await readAgain(source, doubtful, first.cluster);
+  const listings = await readAgain(source, doubtful, { cluster: first.cluster, scope: options.scope });
   // A forbidden read was forbidden the first time too, so no finding rests on it.
   const failures = listings.flatMap(({ gap }) => (gap?.code === "failed" ? gap : []));
   const unconfirmed = failures.map((gap) => ({ ...gap, reason: `findings could not be confirmed: ${gap.reason}` }));

@@ -1,10 +1,14 @@
+import type { IP } from "../address/ip.ts";
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Gap } from "../model/source.ts";
 import type { LabelTest } from "../replay/apiserver/label-selector.ts";
 import { Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import type { Service } from "../resources/core/service.ts";
 import type { Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import type { Labels } from "../resources/shapes/structures.ts";
 import { traitsOf } from "../rules/subjects.ts";
 
 /** Which objects are reported on. Rules may see more. */
@@ -13,10 +17,24 @@ export interface Scope extends ReportScope {
   readonly matchesLabels?: LabelTest;
   /** Narrows it further, by what the cluster holds, such as to the pods that a Service selects. */
   readonly picks?: (object: ObjectRef, cluster: Snapshot) => boolean;
+  /** Set if it picks no pods but those that this Service selects. */
+  readonly service?: Service;
+  /** Set if the run looks for whatever has these addresses. */
+  readonly addresses?: readonly IP[];
 }
 
 export function namespaceFor(resource: Resource, scope: Scope): string | undefined {
   return resource.isNamespaced ? scope.namespace : undefined;
+}
+
+/** The labels that all objects of this kind in the scope are known to have. */
+export function labelsFor(resource: Resource, scope: Scope): Labels | undefined {
+  return resource === Pod ? scope.service?.selector : undefined;
+}
+
+/** Whether it asks about objects by name or by address, rather than sweeping a namespace or the cluster. */
+export function isQuestion({ names, service, addresses }: Scope): boolean {
+  return names.length > 0 || service !== undefined || addresses !== undefined;
 }
 
 /** Whether names or a selector pick out part of a namespace. */
@@ -57,14 +75,17 @@ export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot):
   const { derive } = traitsOf(resource);
   // A cluster can have no known pool at all. That is a gap only if not even its nodes were read.
   if (derive) return derive(cluster).length > 0 ? undefined : cluster.gap(Node);
-  const gap = cluster.gap(resource, namespaceFor(resource, scope));
+  const namespace = namespaceFor(resource, scope);
+  const gap = cluster.gap(resource, namespace, labelsFor(resource, scope));
   if (!gap) return undefined;
   // A dump can hold single objects of a namespace that it does not cover.
   if (gap.code === "not-in-input" && cluster.all(resource).some((object) => isInNamespace(scope, object))) {
     return undefined;
   }
-  // A user who may not list a kind may still get its objects by name.
-  const hasAllNamed = scope.names.length > 0 && missingNames(resource, scope, cluster).length === 0;
+  // Named objects are asked for one by one.
+  const missing = missingNames(resource, scope, cluster);
+  const hasAllNamed =
+    scope.names.length > 0 && missing.every((name) => cluster.hasLookedFor(resource, { namespace, name }));
   return hasAllNamed ? undefined : gap;
 }
 

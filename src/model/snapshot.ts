@@ -1,13 +1,26 @@
 import { Pod } from "../resources/core/pod.ts";
+import { labelTexts } from "../resources/metadata.ts";
 import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import type { Labels } from "../resources/shapes/structures.ts";
 import type { PodView } from "./pod-view.ts";
-import type { Coverage, Gap, Listing, NameLookup, Omission, Place, Supplied } from "./source.ts";
+import {
+  type Coverage,
+  type Gap,
+  isInPlace,
+  type Listing,
+  type NameLookup,
+  type Omission,
+  type Place,
+  type Supplied,
+} from "./source.ts";
 
 interface KindRecord {
   readonly objects: Map<string, SlimObject>;
   /** The namespaces that were read whole. */
   readonly namespaces: Set<string>;
+  /** The selections by labels that were read whole, by `selectionKey`. */
+  readonly selections: Set<string>;
   /** The objects that were asked for by name. */
   readonly lookups: Map<string, NameLookup>;
   coversAll: boolean;
@@ -19,13 +32,23 @@ interface KindRecord {
 const NOTHING_READ: Readonly<KindRecord> = {
   objects: new Map(),
   namespaces: new Set(),
+  selections: new Set(),
   lookups: new Map(),
   coversAll: false,
 };
 
 function copyOf(record: KindRecord): KindRecord {
-  const { objects, namespaces, lookups } = record;
-  return { ...record, objects: new Map(objects), namespaces: new Set(namespaces), lookups: new Map(lookups) };
+  return {
+    ...record,
+    objects: new Map(record.objects),
+    namespaces: new Set(record.namespaces),
+    selections: new Set(record.selections),
+    lookups: new Map(record.lookups),
+  };
+}
+
+function selectionKey({ namespace, labels }: Pick<Place, "namespace" | "labels">): string {
+  return JSON.stringify([namespace, labelTexts(labels).sort()]);
 }
 
 /** The objects that were read, with a record of what was not, because an unread kind is not an empty one. */
@@ -33,13 +56,13 @@ export class Snapshot {
   readonly supplied: Supplied;
   /** What `--exec` saw inside each pod, by the pod's qualified name. */
   readonly views?: ReadonlyMap<string, PodView>;
-  /** Whether some objects come from the apiserver's cache, which can be behind. */
-  readonly hasCachedObjects: boolean;
   #unread: readonly Omission[];
   /** By the key of their resource. */
   readonly #records: Map<string, KindRecord>;
   /** The nodes whose pods were all read. */
   readonly #coveredNodes: Set<string>;
+  /** The IPs for which all pods that list them first were read. */
+  readonly #coveredIPs: Set<string>;
 
   /** Of two objects with one name, the one in the later listing is kept. */
   constructor(
@@ -51,9 +74,9 @@ export class Snapshot {
     this.views = views;
     this.supplied = supplied;
     this.#unread = earlier?.unread ?? [];
-    this.hasCachedObjects = earlier?.hasCachedObjects === true || listings.some(({ isCached }) => isCached);
     this.#records = new Map(earlier ? earlier.#records : []);
     this.#coveredNodes = new Set(earlier ? earlier.#coveredNodes : []);
+    this.#coveredIPs = new Set(earlier ? earlier.#coveredIPs : []);
     // Only the kinds that a listing adds to are copied. The others stay shared with the earlier snapshot.
     for (const { key } of new Set(listings.map((listing) => listing.resource))) {
       this.#records.set(key, copyOf(this.#record(key)));
@@ -72,6 +95,15 @@ export class Snapshot {
       copy.#records.set(listing.resource.key, copyOf(NOTHING_READ));
       copy.#add(listing);
     }
+    return copy;
+  }
+
+  /** A copy with the objects of a kind in the order in which the apiserver lists them. */
+  sorted({ key }: Resource): Snapshot {
+    const copy = new Snapshot([], this.supplied, this);
+    const record = this.#record(key);
+    const entries = [...record.objects].sort(([a], [b]) => (a < b ? -1 : 1));
+    copy.#records.set(key, { ...record, objects: new Map(entries) });
     return copy;
   }
 
@@ -108,10 +140,16 @@ export class Snapshot {
     return this.#record(kindKey(ref)).objects.get(qualifiedName(ref));
   }
 
-  /** Why the kind is unread in that namespace or, given none, in every namespace. Undefined if it was read. */
-  gap({ key, plural }: Resource, namespace?: string): Gap | undefined {
-    const { coversAll, namespaces, gap } = this.#record(key);
-    if (coversAll || (namespace === undefined ? namespaces.size > 0 : namespaces.has(namespace))) return undefined;
+  /**
+   * Why the kind is unread in that namespace or, given none, in every namespace. Undefined if it was read. Given labels,
+   * it is enough that the objects with those labels were read.
+   */
+  gap({ key, plural }: Resource, namespace?: string, labels?: Labels): Gap | undefined {
+    const { coversAll, namespaces, selections, gap } = this.#record(key);
+    if (coversAll || (namespace === undefined ? namespaces.size + selections.size > 0 : namespaces.has(namespace))) {
+      return undefined;
+    }
+    if (labels && selections.has(selectionKey({ namespace, labels }))) return undefined;
     const where = namespaces.size > 0 ? " of the namespace concerned" : "";
     return gap ?? { code: "not-in-input", reason: `the input holds no ${plural}${where}` };
   }
@@ -127,6 +165,12 @@ export class Snapshot {
     // Where lookups are on record, the kind's failure is that of another object.
     const failure = lookups.size === 0 ? gap : undefined;
     return failure ?? { code: "not-in-input", reason: `the input holds no ${what}` };
+  }
+
+  /** Whether the object would be here if it existed, because its namespace was listed or it was asked for by name. */
+  hasLookedFor(resource: Resource, object: Named): boolean {
+    const lookup = this.#record(resource.key).lookups.get(qualifiedName(object));
+    return (lookup !== undefined && !lookup.gap) || !this.gap(resource, object.namespace);
   }
 
   /** Whether the kind comes from files that may have been saved with a selector, names or one namespace. */
@@ -160,14 +204,22 @@ export class Snapshot {
     return this.coversAllNamespaces(Pod) || this.#coveredNodes.has(nodeName);
   }
 
-  #add({ resource, objects, covers, coversNode, mayLackSome, lookups = [], replaces, gap }: Listing): void {
+  holdsAllPodsWith(podIP: string): boolean {
+    return this.coversAllNamespaces(Pod) || this.#coveredIPs.has(podIP);
+  }
+
+  #add(listing: Listing): void {
+    const { resource, objects, covers, mayLackSome, lookups = [], replaces, gap } = listing;
+    const { coversNode, coversIP, coversLabels } = listing;
     const record = this.#record(resource.key);
-    if (replaces) forget(record, replaces);
+    if (replaces) forgetDeleted(record, replaces, objects);
     for (const object of objects) record.objects.set(qualifiedName(object), object);
     for (const lookup of lookups) record.lookups.set(qualifiedName(lookup), lookup);
     if (covers === "all") record.coversAll = true;
     else for (const namespace of covers) record.namespaces.add(namespace);
     if (coversNode !== undefined) this.#coveredNodes.add(coversNode);
+    if (coversIP !== undefined) this.#coveredIPs.add(coversIP);
+    if (coversLabels) record.selections.add(selectionKey(coversLabels));
     record.mayLackSome ??= mayLackSome;
     record.gap ??= gap;
   }
@@ -177,9 +229,8 @@ export class Snapshot {
   }
 }
 
-function forget({ objects }: KindRecord, { namespace, name }: Place): void {
-  for (const [key, object] of objects) {
-    const isInNamespace = namespace === undefined || namespace === object.namespace;
-    if (isInNamespace && (name === undefined || name === object.name)) objects.delete(key);
-  }
+/** The objects that are listed again keep their places, so that a second read does not reorder a report. */
+function forgetDeleted({ objects }: KindRecord, place: Place, listed: readonly SlimObject[]): void {
+  const kept = new Set(listed.map(qualifiedName));
+  for (const [key, object] of objects) if (isInPlace(object, place) && !kept.has(key)) objects.delete(key);
 }

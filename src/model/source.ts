@@ -2,6 +2,7 @@ import type { CIDR } from "../address/cidr.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { KindRef, Named } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import type { Labels } from "../resources/shapes/structures.ts";
 import { uniqueBy } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
@@ -30,11 +31,21 @@ export interface Omission extends Gap {
   readonly namespace?: string;
 }
 
-/** One object or, without a name, all of a kind in a namespace. */
+/** One object or, without a name, those of a kind in a namespace. */
 export interface Place extends KindRef {
   /** Absent for all namespaces. */
   readonly namespace?: string;
   readonly name?: string;
+  /** Set if it is only those with all of these labels. */
+  readonly labels?: Labels;
+}
+
+export function isInPlace(object: SlimObject, { namespace, name, labels = {} }: Omit<Place, keyof KindRef>): boolean {
+  return (
+    (namespace === undefined || namespace === object.namespace) &&
+    (name === undefined || name === object.name) &&
+    Object.entries(labels).every(([key, value = ""]) => object.labels?.[key] === value)
+  );
 }
 
 export interface Query {
@@ -43,16 +54,28 @@ export interface Query {
   readonly namespace?: string;
   /** Gets this one object rather than a list. */
   readonly name?: string;
+  /** Lists this one object. Unlike a `get`, that needs no further right, and it can be watched. */
+  readonly listedName?: string;
+  /** Only those with all of these labels. Unlike for a `labelSelector`, the snapshot records that they were read. */
+  readonly labels?: Labels;
   readonly labelSelector?: string;
   /** Only the pods of this node. */
   readonly nodeName?: string;
+  /** Only the pods with this `status.podIP`, which is the first of their IPs. */
+  readonly podIP?: string;
   readonly fieldSelector?: string;
+  /** The source may pass over the objects in which none of these texts stands, to save decoding them. */
+  readonly mentions?: readonly string[];
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
   /** Stop after about this many objects. */
   readonly limit?: number;
-  /** Set if the answer must not come from a cache. */
-  readonly isConsistent?: true;
+  /** Set if it is read again to confirm a finding, so that a watch must not answer from its memory. */
+  readonly isSecondRead?: true;
+}
+
+export function hasSelector({ listedName, labels, labelSelector, nodeName, podIP, fieldSelector }: Query): boolean {
+  return (listedName ?? labels ?? labelSelector ?? nodeName ?? podIP ?? fieldSelector) !== undefined;
 }
 
 /** Equal for queries that ask for the same. */
@@ -81,8 +104,10 @@ export interface Listing extends Coverage {
   readonly objects: readonly SlimObject[];
   /** Set if these are all the pods of a node. */
   readonly coversNode?: string;
-  /** Set if they come from the apiserver's cache, which can be behind. */
-  readonly isCached?: true;
+  /** Set if these are all the pods that list an IP first. */
+  readonly coversIP?: string;
+  /** Set if these are all the objects of a namespace that have some labels. */
+  readonly coversLabels?: Pick<Place, "namespace" | "labels">;
   /** Set on a second read. An earlier object in this place that is not listed again has been deleted. */
   readonly replaces?: Place;
 }
@@ -147,13 +172,13 @@ export interface Source {
   readonly known: Supplied;
   /** What is missing from the reads so far, such as a malformed event or a list that a bundle failed to collect. */
   readonly omissions?: readonly Omission[];
-  /** Gives at least the objects asked for. Files give all that they hold of the kind. */
+  /** Gives at least the objects asked for. Files give all that they hold of the kind, and a cluster may. */
   read(query: Query): Promise<Listing>;
   /** Only the names, for completion. */
   names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
   /** Runs commands in the pods' containers. Only a live source can. */
   lookInside?(looks: readonly Look[]): Promise<[Pod, PodView][]>;
-  /** Waits, so that a changing cluster can finish the writes that are under way. */
+  /** Waits, so that a changing cluster can finish the writes that are under way. Later reads show those writes. */
   pause(ms: number): Promise<void>;
   /** The moment that the objects read so far describe. */
   now(): Time;

@@ -1,4 +1,6 @@
-import type { Input } from "../inputs/input.ts";
+import type { IP } from "../address/ip.ts";
+import { AT_ADDRESSES } from "../inputs/addresses.ts";
+import { type Input, MAX_NARROW_READS } from "../inputs/input.ts";
 import { POOL_EVIDENCE } from "../inputs/pools.ts";
 import { endpointSlices, ipAddresses } from "../inputs/services.ts";
 import { collect } from "../inspect/collect/index.ts";
@@ -11,6 +13,7 @@ import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../resources/index.ts";
 import { AnyPool } from "../resources/pool.ts";
+import type { Resource } from "../resources/resource.ts";
 import { quoted } from "../util/words.ts";
 
 export interface Survey {
@@ -19,22 +22,39 @@ export interface Survey {
   readonly unread: Gap[];
 }
 
+export interface SurveyOptions {
+  readonly namespace?: string;
+  readonly supplied: Supplied;
+  /** Whether to read the EndpointSlices and IPAddresses too. */
+  readonly withSlices?: boolean;
+  /** Set if only what has one of these addresses matters. */
+  readonly addresses?: readonly IP[];
+}
+
 /**
  * Reads pods, nodes, Services and whatever shows the ranges. For a user who may not read all namespaces, it falls
  * back to the namespace of the kubeconfig's context.
  */
-export async function survey(
-  source: Source,
-  namespace: string | undefined,
-  supplied: Supplied,
-  withSlices: boolean,
-): Promise<Survey> {
-  const inputs = new Set<Input>([...POOL_EVIDENCE, ...(withSlices ? [endpointSlices, ipAddresses] : [])]);
+export async function survey(source: Source, options: SurveyOptions): Promise<Survey> {
+  const { namespace, supplied, withSlices } = options;
+  const isNarrow =
+    isCluster(source) && namespace === undefined && (options.addresses?.length ?? Infinity) <= MAX_NARROW_READS;
+  const addresses = isNarrow ? options.addresses : undefined;
+  const wholeLists = withSlices ? [endpointSlices, ipAddresses] : [];
+  const inputs = new Set<Input>([...POOL_EVIDENCE, ...(isNarrow ? AT_ADDRESSES : wholeLists)]);
   const resources = [...INSPECTED_RESOURCES, ...(withSlices ? [EndpointSlice] : [])];
-  const scope = { resources: [...INSPECTED_RESOURCES, AnyPool], names: [], namespace };
-  let cluster = await collect(source, { scope, inputs, supplied });
+  const scope = { resources: [...INSPECTED_RESOURCES, AnyPool], names: [], namespace, addresses };
+  const isListed = (resource: Resource): boolean => !isNarrow || (resource !== Pod && resource !== EndpointSlice);
+  let cluster = await collect(source, {
+    scope: { ...scope, resources: scope.resources.filter(isListed) },
+    inputs,
+    supplied,
+  });
 
-  const unread = resources.flatMap((resource) => cluster.gap(resource, namespaceFor(resource, scope)) ?? []);
+  const unread = resources.flatMap(
+    (resource) =>
+      (isListed(resource) ? cluster.gap(resource, namespaceFor(resource, scope)) : cluster.failureOf(resource)) ?? [],
+  );
   if (isCluster(source) && namespace === undefined) {
     const forbidden = resources.filter((each) => each.isNamespaced && cluster.gap(each)?.code === "forbidden");
     cluster = cluster.with(

@@ -4,8 +4,7 @@ import { spansOf } from "../facts/networks/parts.ts";
 import type { Pool } from "../facts/networks/types.ts";
 import { poolsDefinedBy } from "../facts/pools/index.ts";
 import { networkDetails } from "../inputs/details.ts";
-import { podsOfNamespace } from "../inputs/pods.ts";
-import { POOL_EVIDENCE } from "../inputs/pools.ts";
+import { podsAtNamedPools, podsAtPools, POOL_EVIDENCE } from "../inputs/pools.ts";
 import { servicesOfAllNamespaces } from "../inputs/services.ts";
 import { SEVERITIES } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -36,7 +35,7 @@ export function poolRule<const ID extends string>({
   return rule({
     ...declaration,
     subject: AnyPool,
-    consults: [...POOL_EVIDENCE, podsOfNamespace, servicesOfAllNamespaces, ...consults],
+    consults: [...POOL_EVIDENCE, podsAtPools, podsAtNamedPools, servicesOfAllNamespaces, ...consults],
     unseen: (run) => [
       networkDetails.gap(run.cluster),
       ...networkPlans(run.cluster).flatMap(

@@ -22,6 +22,8 @@ export interface ControlPlaneOptions {
   readonly relayToEtcd?: (etcdURL: string, workspace: Workspace) => Promise<string>;
   /** Whether pods get their service account's token. They then cannot be created without the controller manager. */
   readonly mountsTokens?: boolean;
+  /** Set for an etcd that never reports its progress, so that the apiserver's cache cannot show that it is current. */
+  readonly isEtcdSilent?: boolean;
 }
 
 function succeeds(attempt: Promise<unknown>): Promise<boolean> {
@@ -84,7 +86,7 @@ export class ControlPlane {
     host: string,
     options: ControlPlaneOptions,
   ): Promise<ControlPlane> {
-    const { release, apiserverFlags = [], seed, relayToEtcd, mountsTokens } = options;
+    const { release, apiserverFlags = [], seed, relayToEtcd, mountsTokens, isEtcdSilent } = options;
     const etcd = await tool("etcd", release);
     const apiserver = await tool("kube-apiserver", release);
     const kubectl = await tool("kubectl");
@@ -112,6 +114,8 @@ export class ControlPlane {
       `--listen-peer-urls=${peerURL}`,
       "--unsafe-no-fsync",
       "--quota-backend-bytes=8000000000",
+      // A current etcd reports its progress when the apiserver asks. This old one can only do so at intervals.
+      ...(isEtcdSilent ? [] : ["--experimental-watch-progress-notify-interval=100ms"]),
     ]);
     if (seed) {
       await waitFor("etcd", () => succeeds(plane.etcd.store([])));

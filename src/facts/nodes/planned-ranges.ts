@@ -25,6 +25,15 @@ export function rangesInUse(node: Node, cluster: Snapshot): readonly CIDR[] {
   return nodePlan(node, cluster)?.cidrs ?? podCIDRsOf(node);
 }
 
+/** The nodes that would give one of these IPs to a pod. All nodes of a cloud's subnet would, so they are left out. */
+export function nodesWithRangeHolding(ips: readonly IP[], cluster: Snapshot): Node[] {
+  if (ips.length === 0 || podNetwork(cluster)?.layout === "cloud") return [];
+  const values = ips.map((ip) => ({ family: ip.family, value: toNumber(ip) }));
+  const holdsOne = (cidr: CIDR): boolean =>
+    values.some(({ family, value }) => family === cidr.family && value >= cidr.first && value <= cidr.last);
+  return cluster.all(Node).filter((node) => rangesInUse(node, cluster).some(holdsOne));
+}
+
 /**
  * Whether a node's address is one that no pod is ever given. Some clouds list a node's tunnel among its addresses, and
  * an IPv6 node may use the network address of its own range.

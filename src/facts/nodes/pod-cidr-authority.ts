@@ -20,24 +20,41 @@ export function isAuthoritative(authority: Authority): authority is Evidenced {
   return "certainty" in authority;
 }
 
-const authorities = oncePerSnapshot((cluster) => ({ windows: decide(true, cluster), others: decide(false, cluster) }));
+interface Decision {
+  readonly authority: Authority;
+  /** Set if it is no authority only because too few of the pods have their IPs from podCIDRs. It is how many do. */
+  readonly outvoted?: number;
+}
+
+const decisions = oncePerSnapshot((cluster) => ({ windows: decide(true, cluster), others: decide(false, cluster) }));
 
 /** Windows nodes often run another CNI than the rest, so they are decided apart. */
 export function podCIDRAuthority(node: Node, cluster: Snapshot): Authority {
-  return authorities(cluster)[node.isWindows ? "windows" : "others"];
+  return decisions(cluster)[node.isWindows ? "windows" : "others"].authority;
 }
 
 /** The gap to report if it is unknown, for some node, whether the CNI uses its podCIDR. */
 export const undecidedAuthority = oncePerSnapshot((cluster): Gap | undefined =>
-  Object.values(authorities(cluster)).find(
-    (each): each is Gap => !isAuthoritative(each) && each.code === "unknown-fact",
-  ),
+  Object.values(decisions(cluster))
+    .map(({ authority }) => authority)
+    .find((each): each is Gap => !isAuthoritative(each) && each.code === "unknown-fact"),
 );
 
-function decide(isWindows: boolean, cluster: Snapshot): Authority {
-  const notApplicable = (reason: string): Gap => ({ code: "not-applicable", reason });
+/** Whether the pods that were read speak against podCIDRs. Others could speak for them. */
+export function arePodCIDRsOutvoted(cluster: Snapshot): boolean {
+  return Object.values(decisions(cluster)).some(({ outvoted }) => outvoted !== undefined);
+}
+
+/** The same, where some of those pods do speak for them. */
+export function isVoteOnPodCIDRsSplit(cluster: Snapshot): boolean {
+  return Object.values(decisions(cluster)).some(({ outvoted = 0 }) => outvoted > 0);
+}
+
+function decide(isWindows: boolean, cluster: Snapshot): Decision {
+  const notApplicable = (reason: string): Decision => ({ authority: { code: "not-applicable", reason } });
   const { podCIDRs: supplied } = cluster.supplied;
-  if (supplied === "used") return { certainty: "known", source: "--pod-cidrs says that podCIDRs are used" };
+  if (supplied === "used")
+    return { authority: { certainty: "known", source: "--pod-cidrs says that podCIDRs are used" } };
   if (supplied === "ignored") return notApplicable("--pod-cidrs says that podCIDRs are ignored");
 
   const nodes = new Set(cluster.all(Node).filter((node) => node.isWindows === isWindows && !node.isVirtual));
@@ -45,7 +62,7 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   if (![...nodes].some((node) => podCIDRTexts(node).length > 0))
     return notApplicable(`no node has a podCIDR${onWindows}`);
 
-  const ignoring = (system: string): Gap =>
+  const ignoring = (system: string): Decision =>
     notApplicable(`${system} assigns pod IPs${onWindows} without regard to podCIDRs`);
   const ownPlan = podNetwork(cluster);
   if (ownPlan && [...nodes].some(({ name }) => ownPlan.nodes.has(name))) return ignoring(ownPlan.system);
@@ -70,20 +87,16 @@ function decide(isWindows: boolean, cluster: Snapshot): Authority {
   const holdsMost = inside > 0 && inside * 4 >= votes.length * 3;
   // Calico's excuse holds only if the pods bear it out.
   const usuallyIgnoredBy = excusesCalico ? cniSigns(surroundings).ignoredBy : undefined;
-  if (usuallyIgnoredBy && !holdsMost) return ignoring(usuallyIgnoredBy);
+  if (usuallyIgnoredBy && !holdsMost) return { ...ignoring(usuallyIgnoredBy), outvoted: inside };
   // With a sign of a CNI that uses podCIDRs, half of the pods are enough. Without one, it takes three quarters.
   const isConvincing = usedBecause ? inside * 2 >= votes.length : holdsMost;
   if (!isConvincing) {
-    return {
-      code: "unknown-fact",
-      reason: `it is unclear whether the CNI uses podCIDRs${onWindows}; pass --pod-cidrs`,
-    };
+    const reason = `it is unclear whether the CNI uses podCIDRs${onWindows}; pass --pod-cidrs`;
+    return { authority: { code: "unknown-fact", reason }, outvoted: inside };
   }
   const tally = votes.length > 0 ? `they hold ${inside} of ${counted(votes.length, "pod")} counted` : undefined;
-  return {
-    certainty: "inferred",
-    source: `podCIDRs are in use, as ${[usedBecause, tally].filter(Boolean).join(" and ")}`,
-  };
+  const source = `podCIDRs are in use, as ${[usedBecause, tally].filter(Boolean).join(" and ")}`;
+  return { authority: { certainty: "inferred", source } };
 }
 
 /**

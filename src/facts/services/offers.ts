@@ -1,7 +1,7 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { type Endpoint, EndpointSlice, HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
+import { type Endpoint, EndpointSlice, HEADLESS_LABEL, sliceLabelsOf } from "../../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../../resources/core/endpoints.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
@@ -16,7 +16,7 @@ export type OfferList = EndpointSlice | Endpoints;
  * People often save just some Endpoints, so a Service without any is not judged rather than taken to offer nothing.
  */
 export function fallbackEndpoints({ name, namespace }: Service, cluster: Snapshot): Endpoints | undefined {
-  return cluster.gap(EndpointSlice, namespace) && cluster.get(Endpoints, name, namespace);
+  return cluster.gap(EndpointSlice, namespace, sliceLabelsOf(name)) && cluster.get(Endpoints, name, namespace);
 }
 
 export function usesEndpoints(service: Service, cluster: Snapshot): boolean {
@@ -29,16 +29,16 @@ export function offeringResource(service: Service, cluster: Snapshot): Resource 
 
 /** Why it is unknown what a Service offers. */
 export function offersGap(service: Service, cluster: Snapshot): Gap | undefined {
-  return usesEndpoints(service, cluster) ? undefined : slicesGap(cluster, service.namespace);
+  return usesEndpoints(service, cluster) ? undefined : slicesGap(cluster, service);
 }
 
 /** Why that is unknown for every Service. */
 export function allOffersGap(cluster: Snapshot): Gap | undefined {
-  return cluster.all(Endpoints).length > 0 ? undefined : slicesGap(cluster, undefined);
+  return cluster.all(Endpoints).length > 0 ? undefined : slicesGap(cluster);
 }
 
-function slicesGap(cluster: Snapshot, namespace: string | undefined): Gap | undefined {
-  const gap = cluster.gap(EndpointSlice, namespace);
+function slicesGap(cluster: Snapshot, service?: Service): Gap | undefined {
+  const gap = cluster.gap(EndpointSlice, service?.namespace, service && sliceLabelsOf(service.name));
   const damage = cluster.failureOf(Endpoints);
   return gap && damage ? { ...gap, reason: `${gap.reason}, and ${damage.reason}` } : gap;
 }

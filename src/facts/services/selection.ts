@@ -1,4 +1,5 @@
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { Gap, Place } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
@@ -74,6 +75,16 @@ const podsIn = oncePerObject((selection: Selection) => {
   for (const group of selection) for (const pod of group.pods) pods.push(pod);
   return pods;
 });
+
+/** Why it is unknown which pods the Service selects. A question about one Service reads only those. */
+export function selectedPodsGap({ namespace, selector }: Service, cluster: Snapshot): Gap | undefined {
+  return cluster.gap(Pod, namespace, selector);
+}
+
+/** Where to read the Service's pods again. */
+export function placeOfPods({ namespace, selector }: Service): Place {
+  return { ...Pod.ref, namespace, labels: selector };
+}
 
 /** It costs a step for each pod, so a rule that passes over every Service should use `selectedReplicas` instead. */
 export function selectedPods(service: Service, cluster: Snapshot): readonly Pod[] {

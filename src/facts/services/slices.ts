@@ -1,12 +1,12 @@
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { Place } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { EndpointSlice, SLICE_CONTROLLER, sliceLabelsOf } from "../../resources/core/endpoint-slice.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 
-const SLICE_CONTROLLER = "endpointslice-controller.k8s.io";
 const MIRRORING_CONTROLLER = "endpointslicemirroring-controller.k8s.io";
 
 const slicesByService = oncePerSnapshot((cluster) =>
@@ -17,6 +17,11 @@ const slicesByService = oncePerSnapshot((cluster) =>
 
 export function allSlicesOf(service: Service, cluster: Snapshot): readonly EndpointSlice[] {
   return slicesByService(cluster).get(qualifiedName(service)) ?? [];
+}
+
+/** Where to read the Service's slices again. */
+export function placeOfSlices({ namespace, name }: Service): Place {
+  return { ...EndpointSlice.ref, namespace, labels: sliceLabelsOf(name) };
 }
 
 /**

@@ -11,7 +11,7 @@ import { oncePerObject } from "../fact.ts";
 import { podsListing } from "../ip-holders.ts";
 import { shouldServe } from "../services/backends.ts";
 import { allEndpoints, offersGap, usesEndpoints } from "../services/offers.ts";
-import { selectedPods } from "../services/selection.ts";
+import { selectedPods, selectedPodsGap } from "../services/selection.ts";
 import { mayServeFromSidecars } from "../services/sidecar-ports.ts";
 
 /** An address to which kube-proxy can send a connection. */
@@ -42,7 +42,7 @@ export interface Routing {
 /** The routes as kube-proxy builds them from the EndpointSlices, or why they are unknown. */
 export const routingOf = oncePerObject((service: Service, cluster): Routing | Gap => {
   const gap = offersGap(service, cluster);
-  const canReplay = service.selector !== undefined && !cluster.gap(Pod, service.namespace);
+  const canReplay = service.selector !== undefined && !selectedPodsGap(service, cluster);
   // Endpoints show only the first family, so the pods say more.
   const isReplayed = canReplay && (gap !== undefined || usesEndpoints(service, cluster));
   if (gap && !isReplayed) return gap;

@@ -33,7 +33,7 @@ export function blindnessOf(evaluation: Evaluation, unreadNow: FailedReads): Bli
   const gapOn = gapFinder(evaluation);
   return ({ rule, object }, unreadThen) => {
     const resource = resourceOf(object);
-    const isDeleted = !resource.isDerived && !cluster.find(object) && !cluster.gap(resource, object.namespace);
+    const isDeleted = !resource.isDerived && !cluster.find(object) && cluster.hasLookedFor(resource, object);
     if (isDeleted) return false;
     const newlyUnread = [...unreadNow].filter(([read]) => !unreadThen.has(read)).map(([, kind]) => kind);
     return gapOn(rule, object) !== undefined || newlyUnread.some((kind) => kind === resource || reads(rule, kind));

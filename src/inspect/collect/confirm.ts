@@ -1,28 +1,50 @@
-import { MAX_NARROW_READS } from "../../inputs/input.ts";
+import { MAX_NARROW_READS, MAX_READS_OF_QUESTION } from "../../inputs/input.ts";
 import { type Finding, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Listing, Place, Source } from "../../model/source.ts";
+import { isInPlace, type Listing, type Place, type Source } from "../../model/source.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { Network } from "../../resources/openshift/network.ts";
-import { kindKey, qualifiedName } from "../../resources/reference.ts";
-import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
+import { kindKey } from "../../resources/reference.ts";
+import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
+import { isQuestion, type Scope } from "../scope.ts";
 
 /** Long enough for a controller or kubelet to finish a write that was under way. */
 const PAUSE_MS = 2000;
 
-/** Waits briefly, then lists again what the findings depend on, with at most ten lists of each kind. */
-export async function readAgain(source: Source, findings: readonly Finding[], cluster: Snapshot): Promise<Listing[]> {
+interface FirstRead {
+  readonly cluster: Snapshot;
+  readonly scope: Scope;
+}
+
+/** Waits briefly, then lists again what the findings depend on. */
+export async function readAgain(
+  source: Source,
+  findings: readonly Finding[],
+  { cluster, scope }: FirstRead,
+): Promise<Listing[]> {
   await source.pause(PAUSE_MS);
   const places = findings.flatMap(({ object, dependsOn }): Place[] => [refTo(object), ...dependsOn]);
-  const fewest = groupBy(places.filter(isListable), kindKey).flatMap((ofKind) => fewestPlaces(ofKind, cluster));
+  // A sweep can afford whole namespaces, whereas a question takes more lists and narrower ones.
+  const wanted = isQuestion(scope) ? places : places.map((place) => ({ ...place, labels: undefined }));
+  const maxReads = isQuestion(scope) ? MAX_READS_OF_QUESTION : MAX_NARROW_READS;
+  const fewest = groupBy(wanted.filter(isListable), kindKey).flatMap((ofKind) =>
+    fewestPlaces(ofKind, maxReads, cluster),
+  );
+  // A source can answer a selector from an earlier pass, so what is read by name comes last and counts.
+  const inOrder = fewest.toSorted((a, b) => Number(a.name !== undefined) - Number(b.name !== undefined));
   return Promise.all(
-    fewest.map(async (place) => {
-      const { namespace, name } = place;
-      // One object is listed by its name rather than fetched, because the role may allow only "list".
-      const fieldSelector = name && `metadata.name=${name}`;
-      const listing = await source.read({ resource: resourceOf(place), namespace, fieldSelector, isConsistent: true });
-      return listing.gap ? listing : { ...listing, replaces: place };
+    inOrder.map(async (place): Promise<Listing> => {
+      const { namespace, name, labels } = place;
+      const resource = resourceOf(place);
+      const listing = await source.read({ resource, namespace, labels, listedName: name, isSecondRead: true });
+      if (listing.gap) return listing;
+      return {
+        resource,
+        covers: [],
+        objects: listing.objects.filter((each) => isInPlace(each, place)),
+        replaces: place,
+      };
     }),
   );
 }
@@ -34,14 +56,15 @@ function isListable(place: Place): boolean {
 }
 
 /** Replaces many objects of one kind by their namespaces, and many namespaces by the whole cluster. */
-function fewestPlaces(ofKind: NonEmpty<Place>, cluster: Snapshot): Place[] {
+function fewestPlaces(ofKind: NonEmpty<Place>, maxReads: number, cluster: Snapshot): Place[] {
   const resource = resourceOf(ofKind[0]);
-  const wholeNamespaces = new Set(ofKind.filter(({ name }) => name === undefined).map(({ namespace }) => namespace));
-  const distinct = groupBy(
-    ofKind.filter(({ namespace, name }) => name === undefined || !wholeNamespaces.has(namespace)),
-    ({ namespace, name = "" }) => qualifiedName({ namespace, name }),
-  ).map(([place]) => place);
-  if (distinct.length <= MAX_NARROW_READS) return distinct;
+  const isWhole = ({ name, labels }: Place): boolean => name === undefined && labels === undefined;
+  const wholeNamespaces = new Set(ofKind.filter(isWhole).map(({ namespace }) => namespace));
+  const distinct = uniqueBy(
+    ofKind.filter((place) => isWhole(place) || !wholeNamespaces.has(place.namespace)),
+    ({ namespace, name, labels }) => JSON.stringify([namespace, name, labels]),
+  );
+  if (distinct.length <= maxReads) return distinct;
   const namespaces = resource.isNamespaced ? unique(distinct.map(({ namespace }) => namespace)) : [undefined];
   // The whole cluster is listed again only if it was listed the first time.
   if (namespaces.length > MAX_NARROW_READS && cluster.coversAllNamespaces(resource)) return [resource.ref];

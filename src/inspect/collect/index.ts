@@ -1,11 +1,12 @@
-import { type Input, type Progress, roundOf } from "../../inputs/input.ts";
+import { type Input, MAX_NARROW_READS, type Progress, roundOf } from "../../inputs/input.ts";
 import { namespaceInDoubt } from "../../inputs/namespace.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
+import { Pod } from "../../resources/core/pod.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
-import { namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
+import { isQuestion, labelsFor, namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
 import { type Loss, lossesInFiles, unreadAmong } from "./unread.ts";
 
 /** What to read. */
@@ -73,6 +74,9 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
     cluster = cluster.with(listings);
   }
 
+  // Where any of several pods would do as an example, a question then names the same one as a sweep.
+  if (isQuestion(plan.scope)) cluster = cluster.sorted(Pod);
+
   const losses = readings.flatMap(({ input, listing: { resource, gap } }): Loss[] =>
     gap ? [{ input, omission: { ...gap, resource } }] : [],
   );
@@ -86,6 +90,7 @@ function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snaps
     scope,
     inputs,
     picksObjects: picksObjects(scope),
+    isQuestion: isQuestion(scope),
     asksKubelets: kubelet,
     subjects: (resource) => (scope.resources.includes(resource) ? subjectsOf(resource, scope, cluster) : []),
   };
@@ -112,12 +117,23 @@ async function readSubjects(
   const namespace = namespaceFor(resource, scope);
   const wantsAllNamespaces = [...inputs].some((input) => input.widensScope && input.resource === resource);
   const wide = wantsAllNamespaces ? await read({ resource }) : undefined;
-  const list = wide && !wide.gap ? wide : await read({ resource, namespace });
-  if (list.gap?.code !== "forbidden" || scope.names.length === 0) return [list];
+  const lists = wide && !wide.gap ? [wide] : await listSubjects(resource, scope, read);
+  const list = lists.find(({ gap }) => gap?.code === "forbidden");
+  if (!list || scope.names.length === 0) return lists;
 
   const named = await Promise.all(scope.names.map((name) => read({ resource, namespace, name })));
   const absent = scope.names.filter((_, index) => !named[index]?.gap && named[index]?.objects.length === 0);
   if (absent.length > 0) throw notFound(resource, absent, scope, source.origin);
   // A snapshot keeps the first gap of a kind, and a get that failed says more than the list that was forbidden.
   return named.some(({ gap }) => gap?.code === "failed") ? [...named, list] : [list, ...named];
+}
+
+/** A namespace can hold most of a cluster, so a few named objects are listed one by one. */
+async function listSubjects(resource: Resource, scope: Scope, read: Read): Promise<Listing[]> {
+  const { names } = scope;
+  const namespace = namespaceFor(resource, scope);
+  if (namespace === undefined || names.length === 0 || names.length > MAX_NARROW_READS) {
+    return [await read({ resource, namespace, labels: labelsFor(resource, scope) })];
+  }
+  return Promise.all(names.map((listedName) => read({ resource, namespace, listedName })));
 }

@@ -1,12 +1,8 @@
 import { type Finding, findingKey, keyOfFinding } from "../../model/report.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 
-/**
- * Lists are read at different moments, so a finding that compares objects may describe a state that never existed. With
- * objects from a cache, any finding may describe a state that is over.
- */
-export function needsConfirming({ severity, dependsOn }: Finding, cluster: Snapshot): boolean {
-  return severity !== "info" && (dependsOn.length > 0 || cluster.hasCachedObjects);
+/** Lists are read at different moments, so a finding that compares objects may describe a state that never existed. */
+export function needsConfirming({ severity, dependsOn }: Finding): boolean {
+  return severity !== "info" && dependsOn.length > 0;
 }
 
 /** The findings of a second read that the first read had too, about at least one of the same addresses. */

@@ -1,7 +1,7 @@
 import { oncePerSnapshot } from "../../facts/fact.ts";
-import { selectedPods } from "../../facts/services/selection.ts";
+import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import type { Input } from "../../inputs/input.ts";
-import { podsOfAllNamespaces, podsOfNamedNodes } from "../../inputs/pods.ts";
+import { podsOfNamedNodes } from "../../inputs/pods.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";
 import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";
@@ -21,7 +21,7 @@ import { usualRules } from "../../rules/index.ts";
 import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { verdictOn } from "../verdict/index.ts";
+import { VERDICT_INPUTS, verdictOn } from "../verdict/index.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
 import { podSteps } from "./pod.ts";
@@ -56,7 +56,7 @@ export async function explain(source: Source, options: ExplainOptions): Promise<
 async function inspectSubject(source: Source, scope: Scope, options: ExplainOptions): Promise<Inspection> {
   const { resource, proposal } = options;
   const rules = usualRules(options.exec);
-  const inspectAlone = (alsoReads: Input[]): Promise<Inspection> =>
+  const inspectAlone = (alsoReads: readonly Input[]): Promise<Inspection> =>
     inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.subject === resource) });
   if (resource === Pod) return inspectAlone([servicesOfNamespace]);
   if (resource === Node) return inspectAlone(proposal ? [podsOfNamedNodes] : []);
@@ -65,11 +65,11 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
   const serviceOnly = await collect(source, { scope, inputs: new Set(), supplied: options.supplied });
   requireSubjects(scope, serviceOnly, source);
   const service = requireOne(Service, scope, serviceOnly, source.origin);
-  if (!hasBackends(service)) return inspectAlone([]);
+  if (!hasBackends(service)) return inspectAlone(VERDICT_INPUTS);
   return inspect(source, {
     ...options,
     scope: withBackends(service),
-    alsoReads: [podsOfAllNamespaces],
+    alsoReads: VERDICT_INPUTS,
     samplesPods: true,
     rules: rules.filter(({ subject }) => !subject.isDerived),
   });
@@ -99,7 +99,7 @@ function explainSubject(
     return { ...answer(node, nodeSteps(node, inspection)), whatIf: proposal && whatIf(node, proposal, cluster) };
   }
   const service = requireOne(Service, scope, cluster, origin);
-  const canListBackends = hasBackends(service) && !cluster.gap(Pod, service.namespace);
+  const canListBackends = hasBackends(service) && !selectedPodsGap(service, cluster);
   return {
     ...answer(service, serviceSteps(service, inspection)),
     verdict: verdictOn(service, cluster, kubectlFlags),
@@ -126,7 +126,8 @@ function requireOne<T extends SlimObject>(resource: Resource<T>, scope: Scope, c
 }
 
 /** The Service, the pods that it selects, and their nodes. */
-function withBackends({ name, namespace }: Service): Scope {
+function withBackends(asked: Service): Scope {
+  const { name, namespace } = asked;
   const members = oncePerSnapshot((cluster) => {
     const service = cluster.get(Service, name, namespace);
     const pods = service ? selectedPods(service, cluster) : [];
@@ -136,6 +137,7 @@ function withBackends({ name, namespace }: Service): Scope {
     resources: INSPECTED_RESOURCES,
     names: [],
     namespace,
+    service: asked,
     picks: (object, cluster) => members(cluster).has(objectKey(object)),
   };
 }

@@ -1,7 +1,7 @@
 import { texts } from "../../address/ip.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { isNodeAbsent } from "../../facts/services/backends.ts";
-import { selectedPods } from "../../facts/services/selection.ts";
+import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import { allEndpoints, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
@@ -110,7 +110,7 @@ function allocation(service: Service, cluster: Snapshot): Content {
 }
 
 function replayedEndpoints(service: Service, cluster: Snapshot): Content {
-  const gap = cluster.gap(Pod, service.namespace) ?? offersGap(service, cluster);
+  const gap = selectedPodsGap(service, cluster) ?? offersGap(service, cluster);
   if (gap) return unknown(gap.reason);
   const isOnMissingNode = (pod: Pod): boolean =>
     pod.nodeName !== undefined && !isFinished(pod) && isNodeAbsent(pod, cluster);

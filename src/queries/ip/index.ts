@@ -1,5 +1,5 @@
 import { CIDRIndex } from "../../address/cidr-index.ts";
-import { toAddress } from "../../address/ip.ts";
+import { parsedIPs, toAddress } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Source, Supplied } from "../../model/source.ts";
@@ -30,7 +30,10 @@ export interface LookupOptions {
 
 /** Reads the cluster once, and finds the objects that have each address, or any address of each range. */
 export async function lookUp(source: Source, options: LookupOptions): Promise<Lookups> {
-  const surveyed = await survey(source, options.namespace, options.supplied, true);
+  const ips = parsedIPs(options.wanted.map(({ query }) => toAddress(query)));
+  // Only a list of all pods shows who is in a range.
+  const addresses = ips.length === options.wanted.length ? ips : undefined;
+  const surveyed = await survey(source, { ...options, withSlices: true, addresses });
   const answer: Answer = { source: source.origin, asOf: source.now() };
   return findAll(surveyed, options, answer);
 }

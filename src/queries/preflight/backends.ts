@@ -1,3 +1,4 @@
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { type PortRoute, routingOf } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap, type Source, type Supplied } from "../../model/source.ts";
@@ -37,7 +38,7 @@ export async function withBackendWarnings(
   const services = changes.map((change): ServiceChange => {
     const move = moves.get(change);
     if (!move) return losesSelector(change) ? { ...change, warnings: [...change.warnings, SELECTOR_REMOVED] } : change;
-    const gap = cluster.gap(Pod, move.future.namespace);
+    const gap = selectedPodsGap(move.future, cluster) ?? (move.today && selectedPodsGap(move.today, cluster));
     if (gap && isPlanned(move.future, planned)) return change;
     // A new Service has no connections that it could lose.
     if (gap && move.today) gaps.push(gap);

@@ -1,3 +1,4 @@
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { selectsNoPod } from "../../facts/serving/workloads.ts";
 import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
@@ -6,7 +7,6 @@ import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import { labelTexts } from "../../resources/metadata.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { isPlanned } from "./planned-backends.ts";
@@ -33,7 +33,7 @@ export async function readBackends(
   const pods = isNarrow ? await readSelectedPods(selecting, source) : await readIn(services, [Pod], source);
   const cluster = new Snapshot([...pods, { resource: Service, objects: services, covers: [] }], supplied);
   const unmatched = services.filter(
-    (service) => !cluster.gap(Pod, service.namespace) && selectsNoPod(service, cluster) && !isPlanned(service, planned),
+    (service) => !selectedPodsGap(service, cluster) && selectsNoPod(service, cluster) && !isPlanned(service, planned),
   );
   const others = await readIn(unmatched, isNarrow ? [Pod, ...WORKLOADS] : WORKLOADS, source);
   const cutOff = moves.length > 0 ? (source.omissions ?? []).filter(({ resource }) => resource === Pod) : [];
@@ -41,20 +41,9 @@ export async function readBackends(
   return cluster.with(others).withUnread([...gaps, ...cutOff].filter(isReadFailure));
 }
 
-async function readSelectedPods(services: readonly Service[], source: Source): Promise<Listing[]> {
-  const queries = uniqueBy(
-    services.map(({ namespace, selector }) => ({
-      resource: Pod,
-      namespace,
-      labelSelector: labelTexts(selector).join(),
-    })),
-    queryKey,
-  );
-  const listings = await Promise.all(queries.map((query) => source.read(query)));
-  const failed = queries.filter((_, index) => listings[index]?.gap).map(({ namespace }) => namespace);
-  // No other pod matters to these Services, so the selected ones stand for their namespace.
-  const covers = services.map(({ namespace }) => namespace).filter((namespace) => !failed.includes(namespace));
-  return [...listings, { resource: Pod, objects: [], covers }];
+function readSelectedPods(services: readonly Service[], source: Source): Promise<Listing[]> {
+  const queries = services.map(({ namespace, selector }) => ({ resource: Pod, namespace, labels: selector }));
+  return Promise.all(uniqueBy(queries, queryKey).map((query) => source.read(query)));
 }
 
 /** Reads the namespaces of the Services. Files give all that they hold. */

@@ -26,7 +26,7 @@ import type { FreeRequest, Plan } from "./types.ts";
 
 /** Lists every range with how full it is, and counts how many objects have each family. */
 export async function addressPlan(source: Source, supplied: Supplied, free?: FreeRequest): Promise<Plan> {
-  const surveyed = await survey(source, undefined, supplied, false);
+  const surveyed = await survey(source, { supplied });
   return { source: source.origin, asOf: source.now(), ...describeRanges(surveyed, isCluster(source), free) };
 }
 

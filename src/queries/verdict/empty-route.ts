@@ -1,6 +1,7 @@
 import { hasFamily } from "../../facts/pods/pod-families.ts";
 import { allEndpoints, listsUnseenByProxy, mayLackSlices } from "../../facts/services/offers.ts";
 import { readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { mayServeFromSidecars } from "../../facts/services/sidecar-ports.ts";
 import { unpairedPorts } from "../../facts/serving/hand-written.ts";
 import type { PortRoute } from "../../facts/serving/routes.ts";
@@ -81,7 +82,7 @@ function withoutPods({ family }: PortRoute, service: Service, cluster: Snapshot)
       kubectl: [kubectl("scale", first, "--replicas=1")],
     };
   }
-  const podGap = cluster.gap(Pod, service.namespace);
+  const podGap = selectedPodsGap(service, cluster);
   const listsAbsentPods = cluster.mayLackSome(Pod) && allEndpoints(service, cluster).length > 0;
   if (podGap || listsAbsentPods) {
     return blocks("backends", {

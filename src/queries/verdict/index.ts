@@ -1,5 +1,5 @@
+import { podsAtServiceAddresses, podsMatchingElsewhere } from "../../inputs/backends.ts";
 import type { Input } from "../../inputs/input.ts";
-import { podsBesideBackends, podsMatchingElsewhere } from "../../inputs/pods.ts";
 import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
@@ -31,6 +31,6 @@ export function verdictOn(
 /** A verdict rests on what all rules on Services read, whichever of them were chosen. */
 export const VERDICT_INPUTS: readonly Input[] = [
   ...inputsOf(RULES.filter(({ subject }) => subject === Service)),
-  podsBesideBackends,
+  podsAtServiceAddresses,
   podsMatchingElsewhere,
 ];

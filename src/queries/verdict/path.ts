@@ -1,5 +1,6 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { parsedIPs, texts } from "../../address/ip.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { declaredPortTexts, portText } from "../../facts/serving/declared-ports.ts";
 import { backendSample } from "../../facts/serving/listening.ts";
 import { allEndpoints, offersGap } from "../../facts/services/offers.ts";
@@ -11,7 +12,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link, LinkID } from "../../model/verdict.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import type { Endpoint } from "../../resources/core/endpoint-slice.ts";
-import { isFinished, Pod } from "../../resources/core/pod.ts";
+import { isFinished } from "../../resources/core/pod.ts";
 import type { LoadBalancer } from "../../resources/core/service-load-balancer.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
@@ -107,7 +108,7 @@ function policies(service: Service, cluster: Snapshot): string[] {
 }
 
 function backends(service: Service, cluster: Snapshot): string[] {
-  if (service.selector && !cluster.gap(Pod, service.namespace)) {
+  if (service.selector && !selectedPodsGap(service, cluster)) {
     const written = handWrittenLists(service, cluster).flatMap(({ endpoints }) => endpoints);
     return [podsText(service, cluster), ...(written.length > 0 ? [`hand-written: ${endpointsText(written)}`] : [])];
   }

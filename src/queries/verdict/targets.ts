@@ -1,5 +1,6 @@
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
 import { foreignBackends, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
@@ -45,7 +46,7 @@ export function targetCheck(service: Service, cluster: Snapshot): Check {
 /** Addresses that are listed although no pod is there. */
 function deadAddresses(service: Service, cluster: Snapshot): Check {
   const byAddress = new Map<string | undefined, Trouble>();
-  const hasPods = !cluster.gap(Pod, service.namespace);
+  const hasPods = !selectedPodsGap(service, cluster);
   const { stale = [], ofAbsentPods = [] } = hasPods ? compareEndpoints(service, cluster) : {};
   const unproven = ofAbsentPods.length > 0 ? absentBackends(ofAbsentPods, service) : undefined;
   const shown = new Set(stale);

@@ -7,7 +7,7 @@ import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient, unchecked } from "../shapes/modifiers.ts";
 import { number, optionalFlag, requiredText, text } from "../shapes/scalars.ts";
 import { tryParse, type Value } from "../shapes/shape.ts";
-import { list, object } from "../shapes/structures.ts";
+import { type Labels, list, message } from "../shapes/structures.ts";
 
 /** The controllers record here when the change happened that made them write the object. */
 export const TRIGGER_TIME_ANNOTATION = "endpoints.kubernetes.io/last-change-trigger-time";
@@ -15,7 +15,16 @@ export const TRIGGER_TIME_ANNOTATION = "endpoints.kubernetes.io/last-change-trig
 /** It marks the endpoints of a headless Service. kube-proxy does not watch a slice that has it, whatever its value. */
 export const HEADLESS_LABEL = "service.kubernetes.io/headless";
 
-export const targetRef = object({ kind: text, namespace: unchecked(text), name: text, uid: text });
+export const MANAGED_BY_LABEL = "endpointslice.kubernetes.io/managed-by";
+export const SLICE_CONTROLLER = "endpointslice-controller.k8s.io";
+const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+
+/** The labels by which kube-proxy finds the slices of a Service. */
+export function sliceLabelsOf(serviceName: string): Labels {
+  return { [SERVICE_NAME_LABEL]: serviceName };
+}
+
+export const targetRef = message({ kind: [1, text], namespace: [2, unchecked(text)], name: [3, text], uid: [4, text] });
 
 /** kube-proxy pairs it with the Service's port that has the same name and protocol. */
 export interface EndpointPort {
@@ -42,7 +51,7 @@ export function podNameOf({ kind, name }: Value<typeof targetRef>): string | und
   return kind === "Pod" ? name : undefined;
 }
 
-const portList = list(object({ name: text, port: number, protocol: text }));
+const portList = list(message({ name: [1, text], port: [3, number], protocol: [2, text] }));
 
 /** Ports are checked only where they are used, so that malformed ones stop no run. */
 export const uncheckedPorts = unchecked(portList);
@@ -52,11 +61,14 @@ export function endpointPorts(raw: unknown): readonly EndpointPort[] | undefined
   return tryParse(portList, raw)?.map(({ name = "", port, protocol = "TCP" }) => ({ name, protocol, number: port }));
 }
 
-const sliceEndpoint = object({
-  addresses: list(requiredText),
-  conditions: object({ ready: optionalFlag, serving: lenient(optionalFlag), terminating: lenient(optionalFlag) }),
-  nodeName: lenient(text),
-  targetRef,
+const sliceEndpoint = message({
+  addresses: [1, list(requiredText)],
+  conditions: [
+    2,
+    message({ ready: [1, optionalFlag], serving: [2, lenient(optionalFlag)], terminating: [3, lenient(optionalFlag)] }),
+  ],
+  nodeName: [6, lenient(text)],
+  targetRef: [4, targetRef],
 });
 
 function toEndpoints(raw: Value<typeof sliceEndpoint>, ports: Endpoint["ports"]): Endpoint[] {
@@ -84,11 +96,11 @@ export const EndpointSlice = resource({
   singular: "EndpointSlice",
   plural: "EndpointSlices",
   shape: fieldsOf<V1EndpointSlice>()(
-    object({
-      metadata: metadata([TRIGGER_TIME_ANNOTATION]),
-      addressType: unchecked(text),
-      endpoints: list(sliceEndpoint),
-      ports: uncheckedPorts,
+    message({
+      metadata: [1, metadata([TRIGGER_TIME_ANNOTATION])],
+      addressType: [4, unchecked(text)],
+      endpoints: [2, list(sliceEndpoint)],
+      ports: [3, uncheckedPorts],
     }),
   ),
 
@@ -99,9 +111,9 @@ export const EndpointSlice = resource({
       ...identity(metadata),
       namespace: namespaceOf(metadata),
       labels: metadata.labels,
-      serviceName: metadata.labels["kubernetes.io/service-name"],
+      serviceName: metadata.labels[SERVICE_NAME_LABEL],
       serviceUID: metadata.ownerReferences.find((owner) => owner.kind === "Service")?.uid,
-      managedBy: metadata.labels["endpointslice.kubernetes.io/managed-by"],
+      managedBy: metadata.labels[MANAGED_BY_LABEL],
       addressType: typeof addressType === "string" ? addressType : undefined,
       lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
       ports,

@@ -44,7 +44,8 @@ export const podIPDuplicate = rule({
     const clashes = clashesOf(pod, cluster);
     const [first] = clashes;
     // Finding no clash proves nothing if the other pods could not be listed, so the pod is then left unchecked.
-    if (!first) return pod.hostNetwork ? undefined : cluster.gap(Pod, pod.namespace);
+    const hasNeighbours = pod.hostNetwork || cluster.holdsAllPodsOn(pod.nodeName ?? "");
+    if (!first) return hasNeighbours ? undefined : cluster.gap(Pod, pod.namespace);
     const shares = unique(clashes.map(otherHolders)).map((others) => {
       const ips = clashes.filter((clash) => otherHolders(clash) === others).map(({ ip }) => ip.text);
       return `${listed(ips)} with ${others}`;

@@ -1,7 +1,7 @@
 import { attachmentsGap, type SecondaryIP } from "../../facts/networks/multus/attachments.ts";
 import { type SecondaryClash, secondaryClashes } from "../../facts/networks/multus/clashes.ts";
 import { lastDisturbed } from "../../facts/pods/liveness.ts";
-import { NETWORKS_OF_PODS } from "../../inputs/networks.ts";
+import { NETWORKS_OF_PODS, podsOnSecondaryNetworks } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { STATUS_ANNOTATION } from "../../resources/multus/annotations.ts";
@@ -31,7 +31,7 @@ export const podSecondaryIPDuplicate = rule({
     quietOn: "Equal IPs on separate links, link-local IPs, and the two pods of a KubeVirt machine in live migration.",
     fix: "Recreate the newer pod. On a link that spans nodes, replace `host-local` by an IPAM that counts for the cluster.",
   },
-  consults: [allNodes, ...NETWORKS_OF_PODS],
+  consults: [allNodes, ...NETWORKS_OF_PODS, podsOnSecondaryNetworks],
   grace: sinceGiven("the latest creation, scheduling, sandbox transition or node Ready transition of either pod"),
   check(pod, cluster) {
     const clashes = attachmentsGap(pod) ?? secondaryClashes(pod, cluster);

@@ -1,8 +1,8 @@
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { declaredPortTexts, foreignBackends } from "../../facts/serving/declared-ports.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
-import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { listed } from "../../util/words.ts";
@@ -25,11 +25,11 @@ export const serviceBackendForeign = rule({
     fix: "Add a label to the selector that only the right pods have.",
   },
   needs: [podDetails],
-  consults: [podsOfNamespace, allNodes],
+  consults: [...PODS_OF_SERVICES, allNodes],
   grace: sinceBackendsChanged,
   check(service, cluster) {
     if (!service.selector) return;
-    const gap = cluster.gap(Pod, service.namespace);
+    const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
     const [foreign] = foreignBackends(service, cluster);
     if (!foreign) return;

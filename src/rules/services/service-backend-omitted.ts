@@ -1,11 +1,12 @@
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
 import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
 import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { emptySecondFamily } from "../../facts/serving/required-family.ts";
 import { firstPods, podCount, readyReplicas } from "../../facts/services/replicas.ts";
 import { mayServeFromSidecars, sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { controlPlanePods } from "../../inputs/ranges.ts";
 import { savedSlices } from "../../inputs/services.ts";
 import { MAX_RELATED } from "../../model/report.ts";
@@ -35,12 +36,12 @@ export const serviceBackendOmitted = rule({
     quietOn: "Numeric target ports, which need no container port, and Services that select no Ready pod.",
     fix: "Name the container port as the Service does, or make the families of the Service and its pods agree.",
   },
-  consults: [podsOfNamespace, allNodes, controlPlanePods, savedSlices],
+  consults: [...PODS_OF_SERVICES, allNodes, controlPlanePods, savedSlices],
   unseen: ({ subjects, cluster }) => subjects(Service).map((service) => sidecarCaveat(service, cluster)),
   compares: ["ClusterIPs", "pod IPs"],
   check(service, cluster) {
     if (!service.selector) return;
-    const gap = cluster.gap(Pod, service.namespace);
+    const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
     const backends = readyReplicas(service, cluster);
     // A pod without any IP has a finding of its own.

@@ -46,9 +46,10 @@ export const serviceEndpointStale = rule({
     const disputed = stale.map(({ address }) => address);
     const lists = unique(stale.map(({ list }) => list));
     const isAbandoned = lists.some((list) => abandonment(list, service));
+    const absentPods = stale.flatMap(({ pod, podName }) => (pod ? [] : (podName ?? [])));
     const wrongPod = stale.find(({ nowHeldBy }) => nowHeldBy)?.nowHeldBy;
     return {
-      ...driftDetails(service, cluster),
+      ...driftDetails(service, cluster, absentPods),
       // A table shows only the start of a long list.
       reported: unique([...disputed, ...offered]),
       computed: expectedOffers(service, cluster).written(),

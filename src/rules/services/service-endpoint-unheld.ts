@@ -1,10 +1,10 @@
 import { offersGap } from "../../facts/services/offers.ts";
+import { placeOfSlices } from "../../facts/services/slices.ts";
 import { isAPIServerService, lacksSelector, unheldEndpoints } from "../../facts/serving/hand-written.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { UNHELD_ENDPOINT_EVIDENCE } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -29,7 +29,7 @@ export const serviceEndpointUnheld = rule({
       "the node itself.",
     fix: "Give the Service a selector, or correct the address.",
   },
-  consults: [endpointSlices, savedEndpoints, allNodes, podsOfNamespace, ...UNHELD_ENDPOINT_EVIDENCE],
+  consults: [endpointSlices, savedEndpoints, allNodes, ...PODS_OF_SERVICES, ...UNHELD_ENDPOINT_EVIDENCE],
   grace: sinceGiven("the later of the Service's creation and that of its EndpointSlice"),
   check(service, cluster) {
     if (!lacksSelector(service) || isAPIServerService(service)) return;
@@ -53,7 +53,7 @@ export const serviceEndpointUnheld = rule({
         `${first.ip.text} is ready in ${first.list.kind} ${first.list.name}, and lies in the range ${first.cidr.text} of node ${first.node.name}`,
       ],
       related: unique(unheld.map(({ list }) => list)),
-      rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),
+      rereads: [placeOfSlices(service), { ...Pod.ref, namespace: service.namespace }],
       disputed: addresses,
       since: latest(service.created, first.list.created),
     };

@@ -2,7 +2,7 @@ import { isPending } from "../../facts/load-balancers/pending.ts";
 import { unreadPools } from "../../facts/load-balancers/refusal.ts";
 import { serviceDetails } from "../../inputs/details.ts";
 import { pendingServiceEvents } from "../../inputs/events.ts";
-import { podsOfServiceLB } from "../../inputs/load-balancers.ts";
+import { podsBehindPendingService, podsOfServiceLB } from "../../inputs/load-balancers.ts";
 import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import { isReadFailure } from "../../model/source.ts";
@@ -30,7 +30,13 @@ export const serviceLoadBalancerPending = rule({
     fix: "Put right what the load balancer objects to, or install one.",
   },
   needs: [serviceDetails],
-  consults: [servicesOfAllNamespaces, pendingServiceEvents, podsOfServiceLB, ...POOLS_OF_SERVICES],
+  consults: [
+    servicesOfAllNamespaces,
+    pendingServiceEvents,
+    podsOfServiceLB,
+    podsBehindPendingService,
+    ...POOLS_OF_SERVICES,
+  ],
   grace: { ...sinceCreation, minutes: 10 },
   check(service, cluster) {
     if (!isPending(service)) return;

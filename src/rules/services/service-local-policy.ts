@@ -1,8 +1,8 @@
 import { nodesWithoutBackend, readyNodes } from "../../facts/serving/local-policy.ts";
 import { routingOf } from "../../facts/serving/routes.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointDetails, serviceDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -25,7 +25,7 @@ export const serviceLocalPolicy = rule({
     fix: "Run a backend on every node, or set the policy to `Cluster`.",
   },
   needs: [serviceDetails, endpointDetails],
-  consults: [allNodes, endpointSlices, savedEndpoints, podsOfNamespace],
+  consults: [allNodes, endpointSlices, savedEndpoints, ...PODS_OF_SERVICES],
   check(service, cluster) {
     if (!service.isInternallyLocal || isHeadless(service) || service.hasOtherProxy) return;
     const routing = cluster.gap(Node) ?? routingOf(service, cluster);

@@ -1,10 +1,10 @@
 import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
-import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { rule } from "../rule.ts";
 import { asFinding } from "../wording/serving/finding.ts";
@@ -23,10 +23,10 @@ export const serviceNoReadyBackend = rule({
       "Services with `publishNotReadyAddresses` or a ready hand-written endpoint, and those that Cilium or Linkerd joins to other clusters.",
     fix: "Repair what keeps the pods from being ready.",
   },
-  consults: [podsOfNamespace, allNodes, endpointSlices, savedEndpoints],
+  consults: [...PODS_OF_SERVICES, allNodes, endpointSlices, savedEndpoints],
   check(service, cluster) {
     if (!service.selector || service.publishesNotReady) return;
-    const gap = cluster.gap(Pod, service.namespace);
+    const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
     const diagnosis = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
     if (!diagnosis || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return;

@@ -5,9 +5,9 @@ import { describeOwn, nodePlan, ownAddressesAt, unreadPodNetwork } from "../../f
 import { plannedRangesWith } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority, undecidedAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { authoritativeCIDRsWith } from "../../facts/nodes/pod-cidrs.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -31,14 +31,17 @@ export const serviceRangeOverlap = rule({
     quietOn: "`externalIPs` and load balancer IPs that are a node's, and podCIDRs that the CNI ignores.",
     fix: "Recreate the Service with an IP outside the overlap, and separate the ranges.",
   },
-  consults: [allNodes, podsOfNamespace, ...POD_CIDR_EVIDENCE],
+  consults: [allNodes, ...PODS_OF_SERVICES, ...POD_CIDR_EVIDENCE],
   unseen(run) {
     const { cluster, subjects } = run;
     // Where the pods' ranges are known, a pod can hold a ClusterIP only inside one of them, which the check finds.
     const lacksRange = (node: Node): boolean =>
       !nodePlan(node, cluster) && !isAuthoritative(podCIDRAuthority(node, cluster));
-    const isInDoubt =
-      subjects(Service).some((service) => clusterIPs(service).length > 0) && cluster.all(Node).some(lacksRange);
+    const lacksHolders = (service: Service): boolean => {
+      const ips = clusterIPs(service);
+      return ips.length > 0 && !ips.some(({ text }) => cluster.holdsAllPodsWith(text));
+    };
+    const isInDoubt = subjects(Service).some(lacksHolders) && cluster.all(Node).some(lacksRange);
     return isInDoubt ? otherPodsUnseen(run, "A pod of another namespace could hold one of these IPs too") : [];
   },
   compares: ["ClusterIPs"],

@@ -1,7 +1,8 @@
+import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { nearestPod } from "../../facts/serving/nearest-pod.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { WORKLOAD_INPUTS } from "../../inputs/workloads.ts";
 import { isReadFailure } from "../../model/source.ts";
@@ -33,12 +34,12 @@ export const serviceSelectorUnmatched = rule({
       "Workloads that are scaled to zero, Services with a ready hand-written endpoint, and those that Cilium or Linkerd joins to other clusters.",
     fix: "Correct the selector, start the pods, or delete the Service.",
   },
-  consults: [podsOfNamespace, ...WORKLOAD_INPUTS, endpointSlices, savedEndpoints],
+  consults: [...PODS_OF_SERVICES, ...WORKLOAD_INPUTS, endpointSlices, savedEndpoints],
   grace: sinceCreation,
   check(service, cluster) {
     if (!selectsNoPod(service, cluster) || matchingWorkloads(service, cluster).length > 0) return;
     if (hasOtherBackends(service, cluster)) return;
-    const podGap = cluster.gap(Pod, service.namespace);
+    const podGap = selectedPodsGap(service, cluster);
     if (podGap) return podGap;
     const gap = workloadsGap(service.namespace, cluster);
     const nearest = nearestPod(service, cluster);
@@ -54,7 +55,7 @@ export const serviceSelectorUnmatched = rule({
         ...(nearMiss ? [`pod ${nearMiss.pod.name} is Ready, has the target port and belongs to no Service`] : []),
       ],
       related: nearest ? [nearest.pod] : [],
-      rereads: [{ ...Pod.ref, namespace: service.namespace }],
+      rereads: [placeOfPods(service)],
     };
     return [discrepancy, gap && isReadFailure(gap) ? gap : undefined];
   },

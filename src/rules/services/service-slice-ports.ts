@@ -1,9 +1,10 @@
 import { allEndpoints, allOfferLists, listsUnseenByProxy, offersGap } from "../../facts/services/offers.ts";
+import { placeOfSlices } from "../../facts/services/slices.ts";
 import { isPlaceholder, lacksSelector, unpairedPorts, usablePorts } from "../../facts/serving/hand-written.ts";
 import { endpointDetails } from "../../inputs/details.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { EndpointSlice, HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
+import { HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -44,7 +45,7 @@ export const serviceSlicePorts = rule({
     if (unpaired.length === 0 || endpoints.some(isPlaceholder)) return;
 
     const details = { field: "spec.ports[].name", reported: unpaired.map(servicePortText), computed: [] };
-    const rereads = [{ ...EndpointSlice.ref, namespace: service.namespace }];
+    const rereads = [placeOfSlices(service)];
     const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
     const [unseen, ...moreUnseen] = listsUnseenByProxy(service, cluster);
     if (unseen) {

@@ -1,14 +1,14 @@
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { portText, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
 import { type ClosedTarget, excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
 import { routingOf } from "../../facts/serving/routes.ts";
 import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointDetails, podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { endpointSlices } from "../../inputs/services.ts";
 import { MAX_RELATED, type Severity } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -44,11 +44,11 @@ export const serviceTargetPort = rule({
     fix: "Correct the `targetPort`, or the address that the application listens on.",
   },
   needs: [podDetails, endpointDetails],
-  consults: [podsOfNamespace, allNodes, endpointSlices],
+  consults: [...PODS_OF_SERVICES, allNodes, endpointSlices],
   looksInside: "listeners",
   grace: sinceBackendsChanged,
   check(service, cluster) {
-    const podGap = service.selector && cluster.gap(Pod, service.namespace);
+    const podGap = service.selector && selectedPodsGap(service, cluster);
     if (podGap) return podGap;
     const { closed, gap } = listeningSurvey(service, cluster);
     // A pod that is not Ready may be published all the same, and need not listen yet.

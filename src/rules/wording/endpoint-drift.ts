@@ -1,8 +1,11 @@
 import { type Abandonment, abandonment, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
 import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
+import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
+import { placeOfSlices } from "../../facts/services/slices.ts";
+import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { podsOfNamespace } from "../../inputs/pods.ts";
 import { savedEndpoints, slicesOrEndpoints } from "../../inputs/services.ts";
+import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
@@ -18,7 +21,7 @@ import { kubectl } from "./kubectl.ts";
 /** What the two rules on a Service's endpoints have in common. */
 export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "unseen"> = {
   needs: [slicesOrEndpoints],
-  consults: [podsOfNamespace, allNodes, savedEndpoints],
+  consults: [...PODS_OF_SERVICES, allNodes, savedEndpoints],
   unseen: ({ subjects, cluster }) =>
     subjects(Service).some((service) => usesEndpoints(service, cluster))
       ? [
@@ -85,12 +88,18 @@ export function fallbackEvidence(service: Service, cluster: Snapshot): string[] 
 }
 
 export function endpointsUnread(service: Service, cluster: Snapshot): Gap | undefined {
-  return offersGap(service, cluster) ?? (service.selector && cluster.gap(Pod, service.namespace));
+  return offersGap(service, cluster) ?? (service.selector && selectedPodsGap(service, cluster));
 }
 
-export function driftDetails(service: Service, cluster: Snapshot): Pick<Discrepancy, "field" | "rereads"> {
+/** `absentPods` names the pods that an endpoint has and the snapshot lacks. They may only be newer than the list of pods. */
+export function driftDetails(
+  service: Service,
+  cluster: Snapshot,
+  absentPods: readonly string[] = [],
+): Pick<Discrepancy, "field" | "rereads"> {
+  const named = absentPods.slice(0, MAX_RELATED).map((name) => ({ ...Pod.ref, namespace: service.namespace, name }));
   return {
     field: usesEndpoints(service, cluster) ? "subsets[].addresses" : "endpoints[].addresses",
-    rereads: [EndpointSlice, Pod].map(({ ref }) => ({ ...ref, namespace: service.namespace })),
+    rereads: [placeOfSlices(service), placeOfPods(service), ...named],
   };
 }

@@ -10,10 +10,10 @@ import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
 import { identityOf, withSignsIn } from "./identity.ts";
 import { askKubelets } from "./kubelet/index.ts";
-import { streamsLists } from "./lists/cache.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
-import { gapFor, type LiveListing, readQuery } from "./read.ts";
+import { Planner } from "./planner.ts";
+import { gapFor, type LiveListing, type Reading } from "./read.ts";
 import { API, type APIOptions } from "./transport/api.ts";
 import { hasStatus } from "./transport/failures.ts";
 import type { WatchedSource } from "./watch/source.ts";
@@ -50,21 +50,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   };
   // One malformed object of each kind is named, because a cluster can have thousands of events.
   const malformed = new Map<Resource, Gap>();
-  const versionsOf = versionFinder(api);
   const { decode, sleep } = options;
-  const read = (query: Query): Promise<LiveListing> => {
-    if (query.kubeletsOf)
-      return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
-    if (query.resource === StatedRanges) return readRangesInMetrics(api, decode);
-    return readQuery(api, query, {
-      versionsOf,
-      pageSize: options.chunkSize ?? DEFAULT_PAGE_SIZE,
-      mayUseCache: options.chunkSize === undefined && !query.isConsistent && streamsLists(serverVersion),
-      decode,
-      onPage: progressOf(query.resource.plural),
-      onLeftOut: (resource, gap) => malformed.set(resource, gap),
-    });
-  };
   const limitConcurrency = pLimit(MAX_SMALL_READS);
   let versionGap: Gap | undefined;
   const noteFailure = (error: unknown): void => {
@@ -75,6 +61,19 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     api.close();
     throw error;
   });
+  const reading: Reading = {
+    versionsOf: versionFinder(api),
+    pageSize: options.chunkSize ?? DEFAULT_PAGE_SIZE,
+    decode,
+    onPage: ({ plural }, count, total) => progressOf(plural)(count, total),
+    onLeftOut: (resource, gap) => malformed.set(resource, gap),
+  };
+  const planner = new Planner(api, reading, serverVersion, options.chunkSize === undefined);
+  const read = (query: Query): Promise<LiveListing> => {
+    if (query.kubeletsOf)
+      return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
+    return query.resource === StatedRanges ? readRangesInMetrics(api, decode) : planner.read(query);
+  };
   let identity = identityOf(target);
   const source: LiveSource = {
     origin: target.origin,
@@ -87,7 +86,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
       return identity;
     },
     async read(query) {
-      const listing = await ((query.name ?? query.limit) === undefined ? read(query) : limitConcurrency(read, query));
+      const listing = await (query.name === undefined ? read(query) : limitConcurrency(read, query));
       identity = withSignsIn(listing, identity);
       return listing;
     },
@@ -99,11 +98,14 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
         onDone,
       });
     },
-    pause: sleep,
+    async pause(ms) {
+      await sleep(ms);
+      planner.moveOn();
+    },
     now: () => api.now(),
     infersTime: false,
     async watched(onOutage) {
-      const tools = { api, decode, read: (query: Query) => source.read(query) };
+      const tools = { api, decode, read: (query: Query) => source.read(query), forgetLists: () => planner.forgetAll() };
       return (await import("./watch/source.ts")).watchedSource(source, tools, onOutage);
     },
     close: () => api.close(),

@@ -1,23 +1,44 @@
-import type { Gap, Listing, Query } from "../../model/source.ts";
-import { kubectlName } from "../../resources/resource.ts";
+import { type Gap, hasSelector, type Listing, type Query } from "../../model/source.ts";
+import { labelTexts } from "../../resources/metadata.ts";
+import { kubectlName, type Resource } from "../../resources/resource.ts";
 import { text } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse } from "../../resources/shapes/shape.ts";
 import { list, object } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
+import { fieldIs } from "../../util/selectors.ts";
 import { quoted } from "../../util/words.ts";
 import type { VersionFinder } from "./discovery.ts";
+import { readFromCache } from "./lists/cache.ts";
 import { isOfOtherKind } from "./lists/page.ts";
 import { readList } from "./lists/pages.ts";
-import type { ListRequest } from "./lists/request.ts";
+import type { List, ListRequest } from "./lists/request.ts";
 import { leftOut } from "./malformed.ts";
 import type { API } from "./transport/api.ts";
 import { hasStatus, readFailure } from "./transport/failures.ts";
 
 const discovery = object({ resources: list(object({ name: text })) });
 
-type Reading = Pick<ListRequest, "pageSize" | "mayUseCache" | "decode" | "onPage" | "onLeftOut"> & {
+/** What all reads of one source have in common. */
+export interface Reading extends Pick<ListRequest, "pageSize" | "decode" | "onLeftOut"> {
   readonly versionsOf: VersionFinder;
-};
+  readonly onPage: (resource: Resource, read: number, total?: number) => void;
+}
+
+/** How to read a list. By default, it is read consistently, in pages, from its start to its end. */
+export interface Method {
+  /** Read only one page of this size, and say in `rest` how to go on. */
+  readonly firstPageSize?: number;
+  /** The answer that gave the first page. */
+  readonly after?: LiveListing;
+  /** Read from the apiserver's cache, which has to be at this version or a later one. */
+  readonly notOlderThan?: string;
+}
+
+/** What the first page of a longer list says of the rest. */
+export interface Rest extends Pick<List, "token" | "total" | "resourceVersion"> {
+  /** The path of the API's version that served it. */
+  readonly base: string;
+}
 
 /** Where a watch can take up a list. */
 export interface WatchStart extends Pick<ListRequest, "path" | "selectors"> {
@@ -29,25 +50,30 @@ export interface LiveListing extends Listing {
   readonly watchStart?: WatchStart;
   /** Set if a malformed object was left out. */
   readonly damage?: Gap;
+  /** Set if it is only the start of a list. */
+  readonly rest?: Rest;
+  /** Set if it answers this wider query, which was cheaper than the one that was asked. */
+  readonly answers?: Query;
 }
 
 /** Reads all that a query matches, or nothing: part of a list would look like a cluster with fewer objects. */
-export async function readQuery(api: API, query: Query, reading: Reading): Promise<LiveListing> {
+export async function readQuery(api: API, query: Query, reading: Reading, method: Method = {}): Promise<LiveListing> {
   const { namespace, name } = query;
-  const listing = await readServedVersion(api, query, reading);
+  const listing = await readServedVersion(api, query, reading, method);
   return name === undefined ? listing : { ...listing, lookups: [{ namespace, name, gap: listing.gap }] };
 }
 
 /** Tries the resource's versions in turn, until the apiserver serves one. */
-async function readServedVersion(api: API, query: Query, reading: Reading): Promise<LiveListing> {
+async function readServedVersion(api: API, query: Query, reading: Reading, method: Method): Promise<LiveListing> {
   const { resource, name } = query;
   const { group, plural } = resource;
   const unread = (gap: Gap): Listing => ({ resource, objects: [], covers: [], gap });
-  for (const version of await reading.versionsOf(resource)) {
-    const base = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
+  const known = method.after?.rest?.base;
+  const baseOf = (version: string): string => (group === "" ? `/api/${version}` : `/apis/${group}/${version}`);
+  for (const base of known === undefined ? (await reading.versionsOf(resource)).map(baseOf) : [known]) {
     try {
       if (name !== undefined) return await readOne(api, base, query, name, reading);
-      return await readMany(api, base, query, reading);
+      return await readMany(api, base, query, reading, method);
     } catch (error) {
       if (error instanceof Problem) throw error;
       if (group === "" || !(await isUnserved(api, base, query, error))) return unread(gapFor(error, actionOf(query)));
@@ -56,7 +82,7 @@ async function readServedVersion(api: API, query: Query, reading: Reading): Prom
   return unread({ code: "not-applicable", reason: `this apiserver does not serve ${plural}` });
 }
 
-function collectionPath(base: string, { resource, namespace }: Query): string {
+export function collectionPath(base: string, { resource, namespace }: Query): string {
   return `${base}${namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`}/${resource.apiName}`;
 }
 
@@ -83,33 +109,54 @@ async function readOne(api: API, base: string, query: Query, name: string, readi
   }
 }
 
-async function readMany(api: API, base: string, query: Query, reading: Reading): Promise<LiveListing> {
-  const { resource, namespace, labelSelector, nodeName, limit } = query;
-  const fieldSelector = nodeName === undefined ? query.fieldSelector : `spec.nodeName=${nodeName}`;
-  let damage: Gap | undefined;
-  const place = { path: collectionPath(base, query), selectors: { labelSelector, fieldSelector } };
-  const result = await readList(api, {
+async function readMany(api: API, base: string, query: Query, reading: Reading, method: Method): Promise<LiveListing> {
+  const { resource, namespace, listedName, labels, nodeName, podIP, mentions } = query;
+  const { firstPageSize, after, notOlderThan } = method;
+  const place = { path: collectionPath(base, query), selectors: selectorsOf(query) };
+  // A first page can be short, and one object is enough to go on from.
+  const limit = firstPageSize === undefined ? query.limit : 1;
+  let damage = after?.damage;
+  const request: ListRequest = {
     resource,
     ...place,
-    ...reading,
+    limit,
+    pageSize: firstPageSize ?? query.limit ?? reading.pageSize,
+    start: after && { objects: after.objects, ...after.rest },
+    mentions,
+    decode: reading.decode,
+    // The size of a list says nothing of how much of it will be read.
+    onPage: (read, total) => reading.onPage(resource, read, limit === undefined ? total : undefined),
     onLeftOut(kind, gap) {
       damage = gap;
       reading.onLeftOut(kind, gap);
     },
-    pageSize: limit ?? reading.pageSize,
-    limit,
-  });
-  const { objects, resourceVersion } = result;
+  };
+  const list = await (notOlderThan === undefined ? readList(api, request) : readFromCache(api, request, notOlderThan));
+  const { objects, resourceVersion, token, total } = list;
   if (damage && resource.isAddOn) return { resource, objects, covers: [], gap: damage, damage };
-  const isWhole = result.isComplete && labelSelector === undefined && fieldSelector === undefined;
+  if (token !== undefined)
+    return { resource, objects, covers: [], damage, rest: { base, token, total, resourceVersion } };
+  const canBeWatched = query.limit === undefined && resourceVersion !== undefined && !damage;
   return {
     resource,
     objects,
-    covers: !isWhole ? [] : namespace === undefined ? "all" : [namespace],
+    covers: hasSelector(query) ? [] : namespace === undefined ? "all" : [namespace],
+    lookups: listedName === undefined ? undefined : [{ namespace, name: listedName }],
     coversNode: nodeName,
-    isCached: result.isCached,
+    coversIP: podIP,
+    coversLabels: labels && { namespace, labels },
     damage,
-    watchStart: limit === undefined && resourceVersion && !damage ? { ...place, resourceVersion } : undefined,
+    watchStart: canBeWatched ? { ...place, resourceVersion } : undefined,
+  };
+}
+
+function selectorsOf(query: Query): ListRequest["selectors"] {
+  const { labels, labelSelector, fieldSelector } = query;
+  const fields = { "metadata.name": query.listedName, "spec.nodeName": query.nodeName, "status.podIP": query.podIP };
+  const terms = Object.entries(fields).flatMap(([field, value]) => (value === undefined ? [] : fieldIs(field, value)));
+  return {
+    labelSelector: labels ? labelTexts(labels).join() : labelSelector,
+    fieldSelector: fieldSelector ?? terms[0],
   };
 }
 

@@ -12,14 +12,21 @@ function matches(object, query) {
   const fields = query.get("fieldSelector")?.split(",") ?? [];
   const hasField = (text) => {
     const [path, value] = text.split("=");
-    return path.split(".").reduce((inner, key) => inner?.[key], object) === value;
+    return (path.split(".").reduce((inner, key) => inner?.[key], object) ?? "") === value;
   };
   const labels = query.get("labelSelector");
   return fields.every(hasField) && (!labels || parseLabelSelector(labels)(object.metadata.labels ?? {}));
 }
 
+/** Makes a list look long, so that it is read as a large cluster's is: narrowly, and from the cache. */
+function asIfLarge(kind, items, query) {
+  if (query.get("limit") !== "50" || items.length === 0) return page(kind, items);
+  const metadata = { resourceVersion: "7", continue: "rest", remainingItemCount: 5000 };
+  return { ...page(kind, items.slice(0, 1)), metadata };
+}
+
 /** `without` names kinds, and `withoutGroup` an API group, that the server does not serve. */
-export function servedCluster(objects, { without = [], withoutGroup = undefined, metrics = "" } = {}) {
+export function servedCluster(objects, { without = [], withoutGroup = undefined, metrics = "", isLarge = false } = {}) {
   const served = SERVED.filter(({ kind, group }) => !without.includes(kind) && group !== withoutGroup);
   const namespaces = new Set([
     "default",
@@ -39,11 +46,10 @@ export function servedCluster(objects, { without = [], withoutGroup = undefined,
     const { apiName, kind, isNamespaced } = resource;
     const base = baseOf(resource);
     const ofKind = objects.filter((object) => resourceOfRaw(object) === resource);
-    const listing = (some) => (query) =>
-      page(
-        kind,
-        some.filter((object) => matches(object, query)),
-      );
+    const listing = (some) => (query) => {
+      const items = some.filter((object) => matches(object, query));
+      return isLarge && kind === "Pod" ? asIfLarge(kind, items, query) : page(kind, items);
+    };
     routes[base] = () => ({
       resources: served.filter((each) => baseOf(each) === base).map((each) => ({ name: each.apiName })),
     });

@@ -3,7 +3,6 @@ import fc from "fast-check";
 import { PbfWriter } from "pbf";
 import { Pod } from "../../../src/resources/core/pod.ts";
 import { readMessage } from "../../../src/resources/shapes/wire.ts";
-import { lagsBehind } from "../../../src/sources/live/lists/staleness.ts";
 import { readStreamedList } from "../../../src/sources/live/lists/streamed.ts";
 import { eventsIn } from "../../../src/sources/live/watch/events.ts";
 
@@ -34,9 +33,11 @@ function cutAt(body, places) {
   return ends.map((end, index) => body.subarray(ends[index - 1] ?? 0, end));
 }
 
-async function streamed(pieces) {
+async function streamed(pieces, mentions) {
   const names = [];
-  const { resourceVersion } = await readStreamedList(pieces, Pod, (item) => names.push(item.metadata.name));
+  const { resourceVersion } = await readStreamedList(pieces, { resource: Pod, mentions }, (item) =>
+    names.push(item.metadata.name),
+  );
   return { names, resourceVersion };
 }
 
@@ -111,25 +112,17 @@ describe("the containers of replicas in protobuf", () => {
   });
 });
 
-describe("a list from the cache, beside a first page of version 100 that has a and b of three objects,", () => {
-  const listOf = (resourceVersion, versions) => ({
-    resourceVersion,
-    objects: Object.entries(versions).map(([name, version]) => ({ name, resourceVersion: version })),
+describe("a streamed list of which only some items are wanted", () => {
+  it("gives each item that mentions one of the texts, and no other", () => {
+    const wanted = fc.array(fc.stringMatching(/^[a-c]{2}$/), { minLength: 1, maxLength: 3 });
+    const someNames = fc.array(fc.stringMatching(/^[a-c]{1,4}$/));
+    const property = fc.asyncProperty(someNames, wanted, places, async (names, mentions, places) => {
+      const found = await streamed(cutAt(protobufBody(names), places), mentions);
+      assert.deepEqual(
+        found.names,
+        names.filter((name) => mentions.some((text) => name.includes(text))),
+      );
+    });
+    return fc.assert(property, RUNS);
   });
-  const firstPage = { ...listOf("100", { a: "9", b: "50" }), total: 3 };
-  const cases = {
-    "has the same objects, but an earlier version of its own": [false, "60", { a: "9", b: "50", c: "60" }],
-    "has a later object": [false, "101", { a: "101", b: "50", c: "60" }],
-    "has seen a later deletion": [false, "101", { b: "50", c: "60" }],
-    "has seen a later creation": [false, "101", { a: "9", b: "50", c: "60", d: "101" }],
-    "has an earlier object": [true, "60", { a: "9", b: "8", c: "60" }],
-    "has an earlier object, whatever its own version": [true, "101", { a: "9", b: "8", c: "60" }],
-    "lacks an object, and has a deleted one": [true, "40", { a: "9", c: "30", d: "40" }],
-    "lacks an object beyond the page": [true, "50", { a: "9", b: "50" }],
-    "has another version that is no number": [true, "x", { a: "9", b: "z", c: "60" }],
-  };
-  for (const [situation, [lags, ...cached]] of Object.entries(cases)) {
-    it(`${lags ? "lags" : "is used"} if it ${situation}`, () =>
-      assert.equal(lagsBehind(listOf(...cached), firstPage), lags));
-  }
 });

@@ -137,14 +137,15 @@ function ownAddressesOf({ name, routerIPs, healthIPs, ingressIPs }: CiliumNode):
   );
 }
 
-/** The endpoints of a few pods are asked for by name, so one that is missing may not exist at all. */
+/** Files can lack the endpoints of some namespaces. */
 const NO_ENDPOINT: Gap = { code: "not-in-input", reason: "no CiliumEndpoint was found for the pod" };
 
 function endpointRecord(pod: Pod, cluster: Snapshot): PodRecord | Gap | undefined {
   const object = cluster.get(CiliumEndpoint, pod.name, pod.namespace);
   if (!object) {
     const unread = unreadAddOn(CiliumEndpoint, cluster);
-    return unread?.code === "not-in-input" ? NO_ENDPOINT : unread;
+    if (unread?.code !== "not-in-input") return unread;
+    return cluster.hasLookedFor(CiliumEndpoint, pod) ? undefined : NO_ENDPOINT;
   }
   const isOfEarlierPod = object.podUID !== undefined && pod.uid !== undefined && object.podUID !== pod.uid;
   if (object.isOfOtherPod || isOfEarlierPod) return undefined;

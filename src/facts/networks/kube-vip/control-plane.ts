@@ -3,6 +3,7 @@ import { parseInterfaceIP } from "../../../address/span.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
 import { uniqueBy } from "../../../util/collections.ts";
 import { oncePerSnapshot } from "../../fact.ts";
+import { nodesListing } from "../../ip-holders.ts";
 import { agentPods } from "../presence.ts";
 
 /** An address that moves between the control plane's nodes. */
@@ -18,5 +19,8 @@ export const controlPlaneVIPs = oncePerSnapshot((cluster): VirtualIP[] => {
     const ip = cp_enable === "true" ? parseInterfaceIP(address ?? vip_address ?? "") : undefined;
     return ip ? { ip, pod } : [];
   });
-  return uniqueBy(all, ({ ip }) => ip.text);
+  // The pod that matters most is the one whose node has the address now.
+  const isServing = ({ ip, pod }: VirtualIP): boolean =>
+    nodesListing(ip, cluster).some(({ name }) => name === pod.nodeName);
+  return uniqueBy([...all.filter(isServing), ...all], ({ ip }) => ip.text);
 });

@@ -1,50 +1,65 @@
-import { parseRelease } from "../../../model/release.ts";
-import type { SlimObject } from "../../../resources/resource.ts";
-import { Problem } from "../../../util/problem.ts";
-import { limitHeapGrowth } from "../heap.ts";
+// Reading from the apiserver's cache, and making sure first that it is current.
+import { Pod } from "../../../resources/core/pod.ts";
+import { isOfResource, type SlimObject } from "../../../resources/resource.ts";
+import { fieldIs } from "../../../util/selectors.ts";
 import type { API } from "../transport/api.ts";
+import { openPage } from "./page.ts";
 import { acceptHeader, decodeItem, type List, type ListRequest } from "./request.ts";
-import { type FirstPage, lagsBehind } from "./staleness.ts";
 import { readStreamedList } from "./streamed.ts";
 
-/** Up to this size, the remaining page costs no more than the whole list from the cache. */
-const MAX_SMALL_LIST = 1000;
-const MIN_HUGE_LIST = 50_000;
-const HEAP_GROWTH_PERCENT = 20;
-/** Earlier releases build the whole answer in memory, which can be more than the apiserver has. */
-const FIRST_STREAMING_MINOR = 33;
+const OBJECTS_PER_PROGRESS = 500;
+const MIN_LONG_LIST = 5000;
 
-export function streamsLists(serverVersion: string | undefined): boolean {
-  return (parseRelease(serverVersion ?? "")?.minor ?? 0) >= FIRST_STREAMING_MINOR;
+/** The apiserver answers such a list from its cache, but only once the cache has reached the version. */
+function notOlderThan(version: string): Record<string, string> {
+  return { resourceVersion: version, resourceVersionMatch: "NotOlderThan" };
 }
 
-/** The apiserver gives no total for a list with a selector, so such a list is always read in pages. */
-export function isLarge(total: number | undefined): total is number {
-  return total !== undefined && total > MAX_SMALL_LIST;
+/**
+ * Throws unless the cache reaches the version in time. An apiserver cannot tell that it has if its etcd does not report its
+ * progress, and then it answers 504 after 3 seconds. `path` is that of the list of the object's namespace.
+ */
+export async function awaitVersion(
+  api: API,
+  path: string,
+  object: SlimObject,
+  version: string,
+  patienceMs: number,
+): Promise<void> {
+  // One object is asked for, as that is cheap wherever it comes from.
+  const parameters = { fieldSelector: fieldIs("metadata.name", object.name), ...notOlderThan(version) };
+  await api.bytes(path, { parameters, patienceMs, isOfCache: true });
 }
 
-/** Gives the whole list from the apiserver's cache, or nothing if that lags or fails, so that pages are read instead. */
-export async function readFromCache(api: API, request: ListRequest, firstPage: FirstPage): Promise<List | undefined> {
-  const { resource, path, pageSize } = request;
-  if (firstPage.total >= MIN_HUGE_LIST) limitHeapGrowth(HEAP_GROWTH_PERCENT);
+/**
+ * An apiserver that runs without a cache gives the same guarantee, but scans etcd for each list. It gives itself away
+ * by heeding a limit that a cache ignores. The first pod matches the selector, so no scan goes beyond that one.
+ */
+export async function hasCache(api: API, path: string, first: SlimObject): Promise<boolean> {
+  if (!isOfResource(first, Pod)) return true;
+  const parameters = {
+    fieldSelector: fieldIs("spec.nodeName", first.nodeName ?? ""),
+    resourceVersion: "0",
+    limit: "1",
+  };
+  const body = await api.bytes(path, { accept: acceptHeader(Pod), parameters, isOfCache: true });
+  return openPage(Pod, body, 0).token === undefined;
+}
+
+/** Gives a list from the cache in one answer, which is decoded as it arrives. */
+export async function readFromCache(api: API, request: ListRequest, version: string): Promise<List> {
+  const { resource, path, selectors, limit } = request;
   const objects: SlimObject[] = [];
   const onItem = (item: unknown): void => {
     const object = decodeItem(item, objects.length, request);
     if (object) objects.push(object);
-    if (objects.length % pageSize === 0) request.onPage(objects.length, firstPage.total);
+    if (objects.length % OBJECTS_PER_PROGRESS === 0) request.onPage(objects.length, request.start?.total);
   };
-  try {
-    // A cache ignores the limit. Where the kind has no cache, the limit keeps etcd from sending all objects at once.
-    const parameters = { resourceVersion: "0", limit: String(pageSize) };
-    const pieces = await api.pieces(path, { accept: acceptHeader(resource), parameters });
-    const { token, resourceVersion } = await readStreamedList(pieces, resource, onItem);
-    const list: List = { objects, resourceVersion, isComplete: true, isCached: true };
-    // The first page has just shown many objects, so an answer without any is not believed.
-    const isWhole = token === undefined && objects.length > 0;
-    return isWhole && !lagsBehind(list, firstPage) ? list : undefined;
-  } catch (error) {
-    if (error instanceof Problem) throw error;
-    // Some proxies refuse or cut so long an answer. A fault that pages have too is reported when they are read.
-    return undefined;
-  }
+  const parameters = { ...selectors, limit: limit?.toString(), ...notOlderThan(version) };
+  const isLong = (request.start?.total ?? 0) >= MIN_LONG_LIST;
+  const pieces = await api.pieces(path, { accept: acceptHeader(resource), parameters, isOfCache: true, isLong });
+  const { token, resourceVersion } = await readStreamedList(pieces, request, onItem);
+  if (token !== undefined && limit === undefined) throw new Error("its answer is only a part of the list");
+  if (request.start && objects.length === 0) throw new Error("its answer lacks the objects of the first page");
+  return { objects, resourceVersion, token };
 }

@@ -4,7 +4,6 @@ import type { SlimObject } from "../../../resources/resource.ts";
 import { peekToken } from "../protobuf-envelope.ts";
 import type { API } from "../transport/api.ts";
 import { hasStatus } from "../transport/failures.ts";
-import { isLarge, readFromCache } from "./cache.ts";
 import { openPage } from "./page.ts";
 import { acceptHeader, decodeItem, type List, type ListRequest } from "./request.ts";
 
@@ -15,10 +14,11 @@ export async function readList(api: API, request: ListRequest): Promise<List> {
   const unlessExpired = (error: unknown): undefined => {
     if (!hasStatus(error, 410)) throw error;
   };
+  const anew = { ...request, start: undefined };
   return (
     (await readPages(api, request).catch(unlessExpired)) ??
-    (await readPages(api, request).catch(unlessExpired)) ??
-    readPages(api, request.limit === undefined ? { ...request, pageSize: 0 } : request)
+    (await readPages(api, anew).catch(unlessExpired)) ??
+    readPages(api, request.limit === undefined ? { ...anew, pageSize: 0 } : anew)
   );
 }
 
@@ -40,16 +40,14 @@ function fetchPage(api: API, { resource, path, selectors, pageSize }: ListReques
   return { token, body, peekedToken };
 }
 
-/** If the first page shows that the list is large, the apiserver's cache is tried before any further page. */
 async function readPages(api: API, request: ListRequest): Promise<List> {
-  const { resource, limit = Infinity } = request;
-  const objects = new Map<string, SlimObject>();
-  const tokens = new Set<string>();
-  let mayUseCache = request.mayUseCache && limit === Infinity;
+  const { resource, start, limit = Infinity } = request;
+  const objects = new Map<string, SlimObject>(start?.objects.map((object) => [qualifiedName(object), object]));
+  const tokens = new Set<string>(start?.token === undefined ? [] : [start.token]);
   // The server works on the next page while this one is received and decoded.
   const prefetch = (token: string | undefined): Fetch | undefined =>
-    token !== undefined && limit === Infinity && !mayUseCache ? fetchPage(api, request, token) : undefined;
-  for (let current = fetchPage(api, request); ;) {
+    token !== undefined && limit === Infinity ? fetchPage(api, request, token) : undefined;
+  for (let current = fetchPage(api, request, start?.token); ;) {
     let next = prefetch(await current.peekedToken);
     const body = await current.body.catch((error: unknown) => {
       // Only on the first page does a 404 mean that the API is not served.
@@ -67,13 +65,8 @@ async function readPages(api: API, request: ListRequest): Promise<List> {
     const total = remainingCount && objects.size + remainingCount;
     request.onPage(objects.size, total);
     if (token === undefined || objects.size >= limit) {
-      return { objects: [...objects.values()], resourceVersion, isComplete: token === undefined };
+      return { objects: [...objects.values()], resourceVersion, token, total };
     }
-    if (mayUseCache && isLarge(total)) {
-      const cached = await readFromCache(api, request, { objects: [...objects.values()], resourceVersion, total });
-      if (cached) return cached;
-    }
-    mayUseCache = false;
     current = next ?? fetchPage(api, request, token);
   }
 }

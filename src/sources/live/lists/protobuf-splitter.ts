@@ -17,6 +17,7 @@ function holdsTagAndLength(bytes: Buffer): boolean {
 export class ProtobufSplitter implements Splitter {
   readonly #sink: DocumentSink;
   readonly #itemType: FieldType;
+  readonly #mentions?: readonly string[];
   readonly #list: Record<string, unknown> = {};
   /** The start of a field whose end has not come yet. */
   #unread: Buffer = Buffer.alloc(0);
@@ -24,7 +25,9 @@ export class ProtobufSplitter implements Splitter {
   /** How much of the list is still to come. It is 0 in the envelope around the list. */
   #listBytesLeft = 0;
 
-  constructor(sink: DocumentSink, itemType: FieldType) {
+  /** Given `mentions`, it passes over the items in which none of those texts stands. */
+  constructor(sink: DocumentSink, itemType: FieldType, mentions?: readonly string[]) {
+    this.#mentions = mentions;
     this.#sink = sink;
     this.#itemType = itemType;
   }
@@ -68,9 +71,14 @@ export class ProtobufSplitter implements Splitter {
     const value = reader.bytes.subarray(reader.pos, end);
     reader.pos = end;
     if (isInList) this.#listBytesLeft -= end - start;
-    if (field === CONTENT) this.#sink.item(readMessage(this.#itemType, value), 1);
+    if (field === CONTENT) this.#readItem(value);
     else if (field === HEADING && isInList) this.#list.metadata = readMessage(listMetadata, value);
     else if (field === HEADING) this.#list.kind = readMessage(typeMetadata, value).kind;
     return true;
+  }
+
+  #readItem(bytes: Buffer): void {
+    const isWanted = this.#mentions?.some((text) => bytes.includes(text)) ?? true;
+    if (isWanted) this.#sink.item(readMessage(this.#itemType, bytes), 1);
   }
 }

@@ -11,8 +11,10 @@ export interface ListRequest {
   readonly pageSize: number;
   /** Stop after about this many objects. */
   readonly limit?: number;
-  /** Whether a large list may come from the apiserver's cache. */
-  readonly mayUseCache: boolean;
+  /** Objects in which none of these texts stands may be passed over. */
+  readonly mentions?: readonly string[];
+  /** The first page, if that has been read. */
+  readonly start?: List;
   readonly decode: Decoder;
   readonly onPage: (read: number, total?: number) => void;
   /** Called for each malformed object that the list can do without. */
@@ -21,10 +23,11 @@ export interface ListRequest {
 
 export interface List {
   readonly objects: readonly SlimObject[];
-  readonly isComplete: boolean;
   readonly resourceVersion?: string;
-  /** Set if it comes from the apiserver's cache. */
-  readonly isCached?: true;
+  /** Set if more objects follow. */
+  readonly token?: string;
+  /** How many objects there are in all, if more follow and the server says so. */
+  readonly total?: number;
 }
 
 export function acceptHeader({ protobuf }: Resource): string {

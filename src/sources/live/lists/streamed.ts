@@ -1,15 +1,15 @@
-import type { Resource } from "../../../resources/resource.ts";
 import type { DocumentSink, Splitter } from "../../files/parse/document-sink.ts";
 import { JSONSplitter } from "../../files/parse/json-splitter.ts";
 import { MAGIC } from "../protobuf-envelope.ts";
 import type { Pieces } from "../transport/api.ts";
 import { type Heading, headingOf, isOfOtherKind, requireList } from "./page.ts";
 import { ProtobufSplitter } from "./protobuf-splitter.ts";
+import type { ListRequest } from "./request.ts";
 
 /** Hands over each item of a list as it arrives, so that the answer is never held whole. */
 export async function readStreamedList(
   pieces: Pieces,
-  { kind, protobuf }: Resource,
+  { resource: { kind, protobuf }, mentions }: Pick<ListRequest, "resource" | "mentions">,
   onItem: (item: unknown) => void,
 ): Promise<Heading> {
   let list: unknown;
@@ -23,7 +23,8 @@ export async function readStreamedList(
   };
   let splitter: Splitter | undefined;
   for await (const piece of pieces) {
-    splitter ??= protobuf && piece[0] === MAGIC[0] ? new ProtobufSplitter(sink, protobuf) : new JSONSplitter(sink, 1);
+    splitter ??=
+      protobuf && piece[0] === MAGIC[0] ? new ProtobufSplitter(sink, protobuf, mentions) : new JSONSplitter(sink, 1);
     splitter.write(piece);
   }
   splitter?.end();

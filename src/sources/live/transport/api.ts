@@ -36,12 +36,16 @@ export interface APIOptions {
   readonly onRequest?: (line: string) => void;
 }
 
-interface RequestOptions extends Pick<Request, "onStart"> {
+interface RequestOptions extends Pick<Request, "onStart" | "isLong"> {
   readonly parameters?: Readonly<Record<string, string | undefined>>;
   readonly accept?: string;
   readonly timeouts?: Timeouts;
   /** Once a request has timed out, later ones with the same topic fail at once, as they would only wait again. */
   readonly topic?: string;
+  /** How long to wait for the headers at most, whatever the user allows. */
+  readonly patienceMs?: number;
+  /** Set if it waits for the apiserver's cache. A 504 then says that the cache is behind, and is not retried. */
+  readonly isOfCache?: true;
 }
 
 export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
@@ -99,13 +103,16 @@ export class API {
   }
 
   async bytes(path: string, options: RequestOptions = {}): Promise<Buffer> {
-    return (await this.#retried(this.#request(path, options), options.topic)).body;
+    return (await this.#retried(this.#request(path, options), options)).body;
   }
 
   /** Gives the body as it arrives. It is not asked for again if it breaks off, and its timeout holds up no other request. */
-  async pieces(path: string, options: Pick<RequestOptions, "accept" | "parameters">): Promise<Pieces> {
-    const request = { ...this.#request(path, options), isStreamed: true };
-    return (await this.#retried(request)).pieces ?? [];
+  async pieces(
+    path: string,
+    options: Pick<RequestOptions, "accept" | "parameters" | "isOfCache" | "isLong">,
+  ): Promise<Pieces> {
+    const request = { ...this.#request(path, options), isStreamed: true, isLong: options.isLong };
+    return (await this.#retried(request, options)).pieces ?? [];
   }
 
   /** How long a watch should stay open. */
@@ -144,7 +151,7 @@ export class API {
     this.session.allowNewLogin();
   }
 
-  async #retried(request: Request, topic?: string): Promise<Reply> {
+  async #retried(request: Request, { topic, isOfCache }: RequestOptions): Promise<Reply> {
     const send = (): Promise<Reply> => this.#sendUnlessTimedOut(request, topic);
     const refusal = this.#refusals.get(request.url.pathname);
     if (refusal && performance.now() < refusal.until) throw refusal.error;
@@ -155,6 +162,7 @@ export class API {
         if (!mayRetry || !isDropped(error)) throw error;
       });
       if (reply?.status === 200) return reply;
+      if (reply?.status === 504 && isOfCache) throw new StatusError(reply);
       const waitMs = reply ? requestedWaitMs(reply) : retries * DROPPED_BACKOFF_MS;
       waitedMs += waitMs ?? 0;
       if (reply && waitMs === undefined) throw new StatusError(reply);
@@ -192,17 +200,24 @@ export class API {
 
   #request(
     path: string,
-    { parameters = {}, accept = "application/json", timeouts = TIMEOUTS, onStart }: RequestOptions,
+    {
+      parameters = {},
+      accept = "application/json",
+      timeouts = TIMEOUTS,
+      patienceMs = Infinity,
+      onStart,
+    }: RequestOptions,
   ): Request {
     const { server, cluster } = this.session.target;
     const url = new URL(server);
     url.pathname = url.pathname.replace(/\/$/, "") + path;
     for (const [name, value] of Object.entries(parameters)) if (value) url.searchParams.set(name, value);
     const limit = this.#options.requestTimeoutMs;
+    const allowed = limit === undefined ? timeouts : { headers: limit, silence: limit, total: limit };
     return {
       url,
       headers: { Accept: accept, ...(!cluster["disable-compression"] && { "Accept-Encoding": "gzip" }) },
-      timeouts: limit === undefined ? timeouts : { headers: limit, silence: limit, total: limit },
+      timeouts: { ...allowed, headers: Math.min(allowed.headers, patienceMs) },
       signal: this.#closing.signal,
       onStart,
     };

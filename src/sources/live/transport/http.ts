@@ -32,6 +32,8 @@ export interface Request {
   readonly onStart?: (start: Buffer) => void;
   /** Whether a successful reply is given as soon as its headers have come. */
   readonly isStreamed?: boolean;
+  /** Set if that body is expected to be long, so that large pieces pay. */
+  readonly isLong?: boolean;
 }
 
 export class TimeoutError extends Error {}
@@ -40,7 +42,8 @@ export class TimeoutError extends Error {}
 const MAX_RESPONSE_BYTES = 500_000_000;
 const START_BYTES = 2000;
 const MAX_CHUNK_BYTES = 32_000_000;
-const UNZIPPED_PIECE_BYTES = 1 << 20;
+const PIECE_BYTES = 1 << 16;
+const LONG_BODY_PIECE_BYTES = 1 << 20;
 
 /** Sends a GET. Apart from the WebSocket of --exec, the plugin makes no other kind of request. */
 export async function get(request: Request, route: Route): Promise<Reply> {
@@ -48,7 +51,7 @@ export async function get(request: Request, route: Route): Promise<Reply> {
   const head = { status: response.statusCode ?? 0, headers: response.headers };
   const isZipped = response.headers["content-encoding"] === "gzip";
   if (request.isStreamed && head.status === 200) {
-    return { ...head, body: Buffer.alloc(0), pieces: isZipped ? unzippedPieces(received) : received };
+    return { ...head, body: Buffer.alloc(0), pieces: isZipped ? unzippedPieces(received, request) : received };
   }
   return { ...head, body: await readBody(received, isZipped, request) };
 }
@@ -98,9 +101,10 @@ async function* refreshing(timer: NodeJS.Timeout, pieces: AsyncIterable<Buffer>)
   }
 }
 
-function unzippedPieces(pieces: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+function unzippedPieces(pieces: AsyncIterable<Buffer>, { isLong }: Request): AsyncIterable<Buffer> {
+  const chunkSize = isLong ? LONG_BODY_PIECE_BYTES : PIECE_BYTES;
   // The callback has nothing to do, as an error also reaches whoever reads the result.
-  return pipeline(pieces, createGunzip({ chunkSize: UNZIPPED_PIECE_BYTES }), () => {});
+  return pipeline(pieces, createGunzip({ chunkSize }), () => {});
 }
 
 async function readBody(

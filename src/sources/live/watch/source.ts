@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Gap, Source } from "../../../model/source.ts";
-import { limitHeapGrowth } from "../heap.ts";
 import { Store } from "./store.ts";
 import type { WatchTools } from "./watched-list.ts";
 
 /** A cluster can be upgraded while it is watched. */
 const VERSION_MAX_AGE_MS = 60_000;
-/** Each pass leaves much garbage, so a tight limit costs a watch too much of its share of a core. */
-const HEAP_GROWTH_PERCENT = 100;
 
 /** A cluster whose lists are read once, and then kept up to date in memory. */
 export interface WatchedSource extends Source {
@@ -29,7 +26,6 @@ export function watchedSource(
   tools: Omit<WatchTools, "onChange">,
   onOutage: (gap: Gap) => void,
 ): WatchedSource {
-  limitHeapGrowth(HEAP_GROWTH_PERCENT);
   const { api } = tools;
   let changed = new AbortController();
   let { known } = live;

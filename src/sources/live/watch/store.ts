@@ -1,4 +1,4 @@
-import { type Gap, type Listing, type Query, queryKey } from "../../../model/source.ts";
+import { type Gap, hasSelector, type Listing, type Query, queryKey } from "../../../model/source.ts";
 import type { SlimObject } from "../../../resources/resource.ts";
 import { getOrMake } from "../../../util/collections.ts";
 import type { LiveListing } from "../read.ts";
@@ -16,6 +16,8 @@ interface Entry {
   /** A read can outlast a pass that has failed, and the next pass must not start a second watch. */
   reading?: Promise<Listing>;
   watched?: WatchedList;
+  /** Set if the cluster has answered a wider query instead. Several entries then share the watch of that one. */
+  wider?: Query;
   /** For a single object, a sample, or a list that could not be read in full. */
   polled?: { readonly listing: LiveListing; readonly readAt: number };
 }
@@ -62,13 +64,15 @@ export class Store {
     this.#passStart = performance.now();
     this.#maxAgeMs = wantsFreshAnswers ? SHORT_MAX_AGE_MS : USUAL_MAX_AGE_MS;
     this.#tools.api.forgetFailures();
+    this.#tools.forgetLists();
   }
 
   async read(query: Query): Promise<Listing> {
-    if (query.isConsistent) return this.#tools.read(query);
+    if (query.isSecondRead) return this.#tools.read(query);
     const entry = getOrMake(this.#entries, queryKey(query), (): Entry => ({ query, askedAt: 0 }));
     entry.askedAt = performance.now();
-    const { watched, polled } = entry;
+    const { watched, polled, wider } = entry;
+    if (wider) return this.read(wider);
     if (watched && !watched.hasEnded) return watched.listing;
     const hasFailed = polled?.listing.gap?.code === "failed" || polled?.listing.damage !== undefined;
     const maxAgeMs = hasFailed ? SHORT_MAX_AGE_MS : this.#maxAgeMs;
@@ -85,6 +89,8 @@ export class Store {
     entry.watched = undefined;
     entry.polled = undefined;
     const listing = await this.#tools.read(entry.query);
+    entry.wider = listing.answers;
+    if (entry.wider) return this.read(entry.wider);
     if (listing.watchStart && !this.#isStopped) {
       entry.watched = new WatchedList(entry.query, listing, this.#tools);
       await entry.watched.opened;
@@ -109,6 +115,6 @@ export class Store {
   }
 }
 
-function coversNamespace({ namespace, labelSelector, fieldSelector, nodeName }: Query, wanted?: string): boolean {
-  return (labelSelector ?? fieldSelector ?? nodeName) === undefined && (namespace ?? wanted) === wanted;
+function coversNamespace(query: Query, wanted?: string): boolean {
+  return !hasSelector(query) && (query.namespace ?? wanted) === wanted;
 }

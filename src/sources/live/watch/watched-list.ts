@@ -42,6 +42,8 @@ const PATIENCE: Patience = { behindMs: 30_000, unservedMs: 90_000 };
 export interface WatchTools {
   readonly api: API;
   readonly read: (query: Query) => Promise<LiveListing>;
+  /** Makes the next read ask the cluster, even for a list that was read before. */
+  readonly forgetLists: () => void;
   readonly decode: Decoder;
   /** Called when the objects change, and when they are cut off or current again. */
   readonly onChange: () => void;
@@ -186,6 +188,7 @@ export class WatchedList {
   }
 
   async #listAgain(): Promise<void> {
+    this.#tools.forgetLists();
     const listing = await this.#tools.read(this.#query);
     const { gap, damage } = listing;
     if (gap?.code !== "not-applicable") this.#unservedSince = undefined;
