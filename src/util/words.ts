@@ -1,6 +1,6 @@
 const MAX_QUOTED_LENGTH = 100;
 const MAX_MESSAGE_LENGTH = 400;
-const MAX_LISTED = 4;
+export const MAX_LISTED = 4;
 
 /** Quotes text from the cluster or the user, so that empty or padded text shows. Long text is cut short. */
 export function quoted(text: string): string {
@@ -12,7 +12,7 @@ export function quotedMessage(text: string): string {
   return `"${shortened(text, MAX_MESSAGE_LENGTH)}"`;
 }
 
-function shortened(text: string, maxLength: number): string {
+export function shortened(text: string, maxLength: number): string {
   return text.length > maxLength ? `${text.slice(0, maxLength)}...` : text;
 }
 

@@ -3,7 +3,8 @@
 import type { BlockContent, Heading, ListItem, Paragraph, PhrasingContent, TableCell, TableRow } from "mdast";
 import { gfmTableToMarkdown } from "mdast-util-gfm-table";
 import { toMarkdown } from "mdast-util-to-markdown";
-import { printable, unicodeEscape } from "../terminal/escape.ts";
+import { shortened } from "../../util/words.ts";
+import { MAX_VALUE_LENGTH, printable, unicodeEscape } from "../terminal/escape.ts";
 import { commandText } from "../terminal/shell.ts";
 
 export type Block = BlockContent;
@@ -18,14 +19,24 @@ const PLAIN_WORD = /^(?!.*www\b)(?:[a-z\d][a-z\d.,'"=/-]*)?$/i;
 /** The punctuation around a word stays outside its code. */
 const WORD_IN_PUNCTUATION = /^([("]*)(.*?)([)".,;]*:?)$/s;
 
+/** A paragraph or an argument gets this long only if it holds garbage of many short words. */
+const MAX_TEXT_LENGTH = 4000;
+
+/** A tracker limits the size of a comment, and the time to escape a word grows faster than its length. */
+function abridged(text: string): string {
+  const ofShortWords = text.replace(/\S+|\s+/g, (run) => shortened(run, MAX_VALUE_LENGTH));
+  return shortened(ofShortWords, MAX_TEXT_LENGTH);
+}
+
 export function markdown(blocks: readonly Block[]): string {
   const tables = gfmTableToMarkdown({ tablePipeAlign: false });
   return toMarkdown({ type: "root", children: [...blocks] }, { bullet: "-", extensions: [tables] });
 }
 
 export function code(value: string): PhrasingContent {
+  const shown = printable(shortened(value, MAX_VALUE_LENGTH));
   // In a table, a backslash before a bar would undo the bar's escape, and so end the cell.
-  return { type: "inlineCode", value: printable(value).replace(/(?<=\\)\|/g, unicodeEscape) };
+  return { type: "inlineCode", value: shown.replace(/(?<=\\)\|/g, unicodeEscape) };
 }
 
 export function codeList(values: readonly string[]): Inline {
@@ -36,7 +47,7 @@ export function codeList(values: readonly string[]): Inline {
 export function prose(text: string): Inline {
   const nodes: PhrasingContent[] = [];
   let plain = "";
-  for (const piece of printable(text).split(/(\s+)/)) {
+  for (const piece of printable(abridged(text)).split(/(\s+)/)) {
     const [, opening = "", word = "", closing = ""] = WORD_IN_PUNCTUATION.exec(piece) ?? [];
     if (piece.trim() === "" || PLAIN_WORD.test(word)) plain += piece;
     else {
@@ -85,5 +96,6 @@ export function table(header: readonly string[], rows: readonly (readonly (strin
 }
 
 export function commandBlock(commands: readonly (readonly string[])[]): Block[] {
-  return commands.length > 0 ? [{ type: "code", lang: "sh", value: commands.map(commandText).join("\n") }] : [];
+  const lines = commands.map((words) => commandText(words.map((word) => shortened(word, MAX_TEXT_LENGTH))));
+  return lines.length > 0 ? [{ type: "code", lang: "sh", value: lines.join("\n") }] : [];
 }

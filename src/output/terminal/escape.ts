@@ -1,8 +1,10 @@
+import { shortened } from "../../util/words.ts";
+
 /** Control characters, format characters such as direction overrides, line separators and lone surrogates. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu;
 
 /** This is longer than any valid name or address, so only garbage is ever shortened. */
-const MAX_CELL_LENGTH = 330;
+export const MAX_VALUE_LENGTH = 330;
 
 /** Writes each UTF-16 code unit of a character as `\uXXXX`. */
 export function unicodeEscape(character: string): string {
@@ -17,5 +19,5 @@ export function printable(text: string): string {
 /** Prepares text for a table cell. Valid names and addresses are ASCII, so any other character is shown as an escape. */
 export function asciiCell(text: string): string {
   const escaped = text.replace(/[^ -~]/g, unicodeEscape);
-  return escaped.length > MAX_CELL_LENGTH ? `${escaped.slice(0, MAX_CELL_LENGTH)}...` : escaped;
+  return shortened(escaped, MAX_VALUE_LENGTH);
 }

@@ -163,3 +163,20 @@ describe("-o markdown", () => {
     });
   });
 });
+
+describe("a very long value in Markdown", () => {
+  for (const run of [".", ")", '"', "_", "*", "[", "@", "www.", " ", "`", "\n", "@ "]) {
+    it(`is shortened and stays inert if it repeats ${JSON.stringify(run)}`, async () => {
+      const { stdout } = await cliOn(clusterWith(`x${run.repeat(50_000)}x`), ["all", "-A", "-o", "markdown"]);
+      assert.ok(stdout.includes("..."));
+      assert.ok(Math.max(...stdout.split("\n").map(({ length }) => length)) < 30_000);
+      assertInert(parse(stdout));
+    });
+  }
+
+  it("leaves the rest of its sentence, and the longest valid name stays whole", () => {
+    const name = `${"n".repeat(63)}/${"a".repeat(253)}`;
+    const text = markdown([paragraph(`${name} has ${"b".repeat(50_000)} as its IP`)]);
+    assert.equal(text, `${name} has ${"b".repeat(330)}... as its IP\n`);
+  });
+});
