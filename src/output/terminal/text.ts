@@ -23,7 +23,9 @@ export function proseColumns({ columns = PIPE_COLUMNS }: Terminal): number {
  */
 export function paragraph(text: string, terminal: Terminal, prefix = "", indent = prefix.length): string[] {
   const width = Math.max(MIN_TEXT_COLUMNS, proseColumns(terminal) - Math.max(indent, prefix.length));
-  const lines = wrapAnsi(printable(text), width, { hard: false }).split("\n");
+  // wrap-ansi measures the whole line again for each space. A run that fills a line ends it, however long it is.
+  const escaped = printable(text).replace(/ +/g, (spaces) => spaces.slice(0, width));
+  const lines = wrapAnsi(escaped, width, { hard: false }).split("\n");
   return lines.filter(Boolean).map((line, index) => (index === 0 ? prefix : " ".repeat(indent)) + line);
 }
 
