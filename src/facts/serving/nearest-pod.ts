@@ -4,10 +4,12 @@ import { namedPortOn } from "../../replay/controllers/endpoints.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { indexBy, unique, uniqueBy } from "../../util/collections.ts";
+import { sortedLetters } from "../../util/spelling.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { allEndpoints } from "../services/offers.ts";
 import { selectionOf } from "../services/selection.ts";
 import { mayListen } from "./declared-ports.ts";
+import { likelyPods, workloadName } from "./likely-pods.ts";
 
 /** A label of a selector that a pod lacks, or has with another value. */
 export interface LabelDifference {
@@ -51,6 +53,11 @@ function labelOf({ labels }: Pod, key: string): string | undefined {
 /** The pod of its namespace that a Service comes closest to selecting. Undefined if none could have been meant. */
 export const nearestPod = oncePerObject((service: Service, cluster): NearestPod | undefined => {
   const pods = distinctPods(podsWithoutService(cluster).get(service.namespace) ?? [], cluster);
+  return nearestAmong(likelyPods(service, pods, cluster), service);
+});
+
+/** It compares the Service with each of the pods. Of two that are equally near, the earlier one wins. */
+export function nearestAmong(pods: readonly Pod[], service: Service): NearestPod | undefined {
   const required = Object.entries(service.selector ?? {});
   let closest: Candidate[] = [];
   for (const pod of pods) {
@@ -69,10 +76,6 @@ export const nearestPod = oncePerObject((service: Service, cluster): NearestPod 
   const nearMiss = ranked.find((candidate) => isNearMiss(candidate, service));
   const best = nearMiss ?? ranked[0];
   return best && { pod: best.pod, differences: best.differences, isNearMiss: best === nearMiss };
-});
-
-function workloadName({ owner, name }: Pod): string {
-  return owner?.split("/")[1] ?? name;
 }
 
 /** For a pod that has none of the selector's labels. Most pods have a key such as `app`, so the key alone says nothing. */
@@ -88,14 +91,10 @@ const LENGTH_FOR_TWO_TYPOS = 6;
 /** Whether one value could be the other with a typo, with swapped letters, or with a prefix or a suffix. */
 function isSlip(wanted: string, found: string): boolean {
   const [short = "", long = ""] = [wanted.toLowerCase(), found.toLowerCase()].sort((a, b) => a.length - b.length);
-  if (sortedLetters(short) === sortedLetters(long)) return true;
+  if (short.length === long.length && sortedLetters(short) === sortedLetters(long)) return true;
   if (short.length < MIN_TELLING_LENGTH) return false;
   const maxTypos = long.length < LENGTH_FOR_TWO_TYPOS ? 1 : 2;
   return long.startsWith(short) || long.endsWith(short) || distance(short, long) <= maxTypos;
-}
-
-function sortedLetters(text: string): string {
-  return text.split("").sort().join("");
 }
 
 /** From 0 to 1. A pod is a likely candidate if its labels are spelt like the selector, or its workload like the Service. */

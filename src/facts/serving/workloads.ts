@@ -3,7 +3,7 @@ import { type Gap, isReadFailure } from "../../model/source.ts";
 import { type Workload, WORKLOADS } from "../../resources/apps/workloads.ts";
 import { isFinished } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { indexBy } from "../../util/collections.ts";
+import { getOrMake, indexBy } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { selectionOf } from "../services/selection.ts";
 
@@ -37,17 +37,54 @@ const workloadsByNamespace = oncePerSnapshot((cluster) =>
  * A Deployment keeps its former ReplicaSets, whose labels say nothing of the pods to come, so it speaks for them all.
  * A Rollout that takes its template from another workload has no labels of its own, and cannot.
  */
-const withoutFormerRevisions = oncePerObject((workloads: readonly Workload[]): Workload[] => {
+function withoutFormerRevisions(workloads: readonly Workload[]): Workload[] {
   const owners = new Set(workloads.filter(({ podLabels }) => Object.keys(podLabels).length > 0).map(keyOf));
   return workloads.filter(({ revisionOf = "", isScaledToZero }) => !isScaledToZero || !owners.has(revisionOf));
+}
+
+const POD_NAME = "statefulset.kubernetes.io/pod-name";
+const POD_INDEX = "apps.kubernetes.io/pod-index";
+const DEPLOYMENT_CONFIG = "deploymentconfig";
+const ROLLOUT_HASH = "rollouts-pod-template-hash";
+
+/** A label, less the part of its value that differs between the pods of one workload. */
+function labelStem([key, value = ""]: readonly [string, string | undefined]): string {
+  if (key === POD_INDEX || key === ROLLOUT_HASH) return key;
+  return `${key}=${key === POD_NAME ? withoutOrdinal(value) : value}`;
+}
+
+function withoutOrdinal(podName: string): string {
+  return podName.replace(/-\d+$/, "");
+}
+
+/** The stems of all labels for which `mayLabel` can hold. */
+function labelStemsOf({ kind, name, podLabels }: Workload): string[] {
+  return [
+    ...Object.entries(podLabels).map(labelStem),
+    ...(kind === "StatefulSet" ? [`${POD_NAME}=${name}`, POD_INDEX] : []),
+    ...(kind === "DeploymentConfig" ? [`${DEPLOYMENT_CONFIG}=${name}`] : []),
+    ...(kind === "Rollout" ? [ROLLOUT_HASH] : []),
+  ];
+}
+
+const workloadIndex = oncePerObject((workloads: readonly Workload[]) => {
+  const all = withoutFormerRevisions(workloads);
+  return { all, byStem: indexBy(all, labelStemsOf), bySelector: new Map<string, readonly Workload[]>() };
 });
 
-/** The workloads whose pods the Service would select. */
-export function matchingWorkloads(service: Service, cluster: Snapshot): Workload[] {
-  const workloads = withoutFormerRevisions(workloadsByNamespace(cluster).get(service.namespace) ?? [], cluster);
-  const matching = workloads.filter((workload) => wouldSelect(service, workload));
-  const owners = new Set(matching.map(keyOf));
-  return matching.filter(({ revisionOf = "" }) => !owners.has(revisionOf));
+/** The workloads whose pods the Service would select. It searches only those that have the selector's rarest label. */
+export function matchingWorkloads(service: Service, cluster: Snapshot): readonly Workload[] {
+  const workloads = workloadsByNamespace(cluster).get(service.namespace);
+  if (!workloads) return [];
+  const { all, byStem, bySelector } = workloadIndex(workloads, cluster);
+  const labels = Object.entries(service.selector ?? {});
+  return getOrMake(bySelector, JSON.stringify(labels), () => {
+    const candidates = labels.map((label) => byStem.get(labelStem(label)) ?? []);
+    const [fewest = all] = candidates.sort((a, b) => a.length - b.length);
+    const matching = fewest.filter((workload) => wouldSelect(service, workload));
+    const owners = new Set(matching.map(keyOf));
+    return matching.filter(({ revisionOf = "" }) => !owners.has(revisionOf));
+  });
 }
 
 export function wouldSelect({ namespace, selector = {} }: Service, workload: Workload): boolean {
@@ -57,10 +94,9 @@ export function wouldSelect({ namespace, selector = {} }: Service, workload: Wor
 
 /** Some controllers add labels to those of the template, by which a Service can pick one pod or one revision. */
 function mayLabel({ kind, name, podLabels }: Workload, key: string, value: string): boolean {
-  if (kind === "StatefulSet" && key === "statefulset.kubernetes.io/pod-name")
-    return value.replace(/-\d+$/, "") === name;
-  if (kind === "StatefulSet" && key === "apps.kubernetes.io/pod-index") return true;
-  if (kind === "DeploymentConfig" && key === "deploymentconfig") return value === name;
-  if (kind === "Rollout" && key === "rollouts-pod-template-hash") return Object.keys(podLabels).length > 0;
+  if (kind === "StatefulSet" && key === POD_NAME) return withoutOrdinal(value) === name;
+  if (kind === "StatefulSet" && key === POD_INDEX) return true;
+  if (kind === "DeploymentConfig" && key === DEPLOYMENT_CONFIG) return value === name;
+  if (kind === "Rollout" && key === ROLLOUT_HASH) return Object.keys(podLabels).length > 0;
   return podLabels[key] === value;
 }
