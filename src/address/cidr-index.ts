@@ -11,7 +11,8 @@ export class CIDRIndex<T extends { readonly cidr: CIDR }> {
   constructor(items: readonly T[]) {
     const groups = new Map<string, T[]>();
     for (const item of items) {
-      const group = [...(groups.get(item.cidr.text) ?? []), item];
+      const group = groups.get(item.cidr.text) ?? [];
+      group.push(item);
       groups.set(item.cidr.text, group);
       this.#byCIDR.set(item.cidr, group);
     }

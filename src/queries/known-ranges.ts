@@ -69,8 +69,8 @@ function rangesOfPools(cluster: Snapshot): PlacedRange[] {
   const clusterTexts = texts(likelyClusterCIDRs(cluster)?.ranges ?? []);
   const isCopy = (pool: Pool): boolean =>
     pool.mustHoldPodCIDRs !== undefined && spansOf(pool).every(({ text }) => clusterTexts.includes(text));
-  const isShown = (pool: Pool): boolean =>
-    pool.isInUse || pool.use !== "pods" || podNetwork(cluster)?.pools.includes(pool) === true;
+  const ofPodNetwork = new Set(podNetwork(cluster)?.pools);
+  const isShown = (pool: Pool): boolean => pool.isInUse || pool.use !== "pods" || ofPodNetwork.has(pool);
   return networkPools(cluster)
     .filter((pool) => isShown(pool) && !isCopy(pool) && !pool.isOnlyPart)
     .flatMap((pool) => spansOf(pool).map((span) => ({ span, pool, range: rangeOfPool(pool, span) })));

@@ -6,7 +6,7 @@ import { wishesOf } from "../../resources/core/service-load-balancer.ts";
 import { Service } from "../../resources/core/service.ts";
 import { objectKey, qualifiedName } from "../../resources/reference.ts";
 import { groupBy, unique } from "../../util/collections.ts";
-import { listed, quoted } from "../../util/words.ts";
+import { listed, MAX_LISTED, quoted } from "../../util/words.ts";
 import { oncePerObject } from "../fact.ts";
 import { networkPlans } from "../networks/index.ts";
 import { spansOf } from "../networks/parts.ts";
@@ -49,20 +49,28 @@ export const poolRefusal = oncePerObject((service: Service, cluster): PoolRefusa
 });
 
 function named(pools: readonly Pool[]): string {
-  return listed(pools.map((pool) => `${pool.title} (${listed(texts(spansOf(pool))) || "no range"})`));
+  const names = pools
+    .slice(0, MAX_LISTED)
+    .map((pool) => `${pool.title} (${listed(texts(spansOf(pool))) || "no range"})`);
+  return listed(names, pools.length);
 }
+
+const balancerPools = oncePerObject((plan: NetworkPlan) => {
+  const pools = plan.pools.filter(({ use }) => use === "load balancers");
+  return { pools, ofAnyFault: refusalByFault(pools) };
+});
 
 function refusalBy(plan: NetworkPlan, service: Service, cluster: Snapshot): PoolRefusal | undefined {
   const { system, balancer } = plan;
-  const pools = plan.pools.filter(({ use }) => use === "load balancers");
+  const { pools, ofAnyFault } = balancerPools(plan, cluster);
   const objection = wishesOf(service, system).flaw ?? balancer?.objection?.(service);
   if (objection) return { because: objection, remedy: "Correct what the Service asks for.", pools: [] };
   if (balancer?.needsNoPool?.(service)) return undefined;
   if (pools.length === 0) return { because: `${system} has no pool`, remedy: `Give ${system} a pool.`, pools };
 
-  const admitting = pools.filter((pool) => pool.admits?.(service) ?? true);
-  const ofFault = refusalByFault(balancer?.failsAsWhole ? pools : admitting);
-  if (ofFault && balancer?.failsAsWhole) return ofFault;
+  if (ofAnyFault && balancer?.failsAsWhole) return ofAnyFault;
+  const admitting = (balancer?.poolsFor?.(service) ?? pools).filter((pool) => pool.admits?.(service) ?? true);
+  const ofFault = refusalByFault(admitting);
   const fitting = admitting.filter((pool) => hasWantedFamily(pool, service));
   const open = fitting.filter(({ closed, fault }) => !closed && (!fault || fault.isMinor));
   const refusal =

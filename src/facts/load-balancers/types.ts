@@ -3,11 +3,14 @@ import type { ObjectRef } from "../../model/report.ts";
 import type { Gap, Place } from "../../model/source.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
+import type { Pool } from "../networks/types.ts";
 
 /** What a load balancer tells of itself, besides its pools. */
 export interface Balancer {
   /** Whether it is the one to give this Service an address. */
   readonly serves: (service: Service) => boolean;
+  /** The pools that may admit the Service, where it can tell them without asking each one. */
+  readonly poolsFor?: (service: Service) => readonly Pool[];
   /** Whether the Service can get an address without any pool. */
   readonly needsNoPool?: (service: Service) => boolean;
   /** Whether its own settings let the Service share an IP, whatever the Service asks for. */

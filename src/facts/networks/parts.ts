@@ -1,5 +1,7 @@
+import { AddressIndex } from "../../address/address-index.ts";
 import { type CIDR, contains } from "../../address/cidr.ts";
-import { bitLength, type Family, type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { bitLength, type Family, type IP, parsedIPs, texts, toNumber } from "../../address/ip.ts";
+import { SpanIndex } from "../../address/span-index.ts";
 import { parseCIDROrIP, sizeOf, type Span } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { blockCount } from "../../replay/controllers/node-cidrs.ts";
@@ -8,8 +10,8 @@ import { isRedacted } from "../../resources/redacted.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { groupBy } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { oncePerSnapshot } from "../fact.ts";
-import type { Pool, PoolFault, PoolPart } from "./types.ts";
+import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import type { PodNetwork, Pool, PoolFault, PoolPart } from "./types.ts";
 
 // Helpers with which adapters count how full their pools are.
 
@@ -29,6 +31,17 @@ export function spansOf({ parts }: Pool): Span[] {
   return parts.map(({ span }) => span);
 }
 
+export function indexPools(pools: readonly Pool[]): SpanIndex<{ span: Span; pool: Pool }> {
+  return new SpanIndex(pools.flatMap((pool) => spansOf(pool).map((span) => ({ span, pool }))));
+}
+
+/** The ranges of a CNI's pools for pods. */
+export const poolRanges = oncePerObject(({ pools }: PodNetwork) => ({
+  texts: texts(pools.flatMap(spansOf)),
+  all: indexPools(pools),
+  closed: indexPools(pools.filter(({ closed }) => closed)),
+}));
+
 /** Counts the distinct IPs that lie in a range. */
 export function countIn(span: Span, ips: readonly IP[]): bigint {
   return BigInt(new Set(texts(ips.filter((ip) => contains(span, ip)))).size);
@@ -45,13 +58,20 @@ export function canCount(resource: Resource, cluster: Snapshot): boolean {
   return cluster.provesAbsence(resource) || cluster.mayLackSome(resource);
 }
 
-const podIPs = oncePerSnapshot((cluster) =>
-  cluster.all(Pod).flatMap((pod) => (pod.hostNetwork || isFinished(pod) ? [] : parsedIPs(podAddresses(pod)))),
-);
+const podIPs = oncePerSnapshot((cluster) => {
+  const ips = cluster
+    .all(Pod)
+    .flatMap((pod) => (pod.hostNetwork || isFinished(pod) ? [] : parsedIPs(podAddresses(pod))));
+  return new AddressIndex(ips.map((ip) => ({ family: ip.family, value: toNumber(ip) })));
+});
 
 /** Counts a range by the pods that have an IP in it, where no allocator shows what it has handed out. */
 export function partInPodIPs(span: Span, cluster: Snapshot): PoolPart {
-  return { span, used: canCount(Pod, cluster) ? countIn(span, podIPs(cluster)) : undefined, total: sizeOf(span) };
+  return {
+    span,
+    used: canCount(Pod, cluster) ? BigInt(podIPs(cluster).within(span).length) : undefined,
+    total: sizeOf(span),
+  };
 }
 
 /** The fault of a pool with ranges that do not parse. A support bundle's redaction is none. */

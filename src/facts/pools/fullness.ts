@@ -1,4 +1,6 @@
 import type { Snapshot } from "../../model/snapshot.ts";
+import { indexBy } from "../../util/collections.ts";
+import { oncePerSnapshot } from "../fact.ts";
 import type { Pool } from "../networks/types.ts";
 import { distinctPools, familyOf } from "./index.ts";
 
@@ -34,14 +36,29 @@ export function isFull(pool: Pool): boolean {
   return fullnessOf(pool)?.state === "full";
 }
 
-/** The other pools of the same allocator that have room. Some may serve only certain pods or Services. */
-export function alternativesTo(pool: Pool, cluster: Snapshot): Pool[] {
-  const isAlike = (other: Pool): boolean =>
-    other !== pool && other.system === pool.system && other.use === pool.use && familyOf(other) === familyOf(pool);
-  return distinctPools(cluster).filter((other) => isAlike(other) && !other.closed && !other.fault && !isFull(other));
+function allocatorOf(pool: Pool): string {
+  return [pool.system, pool.use, familyOf(pool)].join();
+}
+
+const poolsWithRoom = oncePerSnapshot((cluster) => {
+  const pools = distinctPools(cluster).filter((pool) => !pool.closed && !pool.fault && !isFull(pool));
+  return {
+    all: indexBy(pools, (pool) => [allocatorOf(pool)]),
+    unrestricted: indexBy(pools, (pool) => (pool.isRestricted ? [] : [allocatorOf(pool)])),
+  };
+});
+
+/** Another pool of the same allocator that has room. It may serve only certain pods or Services. */
+export function alternativeTo(pool: Pool, cluster: Snapshot): Pool | undefined {
+  return poolsWithRoom(cluster)
+    .all.get(allocatorOf(pool))
+    ?.find((other) => other !== pool);
 }
 
 /** A pool that is sure to take over when this one is full. */
 export function reliefFor(pool: Pool, cluster: Snapshot): Pool | undefined {
-  return pool.isRestricted ? undefined : alternativesTo(pool, cluster).find(({ isRestricted }) => !isRestricted);
+  if (pool.isRestricted) return undefined;
+  return poolsWithRoom(cluster)
+    .unrestricted.get(allocatorOf(pool))
+    ?.find((other) => other !== pool);
 }

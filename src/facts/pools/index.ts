@@ -28,6 +28,12 @@ export const distinctPools = oncePerSnapshot((cluster): Pool[] => {
   return pools.filter(({ mustHoldPodCIDRs, isOnlyPart }) => !isOnlyPart && !(mustHoldPodCIDRs && hasClusterCIDR));
 });
 
+const distinctPoolSet = oncePerSnapshot((cluster) => new Set(distinctPools(cluster)));
+
+export function isDistinct(pool: Pool, cluster: Snapshot): boolean {
+  return distinctPoolSet(cluster).has(pool);
+}
+
 const poolsByObject = oncePerSnapshot((cluster) => {
   const pools = [...allPools(cluster), ...strayRanges(distinctPools(cluster), cluster)];
   return indexBy(pools, ({ object }) => [objectKey(object)]);

@@ -15,7 +15,7 @@ import type { Pool, PoolUse } from "../networks/types.ts";
 import { isFromOwnRange, rangesInUse } from "../nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../nodes/pod-cidr-authority.ts";
 import { likelyClusterCIDRs } from "../ranges/hints.ts";
-import { distinctPools, familyOf } from "./index.ts";
+import { distinctPools, familyOf, isDistinct } from "./index.ts";
 import { reservedNetworksIn } from "./reserved.ts";
 
 // Which ranges overlap. The rules on pools report these overlaps, and `ranges` marks the same ones.
@@ -70,11 +70,9 @@ function piecesOf({ pool, range }: PoolRange): readonly Span[] {
   return pool.handsOut?.filter((span) => overlaps(span, range)) ?? [range];
 }
 
-const countedPools = oncePerSnapshot((cluster) => new Set(distinctPools(cluster)));
-
 /** The ranges of other pools that this one shares addresses with, where that is worth a finding. */
 export function rivalsOf(own: PoolRange, cluster: Snapshot): PoolRange[] {
-  if (!countedPools(cluster).has(own.pool)) return [];
+  if (!isDistinct(own.pool, cluster)) return [];
   const met = piecesOf(own).flatMap((span) => handedOutIndex(cluster).overlapping(span));
   const rivals = met.filter(({ pool }) => isReported(own.pool, pool)).sort((a, b) => a.place - b.place);
   return [...new Map(rivals.map((rival) => [rival.range, rival])).values()];
@@ -123,7 +121,7 @@ const looseNodeRanges = oncePerSnapshot((cluster) => {
 
 /** Those of them that a range which is not for pods overlaps. */
 export function nodeRangesIn(own: PoolRange, cluster: Snapshot): NodeRange[] {
-  if (own.pool.use === "pods" || !countedPools(cluster).has(own.pool)) return [];
+  if (own.pool.use === "pods" || !isDistinct(own.pool, cluster)) return [];
   return unique(piecesOf(own).flatMap((span) => looseNodeRanges(cluster).overlapping(span)));
 }
 

@@ -2,7 +2,7 @@ import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { anyContains } from "../../address/span.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
-import { spansOf } from "../../facts/networks/parts.ts";
+import { poolRanges } from "../../facts/networks/parts.ts";
 import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { lastDisturbed, nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
@@ -79,11 +79,13 @@ function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): C
   if (pod.hostNetwork || pod.virtualMachine !== undefined || !severity) return undefined;
   const ips = parsedIPs(podAddresses(pod));
   const mayBorrow = network.layout === "borrowing";
-  const allowed = mayBorrow ? network.pools.flatMap(spansOf) : plan.cidrs;
+  const pools = poolRanges(network, cluster);
+  const isAllowed = (ip: IP): boolean =>
+    mayBorrow ? pools.all.firstWith([ip]) !== undefined : anyContains(plan.cidrs, ip);
   // A fixed range that is missing is the node's fault, and a rule of its own.
-  const isComparable = (ip: IP): boolean => mayBorrow || allowed.some(({ family }) => family === ip.family);
-  const outside = ips.filter((ip) => !anyContains(allowed, ip) && isComparable(ip));
-  const closedPool = network.pools.find((pool) => pool.closed && ips.some((ip) => anyContains(spansOf(pool), ip)));
+  const isComparable = (ip: IP): boolean => mayBorrow || plan.cidrs.some(({ family }) => family === ip.family);
+  const outside = ips.filter((ip) => !isAllowed(ip) && isComparable(ip));
+  const closedPool = pools.closed.firstWith(ips)?.pool;
   if (outside.length === 0 && !closedPool) return undefined;
   const common = {
     field: "status.podIPs",
@@ -115,7 +117,7 @@ function outsidePlan(pod: Pod, node: Node, plan: NodePlan, cluster: Snapshot): C
     ...recreatePod(lead, pod),
     sharedRemedy: `${lead} recreate these pods.`,
     evidence: [
-      mayBorrow ? `its pools are ${listed(texts(allowed)) || "none"}` : planEvidenceOf(node, plan),
+      mayBorrow ? `its pools are ${listed(pools.texts) || "none"}` : planEvidenceOf(node, plan),
       asEvidence(network),
     ],
     related: [node, ...recordsOf(plan)],

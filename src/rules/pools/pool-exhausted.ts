@@ -1,7 +1,7 @@
 import { asEvidence } from "../../facts/fact.ts";
 import type { Pool, PoolUse } from "../../facts/networks/types.ts";
-import { alternativesTo, type Fullness, fullnessOf, reliefFor } from "../../facts/pools/fullness.ts";
-import { distinctPools } from "../../facts/pools/index.ts";
+import { alternativeTo, type Fullness, fullnessOf, reliefFor } from "../../facts/pools/fullness.ts";
+import { isDistinct } from "../../facts/pools/index.ts";
 import { leaksOf } from "../../facts/pools/leaks.ts";
 import { waitingFor } from "../../facts/pools/waiting.ts";
 import { eventsAtFullPools } from "../../inputs/pools.ts";
@@ -31,7 +31,7 @@ export const poolExhausted = poolRule({
   consults: [eventsAtFullPools],
   needsAllocations: true,
   check(pool, cluster) {
-    if (!pool.isInUse || pool.closed || !distinctPools(cluster).includes(pool)) return;
+    if (!pool.isInUse || pool.closed || !isDistinct(pool, cluster)) return;
     const fullness = fullnessOf(pool);
     if (!fullness) return uncounted(pool, cluster);
     if (fullness.state === "has room") return;
@@ -102,6 +102,6 @@ function outlook(pool: Pool, { state, lacksBlocks }: Fullness, relief: Pool | un
   const refusal =
     unit === "IPs" && !lacksBlocks ? `A new ${NEXT_IN_LINE[use]} gets no address` : "A new node gets no range";
   // Selectors are not evaluated, so it is unknown whom another pool serves. A secondary network has only its own.
-  const [other] = use === "pods" ? alternativesTo(pool, cluster) : [];
+  const other = use === "pods" ? alternativeTo(pool, cluster) : undefined;
   return other ? ` ${refusal}, unless it may use ${poolName(other)}.` : ` ${refusal}.`;
 }

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { AddressIndex } from "../../../src/address/address-index.ts";
 import { CIDRMap } from "../../../src/address/cidr-map.ts";
 import { contains, overlaps, parseCIDR } from "../../../src/address/cidr.ts";
-import { parseIP, texts } from "../../../src/address/ip.ts";
+import { parseIP, texts, toNumber } from "../../../src/address/ip.ts";
+import { SpanIndex } from "../../../src/address/span-index.ts";
+import { parseSpan } from "../../../src/address/span.ts";
 import { overlapsOf } from "../../../src/facts/nodes/pod-cidrs.ts";
 import { selectedPods } from "../../../src/facts/services/selection.ts";
 import { parseQuantity } from "../../../src/replay/apiserver/quantity.ts";
@@ -23,6 +26,25 @@ describe("each index agrees with a search of everything", () => {
       const map = new CIDRMap();
       for (const cidr of cidrs) map.set(cidr, cidr.text);
       assert.deepEqual(new Set(map.containing(ip)), new Set(texts(cidrs.filter((cidr) => contains(cidr, ip)))));
+    });
+  });
+
+  it("for the first span that holds one of some IPs", () => {
+    const ends = fc.tuple(fc.nat(40), fc.nat(23)).map(([first, more]) => `10.0.0.${first}-10.0.0.${first + more}`);
+    holds(fc.array(fc.oneof(cidrText, ends).map(parseSpan)), fc.array(address.map(parseIP)), (spans, ips) => {
+      const items = spans.map((span) => ({ span }));
+      const expected = items.find(({ span }) => ips.some((ip) => contains(span, ip)));
+      assert.equal(new SpanIndex(items).firstWith(ips), expected);
+    });
+  });
+
+  it("for the distinct addresses in a range", () => {
+    holds(fc.array(address.map(parseIP), { size: "medium" }), cidrText.map(parseCIDR), (ips, cidr) => {
+      const items = ips.map((ip, place) => ({ ip, place, family: ip.family, value: toNumber(ip) }));
+      const expected = items
+        .filter(({ ip, place }) => contains(cidr, ip) && texts(ips).indexOf(ip.text) === place)
+        .sort((a, b) => Number(a.value - b.value));
+      assert.deepEqual(new AddressIndex(items).within(cidr), expected);
     });
   });
 

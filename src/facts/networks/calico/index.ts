@@ -1,5 +1,4 @@
 import { type IP, parsedIPs } from "../../../address/ip.ts";
-import { anyContains } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap } from "../../../model/source.ts";
 import { CALICO_BLOCKS } from "../../../resources/calico/blocks.ts";
@@ -9,7 +8,7 @@ import { type Pod, podAddresses } from "../../../resources/core/pod.ts";
 import { oncePerSnapshot } from "../../fact.ts";
 import { nodeOf } from "../../pods/liveness.ts";
 import { isHolder } from "../holders.ts";
-import { spansOf } from "../parts.ts";
+import { indexPools } from "../parts.ts";
 import { agentPods, agentSetting, failedAddOn, hasNoPods, presenceOf, type Traces, unreadAddOn } from "../presence.ts";
 import { addressedPods, planEvidence, type Trust, trustIn } from "../trust.ts";
 import type { LedgerEntry, NetworkAdapter, NetworkPlan, Pool } from "../types.ts";
@@ -128,9 +127,9 @@ function isInOwnBlock(pod: Pod, ip: IP, cluster: Snapshot): boolean {
 /** A pod or a tunnel whose address is in a pool but in no block suggests that the pool is fuller than it looks. */
 function lacksSomeBlocks(pools: readonly Pool[], cluster: Snapshot): boolean {
   if (!cluster.mayLackSome(groupInUse(CALICO_BLOCKS, cluster))) return false;
-  const spans = pools.flatMap(spansOf);
+  const index = indexPools(pools);
   const inUse = [...addressedPods(cluster).flatMap(({ ips }) => ips), ...calicoTunnels(cluster).map(({ ip }) => ip)];
-  return inUse.some((ip) => !entryFor(ip, cluster) && anyContains(spans, ip));
+  return inUse.some((ip) => !entryFor(ip, cluster) && index.firstWith([ip]));
 }
 
 /** A broken pool is why there are no blocks, unless pods get their addresses from something else. */
@@ -145,8 +144,8 @@ function poolsWithoutBlocks(cluster: Snapshot): Pool[] {
   const objects = calicoObjects(CALICO_POOLS, cluster);
   const pools =
     objects.length > 0 ? objects.map((each) => calicoPool(each, false, cluster)) : poolsInEnvironment(cluster);
-  const spans = pools.flatMap(spansOf);
-  return trustIn((_, ips) => ips.some((ip) => anyContains(spans, ip)), cluster).isBorneOut ? pools : [];
+  const index = indexPools(pools);
+  return trustIn((_, ips) => index.firstWith(ips) !== undefined, cluster).isBorneOut ? pools : [];
 }
 
 function withOwnIPAM(cluster: Snapshot): NetworkPlan {
@@ -156,6 +155,7 @@ function withOwnIPAM(cluster: Snapshot): NetworkPlan {
   const pools = calicoObjects(CALICO_POOLS, cluster).map((object) => calicoPool(object, true, cluster));
   if (!cluster.holdsAny(poolKind)) pools.push(...blocksAsPools(cluster));
   const podPools = pools.filter(({ use }) => use === "pods");
+  const podPoolIndex = indexPools(podPools);
   const blockResource = groupInUse(CALICO_BLOCKS, cluster);
   const hasAllPools = !gap && cluster.holdsAny(poolKind) && pools.every(({ parts }) => parts.length > 0);
   return {
@@ -188,7 +188,7 @@ function withOwnIPAM(cluster: Snapshot): NetworkPlan {
       return parsedIPs(podAddresses(pod)).flatMap((ip): LedgerEntry[] => {
         const found = entryFor(ip, cluster);
         if (found) return [{ ip, record: found.block.object, allocation: found.allocation }];
-        const pool = podPools.find((each) => anyContains(spansOf(each), ip));
+        const pool = podPoolIndex.firstWith([ip])?.pool;
         // A node of another CNI may share the pool's range.
         const isOfCalico = nodeOf(pod, cluster)?.annotationDomains.includes("projectcalico.org");
         return pool && isOfCalico

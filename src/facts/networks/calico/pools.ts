@@ -1,5 +1,6 @@
-import { type CIDR, contains, overlaps, parseCIDR } from "../../../address/cidr.ts";
+import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
 import { bitLength } from "../../../address/ip.ts";
+import { SpanIndex } from "../../../address/span-index.ts";
 import { anyOverlap, isWithin, sizeOf, type Span, totalSize, without } from "../../../address/span.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
@@ -41,6 +42,14 @@ export const calicoReservations = oncePerSnapshot((cluster): Reservation[] =>
   ),
 );
 
+const reservationIndex = oncePerSnapshot((cluster) => new SpanIndex(calicoReservations(cluster)));
+
+function reservedIn(cidr: CIDR, cluster: Snapshot): Span[] {
+  return reservationIndex(cluster)
+    .overlapping(cidr)
+    .map(({ span }) => span);
+}
+
 /** `hasBlocks` is false where the blocks were not read, so that only the pods can be counted. */
 export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snapshot): Pool {
   const cidr = parseCIDR(object.cidr);
@@ -75,10 +84,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     .overlapping(cidr)
     .filter((block) => isWithin(block.cidr, cidr));
   const allocations = blocks.flatMap((block) => block.allocations);
-  const handsOut = without(
-    cidr,
-    calicoReservations(cluster).map(({ span }) => span),
-  );
+  const handsOut = without(cidr, reservedIn(cidr, cluster));
   return {
     ...common,
     parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
@@ -92,9 +98,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
 
 /** A reservation only keeps Calico from handing an address out, so one that is held already still counts. */
 function capacityOf(cidr: CIDR, allocations: readonly Allocation[], cluster: Snapshot): bigint {
-  const reserved = calicoReservations(cluster)
-    .map(({ span }) => span)
-    .filter((span) => overlaps(span, cidr));
+  const reserved = reservedIn(cidr, cluster);
   const heldAnyway = allocations.filter(({ value }) =>
     reserved.some(({ first, last }) => first <= value && value <= last),
   );

@@ -1,4 +1,5 @@
-import { parseCIDR } from "../../../address/cidr.ts";
+import { CIDRIndex } from "../../../address/cidr-index.ts";
+import { type CIDR, parseCIDR } from "../../../address/cidr.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { CiliumPodPool } from "../../../resources/cilium/pools.ts";
 import { Node } from "../../../resources/core/node.ts";
@@ -15,15 +16,21 @@ export const APPEND_A_RANGE =
 
 const OPERATOR = "cilium-operator";
 
+type Taken = CIDRIndex<{ cidr: CIDR }>;
+
+function takenBy(nodes: ReadonlyMap<string, NodeRanges>): Taken {
+  return new CIDRIndex([...nodes.values()].flatMap(({ cidrs }) => cidrs.map((cidr) => ({ cidr }))));
+}
+
 /** The parts and the fault of a list of CIDRs from which the operator cuts blocks. */
 function cutIntoBlocks(
   written: readonly string[],
   maskSize: number,
-  nodes: ReadonlyMap<string, NodeRanges>,
+  taken: Taken,
 ): Pick<Pool, "parts" | "unit" | "fault" | "isInUse"> {
   const cidrs = written.flatMap((each) => parseCIDR(each) ?? []);
-  const taken = [...nodes.values()].flatMap((ranges) => ranges.cidrs);
-  const parts = cidrs.map((cidr) => partInBlocks(cidr, maskSize, taken));
+  const takenIn = (range: CIDR): CIDR[] => taken.overlapping(range).map(({ cidr }) => cidr);
+  const parts = cidrs.map((cidr) => partInBlocks(cidr, maskSize, takenIn(cidr)));
   const broken = written.filter((each) => !parseCIDR(each));
   return {
     parts,
@@ -49,7 +56,7 @@ export function clusterPools(nodes: ReadonlyMap<string, NodeRanges>, cluster: Sn
     return [
       {
         // The chart joins the CIDRs with spaces, and the operator takes commas too.
-        ...cutIntoBlocks(written.split(/[\s,]+/), maskSize, nodes),
+        ...cutIntoBlocks(written.split(/[\s,]+/), maskSize, takenBy(nodes)),
         object,
         field: `data.${prefix}-cidr`,
         system: "Cilium",
@@ -66,11 +73,12 @@ export function clusterPools(nodes: ReadonlyMap<string, NodeRanges>, cluster: Sn
 }
 
 export function multiPools(nodes: ReadonlyMap<string, NodeRanges>, cluster: Snapshot): Pool[] {
+  const taken = takenBy(nodes);
   return cluster.all(CiliumPodPool).flatMap((object) =>
     FAMILIES.filter((family) => object[family].cidrs.length > 0).map((family): Pool => {
       const { cidrs, maskSize = DEFAULT_MASK_SIZES[family] } = object[family];
       return {
-        ...cutIntoBlocks(cidrs, maskSize, nodes),
+        ...cutIntoBlocks(cidrs, maskSize, taken),
         object,
         field: `spec.${family.toLowerCase()}.cidrs`,
         system: "Cilium",

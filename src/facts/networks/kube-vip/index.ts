@@ -8,6 +8,7 @@ import { Service } from "../../../resources/core/service.ts";
 import { isRedacted } from "../../../resources/redacted.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import type { Labels } from "../../../resources/shapes/structures.ts";
+import { indexBy } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
 import { ciliumSays, isPending } from "../../load-balancers/pending.ts";
 import { hasLoadBalancerIP, partInServices } from "../../load-balancers/pools.ts";
@@ -63,7 +64,9 @@ function showsItself(cluster: Snapshot): boolean {
 
 function balancer(data: Labels, pools: readonly Pool[]): Balancer {
   const usesDHCP = ({ namespace }: Service): boolean => DHCP.includes(data[keyFor(namespace, data) ?? ""] ?? "");
+  const poolsByField = indexBy(pools, ({ field }) => [field]);
   return {
+    poolsFor: ({ namespace }) => poolsByField.get(`data.${keyFor(namespace, data) ?? ""}`) ?? [],
     serves: ({ loadBalancer }) => [undefined, "kube-vip.io/kube-vip-class"].includes(loadBalancer?.className),
     needsNoPool: (service) => pools.length === 0 || wishesOf(service, "kube-vip").ips.length > 0 || usesDHCP(service),
     letsShare: ({ namespace }) => isOn(data[`allow-share-${namespace}`] ?? data["allow-share-global"]),

@@ -10,37 +10,31 @@ import type { Service } from "../../../resources/core/service.ts";
 import { type Advertisement, ADVERTISEMENTS, MetalLBPool } from "../../../resources/metallb/pools.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { indexBy, unique } from "../../../util/collections.ts";
-import { listed } from "../../../util/words.ts";
-import { oncePerSnapshot } from "../../fact.ts";
+import { listed, MAX_LISTED } from "../../../util/words.ts";
+import { oncePerObject, oncePerSnapshot } from "../../fact.ts";
 import type { Unannounced } from "../../load-balancers/types.ts";
 import { serviceEvents } from "../../pods/events.ts";
 import { routingOf } from "../../serving/routes.ts";
 import { agentPods, failedAddOn, unreadAddOn } from "../presence.ts";
-import { selects } from "./pools.ts";
+import { type PoolIndex, selects } from "./pools.ts";
 
 const EXCLUSION_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
 
 type Silence = Omit<Unannounced, "ips">;
 
 /** Why no speaker announces the addresses that MetalLB has given to this Service. */
-export function whyUnannounced(
-  service: Service,
-  pools: readonly MetalLBPool[],
-  cluster: Snapshot,
-): Unannounced | Gap | undefined {
+export function whyUnannounced(service: Service, pools: PoolIndex, cluster: Snapshot): Unannounced | Gap | undefined {
   const allIPs = parsedIPs(service.ingressIPs);
-  const pool = pools.find((each) => allIPs.some((ip) => anyContains(each.spans, ip)));
+  const pool = pools.firstWith(allIPs)?.object;
   if (!pool) return undefined;
   // A MetalLB without speakers only hands out addresses, and another program such as Calico announces them.
   if (speakersIn(pool, cluster).length === 0 && !cluster.gap(Pod, pool.namespace)) return undefined;
   const ips = allIPs.filter((ip) => anyContains(pool.spans, ip));
   const addresses = listed(texts(ips));
 
-  const all = ADVERTISEMENTS.flatMap((resource) => cluster.all(resource));
-  const own = all.filter((each) => takes(each, pool) && selects(each.serviceSelectors, service.labels));
+  const own = advertisementsOf(pool, cluster).filter((each) => selects(each.serviceSelectors, service.labels));
   const unread = ADVERTISEMENTS.map((resource) => failedAddOn(resource, cluster)).find(Boolean);
-  const unadvertised =
-    own.length > 0 ? undefined : (unread ?? withoutAdvertisement(service, pool, all, addresses, cluster));
+  const unadvertised = own.length > 0 ? undefined : (unread ?? withoutAdvertisement(service, pool, addresses, cluster));
   const isSure = unadvertised && !("code" in unadvertised) && !unadvertised.restsOn;
   // An advertisement that was not read may select any node.
   const ofNodes = isSure ? undefined : withoutNode(service, pool, unread ? [] : own, addresses, cluster);
@@ -74,8 +68,29 @@ function takes({ namespace, poolNames, poolSelectors }: Advertisement, pool: Met
   return (poolNames.length === 0 || poolSelectors.length > 0) && selects(poolSelectors, pool.labels);
 }
 
-function named(advertisements: readonly Advertisement[]): string {
-  return listed(advertisements.map((each) => `${each.kind} ${qualifiedName(each)}`));
+/** The key of the advertisements that can take a pool without naming it. */
+const ANY_POOL = "*";
+
+const advertisements = oncePerSnapshot((cluster) => {
+  const all = ADVERTISEMENTS.flatMap((resource) => cluster.all(resource));
+  const byPool = indexBy(all.entries(), ([, { poolNames, poolSelectors }]) =>
+    poolNames.length === 0 || poolSelectors.length > 0 ? [ANY_POOL] : poolNames.flatMap((name) => name ?? []),
+  );
+  return { all, byPool };
+});
+
+const advertisementsOf = oncePerObject((pool: MetalLBPool, cluster): Advertisement[] =>
+  unique([pool.name, ANY_POOL])
+    .flatMap((key) => advertisements(cluster).byPool.get(key) ?? [])
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, each]) => (takes(each, pool) ? each : [])),
+);
+
+function named(some: readonly Advertisement[]): string {
+  return listed(
+    some.slice(0, MAX_LISTED).map((each) => `${each.kind} ${qualifiedName(each)}`),
+    some.length,
+  );
 }
 
 /** A kind without objects leaves no trace in a file, so the pools' list has to tell whether the file is whole. */
@@ -84,7 +99,6 @@ const ALL_OBJECTS = { ...MetalLBPool, plural: "objects of MetalLB" };
 function withoutAdvertisement(
   service: Service,
   pool: MetalLBPool,
-  all: readonly Advertisement[],
   addresses: string,
   cluster: Snapshot,
 ): Silence | undefined {
@@ -92,7 +106,7 @@ function withoutAdvertisement(
   const mayLackSome = ADVERTISEMENTS.some((kind) => cluster.mayLackSome(kind) || unreadAddOn(kind, cluster));
   if (mayLackSome && reasons.includes("nodeAssigned")) return undefined;
   const rereads = ADVERTISEMENTS.map(({ ref }) => ({ ...ref, namespace: pool.namespace }));
-  const ofPool = all.filter((each) => takes(each, pool));
+  const ofPool = advertisementsOf(pool, cluster);
   if (ofPool.length > 0) {
     return {
       because: `no advertisement of MetalLB's pool ${pool.name} selects it, so ${addresses} is not announced`,
@@ -102,6 +116,7 @@ function withoutAdvertisement(
       rereads,
     };
   }
+  const { all } = advertisements(cluster);
   const hasEvidence = all.length > 0 || reasons.includes("IPAllocated");
   const what = `an advertisement that takes MetalLB's pool ${pool.name}, which the IP of Service ${qualifiedName(service)} comes from`;
   return {

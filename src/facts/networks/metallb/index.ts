@@ -1,13 +1,14 @@
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { Pod } from "../../../resources/core/pod.ts";
+import { wishesOf } from "../../../resources/core/service-load-balancer.ts";
 import { Service } from "../../../resources/core/service.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "../../../resources/metallb/pools.ts";
-import { unique } from "../../../util/collections.ts";
+import { indexBy, unique } from "../../../util/collections.ts";
 import { ciliumSays } from "../../load-balancers/pending.ts";
 import { agentPods, failedAddOn, showsWhatRuns, unreadAddOn } from "../presence.ts";
 import type { NetworkAdapter, NetworkPlan, NetworkRead } from "../types.ts";
 import { whyUnannounced } from "./announcing.ts";
-import { metalLBPools } from "./pools.ts";
+import { poolIndex, poolsOf } from "./pools.ts";
 
 /** A small MetalLB is then read whole. In a large one, some of these speakers will be on ordinary nodes. */
 const MAX_PODS = 100;
@@ -58,6 +59,9 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
   const guess = namespaces.includes("metallb-system") ? ["metallb-system"] : namespaces;
   const own = pods.length > 0 ? unique(pods.map(({ namespace }) => namespace)) : guess;
   const objects = cluster.all(MetalLBPool).filter(({ namespace }) => own.includes(namespace));
+  const index = poolIndex(objects);
+  const pools = objects.flatMap((object) => poolsOf(object, index, cluster));
+  const poolsByName = indexBy(pools, ({ object }) => [object.name]);
   // It serves one class, which is none unless it is told otherwise. Its Services show which.
   const serves = ({ loadBalancer }: Service): boolean => loadBalancer?.className === served?.loadBalancer?.className;
   // Its earlier releases mark no Service.
@@ -65,15 +69,19 @@ function plan(cluster: Snapshot): NetworkPlan | undefined {
     !served && serves(service) && !service.loadBalancer?.isClaimed && !ciliumSays(service, true);
   return {
     system: "MetalLB",
-    pools: metalLBPools(objects, cluster),
+    pools,
     gap,
     balancer: {
       serves,
+      poolsFor(service) {
+        const [name, ...others] = wishesOf(service, "MetalLB").pools;
+        return name === undefined || others.length > 0 ? pools : (poolsByName.get(name) ?? []);
+      },
       failsAsWhole: true,
       takesOnePool: true,
       whyUnannounced(service) {
         if (gap && (isMarked(service) || mayBeUnmarked(service))) return gap;
-        return ciliumSays(service, true) ? undefined : whyUnannounced(service, objects, cluster);
+        return ciliumSays(service, true) ? undefined : whyUnannounced(service, index, cluster);
       },
     },
   };

@@ -21,12 +21,13 @@ interface OwnedSpan {
   readonly object: MetalLBPool;
 }
 
-export function metalLBPools(objects: readonly MetalLBPool[], cluster: Snapshot): Pool[] {
-  const index = new SpanIndex(objects.flatMap((object) => object.spans.map((span) => ({ span, object }))));
-  return objects.flatMap((object) => poolsOf(object, index, cluster));
+export type PoolIndex = SpanIndex<OwnedSpan>;
+
+export function poolIndex(objects: readonly MetalLBPool[]): PoolIndex {
+  return new SpanIndex(objects.flatMap((object) => object.spans.map((span) => ({ span, object }))));
 }
 
-function poolsOf(object: MetalLBPool, index: SpanIndex<OwnedSpan>, cluster: Snapshot): Pool[] {
+export function poolsOf(object: MetalLBPool, index: PoolIndex, cluster: Snapshot): Pool[] {
   const { name, addresses, assignsUnasked, avoidsBuggyIPs, allocation } = object;
   const broken = addresses.filter((range) => !parseSpan(range));
   const hasAllocation = Object.values(allocation).some((entries) => entries.length > 0);
@@ -68,7 +69,7 @@ export function selects(selectors: readonly SelectorObject[], labels: Labels): b
 }
 
 /** Of two pools that overlap, the newer has the fault. */
-function overlapOf(spans: readonly Span[], object: MetalLBPool, index: SpanIndex<OwnedSpan>): PoolFault | undefined {
+function overlapOf(spans: readonly Span[], object: MetalLBPool, index: PoolIndex): PoolFault | undefined {
   const isOlderSibling = (other: OwnedSpan): boolean =>
     other.object.namespace === object.namespace && isOlder(other.object, object);
   const withSiblings = spans.flatMap((span) => {

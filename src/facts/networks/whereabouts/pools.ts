@@ -1,4 +1,5 @@
-import { type CIDR, contains, parseCIDR } from "../../../address/cidr.ts";
+import { CIDRIndex } from "../../../address/cidr-index.ts";
+import { type CIDR, cidrOf, parseCIDR } from "../../../address/cidr.ts";
 import { fromNumber, parseIP, texts, toNumber } from "../../../address/ip.ts";
 import { anyContains, parseInterfaceIP, type Span, totalSize, withoutEnds } from "../../../address/span.ts";
 import { MAX_RELATED } from "../../../model/report.ts";
@@ -15,7 +16,7 @@ import { asksFor } from "../multus/attachments.ts";
 import { cidrsAmong, unparsable } from "../parts.ts";
 import { showsWhatRuns } from "../presence.ts";
 import type { Allocation, Holder, Leak, Pool, PoolFault } from "../types.ts";
-import { asName, type DefinedRange, definitionFault, isPoolOf, prefixOfPool } from "./ranges.ts";
+import { asName, type DefinedRange, definitionFault, prefixOfPool } from "./ranges.ts";
 
 /** A further entry of ipRanges adds no room, as each pod takes an address from every range. */
 const GROWTH = "Widen the range in the network's definition, or range_start and range_end if those limit it.";
@@ -56,12 +57,7 @@ export function faultyDefinition(object: AttachmentDefinition): Pool[] {
 }
 
 /** Definitions that share an IPPool can each use a different part of it, and then run out separately. */
-export function whereaboutsPools(
-  object: WhereaboutsPool,
-  allRanges: readonly DefinedRange[],
-  cluster: Snapshot,
-): Pool[] {
-  const ranges = allRanges.filter((range) => isPoolOf(object, range));
+export function whereaboutsPools(object: WhereaboutsPool, ranges: readonly DefinedRange[], cluster: Snapshot): Pool[] {
   const groups = groupBy(ranges, ({ usable }) => texts(usable).join());
   if (groups.length === 0) return [toPool(object, [], [], cluster)];
   return groups.map((group) =>
@@ -177,13 +173,33 @@ function otherReservations(
 ): Allocation[] {
   const prefix = prefixOfPool(object);
   const entered = new Set(entries.map(({ value }) => value));
-  return cluster.all(WhereaboutsReservation).flatMap((record) => {
-    if (record.namespace !== object.namespace || !record.name.startsWith(prefix)) return [];
-    const ip = parseIP(record.name.slice(prefix.length).replaceAll("-", ":"));
-    if (!ip || !contains(cidr, ip) || entered.has(toNumber(ip))) return [];
-    return { family: ip.family, value: toNumber(ip), record, holder: holderOf(record.pod), since: record.created };
-  });
+  const inRange = reservationsByPrefix(cluster).get(`${object.namespace}/${prefix}`)?.overlapping(cidr) ?? [];
+  return inRange
+    .filter(({ cidr: { first } }) => !entered.has(first))
+    .sort((a, b) => a.place - b.place)
+    .map(({ cidr: { family, first }, record }) => ({
+      family,
+      value: first,
+      record,
+      holder: holderOf(record.pod),
+      since: record.created,
+    }));
 }
+
+/** A reservation is named by its pool's prefix and its address. Both can hold dashes, so it may fit several prefixes. */
+const reservationsByPrefix = oncePerSnapshot((cluster) => {
+  const prefixes = new Set(cluster.all(WhereaboutsPool).map((pool) => `${pool.namespace}/${prefixOfPool(pool)}`));
+  const lengths = unique([...prefixes].map(({ length }) => length));
+  const readings = cluster.all(WhereaboutsReservation).flatMap((record, place) => {
+    const name = qualifiedName(record);
+    return lengths.flatMap((length) => {
+      const prefix = name.slice(0, length);
+      const ip = prefixes.has(prefix) ? parseIP(name.slice(length).replaceAll("-", ":")) : undefined;
+      return ip ? { prefix, cidr: cidrOf(ip), record, place } : [];
+    });
+  });
+  return new Map(groupBy(readings, ({ prefix }) => prefix).map((group) => [group[0].prefix, new CIDRIndex(group)]));
+});
 
 const entriesByPod = oncePerSnapshot((cluster) =>
   indexBy(

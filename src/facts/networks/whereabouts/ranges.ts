@@ -109,7 +109,11 @@ export function prefixOfPool({ name, range }: WhereaboutsPool): string {
   return name.endsWith(asName(range)) ? name.slice(0, -asName(range).length) : "";
 }
 
-export function isPoolOf(pool: WhereaboutsPool, { cidr, networkName }: DefinedRange): boolean {
-  const prefix = networkName === undefined ? "" : `${networkName}-`;
-  return parseCIDR(pool.range)?.text === cidr.text && prefixOfPool(pool) === prefix;
+/** An IPPool and the ranges that it serves have the same key. */
+export function keyOfPool(pool: WhereaboutsPool): string {
+  return `${prefixOfPool(pool)} ${parseCIDR(pool.range)?.text ?? ""}`;
+}
+
+export function keyOfRange({ cidr, networkName }: DefinedRange): string {
+  return `${networkName === undefined ? "" : `${networkName}-`} ${cidr.text}`;
 }

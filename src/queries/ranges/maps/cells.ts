@@ -1,10 +1,11 @@
+import { sortedWithin } from "../../../address/address-index.ts";
 import { cidrAround, overlaps } from "../../../address/cidr.ts";
 import { bitLength, fromNumber } from "../../../address/ip.ts";
 import { between, compareSpans, isWithin, parseSpan, sizeOf, type Span, without } from "../../../address/span.ts";
 import { uniqueBy } from "../../../util/collections.ts";
 import type { MeasuredRange } from "../measured.ts";
 import type { RangeUse } from "../types.ts";
-import { type Taken, takenWithin } from "./taken.ts";
+import type { Taken } from "./taken.ts";
 import type { Cell } from "./types.ts";
 
 /** What is needed to cut one range into cells. */
@@ -62,7 +63,7 @@ function nodeCell({ span, range }: MeasuredRange, { taken, goneNodes }: Pick<Gri
     isNodeGone: goneNodes.has(range.node ?? ""),
     used: range.used === undefined ? undefined : BigInt(range.used),
     total: BigInt(range.total),
-    leaked: leakCount(takenWithin(taken, span)),
+    leaked: leakCount(sortedWithin(taken, span)),
     overlaps: range.overlaps,
   };
   return { span, cell };
@@ -83,10 +84,10 @@ function spanAt(value: bigint, run: Span, { length }: Grid): Span {
 
 function slicesIn(run: Span, grid: Grid): PlacedCell[] {
   const slices: PlacedCell[] = [];
-  for (const { value, holder } of takenWithin(grid.taken, run)) {
+  for (const { value, holder } of sortedWithin(grid.taken, run)) {
     if (value <= (slices.at(-1)?.span.last ?? -1n)) continue;
     const span = spanAt(value, run, grid);
-    const taken = takenWithin(grid.taken, span);
+    const taken = sortedWithin(grid.taken, span);
     const cell: Cell = {
       ...emptyCell(span),
       type: "slice",

@@ -1,4 +1,5 @@
 import { bitLength } from "../../../address/ip.ts";
+import { SpanIndex } from "../../../address/span-index.ts";
 import { compareSpans, enclosingCIDR, isWithin, sizeOf } from "../../../address/span.ts";
 import { leaksOf } from "../../../facts/pools/leaks.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
@@ -32,9 +33,13 @@ export function withMaps(plan: Plan, cluster: Snapshot): DrawnPlan {
     .sort(
       (a, b) => TYPE_ORDER.indexOf(a.range.type) - TYPE_ORDER.indexOf(b.range.type) || compareSpans(a.span, b.span),
     );
+  const wideIndex = new SpanIndex(wide.map(({ span, range }, place) => ({ span, type: range.type, place })));
   const parentOf = ({ span, range }: MeasuredRange): number => {
-    const indexOfType = (type: string): number =>
-      wide.findIndex((each) => each.range.type === type && isWithin(span, each.span));
+    const around = wideIndex
+      .overlapping(span)
+      .filter((each) => isWithin(span, each.span))
+      .sort((a, b) => a.place - b.place);
+    const indexOfType = (type: string): number => around.find((each) => each.type === type)?.place ?? -1;
     return PARENT_TYPES[range.type]?.map(indexOfType).find((index) => index >= 0) ?? -1;
   };
   const ofNodes = meaningful.filter(({ range }) => range.node !== undefined);

@@ -1,13 +1,13 @@
+import { AddressIndex } from "../../../address/address-index.ts";
 import { type Address, parsedIPs, toNumber } from "../../../address/ip.ts";
 import type { Span } from "../../../address/span.ts";
-import { oncePerSnapshot } from "../../../facts/fact.ts";
+import { oncePerObject, oncePerSnapshot } from "../../../facts/fact.ts";
 import type { Holder, Pool } from "../../../facts/networks/types.ts";
 import { leaksOf } from "../../../facts/pools/leaks.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { isFinished, Pod, podAddresses } from "../../../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../../../resources/core/service.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
-import { uniqueBy } from "../../../util/collections.ts";
 import type { MeasuredRange } from "../measured.ts";
 
 /** An address that is in use. */
@@ -21,28 +21,12 @@ export interface Taken {
 /** The addresses that are in use in a range, in order. Undefined if nothing shows them. */
 export function takenAddresses({ span, range, pool }: MeasuredRange, cluster: Snapshot): Taken[] | undefined {
   if (range.used === undefined) return undefined;
-  const candidates = pool?.allocations ? allocationsOf(pool, cluster) : HOLDERS[range.type]?.(cluster);
-  const inRange = candidates?.filter(
-    ({ family, value }) => family === span.family && span.first <= value && value <= span.last,
-  );
-  return inRange && uniqueBy(inRange, ({ value }) => String(value)).sort((a, b) => Number(a.value - b.value));
+  if (pool?.allocations) return new AddressIndex(allocationsOf(pool, cluster)).within(span);
+  const all = HOLDERS[range.type]?.(cluster);
+  return all && indexOf(all, cluster).within(span);
 }
 
-/** Those of the sorted addresses that lie in a span. */
-export function takenWithin(taken: readonly Taken[], { first, last }: Pick<Span, "first" | "last">): Taken[] {
-  return taken.slice(countBelow(taken, first), countBelow(taken, last + 1n));
-}
-
-function countBelow(taken: readonly Taken[], limit: bigint): number {
-  let low = 0;
-  let high = taken.length;
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if ((taken[middle]?.value ?? limit) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+const indexOf = oncePerObject((taken: readonly Taken[]) => new AddressIndex(taken));
 
 function allocationsOf(pool: Pool, cluster: Snapshot): Taken[] {
   const leaked = new Set(leaksOf(pool, cluster).addresses.map(({ allocation }) => allocation));
