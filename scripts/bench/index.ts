@@ -1,23 +1,21 @@
 // npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/reference/performance.md has the method.
 import { cpus } from "node:os";
+import { benchCommands } from "./commands.ts";
 import { benchContexts } from "./contexts.ts";
+import { benchCosts } from "./costs.ts";
 import { benchFiles } from "./files.ts";
 import { benchNetworks } from "./networks.ts";
 import { benchReports } from "./reports.ts";
-import { benchScale } from "./scale.ts";
-import { benchSelectors } from "./selectors.ts";
-import { benchStartUp } from "./start-up.ts";
 import { benchWatch } from "./watch.ts";
 
 const BENCHMARKS = {
-  scale: benchScale,
+  commands: benchCommands,
+  costs: benchCosts,
   watch: benchWatch,
   networks: benchNetworks,
   contexts: benchContexts,
   files: benchFiles,
-  selectors: benchSelectors,
   reports: benchReports,
-  "start-up": benchStartUp,
 };
 
 const [wanted, nodeCount] = process.argv.slice(2);

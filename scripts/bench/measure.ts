@@ -6,8 +6,6 @@ export interface Cost {
   readonly wallSeconds: number;
   readonly cpuSeconds?: number;
   readonly peakMB?: number;
-  /** The CPU time of the apiserver and etcd. */
-  readonly serverSeconds?: number;
 }
 
 export function median(values: readonly number[]): number {
@@ -43,26 +41,27 @@ export interface Contender {
   readonly run: () => Promise<Cost>;
 }
 
-/** Prints each one's medians. Taking turns spreads the machine's noise over all of them. */
-export async function compare(contenders: readonly Contender[]): Promise<void> {
+/** Gives each one's medians, by its name. Taking turns spreads the machine's noise over all of them. */
+export async function medianCosts(contenders: readonly Contender[]): Promise<Map<string, Cost>> {
   const results = contenders.map((contender) => ({ ...contender, costs: [] as Cost[] }));
   while (results.some(({ costs, rounds }) => costs.length < rounds)) {
     for (const { run, costs, rounds } of results) if (costs.length < rounds) costs.push(await run());
   }
-  const rows = results.map(({ name, costs }): [string, object] => {
-    const typical = (figure: keyof Cost): number | string =>
-      Number(median(costs.map((cost) => cost[figure] ?? NaN)).toPrecision(3)) || "-";
-    return [
-      name,
-      {
-        runs: costs.length,
-        "wall s": typical("wallSeconds"),
-        "CPU s": typical("cpuSeconds"),
-        "peak MB": typical("peakMB"),
-        "server CPU s": typical("serverSeconds"),
-      },
-    ];
-  });
+  return new Map(
+    results.map(({ name, costs }) => {
+      const typical = (figure: keyof Cost): number => median(costs.map((cost) => cost[figure] ?? NaN));
+      return [name, { wallSeconds: typical("wallSeconds"), cpuSeconds: typical("cpuSeconds"), peakMB: typical("peakMB") }];
+    }),
+  );
+}
+
+/** Prints those medians. */
+export async function compare(contenders: readonly Contender[]): Promise<void> {
+  const rounded = (figure: number = NaN): number | string => Number(figure.toPrecision(3)) || "-";
+  const rows = [...(await medianCosts(contenders))].map(([name, cost]): [string, object] => [
+    name,
+    { "wall s": rounded(cost.wallSeconds), "CPU s": rounded(cost.cpuSeconds), "peak MB": rounded(cost.peakMB) },
+  ]);
   console.table(Object.fromEntries(rows));
 }
 

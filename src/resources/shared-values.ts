@@ -30,14 +30,3 @@ export function rememberingLast<A, B, T>(
     return last.result;
   };
 }
-
-/** Makes a function that gives back its previous argument in place of an equal one, so that replicas hold only one copy. */
-export function sharingWithLast<T extends object>(): (value: T) => T {
-  let last: T | undefined;
-  return (value) => (last && hasSameFields(last, value) ? last : (last = value));
-}
-
-function hasSameFields<T extends object>(a: T, b: T): boolean {
-  const keys = Object.keys(a) as (keyof T)[];
-  return keys.length === Object.keys(b).length && keys.every((key) => a[key] === b[key]);
-}

@@ -37,14 +37,7 @@ const selectionIndex = oncePerSnapshot((cluster): SelectionIndex => {
     const newGroup = (): LabelGroup => ({ id: groups.size, labels: new Set(labels), pods: [] });
     return labels.length > 0 ? getOrMake(groups, keyOfSet(labels), newGroup) : undefined;
   };
-  let previous: Pod | undefined;
-  let group: LabelGroup | undefined;
-  for (const pod of cluster.all(Pod)) {
-    // The replicas of a workload follow each other, and share their labels.
-    if (pod.labels !== previous?.labels || pod.namespace !== previous.namespace) group = groupOf(pod);
-    group?.pods.push(pod);
-    previous = pod;
-  }
+  for (const pod of cluster.all(Pod)) groupOf(pod)?.pods.push(pod);
   const groupsByLabel = indexBy(groups.values(), ({ labels }) => [...labels]);
   return { groupsByLabel, bySelector: new Map(), byGroupIDs: new Map() };
 });

@@ -10,6 +10,7 @@ import { allEndpoints } from "../services/offers.ts";
 import { selectionOf } from "../services/selection.ts";
 import { mayListen } from "./declared-ports.ts";
 import { likelyPods, workloadName } from "./likely-pods.ts";
+import { selectsNoPod } from "./workloads.ts";
 
 /** A label of a selector that a pod lacks, or has with another value. */
 export interface LabelDifference {
@@ -50,10 +51,18 @@ function labelOf({ labels }: Pod, key: string): string | undefined {
   return Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
+/** If more Services of one namespace select no pod, each is compared only with the pods that an index suggests. */
+const MAX_COMPARED_WITH_ALL = 20;
+
+const unmatchedByNamespace = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Service), (service) => (selectsNoPod(service, cluster) ? [service.namespace] : [])),
+);
+
 /** The pod of its namespace that a Service comes closest to selecting. Undefined if none could have been meant. */
 export const nearestPod = oncePerObject((service: Service, cluster): NearestPod | undefined => {
   const pods = distinctPods(podsWithoutService(cluster).get(service.namespace) ?? [], cluster);
-  return nearestAmong(likelyPods(service, pods, cluster), service);
+  const unmatched = unmatchedByNamespace(cluster).get(service.namespace) ?? [];
+  return nearestAmong(unmatched.length <= MAX_COMPARED_WITH_ALL ? pods : likelyPods(service, pods, cluster), service);
 });
 
 /** It compares the Service with each of the pods. Of two that are equally near, the earlier one wins. */

@@ -1,4 +1,4 @@
-import { getOrMake, unique } from "../../util/collections.ts";
+import { unique } from "../../util/collections.ts";
 import { isRecord } from "../shapes/shape.ts";
 
 // Many programs are told their port in an argument or a variable, and declare another or none. That text can hold
@@ -19,25 +19,18 @@ interface Setting {
 
 const MAX_PORT = 65535;
 const MAY_HOLD_PORT = /(?:^|[\s=,:"'])\d{2,5}(?:$|[\s,;"'/])/;
+const NAMES_HOST = /host/i;
 const SEPARATORS = /[\s=;"']+/;
 const NAMES_PORT = /(?:ports?|listen|addr|address|bind|serve|server)$|(?:^|[^a-z])port[^a-z]|^-[pl]$/;
 const NAMES_SECRET = /pass|secret|token|key|pin/;
 /** A host under which a program listens on the pod's IP: none, a wildcard, or a variable such as `$(POD_IP)`. */
 const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\$[({]?\w*ip[)}]?)$/i;
 
-/** A workload's replicas follow each other in a list and have the same settings, so those are searched only once. */
-const recentPorts = new Map<string, readonly number[]>();
-const MAX_REMEMBERED = 100;
-
 /** The ports that a container's command line or variables tell it to listen on. */
 export function configuredPorts({ command, args, env }: Configured): readonly number[] {
   const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
-  const commandLine = words.join(" ");
-  if (!MAY_HOLD_PORT.test(commandLine) && !env.some((entry) => MAY_HOLD_PORT.test(valueOf(entry)))) return [];
-
-  const texts = [commandLine, ...env.map(textOfVariable)];
-  if (recentPorts.size > MAX_REMEMBERED) recentPorts.clear();
-  return getOrMake(recentPorts, JSON.stringify(texts), () => ownPorts(texts.flatMap(settingsIn)));
+  const texts = [words.join(" "), ...env.map(textOfVariable)].filter((text) => MAY_HOLD_PORT.test(text) || NAMES_HOST.test(text));
+  return texts.some((text) => MAY_HOLD_PORT.test(text)) ? ownPorts(texts.flatMap(settingsIn)) : [];
 }
 
 function ownPorts(settings: readonly Setting[]): number[] {

@@ -11,7 +11,7 @@ import { lenient } from "../shapes/modifiers.ts";
 import { flag, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { type Labels, list, message } from "../shapes/structures.ts";
-import { sharedValues, sharingWithLast } from "../shared-values.ts";
+import { sharedValues } from "../shared-values.ts";
 import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
@@ -92,7 +92,7 @@ export const Pod = resource({
       name: metadata.name,
       uid: metadata.uid,
       resourceVersion: metadata.resourceVersion,
-      labels: sharedLabels(metadata.labels),
+      labels: metadata.labels,
       created: metadata.creationTimestamp,
       /** `Kind/name` of its workload: the Deployment rather than the ReplicaSet. */
       owner: workloadOf(metadata),
@@ -139,7 +139,6 @@ export const Pod = resource({
   },
 });
 
-const sharedLabels = sharingWithLast<Labels>();
 const sharedOwner = sharedValues<string>();
 const sharedHostIPs = sharedValues<readonly Address[]>();
 

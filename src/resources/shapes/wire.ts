@@ -78,28 +78,7 @@ export function readMessage(type: FieldType, bytes: Buffer): Record<string, unkn
   }
 }
 
-const MAX_SHARED_LENGTH = 32;
-const RECENT_SLOTS = 1 << 14;
-const recentStrings = Array<string>(RECENT_SLOTS).fill("");
-
-/** Most short strings of a list recur, such as label keys and node names, so recent ones are reused to save memory. */
-function readString({ bytes, pos }: Reader, end: number): string {
-  const length = end - pos;
-  if (length > MAX_SHARED_LENGTH) return bytes.toString("utf8", pos, end);
-  let hash = length;
-  for (let at = pos; at < end; at++) hash = (Math.imul(hash, 31) + (bytes[at] ?? 0)) | 0;
-  const slot = hash & (RECENT_SLOTS - 1);
-  const recent = recentStrings[slot] ?? "";
-  let isSame = recent.length === length;
-  for (let index = 0; isSame && index < length; index++) isSame = recent.charCodeAt(index) === bytes[pos + index];
-  if (isSame) return recent;
-  const text = bytes.toString("utf8", pos, end);
-  // The comparison above holds only for ASCII, where each character is one byte.
-  if (text.length === length) recentStrings[slot] = text;
-  return text;
-}
-
-export const string: FieldType = { read: readString };
+export const string: FieldType = { read: (reader, end) => reader.bytes.toString("utf8", reader.pos, end) };
 export const bytes: FieldType = { read: (reader, end) => reader.bytes.subarray(reader.pos, end) };
 export const integer: FieldType = { read: (reader) => reader.readVarint(true), isVarint: true };
 export const boolean: FieldType = { read: (reader) => reader.readBoolean(), isVarint: true };

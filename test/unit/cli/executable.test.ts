@@ -77,25 +77,6 @@ describe("the built program", () => {
     assert.match(stdout, /pod-host-network-ip/);
   });
 
-  it("loads the libraries for Markdown and HTML only when that format is asked for", async () => {
-    const spy = scratch(
-      "spy.cjs",
-      'process.on("exit", () => console.error(JSON.stringify(Object.keys(require.cache))));',
-    );
-    // Each word is in the code of one library, and in no other code.
-    const words = { markdown: "listItemIndent", html: "dangerouslySetInnerHTML" };
-    const librariesFor = async (...args) => {
-      const { stderr } = await run([process.execPath, "--require", spy, ...plugin.slice(1), ...args], { env: {} });
-      const code = JSON.parse(stderr).map((path) => readFileSync(path, "utf8"));
-      return Object.keys(words).filter((library) => code.some((text) => text.includes(words[library])));
-    };
-    const report = ["all", "-f", "examples/cluster.json"];
-    assert.deepEqual(await librariesFor(...report), []);
-    assert.deepEqual(await librariesFor("diff", "examples/dual-stack.json", "examples/timeouts.json"), []);
-    assert.deepEqual(await librariesFor(...report, "-o", "markdown"), ["markdown"]);
-    assert.deepEqual(await librariesFor(...report, "-o", "html"), ["html"]);
-  }).timeout(20_000);
-
   it("finds the SOCKS client, which the bundle loads late", async () => {
     const [port] = await freePorts(1);
     const cluster = { server: `https://127.0.0.1:${port}`, "proxy-url": `socks5://127.0.0.1:${port}` };

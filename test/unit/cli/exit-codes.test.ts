@@ -260,10 +260,9 @@ describe("the caveats of a healthy Service", () => {
       parseReport(await against(servedCluster(cluster), [...words, "-ojson"])).notes;
     assert.deepEqual(await notesOn(objects, "services", "web"), []);
     assert.deepEqual(await notesOn(objects, "pods", "a"), []);
-    assert.match(
-      (await notesOn([node("n1"), ...objects.slice(1)], "services", "web")).join(),
-      /pod of another namespace/,
-    );
+    const withoutRanges = [node("n1"), ...objects.slice(1)];
+    assert.match((await notesOn(withoutRanges, "services")).join(), /pod of another namespace/);
+    assert.deepEqual(await notesOn(withoutRanges, "services", "web"), []);
     assert.match((await notesOn(objects, "pods")).join(), /pod of another namespace/);
   });
 });

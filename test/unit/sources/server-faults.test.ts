@@ -133,8 +133,8 @@ describe("a faulty server", () => {
       "/api/v1/namespaces/default/pods": stall,
       "/api/v1/namespaces/kube-system/pods": stall,
     };
-    // `nodes` has four small reads of pods, and starts two of them side by side.
-    const commands = { "all -A": [3, 1], all: [3, 1], "explain service/web": [0, 2], nodes: [3, 2] };
+    // `nodes` reads the pods of kube-system and a sample of all pods side by side.
+    const commands = { "all -A": [3, 1], all: [3, 1], "explain service/web": [0, 1], nodes: [3, 2] };
     for (const [command, expected] of Object.entries(commands)) {
       it(`is waited for only once by "${command}"`, async function () {
         this.timeout(10_000);

@@ -29,7 +29,7 @@ const stalls = () => quietUntil(sleep(600).then(() => Promise.reject(new Timeout
 
 /** Each watch gets the next of these bodies, and those after the last stay quiet. */
 function toolsWith(bodies, read) {
-  const tools = { decode, read, onChange() {}, opened: 0 };
+  const tools = { decode, read, onChange() {}, forgetLists() {}, opened: 0 };
   const watch = async (_path, _parameters, signal) => (bodies[tools.opened++] ?? quiet)(signal);
   return Object.assign(tools, { api: { watch, watchLifeMs: 600, forgetFailures() {} } });
 }

@@ -1,0 +1,193 @@
+// Every command, live and from a file, on a small and a large cluster, beside the download of the pods and kubectl.
+import { copyFileSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { ControlPlane } from "../../test/cluster/control-plane.ts";
+import { Workspace } from "../../test/cluster/workspace.ts";
+import { buildExecutable } from "../release/executable.ts";
+import { executableName, thisPlatform } from "../release/platform.ts";
+import { downloadFromCache, downloadInPages } from "./download.ts";
+import { largeCluster, PODS_PER_NODE, replicaAt } from "./large-cluster.ts";
+import { type Contender, type Cost, measure, medianCosts, timed } from "./measure.ts";
+import { renewLeases } from "./writer.ts";
+
+const SMALL_NODE_COUNT = 10;
+const DOWNLOAD = "downloading the pods";
+const SNAPSHOT = "snapshot.json";
+const MANIFEST = "service.json";
+
+interface Row {
+  readonly title: string;
+  readonly words: string;
+  /** What the output has to say, so that a run which did no work is not timed. */
+  readonly expected: RegExp;
+  /** Set if it asks about one object. */
+  readonly isQuestion?: true;
+  /** Set for kubectl's own commands. */
+  readonly isKubectl?: true;
+}
+
+/** A new command adds its rows here. */
+function rowsFor(nodeCount: number): Row[] {
+  const { name, namespace, app, on, ips } = replicaAt(7 * PODS_PER_NODE, nodeCount);
+  const [ipv4 = "", ipv6 = ""] = ips;
+  const here = `-n ${namespace}`;
+  const podCount = nodeCount * PODS_PER_NODE;
+  const allPods = new RegExp(`^${podCount} pods.*no findings`, "s");
+  const question = (title: string, words: string, expected: RegExp): Row => ({
+    title,
+    words,
+    expected,
+    isQuestion: true,
+  });
+  const sweep = (words: string, expected: RegExp, title: string = words): Row => ({ title, words, expected });
+  return [
+    { ...question("kubectl get pod NAME", `get pod ${name} ${here}`, /Running/), isKubectl: true },
+    { ...question("kubectl describe service NAME", `describe service ${app} ${here}`, /Endpoints/), isKubectl: true },
+    { ...sweep("get pods -A", /Running/, "kubectl get pods -A"), isKubectl: true },
+    question("pods NAME", `pods ${name} ${here}`, /1 pod inspected: no findings/),
+    question("nodes NAME", `nodes ${on.name}`, /1 node inspected: no findings/),
+    question("services NAME", `services ${app} ${here}`, /has 15 ready backends/),
+    question("pools NAME", "pools kubernetes", /1 pool inspected: no findings/),
+    question("explain pod/NAME", `explain pod/${name} ${here}`, new RegExp(ipv4)),
+    question("explain node/NAME", `explain node/${on.name}`, new RegExp(on.ips[0] ?? "")),
+    question("explain service/NAME", `explain service/${app} ${here}`, /has 15 ready backends/),
+    question("ip POD-IPV4", `ip ${ipv4}`, new RegExp(name)),
+    question("ip POD-IPV6", `ip ${ipv6}`, new RegExp(name)),
+    question("preflight MANIFEST", `preflight ${MANIFEST}`, /would be created/),
+    sweep("ip 10.128.0.250", /^No(thing| object)/, "ip UNUSED-ADDRESS"),
+    sweep("pods -A", allPods),
+    sweep("nodes", new RegExp(`^${nodeCount} nodes.*no findings`, "s")),
+    sweep("services -A", /Services inspected: no findings/),
+    sweep("pools", /inspected: no findings/),
+    sweep("all -A", allPods),
+    sweep("all -A -o json", new RegExp(`"Pod": ${podCount}`)),
+    sweep("all -A -o html", /<\/html>/),
+    sweep("ranges", /10\.96\.0\.0\/16/),
+    sweep("snapshot -A", new RegExp(name)),
+    sweep(`diff ${SNAPSHOT}`, /no change/i, "diff SNAPSHOT"),
+  ];
+}
+
+type Costs = ReadonlyMap<string, Cost>;
+
+/** One cluster, and the single executable run through kubectl against it. */
+class Bench {
+  readonly #plane: ControlPlane;
+  readonly #pluginDirectory: string;
+
+  constructor(plane: ControlPlane, pluginDirectory: string) {
+    this.#plane = plane;
+    this.#pluginDirectory = pluginDirectory;
+    const spec = { selector: { app: "shop-0" }, ports: [{ port: 80, targetPort: "server" }] };
+    const manifest = { apiVersion: "v1", kind: "Service", metadata: { name: "new", namespace: "tenant-0" }, spec };
+    writeFileSync(plane.workspace.path(MANIFEST), JSON.stringify(manifest));
+  }
+
+  async saveSnapshot(): Promise<void> {
+    await this.#run("network-inspect snapshot -A", /"items"/);
+    copyFileSync(this.#plane.workspace.path("output"), this.#plane.workspace.path(SNAPSHOT));
+  }
+
+  live({ title, words, expected, isKubectl }: Row, rounds: number): Contender {
+    return { name: title, rounds, run: () => this.#run(isKubectl ? words : `network-inspect ${words}`, expected) };
+  }
+
+  fromFile(row: Row, rounds: number): Contender {
+    const source = row.words.startsWith("diff") ? SNAPSHOT : `-f ${SNAPSHOT}`;
+    return this.live({ ...row, words: `${row.words} ${source}` }, rounds);
+  }
+
+  async #run(words: string, expected: RegExp): Promise<Cost> {
+    const { workspace } = this.#plane;
+    const args = words.split(" ").map((word) => ([SNAPSHOT, MANIFEST].includes(word) ? workspace.path(word) : word));
+    const [argv, { env = {} }] = this.#plane.invocation(args);
+    const output = workspace.path("output");
+    const cost = await measure(argv, { ...env, PATH: [this.#pluginDirectory, env.PATH].join(delimiter) }, output);
+    const answer = readFileSync(output, "utf8");
+    if (!expected.test(answer)) throw new Error(`${words} gave: ${answer.slice(0, 1000)}`);
+    return cost;
+  }
+}
+
+async function onCluster<T>(nodeCount: number, isEtcdSilent: boolean, use: (plane: ControlPlane) => Promise<T>): Promise<T> {
+  const plane = await ControlPlane.onLoopback({ seed: largeCluster(nodeCount), isEtcdSilent });
+  try {
+    const leases = await renewLeases(plane);
+    await downloadFromCache(plane);
+    return await use(plane).finally(() => leases.stop());
+  } finally {
+    await plane.stop();
+  }
+}
+
+function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ live: Costs; file: Costs }> {
+  const rows = rowsFor(nodeCount);
+  const isSmall = nodeCount === SMALL_NODE_COUNT;
+  // The rows that have a target run most often.
+  const roundsOf = ({ isQuestion, title }: Row): number =>
+    isSmall || isQuestion || ["pods -A", "all -A"].includes(title) ? 5 : 1;
+  return onCluster(nodeCount, false, async (plane) => {
+    const bench = new Bench(plane, pluginDirectory);
+    await bench.saveSnapshot();
+    const download = { name: DOWNLOAD, rounds: 5, run: () => timed(() => downloadFromCache(plane)) };
+    const ofPlugin = rows.filter(({ isKubectl }) => !isKubectl);
+    return {
+      live: await medianCosts([download, ...rows.map((row) => bench.live(row, roundsOf(row)))]),
+      file: await medianCosts(ofPlugin.map((row) => bench.fromFile(row, isSmall ? 3 : 1))),
+    };
+  });
+}
+
+function withoutGuarantee(nodeCount: number, pluginDirectory: string): Promise<Costs> {
+  const questions = rowsFor(nodeCount).filter(({ isQuestion, isKubectl }) => isQuestion && !isKubectl);
+  return onCluster(nodeCount, true, (plane) => {
+    const bench = new Bench(plane, pluginDirectory);
+    const pass = { name: DOWNLOAD, rounds: 3, run: () => timed(() => downloadInPages(plane)) };
+    return medianCosts([pass, ...questions.map((row) => bench.live(row, 3))]);
+  });
+}
+
+export async function benchCommands(nodeCount: number = 1000): Promise<void> {
+  const workspace = new Workspace();
+  try {
+    const { directory } = workspace;
+    await buildExecutable(directory);
+    symlinkSync(executableName(thisPlatform()), join(directory, "kubectl-network_inspect"));
+    const small = await withGuarantee(SMALL_NODE_COUNT, directory);
+    const large = await withGuarantee(nodeCount, directory);
+    const silent = await withoutGuarantee(nodeCount, directory);
+
+    const [few, many] = [SMALL_NODE_COUNT, nodeCount].map((count) => (count * PODS_PER_NODE).toLocaleString("en"));
+    const columns: Record<string, (title: string) => string> = {
+      Command: (title) => (title === DOWNLOAD ? title : `\`${title}\``),
+      [`${few} pods`]: (title) => seconds(small.live, title),
+      [`${few}, file`]: (title) => seconds(small.file, title),
+      [`${many} pods`]: (title) => withRatio(large.live, title),
+      Memory: (title) => megabytes(large.live, title),
+      "No guarantee": (title) => withRatio(silent, title),
+      [`${many}, file`]: (title) => seconds(large.file, title),
+    };
+    const cells = [DOWNLOAD, ...rowsFor(nodeCount).map(({ title }) => title)].map((title) =>
+      Object.values(columns).map((cellOf) => cellOf(title)),
+    );
+    const headings = Object.keys(columns);
+    for (const line of [headings, headings.map(() => "-"), ...cells]) console.log(`| ${line.join(" | ")} |`);
+  } finally {
+    await workspace.close();
+  }
+}
+
+function seconds(costs: Costs, title: string): string {
+  const wall = costs.get(title)?.wallSeconds;
+  return wall === undefined ? "" : `${wall.toFixed(wall < 2 ? 2 : 1)} s`;
+}
+
+function withRatio(costs: Costs, title: string): string {
+  const ratio = (costs.get(title)?.wallSeconds ?? NaN) / (costs.get(DOWNLOAD)?.wallSeconds ?? NaN);
+  return Number.isNaN(ratio) ? "" : `${seconds(costs, title)} (${ratio.toFixed(2)})`;
+}
+
+function megabytes(costs: Costs, title: string): string {
+  const peak = costs.get(title)?.peakMB;
+  return peak ? `${peak.toFixed(0)} MB` : "";
+}
