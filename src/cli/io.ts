@@ -1,5 +1,5 @@
 import type { Terminal } from "../output/terminal/text.ts";
-import type { Load } from "./heap.ts";
+import type { Load } from "./v8-tuning.ts";
 
 export interface Output extends Terminal {
   /** Whether a line can be erased and written anew. */
@@ -19,5 +19,5 @@ export interface IO {
   /** From the call on, Ctrl-C, SIGTERM and a closed pipe abort this signal, and the command has to end by itself. */
   readonly stopSignal: () => AbortSignal;
   /** Absent where the process is not the command's own. */
-  readonly fitHeapTo?: (load: Load) => void;
+  readonly tuneFor?: (load: Load) => void;
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EXIT } from "../model/conclusion.ts";
 import { codeOf, Problem } from "../util/problem.ts";
 import { plainReason } from "../sources/system-error.ts";
-import { fitHeapTo } from "./heap.ts";
+import { tuneFor } from "./v8-tuning.ts";
 import type { IO, Output } from "./io.ts";
 import { reportFailure } from "./messages.ts";
 import { run } from "./run.ts";
@@ -74,7 +74,7 @@ const io: IO = {
   env: process.env,
   sleep,
   stopSignal,
-  fitHeapTo,
+  tuneFor,
 };
 
 function abort(error: unknown): never {

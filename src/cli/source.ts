@@ -5,7 +5,7 @@ import type { LiveOptions, LiveSource } from "../sources/live/index.ts";
 import { MAX_TIMEOUT_MS } from "../util/time.ts";
 import { connectionOverrides } from "./connection.ts";
 import type { ClusterOptions, SourceOptions } from "./flags/source.ts";
-import { loadOf } from "./heap.ts";
+import { loadOf } from "./v8-tuning.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
 import { ProgressLine } from "./progress.ts";
@@ -71,7 +71,7 @@ export async function withCluster<T>(
     {
       ...hooks,
       onProgress(what, read, total) {
-        io.fitHeapTo?.(loadOf(total ?? read));
+        io.tuneFor?.(loadOf(total ?? read));
         hooks.onProgress(what, read, total);
       },
       overrides: connectionOverrides(options),

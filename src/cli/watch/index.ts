@@ -28,7 +28,7 @@ export interface Watch {
 /** Prints the report and then each change to it, until the user or the system ends the run. */
 export async function runWatch(watch: Watch, io: IO): Promise<ExitCode> {
   const { connection, optionsFor, format, policy, metricsAddress } = watch;
-  io.fitHeapTo?.("watched");
+  io.tuneFor?.("watched");
   const signal = io.stopSignal();
   const stopped = once(signal, "abort");
 
