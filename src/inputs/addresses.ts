@@ -15,14 +15,18 @@ import { isFinished, Pod } from "../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../resources/core/service.ts";
 import { AttachmentDefinition } from "../resources/multus/definition.ts";
 import { type Input, listInput, type Progress } from "./input.ts";
-import { ALL_PODS, nodeNamesOf, podsWithIPs } from "./pods.ts";
+import { ALL_PODS, nodeNamesOf, ownIPsOf, podsWithIPs } from "./pods.ts";
 import { POOL_EVIDENCE } from "./pools.ts";
 
 /** The pods of a node that has the address may share it or take one of its ports. Any node's pods show the CNI. */
 function nearAddresses({ cluster, scope: { addresses = [] } }: Progress): Query[] {
   const nodeNames = addresses.flatMap((ip) => nodesListing(ip, cluster)).map(({ name }) => name);
   const holders = addresses.flatMap(({ text }) => podsListing(text, cluster));
-  return podsWithIPs(addresses, cluster, [...nodeNames, ...nodeNamesOf(holders).slice(0, 1)]);
+  // A pod that shares a holder's second IP most likely shares its first too, by which it can be found on any node.
+  return podsWithIPs([...addresses, ...ownIPsOf(holders)], cluster, [
+    ...nodeNames,
+    ...nodeNamesOf(holders).slice(0, 1),
+  ]);
 }
 
 const podsWithAddresses = listInput({

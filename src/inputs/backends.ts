@@ -6,6 +6,7 @@ import { allEndpoints } from "../facts/services/offers.ts";
 import { selectedPods, selectedPodsGap } from "../facts/services/selection.ts";
 import { selectsNoPod } from "../facts/serving/workloads.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import type { Query } from "../model/source.ts";
 import { clusterIPs, isExternalName } from "../replay/apiserver/service-families.ts";
 import { selects } from "../replay/controllers/endpoints.ts";
 import type { Endpoint } from "../resources/core/endpoint-slice.ts";
@@ -58,19 +59,24 @@ export const PODS_OF_SERVICES: readonly Input[] = [podsOfNamespace, podsSelected
 export const podsAtServiceAddresses = listInput({
   description: "other pods that have the address of a Service or of its backends",
   resource: Pod,
-  after: [podsSelected, endpointSlices, allNodes],
-  queries({ cluster, subjects }) {
-    const services = subjects(Service).filter((service) => !isExternalName(service));
-    const backends = services.flatMap((service) => selectedPods(service, cluster));
-    const strays = services.flatMap((service) => strayEndpoints(service, cluster).map(({ address }) => address));
-    const isServed = ({ family }: IP): boolean =>
-      services.some(({ ipFamilies }) => ipFamilies.length === 0 || ipFamilies.includes(family));
-    const ofBackends = ownIPsOf(backends).filter(isServed);
-    // Any one node has a pod of each DaemonSet, which shows the CNI.
-    const oneNode = nodeNamesOf(backends).slice(0, 1);
-    return podsWithIPs([...services.flatMap(clusterIPs), ...ofBackends, ...parsedIPs(strays)], cluster, oneNode);
-  },
+  after: [endpointSlices, allNodes],
+  queries: nearServiceAddresses,
+  // By then the pods that a named Service selects have been read too.
+  followUp: nearServiceAddresses,
 });
+
+function nearServiceAddresses({ cluster, subjects }: Progress): Query[] {
+  if (cluster.coversAllNamespaces(Pod)) return [];
+  const services = subjects(Service).filter((service) => !isExternalName(service));
+  const backends = services.flatMap((service) => selectedPods(service, cluster));
+  const strays = services.flatMap((service) => strayEndpoints(service, cluster).map(({ address }) => address));
+  const isServed = ({ family }: IP): boolean =>
+    services.some(({ ipFamilies }) => ipFamilies.length === 0 || ipFamilies.includes(family));
+  const ofBackends = ownIPsOf(backends).filter(isServed);
+  // Any one node has a pod of each DaemonSet, which shows the CNI.
+  const oneNode = nodeNamesOf(backends).slice(0, 1);
+  return podsWithIPs([...services.flatMap(clusterIPs), ...ofBackends, ...parsedIPs(strays)], cluster, oneNode);
+}
 
 /** Shows whether a Service that selects no pod was created in the wrong namespace. */
 export const podsMatchingElsewhere = listInput({

@@ -174,6 +174,8 @@ export interface Source {
   readonly omissions?: readonly Omission[];
   /** Gives at least the objects asked for. Files give all that they hold of the kind, and a cluster may. */
   read(query: Query): Promise<Listing>;
+  /** Says that queries with selectors will follow, so that a cluster can work out now how to answer them. */
+  prepareFor?(query: Query): void;
   /** Only the names, for completion. */
   names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
   /** Runs commands in the pods' containers. Only a live source can. */

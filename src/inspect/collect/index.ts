@@ -3,7 +3,7 @@ import { namespaceInDoubt } from "../../inputs/namespace.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
-import type { Resource } from "../../resources/resource.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
 import { isQuestion, labelsFor, namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
@@ -53,6 +53,10 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
     return Promise.all(asked.map(async ({ input, query }) => ({ input, listing: await read(query) })));
   };
 
+  // Which pods a question needs is known only after other lists have come, and the wait for the cache can start now.
+  if (isQuestion(plan.scope) && inputs.some(({ resource }) => resource === Pod)) {
+    source.prepareFor?.({ resource: Pod, namespace: plan.scope.namespace });
+  }
   const readingSubjects = Promise.all(plan.scope.resources.map((each) => readSubjects(each, plan, source, read)));
   const readingInputs = readRound(0, empty);
   // Nobody waits for the inputs if the subjects cannot be read, and their failure must not end the process then.
@@ -85,6 +89,7 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
 }
 
 function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Progress {
+  const subjects = new Map<Resource, SlimObject[]>();
   return {
     cluster,
     scope,
@@ -92,7 +97,10 @@ function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snaps
     picksObjects: picksObjects(scope),
     isQuestion: isQuestion(scope),
     asksKubelets: kubelet,
-    subjects: (resource) => (scope.resources.includes(resource) ? subjectsOf(resource, scope, cluster) : []),
+    subjects<T extends SlimObject>(resource: Resource<T>) {
+      if (!scope.resources.includes(resource)) return [];
+      return getOrMake(subjects, resource, () => subjectsOf(resource, scope, cluster)) as T[];
+    },
   };
 }
 

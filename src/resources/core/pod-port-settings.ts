@@ -29,7 +29,9 @@ const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\$[({]?\w*ip[)}]?)$/i;
 /** The ports that a container's command line or variables tell it to listen on. */
 export function configuredPorts({ command, args, env }: Configured): readonly number[] {
   const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
-  const texts = [words.join(" "), ...env.map(textOfVariable)].filter((text) => MAY_HOLD_PORT.test(text) || NAMES_HOST.test(text));
+  const texts = [words.join(" "), ...env.map(textOfVariable)].filter(
+    (text) => MAY_HOLD_PORT.test(text) || NAMES_HOST.test(text),
+  );
   return texts.some((text) => MAY_HOLD_PORT.test(text)) ? ownPorts(texts.flatMap(settingsIn)) : [];
 }
 

@@ -7,7 +7,6 @@ import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { WORKLOAD_INPUTS } from "../../inputs/workloads.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { sinceCreation } from "../grace.ts";

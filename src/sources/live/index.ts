@@ -90,6 +90,8 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
       identity = withSignsIn(listing, identity);
       return listing;
     },
+    // A failure comes up again with the first query that follows.
+    prepareFor: (query) => void planner.prepareFor(query).catch(() => {}),
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
     async lookInside(looks) {
       const onDone = (count: number): void => progressOf("containers of pods")(count, looks.length);

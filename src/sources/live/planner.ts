@@ -66,6 +66,14 @@ export class Planner {
     return hasSelector(query) ? this.#readSelected(query) : this.#readWhole(query);
   }
 
+  /** Starts to find out whether selectors on this list can go to the cache. Gives the first page, if that took one. */
+  async prepareFor(whole: Query): Promise<LiveListing | undefined> {
+    if (!this.#trustsCache || this.#versions.has(whole.resource)) return undefined;
+    const first = await this.#firstPage(whole);
+    this.#askCache(whole, first);
+    return first;
+  }
+
   /** Makes the reads that follow show the cluster as it is from now on. No selector repeats a large pass over pods. */
   moveOn(): void {
     for (const known of [this.#firstPages, this.#wholeLists, this.#versions, this.#wantedEverywhere]) known.clear();
@@ -100,10 +108,8 @@ export class Planner {
 
   async #readSelected(query: Query): Promise<LiveListing> {
     const whole = { resource: query.resource, namespace: query.namespace };
-    const needsFirstPage = this.#trustsCache && !this.#versions.has(query.resource);
-    const first = needsFirstPage ? await this.#firstPage(whole) : undefined;
+    const first = await this.prepareFor(whole);
     if (first && !first.rest) return { ...first, answers: whole };
-    if (first) this.#askCache(whole, first);
     // Older apiservers pass a list with a limit on to etcd.
     const cached = await this.#readCached(this.#streamsLists ? query : { ...query, limit: undefined });
     if (cached) return cached;

@@ -46,6 +46,7 @@ export function watchedSource(
       return store.omissions;
     },
     read: (query) => store.read(query),
+    prepareFor: undefined,
     now: () => api.runningTime(),
     isCurrent: () => store.isCurrent,
     isWhollyCutOff: () => store.isWhollyCutOff,
