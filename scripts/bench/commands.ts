@@ -109,7 +109,11 @@ class Bench {
   }
 }
 
-async function onCluster<T>(nodeCount: number, isEtcdSilent: boolean, use: (plane: ControlPlane) => Promise<T>): Promise<T> {
+async function onCluster<T>(
+  nodeCount: number,
+  isEtcdSilent: boolean,
+  use: (plane: ControlPlane) => Promise<T>,
+): Promise<T> {
   const plane = await ControlPlane.onLoopback({ seed: largeCluster(nodeCount), isEtcdSilent });
   try {
     const leases = await renewLeases(plane);

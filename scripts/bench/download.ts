@@ -19,7 +19,9 @@ async function listPods(plane: ControlPlane, query: string): Promise<Readable> {
   const request = https.get(`${plane.server}/api/v1/pods?${query}`, { headers, ca: readFileSync(plane.certificate) });
   const [response] = (await once(request, "response")) as [IncomingMessage];
   if (response.statusCode !== 200) throw new Error(`listing the pods gave ${String(response.statusCode)}`);
-  return response.headers["content-encoding"] === "gzip" ? response.pipe(createGunzip({ chunkSize: 1 << 20 })) : response;
+  return response.headers["content-encoding"] === "gzip"
+    ? response.pipe(createGunzip({ chunkSize: 1 << 20 }))
+    : response;
 }
 
 export async function downloadFromCache(plane: ControlPlane): Promise<void> {

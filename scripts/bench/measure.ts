@@ -50,7 +50,10 @@ export async function medianCosts(contenders: readonly Contender[]): Promise<Map
   return new Map(
     results.map(({ name, costs }) => {
       const typical = (figure: keyof Cost): number => median(costs.map((cost) => cost[figure] ?? NaN));
-      return [name, { wallSeconds: typical("wallSeconds"), cpuSeconds: typical("cpuSeconds"), peakMB: typical("peakMB") }];
+      return [
+        name,
+        { wallSeconds: typical("wallSeconds"), cpuSeconds: typical("cpuSeconds"), peakMB: typical("peakMB") },
+      ];
     }),
   );
 }

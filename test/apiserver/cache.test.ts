@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { ControlPlane } from "../cluster/control-plane.ts";
 import { waitFor } from "../cluster/processes.ts";
-import { brief } from "../support/cli.ts";
+import { brief, parseReport } from "../support/cli.ts";
 import { gateway } from "../support/connections/middlemen.ts";
+import { assertOnePass, isFurtherPage, isWholeFromCache, podLists } from "../support/connections/pod-lists.ts";
 import { laggingEtcd } from "../support/connections/relays.ts";
 import { liveReport, namespace } from "../support/live.ts";
 import { ipList, node, pod, service } from "../support/objects.ts";
@@ -17,18 +18,41 @@ const withUID = (object) => ({ ...object, metadata: { ...object.metadata, uid: o
 const seed = [
   namespace("default"),
   node("n1"),
-  ...numbers.map((n) => pod(nameAt(n), [ipAt(n)])),
-  ...numbers.map((n) => service(nameAt(n), ["None"], { ipFamilies: ["IPv4"] })),
+  ...numbers.map((n) => pod(nameAt(n), [ipAt(n)], { labels: { app: nameAt(n) } })),
+  ...numbers.map((n) => service(nameAt(n), ["None"], { ipFamilies: ["IPv4"], selector: { app: nameAt(n) } })),
 ].map(withUID);
 
-/** The report, and how the list of all pods or Services was read. */
-async function read(plane, kind, ...args) {
-  const rules = "--rule=pod-ip-duplicate,pod-bandwidth,service-cluster-ip-invalid";
-  const report = await liveReport(plane, kind, "-A", rules, "-v=6", ...args);
-  const asked = (parameter) => new RegExp(`/api/v1/${kind}\\?\\S*${parameter}=`).test(report.stderr);
-  const ways = [asked("resourceVersion") && "cache", asked("continue") && "pages"].filter(Boolean);
-  return { ...report, ways };
+const RULES = "--rule=pod-ip-duplicate,pod-bandwidth,service-cluster-ip-invalid";
+
+/** The report on all pods, and how their list was read. */
+async function sweep(plane, ...args) {
+  const report = await liveReport(plane, "pods", "-A", RULES, "-v=6", ...args);
+  const lists = podLists(report.stderr);
+  const ways = [lists.some(isWholeFromCache) && "cache", lists.some(isFurtherPage) && "pages"].filter(Boolean);
+  return { ...report, ways, lists };
 }
+
+const ask = async (plane, ...words) => parseReport(await plane.plugin([...words, "-o=json", "-v=6"]));
+
+const QUESTIONS = [
+  ["pods", nameAt(900)],
+  ["nodes", "n1"],
+  ["services", nameAt(900)],
+  ["explain", `service/${nameAt(900)}`],
+  ["ip", ipAt(900)],
+];
+
+/** Each question waits for the cache of the pods at most once, and then passes over them once. */
+async function assertQuestionsScanOnce(plane) {
+  for (const words of QUESTIONS) {
+    const lists = podLists((await ask(plane, ...words)).stderr);
+    assertOnePass(lists, COUNT, words.join(" "));
+    assert.ok(lists.filter(({ resourceVersionMatch }) => resourceVersionMatch).length <= 1, words.join(" "));
+  }
+}
+
+const writeLease = (plane, name) =>
+  plane.api.request("POST", "/apis/coordination.k8s.io/v1/namespaces/default/leases", { metadata: { name } });
 
 describe("large lists from the cache of a real apiserver", function () {
   this.timeout(120_000);
@@ -56,51 +80,52 @@ describe("large lists from the cache of a real apiserver", function () {
   it("gives what pages give, as protobuf and as JSON, with and without compression", async () => {
     await setIP(1100, ipAt(3));
     for (const kind of ["pods", "services"]) {
-      const paged = await read(plane, kind, "--chunk-size=500");
-      assert.deepEqual(paged.ways, ["pages"]);
+      const read = (...flags) => liveReport(plane, kind, "-A", RULES, "-v=6", ...flags);
+      const wholeFromCache = new RegExp(`/api/v1/${kind}\\?resourceVersion=\\d+&resourceVersionMatch=NotOlderThan 200`);
+      const paged = await read("--chunk-size=500");
+      assert.doesNotMatch(paged.stderr, /resourceVersion=/);
       assert.equal(paged.findings.length, kind === "pods" ? 2 : 0);
       for (const flags of [[], ["--disable-compression"]]) {
-        const { ways, inspected, findings } = await read(plane, kind, ...flags);
-        assert.deepEqual([ways, inspected, findings], [["cache"], paged.inspected, paged.findings]);
+        const { stderr, inspected, findings } = await read(...flags);
+        assert.match(stderr, wholeFromCache);
+        assert.deepEqual([inspected, findings], [paged.inspected, paged.findings]);
       }
     }
     await setIP(1100, ipAt(1100));
   });
 
   it("keeps to the cache although a Lease was written after the last pod", async () => {
-    const leases = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
-    await plane.api.request("POST", leases, { metadata: { name: "heartbeat" } });
-    const versionOf = async (query) =>
-      JSON.parse(await plane.api.request("GET", PODS + query)).metadata.resourceVersion;
-    assert.notEqual(await versionOf("?limit=1"), await versionOf("?resourceVersion=0"));
-    assert.deepEqual((await read(plane, "pods")).ways, ["cache"]);
+    await writeLease(plane, "heartbeat");
+    assert.deepEqual((await sweep(plane)).ways, ["cache"]);
   });
 
-  it("reads pages, and finds the fault, if the cache has missed a change on the first page", async () => {
-    await whileCacheLags(() => setIP(2, ipAt(3)));
-    const report = await read(plane, "pods");
-    assert.deepEqual(report.ways, ["cache", "pages"]);
-    assert.deepEqual(brief(report), ["error pod-ip-duplicate p0002", "error pod-ip-duplicate p0003"]);
-    await setIP(2, ipAt(2));
+  it("finds a fault beyond the first page that the cache has missed", async () => {
+    await whileCacheLags(() => setIP(1000, ipAt(900)));
+    const report = await sweep(plane);
+    assert.deepEqual(report.ways, ["pages"]);
+    assert.deepEqual(brief(report), ["error pod-ip-duplicate p0900", "error pod-ip-duplicate p1000"]);
+    assert.deepEqual(brief(await liveReport(plane, "pods", nameAt(900), RULES)), ["error pod-ip-duplicate p0900"]);
+    assert.equal((await ask(plane, "ip", ipAt(900))).holders.length, 2);
+    await setIP(1000, ipAt(1000));
   });
 
-  it("reads pages if the cache has missed a deletion beyond the first page", async () => {
-    await whileCacheLags(() => plane.api.delete([`${PODS}/${nameAt(COUNT - 1)}`]));
-    const { ways, inspected } = await read(plane, "pods");
-    assert.deepEqual([ways, inspected], [["cache", "pages"], { Pod: COUNT - 1 }]);
-  });
-
-  it("reports nothing that only the cache still shows, even of a single object", async () => {
+  it("reports nothing that only the cache still shows", async () => {
     const annotate = (value) =>
       plane.api.request("PATCH", `${PODS}/${nameAt(900)}`, {
         metadata: { annotations: { "kubernetes.io/egress-bandwidth": value } },
       });
     await annotate("1");
-    await catchUp();
-    assert.match(brief(await read(plane, "pods")).join(), /^(error|warning) pod-bandwidth p0900$/);
+    assert.match(brief(await sweep(plane)).join(), /^(error|warning) pod-bandwidth p0900$/);
     await whileCacheLags(() => annotate(null));
-    const { ways, findings } = await read(plane, "pods");
-    assert.deepEqual([ways, findings], [["cache"], []]);
+    const { ways, findings } = await sweep(plane);
+    assert.deepEqual([ways, findings], [["pages"], []]);
+  });
+
+  it("answers each question with one pass while the cache is behind", async () => {
+    await whileCacheLags(() =>
+      plane.api.request("PATCH", `${PODS}/${nameAt(5)}`, { metadata: { labels: { a: "b" } } }),
+    );
+    await assertQuestionsScanOnce(plane);
   });
 
   const meddlings = {
@@ -116,33 +141,46 @@ describe("large lists from the cache of a real apiserver", function () {
     it(`reads pages if ${situation}`, async () => {
       const meddle = async ({ url }, real) => {
         const answer = await real({ "accept-encoding": "identity" });
-        return url.searchParams.has("resourceVersion") ? spoil(answer) : answer;
+        const isLong = url.searchParams.has("resourceVersion") && !url.searchParams.has("fieldSelector");
+        return isLong ? spoil(answer) : answer;
       };
       const port = await gateway(plane, { token: "admin-token", meddle });
-      const { ways, inspected } = await read(
-        plane,
-        "pods",
-        `--server=http://127.0.0.1:${port}`,
-        "--request-timeout=10s",
-      );
-      assert.deepEqual([ways, inspected], [["cache", "pages"], (await read(plane, "pods")).inspected]);
+      const { ways, inspected } = await sweep(plane, `--server=http://127.0.0.1:${port}`, "--request-timeout=10s");
+      assert.deepEqual([ways, inspected], [["cache", "pages"], { Pod: COUNT }]);
     });
   }
 });
 
-const WITHOUT_STREAMING_CACHE = {
-  "apiserver 1.29": [{ release: "1.29.4" }, ["pages"]],
-  "an apiserver without a cache": [{ apiserverFlags: ["--watch-cache=false"] }, ["cache", "pages"]],
-};
-for (const [name, [options, expected]] of Object.entries(WITHOUT_STREAMING_CACHE)) {
-  describe(`large lists of ${name}`, () => {
-    let plane;
-    useReal(async () => (plane = await ControlPlane.onLoopback({ seed, ...options })));
+// questions.test.ts has an apiserver that runs without a cache.
+describe("large lists of an apiserver whose etcd does not report its progress", function () {
+  this.timeout(120_000);
+  let plane;
+  useReal(async () => (plane = await ControlPlane.onLoopback({ seed, isEtcdSilent: true })));
+  before(() => writeLease(plane, "heartbeat"));
 
-    it("are read in pages, and never asked for without a limit", async () => {
-      const { ways, inspected, stderr } = await read(plane, "pods");
-      assert.deepEqual([ways, inspected], [expected, { Pod: COUNT }]);
-      assert.doesNotMatch(stderr, /\/pods(?!\S*limit=500)/);
-    });
+  it("are read in pages, after one wait for the cache", async () => {
+    const { ways, inspected, lists } = await sweep(plane);
+    assert.deepEqual([ways, inspected], [["pages"], { Pod: COUNT }]);
+    assert.equal(lists.filter(({ resourceVersionMatch }) => resourceVersionMatch).length, 1);
   });
-}
+
+  it("cost a question one pass", () => assertQuestionsScanOnce(plane));
+});
+
+describe("large lists of apiserver 1.29", () => {
+  let plane;
+  useReal(async () => (plane = await ControlPlane.onLoopback({ seed, release: "1.29.4" })));
+
+  it("are read in pages, as it would build a whole one in memory", async () => {
+    const { ways, inspected, lists } = await sweep(plane);
+    assert.deepEqual([ways, inspected], [["pages"], { Pod: COUNT }]);
+    assert.ok(lists.every(({ limit }) => limit !== undefined));
+  });
+
+  it("are not read for a question, whose selectors go to the cache", async () => {
+    const { holders, stderr } = await ask(plane, "ip", ipAt(900));
+    assert.equal(holders[0].object.name, nameAt(900));
+    const lists = podLists(stderr);
+    assert.deepEqual([...lists.filter(isFurtherPage), ...lists.filter(isWholeFromCache)], []);
+  });
+});

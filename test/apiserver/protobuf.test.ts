@@ -24,17 +24,18 @@ for (const release of RELEASES) {
         })),
     );
     before(async () => (port = await gateway(plane, { token: "admin-token" })));
-    const download = async (path) => {
+    const download = async (path, group = "") => {
       const headers = { Accept: "application/vnd.kubernetes.protobuf" };
-      return Buffer.from(await (await fetch(`http://127.0.0.1:${port}/api/v1/${path}`, { headers })).arrayBuffer());
+      const base = group === "" ? "api" : `apis/${group}`;
+      return Buffer.from(await (await fetch(`http://127.0.0.1:${port}/${base}/v1/${path}`, { headers })).arrayBuffer());
     };
 
-    for (const { apiName: resource, protobuf, decode } of RESOURCES.filter((each) => each.protobuf)) {
+    for (const { apiName: resource, group, protobuf, decode } of RESOURCES.filter((each) => each.protobuf)) {
       it(`gives the ${resource} that its JSON does`, async () => {
         const decoded = (items) => [...items].map((item) => decode(item));
         const expected = decoded((await plane.get(resource, "-A")).items);
         assert.ok(expected.length >= 2);
-        assert.deepEqual(decoded(protobufList(await download(resource), protobuf).items), expected);
+        assert.deepEqual(decoded(protobufList(await download(resource, group), protobuf).items), expected);
       });
     }
 

@@ -203,6 +203,12 @@ export const RICH_OBJECTS = [
       meta: owner("Service", "web"),
     },
   ),
+  slice("web", [{ addresses: ["fd00::5"], conditions: { ready: true, serving: true, terminating: false } }], {
+    suffix: "x2",
+    addressType: "IPv6",
+    manager: "staff",
+    ports: [{ name: "dns", port: 53, protocol: "UDP" }, { name: "any" }],
+  }),
   endpoints(
     "web",
     { "10.244.1.9": "other" },
