@@ -67,15 +67,13 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   const hasFailed = subjects.length > 0 && subjects.every(({ gap }) => gap?.code === "failed");
   if (!hasFailed) readings.push(...(await readingInputs));
 
-  const added = new Set(readings.map(({ listing }) => listing));
-  let cluster = empty.with([...added]);
+  const newListings = takingOnce();
+  let cluster = empty.with(newListings(readings));
   const lastRound = hasFailed ? 0 : Math.max(...inputs.map((input) => roundOf(input) + (input.followUp ? 1 : 0)));
   for (let round = 1; round <= lastRound; round++) {
     const ofRound = await readRound(round, cluster);
     readings.push(...ofRound);
-    const listings = unique(ofRound.map(({ listing }) => listing)).filter((listing) => !added.has(listing));
-    for (const listing of listings) added.add(listing);
-    cluster = cluster.with(listings);
+    cluster = cluster.with(newListings(ofRound));
   }
 
   // Where any of several pods would do as an example, a question then names the same one as a sweep.
@@ -113,6 +111,17 @@ function queriesOf(input: Input, round: number, progress: Progress): Query[] {
 function readingOnce(source: Source): Read {
   const started = new Map<string, Promise<Listing>>();
   return (query) => getOrMake(started, queryKey(query), () => source.read(query));
+}
+
+/** One pass over a list can answer many queries, and its objects go into the snapshot only the first time. */
+function takingOnce(): (readings: readonly Reading[]) => Listing[] {
+  const taken = new Set<Listing["objects"]>();
+  return (readings) =>
+    readings.flatMap(({ listing }) => {
+      if (taken.has(listing.objects)) return [];
+      taken.add(listing.objects);
+      return [listing];
+    });
 }
 
 /** Reads as widely as the rules want, and falls back on what a user with narrower rights may read. */
