@@ -73,8 +73,8 @@ const stuck = waitingPod("stuck");
 const FREE = "ranges --free=/24 --within=10.244.0.0/15";
 const REPORTS = ["all -A", "all", "pods", "nodes", "services", "pools"];
 
-// Each row has a cluster, the commands to run on it, and what its server lacks. In all but the first, the first command
-// finds a fault.
+// Each row has a cluster, the commands to run on it, and what its server lacks. Unless the cluster is
+// healthy, the first command finds a fault.
 // NEW is a manifest of a new Service, TYPO one that takes the backends from web, and SAVED a snapshot.
 const CLUSTERS = {
   "a healthy cluster": [
@@ -96,6 +96,11 @@ const CLUSTERS = {
       "preflight NEW",
       "preflight TYPO",
     ],
+  ],
+  "a healthy cluster that is read narrowly": [
+    healthy,
+    ["pods a", "nodes n1", "services web", "explain service/web", "ip 10.244.1.5", "preflight TYPO"],
+    { isLarge: true },
   ],
   "an object of every kind": [
     RICH_OBJECTS.filter(({ apiVersion }) => !apiVersion.startsWith("network-inspect")),
@@ -151,6 +156,11 @@ const CLUSTERS = {
   "a pod with the IP of one in another namespace": [
     [...healthy, pod("shop/twin", ["10.244.1.5"])],
     ["pods a", "services web"],
+  ],
+  "the same, read narrowly": [
+    [...healthy, pod("shop/twin", ["10.244.1.5"], { nodeName: "n2" })],
+    ["pods a", "services web", "explain pod/a", "ip 10.244.1.5"],
+    { isLarge: true },
   ],
   "a podCIDR outside Flannel's network": [
     [...healthy, flannelPod(), flannelConfig({ Network: "10.200.0.0/16" })],
@@ -287,6 +297,7 @@ describe("a read that fails", function () {
         const reads = new Map(
           whole.requests.map(({ url }) => [`${url.pathname} ${selectorsOf(url.searchParams)}`, url]),
         );
+        if (options?.isLarge) assert.match([...reads.keys()].join(), /spec\.nodeName=n1|app=we?be?/);
 
         const unearned = [];
         for (const [read, { pathname, searchParams }] of reads) {
