@@ -3,6 +3,7 @@ import { type Finding, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isInPlace, type Listing, type Place, type Source } from "../../model/source.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
+import { Pod } from "../../resources/core/pod.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { kindKey } from "../../resources/reference.ts";
@@ -35,8 +36,10 @@ export async function readAgain(
   const inOrder = fewest.toSorted((a, b) => Number(a.name !== undefined) - Number(b.name !== undefined));
   return Promise.all(
     inOrder.map(async (place): Promise<Listing> => {
-      const { namespace, name, labels } = place;
+      const { namespace, name } = place;
       const resource = resourceOf(place);
+      // A selector never costs a second large pass over the pods, so a question asks for all of them by an empty one.
+      const labels = place.labels ?? (isQuestion(scope) && resource === Pod && name === undefined ? {} : undefined);
       const listing = await source.read({ resource, namespace, labels, listedName: name, isSecondRead: true });
       if (listing.gap) return listing;
       return {

@@ -63,7 +63,7 @@ export class Planner {
   read(query: Query): Promise<LiveListing> {
     if (!needsPlan(query)) return this.#read(query);
     if (query.namespace === undefined) this.#wantedEverywhere.add(query.resource);
-    return hasSelector(query) ? this.#readSelected(query) : this.#readWhole(query);
+    return hasSelector(query) ? this.#readSelected(query) : this.#readWholeOrWider(query);
   }
 
   /** Starts to find out whether selectors on this list can go to the cache. Gives the first page, if that took one. */
@@ -88,6 +88,15 @@ export class Planner {
 
   #read(query: Query, method?: Method): Promise<LiveListing> {
     return readQuery(this.#api, query, this.#reading, method);
+  }
+
+  /** Once all pods are being read, a namespace of them costs no pass of its own. */
+  async #readWholeOrWider(query: Query): Promise<LiveListing> {
+    const everywhere = { resource: Pod };
+    const isPartOfPods = query.resource === Pod && query.namespace !== undefined;
+    const pass = isPartOfPods ? this.#wholeLists.get(queryKey(everywhere)) : undefined;
+    const wide = pass && (await pass);
+    return wide && !wide.gap ? { ...wide, answers: everywhere } : this.#readWhole(query);
   }
 
   #readWhole({ resource, namespace }: Query): Promise<LiveListing> {
@@ -121,8 +130,8 @@ export class Planner {
   }
 
   async #pass(query: Query): Promise<LiveListing> {
-    const listing = this.#largePasses.get(queryKey(query)) ?? (await this.#readWhole(query));
-    return { ...listing, answers: query };
+    const listing = this.#largePasses.get(queryKey(query)) ?? (await this.#readWholeOrWider(query));
+    return { answers: query, ...listing };
   }
 
   /** A question nearly always looks beyond its namespace, and must not pay for most of the cluster twice. */
@@ -147,9 +156,10 @@ export class Planner {
 
   /** Starts to find out whether the cache of this kind is current, unless the list is too small for that to pay. */
   #askCache(query: Query, first: FirstPage): void {
-    if (this.#trustsCache && this.#isLarge(first)) {
-      void getOrMake(this.#versions, query.resource, () => this.#reachedVersion(query, first));
-    }
+    if (!this.#trustsCache || !this.#isLarge(first)) return;
+    const reaching = getOrMake(this.#versions, query.resource, () => this.#reachedVersion(query, first));
+    // A failure comes up again in each read that waits for this.
+    reaching.catch(() => {});
   }
 
   #isLarge({ rest }: FirstPage): boolean {
@@ -175,7 +185,7 @@ export class Planner {
     const pathOfObject = collectionPath(base, { ...query, namespace: object.namespace });
     try {
       const [isCached] = await Promise.all([
-        hasCache(this.#api, collectionPath(base, query), object),
+        hasCache(this.#api, collectionPath(base, query), object, patienceMs),
         awaitVersion(this.#api, pathOfObject, object, resourceVersion, patienceMs),
       ]);
       return isCached ? resourceVersion : undefined;
@@ -184,6 +194,11 @@ export class Planner {
       return undefined;
     }
   }
+}
+
+/** Whether the query may be answered with a wider list, because its selector could not go to the cache. */
+export function mayBeWidened(query: Query): boolean {
+  return needsPlan(query) && hasSelector(query);
 }
 
 /** One object and the start of a list are cheap as they are, and the apiserver has no cache of events. */

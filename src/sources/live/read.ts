@@ -155,7 +155,7 @@ function selectorsOf(query: Query): ListRequest["selectors"] {
   const fields = { "metadata.name": query.listedName, "spec.nodeName": query.nodeName, "status.podIP": query.podIP };
   const terms = Object.entries(fields).flatMap(([field, value]) => (value === undefined ? [] : fieldIs(field, value)));
   return {
-    labelSelector: labels ? labelTexts(labels).join() : labelSelector,
+    labelSelector: labelTexts(labels).join() || labelSelector,
     fieldSelector: fieldSelector ?? terms[0],
   };
 }

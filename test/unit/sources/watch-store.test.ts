@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Node } from "../../../src/resources/core/node.ts";
+import { Pod } from "../../../src/resources/core/pod.ts";
 import { decode } from "../../../src/resources/decoder.ts";
 import { TimeoutError } from "../../../src/sources/live/transport/http.ts";
 import { Store } from "../../../src/sources/live/watch/store.ts";
@@ -56,6 +57,13 @@ describe("a watched list", () => {
     );
     await waitFor("the end", () => list.hasEnded);
     assert.deepEqual([list.listing.gap, list.outage], [UNSERVED.gap, undefined]);
+  });
+
+  it("leaves the new list of a selector to the store, where one pass can answer many", async () => {
+    const tools = toolsWith([expired], () => assert.fail("it has listed by itself"));
+    list = new WatchedList({ resource: Pod, nodeName: "n1" }, { ...LISTED, resource: Pod, objects: [] }, tools);
+    await waitFor("the end", () => list.hasEnded);
+    assert.deepEqual([list.isCurrent, list.outage], [true, undefined]);
   });
 
   it("counts as cut off if a new list does not come", async () => {

@@ -35,14 +35,14 @@ export async function awaitVersion(
  * An apiserver that runs without a cache gives the same guarantee, but scans etcd for each list. It gives itself away
  * by heeding a limit that a cache ignores. The first pod matches the selector, so no scan goes beyond that one.
  */
-export async function hasCache(api: API, path: string, first: SlimObject): Promise<boolean> {
+export async function hasCache(api: API, path: string, first: SlimObject, patienceMs: number): Promise<boolean> {
   if (!isOfResource(first, Pod)) return true;
   const parameters = {
     fieldSelector: fieldIs("spec.nodeName", first.nodeName ?? ""),
     resourceVersion: "0",
     limit: "1",
   };
-  const body = await api.bytes(path, { accept: acceptHeader(Pod), parameters, isOfCache: true });
+  const body = await api.bytes(path, { accept: acceptHeader(Pod), parameters, patienceMs, isOfCache: true });
   return openPage(Pod, body, 0).token === undefined;
 }
 

@@ -5,6 +5,7 @@ import type { Decoder } from "../../../resources/decoder.ts";
 import { type Named, qualifiedName } from "../../../resources/reference.ts";
 import type { SlimObject } from "../../../resources/resource.ts";
 import { ShapeError } from "../../../resources/shapes/shape.ts";
+import { mayBeWidened } from "../planner.ts";
 import { actionOf, gapFor, type LiveListing, type WatchStart } from "../read.ts";
 import type { API, Pieces } from "../transport/api.ts";
 import { hasStatus, StatusError } from "../transport/failures.ts";
@@ -188,6 +189,8 @@ export class WatchedList {
   }
 
   async #listAgain(): Promise<void> {
+    // Each such list could take a pass of its own here. The store reads them all together, with one pass at most.
+    if (mayBeWidened(this.#query)) return this.#end();
     this.#tools.forgetLists();
     const listing = await this.#tools.read(this.#query);
     const { gap, damage } = listing;
@@ -195,7 +198,10 @@ export class WatchedList {
     // A malformed object is no outage. Its list is not watched until it is repaired, and the rules that need it say so.
     if (gap && !damage && (isReadFailure(gap) || !this.#isRemoved())) return this.#afterSetback(gap, true);
     this.#replaceWith(listing);
-    if (this.#start) return;
+    if (!this.#start) this.#end();
+  }
+
+  #end(): void {
     this.stop();
     this.#recover();
   }
