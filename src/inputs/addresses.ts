@@ -15,6 +15,7 @@ import { isFinished, Pod } from "../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../resources/core/service.ts";
 import { AttachmentDefinition } from "../resources/multus/definition.ts";
 import { type Input, listInput, type Progress } from "./input.ts";
+import { IPAM_KINDS } from "./networks.ts";
 import { ALL_PODS, nodeNamesOf, ownIPsOf, podsWithIPs } from "./pods.ts";
 import { POOL_EVIDENCE } from "./pools.ts";
 
@@ -41,6 +42,7 @@ const podsInPlannedRanges = listInput({
   description: "pods with the addresses",
   resource: Pod,
   after: POOL_EVIDENCE,
+  outdates: IPAM_KINDS,
   queries: nearAddresses,
   followUp: ({ cluster, scope: { addresses = [] } }) =>
     cluster.coversAllNamespaces(Pod) || addresses.every((ip) => isAccountedFor(ip, cluster)) ? [] : [ALL_PODS],

@@ -15,7 +15,7 @@ import { Service } from "../resources/core/service.ts";
 import { labelTexts } from "../resources/metadata.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
-import { nodeNamesOf, ownIPsOf, podsWithIPs } from "./pods.ts";
+import { nodeNamesOf, ownIPsOf, podsOfNamespaceInstead, podsWithIPs } from "./pods.ts";
 import { endpointSlices, namedServices, servicesOfAllNamespaces } from "./services.ts";
 
 const MAX_MATCHES_ELSEWHERE = 100;
@@ -50,6 +50,8 @@ export const podsOfNamespaceInDoubt = listInput({
     const isWanted = askedAbout(progress).some(isInDoubt) && cluster.gap(Pod, scope.namespace) !== undefined;
     return isWanted ? [{ resource: Pod, namespace: scope.namespace }] : [];
   },
+  // By then it is known whether pods could be looked up by their addresses.
+  followUp: (progress) => (namedServices(progress) ? podsOfNamespaceInstead(progress) : []),
 });
 
 /** Once these are read, `selectedPods` is complete, and no other pod of the namespace would change a finding. */

@@ -1,14 +1,19 @@
 import { cilium } from "../facts/networks/cilium/index.ts";
 import { CNI_APPS } from "../facts/networks/cni-signs.ts";
 import { planOf } from "../facts/networks/index.ts";
-import { arePodCIDRsOutvoted, isVoteOnPodCIDRsSplit, undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import { arePodCIDRsOutvoted, openPolls, type Poll, undecidedAuthority } from "../facts/nodes/pod-cidr-authority.ts";
+import type { Query } from "../model/source.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { type Input, listInput, objectInput, type Progress } from "./input.ts";
 import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
-import { ALL_PODS, MAX_SYSTEM_PODS, podSampleQueries, systemPods } from "./pods.ts";
+import { ALL_PODS, MAX_SYSTEM_PODS, podSampleQueries, podsOnNodes, systemPods } from "./pods.ts";
+
+const POLLED_NODES = 4;
+/** If at least this share of a sample agrees, the other pods are not expected to overturn it. */
+const CLEAR_MAJORITY = 0.9;
 
 export const cniPods = listInput({
   description: "CNI pods in kube-system",
@@ -42,26 +47,49 @@ export const podSample = listInput({
   queries(progress) {
     // Other questions than those about nodes are about to read some pods anyway.
     const expectsPods = progress.isQuestion && !progress.scope.resources.every((resource) => resource === Node);
-    return mayUsePodCIDRs(progress) && !progress.cluster.holdsAny(Pod) && !expectsPods
-      ? podSampleQueries(progress)
-      : [];
+    const hasNone = mayUsePodCIDRs(progress) && !progress.cluster.holdsAny(Pod) && !expectsPods;
+    return [...(hasNone ? podSampleQueries(progress) : []), ...podsToPoll(progress)];
   },
   followUp(progress) {
-    const { cluster } = progress;
-    return !cluster.coversAllNamespaces(Pod) && arePodCIDRsOutvoted(cluster) ? podSampleQueries(progress) : [];
+    const { cluster, isQuestion } = progress;
+    const wantsMore = !isQuestion && !cluster.coversAllNamespaces(Pod) && arePodCIDRsOutvoted(cluster);
+    return wantsMore ? podSampleQueries(progress) : [];
   },
   onlyAddsEvidence: isDecided,
 });
 
-/** A question reads few pods, and those near a fault. If they disagree about the CNI, only all pods can settle that. */
-const podsToSettleVote = listInput({
+/** The CNI's own objects have been read by now, and can put in doubt what its signs seemed to settle. */
+const laterPodSample = listInput({
   description: "a sample of pods",
   resource: Pod,
   after: POD_NETWORK_PLAN,
-  queries: ({ cluster, isQuestion }) =>
-    isQuestion && !cluster.coversAllNamespaces(Pod) && isVoteOnPodCIDRsSplit(cluster) ? [ALL_PODS] : [],
+  queries: podsToPoll,
   onlyAddsEvidence: isDecided,
 });
+
+const podsToSettlePoll = listInput({
+  description: "all pods, if a sample leaves the CNI in doubt",
+  resource: Pod,
+  after: [laterPodSample],
+  queries: ({ cluster, isQuestion }) => (isQuestion && !openPolls(cluster).every(isClear) ? [ALL_PODS] : []),
+  onlyAddsEvidence: isDecided,
+});
+
+/** A question reads the pods near a fault, which can be unlike the rest. So it also polls nodes from all over the cluster. */
+function podsToPoll({ cluster, isQuestion }: Progress): Query[] {
+  const nodes = isQuestion ? openPolls(cluster).flatMap(spreadOfNodes) : [];
+  return podsOnNodes(nodes.map(({ name }) => name).filter((name) => !cluster.holdsAllPodsOn(name)));
+}
+
+/** The nodes of one group have similar names, so equal steps through the list reach several groups. */
+function spreadOfNodes({ nodes }: Poll): Node[] {
+  const step = Math.ceil(nodes.length / POLLED_NODES);
+  return nodes.filter((_, index) => index % step === 0);
+}
+
+function isClear({ inside, total }: Poll): boolean {
+  return total > 0 && Math.max(inside, total - inside) >= total * CLEAR_MAJORITY;
+}
 
 /** What shows whether the CNI uses podCIDRs, or which plan of its own. */
 export const POD_CIDR_EVIDENCE: readonly Input[] = [
@@ -69,7 +97,8 @@ export const POD_CIDR_EVIDENCE: readonly Input[] = [
   ciliumConfig,
   podSample,
   ...POD_NETWORK_PLAN,
-  podsToSettleVote,
+  laterPodSample,
+  podsToSettlePoll,
 ];
 
 function isDecided({ cluster }: Progress): boolean {

@@ -50,6 +50,8 @@ export interface Input {
   readonly queries: (progress: Progress) => Query[];
   /** What more to ask for, once those queries have been answered. */
   readonly followUp?: (progress: Progress) => Query[];
+  /** The kinds that must not be older than a whole list of this one. They are read again if any input gets that later. */
+  readonly outdates?: readonly Resource[];
   /** Set if the objects to report on are to be listed in all namespaces, when they are of this resource. */
   readonly widensScope?: true;
   /**

@@ -77,6 +77,10 @@ const podsToTrustPlan = listInput({
 export const POD_NETWORK_PLAN: readonly Input[] = [...podNetworkReads, podsToTrustPlan];
 export const POD_RECORDS: readonly Input[] = inputsFor("pod records");
 export const SECONDARY_NETWORKS: readonly Input[] = inputsFor("secondary networks");
+/** An entry in one of these looks leaked if its pod is deleted after it was read, and before the pods are. */
+export const IPAM_KINDS: readonly Resource[] = [...podNetworkReads, ...SECONDARY_NETWORKS]
+  .map(({ resource }) => resource)
+  .filter(({ isAddOn }) => isAddOn);
 export const LOAD_BALANCER_POOLS: readonly Input[] = inputsFor("load balancers");
 
 /** The same inputs, for a rule that has a use for them only if some object in scope calls for it. */

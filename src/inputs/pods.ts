@@ -37,14 +37,19 @@ export const podsOnSameNode = listInput({
     if (picksObjects && allNodeNames.length <= MAX_NARROW_READS) return podsOnNodes(allNodeNames);
     return podsOnNodes(nodeNamesOf(pods.filter((pod) => dependsOnOtherPodsOfNode(pod, cluster))));
   },
-  followUp({ cluster, subjects, scope: { namespace }, isQuestion }) {
+  followUp(progress) {
+    const { cluster, subjects, isQuestion } = progress;
     if (!isQuestion) return [];
-    // A user who may not look into other namespaces can still compare the pods of this one.
-    if (cluster.failureOf(Pod)) return cluster.gap(Pod, namespace) ? [{ resource: Pod, namespace }] : [];
+    if (cluster.failureOf(Pod)) return podsOfNamespaceInstead(progress);
     // The CNI's own plan has been read by now, and can point to further nodes.
     return podsBeside(subjects(Pod), cluster);
   },
 });
+
+/** A user who may not look into other namespaces can still compare the pods of this one. */
+export function podsOfNamespaceInstead({ cluster, scope: { namespace } }: Progress): Query[] {
+  return cluster.failureOf(Pod) && cluster.gap(Pod, namespace) ? [{ resource: Pod, namespace }] : [];
+}
 
 /** Asks for the other pods on the nodes of these, and for those that have one of their IPs. */
 function podsBeside(pods: readonly Pod[], cluster: Snapshot): Query[] {

@@ -2,19 +2,18 @@ import { podsOfComponent } from "../facts/control-plane.ts";
 import type { Pool } from "../facts/networks/types.ts";
 import { podsWithoutSandbox } from "../facts/pods/without-sandbox.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
-import { networkPools, poolsDefinedBy } from "../facts/pools/index.ts";
+import { networkPools, poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
 import { servesPodsDirectly } from "../facts/pools/waiting.ts";
 import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { StatedRanges } from "../resources/core/stated-range.ts";
-import { AnyPool } from "../resources/pool.ts";
 import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { eventsAbout, podEvents } from "./events.ts";
 import { type Input, listInput, onlyWhen, type Progress } from "./input.ts";
 import { kubeProxyConfig, kubeProxyPods } from "./kube-proxy.ts";
-import { LOAD_BALANCER_POOLS, SECONDARY_NETWORKS } from "./networks.ts";
+import { IPAM_KINDS, LOAD_BALANCER_POOLS, SECONDARY_NETWORKS } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
 import { ALL_PODS } from "./pods.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "./ranges.ts";
@@ -62,11 +61,14 @@ export const podsAtPools = listInput({
 });
 
 export const podsAtNamedPools = listInput({
-  description: "pods of the namespace",
+  description: "all pods, if a named pool serves pods",
   resource: Pod,
   after: POOL_EVIDENCE,
-  queries({ cluster, subjects, isQuestion }) {
-    const pools = isQuestion ? subjects(AnyPool).flatMap((object) => poolsDefinedBy(object, cluster)) : [];
+  outdates: IPAM_KINDS,
+  queries({ cluster, scope: { names } }) {
+    if (names.length === 0 || cluster.coversAllNamespaces(Pod)) return [];
+    const named = poolObjects(cluster).filter(({ name }) => names.includes(name));
+    const pools = named.flatMap((object) => poolsDefinedBy(object, cluster));
     // Only a list of all pods shows which addresses have leaked, who waits for one, or who is in a reserved network.
     const isOfPods = (pool: Pool): boolean => servesPodsDirectly(pool) || pool.allocations !== undefined;
     return pools.some(isOfPods) || (pools.length > 0 && cluster.supplied.reserved?.length) ? [ALL_PODS] : [];

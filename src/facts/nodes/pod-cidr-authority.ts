@@ -20,10 +20,17 @@ export function isAuthoritative(authority: Authority): authority is Evidenced {
   return "certainty" in authority;
 }
 
+/** How many of the pods that were read on some nodes have their IPs from podCIDRs. */
+export interface Poll {
+  readonly nodes: readonly Node[];
+  readonly inside: number;
+  readonly total: number;
+}
+
 interface Decision {
   readonly authority: Authority;
-  /** Set if it is no authority only because too few of the pods have their IPs from podCIDRs. It is how many do. */
-  readonly outvoted?: number;
+  /** Set if it rests on the pods alone, or goes against a sign of the CNI. Other pods could then overturn it. */
+  readonly poll?: Poll;
 }
 
 const decisions = oncePerSnapshot((cluster) => ({ windows: decide(true, cluster), others: decide(false, cluster) }));
@@ -42,12 +49,13 @@ export const undecidedAuthority = oncePerSnapshot((cluster): Gap | undefined =>
 
 /** Whether the pods that were read speak against podCIDRs. Others could speak for them. */
 export function arePodCIDRsOutvoted(cluster: Snapshot): boolean {
-  return Object.values(decisions(cluster)).some(({ outvoted }) => outvoted !== undefined);
+  return Object.values(decisions(cluster)).some(({ authority, poll }) => poll && !isAuthoritative(authority));
 }
 
-/** The same, where some of those pods do speak for them. */
-export function isVoteOnPodCIDRsSplit(cluster: Snapshot): boolean {
-  return Object.values(decisions(cluster)).some(({ outvoted = 0 }) => outvoted > 0);
+/** The polls that decide about podCIDRs although the pods of some of their nodes have not been read. */
+export function openPolls(cluster: Snapshot): Poll[] {
+  const polls = Object.values(decisions(cluster)).flatMap(({ poll }) => poll ?? []);
+  return polls.filter(({ nodes }) => nodes.some(({ name }) => !cluster.holdsAllPodsOn(name)));
 }
 
 function decide(isWindows: boolean, cluster: Snapshot): Decision {
@@ -85,18 +93,20 @@ function decide(isWindows: boolean, cluster: Snapshot): Decision {
   const votes = pods.map((pod) => vote(pod, cluster)).filter((isInside) => isInside !== undefined);
   const inside = votes.filter(Boolean).length;
   const holdsMost = inside > 0 && inside * 4 >= votes.length * 3;
+  const poll = { nodes: [...nodes], inside, total: votes.length };
   // Calico's excuse holds only if the pods bear it out.
   const usuallyIgnoredBy = excusesCalico ? cniSigns(surroundings).ignoredBy : undefined;
-  if (usuallyIgnoredBy && !holdsMost) return { ...ignoring(usuallyIgnoredBy), outvoted: inside };
+  if (usuallyIgnoredBy && !holdsMost) return { ...ignoring(usuallyIgnoredBy), poll };
   // With a sign of a CNI that uses podCIDRs, half of the pods are enough. Without one, it takes three quarters.
   const isConvincing = usedBecause ? inside * 2 >= votes.length : holdsMost;
   if (!isConvincing) {
     const reason = `it is unclear whether the CNI uses podCIDRs${onWindows}; pass --pod-cidrs`;
-    return { authority: { code: "unknown-fact", reason }, outvoted: inside };
+    return { authority: { code: "unknown-fact", reason }, poll };
   }
   const tally = votes.length > 0 ? `they hold ${inside} of ${counted(votes.length, "pod")} counted` : undefined;
   const source = `podCIDRs are in use, as ${[usedBecause, tally].filter(Boolean).join(" and ")}`;
-  return { authority: { certainty: "inferred", source } };
+  const isBackedBySign = usedBecause !== undefined && usuallyIgnoredBy === undefined;
+  return { authority: { certainty: "inferred", source }, poll: isBackedBySign ? undefined : poll };
 }
 
 /**

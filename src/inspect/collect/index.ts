@@ -73,7 +73,11 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   for (let round = 1; round <= lastRound; round++) {
     const ofRound = await readRound(round, cluster);
     readings.push(...ofRound);
+    const earlier = cluster;
     cluster = cluster.with(newListings(ofRound));
+    const renewed = await readAnew(source, outdatedKinds(inputs, earlier, cluster));
+    readings.push(...renewed.map((listing) => ({ listing })));
+    if (renewed.length > 0) cluster = cluster.replacing(renewed, cluster.supplied);
   }
 
   // Where any of several pods would do as an example, a question then names the same one as a sweep.
@@ -84,6 +88,18 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   );
   const malformed = (source.omissions ?? []).map((omission) => ({ omission }));
   return cluster.withUnread(unreadAmong([...losses, ...malformed], progressOf(plan, cluster)));
+}
+
+function outdatedKinds(inputs: readonly Input[], earlier: Snapshot, cluster: Snapshot): Resource[] {
+  const hasJustCome = ({ resource }: Input): boolean =>
+    cluster.coversAllNamespaces(resource) && !earlier.coversAllNamespaces(resource);
+  const kinds = unique(inputs.filter(hasJustCome).flatMap(({ outdates = [] }) => outdates));
+  return kinds.filter((kind) => cluster.coversAllNamespaces(kind) && cluster.holdsAny(kind));
+}
+
+async function readAnew(source: Source, kinds: readonly Resource[]): Promise<Listing[]> {
+  if (kinds.length > 0) await source.pause(0);
+  return Promise.all(kinds.map((resource) => source.read({ resource })));
 }
 
 function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Progress {

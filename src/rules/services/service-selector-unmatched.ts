@@ -1,4 +1,5 @@
 import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
+import { placeOfSlices } from "../../facts/services/slices.ts";
 import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { nearestPod } from "../../facts/serving/nearest-pod.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
@@ -54,7 +55,7 @@ export const serviceSelectorUnmatched = rule({
         ...(nearMiss ? [`pod ${nearMiss.pod.name} is Ready, has the target port and belongs to no Service`] : []),
       ],
       related: nearest ? [nearest.pod] : [],
-      rereads: [placeOfPods(service)],
+      rereads: [placeOfPods(service), placeOfSlices(service)],
     };
     return [discrepancy, gap && isReadFailure(gap) ? gap : undefined];
   },

@@ -20,7 +20,9 @@ function matches(object, query) {
 
 /** Makes a list look long, so that it is read as a large cluster's is: narrowly, and from the cache. */
 function asIfLarge(kind, items, query) {
-  if (query.get("limit") !== "50" || items.length === 0) return page(kind, items);
+  const limit = query.get("limit");
+  if (limit === "100" && items.length > 100) return page(kind, items.slice(0, 100), "rest");
+  if (limit !== "50" || items.length === 0) return page(kind, items);
   const metadata = { resourceVersion: "7", continue: "rest", remainingItemCount: 5000 };
   return { ...page(kind, items.slice(0, 1)), metadata };
 }
