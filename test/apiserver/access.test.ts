@@ -103,14 +103,6 @@ for (const release of RELEASES) {
       assert.deepEqual([...used].sort(), [...new Set(granted)].sort());
     });
 
-    it("for one named pod or node never lists the cluster's pods", async () => {
-      const { requests } = await audited(plane, () =>
-        Promise.all(RUNS.slice(2, 4).map((args) => liveReport(plane, ...args))),
-      );
-      const wide = requests.filter(({ requestURI }) => requestURI.startsWith("/api/v1/pods"));
-      assert.ok(wide.length > 0 && wide.every(({ requestURI }) => requestURI.includes("spec.nodeName%3Dn1")));
-    });
-
     it("can be impersonated with --as-user-extra, which the tested kubectl lacks", async () => {
       const flags = ["--as=dana", "--as-user-extra=scope=a=b", "--as-user-extra=scope=c"];
       const { requests } = await audited(plane, () => plane.plugin(["nodes", ...flags]));

@@ -318,10 +318,10 @@ describe("three apiservers, of which one is stopped", function () {
     );
   });
 
-  it("makes the same requests for many addresses as for one", async () => {
+  it("makes the same requests for many addresses as for one range", async () => {
     const requests = async (addresses) =>
       (await plugin(`ip ${addresses} --context=west -v=6`)).stderr.match(/^GET \S+/gm).sort();
-    assert.deepEqual(await requests("10.244.1.2 10.1.0.2:30080 10.96.0.0/16 fd00::1"), await requests("10.244.1.2"));
+    assert.deepEqual(await requests("10.244.1.2 10.1.0.2:30080 10.96.0.0/16 fd00::1"), await requests("10.96.0.0/16"));
   });
 
   it("reads four clusters at a time", async () => {

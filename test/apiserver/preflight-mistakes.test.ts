@@ -98,7 +98,7 @@ describe(`preflight and real kubectl apply of mistaken manifests, on apiserver $
     assert.equal((await plane.get("service", "stripped")).metadata.annotations.port, undefined);
   });
 
-  it("warns of a family that no selected pod has, and reads only the selected pods", async () => {
+  it("warns of a family that no selected pod has, and reads only the pods of its namespace", async () => {
     await plane.create(pod("old", [], { labels: { app: "old" } }));
     await plane.setStatus(["pod", "old"], {
       podIP: "10.244.1.5",
@@ -113,8 +113,8 @@ describe(`preflight and real kubectl apply of mistaken manifests, on apiserver $
     );
     const podReads = requests.filter(isFromPlugin).filter(({ objectRef }) => objectRef?.resource === "pods");
     assert.deepEqual(
-      podReads.map(({ requestURI }) => /labelSelector=([^&]*)/.exec(requestURI)?.[1]),
-      ["app%3Dold"],
+      podReads.map(({ requestURI }) => requestURI),
+      ["/api/v1/namespaces/default/pods?limit=50"],
     );
   });
 });

@@ -49,7 +49,7 @@ describe("reading a real apiserver through kubectl", function () {
     const server = `--server=${plane.server.replace("://", "://dana:hunter2@")}?key=hunter2#hunter2`;
     const logAt = async (...level) => (await liveReport(plane, "nodes", server, ...level)).stderr;
     const log = await logAt("-v", "6");
-    assert.match(log, /^GET https:\/\/127\.0\.0\.1:\d+\/api\/v1\/nodes\?limit=500 200 in \d+ ms$/m);
+    assert.match(log, /^GET https:\/\/127\.0\.0\.1:\d+\/api\/v1\/nodes\?limit=50 200 in \d+ ms$/m);
     assert.doesNotMatch(log, /hunter2|-token/);
     assert.doesNotMatch(await logAt("-v=5"), /GET/);
   });

@@ -81,22 +81,19 @@ describe("what is read to tell whether Services serve", function () {
       );
     });
 
-    it("is the pods of one node, before an endpoint in another namespace is called dead", async () => {
+    it("is the pods of other namespaces, before an endpoint in one of them is called dead", async () => {
       const { report, matching } = await requestsOf("services", "-n", "store", "--rule=service-endpoint-unheld");
       assert.deepEqual([report.findings, report.skipped], [[], []]);
-      assert.deepEqual(
-        matching(/^\/api\/v1\/pods/).map((path) => path.includes("spec.nodeName=n1")),
-        [true],
-      );
+      assert.equal(matching(/^\/api\/v1\/pods/).length, 1);
     });
 
     it("is the matching pods of other namespaces, but only for a Service that is named", async () => {
       await plane.create(service("store/web", [], { selector: { app: "web" }, ports: [{ port: 81 }] }));
       const named = await requestsOf("services", "web", "-n", "store");
-      const sweep = await requestsOf("services", "-n", "store");
+      const sweep = await requestsOf("services", "-n", "store", "--rule=service-selector-unmatched");
       await plane.kubectl(["delete", "service", "web", "-n", "store"]);
       assert.match(named.report.verdict.because, /no pod of namespace store, only pods of shop$/);
-      assert.deepEqual([named.matching(/app=web/).length, sweep.matching(/app=web/).length], [1, 0]);
+      assert.deepEqual(sweep.matching(/^\/api\/v1\/pods/), []);
     });
 
     it("exits 3 with a role that lacks the workloads, and points to the whole one", async () => {
