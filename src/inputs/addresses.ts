@@ -21,6 +21,7 @@ import { POOL_EVIDENCE } from "./pools.ts";
 
 /** The pods of a node that has the address may share it or take one of its ports. Any node's pods show the CNI. */
 function nearAddresses({ cluster, scope: { addresses = [] } }: Progress): Query[] {
+  if (cluster.coversAllNamespaces(Pod)) return [];
   const nodeNames = addresses.flatMap((ip) => nodesListing(ip, cluster)).map(({ name }) => name);
   const holders = addresses.flatMap(({ text }) => podsListing(text, cluster));
   // A pod that shares a holder's second IP most likely shares its first too, by which it can be found on any node.

@@ -54,6 +54,7 @@ export function arePodCIDRsOutvoted(cluster: Snapshot): boolean {
 
 /** The polls that decide about podCIDRs although the pods of some of their nodes have not been read. */
 export function openPolls(cluster: Snapshot): Poll[] {
+  if (cluster.coversAllNamespaces(Pod)) return [];
   const polls = Object.values(decisions(cluster)).flatMap(({ poll }) => poll ?? []);
   return polls.filter(({ nodes }) => nodes.some(({ name }) => !cluster.holdsAllPodsOn(name)));
 }
