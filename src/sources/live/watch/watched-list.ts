@@ -190,7 +190,10 @@ export class WatchedList {
 
   async #listAgain(): Promise<void> {
     // Each such list could take a pass of its own here. The store reads them all together, with one pass at most.
-    if (mayBeWidened(this.#query)) return this.#end();
+    if (mayBeWidened(this.#query)) {
+      this.#end();
+      return;
+    }
     this.#tools.forgetLists();
     const listing = await this.#tools.read(this.#query);
     const { gap, damage } = listing;
