@@ -6,6 +6,7 @@ import type { Query } from "../model/source.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { spreadSample } from "../util/collections.ts";
 import { type Input, listInput, objectInput, type Progress } from "./input.ts";
 import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
@@ -77,14 +78,10 @@ const podsToSettlePoll = listInput({
 
 /** A question reads the pods near a fault, which can be unlike the rest. So it also polls nodes from all over the cluster. */
 function podsToPoll({ cluster, isQuestion }: Progress): Query[] {
-  const nodes = isQuestion ? openPolls(cluster).flatMap(spreadOfNodes) : [];
-  return podsOnNodes(nodes.map(({ name }) => name).filter((name) => !cluster.holdsAllPodsOn(name)));
-}
-
-/** The nodes of one group have similar names, so equal steps through the list reach several groups. */
-function spreadOfNodes({ nodes }: Poll): Node[] {
-  const step = Math.ceil(nodes.length / POLLED_NODES);
-  return nodes.filter((_, index) => index % step === 0);
+  if (!isQuestion) return [];
+  // The nodes of one group have similar names, so equal steps through the list reach several groups.
+  const polled = openPolls(cluster).flatMap(({ nodes }) => spreadSample(nodes, POLLED_NODES));
+  return podsOnNodes(polled.map(({ name }) => name).filter((name) => !cluster.holdsAllPodsOn(name)));
 }
 
 function isClear({ inside, total }: Poll): boolean {
