@@ -22,7 +22,7 @@ const each = (type) => CLASH.map((finding) => `${type} ${finding}`);
 const setAddress = (plane, name, ip) =>
   plane.api.request("PATCH", `/api/v1/nodes/${name}/status`, { status: { addresses: [internal(ip)] } });
 const createNodes = (plane) => plane.create(node("n1", ["192.0.2.1"]), node("n2", ["192.0.2.2"]));
-const listCount = ({ stderr }) => stderr.match(/\/api\/v1\/nodes\?limit=\d+ 200/g).length;
+const listCount = ({ stderr }) => stderr.match(/\/api\/v1\/nodes\?limit=(50|500) 200/g).length;
 
 for (const release of RELEASES) {
   describe(`--watch on apiserver ${release}`, function () {

@@ -158,7 +158,7 @@ const CLUSTERS = {
     ["pods a", "services web"],
   ],
   "the same, read narrowly": [
-    [...healthy, pod("shop/twin", ["10.244.1.5"], { nodeName: "n2" })],
+    [...healthy, pod("shop/twin", ["10.244.1.5"], { on: "n2" })],
     ["pods a", "services web", "explain pod/a", "ip 10.244.1.5"],
     { isLarge: true },
   ],

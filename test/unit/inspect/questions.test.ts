@@ -117,6 +117,19 @@ describe("a question that reads few pods", () => {
     );
   });
 
+  it("reads only one node's pods of other namespaces, before a sweep calls an endpoint there dead", async () => {
+    const objects = [
+      flannelNode("n1", [podCIDROf(1)]),
+      pod("shop/web", ["10.244.1.5"]),
+      service("by-hand", ["10.96.0.5"]),
+      slice("by-hand", ["10.244.1.5"], { manager: "staff" }),
+    ];
+    const words = ["services", "--rule=service-endpoint-unheld", "-ojson"];
+    const result = await against(servedCluster(objects, { isLarge: true }), words);
+    assert.deepEqual([parseReport(result).findings, result.requests.some(listsAllPods)], [[], false]);
+    assert.ok(result.requests.some(({ url }) => /spec.nodeName%3Dn1&.*NotOlderThan/.test(url.search)));
+  });
+
   it("compares a Service with the pods of its namespace, if the user may list no others", async () => {
     const objects = [plainNode(1), selecting(), backend("a", ["10.244.1.5"]), pod("twin", ["10.96.0.5"])];
     const routes = {
