@@ -21,6 +21,8 @@ export class ProtobufSplitter implements Splitter {
   readonly #list: Record<string, unknown> = {};
   /** The start of a field whose end has not come yet. */
   #unread: Buffer = Buffer.alloc(0);
+  /** How many more bytes it takes to read on. */
+  #missing = 0;
   #hasBegun = false;
   /** How much of the list is still to come. It is 0 in the envelope around the list. */
   #listBytesLeft = 0;
@@ -33,7 +35,24 @@ export class ProtobufSplitter implements Splitter {
   }
 
   write(piece: Buffer): void {
-    const reader = new Reader(Buffer.concat([this.#unread, piece]));
+    let rest = piece;
+    // Only the field that lies across two pieces is copied, because copying each piece whole costs much time and memory.
+    while (this.#unread.length > 0 && rest.length > 0) {
+      const ending = rest.subarray(0, this.#missing);
+      rest = rest.subarray(ending.length);
+      this.#readFields(Buffer.concat([this.#unread, ending]));
+    }
+    if (rest.length > 0) this.#readFields(rest);
+  }
+
+  end(): void {
+    if (this.#unread.length > 0 || this.#listBytesLeft > 0 || !this.#list.metadata) throw damaged();
+    this.#sink.document(this.#list, 1);
+  }
+
+  #readFields(bytes: Buffer): void {
+    const reader = new Reader(bytes);
+    this.#missing = MAX_TAG_AND_LENGTH_BYTES;
     if (!this.#hasBegun && reader.length >= MAGIC.length) {
       if (!isProtobuf(reader.bytes)) throw damaged();
       this.#hasBegun = true;
@@ -45,12 +64,7 @@ export class ProtobufSplitter implements Splitter {
     checkObjectSize(this.#unread.length, 1);
   }
 
-  end(): void {
-    if (this.#unread.length > 0 || this.#listBytesLeft > 0 || !this.#list.metadata) throw damaged();
-    this.#sink.document(this.#list, 1);
-  }
-
-  /** Gives false, and has no effect but on the reader, if the field has not come whole. */
+  /** Gives false if the field has not come whole. */
   #readField(reader: Reader): boolean {
     const start = reader.pos;
     if (!holdsTagAndLength(reader.bytes.subarray(start, start + MAX_TAG_AND_LENGTH_BYTES))) return false;
@@ -66,7 +80,10 @@ export class ProtobufSplitter implements Splitter {
     }
     const end = reader.pos + length;
     if (isInList && end - start > this.#listBytesLeft) throw damaged();
-    if (end > reader.length) return false;
+    if (end > reader.length) {
+      this.#missing = end - reader.length;
+      return false;
+    }
 
     const value = reader.bytes.subarray(reader.pos, end);
     reader.pos = end;
