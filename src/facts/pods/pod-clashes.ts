@@ -6,7 +6,7 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { latest, type Time } from "../../util/time.ts";
-import { liveNodesHolding, livePodsHolding } from "../ip-holders.ts";
+import { liveNodesHolding, livePodsHolding, nodesListing, podsListing } from "../ip-holders.ts";
 import { ownAddressesAt } from "../networks/index.ts";
 import type { OwnAddress } from "../networks/types.ts";
 import { isOnAWSOrAzure } from "../nodes/clouds.ts";
@@ -33,17 +33,17 @@ export interface Clash {
 /** One clash for each of the pod's IPs that another pod or a node also uses. */
 export function clashesOf(pod: Pod, cluster: Snapshot): Clash[] {
   if (!usesItsIP(pod, cluster)) return [];
-  return parsedIPs(podAddresses(pod)).flatMap((ip) => clashOn(ip, pod, cluster) ?? []);
+  return parsedIPs(podAddresses(pod))
+    .map((ip) => clashOn(ip, pod, cluster))
+    .filter((clash) => clash !== undefined);
 }
 
 function clashOn(ip: IP, pod: Pod, cluster: Snapshot): Clash | undefined {
+  if (isOnlyOfOnePod(ip, cluster)) return undefined;
   const holders = livePodsHolding(ip, cluster, pod.vpc);
   const { nodes, nodeCount } = clashingNodes(pod, ip, cluster);
   const [ownAddress] = pod.vpc === undefined ? ownAddressesAt(ip, cluster) : [];
   const involvesNode = nodes.length > 0 || ownAddress !== undefined;
-  // Nearly every pod is alone on its IP, and needs no summary.
-  if (holders.length < 2 && !involvesNode) return undefined;
-
   const users = usersAmong(holders, cluster);
   const { pods, podCount } = clashingPods(pod, users);
   if (podCount === 0 && !involvesNode) return undefined;
@@ -54,6 +54,12 @@ function clashOn(ip: IP, pod: Pod, cluster: Snapshot): Clash | undefined {
   const since = latest(lastDisturbed(pod, cluster), otherSince);
   const isAcrossOverlap = !involvesNode && isExplainedByOverlap(pod, users, cluster);
   return { ip, pods, podCount, nodes, nodeCount, ownAddress, since, isAcrossOverlap };
+}
+
+/** This holds for nearly every IP, which then needs no closer look. */
+function isOnlyOfOnePod(ip: IP, cluster: Snapshot): boolean {
+  const others = nodesListing(ip, cluster).length + ownAddressesAt(ip, cluster).length;
+  return others === 0 && podsListing(ip.text, cluster).length <= 1;
 }
 
 function clashingPods(pod: Pod, users: IPUsers): Pick<Clash, "pods" | "podCount"> {

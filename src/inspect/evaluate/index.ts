@@ -103,7 +103,7 @@ function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: Eva
 
 function passedOver(subjects: Subjects, cluster: Snapshot): PassedOver[] {
   return [...subjects].flatMap(([resource, objects]) => {
-    const reasons = objects.flatMap((object) => whyNotLive(object, cluster) ?? []);
+    const reasons = objects.map((object) => whyNotLive(object, cluster)).filter((reason) => reason !== undefined);
     return groupBy(reasons, (reason) => reason).map((same) => ({
       ...resource.ref,
       reason: same[0],
