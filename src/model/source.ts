@@ -64,7 +64,7 @@ export interface Query {
   /** Only the pods with this `status.podIP`, which is the first of their IPs. */
   readonly podIP?: string;
   readonly fieldSelector?: string;
-  /** The source may pass over the objects in which none of these texts stands, to save decoding them. */
+  /** No object is of use unless one of these texts stands in it, so the source may save decoding the others. */
   readonly mentions?: readonly string[];
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
@@ -72,6 +72,8 @@ export interface Query {
   readonly limit?: number;
   /** Set if it is read again to confirm a finding, so that a watch must not answer from its memory. */
   readonly isSecondRead?: true;
+  /** Set if a large pass over the list, made earlier in the run, is a better answer than a new one. */
+  readonly acceptsEarlierPass?: boolean;
 }
 
 export function hasSelector({ listedName, labels, labelSelector, nodeName, podIP, fieldSelector }: Query): boolean {

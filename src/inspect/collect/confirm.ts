@@ -36,11 +36,12 @@ export async function readAgain(
   const inOrder = fewest.toSorted((a, b) => Number(a.name !== undefined) - Number(b.name !== undefined));
   return Promise.all(
     inOrder.map(async (place): Promise<Listing> => {
-      const { namespace, name } = place;
+      const { namespace, name, labels } = place;
       const resource = resourceOf(place);
-      // A selector never costs a second large pass over the pods, so a question asks for all of them by an empty one.
-      const labels = place.labels ?? (isQuestion(scope) && resource === Pod && name === undefined ? {} : undefined);
-      const listing = await source.read({ resource, namespace, labels, listedName: name, isSecondRead: true });
+      // No question may cost a second large pass over the pods.
+      const acceptsEarlierPass = isQuestion(scope) && resource === Pod;
+      const query = { resource, namespace, labels, listedName: name, acceptsEarlierPass };
+      const listing = await source.read({ ...query, isSecondRead: true });
       if (listing.gap) return listing;
       return {
         resource,

@@ -63,7 +63,7 @@ export class Planner {
   read(query: Query): Promise<LiveListing> {
     if (!needsPlan(query)) return this.#read(query);
     if (query.namespace === undefined) this.#wantedEverywhere.add(query.resource);
-    return hasSelector(query) ? this.#readSelected(query) : this.#readWholeOrWider(query);
+    return mayBeWidened(query) ? this.#readSelected(query) : this.#readWholeOrWider(query);
   }
 
   /** Starts to find out whether selectors on this list can go to the cache. Gives the first page, if that took one. */
@@ -196,9 +196,9 @@ export class Planner {
   }
 }
 
-/** Whether the query may be answered with a wider list, because its selector could not go to the cache. */
+/** Whether the query may be answered with a wider or an earlier list, because it could not go to the cache. */
 export function mayBeWidened(query: Query): boolean {
-  return needsPlan(query) && hasSelector(query);
+  return needsPlan(query) && (hasSelector(query) || query.acceptsEarlierPass === true);
 }
 
 /** One object and the start of a list are cheap as they are, and the apiserver has no cache of events. */
