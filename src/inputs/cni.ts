@@ -6,6 +6,7 @@ import type { Query } from "../model/source.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { hasPodCIDR, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { AnyPool } from "../resources/pool.ts";
 import { spreadSample } from "../util/collections.ts";
 import { type Input, listInput, objectInput, type Progress } from "./input.ts";
 import { POD_NETWORK_PLAN } from "./networks.ts";
@@ -46,8 +47,9 @@ export const podSample = listInput({
   resource: Pod,
   after: [allNodes],
   queries(progress) {
-    // Other questions than those about nodes are about to read some pods anyway.
-    const expectsPods = progress.isQuestion && !progress.scope.resources.every((resource) => resource === Node);
+    // Other questions than those about nodes and pools are about to read some pods anyway.
+    const readsNoPods = progress.scope.resources.every((resource) => resource === Node || resource === AnyPool);
+    const expectsPods = progress.isQuestion && !readsNoPods;
     const hasNone = mayUsePodCIDRs(progress) && !progress.cluster.holdsAny(Pod) && !expectsPods;
     return [...(hasNone ? podSampleQueries(progress) : []), ...podsToPoll(progress)];
   },

@@ -2,13 +2,14 @@ import { podsOfComponent } from "../facts/control-plane.ts";
 import type { Pool } from "../facts/networks/types.ts";
 import { podsWithoutSandbox } from "../facts/pods/without-sandbox.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
-import { networkPools, poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
+import { networkPools, poolsDefinedBy } from "../facts/pools/index.ts";
 import { servesPodsDirectly } from "../facts/pools/waiting.ts";
 import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { StatedRanges } from "../resources/core/stated-range.ts";
+import { AnyPool } from "../resources/pool.ts";
 import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { eventsAbout, podEvents } from "./events.ts";
 import { type Input, listInput, onlyWhen, type Progress } from "./input.ts";
@@ -65,10 +66,9 @@ export const podsAtNamedPools = listInput({
   resource: Pod,
   after: POOL_EVIDENCE,
   outdates: IPAM_KINDS,
-  queries({ cluster, scope: { names } }) {
-    if (names.length === 0 || cluster.coversAllNamespaces(Pod)) return [];
-    const named = poolObjects(cluster).filter(({ name }) => names.includes(name));
-    const pools = named.flatMap((object) => poolsDefinedBy(object, cluster));
+  queries({ cluster, scope, subjects }) {
+    if (scope.names.length === 0 || cluster.coversAllNamespaces(Pod)) return [];
+    const pools = subjects(AnyPool).flatMap((object) => poolsDefinedBy(object, cluster));
     // Only a list of all pods shows which addresses have leaked, who waits for one, or who is in a reserved network.
     const isOfPods = (pool: Pool): boolean => servesPodsDirectly(pool) || pool.allocations !== undefined;
     return pools.some(isOfPods) || (pools.length > 0 && cluster.supplied.reserved?.length) ? [ALL_PODS] : [];

@@ -7,7 +7,7 @@ import { Network } from "../resources/openshift/network.ts";
 import { kubectlName, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
-import { missingNames, namespaceFor, type Scope, subjectGap } from "./scope.ts";
+import { missingNames, namespaceFor, readableKinds, type Scope, subjectGap } from "./scope.ts";
 
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
@@ -15,7 +15,7 @@ export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source)
   const [lookup] = cluster.coverageOf(Namespace).lookups ?? [];
   if (lookup && !lookup.gap && !cluster.holdsAny(Namespace)) throw notFound(Namespace, [lookup.name], scope, origin);
   // A range that only a flag names does not make up for the objects that were asked for, but a network's objects do.
-  const readable = scope.resources.filter(({ isDerived }) => !isDerived);
+  const readable = readableKinds(scope);
   const hasPools = readable.length < scope.resources.length && holdsNetworkObjects(cluster);
   const gaps = (readable.length > 0 ? readable : scope.resources).map((resource) =>
     subjectGap(resource, scope, cluster),

@@ -23,6 +23,11 @@ export interface Scope extends ReportScope {
   readonly addresses?: readonly IP[];
 }
 
+/** The kinds in the scope that a source can hold. The others are worked out from what was read. */
+export function readableKinds({ resources }: Scope): Resource[] {
+  return resources.filter(({ isDerived }) => !isDerived);
+}
+
 export function namespaceFor(resource: Resource, scope: Scope): string | undefined {
   return resource.isNamespaced ? scope.namespace : undefined;
 }

@@ -6,7 +6,7 @@ import { Pod } from "../../resources/core/pod.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { notFound } from "../require-subjects.ts";
-import { isQuestion, labelsFor, namespaceFor, picksObjects, type Scope, subjectsOf } from "../scope.ts";
+import { isQuestion, labelsFor, namespaceFor, picksObjects, readableKinds, type Scope, subjectsOf } from "../scope.ts";
 import { type Loss, lossesInFiles, unreadAmong } from "./unread.ts";
 
 /** What to read. */
@@ -32,12 +32,11 @@ export async function collect(source: Source, plan: ReadPlan): Promise<Snapshot>
   const given = Object.entries(plan.supplied).filter(([, fact]) => fact);
   const circumstances = { readAt: source.now(), isLiveRead: isCluster(source) };
   const empty = new Snapshot([], { ...circumstances, ...source.known, ...Object.fromEntries(given) });
-  const scope = { ...plan.scope, resources: plan.scope.resources.filter(({ isDerived }) => !isDerived) };
-  return (isCluster(source) ? collectFromCluster : collectFromFiles)(source, { ...plan, scope }, empty);
+  return (isCluster(source) ? collectFromCluster : collectFromFiles)(source, plan, empty);
 }
 
 async function collectFromFiles(source: Source, plan: ReadPlan, empty: Snapshot): Promise<Snapshot> {
-  const resources = unique([...plan.scope.resources, ...[...plan.inputs].map(({ resource }) => resource)]);
+  const resources = unique([...readableKinds(plan.scope), ...[...plan.inputs].map(({ resource }) => resource)]);
   const cluster = empty.with(await Promise.all(resources.map((resource) => source.read({ resource }))));
   const progress = progressOf(plan, cluster);
   return cluster.withUnread(unreadAmong(lossesInFiles(source.omissions ?? [], progress), progress));
@@ -57,7 +56,7 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   if (isQuestion(plan.scope) && inputs.some(({ resource }) => resource === Pod)) {
     source.prepareFor?.({ resource: Pod, namespace: plan.scope.namespace });
   }
-  const readingSubjects = Promise.all(plan.scope.resources.map((each) => readSubjects(each, plan, source, read)));
+  const readingSubjects = Promise.all(readableKinds(plan.scope).map((each) => readSubjects(each, plan, source, read)));
   const readingInputs = readRound(0, empty);
   // Nobody waits for the inputs if the subjects cannot be read, and their failure must not end the process then.
   readingInputs.catch(() => {});
