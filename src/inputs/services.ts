@@ -1,9 +1,11 @@
 import { mayClashWithNodePort } from "../facts/serving/host-ports.ts";
 import { allOffersGap } from "../facts/services/offers.ts";
+import { allocationRecord, recordsAllocations } from "../facts/services/service-allocations.ts";
+import { clusterIPs } from "../replay/apiserver/service-families.ts";
 import { isDNSLabel } from "../replay/apiserver/service-write/validation/metadata.ts";
 import { EndpointSlice, sliceLabelsOf } from "../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../resources/core/endpoints.ts";
-import { IPAddress } from "../resources/core/ip-address.ts";
+import { IPAddress, SERVICE_ALLOCATOR_LABELS } from "../resources/core/ip-address.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
@@ -66,8 +68,23 @@ export const savedEndpoints = listInput({
   keeps: (cluster) => cluster.all(Endpoints).filter(({ namespace }) => cluster.gap(EndpointSlice, namespace)),
 });
 
+/** A cluster has one of these for each ClusterIP, so a question decodes only those that could name its Services. */
 export const ipAddresses = listInput({
   description: "IPAddresses",
   resource: IPAddress,
-  queries: () => [{ resource: IPAddress }],
+  queries(progress) {
+    const mentions = namedServices(progress);
+    return [mentions ? { resource: IPAddress, labels: SERVICE_ALLOCATOR_LABELS, mentions } : { resource: IPAddress }];
+  },
+  followUp: (progress) => (lacksRecords(progress) ? [{ resource: IPAddress }] : []),
+  // The narrow read is not enough if the whole list was wanted after it, and failed.
+  gap: (cluster) =>
+    cluster.coversAllNamespaces(IPAddress) ? undefined : (cluster.failureOf(IPAddress) ?? cluster.gap(IPAddress)),
 });
+
+/** Only the whole list shows whom else an address is allocated to, or that the cluster keeps no such records. */
+function lacksRecords({ cluster, subjects }: Progress): boolean {
+  if (cluster.coversAllNamespaces(IPAddress) || cluster.failureOf(IPAddress)) return false;
+  const ips = subjects(Service).flatMap(clusterIPs);
+  return !recordsAllocations(cluster) || ips.some((ip) => !allocationRecord(ip, cluster));
+}

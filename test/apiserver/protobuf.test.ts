@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { IPAddress } from "../../src/resources/core/ip-address.ts";
 import { Pod } from "../../src/resources/core/pod.ts";
 import { RESOURCES } from "../../src/resources/index.ts";
 import { peekToken, protobufList } from "../../src/sources/live/protobuf-envelope.ts";
 import { SyntaxFault } from "../../src/util/syntax.ts";
 import { ControlPlane } from "../cluster/control-plane.ts";
-import { RELEASES } from "../cluster/tools.ts";
+import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
 import { gateway } from "../support/connections/middlemen.ts";
 import { RICH_OBJECTS } from "../support/rich-objects.ts";
@@ -16,13 +17,10 @@ for (const release of RELEASES) {
   describe(`the protobuf of apiserver ${release}`, function () {
     this.timeout(120_000);
     let plane, port;
-    useReal(
-      async () =>
-        (plane = await ControlPlane.onLoopback({
-          release,
-          seed: RICH_OBJECTS.filter((raw) => resourceOfRaw(raw).protobuf),
-        })),
-    );
+    // The older releases of these do not serve IPAddresses by default.
+    const kinds = RESOURCES.filter((each) => each.protobuf && (each !== IPAddress || release === DEFAULT_RELEASE));
+    const seed = RICH_OBJECTS.filter((raw) => kinds.includes(resourceOfRaw(raw)));
+    useReal(async () => (plane = await ControlPlane.onLoopback({ release, seed })));
     before(async () => (port = await gateway(plane, { token: "admin-token" })));
     const download = async (path, group = "") => {
       const headers = { Accept: "application/vnd.kubernetes.protobuf" };
@@ -30,7 +28,7 @@ for (const release of RELEASES) {
       return Buffer.from(await (await fetch(`http://127.0.0.1:${port}/${base}/v1/${path}`, { headers })).arrayBuffer());
     };
 
-    for (const { apiName: resource, group, protobuf, decode } of RESOURCES.filter((each) => each.protobuf)) {
+    for (const { apiName: resource, group, protobuf, decode } of kinds) {
       it(`gives the ${resource} that its JSON does`, async () => {
         const decoded = (items) => [...items].map((item) => decode(item));
         const expected = decoded((await plane.get(resource, "-A")).items);

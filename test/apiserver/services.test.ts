@@ -163,6 +163,24 @@ describe("Services on a real apiserver", function () {
         "warning service-ip-allocation squatter",
       ]);
     });
+
+    it("says of a named Service what a sweep does, when the IPAddresses are too many to read whole", async () => {
+      const ofOthers = Array.from({ length: 300 }, (_, n) => ipAddress(`fd00:7::${n + 1}`, "lb", { manager: "other" }));
+      await plane.etcd.store([...ofOthers, ipAddress("10.96.0.25", "swapped")]);
+      const about = (...names) => liveReport(plane, "services", ...names, "--rule=service-ip-allocation");
+      const [sweep, swapped, squatter, twin] = await Promise.all([
+        about(),
+        ...["swapped", "squatter", "twin"].map((name) => about(name)),
+      ]);
+      const said = ({ findings }) => findings.map(({ object, evidence }) => `${object.name}: ${evidence[0]}`);
+      const answers = [swapped, squatter, twin].map(said);
+      assert.deepEqual(answers, [
+        ["10.96.0.25: spec.parentRef of IPAddress 10.96.0.25 names services default/swapped"],
+        ["squatter: there is no IPAddress named 10.96.0.24"],
+        ["twin: spec.parentRef of IPAddress 10.96.0.1 names services default/kubernetes"],
+      ]);
+      for (const answer of answers.flat()) assert.ok(said(sweep).includes(answer), answer);
+    });
   });
 });
 

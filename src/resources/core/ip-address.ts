@@ -5,9 +5,13 @@ import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
-import { object } from "../shapes/structures.ts";
+import { message } from "../shapes/structures.ts";
 
-const parentRef = object({ group: text, resource: text, namespace: text, name: text });
+const MANAGER_LABEL = "ipaddress.kubernetes.io/managed-by";
+const SERVICE_ALLOCATOR = "ipallocator.k8s.io";
+export const SERVICE_ALLOCATOR_LABELS = { [MANAGER_LABEL]: SERVICE_ALLOCATOR };
+
+const parentRef = message({ group: [1, text], resource: [2, text], namespace: [3, text], name: [4, text] });
 
 /** The object that an address is allocated to. */
 interface Parent {
@@ -26,13 +30,15 @@ export const IPAddress = resource({
   isNamespaced: false,
   singular: "IPAddress",
   plural: "IPAddresses",
-  shape: fieldsOf<V1IPAddress>()(object({ metadata: metadata(), spec: object({ parentRef }) })),
+  shape: fieldsOf<V1IPAddress>()(
+    message({ metadata: [1, metadata()], spec: [2, message({ parentRef: [1, parentRef] })] }),
+  ),
 
   slim: ({ metadata, spec }) => ({
     kind: "IPAddress",
     ...identity(metadata),
     address: toAddress(metadata.name),
-    isFromServiceAllocator: metadata.labels["ipaddress.kubernetes.io/managed-by"] === "ipallocator.k8s.io",
+    isFromServiceAllocator: metadata.labels[MANAGER_LABEL] === SERVICE_ALLOCATOR,
     parent: toParent(spec.parentRef),
   }),
 });

@@ -50,7 +50,7 @@ export function servedCluster(objects, { without = [], withoutGroup = undefined,
     const ofKind = objects.filter((object) => resourceOfRaw(object) === resource);
     const listing = (some) => (query) => {
       const items = some.filter((object) => matches(object, query));
-      return isLarge && kind === "Pod" ? asIfLarge(kind, items, query) : page(kind, items);
+      return isLarge && ["Pod", "IPAddress"].includes(kind) ? asIfLarge(kind, items, query) : page(kind, items);
     };
     routes[base] = () => ({
       resources: served.filter((each) => baseOf(each) === base).map((each) => ({ name: each.apiName })),

@@ -7,6 +7,7 @@ import {
   backend,
   endpoint,
   flannelNode,
+  ipAddress,
   node,
   pod,
   podCIDRs,
@@ -99,6 +100,23 @@ describe("a question that reads few pods", () => {
       assert.doesNotMatch((await against(racing, question.split(" "))).stdout, /gone/);
     });
   }
+
+  it("does not call a ClusterIP unrecorded, if only the list of the allocator's own IPAddresses could be read", async () => {
+    const objects = [
+      service("db", ["10.96.0.5", "fd00:96::5"]),
+      ipAddress("10.96.0.5", "db"),
+      ipAddress("fd00:96::5", "db", { manager: "other" }),
+    ];
+    const routes = servedCluster(objects, { isLarge: true });
+    const path = "/apis/networking.k8s.io/v1/ipaddresses";
+    const isRest = (query) => !/Selector|limit=50$/.test(query.toString());
+    const failing = (query, response) => (isRest(query) ? response.writeHead(500).end() : routes[path](query));
+    const words = ["services", "db", "--rule=service-ip-allocation", "-ojson"];
+    const whole = parseReport(await against(routes, words));
+    assert.deepEqual([whole.findings, whole.skipped], [[], []]);
+    const { findings, skipped } = parseReport(await against({ ...routes, [path]: failing }, words));
+    assert.deepEqual([findings, skipped.map(({ code }) => code)], [[], ["failed", "failed"]]);
+  });
 
   it("makes no pass over a namespace after one over all pods, if the cache gives no guarantee", async () => {
     const objects = [
