@@ -4,17 +4,18 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 const GROW_NEW_SPACE = "--semi-space-growth-factor=2";
 const KEEP_NEW_SPACE = "--semi-space-growth-factor=1";
+const FOR_LONG_RUNS = ["--opt", "--parallel-scavenge", GROW_NEW_SPACE];
 /** More space for new objects saves no time, and Node 24 would take eight times as much. */
 const MAX_NEW_SPACE_BYTES = 16_000_000;
 
 /** What a run against a cluster holds, from the least to the most. */
 const LOADS = {
-  /** The run ends before optimised code, or more space for new objects, has paid for itself. */
-  few: ["--no-opt", KEEP_NEW_SPACE],
-  many: ["--opt", GROW_NEW_SPACE],
+  /** The run ends before optimised code, more space for new objects, or threads that collect them, have paid off. */
+  few: ["--no-opt", "--no-parallel-scavenge", KEEP_NEW_SPACE],
+  many: FOR_LONG_RUNS,
   /** The heap would grow up to fourfold between two collections. Each pass leaves much garbage, so this is not tight. */
-  watched: ["--opt", GROW_NEW_SPACE, "--heap-growing-percent=100"],
-  huge: ["--opt", GROW_NEW_SPACE, "--heap-growing-percent=20"],
+  watched: [...FOR_LONG_RUNS, "--heap-growing-percent=100"],
+  huge: [...FOR_LONG_RUNS, "--heap-growing-percent=20"],
 };
 
 export type Load = keyof typeof LOADS;
