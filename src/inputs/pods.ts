@@ -1,4 +1,5 @@
 import { type Family, type IP, parsedIPs } from "../address/ip.ts";
+import { oncePerSnapshot } from "../facts/fact.ts";
 import { foundNoAWSAddress } from "../facts/networks/aws/index.ts";
 import { nodesWithRangeHolding } from "../facts/nodes/planned-ranges.ts";
 import { podProgress, showsNoSandbox } from "../facts/pods/events.ts";
@@ -79,11 +80,11 @@ export function podsWithIPs(ips: readonly IP[], cluster: Snapshot, moreNodes: re
 }
 
 /** The families that a pod can list first. A kubelet takes that of its node's primary address. */
-function leadingFamilies(cluster: Snapshot): ReadonlySet<Family> {
+const leadingFamilies = oncePerSnapshot((cluster): ReadonlySet<Family> => {
   const ofNodes = cluster.all(Node).map(({ addresses }) => hostIPs(addresses)[0]);
   const ofPods = cluster.all(Pod).map(({ podIP }) => podIP?.ip);
   return new Set([...ofNodes, ...ofPods].flatMap((ip) => ip?.family ?? []));
-}
+});
 
 export function nodeNamesOf(pods: readonly Pod[]): string[] {
   return unique(pods.flatMap((pod) => pod.nodeName ?? []));
