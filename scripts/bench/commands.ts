@@ -11,6 +11,8 @@ import { type Contender, type Cost, measure, medianCosts, timed } from "./measur
 import { renewLeases } from "./writer.ts";
 
 const SMALL_NODE_COUNT = 10;
+/** The apiserver's own pauses move the median of a few rounds by more than a row is from its target. */
+const ROUNDS_WITH_TARGET = 15;
 const DOWNLOAD = "downloading the pods";
 const SNAPSHOT = "snapshot.json";
 const MANIFEST = "service.json";
@@ -66,6 +68,10 @@ function rowsFor(nodeCount: number): Row[] {
     sweep("snapshot -A", new RegExp(name)),
     sweep(`diff ${SNAPSHOT}`, /no change/i, "diff SNAPSHOT"),
   ];
+}
+
+function hasTarget({ isQuestion, title }: Row): boolean {
+  return isQuestion ?? ["pods -A", "all -A"].includes(title);
 }
 
 type Costs = ReadonlyMap<string, Cost>;
@@ -127,16 +133,17 @@ async function onCluster<T>(
 function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ live: Costs; file: Costs }> {
   const rows = rowsFor(nodeCount);
   const isSmall = nodeCount === SMALL_NODE_COUNT;
-  // The rows that have a target run most often.
-  const roundsOf = ({ isQuestion, title }: Row): number =>
-    isSmall || isQuestion || ["pods -A", "all -A"].includes(title) ? 5 : 1;
+  const roundsOf = (isCompared: boolean): number => {
+    if (isSmall) return 5;
+    return isCompared ? ROUNDS_WITH_TARGET : 1;
+  };
   return onCluster(nodeCount, false, async (plane) => {
     const bench = new Bench(plane, pluginDirectory);
     await bench.saveSnapshot();
-    const download = { name: DOWNLOAD, rounds: 5, run: () => timed(() => downloadFromCache(plane)) };
+    const download = { name: DOWNLOAD, rounds: roundsOf(true), run: () => timed(() => downloadFromCache(plane)) };
     const ofPlugin = rows.filter(({ isKubectl }) => !isKubectl);
     return {
-      live: await medianCosts([download, ...rows.map((row) => bench.live(row, roundsOf(row)))]),
+      live: await medianCosts([download, ...rows.map((row) => bench.live(row, roundsOf(hasTarget(row))))]),
       file: await medianCosts(ofPlugin.map((row) => bench.fromFile(row, isSmall ? 3 : 1))),
     };
   });
