@@ -47,7 +47,7 @@ export const podIPOrder = rule({
   unseen(run) {
     const { cluster, subjects } = run;
     const isInDoubt = subjects(Pod).some(
-      (pod) => dependsOnOtherPodsOfNode(pod, cluster) && !cluster.holdsAllPodsOn(pod.nodeName ?? ""),
+      (pod) => !cluster.holdsAllPodsOn(pod.nodeName ?? "") && dependsOnOtherPodsOfNode(pod, cluster),
     );
     const effect = "pod-ip-order went by only some of a node's pods, and those of other namespaces could outvote them";
     if (!isInDoubt) return [];

@@ -28,6 +28,7 @@ export const podSandboxCondition = rule({
   check(pod, cluster) {
     const { sandbox } = pod;
     if (!sandbox) return;
+    if (sandbox.status === "True" && (pod.hostNetwork || podAddresses(pod).length > 0)) return;
     const name = qualifiedName(pod);
     const nodeName = nodeRef(pod).name;
     const contradiction = (computed: string, state: string): Discrepancy => ({
@@ -57,7 +58,7 @@ export const podSandboxCondition = rule({
         cause: "pulling",
       };
     }
-    if (sandbox.status !== "True" || pod.hostNetwork || podAddresses(pod).length > 0) return;
+    if (sandbox.status !== "True") return;
     if (!node) return nodeGap(pod, cluster);
     if (isSetBeforePull === undefined) return unknownFact("the release of a kubelet is unknown");
     return isSetBeforePull ? undefined : contradiction("False", "has no IP");
