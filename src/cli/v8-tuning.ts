@@ -4,7 +4,9 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 const GROW_NEW_SPACE = "--semi-space-growth-factor=2";
 const KEEP_NEW_SPACE = "--semi-space-growth-factor=1";
-const FOR_LONG_RUNS = ["--opt", "--parallel-scavenge", GROW_NEW_SPACE];
+/** Most loops run only once over the pods. Inlining as much as usual takes longer to compile than it then saves. */
+const INLINE_LESS = "--max-inlined-bytecode-size-cumulative=150";
+const FOR_LONG_RUNS = ["--opt", INLINE_LESS, "--parallel-scavenge", GROW_NEW_SPACE];
 /** More space for new objects saves no time, and Node 24 would take eight times as much. */
 const MAX_NEW_SPACE_BYTES = 16_000_000;
 
