@@ -19,7 +19,7 @@ const MAX_SMALL_LIST_IF_OLD = 1000;
 const FIRST_STREAMING_MINOR = 33;
 /** The longer a pass over a list would take, the longer it pays to wait for the cache. */
 const MIN_PATIENCE_MS = 500;
-const PATIENCE_MS_PER_OBJECT = 0.02;
+const PATIENCE_MS_PER_OBJECT = 0.01;
 /** A pass over a namespace with more than this share of the objects is made over the whole cluster instead. */
 const LARGE_SHARE = 0.1;
 
