@@ -153,8 +153,8 @@ function withoutGuarantee(nodeCount: number, pluginDirectory: string): Promise<C
   const questions = rowsFor(nodeCount).filter(({ isQuestion, isKubectl }) => isQuestion && !isKubectl);
   return onCluster(nodeCount, true, (plane) => {
     const bench = new Bench(plane, pluginDirectory);
-    const pass = { name: DOWNLOAD, rounds: 3, run: () => timed(() => downloadInPages(plane)) };
-    return medianCosts([pass, ...questions.map((row) => bench.live(row, 3))]);
+    const pass = { name: DOWNLOAD, rounds: 5, run: () => timed(() => downloadInPages(plane)) };
+    return medianCosts([pass, ...questions.map((row) => bench.live(row, 5))]);
   });
 }
 

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
+import fc from "fast-check";
 
 export interface Cost {
   readonly wallSeconds: number;
@@ -41,12 +42,15 @@ export interface Contender {
   readonly run: () => Promise<Cost>;
 }
 
-/** Gives each one's medians, by its name. Taking turns spreads the machine's noise over all of them. */
+/**
+ * Gives each one's medians, by its name. Taking turns spreads the machine's noise over all of them. The order changes
+ * with each round, because an apiserver collects its garbage after every few lists, which would always hit the same one.
+ */
 export async function medianCosts(contenders: readonly Contender[]): Promise<Map<string, Cost>> {
   const results = contenders.map((contender) => ({ ...contender, costs: [] as Cost[] }));
-  while (results.some(({ costs, rounds }) => costs.length < rounds)) {
-    for (const { run, costs, rounds } of results) if (costs.length < rounds) costs.push(await run());
-  }
+  const numRuns = Math.max(...contenders.map(({ rounds }) => rounds));
+  const orders = fc.sample(fc.shuffledSubarray(results, { minLength: results.length }), { seed: 1, numRuns });
+  for (const { run, costs, rounds } of orders.flat()) if (costs.length < rounds) costs.push(await run());
   return new Map(
     results.map(({ name, costs }) => {
       const typical = (figure: keyof Cost): number => median(costs.map((cost) => cost[figure] ?? NaN));
