@@ -8,6 +8,7 @@ const layers = [
   "util",
   "resources",
   "model",
+  "advice",
   "replay",
   "facts",
   "inputs",

@@ -212,6 +212,13 @@ export function withNextStep({ reason, nextStep }: Gap): string {
   return nextStep === undefined ? reason : `${reason}; ${nextStep.charAt(0).toLowerCase()}${nextStep.slice(1)}`;
 }
 
+/** Objects that are not there. Plain files do not prove that, as they may have been saved without them. */
+export interface Absence {
+  readonly absenceOf: Resource;
+  /** Completes "The input lacks", as in "pod shop/web-1, which an endpoint of Service shop/web names". */
+  readonly what: string;
+}
+
 /** For an answer that would rest on an object not being in files which may just lack it. */
 export function mayLackSomeGap({ plural }: Resource): Gap {
   const reason = `the input may lack some ${plural}`;

@@ -1,3 +1,4 @@
+import { nodeRef } from "../advice/kubectl.ts";
 import { hasRoutableHostIP } from "../facts/nodes/node-ip.ts";
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
@@ -18,7 +19,6 @@ import { Service } from "../resources/core/service.ts";
 import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import type { RuleID } from "./index.ts";
-import { nodeRef } from "./wording/kubectl.ts";
 
 /** So that one fault gives one finding, a finding of a rule in `causes` hides one of a rule in `hides`. */
 export interface Causation {

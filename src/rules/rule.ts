@@ -1,19 +1,14 @@
+import type { Advice } from "../advice/remedies.ts";
 import type { Redactable } from "../facts/redaction.ts";
 import type { Input } from "../inputs/input.ts";
 import type { ViewPart } from "../model/pod-view.ts";
 import type { ObjectRef, Severity } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Gap, Place } from "../model/source.ts";
+import type { Absence, Gap, Place } from "../model/source.ts";
 import type { Node } from "../resources/core/node.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
 import { traitsOf } from "./subjects.ts";
-
-export interface Advice {
-  readonly remedy: string;
-  /** Each command as the words that follow `kubectl`. */
-  readonly kubectl?: readonly (readonly string[])[];
-}
 
 export interface Discrepancy extends Advice {
   readonly severity: Severity;
@@ -37,12 +32,6 @@ export interface Discrepancy extends Advice {
   readonly disputed?: readonly string[];
   /** Set if it follows only from an object not being there. Where the input may just lack that, it is no more than an info. */
   readonly restsOn?: Absence;
-}
-
-export interface Absence {
-  readonly absenceOf: Resource;
-  /** Completes "The input lacks", as in "pod shop/web-1, which an endpoint of Service shop/web names". */
-  readonly what: string;
 }
 
 /**

@@ -1,8 +1,7 @@
 import type { IP } from "../../address/ip.ts";
 import type { ObjectRef } from "../../model/report.ts";
-import type { Gap, Place } from "../../model/source.ts";
+import type { Absence, Gap, Place } from "../../model/source.ts";
 import type { Service } from "../../resources/core/service.ts";
-import type { Resource } from "../../resources/resource.ts";
 import type { Pool } from "../networks/types.ts";
 
 /** What a load balancer tells of itself, besides its pools. */
@@ -35,5 +34,5 @@ export interface Unannounced {
   readonly related: readonly ObjectRef[];
   readonly rereads: readonly Place[];
   /** Set if it follows only from an object not being there. */
-  readonly restsOn?: { readonly absenceOf: Resource; readonly what: string };
+  readonly restsOn?: Absence;
 }

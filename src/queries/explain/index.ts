@@ -1,3 +1,4 @@
+import { nodeRef } from "../../advice/kubectl.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import type { Input } from "../../inputs/input.ts";
@@ -18,7 +19,6 @@ import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { objectKey } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { usualRules } from "../../rules/index.ts";
-import { nodeRef } from "../../rules/wording/kubectl.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { VERDICT_INPUTS, verdictOn } from "../verdict/index.ts";

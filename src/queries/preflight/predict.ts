@@ -1,8 +1,8 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isHeadless } from "../../replay/apiserver/service-write/spec.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { StoredService } from "../../resources/core/stored-service.ts";
-import { kubectl } from "../../rules/wording/kubectl.ts";
 import { doubtsAndNotes } from "./doubts.ts";
 import { type Possibility, possibleServers, type PossibleServers } from "./possible-servers.ts";
 import { consequences, predict, type Prediction } from "./service-change.ts";

@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { hasFamily } from "../../facts/pods/pod-families.ts";
 import { allEndpoints, listsUnseenByProxy, mayLackSlices } from "../../facts/services/offers.ts";
 import { readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
@@ -12,7 +13,6 @@ import { servesPort } from "../../replay/controllers/endpoints.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { absentSlice, checkController } from "../../rules/wording/endpoint-drift.ts";
-import { kubectl } from "../../rules/wording/kubectl.ts";
 import { markedHeadless, noEndpoints } from "../../rules/wording/serving/endpoints.ts";
 import { type LeftOut, leftOutOfFamily, leftOutOfPort } from "../../rules/wording/serving/left-out.ts";
 import { unpairedPort } from "../../rules/wording/serving/ports.ts";

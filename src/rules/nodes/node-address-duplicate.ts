@@ -1,11 +1,11 @@
 import { texts } from "../../address/ip.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { readyNodesWithPrimary } from "../../facts/ip-holders.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence, othersAmong } from "../wording/evidence.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",

@@ -1,4 +1,5 @@
 import { type IP, texts, toNumber } from "../../address/ip.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodePlan, podNetwork } from "../../facts/networks/index.ts";
 import { isFromOwnRange, plannedRangesWith, whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
@@ -13,7 +14,6 @@ import { Node } from "../../resources/core/node.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { addressEvidence, podCIDREvidence } from "../wording/evidence.ts";
 import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressInCIDR = rule({
   id: "node-address-in-cidr",

@@ -1,11 +1,11 @@
 import { localScope, texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { isIPType, Node } from "../../resources/core/node.ts";
 import { quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressInvalid = rule({
   id: "node-address-invalid",

@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { controlPlaneVIPs } from "../../facts/networks/kube-vip/control-plane.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { networkDetails } from "../../inputs/details.ts";
@@ -8,7 +9,6 @@ import { Node } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule, unreachableNodesToo } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressIsVIP = rule({
   id: "node-address-is-vip",

@@ -1,11 +1,11 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { isIPType, Node } from "../../resources/core/node.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeAddressMissing = rule({
   id: "node-address-missing",

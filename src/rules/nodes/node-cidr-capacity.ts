@@ -1,5 +1,6 @@
 import { texts } from "../../address/ip.ts";
 import { totalSize } from "../../address/span.ts";
+import { controllerManager } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
 import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
@@ -10,9 +11,8 @@ import { addressesServedBy } from "../../replay/cni/host-local.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/words.ts";
-import { rule, unreachableNodesToo, type CheckResult } from "../rule.ts";
+import { type CheckResult, rule, unreachableNodesToo } from "../rule.ts";
 import { noFixedRange } from "../wording/pools.ts";
-import { controllerManager } from "../wording/remedies.ts";
 
 export const nodeCIDRCapacity = rule({
   id: "node-cidr-capacity",

@@ -1,4 +1,5 @@
 import { type Family, otherFamily, texts } from "../../address/ip.ts";
+import { controllerManager, rejoinNode } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
 import { podCIDRFamilies, someDualStackNode } from "../../facts/nodes/pod-cidrs.ts";
@@ -11,7 +12,6 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
 import { rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
-import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDRFamilyMissing = rule({
   id: "node-cidr-family-missing",

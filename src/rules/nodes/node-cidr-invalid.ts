@@ -1,8 +1,8 @@
 import { texts } from "../../address/ip.ts";
+import { rejoinNode } from "../../advice/remedies.ts";
 import { type CIDRText, Node, podCIDRTexts } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { rule, unreachableNodesToo } from "../rule.ts";
-import { rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDRInvalid = rule({
   id: "node-cidr-invalid",

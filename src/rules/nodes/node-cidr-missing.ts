@@ -1,4 +1,6 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { controllerManager } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
 import { stalledForPodCIDRs, whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
@@ -12,9 +14,7 @@ import { listed, quotedMessage } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { eventEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
 import { noFixedRange, planEvidenceOf, recordsOf } from "../wording/pools.ts";
-import { controllerManager } from "../wording/remedies.ts";
 
 export const nodeCIDRMissing = rule({
   id: "node-cidr-missing",

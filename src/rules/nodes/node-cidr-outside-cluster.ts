@@ -1,12 +1,12 @@
 import { overlaps } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
+import { controllerManager, rejoinNode } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
 import { CLUSTER_CIDR_EVIDENCE } from "../../inputs/ranges.ts";
 import { Node, podCIDRsOf, podCIDRTexts } from "../../resources/core/node.ts";
 import { listed } from "../../util/words.ts";
 import { rule, unknownFact, unreachableNodesToo } from "../rule.ts";
-import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDROutsideCluster = rule({
   id: "node-cidr-outside-cluster",

@@ -1,4 +1,6 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { controllerManager, rejoinNode } from "../../advice/remedies.ts";
 import { nodePlan, unreadPodNetwork } from "../../facts/networks/index.ts";
 import { plannedRanges } from "../../facts/nodes/planned-ranges.ts";
 import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
@@ -13,9 +15,7 @@ import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
 import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
-import { controllerManager, rejoinNode } from "../wording/remedies.ts";
 
 export const nodeCIDROverlap = rule({
   id: "node-cidr-overlap",

@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { kubeletFlags } from "../../facts/nodes/kubelet.ts";
 import { annotationSource, kubeletSource } from "../../facts/nodes/node-ip.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
@@ -7,7 +8,6 @@ import { parseNodeIPAnnotation } from "../../replay/kubelet/node-ip.ts";
 import { Node, NODE_IP_ANNOTATION } from "../../resources/core/node.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { frozenAddresses, nodeIPFault } from "../wording/evidence.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeIPInvalid = rule({
   id: "node-ip-invalid",

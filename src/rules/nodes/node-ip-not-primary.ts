@@ -1,4 +1,5 @@
 import { holdsIP, type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { type RequestedIPs, requestedIPs, requestedIPsGap } from "../../facts/nodes/requested-ips.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
@@ -10,7 +11,6 @@ import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeIPNotPrimary = rule({
   id: "node-ip-not-primary",

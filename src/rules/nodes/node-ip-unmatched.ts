@@ -1,4 +1,6 @@
 import { type IP, texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { type RequestedIPs, requestedIPs, requestedIPsGap } from "../../facts/nodes/requested-ips.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
@@ -12,8 +14,6 @@ import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { addressEvidence, frozenAddresses } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const nodeIPUnmatched = rule({
   id: "node-ip-unmatched",

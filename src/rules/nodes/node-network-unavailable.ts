@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { newestNodeEvent } from "../../facts/pods/events.ts";
 import { nodeEvents } from "../../inputs/events.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -5,7 +6,6 @@ import { quoted } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { eventEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 const TAINT = "node.kubernetes.io/network-unavailable";
 const CHECK_CONTROLLER =

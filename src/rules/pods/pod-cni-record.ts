@@ -1,4 +1,5 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { cniRecordOf } from "../../facts/networks/index.ts";
 import { usesItsIP } from "../../facts/pods/ip-users.ts";
 import { hasFamily } from "../../facts/pods/pod-families.ts";
@@ -10,7 +11,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podCNIRecord = rule({
   id: "pod-cni-record",

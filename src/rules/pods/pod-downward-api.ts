@@ -1,4 +1,6 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { leadingFamily } from "../../facts/pods/pod-order.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -9,9 +11,7 @@ import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { rule, type CheckResult } from "../rule.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod } from "../wording/remedies.ts";
+import { type CheckResult, rule } from "../rule.ts";
 
 const FIELD = "spec.containers[].env";
 

@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { OLD_VARIABLES, repairNodeAddress } from "../../advice/remedies.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
@@ -12,7 +13,6 @@ import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { OLD_VARIABLES, repairNodeAddress } from "../wording/remedies.ts";
 
 const hostIPsOf = oncePerObject((node: Node) => texts(hostIPs(node.addresses)));
 

@@ -1,4 +1,5 @@
 import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
+import { OLD_VARIABLES, recreatePod, repairNodeAddress } from "../../advice/remedies.ts";
 import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
 import { nodeGap, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -9,7 +10,6 @@ import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { OLD_VARIABLES, recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podHostNetworkIP = rule({
   id: "pod-host-network-ip",

@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { serviceLBOwner } from "../../facts/load-balancers/service-lb.ts";
 import { hostPortClashes, mayClashWithNodePort } from "../../facts/serving/host-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -6,7 +7,6 @@ import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 export const podHostPortClash = rule({
   id: "pod-host-port-clash",

@@ -1,9 +1,9 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { hostnameOf, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { rule, unknownFact } from "../rule.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podHostsFile = rule({
   id: "pod-hosts-file",

@@ -1,11 +1,11 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { interfacesOf, missingFromInterfaces } from "../../facts/pods/interfaces.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { type Discrepancy, rule, unknownFact } from "../rule.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podInterfaceIP = rule({
   id: "pod-interface-ip",

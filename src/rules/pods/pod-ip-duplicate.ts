@@ -1,4 +1,6 @@
 import { texts } from "../../address/ip.ts";
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { describeOwn } from "../../facts/networks/index.ts";
 import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
 import { POD_NETWORK_PLAN } from "../../inputs/networks.ts";
@@ -13,8 +15,6 @@ import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { otherPodsUnseen } from "../wording/unseen.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPDuplicate = rule({
   id: "pod-ip-duplicate",

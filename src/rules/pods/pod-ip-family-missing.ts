@@ -1,4 +1,5 @@
 import { otherFamily, parsedIPs, texts } from "../../address/ip.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { cniRecordOf, type NodePlan, nodePlan } from "../../facts/networks/index.ts";
 import { whyNoRanges } from "../../facts/nodes/planned-ranges.ts";
@@ -14,7 +15,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { rule } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { planEvidenceOf } from "../wording/pools.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPFamilyMissing = rule({
   id: "pod-ip-family-missing",

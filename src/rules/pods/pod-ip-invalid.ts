@@ -1,12 +1,12 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { type Address, isAmbiguous, parsedIPs, texts } from "../../address/ip.ts";
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { quoted } from "../../util/words.ts";
 import { everyObject, rule } from "../rule.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPInvalid = rule({
   id: "pod-ip-invalid",

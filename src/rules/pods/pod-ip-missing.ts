@@ -1,3 +1,5 @@
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod, repairNodeAddress } from "../../advice/remedies.ts";
 import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
@@ -6,8 +8,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod, repairNodeAddress } from "../wording/remedies.ts";
 
 export const podIPMissing = rule({
   id: "pod-ip-missing",

@@ -1,13 +1,15 @@
 import { type Family, parsedIPs, texts } from "../../address/ip.ts";
+import { nodeRef } from "../../advice/kubectl.ts";
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { kubeletFlagsGap, wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import {
+  dependsOnOtherPodsOfNode,
   familyPreference,
   type FamilyPreference,
   leadingFamily,
-  dependsOnOtherPodsOfNode,
 } from "../../facts/pods/pod-order.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -23,8 +25,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule, unknownFact } from "../rule.ts";
 import { otherPodsUnseen } from "../wording/unseen.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { OLD_VARIABLES } from "../wording/remedies.ts";
 
 export const podIPOrder = rule({
   id: "pod-ip-order",

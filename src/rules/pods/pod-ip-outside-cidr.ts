@@ -1,5 +1,6 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { anyContains } from "../../address/span.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { type NodePlan, nodePlan } from "../../facts/networks/index.ts";
 import { poolRanges } from "../../facts/networks/parts.ts";
@@ -16,10 +17,9 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import { rule, type CheckResult } from "../rule.ts";
+import { type CheckResult, rule } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
 import { planEvidenceOf, poolName, recordsOf } from "../wording/pools.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPOutsideCIDR = rule({
   id: "pod-ip-outside-cidr",

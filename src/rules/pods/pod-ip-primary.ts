@@ -1,9 +1,9 @@
 import { sameAddress } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { quoted } from "../../util/words.ts";
 import { everyObject, rule } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 export const podIPPrimary = rule({
   id: "pod-ip-primary",

@@ -1,3 +1,4 @@
+import { recreatePod } from "../../advice/remedies.ts";
 import { describeHolder, isHolder } from "../../facts/networks/holders.ts";
 import { networkPlans } from "../../facts/networks/index.ts";
 import type { LedgerEntry } from "../../facts/networks/types.ts";
@@ -10,7 +11,6 @@ import { STATUS_ANNOTATION } from "../../resources/multus/annotations.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 export const podIPUnallocated = rule({
   id: "pod-ip-unallocated",

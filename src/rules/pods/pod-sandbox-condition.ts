@@ -1,3 +1,4 @@
+import { kubectl, nodeRef } from "../../advice/kubectl.ts";
 import { isPulling } from "../../facts/pods/events.ts";
 import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { podEvents } from "../../inputs/events.ts";
@@ -7,7 +8,6 @@ import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule, unknownFact } from "../rule.ts";
-import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
 export const podSandboxCondition = rule({
   id: "pod-sandbox-condition",

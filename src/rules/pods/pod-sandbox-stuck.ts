@@ -1,3 +1,4 @@
+import { kubectl, nodeRef } from "../../advice/kubectl.ts";
 import { foundNoAWSAddress } from "../../facts/networks/aws/index.ts";
 import { hitBlockLimit } from "../../facts/networks/calico/events.ts";
 import { isPulling, podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
@@ -17,7 +18,6 @@ import { sincePodDisturbed } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 import { awsShortage } from "../wording/aws.ts";
 import { eventEvidence } from "../wording/evidence.ts";
-import { kubectl, nodeRef } from "../wording/kubectl.ts";
 
 export const podSandboxStuck = rule({
   id: "pod-sandbox-stuck",

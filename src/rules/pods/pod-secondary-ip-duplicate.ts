@@ -1,3 +1,5 @@
+import { nodeRef } from "../../advice/kubectl.ts";
+import { recreatePod } from "../../advice/remedies.ts";
 import { attachmentsGap, type SecondaryIP } from "../../facts/networks/multus/attachments.ts";
 import { type SecondaryClash, secondaryClashes } from "../../facts/networks/multus/clashes.ts";
 import { lastDisturbed } from "../../facts/pods/liveness.ts";
@@ -11,8 +13,6 @@ import { earliest, latest } from "../../util/time.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { nodeRef } from "../wording/kubectl.ts";
-import { recreatePod } from "../wording/remedies.ts";
 
 const SEVERITY_BY_KIND = { certain: "error", likely: "warning", "perhaps deliberate": "info" } as const;
 

@@ -2,14 +2,13 @@ import { addressOf } from "../../facts/networks/holders.ts";
 import type { Holder, Pool } from "../../facts/networks/types.ts";
 import { isFull } from "../../facts/pools/fullness.ts";
 import { describeLeak, leaksOf, MIN_LEAK_MINUTES } from "../../facts/pools/leaks.ts";
-import { mayLackSomeGap } from "../../model/source.ts";
+import { type Absence, mayLackSomeGap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { counted, grouped, listed } from "../../util/words.ts";
 import { type PoolDiscrepancy, poolRule } from "../pool-rule.ts";
-import type { Absence } from "../rule.ts";
 import { poolName } from "../wording/pools.ts";
 
 export const poolLeak = poolRule({

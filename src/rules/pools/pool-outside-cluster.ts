@@ -1,6 +1,7 @@
 import type { CIDR } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
 import { anyContains, isWithin, without } from "../../address/span.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { podsOfComponent } from "../../facts/control-plane.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
@@ -15,8 +16,7 @@ import { ConfigMap } from "../../resources/core/config-map.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
-import { poolRule, type PoolResult } from "../pool-rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
+import { type PoolResult, poolRule } from "../pool-rule.ts";
 import { capitalized, poolName, showPool } from "../wording/pools.ts";
 
 export const poolOutsideCluster = poolRule({

@@ -1,11 +1,11 @@
 import { sameAddress, texts } from "../../address/ip.ts";
+import { recreateDamagedService } from "../../advice/remedies.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import { clusterIPEvidence } from "../wording/evidence.ts";
-import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceClusterIPInvalid = rule({
   id: "service-cluster-ip-invalid",

@@ -1,5 +1,6 @@
 import { contains } from "../../address/cidr.ts";
 import { holdsIP, type IP, texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { type ServiceRanges, serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
@@ -11,7 +12,6 @@ import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
 import { type Discrepancy, rule, unknownFact } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 export const serviceClusterIPRange = rule({
   id: "service-cluster-ip-range",

@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import {
   dnsService,
@@ -20,7 +21,6 @@ import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
 import { nameServerEvidence, wrongNameServer } from "../wording/serving/dns.ts";
 import { asFinding } from "../wording/serving/finding.ts";
 

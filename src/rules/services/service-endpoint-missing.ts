@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { compareEndpoints, shownShortfall } from "../../facts/services/endpoint-drift.ts";
 import { fallbackEndpoints, listsUnseenByProxy, offeringResource } from "../../facts/services/offers.ts";
 import { MAX_RELATED } from "../../model/report.ts";
@@ -17,7 +18,6 @@ import {
   fallbackEvidence,
   WITHOUT_SLICES,
 } from "../wording/endpoint-drift.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 const TRUNCATED: Gap = {
   code: "not-in-input",

@@ -1,4 +1,5 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { proxyMode } from "../../facts/services/proxy-mode.ts";
@@ -9,7 +10,6 @@ import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule, unknownFact } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 export const serviceExternalIPIsNode = rule({
   id: "service-external-ip-is-node",

@@ -1,4 +1,6 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
+import { recreateDamagedService } from "../../advice/remedies.ts";
 import { isOfFormerService, slicesOf } from "../../facts/services/slices.ts";
 import { endpointSlices } from "../../inputs/services.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -8,8 +10,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
-import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceExternalName = rule({
   id: "service-external-name",

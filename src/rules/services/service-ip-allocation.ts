@@ -1,4 +1,5 @@
 import { holdsIP, texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import { allocationRecord, recordsAllocations, servicesHolding } from "../../facts/services/service-allocations.ts";
 import { ipAddresses, servicesOfAllNamespaces } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -8,8 +9,7 @@ import { IPAddress } from "../../resources/core/ip-address.ts";
 import { Service, serviceAddresses } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sinceCreation } from "../grace.ts";
-import { checkOf, rule, type CheckResult } from "../rule.ts";
-import { kubectl } from "../wording/kubectl.ts";
+import { checkOf, type CheckResult, rule } from "../rule.ts";
 
 const CHECK_REPAIR = "If it stays, look for repair errors in the kube-apiserver's log";
 

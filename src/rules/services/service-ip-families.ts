@@ -1,10 +1,10 @@
+import { recreateDamagedService } from "../../advice/remedies.ts";
 import { clusterIPs, familyFault } from "../../replay/apiserver/service-families.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed, quoted } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import { clusterIPEvidence } from "../wording/evidence.ts";
-import { recreateDamagedService } from "../wording/remedies.ts";
 
 export const serviceIPFamilies = rule({
   id: "service-ip-families",

@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { asEvidence } from "../../facts/fact.ts";
 import { nodeIPsInUse, signOfPool } from "../../facts/load-balancers/addresses.ts";
 import { unreadPools } from "../../facts/load-balancers/refusal.ts";
@@ -13,7 +14,6 @@ import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { rule, unknownFact } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
 
 const EFFECTS: Record<Severity, string> = {
   error: "In IPVS mode every node takes that IP as its own, so the others can no longer reach it.",

@@ -1,3 +1,4 @@
+import { kubectl } from "../../advice/kubectl.ts";
 import { servicesWithNodePort } from "../../facts/services/service-allocations.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -5,9 +6,8 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
-import { otherServicesUnseen } from "../wording/unseen.ts";
 import { othersAmong } from "../wording/evidence.ts";
-import { kubectl } from "../wording/kubectl.ts";
+import { otherServicesUnseen } from "../wording/unseen.ts";
 
 export const serviceNodePortDuplicate = rule({
   id: "service-node-port-duplicate",

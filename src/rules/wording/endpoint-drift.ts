@@ -1,3 +1,5 @@
+import { kubectl } from "../../advice/kubectl.ts";
+import type { Advice } from "../../advice/remedies.ts";
 import { type Abandonment, abandonment, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
 import { offersGap, usesEndpoints } from "../../facts/services/offers.ts";
 import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
@@ -7,7 +9,7 @@ import { allNodes } from "../../inputs/nodes.ts";
 import { savedEndpoints, slicesOrEndpoints } from "../../inputs/services.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Gap } from "../../model/source.ts";
+import type { Absence, Gap } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
@@ -15,8 +17,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
-import type { Absence, Advice, Declaration, Discrepancy } from "../rule.ts";
-import { kubectl } from "./kubectl.ts";
+import type { Declaration, Discrepancy } from "../rule.ts";
 
 /** What the two rules on a Service's endpoints have in common. */
 export const ENDPOINT_RULE: Pick<Declaration, "needs" | "consults" | "grace" | "unseen"> = {

@@ -1,7 +1,7 @@
+import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { type ConnectionFault, dialled } from "../../facts/nodes/kubelet-reach.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Discrepancy } from "../rule.ts";
-import { OLD_VARIABLES } from "./remedies.ts";
 
 type Wording = Pick<Discrepancy, "message" | "remedy" | "sharedRemedy">;
 

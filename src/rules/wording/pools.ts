@@ -1,4 +1,5 @@
 import { texts } from "../../address/ip.ts";
+import { kubectl } from "../../advice/kubectl.ts";
 import type { NodePlan } from "../../facts/networks/index.ts";
 import { spansOf } from "../../facts/networks/parts.ts";
 import type { Pool } from "../../facts/networks/types.ts";
@@ -7,7 +8,6 @@ import type { Gap } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
 import { BareRange } from "../../resources/pool.ts";
 import { listed } from "../../util/words.ts";
-import { kubectl } from "./kubectl.ts";
 
 /** Such as "Calico's pool default (10.244.0.0/16)". */
 export function poolName(pool: Pool): string {

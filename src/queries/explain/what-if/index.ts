@@ -1,4 +1,5 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../../address/ip.ts";
+import { OLD_VARIABLES } from "../../../advice/remedies.ts";
 import { wereKubeletsAsked } from "../../../facts/nodes/kubelet.ts";
 import { annotatedIPs, hasCloudProvider, nodeIPFlag } from "../../../facts/nodes/node-ip.ts";
 import { isLivePod } from "../../../facts/pods/liveness.ts";
@@ -7,7 +8,6 @@ import type { Snapshot } from "../../../model/snapshot.ts";
 import { hostIPs } from "../../../replay/kubelet/host-ips.ts";
 import { isIPType, type Node, type NodeAddress } from "../../../resources/core/node.ts";
 import { Pod } from "../../../resources/core/pod.ts";
-import { OLD_VARIABLES } from "../../../rules/wording/remedies.ts";
 import type { TypedAddress, WhatIf } from "../types.ts";
 import { byCloud, takesPairWithCloud } from "./cloud.ts";
 import { byKubelet, kubeletRefusal } from "./kubelet.ts";

@@ -1,4 +1,5 @@
 import { texts } from "../../../address/ip.ts";
+import { kubectl } from "../../../advice/kubectl.ts";
 import type { SharedFrontend } from "../../../facts/load-balancers/addresses.ts";
 import {
   failedCondition,
@@ -16,7 +17,6 @@ import { qualifiedName } from "../../../resources/reference.ts";
 import type { NonEmpty } from "../../../util/collections.ts";
 import { listed, quotedMessage } from "../../../util/words.ts";
 import { othersAmong } from "../evidence.ts";
-import { kubectl } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
 export interface PendingDiagnosis extends Diagnosis {

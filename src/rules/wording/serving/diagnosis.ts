@@ -1,8 +1,9 @@
+import type { Advice } from "../../../advice/remedies.ts";
+import type { Absence } from "../../../model/source.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
 import type { ServicePort } from "../../../resources/core/service.ts";
 import { unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
-import type { Absence, Advice } from "../../rule.ts";
 
 /** A fault in words that a finding and a Service's verdict share. */
 export interface Diagnosis extends Advice {

@@ -1,21 +1,21 @@
 import { texts } from "../../../address/ip.ts";
+import { kubectl } from "../../../advice/kubectl.ts";
 import { allOfferLists, type OfferList } from "../../../facts/services/offers.ts";
+import { isMirrored } from "../../../facts/services/slices.ts";
 import type { APIServerAddresses } from "../../../facts/serving/apiserver-endpoints.ts";
 import { isAPIServerService, type PodRangeEndpoint } from "../../../facts/serving/hand-written.ts";
-import { isMirrored } from "../../../facts/services/slices.ts";
 import type { ObjectRef } from "../../../model/report.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
+import type { Absence } from "../../../model/source.ts";
 import { HEADLESS_LABEL } from "../../../resources/core/endpoint-slice.ts";
-import { Node } from "../../../resources/core/node.ts";
 import { Endpoints } from "../../../resources/core/endpoints.ts";
+import { Node } from "../../../resources/core/node.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { type NonEmpty, unique } from "../../../util/collections.ts";
 import { listed } from "../../../util/words.ts";
-import type { Absence } from "../../rule.ts";
 import { absentSlice } from "../endpoint-drift.ts";
-import { kubectl } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
 /** For a Service without a selector that has no endpoint at all. */

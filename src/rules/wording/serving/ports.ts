@@ -1,4 +1,7 @@
 import { localScope } from "../../../address/ip.ts";
+import { kubectl } from "../../../advice/kubectl.ts";
+import { allEndpoints } from "../../../facts/services/offers.ts";
+import { readyReplicas } from "../../../facts/services/replicas.ts";
 import {
   declaredPortTexts,
   type ForeignBackends,
@@ -7,14 +10,11 @@ import {
 } from "../../../facts/serving/declared-ports.ts";
 import { usablePorts } from "../../../facts/serving/hand-written.ts";
 import type { ClosedTarget } from "../../../facts/serving/listening.ts";
-import { allEndpoints } from "../../../facts/services/offers.ts";
-import { readyReplicas } from "../../../facts/services/replicas.ts";
 import type { Listener } from "../../../model/pod-view.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Service, ServicePort } from "../../../resources/core/service.ts";
 import { type NonEmpty, unique } from "../../../util/collections.ts";
 import { listed, quoted } from "../../../util/words.ts";
-import { kubectl } from "../kubectl.ts";
 import { type Diagnosis, workloadNames } from "./diagnosis.ts";
 
 export function targetText({ number, port }: NumericTarget): string {

@@ -1,3 +1,4 @@
+import { kubectl, nodeRef } from "../../../advice/kubectl.ts";
 import { oncePerObject } from "../../../facts/fact.ts";
 import { isOnDeadNode, nodeExists } from "../../../facts/services/backends.ts";
 import { selectedPods } from "../../../facts/services/selection.ts";
@@ -7,7 +8,6 @@ import { isFinished, type Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { groupBy } from "../../../util/collections.ts";
 import { quotedMessage } from "../../../util/words.ts";
-import { kubectl, nodeRef } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
 /** Why a pod is no ready backend. Pods with the same `topic` have the same trouble, though perhaps on other nodes. */

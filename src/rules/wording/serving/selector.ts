@@ -1,15 +1,15 @@
+import { kubectl } from "../../../advice/kubectl.ts";
 import { managedOfferLists } from "../../../facts/services/offers.ts";
+import { selectedPods } from "../../../facts/services/selection.ts";
 import { type LabelDifference, nearestPod } from "../../../facts/serving/nearest-pod.ts";
 import { namespacesWithMatch } from "../../../facts/serving/other-namespaces.ts";
-import { selectedPods } from "../../../facts/services/selection.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
+import type { Absence } from "../../../model/source.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { labelTexts } from "../../../resources/metadata.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { listed } from "../../../util/words.ts";
-import type { Absence } from "../../rule.ts";
-import { kubectl } from "../kubectl.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
 /**

@@ -1,7 +1,7 @@
-import type { ObjectRef } from "../../model/report.ts";
-import type { Pod } from "../../resources/core/pod.ts";
-import { resourceOf } from "../../resources/index.ts";
-import { kubectlName } from "../../resources/resource.ts";
+import type { ObjectRef } from "../model/report.ts";
+import type { Pod } from "../resources/core/pod.ts";
+import { resourceOf } from "../resources/index.ts";
+import { kubectlName } from "../resources/resource.ts";
 
 /** The words of `kubectl VERB KIND NAME -n NAMESPACE`. */
 export function kubectl(verb: string, object: ObjectRef, ...flags: string[]): string[] {

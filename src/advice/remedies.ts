@@ -1,9 +1,14 @@
-import type { Node } from "../../resources/core/node.ts";
-import { isFinished, type Pod } from "../../resources/core/pod.ts";
-import type { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
-import type { Advice } from "../rule.ts";
+import type { Node } from "../resources/core/node.ts";
+import { isFinished, type Pod } from "../resources/core/pod.ts";
+import type { Service } from "../resources/core/service.ts";
+import { qualifiedName } from "../resources/reference.ts";
 import { kubectl } from "./kubectl.ts";
+
+export interface Advice {
+  readonly remedy: string;
+  /** Each command as the words that follow `kubectl`. */
+  readonly kubectl?: readonly (readonly string[])[];
+}
 
 /** For every remedy that changes a node's addresses or the order of its pods' IPs. */
 export const OLD_VARIABLES = "Running containers keep their old IP variables, which --exec finds.";
