@@ -11,6 +11,7 @@ const layers = [
   "advice",
   "replay",
   "facts",
+  "connections",
   "inputs",
   "rules",
   "inspect",

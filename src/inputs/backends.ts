@@ -4,7 +4,7 @@ import { type IP, parsedIPs } from "../address/ip.ts";
 import { podsListing } from "../facts/ip-holders.ts";
 import { allEndpoints } from "../facts/services/offers.ts";
 import { selectedPods, selectedPodsGap } from "../facts/services/selection.ts";
-import { selectsNoPod } from "../facts/serving/workloads.ts";
+import { selectsNoPod } from "../facts/services/workloads.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { clusterIPs, isExternalName } from "../replay/apiserver/service-families.ts";

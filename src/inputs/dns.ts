@@ -1,4 +1,9 @@
-import { dnsService, kubeletSettings, unansweredInSettings, wrongNameServers } from "../facts/serving/cluster-dns.ts";
+import {
+  dnsService,
+  kubeletSettings,
+  unansweredInSettings,
+  wrongNameServers,
+} from "../connections/name/name-servers.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { DNS_CACHES } from "../resources/core/pod-component.ts";
 import { Pod } from "../resources/core/pod.ts";

@@ -1,6 +1,7 @@
+import { strayAPIServers } from "../connections/service/apiserver-endpoints.ts";
+import { suspectEndpoints } from "../connections/service/unheld-endpoints.ts";
 import { podNetwork } from "../facts/networks/index.ts";
-import { strayAPIServers } from "../facts/serving/apiserver-endpoints.ts";
-import { isAPIServerService, lacksSelector, suspectEndpoints } from "../facts/serving/hand-written.ts";
+import { isAPIServerService, lacksSelector } from "../facts/services/offers.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { unique } from "../util/collections.ts";

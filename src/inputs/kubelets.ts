@@ -1,6 +1,6 @@
+import { dnsService } from "../connections/name/name-servers.ts";
 import { unreachableByDesign } from "../facts/nodes/kubelet-reach.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
-import { dnsService } from "../facts/serving/cluster-dns.ts";
 import type { Query } from "../model/source.ts";
 import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";

@@ -1,4 +1,4 @@
-import { mayClashWithNodePort } from "../facts/serving/host-ports.ts";
+import { mayClashWithNodePort } from "../facts/services/host-ports.ts";
 import { allOffersGap } from "../facts/services/offers.ts";
 import { allocationRecord, recordsAllocations } from "../facts/services/service-allocations.ts";
 import { clusterIPs } from "../replay/apiserver/service-families.ts";

@@ -1,5 +1,5 @@
 import { selectedPodsGap } from "../facts/services/selection.ts";
-import { selectsNoPod } from "../facts/serving/workloads.ts";
+import { selectsNoPod } from "../facts/services/workloads.ts";
 import { isExternalName } from "../replay/apiserver/service-families.ts";
 import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { Service } from "../resources/core/service.ts";

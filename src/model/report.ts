@@ -1,6 +1,7 @@
 import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import { sameList } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
+import { listed } from "../util/words.ts";
 import type { Gap, Origin, Place } from "./source.ts";
 import type { ServiceVerdict } from "./verdict.ts";
 
@@ -173,4 +174,10 @@ export interface Report {
   readonly ranges?: readonly RangeGauge[];
   /** Whether each Service that was named can serve. */
   readonly verdicts?: readonly ServiceVerdict[];
+}
+
+/** The other objects in a clash, if there are any: as many as a report lists, and their names as a phrase. */
+export function othersAmong<T extends ObjectRef>(all: readonly T[], own: T): { some: T[]; names: string } | undefined {
+  const some = all.slice(0, MAX_RELATED + 1).filter((each) => each !== own);
+  return some.length > 0 ? { some, names: listed(some.map(qualifiedName), all.length - 1) } : undefined;
 }

@@ -1,6 +1,6 @@
 import { requireSameCluster } from "../inspect/evaluate/baseline.ts";
 import type { Evaluation } from "../inspect/evaluate/index.ts";
-import { inspect, type InspectOptions, inspectAgain } from "../inspect/inspect.ts";
+import { inspect, inspectAgain, type InspectOptions } from "../inspect/inspect.ts";
 import { subjectsOf } from "../inspect/scope.ts";
 import { marksOf } from "../model/baseline.ts";
 import { compareObjects, type Report } from "../model/report.ts";
@@ -10,7 +10,7 @@ import { AnyPool } from "../resources/pool.ts";
 import { rangeGauges } from "./ranges/gauges.ts";
 import { planOfEvaluation } from "./ranges/index.ts";
 import type { DrawnPlan } from "./ranges/maps/types.ts";
-import { VERDICT_INPUTS, verdictOn } from "./verdict/index.ts";
+import { VERDICT_INPUTS, verdictOn } from "./verdict.ts";
 
 export interface ReportOptions extends InspectOptions {
   /** Whether the report also says how full the ranges are. */

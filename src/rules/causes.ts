@@ -1,12 +1,12 @@
 import { nodeRef } from "../advice/kubectl.ts";
+import { foreignBackends } from "../connections/port/declared-ports.ts";
+import { listeningSurvey } from "../connections/port/listening.ts";
+import { emptySecondFamily } from "../connections/service/left-out.ts";
 import { hasRoutableHostIP } from "../facts/nodes/node-ip.ts";
 import { podProgress } from "../facts/pods/events.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../facts/services/replicas.ts";
-import { foreignBackends } from "../facts/serving/declared-ports.ts";
-import { listeningSurvey } from "../facts/serving/listening.ts";
-import { emptySecondFamily } from "../facts/serving/required-family.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";

@@ -1,4 +1,4 @@
-import type { Unknown } from "../../inspect/changes/tracker.ts";
+import type { UnknownState } from "../../inspect/changes/tracker.ts";
 import { doubtsOf, type ExitPolicy } from "../../model/conclusion.ts";
 import type { FindingEvent } from "../../model/finding-event.ts";
 import { type Finding, keyOfFinding, type Report } from "../../model/report.ts";
@@ -53,7 +53,7 @@ export class Display {
   }
 
   /** The report holds the findings that the events so far add up to. */
-  update(report: Report, events: readonly FindingEvent[], unknown: readonly Unknown[]): void {
+  update(report: Report, events: readonly FindingEvent[], unknown: readonly UnknownState[]): void {
     const before = this.#report;
     this.#report = report;
     this.updateFindings(report.findings, events);
@@ -84,7 +84,7 @@ export class Display {
     this.#say(`warning: ${state}: ${reason}. The findings may be out of date. Trying again.${advice}`);
   }
 
-  #sayUnknown(unknown: readonly Unknown[]): void {
+  #sayUnknown(unknown: readonly UnknownState[]): void {
     const news = unknown.filter(({ finding }) => !this.#unknownKeys.has(keyOfFinding(finding)));
     this.#unknownKeys = new Set(unknown.map(({ finding }) => keyOfFinding(finding)));
     for (const group of groupBy(news, ({ gap }) => gap.reason)) {

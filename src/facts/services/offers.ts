@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { type Endpoint, EndpointSlice, HEADLESS_LABEL, sliceLabelsOf } from "../../resources/core/endpoint-slice.ts";
 import { Endpoints } from "../../resources/core/endpoints.ts";
 import type { Service } from "../../resources/core/service.ts";
@@ -87,4 +87,30 @@ export function mayLackSlices(service: Service, family: string, cluster: Snapsho
   const slices = service.selector ? slicesOf(service, cluster) : allSlicesOf(service, cluster);
   const hasOne = slices.some((slice) => (slice.addressType ?? family) === family && !isOfFormerService(slice, service));
   return !hasOne || podCount(selectedReplicas(service, cluster)) > MAX_ENDPOINTS_PER_SLICE;
+}
+
+/** Whether its endpoints are left to people or to other programs. */
+export function lacksSelector(service: Service): boolean {
+  return service.selector === undefined && !isExternalName(service);
+}
+
+export function isAPIServerService({ namespace, name }: Service): boolean {
+  return namespace === "default" && name === "kubernetes";
+}
+
+/** The lists of a Service's backends that do not follow from a selector. */
+export function handWrittenLists(service: Service, cluster: Snapshot): OfferList[] {
+  const managed = managedOfferLists(service, cluster);
+  return allOfferLists(service, cluster).filter((list) => !managed.includes(list));
+}
+
+/** Whether its traffic can go to other backends than the pods that it selects here. */
+export function hasOtherBackends(service: Service, cluster: Snapshot): boolean {
+  if (service.clusterMesh) return true;
+  return handWrittenLists(service, cluster).some(({ endpoints }) => endpoints.some(({ isReady }) => isReady));
+}
+
+/** Cilium's ingress and gateway Services list this address only so that they have one. Its agent takes their traffic. */
+export function isPlaceholder({ address }: Endpoint): boolean {
+  return address.text === "192.192.192.192";
 }

@@ -14,7 +14,7 @@ interface Shown {
 }
 
 /** A finding that stays, because no kubelet tells any more whether it still holds. */
-export interface Unknown {
+export interface UnknownState {
   readonly finding: Finding;
   readonly gap: Gap;
 }
@@ -32,7 +32,7 @@ export class FindingTracker {
   #unconfirmed = new Map<string, FindingEvent>();
   /** All that the latest evaluation found, also what is hidden or settling. */
   #found: readonly Finding[] = [];
-  #unknown: Unknown[] = [];
+  #unknown: UnknownState[] = [];
 
   /** The findings of the first evaluation count at once. */
   constructor({ report, cluster }: Evaluation) {
@@ -46,7 +46,7 @@ export class FindingTracker {
     return [...this.#shown.values()].map(({ finding }) => finding).sort(compareFindings);
   }
 
-  get unknown(): readonly Unknown[] {
+  get unknown(): readonly UnknownState[] {
     return this.#unknown;
   }
 

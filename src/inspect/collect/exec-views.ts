@@ -1,5 +1,5 @@
+import { backendSample } from "../../connections/port/listening.ts";
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
-import { backendSample } from "../../facts/serving/listening.ts";
 import type { Look, PodView, ViewPart } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap, Source } from "../../model/source.ts";

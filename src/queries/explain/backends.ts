@@ -1,5 +1,6 @@
 import { texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
+import { whyNotReady } from "../../connections/service/readiness.ts";
 import { nodeOf, whyPodIsNotLive } from "../../facts/pods/liveness.ts";
 import { isHidden } from "../../facts/redaction.ts";
 import { isOnDeadNode, nodeExists, shouldServe } from "../../facts/services/backends.ts";
@@ -14,10 +15,9 @@ import { legacyBackendIPs } from "../../replay/controllers/legacy-endpoints.ts";
 import { isFinished, type Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { objectKey } from "../../resources/reference.ts";
-import { whyNotReady } from "../../rules/wording/serving/readiness.ts";
 import { indexBy } from "../../util/collections.ts";
 import { formatTime } from "../../util/time.ts";
-import { bearsOnTraffic } from "../verdict/bearing.ts";
+import { bearsOnTraffic } from "./bearing.ts";
 import { offeredAddresses } from "./service.ts";
 import type { Backend } from "./types.ts";
 

@@ -21,7 +21,7 @@ import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { usualRules } from "../../rules/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
-import { VERDICT_INPUTS, verdictOn } from "../verdict/index.ts";
+import { VERDICT_INPUTS, verdictOn } from "../verdict.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
 import { podSteps } from "./pod.ts";

@@ -1,5 +1,6 @@
+import { faultOnTheWay } from "../../connections/follow.ts";
+import { type Forwarding, knownForwardings } from "../../facts/services/forwarding.ts";
 import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { type PortRoute, routingOf } from "../../facts/serving/routes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, mayLackSomeGap, type Source, type Supplied } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
@@ -9,7 +10,6 @@ import type { ServiceSpec } from "../../resources/core/service-spec.ts";
 import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { unique } from "../../util/collections.ts";
-import { targetCheck } from "../verdict/targets.ts";
 import { isPlanned, whyStillEmpty } from "./planned-backends.ts";
 import { type Move, readBackends } from "./read-backends.ts";
 import type { ServiceChange } from "./types.ts";
@@ -46,8 +46,8 @@ export async function withBackendWarnings(
 
     const warnings = warningsOn(move.future, planned, cluster);
     const warned = { ...change, warnings: [...change.warnings, ...warnings] };
-    const routesToday = move.today ? routesOf(move.today, before) : [];
-    if (!losesBackends(routesToday, move.future, planned, cluster)) return warned;
+    const forwardingsToday = move.today ? knownForwardings(move.today, before) : [];
+    if (!losesBackends(forwardingsToday, move.future, planned, cluster)) return warned;
     if (cluster.mayLackSome(Pod)) {
       gaps.push(mayLackSomeGap(Pod));
       return warned;
@@ -63,25 +63,22 @@ export async function withBackendWarnings(
 
 /** Whether a port that has backends today would have none, and the same manifests bring none either. */
 function losesBackends(
-  routesToday: readonly PortRoute[],
+  forwardingsToday: readonly Forwarding[],
   future: Service,
   planned: readonly PlacedWorkload[],
   cluster: Snapshot,
 ): boolean {
-  const served = routesToday.filter(({ targets }) => targets.length > 0);
-  const routes = routesOf(future, cluster);
+  const served = forwardingsToday.filter(({ targets }) => targets.length > 0);
+  const forwardings = knownForwardings(future, cluster);
   // A port that is renumbered is the same port to its owner, so a Service without any backend counts too.
-  const losesAll = served.length > 0 && routes.every(({ targets }) => targets.length === 0);
-  const wasServed = (route: PortRoute): boolean =>
-    losesAll || served.some(({ family, port }) => family === route.family && port?.port === route.port?.port);
-  const staysEmpty = (route: PortRoute): boolean =>
-    !isPlanned(future, planned) || whyStillEmpty(route, future, planned, cluster) !== undefined;
-  return routes.some((route) => route.targets.length === 0 && wasServed(route) && staysEmpty(route));
-}
-
-function routesOf(service: Service, cluster: Snapshot): readonly PortRoute[] {
-  const routing = routingOf(service, cluster);
-  return "code" in routing ? [] : routing.routes;
+  const losesAll = served.length > 0 && forwardings.every(({ targets }) => targets.length === 0);
+  const wasServed = (forwarding: Forwarding): boolean =>
+    losesAll || served.some(({ family, port }) => family === forwarding.family && port?.port === forwarding.port?.port);
+  const staysEmpty = (forwarding: Forwarding): boolean =>
+    !isPlanned(future, planned) || whyStillEmpty(forwarding, future, planned, cluster) !== undefined;
+  return forwardings.some(
+    (forwarding) => forwarding.targets.length === 0 && wasServed(forwarding) && staysEmpty(forwarding),
+  );
 }
 
 function picksBackendsAnew({ before, after }: ServiceChange): boolean {
@@ -106,23 +103,25 @@ function moveOf({ object: { namespace, name }, before, after }: ServiceChange): 
 }
 
 function warningsOn(service: Service, planned: readonly PlacedWorkload[], cluster: Snapshot): string[] {
-  const routes = routesOf(service, cluster);
-  const empty = routes.filter(({ targets }) => targets.length === 0);
-  const ofEmpty = empty.flatMap((route) => {
-    const because = whyStillEmpty(route, service, planned, cluster);
-    return because ? `it would have no backend${whereEmpty(route, routes, empty)}: ${because}` : [];
+  const forwardings = knownForwardings(service, cluster);
+  const empty = forwardings.filter(({ targets }) => targets.length === 0);
+  const ofEmpty = empty.flatMap((forwarding) => {
+    const because = whyStillEmpty(forwarding, service, planned, cluster);
+    return because ? `it would have no backend${whereEmpty(forwarding, forwardings, empty)}: ${because}` : [];
   });
   if (isPlanned(service, planned)) return unique(ofEmpty);
 
-  const check = targetCheck(service, cluster);
-  const troubles = routes.flatMap((route) => route.targets.flatMap((target) => check(target, route) ?? []));
-  const misfits = troubles.filter(({ link, effect }) => link !== "backends" && effect !== "undecided");
+  const deliveries = forwardings.flatMap((forwarding) =>
+    forwarding.targets.map((target) => ({ service, forwarding, target })),
+  );
+  const faults = deliveries.flatMap((delivery) => faultOnTheWay(delivery, cluster) ?? []);
+  const misfits = faults.filter(({ link, effect }) => link !== "backends" && effect !== "undecided");
   return unique([...ofEmpty, ...misfits.map(({ because }) => `after the change, ${because}`)]);
 }
 
 /** Names the family or the port, unless the Service would have no backend at all. */
-function whereEmpty(route: PortRoute, all: readonly PortRoute[], empty: readonly PortRoute[]): string {
+function whereEmpty(forwarding: Forwarding, all: readonly Forwarding[], empty: readonly Forwarding[]): string {
   if (empty.length === all.length) return "";
-  const isWholeFamily = all.every((other) => other.family !== route.family || empty.includes(other));
-  return isWholeFamily ? ` in ${route.family}` : ` for port ${String(route.port?.port)}`;
+  const isWholeFamily = all.every((other) => other.family !== forwarding.family || empty.includes(other));
+  return isWholeFamily ? ` in ${forwarding.family}` : ` for port ${String(forwarding.port?.port)}`;
 }

@@ -15,7 +15,7 @@ const REFUSED_FOR_OLD_FIELDS =
   "kubectl apply is refused only for what it keeps of the old Service, for lack of a last-applied annotation; helm upgrade removes that, and succeeds";
 
 /** One manifest, the likeliest result of applying it, and the means to try it under other assumptions. */
-export interface Attempt {
+export interface PlannedWrite {
   readonly manifest: PlacedManifest;
   readonly live: StoredService | undefined;
   readonly likeliest: Prediction;
@@ -25,26 +25,26 @@ export interface Attempt {
 }
 
 /** A doubt makes the outcome unknown. A note is only shown beside it. */
-export function doubtsAndNotes(attempt: Attempt): { doubts: string[]; notes: string[] } {
-  const { servers } = attempt;
+export function doubtsAndNotes(write: PlannedWrite): { doubts: string[]; notes: string[] } {
+  const { servers } = write;
   const doubts = [
-    ...differenceOn(servers.otherFamilies, attempt),
-    ...differenceOn(servers.newerRelease, attempt),
-    ...hiddenObstacles(attempt),
-    ...unsavedAnnotation(attempt),
+    ...differenceOn(servers.otherFamilies, write),
+    ...differenceOn(servers.newerRelease, write),
+    ...hiddenObstacles(write),
+    ...unsavedAnnotation(write),
   ];
   const notes: string[] = [];
-  if (isRefusedForOldFields(attempt) && !attempt.cluster.supplied.lacks?.["applied-fields"]) {
+  if (isRefusedForOldFields(write) && !write.cluster.supplied.lacks?.["applied-fields"]) {
     // A Service that Helm manages will probably be updated by Helm, which would not be refused.
-    if (isManagedByHelm(attempt)) doubts.push(REFUSED_FOR_OLD_FIELDS);
+    if (isManagedByHelm(write)) doubts.push(REFUSED_FOR_OLD_FIELDS);
     else notes.push(REFUSED_FOR_OLD_FIELDS);
   }
-  notes.push(...differenceOn(servers.otherRelease, attempt), ...missingStateNotes(attempt));
+  notes.push(...differenceOn(servers.otherRelease, write), ...missingStateNotes(write));
   return { doubts, notes };
 }
 
 /** Says what would happen on a less likely apiserver, if that differs from the likeliest result. */
-function differenceOn(server: Possibility | undefined, { live, likeliest, predictOn }: Attempt): string[] {
+function differenceOn(server: Possibility | undefined, { live, likeliest, predictOn }: PlannedWrite): string[] {
   if (!server) return [];
   const other = predictOn(server, live);
   if (other.outcome === likeliest.outcome && isSame(other.after?.ipFamilies, likeliest.after?.ipFamilies)) return [];
@@ -55,7 +55,7 @@ function differenceOn(server: Possibility | undefined, { live, likeliest, predic
 }
 
 /** Without a last-applied annotation, apply keeps every old field, and the apiserver may refuse the mixture. */
-function isRefusedForOldFields({ live, likeliest, servers, predictOn }: Attempt): boolean {
+function isRefusedForOldFields({ live, likeliest, servers, predictOn }: PlannedWrite): boolean {
   if (likeliest.outcome !== "refused" || !live || live.lastApplied) return false;
   return predictOn(servers.likeliest, asIfApplied(live)).after !== undefined;
 }
@@ -69,7 +69,7 @@ function asIfApplied(live: StoredService): StoredService {
 }
 
 /** Where the input leaves the last-applied annotation out, the result is known only if it is the same with one. */
-function unsavedAnnotation({ live, likeliest, servers, predictOn, cluster }: Attempt): string[] {
+function unsavedAnnotation({ live, likeliest, servers, predictOn, cluster }: PlannedWrite): string[] {
   const gap = cluster.supplied.lacks?.["applied-fields"];
   if (!gap || !live || live.lastApplied) return [];
   const applied = predictOn(servers.likeliest, asIfApplied(live));
@@ -78,13 +78,13 @@ function unsavedAnnotation({ live, likeliest, servers, predictOn, cluster }: Att
   return isAlike ? [] : [`what apply removes is unknown, because ${gap.reason}`];
 }
 
-function isManagedByHelm({ manifest, cluster }: Attempt): boolean {
+function isManagedByHelm({ manifest, cluster }: PlannedWrite): boolean {
   const service = cluster.get(Service, manifest.name, manifest.namespace);
   return service?.labels["app.kubernetes.io/managed-by"] === "Helm";
 }
 
 /** What could still make the apiserver refuse a change that looks fine. */
-function hiddenObstacles({ manifest, live, likeliest, cluster }: Attempt): string[] {
+function hiddenObstacles({ manifest, live, likeliest, cluster }: PlannedWrite): string[] {
   if (!likeliest.after) return [];
   const { ips, nodePorts } = newClaims(live?.spec, likeliest.after);
   const obstacles: string[] = [];
@@ -120,7 +120,7 @@ function isLookedUp(manifest: PlacedManifest, cluster: Snapshot): boolean {
 }
 
 /** Says what was assumed where the stored Service, or its last-applied annotation, is missing. */
-function missingStateNotes({ manifest, live, cluster }: Attempt): string[] {
+function missingStateNotes({ manifest, live, cluster }: PlannedWrite): string[] {
   if (live && (live.lastApplied || cluster.supplied.lacks?.["applied-fields"])) return [];
   if (live) return ["it has no last-applied annotation, so apply removes nothing from it"];
   return cluster.gap(Service, manifest.namespace)?.code === "not-in-input"

@@ -1,12 +1,12 @@
 import { distance } from "fastest-levenshtein";
-import type { PortRoute } from "../../facts/serving/routes.ts";
-import { wouldSelect } from "../../facts/serving/workloads.ts";
+import { whyNoBackend } from "../../connections/service/no-backend.ts";
+import type { Forwarding } from "../../facts/services/forwarding.ts";
+import { wouldSelect } from "../../facts/services/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { PlacedWorkload } from "../../resources/apps/planned-workload.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { quoted } from "../../util/words.ts";
-import { whyEmpty } from "../verdict/empty-route.ts";
 
 /** A selector that is further than this from a workload's labels is no typo of them. */
 const MAX_TYPO_LETTERS = 3;
@@ -16,24 +16,24 @@ export function isPlanned(service: Service, planned: readonly PlacedWorkload[]):
   return planned.some((workload) => wouldSelect(service, workload));
 }
 
-/** Why a route that today's pods leave empty would stay so, once the workloads of the same manifests have their pods. */
+/** Why a port that today's pods leave empty would stay so, once the workloads of the same manifests have their pods. */
 export function whyStillEmpty(
-  route: PortRoute,
+  forwarding: Forwarding,
   service: Service,
   planned: readonly PlacedWorkload[],
   cluster: Snapshot,
 ): string | undefined {
-  const today = whyEmpty(route, service, cluster);
+  const today = whyNoBackend(forwarding, service, cluster);
   const selected = planned.filter((workload) => wouldSelect(service, workload));
   if (selected.length === 0) {
     if (today.effect !== "blocks") return undefined;
     return (today.link === "selector" ? misspeltSelector(service, planned) : undefined) ?? today.because;
   }
   // A new revision of a workload can change its labels and ports, but not the families that the CNI gives it.
-  return today.isOfFamily ? today.because : missingPortName(route, selected);
+  return today.isOfFamily ? today.because : missingPortName(forwarding, selected);
 }
 
-function missingPortName({ port }: PortRoute, selected: readonly PlacedWorkload[]): string | undefined {
+function missingPortName({ port }: Forwarding, selected: readonly PlacedWorkload[]): string | undefined {
   const name = port?.targetName;
   if (name === undefined || selected.some(({ portNames }) => portNames.includes(name))) return undefined;
   return `neither today's pods nor those of the manifests have a port named ${quoted(name)}`;

@@ -1,5 +1,5 @@
 import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { selectsNoPod } from "../../facts/serving/workloads.ts";
+import { selectsNoPod } from "../../facts/services/workloads.ts";
 import { MAX_NARROW_READS } from "../../inputs/input.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, isReadFailure, type Listing, queryKey, type Source, type Supplied } from "../../model/source.ts";

@@ -4,7 +4,7 @@ import { spansOf } from "../../facts/networks/parts.ts";
 import { networkPools } from "../../facts/pools/index.ts";
 import { likelyClusterCIDRs } from "../../facts/ranges/hints.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
-import { isAPIServerService } from "../../facts/serving/hand-written.ts";
+import { isAPIServerService } from "../../facts/services/offers.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { sliceFamilies } from "../../replay/controllers/endpoints.ts";
 import { Node } from "../../resources/core/node.ts";

@@ -2,10 +2,11 @@ import { texts } from "../../address/ip.ts";
 import { OLD_VARIABLES } from "../../advice/remedies.ts";
 import { readyNodesWithPrimary } from "../../facts/ip-holders.ts";
 import { allNodes } from "../../inputs/nodes.ts";
+import { othersAmong } from "../../model/report.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { rule } from "../rule.ts";
-import { addressEvidence, othersAmong } from "../wording/evidence.ts";
+import { addressEvidence } from "../wording/evidence.ts";
 
 export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",

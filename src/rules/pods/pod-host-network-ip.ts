@@ -1,12 +1,9 @@
-import { holdsIP, parsedIPs, texts } from "../../address/ip.ts";
-import { OLD_VARIABLES, recreatePod, repairNodeAddress } from "../../advice/remedies.ts";
-import { hasRoutableHostIP } from "../../facts/nodes/node-ip.ts";
+import { parsedIPs, texts } from "../../address/ip.ts";
+import { formerNodeIPs } from "../../connections/nodes/pod-address.ts";
 import { nodeGap, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
-import { qualifiedName } from "../../resources/reference.ts";
-import { listed } from "../../util/words.ts";
 import { sincePodDisturbed } from "../grace.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
@@ -33,26 +30,21 @@ export const podHostNetworkIP = rule({
     const node = nodeOf(pod, cluster);
     if (!sharesHostNetwork(pod, node)) return;
     if (!node) return nodeGap(pod, cluster);
-    const gone = parsedIPs(podAddresses(pod)).filter((ip) => !holdsIP(node.addresses, ip));
-    if (gone.length === 0) return;
-    const restart = `Restart the kubelet on ${node.name}`;
-    const advice = recreatePod(`${restart}, or`, pod);
+    const fault = formerNodeIPs(pod, parsedIPs(podAddresses(pod)), cluster);
+    if (!fault) return;
+    const { message, remedy, kubectl, sharedRemedy, ips } = fault;
     return {
       severity: "error",
       field: "status.podIPs",
       reported: texts(podAddresses(pod)),
       computed: texts(hostIPs(node.addresses)),
-      message: `${qualifiedName(pod)} shares the network of node ${node.name}, which no longer has ${listed(texts(gone))}. Services that select the pod still send traffic there.`,
-      ...(hasRoutableHostIP(node)
-        ? {
-            ...advice,
-            remedy: `${advice.remedy} ${OLD_VARIABLES}`,
-            sharedRemedy: `${restart}, which corrects them all. ${OLD_VARIABLES}`,
-          }
-        : repairNodeAddress(node)),
+      message,
+      remedy,
+      kubectl,
+      sharedRemedy,
       evidence: [addressEvidence(node)],
       related: [node],
-      cause: `${node.name} ${texts(gone).join()}`,
+      cause: `${node.name} ${texts(ips).join()}`,
     };
   },
 });

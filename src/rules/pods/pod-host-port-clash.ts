@@ -1,6 +1,6 @@
 import { kubectl } from "../../advice/kubectl.ts";
 import { serviceLBOwner } from "../../facts/load-balancers/service-lb.ts";
-import { hostPortClashes, mayClashWithNodePort } from "../../facts/serving/host-ports.ts";
+import { hostPortClashes, mayClashWithNodePort } from "../../facts/services/host-ports.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { servicesWithNodePorts } from "../../inputs/services.ts";
 import { Pod } from "../../resources/core/pod.ts";

@@ -1,7 +1,7 @@
 import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
-import { recreatePod } from "../../advice/remedies.ts";
-import { interfacesOf, missingFromInterfaces } from "../../facts/pods/interfaces.ts";
+import { lostIPs, type PodAddressFault } from "../../connections/nodes/pod-address.ts";
+import { interfacesOf } from "../../facts/pods/interfaces.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -30,37 +30,36 @@ export const podInterfaceIP = rule({
     const reported = parsedIPs(podAddresses(pod));
     // The status of a pod that has only just started can still be empty.
     if (reported.length === 0) return;
-    const missing = missingFromInterfaces(pod, cluster);
+    const lost = lostIPs(pod, reported, cluster);
     const extra = seen.ofDefault.filter((ip) => !texts(reported).includes(ip.text));
-    if (missing.length === 0 && extra.length === 0) return;
+    if (!lost && extra.length === 0) return;
     return {
       field: "status.podIPs",
       reported: texts(reported),
       computed: texts(seen.ofDefault),
       evidence: [`read in the running pod, whose interfaces have ${listed(texts(seen.all)) || "no routable address"}`],
-      ...(missing.length > 0 ? lostIPs(pod, missing) : extraIPs(pod, extra, reported)),
+      ...(lost ? ofLostIPs(pod, lost) : ofExtraIPs(pod, extra, reported)),
     };
   },
 });
 
-type Diagnosis = Omit<Discrepancy, "field" | "reported" | "computed" | "evidence">;
+type Judgement = Omit<Discrepancy, "field" | "reported" | "computed" | "evidence">;
 
-function lostIPs(pod: Pod, missing: readonly IP[]): Diagnosis {
-  const node = nodeRef(pod).name;
-  const lead = `Find what removed it: a program in the pod, or the CNI or a network manager on ${node}. To get the address back,`;
+function ofLostIPs(pod: Pod, { message, remedy, kubectl, sharedRemedy, ips }: PodAddressFault): Judgement {
   return {
     severity: "error",
-    message: `${qualifiedName(pod)} reports ${listed(texts(missing))}, which none of its interfaces has. The address was removed after the pod started, and Services still send traffic there.`,
-    ...recreatePod(lead, pod),
-    sharedRemedy: `${lead} recreate these pods.`,
-    cause: node,
+    message,
+    remedy,
+    kubectl,
+    sharedRemedy,
+    cause: nodeRef(pod).name,
     // The sandbox may have been replaced, with new IPs, since the pod was listed.
     rereads: [{ kind: "Pod", namespace: pod.namespace, name: pod.name }],
-    disputed: texts(missing),
+    disputed: texts(ips),
   };
 }
 
-function extraIPs(pod: Pod, extra: readonly IP[], reported: readonly IP[]): Diagnosis {
+function ofExtraIPs(pod: Pod, extra: readonly IP[], reported: readonly IP[]): Judgement {
   const isOfKeptFamily = extra.every((ip) => reported.some(({ family }) => family === ip.family));
   const why = isOfKeptFamily
     ? "The kubelet keeps only the first IP of each family, so it dropped this one, unless it was added later, as a virtual IP is."

@@ -1,14 +1,12 @@
-import { texts } from "../../address/ip.ts";
+import { parsedIPs, texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
-import { recreatePod } from "../../advice/remedies.ts";
+import { sharedIPs } from "../../connections/nodes/pod-address.ts";
 import { describeOwn } from "../../facts/networks/index.ts";
-import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
 import { POD_NETWORK_PLAN } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { podsOnSameNode } from "../../inputs/pods.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
 import { earliest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
@@ -41,27 +39,23 @@ export const podIPDuplicate = rule({
   },
   compares: ["pod IPs"],
   check(pod, cluster) {
-    const clashes = clashesOf(pod, cluster);
-    const [first] = clashes;
+    const fault = sharedIPs(pod, parsedIPs(podAddresses(pod)), cluster);
     // Finding no clash proves nothing if the other pods could not be listed, so the pod is then left unchecked.
     const hasNeighbours = pod.hostNetwork || cluster.holdsAllPodsOn(pod.nodeName ?? "");
-    if (!first) return hasNeighbours ? undefined : cluster.gap(Pod, pod.namespace);
-    const shares = unique(clashes.map(otherHolders)).map((others) => {
-      const ips = clashes.filter((clash) => otherHolders(clash) === others).map(({ ip }) => ip.text);
-      return `${listed(ips)} with ${others}`;
-    });
+    if (!fault) return hasNeighbours ? undefined : cluster.gap(Pod, pod.namespace);
+    const { clashes } = fault;
+    const [first] = clashes;
     const pods = unique(clashes.flatMap((clash) => clash.pods));
     const nodes = unique(clashes.flatMap((clash) => clash.nodes));
     const places = unique([pod, ...pods].map((each) => nodeRef(each).name));
-    const lead = repair(pod, first);
     return {
       severity: "error",
       field: "status.podIPs",
       reported: texts(podAddresses(pod)),
       computed: [],
-      message: `${qualifiedName(pod)} shares ${shares.join(", and ")}. Traffic to that address reaches only one of them.`,
-      ...recreatePod(`${lead} Then`, pod),
-      sharedRemedy: `${lead} Then recreate ${nodes.length > 0 ? "these pods" : "all of these pods, as one that stays may have lost its route"}.`,
+      message: fault.message,
+      ...fault.ownAdvice,
+      sharedRemedy: fault.remedy,
       evidence: [
         `${pods.length > 0 ? "each pod has" : "the pod has"} a running container, on node ${listed(places)}`,
         ...nodes.slice(0, 1).map(({ name }) => `node ${name} has that IP in status.addresses`),
@@ -76,20 +70,3 @@ export const podIPDuplicate = rule({
     };
   },
 });
-
-function otherHolders({ pods, podCount, nodes, nodeCount, ownAddress }: Clash): string {
-  const ofCNI = ownAddress ? [describeOwn(ownAddress)] : [];
-  const names = [...ofCNI, ...nodes.map(({ name }) => `node ${name}`), ...pods.map(qualifiedName)];
-  return listed(names, ofCNI.length + nodeCount + podCount);
-}
-
-function repair(pod: Pod, { pods, nodes, ownAddress, isAcrossOverlap }: Clash): string {
-  if (ownAddress) {
-    return `If another CNI assigns pod IPs here, keep its range apart from ${ownAddress.system}'s. Otherwise restart ${ownAddress.system}'s pod on ${ownAddress.node}.`;
-  }
-  if (nodes.length > 0) return "Make the CNI's pod range exclude the nodes' addresses.";
-  if (isAcrossOverlap) return "Their nodes' ranges overlap: drain one of the nodes, delete it and join it again.";
-  return pods.every(({ nodeName }) => nodeName === pod.nodeName)
-    ? `The CNI on ${nodeRef(pod).name} has lost track of the IPs in use (host-local keeps them in /var/lib/cni/networks): find what removed its records.`
-    : "The CNI hands out one range on several nodes: compare their files in /etc/cni/net.d, or check its IPAM.";
-}

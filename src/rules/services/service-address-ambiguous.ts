@@ -1,5 +1,5 @@
 import { texts } from "../../address/ip.ts";
-import { handWrittenLists } from "../../facts/serving/hand-written.ts";
+import { handWrittenLists } from "../../facts/services/offers.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import {
   cidrMisspelling,

@@ -1,8 +1,7 @@
 import { texts } from "../../address/ip.ts";
+import { strayAPIServers } from "../../connections/service/apiserver-endpoints.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
-import { strayAPIServers } from "../../facts/serving/apiserver-endpoints.ts";
-import { isAPIServerService } from "../../facts/serving/hand-written.ts";
-import { allOfferLists, offersGap } from "../../facts/services/offers.ts";
+import { allOfferLists, isAPIServerService, offersGap } from "../../facts/services/offers.ts";
 import { podDetails } from "../../inputs/details.ts";
 import { apiServerPods } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -12,8 +11,7 @@ import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { strayAPIServer } from "../wording/serving/endpoints.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceAPIServerEndpoint = rule({
   id: "service-apiserver-endpoint",
@@ -35,12 +33,12 @@ export const serviceAPIServerEndpoint = rule({
   check(service, cluster) {
     const gap = offersGap(service, cluster) ?? cluster.gap(Node);
     if (gap) return gap;
-    const found = strayAPIServers(service, cluster);
-    if (!found) return;
-    const { current, strays } = found;
+    const fault = strayAPIServers(service, cluster);
+    if (!fault) return;
+    const { current, strays } = fault;
     const nodes = unique(current.flatMap((ip) => nodesListing(ip, cluster)));
     return {
-      ...asFinding(service, "sends some requests of pods astray", strayAPIServer(found)),
+      ...asFinding(service, "sends some requests of pods astray", fault),
       severity: "warning",
       field: "endpoints[].addresses",
       reported: texts([...strays, ...current]),

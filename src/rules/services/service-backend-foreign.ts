@@ -1,5 +1,5 @@
+import { declaredPortTexts, foreignBackends, targetText } from "../../connections/port/declared-ports.ts";
 import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { declaredPortTexts, foreignBackends } from "../../facts/serving/declared-ports.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -8,8 +8,7 @@ import { labelTexts } from "../../resources/metadata.ts";
 import { listed } from "../../util/words.ts";
 import { sinceBackendsChanged, sinceChangeOf } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { asFinding } from "../wording/serving/finding.ts";
-import { foreignBackend, targetText } from "../wording/serving/ports.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceBackendForeign = rule({
   id: "service-backend-foreign",
@@ -36,7 +35,7 @@ export const serviceBackendForeign = rule({
     const { pods, rightful } = foreign;
     const theirs = declaredPortTexts(pods);
     return {
-      ...asFinding(service, "sends some connections astray", foreignBackend(foreign, service)),
+      ...asFinding(service, "sends some connections astray", foreign),
       severity: "warning",
       field: "spec.selector",
       reported: labelTexts(service.selector),

@@ -1,25 +1,16 @@
-import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
-import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
-import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
+import { omissionsOf } from "../../connections/service/left-out.ts";
+import { podCount, readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { emptySecondFamily } from "../../facts/serving/required-family.ts";
-import { firstPods, podCount, readyReplicas } from "../../facts/services/replicas.ts";
-import { mayServeFromSidecars, sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
+import { sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { controlPlanePods } from "../../inputs/ranges.ts";
 import { savedSlices } from "../../inputs/services.ts";
-import { MAX_RELATED } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { isOnlyOnSidecar, servesPort, sliceFamilies } from "../../replay/controllers/endpoints.ts";
-import { Pod } from "../../resources/core/pod.ts";
+import { isOnlyOnSidecar } from "../../replay/controllers/endpoints.ts";
 import { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
-import { leftOutOfFamily, leftOutOfPort } from "../wording/serving/left-out.ts";
 
 export const serviceBackendOmitted = rule({
   id: "service-backend-omitted",
@@ -43,42 +34,16 @@ export const serviceBackendOmitted = rule({
     if (!service.selector) return;
     const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
-    const backends = readyReplicas(service, cluster);
-    // A pod without any IP has a finding of its own.
-    const ready = backends.filter(
-      ({ sample: pod }) => pod.isReady && hasCurrentStatus(pod, cluster) && familiesOf(pod).length > 0,
-    );
-    const families = isHeadless(service) && service.ipFamilies.length === 0 ? [] : sliceFamilies(service);
-    const leftOut = [
-      ...families.flatMap((family) => leftOutOfFamily(service, family, ready)),
-      ...service.ports.flatMap((port) => leftOutOfPort(service, port, ready, cluster)),
-    ];
-    if (leftOut.length === 0) return;
-
-    const [primary] = families;
-    const reachable = backends.filter(({ sample: pod }) => primary === undefined || hasFamily(pod, primary));
-    const unserved = service.ports.filter(
-      (port) => !reachable.some(({ sample: pod }) => servesPort(pod, port, mayServeFromSidecars(cluster))),
-    );
-    const omitted = unique(leftOut.flatMap(({ replicas }) => replicas));
-    const pods = firstPods(omitted, MAX_RELATED);
-    const names = listed(
-      pods.map(({ name }) => name),
-      podCount(omitted),
-    );
-    const lacks = unique(leftOut.map(({ lack }) => lack));
-    const emptyFamily = emptySecondFamily(service, cluster);
-    const familyEffect = emptyFamily ? ` It requires ${emptyFamily}, and has no backend in that family.` : "";
-    const loss =
-      unserved.length > 0 ? ` Port ${listed(unserved.map(({ port }) => String(port)))} has no backend.` : familyEffect;
-    const effect = offersAbsentPods(service, cluster) ? "" : loss;
+    const omissions = omissionsOf(service, cluster);
+    if (!omissions) return;
+    const { message, remedy, leftOut, ready, pods, isLoss } = omissions;
     return {
-      severity: effect ? "warning" : "info",
-      field: leftOut[0]?.field ?? "",
+      severity: isLoss ? "warning" : "info",
+      field: leftOut[0].field,
       reported: unique(leftOut.map(({ value }) => value)),
       computed: [],
-      message: `${qualifiedName(service)} leaves out ${names} for lack of ${listed(lacks)}.${effect}`,
-      remedy: unique(leftOut.map(({ remedy }) => remedy)).join(" "),
+      message,
+      remedy,
       evidence: unique([
         ...leftOut.map(
           ({ replicas, lack }) => `${podCount(replicas)} of ${podCount(ready)} Ready selected pods lack ${lack}`,
@@ -86,15 +51,10 @@ export const serviceBackendOmitted = rule({
         ...leftOut.flatMap(({ evidence }) => evidence ?? []),
       ]),
       related: pods,
-      cause: lacks.join(),
+      cause: unique(leftOut.map(({ lack }) => lack)).join(),
     };
   },
 });
-
-/** The controller treats a pod on a virtual node like any other, and something there keeps its status up to date. */
-function hasCurrentStatus(pod: Pod, cluster: Snapshot): boolean {
-  return isLivePod(pod, cluster) || (nodeOf(pod, cluster)?.isVirtual === true && !pod.isTerminating);
-}
 
 function sidecarCaveat(service: Service, cluster: Snapshot): string | undefined {
   const targetsSidecar = readyReplicas(service, cluster).some(({ sample }) =>

@@ -1,14 +1,17 @@
 import { texts } from "../../address/ip.ts";
 import { kubectl } from "../../advice/kubectl.ts";
-import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
+import type { Fault } from "../../connections/fault.ts";
 import {
+  bypassedDNSService,
   dnsService,
   kubeletSettings,
+  nameServerEvidence,
   toldNameServers,
   unansweredInSettings,
   type WrongNameServers,
   wrongNameServers,
-} from "../../facts/serving/cluster-dns.ts";
+} from "../../connections/name/name-servers.ts";
+import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import { dnsCachePods, kubeletConfig } from "../../inputs/dns.ts";
 import { kubeletAnswers } from "../../inputs/kubelets.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -21,8 +24,7 @@ import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { nameServerEvidence, wrongNameServer } from "../wording/serving/dns.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 const NOTHING_ANSWERS = "no Service, node or node-local cache has that address";
 const MAX_SHOWN_GROUPS = 3;
@@ -58,7 +60,7 @@ export const serviceDNSAddress = rule({
   check(service, cluster) {
     const { groups, gap: ofKubelets } = toldNameServers(cluster);
     const gap = ofKubelets ?? (wereKubeletsAsked(cluster) ? allNodes.gap(cluster) : undefined);
-    const wrong = wrongNameServers(cluster);
+    const wrong = bypassedDNSService(service, cluster);
     if (!wrong) {
       const hasSource = groups.length > 0 || kubeletSettings(cluster) !== undefined;
       return gap ?? (hasSource ? undefined : kubeletConfig.gap(cluster));
@@ -76,20 +78,20 @@ export const serviceDNSAddress = rule({
 
 type Wording = Pick<Discrepancy, "message" | "remedy" | "kubectl" | "evidence" | "related" | "restsOn">;
 
-function bySettings(service: Service, wrong: WrongNameServers, cluster: Snapshot): Wording {
+function bySettings(service: Service, wrong: Fault & WrongNameServers, cluster: Snapshot): Wording {
   const settings = kubeletSettings(cluster);
   return {
-    ...asFinding(service, "gets no queries", wrongNameServer(wrong, service)),
+    ...asFinding(service, "gets no queries", wrong),
     kubectl: settings && [kubectl("edit", settings)],
     evidence: [...settingsEvidence(cluster), NOTHING_ANSWERS],
   };
 }
 
-function byKubelets(service: Service, wrong: WrongNameServers, cluster: Snapshot): Wording {
+function byKubelets(service: Service, wrong: Fault & WrongNameServers, cluster: Snapshot): Wording {
   const right = toldNameServers(cluster).groups.filter((group) => !wrong.groups.includes(group));
   const effect = right.length > 0 ? "gets no queries from some nodes" : "gets no queries";
   return {
-    ...asFinding(service, effect, wrongNameServer(wrong, service)),
+    ...asFinding(service, effect, wrong),
     evidence: [
       ...wrong.groups.slice(0, MAX_SHOWN_GROUPS).map(nameServerEvidence),
       ...(wrong.ips.length > 0 ? [NOTHING_ANSWERS] : []),

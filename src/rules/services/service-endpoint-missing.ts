@@ -1,17 +1,14 @@
-import { kubectl } from "../../advice/kubectl.ts";
+import { absentSlice, unlistedAddresses } from "../../connections/service/stale-slices.ts";
 import { compareEndpoints, shownShortfall } from "../../facts/services/endpoint-drift.ts";
-import { fallbackEndpoints, listsUnseenByProxy, offeringResource } from "../../facts/services/offers.ts";
+import { fallbackEndpoints, listsUnseenByProxy } from "../../facts/services/offers.ts";
 import { MAX_RELATED } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import { HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { latest } from "../../util/time.ts";
 import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import {
-  absentSlice,
-  checkController,
   driftDetails,
   ENDPOINT_RULE,
   endpointsUnread,
@@ -46,7 +43,6 @@ export const serviceEndpointMissing = rule({
     const { missing, offered } = compareEndpoints(service, cluster);
     if (!missing) return;
     if (fallbackEndpoints(service, cluster)?.isTruncated) return TRUNCATED;
-    const lists = offeringResource(service, cluster).plural;
     const shown = shownShortfall(missing, service, cluster);
     const { addresses, pods, computed } = shown ?? missing;
     const related = pods.slice(0, MAX_RELATED);
@@ -55,6 +51,7 @@ export const serviceEndpointMissing = rule({
       pods.length,
     );
     const state = service.publishesNotReady ? "selected, and the Service publishes unready pods" : "selected and Ready";
+    const { message, remedy, kubectl } = unlistedAddresses(addresses, service, cluster);
     return {
       ...driftDetails(service, cluster),
       reported: offered,
@@ -62,9 +59,9 @@ export const serviceEndpointMissing = rule({
       disputed: addresses,
       since: latest(service.created, pods[0]?.lastChanged),
       severity: "error",
-      message: `${qualifiedName(service)} sends no traffic to ${listed(addresses)}, which its ${lists} should offer.`,
-      remedy: checkController(service, cluster),
-      kubectl: [kubectl("describe", service)],
+      message,
+      remedy,
+      kubectl,
       evidence: [
         `${names} ${pods.length > 1 ? "are" : "is"} ${state}`,
         ...listsUnseenByProxy(service, cluster).map(

@@ -1,3 +1,4 @@
+import { absentBackends, staleEndpoints } from "../../connections/service/stale-slices.ts";
 import { abandonment, compareEndpoints, type StaleOffer } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import type { OfferList } from "../../facts/services/offers.ts";
@@ -7,15 +8,12 @@ import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
 import { rule } from "../rule.ts";
 import {
-  absentBackends,
   driftDetails,
   ENDPOINT_RULE,
   endpointsUnread,
   fallbackEvidence,
-  staleAdvice,
   WITHOUT_SLICES,
 } from "../wording/endpoint-drift.ts";
 
@@ -47,7 +45,8 @@ export const serviceEndpointStale = rule({
     const lists = unique(stale.map(({ list }) => list));
     const isAbandoned = lists.some((list) => abandonment(list, service));
     const absentPods = stale.flatMap(({ pod, podName }) => (pod ? [] : (podName ?? [])));
-    const wrongPod = stale.find(({ nowHeldBy }) => nowHeldBy)?.nowHeldBy;
+    const reachesWrongPod = stale.some(({ nowHeldBy }) => nowHeldBy);
+    const { message, remedy, kubectl } = staleEndpoints(stale, service, cluster);
     return {
       ...driftDetails(service, cluster, absentPods),
       // A table shows only the start of a long list.
@@ -56,8 +55,9 @@ export const serviceEndpointStale = rule({
       disputed,
       since: stale[0]?.since,
       severity: "error",
-      message: `${qualifiedName(service)} still sends traffic to ${listed(disputed)}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
-      ...staleAdvice(stale, service, cluster),
+      message,
+      remedy,
+      kubectl,
       restsOn: shown.length > 0 ? undefined : absentBackends(ofAbsentPods, service),
       evidence: [
         ...stale
@@ -69,7 +69,7 @@ export const serviceEndpointStale = rule({
         ...lists,
         ...unique(stale.flatMap(({ pod, nowHeldBy }) => [pod, nowHeldBy].flatMap((each) => each ?? []))),
       ],
-      cause: isAbandoned || wrongPod ? undefined : "controller",
+      cause: isAbandoned || reachesWrongPod ? undefined : "controller",
     };
   },
 });

@@ -1,6 +1,6 @@
-import { offersGap } from "../../facts/services/offers.ts";
+import { unheldEndpoint, unheldEndpoints } from "../../connections/service/unheld-endpoints.ts";
+import { isAPIServerService, lacksSelector, offersGap } from "../../facts/services/offers.ts";
 import { placeOfSlices } from "../../facts/services/slices.ts";
-import { isAPIServerService, lacksSelector, unheldEndpoints } from "../../facts/serving/hand-written.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { UNHELD_ENDPOINT_EVIDENCE } from "../../inputs/hand-written.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -12,8 +12,7 @@ import { unique } from "../../util/collections.ts";
 import { latest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { unheldEndpoint } from "../wording/serving/endpoints.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceEndpointUnheld = rule({
   id: "service-endpoint-unheld",

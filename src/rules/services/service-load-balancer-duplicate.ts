@@ -1,15 +1,12 @@
 import { texts } from "../../address/ip.ts";
-import { sharedFrontends } from "../../facts/load-balancers/addresses.ts";
+import { sharedOutsideAddress } from "../../connections/service/shared-addresses.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import { Service } from "../../resources/core/service.ts";
-import { unique } from "../../util/collections.ts";
 import { earliest, latest } from "../../util/time.ts";
 import { sinceGiven } from "../grace.ts";
 import { rule } from "../rule.ts";
+import { asFinding } from "../wording/finding.ts";
 import { otherServicesUnseen } from "../wording/unseen.ts";
-import { othersAmong } from "../wording/evidence.ts";
-import { sharedFrontend } from "../wording/serving/addresses.ts";
-import { asFinding } from "../wording/serving/finding.ts";
 
 export const serviceLoadBalancerDuplicate = rule({
   id: "service-load-balancer-duplicate",
@@ -29,13 +26,13 @@ export const serviceLoadBalancerDuplicate = rule({
   compares: ["external IPs", "load balancer IPs"],
   grace: sinceGiven("the creation of the later Service"),
   check(service, cluster) {
-    const shared = sharedFrontends(service, cluster);
-    const [first, ...rest] = shared;
-    if (!first) return;
-    const others = unique(shared.flatMap(({ holders }) => othersAmong(holders, service)?.some ?? []));
+    const fault = sharedOutsideAddress(service, cluster);
+    if (!fault) return;
+    const { shared, others } = fault;
+    const [first] = shared;
     const isExternal = service.externalIPs.some(({ ip }) => ip?.text === first.ip.text);
     return {
-      ...asFinding(service, "may not get its outside traffic", sharedFrontend([first, ...rest], service)),
+      ...asFinding(service, "may not get its outside traffic", fault),
       severity: "error",
       field: isExternal ? "spec.externalIPs" : "status.loadBalancer.ingress[].ip",
       reported: texts(shared),

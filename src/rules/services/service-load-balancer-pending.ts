@@ -1,4 +1,4 @@
-import { isPending } from "../../facts/load-balancers/pending.ts";
+import { pendingLoadBalancer } from "../../connections/service/load-balancer.ts";
 import { unreadPools } from "../../facts/load-balancers/refusal.ts";
 import { serviceDetails } from "../../inputs/details.ts";
 import { pendingServiceEvents } from "../../inputs/events.ts";
@@ -10,8 +10,7 @@ import { Event } from "../../resources/core/event.ts";
 import { Service } from "../../resources/core/service.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { pendingLoadBalancer } from "../wording/serving/addresses.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 const SEVERITY_BY_BASIS = { "a cause": "error", "a load balancer at work": "warning", nothing: "info" } as const;
 
@@ -39,19 +38,18 @@ export const serviceLoadBalancerPending = rule({
   ],
   grace: { ...sinceCreation, minutes: 10 },
   check(service, cluster) {
-    if (!isPending(service)) return;
-    const diagnosis = pendingLoadBalancer(service, cluster);
-    const unread =
-      diagnosis.basis === "a cause" ? undefined : (unreadPools(service, cluster) ?? cluster.failureOf(Event));
+    const fault = pendingLoadBalancer(service, cluster);
+    if (!fault) return;
+    const unread = fault.basis === "a cause" ? undefined : (unreadPools(service, cluster) ?? cluster.failureOf(Event));
     const effect = service.ingressIPs.length > 0 ? "can be reached only in part" : "cannot be reached";
     const discrepancy: Discrepancy = {
-      ...asFinding(service, `${effect} from outside`, diagnosis),
-      severity: SEVERITY_BY_BASIS[diagnosis.basis],
+      ...asFinding(service, `${effect} from outside`, fault),
+      severity: SEVERITY_BY_BASIS[fault.basis],
       field: "status.loadBalancer.ingress",
       reported: [],
       computed: [],
-      evidence: [diagnosis.evidence],
-      cause: diagnosis.because,
+      evidence: [fault.evidence],
+      cause: fault.because,
     };
     return [discrepancy, unread && isReadFailure(unread) ? unread : undefined];
   },

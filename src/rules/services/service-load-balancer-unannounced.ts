@@ -1,5 +1,5 @@
 import { texts } from "../../address/ip.ts";
-import { unannounced } from "../../facts/load-balancers/refusal.ts";
+import { unannouncedAddress } from "../../connections/service/load-balancer.ts";
 import { announcementEvents } from "../../inputs/events.ts";
 import { POOLS_OF_SERVICES } from "../../inputs/networks.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -7,7 +7,7 @@ import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { Service } from "../../resources/core/service.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceLoadBalancerUnannounced = rule({
   id: "service-load-balancer-unannounced",
@@ -29,11 +29,11 @@ export const serviceLoadBalancerUnannounced = rule({
   grace: sinceCreation,
   compares: ["load balancer IPs"],
   check(service, cluster) {
-    const found = unannounced(service, cluster);
-    if (!found || "code" in found) return found;
-    const { ips, evidence, related, rereads, restsOn } = found;
+    const fault = unannouncedAddress(service, cluster);
+    if (!fault || "code" in fault) return fault;
+    const { ips, evidence, related, rereads } = fault;
     return {
-      ...asFinding(service, "cannot be reached from outside", found),
+      ...asFinding(service, "cannot be reached from outside", fault),
       severity: "warning",
       field: "status.loadBalancer.ingress[].ip",
       reported: texts(ips),
@@ -41,8 +41,7 @@ export const serviceLoadBalancerUnannounced = rule({
       evidence: [evidence],
       related,
       rereads,
-      restsOn,
-      cause: found.remedy,
+      cause: fault.remedy,
     };
   },
 });

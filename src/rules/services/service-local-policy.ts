@@ -1,5 +1,5 @@
-import { nodesWithoutBackend, readyNodes } from "../../facts/serving/local-policy.ts";
-import { routingOf } from "../../facts/serving/routes.ts";
+import { nodesLeftOut, readyNodes } from "../../connections/service/traffic-policy.ts";
+import { forwardingsOf } from "../../facts/services/forwarding.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointDetails, serviceDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -8,8 +8,7 @@ import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
 import { rule } from "../rule.ts";
-import { absentLocalBackends, nodesLeftOut } from "../wording/serving/endpoints.ts";
-import { asFinding } from "../wording/serving/finding.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceLocalPolicy = rule({
   id: "service-local-policy",
@@ -28,19 +27,19 @@ export const serviceLocalPolicy = rule({
   consults: [allNodes, endpointSlices, savedEndpoints, ...PODS_OF_SERVICES],
   check(service, cluster) {
     if (!service.isInternallyLocal || isHeadless(service) || service.hasOtherProxy) return;
-    const routing = cluster.gap(Node) ?? routingOf(service, cluster);
-    if ("code" in routing) return routing;
-    const nodes = nodesWithoutBackend(routing.routes, cluster);
-    if (nodes.length === 0) return;
+    const forwardings = cluster.gap(Node) ?? forwardingsOf(service, cluster);
+    if ("code" in forwardings) return forwardings;
+    const fault = nodesLeftOut(service, "ClusterIP", cluster);
+    if (!fault) return;
+    const { nodes } = fault;
     return {
-      ...asFinding(service, "does not serve every node", nodesLeftOut(nodes, "clients")),
+      ...asFinding(service, "does not serve every node", fault),
       severity: "info",
       field: "spec.internalTrafficPolicy",
       reported: ["Local"],
       computed: [],
       evidence: [`there is no backend on ${nodes.length} of ${readyNodes(cluster).length} Ready nodes`],
       related: nodes,
-      restsOn: routing.isReplayed ? absentLocalBackends(service) : undefined,
     };
   },
 });

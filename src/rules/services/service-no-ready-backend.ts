@@ -1,14 +1,14 @@
+import { noneReady } from "../../connections/service/readiness.ts";
 import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
+import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { Service } from "../../resources/core/service.ts";
 import { rule } from "../rule.ts";
-import { asFinding } from "../wording/serving/finding.ts";
-import { noneReady } from "../wording/serving/readiness.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceNoReadyBackend = rule({
   id: "service-no-ready-backend",
@@ -28,16 +28,16 @@ export const serviceNoReadyBackend = rule({
     if (!service.selector || service.publishesNotReady) return;
     const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
-    const diagnosis = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
-    if (!diagnosis || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return;
+    const fault = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
+    if (!fault || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return;
     return {
-      ...asFinding(service, "has no backend", diagnosis),
+      ...asFinding(service, "has no backend", fault),
       severity: "info",
       field: "endpoints[].conditions.ready",
       reported: [],
       computed: [],
-      evidence: diagnosis.evidence,
-      related: diagnosis.pods,
+      evidence: fault.evidence,
+      related: fault.pods,
     };
   },
 });

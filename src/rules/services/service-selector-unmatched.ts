@@ -1,8 +1,9 @@
+import { nearestPod } from "../../connections/service/nearest-pod.ts";
+import { unmatchedSelector } from "../../connections/service/selector.ts";
+import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { placeOfSlices } from "../../facts/services/slices.ts";
-import { hasOtherBackends } from "../../facts/serving/hand-written.ts";
-import { nearestPod } from "../../facts/serving/nearest-pod.ts";
-import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/serving/workloads.ts";
+import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/services/workloads.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { WORKLOAD_INPUTS } from "../../inputs/workloads.ts";
@@ -12,8 +13,7 @@ import { Service } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { sinceCreation } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { asFinding } from "../wording/serving/finding.ts";
-import { unmatchedSelector } from "../wording/serving/selector.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceSelectorUnmatched = rule({
   id: "service-selector-unmatched",

@@ -1,19 +1,18 @@
-import { allEndpoints, allOfferLists, listsUnseenByProxy, offersGap } from "../../facts/services/offers.ts";
+import { markedHeadless, noEndpoints, unpairedPort, unpairedPorts } from "../../connections/service/hand-written.ts";
+import { servicePortText } from "../../connections/wording.ts";
+import { allEndpoints, allOfferLists, isPlaceholder, lacksSelector, offersGap } from "../../facts/services/offers.ts";
 import { placeOfSlices } from "../../facts/services/slices.ts";
-import { isPlaceholder, lacksSelector, unpairedPorts, usablePorts } from "../../facts/serving/hand-written.ts";
 import { endpointDetails } from "../../inputs/details.ts";
 import { endpointSlices, savedEndpoints } from "../../inputs/services.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { usablePorts } from "../../replay/kube-proxy/endpoints.ts";
 import { HEADLESS_LABEL } from "../../resources/core/endpoint-slice.ts";
 import { Service } from "../../resources/core/service.ts";
 import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
 import { rule } from "../rule.ts";
-import { servicePortText } from "../wording/serving/diagnosis.ts";
-import { markedHeadless, noEndpoints } from "../wording/serving/endpoints.ts";
-import { asFinding } from "../wording/serving/finding.ts";
-import { unpairedPort } from "../wording/serving/ports.ts";
+import { asFinding } from "../wording/finding.ts";
 
 export const serviceSlicePorts = rule({
   id: "service-slice-ports",
@@ -47,26 +46,23 @@ export const serviceSlicePorts = rule({
     const details = { field: "spec.ports[].name", reported: unpaired.map(servicePortText), computed: [] };
     const rereads = [placeOfSlices(service)];
     const effect = `has no backend for port ${listed(unpaired.map(({ port }) => String(port)))}`;
-    const [unseen, ...moreUnseen] = listsUnseenByProxy(service, cluster);
-    if (unseen) {
+    const ignored = markedHeadless(service, cluster);
+    if (ignored) {
+      const [{ kind, name }] = ignored.lists;
       return {
-        ...asFinding(service, effect, markedHeadless([unseen, ...moreUnseen], service)),
+        ...asFinding(service, effect, ignored),
         ...details,
         severity: "error",
-        evidence: [`${unseen.kind} ${unseen.name} has the label ${HEADLESS_LABEL}`],
-        related: [unseen, ...moreUnseen],
+        evidence: [`${kind} ${name} has the label ${HEADLESS_LABEL}`],
+        related: ignored.lists,
         rereads,
       };
     }
-    if (endpoints.length === 0) {
+    const empty = noEndpoints(service, cluster);
+    if (empty) {
       if (service.clusterMesh) return;
       const evidence = ["no EndpointSlice lists an address for it"];
-      return {
-        ...asFinding(service, "has no backend", noEndpoints(service, cluster)),
-        ...details,
-        severity: "info",
-        evidence,
-      };
+      return { ...asFinding(service, "has no backend", empty), ...details, severity: "info", evidence };
     }
     const lists = allOfferLists(service, cluster);
     const theirs = usablePorts(endpoints).map((each) => servicePortText({ ...each, port: each.number }));

@@ -1,8 +1,15 @@
-import { selectedPodsGap } from "../../facts/services/selection.ts";
-import { portText, undeclaredTargets } from "../../facts/serving/declared-ports.ts";
-import { type ClosedTarget, excuseFor, listeningSurvey } from "../../facts/serving/listening.ts";
-import { routingOf } from "../../facts/serving/routes.ts";
+import { targetText, undeclaredPorts } from "../../connections/port/declared-ports.ts";
+import {
+  closedPorts,
+  type ClosedTarget,
+  excuseFor,
+  listenerText,
+  listeningSurvey,
+} from "../../connections/port/listening.ts";
+import { portText } from "../../connections/wording.ts";
+import { knownForwardings } from "../../facts/services/forwarding.ts";
 import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
+import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
 import { endpointDetails, podDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -14,15 +21,7 @@ import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceBackendsChanged, sinceChangeOf } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { asFinding } from "../wording/serving/finding.ts";
-import {
-  backendPortTexts,
-  closedPort,
-  closureKey,
-  listenerText,
-  targetText,
-  undeclaredTarget,
-} from "../wording/serving/ports.ts";
+import { asFinding } from "../wording/finding.ts";
 
 const FIELD = "spec.ports[].targetPort";
 
@@ -59,35 +58,27 @@ export const serviceTargetPort = rule({
 });
 
 function notDeclared(service: Service, cluster: Snapshot): Discrepancy | undefined {
-  const targets = undeclaredTargets(service, cluster);
-  if (targets.length === 0) return undefined;
+  const fault = undeclaredPorts(service, cluster);
+  if (!fault) return undefined;
   return {
-    ...asFinding(service, "may have the wrong target port", undeclaredTarget(targets, service, cluster)),
+    ...asFinding(service, "may have the wrong target port", fault),
     severity: "info",
     field: FIELD,
-    reported: unique(targets.map(targetText)),
+    reported: unique(fault.targets.map(targetText)),
     computed: [],
-    evidence: [`its ready backends declare ${backendPortTexts(service, cluster).join(", ")}`],
+    evidence: [`its ready backends declare ${fault.declared.join(", ")}`],
     related: firstPods(readyReplicas(service, cluster), MAX_RELATED),
   };
 }
 
 function notListening(closed: NonEmpty<ClosedTarget>, service: Service, cluster: Snapshot): Discrepancy {
   const severity = severityOf(closed, service, cluster);
-  const diagnoses = groupBy(closed, closureKey).map((alike) => closedPort(alike, service));
-  const closures = diagnoses.map(({ because }) => because).join("; ");
-  const excuse = severity === "info" ? excuseFor(closed[0], service) : undefined;
-  const joint = {
-    because: excuse ? `${closures}, though ${excuse}` : closures,
-    remedy: unique(diagnoses.map(({ remedy }) => remedy)).join(" "),
-    kubectl: diagnoses[0]?.kubectl,
-  };
   const pods = unique(closed.map(({ pod }) => pod));
   return {
-    ...asFinding(service, EFFECTS[severity], joint),
+    ...asFinding(service, EFFECTS[severity], closedPorts(closed, service)),
     severity,
     field: FIELD,
-    reported: unique(closed.map(({ route, target }) => portText(target.port, route.port?.protocol ?? ""))),
+    reported: unique(closed.map(({ forwarding, target }) => portText(target.port, forwarding.port?.protocol ?? ""))),
     computed: [],
     evidence: listenerEvidence(closed),
     related: pods,
@@ -119,8 +110,8 @@ const EFFECTS: Record<Severity, string> = {
 function severityOf(closed: readonly ClosedTarget[], service: Service, cluster: Snapshot): Severity {
   const surelyClosed = new Set(closed.filter((each) => !excuseFor(each, service)).map(({ target }) => target));
   if (surelyClosed.size === 0) return "info";
-  const routing = routingOf(service, cluster);
-  const routes = "routes" in routing ? routing.routes : [];
-  const isServed = routes.some(({ port, targets }) => port && targets.some((target) => !surelyClosed.has(target)));
+  const isServed = knownForwardings(service, cluster).some(
+    ({ port, targets }) => port && targets.some((target) => !surelyClosed.has(target)),
+  );
   return isServed ? "warning" : "error";
 }

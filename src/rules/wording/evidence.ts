@@ -1,10 +1,8 @@
 import { texts } from "../../address/ip.ts";
-import { MAX_RELATED, type ObjectRef } from "../../model/report.ts";
 import type { NodeIPFault } from "../../replay/kubelet/node-ip.ts";
 import type { Event } from "../../resources/core/event.ts";
 import { isIPType, type Node, podCIDRsOf } from "../../resources/core/node.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { listed, quoted, quotedMessage } from "../../util/words.ts";
 
 export function addressEvidence(node: Node): string {
@@ -32,12 +30,6 @@ export function podCIDREvidence(node: Node): string {
 export function eventEvidence({ reason, message }: Event): string {
   const gist = message.replace(/^.*?rpc error: code = \w+ desc = /, "").replace(/ "?[0-9a-f]{64}"?/g, "");
   return `event ${reason} says ${quotedMessage(gist)}`;
-}
-
-/** The other objects in a clash, if there are any: as many as a report lists, and their names as a phrase. */
-export function othersAmong<T extends ObjectRef>(all: readonly T[], own: T): { some: T[]; names: string } | undefined {
-  const some = all.slice(0, MAX_RELATED + 1).filter((each) => each !== own);
-  return some.length > 0 ? { some, names: listed(some.map(qualifiedName), all.length - 1) } : undefined;
 }
 
 export function nodeIPFault(fault: NodeIPFault): string {

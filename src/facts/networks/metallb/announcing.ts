@@ -14,7 +14,7 @@ import { listed, MAX_LISTED } from "../../../util/words.ts";
 import { oncePerObject, oncePerSnapshot } from "../../fact.ts";
 import type { Unannounced } from "../../load-balancers/types.ts";
 import { serviceEvents } from "../../pods/events.ts";
-import { routingOf } from "../../serving/routes.ts";
+import { forwardingsOf } from "../../services/forwarding.ts";
 import { agentPods, failedAddOn, unreadAddOn } from "../presence.ts";
 import { type PoolIndex, selects } from "./pools.ts";
 
@@ -173,9 +173,9 @@ const allNodes = oncePerSnapshot((cluster) => cluster.all(Node));
 function candidatesFor(service: Service, cluster: Snapshot): readonly Node[] | Gap {
   const gap = cluster.gap(Node);
   if (gap || !service.isExternallyLocal) return gap ?? allNodes(cluster);
-  const routing = routingOf(service, cluster);
-  if ("code" in routing) return routing;
-  const names = unique(routing.routes.flatMap(({ targets }) => targets.flatMap(({ nodeName }) => nodeName ?? [])));
+  const forwardings = forwardingsOf(service, cluster);
+  if ("code" in forwardings) return forwardings;
+  const names = unique(forwardings.flatMap(({ targets }) => targets.flatMap(({ nodeName }) => nodeName ?? [])));
   const nodes = names.flatMap((name) => cluster.get(Node, name) ?? []);
   return nodes.length === names.length ? nodes : { code: "not-in-input", reason: "the input lacks a backend's node" };
 }

@@ -1,6 +1,6 @@
 import { type Finding, findingKey, type Report } from "../../../model/report.ts";
+import { neverBearsOnTraffic } from "../../../queries/explain/bearing.ts";
 import type { Backend, Explanation, Step } from "../../../queries/explain/types.ts";
-import { neverBearsOnTraffic } from "../../../queries/verdict/bearing.ts";
 import { Node } from "../../../resources/core/node.ts";
 import { Pod } from "../../../resources/core/pod.ts";
 import { listed } from "../../../util/words.ts";

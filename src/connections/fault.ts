@@ -1,0 +1,90 @@
+import type { Advice } from "../advice/remedies.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Absence } from "../model/source.ts";
+import type { LinkID } from "../model/verdict.ts";
+
+/** The rules that report a fault of a connection. */
+export type FaultRule =
+  | "pod-host-network-ip"
+  | "pod-interface-ip"
+  | "pod-ip-duplicate"
+  | "service-apiserver-endpoint"
+  | "service-backend-foreign"
+  | "service-backend-omitted"
+  | "service-cluster-ip-duplicate"
+  | "service-dns-address"
+  | "service-endpoint-missing"
+  | "service-endpoint-stale"
+  | "service-endpoint-unheld"
+  | "service-load-balancer-duplicate"
+  | "service-load-balancer-pending"
+  | "service-load-balancer-unannounced"
+  | "service-local-policy"
+  | "service-no-ready-backend"
+  | "service-node-port-duplicate"
+  | "service-selector-unmatched"
+  | "service-slice-ports"
+  | "service-target-port";
+
+/** Something that is wrong on the way to a Service's pods. A verdict sums faults up, and a rule gives one its severity. */
+export interface Fault extends Advice {
+  /** Where a verdict's path shows it. */
+  readonly link: LinkID;
+  /**
+   * - `blocks`: some connections fail.
+   * - `idles`: the same, but on purpose.
+   * - `threatens`: some connections may go astray, and the API cannot show which.
+   * - `doubt`: the ports do not seem to fit.
+   */
+  readonly effect: "blocks" | "idles" | "threatens" | "doubt";
+  /** A clause, in which "it" is the Service. */
+  readonly because: string;
+  /** The rule that reports it, if one does. */
+  readonly rule?: FaultRule;
+  /** Set if it is likely rather than sure. */
+  readonly isInferred?: boolean;
+  /** Set if it follows only from an object not being there, which plain files do not prove. */
+  readonly restsOn?: Absence;
+  /** Set if the pods lack an IP family, which no change of their manifest can mend. */
+  readonly isOfFamily?: true;
+}
+
+/** What is wrong and how to mend it, for a function that only finds the words. */
+export type FaultWording = Pick<Fault, "because" | "remedy" | "kubectl" | "restsOn">;
+
+/** For a fault whose finding has a sentence of its own, in place of one that is built around `because`. */
+export interface OwnMessage {
+  readonly message: string;
+}
+
+/** A place at which the input does not show whether there is a fault. */
+export interface Unknown extends Partial<Omit<Fault, "effect">> {
+  readonly link: LinkID;
+  /**
+   * - `undecided`: whether connections get through here depends on something that the input lacks.
+   * - `unseen`: the input does not show this link.
+   */
+  readonly effect: "undecided" | "unseen";
+  readonly because: string;
+}
+
+/** Most faults make connections fail. The details may hold more than a fault does, such as a finding's evidence. */
+export function blocks<const T extends Omit<Fault, "link" | "effect">>(link: LinkID, details: T): Fault & T {
+  return { ...details, link, effect: "blocks" };
+}
+
+export function undecided(link: LinkID, because: string): Unknown {
+  return { link, effect: "undecided", because };
+}
+
+export function unseen(link: LinkID, because: string): Unknown {
+  return { link, effect: "unseen", because };
+}
+
+/** Where files may just have been saved without an object, its absence leaves the link open and calls for no fix. */
+export function asFarAsProven(fault: Fault | Unknown, cluster: Snapshot): Fault | Unknown {
+  const { link, restsOn, rule } = fault;
+  if (!restsOn || !cluster.mayLackSome(restsOn.absenceOf)) return fault;
+  const because = `the input lacks ${restsOn.what}; if it holds all ${restsOn.absenceOf.plural}, pass --complete`;
+  return { ...undecided(link, because), rule };
+}
