@@ -39,7 +39,7 @@ export interface Fault extends Advice {
   readonly effect: "blocks" | "idles" | "threatens" | "doubt";
   /** A clause, in which "it" is the Service. */
   readonly because: string;
-  /** The rule that reports it, if one does. */
+  /** The rule that reports it. It is unset if there is none, or if the rule stays quiet in this case. */
   readonly rule?: FaultRule;
   /** Set if it is likely rather than sure. */
   readonly isInferred?: boolean;

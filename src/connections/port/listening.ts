@@ -170,7 +170,8 @@ export function closedPorts(closed: NonEmpty<ClosedTarget>, service: Service): F
   const closures = groupBy(closed, closureKey).map((alike) => closureOf(alike, service));
   const because = closures.map((closure) => closure.because).join("; ");
   const fault = blocks("target-ports", {
-    rule: "service-target-port",
+    // A pod that is not Ready may be published all the same, and the rule does not expect it to listen yet.
+    rule: closed.some(({ pod }) => pod.isReady) ? "service-target-port" : undefined,
     because,
     remedy: unique(closures.map(({ remedy }) => remedy)).join(" "),
     kubectl: closures[0]?.kubectl,

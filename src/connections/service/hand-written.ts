@@ -29,7 +29,8 @@ export function unpairedPorts({ ports }: Service, endpoints: readonly Endpoint[]
 export function withoutEndpoints({ family, port }: Forwarding, service: Service, cluster: Snapshot): Fault {
   const unpaired = unpairedPorts(service, allEndpoints(service, cluster));
   const ofLists = markedHeadless(service, cluster) ?? noEndpoints(service, cluster);
-  if (ofLists) return ofLists;
+  // The rule is about ports, so it is quiet on a Service that has none, or whose other endpoints have them all.
+  if (ofLists) return unpaired.length > 0 ? ofLists : { ...ofLists, rule: undefined };
   if (port && unpaired.includes(port)) return unpairedPort(unpaired, service, cluster);
   return blocks("backends", {
     because: `it has no selector, and its EndpointSlices list no ready ${family} address${port ? ` for port ${String(port.port)}` : ""}`,

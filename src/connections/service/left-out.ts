@@ -1,7 +1,7 @@
 // Ready pods that the controller leaves out of a Service without any event, for lack of a family or of a named port.
 import { kubectl } from "../../advice/kubectl.ts";
 import type { Advice } from "../../advice/remedies.ts";
-import { asEvidence } from "../../facts/fact.ts";
+import { asEvidence, oncePerObject } from "../../facts/fact.ts";
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
 import { familiesOf, hasFamily } from "../../facts/pods/pod-families.ts";
 import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
@@ -76,8 +76,12 @@ export function allLeftOut(
   service: Service,
   cluster: Snapshot,
 ): Fault | undefined {
-  const noneHas = (link: LinkID, { lack, remedy }: LeftOut): Fault =>
-    blocks(link, { rule: "service-backend-omitted", because: `none of its ready pods has ${lack}`, remedy });
+  const noneHas = (link: LinkID, { lack, remedy }: LeftOut): Fault => {
+    // The rule judges only Ready pods with a current status, and a Service can publish others.
+    const isReported = omissionsOf(service, cluster)?.leftOut.some((each) => each.lack === lack);
+    const rule = isReported ? "service-backend-omitted" : undefined;
+    return blocks(link, { rule, because: `none of its ready pods has ${lack}`, remedy });
+  };
   // A redacted address has no family, and may be of this one.
   const ofFamily = ready.filter(
     ({ sample }) => hasFamily(sample, family) || podAddresses(sample).some(({ ip }) => !ip),
@@ -114,7 +118,7 @@ export interface Omissions extends Advice, OwnMessage {
   readonly isLoss: boolean;
 }
 
-export function omissionsOf(service: Service, cluster: Snapshot): Omissions | undefined {
+export const omissionsOf = oncePerObject((service: Service, cluster): Omissions | undefined => {
   // A pod without any IP has a finding of its own.
   const ready = readyReplicas(service, cluster).filter(
     ({ sample: pod }) => pod.isReady && hasCurrentStatus(pod, cluster) && familiesOf(pod).length > 0,
@@ -143,7 +147,7 @@ export function omissionsOf(service: Service, cluster: Snapshot): Omissions | un
     pods,
     isLoss: loss !== undefined,
   };
-}
+});
 
 function lossOf(service: Service, primaryFamily: string | undefined, cluster: Snapshot): string | undefined {
   const reachable = readyReplicas(service, cluster).filter(

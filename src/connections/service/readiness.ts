@@ -3,6 +3,8 @@ import { kubectl, nodeRef } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
 import { isOnDeadNode, nodeExists } from "../../facts/services/backends.ts";
+import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
+import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Obstacle } from "../../resources/core/pod-status.ts";
@@ -118,7 +120,6 @@ const noneReadyAmong = oncePerObject((selected: readonly Pod[], cluster): NoneRe
   const lead = all.length === 1 ? "its one pod is not ready" : `none of its ${all.length} pods is ready`;
   const share = groups.length > 1 ? `for ${commonest.length} of them, ` : "";
   return blocks("backends", {
-    rule: "service-no-ready-backend",
     because: `${lead}: ${share}${because}`,
     remedy,
     kubectl,
@@ -129,7 +130,11 @@ const noneReadyAmong = oncePerObject((selected: readonly Pod[], cluster): NoneRe
 
 /** For a Service that has no ready pod. Undefined if it selects none that is unfinished. */
 export function noneReady(service: Service, cluster: Snapshot): NoneReady | undefined {
-  return noneReadyAmong(selectedPods(service, cluster), cluster);
+  const fault = noneReadyAmong(selectedPods(service, cluster), cluster);
+  if (!fault) return undefined;
+  // A sweep stays quiet about a Service that may be served by others than these pods.
+  const isQuiet = service.publishesNotReady || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster);
+  return isQuiet ? fault : { ...fault, rule: "service-no-ready-backend" };
 }
 
 /** A Service can publish pods that are not ready. One that has no running container then takes no connection. */

@@ -2,7 +2,7 @@
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import type { Forwarding } from "../../facts/services/forwarding.ts";
-import { allEndpoints, managedOfferLists } from "../../facts/services/offers.ts";
+import { allEndpoints, hasOtherBackends, managedOfferLists } from "../../facts/services/offers.ts";
 import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/services/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -72,8 +72,11 @@ function absentPods(service: Service, cluster: Snapshot): Absence | undefined {
 
 /** For a Service whose selector matches no pod and no workload. */
 export function unmatchedSelector(service: Service, cluster: Snapshot): Fault {
-  const restsOn = absentPods(service, cluster);
-  return blocks("selector", { ...likeliestCause(service, cluster), rule: "service-selector-unmatched", restsOn });
+  return blocks("selector", {
+    ...likeliestCause(service, cluster),
+    rule: hasOtherBackends(service, cluster) ? undefined : "service-selector-unmatched",
+    restsOn: absentPods(service, cluster),
+  });
 }
 
 function likeliestCause(service: Service, cluster: Snapshot): FaultWording {

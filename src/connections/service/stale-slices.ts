@@ -43,7 +43,8 @@ export function staleAddresses(service: Service, cluster: Snapshot): [string, Fa
 
 function missingEndpoints(service: Service, cluster: Snapshot): Fault {
   return blocks("backends", {
-    rule: "service-endpoint-missing",
+    // The rule does not insist on a pod that is shutting down, even if the Service publishes those.
+    rule: compareEndpoints(service, cluster).missing ? "service-endpoint-missing" : undefined,
     because: "its EndpointSlices do not list its ready pods",
     remedy: checkController(service, cluster),
   });

@@ -1,6 +1,4 @@
 import { noneReady } from "../../connections/service/readiness.ts";
-import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
-import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPodsGap } from "../../facts/services/selection.ts";
 import { PODS_OF_SERVICES } from "../../inputs/backends.ts";
@@ -29,7 +27,7 @@ export const serviceNoReadyBackend = rule({
     const gap = selectedPodsGap(service, cluster);
     if (gap) return gap;
     const fault = readyReplicas(service, cluster).length === 0 ? noneReady(service, cluster) : undefined;
-    if (!fault || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return;
+    if (!fault?.rule) return;
     return {
       ...asFinding(service, "has no backend", fault),
       severity: "info",

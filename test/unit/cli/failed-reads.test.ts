@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { COMMANDS } from "../../../src/cli/commands/index.ts";
 import { namespaceInDoubt } from "../../../src/inputs/namespace.ts";
-import { VERDICT_INPUTS } from "../../../src/queries/verdict/index.ts";
+import { VERDICT_INPUTS } from "../../../src/queries/verdict.ts";
 import { RULES } from "../../../src/rules/index.ts";
 import { inputsOf } from "../../../src/rules/rule.ts";
 import { cli, useScratch } from "../../support/cli.ts";

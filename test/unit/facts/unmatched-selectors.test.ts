@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fc from "fast-check";
-import { likelyPods } from "../../../src/facts/serving/likely-pods.ts";
-import { nearestAmong } from "../../../src/facts/serving/nearest-pod.ts";
-import { matchingWorkloads, wouldSelect } from "../../../src/facts/serving/workloads.ts";
+import { likelyPods } from "../../../src/connections/service/likely-pods.ts";
+import { nearestAmong } from "../../../src/connections/service/nearest-pod.ts";
+import { matchingWorkloads, wouldSelect } from "../../../src/facts/services/workloads.ts";
 import { selects } from "../../../src/replay/controllers/endpoints.ts";
 import { WORKLOADS } from "../../../src/resources/apps/workloads.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";

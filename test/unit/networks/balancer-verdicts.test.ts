@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { verdictOn } from "../../../src/queries/verdict/index.ts";
+import { verdictOn } from "../../../src/queries/verdict.ts";
 import { CiliumBalancerPool } from "../../../src/resources/cilium/pools.ts";
 import { ConfigMap } from "../../../src/resources/core/config-map.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";

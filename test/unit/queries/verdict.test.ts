@@ -25,8 +25,21 @@ const other = pod("other", ["10.244.0.9"]);
 const bare = service("web", ["10.96.0.5"]);
 const failing = declaring("a", 5, [8080], unready({ running: {} }));
 const crashed = declaring("a", 5, [8080], unready({ waiting: { reason: "CrashLoopBackOff" } }));
+const leaving = declaring("b", 6, [8080], { on: "n2", meta: { deletionTimestamp: NOW } });
 const draining = { addresses: ["10.244.0.5"], conditions: { ready: false, serving: true, terminating: true } };
 const listed = (entries) => slice("web", entries, { ports: [{ port: 8080 }] });
+/** n1 has a ready backend, and n2 only one that is shutting down. */
+const rollout = listed([
+  { addresses: ["10.244.0.5"], nodeName: "n1" },
+  { ...draining, addresses: ["10.244.0.6"], nodeName: "n2" },
+]);
+const externallyLocal = (type) =>
+  targeting(
+    8080,
+    { type, externalTrafficPolicy: "Local" },
+    { status: { loadBalancer: { ingress: [{ ip: "203.0.113.5" }] } } },
+  );
+const rolloutOnDeadNode = [node("n1"), node("n2", ["192.0.2.2"], unreachable), a, leaving, rollout];
 const verdictOn = async (objects) => (await reportOn(objects, ["services", "web", "--complete"])).verdict;
 const textOf = async (objects, ...argv) => (await cliOn(objects, [...argv, "--as-of", NOW], { columns: 80 })).stdout;
 
@@ -173,6 +186,24 @@ const VERDICTS = {
     "serves inferred",
     undefined,
     /1 ready/,
+  ],
+  "a Local policy under which one node has only a backend that is shutting down": [
+    [...nodes, targeting(8080, { internalTrafficPolicy: "Local" }), a, leaving, rollout],
+    "serves inferred",
+    undefined,
+    /it has 1 ready backend$/,
+  ],
+  "a Local node port that still leads to such a backend on a dead node": [
+    [...rolloutOnDeadNode, externallyLocal("NodePort")],
+    "partly inferred",
+    "backends",
+    /although node n2 is dead/,
+  ],
+  "a Local load balancer, whose health check keeps traffic from that backend": [
+    [...rolloutOnDeadNode, externallyLocal("LoadBalancer")],
+    "serves inferred",
+    undefined,
+    /it has 1 ready backend$/,
   ],
   "a Local policy without nodes": [
     [targeting(8080, { internalTrafficPolicy: "Local" }), a],

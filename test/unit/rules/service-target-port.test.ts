@@ -3,7 +3,7 @@ import { brief } from "../../support/cli.ts";
 import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { node } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
-import { declaring, nodes, sliceOf, socketRow, targeting, withExec } from "../../support/serving.ts";
+import { declaring, nodes, sliceOf, socketRow, targeting, unready, withExec } from "../../support/serving.ts";
 
 const behind = (pod, service = targeting(8080)) => [...nodes, service, pod];
 const mesh = { spec: { containers: [{ name: "main" }, { name: "istio-proxy", ports: [{ containerPort: 15090 }] }] } };
@@ -60,6 +60,20 @@ describe("service-target-port with --exec", function () {
       pod === "a" ? OPEN : CLOSED,
     );
     assert.deepEqual([brief(report), report.verdict.state], [["warning service-target-port web"], "partly"]);
+  });
+
+  it("is named by the verdict only where it has the finding", async () => {
+    const ruleOn = async (pod) => {
+      const web = targeting(8080, { publishNotReadyAddresses: true });
+      const objects = [...nodes, web, pod, sliceOf([declaring("a", 5, [8080])])];
+      const report = await withExec(against, objects, () => CLOSED, "web");
+      return [report.verdict.path.at(-1).problems.map(({ rule }) => rule), brief(report)];
+    };
+    assert.deepEqual(await ruleOn(declaring("a", 5, [8080])), [
+      ["service-target-port"],
+      ["error service-target-port web"],
+    ]);
+    assert.deepEqual(await ruleOn(declaring("a", 5, [8080], unready({ running: {} }))), [[undefined], []]);
   });
 
   it("does not list a node's other sockets as those of a hostNetwork pod", async () => {
