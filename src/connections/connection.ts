@@ -18,8 +18,5 @@ export interface Delivery extends Omit<Connection, "entrance"> {
   readonly target: BackendTarget;
 }
 
-/** Looks for one kind of fault on the way to a backend. */
+/** Looks for one kind of fault on the way to a backend. Each hop lists its checks in its index.ts. */
 export type HopCheck = (delivery: Delivery, cluster: Snapshot) => Fault | Unknown | undefined;
-
-/** A stretch of that way, as the checks that it takes. */
-export type Hop = readonly HopCheck[];

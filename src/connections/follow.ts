@@ -1,9 +1,12 @@
+import { oncePerSnapshot } from "../facts/fact.ts";
+import type { BackendTarget } from "../facts/services/forwarding.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Connection, Delivery, Hop } from "./connection.ts";
+import { getOrMake } from "../util/collections.ts";
+import type { Connection, Delivery, HopCheck } from "./connection.ts";
 import { asFarAsProven, type Fault, type Unknown } from "./fault.ts";
-import { nodesHop } from "./nodes/index.ts";
-import { portHop } from "./port/index.ts";
-import { serviceHop, throughService } from "./service/index.ts";
+import { NODE_CHECKS } from "./nodes/index.ts";
+import { PORT_CHECKS } from "./port/index.ts";
+import { ENDPOINT_CHECKS, throughService } from "./service/index.ts";
 
 /** A backend that gets the connection, and what keeps it from answering, if anything does. */
 export interface Attempt extends Delivery {
@@ -21,17 +24,24 @@ export function follow(connection: Connection, cluster: Snapshot): Passage {
   const { faults, deliveries } = throughService(connection, cluster);
   return {
     faults: faults.map((fault) => asFarAsProven(fault, cluster)),
-    attempts: deliveries.map((delivery) => {
-      const fault = faultOnTheWay(delivery, cluster);
-      return { ...delivery, fault: fault && asFarAsProven(fault, cluster) };
-    }),
+    attempts: deliveries.map((delivery) => attemptAt(delivery, cluster)),
   };
 }
 
-const HOPS_IN_ORDER: readonly Hop[] = [serviceHop, nodesHop, portHop];
+const attemptsByTarget = oncePerSnapshot(() => new Map<BackendTarget, Attempt>());
+
+/** Connections by several entrances meet at one target, and get the very same attempt. */
+function attemptAt(delivery: Delivery, cluster: Snapshot): Attempt {
+  return getOrMake(attemptsByTarget(cluster), delivery.target, () => {
+    const fault = faultOnTheWay(delivery, cluster);
+    return { ...delivery, fault: fault && asFarAsProven(fault, cluster) };
+  });
+}
+
+const CHECKS_IN_ORDER: readonly HopCheck[] = [...ENDPOINT_CHECKS, ...NODE_CHECKS, ...PORT_CHECKS];
 
 /** The first fault that surely stops the connection or, if none does, the first that may. */
 export function faultOnTheWay(delivery: Delivery, cluster: Snapshot): Fault | Unknown | undefined {
-  const faults = HOPS_IN_ORDER.flat().flatMap((check) => check(delivery, cluster) ?? []);
+  const faults = CHECKS_IN_ORDER.flatMap((check) => check(delivery, cluster) ?? []);
   return faults.find(({ effect }) => effect === "blocks") ?? faults[0];
 }

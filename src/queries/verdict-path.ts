@@ -10,7 +10,7 @@ import { podCount, readyReplicas, selectedReplicas } from "../facts/services/rep
 import { selectedPodsGap } from "../facts/services/selection.ts";
 import { serviceDetails } from "../inputs/details.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Link, LinkID } from "../model/verdict.ts";
+import type { Link, LinkID, ServingState } from "../model/verdict.ts";
 import { isHeadless } from "../replay/apiserver/service-families.ts";
 import { pairedPort } from "../replay/kube-proxy/endpoints.ts";
 import type { Endpoint } from "../resources/core/endpoint-slice.ts";
@@ -22,7 +22,6 @@ import { qualifiedName } from "../resources/reference.ts";
 import type { RuleID } from "../rules/index.ts";
 import { unique } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
-import type { Assessment } from "./verdict.ts";
 
 /** What each link shows of the Service, in the order of the path. */
 const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> = {
@@ -35,9 +34,17 @@ const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> 
   "target-ports": targetPorts,
 };
 
+/** How the connections to a Service have fared. */
+export interface Followed {
+  readonly state: ServingState;
+  readonly faults: readonly (Fault | Unknown)[];
+  /** Whether any connection could be followed as far as a backend. */
+  readonly hasTargets: boolean;
+}
+
 export function pathOf(
   service: Service,
-  { state, faults, hasTargets }: Assessment,
+  { state, faults, hasTargets }: Followed,
   cluster: Snapshot,
   kubectlFlags: readonly string[],
 ): Link[] {

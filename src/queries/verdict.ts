@@ -1,6 +1,6 @@
 // A verdict follows every kind of connection to a Service, and sums up how they fare.
 import { type Fault, type Unknown, unseen } from "../connections/fault.ts";
-import { type Attempt, follow, type Passage } from "../connections/follow.ts";
+import { type Attempt, follow } from "../connections/follow.ts";
 import { listeningAt } from "../connections/port/listening.ts";
 import { addressFaults, connectionsTo } from "../connections/service/index.ts";
 import type { BackendTarget } from "../facts/services/forwarding.ts";
@@ -17,7 +17,7 @@ import { RULES } from "../rules/index.ts";
 import { inputsOf } from "../rules/rule.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
-import { pathOf } from "./verdict-path.ts";
+import { type Followed, pathOf } from "./verdict-path.ts";
 
 /** Whether a Service can serve, and the path that shows why. An ExternalName Service is only a name, and has none. */
 export function verdictOn(
@@ -46,11 +46,7 @@ export const VERDICT_INPUTS: readonly Input[] = [
 
 type Effect = (Fault | Unknown)["effect"];
 
-export interface Assessment extends Pick<ServiceVerdict, "state" | "certainty" | "because"> {
-  readonly faults: readonly (Fault | Unknown)[];
-  /** Whether any connection could be followed as far as a backend. */
-  readonly hasTargets: boolean;
-}
+type Assessment = Followed & Pick<ServiceVerdict, "certainty" | "because">;
 
 function assess(service: Service, cluster: Snapshot): Assessment {
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
@@ -60,7 +56,7 @@ function assess(service: Service, cluster: Snapshot): Assessment {
   if ("because" in connections) return notFollowed(connections, ofAddresses);
 
   const passages = connections.map((connection) => follow(connection, cluster));
-  const attempts = distinctAttempts(passages);
+  const attempts = withoutRepeatedNames(unique(passages.flatMap((passage) => passage.attempts)));
   const early = passages.flatMap((passage) => passage.faults);
   // The backends' faults come first, as they stop every client and so make the better reason.
   const all = [
@@ -98,12 +94,6 @@ function notFollowed(reason: Unknown, others: readonly (Fault | Unknown)[]): Ass
     faults: [...others, reason],
     hasTargets: false,
   };
-}
-
-/** Several entrances lead to one target, which counts once. */
-function distinctAttempts(passages: readonly Passage[]): Attempt[] {
-  const byTarget = new Map(passages.flatMap(({ attempts }) => attempts).map((attempt) => [attempt.target, attempt]));
-  return withoutRepeatedNames([...byTarget.values()]);
 }
 
 /** A headless Service without ports serves if DNS gives its pods' addresses. If it has ports, judge those instead. */

@@ -10,7 +10,7 @@ const usually = (usual, ...others) =>
 const podTraits = fc.record({
   on: usually("n1", "n2", "n2", "n3"),
   state: usually("ready", "failing", "crashed", "draining"),
-  address: usually("own", "dual-stack", "shared", "host", "former host"),
+  address: usually("own", "dual-stack", "shared", "host", "former host", "none", "shared in both families"),
   port: usually(8080, 9090),
   portName: usually("http", "admin"),
   app: usually("web", "wbe"),
@@ -41,6 +41,8 @@ function backendOf({ on, state, address, port, portName, app, owner }, index) {
     own: [own],
     "dual-stack": [own, `fd00:244:0:${n}::${index + 5}`],
     shared: [`10.244.${n}.50`],
+    "shared in both families": [`10.244.${n}.50`, "fd00:244:0:3::50"],
+    none: [],
     host: [`192.0.2.${n}`],
     "former host": ["192.0.2.77"],
   }[address];
@@ -127,7 +129,9 @@ function clusterOf(chosen) {
   const nodes = [1, 2, 3].map((n) =>
     flannelNode(`n${n}`, [`10.244.${n}.0/24`, `fd00:244:0:${n}::/64`], n === 3 && chosen.isN3Dead ? unreachable : {}),
   );
-  const neighbours = [1, 2, 3].map((n) => pod(`neighbour-${n}`, [`10.244.${n}.50`], { on: `n${n}` }));
+  const neighbours = [1, 2, 3].map((n) =>
+    pod(`neighbour-${n}`, [`10.244.${n}.50`, `fd00:244:0:${n}::50`], { on: `n${n}` }),
+  );
   const pods = chosen.pods.map(backendOf);
   const web = serviceOf(chosen);
   const { replicas, rival } = chosen;

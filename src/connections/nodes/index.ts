@@ -4,12 +4,17 @@ import { isLivePod } from "../../facts/pods/liveness.ts";
 import { isOnDeadNode } from "../../facts/services/backends.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Pod } from "../../resources/core/pod.ts";
-import type { Delivery, Hop, HopCheck } from "../connection.ts";
+import type { Delivery, HopCheck } from "../connection.ts";
 import type { Fault } from "../fault.ts";
 import { whyNotReady } from "../service/readiness.ts";
 import { formerNodeIPs, lostIPs, sharedIPs } from "./pod-address.ts";
 
-export const nodesHop: Hop = [deadNode, ofPodAddress(formerNodeIPs), ofPodAddress(lostIPs), ofPodAddress(sharedIPs)];
+export const NODE_CHECKS: readonly HopCheck[] = [
+  deadNode,
+  ofPodAddress(formerNodeIPs),
+  ofPodAddress(lostIPs),
+  ofPodAddress(sharedIPs),
+];
 
 function deadNode({ target: { pod, address } }: Delivery, cluster: Snapshot): Fault | undefined {
   if (!pod || !address.ip || !isOnDeadNode(pod, cluster)) return undefined;

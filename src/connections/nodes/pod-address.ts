@@ -75,14 +75,16 @@ export interface SharedIPs extends Fault, OwnMessage {
 
 /** The IPs that another pod, a node or the CNI itself has too. */
 export function sharedIPs(pod: Pod, judged: readonly IP[], cluster: Snapshot): SharedIPs | undefined {
-  const [first, ...rest] = clashesOf(pod, cluster).filter(({ ip }) => texts(judged).includes(ip.text));
+  const all = clashesOf(pod, cluster);
+  const [first, ...rest] = all.filter(({ ip }) => texts(judged).includes(ip.text));
   if (!first) return undefined;
   const clashes: NonEmpty<Clash> = [first, ...rest];
   const shares = groupBy(clashes, otherHolders).map(
     (alike) => `${listed(alike.map(({ ip }) => ip.text))} with ${otherHolders(alike[0])}`,
   );
-  const lead = repair(pod, first);
-  const involvesNode = clashes.some(({ nodes }) => nodes.length > 0);
+  // Recreating a pod renews all its IPs, so the remedy is the same whichever of them are judged.
+  const lead = repair(pod, all[0] ?? first);
+  const involvesNode = all.some(({ nodes }) => nodes.length > 0);
   return {
     link: "backends",
     effect: "threatens",

@@ -2,12 +2,12 @@
 import { sidecarPortsInSlices } from "../../facts/services/sidecar-ports.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isOnlyOnSidecar } from "../../replay/controllers/endpoints.ts";
-import type { Delivery, Hop } from "../connection.ts";
+import type { Delivery, HopCheck } from "../connection.ts";
 import { undecided, type Unknown } from "../fault.ts";
 import { foreignBackendAt, undeclaredPortAt } from "./declared-ports.ts";
 import { closedPortAt } from "./listening.ts";
 
-export const portHop: Hop = [sidecarPort, closedPortAt, foreignBackendAt, undeclaredPortAt];
+export const PORT_CHECKS: readonly HopCheck[] = [sidecarPort, closedPortAt, foreignBackendAt, undeclaredPortAt];
 
 /** Without EndpointSlices, only the release shows whether the controller finds a port's name on a sidecar. */
 function sidecarPort(

@@ -165,13 +165,17 @@ export function closedPortAt({ service, target }: Delivery, cluster: Snapshot): 
   return faultsByTarget(service, cluster).get(target);
 }
 
+/** A pod that is not Ready may be published all the same, and need not listen yet. */
+export function isExpectedToListen({ pod }: ClosedTarget): boolean {
+  return pod.isReady;
+}
+
 /** One fault for these targets. It is only a doubt if each of them has an excuse. */
 export function closedPorts(closed: NonEmpty<ClosedTarget>, service: Service): Fault {
   const closures = groupBy(closed, closureKey).map((alike) => closureOf(alike, service));
   const because = closures.map((closure) => closure.because).join("; ");
   const fault = blocks("target-ports", {
-    // A pod that is not Ready may be published all the same, and the rule does not expect it to listen yet.
-    rule: closed.some(({ pod }) => pod.isReady) ? "service-target-port" : undefined,
+    rule: closed.some(isExpectedToListen) ? "service-target-port" : undefined,
     because,
     remedy: unique(closures.map(({ remedy }) => remedy)).join(" "),
     kubectl: closures[0]?.kubectl,

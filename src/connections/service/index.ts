@@ -7,7 +7,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { PROXY_NAME_LABEL, type Service } from "../../resources/core/service.ts";
-import type { Connection, Delivery, Entrance, Hop } from "../connection.ts";
+import type { Connection, Delivery, Entrance, HopCheck } from "../connection.ts";
 import { asFarAsProven, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
 import { bypassedDNSService } from "../name/name-servers.ts";
 import { strayAPIServerAddresses } from "./apiserver-endpoints.ts";
@@ -83,7 +83,7 @@ export function throughService(
 }
 
 /** The Service may send a connection to an endpoint at which nothing is there to take it. */
-export const serviceHop: Hop = [deadEndpoint, virtualEndpoint, stoppedPod];
+export const ENDPOINT_CHECKS: readonly HopCheck[] = [deadEndpoint, virtualEndpoint, stoppedPod];
 
 /** Where two of these faults concern one address, the later one is given. */
 const faultsByAddress = oncePerObject(

@@ -76,9 +76,11 @@ export function allLeftOut(
   service: Service,
   cluster: Snapshot,
 ): Fault | undefined {
-  const noneHas = (link: LinkID, { lack, remedy }: LeftOut): Fault => {
+  const noneHas = (link: LinkID, { field, value, lack, remedy }: LeftOut): Fault => {
     // The rule judges only Ready pods with a current status, and a Service can publish others.
-    const isReported = omissionsOf(service, cluster)?.leftOut.some((each) => each.lack === lack);
+    const isReported = omissionsOf(service, cluster)?.leftOut.some(
+      (each) => each.field === field && each.value === value,
+    );
     const rule = isReported ? "service-backend-omitted" : undefined;
     return blocks(link, { rule, because: `none of its ready pods has ${lack}`, remedy });
   };

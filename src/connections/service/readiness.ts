@@ -5,6 +5,7 @@ import { isLivePod } from "../../facts/pods/liveness.ts";
 import { isOnDeadNode, nodeExists } from "../../facts/services/backends.ts";
 import { offersAbsentPods } from "../../facts/services/endpoint-drift.ts";
 import { hasOtherBackends } from "../../facts/services/offers.ts";
+import { readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Obstacle } from "../../resources/core/pod-status.ts";
@@ -128,13 +129,15 @@ const noneReadyAmong = oncePerObject((selected: readonly Pod[], cluster): NoneRe
   });
 });
 
-/** For a Service that has no ready pod. Undefined if it selects none that is unfinished. */
+/** For a Service that has no ready pod with an address. Undefined if it selects none that is unfinished. */
 export function noneReady(service: Service, cluster: Snapshot): NoneReady | undefined {
   const fault = noneReadyAmong(selectedPods(service, cluster), cluster);
   if (!fault) return undefined;
+  // A pod that counts as ready but lacks an address has a finding of its own.
+  if (service.publishesNotReady || readyReplicas(service, cluster).length > 0) return fault;
   // A sweep stays quiet about a Service that may be served by others than these pods.
-  const isQuiet = service.publishesNotReady || hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster);
-  return isQuiet ? fault : { ...fault, rule: "service-no-ready-backend" };
+  if (hasOtherBackends(service, cluster) || offersAbsentPods(service, cluster)) return fault;
+  return { ...fault, rule: "service-no-ready-backend" };
 }
 
 /** A Service can publish pods that are not ready. One that has no running container then takes no connection. */

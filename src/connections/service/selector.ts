@@ -74,6 +74,7 @@ function absentPods(service: Service, cluster: Snapshot): Absence | undefined {
 export function unmatchedSelector(service: Service, cluster: Snapshot): Fault {
   return blocks("selector", {
     ...likeliestCause(service, cluster),
+    // A sweep stays quiet about a Service that is served by others than its own pods.
     rule: hasOtherBackends(service, cluster) ? undefined : "service-selector-unmatched",
     restsOn: absentPods(service, cluster),
   });

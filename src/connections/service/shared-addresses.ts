@@ -49,7 +49,6 @@ export function sharedClusterIP(service: Service, cluster: Snapshot): (SharingFa
   const sharing = sharingAmong(addresses, service);
   if (!sharing) return undefined;
   const { shared, others, phrases } = sharing;
-  const shares = phrases.join(", and ");
   const apiService = cluster.get(Service, "kubernetes", "default");
   const involvesAPI = apiService && shared.some(({ holders }) => holders.includes(apiService));
   const kept = involvesAPI
@@ -57,8 +56,8 @@ export function sharedClusterIP(service: Service, cluster: Snapshot): (SharingFa
     : `one of them, such as ${qualifiedName(shared[0].holders[0] ?? service)}`;
   return blocks("addresses", {
     rule: "service-cluster-ip-duplicate",
-    because: `it shares the ClusterIP ${shares}, and traffic there reaches only one of them`,
-    message: `${qualifiedName(service)} shares ${shares}. Traffic to a port that they have in common reaches only one of them.`,
+    because: `it shares the ClusterIP ${listed(phrases)}, and traffic there reaches only one of them`,
+    message: `${qualifiedName(service)} shares ${phrases.join(", and ")}. Traffic to a port that they have in common reaches only one of them.`,
     remedy: `Keep ${kept}. Recreate each other holder of ${listed(texts(shared))} without clusterIP and clusterIPs, which gives it a new IP.`,
     shared,
     others,

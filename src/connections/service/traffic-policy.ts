@@ -9,6 +9,7 @@ import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { getOrMake } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { Connection, Entrance } from "../connection.ts";
 import { blocks, type Fault, undecided, type Unknown } from "../fault.ts";
@@ -26,8 +27,9 @@ export function targetsInUse(connection: Connection, cluster: Snapshot): readonl
   const mayHaveNode = ({ nodeName = "" }: BackendTarget): boolean =>
     cluster.get(Node, nodeName) !== undefined || !cluster.provesAbsence(Node);
   const used = usedUnderLocalPolicy(targets.filter(mayHaveNode));
-  // A load balancer's health check fails on a node whose backends are all shutting down.
-  return connection.entrance === "load balancer" ? used.filter(({ isDraining }) => !isDraining) : used;
+  // Clients use a ClusterIP or a node port on every node. Other traffic need not arrive at a node without a ready backend.
+  const isOnEveryNode = connection.entrance === "ClusterIP" || connection.entrance === "node port";
+  return isOnEveryNode ? used : usedUnderClusterPolicy(used);
 }
 
 /** What the policy does to some of the connection's clients. A forwarding without any backend is another fault. */
@@ -58,12 +60,19 @@ const nodesWithoutBackend = oncePerObject((service: Service, cluster): Node[] =>
   return readyNodes(cluster).filter((node) => tests.some((lacksBackend) => lacksBackend(node)));
 });
 
+export interface NodesLeftOut extends Fault {
+  readonly nodes: readonly Node[];
+}
+
+/** All the ports of a Service share one fault for each entrance. */
+const faultsByEntrance = oncePerObject<Service, Map<Entrance, NodesLeftOut | undefined>>(() => new Map());
+
 /** For an entrance whose policy is Local: the Ready nodes that have no backend of their own for some port or family. */
-export function nodesLeftOut(
-  service: Service,
-  entrance: Entrance,
-  cluster: Snapshot,
-): (Fault & { readonly nodes: readonly Node[] }) | undefined {
+export function nodesLeftOut(service: Service, entrance: Entrance, cluster: Snapshot): NodesLeftOut | undefined {
+  return getOrMake(faultsByEntrance(service, cluster), entrance, () => findNodesLeftOut(service, entrance, cluster));
+}
+
+function findNodesLeftOut(service: Service, entrance: Entrance, cluster: Snapshot): NodesLeftOut | undefined {
   const externalIPs = parsedIPs(service.externalIPs);
   const hasEntrance = ({ addresses }: Node): boolean =>
     entrance !== "external IP" || externalIPs.some((ip) => holdsIP(addresses, ip));

@@ -3,6 +3,7 @@ import {
   closedPorts,
   type ClosedTarget,
   excuseFor,
+  isExpectedToListen,
   listenerText,
   listeningSurvey,
 } from "../../connections/port/listening.ts";
@@ -50,8 +51,7 @@ export const serviceTargetPort = rule({
     const podGap = service.selector && selectedPodsGap(service, cluster);
     if (podGap) return podGap;
     const { closed, gap } = listeningSurvey(service, cluster);
-    // A pod that is not Ready may be published all the same, and need not listen yet.
-    const [first, ...rest] = closed.filter(({ pod }) => pod.isReady);
+    const [first, ...rest] = closed.filter(isExpectedToListen);
     const found = first ? notListening([first, ...rest], service, cluster) : notDeclared(service, cluster);
     return found ? [found, gap] : gap;
   },

@@ -205,6 +205,24 @@ const VERDICTS = {
     undefined,
     /it has 1 ready backend$/,
   ],
+  "a Local external IP of the other node": [
+    [...rolloutOnDeadNode, targeting(8080, { externalIPs: ["192.0.2.1"], externalTrafficPolicy: "Local" })],
+    "serves inferred",
+    undefined,
+    /it has 1 ready backend$/,
+  ],
+  "a load balancer that reaches endpoints which are local to no node": [
+    [
+      ...nodes,
+      balancer("web", 5, [{ hostname: "lb.example.com" }], {
+        spec: { selector: undefined, internalTrafficPolicy: "Local" },
+      }),
+      byHand(["198.51.100.4"]),
+    ],
+    "partly known",
+    "policies",
+    /clients on n1 and n2 get no answer/,
+  ],
   "a Local policy without nodes": [
     [targeting(8080, { internalTrafficPolicy: "Local" }), a],
     "unknown unknown",
@@ -226,6 +244,18 @@ const VERDICTS = {
     "serves inferred",
     undefined,
     /1 ready/,
+  ],
+  "a ClusterIP of each family that other Services have": [
+    [
+      ...nodes,
+      selecting({}, {}, ["10.96.0.5", "fd00:96::5"]),
+      backend("a", ["10.244.0.5", "fd00:244::5"]),
+      service("four", ["10.96.0.5"]),
+      service("six", ["fd00:96::5"]),
+    ],
+    "partly inferred",
+    "addresses",
+    /the ClusterIP 10.96.0.5 with default\/four and fd00:96::5 with default\/six, and traffic/,
   ],
   "a duplicate ClusterIP": [
     [...healthy, service("twin", ["10.96.0.5"])],
