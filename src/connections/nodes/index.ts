@@ -28,7 +28,7 @@ function deadNode({ target: { pod, address } }: Delivery, cluster: Snapshot): Fa
 }
 
 /** Only the address that the connection is sent to counts, and only while a kubelet keeps the pod's status up to date. */
-function ofPodAddress(faultOf: (pod: Pod, ips: readonly IP[], cluster: Snapshot) => Fault | undefined): HopCheck {
+function ofPodAddress(faultOf: (pod: Pod, cluster: Snapshot, only: IP) => Fault | undefined): HopCheck {
   return ({ target: { pod, address } }, cluster) =>
-    pod && address.ip && isLivePod(pod, cluster) ? faultOf(pod, [address.ip], cluster) : undefined;
+    pod && address.ip && isLivePod(pod, cluster) ? faultOf(pod, cluster, address.ip) : undefined;
 }

@@ -1,5 +1,5 @@
-// A pod's address that leads nowhere, or somewhere else too. Each function judges the given IPs of the pod.
-import { holdsIP, type IP, texts } from "../../address/ip.ts";
+// A pod's address that leads nowhere, or somewhere else too. Each function judges all of the pod's IPs, or `only` one.
+import { holdsIP, type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
 import { type Advice, OLD_VARIABLES, recreatePod, repairNodeAddress } from "../../advice/remedies.ts";
 import { describeOwn } from "../../facts/networks/index.ts";
@@ -9,7 +9,7 @@ import { nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { type Clash, clashesOf } from "../../facts/pods/pod-clashes.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Node } from "../../resources/core/node.ts";
-import type { Pod } from "../../resources/core/pod.ts";
+import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -22,11 +22,15 @@ export interface PodAddressFault extends Fault, OwnMessage {
   readonly sharedRemedy?: string;
 }
 
+function isJudged(ip: IP, only: IP | undefined): boolean {
+  return only === undefined || ip.text === only.text;
+}
+
 /** A hostNetwork pod keeps the IP that it started with, even after its node's address has changed. */
-export function formerNodeIPs(pod: Pod, judged: readonly IP[], cluster: Snapshot): PodAddressFault | undefined {
+export function formerNodeIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddressFault | undefined {
   const node = nodeOf(pod, cluster);
   if (!node || !sharesHostNetwork(pod, node)) return undefined;
-  const ips = judged.filter((ip) => !holdsIP(node.addresses, ip));
+  const ips = parsedIPs(podAddresses(pod)).filter((ip) => isJudged(ip, only) && !holdsIP(node.addresses, ip));
   if (ips.length === 0) return undefined;
   const gone = listed(texts(ips));
   return {
@@ -51,8 +55,8 @@ function renewHostIP(pod: Pod, node: Node): Advice & Pick<PodAddressFault, "shar
 }
 
 /** The IPs that `--exec` found on none of the pod's interfaces. */
-export function lostIPs(pod: Pod, judged: readonly IP[], cluster: Snapshot): PodAddressFault | undefined {
-  const ips = missingFromInterfaces(pod, cluster).filter(({ text }) => texts(judged).includes(text));
+export function lostIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddressFault | undefined {
+  const ips = missingFromInterfaces(pod, cluster).filter((ip) => isJudged(ip, only));
   if (ips.length === 0) return undefined;
   const lost = listed(texts(ips));
   const lead = `Find what removed it: a program in the pod, or the CNI or a network manager on ${nodeRef(pod).name}. To get the address back,`;
@@ -74,9 +78,9 @@ export interface SharedIPs extends Fault, OwnMessage {
 }
 
 /** The IPs that another pod, a node or the CNI itself has too. */
-export function sharedIPs(pod: Pod, judged: readonly IP[], cluster: Snapshot): SharedIPs | undefined {
+export function sharedIPs(pod: Pod, cluster: Snapshot, only?: IP): SharedIPs | undefined {
   const all = clashesOf(pod, cluster);
-  const [first, ...rest] = all.filter(({ ip }) => texts(judged).includes(ip.text));
+  const [first, ...rest] = all.filter(({ ip }) => isJudged(ip, only));
   if (!first) return undefined;
   const clashes: NonEmpty<Clash> = [first, ...rest];
   const shares = groupBy(clashes, otherHolders).map(

@@ -52,14 +52,6 @@ function mayHaveTarget({ sample }: Replicas, { port, number }: NumericTarget): b
   return mayListen(sample, number, port.protocol);
 }
 
-/** The targets that no ready backend's spec names, although they declare others. `--exec` settles that. */
-function undeclaredTargets(service: Service, cluster: Snapshot): NumericTarget[] {
-  const ready = readyReplicas(service, cluster);
-  const undeclared = numericTargets(service).filter((target) => !ready.some((each) => mayHaveTarget(each, target)));
-  if (undeclared.length === 0 || declaredPortTexts(ready.map(({ sample }) => sample)).length === 0) return [];
-  return undeclared.filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));
-}
-
 export function targetText({ number, port }: NumericTarget): string {
   return portText(number, port.protocol);
 }
@@ -70,10 +62,15 @@ export interface UndeclaredPorts extends Fault {
   readonly declared: readonly string[];
 }
 
+/** The targets that no ready backend's spec names, although they declare others. `--exec` settles that. */
 export const undeclaredPorts = oncePerObject((service: Service, cluster): UndeclaredPorts | undefined => {
-  const targets = undeclaredTargets(service, cluster);
+  const ready = readyReplicas(service, cluster);
+  const targets = numericTargets(service)
+    .filter((target) => !ready.some((each) => mayHaveTarget(each, target)))
+    .filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));
   if (targets.length === 0) return undefined;
-  const declared = declaredPortTexts(readyReplicas(service, cluster).map(({ sample }) => sample));
+  const declared = declaredPortTexts(ready.map(({ sample }) => sample));
+  if (declared.length === 0) return undefined;
   const howToTell = cluster.views
     ? "--exec could not see whether they listen there."
     : "Declared ports are only notes, so pass --exec to see whether the pods listen there.";

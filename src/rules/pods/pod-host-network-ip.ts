@@ -1,4 +1,4 @@
-import { parsedIPs, texts } from "../../address/ip.ts";
+import { texts } from "../../address/ip.ts";
 import { formerNodeIPs } from "../../connections/nodes/pod-address.ts";
 import { nodeGap, nodeOf, sharesHostNetwork } from "../../facts/pods/liveness.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -30,7 +30,7 @@ export const podHostNetworkIP = rule({
     const node = nodeOf(pod, cluster);
     if (!sharesHostNetwork(pod, node)) return;
     if (!node) return nodeGap(pod, cluster);
-    const fault = formerNodeIPs(pod, parsedIPs(podAddresses(pod)), cluster);
+    const fault = formerNodeIPs(pod, cluster);
     if (!fault) return;
     const { message, remedy, kubectl, sharedRemedy, ips } = fault;
     return {

@@ -30,7 +30,7 @@ export const podInterfaceIP = rule({
     const reported = parsedIPs(podAddresses(pod));
     // The status of a pod that has only just started can still be empty.
     if (reported.length === 0) return;
-    const lost = lostIPs(pod, reported, cluster);
+    const lost = lostIPs(pod, cluster);
     const extra = seen.ofDefault.filter((ip) => !texts(reported).includes(ip.text));
     if (!lost && extra.length === 0) return;
     return {

@@ -1,4 +1,4 @@
-import { parsedIPs, texts } from "../../address/ip.ts";
+import { texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
 import { sharedIPs } from "../../connections/nodes/pod-address.ts";
 import { describeOwn } from "../../facts/networks/index.ts";
@@ -39,7 +39,7 @@ export const podIPDuplicate = rule({
   },
   compares: ["pod IPs"],
   check(pod, cluster) {
-    const fault = sharedIPs(pod, parsedIPs(podAddresses(pod)), cluster);
+    const fault = sharedIPs(pod, cluster);
     // Finding no clash proves nothing if the other pods could not be listed, so the pod is then left unchecked.
     const hasNeighbours = pod.hostNetwork || cluster.holdsAllPodsOn(pod.nodeName ?? "");
     if (!fault) return hasNeighbours ? undefined : cluster.gap(Pod, pod.namespace);

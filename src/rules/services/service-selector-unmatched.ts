@@ -1,5 +1,6 @@
 import { nearestPod } from "../../connections/service/nearest-pod.ts";
 import { unmatchedSelector } from "../../connections/service/selector.ts";
+import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { placeOfPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { placeOfSlices } from "../../facts/services/slices.ts";
 import { matchingWorkloads, selectsNoPod, workloadsGap } from "../../facts/services/workloads.ts";
@@ -37,15 +38,14 @@ export const serviceSelectorUnmatched = rule({
   grace: sinceCreation,
   check(service, cluster) {
     if (!selectsNoPod(service, cluster) || matchingWorkloads(service, cluster).length > 0) return;
-    const fault = unmatchedSelector(service, cluster);
-    if (!fault.rule) return;
+    if (hasOtherBackends(service, cluster)) return;
     const podGap = selectedPodsGap(service, cluster);
     if (podGap) return podGap;
     const gap = workloadsGap(service.namespace, cluster);
     const nearest = nearestPod(service, cluster);
     const nearMiss = nearest?.isNearMiss && !gap && !isHeadless(service) ? nearest : undefined;
     const discrepancy: Discrepancy = {
-      ...asFinding(service, "has no backend", fault),
+      ...asFinding(service, "has no backend", unmatchedSelector(service, cluster)),
       severity: nearMiss ? "warning" : "info",
       field: "spec.selector",
       reported: nearMiss?.differences.map(({ key, wanted }) => `${key}=${wanted}`) ?? labelTexts(service.selector),
