@@ -17,3 +17,4 @@ export const podDetails = details("pod-details", Pod);
 export const serviceDetails = details("service-details", Service);
 export const endpointDetails = details("endpoint-details", EndpointSlice);
 export const networkDetails = details("network-details", Node);
+export const clientDetails = details("client-details", Pod);

@@ -148,7 +148,8 @@ export type FieldGroup =
   | "network-details"
   | "applied-fields"
   | "proxy-flags"
-  | "network-settings";
+  | "network-settings"
+  | "client-details";
 
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {

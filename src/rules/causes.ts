@@ -151,6 +151,8 @@ export const CAUSATIONS: readonly Causation[] = [
     },
   },
   { causes: ["service-cluster-ip-range", "service-cluster-ip-duplicate"], hides: ["service-ip-allocation"], ...itself },
+  { causes: ["service-dns-down"], hides: ["service-no-ready-backend", "service-selector-unmatched"], ...itself },
+  { causes: ["service-dns-config"], hides: ["service-dns-down", "service-no-ready-backend"], ...itself },
   { causes: ["service-ip-families"], hides: ["service-endpoint-stale", "service-endpoint-missing"], ...itself },
   {
     causes: ["service-backend-foreign"],

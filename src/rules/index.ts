@@ -3,8 +3,10 @@ import { unique } from "../util/collections.ts";
 import { nodeAddressDuplicate } from "./nodes/node-address-duplicate.ts";
 import { nodeAddressInCIDR } from "./nodes/node-address-in-cidr.ts";
 import { nodeAddressInvalid } from "./nodes/node-address-invalid.ts";
+import { nodeAddressIsNAT } from "./nodes/node-address-is-nat.ts";
 import { nodeAddressIsVIP } from "./nodes/node-address-is-vip.ts";
 import { nodeAddressMissing } from "./nodes/node-address-missing.ts";
+import { nodeAgentDown } from "./nodes/node-agent-down.ts";
 import { nodeCIDRCapacity } from "./nodes/node-cidr-capacity.ts";
 import { nodeCIDRFamilyMissing } from "./nodes/node-cidr-family-missing.ts";
 import { nodeCIDRInvalid } from "./nodes/node-cidr-invalid.ts";
@@ -12,6 +14,7 @@ import { nodeCIDRMissing } from "./nodes/node-cidr-missing.ts";
 import { nodeCIDROutsideCluster } from "./nodes/node-cidr-outside-cluster.ts";
 import { nodeCIDROverlap } from "./nodes/node-cidr-overlap.ts";
 import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
+import { nodeDown } from "./nodes/node-down.ts";
 import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
 import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
 import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
@@ -21,6 +24,7 @@ import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
 import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
 import { podBandwidth } from "./pods/pod-bandwidth.ts";
 import { podCNIRecord } from "./pods/pod-cni-record.ts";
+import { podDialsNothing } from "./pods/pod-dials-nothing.ts";
 import { podDownwardAPI } from "./pods/pod-downward-api.ts";
 import { podHostIP } from "./pods/pod-host-ip.ts";
 import { podHostNetworkIP } from "./pods/pod-host-network-ip.ts";
@@ -52,6 +56,8 @@ import { serviceClusterIPDuplicate } from "./services/service-cluster-ip-duplica
 import { serviceClusterIPInvalid } from "./services/service-cluster-ip-invalid.ts";
 import { serviceClusterIPRange } from "./services/service-cluster-ip-range.ts";
 import { serviceDNSAddress } from "./services/service-dns-address.ts";
+import { serviceDNSConfig } from "./services/service-dns-config.ts";
+import { serviceDNSDown } from "./services/service-dns-down.ts";
 import { serviceEndpointMissing } from "./services/service-endpoint-missing.ts";
 import { serviceEndpointStale } from "./services/service-endpoint-stale.ts";
 import { serviceEndpointUnheld } from "./services/service-endpoint-unheld.ts";
@@ -89,6 +95,7 @@ export const RULES = [
   podSandboxCondition,
   podSandboxStuck,
   podBandwidth,
+  podDialsNothing,
   podDownwardAPI,
   podHostsFile,
   podInterfaceIP,
@@ -100,9 +107,12 @@ export const RULES = [
   nodeAddressDuplicate,
   nodeAddressInCIDR,
   nodeAddressIsVIP,
+  nodeAddressIsNAT,
   nodeKubeletUnreachable,
   nodeCNIAddress,
   nodeUninitialized,
+  nodeDown,
+  nodeAgentDown,
   nodeNetworkUnavailable,
   nodeNetworkNotReady,
   nodeCIDRInvalid,
@@ -133,6 +143,8 @@ export const RULES = [
   serviceAPIServerEndpoint,
   serviceLocalPolicy,
   serviceDNSAddress,
+  serviceDNSDown,
+  serviceDNSConfig,
   serviceLoadBalancerPending,
   serviceLoadBalancerDuplicate,
   serviceLoadBalancerIPIsNode,

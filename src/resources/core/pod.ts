@@ -15,12 +15,14 @@ import { sharedValues } from "../shared-values.ts";
 import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
+import { dnsConfig, hostAliases, podDNSOf } from "./pod-dns.ts";
 import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
 import { portsOf } from "./pod-ports.ts";
 import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
 
 const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth"] as const;
 const VPC_ANNOTATION = "ovn.kubernetes.io/logical_router";
+const AMBIENT_ANNOTATION = "ambient.istio.io/redirection";
 const DEFAULT_VPC = "ovn-cluster";
 
 /** The labels in which a Deployment and an Argo Rollout put the end of their ReplicaSet's name. */
@@ -36,6 +38,7 @@ const podMetadata = metadata(
     ...BANDWIDTH_ANNOTATIONS,
     VPC_ANNOTATION,
     DOMAIN_ANNOTATION,
+    AMBIENT_ANNOTATION,
   ],
   saveNetworkAnnotation,
 );
@@ -48,6 +51,10 @@ const spec = message({
   hostNetwork: [11, flag],
   hostname: [16, text],
   hostnameOverride: [41, text],
+  subdomain: [17, text],
+  dnsPolicy: [6, text],
+  dnsConfig: [26, dnsConfig],
+  hostAliases: [23, hostAliases],
   runtimeClassName: [29, lenient(text)],
   os: [36, message({ name: [1, text] })],
   securityContext: [14, securityContext(8)],
@@ -121,6 +128,9 @@ export const Pod = resource({
       /** Its containers and then its init containers. */
       containers: slimContainers([...spec.containers, ...spec.initContainers], running),
       hostname: spec.hostnameOverride ?? spec.hostname,
+      dns: podDNSOf(spec),
+      /** Whether Istio takes its traffic without a sidecar. */
+      isInAmbientMesh: annotations[AMBIENT_ANNOTATION] === "enabled",
       podIP: singularAddress(status.podIP, podIPs),
       podIPs,
       hostIP: singularAddress(status.hostIP, hostIPs),

@@ -24,6 +24,7 @@ const DETAILS: Record<FieldGroup, string> = {
   "applied-fields": "the Services' last-applied annotations",
   "proxy-flags": "kube-proxy's flags",
   "network-settings": "some settings of Flannel, MetalLB and kube-vip",
+  "client-details": "the pods' DNS settings and the hosts that they dial",
 };
 
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */
