@@ -101,7 +101,14 @@ export const RICH_OBJECTS = [
     spec: { containers: [{ name: "main", readinessProbe: { tcpSocket: { port: 8083 } } }, { name: "istio-proxy" }] },
     status: {
       conditions: [condition("Ready", "False", LONG_AGO, { reason: "ContainersNotReady" })],
-      containerStatuses: [{ name: "main", ready: false, state: { waiting: { reason: "CrashLoopBackOff" } } }],
+      containerStatuses: [
+        {
+          name: "main",
+          ready: false,
+          state: { waiting: { reason: "CrashLoopBackOff" } },
+          lastState: { terminated: { reason: "OOMKilled" } },
+        },
+      ],
     },
   }),
   pod("killed", [], {

@@ -8,10 +8,10 @@ import { hasOtherBackends } from "../../facts/services/offers.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Obstacle } from "../../resources/core/pod-status.ts";
+import type { Obstacle, UnreadyContainer } from "../../resources/core/pod-status.ts";
 import { isFinished, type Pod } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
 import { quotedMessage } from "../../util/words.ts";
 import type { Delivery } from "../connection.ts";
 import { blocks, type Fault, type FaultWording } from "../fault.ts";
@@ -74,25 +74,43 @@ function explain(obstacle: Obstacle | undefined): Wording {
       return { because: "a readiness gate is not met", remedy: "Check the controller that sets the gate's condition." };
     case "init":
       return {
-        because: `init container ${obstacle.container} has not finished`,
+        because: `init container ${obstacle.container} has not finished${afterLastRun(obstacle)}`,
         remedy: "See in its log what it is waiting for.",
         showsLog: true,
       };
     case "startup probe":
     case "readiness probe":
       return {
-        because: `container ${obstacle.container} fails its ${obstacle.type}`,
+        because: `container ${obstacle.container} fails its ${obstacle.type}${afterLastRun(obstacle)}`,
         remedy: "The pod's events say how the probe fails. Repair the application, or the probe's port and path.",
       };
     case "stopped":
-      return explainStop(obstacle.container, obstacle.reason);
+      return explainStop(obstacle);
   }
 }
 
-function explainStop(container: string, reason: string): Wording {
-  if (/CrashLoop|^Error$|OOMKilled|Completed/.test(reason)) {
+/** A container that keeps being killed runs for a moment each time, and is then merely not ready. */
+function afterLastRun({ lastReason }: UnreadyContainer): string {
+  return lastReason === undefined || SAYS_NO_MORE.includes(lastReason) ? "" : ` (its last run ended in ${lastReason})`;
+}
+
+/** Any failure ends a run with Error, and a reboot of the node with Unknown. */
+const SAYS_NO_MORE = ["Error", "Unknown", "ContainerStatusUnknown"];
+
+function explainStop({ container, reason, lastReason }: UnreadyContainer & { readonly reason: string }): Wording {
+  // CrashLoopBackOff is only the wait for the next run, and the last one holds the cause.
+  const isWaiting = reason === "CrashLoopBackOff";
+  const cause = isWaiting && lastReason !== undefined && !SAYS_NO_MORE.includes(lastReason) ? lastReason : reason;
+  const reasons = unique([reason, cause]).join(" after ");
+  if (cause === "OOMKilled") {
     return {
-      because: `container ${container} crashes (${reason})`,
+      because: `container ${container} runs out of memory (${reasons})`,
+      remedy: "Raise the container's memory limit, or find out why it needs more than it did.",
+    };
+  }
+  if (/CrashLoop|^Error$|Completed/.test(reason)) {
+    return {
+      because: `container ${container} crashes (${reasons})`,
       remedy: "See in its log why it exits.",
       showsLog: true,
     };

@@ -7,7 +7,10 @@ import { message, object } from "../shapes/structures.ts";
 /** Rules ask only whether it is there. A snapshot of files also keeps the start time, which dates the pod. */
 const runningState = savedAs(unchecked(message({})), object({ startedAt: text }).save);
 
-export const containerStatus = message({
+/** How the container's previous run ended. It is looked at only for a container that is not ready. */
+const lastState = lenient(message({ terminated: [3, message({ reason: [3, freeText] })] }));
+
+const containerFields = message({
   name: [1, text],
   state: [
     2,
@@ -17,8 +20,15 @@ export const containerStatus = message({
       terminated: [3, lenient(message({ reason: [3, freeText] }))],
     }),
   ],
+  lastState: [3, unchecked(lastState)],
   ready: [4, lenient(optionalFlag)],
   started: [9, lenient(optionalFlag)],
+});
+
+export const containerStatus = savedAs(containerFields, (raw) => {
+  if (!isRecord(raw)) return undefined;
+  const isInUse = raw.ready !== true && lastState.read(raw.lastState).terminated.reason !== undefined;
+  return containerFields.save(isInUse ? raw : { ...raw, lastState: undefined });
 });
 type ContainerStatus = Value<typeof containerStatus>;
 
@@ -53,8 +63,14 @@ export function runningNames({ containerStatuses, initContainerStatuses }: Statu
 export type Obstacle =
   | { readonly type: "scheduling"; readonly message?: string }
   | { readonly type: "readiness gate" }
-  | { readonly type: "stopped"; readonly container: string; readonly reason: string }
-  | { readonly type: "init" | "startup probe" | "readiness probe"; readonly container: string };
+  | (UnreadyContainer & { readonly type: "stopped"; readonly reason: string })
+  | (UnreadyContainer & { readonly type: "init" | "startup probe" | "readiness probe" });
+
+export interface UnreadyContainer {
+  readonly container: string;
+  /** Why its previous run ended, such as OOMKilled. */
+  readonly lastReason?: string;
+}
 
 export function obstacleOf({ conditions, containerStatuses, initContainerStatuses }: Status): Obstacle | undefined {
   const unmet = (type: string): PodCondition | undefined =>
@@ -70,10 +86,12 @@ export function obstacleOf({ conditions, containerStatuses, initContainerStatuse
   return unmet("Ready")?.reason === "ReadinessGatesNotReady" ? { type: "readiness gate" } : undefined;
 }
 
-function obstacleIn({ name = "", state, started }: ContainerStatus, isInit: boolean): Obstacle {
+function obstacleIn(status: ContainerStatus, isInit: boolean): Obstacle {
+  const { name = "", state, started } = status;
+  const unready = { container: name, lastReason: lastState.read(status.lastState).terminated.reason };
   if (!state.running) {
-    return { type: "stopped", container: name, reason: state.waiting.reason ?? state.terminated.reason ?? "Unknown" };
+    return { ...unready, type: "stopped", reason: state.waiting.reason ?? state.terminated.reason ?? "Unknown" };
   }
-  if (isInit) return { type: "init", container: name };
-  return { type: started === false ? "startup probe" : "readiness probe", container: name };
+  if (isInit) return { ...unready, type: "init" };
+  return { ...unready, type: started === false ? "startup probe" : "readiness probe" };
 }

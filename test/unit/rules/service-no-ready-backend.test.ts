@@ -4,6 +4,8 @@ import { declaring, nodes, unready, unscheduled } from "../../support/serving.ts
 
 const failing = unready({ running: {} });
 const crashing = unready({ waiting: { reason: "CrashLoopBackOff" } });
+const after = (reason, state) => unready(state, { lastState: { terminated: { reason } } });
+const backingOff = { waiting: { reason: "CrashLoopBackOff" } };
 const because = (says, ...options) => [
   [
     ...nodes,
@@ -19,6 +21,20 @@ describeRule("service-no-ready-backend", {
     "a failing probe": because(/its one pod is not ready: container main fails its readiness probe/, failing),
     "a startup probe": because(/fails its startup probe/, unready({ running: {} }, { started: false })),
     "a crash": because(/crashes \(CrashLoopBackOff\)[^]*kubectl logs p0 -n default --container=main/, crashing),
+    "a lack of memory": because(
+      /out of memory \(CrashLoopBackOff after OOMKilled\)[^]*memory limit/,
+      after("OOMKilled", backingOff),
+    ),
+    "a lack of memory, between two kills": because(
+      /readiness probe \(its last run ended in OOMKilled\)/,
+      after("OOMKilled", { running: {} }),
+    ),
+    "a command that cannot start": because(
+      /crashes \(CrashLoopBackOff after StartError\)/,
+      after("StartError", backingOff),
+    ),
+    "a last state that adds nothing": because(/crashes \(CrashLoopBackOff\)/, after("Error", backingOff)),
+    "a malformed last state": because(/crashes \(CrashLoopBackOff\)/, after(7, backingOff)),
     "an image": because(/cannot be pulled \(ErrImagePull\)/, unready({ waiting: { reason: "ErrImagePull" } })),
     "no place to run": because(
       /finds no node \("0\/2 nodes: no memory"\)/,
