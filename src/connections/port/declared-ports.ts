@@ -56,6 +56,12 @@ export function targetText({ number, port }: NumericTarget): string {
   return portText(number, port.protocol);
 }
 
+export function howToTell({ views }: Snapshot): string {
+  return views
+    ? "--exec could not see whether they listen there."
+    : "Declared ports are only notes, so pass --exec to see whether the pods listen there.";
+}
+
 export interface UndeclaredPorts extends Fault {
   readonly targets: readonly NumericTarget[];
   /** The ports that the ready backends declare instead. */
@@ -71,15 +77,12 @@ export const undeclaredPorts = oncePerObject((service: Service, cluster): Undecl
   if (targets.length === 0) return undefined;
   const declared = declaredPortTexts(ready.map(({ sample }) => sample));
   if (declared.length === 0) return undefined;
-  const howToTell = cluster.views
-    ? "--exec could not see whether they listen there."
-    : "Declared ports are only notes, so pass --exec to see whether the pods listen there.";
   return {
     link: "target-ports",
     effect: "doubt",
     rule: "service-target-port",
     because: `it sends traffic to port ${listed(unique(targets.map(targetText)))}, but its pods declare only ${listed(declared)}`,
-    remedy: `${howToTell} If they do not, correct the targetPort.`,
+    remedy: `${howToTell(cluster)} If they do not, correct the targetPort.`,
     targets,
     declared,
   };

@@ -6,8 +6,15 @@ import type { Delivery, HopCheck } from "../connection.ts";
 import { undecided, type Unknown } from "../fault.ts";
 import { foreignBackendAt, undeclaredPortAt } from "./declared-ports.ts";
 import { closedPortAt } from "./listening.ts";
+import { loopbackPortAt } from "./loopback.ts";
 
-export const PORT_CHECKS: readonly HopCheck[] = [sidecarPort, closedPortAt, foreignBackendAt, undeclaredPortAt];
+export const PORT_CHECKS: readonly HopCheck[] = [
+  sidecarPort,
+  closedPortAt,
+  foreignBackendAt,
+  loopbackPortAt,
+  undeclaredPortAt,
+];
 
 /** Without EndpointSlices, only the release shows whether the controller finds a port's name on a sidecar. */
 function sidecarPort(

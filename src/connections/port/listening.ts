@@ -33,8 +33,15 @@ export interface Listening {
   readonly otherProtocol?: string;
 }
 
+/** The socket that a connection needs in a pod. */
+export interface Socket {
+  readonly family: string;
+  readonly protocol: string;
+  readonly port: number;
+}
+
 /** Pods with the same key run the same program in the same state. A pod without an owner is like no other. */
-function likenessKey(pod: Pod): string {
+export function likenessKey(pod: Pod): string {
   return JSON.stringify([pod.namespace, pod.owner ?? pod.name, revisionOf(pod), pod.isReady]);
 }
 
@@ -61,23 +68,34 @@ export function listeningAt(
   cluster: Snapshot,
 ): Listening | Gap | undefined {
   if (!cluster.views || !pod || port === undefined) return undefined;
-  const lookInto = (each: Pod): Listening | Gap | undefined => listeningIn(each, forwarding, port, cluster);
-  const own = lookInto(pod);
+  const socket = { family: forwarding.family, protocol: forwarding.port?.protocol ?? "", port };
+  const own = listeningIn(pod, socket, cluster);
   if (own && !("code" in own)) return own;
+  const replicas = samplesByLikeness(service, cluster).get(likenessKey(pod)) ?? [];
+  return listeningInReplicas(replicas, socket, cluster, own);
+}
 
-  const others = samplesByLikeness(service, cluster).get(likenessKey(pod))?.map(lookInto) ?? [];
+/** For a pod that was not looked into. `own` says why it was not. */
+export function listeningInReplicas(
+  replicas: readonly Pod[],
+  socket: Socket,
+  cluster: Snapshot,
+  own: Gap | undefined,
+): Listening | Gap | undefined {
+  const others = replicas.map((each) => listeningIn(each, socket, cluster));
   const seen = others.filter((each): each is Listening => each !== undefined && !("code" in each));
   const [first] = seen;
   if (!first) return own ?? others.find(Boolean);
   return seen.every(({ result }) => result === first.result) ? first : SAMPLES_DIFFER;
 }
 
-function listeningIn(pod: Pod, forwarding: Forwarding, port: number, cluster: Snapshot): Listening | Gap | undefined {
+/** `dialled` is for a hostNetwork pod, which can be reached at any address of its node. */
+export function listeningIn(pod: Pod, socket: Socket, cluster: Snapshot, dialled?: IP): Listening | Gap | undefined {
+  const { protocol, port } = socket;
   const all = cluster.views?.get(qualifiedName(pod))?.listeners;
-  const own = parsedIPs(podAddresses(pod)).find(({ family }) => family === forwarding.family);
+  const own = dialled ?? parsedIPs(podAddresses(pod)).find(({ family }) => family === socket.family);
   if (!all || !own) return undefined;
   if ("code" in all) return all;
-  const protocol = forwarding.port?.protocol;
   if (protocol === "SCTP") return { code: "not-applicable", reason: "--exec does not read SCTP sockets" };
   if (pod.virtualMachine) return { code: "not-applicable", reason: "a virtual machine's sockets are not in its pod" };
   // A sandbox such as gVisor or Kata has a network stack of its own, and may show none of its sockets.
@@ -111,9 +129,11 @@ export interface ClosedTarget {
   readonly listening: Listening;
 }
 
+export const MESH_EXCUSE = "a mesh's proxy may pass connections on";
+
 /** Why a closed target may do no harm, as a clause. */
 export function excuseFor({ pod, listening }: ClosedTarget, service: Service): string | undefined {
-  if (pod.ports.hasMeshProxy) return "a mesh's proxy may pass connections on";
+  if (pod.ports.hasMeshProxy) return MESH_EXCUSE;
   // Many headless Services exist only to give their pods names, and have a port just as a placeholder.
   const isPlaceholder = isHeadless(service) && listening.result === "nothing";
   return isPlaceholder ? "the clients of a headless Service can use any other port" : undefined;
@@ -197,42 +217,53 @@ function closureKey({ forwarding, target, listening }: ClosedTarget): string {
 /** For targets that share a `closureKey`. */
 function closureOf(closed: NonEmpty<ClosedTarget>, service: Service): FaultWording {
   const [{ forwarding, target, listening }] = closed;
-  const port = portText(target.port, forwarding.port?.protocol ?? "");
-  const who = workloadNames(closed.map(({ pod }) => pod));
-  const bound = listed(unique(listening.listeners.filter((each) => each.port === target.port).map(listenerText)));
-  const anyAddress = forwarding.family === "IPv4" ? "0.0.0.0 or ::" : "::";
+  const socket = { family: forwarding.family, protocol: forwarding.port?.protocol ?? "", port: target.port ?? 0 };
+  const because = whyClosed(workloadNames(closed.map(({ pod }) => pod)), socket, listening);
   if (listening.result === "loopback" || listening.result === "elsewhere") {
-    const reach = listening.result === "loopback" ? "which only the pod itself can reach" : "which is not the pod's IP";
-    return {
-      because: `in ${who}, port ${port} is bound only to ${bound}, ${reach}`,
-      remedy: `Make the application listen on ${anyAddress}.`,
-    };
+    return { because, remedy: listenOnAnyAddress(socket.family) };
   }
   if (listening.result === "other family") {
-    return {
-      because: `in ${who}, port ${port} is bound only to ${bound}, which takes no ${forwarding.family} connections`,
-      remedy: `Make the application listen on ::, or recreate the Service without ${forwarding.family}.`,
-    };
+    return { because, remedy: `Make the application listen on ::, or recreate the Service without ${socket.family}.` };
   }
+  const edit = [kubectl("edit", service)];
   if (listening.otherProtocol) {
-    return {
-      because: `in ${who}, port ${String(target.port)} is open only for ${listening.otherProtocol}, and not for ${forwarding.port?.protocol ?? ""}`,
-      remedy: `Set the protocol of the Service's port to ${listening.otherProtocol}.`,
-      kubectl: [kubectl("edit", service)],
-    };
+    return { because, remedy: `Set the protocol of the Service's port to ${listening.otherProtocol}.`, kubectl: edit };
   }
+  if (openPorts(listening).length === 0) {
+    return { because, remedy: "Check the targetPort, and see in the pod's log where the application listens." };
+  }
+  return { because, remedy: "Set the targetPort to the port that the application listens on.", kubectl: edit };
+}
+
+export function listenOnAnyAddress(family: string): string {
+  return `Make the application listen on ${family === "IPv4" ? "0.0.0.0 or ::" : "::"}.`;
+}
+
+/** The sockets that have this port, on whichever address. */
+export function boundText({ listeners }: Listening, port: number): string {
+  return listed(unique(listeners.filter((each) => each.port === port).map(listenerText)));
+}
+
+/** Says how a socket is closed in the pods that `who` names. */
+export function whyClosed(who: string, socket: Socket, listening: Listening): string {
+  const port = portText(socket.port, socket.protocol);
+  const onlyBound = `in ${who}, port ${port} is bound only to ${boundText(listening, socket.port)}`;
+  if (listening.result === "loopback") return `${onlyBound}, ${loopbackReach(listening.seenIn)}`;
+  if (listening.result === "elsewhere") return `${onlyBound}, which is not the pod's IP`;
+  if (listening.result === "other family") return `${onlyBound}, which takes no ${socket.family} connections`;
+  if (listening.otherProtocol) {
+    return `in ${who}, port ${socket.port} is open only for ${listening.otherProtocol}, and not for ${socket.protocol}`;
+  }
+  const open = openPorts(listening);
+  return `in ${who}, nothing listens on port ${port}${open.length > 0 ? `, only on ${listed(open)}` : ""}`;
+}
+
+export function loopbackReach({ hostNetwork }: Pod): string {
+  return hostNetwork ? "which takes no connections to the node's IP" : "which only the pod itself can reach";
+}
+
+export function openPorts({ seenIn, listeners }: Listening): string[] {
   // A hostNetwork pod shows all of its node's sockets, which say nothing of the application.
-  const own = listening.seenIn.hostNetwork ? [] : listening.listeners;
-  const open = unique(own.filter(({ ip }) => localScope(ip) !== "loopback").map((each) => String(each.port)));
-  if (open.length === 0) {
-    return {
-      because: `in ${who}, nothing listens on port ${port}`,
-      remedy: "Check the targetPort, and see in the pod's log where the application listens.",
-    };
-  }
-  return {
-    because: `in ${who}, nothing listens on port ${port}, only on ${listed(open)}`,
-    remedy: "Set the targetPort to the port that the application listens on.",
-    kubectl: [kubectl("edit", service)],
-  };
+  const own = seenIn.hostNetwork ? [] : listeners;
+  return unique(own.filter(({ ip }) => localScope(ip) !== "loopback").map((each) => String(each.port)));
 }

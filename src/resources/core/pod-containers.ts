@@ -35,7 +35,7 @@ export function securityContext(
 // Most of a pod's size is in these two lists, and few entries matter. So the entries are searched rather than checked.
 const variable = message({
   name: [1, text],
-  // Only pod-agent.ts and pod-port-settings.ts look at a value, and they keep only what they use.
+  // A value can hold credentials. Whoever looks at one keeps only the few settings, hosts or ports in use.
   value: [2, text],
   valueFrom: [3, message({ fieldRef: [1, message({ fieldPath: [2, text] })] })],
 });

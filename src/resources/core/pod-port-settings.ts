@@ -12,7 +12,7 @@ export interface Configured {
 }
 
 /** A flag or a variable with its value, or any other word with the one that follows it. */
-interface Setting {
+export interface Setting {
   readonly key: string;
   readonly value: string;
 }
@@ -23,13 +23,16 @@ const NAMES_HOST = /host/i;
 const SEPARATORS = /[\s=;"']+/;
 const NAMES_PORT = /(?:ports?|listen|addr|address|bind|serve|server)$|(?:^|[^a-z])port[^a-z]|^-[pl]$/;
 const NAMES_SECRET = /pass|secret|token|key|pin/;
+/** Such as `--bind`, `--web.listen-address` and `ETCD_LISTEN_CLIENT_URLS`. */
+export const NAMES_LISTENER =
+  /(?:^|[^a-z])(?:listen|bind)(?:[-_.]?(?:addr|address|addresses|host|ip|on|(?:client|metrics|peer)[-_]urls))?$/;
+export const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/;
 /** A host under which a program listens on the pod's IP: none, a wildcard, or a variable such as `$(POD_IP)`. */
-const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\$[({]?\w*ip[)}]?)$/i;
+const OWN_HOST = /^(?:|0|0\.0\.0\.0|::|\[::\]|\*|\+|\[?\$[({]?\w*ip[)}]?\]?)$/i;
 
 /** The ports that a container's command line or variables tell it to listen on. */
-export function configuredPorts({ command, args, env }: Configured): readonly number[] {
-  const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
-  const texts = [words.join(" "), ...env.map(textOfVariable)].filter(
+export function configuredPorts(container: Configured): readonly number[] {
+  const texts = [commandWords(container).join(" "), ...container.env.map(textOfVariable)].filter(
     (text) => MAY_HOLD_PORT.test(text) || NAMES_HOST.test(text),
   );
   return texts.some((text) => MAY_HOLD_PORT.test(text)) ? ownPorts(texts.flatMap(settingsIn)) : [];
@@ -49,21 +52,30 @@ export function savedPortVariables(container: Configured): object[] {
   return ports.length > 0 ? [{ name: "PORTS", value: ports.join() }] : [];
 }
 
-function valueOf(variable: unknown): string {
+export function commandWords({ command, args }: Configured): string[] {
+  const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
+  return words.map(String);
+}
+
+export function valueOf(variable: unknown): string {
   const value = isRecord(variable) ? variable.value : undefined;
   return typeof value === "string" || typeof value === "number" ? String(value) : "";
 }
 
 /** A variable such as JAVA_OPTS holds flags of its own. */
-function textOfVariable(variable: unknown): string {
+export function textOfVariable(variable: unknown): string {
   const name = isRecord(variable) ? variable.name : undefined;
   if (typeof name !== "string" || NAMES_SECRET.test(name.toLowerCase())) return "";
   return `${name} ${valueOf(variable)}`;
 }
 
-function settingsIn(text: string): Setting[] {
+export function settingsIn(text: string): Setting[] {
   const words = text.split(SEPARATORS).filter(Boolean);
   return words.slice(1).map((value, index) => ({ key: words[index]?.toLowerCase() ?? "", value }));
+}
+
+function isOutward(host: string, key: string): boolean {
+  return OWN_HOST.test(host) || (NAMES_LISTENER.test(key) && !LOOPBACK_HOST.test(host) && host !== ":");
 }
 
 function portsIn({ key, value }: Setting): number[] {
@@ -71,7 +83,7 @@ function portsIn({ key, value }: Setting): number[] {
     const address = item.replace(/^[a-z]+:\/\//, "").split("/")[0] ?? "";
     const colon = address.lastIndexOf(":");
     const digits = address.slice(colon + 1);
-    const isOwnPort = colon < 0 ? address === item && NAMES_PORT.test(key) : OWN_HOST.test(address.slice(0, colon));
+    const isOwnPort = colon < 0 ? address === item && NAMES_PORT.test(key) : isOutward(address.slice(0, colon), key);
     return isOwnPort && /^[1-9]\d+$/.test(digits) && Number(digits) <= MAX_PORT ? Number(digits) : [];
   });
 }

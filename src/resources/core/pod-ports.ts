@@ -1,8 +1,9 @@
-import { embedded, lenient } from "../shapes/modifiers.ts";
+import { embedded, lenient, notSaved } from "../shapes/modifiers.ts";
 import { number, portNumberOrName, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, message } from "../shapes/structures.ts";
 import { rememberingLast, sharedValues } from "../shared-values.ts";
+import { type LoopbackPort, loopbackPorts } from "./pod-loopback.ts";
 import { type Configured, configuredPorts } from "./pod-port-settings.ts";
 
 /** A port that a container declares. That is only a note: the container may listen on others, and not on this one. */
@@ -22,6 +23,8 @@ export interface PodPorts {
   readonly probed: readonly number[];
   /** The ports that arguments or variables name. They do not say in which protocol. */
   readonly configured: readonly number[];
+  /** The ports that seem to be bound to loopback alone. */
+  readonly loopback: readonly LoopbackPort[];
   /** Whether a service mesh's proxy takes the pod's connections, and so may pass them on to any address and port. */
   readonly hasMeshProxy: boolean;
 }
@@ -31,13 +34,16 @@ const MESH_PROXIES = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy
 /** App Mesh and OSM call theirs `envoy`, as many gateways do. These init containers tell them apart. */
 const ENVOY_MESH_SETUPS = ["proxyinit", "osm-init"];
 
+/** A snapshot keeps what pod-loopback.ts has made of it. */
+const probeHost = notSaved(lenient(text));
+
 /** Only the port is kept, as a probe's headers and command can hold credentials. */
 const probe = lenient(
   embedded(
     1,
     message({
-      httpGet: [2, message({ port: [2, portNumberOrName] })],
-      tcpSocket: [3, message({ port: [1, portNumberOrName] })],
+      httpGet: [2, message({ port: [2, portNumberOrName], host: [3, probeHost] })],
+      tcpSocket: [3, message({ port: [1, portNumberOrName], host: [2, probeHost] })],
       grpc: [4, message({ port: [1, number] })],
     }),
   ),
@@ -57,12 +63,14 @@ export const portFields = {
   startupProbe: [22, probe],
 } as const;
 
-type RawContainer = Configured & { readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]> };
+export type PortsOfContainer = Configured & {
+  readonly [K in keyof typeof portFields]: Value<(typeof portFields)[K][1]>;
+};
 
 function isMeshProxy(
-  container: RawContainer,
-  containers: readonly RawContainer[],
-  initContainers: readonly RawContainer[],
+  container: PortsOfContainer,
+  containers: readonly PortsOfContainer[],
+  initContainers: readonly PortsOfContainer[],
 ): boolean {
   // A gateway runs the same proxy by itself, as its application.
   if (containers.every((each) => each === container)) return false;
@@ -75,13 +83,14 @@ const sharedPorts = sharedValues<PodPorts>();
 export const portsOf = rememberingLast(toPorts);
 
 /** Of the init containers, only sidecars keep running to serve a port. Their ports come last. */
-function toPorts(containers: readonly RawContainer[], initContainers: readonly RawContainer[]): PodPorts {
+function toPorts(containers: readonly PortsOfContainer[], initContainers: readonly PortsOfContainer[]): PodPorts {
   const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
   const declared: DeclaredPort[] = [];
   const probed: number[] = [];
   const configured: number[] = [];
   let hasMeshProxy = false;
-  for (const [index, container] of [...containers, ...sidecars].entries()) {
+  const running = [...containers, ...sidecars];
+  for (const [index, container] of running.entries()) {
     const isOfSidecar = index >= containers.length;
     const isOfMeshProxy = isMeshProxy(container, containers, initContainers);
     hasMeshProxy ||= isOfMeshProxy;
@@ -106,6 +115,6 @@ function toPorts(containers: readonly RawContainer[], initContainers: readonly R
       if (typeof port === "number" && !probed.includes(port)) probed.push(port);
     }
   }
-  const all = { declared, probed, configured, hasMeshProxy };
+  const all = { declared, probed, configured, loopback: loopbackPorts(running), hasMeshProxy };
   return sharedPorts(JSON.stringify(all), () => all);
 }

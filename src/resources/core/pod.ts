@@ -16,6 +16,7 @@ import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
 import { dnsConfig, hostAliases, podDNSOf } from "./pod-dns.ts";
+import { withLoopbackPorts } from "./pod-loopback.ts";
 import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
 import { portsOf } from "./pod-ports.ts";
 import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
@@ -143,7 +144,8 @@ export const Pod = resource({
     };
   },
 
-  amendSaved: (saved, { component, agent }) => {
+  amendSaved: (fields, { ports, component, agent }) => {
+    const saved = withLoopbackPorts(fields, ports.loopback);
     if (component) return withComponentFlags(saved, component);
     return agent ? withAgentSettings(saved, agent) : saved;
   },

@@ -7,6 +7,7 @@ import {
   listenerText,
   listeningSurvey,
 } from "../../connections/port/listening.ts";
+import { type LoopbackTarget, loopbackTargets } from "../../connections/port/loopback.ts";
 import { portText } from "../../connections/wording.ts";
 import { knownForwardings } from "../../facts/services/forwarding.ts";
 import { firstPods, readyReplicas } from "../../facts/services/replicas.ts";
@@ -17,6 +18,7 @@ import { allNodes } from "../../inputs/nodes.ts";
 import { endpointSlices } from "../../inputs/services.ts";
 import { MAX_RELATED, type Severity } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
 import { Service } from "../../resources/core/service.ts";
 import { groupBy, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -32,11 +34,14 @@ export const serviceTargetPort = rule({
   summary: "A Service's pods may not listen on its target port.",
   docs: {
     fires:
-      "Without `--exec`: its ready backends declare ports, but neither declare nor probe a numeric target port. " +
+      "Without `--exec`: its ready backends declare ports, but neither declare nor probe a numeric target port, or " +
+      "their arguments, variables or probes show that the target port is bound to loopback. " +
       "With `--exec`: a Ready backend does not listen on the target port, listens only on loopback or on another " +
       "address, or does not listen in one of the Service's families.",
     severity:
-      "Info without `--exec`, because declared ports are only notes. With it, error if no port of the Service is " +
+      "Without `--exec`, warning if an argument or variable binds the port to loopback and the Service is not " +
+      "headless. Otherwise info, because declared ports and a probe's host are only hints. " +
+      "With `--exec`, error if no port of the Service is " +
       "served, and otherwise warning. Info behind a mesh's proxy, which can pass connections on to any address. " +
       "Info too if nothing listens on the port of a headless Service, as that is often only a placeholder.",
     quietOn:
@@ -52,10 +57,36 @@ export const serviceTargetPort = rule({
     if (podGap) return podGap;
     const { closed, gap } = listeningSurvey(service, cluster);
     const [first, ...rest] = closed.filter(isExpectedToListen);
-    const found = first ? notListening([first, ...rest], service, cluster) : notDeclared(service, cluster);
+    const found = first
+      ? notListening([first, ...rest], service, cluster)
+      : (onLoopback(service, cluster) ?? notDeclared(service, cluster));
     return found ? [found, gap] : gap;
   },
 });
+
+function onLoopback(service: Service, cluster: Snapshot): Discrepancy | undefined {
+  const all = loopbackTargets(service, cluster);
+  const first = all.find(({ fault }) => fault.effect === "blocks") ?? all[0];
+  if (!first) return undefined;
+  const isClosed = first.fault.effect === "blocks";
+  const pods = unique(all.map(({ pod }) => pod));
+  return {
+    ...asFinding(service, isClosed ? "refuses connections" : EFFECTS.info, first.fault),
+    // Operators give their StatefulSets a headless Service that lists every port, also those behind a proxy.
+    severity: isClosed && !isHeadless(service) ? "warning" : "info",
+    field: FIELD,
+    reported: unique(all.map(({ socket }) => portText(socket.port, socket.protocol))),
+    computed: [],
+    evidence: unique(all.map(loopbackEvidence)).slice(0, 3),
+    related: pods.slice(0, MAX_RELATED),
+    since: sinceChangeOf(service, pods),
+  };
+}
+
+function loopbackEvidence({ bound }: LoopbackTarget): string {
+  const where = bound.shownBy === "probe" ? "a probe" : "an argument or variable";
+  return `${where} of container ${bound.container} names ${bound.host} for port ${bound.port}`;
+}
 
 function notDeclared(service: Service, cluster: Snapshot): Discrepancy | undefined {
   const fault = undeclaredPorts(service, cluster);
