@@ -2,8 +2,8 @@ import type { ObjectRef } from "./report.ts";
 
 export type ServingState = "serves" | "partly" | "fails" | "doubtful" | "idle" | "unknown";
 
-/** The links between a client and a pod's port, in the order in which a connection depends on them. */
-export type LinkID = "addresses" | "policies" | "selector" | "backends" | "target-ports";
+/** The links between a client and a pod's port, in the order of a verdict's path. */
+export type LinkID = "addresses" | "policies" | "selector" | "backends" | "target-ports" | "network-policy";
 
 /** Something that is, or may be, wrong at one link. */
 export interface LinkProblem {

@@ -23,8 +23,10 @@ import type { RuleID } from "../rules/index.ts";
 import { unique } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
 
+type ServiceLinkID = Exclude<LinkID, "network-policy">;
+
 /** What each link shows of the Service, in the order of the path. */
-const VALUES: Record<LinkID, (service: Service, cluster: Snapshot) => string[]> = {
+const VALUES: Record<ServiceLinkID, (service: Service, cluster: Snapshot) => string[]> = {
   addresses,
   policies,
   selector: (service) => [
@@ -48,7 +50,7 @@ export function pathOf(
   cluster: Snapshot,
   kubectlFlags: readonly string[],
 ): Link[] {
-  const ids = Object.keys(VALUES) as LinkID[];
+  const ids = Object.keys(VALUES) as ServiceLinkID[];
   const isLost = state === "unknown" && (!hasTargets || faults.some(({ effect }) => effect !== "undecided"));
   const endsEarly = state === "fails" || state === "idle" || isLost;
   const lastReached = endsEarly ? ids.findLastIndex((id) => faults.some(({ link }) => link === id)) : Infinity;

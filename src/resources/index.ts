@@ -1,8 +1,10 @@
 import { WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
+import { CALICO_GLOBAL_POLICIES, CALICO_POLICIES } from "./calico/policies.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_POOLS, CALICO_RESERVATIONS } from "./calico/pools.ts";
 import { CiliumEndpoint, CiliumNode } from "./cilium/node.ts";
+import { CiliumClusterwidePolicy, CiliumNetworkPolicy } from "./cilium/policies.ts";
 import { CiliumBalancerPool, CiliumPodPool } from "./cilium/pools.ts";
 import { ConfigMap } from "./core/config-map.ts";
 import { EndpointSlice } from "./core/endpoint-slice.ts";
@@ -18,10 +20,23 @@ import { KubeletAnswer } from "./kubelet/answer.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
 import { AttachmentDefinition } from "./multus/definition.ts";
 import { Network } from "./openshift/network.ts";
+import { ADMIN_POLICIES } from "./policies/admin.ts";
+import { NetworkPolicy } from "./policies/network-policy.ts";
 import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
 import type { Resource } from "./resource.ts";
+import { ROUTE_KINDS } from "./routes/index.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "./whereabouts/pools.ts";
+
+const POLICIES_AND_ROUTES: readonly Resource[] = [
+  NetworkPolicy,
+  ...ADMIN_POLICIES,
+  ...CALICO_POLICIES,
+  ...CALICO_GLOBAL_POLICIES,
+  CiliumNetworkPolicy,
+  CiliumClusterwidePolicy,
+  ...ROUTE_KINDS,
+];
 
 /** Every kind that the plugin reads, in the order in which a snapshot lists them. */
 export const RESOURCES: readonly Resource[] = [
@@ -53,10 +68,16 @@ export const RESOURCES: readonly Resource[] = [
   WhereaboutsReservation,
   MetalLBPool,
   ...ADVERTISEMENTS,
+  ...POLICIES_AND_ROUTES,
 ];
 
 /** The kinds that hold addresses, which `explain`, `ip` and `ranges` read. */
 export const INSPECTED_RESOURCES: readonly Resource[] = [Pod, Node, Service];
+
+/** Whether objects of this kind can stand in the way of a connection. */
+export function isPolicyOrRoute(resource: Resource): boolean {
+  return POLICIES_AND_ROUTES.includes(resource);
+}
 
 /** The resource of an object, or of a reference that the plugin made itself. */
 export function resourceOf(ref: KindRef): Resource {
@@ -72,7 +93,8 @@ export function resourceWithKey(key: string): Resource | undefined {
 
 /**
  * The resource of an object in a file. Other groups have kinds named Service, Node and IPAddress too, so the group has
- * to match. Where the file gives no group, the kind is enough unless several resources share it.
+ * to match. Where the file gives no group, the kind is enough. Of several resources that share it,
+ * only Kubernetes' own can be meant.
  */
 export function resourceOfType(
   kind: string,
@@ -94,6 +116,6 @@ export function resourceOfAPIName(apiName: string | undefined, group: string | u
 }
 
 function inGroup(group: string | undefined, candidates: readonly Resource[]): Resource | undefined {
-  if (group === undefined) return candidates.length === 1 ? candidates[0] : undefined;
+  if (group === undefined) return candidates.length === 1 ? candidates[0] : candidates.find(({ ref }) => !ref.group);
   return candidates.find((each) => each.group === group || each.otherGroups?.includes(group));
 }

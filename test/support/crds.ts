@@ -16,7 +16,8 @@ function definitionOf({ group, versions, kind, apiName, isNamespaced }: Resource
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${apiName}.${group}` },
+    // The apiserver asks for this annotation in the groups of Kubernetes' own projects.
+    metadata: { name: `${apiName}.${group}`, annotations: { "api-approved.kubernetes.io": "unapproved, for tests" } },
     spec: {
       group,
       names: { kind, plural: apiName },

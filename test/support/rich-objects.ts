@@ -38,6 +38,7 @@ import {
   uninitialized,
   workload,
 } from "./objects.ts";
+import { everyPolicyAndRoute } from "./policies.ts";
 
 const fromField = (name, fieldPath) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
 const hostProcess = { windowsOptions: { hostProcess: true } };
@@ -296,4 +297,5 @@ export const RICH_OBJECTS = [
   metalLBPool("lan", ["203.0.113.16/28"], { autoAssign: false, serviceAllocation: { namespaces: ["shop"] } }),
   advertisement({ ipAddressPools: ["lan"] }),
   advertisement({ ipAddressPoolSelectors: [{}] }, "BGPAdvertisement"),
+  ...everyPolicyAndRoute,
 ];

@@ -12,7 +12,7 @@ export interface VerdictDocument {
 }
 
 export interface LinkDocument {
-  readonly id: "addresses" | "policies" | "selector" | "backends" | "target-ports";
+  readonly id: "addresses" | "policies" | "selector" | "backends" | "target-ports" | "network-policy";
   readonly state: "ok" | "broken" | "doubtful" | "unknown" | "unreached";
   readonly values: readonly string[];
   readonly problems: readonly LinkProblemDocument[];

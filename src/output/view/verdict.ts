@@ -16,6 +16,7 @@ const TITLES: Record<LinkID, string> = {
   selector: "Selector",
   backends: "Backends",
   "target-ports": "Target ports",
+  "network-policy": "Network policy",
 };
 
 const MAX_PROBLEMS = 3;

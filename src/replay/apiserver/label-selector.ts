@@ -2,6 +2,7 @@ import type { SelectorObject } from "../../resources/add-on.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 
 export type LabelTest = (labels: Labels) => boolean;
+export type Requirement = SelectorObject["matchExpressions"][number];
 
 const NAME = /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i;
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
@@ -53,7 +54,7 @@ export function isLabelKey(key: string): boolean {
 /** Applies a selector as objects write it. An operator that Kubernetes does not know matches nothing. */
 export function matchesSelector({ matchLabels, matchExpressions }: SelectorObject, labels: Labels): boolean {
   const valueOf = (key: string): string | undefined => (Object.hasOwn(labels, key) ? labels[key] : undefined);
-  const holds = ({ key, operator, values }: SelectorObject["matchExpressions"][number]): boolean => {
+  const holds = ({ key, operator, values }: Requirement): boolean => {
     const value = valueOf(key);
     const isListed = values.some((each = "") => each === value);
     if (operator === "In" || operator === "NotIn") return isListed === (operator === "In");
@@ -64,4 +65,38 @@ export function matchesSelector({ matchLabels, matchExpressions }: SelectorObjec
 
 export function selectsAll({ matchLabels, matchExpressions }: SelectorObject): boolean {
   return Object.keys(matchLabels).length === 0 && matchExpressions.length === 0;
+}
+
+/** What a selector comes to where some labels are unknown. */
+export type Match = "yes" | "no" | "maybe";
+
+/** The labels that are known of an object, and a test for the keys of which it is unknown whether it has them. */
+export interface PartialLabels {
+  readonly known: Labels;
+  readonly isUnknown: (key: string) => boolean;
+}
+
+/** Whether all of several conditions hold. */
+export function allMatch(matches: readonly Match[]): Match {
+  if (matches.includes("no")) return "no";
+  return matches.includes("maybe") ? "maybe" : "yes";
+}
+
+/** The same as `matchesSelector`, except that a selector which the apiserver would refuse may match anything. */
+export function mayMatchSelector(selector: SelectorObject, { known, isUnknown }: PartialLabels): Match {
+  const requirements = requirementsOf(selector);
+  if (!requirements.every(isWellFormed)) return "maybe";
+  const decidable = requirements.filter(({ key }) => Object.hasOwn(known, key) || !isUnknown(key));
+  if (!matchesSelector({ matchLabels: {}, matchExpressions: decidable }, known)) return "no";
+  return decidable.length === requirements.length ? "yes" : "maybe";
+}
+
+/** A selector's labels and expressions in one form. */
+export function requirementsOf({ matchLabels, matchExpressions }: SelectorObject): Requirement[] {
+  const ofLabels = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
+  return [...ofLabels, ...matchExpressions];
+}
+
+function isWellFormed({ operator, values }: Requirement): boolean {
+  return (values.length > 0 ? ["In", "NotIn"] : ["Exists", "DoesNotExist"]).includes(operator);
 }

@@ -4,7 +4,7 @@ import { tryParse, type Value } from "../shapes/shape.ts";
 import { type Labels, object } from "../shapes/structures.ts";
 
 const CILIUM_KEYS =
-  /^(enable-ipv[46]|cluster-pool-ipv[46]-(cidr|mask-size)|cni-chaining-mode|default-lb-service-ipam)$/;
+  /^(enable-ipv[46]|enable-policy|cluster-pool-ipv[46]-(cidr|mask-size)|cni-chaining-mode|default-lb-service-ipam)$/;
 
 /** The keys in use of the ConfigMaps that CNIs and load balancers keep, by the ConfigMap's name. */
 const KEYS_IN_USE = new Map([

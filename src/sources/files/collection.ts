@@ -10,6 +10,7 @@ import {
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
+import { isPolicyOrRoute } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
@@ -160,15 +161,19 @@ export class Collection {
       const covers = namespaces.filter((namespace) => !this.#namespacesWithoutStatus.has(namespace));
       return { ...listing, covers, gap: WITHOUT_STATUS };
     }
-    const coversAll = lists.has(ALL) || (lists.size > 0 && this.#isDeclaredComplete(resource));
+    // The user's word is about the kinds that the files hold, and about all policies and routes.
+    const isVouchedFor = (lists.size > 0 || isPolicyOrRoute(resource)) && this.#isDeclaredComplete(resource);
+    const coversAll = lists.has(ALL) || isVouchedFor;
     return { ...listing, covers: coversAll ? "all" : [...lists.keys()], gap: this.#gap(resource, lists) };
   }
 
   /** The user's word does not outweigh what the files themselves say of their coverage, or of a loss. */
   #isDeclaredComplete(resource: Resource): boolean {
     if (!this.#isComplete || this.#store(resource).gap || this.#failureOf(resource)) return false;
-    const reads = this.records.flatMap((record) => record.reads);
-    if (reads.some((read) => read.resource === resource && !read.mayLackSome)) return false;
+    const reads = this.records.flatMap((record) => record.reads).filter((read) => read.resource === resource);
+    // A snapshot of files that held no policy says no more of policies than those files did.
+    const telling = isPolicyOrRoute(resource) ? reads.filter(({ covers }) => covers.length > 0) : reads;
+    if (telling.some(({ mayLackSome }) => !mayLackSome)) return false;
     return !this.omissions().some((each) => isReadFailure(each) && (each.resource ?? resource) === resource);
   }
 
