@@ -3,6 +3,9 @@ import { paragraph } from "../output/terminal/text.ts";
 import { messageOf, Problem } from "../util/problem.ts";
 import type { IO } from "./io.ts";
 
+/** A problem whose next step ends in a command. That is never wrapped, so that it can be pasted. */
+export class ProblemWithCommand extends Problem {}
+
 /** Writes to stderr. A message is wrapped only on a terminal, so that it can be searched for in a log. */
 export function notify({ stderr }: IO, message: string): void {
   const lines = stderr.columns === undefined ? [printable(message)] : paragraph(message, stderr);
@@ -22,5 +25,6 @@ export function asProblem(error: unknown): Problem {
 export function reportFailure(io: IO, error: unknown): void {
   const { message, nextStep } = asProblem(error);
   notify(io, `error: ${message}`);
-  for (const line of nextStep.trim().split("\n")) notify(io, line);
+  if (error instanceof ProblemWithCommand) io.stderr.write(`${printable(nextStep)}\n`);
+  else for (const line of nextStep.trim().split("\n")) notify(io, line);
 }

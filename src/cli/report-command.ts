@@ -1,20 +1,15 @@
+import type { Source } from "../model/source.ts";
 import { AnyPool } from "../resources/pool.ts";
+import type { Named } from "../resources/reference.ts";
 import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
-import { type Command, commandNamed, type Operands, spellings } from "./args/command.ts";
+import { type Command, commandNamed, type Operands } from "./args/command.ts";
 import { EXIT_CODES_HELP } from "./exit-code.ts";
 import { chooseRules, exec, kubelet, ruleFlags, wantsExec } from "./flags/rules.ts";
-import {
-  allNamespaces,
-  checkedName,
-  chooseScope,
-  clusterScopeFlags,
-  namesToComplete,
-  scopeFlags,
-  splitTypeAndName,
-} from "./flags/scope.ts";
+import { chooseScope, clusterScopeFlags, completeName, scopeFlags } from "./flags/scope.ts";
 import { reserved } from "./flags/supplied.ts";
-import { reportFlags, runReport } from "./report.ts";
+import { asScope, parseName, resolveNames, splitTypeAndName } from "./names.ts";
+import { reportFlags, runReport, type Subjects } from "./report.ts";
 
 interface Declaration extends Pick<Command, "name" | "aliases" | "summary" | "examples"> {
   /** The kinds whose rules it runs. A command for a single kind also takes the names of objects. */
@@ -48,19 +43,44 @@ export function reportCommand(declaration: Declaration): ReportCommand {
     run({ operands, flags }, io) {
       const hasExec = wantsExec({ exec: flags.exec === true, filename: flags.filename });
       const rules = chooseRules(name, resources, flags, hasExec);
-      const names = operands.map((operand) => objectName(operand, declaration));
-      const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), names, flags);
+      const written = onlyResource
+        ? operands.map((each) => parseName(onlyResource, withoutType(each, declaration), flags))
+        : [];
+      const scopeIn = chooseScope(unique(rules.map(({ subject }) => subject)), operands, flags);
+
+      async function subjectsIn(source: Source): Promise<Subjects> {
+        const scope = scopeIn(source.namespace);
+        if (!onlyResource || written.length === 0) return { scope };
+        const objects = await resolveNames(onlyResource, written, flags, source);
+        const wordsFor = (meant: readonly Named[]): string[] => commandAbout(meant, onlyResource, declaration);
+        return { scope: { ...scope, ...asScope(objects) }, question: { resource: onlyResource, objects, wordsFor } };
+      }
+
       const namedRules = flags.rule.flat().map(({ id }) => id);
-      return runReport({ rules, namedRules, exec: hasExec, kubelet: flags.kubelet === true, scopeIn }, flags, io);
+      return runReport({ rules, namedRules, exec: hasExec, kubelet: flags.kubelet === true, subjectsIn }, flags, io);
     },
   };
   return command;
 }
 
-/** Takes `web`, and also the `pod/web` that `kubectl get -o name` prints. */
-function objectName(operand: string, declaration: Declaration): string {
+/** Takes the `pod/web` that `kubectl get -o name` prints. So a namespace called `pod` is written `pod/pod/web`. */
+function withoutType(operand: string, declaration: Declaration): string {
   const { type = "", name } = splitTypeAndName(operand);
-  return checkedName(spellings(declaration).includes(type) ? name : operand);
+  return commandNamed(type, [declaration]) ? name : operand;
+}
+
+/** The words of this command for some objects. */
+function commandAbout(objects: readonly Named[], resource: Resource, declaration: Declaration): string[] {
+  const { namespace, names } = asScope(objects);
+  const isMisread = (name: string): boolean => name.startsWith("-") || withoutType(name, declaration) !== name;
+  const operands = names.map((name) => (isMisread(name) ? `${declaration.name}/${name}` : name));
+  const isEverywhere = resource.isNamespaced && objects.some((object) => object.namespace === undefined);
+  return [
+    declaration.name,
+    ...operands,
+    ...(namespace === undefined ? [] : ["-n", namespace]),
+    ...(isEverywhere ? ["-A"] : []),
+  ];
 }
 
 function objectNames(resource: Resource, declaration: Declaration): Operands {
@@ -68,15 +88,14 @@ function objectNames(resource: Resource, declaration: Declaration): Operands {
     usage: "[NAME...]",
     max: Infinity,
     async complete(context) {
-      // A name would be refused together with -l or -A, so none is offered.
+      // A name would be refused together with -l, so none is offered.
       if (context.hasFlag("selector")) return [];
-      if (resource.isNamespaced && context.readFlags({ "all-namespaces": allNamespaces })["all-namespaces"]) return [];
-
-      const { type } = splitTypeAndName(context.prefix);
-      if (type !== undefined && !commandNamed(type, [declaration])) return [];
-      const given = context.operands.map((operand) => splitTypeAndName(operand).name);
-      const names = (await namesToComplete(resource, context)).filter((name) => !given.includes(name));
-      return type === undefined ? names : names.map((name) => `${type}/${name}`);
+      const { prefix, operands } = context;
+      const typed = withoutType(prefix, declaration);
+      const type = prefix.slice(0, prefix.length - typed.length);
+      const given = operands.map((operand) => withoutType(operand, declaration));
+      const names = await completeName(resource, typed, context);
+      return names.filter((name) => !given.includes(name)).map((name) => type + name);
     },
   };
 }

@@ -24,6 +24,8 @@ import { suppliedFacts, suppliedFlags } from "./flags/supplied.ts";
 import { checkWatchFlags, watchFlags } from "./flags/watch.ts";
 import type { IO } from "./io.ts";
 import { notify } from "./messages.ts";
+import { splitTypeAndName } from "./names.ts";
+import { type Question, withOfferedCommand } from "./offer-command.ts";
 import { withSource } from "./source.ts";
 
 export const reportFlags = {
@@ -45,6 +47,13 @@ export const reportFlags = {
   ...manySourceFlags,
 };
 
+/** The objects to report on, which can depend on the source's default namespace and on the names that it has. */
+export interface Subjects {
+  readonly scope: Scope;
+  /** Set if the user has named them. */
+  readonly question?: Question;
+}
+
 /** Which rules to run, and on which objects. */
 interface Selection {
   readonly rules: readonly Rule[];
@@ -52,12 +61,12 @@ interface Selection {
   readonly namedRules: readonly string[];
   readonly exec: boolean;
   readonly kubelet: boolean;
-  readonly scopeIn: (defaultNamespace?: string) => Scope;
+  readonly subjectsIn: (source: Source) => Promise<Subjects>;
 }
 
 /** Runs the rules, prints the report, and gives the exit code that it calls for. */
 export async function runReport(
-  { rules, namedRules, exec, kubelet, scopeIn }: Selection,
+  { rules, namedRules, exec, kubelet, subjectsIn }: Selection,
   flags: FlagValues<typeof reportFlags>,
   io: IO,
 ): Promise<ExitCode> {
@@ -75,14 +84,14 @@ export async function runReport(
   const contexts = chooseContexts(flags, io);
   const baselines = baselinePath === undefined ? undefined : readBaseline(baselinePath);
 
-  function optionsFor(source: Source, context: string | undefined = flags.context): ReportOptions {
+  function optionsFor(source: Source, scope: Scope, context: string | undefined): ReportOptions {
     const { baseline, notes } = chooseBaseline(baselines, source.origin, contexts !== undefined);
     return {
       rules,
       namedRules,
       exec,
       kubelet,
-      scope: scopeIn(source.namespace),
+      scope,
       listsAgreements: format.showsAgreements,
       measuresRanges: format.showsRanges,
       drawsPlan: format.showsPlan,
@@ -95,13 +104,26 @@ export async function runReport(
     };
   }
 
+  async function withOptions<T>(
+    source: Source,
+    use: (options: ReportOptions) => Promise<T>,
+    context: string | undefined = flags.context,
+  ): Promise<T> {
+    const { scope, question } = await subjectsIn(source);
+    try {
+      return await use(optionsFor(source, scope, context));
+    } catch (error) {
+      throw question ? await withOfferedCommand(error, question, source, { ...flags, context }) : error;
+    }
+  }
+
   if (flags.watch) {
     const { runWatch } = await import("./watch/index.ts");
-    return runWatch({ connection: flags, optionsFor, format, policy, metricsAddress: flags["metrics-address"] }, io);
+    return runWatch({ connection: flags, withOptions, format, policy, metricsAddress: flags["metrics-address"] }, io);
   }
 
   const reportOn = async (source: Source, context?: string): Promise<FullReport> =>
-    (await fullReport(source, optionsFor(source, context))).report;
+    (await withOptions(source, (options) => fullReport(source, options), context)).report;
 
   if (contexts) {
     const reports = await readContexts(contexts, flags, io, reportOn);
@@ -124,9 +146,13 @@ export async function runReport(
 }
 
 /** Whoever names a Service is probably chasing failed requests, whose cause may lie in its pods or nodes. */
-function pointerToExplain({ inspected, scope: { names, namespace } }: Report, { stdout }: IO): string {
-  if (inspected.Service === undefined || names[0] === undefined) return "";
-  const words = [...PROGRAM.split(" "), "explain", `service/${names[0]}`, ...(namespace ? ["-n", namespace] : [])];
+function pointerToExplain({ inspected, scope, verdicts = [] }: Report, { stdout }: IO): string {
+  const [first] = scope.names;
+  if (inspected.Service === undefined || first === undefined) return "";
+  const { type: written, name } = splitTypeAndName(first);
+  const found = verdicts.find(({ object }) => object.name === name)?.object;
+  const namespace = scope.namespace ?? written ?? found?.namespace;
+  const words = [...PROGRAM.split(" "), "explain", `service/${name}`, ...(namespace ? ["-n", namespace] : ["-A"])];
   return `For each of its pods and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
 }
 

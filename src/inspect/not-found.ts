@@ -21,6 +21,17 @@ export class NotFound extends Problem {
   }
 }
 
+/** One object was asked for, and several namespaces have one of that name. */
+export class SeveralFound extends Problem {
+  readonly found: readonly Named[];
+
+  constructor({ singular }: Resource, name: string, found: readonly Named[]) {
+    const namespaces = listed(found.map(({ namespace = "" }) => quoted(namespace)));
+    super(`there is a ${singular} ${quoted(name)} in namespaces ${namespaces}`, "Choose one with -n.");
+    this.found = found;
+  }
+}
+
 /** What there is in place of an object that was not found. */
 export interface Miss {
   readonly asked: Named;

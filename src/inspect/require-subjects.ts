@@ -1,19 +1,23 @@
 import type { Snapshot } from "../model/snapshot.ts";
-import { type Gap, isCluster, isReadFailure, type Origin, originName, type Source } from "../model/source.ts";
+import { type Gap, isCluster, isReadFailure, originName, type Source } from "../model/source.ts";
 import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { Namespace } from "../resources/core/namespace.ts";
 import { INSPECTED_RESOURCES, RESOURCES } from "../resources/index.ts";
 import { Network } from "../resources/openshift/network.ts";
-import { kubectlName, type Resource } from "../resources/resource.ts";
+import { kubectlName } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
-import { listed, quoted } from "../util/words.ts";
-import { missingNames, namespaceFor, readableKinds, type Scope, subjectGap } from "./scope.ts";
+import { quoted } from "../util/words.ts";
+import { NotFound, notFound } from "./not-found.ts";
+import { missingObjects, readableKinds, type Scope, subjectGap } from "./scope.ts";
 
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
   const { origin } = source;
   const [lookup] = cluster.coverageOf(Namespace).lookups ?? [];
-  if (lookup && !lookup.gap && !cluster.holdsAny(Namespace)) throw notFound(Namespace, [lookup.name], scope, origin);
+  const missing = scope.resources.flatMap((resource) => missingObjects(resource, scope, cluster));
+  if (lookup && !lookup.gap && !cluster.holdsAny(Namespace)) {
+    throw new NotFound(notFound(Namespace, [{ name: lookup.name }], origin), missing);
+  }
   // A range that only a flag names does not make up for the objects that were asked for, but a network's objects do.
   const readable = readableKinds(scope);
   const hasPools = readable.length < scope.resources.length && holdsNetworkObjects(cluster);
@@ -22,29 +26,17 @@ export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source)
   );
   const [gap] = gaps;
   if (gap && gaps.every(Boolean) && (!hasPools || isCluster(source))) {
-    throw unreadProblem(
+    const problem = unreadProblem(
       gap,
       { ...scope, resources: readable.length > 0 ? readable : INSPECTED_RESOURCES },
       cluster,
       source,
     );
+    // Files that hold nothing of a namespace can have the name in another.
+    throw isCluster(source) || isReadFailure(gap) ? problem : new NotFound(problem, missing);
   }
-  if (scope.names.length === 0) return;
-  for (const resource of scope.resources) {
-    const missing = missingNames(resource, scope, cluster);
-    if (missing.length > 0) throw notFound(resource, missing, scope, origin);
-  }
-}
-
-export function notFound(resource: Resource, names: readonly string[], scope: Scope, origin: Origin): Problem {
-  const { singular, plural, isNamespaced } = resource;
-  const namespace = namespaceFor(resource, scope);
-  const place = originName(origin);
-  const where = namespace === undefined ? place : `namespace ${quoted(namespace)} of ${place}`;
-  return new Problem(
-    `${names.length === 1 ? singular : plural} ${listed(names.map(quoted))} not found in ${where}`,
-    isNamespaced ? "Check the name, or choose the namespace with -n." : "Check the name.",
-  );
+  const [resource] = scope.resources;
+  if (resource && missing.length > 0) throw notFound(resource, missing, origin);
 }
 
 function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snapshot, source: Source): Problem {

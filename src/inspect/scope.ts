@@ -1,17 +1,21 @@
 import type { IP } from "../address/ip.ts";
 import type { ObjectRef, ReportScope } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Gap } from "../model/source.ts";
+import { type Gap, isReadFailure } from "../model/source.ts";
 import type { LabelTest } from "../replay/apiserver/label-selector.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
-import type { Named } from "../resources/reference.ts";
+import { type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Labels } from "../resources/shapes/structures.ts";
 import { traitsOf } from "../rules/subjects.ts";
+import { groupBy, unique } from "../util/collections.ts";
 
-/** Which objects are reported on. Rules may see more. */
+/**
+ * Which objects are reported on. Rules may see more. In a scope without a namespace, a name is either `NAMESPACE/NAME`, or
+ * stands for the objects of that name in all namespaces.
+ */
 export interface Scope extends ReportScope {
   readonly resources: readonly Resource[];
   readonly matchesLabels?: LabelTest;
@@ -30,6 +34,29 @@ export function readableKinds({ resources }: Scope): Resource[] {
 
 export function namespaceFor(resource: Resource, scope: Scope): string | undefined {
   return resource.isNamespaced ? scope.namespace : undefined;
+}
+
+/** The objects that the scope names. One of a namespaced kind has no namespace if it may be in any. */
+export function namedObjects(resource: Resource, scope: Scope): Named[] {
+  return scope.names.map((name) => {
+    const slash = resource.isNamespaced ? name.indexOf("/") : -1;
+    if (slash === -1) return { namespace: namespaceFor(resource, scope), name };
+    return { namespace: name.slice(0, slash), name: name.slice(slash + 1) };
+  });
+}
+
+/** The kind of the named objects, if they can be in more than one namespace. */
+export function kindAcrossNamespaces({ resources, names, namespace }: Scope): Resource | undefined {
+  return names.length > 0 && namespace === undefined ? resources.find(({ isNamespaced }) => isNamespaced) : undefined;
+}
+
+/** Divides a question about these objects into one for each of their namespaces. */
+export function scopesOf(objects: readonly Named[], scope: Scope): Scope[] {
+  return groupBy(objects, ({ namespace = "" }) => namespace).map((group) => ({
+    ...scope,
+    namespace: group[0].namespace,
+    names: unique(group.map(({ name }) => name)),
+  }));
 }
 
 /** The labels that all objects of this kind in the scope are known to have. */
@@ -51,11 +78,15 @@ function isInNamespace({ namespace }: Scope, object: Named): boolean {
   return namespace === undefined || object.namespace === undefined || object.namespace === namespace;
 }
 
+function hasName({ names }: Scope, object: Named): boolean {
+  return names.includes(object.name) || names.includes(qualifiedName(object));
+}
+
 function matchesFlags(scope: Scope, object: SlimObject): boolean {
   const { names, matchesLabels } = scope;
   return (
     isInNamespace(scope, object) &&
-    (names.length === 0 || names.includes(object.name)) &&
+    (names.length === 0 || hasName(scope, object)) &&
     (!matchesLabels || (object.labels !== undefined && matchesLabels(object.labels)))
   );
 }
@@ -66,7 +97,8 @@ export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: S
     matchesFlags(scope, object) && (scope.picks?.(object, cluster) ?? true);
   const { belongsTo, derive } = traitsOf(resource);
   // A pool serves the whole cluster, whichever namespace its object is in.
-  if (derive) return derive(cluster).filter((object) => includes({ ...object, namespace: undefined }));
+  if (derive)
+    return derive(cluster).filter((object) => hasName(scope, object) || includes({ ...object, namespace: undefined }));
   if (!belongsTo) return cluster.all(resource).filter(includes);
   return cluster.all(resource).filter((object) => {
     const parent = belongsTo(object);
@@ -80,6 +112,8 @@ export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot):
   const { derive } = traitsOf(resource);
   // A cluster can have no known pool at all. That is a gap only if not even its nodes were read.
   if (derive) return derive(cluster).length > 0 ? undefined : cluster.gap(Node);
+  const failure = kindAcrossNamespaces(scope) === resource ? failureToFind(resource, scope, cluster) : undefined;
+  if (failure) return failure;
   const namespace = namespaceFor(resource, scope);
   const gap = cluster.gap(resource, namespace, labelsFor(resource, scope));
   if (!gap) return undefined;
@@ -88,15 +122,27 @@ export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot):
     return undefined;
   }
   // Named objects are asked for one by one.
-  const missing = missingNames(resource, scope, cluster);
-  const hasAllNamed =
-    scope.names.length > 0 && missing.every((name) => cluster.hasLookedFor(resource, { namespace, name }));
+  const missing = missingObjects(resource, scope, cluster);
+  const hasAllNamed = scope.names.length > 0 && missing.every((object) => cluster.hasLookedFor(resource, object));
   return hasAllNamed ? undefined : gap;
 }
 
-export function missingNames(resource: Resource, scope: Scope, cluster: Snapshot): string[] {
+/** That some namespace was read says nothing of an object that is to be looked for in another, or in all. */
+function failureToFind(resource: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
+  const { gap, lookups = [] } = cluster.coverageOf(resource);
+  if (!gap || !isReadFailure(gap) || cluster.coversAllNamespaces(resource)) return undefined;
+  const wasLookedFor = (object: Named): boolean =>
+    object.namespace === undefined
+      ? lookups.some(({ namespace, name }) => namespace === undefined && name === object.name)
+      : cluster.hasLookedFor(resource, object);
+  return missingObjects(resource, scope, cluster).every(wasLookedFor) ? undefined : gap;
+}
+
+/** The named objects that the snapshot does not hold. */
+export function missingObjects(resource: Resource, scope: Scope, cluster: Snapshot): Named[] {
+  if (scope.names.length === 0) return [];
   const all = traitsOf(resource).derive?.(cluster) ?? cluster.all(resource);
   const matching = all.filter((object) => matchesFlags(scope, object));
-  const found = new Set(matching.map(({ name }) => name));
-  return scope.names.filter((name) => !found.has(name));
+  const found = new Set(matching.flatMap((object) => [object.name, qualifiedName(object)]));
+  return namedObjects(resource, scope).filter((object) => !found.has(qualifiedName(object)));
 }

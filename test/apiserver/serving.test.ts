@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { split } from "shlex";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
-import { brief, parseReport } from "../support/cli.ts";
+import { assertRefused, brief, parseReport } from "../support/cli.ts";
 import { apiServerSlice, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { configMap, event, flannelNode, pod, service, slice } from "../support/objects.ts";
 import { manifest } from "../support/service-shapes.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
+import { useWatches } from "../support/watch.ts";
 
 /** It allows neither workloads nor ConfigMaps. */
 const NARROW_ROLE = [
@@ -131,5 +133,91 @@ describe("what is read to tell whether Services serve", function () {
       services[0].warnings.join(),
       /no backend: its selector app=wbe matches no pod; the nearest, web, has app=web$/,
     );
+  });
+});
+
+describe("names as people write them, on a real apiserver", function () {
+  this.timeout(120_000);
+  let plane;
+  useSharedControlPlane(DEFAULT_RELEASE, (shared) => (plane = shared));
+  const startWatch = useWatches();
+  const stale = (id) => pod(id, ["192.0.2.99"], { hostNetwork: true });
+
+  before(async () => {
+    await plane.create(...["shop", "pay", "blog"].map(namespace));
+    await createWithStatus(
+      plane,
+      flannelNode("n1", ["10.244.1.0/24"]),
+      serving("pay/payments-0", "10.244.1.4", "payments"),
+      service("pay/payments", [], { selector: { app: "payments" } }),
+      slice("pay/payments", ["10.244.1.4"]),
+      serving("shop/web-0", "10.244.1.5", "web"),
+      service("shop/web", [], { selector: { app: "web" } }),
+      slice("shop/web", ["10.244.1.5"]),
+      service("blog/web", [], { selector: { app: "web" } }),
+      stale("shop/agent"),
+      stale("shop/payments-0.pay"),
+      apiServerSlice(),
+    );
+  });
+
+  it("gives each Service the verdict that it gets with -n", async () => {
+    const alone = async (name, within) => (await liveReport(plane, "services", name, "-n", within)).verdict;
+    const [blog, pay, shop] = [await alone("web", "blog"), await alone("payments", "pay"), await alone("web", "shop")];
+    assert.notEqual(blog.state, shop.state);
+    assert.deepEqual((await liveReport(plane, "services", "payments.pay.svc.cluster.local.")).verdict, pay);
+    assert.deepEqual((await liveReport(plane, "services", "payments.pay", "shop/web")).verdicts, [pay, shop]);
+    const everywhere = await liveReport(plane, "services", "web", "-A");
+    assert.deepEqual([everywhere.verdicts, everywhere.code], [[blog, shop], 1]);
+  });
+
+  it("takes a pod's literal name first", async () => {
+    const scopeOf = async (...args) => (await liveReport(plane, "pods", "payments-0.pay", ...args)).scope;
+    assert.deepEqual(await scopeOf("-n", "shop"), {
+      allNamespaces: false,
+      namespace: "shop",
+      names: ["payments-0.pay"],
+    });
+    assert.deepEqual(await scopeOf(), { allNamespaces: false, namespace: "pay", names: ["payments-0"] });
+  });
+
+  it("finds a name in all namespaces by a field selector", async () => {
+    const { result, requests } = await audited(plane, () => plane.plugin(["explain", "pod/web-0", "-A", "-ojson"]));
+    assert.equal(parseReport(result).object.namespace, "shop");
+    const first = requests.find((request) => isFromPlugin(request) && request.objectRef?.resource === "pods");
+    assert.match(decodeURIComponent(first.requestURI), /^\/api\/v1\/pods\?.*fieldSelector=metadata.name=web-0/);
+  });
+
+  it("says which namespace has a name, with a command that works", async () => {
+    const result = await plane.plugin(["services", "payments", "-n", "shop", "--context=admin"]);
+    assertRefused(result, /not found in namespace "shop" of context "admin", but namespace "pay" has one\n/);
+    const offered = /^Run: kubectl network-inspect (.*)$/m.exec(result.stderr)[1];
+    assert.equal(offered, "services payments -n pay --context=admin");
+    assert.equal((await plane.plugin(split(offered))).code, 0);
+    assertRefused(await plane.plugin(["pods", "web-0", "--watch"]), /but namespace "shop" has one/);
+  });
+
+  it("resolves names in each context, and tells a user of one namespace nothing of the others", async () => {
+    await grant(plane, [{ apiGroups: [""], resources: ["pods"], verbs: ["list"] }], "shop");
+    const argv = ["pods", "shop/payments-0", "--contexts=admin,limited"];
+    assert.match((await plane.plugin(argv)).stdout, /pods payments-0 -n pay\s+--context=admin/);
+    const { stdout } = await plane.plugin([...argv, "-ojson"]);
+    const [admin, limited] = JSON.parse(stdout).failures;
+    assert.match(admin.reason, /but namespace "pay" has one$/);
+    assert.doesNotMatch(limited.reason, /namespace "pay"/);
+    assert.equal((await liveReport(plane, "pods", "web-0.shop", "--context=limited")).scope.namespace, "shop");
+    assertRefused(
+      await plane.plugin(["pods", "web-0", "-A", "--context=limited"]),
+      /may not list pods in all namespaces/,
+    );
+  });
+
+  it("watches a name in all namespaces, as its pods come and go", async () => {
+    const watch = await startWatch(plane, "pods", "agent", "-A", "--grace=0", "--rule=pod-host-network-ip");
+    await watch.untilChange("ADDED pod-host-network-ip shop/agent");
+    await plane.kubectl(["delete", "pod", "agent", "-n", "shop", "--force"]);
+    await watch.untilChange("RESOLVED pod-host-network-ip shop/agent");
+    await createWithStatus(plane, stale("blog/agent"));
+    await watch.untilChange("ADDED pod-host-network-ip blog/agent");
   });
 });

@@ -4,23 +4,23 @@ import { explanationDocument } from "../../output/documents/explanation.ts";
 import { explain as explainObject } from "../../queries/explain/index.ts";
 import type { Proposal } from "../../queries/explain/what-if/types.ts";
 import { Node } from "../../resources/core/node.ts";
+import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { Problem } from "../../util/problem.ts";
-import { quoted } from "../../util/words.ts";
-import { command, commandNamed } from "../args/command.ts";
+import { command } from "../args/command.ts";
 import { type CompletionContext, type FlagValues, listFlag } from "../args/flag.ts";
 import { cloudAddress, nodeIPList } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
+import { parseSubject, resolveSubject, resourceNamed } from "../explain-subject.ts";
 import { answerOrMarkdownOutput, asOf, grace } from "../flags/result.ts";
 import { exec, kubelet, wantsExec } from "../flags/rules.ts";
-import { checkedName, namespace, namesToComplete, splitTypeAndName } from "../flags/scope.ts";
+import { allNamespaces, completeName, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
+import { splitTypeAndName } from "../names.ts";
+import { withOfferedCommand } from "../offer-command.ts";
 import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
-import { nodes } from "./nodes.ts";
-import { pods } from "./pods.ts";
-import { services } from "./services.ts";
 
 const whatIfFlags = {
   // This is a list because an empty value is not the default here: it means a kubelet without the flag.
@@ -46,6 +46,7 @@ export const explain = command({
   flags: {
     output: answerOrMarkdownOutput,
     namespace,
+    "all-namespaces": { ...allNamespaces, describe: "Look for the name in all namespaces" },
     exec,
     kubelet,
     ...whatIfFlags,
@@ -59,21 +60,25 @@ export const explain = command({
     ["See what another --node-ip would do", "explain node/n1 --node-ip 2001:db8::1,192.0.2.1"],
   ],
   async run({ operands, flags }, io) {
-    const { resource, name } = subjectOf(operands);
+    const written = parseSubject(operands, flags);
     const options = {
-      resource,
-      name,
       exec: wantsExec(flags),
       kubelet: flags.kubelet,
-      proposal: proposalOf(flags, resource),
+      proposal: proposalOf(flags, written.resource),
       graceMs: flags.grace,
       asOf: flags["as-of"],
       supplied: suppliedFacts(flags),
       kubectlFlags: kubectlFlags(flags),
     };
-    const explanation = await withSource(flags, io, (source) =>
-      explainObject(source, { ...options, namespace: flags.namespace ?? source.namespace }),
-    );
+    const explanation = await withSource(flags, io, async (source) => {
+      const { resource, object } = await resolveSubject(written, flags, source);
+      try {
+        return await explainObject(source, { ...options, resource, ...object });
+      } catch (error) {
+        const wordsFor = (meant: readonly Named[]): string[] => meant.flatMap((each) => commandAbout(resource, each));
+        throw await withOfferedCommand(error, { resource, objects: [object], wordsFor }, source, flags);
+      }
+    });
     if (flags.output === "markdown") {
       io.stdout.write((await import("../../output/markdown/explain.ts")).explanationMarkdown(explanation));
       return EXIT.clean;
@@ -86,22 +91,11 @@ export const explain = command({
   },
 });
 
-/** The kind that a word such as `po` or `services` stands for. */
-function resourceNamed(word: string): Resource | undefined {
-  return commandNamed(word, [pods, nodes, services])?.resources[0];
+function commandAbout({ kind }: Resource, { namespace, name }: Named): string[] {
+  return ["explain", `${kind.toLowerCase()}/${name}`, ...(namespace === undefined ? [] : ["-n", namespace])];
 }
 
-function subjectOf(operands: readonly string[]): { resource: Resource; name: string } {
-  const { type = "", name } = splitTypeAndName(operands.join("/"));
-  const resource = resourceNamed(type);
-  if (resource) return { resource, name: checkedName(name) };
-  throw new Problem(
-    operands.length === 0 ? "explain needs an object" : `cannot explain ${quoted(operands.join(" "))}`,
-    "Name one as pod/NAME, node/NAME or service/NAME.",
-  );
-}
-
-function proposalOf(flags: FlagValues<typeof whatIfFlags>, resource: Resource): Proposal | undefined {
+function proposalOf(flags: FlagValues<typeof whatIfFlags>, resource: Resource | undefined): Proposal | undefined {
   const nodeIP = flags["node-ip"].at(-1);
   const cloudAddresses = flags["cloud-address"];
   if (!nodeIP && cloudAddresses.length === 0) return undefined;
@@ -114,6 +108,7 @@ async function completeSubject(context: CompletionContext): Promise<string[]> {
   const type = context.operands[0] ?? typeInPrefix;
   if (type === undefined) return ["pod", "node", "service"];
   const resource = resourceNamed(type);
-  const names = resource ? await namesToComplete(resource, context) : [];
-  return typeInPrefix === undefined ? names : names.map((name) => `${typeInPrefix}/${name}`);
+  const typed = context.operands.length > 0 ? context.prefix : splitTypeAndName(context.prefix).name;
+  const names = resource ? await completeName(resource, typed, context) : [];
+  return context.operands.length > 0 ? names : names.map((name) => `${type}/${name}`);
 }

@@ -10,6 +10,7 @@ export const services = reportCommand({
   canAskKubelets: true,
   examples: [
     ["See whether one Service can serve, and if not, why", "services web -n shop --exec"],
+    ["Name a Service as a client would", "services payments.pay"],
     ["Check Services where the API hides the range", "services -A --service-cidr 10.96.0.0/12"],
   ],
 });

@@ -2,9 +2,9 @@ import type { Scope } from "../../inspect/scope.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
-import { quoted } from "../../util/words.ts";
 import { type CompletionContext, type Flag, flag, type FlagValues, switchFlag } from "../args/flag.ts";
 import { labelSelector, namespaceName, withText } from "../args/values.ts";
+import { splitTypeAndName } from "../names.ts";
 import { withSource } from "../source.ts";
 import { sourceFlags } from "./source.ts";
 
@@ -59,9 +59,6 @@ export function chooseScope(
   if (names.length > 0 && flags.selector) {
     throw new Problem("a name cannot be given together with a selector", "Leave out the name or -l.");
   }
-  if (names.length > 0 && flags["all-namespaces"] && isNamespaced) {
-    throw new Problem("an object cannot be named across all namespaces", "Give its namespace with -n in place of -A.");
-  }
   return (defaultNamespace) => ({
     resources,
     names: unique(names),
@@ -71,29 +68,32 @@ export function chooseScope(
   });
 }
 
-/** Refuses what cannot be one segment of an API path. */
-export function checkedName(name: string): string {
-  if (!["", ".", ".."].includes(name) && !name.includes("/")) return name;
-  throw new Problem(`${quoted(name)} is not a name`, "Give the namespace with -n, and a file with -f.");
-}
-
-/** Splits `pod/web` at its first slash. A word without a slash is all name. */
-export function splitTypeAndName(word: string): { type?: string; name: string } {
-  const slash = word.indexOf("/");
-  return slash === -1 ? { name: word } : { type: word.slice(0, slash), name: word.slice(slash + 1) };
+/** Completes `NAME` or `NAMESPACE/NAME`, as far as the user has typed it. */
+export async function completeName(resource: Resource, typed: string, context: CompletionContext): Promise<string[]> {
+  const { type: within } = splitTypeAndName(typed);
+  if (within === undefined) {
+    // The names of a whole cluster would take too long.
+    const isEverywhere = context.readFlags({ "all-namespaces": allNamespaces })["all-namespaces"];
+    return resource.isNamespaced && isEverywhere ? [] : namesToComplete(resource, context);
+  }
+  if (!resource.isNamespaced || namespaceName.parse(within) === undefined) return [];
+  return (await namesToComplete(resource, context, within)).map((name) => `${within}/${name}`);
 }
 
 /** The names of a kind, from the cluster or the files that the rest of the command line points to. */
-export async function namesToComplete(
+async function namesToComplete(
   resource: Resource | "Namespace",
   { readFlags, io }: CompletionContext,
+  typedNamespace?: string,
 ): Promise<string[]> {
   const options = readFlags(sourceFlags);
   if (options.filename.includes("-")) return [];
   const timeoutMs = options["request-timeout"] ?? COMPLETION_TIMEOUT_MS;
   return withSource({ ...options, "request-timeout": timeoutMs }, io, async (source) => {
     const isNamespaced = resource !== "Namespace" && resource.isNamespaced;
-    const within = isNamespaced ? (readFlags({ namespace }).namespace ?? source.namespace) : undefined;
+    const within = isNamespaced
+      ? (typedNamespace ?? readFlags({ namespace }).namespace ?? source.namespace)
+      : undefined;
     return unique(await source.names(resource, within));
   });
 }

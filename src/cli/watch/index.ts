@@ -6,12 +6,14 @@ import { type ExitPolicy, EXIT, type ExitCode } from "../../model/conclusion.ts"
 import { originName, type Source } from "../../model/source.ts";
 import type { ReportFormat } from "../../output/formats/index.ts";
 import { fullReport, type ReportOptions } from "../../queries/report.ts";
+import type { LiveSource } from "../../sources/live/index.ts";
 import type { WatchedSource } from "../../sources/live/watch/source.ts";
 import { Problem, THE_ROLE } from "../../util/problem.ts";
 import type { ListenAddress } from "../args/values.ts";
 import type { SourceOptions } from "../flags/source.ts";
 import type { IO } from "../io.ts";
 import { notify } from "../messages.ts";
+import type { ProgressLine } from "../progress.ts";
 import { withOneCluster } from "../source.ts";
 import { Display } from "./display.ts";
 import { keepEvaluating } from "./loop.ts";
@@ -19,7 +21,8 @@ import { serveMetrics } from "./metrics-server.ts";
 
 export interface Watch {
   readonly connection: SourceOptions;
-  readonly optionsFor: (source: Source) => ReportOptions;
+  /** Works out what to report on in this source, and calls `use` with that. */
+  readonly withOptions: (source: Source, use: (options: ReportOptions) => Promise<void>) => Promise<void>;
   readonly format: ReportFormat;
   readonly policy: ExitPolicy;
   readonly metricsAddress?: ListenAddress;
@@ -27,13 +30,13 @@ export interface Watch {
 
 /** Prints the report and then each change to it, until the user or the system ends the run. */
 export async function runWatch(watch: Watch, io: IO): Promise<ExitCode> {
-  const { connection, optionsFor, format, policy, metricsAddress } = watch;
+  const { connection, withOptions, format, policy, metricsAddress } = watch;
   io.tuneFor?.("watched");
   const signal = io.stopSignal();
   const stopped = once(signal, "abort");
 
-  const watching = withOneCluster(connection, io, async (live, progress) => {
-    const options = { ...optionsFor(live), measuresRanges: metricsAddress !== undefined };
+  async function watchCluster(live: LiveSource, progress: ProgressLine, chosen: ReportOptions): Promise<void> {
+    const options = { ...chosen, measuresRanges: metricsAddress !== undefined };
     const source = await live.watched((gap) => display.cutOff(gap));
     const display: Display = new Display(format, source, io);
     const server = metricsAddress && (await serveMetrics(metricsAddress, () => display.measured));
@@ -60,7 +63,11 @@ export async function runWatch(watch: Watch, io: IO): Promise<ExitCode> {
       source.stop();
       server?.close();
     }
-  });
+  }
+
+  const watching = withOneCluster(connection, io, (live, progress) =>
+    withOptions(live, (options) => watchCluster(live, progress, options)),
+  );
   // A server that does not answer must not keep the run from ending.
   await Promise.race([stopped, watching]);
   return EXIT.clean;

@@ -3,10 +3,22 @@ import { namespaceInDoubt } from "../../inputs/namespace.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
-import { notFound } from "../require-subjects.ts";
-import { isQuestion, labelsFor, namespaceFor, picksObjects, readableKinds, type Scope, subjectsOf } from "../scope.ts";
+import { notFound } from "../not-found.ts";
+import {
+  isQuestion,
+  kindAcrossNamespaces,
+  labelsFor,
+  namedObjects,
+  namespaceFor,
+  picksObjects,
+  readableKinds,
+  type Scope,
+  scopesOf,
+  subjectsOf,
+} from "../scope.ts";
 import { type Loss, lossesInFiles, unreadAmong } from "./unread.ts";
 
 /** What to read. */
@@ -38,17 +50,19 @@ export async function collect(source: Source, plan: ReadPlan): Promise<Snapshot>
 async function collectFromFiles(source: Source, plan: ReadPlan, empty: Snapshot): Promise<Snapshot> {
   const resources = unique([...readableKinds(plan.scope), ...[...plan.inputs].map(({ resource }) => resource)]);
   const cluster = empty.with(await Promise.all(resources.map((resource) => source.read({ resource }))));
-  const progress = progressOf(plan, cluster);
-  return cluster.withUnread(unreadAmong(lossesInFiles(source.omissions ?? [], progress), progress));
+  const losses = partsOf(plan).flatMap((part) => lossesInFiles(source.omissions ?? [], progressOf(part, cluster)));
+  return cluster.withUnread(unreadAmong(losses, progressOf(plan, cluster)));
 }
 
 /** The reads of one round run side by side. A later round asks only for what the earlier ones left in doubt. */
 async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapshot): Promise<Snapshot> {
   const read = readingOnce(source);
   const inputs = [...plan.inputs, namespaceInDoubt];
-  const readRound = (round: number, cluster: Snapshot): Promise<Reading[]> => {
-    const progress = progressOf(plan, cluster);
-    const asked = inputs.flatMap((input) => queriesOf(input, round, progress).map((query) => ({ input, query })));
+  const readRound = (round: number, cluster: Snapshot, parts: readonly ReadPlan[]): Promise<Reading[]> => {
+    const asked = parts.flatMap((part) => {
+      const progress = progressOf(part, cluster);
+      return inputs.flatMap((input) => queriesOf(input, round, progress).map((query) => ({ input, query })));
+    });
     return Promise.all(asked.map(async ({ input, query }) => ({ input, listing: await read(query) })));
   };
 
@@ -56,8 +70,13 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   if (isQuestion(plan.scope) && inputs.some(({ resource }) => resource === Pod)) {
     source.prepareFor?.({ resource: Pod, namespace: plan.scope.namespace });
   }
-  const readingSubjects = Promise.all(readableKinds(plan.scope).map((each) => readSubjects(each, plan, source, read)));
-  const readingInputs = readRound(0, empty);
+  const readingSubjects = Promise.all(
+    partsOf(plan).flatMap((part) => readableKinds(part.scope).map((each) => readSubjects(each, part, source, read))),
+  );
+  // Where names can be in several namespaces, the inputs wait until it is known which those are.
+  const spreadKind = kindAcrossNamespaces(plan.scope);
+  const parts = spreadKind ? partsAsFound(spreadKind, plan, empty.with((await readingSubjects).flat())) : [plan];
+  const readingInputs = readRound(0, empty, parts);
   // Nobody waits for the inputs if the subjects cannot be read, and their failure must not end the process then.
   readingInputs.catch(() => {});
   const subjects = (await readingSubjects).flat();
@@ -70,7 +89,7 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   let cluster = empty.with(newListings(readings));
   const lastRound = hasFailed ? 0 : Math.max(...inputs.map((input) => roundOf(input) + (input.followUp ? 1 : 0)));
   for (let round = 1; round <= lastRound; round++) {
-    const ofRound = await readRound(round, cluster);
+    const ofRound = await readRound(round, cluster, parts);
     readings.push(...ofRound);
     const earlier = cluster;
     cluster = cluster.with(newListings(ofRound));
@@ -87,6 +106,24 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   );
   const malformed = (source.omissions ?? []).map((omission) => ({ omission }));
   return cluster.withUnread(unreadAmong([...losses, ...malformed], progressOf(plan, cluster)));
+}
+
+/** One plan for each namespace that the names give, and one for the names that may be in any. */
+function partsOf(plan: ReadPlan): ReadPlan[] {
+  const resource = kindAcrossNamespaces(plan.scope);
+  if (!resource) return [plan];
+  return scopesOf(namedObjects(resource, plan.scope), plan.scope).map((scope) => ({ ...plan, scope }));
+}
+
+/** One plan for each namespace that has a named object, so that each costs what it would with -n. */
+function partsAsFound(resource: Resource, plan: ReadPlan, subjects: Snapshot): ReadPlan[] {
+  const withNamespace = namedObjects(resource, plan.scope).filter(({ namespace }) => namespace !== undefined);
+  const objects = [...withNamespace, ...subjectsOf(resource, plan.scope, subjects)];
+  const scopes = scopesOf(objects, plan.scope);
+  if (scopes.length === 0) return [plan];
+  if (scopes.length <= MAX_NARROW_READS) return scopes.map((scope) => ({ ...plan, scope }));
+  // For so many, the inputs are read across all namespaces.
+  return [{ ...plan, scope: { ...plan.scope, names: unique(objects.map(qualifiedName)) } }];
 }
 
 function outdatedKinds(inputs: readonly Input[], earlier: Snapshot, cluster: Snapshot): Resource[] {
@@ -151,20 +188,23 @@ async function readSubjects(
   const wide = wantsAllNamespaces ? await read({ resource }) : undefined;
   const lists = wide && !wide.gap ? [wide] : await listSubjects(resource, scope, read);
   const list = lists.find(({ gap }) => gap?.code === "forbidden");
-  if (!list || scope.names.length === 0) return lists;
+  // A get needs the object's namespace.
+  if (!list || scope.names.length === 0 || kindAcrossNamespaces(scope)) return lists;
 
   const named = await Promise.all(scope.names.map((name) => read({ resource, namespace, name })));
-  const absent = scope.names.filter((_, index) => !named[index]?.gap && named[index]?.objects.length === 0);
-  if (absent.length > 0) throw notFound(resource, absent, scope, source.origin);
+  const absent = namedObjects(resource, scope).filter(
+    (_, index) => !named[index]?.gap && named[index]?.objects.length === 0,
+  );
+  if (absent.length > 0) throw notFound(resource, absent, source.origin);
   // A snapshot keeps the first gap of a kind, and a get that failed says more than the list that was forbidden.
   return named.some(({ gap }) => gap?.code === "failed") ? [...named, list] : [list, ...named];
 }
 
-/** A namespace can hold most of a cluster, so a few named objects are listed one by one. */
+/** A namespace can hold most of a cluster, so a few named objects are listed one by one, there or in all namespaces. */
 async function listSubjects(resource: Resource, scope: Scope, read: Read): Promise<Listing[]> {
   const { names } = scope;
   const namespace = namespaceFor(resource, scope);
-  if (namespace === undefined || names.length === 0 || names.length > MAX_NARROW_READS) {
+  if (!resource.isNamespaced || names.length === 0 || names.length > MAX_NARROW_READS) {
     return [await read({ resource, namespace, labels: labelsFor(resource, scope) })];
   }
   return Promise.all(names.map((listedName) => read({ resource, namespace, listedName })));

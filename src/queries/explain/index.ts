@@ -6,11 +6,12 @@ import { podsOfNamedNodes } from "../../inputs/pods.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";
 import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";
-import { notFound, requireSubjects } from "../../inspect/require-subjects.ts";
-import { type Scope, subjectsOf } from "../../inspect/scope.ts";
-import { refTo } from "../../model/report.ts";
+import { notFound, SeveralFound } from "../../inspect/not-found.ts";
+import { requireSubjects } from "../../inspect/require-subjects.ts";
+import { namedObjects, type Scope, subjectsOf } from "../../inspect/scope.ts";
+import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Origin, Source } from "../../model/source.ts";
+import { isCluster, type Origin, type Source } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -19,8 +20,6 @@ import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { objectKey } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { usualRules } from "../../rules/index.ts";
-import { Problem } from "../../util/problem.ts";
-import { listed, quoted } from "../../util/words.ts";
 import { VERDICT_INPUTS, verdictOn } from "../verdict.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
@@ -35,21 +34,35 @@ export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> 
   /** One of the kinds that have a command of their own. */
   readonly resource: Resource;
   readonly name: string;
-  /** If absent, the object is looked for in every namespace that the files hold. */
+  /** If absent, the object is looked for in every namespace. */
   readonly namespace?: string;
   readonly proposal?: Proposal;
 }
 
 /** Runs the rules on one object, and tells how Kubernetes comes to its addresses. */
 export async function explain(source: Source, options: ExplainOptions): Promise<Explanation> {
-  const { resource, name, namespace } = options;
-  const scope: Scope = {
-    resources: [resource],
-    names: [name],
-    namespace: resource.isNamespaced ? namespace : undefined,
-  };
+  const scope = await scopeOfSubject(source, options);
   const inspection = await inspectSubject(source, scope, options);
   return explainSubject(inspection, scope, source.origin, options);
+}
+
+/** On a cluster, the object's namespace is found first, so that nothing more is read if several have the name. */
+async function scopeOfSubject(source: Source, options: ExplainOptions): Promise<Scope> {
+  const { resource, name, namespace } = options;
+  const scope = { resources: [resource], names: [name], namespace: resource.isNamespaced ? namespace : undefined };
+  if (!resource.isNamespaced || namespace !== undefined || !isCluster(source)) return scope;
+  return { ...scope, namespace: (await readAlone(resource, scope, source, options)).namespace };
+}
+
+async function readAlone<T extends SlimObject>(
+  resource: Resource<T>,
+  scope: Scope,
+  source: Source,
+  { supplied }: ExplainOptions,
+): Promise<T> {
+  const cluster = await collect(source, { scope, inputs: new Set(), supplied });
+  requireSubjects(scope, cluster, source);
+  return requireOne(resource, scope, cluster, source.origin);
 }
 
 /** Reads the object and whatever its explanation needs, and runs the rules. */
@@ -62,9 +75,7 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
   if (resource === Node) return inspectAlone(proposal ? [podsOfNamedNodes] : []);
 
   // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.
-  const serviceOnly = await collect(source, { scope, inputs: new Set(), supplied: options.supplied });
-  requireSubjects(scope, serviceOnly, source);
-  const service = requireOne(Service, scope, serviceOnly, source.origin);
+  const service = await readAlone(Service, scope, source, options);
   if (!hasBackends(service)) return inspectAlone(VERDICT_INPUTS);
   return inspect(source, {
     ...options,
@@ -116,13 +127,9 @@ function hasBackends(service: Service): boolean {
 function requireOne<T extends SlimObject>(resource: Resource<T>, scope: Scope, cluster: Snapshot, origin: Origin): T {
   const found = subjectsOf(resource, scope, cluster);
   const [one] = found;
-  if (!one) throw notFound(resource, scope.names, scope, origin);
+  if (!one) throw notFound(resource, namedObjects(resource, scope), origin);
   if (found.length === 1) return one;
-  const namespaces = listed(found.map((object) => quoted(object.namespace ?? "")));
-  throw new Problem(
-    `there is a ${resource.singular} ${quoted(one.name)} in namespaces ${namespaces}`,
-    "Choose one with -n.",
-  );
+  throw new SeveralFound(resource, one.name, found.toSorted(compareObjects));
 }
 
 /** The Service, the pods that it selects, and their nodes. */

@@ -65,6 +65,10 @@ describe("completion", () => {
     assert.equal(await offered(`pods -f ${file} -n shop web `), "db :4");
     assert.equal(await offered(`pods -f ${file} -n `), "shop blog :4");
     assert.equal(await offered(`no -f ${file} `), "n1 :4");
+    assert.equal(await offered(`pods -f ${file} shop/web shop/`), "shop/db :4");
+    assert.equal(await offered(`pods -f ${file} -A po/blog/`), "po/blog/web :4");
+    assert.equal(await offered(`explain -f ${file} pod/blog/`), "pod/blog/web :4");
+    assert.equal(await offered(`explain -f ${file} pod blog/`), "blog/web :4");
   });
 
   it("offers names only where, and as, the command takes them", async () => {

@@ -130,7 +130,7 @@ describe("explain pod", () => {
       [[], /needs an object/],
       [["web"], /cannot explain "web"\nName one as pod\/NAME/],
       [["deployment/web"], /cannot explain/],
-      [["pod/shop/web"], /"shop\/web" is not a name/],
+      [["node/shop/n1"], /"shop\/n1" is not a name/],
       [["pod/absent"], /pod "absent" not found/],
       [["pod/web"], /in namespaces "default" and "shop"\nChoose one with -n/],
       [["service/web"], /holds no Services/],
