@@ -1,11 +1,16 @@
+import { podsListing } from "../facts/ip-holders.ts";
+import { allEndpoints } from "../facts/services/offers.ts";
+import { selectedPods } from "../facts/services/selection.ts";
 import type { Query } from "../model/source.ts";
 import { CALICO_GLOBAL_POLICIES, CALICO_POLICIES } from "../resources/calico/policies.ts";
 import { CiliumClusterwidePolicy, CiliumNetworkPolicy } from "../resources/cilium/policies.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
+import { Service } from "../resources/core/service.ts";
 import { ADMIN_POLICIES } from "../resources/policies/admin.ts";
 import { NetworkPolicy } from "../resources/policies/network-policy.ts";
 import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
+import { podsAtServiceAddresses, podsSelected } from "./backends.ts";
 import { type Input, listInput, MAX_NARROW_READS, objectInput, onlyWhen, type Progress } from "./input.ts";
 
 /**
@@ -50,3 +55,14 @@ function queriesFor(resource: Resource, namespaces: readonly (string | undefined
 
 /** For a snapshot, and for the role. */
 export const POLICIES_IN_SCOPE: readonly Input[] = policyInputs(({ scope }) => [scope.namespace], []);
+
+/** For a verdict. A hand-written endpoint can be a pod of any namespace. */
+export const POLICIES_OF_BACKENDS: readonly Input[] = policyInputs(
+  ({ cluster, subjects }) =>
+    subjects(Service).flatMap((service) => {
+      const ips = allEndpoints(service, cluster).flatMap(({ address }) => address.ip ?? []);
+      const pods = [...selectedPods(service, cluster), ...ips.flatMap(({ text }) => podsListing(text, cluster))];
+      return pods.map(({ namespace }) => namespace);
+    }),
+  [podsSelected, podsAtServiceAddresses],
+);

@@ -1,7 +1,9 @@
-// Lays a verdict's faults out along the five links of a Service's path, beside what each link holds.
+// Lays a verdict's faults out along the links of a Service's path, beside what each link holds.
 import { parseCIDR } from "../address/cidr.ts";
 import { parsedIPs, texts } from "../address/ip.ts";
 import type { Fault, Unknown } from "../connections/fault.ts";
+import type { PolicyOutcome } from "../connections/network-policy/index.ts";
+import { objectNames } from "../connections/object-names.ts";
 import { declaredPortTexts } from "../connections/port/declared-ports.ts";
 import { backendSample, listenerText } from "../connections/port/listening.ts";
 import { portText, servicePortText } from "../connections/wording.ts";
@@ -10,7 +12,7 @@ import { podCount, readyReplicas, selectedReplicas } from "../facts/services/rep
 import { selectedPodsGap } from "../facts/services/selection.ts";
 import { serviceDetails } from "../inputs/details.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Link, LinkID, ServingState } from "../model/verdict.ts";
+import type { Link, LinkID, LinkProblem, ServingState } from "../model/verdict.ts";
 import { isHeadless } from "../replay/apiserver/service-families.ts";
 import { pairedPort } from "../replay/kube-proxy/endpoints.ts";
 import type { Endpoint } from "../resources/core/endpoint-slice.ts";
@@ -60,15 +62,31 @@ export function pathOf(
       id,
       state: index > lastReached ? "unreached" : linkStateOf(own),
       values: VALUES[id](service, cluster),
-      problems: own.map(({ because, remedy, kubectl = [], rule }) => ({
-        because,
-        fix: remedy,
-        commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
-        // A fault that names a rule which does not exist does not compile.
-        rule: rule satisfies RuleID | undefined,
-      })),
+      problems: own.map((fault) => problemOf(fault, kubectlFlags)),
     };
   });
+}
+
+/** The last link. It is left out where no connection gets to a pod, or the input does not show the policies. */
+export function policyLinks(outcome: PolicyOutcome | undefined, kubectlFlags: readonly string[]): Link[] {
+  if (!outcome || outcome.unknown?.effect === "unseen") return [];
+  const { policies, unknown } = outcome;
+  if (!unknown) return [{ id: "network-policy", state: "ok", values: ["none selects its pods"], problems: [] }];
+  const values = [objectNames(policies) || "unknown"];
+  return [{ id: "network-policy", state: "unknown", values, problems: [problemOf(unknown, kubectlFlags)] }];
+}
+
+function problemOf(
+  { because, remedy, kubectl = [], rule }: Fault | Unknown,
+  kubectlFlags: readonly string[],
+): LinkProblem {
+  return {
+    because,
+    fix: remedy,
+    commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
+    // A fault that names a rule which does not exist does not compile.
+    rule: rule satisfies RuleID | undefined,
+  };
 }
 
 function linkStateOf(faults: readonly (Fault | Unknown)[]): Link["state"] {

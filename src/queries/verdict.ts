@@ -1,23 +1,26 @@
 // A verdict follows every kind of connection to a Service, and sums up how they fare.
 import { type Fault, type Unknown, unseen } from "../connections/fault.ts";
 import { type Attempt, follow } from "../connections/follow.ts";
+import { type PolicyOutcome, policiesOnAny } from "../connections/network-policy/index.ts";
 import { listeningAt } from "../connections/port/listening.ts";
 import { addressFaults, connectionsTo } from "../connections/service/index.ts";
 import type { BackendTarget } from "../facts/services/forwarding.ts";
 import { podsAtServiceAddresses, podsMatchingElsewhere } from "../inputs/backends.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../inputs/details.ts";
 import type { Input } from "../inputs/input.ts";
+import { POLICIES_OF_BACKENDS } from "../inputs/policies.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { LinkID, ServiceVerdict, ServingState } from "../model/verdict.ts";
 import { isExternalName, isHeadless } from "../replay/apiserver/service-families.ts";
 import { usedUnderClusterPolicy } from "../replay/kube-proxy/endpoints.ts";
+import type { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { RULES } from "../rules/index.ts";
 import { inputsOf } from "../rules/rule.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
-import { type Followed, pathOf } from "./verdict-path.ts";
+import { type Followed, pathOf, policyLinks } from "./verdict-path.ts";
 
 /** Whether a Service can serve, and the path that shows why. An ExternalName Service is only a name, and has none. */
 export function verdictOn(
@@ -27,13 +30,14 @@ export function verdictOn(
 ): ServiceVerdict | undefined {
   if (isExternalName(service)) return undefined;
   const assessment = assess(service, cluster);
-  const { state, certainty, because } = assessment;
+  const policies = ingressPoliciesOn(assessment.reached, cluster);
+  const { state, certainty, because } = pastPolicies(assessment, policies);
   return {
     object: refTo(service),
     state,
     certainty,
     because,
-    path: pathOf(service, assessment, cluster, kubectlFlags),
+    path: [...pathOf(service, assessment, cluster, kubectlFlags), ...policyLinks(policies, kubectlFlags)],
   };
 }
 
@@ -42,11 +46,28 @@ export const VERDICT_INPUTS: readonly Input[] = [
   ...inputsOf(RULES.filter(({ subject }) => subject === Service)),
   podsAtServiceAddresses,
   podsMatchingElsewhere,
+  ...POLICIES_OF_BACKENDS,
 ];
 
 type Effect = (Fault | Unknown)["effect"];
 
-type Assessment = Followed & Pick<ServiceVerdict, "certainty" | "because">;
+type Summary = Pick<ServiceVerdict, "state" | "certainty" | "because">;
+
+/** How a Service fares if no network policy is in the way. */
+interface Assessment extends Followed, Summary {
+  /** The pods to which some connection may get through. */
+  readonly reached: readonly Pod[];
+}
+
+function ingressPoliciesOn(pods: readonly Pod[], cluster: Snapshot): PolicyOutcome | undefined {
+  return pods.length > 0 ? policiesOnAny(pods, "ingress", "its pods", cluster) : undefined;
+}
+
+/** A policy can only take connections away, so what is wrong without it stays wrong. */
+function pastPolicies(summary: Summary, { unknown }: Partial<PolicyOutcome> = {}): Summary {
+  if (summary.state !== "serves" || unknown?.effect !== "undecided") return summary;
+  return { state: "unknown", certainty: "unknown", because: unknown.because };
+}
 
 function assess(service: Service, cluster: Snapshot): Assessment {
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
@@ -68,11 +89,14 @@ function assess(service: Service, cluster: Snapshot): Assessment {
   const faults = uniqueBy(all, ({ because }) => because);
 
   const hasTargets = attempts.length > 0;
+  const reached = unique(
+    attempts.flatMap(({ fault, target }) => (fault?.effect === "blocks" ? [] : (target.pod ?? []))),
+  );
   const state = stateOf(attempts, faults);
   const cause = faults.find(({ effect }) => CAUSES[state].includes(effect));
   if (!cause) {
     const { certainty, because } = withoutCause(state, attempts, service, cluster);
-    return { state, certainty, because: because + portCaveat(attempts, service), faults, hasTargets };
+    return { state, certainty, because: because + portCaveat(attempts, service), faults, hasTargets, reached };
   }
   const isReplayed = connections.some(({ forwarding }) => forwarding.isReplayed);
   const isSure = !isReplayed && !cause.isInferred && (cause.effect === "blocks" || cause.effect === "idles");
@@ -83,6 +107,7 @@ function assess(service: Service, cluster: Snapshot): Assessment {
     because: cause.because,
     faults,
     hasTargets,
+    reached,
   };
 }
 
@@ -93,6 +118,7 @@ function notFollowed(reason: Unknown, others: readonly (Fault | Unknown)[]): Ass
     because: reason.because,
     faults: [...others, reason],
     hasTargets: false,
+    reached: [],
   };
 }
 

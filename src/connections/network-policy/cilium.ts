@@ -13,6 +13,7 @@ import {
   type CiliumSpec,
 } from "../../resources/cilium/policies.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
+import { undecided, type Unknown } from "../fault.ts";
 import { type Engine, NAMESPACE_NAME_LABEL, type Policy, type Subject } from "./engine.ts";
 
 const KINDS = [CiliumNetworkPolicy, CiliumClusterwidePolicy];
@@ -22,9 +23,12 @@ export const cilium: Engine = {
   policies: (cluster) => KINDS.flatMap((kind) => cluster.all(kind)).map(toPolicy),
 };
 
-/** Whether Cilium is set to deny all that no policy allows, even to a pod that no policy selects. */
-export function isolatesEveryPod(cluster: Snapshot): boolean {
-  return cluster.all(ConfigMap).some(({ networkData }) => networkData?.["enable-policy"] === "always");
+/** Cilium can be set to deny all that no policy allows, even to a pod that no policy selects. */
+export function whyCiliumMayIsolate(cluster: Snapshot): Unknown | undefined {
+  if (cluster.failureOf(CiliumNetworkPolicy)?.code === "not-applicable") return undefined;
+  const isAlways = cluster.all(ConfigMap).some(({ networkData }) => networkData?.["enable-policy"] === "always");
+  if (!isAlways) return undefined;
+  return undecided("network-policy", 'Cilium has enable-policy "always", so it may deny what no policy allows');
 }
 
 function toPolicy(object: CiliumPolicy): Policy {

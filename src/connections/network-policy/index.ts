@@ -1,5 +1,6 @@
 // The hops `egress-policy` and `ingress-policy`: whether a policy has a say in a pod's connections. What its rules allow
 // is not replayed.
+import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -11,11 +12,12 @@ import { undecided, type Unknown } from "../fault.ts";
 import { objectNames } from "../object-names.ts";
 import { whyMoreMayExist } from "../unread-kinds.ts";
 import { calico } from "./calico.ts";
-import { cilium, isolatesEveryPod } from "./cilium.ts";
+import { cilium, whyCiliumMayIsolate } from "./cilium.ts";
 import type { Engine, Policy } from "./engine.ts";
 import { kubernetes } from "./kubernetes.ts";
 
 const ENGINES: readonly Engine[] = [kubernetes, calico, cilium];
+const MAX_COMMANDS = 3;
 
 export interface PolicyOutcome {
   /** Those that select the pod, or may. */
@@ -55,14 +57,15 @@ export function policiesOnAny(
   const verb = sure.size === policies.length ? surely : "may select";
   const rules = policies.length === 1 ? "its rules" : "their rules";
   const because = `${objectNames(policies)} ${verb} ${whom}, and ${rules} for ${direction} are not evaluated`;
-  return { policies, unknown: undecided("network-policy", because) };
+  const remedy = `Check that ${rules} allow the connection. Policies see the pod's port, and not the Service's.`;
+  const commands = policies.slice(0, MAX_COMMANDS).map((policy) => kubectl("get", policy, "-o", "yaml"));
+  return { policies, unknown: { ...undecided("network-policy", because), remedy, kubectl: commands } };
 }
 
 function whyOpenWithoutPolicy(pods: readonly Pod[], cluster: Snapshot): Unknown | undefined {
   const onPodNetwork = pods.filter(({ hostNetwork }) => !hostNetwork);
-  if (onPodNetwork.length > 0 && isolatesEveryPod(cluster)) {
-    return undecided("network-policy", 'Cilium has enable-policy "always", so it may deny what no policy allows');
-  }
+  const ofCilium = onPodNetwork.length > 0 ? whyCiliumMayIsolate(cluster) : undefined;
+  if (ofCilium) return ofCilium;
   // Only the global policies of Calico and Cilium can guard a node, and so its hostNetwork pods.
   const kinds =
     onPodNetwork.length > 0

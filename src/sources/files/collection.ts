@@ -182,6 +182,9 @@ export class Collection {
     const { gap, copies } = this.#store(resource);
     const failure = this.#failureOf(resource);
     if (gap || failure) return gap ?? (failure && asGap(describeFailure(failure)));
+    // A file that was lost may have held any policy, so the user's word does not help.
+    const lossOfAnyKind = this.#isComplete && isPolicyOrRoute(resource) ? this.#lossOf(undefined) : undefined;
+    if (lossOfAnyKind) return lossOfAnyKind;
     if (copies.size === 0) return this.#lossOf(resource);
     const isSample = lists.size === 0 && !resource.isOnlyEvidence;
     return isSample
@@ -197,7 +200,7 @@ export class Collection {
     return this.#openFailures().find((each) => each.resource === resource);
   }
 
-  #lossOf(resource: Resource): Gap | undefined {
+  #lossOf(resource: Resource | undefined): Gap | undefined {
     const loss = this.omissions().find((each) => each.resource === resource && isReadFailure(each));
     return loss && asGap(loss);
   }

@@ -2,7 +2,7 @@ import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import { resourceWithKey } from "../../resources/index.ts";
+import { isPolicyOrRoute, resourceWithKey } from "../../resources/index.ts";
 import { describeRaw, type Resource } from "../../resources/resource.ts";
 import { isRecord, ShapeError } from "../../resources/shapes/shape.ts";
 import { getOrMake } from "../../util/collections.ts";
@@ -171,7 +171,9 @@ export class FileIntake {
     for (const [entry, line] of this.#setAside?.entries() ?? []) {
       const [key, provenance, raw] = entry as SetAside;
       const resource = resourceWithKey(key) as Resource;
-      if (this.#isSnapshot || this.#isUsed(provenance)) this.#admit(resource, raw, line);
+      // A policy looks the same whether or not it was applied, and leaving one out could make a connection seem open.
+      const isNamedPolicyOrRoute = this.file.isNamed && isPolicyOrRoute(resource);
+      if (this.#isSnapshot || isNamedPolicyOrRoute || this.#isUsed(provenance)) this.#admit(resource, raw, line);
       else if (!resource.isSeldomNeeded) this.#collection.passOverManifest(this.file.name);
     }
     if (!this.#isSnapshot) this.#cover(this.#contents, undefined, false, false);

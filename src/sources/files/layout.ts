@@ -76,8 +76,15 @@ const LAYOUTS: readonly Layout[] = [
 
   ["Cilium", String.raw`/k8s-version-${TIME}\.txt$`, "version"],
   ["Cilium", `/k8s-${RESOURCE}-${TIME}${FILE}`, "list of all namespaces"],
-  ["Cilium", `/(?<resource>cilium[a-z]+)-${TIME}${FILE}`, "list of all namespaces"],
+  ["Cilium", `/(?<resource>cilium[a-z]+|ingresses)-${TIME}${FILE}`, "list of all namespaces"],
+  ["Cilium", `/gatewayapi-${RESOURCE}-${TIME}${FILE}`, "list of all namespaces"],
 ];
+
+/** troubleshoot has names of its own for these. */
+const API_NAMES = new Map([
+  ["ingress", "ingresses"],
+  ["network-policy", "networkpolicies"],
+]);
 
 const PATTERNS = LAYOUTS.map(([tool, path, holds, resource]) => ({ tool, pattern: new RegExp(path), holds, resource }));
 
@@ -85,8 +92,8 @@ export function placeInDump(path: string): DumpPlace | undefined {
   for (const { tool, pattern, holds, resource } of PATTERNS) {
     const match = pattern.exec(path);
     if (!match) continue;
-    const { resource: name, group, namespace } = match.groups ?? {};
-    const named = resourceOfAPIName(name?.toLowerCase(), group === "core" ? "" : group);
+    const { resource: name = "", group, namespace } = match.groups ?? {};
+    const named = resourceOfAPIName(API_NAMES.get(name) ?? name.toLowerCase(), group === "core" ? "" : group);
     return { tool, holds, resource: resource ?? named, namespace };
   }
   return undefined;

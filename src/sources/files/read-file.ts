@@ -1,5 +1,5 @@
 import { StatedRanges } from "../../resources/core/stated-range.ts";
-import { RESOURCES } from "../../resources/index.ts";
+import { isPolicyOrRoute, RESOURCES } from "../../resources/index.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
@@ -62,7 +62,7 @@ export async function readFile(
 
 /** Logs, and a dump's files of other kinds, are read only if their start looks like objects. */
 function mayHoldObjects({ path, innerPath }: Member, place: DumpPlace | undefined, start: string): boolean {
-  if (place) return place.resource !== undefined || showsObjects(path, start);
+  if (place) return (place.resource ?? policyOrRouteIn(path, start)) !== undefined || showsObjects(path, start);
   return !isLog(innerPath) || startsAsList(start);
 }
 
@@ -86,10 +86,11 @@ async function readObjects(file: ObjectFile, text: Text, collection: Collection)
     const isAboutContent = error instanceof SyntaxFault || error instanceof ShapeError;
     // Keeping only the first objects of a file would make the cluster look smaller than it is.
     if (!isAboutContent || error instanceof TooMuchInput || intake.hasObjects) throw error;
-    const isDamaged = holdsDamagedObjects(file, text.start, error);
+    const policyOrRoute = error instanceof SyntaxFault ? policyOrRouteIn(file.path, text.start) : undefined;
+    const isDamaged = policyOrRoute !== undefined || holdsDamagedObjects(file, text.start, error);
     // kubectl's error stands in place of the objects, and says more than "no document" would.
     if (error instanceof NoDocument && intake.hasRecordedFailure && !isDamaged) return undefined;
-    const resource = resourceByPath(file.path);
+    const resource = policyOrRoute ?? resourceByPath(file.path);
     const fileClass = classOf(file, resource, text.start, error, isDamaged);
     if (file.isNamed || (fileClass === "expected" && isDamaged)) throw error;
     if (error instanceof TextForPeople) collection.mistakenFile ??= `${file.name} is ${error.message}`;
@@ -116,7 +117,7 @@ function classOf(
   error: Error,
   isDamaged: boolean,
 ): FileClass {
-  if (resource?.isOnlyEvidence && !resource.isAddOn) return "evidence";
+  if (resource && isEvidence(resource)) return "evidence";
   if (file.place && !resource) return "stray";
   if (isDamaged) return "expected";
   // A support bundle's collector writes Go's `null` when it has nothing to save.
@@ -137,8 +138,21 @@ function holdsDamagedObjects({ path, place }: ObjectFile, start: string, error: 
   return place?.resource !== undefined || showsObjects(path, start);
 }
 
-const KINDS = RESOURCES.flatMap(({ kind, isOnlyEvidence, isAddOn }) => (isOnlyEvidence && !isAddOn ? [] : kind));
-const KIND_IN_USE = new RegExp(String.raw`\bkind["'”]?\s*:\s*["'“]?(${KINDS.join("|")})(List)?\b`);
+/** No finding rests on a policy or a route, whichever project defines it. */
+function isEvidence(resource: Resource): boolean {
+  return (resource.isOnlyEvidence === true && !resource.isAddOn) || isPolicyOrRoute(resource);
+}
+
+function kindPattern(kinds: readonly string[]): RegExp {
+  return new RegExp(String.raw`\bkind["'”]?\s*:\s*["'“]?(${kinds.join("|")})(List)?\b`);
+}
+
+const KINDS = RESOURCES.flatMap((resource) => (isEvidence(resource) ? [] : resource.kind));
+const KIND_IN_USE = kindPattern(KINDS);
+const POLICY_AND_ROUTE_PATTERNS = RESOURCES.filter(isPolicyOrRoute).map((resource) => ({
+  resource,
+  pattern: kindPattern([resource.kind]),
+}));
 /** kubectl writes a list's kind after its items, or not at all, so a list is recognised by its first keys. */
 const LIST_STARTS = [
   /^\W*apiVersion\W+v1\W+(items|kind\W+List)\b/,
@@ -156,4 +170,13 @@ function startsAsList(start: string): boolean {
 /** Whether the start of the text looks like objects that rules use. */
 function showsObjects(path: string, start: string): boolean {
   return KIND_IN_USE.test(start) && start.includes("metadata") && !TEMPLATE.test(start) && !PROSE_OR_CODE.test(path);
+}
+
+/** The kind of policy or route that the text starts with, unless it may hold objects that rules use too. */
+function policyOrRouteIn(path: string, start: string): Resource | undefined {
+  if (!isNamedAsJSONOrYAML(path) || TEMPLATE.test(start)) return undefined;
+  const shown = POLICY_AND_ROUTE_PATTERNS.find(
+    ({ resource, pattern }) => start.includes(`${resource.group}/`) && pattern.test(start),
+  );
+  return shown && !startsAsList(start) && !showsObjects(path, start) ? shown.resource : undefined;
 }
