@@ -1,12 +1,17 @@
+import type { Family } from "../address/ip.ts";
 import { ADAPTERS, networkPlans, planOf } from "../facts/networks/index.ts";
 import { secondaryIPsOf } from "../facts/networks/multus/attachments.ts";
 import type { NetworkRead, Topic } from "../facts/networks/types.ts";
+import { someServicesIn, unservedFamily } from "../facts/networks/unserved-family.ts";
 import { mayHaveVirtualIP } from "../facts/nodes/peer-addresses.ts";
+import { selectedPodsGap } from "../facts/services/selection.ts";
 import type { Query } from "../model/source.ts";
+import { FLANNEL_CONFIG_NAMES } from "../resources/core/network-settings.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import type { Resource } from "../resources/resource.ts";
+import { unique } from "../util/collections.ts";
 import { type Input, listInput, MAX_NARROW_READS, MAX_READS_OF_QUESTION, onlyWhen, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { ALL_PODS, podSampleQueries, podsOnNodes } from "./pods.ts";
@@ -119,3 +124,39 @@ export const podsOfNodesInDoubt = listInput({
         )
       : [],
 });
+
+/** The ConfigMaps that hold a CNI's file for /etc/cni/net.d, if a node in scope is not Ready. */
+export const CNI_CONFIGS_OF_UNREADY_NODES = onlyFor(
+  podNetworkReads.filter(({ permission }) => {
+    const object = permission?.object;
+    return typeof object === "object" && FLANNEL_CONFIG_NAMES.includes(object.name);
+  }),
+  ({ subjects }) => subjects(Node).some(({ ready }) => ready?.status === "False"),
+);
+
+function unservedFamilies({ cluster, subjects }: Progress): Family[] {
+  return unique(subjects(Node).flatMap((node) => unservedFamily(node, cluster) ?? []));
+}
+
+const OF_UNSERVED_FAMILY = "Services and a few of their pods, if a node has an IP family that the CNI's ranges lack";
+
+const servicesInUnservedFamily = listInput({
+  description: OF_UNSERVED_FAMILY,
+  resource: Service,
+  after: POD_NETWORK_PLAN,
+  queries: (progress) => (unservedFamilies(progress).length > 0 ? [{ resource: Service }] : []),
+});
+
+const podsInUnservedFamily = listInput({
+  description: OF_UNSERVED_FAMILY,
+  resource: Pod,
+  after: [servicesInUnservedFamily],
+  queries: (progress) =>
+    unservedFamilies(progress)
+      .flatMap((family) => someServicesIn(family, progress.cluster))
+      .filter((service) => selectedPodsGap(service, progress.cluster))
+      .map(({ namespace, selector }) => ({ resource: Pod, namespace, labels: selector })),
+});
+
+/** Shows whether any Service misses a family that the CNI gives to no pod. */
+export const UNSERVED_FAMILY_EVIDENCE: readonly Input[] = [servicesInUnservedFamily, podsInUnservedFamily];

@@ -23,13 +23,31 @@ export function flannelSettingsIn(source: string): Value<typeof flannelFields> |
   return tryParse(json(flannelFields), source);
 }
 
+/** Where Flannel and Canal keep the file for /etc/cni/net.d. */
+export const CNI_CONFIG_KEYS = ["cni-conf.json", "cni_network_config"];
+
+/** Empty if the file names no version, and undefined if it is unclear. Canal's is a template, so it is not parsed. */
+export function cniVersionIn(source: string | undefined): string | undefined {
+  if (!source?.trimStart().startsWith("{") || /"cniVersions"/i.test(source)) return undefined;
+  return /"cniVersion"/i.test(source) ? /"cniVersion"\s*:\s*"(v?[\d.]{0,12})"/i.exec(source)?.[1] : "";
+}
+
+/** Of that file only the version is kept, as Canal's can hold a token. */
+function cniConfigIn(data: Labels): Labels {
+  const entries = CNI_CONFIG_KEYS.flatMap((key) => {
+    const cniVersion = cniVersionIn(data[key]);
+    return cniVersion === undefined ? [] : [[key, JSON.stringify({ cniVersion })] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** The part of a ConfigMap's data that tells of a network's addresses. Undefined for any other ConfigMap. */
 export function networkData(name: string, data: Labels): Labels | undefined {
   const flannelText = FLANNEL_CONFIG_NAMES.includes(name) ? data[FLANNEL_KEY] : undefined;
   if (flannelText !== undefined) {
     // The rest of it can hold the key of an encrypted backend.
     const settings = flannelSettingsIn(flannelText);
-    return { [FLANNEL_KEY]: settings ? JSON.stringify(settings) : "malformed" };
+    return { [FLANNEL_KEY]: settings ? JSON.stringify(settings) : "malformed", ...cniConfigIn(data) };
   }
   const pattern = KEYS_IN_USE.get(name);
   return pattern && Object.fromEntries(Object.entries(data).filter(([key]) => pattern.test(key)));

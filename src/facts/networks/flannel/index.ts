@@ -118,7 +118,7 @@ function configuredPools(hasRun: boolean, cluster: Snapshot): Pick<NetworkPlan, 
 }
 
 /** Flannel has moved from kube-system to a namespace of its own, and an upgrade can leave the old ConfigMap there. */
-function configMapInUse(cluster: Snapshot): ConfigMap | undefined {
+export function configMapInUse(cluster: Snapshot): ConfigMap | undefined {
   const candidates = cluster.all(ConfigMap).filter(({ networkData }) => networkData?.[FLANNEL_KEY] !== undefined);
   const namespace = TRACES.agents.flatMap((agent) => agentPods(agent, cluster))[0]?.namespace ?? "kube-flannel";
   return candidates.find((each) => each.namespace === namespace) ?? candidates[0];
