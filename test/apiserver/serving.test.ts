@@ -5,6 +5,7 @@ import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { assertRefused, brief, parseReport } from "../support/cli.ts";
 import { apiServerSlice, createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { configMap, event, flannelNode, pod, service, slice } from "../support/objects.ts";
+import { networkPolicy } from "../support/policies.ts";
 import { manifest } from "../support/service-shapes.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 import { useWatches } from "../support/watch.ts";
@@ -47,6 +48,33 @@ describe("what is read to tell whether Services serve", function () {
     const { report, matching } = await requestsOf("all", "-A");
     assert.deepEqual([brief(report), matching(/\/apps\/|\/events|kubelet-config/)], [[], []]);
     assert.deepEqual((await requestsOf("pods", "-A")).matching(/\/services/), []);
+  });
+
+  it("is the NetworkPolicies of a named Service's namespace, and none in a sweep", async () => {
+    const ask = ["services", "web", "-n", "shop"];
+    const stateOf = ({ verdict, code }) => [verdict.state, verdict.path.at(-1).state, code];
+    const open = await requestsOf(...ask);
+    assert.deepEqual(stateOf(open.report), ["serves", "ok", 0]);
+    assert.deepEqual(
+      open.matching(/policies/).map((path) => path.split("?")[0]),
+      ["/apis/networking.k8s.io/v1/namespaces/shop/networkpolicies"],
+    );
+
+    // The apiserver fills in the type Ingress, although there are only egress rules.
+    const podSelector = { matchExpressions: [{ key: "app", operator: "In", values: ["web"] }] };
+    await plane.create(networkPolicy("out", { podSelector, egress: [{}] }));
+    try {
+      const { report } = await requestsOf(...ask);
+      assert.deepEqual(stateOf(report), ["unknown", "unknown", 3]);
+      assert.match(report.verdict.because, /^NetworkPolicy shop\/out selects its pods/);
+      assert.deepEqual((await requestsOf("all", "-A")).matching(/policies|ingresses/), []);
+
+      const { stdout: input } = await plane.plugin(["snapshot", "-n", "shop"]);
+      const saved = parseReport(await plane.plugin([...ask, "-f", "-", "-o", "json"], { input }));
+      assert.equal(saved.verdict.because, report.verdict.because);
+    } finally {
+      await plane.kubectl(["delete", "networkpolicy", "out", "-n", "shop"]);
+    }
   });
 
   describe("with Services in doubt", () => {

@@ -1,5 +1,10 @@
+import { Readable } from "node:stream";
+import { collect } from "../../src/inspect/collect/index.ts";
 import { Snapshot } from "../../src/model/snapshot.ts";
-import { resourceOfType } from "../../src/resources/index.ts";
+import { decode } from "../../src/resources/decoder.ts";
+import { INSPECTED_RESOURCES, resourceOfType } from "../../src/resources/index.ts";
+import { openFiles } from "../../src/sources/files/index.ts";
+import { list } from "./objects.ts";
 
 export function resourceOfRaw({ kind, apiVersion }) {
   return resourceOfType(kind, apiVersion.includes("/") ? apiVersion.split("/")[0] : "");
@@ -13,4 +18,15 @@ export function snapshotOf(raws) {
       return { resource, objects: [resource.decode(raw)], covers: "all" };
     }),
   );
+}
+
+/** What a run with these inputs reads from a plain file of these API objects. */
+export async function collectedFrom(raws, inputs, isComplete = true) {
+  const stdin = () => Readable.from([Buffer.from(JSON.stringify(list(raws)))]);
+  const source = await openFiles(["-"], stdin, decode, isComplete);
+  return collect(source, {
+    scope: { resources: INSPECTED_RESOURCES, names: [] },
+    inputs: new Set(inputs),
+    supplied: {},
+  });
 }

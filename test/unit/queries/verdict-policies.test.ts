@@ -1,0 +1,157 @@
+import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
+import { useFakeServer } from "../../support/connections/fake-server.ts";
+import { servedCluster } from "../../support/connections/served-cluster.ts";
+import { list, LONG_AGO, pod, service } from "../../support/objects.ts";
+import { calicoPolicyV3, ciliumPolicy, networkPolicy } from "../../support/policies.ts";
+import { byHand, declaring, nodes, sliceOf, targeting, unready } from "../../support/serving.ts";
+
+const here = { meta: { namespace: "default", creationTimestamp: LONG_AGO } };
+const deny = networkPolicy("deny", { podSelector: {} }, here);
+const ofOthers = networkPolicy("db", { podSelector: { matchLabels: { app: "db" } } }, here);
+const a = declaring("a", 5, [8080]);
+const healthy = [...nodes, targeting(8080), a, sliceOf([a])];
+
+const ASK = ["services", "web", "-ojson"];
+const linkOf = ({ verdict }) => verdict.path.find(({ id }) => id === "network-policy");
+const brief = (report) => `${report.verdict.state} ${linkOf(report)?.state ?? "-"} ${report.code}`;
+const answer = (objects, ...flags) => reportOn(objects, ["services", "web", ...flags]);
+
+describe("a verdict and network policies", () => {
+  const scratch = useScratch();
+  const against = useFakeServer();
+
+  it("is unknown if one selects a backend, and names it in a last link", async () => {
+    const report = await answer([...healthy, deny]);
+    assert.equal(brief(report), "unknown unknown 3");
+    assert.match(report.verdict.because, /^NetworkPolicy default\/deny selects its pods/);
+    assert.deepEqual(
+      report.verdict.path.map(({ id, state }) => `${id} ${state}`),
+      ["addresses ok", "policies ok", "selector ok", "backends ok", "target-ports ok", "network-policy unknown"],
+    );
+    assert.deepEqual(linkOf(report).values, ["NetworkPolicy default/deny"]);
+    assert.deepEqual(linkOf(report).problems[0].commands, ["kubectl get networkpolicy deny -n default -o yaml"]);
+  });
+
+  const crashed = declaring("a", 5, [8080], unready({ waiting: { reason: "CrashLoopBackOff" } }));
+  const meshed = declaring("a", 5, [8080], { annotations: { "ambient.istio.io/redirection": "enabled" } });
+  const elsewhere = [service("web", ["10.96.0.5"]), byHand(["10.244.0.7"]), pod("shop/db", ["10.244.0.7"])];
+  for (const [situation, [objects, expected]] of Object.entries({
+    "policies for other pods": [[...healthy, ofOthers], "serves ok 0"],
+    "a policy for egress": [[...healthy, networkPolicy("out", { policyTypes: ["Egress"] }, here)], "serves ok 0"],
+    "a mesh": [[...nodes, targeting(8080), meshed, sliceOf([a])], "serves ok 0"],
+    "a malformed policy": [[...healthy, networkPolicy("bad", { podSelector: [] }, here)], "unknown unknown 3"],
+    "a policy on a hand-written backend": [[...nodes, ...elsewhere, networkPolicy("deny", {})], "unknown unknown 3"],
+    "a policy and a doubtful port": [[...nodes, targeting(81), a, sliceOf([a], 81), deny], "doubtful unknown 0"],
+    "a policy and no ready pod": [[...nodes, targeting(8080), crashed, sliceOf([crashed]), deny], "fails - 1"],
+  })) {
+    it(`with ${situation} is ${expected}`, async () => {
+      assert.equal(brief(await answer(objects, "--complete")), expected);
+    });
+  }
+
+  it("says nothing of policies that plain files do not show", async () => {
+    assert.equal(brief(await answer([...healthy, ofOthers])), "serves - 0");
+  });
+
+  it("takes a named file of policies for a part of the cluster", async () => {
+    const files = [
+      scratch("dump.json", list(healthy)),
+      scratch("p.json", networkPolicy("deny", {}, { meta: { namespace: "default" } })),
+    ];
+    assert.equal(
+      brief(parseReport(await cli([...ASK, ...files.flatMap((file) => ["-f", file])]))),
+      "unknown unknown 3",
+    );
+  });
+
+  describe("in a bundle", () => {
+    let count = 0;
+    function bundleWith(path, content) {
+      const root = `bundle-${++count}`;
+      for (const [name, each] of [
+        ["dump.json", list(healthy)],
+        [path, content],
+      ]) {
+        mkdirSync(dirname(scratch(`${root}/${name}`)), { recursive: true });
+        scratch(`${root}/${name}`, each);
+      }
+      return scratch(root);
+    }
+    const { metadata, spec } = deny;
+
+    for (const path of [
+      "cluster-resources/network-policy/default.json",
+      "k8s-networkpolicies-20250610-120000.yaml",
+      "resources/ns/default/NetworkPolicies.json",
+      "namespaces/default/networking.k8s.io/networkpolicies.yaml",
+    ]) {
+      it(`finds a policy without a kind in ${path}`, async () => {
+        const report = parseReport(await cli([...ASK, "-f", bundleWith(path, [{ metadata, spec }])]));
+        assert.match(report.verdict.because, /^NetworkPolicy default\/deny/);
+      });
+    }
+
+    it("is unknown beside a damaged file of policies, which does not stop a sweep", async () => {
+      const cut = JSON.stringify(ciliumPolicy("p", { endpointSelector: {} }, here)).slice(0, -9);
+      const bundle = bundleWith("extra/p.json", cut);
+      assert.equal(brief(parseReport(await cli([...ASK, "--complete", "-f", bundle]))), "unknown unknown 3");
+      assert.equal((await cli(["all", "-f", bundle])).code, 0);
+    });
+  });
+
+  describe("on a cluster", () => {
+    const POLICIES = "/apis/networking.k8s.io/v1/namespaces/default/networkpolicies";
+    const policyReads = ({ requests }) =>
+      requests.map(({ url }) => url.pathname).filter((path) => /policies|ingresses|routes|gateways/.test(path));
+    const refusing = (status) => ({
+      ...servedCluster(healthy),
+      [POLICIES]: (_, response) => response.writeHead(status).end(),
+    });
+
+    it("asks only for the kinds that the apiserver has, and a sweep for none", async () => {
+      const routes = { ...servedCluster(healthy), "/apis": () => ({ groups: [] }) };
+      const named = await against(routes, ASK);
+      assert.deepEqual([brief(parseReport(named)), policyReads(named)], ["serves ok 0", [POLICIES]]);
+      assert.deepEqual(policyReads(await against(servedCluster(healthy), ["all", "-A"])), []);
+    });
+
+    it("reads Calico's second group only where the first is absent", async () => {
+      const objects = [...healthy, calicoPolicyV3("deny", {}, here)];
+      const both = await against(servedCluster(objects), ASK);
+      assert.deepEqual(
+        policyReads(both).filter((path) => path.includes("/projectcalico.org/")),
+        [],
+      );
+      const onlyV3 = await against(servedCluster(objects, { withoutGroup: "crd.projectcalico.org" }), ASK);
+      assert.match(parseReport(onlyV3).verdict.because, /^Calico NetworkPolicy default\/deny/);
+    });
+
+    const malformed = servedCluster([...healthy, networkPolicy("bad", { podSelector: [] }, here)]);
+    for (const [situation, [routes, expected]] of Object.entries({
+      "no policy": [servedCluster(healthy, { withoutGroup: "cilium.io" }), "serves ok 0"],
+      "a policy": [servedCluster([...healthy, deny]), "unknown unknown 3"],
+      "a forbidden list": [refusing(403), "unknown unknown 3"],
+      "a failed list": [refusing(500), "unknown unknown 3"],
+      "a malformed policy": [malformed, "unknown unknown 3"],
+    })) {
+      it(`with ${situation} is ${expected}, and so is its snapshot`, async () => {
+        assert.equal(brief(parseReport(await against(routes, ASK))), expected);
+        for (const scope of ["-A", "-ndefault"]) {
+          const { stdout: stdin } = await against(routes, ["snapshot", scope]);
+          for (const flags of [[], ["--complete"]]) {
+            assert.equal(brief(parseReport(await cli([...ASK, "-f", "-", ...flags], { stdin }))), expected, scope);
+          }
+        }
+      });
+    }
+  });
+
+  it("leaves it to --complete whether a snapshot of plain files holds all policies", async () => {
+    const { stdout: stdin } = await cliOn(healthy, ["snapshot"]);
+    const fromSnapshot = async (...flags) => brief(parseReport(await cli([...ASK, "-f", "-", ...flags], { stdin })));
+    assert.deepEqual([await fromSnapshot(), await fromSnapshot("--complete")], ["serves - 0", "serves ok 0"]);
+  });
+});
