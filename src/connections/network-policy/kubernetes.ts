@@ -14,10 +14,14 @@ export const kubernetes: Engine = {
 };
 
 function fromNetworkPolicy(object: NetworkPolicy): Policy {
+  const { spec } = object;
   return {
     object,
-    selects: (pod, direction) =>
-      pod.hostNetwork || !object.directions.includes(direction) ? "no" : matchesPod(object.podSelector, pod),
+    selects(pod, direction) {
+      if (pod.hostNetwork) return "no";
+      if (!spec) return "maybe";
+      return spec.directions.includes(direction) ? matchesPod(spec.podSelector, pod) : "no";
+    },
   };
 }
 

@@ -72,7 +72,8 @@ function candidatesFor(request: Request, cluster: Snapshot): readonly Route[] {
   if (!isAtProxy && !isEntryPort && backends.length > 0) return [];
   const dialled = [host, ...request.ips.map(({ text }) => text)];
   const byAddress = routes.filter(({ addresses }) => addresses.some((each) => dialled.includes(plainAddress(each))));
-  return byAddress.length === 0 && isAtProxy ? routes : byAddress;
+  if (byAddress.length > 0) return byAddress;
+  return isAtProxy ? routes : routes.filter(({ isMalformed }) => isMalformed);
 }
 
 function ownRoutesOfProxy({ isURL, backends }: Request): Unknown | undefined {

@@ -4,8 +4,17 @@ import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { requiredText } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
-import { directionsNamed, POLICY_OR_ROUTE, policyRules } from "./policy.ts";
+import { type Direction, directionsNamed, POLICY_OR_ROUTE, policyRules, unlessMalformed } from "./policy.ts";
+
+const specShape = object({ podSelector: labelSelectorShape, policyTypes: list(requiredText), egress: policyRules });
+
+/** The apiserver's default includes Ingress even if there are only egress rules. */
+function directionsOf({ policyTypes, egress }: Value<typeof specShape>): Direction[] {
+  if (policyTypes.length > 0) return directionsNamed(policyTypes);
+  return egress.length > 0 ? ["egress", "ingress"] : ["ingress"];
+}
 
 export type NetworkPolicy = ObjectOf<typeof NetworkPolicy>;
 export const NetworkPolicy = resource({
@@ -18,21 +27,12 @@ export const NetworkPolicy = resource({
   isNamespaced: true,
   singular: "NetworkPolicy",
   plural: "NetworkPolicies",
-  shape: fieldsOf<V1NetworkPolicy>()(
-    object({
-      metadata: briefMetadata,
-      spec: object({ podSelector: labelSelectorShape, policyTypes: list(requiredText), egress: policyRules }),
-    }),
-  ),
-  slim({ metadata, spec }) {
-    // The apiserver's default includes Ingress even if there are only egress rules.
-    const defaultTypes = spec.egress.length > 0 ? ["Ingress", "Egress"] : ["Ingress"];
-    return {
-      kind: "NetworkPolicy",
-      ...identity(metadata),
-      namespace: namespaceOf(metadata),
-      podSelector: spec.podSelector,
-      directions: directionsNamed(spec.policyTypes.length > 0 ? spec.policyTypes : defaultTypes),
-    };
-  },
+  shape: fieldsOf<V1NetworkPolicy>()(object({ metadata: briefMetadata, spec: unlessMalformed(specShape) })),
+  slim: ({ metadata, spec }) => ({
+    kind: "NetworkPolicy",
+    ...identity(metadata),
+    namespace: namespaceOf(metadata),
+    /** Absent if it is malformed. */
+    spec: spec && { podSelector: spec.podSelector, directions: directionsOf(spec) },
+  }),
 });

@@ -1,6 +1,6 @@
 import type { V1Ingress } from "@kubernetes/client-node";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
-import { POLICY_OR_ROUTE } from "../policies/policy.ts";
+import { POLICY_OR_ROUTE, unlessMalformed } from "../policies/policy.ts";
 import { type Resource, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { text } from "../shapes/scalars.ts";
@@ -20,15 +20,18 @@ export const Ingress: Resource<Route> = resource({
   shape: fieldsOf<V1Ingress>()(
     object({
       metadata: briefMetadata,
-      spec: object({ rules: list(object({ host: text })) }),
-      status: object({ loadBalancer: object({ ingress: list(object({ ip: text, hostname: text })) }) }),
+      spec: unlessMalformed(object({ rules: list(object({ host: text })) })),
+      status: unlessMalformed(
+        object({ loadBalancer: object({ ingress: list(object({ ip: text, hostname: text })) }) }),
+      ),
     }),
   ),
   slim: ({ metadata, spec, status }) => ({
     kind: "Ingress",
     ...identity(metadata),
     namespace: namespaceOf(metadata),
-    hosts: spec.rules.flatMap(({ host }) => host ?? []),
-    addresses: status.loadBalancer.ingress.flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat()),
+    hosts: spec?.rules.flatMap(({ host }) => host ?? []) ?? [],
+    addresses: status?.loadBalancer.ingress.flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat()) ?? [],
+    isMalformed: !spec || !status,
   }),
 });

@@ -7,6 +7,8 @@ export interface Route extends SlimObject {
   readonly hosts: readonly string[];
   /** The IPs and host names at which its status says that it is served. */
   readonly addresses: readonly string[];
+  /** Set if its hosts or addresses could not be read. */
+  readonly isMalformed?: boolean;
   /** Only a Gateway has these. */
   readonly listenerPorts?: readonly number[];
 }

@@ -123,7 +123,7 @@ const SELECTIONS = {
     "undecided undecided",
   ],
 
-  "a malformed NetworkPolicy": [networkPolicy("p", { podSelector: "app=db" }), "undecided undecided"],
+  "a malformed NetworkPolicy": [networkPolicy("p", { podSelector: "app=db" }), "maybe maybe"],
   "a malformed policy in Calico's second group": [calicoPolicyV3("p", { types: "Ingress" }), "undecided undecided"],
 };
 

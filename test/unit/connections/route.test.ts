@@ -107,6 +107,7 @@ describe("the routes that take a request", () => {
     };
     assert.match(await reason([forHost("a.example.com")], false), /^undecided: Ingress shop\/web may take the request/);
     assert.match(await reason([], false), /^unseen: .*Ingresses.*--complete$/);
-    assert.match(await reason([ingress("web", { rules: "a" })], true), /^undecided: .*a malformed Ingress/);
+    assert.match(await reason([ingress("web", { rules: "a" })], true), /^undecided: Ingress shop\/web may take/);
+    assert.match(await reason([httpRoute("web", { hostnames: "a" })], true), /^undecided: .*a malformed HTTPRoute/);
   });
 });

@@ -109,6 +109,7 @@ describe("a verdict and network policies", () => {
     const refusing = (status) => ({
       ...servedCluster(healthy),
       [POLICIES]: (_, response) => response.writeHead(status).end(),
+      "/apis/networking.k8s.io/v1/networkpolicies": (_, response) => response.writeHead(status).end(),
     });
 
     it("asks only for the kinds that the apiserver has, and a sweep for none", async () => {
@@ -135,6 +136,10 @@ describe("a verdict and network policies", () => {
       "a policy": [servedCluster([...healthy, deny]), "unknown unknown 3"],
       "a forbidden list": [refusing(403), "unknown unknown 3"],
       "a failed list": [refusing(500), "unknown unknown 3"],
+      "a malformed policy of Cilium": [
+        servedCluster([...healthy, ciliumPolicy("bad", { ingress: 1 }, here)]),
+        "unknown unknown 3",
+      ],
       "a malformed policy": [malformed, "unknown unknown 3"],
     })) {
       it(`with ${situation} is ${expected}, and so is its snapshot`, async () => {
