@@ -15,14 +15,19 @@ import { groupBy, type NonEmpty } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type OwnMessage } from "../fault.ts";
 
-export interface PodAddressFault extends Fault, OwnMessage {
+/** `because` speaks of a Service. This is the same clause for a connection that may have none. */
+interface OfPod {
+  readonly ofPod: string;
+}
+
+export interface PodAddressFault extends Fault, OwnMessage, OfPod {
   /** The IPs at fault. */
   readonly ips: readonly IP[];
   /** The remedy for all the pods that have this fault for one reason, if it is another. */
   readonly sharedRemedy?: string;
 }
 
-function isJudged(ip: IP, only: IP | undefined): boolean {
+export function isJudged(ip: IP, only: IP | undefined): boolean {
   return only === undefined || ip.text === only.text;
 }
 
@@ -38,6 +43,7 @@ export function formerNodeIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddres
     effect: "threatens",
     rule: "pod-host-network-ip",
     because: `it sends traffic to ${gone}, which node ${node.name} no longer has`,
+    ofPod: `pod ${qualifiedName(pod)} still reports ${gone}, which the node no longer has`,
     message: `${qualifiedName(pod)} shares the network of node ${node.name}, which no longer has ${gone}. Services that select the pod still send traffic there.`,
     ...(hasRoutableHostIP(node) ? renewHostIP(pod, node) : repairNodeAddress(node)),
     ips,
@@ -63,6 +69,7 @@ export function lostIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddressFault
   return blocks("backends", {
     rule: "pod-interface-ip",
     because: `it sends traffic to ${lost}, which no interface of its pod ${pod.name} has`,
+    ofPod: `pod ${qualifiedName(pod)} reports ${lost}, which none of its interfaces has`,
     message: `${qualifiedName(pod)} reports ${lost}, which none of its interfaces has. The address was removed after the pod started, and Services still send traffic there.`,
     ...recreatePod(lead, pod),
     sharedRemedy: `${lead} recreate these pods.`,
@@ -71,7 +78,7 @@ export function lostIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddressFault
 }
 
 /** Its remedy covers all the holders, as traffic is safe only once each of them has been dealt with. */
-export interface SharedIPs extends Fault, OwnMessage {
+export interface SharedIPs extends Fault, OwnMessage, OfPod {
   readonly clashes: NonEmpty<Clash>;
   /** This pod's part of that remedy. */
   readonly ownAdvice: Advice;
@@ -94,6 +101,7 @@ export function sharedIPs(pod: Pod, cluster: Snapshot, only?: IP): SharedIPs | u
     effect: "threatens",
     rule: "pod-ip-duplicate",
     because: `its pod ${pod.name} shares ${first.ip.text} with ${oneOtherHolder(first)}`,
+    ofPod: `pod ${qualifiedName(pod)} shares ${first.ip.text} with ${oneOtherHolder(first)}`,
     message: `${qualifiedName(pod)} shares ${shares.join(", and ")}. Traffic to that address reaches only one of them.`,
     remedy: `${lead} Then recreate ${involvesNode ? "these pods" : "all of these pods, as one that stays may have lost its route"}.`,
     ownAdvice: recreatePod(`${lead} Then`, pod),

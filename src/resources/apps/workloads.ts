@@ -1,10 +1,12 @@
-import type { V1Deployment } from "@kubernetes/client-node";
+import type { V1DaemonSet, V1Deployment } from "@kubernetes/client-node";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { optional } from "../shapes/modifiers.ts";
 import { requiredNumber } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
 import { type Labels, object, stringMap } from "../shapes/structures.ts";
+import { daemonCounts, type DaemonCounts, placement, type Placement, slimCounts } from "./daemon-set.ts";
 
 /** A controller of pods. It shows which pods are meant to exist, even while there are none. */
 export interface Workload extends SlimObject {
@@ -16,24 +18,30 @@ export interface Workload extends SlimObject {
   readonly revisionOf?: string;
 }
 
+export interface DaemonSet extends Workload {
+  readonly placement: Placement;
+  readonly counts: DaemonCounts;
+}
+
+const templateMetadata = object({ labels: stringMap });
+
 /** All kinds have these fields in common, except that a DaemonSet has no `replicas`. */
 const shape = fieldsOf<V1Deployment>()(
   object({
     metadata: metadata(),
-    spec: object({
-      replicas: optional(requiredNumber),
-      template: object({ metadata: object({ labels: stringMap }) }),
-    }),
+    spec: object({ replicas: optional(requiredNumber), template: object({ metadata: templateMetadata }) }),
   }),
 );
 
 type WorkloadAPI = Pick<Resource, "group" | "otherGroups" | "versions" | "isAddOn">;
+type WorkloadNames = WorkloadAPI &
+  Pick<Resource, "kind" | "apiName" | "isNamespaced" | "isOnlyEvidence" | "isSeldomNeeded" | "singular" | "plural">;
 
 const APPS: WorkloadAPI = { group: "apps", otherGroups: ["extensions"], versions: ["v1"] };
 const REVISIONED_KINDS = ["Deployment", "DeploymentConfig", "Rollout"];
 
-function workload(kind: string, api: WorkloadAPI): Resource<Workload> {
-  return resource({
+function namesOf(kind: string, api: WorkloadAPI): WorkloadNames {
+  return {
     ...api,
     kind,
     apiName: `${kind.toLowerCase()}s`,
@@ -42,25 +50,47 @@ function workload(kind: string, api: WorkloadAPI): Resource<Workload> {
     isSeldomNeeded: true,
     singular: kind,
     plural: `${kind}s`,
-    shape,
-    slim: ({ metadata, spec }) => ({
-      kind,
-      ...identity(metadata),
-      namespace: namespaceOf(metadata),
-      podLabels: spec.template.metadata.labels,
-      isScaledToZero: spec.replicas === 0,
-      revisionOf: metadata.ownerReferences
-        .filter((owner) => REVISIONED_KINDS.includes(owner.kind ?? ""))
-        .map((owner) => `${owner.kind ?? ""}/${owner.name ?? ""}`)[0],
-    }),
-  });
+  };
 }
+
+function slimWorkload(kind: string, { metadata, spec }: Value<typeof shape>): Workload {
+  return {
+    kind,
+    ...identity(metadata),
+    namespace: namespaceOf(metadata),
+    podLabels: spec.template.metadata.labels,
+    isScaledToZero: spec.replicas === 0,
+    revisionOf: metadata.ownerReferences
+      .filter((owner) => REVISIONED_KINDS.includes(owner.kind ?? ""))
+      .map((owner) => `${owner.kind ?? ""}/${owner.name ?? ""}`)[0],
+  };
+}
+
+function workload(kind: string, api: WorkloadAPI): Resource<Workload> {
+  return resource({ ...namesOf(kind, api), shape, slim: (fields) => slimWorkload(kind, fields) });
+}
+
+export const DaemonSet: Resource<DaemonSet> = resource({
+  ...namesOf("DaemonSet", APPS),
+  shape: fieldsOf<V1DaemonSet>()(
+    object({
+      metadata: metadata(),
+      spec: object({ template: object({ metadata: templateMetadata, spec: placement }) }),
+      status: daemonCounts,
+    }),
+  ),
+  slim: ({ metadata, spec: { template }, status }) => ({
+    ...slimWorkload("DaemonSet", { metadata, spec: { template, replicas: undefined } }),
+    placement: template.spec,
+    counts: slimCounts(status),
+  }),
+});
 
 /** The owners come before their revisions. An add-on's kind is asked for only where the apiserver has its group. */
 export const WORKLOADS: readonly Resource<Workload>[] = [
   workload("Deployment", APPS),
   workload("StatefulSet", APPS),
-  workload("DaemonSet", APPS),
+  DaemonSet,
   workload("DeploymentConfig", { group: "apps.openshift.io", versions: ["v1"], isAddOn: true }),
   workload("Rollout", { group: "argoproj.io", versions: ["v1alpha1"], isAddOn: true }),
   workload("ReplicaSet", APPS),

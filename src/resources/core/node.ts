@@ -11,7 +11,7 @@ import { type Annotations, domainOf, identity, metadata } from "../metadata.ts";
 import { OVN_NODE_ANNOTATIONS } from "../ovn/annotations.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { freeText, quantity, requiredText, text } from "../shapes/scalars.ts";
+import { freeText, looseText, quantity, requiredText, text } from "../shapes/scalars.ts";
 import { type Labels, list, mapWithKeys, message } from "../shapes/structures.ts";
 import { isVirtualNode } from "./virtual-node.ts";
 
@@ -48,7 +48,7 @@ const spec = message({
   providerID: [3, text],
   podCIDR: [1, text],
   podCIDRs: [7, list(requiredText)],
-  taints: [5, list(message({ key: [1, text], effect: [3, text] }))],
+  taints: [5, list(message({ key: [1, text], value: [2, looseText], effect: [3, text] }))],
 });
 
 const status = message({
@@ -86,7 +86,7 @@ export const Node = resource({
       addresses: status.addresses.map(({ type = "", address = "" }): NodeAddress => ({ type, ...toAddress(address) })),
       ready: findCondition(status.conditions, "Ready"),
       networkUnavailable: findCondition(status.conditions, "NetworkUnavailable"),
-      taints: spec.taints.map(({ key = "", effect = "" }) => ({ key, effect })),
+      taints: spec.taints.map(({ key = "", value = "", effect = "" }) => ({ key, value, effect })),
       podCIDR: spec.podCIDR === undefined ? undefined : toCIDRText(spec.podCIDR),
       podCIDRs: spec.podCIDRs.map(toCIDRText),
       /** The most pods that it runs, as a quantity. */

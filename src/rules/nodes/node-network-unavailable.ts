@@ -1,4 +1,5 @@
 import { kubectl } from "../../advice/kubectl.ts";
+import { unavailableNetwork } from "../../connections/nodes/node-state.ts";
 import { newestNodeEvent } from "../../facts/pods/events.ts";
 import { nodeEvents } from "../../inputs/events.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -25,7 +26,8 @@ export const nodeNetworkUnavailable = rule({
   grace: sinceNodeCondition("NetworkUnavailable", (node) => node.networkUnavailable),
   check(node, cluster) {
     const { status = "absent", reason } = node.networkUnavailable ?? {};
-    const isUnavailable = status === "True";
+    const fault = unavailableNetwork(node);
+    const isUnavailable = fault !== undefined;
     const isTainted = node.taints.some(({ key, effect }) => key === TAINT && effect === "NoSchedule");
     if (!isUnavailable && !isTainted) return;
     const event = isUnavailable ? newestNodeEvent(node, "route", cluster) : undefined;
@@ -36,10 +38,10 @@ export const nodeNetworkUnavailable = rule({
       reported: [isUnavailable ? status : "network-unavailable"],
       computed: [],
       message: isUnavailable
-        ? `Node ${node.name} says that its network is unavailable; ${effect}.`
+        ? `${fault.because.replace(/^node/, "Node")}; ${effect}.`
         : `Node ${node.name} keeps the network-unavailable taint without the condition, so ${effect}.`,
       remedy: isUnavailable
-        ? repair(node) + (isTainted ? "" : ` Also ${CHECK_CONTROLLER}.`)
+        ? fault.remedy + (isTainted ? "" : ` Also ${CHECK_CONTROLLER}.`)
         : `First ${CHECK_CONTROLLER}. Then remove it from ${node.name}.`,
       kubectl: [isUnavailable ? kubectl("describe", node) : kubectl("taint", node, `${TAINT}:NoSchedule-`)],
       evidence: [
@@ -50,16 +52,3 @@ export const nodeNetworkUnavailable = rule({
     };
   },
 });
-
-function repair({ name, networkUnavailable }: Node): string {
-  switch (networkUnavailable?.reason) {
-    case "NoRouteCreated":
-      return `Look for ${name} in the cloud controller's log, and check its --configure-cloud-routes, its permissions and the cloud's quota of routes.`;
-    case "CalicoIsDown":
-      return `Restart the calico-node pod on ${name}. If Calico has been removed, nothing clears the condition: drain the node, delete it and join it again.`;
-    case "NodeInitialization":
-      return `Check that Azure's cloud controller creates a route for ${name}. If the CNI needs no routes, turn off the node manager's --wait-routes.`;
-    default:
-      return `Check the CNI's pod on ${name} and the cloud's route controller; one of them has to clear the condition.`;
-  }
-}

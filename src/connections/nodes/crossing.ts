@@ -1,0 +1,154 @@
+// The way of one connection from its client's node, over the node that translates a Service's address, to its target's.
+import { type IP, parsedIPs } from "../../address/ip.ts";
+import { anyContains } from "../../address/span.ts";
+import { oncePerObject } from "../../facts/fact.ts";
+import { type AgentState, cniOn, proxyOn } from "../../facts/nodes/agents.ts";
+import { nodesWithRangeHolding } from "../../facts/nodes/planned-ranges.ts";
+import { isLivePod, nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
+import { clusterCIDRs } from "../../facts/ranges/cluster-cidrs.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, isReadFailure, withNextStep } from "../../model/source.ts";
+import { defaultBridgeOf } from "../../replay/cni/host-local.ts";
+import type { Node } from "../../resources/core/node.ts";
+import { type Pod, podAddresses } from "../../resources/core/pod.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { unique, uniqueBy } from "../../util/collections.ts";
+import { asFarAsProven, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
+import { cniFaults, proxyFaults } from "./agents.ts";
+import { deadNode, unavailableNetwork } from "./node-state.ts";
+import { formerNodeIPs, lostIPs, sharedIPs } from "./pod-address.ts";
+import { unroutedIPs } from "./unrouted.ts";
+
+/** All is absent for something outside the cluster. A node itself has only `node` and `ip`. */
+export interface End {
+  readonly pod?: Pod;
+  readonly node?: Node;
+  readonly ip?: IP;
+}
+
+export interface Crossing {
+  readonly from: End;
+  readonly to: End;
+  /** The node whose kube-proxy translates a Service's address: the client's for a ClusterIP, or the one dialled. */
+  readonly proxyNode?: Node;
+}
+
+type Found = Fault | Unknown;
+
+/** What the objects show to be wrong on the way. The faults that block come first, and what is unknown comes last. */
+export function crossingFaults(given: Crossing, cluster: Snapshot): Found[] {
+  const crossing = { ...given, from: withNode(given.from, cluster), to: withNode(given.to, cluster) };
+  const { from, to, proxyNode } = crossing;
+  const nodes = unique([from.node, proxyNode, to.node].filter((node) => node !== undefined));
+  // The status of a dead node's agents is as old as its own.
+  const alive = nodes.filter((node) => !deadNode(node));
+  const usesPodNetwork = isOnPodNetwork(from) || isOnPodNetwork(to);
+  const leavesNode = nodes.length > 1 || !from.node || !to.node;
+  const found = [
+    ...nodes.flatMap((node) => deadNode(node) ?? []),
+    ...(proxyNode && alive.includes(proxyNode) ? ofProxy(proxyNode, cluster) : []),
+    ...(usesPodNetwork ? alive.flatMap((node) => ofCNI(node, cluster)) : []),
+    ...(usesPodNetwork && leavesNode ? alive.flatMap((node) => unavailableNetwork(node) ?? []) : []),
+    ...ofTargetAddress(crossing, cluster),
+    ...ofClientAddress(crossing, cluster),
+    ...[from, to].flatMap((end) => ofUnreadNode(end, cluster)),
+  ];
+  if (found.length === 0) return found;
+  const proven = found.map((fault) => asFarAsProven(fault, cluster));
+  return uniqueBy(proven, ({ because }) => because).sort((a, b) => ORDER.indexOf(a.effect) - ORDER.indexOf(b.effect));
+}
+
+const ORDER: readonly Found["effect"][] = ["blocks", "threatens", "undecided", "unseen"];
+
+function withNode(end: End, cluster: Snapshot): End {
+  return end.pod && !end.node ? { ...end, node: nodeOf(end.pod, cluster) } : end;
+}
+
+function isOnPodNetwork({ pod }: End): boolean {
+  return pod !== undefined && !pod.hostNetwork;
+}
+
+const ofProxy = oncePerObject((node: Node, cluster): Found[] => [
+  ...proxyFaults(node, cluster),
+  ...ofUnreadAgent(proxyOn(node, cluster), `kube-proxy runs on node ${node.name}`),
+]);
+
+const ofCNI = oncePerObject((node: Node, cluster): Found[] => [
+  ...cniFaults(node, cluster),
+  ...ofUnreadAgent(cniOn(node, cluster), `the CNI's agent runs on node ${node.name}`),
+]);
+
+function ofUnreadAgent({ gap }: AgentState, question: string): Unknown[] {
+  return gap ? [asUnknown(question, gap)] : [];
+}
+
+function ofUnreadNode({ pod, node }: End, cluster: Snapshot): Unknown[] {
+  if (node || pod?.nodeName === undefined) return [];
+  const gap = nodeGap(pod, cluster);
+  if (gap) return [asUnknown(`node ${pod.nodeName} is up`, gap)];
+  return [undecided("backends", `node ${pod.nodeName}, which pod ${qualifiedName(pod)} was on, no longer exists`)];
+}
+
+function asUnknown(question: string, gap: Gap): Unknown {
+  const because = `nothing shows whether ${question}, as ${withNextStep(gap)}`;
+  return isReadFailure(gap) ? undecided("backends", because) : unseen("backends", because);
+}
+
+/** What is wrong with one IP of a pod, wherever the other end is, and what is wrong with it only across nodes. */
+interface AddressFaults {
+  readonly ip: IP;
+  readonly anywhere: readonly Fault[];
+  readonly unrouted?: Fault;
+}
+
+/** It holds only the IPs that have a fault, and only while a kubelet keeps the pod's status up to date. */
+const faultyAddresses = oncePerObject((pod: Pod, cluster): AddressFaults[] => {
+  if (!isLivePod(pod, cluster)) return [];
+  const all = parsedIPs(podAddresses(pod)).map((ip) => ({
+    ip,
+    anywhere: [formerNodeIPs(pod, cluster, ip), lostIPs(pod, cluster, ip), sharedIPs(pod, cluster, ip)]
+      .filter((fault) => fault !== undefined)
+      .map((fault) => ({ ...fault, because: `on node ${pod.nodeName ?? ""}, ${fault.ofPod}` })),
+    unrouted: unroutedIPs(pod, cluster, ip),
+  }));
+  return all.filter(({ anywhere, unrouted }) => anywhere.length > 0 || unrouted);
+});
+
+/** An end without an IP has the one of the other end's family, or else its first. */
+function faultsAt({ pod, ip }: End, other: End, cluster: Snapshot): AddressFaults | undefined {
+  const faulty = pod ? faultyAddresses(pod, cluster) : [];
+  if (!pod || faulty.length === 0) return undefined;
+  const used = ip ?? parsedIPs(podAddresses(pod)).find(({ family }) => family === (other.ip?.family ?? family));
+  return faulty.find((each) => each.ip.text === used?.text);
+}
+
+function ofTargetAddress({ from, to, proxyNode }: Crossing, cluster: Snapshot): Fault[] {
+  const { anywhere = [], unrouted } = faultsAt(to, from, cluster) ?? {};
+  // The pod's address is in the packet only from the node that has translated the Service's.
+  const isFromOtherNode = (proxyNode ?? from.node) !== to.node;
+  return unrouted && isFromOtherNode ? [unrouted, ...anywhere] : [...anywhere];
+}
+
+/** The client's address matters for the replies. */
+function ofClientAddress({ from, to, proxyNode }: Crossing, cluster: Snapshot): Fault[] {
+  // The kernel picks the source address of a hostNetwork pod, whatever the pod's status says.
+  const faults = isOnPodNetwork(from) ? faultsAt(from, to, cluster) : undefined;
+  if (!faults) return [];
+  const { ip, unrouted } = faults;
+  // A pod that has lost one address may send from another.
+  const anywhere = faults.anywhere.map(asThreat);
+  const firstStop = proxyNode && proxyNode !== from.node ? proxyNode : to.node;
+  if (!unrouted || firstStop === from.node) return anywhere;
+  const staysOnPodNetwork = isOnPodNetwork(to) && firstStop === to.node && (proxyNode ?? from.node) === from.node;
+  return [staysOnPodNetwork && isInPodRange(ip, cluster) ? unrouted : asThreat(unrouted), ...anywhere];
+}
+
+function asThreat(fault: Fault): Fault {
+  return { ...fault, effect: "threatens" };
+}
+
+/** Nodes masquerade what does not both come from and go to the pods' range, and the replies then do come back. */
+function isInPodRange(ip: IP, cluster: Snapshot): boolean {
+  if (defaultBridgeOf(ip)) return false;
+  return anyContains(clusterCIDRs(cluster)?.ranges ?? [], ip) || nodesWithRangeHolding([ip], cluster).length > 0;
+}

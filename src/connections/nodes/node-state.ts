@@ -1,0 +1,66 @@
+// A node that has stopped reporting, or says that it has no network.
+import { kubectl } from "../../advice/kubectl.ts";
+import type { Node } from "../../resources/core/node.ts";
+import { latest, type Time } from "../../util/time.ts";
+import type { Fault } from "../fault.ts";
+
+/** A fault of a whole node. Its `because` stands alone, and names the node. */
+export interface NodeFault extends Fault {
+  readonly since: Time | undefined;
+}
+
+/** The taints of those who take a node away on purpose: autoscalers, handlers of spot instances and administrators. */
+const REMOVAL_TAINTS = [
+  "ToBeDeletedByClusterAutoscaler",
+  "karpenter.sh/disrupted",
+  "karpenter.sh/disruption",
+  "cloud.google.com/impending-node-termination",
+  "aws-node-termination-handler/spot-itn",
+  "aws-node-termination-handler/asg-lifecycle-termination",
+  "node.kubernetes.io/out-of-service",
+];
+
+export function isBeingRemoved({ isTerminating, taints }: Node): boolean {
+  return isTerminating || taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
+}
+
+/** Only the kubelet, or its way to the apiserver, may have failed. The node's pods then go on working. */
+export function deadNode(node: Node): NodeFault | undefined {
+  if (node.ready?.status !== "Unknown") return undefined;
+  return {
+    link: "backends",
+    effect: "threatens",
+    rule: node.isVirtual || isBeingRemoved(node) ? undefined : "node-down",
+    because: `node ${node.name} is dead or cut off`,
+    remedy: "Check the machine, its network and its kubelet.",
+    kubectl: [kubectl("describe", node)],
+    since: latest(node.created, node.ready.since),
+  };
+}
+
+/** The condition can outlast its cause, as nothing clears it once its writer has been removed. */
+export function unavailableNetwork(node: Node): NodeFault | undefined {
+  if (node.networkUnavailable?.status !== "True" || node.isVirtual) return undefined;
+  return {
+    link: "backends",
+    effect: "threatens",
+    rule: "node-network-unavailable",
+    because: `node ${node.name} says that its network is unavailable`,
+    remedy: repairNetwork(node),
+    kubectl: [kubectl("describe", node)],
+    since: latest(node.created, node.networkUnavailable.since),
+  };
+}
+
+function repairNetwork({ name, networkUnavailable }: Node): string {
+  switch (networkUnavailable?.reason) {
+    case "NoRouteCreated":
+      return `Look for ${name} in the cloud controller's log, and check its --configure-cloud-routes, its permissions and the cloud's quota of routes.`;
+    case "CalicoIsDown":
+      return `Restart the calico-node pod on ${name}. If Calico has been removed, nothing clears the condition: drain the node, delete it and join it again.`;
+    case "NodeInitialization":
+      return `Check that Azure's cloud controller creates a route for ${name}. If the CNI needs no routes, turn off the node manager's --wait-routes.`;
+    default:
+      return `Check the CNI's pod on ${name} and the cloud's route controller; one of them has to clear the condition.`;
+  }
+}

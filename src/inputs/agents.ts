@@ -1,0 +1,92 @@
+// What shows whether kube-proxy and the CNI's agent are up. The DaemonSets come first, as their counts vouch for all of
+// their pods, and a large cluster has thousands of those.
+import {
+  agentSets,
+  CNI_LABELS,
+  cniOn,
+  covers,
+  isAllReady,
+  KUBE_PROXY,
+  PROXY_LABELS,
+  proxyOn,
+} from "../facts/nodes/agents.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Query } from "../model/source.ts";
+import { DaemonSet } from "../resources/apps/workloads.ts";
+import { Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { unique } from "../util/collections.ts";
+import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
+import { allNodes } from "./nodes.ts";
+import { podsOnNodes } from "./pods.ts";
+
+/** Reads the agents of the nodes that `nodeNames` gives once the inputs in `after` are there. */
+export function agentInputs(nodeNames: (progress: Progress) => readonly string[], after: readonly Input[]): Input[] {
+  const nodesOf = (progress: Progress): Node[] =>
+    unique(nodeNames(progress))
+      .flatMap((name) => progress.cluster.get(Node, name) ?? [])
+      .filter(({ isVirtual }) => !isVirtual);
+  const onlyAddsEvidence = (progress: Progress): boolean =>
+    nodesOf(progress).every((node) => !proxyOn(node, progress.cluster).gap && !cniOn(node, progress.cluster).gap);
+
+  const daemonSets = listInput({
+    description: "DaemonSets",
+    resource: DaemonSet,
+    queries: () => [{ resource: DaemonSet }],
+    onlyAddsEvidence,
+  });
+  const pods = listInput({
+    description: "pods of kube-proxy and the CNI",
+    resource: Pod,
+    after: [allNodes, daemonSets, ...after],
+    queries(progress) {
+      const unread = withUnreadPods(nodesOf(progress), progress.cluster);
+      const areFew = progress.isQuestion && unread.length <= MAX_NARROW_READS;
+      return areFew ? podsOnNodes(unread.map(({ name }) => name)) : byLabels(unread, progress.cluster);
+    },
+    // A user who may not list the pods of all namespaces may still list those of the agents' own.
+    followUp(progress) {
+      const { cluster } = progress;
+      return cluster.failureOf(Pod) ? byLabels(withUnreadPods(nodesOf(progress), cluster), cluster) : [];
+    },
+    onlyAddsEvidence,
+  });
+  return [daemonSets, pods];
+}
+
+function withUnreadPods(nodes: readonly Node[], cluster: Snapshot): Node[] {
+  return nodes.filter(({ name }) => !cluster.holdsAllPodsOn(name));
+}
+
+/** Asks for the agents of these nodes that no DaemonSet vouches for. */
+function byLabels(nodes: readonly Node[], cluster: Snapshot): Query[] {
+  if (nodes.length === 0) return [];
+  const sets = agentSets(cluster);
+  const ofDaemonSets = sets
+    .filter((set) => !isAllReady(set, cluster) && nodes.some((node) => covers(set, node)))
+    .map(({ daemonSet }) => ({ resource: Pod, namespace: daemonSet.namespace, labels: daemonSet.podLabels }));
+
+  const proxySets = sets.filter(({ name }) => name === KUBE_PROXY);
+  const mayBeStatic = nodes.some((node) => !proxySets.some((set) => covers(set, node)));
+  const ofProxy = mayBeStatic
+    ? PROXY_LABELS.map((labels) => ({ resource: Pod, namespace: "kube-system", labels }))
+    : [];
+
+  const unread = [...ofDaemonSets, ...ofProxy].filter(({ namespace, labels }) => cluster.gap(Pod, namespace, labels));
+  return [...unread, ...(cluster.failureOf(DaemonSet)?.code === "forbidden" ? CNI_QUERIES : [])];
+}
+
+/** Without the DaemonSets, nothing says which CNI to look for, or in which namespace. */
+const CNI_QUERIES: readonly Query[] = Object.entries(CNI_LABELS).map(([label, values]) => ({
+  resource: Pod,
+  labelSelector: `${label} in (${values.join()})`,
+}));
+
+/** For the rules on nodes. */
+export const AGENTS_OF_SUBJECTS = agentInputs(({ subjects }) => subjects(Node).map(({ name }) => name), []);
+
+/** For a verdict on a Service, whose clients can be on any node. It stands for those who may not read the agents. */
+export const AGENTS_OF_ALL_NODES: readonly Input[] = agentInputs(
+  ({ cluster }) => cluster.all(Node).map(({ name }) => name),
+  [],
+).map((input) => ({ ...input, onlyAddsEvidence: () => true }));
