@@ -1,7 +1,6 @@
 // Finds the ports that a pod's spec binds to loopback. Most mentions of loopback are of another kind: a sidecar dials it,
 // a public URL has it as a default, or a proxy takes the same port on the pod's IP. So each sign is weighed here.
 import { uniqueBy } from "../../util/collections.ts";
-import { isRecord } from "../shapes/shape.ts";
 import {
   commandWords,
   configuredPorts,
@@ -10,9 +9,11 @@ import {
   type Setting,
   settingsIn,
   textOfVariable,
+  toPort,
   valueOf,
 } from "./pod-port-settings.ts";
 import type { PortsOfContainer as Container } from "./pod-ports.ts";
+import { savedTable, withTable } from "./pod-saved-variable.ts";
 
 const SIGNS = ["binding", "hint", "probe"] as const;
 
@@ -32,6 +33,7 @@ export interface LoopbackPort {
 type Sign = Omit<LoopbackPort, "container">;
 
 const NONE: readonly LoopbackPort[] = [];
+const SAVED_VARIABLE = "PORTS_ON_LOOPBACK";
 const MENTIONS_LOOPBACK = /127\.|localhost|::1/;
 const WILDCARD = /^(?:0\.0\.0\.0|::|\[::\])$/;
 const SEVERAL_COMMANDS = /[;&|\n]\s*\S/;
@@ -59,8 +61,8 @@ const INSECURE_PORTS: ReadonlyMap<string, number> = new Map([
 /** `containers` are those that keep running. */
 export function loopbackPorts(containers: readonly Container[]): readonly LoopbackPort[] {
   if (!containers.some(mentionsLoopback)) return NONE;
-  const saved = containers.flatMap(savedPorts);
-  if (saved.length > 0) return saved;
+  const saved = savedTable(containers, SAVED_VARIABLE);
+  if (saved) return saved.flatMap(savedPort);
 
   const found = containers.flatMap((container) => {
     const others = containers.filter((each) => each !== container);
@@ -164,10 +166,6 @@ function signsOfKubernetes(program: string, settings: readonly Setting[]): Sign[
   );
 }
 
-function toPort(digits: string): number | undefined {
-  return /^[1-9]\d{0,4}$/.test(digits) && Number(digits) <= 65535 ? Number(digits) : undefined;
-}
-
 function splitAddress(item: string): { readonly host: string; readonly port?: number } {
   const address = item.replace(/^[a-z]+:\/\//i, "").split("/")[0] ?? "";
   const colon = address.lastIndexOf(":");
@@ -228,29 +226,16 @@ function portsBeside(key: string, settings: readonly Setting[], container: Conta
   return known.size === 1 ? [...known] : [];
 }
 
-const SAVED_VARIABLE = "PORTS_ON_LOOPBACK";
-
-/** Gives the first container of a saved pod a variable that holds these ports. */
 export function withLoopbackPorts(
   savedPod: Record<string, unknown>,
   ports: readonly LoopbackPort[],
 ): Record<string, unknown> {
-  const { spec } = savedPod;
-  if (ports.length === 0 || !isRecord(spec) || !Array.isArray(spec.containers)) return savedPod;
-  const [first, ...others] = spec.containers as { env?: object[] }[];
-  const value = ports.map(({ container, host, port, shownBy }) => [container, host, port, shownBy].join("|")).join();
-  const env = [...(first?.env ?? []), { name: SAVED_VARIABLE, value }];
-  return { ...savedPod, spec: { ...spec, containers: [{ ...first, env }, ...others] } };
+  const rows = ports.map(({ container, host, port, shownBy }) => [container, host, port, shownBy]);
+  return withTable(savedPod, SAVED_VARIABLE, rows);
 }
 
-function savedPorts({ env }: Container): LoopbackPort[] {
-  const saved = env.find((variable) => isRecord(variable) && variable.name === SAVED_VARIABLE);
-  return valueOf(saved)
-    .split(",")
-    .flatMap((entry) => {
-      const [container = "", host = "", digits = "", sign] = entry.split("|");
-      const port = toPort(digits);
-      const shownBy = SIGNS.find((each) => each === sign);
-      return port !== undefined && shownBy && LOOPBACK_HOST.test(host) ? { container, host, port, shownBy } : [];
-    });
+function savedPort([container = "", host = "", digits = "", sign]: readonly string[]): LoopbackPort | [] {
+  const port = toPort(digits);
+  const shownBy = SIGNS.find((each) => each === sign);
+  return port !== undefined && shownBy && LOOPBACK_HOST.test(host) ? { container, host, port, shownBy } : [];
 }

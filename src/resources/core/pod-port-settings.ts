@@ -2,7 +2,7 @@ import { unique } from "../../util/collections.ts";
 import { isRecord } from "../shapes/shape.ts";
 
 // Many programs are told their port in an argument or a variable, and declare another or none. That text can hold
-// credentials, so only numbers leave this file, and only those that stand where a port is expected.
+// credentials, so only numbers are kept, and only those that stand where a port is expected.
 
 /** The fields are unchecked, as they are searched and never kept. */
 export interface Configured {
@@ -72,6 +72,10 @@ export function textOfVariable(variable: unknown): string {
 export function settingsIn(text: string): Setting[] {
   const words = text.split(SEPARATORS).filter(Boolean);
   return words.slice(1).map((value, index) => ({ key: words[index]?.toLowerCase() ?? "", value }));
+}
+
+export function toPort(digits: string): number | undefined {
+  return /^[1-9]\d{0,4}$/.test(digits) && Number(digits) <= MAX_PORT ? Number(digits) : undefined;
 }
 
 function isOutward(host: string, key: string): boolean {

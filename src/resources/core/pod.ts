@@ -15,6 +15,7 @@ import { sharedValues } from "../shared-values.ts";
 import { agentOf, withAgentSettings } from "./pod-agent.ts";
 import { componentOf, withComponentFlags } from "./pod-component.ts";
 import { container, securityContext, slimContainers } from "./pod-containers.ts";
+import { dialsOf, withDials } from "./pod-dials.ts";
 import { dnsConfig, hostAliases, podDNSOf } from "./pod-dns.ts";
 import { withLoopbackPorts } from "./pod-loopback.ts";
 import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
@@ -92,6 +93,7 @@ export const Pod = resource({
     const hostIPs = sharedHostIPs(status.hostIPs.map(({ ip }) => ip).join("\0"), () => toAddresses(status.hostIPs));
     const running = runningNames(status);
     const isReady = findCondition(status.conditions, "Ready")?.status === "True";
+    const containers = [...spec.containers, ...spec.initContainers];
     const vpc = annotations[VPC_ANNOTATION];
     // This has to stay one object literal. A spread would make each pod slower to build and larger.
     return {
@@ -127,7 +129,9 @@ export const Pod = resource({
       /** Its Kube-OVN VPC, unless that is the default one. Each VPC has an address space of its own. */
       vpc: vpc === DEFAULT_VPC ? undefined : vpc,
       /** Its containers and then its init containers. */
-      containers: slimContainers([...spec.containers, ...spec.initContainers], running),
+      containers: slimContainers(containers, running),
+      /** The hosts in the cluster that its arguments and variables name. */
+      dials: dialsOf(containers, namespaceOf(metadata)),
       hostname: spec.hostnameOverride ?? spec.hostname,
       dns: podDNSOf(spec),
       /** Whether Istio takes its traffic without a sidecar. */
@@ -144,8 +148,8 @@ export const Pod = resource({
     };
   },
 
-  amendSaved: (fields, { ports, component, agent }) => {
-    const saved = withLoopbackPorts(fields, ports.loopback);
+  amendSaved: (fields, { ports, dials, component, agent }) => {
+    const saved = withDials(withLoopbackPorts(fields, ports.loopback), dials);
     if (component) return withComponentFlags(saved, component);
     return agent ? withAgentSettings(saved, agent) : saved;
   },
