@@ -18,7 +18,8 @@ const SCHEMES = new Set(
 
 /** Such as `https://`, `jdbc:mysql://`, `postgresql+asyncpg://` and gRPC's `dns:///`. */
 const URL_START = /^(?:jdbc:|r2dbc:)?([a-z][a-z\d_]*)(\+\w+)?:\/\//i;
-const GO_MYSQL_ADDRESS = /@tcp\(([^()]*)\)\/[^@]*$/;
+const BARE_URL = /^\w+:\/\/[\w.:-]+\/?$/;
+const GO_MYSQL_ADDRESS = /^[\w$().-]+(?::[^=]*=*)?@tcp\(([^()]*)\)\/[^@]*$/;
 /** The pairs that may come before the host in a connection string. After any other, it could be part of a password. */
 const HOST_IN_PAIRS =
   /^(?:(?:dbname|database|user|username|user id|port|sslmode)=[\w-]+[; ] *){0,5}(?:host|server|data source)=(?:tcp:)?([\w.:,-]+)(?:$|[; ])/i;
@@ -48,7 +49,10 @@ export function mayBeInCluster(host: string): boolean {
 
 /** The hosts of a URL, or of several with commas between them. */
 export function hostsOfURLs(value: string): HostAndPort[] {
-  const items = /[@?#;]/.test(value) ? [value] : value.split(/,(?=[a-z]+:\/\/)/i);
+  const parts = value.split(",");
+  // After a path, a query or a user's name, a comma can be part of that.
+  const isList = parts.every((part) => BARE_URL.test(part) && SCHEMES.has(part.split(":")[0]?.toLowerCase() ?? ""));
+  const items = isList ? parts : [value];
   return items.flatMap((item) => {
     const [start, written = "", variant] = URL_START.exec(item) ?? [];
     const scheme = written.toLowerCase();

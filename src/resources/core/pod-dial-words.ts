@@ -22,6 +22,8 @@ const TAKES_SECRET = /^(?:-[apuwPW]|--?[\w.-]*(?:pass|secret|token|key|cred|auth
 
 const DATABASE_CLIENT =
   /^(?:pg_isready|psql|mysql|mysqladmin|mariadb|mariadb-admin|redis-cli|valkey-cli|mongo|mongosh)$/;
+/** To the other clients, `-p` is the password. */
+const TAKES_PORT_AS_P = /^(?:pg_isready|psql|redis-cli|valkey-cli)$/;
 const WAITS_FOR_ADDRESS = /^wait-for(?:-it)?(?:\.sh)?$/;
 
 export function assignmentsIn(words: readonly string[]): Assignment[] {
@@ -66,13 +68,15 @@ function assignmentsOfCommand(words: readonly string[]): Assignment[] {
   const program = words[0]?.split("/").at(-1) ?? "";
   const operands = words.slice(1).filter((word) => !/^-|^\d?[<>]|^&>|^\/dev\//.test(word));
   if (program === "nc" || program === "ncat") return netcatAddress(words, operands);
-  if (program === "nslookup" || WAITS_FOR_ADDRESS.test(program)) {
-    return [{ key: "", value: operands.find((word) => !/^\d+$/.test(word)) ?? "", isHost: true }];
+  const firstName = operands.find((word) => !/^\d+$/.test(word)) ?? "";
+  if (program === "nslookup" || (WAITS_FOR_ADDRESS.test(program) && firstName.includes(":"))) {
+    return [{ key: "", value: firstName, isHost: true }];
   }
   const isClient = DATABASE_CLIENT.test(program);
   return words.flatMap((word, index): Assignment | [] => {
     const before = words[index - 1] ?? "";
-    if (TAKES_SECRET.test(before)) return isClient && before === "-p" ? { key: "--port", value: word } : [];
+    if (before === "-p" && TAKES_PORT_AS_P.test(program)) return { key: "--port", value: word };
+    if (TAKES_SECRET.test(before)) return [];
     const [, joinedKey, joinedValue = ""] = FLAG_WITH_VALUE.exec(word) ?? [];
     const key = joinedKey ?? (FLAG.test(before) && !TAKES_SECRET.test(words[index - 2] ?? "") ? before : "");
     const value = joinedKey === undefined ? word : joinedValue;

@@ -23,6 +23,7 @@ const NAMES_HOST = /host/i;
 const SEPARATORS = /[\s=;"']+/;
 const NAMES_PORT = /(?:ports?|listen|addr|address|bind|serve|server)$|(?:^|[^a-z])port[^a-z]|^-[pl]$/;
 const NAMES_SECRET = /pass|secret|token|key|pin/;
+const TAKES_PASSWORD_AS_P = /(?:^|\/)(?:mongo\w*|mysql\w*|mariadb[\w-]*|sshpass|cqlsh|sqlcmd|login)$/;
 /** Such as `--bind`, `--web.listen-address` and `ETCD_LISTEN_CLIENT_URLS`. */
 export const NAMES_LISTENER =
   /(?:^|[^a-z])(?:listen|bind)(?:[-_.]?(?:addr|address|addresses|host|ip|on|(?:client|metrics|peer)[-_]urls))?$/;
@@ -43,7 +44,8 @@ function ownPorts(settings: readonly Setting[]): number[] {
   const otherHosts = settings.filter(({ key, value }) => key.endsWith("host") && !OWN_HOST.test(value));
   const portsElsewhere = new Set(otherHosts.map(({ key }) => key.replace(/host$/, "port")));
   const own = settings.filter(({ key }) => !portsElsewhere.has(key) && !NAMES_SECRET.test(key));
-  return unique(own.flatMap(portsIn));
+  const pIsPassword = settings.some(({ key }) => TAKES_PASSWORD_AS_P.test(key));
+  return unique(own.filter(({ key }) => !pIsPassword || key !== "-p").flatMap(portsIn));
 }
 
 /** The variables by which a snapshot keeps those ports. */
@@ -69,8 +71,15 @@ export function textOfVariable(variable: unknown): string {
   return `${name} ${valueOf(variable)}`;
 }
 
+/** In `redis://:1234/abc@host`, what looks like a port is the start of a password. */
+function withoutUserInfo(text: string): string {
+  const start = text.indexOf("://:");
+  const end = text.replaceAll("$@", "  ").lastIndexOf("@");
+  return start >= 0 && end > start ? text.slice(0, start) + text.slice(end) : text;
+}
+
 export function settingsIn(text: string): Setting[] {
-  const words = text.split(SEPARATORS).filter(Boolean);
+  const words = withoutUserInfo(text).split(SEPARATORS).filter(Boolean);
   return words.slice(1).map((value, index) => ({ key: words[index]?.toLowerCase() ?? "", value }));
 }
 
@@ -83,11 +92,13 @@ function isOutward(host: string, key: string): boolean {
 }
 
 function portsIn({ key, value }: Setting): number[] {
+  // In a URL or a connection string, a number after a comma can be part of a token.
+  const isPlainList = /^[\d,]+$/.test(value);
   return value.split(",").flatMap((item) => {
     const address = item.replace(/^[a-z]+:\/\//, "").split("/")[0] ?? "";
     const colon = address.lastIndexOf(":");
     const digits = address.slice(colon + 1);
-    const isOwnPort = colon < 0 ? address === item && NAMES_PORT.test(key) : isOutward(address.slice(0, colon), key);
+    const isOwnPort = colon < 0 ? isPlainList && NAMES_PORT.test(key) : isOutward(address.slice(0, colon), key);
     return isOwnPort && /^[1-9]\d+$/.test(digits) && Number(digits) <= MAX_PORT ? Number(digits) : [];
   });
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { brief } from "../../support/cli.ts";
+import { brief, reportOn, savedObjects } from "../../support/cli.ts";
 import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { node } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
@@ -7,6 +7,8 @@ import { declaring, nodes, sliceOf, socketRow, targeting, unready, withExec } fr
 
 const behind = (pod, service = targeting(8080)) => [...nodes, service, pod];
 const mesh = { spec: { containers: [{ name: "main" }, { name: "istio-proxy", ports: [{ containerPort: 15090 }] }] } };
+const bound = declaring("a", 5, [8080], { container: { args: ["--listen=127.0.0.1:8080"] } });
+const HEADLESS = { clusterIP: "None", clusterIPs: ["None"] };
 
 describeRule("service-target-port", {
   flags: {
@@ -30,6 +32,20 @@ describeRule("service-target-port", {
       ),
       { on: "web", severity: "info", says: /declare only 9106/ },
     ],
+    "a port that an argument binds to loopback": [
+      behind(bound),
+      { on: "web", severity: "warning", reported: ["8080"], says: /listen only on 127\.0\.0\.1[^]*container main/ },
+    ],
+    "the same behind a headless Service": [behind(bound, targeting(8080, HEADLESS)), { on: "web", severity: "info" }],
+    "a port that is probed on loopback": [
+      behind(
+        declaring("a", 5, [], {
+          hostNetwork: true,
+          container: { livenessProbe: { httpGet: { host: "localhost", port: 8080 } } },
+        }),
+      ),
+      { on: "web", severity: "info", says: /probed at localhost/ },
+    ],
     "another protocol": [
       behind(declaring("a", 5, [53]), targeting(53, { ports: [{ port: 53, protocol: "UDP" }] })),
       { on: "web", severity: "info", reported: ["53/UDP"] },
@@ -38,10 +54,26 @@ describeRule("service-target-port", {
   accepts: {
     "a declared port": behind(declaring("a", 5, [9106, 8080])),
     "a probed port": behind(declaring("a", 5, [9106], { container: { startupProbe: { grpc: { port: 8080 } } } })),
+    "a port in an argument": behind(declaring("a", 5, [9106], { container: { args: ["--addr=:8080"] } })),
+    "a port in a variable": behind(
+      declaring("a", 5, [9106], { container: { env: [{ name: "PORT", value: "8080" }] } }),
+    ),
+    "another port on loopback": behind(declaring("a", 5, [8080], { container: { args: ["--listen=127.0.0.1:81"] } })),
     "pods that declare nothing": behind(declaring("a", 5, [])),
     "pods in which only a mesh's proxy declares a port": behind(declaring("a", 5, [], mesh)),
   },
   skips: { "without pods": [[targeting(8080)], { code: "not-in-input" }] },
+});
+
+describe("the verdict on a port that is bound to loopback", () => {
+  it("is that it fails, also from a snapshot", async () => {
+    const objects = [...behind(bound), sliceOf([bound])];
+    for (const input of [objects, await savedObjects(objects)]) {
+      const { verdict } = await reportOn(input, ["services", "web"]);
+      assert.deepEqual([verdict.state, verdict.certainty], ["fails", "inferred"]);
+      assert.equal(verdict.path.at(-1).problems[0].rule, "service-target-port");
+    }
+  });
 });
 
 // Real sockets are in test/kubelet/traffic.test.ts. These are the situations that the test cluster does not have.
@@ -60,6 +92,11 @@ describe("service-target-port with --exec", function () {
       pod === "a" ? OPEN : CLOSED,
     );
     assert.deepEqual([brief(report), report.verdict.state], [["warning service-target-port web"], "partly"]);
+  });
+
+  it("goes by the sockets rather than the arguments", async () => {
+    const report = await look([bound], () => OPEN);
+    assert.deepEqual([brief(report), report.verdict.state], [[], "serves"]);
   });
 
   it("is named by the verdict only where it has the finding", async () => {
