@@ -74,11 +74,13 @@ export function loopbackPorts(containers: readonly Container[]): readonly Loopba
   return uniqueBy(strongestFirst, ({ port }) => String(port));
 }
 
+/** A quick test that spares most pods the rest. */
 function mentionsLoopback(container: Container): boolean {
+  const { livenessProbe, readinessProbe, startupProbe } = container;
   return (
     container.env.some((variable) => MENTIONS_LOOPBACK.test(valueOf(variable))) ||
     commandWords(container).some((word) => MENTIONS_LOOPBACK.test(word)) ||
-    probesOf(container).some(({ host }) => host !== undefined)
+    [livenessProbe, readinessProbe, startupProbe].some(({ httpGet, tcpSocket }) => httpGet.host ?? tcpSocket.host)
   );
 }
 

@@ -55,8 +55,11 @@ export function savedPortVariables(container: Configured): object[] {
 }
 
 export function commandWords({ command, args }: Configured): string[] {
-  const words = [command, args].flat().filter((word) => typeof word === "string" || typeof word === "number");
-  return words.map(String);
+  const words: string[] = [];
+  for (const word of ([] as unknown[]).concat(command, args)) {
+    if (typeof word === "string" || typeof word === "number") words.push(String(word));
+  }
+  return words;
 }
 
 export function valueOf(variable: unknown): string {

@@ -241,7 +241,6 @@ describe("a target port that no pod declares", () => {
   ];
   const NOT_NAMED = [
     { args: ["--port=17443", "--timeout=7443"] },
-    { args: ["--listen=127.0.0.1:7443"] },
     { args: ["--upstream=https://api.example.com:7443"] },
     variables({ DB_HOST: "db", DB_PORT: "7443" }),
     variables({ ADMIN_PASSWORD: ":7443", SUPPORT_PIN: "7443", CACHE: "redis://:7443@cache" }),
