@@ -22,6 +22,27 @@ export interface InterfaceIP {
   readonly interface?: string;
 }
 
+/** The parts of /etc/resolv.conf that decide an answer. The domains are in lower case, without their last dot. */
+export interface ResolvConf {
+  readonly servers: readonly IP[];
+  readonly searches: readonly string[];
+  readonly ndots: number;
+}
+
+/** A line of /etc/hosts, with its names in lower case. */
+export interface HostsEntry {
+  readonly ip: IP;
+  readonly names: readonly string[];
+}
+
+/** How a pod's containers look up names. */
+export interface ResolverView {
+  readonly conf: ResolvConf;
+  readonly hosts: readonly HostsEntry[];
+  /** Absent if the image has neither or both, or if the pod has several containers. */
+  readonly libc?: "glibc" | "musl";
+}
+
 /** What a pod's containers see of its addresses. */
 export interface PodView {
   readonly variables: readonly VariableValue[];
@@ -33,9 +54,11 @@ export interface PodView {
   readonly interfaceIPs?: readonly InterfaceIP[] | Gap;
   /** Absent if they were not asked for. */
   readonly listeners?: readonly Listener[] | Gap;
+  /** Absent if it was not asked for. */
+  readonly resolver?: ResolverView | Gap;
 }
 
-export type ViewPart = "variables" | "hosts" | "interfaces" | "listeners";
+export type ViewPart = "variables" | "hosts" | "interfaces" | "listeners" | "resolver";
 
 /** What to read inside one pod. */
 export interface Look {

@@ -12,7 +12,7 @@ import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { DNS_CACHES } from "../../resources/core/pod-component.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { groupBy, unique } from "../../util/collections.ts";
+import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type FaultWording } from "../fault.ts";
 
@@ -23,7 +23,8 @@ export const dnsService = oncePerSnapshot((cluster): Service | undefined => {
     .filter(({ namespace, ports }) => namespace === "kube-system" && ports.some(({ port }) => port === 53))
     .filter((service) => clusterIPs(service).length > 0);
   const named = (wanted: string): Service | undefined => candidates.find(({ name }) => name === wanted);
-  return named("kube-dns") ?? named("coredns") ?? candidates.find(({ labels }) => labels["k8s-app"] === "kube-dns");
+  const labelled = candidates.find(({ labels }) => labels["k8s-app"] === "kube-dns");
+  return named("kube-dns") ?? named("coredns") ?? labelled ?? cluster.get(Service, "dns-default", "openshift-dns");
 });
 
 /** kubeadm's settings for all kubelets. Upgrades before 1.24 left one copy for each release, and the newest counts. */
@@ -66,6 +67,13 @@ export const toldNameServers = oncePerSnapshot((cluster): ToldNameServers => {
   return { groups, gap: gaps.find(isReadFailure) ?? gaps[0] };
 });
 
+/** The name servers that pods are given: by the kubelets that have told theirs, or else by kubeadm's settings. */
+export const givenNameServers = oncePerSnapshot((cluster): IP[] => {
+  const told = toldNameServers(cluster).groups.flatMap(({ ips }) => ips);
+  const inSettings = kubeletSettings(cluster)?.settings.clusterDNS?.flatMap((text) => parseIP(text) ?? []) ?? [];
+  return uniqueBy(told.length > 0 ? told : inSettings, ({ text }) => text);
+});
+
 /** Name servers that pods are given, although nothing in the cluster answers at any of them. */
 export interface WrongNameServers {
   readonly ips: readonly IP[];
@@ -84,7 +92,7 @@ export function wrongNameServers(cluster: Snapshot): WrongNameServers | undefine
   return groups.length > 0 ? { ips: groups.flatMap(({ ips }) => ips), groups } : undefined;
 }
 
-function mayAnswer(ip: IP, cluster: Snapshot): boolean {
+export function mayAnswer(ip: IP, cluster: Snapshot): boolean {
   // Node-local caches and clouds' own resolvers use link-local addresses, and dnsmasq on a node uses the node's.
   if (localScope(ip) === "link-local" || nodesListing(ip, cluster).length > 0) return true;
   const isHeldBy = (service: Service): boolean =>
@@ -92,9 +100,10 @@ function mayAnswer(ip: IP, cluster: Snapshot): boolean {
   return cluster.all(Service).some(isHeldBy) || isOfCache(ip, cluster);
 }
 
-function isOfCache(ip: IP, cluster: Snapshot): boolean {
-  const caches = DNS_CACHES.flatMap((name) => podsOfComponent(name, cluster));
-  return caches.some(({ component }) => {
+export const dnsCaches = oncePerSnapshot((cluster) => DNS_CACHES.flatMap((name) => podsOfComponent(name, cluster)));
+
+export function isOfCache(ip: IP, cluster: Snapshot): boolean {
+  return dnsCaches(cluster).some(({ component }) => {
     const own = (component?.flags.localip ?? "").split(",").map(parseIP);
     // The addresses can come from a variable, and those are never read.
     return own.some((each) => each === undefined || each.text === ip.text);

@@ -76,3 +76,9 @@ export function kubeletNameServers(node: Node, cluster: Snapshot): IP[] | Gap | 
   const ips = parsedIPs(config.clusterDNS);
   return ips.length < config.clusterDNS.length ? REDACTED : ips;
 }
+
+/** The cluster's domain, as the kubelet puts it into its pods' search lists. */
+export function kubeletDomain(node: Node, cluster: Snapshot): string | undefined {
+  const answer = ownAnswerOf(node, cluster);
+  return answer && "code" in answer ? undefined : answer?.config?.clusterDomain;
+}

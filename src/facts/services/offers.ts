@@ -43,7 +43,8 @@ function slicesGap(cluster: Snapshot, service?: Service): Gap | undefined {
   return gap && damage ? { ...gap, reason: `${gap.reason}, and ${damage.reason}` } : gap;
 }
 
-function listsOf(service: Service, cluster: Snapshot): readonly OfferList[] {
+/** DNS goes by all of these, whatever their labels tell kube-proxy. */
+export function listsOf(service: Service, cluster: Snapshot): readonly OfferList[] {
   const endpoints = fallbackEndpoints(service, cluster);
   return endpoints ? [endpoints] : allSlicesOf(service, cluster);
 }

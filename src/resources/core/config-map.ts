@@ -9,6 +9,7 @@ import { lenient, notSaved } from "../shapes/modifiers.ts";
 import { requiredText, text } from "../shapes/scalars.ts";
 import { type Shape, tryParse } from "../shapes/shape.ts";
 import { type Labels, list, object, stringMap } from "../shapes/structures.ts";
+import { corefilesIn, savedCorefiles } from "./corefile.ts";
 import { networkData } from "./network-settings.ts";
 
 /** The settings that rules use. The rest of a ConfigMap's data can hold secrets, and is never kept. */
@@ -22,6 +23,7 @@ interface Settings {
   readonly proxyDetectLocalMode?: string;
   readonly ciliumIPAM?: string;
   readonly clusterDNS?: readonly string[];
+  readonly clusterDomain?: string;
 }
 
 export type ConfigMap = ObjectOf<typeof ConfigMap>;
@@ -43,9 +45,14 @@ export const ConfigMap = resource({
     settings: settingsInUse(qualifiedName(metadata), data),
     /** Set on the ConfigMap of a CNI or a load balancer. */
     networkData: networkData(metadata.name, data),
+    /** Set on the ConfigMaps of CoreDNS. */
+    corefiles: corefilesIn(metadata, data),
   }),
 
-  amendSaved: (saved, kept) => ({ ...saved, data: { ...dataWithOnly(kept.settings), ...kept.networkData } }),
+  amendSaved: (saved, kept) => ({
+    ...saved,
+    data: { ...dataWithOnly(kept.settings), ...kept.networkData, ...savedCorefiles(kept.corefiles) },
+  }),
 });
 
 const clusterConfiguration = object({
@@ -53,7 +60,7 @@ const clusterConfiguration = object({
   networking: object({ serviceSubnet: text, podSubnet: text }),
 });
 const proxyConfiguration = object({ mode: text, clusterCIDR: lenient(text), detectLocalMode: lenient(text) });
-const kubeletConfiguration = object({ clusterDNS: list(requiredText) });
+const kubeletConfiguration = object({ clusterDNS: list(requiredText), clusterDomain: lenient(text) });
 
 /** Before 1.24, kubeadm put the release into the name. */
 const KUBELET_CONFIG = /^kube-system\/kubelet-config(-1\.\d+)?$/;
@@ -78,7 +85,7 @@ function settingsInUse(name: string, data: Labels): Settings {
 
 /** The data from which `settingsInUse` reads these settings again. */
 function dataWithOnly(settings: Settings): Labels {
-  const { serviceSubnet, podSubnet, controlPlaneIP, proxyMode, ciliumIPAM, clusterDNS } = settings;
+  const { serviceSubnet, podSubnet, controlPlaneIP, proxyMode, ciliumIPAM, clusterDNS, clusterDomain } = settings;
   const proxy = {
     mode: proxyMode,
     clusterCIDR: settings.proxyClusterCIDR,
@@ -90,7 +97,7 @@ function dataWithOnly(settings: Settings): Labels {
       JSON.stringify({ controlPlaneEndpoint: controlPlaneIP, networking: { serviceSubnet, podSubnet } }),
     "config.conf": proxyMode && JSON.stringify(proxy),
     ipam: ciliumIPAM,
-    kubelet: clusterDNS && JSON.stringify({ clusterDNS }),
+    kubelet: clusterDNS && JSON.stringify({ clusterDNS, clusterDomain }),
   };
 }
 

@@ -42,6 +42,8 @@ export interface Endpoint {
   readonly isDraining: boolean;
   /** The ports at which kube-proxy uses it. Undefined if they are malformed. */
   readonly ports: readonly EndpointPort[] | undefined;
+  /** Its label in DNS, below the name of its Service. */
+  readonly hostname?: string;
   readonly nodeName?: string;
   readonly podName?: string;
   readonly podUID?: string;
@@ -67,6 +69,7 @@ const sliceEndpoint = message({
     2,
     message({ ready: [1, optionalFlag], serving: [2, lenient(optionalFlag)], terminating: [3, lenient(optionalFlag)] }),
   ],
+  hostname: [3, lenient(text)],
   nodeName: [6, lenient(text)],
   targetRef: [4, targetRef],
 });
@@ -80,6 +83,7 @@ function toEndpoints(raw: Value<typeof sliceEndpoint>, ports: Endpoint["ports"])
     isDraining: !ready && serving && terminating,
     // kube-proxy uses only the first address of an endpoint.
     ports: index === 0 ? ports : [],
+    hostname: raw.hostname,
     nodeName: raw.nodeName,
     podName: podNameOf(raw.targetRef),
     podUID: raw.targetRef.uid,

@@ -19,17 +19,18 @@ import {
 
 const OVER_CAPACITY_ANNOTATION = "endpoints.kubernetes.io/over-capacity";
 
-const addresses = list(object({ ip: requiredText, nodeName: lenient(text), targetRef }));
+const addresses = list(object({ ip: requiredText, hostname: lenient(text), nodeName: lenient(text), targetRef }));
 const subset = object({ addresses, notReadyAddresses: addresses, ports: uncheckedPorts });
 
 function toEndpoints(raw: Value<typeof subset>): Endpoint[] {
   const ports = endpointPorts(raw.ports);
   const convert = (entries: Value<typeof addresses>, isReady: boolean): Endpoint[] =>
-    entries.map(({ ip, nodeName, targetRef }) => ({
+    entries.map(({ ip, hostname, nodeName, targetRef }) => ({
       address: toAddress(ip),
       isReady,
       isDraining: false,
       ports,
+      hostname,
       nodeName,
       podName: podNameOf(targetRef),
       podUID: targetRef.uid,

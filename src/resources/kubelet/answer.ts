@@ -51,7 +51,7 @@ export const KubeletAnswer = resource({
     gap,
     flags: optional(flags),
     flagsGap: gap,
-    config: optional(object({ clusterDNS: addresses })),
+    config: optional(object({ clusterDNS: addresses, clusterDomain: text })),
     configGap: gap,
   }),
   slim: ({ metadata, ...learnt }) => ({ kind: "KubeletAnswer", ...identity(metadata), ...learnt }),

@@ -12,6 +12,7 @@ import { hasStatus } from "../transport/failures.ts";
 import { execIn } from "./exec.ts";
 import { hasGone, OutputTooLong } from "./failure.ts";
 import { interfaceIPsOf } from "./interfaces.ts";
+import { resolverOf } from "./resolver.ts";
 import type { Run } from "./run.ts";
 import { listenersOf } from "./sockets.ts";
 
@@ -39,7 +40,7 @@ interface NodeHistory {
   lastError?: unknown;
 }
 
-/** Reads the address variables, /etc/hosts, interfaces and sockets of running containers, with commands that change nothing. */
+/** Reads the address variables, resolver files, interfaces and sockets of running containers, with commands that change nothing. */
 export function lookInside(
   session: Session,
   looks: readonly Look[],
@@ -93,6 +94,7 @@ async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<PodV
     hosts: withHosts.length > 0 ? await hostsOf(pod, withHosts, run).catch(explained) : undefined,
     interfaceIPs: readsInterfaces ? await interfaceIPsOf(running, run, isBigEndian).catch(explained) : undefined,
     listeners: parts.has("listeners") ? await listenersOf(running, run, isBigEndian).catch(explained) : undefined,
+    ...(parts.has("resolver") && { resolver: await resolverOf(running, run).catch(explained) }),
   };
 }
 

@@ -1,7 +1,7 @@
 import { parseIP, texts } from "../../../address/ip.ts";
 import type { Gap } from "../../../model/source.ts";
-import { json, optional } from "../../../resources/shapes/modifiers.ts";
-import { requiredText } from "../../../resources/shapes/scalars.ts";
+import { json, lenient, optional } from "../../../resources/shapes/modifiers.ts";
+import { requiredText, text } from "../../../resources/shapes/scalars.ts";
 import { tryParse } from "../../../resources/shapes/shape.ts";
 import { list, object } from "../../../resources/shapes/structures.ts";
 import type { API } from "../transport/api.ts";
@@ -28,20 +28,22 @@ const NO_CONFIGZ: Gap = {
   reason: "the kubelet does not show its clusterDNS: it has its debugging handlers off",
 };
 
-const configz = json(object({ kubeletconfig: optional(object({ clusterDNS: list(requiredText) })) }));
+const configz = json(
+  object({ kubeletconfig: optional(object({ clusterDNS: list(requiredText), clusterDomain: lenient(text) })) }),
+);
 
 /** A KubeletAnswer before it is decoded, without its metadata. */
 export interface Learnt extends Failure {
   readonly flags?: KeptFlags;
   readonly flagsGap?: Gap;
-  readonly config?: { readonly clusterDNS: readonly string[] };
+  readonly config?: { readonly clusterDNS: readonly string[]; readonly clusterDomain?: string };
   readonly configGap?: Gap;
 }
 
 /** The text of a page, nothing if the kubelet does not serve it, or why it could not be read. */
 type Page = string | undefined | Gap;
 
-/** Asks one kubelet whether it can be reached, and for its flags and its clusterDNS. Nothing else outlives this call. */
+/** Asks one kubelet whether it can be reached, and for its flags and its DNS settings. Nothing else outlives this call. */
 export async function askKubelet(api: API, nodeName: string): Promise<Learnt> {
   const get = (path: string): Promise<Reply> =>
     api.relayed(`/api/v1/nodes/${encodeURIComponent(nodeName)}/proxy${path}`, TIMEOUT_MS, MAX_ANSWER_BYTES);
@@ -91,5 +93,7 @@ function configIn(page: Page): Learnt {
   const config = tryParse(configz, page)?.kubeletconfig;
   if (!config) return { configGap: { code: "failed", reason: "the kubelet's /configz is malformed" } };
   // The kubelet ignores an entry that is no IP.
-  return { config: { clusterDNS: texts(config.clusterDNS.flatMap((entry) => parseIP(entry) ?? [])) } };
+  const clusterDNS = texts(config.clusterDNS.flatMap((entry) => parseIP(entry) ?? []));
+  const { clusterDomain } = config;
+  return { config: { clusterDNS, ...(clusterDomain && { clusterDomain }) } };
 }

@@ -1,0 +1,131 @@
+// A pod's search for a name in the cluster's DNS, and what its replies add up to.
+import { oncePerSnapshot } from "../../facts/fact.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { canonicalName, isInZone } from "../../replay/dns/names.ts";
+import type { Reply } from "../../replay/dns/reply.ts";
+import { type Attempt, candidateNames, type ResolverKind, search } from "../../replay/dns/search.ts";
+import { type Servers, usualServers } from "../../replay/dns/server-blocks.ts";
+import { askServer } from "../../replay/dns/server.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { getOrMake } from "../../util/collections.ts";
+import { blocks, type FaultWording, undecided } from "../fault.ts";
+import { type Answer, failure, type Resolution } from "./answer.ts";
+import type { Client } from "./client.ts";
+import { directoryOf } from "./directory.ts";
+import { corefileFault } from "./dns-server.ts";
+import { coreDNSConfig } from "./dns-settings.ts";
+import { brokenAlias } from "./external-name.ts";
+import { intentOf, missWording, withoutService } from "./missing-name.ts";
+
+/** A Corefile with a fault of its own says nothing about a name, so the usual one stands in for it. */
+const soundServers = oncePerSnapshot((cluster): Servers | undefined => {
+  const config = coreDNSConfig(cluster);
+  return config && !config.syntaxFault && !corefileFault(cluster) ? config.servers : undefined;
+});
+
+export function replyTo(name: string, domain: string, cluster: Snapshot): Reply {
+  return askServer(name, soundServers(cluster) ?? usualServers(domain), directoryOf(cluster));
+}
+
+export function askClusterDNS(host: string, client: Client, cluster: Snapshot): Resolution {
+  const replies = new Map<string, Reply>();
+  const ask = (name: string): Reply => getOrMake(replies, name, () => replyTo(name, client.domain, cluster));
+  const [kind = "glibc", ...otherKinds] = client.kinds;
+  const attempts = search(host, client.conf, kind, ask);
+  const answer = conclusion(host, attempts, client, cluster);
+
+  const found = attempts.find(({ reply }) => reply.type === "addresses" || reply.aliases?.length);
+  const dissenter = otherKinds.find((other) => {
+    const last = search(host, client.conf, other, ask).at(-1);
+    return answer.type === "failure" ? last?.reply.type === "addresses" : found && last?.asked !== found.asked;
+  });
+  const telling = attempts.findLast(({ reply }) => reply.service ?? reply.aliases?.length)?.reply;
+  const passesOutside =
+    found && attempts.slice(0, attempts.indexOf(found)).some(({ reply }) => reply.type === "forwarded");
+  const assumesCorefile = !soundServers(cluster) || coreDNSConfig(cluster)?.isInferred === true;
+  const isInferred = client.isInferred || assumesCorefile || passesOutside === true;
+  return {
+    answer: dissenter ? dependsOnResolver(host, dissenter, answer, client) : answer,
+    servers: client.conf.servers,
+    source: "cluster DNS",
+    tried: attempts.map(({ asked }) => asked),
+    aliases: telling?.aliases ?? [],
+    service: telling?.service,
+    isInferred: isInferred || (answer.type === "failure" && answer.fault.isInferred === true),
+  };
+}
+
+function dependsOnResolver(host: string, dissenter: ResolverKind, answer: Answer, { conf }: Client): Answer {
+  const [works, fails] = answer.type === "failure" ? [dissenter, "glibc"] : ["glibc", dissenter];
+  const searches = candidateNames(host, conf, dissenter).length > 1;
+  const why = searches || answer.type === "failure" ? "gives up its search earlier" : "tries it only as it is written";
+  const because = `${host} resolves with the resolver of ${works}, but that of ${fails} ${why}, and it is unknown which the client has`;
+  return failure({
+    ...undecided("addresses", because),
+    remedy: "Dial the full name, or pass --exec to see the client's resolver.",
+  });
+}
+
+function conclusion(host: string, attempts: readonly Attempt[], client: Client, cluster: Snapshot): Answer {
+  const name = canonicalName(host);
+  const last = attempts.at(-1)?.reply;
+  if (last?.type === "addresses") return { type: "addresses", name: last.name, ips: last.ips, service: last.service };
+  if (last?.type === "unknown") return failure(undecided("addresses", last.because));
+
+  const fails = (wording: FaultWording, isInferred: boolean): Answer => {
+    const because = `${host} does not resolve, as ${wording.because}`;
+    if (client.otherSource === undefined) return failure(blocks("addresses", { ...wording, because, isInferred }));
+    return failure(undecided("addresses", `${because}, unless ${client.otherSource} knows it`));
+  };
+  const aliased = attempts.find(({ reply }) => reply.aliases?.length)?.reply;
+  if (aliased) {
+    const fault = brokenAlias(aliased, cluster);
+    return fault
+      ? failure({ ...fault, because: `${host} does not resolve, as ${fault.because}` })
+      : { type: "outside", name: aliased.name };
+  }
+
+  const intent = intentOf(name, client.namespace, cluster);
+  const forwarded = attempts.filter(({ reply }) => reply.type === "forwarded");
+  const asWritten = attempts.find(({ asked }) => asked === name)?.reply;
+  if (!intent) {
+    const outside = asWritten?.type === "forwarded" ? asWritten : forwarded[0]?.reply;
+    if (outside) return { type: "outside", name: outside.name };
+    const wording = attempts
+      .map(({ reply }) => reply.type === "none" && missWording(reply.miss, cluster))
+      .findLast(Boolean);
+    return fails(wording || { because: "the cluster's DNS has no such name", remedy: "Correct the name." }, false);
+  }
+
+  // A zone that someone has set up on purpose is expected to hold names that the cluster does not.
+  const purposeful = forwarded.find(
+    ({ asked, reply }) =>
+      reply.name !== asked ||
+      isInZone(asked, client.domain) ||
+      client.ownSearches.some((domain) => asked === `${name}.${domain}`),
+  );
+  const wording =
+    whyMissing(attempts, client, cluster) ?? withoutService(intent, (service) => spelling(service, client));
+  const inDoubt = purposeful ?? (intent.certainty === "possible" ? forwarded[0] : undefined);
+  if (inDoubt) {
+    const because = `${wording.because}, so ${inDoubt.reply.name} is asked of a server outside the cluster, whose answer is unseen`;
+    return failure({ ...undecided("addresses", because), remedy: wording.remedy });
+  }
+  // The node's own search domains are tried too, and neither they nor their names are seen.
+  return fails(wording, forwarded.length > 0 && intent.certainty !== "sure");
+}
+
+/** The reason of the first reply that says more than that there is no such name. */
+function whyMissing(attempts: readonly Attempt[], { domain }: Client, cluster: Snapshot): FaultWording | undefined {
+  for (const { asked, reply } of attempts) {
+    const wording = reply.type === "none" && isInZone(asked, domain) ? missWording(reply.miss, cluster) : undefined;
+    if (wording) return wording;
+  }
+  return undefined;
+}
+
+/** The shortest name by which any resolver of this client finds the Service from any namespace. */
+function spelling({ name, namespace }: Service, { conf, domain }: Client): string {
+  const findsShortNames = conf.ndots > 1 && conf.searches.includes(`svc.${domain}`);
+  return findsShortNames ? `${name}.${namespace}` : `${name}.${namespace}.svc.${domain}`;
+}
