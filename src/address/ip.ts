@@ -138,6 +138,11 @@ export function localScope(ip: IP): LocalScope | undefined {
   return scope === "unspecified" && toNumber(ip) !== 0n ? undefined : scope;
 }
 
+/** Whether it is of a range that the internet does not route. */
+export function isPrivate(ip: IP): boolean {
+  return ["private", "carrierGradeNat", "uniqueLocal"].includes(ipaddr.parse(ip.text).range());
+}
+
 export function isMulticast(ip: IP): boolean {
   return ipaddr.parse(ip.text).range() === "multicast";
 }

@@ -8,14 +8,17 @@ import { Pod } from "../resources/core/pod.ts";
 import { RESOURCES } from "../resources/index.ts";
 import { AnyPool } from "../resources/pool.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
-import { inputsOf, type Rule } from "../rules/rule.ts";
+import { inputsOf } from "../rules/rule.ts";
 import { sameList } from "../util/collections.ts";
 import type { Evaluation } from "./evaluate/index.ts";
 import { inspectAgain, type InspectOptions } from "./inspect.ts";
 
-/** The objects that these rules have a use for. Other events and ConfigMaps have no place in a bug report. */
-export function objectsInUse(cluster: Snapshot, rules: readonly Rule[]): SlimObject[] {
-  const allInputs = [...inputsOf(rules)];
+/** The objects that these rules and further inputs have a use for. Other events and ConfigMaps have no place in a bug report. */
+export function objectsInUse(
+  cluster: Snapshot,
+  { rules, alsoReads = [] }: Pick<InspectOptions, "rules" | "alsoReads">,
+): SlimObject[] {
+  const allInputs = [...inputsOf(rules), ...alsoReads];
   return RESOURCES.flatMap((resource) => {
     const inputs = allInputs.filter((input) => input.resource === resource);
     const isSubject = rules.some(({ subject }) => subject === resource);

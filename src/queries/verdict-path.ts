@@ -12,7 +12,7 @@ import { podCount, readyReplicas, selectedReplicas } from "../facts/services/rep
 import { selectedPodsGap } from "../facts/services/selection.ts";
 import { serviceDetails } from "../inputs/details.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Link, LinkID, LinkProblem, ServingState } from "../model/verdict.ts";
+import type { Link, LinkID, ServingState } from "../model/verdict.ts";
 import { isHeadless } from "../replay/apiserver/service-families.ts";
 import { pairedPort } from "../replay/kube-proxy/endpoints.ts";
 import type { Endpoint } from "../resources/core/endpoint-slice.ts";
@@ -21,9 +21,9 @@ import type { LoadBalancer } from "../resources/core/service-load-balancer.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../resources/core/service.ts";
 import { labelTexts } from "../resources/metadata.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import type { RuleID } from "../rules/index.ts";
 import { unique } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
+import { linkStateOf, problemOf } from "./links.ts";
 
 type ServiceLinkID = Exclude<LinkID, "network-policy">;
 
@@ -74,26 +74,6 @@ export function policyLinks(outcome: PolicyOutcome | undefined, kubectlFlags: re
   if (!unknown) return [{ id: "network-policy", state: "ok", values: ["none selects its pods"], problems: [] }];
   const values = [objectNames(policies) || "unknown"];
   return [{ id: "network-policy", state: "unknown", values, problems: [problemOf(unknown, kubectlFlags)] }];
-}
-
-function problemOf(
-  { because, remedy, kubectl = [], rule }: Fault | Unknown,
-  kubectlFlags: readonly string[],
-): LinkProblem {
-  return {
-    because,
-    fix: remedy,
-    commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
-    // A fault that names a rule which does not exist does not compile.
-    rule: rule satisfies RuleID | undefined,
-  };
-}
-
-function linkStateOf(faults: readonly (Fault | Unknown)[]): Link["state"] {
-  const effects = faults.map(({ effect }) => effect);
-  if (effects.some((effect) => ["blocks", "idles", "threatens"].includes(effect))) return "broken";
-  if (effects.includes("doubt")) return "doubtful";
-  return effects.length > 0 ? "unknown" : "ok";
 }
 
 function addresses(service: Service): string[] {

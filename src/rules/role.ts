@@ -1,12 +1,15 @@
+import { CONNECTION_INPUTS } from "../inputs/connections.ts";
 import { namespaceInDoubt } from "../inputs/namespace.ts";
 import { rolesFor, subresourceRole } from "../inputs/role.ts";
 import { RULES } from "./index.ts";
 import { inputsOf } from "./rule.ts";
 
-/** The least that lets every rule list its subjects and read the inputs that it declares. */
+/** The least that lets every rule list its subjects and read the inputs that it declares, and lets a trace read its own. */
 export function readOnlyRoles(): object[] {
   const ofSubjects = RULES.flatMap(({ subject }) => (subject.isDerived ? [] : { resource: subject }));
-  const ofInputs = [...inputsOf(RULES), namespaceInDoubt].flatMap(({ permission }) => permission ?? []);
+  const ofInputs = [...inputsOf(RULES), ...CONNECTION_INPUTS, namespaceInDoubt].flatMap(
+    ({ permission }) => permission ?? [],
+  );
   return rolesFor([...ofSubjects, ...ofInputs]);
 }
 

@@ -57,7 +57,7 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
     containers: [
       {
         name: "main",
-        ports: [{ name: "dns", protocol: "UDP", containerPort: 53, hostPort: 30053 }],
+        ports: [{ name: "dns", protocol: "UDP", containerPort: 53, hostPort: 30053, hostIP: "192.0.2.1" }],
         livenessProbe: { httpGet: { path: "/", port: 8081 } },
         readinessProbe: { tcpSocket: { port: "http" } },
         startupProbe: { grpc: { port: 8082 } },

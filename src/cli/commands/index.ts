@@ -11,10 +11,12 @@ import { ranges } from "./ranges.ts";
 import { rules } from "./rules.ts";
 import { services } from "./services.ts";
 import { snapshot } from "./snapshot.ts";
+import { trace } from "./trace.ts";
 import { version } from "./version.ts";
 
 /** Every command, in the order in which help lists them. */
 export const COMMANDS: readonly Command[] = [
+  trace,
   pods,
   nodes,
   services,

@@ -1,3 +1,4 @@
+import { CONNECTION_INPUTS } from "../../inputs/connections.ts";
 import { cutToNamespace, objectsInUse } from "../../inspect/capture.ts";
 import { inspect } from "../../inspect/inspect.ts";
 import { partialIf } from "../../model/conclusion.ts";
@@ -21,7 +22,7 @@ import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
 import { notify } from "../messages.ts";
 import { withSource } from "../source.ts";
 
-/** Runs the same rules as `all`, and prints the objects that they read in place of their findings. */
+/** Runs the same rules as `all`, and prints the objects that they and a trace read in place of their findings. */
 export const snapshot = command({
   name: "snapshot",
   summary: "Save what the rules need, without secrets, as JSON or YAML",
@@ -40,6 +41,7 @@ export const snapshot = command({
     const scopeIn = chooseScope(RULE_SUBJECTS, [], flags);
     const options = {
       rules: usualRules(),
+      alsoReads: CONNECTION_INPUTS,
       supplied: suppliedFacts(flags),
       asOf: flags["as-of"],
       kubelet: flags.kubelet,
@@ -59,7 +61,7 @@ export const snapshot = command({
     );
 
     const { origin, scope, asOf } = report;
-    const objects = objectsInUse(saved, options.rules);
+    const objects = objectsInUse(saved, options);
     function* items(): Generator<object> {
       for (const object of objects) yield JSON.parse(keptOf(object) ?? "") as object;
     }

@@ -48,13 +48,16 @@ export function likenessKey(pod: Pod): string {
 /** The pods that `--exec` looks into for a Service: a few of each workload behind it. */
 export const backendSample = oncePerObject((service: Service, cluster): Pod[] => {
   const forwardings = isExternalName(service) ? [] : knownForwardings(service, cluster);
-  const pods = unique(forwardings.flatMap(({ targets }) => targets.flatMap(({ pod }) => pod ?? [])));
-  // Services that share pods then share their samples too.
+  return sampleOf(unique(forwardings.flatMap(({ targets }) => targets.flatMap(({ pod }) => pod ?? []))), cluster);
+});
+
+/** A few running pods of each workload. They are picked by name, so that questions which share pods share samples too. */
+export function sampleOf(pods: readonly Pod[], cluster: Snapshot): Pod[] {
   const byName = pods
     .filter((pod) => pod.hasRunningContainer && isLivePod(pod, cluster))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   return groupBy(byName, likenessKey).flatMap((alike) => alike.slice(0, PODS_PER_WORKLOAD));
-});
+}
 
 const samplesByLikeness = oncePerObject((service: Service, cluster) =>
   indexBy(backendSample(service, cluster), (pod) => [likenessKey(pod)]),

@@ -15,7 +15,7 @@ import type { Connection, Entrance } from "../connection.ts";
 import { blocks, type Fault, undecided, type Unknown } from "../fault.ts";
 
 /** No proxy stands before a headless Service, so no policy applies to it. */
-function isLocal({ service, entrance }: Connection): boolean {
+export function isLocal({ service, entrance }: Connection): boolean {
   if (entrance === "headless name") return false;
   return entrance === "ClusterIP" ? service.isInternallyLocal : service.isExternallyLocal;
 }
@@ -77,8 +77,15 @@ function findNodesLeftOut(service: Service, entrance: Entrance, cluster: Snapsho
   const hasEntrance = ({ addresses }: Node): boolean =>
     entrance !== "external IP" || externalIPs.some((ip) => holdsIP(addresses, ip));
   const nodes = nodesWithoutBackend(service, cluster).filter(hasEntrance);
-  if (nodes.length === 0) return undefined;
+  return nodes.length > 0 ? withoutLocalBackend(nodes, service, entrance, cluster) : undefined;
+}
 
+export function withoutLocalBackend(
+  nodes: readonly Node[],
+  service: Service,
+  entrance: Entrance,
+  cluster: Snapshot,
+): NodesLeftOut {
   const isInternal = entrance === "ClusterIP";
   const names = listed(nodes.map(({ name }) => name));
   const policy = isInternal ? "internalTrafficPolicy" : "externalTrafficPolicy";

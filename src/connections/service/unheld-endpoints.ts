@@ -22,14 +22,17 @@ import type { Delivery } from "../connection.ts";
 import { blocks, type Fault } from "../fault.ts";
 import { writtenAs } from "./hand-written.ts";
 
-/** A ready endpoint in a node's range for pods, or next to it. */
-export interface PodRangeEndpoint extends OwnedCIDR {
+/** An address in a node's range for pods, or next to it. */
+export interface PodRangeAddress extends OwnedCIDR {
   readonly ip: IP;
-  readonly list: OfferList;
   /** Set if it lies in a gap between this podCIDR and a later one, such as a deleted node leaves. */
   readonly isInGap: boolean;
   /** Set if a pod that has finished had the address. */
   readonly wasHeld: boolean;
+}
+
+export interface PodRangeEndpoint extends PodRangeAddress {
+  readonly list: OfferList;
 }
 
 /** In the order of their addresses. */
@@ -62,13 +65,19 @@ export function suspectEndpoints(service: Service, cluster: Snapshot): PodRangeE
   if (!lacksSelector(service) || isAPIServerService(service)) return [];
   return handWrittenLists(service, cluster).flatMap((list) =>
     list.endpoints.flatMap(({ address: { ip }, isReady }) => {
-      const owned = ip && isReady ? placeAmongPodCIDRs(ip, cluster) : undefined;
-      if (!ip || !owned) return [];
-      const pods = podsListing(ip.text, cluster);
-      const isHeld = !pods.every(isFinished) || nodesListing(ip, cluster).length > 0 || isKeptByNetwork(ip, cluster);
-      return isHeld ? [] : { ...owned, ip, list, wasHeld: pods.length > 0 };
+      const suspect = ip && isReady ? suspectAddress(ip, cluster) : undefined;
+      return suspect ? { ...suspect, list } : [];
     }),
   );
+}
+
+/** The same for any one address. */
+export function suspectAddress(ip: IP, cluster: Snapshot): PodRangeAddress | undefined {
+  const owned = placeAmongPodCIDRs(ip, cluster);
+  if (!owned) return undefined;
+  const pods = podsListing(ip.text, cluster);
+  const isHeld = !pods.every(isFinished) || nodesListing(ip, cluster).length > 0 || isKeptByNetwork(ip, cluster);
+  return isHeld ? undefined : { ...owned, ip, wasHeld: pods.length > 0 };
 }
 
 /** Whether a CNI has the address for a tunnel, a router or a virtual machine. */
@@ -83,20 +92,24 @@ const SOME_PODS_UNREAD: Gap = { code: "not-in-input", reason: "the input may lac
 export function unheldEndpoints(service: Service, cluster: Snapshot): PodRangeEndpoint[] | Gap {
   const unheld: PodRangeEndpoint[] = [];
   for (const suspect of suspectEndpoints(service, cluster)) {
-    const network = nodePlan(suspect.node, cluster)?.network;
-    if (network?.layout === "cloud") continue;
-    const authority = network ?? podCIDRAuthority(suspect.node, cluster);
-    if (!isAuthoritative(authority) && authority.code === "not-applicable") continue;
-    if (!isAuthoritative(authority)) return authority;
-    // A borrowed address is in a block of one node, and held by a pod of another.
-    const hasItsPods = network?.layout !== "borrowing" && cluster.holdsAllPodsOn(suspect.node.name);
-    const isOfPlainFiles = cluster.mayLackSome(Pod) && !cluster.failureOf(Pod);
-    if (!hasItsPods && !cluster.coversAllNamespaces(Pod) && !isOfPlainFiles) {
-      return cluster.failureOf(Pod) ?? SOME_PODS_UNREAD;
-    }
-    unheld.push(suspect);
+    const result = isUnheld(suspect, cluster);
+    if (typeof result !== "boolean") return result;
+    if (result) unheld.push(suspect);
   }
   return unheld;
+}
+
+/** Whether only a pod could have the address and none has, or why that is unknown. */
+export function isUnheld({ node }: PodRangeAddress, cluster: Snapshot): boolean | Gap {
+  const network = nodePlan(node, cluster)?.network;
+  if (network?.layout === "cloud") return false;
+  const authority = network ?? podCIDRAuthority(node, cluster);
+  if (!isAuthoritative(authority)) return authority.code === "not-applicable" ? false : authority;
+  // A borrowed address is in a block of one node, and held by a pod of another.
+  const hasItsPods = network?.layout !== "borrowing" && cluster.holdsAllPodsOn(node.name);
+  const isOfPlainFiles = cluster.mayLackSome(Pod) && !cluster.failureOf(Pod);
+  if (hasItsPods || cluster.coversAllNamespaces(Pod) || isOfPlainFiles) return true;
+  return cluster.failureOf(Pod) ?? SOME_PODS_UNREAD;
 }
 
 /** An address in a gap is only likely to have been a pod's, so no rule reports it. */

@@ -6,10 +6,12 @@ import { servicesWithNodePort } from "./service-allocations.ts";
 /** The apiserver's default. A cluster can have another range, which no API shows. */
 const USUAL_NODE_PORTS = { first: 30000, last: 32767 };
 
+export function isUsualNodePort(port: number): boolean {
+  return port >= USUAL_NODE_PORTS.first && port <= USUAL_NODE_PORTS.last;
+}
+
 export function mayClashWithNodePort({ ports }: Pod): boolean {
-  return ports.declared.some(
-    ({ hostPort = 0 }) => hostPort >= USUAL_NODE_PORTS.first && hostPort <= USUAL_NODE_PORTS.last,
-  );
+  return ports.declared.some(({ hostPort = 0 }) => isUsualNodePort(hostPort));
 }
 
 /** The Services whose node ports the pod has as host ports. A port is given as `30080/TCP`. */

@@ -22,7 +22,7 @@ export interface Replicas {
 
 /** Pods share equal ports, so few keys have to be made. Host ports mean nothing to a Service, and often differ. */
 const portsKey = oncePerObject((ports: Pod["ports"]) =>
-  JSON.stringify(ports, (key, value: unknown) => (key === "hostPort" ? undefined : value)),
+  JSON.stringify(ports, (key, value: unknown) => (key === "hostPort" || key === "hostIP" ? undefined : value)),
 );
 
 const portsNumbers = oncePerSnapshot(() => new Map<string, number>());

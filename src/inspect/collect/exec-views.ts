@@ -37,17 +37,35 @@ export async function withViews(source: Source, options: ViewOptions, cluster: S
   const services = wanted.includes("listeners") ? subjectsOf(Service, scope, cluster) : [];
   const sample = new Set(services.flatMap((service) => backendSample(service, cluster)));
 
+  const requests = unique([...inScope, ...sample]).map((pod) => ({
+    pod,
+    parts: new Set([...(inScope.has(pod) ? podParts : []), ...(sample.has(pod) ? backendParts : [])]),
+    whyNot: samplesPods && !sample.has(pod) ? NOT_IN_SAMPLE : undefined,
+  }));
+  return cluster.withViews(await lookInto(requests, source, cluster));
+}
+
+export interface LookRequest extends Pick<Look, "pod" | "parts"> {
+  /** Set if the pod is left out on purpose. */
+  readonly whyNot?: Gap;
+}
+
+/** Gives a view of each of these pods that runs, by its qualified name. */
+export async function lookInto(
+  requests: readonly LookRequest[],
+  source: Source,
+  cluster: Snapshot,
+): Promise<Map<string, PodView>> {
   const looks: Look[] = [];
   const unseen: [Pod, PodView][] = [];
-  for (const pod of unique([...inScope, ...sample])) {
+  for (const { pod, parts, whyNot } of requests) {
     if (!pod.hasRunningContainer || !isLivePod(pod, cluster)) continue;
-    const parts = new Set([...(inScope.has(pod) ? podParts : []), ...(sample.has(pod) ? backendParts : [])]);
     if (isWindows(pod, cluster)) unseen.push([pod, { ...withoutView(ON_WINDOWS), listeners: ON_WINDOWS }]);
-    else if (samplesPods && !sample.has(pod)) unseen.push([pod, withoutView(NOT_IN_SAMPLE)]);
+    else if (whyNot) unseen.push([pod, withoutView(whyNot)]);
     else looks.push({ pod, parts, isBigEndian: nodeOf(pod, cluster)?.labels["kubernetes.io/arch"] === "s390x" });
   }
-  const views = [...(await source.lookInside(looks)), ...unseen];
-  return cluster.withViews(new Map(views.map(([pod, view]) => [qualifiedName(pod), view])));
+  const views = [...((await source.lookInside?.(looks)) ?? []), ...unseen];
+  return new Map(views.map(([pod, view]) => [qualifiedName(pod), view]));
 }
 
 function isWindows(pod: Pod, cluster: Snapshot): boolean {

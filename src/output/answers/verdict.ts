@@ -2,7 +2,7 @@ import picocolors from "picocolors";
 import type { ServiceVerdict } from "../../model/verdict.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, type Terminal } from "../terminal/text.ts";
-import { pathView, type ProblemView, verdictSentence } from "../view/verdict.ts";
+import { type LinkView, pathView, type ProblemView, verdictSentence } from "../view/verdict.ts";
 
 const COLORS = {
   serves: "green",
@@ -24,8 +24,12 @@ export function verdictLines(verdict: ServiceVerdict, terminal: Terminal): strin
 }
 
 export function pathLines(verdict: ServiceVerdict, isWide: boolean, terminal: Terminal): string[] {
+  return linkLines(pathView(verdict, isWide), terminal);
+}
+
+export function linkLines(links: readonly LinkView[], terminal: Terminal): string[] {
   const colors = picocolors.createColors(terminal.hasColor);
-  return pathView(verdict, isWide).flatMap(({ mark, title, values, problems, leftOut }) => {
+  return links.flatMap(({ mark, title, values, problems, leftOut }) => {
     const heading = mark.padEnd(MARK_WIDTH) + title.padEnd(TITLE_WIDTH);
     const rows = values.flatMap((value, index) => paragraph(value, terminal, index === 0 ? heading : VALUE_INDENT));
     return [

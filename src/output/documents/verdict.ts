@@ -40,6 +40,6 @@ function linkDocument({ id, state, values, problems }: Link): LinkDocument {
   return { id, state, values, problems: problems.map(problemDocument) };
 }
 
-function problemDocument({ because, fix, commands, rule }: LinkProblem): LinkProblemDocument {
+export function problemDocument({ because, fix, commands, rule }: LinkProblem): LinkProblemDocument {
   return { because, fix, commands: commands.map(commandText), rule };
 }

@@ -14,7 +14,7 @@ import { verdictSentence } from "../view/verdict.ts";
 
 type Outcome = "failure" | "error" | "skipped" | "system-out";
 
-interface Case {
+export interface Case {
   readonly name: string;
   readonly outcome?: Outcome;
   readonly detail?: object | string;
@@ -68,7 +68,7 @@ function suitesOf(report: Report, policy: ExitPolicy): Suite[] {
   return suites;
 }
 
-function toXML(suites: readonly Suite[]): string {
+export function toXML(suites: readonly Suite[]): string {
   const builder = new XMLBuilder({
     ignoreAttributes: false,
     format: true,
@@ -154,6 +154,6 @@ function noteCase(note: string, index: number): Case {
 }
 
 /** XML cannot hold most control characters, or U+FFFE and U+FFFF, so they are written as escapes. */
-function xmlText(text: string): string {
+export function xmlText(text: string): string {
   return printable(text).replace(/[\ufffe\uffff]/g, unicodeEscape);
 }

@@ -4,7 +4,7 @@ import type { RuleView } from "../view/causes.ts";
 import type { Fact } from "../view/heading.ts";
 import { ALL_CHECKED, type ReportView } from "../view/report-view.ts";
 import { shownValues, type TableView } from "../view/rows.ts";
-import { pathView, verdictSentence } from "../view/verdict.ts";
+import { type LinkView, pathView, verdictSentence } from "../view/verdict.ts";
 import {
   type Block,
   bullets,
@@ -25,7 +25,11 @@ export function factList(facts: readonly Fact[]): Block[] {
 }
 
 export function verdictBlocks(verdict: ServiceVerdict): Block[] {
-  const path = pathView(verdict, false);
+  return [paragraph([strong(verdictSentence(verdict))]), ...linkBlocks("Link", pathView(verdict, false))];
+}
+
+/** The links of a verdict or the hops of a trace as a table, and then what is wrong at them. */
+export function linkBlocks(noun: string, path: readonly LinkView[]): Block[] {
   const rows = path.map(({ mark, title, values }) => [
     mark === "BROKEN" ? [strong(mark)] : mark.replace("-", "not reached"),
     title,
@@ -35,7 +39,7 @@ export function verdictBlocks(verdict: ServiceVerdict): Block[] {
     ...problems.flatMap(({ sentences, commands }) => [...sentences.map(paragraph), ...commandBlock(commands)]),
     ...leftOut.map(paragraph),
   ]);
-  return [paragraph([strong(verdictSentence(verdict))]), ...table(["State", "Link", "Values"], rows), ...advice];
+  return [...table(["State", noun, "Values"], rows), ...advice];
 }
 
 export function findingTable({ objectHeading, rows }: TableView): Block[] {

@@ -42,15 +42,20 @@ export function verdictSentence({ object, state, because }: ServiceVerdict): str
 export function pathView(verdict: ServiceVerdict, isWide: boolean): LinkView[] {
   const firstBroken = verdict.path.find(({ state }) => state === "broken");
   return verdict.path.map((link) => {
-    const { shown, leftOut } = truncated(link.problems, isWide ? Infinity : MAX_PROBLEMS);
-    return {
-      mark: link === firstBroken && verdict.state !== "idle" ? "BROKEN" : markOf(link, verdict),
-      title: TITLES[link.id],
-      values: link.values,
-      problems: shown.map((problem) => problemView(problem, verdict)),
-      leftOut,
-    };
+    const mark = link === firstBroken && verdict.state !== "idle" ? "BROKEN" : markOf(link, verdict);
+    return linkView(link, { mark, title: TITLES[link.id] }, verdict.because, isWide);
   });
+}
+
+/** `headline` is the reason that the answer has started with, and that a problem need not repeat. */
+export function linkView(
+  { values, problems }: Pick<Link, "values" | "problems">,
+  heading: Pick<LinkView, "mark" | "title">,
+  headline: string,
+  isWide: boolean,
+): LinkView {
+  const { shown, leftOut } = truncated(problems, isWide ? Infinity : MAX_PROBLEMS);
+  return { ...heading, values, problems: shown.map((problem) => problemView(problem, headline)), leftOut };
 }
 
 function markOf({ state, id }: Link, verdict: ServiceVerdict): string {
@@ -59,8 +64,7 @@ function markOf({ state, id }: Link, verdict: ServiceVerdict): string {
   return state === "ok" ? "ok" : "?";
 }
 
-function problemView({ because, fix, commands }: LinkProblem, verdict: ServiceVerdict): ProblemView {
-  // The verdict has just given its own reason.
-  const reason = because === verdict.because ? [] : [sentence(because)];
+function problemView({ because, fix, commands }: LinkProblem, headline: string): ProblemView {
+  const reason = because === headline ? [] : [sentence(because)];
   return { sentences: fix === undefined ? reason : [...reason, `Fix: ${fix}`], commands };
 }

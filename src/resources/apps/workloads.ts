@@ -2,7 +2,7 @@ import type { V1DaemonSet, V1Deployment } from "@kubernetes/client-node";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
-import { optional } from "../shapes/modifiers.ts";
+import { lenient, optional } from "../shapes/modifiers.ts";
 import { requiredNumber } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { type Labels, object, stringMap } from "../shapes/structures.ts";
@@ -13,6 +13,8 @@ export interface Workload extends SlimObject {
   readonly namespace: string;
   /** The labels that it gives its pods. */
   readonly podLabels: Labels;
+  /** The labels that all its pods have, also those of earlier revisions. It is empty if its selector does not say. */
+  readonly selectedLabels?: Labels;
   readonly isScaledToZero: boolean;
   /** `Kind/name` of its owner, where it is one revision of a workload, as a ReplicaSet is of a Deployment. */
   readonly revisionOf?: string;
@@ -23,13 +25,15 @@ export interface DaemonSet extends Workload {
   readonly counts: DaemonCounts;
 }
 
+/** Where a selector is a plain map, as that of a ReplicationController is, it has no `matchLabels`. */
+const selector = lenient(object({ matchLabels: stringMap }));
 const templateMetadata = object({ labels: stringMap });
 
 /** All kinds have these fields in common, except that a DaemonSet has no `replicas`. */
 const shape = fieldsOf<V1Deployment>()(
   object({
     metadata: metadata(),
-    spec: object({ replicas: optional(requiredNumber), template: object({ metadata: templateMetadata }) }),
+    spec: object({ replicas: optional(requiredNumber), selector, template: object({ metadata: templateMetadata }) }),
   }),
 );
 
@@ -59,6 +63,7 @@ function slimWorkload(kind: string, { metadata, spec }: Value<typeof shape>): Wo
     ...identity(metadata),
     namespace: namespaceOf(metadata),
     podLabels: spec.template.metadata.labels,
+    selectedLabels: spec.selector.matchLabels,
     isScaledToZero: spec.replicas === 0,
     revisionOf: metadata.ownerReferences
       .filter((owner) => REVISIONED_KINDS.includes(owner.kind ?? ""))
@@ -75,13 +80,13 @@ export const DaemonSet: Resource<DaemonSet> = resource({
   shape: fieldsOf<V1DaemonSet>()(
     object({
       metadata: metadata(),
-      spec: object({ template: object({ metadata: templateMetadata, spec: placement }) }),
+      spec: object({ selector, template: object({ metadata: templateMetadata, spec: placement }) }),
       status: daemonCounts,
     }),
   ),
-  slim: ({ metadata, spec: { template }, status }) => ({
-    ...slimWorkload("DaemonSet", { metadata, spec: { template, replicas: undefined } }),
-    placement: template.spec,
+  slim: ({ metadata, spec, status }) => ({
+    ...slimWorkload("DaemonSet", { metadata, spec: { ...spec, replicas: undefined } }),
+    placement: spec.template.spec,
     counts: slimCounts(status),
   }),
 });

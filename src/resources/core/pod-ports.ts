@@ -13,6 +13,8 @@ export interface DeclaredPort {
   readonly protocol: string;
   readonly number?: number;
   readonly hostPort?: number;
+  /** The one address of its node at which the host port is open, if it names one. */
+  readonly hostIP?: string;
   readonly isOfSidecar: boolean;
   readonly isOfMeshProxy: boolean;
 }
@@ -50,7 +52,13 @@ const probe = lenient(
 );
 
 const ports = list(
-  message({ name: [1, text], hostPort: [2, lenient(number)], containerPort: [3, number], protocol: [4, text] }),
+  message({
+    name: [1, text],
+    hostPort: [2, lenient(number)],
+    containerPort: [3, number],
+    protocol: [4, text],
+    hostIP: [5, lenient(text)],
+  }),
 );
 
 /** The fields of a container that say something about its ports. */
@@ -95,13 +103,14 @@ function toPorts(containers: readonly PortsOfContainer[], initContainers: readon
     const isOfMeshProxy = isMeshProxy(container, containers, initContainers);
     hasMeshProxy ||= isOfMeshProxy;
     if (!isOfMeshProxy) configured.push(...configuredPorts(container));
-    for (const { name, protocol = "TCP", containerPort, hostPort } of container.ports) {
+    for (const { name, protocol = "TCP", containerPort, hostPort, hostIP } of container.ports) {
       declared.push({
         name,
         container: container.name,
         protocol,
         number: containerPort,
         hostPort,
+        hostIP,
         isOfSidecar,
         isOfMeshProxy,
       });

@@ -1,0 +1,145 @@
+// The last hops of a leg: across the nodes, past what guards the backend, and to its port.
+import { type IP, parsedIPs } from "../address/ip.ts";
+import { oncePerObject } from "../facts/fact.ts";
+import { nodeOf } from "../facts/pods/liveness.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Node } from "../resources/core/node.ts";
+import { type Pod, podAddresses } from "../resources/core/pod.ts";
+import { qualifiedName } from "../resources/reference.ts";
+import { groupBy, type NonEmpty } from "../util/collections.ts";
+import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "./fault.ts";
+import { addressesOf, familiesOf, isOnPodNetwork, type Leg, type Port, type Step, withStep } from "./leg.ts";
+import { meshOf } from "./mesh.ts";
+import { policiesOn } from "./network-policy/index.ts";
+import { crossingFaults, type End } from "./nodes/crossing.ts";
+import { directPortFault, portEvidence } from "./port/direct.ts";
+import { whyNotReady } from "./service/readiness.ts";
+
+/** Where a connection is delivered, with all that is the same there for every client. */
+export interface Backend extends End {
+  readonly atService?: Step;
+  readonly atPort: Step & { readonly isListening?: boolean };
+}
+
+/** What the policies and a mesh do with a pod's connections in one direction. */
+export function guardsOf(pod: Pod, direction: "egress" | "ingress", cluster: Snapshot): Step {
+  const { policies, unknown } = policiesOn(pod, direction, cluster);
+  const who = direction === "egress" ? "client" : "backend";
+  const selecting = policies.length > 0 ? policies.map(qualifiedName) : ["not read"];
+  return {
+    values: unknown ? selecting : [`none selects the ${who}`],
+    objects: policies,
+    faults: [unknown, meshOf(pod, cluster)],
+  };
+}
+
+/** What a pod shows of a port, beside the faults that were found there. */
+export function portStep(
+  pod: Pod,
+  ip: IP,
+  port: Port,
+  faults: readonly (Fault | Unknown | undefined)[],
+  cluster: Snapshot,
+): Backend["atPort"] {
+  const { text, isSeen } = portEvidence({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
+  const found = faults.filter((fault) => fault !== undefined);
+  const notSeen = cluster.views && !isSeen && found.length === 0 ? whyNotSeen(pod, cluster) : undefined;
+  return { values: [text], faults: [...found, notSeen], isListening: isSeen };
+}
+
+/** Whoever passes `--exec` takes `reaches` to mean that the port is open. */
+function whyNotSeen(pod: Pod, cluster: Snapshot): Unknown {
+  const listeners = cluster.views?.get(qualifiedName(pod))?.listeners;
+  const reason = listeners && "code" in listeners ? `: ${listeners.reason}` : "";
+  return undecided("target-ports", `--exec did not show whether the backend listens${reason}`);
+}
+
+/** A pod that is dialled at its own address, or at a host port. */
+export function podAsBackend(pod: Pod, ip: IP, port: Port | undefined, cluster: Snapshot): Backend {
+  const end = { pod, node: nodeOf(pod, cluster), ip };
+  const stopped = notRunning(pod, cluster);
+  if (stopped) return { ...end, atPort: { values: ["nothing runs"], faults: [stopped] } };
+  if (!port) return { ...end, atPort: { values: ["none was given, and the pod declares none"], isUnseen: true } };
+  const fault = directPortFault({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
+  return { ...end, atPort: portStep(pod, ip, port, [fault, crashedOwner(pod, port, cluster)], cluster) };
+}
+
+/** For a pod that has no address, or no container that could answer at one. */
+export function notRunning(pod: Pod, cluster: Snapshot): Fault | undefined {
+  const hasAddress = parsedIPs(podAddresses(pod)).length > 0;
+  if (hasAddress && (pod.isReady || pod.hasRunningContainer)) return undefined;
+  const { because, remedy, kubectl } = whyNotReady(pod, cluster);
+  return blocks("backends", { because: `pod ${qualifiedName(pod)} does not run: ${because}`, remedy, kubectl });
+}
+
+/** A pod that is not ready takes connections all the same, but not in a container that has stopped. */
+function crashedOwner(pod: Pod, { number }: Port, cluster: Snapshot): Fault | undefined {
+  const { obstacle } = pod;
+  if (obstacle?.type !== "stopped" && obstacle?.type !== "init") return undefined;
+  const owner = pod.ports.declared.find((each) => each.number === number)?.container;
+  if (pod.containers.some(({ name, isRunning }) => name === owner && isRunning)) return undefined;
+  const { because, remedy, kubectl } = whyNotReady(pod, cluster);
+  return { link: "backends", effect: "doubt", because: `in pod ${qualifiedName(pod)}, ${because}`, remedy, kubectl };
+}
+
+interface Alike {
+  readonly backends: NonEmpty<Backend>;
+  readonly guards?: Step;
+}
+
+/** Backends that fare alike are followed once. A DaemonSet's pods may otherwise meet as many backends each. */
+const groupsAmong = oncePerObject((backends: readonly Backend[], cluster): Alike[] => {
+  const judged = backends.map((backend) => {
+    const guards = backend.pod && guardsOf(backend.pod, "ingress", cluster);
+    const fromAfar = { faults: crossingFaults({ from: {}, to: backend }, cluster) };
+    const steps: (Step | undefined)[] = [backend.atService, fromAfar, guards, backend.atPort];
+    const key = steps.flatMap((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
+    return { backend, guards, key: JSON.stringify([key, backend.pod?.hostNetwork, backend.node === undefined]) };
+  });
+  return groupBy(judged, ({ key }) => key).map((same) => ({
+    backends: same.map(({ backend }) => backend) as NonEmpty<Backend>,
+    guards: same[0].guards,
+  }));
+});
+
+/** Takes a leg on to these backends. `proxyNode` is the node that translates a Service's address on the way. */
+export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snapshot, proxyNode?: Node): Leg[] {
+  const { client, address } = leg;
+  const from = { ...client, ip: addressesOf(client).find(({ family }) => family === (address?.family ?? family)) };
+  return groupsAmong(backends, cluster).flatMap(({ backends: alike, guards }) =>
+    // Some faults spare a connection that stays on one node.
+    groupBy(alike, ({ node }) => [node === client.node, node === proxyNode].join()).map((ends) => {
+      const [first] = ends;
+      const crossing = crossingFaults({ from, to: first, proxyNode }, cluster);
+      const faults = [...crossing.map((fault) => asFarAsProven(fault, cluster)), lackOfAddress(leg, cluster)];
+      let next: Leg = { ...leg, backends: ends, isListening: first.atPort.isListening };
+      if (!first.pod && !first.node) next = { ...next, leavesCluster: true };
+      if (first.atService) next = withStep(next, "service", first.atService);
+      next = withStep(next, "nodes", { objects: proxyNode && [proxyNode], faults, isUnseen: true });
+      if (guards) next = withStep(next, "ingress-policy", guards);
+      return withStep(next, "port", first.atPort);
+    }),
+  );
+}
+
+/** A pod's status lists all its addresses, whereas a node's often lists only one family of two. */
+function lackOfAddress({ client, address }: Leg, cluster: Snapshot): Fault | Unknown | undefined {
+  const families = familiesOf(client);
+  if (client.pod && families.length === 0 && (isOnPodNetwork(client) || !client.pod.nodeName)) {
+    const { because, remedy, kubectl } = whyNotReady(client.pod, cluster);
+    return { ...undecided("addresses", `the client has no address to connect from: ${because}`), remedy, kubectl };
+  }
+  if (!address || families.length === 0 || families.includes(address.family)) return undefined;
+  const because = `${address.text} is an ${address.family} address, and the client shows none of that family`;
+  if (!isOnPodNetwork(client) || client.pod?.networks?.attachments.length) return undecided("addresses", because);
+  return blocks("addresses", {
+    because: `${address.text} is an ${address.family} address, and the client has none of that family`,
+    remedy: `Dial an ${families.join()} address, or give the pods both families.`,
+  });
+}
+
+const OUTSIDE: readonly Backend[] = [{ atPort: { values: ["outside the cluster, and so unseen"], isUnseen: true } }];
+
+export function outOfCluster(leg: Leg, cluster: Snapshot): Leg[] {
+  return toBackends(leg, OUTSIDE, cluster);
+}

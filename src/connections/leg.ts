@@ -1,0 +1,101 @@
+import { type Family, type IP, parsedIPs } from "../address/ip.ts";
+import type { AskedPort, HopID } from "../model/trace.ts";
+import { isIPType } from "../resources/core/node.ts";
+import { podAddresses } from "../resources/core/pod.ts";
+import type { Service } from "../resources/core/service.ts";
+import type { SlimObject } from "../resources/resource.ts";
+import { unique } from "../util/collections.ts";
+import type { Fault, Unknown } from "./fault.ts";
+import type { End } from "./nodes/crossing.ts";
+
+/** Whoever opens a connection: a pod, a node itself, or a machine outside the cluster. */
+export interface Client extends End {
+  readonly isOutside?: true;
+  /** Set if the objects do not show all of how it connects. */
+  readonly doubt?: Unknown;
+}
+
+export interface Port {
+  readonly number: number;
+  readonly protocol: string;
+}
+
+/** What one hop does with a connection. */
+export interface Step {
+  readonly values?: readonly string[];
+  readonly objects?: readonly SlimObject[];
+  readonly faults?: readonly (Fault | Unknown | undefined)[];
+  /** Set if a part of the hop lies beyond what objects show. That is no reason to doubt the connection. */
+  readonly isUnseen?: boolean;
+}
+
+/** One way that a connection can take: from one client, to one address and port, and on to backends that fare alike. */
+export interface Leg {
+  readonly client: Client;
+  readonly steps: Readonly<Partial<Record<HopID, Step>>>;
+  /** What the client dials, once any name has been looked up. */
+  readonly address?: IP;
+  readonly port?: Port;
+  /** The Service whose name or address that is. */
+  readonly service?: Service;
+  readonly backends?: readonly End[];
+  /** Set if it ends somewhere outside the cluster. */
+  readonly leavesCluster?: true;
+  /** Set if `--exec` saw that its backends listen. */
+  readonly isListening?: boolean;
+  /** Set if it could be an HTTP request for an Ingress or a Gateway. */
+  readonly mayBeRouted?: boolean;
+  /** The legs of the query that looked up its name. */
+  readonly lookups?: readonly Leg[];
+}
+
+/** Adds to what a hop does with the leg. */
+export function withStep(leg: Leg, id: HopID, added: Step): Leg {
+  const known = leg.steps[id];
+  const step = known && {
+    values: [...(known.values ?? []), ...(added.values ?? [])],
+    objects: [...(known.objects ?? []), ...(added.objects ?? [])],
+    faults: [...(known.faults ?? []), ...(added.faults ?? [])],
+    isUnseen: known.isUnseen ?? added.isUnseen,
+  };
+  return { ...leg, steps: { ...leg.steps, [id]: step ?? added } };
+}
+
+export function faultsAt({ steps }: Leg, id: HopID): (Fault | Unknown)[] {
+  return steps[id]?.faults?.filter((fault) => fault !== undefined) ?? [];
+}
+
+export function stops(fault: Fault | Unknown): fault is Fault & { readonly effect: "blocks" | "idles" } {
+  return fault.effect === "blocks" || fault.effect === "idles";
+}
+
+export function isStopped({ steps }: Leg): boolean {
+  return Object.values(steps).some(({ faults = [] }) => faults.some((fault) => fault && stops(fault)));
+}
+
+/** Whether the client has a network of its own, rather than a machine's. */
+export function isOnPodNetwork({ pod }: Client): boolean {
+  return pod !== undefined && !pod.hostNetwork;
+}
+
+/** The client's own addresses, as far as the objects show them. */
+export function addressesOf({ pod, node, ip }: Client): IP[] {
+  const ofNode = pod && !pod.hostNetwork ? [] : (node?.addresses.filter(isIPType) ?? []);
+  return ip ? [ip] : parsedIPs([...(pod ? podAddresses(pod) : []), ...ofNode]);
+}
+
+export function familiesOf(client: Client): Family[] {
+  return unique(addressesOf(client).map(({ family }) => family));
+}
+
+/** Undefined if no number was given. */
+export function portOf({ number, protocol = "TCP" }: AskedPort): Port | undefined {
+  return number === undefined ? undefined : { number, protocol };
+}
+
+/** A client passes over the addresses of a family that it lacks, unless there is no other. */
+export function usableBy(client: Client, ips: readonly IP[]): readonly IP[] {
+  const families = familiesOf(client);
+  const usable = ips.filter(({ family }) => families.includes(family));
+  return usable.length > 0 ? usable : ips;
+}

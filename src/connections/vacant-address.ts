@@ -1,0 +1,39 @@
+import type { IP } from "../address/ip.ts";
+import { anyContains } from "../address/span.ts";
+import { serviceRanges } from "../facts/ranges/service-ranges.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
+import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "./fault.ts";
+import { isUnheld, suspectAddress } from "./service/unheld-endpoints.ts";
+
+/** For an address that no object has. It gives nothing if the address lies outside the cluster. */
+export function whyVacant(ip: IP, cluster: Snapshot): Fault | Unknown | undefined {
+  const remedy = "Dial a Service by its name, as addresses change when their objects are replaced.";
+  const ranges = serviceRanges(cluster);
+  if (ranges && anyContains(ranges.ranges, ip) && cluster.coversAllNamespaces(Service)) {
+    const because = `${ip.text} is in the range for Services, but no Service has it`;
+    const restsOn = { absenceOf: Service, what: `a Service at ${ip.text}` };
+    return asFarAsProven(blocks("addresses", { because, remedy, restsOn, isInferred: true }), cluster);
+  }
+  const suspect = suspectAddress(ip, cluster);
+  const isVacant = suspect && !suspect.isInGap && isUnheld(suspect, cluster);
+  if (suspect && isVacant === true) {
+    const because = `${ip.text} is in the range for the pods of node ${suspect.node.name}, but no pod has it`;
+    const restsOn = { absenceOf: Pod, what: `a pod at ${ip.text}` };
+    return asFarAsProven(blocks("addresses", { because, remedy, restsOn, isInferred: true }), cluster);
+  }
+  const reason = typeof isVacant === "object" ? isVacant.reason : whyHoldersAreUnread(cluster);
+  if (reason !== undefined) return undecided("addresses", `it is unknown who has ${ip.text}: ${reason}`);
+  return suspect?.isInGap ? undecided("addresses", `${ip.text} lies between the nodes' ranges for pods`) : undefined;
+}
+
+/** Why an address that no object is known to have may belong to one all the same. */
+export function whyHoldersAreUnread(cluster: Snapshot): string | undefined {
+  const failure = cluster.gap(Node) ?? cluster.failureOf(Service) ?? cluster.failureOf(Pod) ?? cluster.gap(Service);
+  if (failure) return failure.reason;
+  if (!cluster.coversAllNamespaces(Service)) return "the input lacks the Services of some namespaces";
+  const partial = [Service, Pod, Node].find((resource) => cluster.mayLackSome(resource));
+  return partial && `the input may lack some ${partial.plural}; if it holds all, pass --complete`;
+}

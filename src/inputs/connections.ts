@@ -1,0 +1,28 @@
+// What a trace reads besides the inputs of the rules. `snapshot` saves all of it, and the role allows all of it.
+import { Service } from "../resources/core/service.ts";
+import { AGENTS_OF_SUBJECTS } from "./agents.ts";
+import { nameInputs } from "./dns.ts";
+import type { Input } from "./input.ts";
+import { proxyModeEvidence } from "./kube-proxy.ts";
+import { policyInputs } from "./policies.ts";
+import { routeInputs } from "./routes.ts";
+import { servicesOfAllNamespaces } from "./services.ts";
+
+const always = (): boolean => true;
+
+export const FOR_NAMES = nameInputs(always, [servicesOfAllNamespaces]);
+export const FOR_ROUTES = routeInputs(always, []);
+
+/** For the nodes and Services that are the subjects of a run. */
+export const FOR_NODES: readonly Input[] = [
+  ...AGENTS_OF_SUBJECTS,
+  // kube-proxy's settings show whom it spares a Local external policy.
+  ...proxyModeEvidence([servicesOfAllNamespaces], ({ subjects }) =>
+    subjects(Service).some(({ isExternallyLocal }) => isExternallyLocal),
+  ),
+];
+
+/** The pods of any namespace send their queries for names to kube-system. */
+const policiesInScope = policyInputs(({ scope }) => [scope.namespace, "kube-system"], []);
+
+export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...FOR_ROUTES, ...FOR_NODES, ...policiesInScope];

@@ -1,0 +1,78 @@
+import type { Hop, Trace, Traces } from "../../model/trace.ts";
+import { formatTime } from "../../util/time.ts";
+import { VERSION } from "../../util/version.ts";
+import {
+  API_VERSION,
+  type DocumentHead,
+  gapDocument,
+  type GapDocument,
+  objectRefDocument,
+  type ObjectRefDocument,
+  sourceDocument,
+} from "./common.ts";
+import { type LinkDocument, problemDocument } from "./verdict.ts";
+
+/** Where one connection ends. */
+export interface TraceFields {
+  readonly from: string;
+  /** Of a URL, only the scheme, the host and the port. */
+  readonly to: string;
+  readonly state: "reaches" | "partly" | "blocked" | "unknown";
+  readonly certainty: "known" | "inferred";
+  readonly because: string;
+  readonly hops: readonly HopDocument[];
+  readonly notes: readonly string[];
+}
+
+export interface HopDocument extends Omit<LinkDocument, "id"> {
+  readonly id: "name" | "route" | "service" | "egress-policy" | "nodes" | "ingress-policy" | "port";
+  /** The objects that it rests on, up to 20. */
+  readonly objects: readonly ObjectRefDocument[];
+}
+
+interface Head<Kind extends string> extends DocumentHead<Kind> {
+  /** Present only if a read failed or was forbidden. */
+  readonly unread?: readonly GapDocument[];
+}
+
+/** What `trace FROM TO` prints as JSON or YAML. */
+export interface TraceDocument extends Head<"Trace">, TraceFields {}
+
+/** What `trace --checks` prints. */
+export interface TraceListDocument extends Head<"TraceList"> {
+  /** In the order of the file. */
+  readonly traces: readonly CheckDocument[];
+}
+
+export interface CheckDocument extends TraceFields {
+  readonly line?: number;
+  readonly expected: "reaches" | "blocked";
+}
+
+export function traceDocument(trace: Trace, run: Traces): TraceDocument {
+  return { ...headOf("Trace", run), ...fieldsOf(trace) };
+}
+
+export function traceListDocument(run: Traces): TraceListDocument {
+  const traces = run.traces.map((trace) => ({ line: trace.line, expected: trace.expected, ...fieldsOf(trace) }));
+  return { ...headOf("TraceList", run), traces };
+}
+
+function headOf<Kind extends string>(kind: Kind, { source, asOf, unread }: Traces): Head<Kind> {
+  return {
+    apiVersion: API_VERSION,
+    kind,
+    version: VERSION,
+    source: sourceDocument(source),
+    asOf: formatTime(asOf),
+    unread: unread.length > 0 ? unread.map(gapDocument) : undefined,
+  };
+}
+
+function fieldsOf({ from, to, state, certainty, because, hops, notes }: Trace): TraceFields {
+  return { from, to, state, certainty, because, hops: hops.map(hopDocument), notes };
+}
+
+function hopDocument({ id, state, values, problems, objects }: Hop): HopDocument {
+  return { id, state, values, problems: problems.map(problemDocument), objects: objects.map(objectRefDocument) };
+}

@@ -1,0 +1,98 @@
+// Finds the clients and the target that a question's operands stand for.
+import { parsedIPs } from "../../address/ip.ts";
+import { podAt, type Target } from "../../connections/dial.ts";
+import { undecided } from "../../connections/fault.ts";
+import type { Client } from "../../connections/leg.ts";
+import { whyHoldersAreUnread } from "../../connections/vacant-address.ts";
+import { podsOfComponent } from "../../facts/control-plane.ts";
+import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
+import { nodesListing } from "../../facts/ip-holders.ts";
+import { nodeOf } from "../../facts/pods/liveness.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { AddressOperand, ClientOperand, ObjectOperand, TargetOperand } from "../../model/trace.ts";
+import { Node } from "../../resources/core/node.ts";
+import { isFinished, Pod, podAddresses, revisionOf } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import type { Named } from "../../resources/reference.ts";
+import { indexBy, unique } from "../../util/collections.ts";
+
+/** An operand that names no object, or objects in several namespaces. */
+export interface Unfound {
+  readonly unfound: ObjectOperand;
+  readonly namespaces: readonly string[];
+}
+
+/** The keys under which a pod can be asked for: its own name, its workload, and the ReplicaSet between them. */
+function keysOf(pod: Pod): string[] {
+  const { owner, name } = pod;
+  if (owner === undefined) return [`Pod/${name}`];
+  const revision = revisionOf(pod);
+  const isRevisioned = revision !== undefined && /^(Deployment|Rollout)\//.test(owner);
+  return [`Pod/${name}`, owner, ...(isRevisioned ? [`ReplicaSet/${owner.replace(/^\w+\//, "")}-${revision}`] : [])];
+}
+
+const podsByKey = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), keysOf));
+const servicesByName = oncePerSnapshot((cluster) => indexBy(cluster.all(Service), ({ name }) => [name]));
+
+function inOneNamespace<T extends Named>(operand: ObjectOperand, named: readonly T[] = []): T[] | Unfound {
+  const found = named.filter(({ namespace }) => namespace === (operand.namespace ?? namespace));
+  const namespaces = unique(found.map(({ namespace = "" }) => namespace));
+  return namespaces.length === 1 ? found : { unfound: operand, namespaces };
+}
+
+/** A workload stands for its pods that run. If none does, it stands for those that it has. */
+function podsOf(operand: ObjectOperand, cluster: Snapshot): Pod[] | Unfound {
+  const key = `${operand.kind}/${operand.name}`;
+  const one = operand.kind === Pod.kind ? cluster.get(Pod, operand.name, operand.namespace) : undefined;
+  const pods = one ? [one] : inOneNamespace(operand, podsByKey(cluster).get(key));
+  if ("unfound" in pods) return pods;
+  const current = pods.filter((pod) => !isFinished(pod) && !pod.isTerminating);
+  const running = current.filter((pod) => parsedIPs(podAddresses(pod)).length > 0);
+  return [running, current].find((some) => some.length > 0) ?? pods;
+}
+
+const clientIn = oncePerObject((pod: Pod, cluster): Client => ({ pod, node: nodeOf(pod, cluster) }));
+
+export function clientsOf(operand: ClientOperand, cluster: Snapshot): Client[] | Unfound {
+  if (operand.type === "address") return [holderOf(operand, cluster)];
+  if (operand.type !== "object") return operand.type === "outside" ? [{ isOutside: true }] : apiServers(cluster);
+  if (operand.kind === Node.kind) {
+    const node = cluster.get(Node, operand.name);
+    return node ? [{ node }] : { unfound: operand, namespaces: [] };
+  }
+  const pods = podsOf(operand, cluster);
+  return "unfound" in pods ? pods : pods.map((pod) => clientIn(pod, cluster));
+}
+
+function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {
+  const [node] = nodesListing(ip, cluster);
+  if (node) return { node };
+  const pod = podAt(ip, cluster);
+  if (pod) return clientIn(pod, cluster);
+  const reason = whyHoldersAreUnread(cluster);
+  if (reason === undefined) return { ip, isOutside: true };
+  return { ip, doubt: undecided("addresses", `it is unknown who has ${ip.text}: ${reason}`) };
+}
+
+/** An apiserver can be told to dial endpoints itself or through a tunnel, so only what stops any client is sure. */
+function apiServers(cluster: Snapshot): Client[] {
+  const doubt = undecided("addresses", "the apiserver may connect through a tunnel, which is not replayed");
+  const nodes = unique(podsOfComponent("kube-apiserver", cluster).flatMap((pod) => nodeOf(pod, cluster) ?? []));
+  return nodes.length > 0 ? nodes.map((node) => ({ node, doubt })) : [{ doubt }];
+}
+
+export function targetOf(operand: TargetOperand, cluster: Snapshot): Target | Unfound {
+  if (operand.type !== "object") return operand;
+  if (operand.kind === Node.kind) {
+    const node = cluster.get(Node, operand.name);
+    return node ? { type: "node", node } : { unfound: operand, namespaces: [] };
+  }
+  if (operand.kind === Service.kind) {
+    const services = inOneNamespace(operand, servicesByName(cluster).get(operand.name));
+    if ("unfound" in services) return services;
+    const [service] = services;
+    return service ? { type: "service", service } : { unfound: operand, namespaces: [] };
+  }
+  const pods = podsOf(operand, cluster);
+  return "unfound" in pods ? pods : { type: "pods", pods };
+}

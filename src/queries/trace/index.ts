@@ -1,0 +1,99 @@
+// Traces connections. It reads a little, follows them as far as that goes, and reads what they have come to.
+import { legsOf } from "../../connections/dial.ts";
+import type { Leg } from "../../connections/leg.ts";
+import { endpointDetails, podDetails, serviceDetails } from "../../inputs/details.ts";
+import { type Input, MAX_NARROW_READS } from "../../inputs/input.ts";
+import { collect } from "../../inspect/collect/index.ts";
+import type { Scope } from "../../inspect/scope.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Listing, queryKey, type Source, type Supplied } from "../../model/source.ts";
+import type { Trace, TraceQuestion, Traces } from "../../model/trace.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { INSPECTED_RESOURCES } from "../../resources/index.ts";
+import { getOrMake } from "../../util/collections.ts";
+import { clientsOf, targetOf, type Unfound } from "./ends.ts";
+import { Inside } from "./inside.ts";
+import { inputsOn, inputsToStart, marksOf, passedBy, SWEEP_INPUTS } from "./inputs.ts";
+import { sumUp } from "./sum-up.ts";
+import { unfoundProblem } from "./unfound.ts";
+
+export interface TraceOptions {
+  /** For the operands that name none. If it is absent, they are looked for in every namespace. */
+  readonly namespace?: string;
+  /** Whether commands may be run in containers. */
+  readonly exec: boolean;
+  readonly supplied: Supplied;
+  readonly kubectlFlags: readonly string[];
+}
+
+/** With no kind in scope, a run reads only what its inputs ask for. */
+const QUESTION: Scope = { resources: [], names: [], addresses: [] };
+const SWEEP: Scope = { resources: INSPECTED_RESOURCES, names: [] };
+
+export async function trace(source: Source, asked: readonly TraceQuestion[], options: TraceOptions): Promise<Traces> {
+  const questions = asked.map((question) => inNamespace(question, options.namespace));
+  const cluster = await readFor(questions, rememberingReads(source), options);
+  const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
+  const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
+
+  const traces: Trace[] = [];
+  for (const question of questions) {
+    const legs = follow(question, cluster);
+    if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
+    const summed = sumUp(question, legs, circumstances);
+    // A missing field looks like one that is unset, so no hop of such a snapshot can be trusted.
+    traces.push(
+      lacking ? { ...summed, state: "unknown", certainty: "inferred", because: lacking.reason, hops: [] } : summed,
+    );
+  }
+  return { source: source.origin, asOf: source.now(), traces, unread: cluster.unread };
+}
+
+function inNamespace(question: TraceQuestion, namespace: string | undefined): TraceQuestion {
+  const placed = <T extends TraceQuestion["client" | "target"]>(operand: T): T =>
+    operand.type === "object" && operand.kind !== "Node"
+      ? { ...operand, namespace: operand.namespace ?? namespace }
+      : operand;
+  return { ...question, client: placed(question.client), target: placed(question.target) };
+}
+
+function follow({ client, target: operand, port, isURL }: TraceQuestion, cluster: Snapshot): Leg[] | Unfound {
+  const clients = clientsOf(client, cluster);
+  if ("unfound" in clients) return clients;
+  const target = targetOf(operand, cluster);
+  if ("unfound" in target) return target;
+  return clients.flatMap((each) => legsOf(each, { target, port, isURL }, cluster));
+}
+
+/** Each attempt asks again for all that the earlier ones did. */
+function rememberingReads(source: Source): Source {
+  const started = new Map<string, Promise<Listing>>();
+  const read: Source["read"] = (query) => getOrMake(started, queryKey(query), () => source.read(query));
+  // A source has getters, which a spread would freeze.
+  return Object.create(source, { read: { value: read } }) as Source;
+}
+
+/** Reads until the connections come to nothing new. With `--exec`, that includes what the pods at their ends show. */
+async function readFor(questions: readonly TraceQuestion[], source: Source, options: TraceOptions): Promise<Snapshot> {
+  const { supplied, exec } = options;
+  const read = (scope: Scope, inputs: readonly Input[]): Promise<Snapshot> =>
+    collect(source, { scope, inputs: new Set(inputs), supplied });
+  // Whole lists are cheaper for many questions, if the user may read them.
+  const sweep = questions.length > MAX_NARROW_READS ? await read(SWEEP, SWEEP_INPUTS) : undefined;
+  const whole = sweep?.failureOf(Pod)?.code === "forbidden" ? undefined : sweep;
+  if (whole && !exec) return whole;
+
+  const toStart = inputsToStart(questions);
+  const known = new Set<string>();
+  const inside = new Inside(source);
+  let objects = whole ?? (await read(QUESTION, toStart));
+  for (;;) {
+    const cluster = exec ? objects.withViews(inside.views) : objects;
+    const attempts = questions.map((question) => follow(question, cluster)).filter((legs) => Array.isArray(legs));
+    const passed = passedBy(attempts.flat(), cluster);
+    const news = whole ? [] : marksOf(passed).filter((mark) => !known.has(mark));
+    for (const mark of news) known.add(mark);
+    if (news.length > 0) objects = await read(QUESTION, [...toStart, ...inputsOn(passed)]);
+    else if (!exec || !(await inside.lookAlong(attempts, cluster))) return cluster;
+  }
+}

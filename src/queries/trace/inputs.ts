@@ -1,0 +1,207 @@
+// What to read for some traces. A connection shows only as it is followed which objects it passes, so this depends on
+// how far the last attempt has come.
+import { type IP, texts } from "../../address/ip.ts";
+import type { FaultRule } from "../../connections/fault.ts";
+import type { Leg } from "../../connections/leg.ts";
+import { suspectAddress } from "../../connections/service/unheld-endpoints.ts";
+import { nodesListing } from "../../facts/ip-holders.ts";
+import { nodesWithRangeHolding } from "../../facts/nodes/planned-ranges.ts";
+import { servicesHolding } from "../../facts/services/service-allocations.ts";
+import { podsMatchingElsewhere } from "../../inputs/backends.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { CONNECTION_INPUTS, FOR_NAMES, FOR_NODES, FOR_ROUTES } from "../../inputs/connections.ts";
+import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../inputs/input.ts";
+import { allNodes } from "../../inputs/nodes.ts";
+import { ALL_PODS, podsOnNodes, podsWithIPs, systemPods } from "../../inputs/pods.ts";
+import { policyInputs } from "../../inputs/policies.ts";
+import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
+import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Query } from "../../model/source.ts";
+import type { ObjectOperand, TraceQuestion } from "../../model/trace.ts";
+import { WORKLOADS } from "../../resources/apps/workloads.ts";
+import { Node } from "../../resources/core/node.ts";
+import { Pod } from "../../resources/core/pod.ts";
+import { Service } from "../../resources/core/service.ts";
+import { objectKey } from "../../resources/reference.ts";
+import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { RULES } from "../../rules/index.ts";
+import { inputsOf } from "../../rules/rule.ts";
+import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
+
+/** A fault is found in what the rule that reports it reads. */
+function inputsOfRules(...ids: FaultRule[]): Input[] {
+  return [...inputsOf(RULES.filter(({ id }) => ids.some((wanted) => wanted === id)))];
+}
+
+const FOR_SERVICE = [
+  podsMatchingElsewhere,
+  ...inputsOfRules(
+    "service-apiserver-endpoint",
+    "service-backend-omitted",
+    "service-endpoint-stale",
+    "service-endpoint-unheld",
+    "service-load-balancer-pending",
+    "service-load-balancer-unannounced",
+    "service-selector-unmatched",
+    "service-target-port",
+  ),
+];
+const FOR_PODS = inputsOfRules("pod-ip-duplicate", "pod-ip-outside-cidr");
+
+/** For a run on all of a cluster's pods, nodes and Services. */
+export const SWEEP_INPUTS: readonly Input[] = [
+  ...CONNECTION_INPUTS,
+  ...FOR_SERVICE,
+  ...FOR_PODS,
+  ...SERVICE_RANGE_EVIDENCE,
+  servicesOfAllNamespaces,
+];
+
+/** What some legs pass. */
+export interface Passed {
+  readonly services: readonly Service[];
+  readonly pods: readonly Pod[];
+  readonly nodes: readonly Node[];
+  /** The addresses that were dialled or that clients have, other than ClusterIPs. */
+  readonly addresses: readonly IP[];
+  /** Those of them for which no holder has been read. */
+  readonly unheld: readonly IP[];
+  readonly looksUpNames: boolean;
+  readonly mayBeRouted: boolean;
+}
+
+export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
+  const legs = [...own, ...own.flatMap(({ lookups = [] }) => lookups)];
+  const ends = legs.flatMap(({ client, backends = [] }) => [client, ...backends]);
+  const dialled = legs.filter(({ address }) => address && servicesHolding(address, cluster).length === 0);
+  const unheld = dialled.filter(({ service, backends = [] }) => !service && !backends[0]?.pod && !backends[0]?.node);
+  const ofClients = legs.flatMap(({ client }) => client.ip ?? []);
+  const addressesOf = (some: readonly Leg[]): IP[] =>
+    uniqueBy([...some.flatMap(({ address }) => address ?? []), ...ofClients], ({ text }) => text);
+  const addresses = addressesOf(dialled);
+  return {
+    services: unique(legs.flatMap(({ service }) => service ?? [])),
+    pods: unique(ends.flatMap(({ pod }) => pod ?? [])),
+    nodes: unique([...ends.flatMap(({ node }) => node ?? []), ...addresses.flatMap((ip) => nodesListing(ip, cluster))]),
+    addresses,
+    unheld: addressesOf(unheld),
+    looksUpNames: legs.some(({ steps }) => steps.name),
+    mayBeRouted: legs.some(({ mayBeRouted }) => mayBeRouted),
+  };
+}
+
+/** Words for all that was passed, which show whether another attempt has come any further. */
+export function marksOf({ services, pods, nodes, addresses, looksUpNames, mayBeRouted }: Passed): string[] {
+  const objects = [...services, ...pods, ...nodes].map(objectKey);
+  return [...objects, ...texts(addresses), ...(looksUpNames ? ["names"] : []), ...(mayBeRouted ? ["routes"] : [])];
+}
+
+/** The objects that the questions name. */
+export function operandsOf(questions: readonly TraceQuestion[]): ObjectOperand[] {
+  const operands = questions.flatMap(({ client, target }) => [client, target]).filter((each) => each.type === "object");
+  return uniqueBy(operands, objectKey);
+}
+
+/** What it takes to start: the nodes, the Services, and the pods that the operands stand for. */
+export function inputsToStart(questions: readonly TraceQuestion[]): Input[] {
+  const operands = operandsOf(questions);
+  const hasAPIServer = questions.some(({ client }) => client.type === "apiserver");
+  return [
+    allNodes,
+    { ...servicesOfAllNamespaces, followUp: (progress) => servicesInstead(questions, progress) },
+    ...operands.flatMap(inputsOfOperand),
+    ...(hasAPIServer ? [podsInput(({ cluster }) => systemPods(cluster, ["component"], ["kube-apiserver"]))] : []),
+    ...(questions.some(({ target }) => target.type === "host") ? FOR_NAMES : []),
+  ];
+}
+
+/** A user who may not list all Services may still read those of the namespaces that the operands point to. */
+function servicesInstead(questions: readonly TraceQuestion[], { cluster }: Progress): Query[] {
+  if (cluster.failureOf(Service)?.code !== "forbidden") return [];
+  const ofHosts = questions.flatMap(({ target }) => (target.type === "host" ? target.host.split(".").slice(1, 2) : []));
+  const namespaces = unique([...operandsOf(questions).flatMap(({ namespace }) => namespace ?? []), ...ofHosts]);
+  return namespaces.filter(Boolean).map((namespace) => ({ resource: Service, namespace }));
+}
+
+function podsInput(queries: Input["queries"], after: readonly Input[] = []): Input {
+  return listInput({ description: "pods at the ends of a connection", resource: Pod, queries, after });
+}
+
+function inputsOfOperand({ kind, name, namespace }: ObjectOperand): Input[] {
+  if (kind === Node.kind || kind === Service.kind) return [];
+  if (kind === Pod.kind) return [podsInput(() => [{ resource: Pod, namespace, listedName: name }])];
+  const resource = WORKLOADS.find((each) => each.kind === kind);
+  // That leaves a Job, which marks its pods with its name.
+  if (!resource) return [podsInput(() => [{ resource: Pod, namespace, labels: { "job-name": name } }])];
+
+  // The workload only shows which pods to ask for, as their owners decide.
+  const workload = listInput({
+    description: "the workload at an end of a connection",
+    resource,
+    queries: () => [{ resource, namespace, listedName: name }],
+    onlyAddsEvidence: () => true,
+  });
+  const podsOfWorkload = ({ cluster }: Progress): Query[] => {
+    if (cluster.failureOf(resource)) return [{ resource: Pod, namespace }];
+    const found = cluster.all(resource).filter((each) => each.name === name);
+    return found.map(({ namespace, selectedLabels = {} }) => {
+      const labels = Object.keys(selectedLabels).length > 0 ? selectedLabels : undefined;
+      return { resource: Pod, namespace, labels };
+    });
+  };
+  return [workload, podsInput(podsOfWorkload, [workload])];
+}
+
+/** What bears on the objects that were passed. */
+export function inputsOn(passed: Passed): Input[] {
+  const { services, pods, nodes, addresses, unheld } = passed;
+  const ofService = (service: Service): Input[] => {
+    const { namespace, name } = service;
+    return about(FOR_SERVICE, [service], { resources: [Service], namespace, names: [name], service });
+  };
+  const ofPods = (some: readonly Pod[]): Input[] =>
+    about(FOR_PODS, some, { resources: [Pod], namespace: some[0]?.namespace, names: some.map(({ name }) => name) });
+  return [
+    ...services.flatMap(ofService),
+    ...groupBy(pods, ({ namespace }) => namespace).flatMap(ofPods),
+    ...about(FOR_NODES, [...services, ...nodes]),
+    ...policyInputs(() => pods.map(({ namespace }) => namespace), []),
+    ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
+    ...(unheld.length > 0 ? about([...SERVICE_RANGE_EVIDENCE, ...POD_CIDR_EVIDENCE], services) : []),
+    ...(passed.looksUpNames ? FOR_NAMES : []),
+    ...(passed.mayBeRouted ? FOR_ROUTES : []),
+  ];
+}
+
+/** The pods that could have one of the addresses, or a port of the node that has it. */
+function podsAround({ addresses, unheld, pods }: Passed, cluster: Snapshot): Query[] {
+  if (cluster.coversAllNamespaces(Pod)) return [];
+  const nodes = [
+    ...addresses.flatMap((ip) => nodesListing(ip, cluster)),
+    ...unheld.flatMap((ip) => suspectAddress(ip, cluster)?.node ?? []),
+  ];
+  // No selector finds a pod by its second IP, so where no node's range holds that, only the whole list does.
+  const mayBeSecond = (ip: IP): boolean =>
+    pods.some(({ podIPs }) => podIPs[1]?.ip?.family === ip.family) && nodesWithRangeHolding([ip], cluster).length === 0;
+  if (nodes.length > MAX_NARROW_READS || unheld.some(mayBeSecond)) return [ALL_PODS];
+  return [...podsOnNodes(unique(nodes.map(({ name }) => name))), ...podsWithIPs(unheld, cluster)];
+}
+
+/** The same inputs, as a run on just these objects would read them. */
+function about(inputs: readonly Input[], objects: readonly SlimObject[], scope?: Progress["scope"]): Input[] {
+  const subjects = <T extends SlimObject>({ kind }: Resource<T>): T[] =>
+    objects.filter((object) => object.kind === kind) as T[];
+  const narrowed = (progress: Progress): Progress => ({
+    ...progress,
+    scope: scope ?? progress.scope,
+    picksObjects: true,
+    subjects,
+  });
+  return inputs.map(({ queries, followUp, onlyAddsEvidence, ...input }) => ({
+    ...input,
+    queries: (progress) => queries(narrowed(progress)),
+    followUp: followUp && ((progress) => followUp(narrowed(progress))),
+    onlyAddsEvidence: onlyAddsEvidence && ((progress) => onlyAddsEvidence(narrowed(progress))),
+  }));
+}

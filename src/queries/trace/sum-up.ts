@@ -1,0 +1,167 @@
+// Sums up the legs of one question as a state, a reason, and what each hop holds.
+import type { Fault, Unknown } from "../../connections/fault.ts";
+import { type Client, faultsAt, type Leg, stops } from "../../connections/leg.ts";
+import type { End } from "../../connections/nodes/crossing.ts";
+import { portText } from "../../connections/wording.ts";
+import { MAX_RELATED, refTo } from "../../model/report.ts";
+import type { Gap } from "../../model/source.ts";
+import { type Hop, HOP_IDS, type HopID, type Trace, type TraceQuestion, type TraceState } from "../../model/trace.ts";
+import { isHeadless } from "../../replay/apiserver/service-families.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import { linkStateOf, problemOf } from "../links.ts";
+
+/** From the worst to the best. A leg is `endangered` if something is wrong on it that need not stop it. */
+const OUTCOMES = ["blocked", "endangered", "doubtful", "undecided", "unseen", "through"] as const;
+type Outcome = (typeof OUTCOMES)[number];
+
+const OUTCOME_OF: Record<(Fault | Unknown)["effect"], Outcome> = {
+  blocks: "blocked",
+  idles: "blocked",
+  threatens: "endangered",
+  doubt: "doubtful",
+  undecided: "undecided",
+  unseen: "unseen",
+};
+
+/** A fault, with its hop and the legs that have it. */
+interface Met {
+  readonly id: HopID;
+  readonly fault: Fault | Unknown;
+  readonly legs: readonly Leg[];
+}
+
+function rankOf({ effect }: Fault | Unknown): number {
+  return OUTCOMES.indexOf(OUTCOME_OF[effect]);
+}
+
+function faultsMet(legs: readonly Leg[]): Met[] {
+  return HOP_IDS.flatMap((id) => {
+    const all = legs.flatMap((leg) => faultsAt(leg, id).map((fault) => ({ fault, leg })));
+    return groupBy(all, ({ fault }) => `${fault.effect} ${fault.because}`).map((same) => ({
+      id,
+      fault: same[0].fault,
+      legs: same.map(({ leg }) => leg),
+    }));
+  });
+}
+
+/** Each leg fares as its worst fault has it. */
+function outcomesOf(legs: readonly Leg[], met: readonly Met[]): Map<Leg, Outcome> {
+  const outcomes = new Map<Leg, Outcome>(legs.map((leg) => [leg, "through"]));
+  for (const { fault, legs: having } of met.toSorted((a, b) => rankOf(b.fault) - rankOf(a.fault))) {
+    for (const leg of having) outcomes.set(leg, OUTCOME_OF[fault.effect]);
+  }
+  return outcomes;
+}
+
+function stateOf(outcomes: ReadonlySet<Outcome>): TraceState {
+  if (outcomes.size === 1 && outcomes.has("through")) return "reaches";
+  if (outcomes.size === 1 && outcomes.has("blocked")) return "blocked";
+  return outcomes.has("through") && (outcomes.has("blocked") || outcomes.has("endangered")) ? "partly" : "unknown";
+}
+
+export interface Circumstances {
+  readonly kubectlFlags: readonly string[];
+  /** What was forbidden, failed, malformed or cut off. */
+  readonly unread: readonly Gap[];
+}
+
+export function sumUp(question: TraceQuestion, legs: readonly Leg[], { kubectlFlags, unread }: Circumstances): Trace {
+  const { from, to, expected, line } = question;
+  const found = faultsMet(legs);
+  const outcomes = outcomesOf(legs, found);
+  const met = found.map((each) => ({ ...each, fault: withAffected(each, outcomes) }));
+  const state = stateOf(new Set(outcomes.values()));
+  const hops = hopsOf(legs, met, state, kubectlFlags);
+  const trace = { from, to, expected, line, hops, notes: notesOn(question, legs), certainty: "inferred" } as const;
+
+  const [cause] = met.map(({ fault }) => fault).sort((a, b) => rankOf(a) - rankOf(b));
+  if (!cause) {
+    const [gap] = unread;
+    if (gap) return { ...trace, state: "unknown", because: `nothing that was read blocks it, but ${gap.reason}` };
+    return { ...trace, state, because: whatWasSeen(legs) };
+  }
+  if (state === "unknown") return { ...trace, state, because: withDoubt(cause, met, outcomes) };
+  const isKnown = state === "blocked" && met.every(({ fault }) => !stops(fault) || !fault.isInferred);
+  return { ...trace, state, because: cause.because, certainty: isKnown ? "known" : "inferred" };
+}
+
+/** Where the cause stops only some legs, the sentence also says why the others are open. */
+function withDoubt(cause: Fault | Unknown, met: readonly Met[], outcomes: ReadonlyMap<Leg, Outcome>): string {
+  const open = met.find(({ legs }) => legs.some((leg) => outcomes.get(leg) !== "blocked"));
+  return stops(cause) && open ? `${cause.because}; for the rest, ${open.fault.because}` : cause.because;
+}
+
+/** Claims no more than was looked at. */
+function whatWasSeen(legs: readonly Leg[]): string {
+  const isListening = legs.every((leg) => leg.isListening);
+  const goesOutside = legs.some(({ client, leavesCluster }) => leavesCluster ?? client.isOutside);
+  const seen = `nothing in the cluster's objects blocks it${isListening ? ", and the port is open" : ""}`;
+  const unseen = goesOutside ? "the nodes and what lies outside the cluster" : "the nodes";
+  return `${seen}; ${unseen} were not looked at`;
+}
+
+/** Names the clients, the family or the port that have a fault, if others fare better. */
+function withAffected({ fault, legs }: Met, outcomes: ReadonlyMap<Leg, Outcome>): Fault | Unknown {
+  const better = [...outcomes].filter(([, outcome]) => OUTCOMES.indexOf(outcome) > rankOf(fault)).map(([leg]) => leg);
+  const only = (lead: string, traitOf: (leg: Leg) => string | undefined): string[] => {
+    const affected = new Set(legs.map(traitOf));
+    const names = [...affected].filter((trait) => trait !== undefined);
+    return names.length > 0 && better.some((leg) => !affected.has(traitOf(leg))) ? [`${lead} ${listed(names)}`] : [];
+  };
+  const limits = [
+    ...only("from", ({ client }) => clientName(client)),
+    ...only("over", ({ address }) => address?.family),
+    ...only("at port", ({ port }) => port && portText(port.number, port.protocol)),
+  ];
+  return limits.length > 0 ? { ...fault, because: `${fault.because} (${limits.join(", ")})` } : fault;
+}
+
+function clientName({ pod, node }: Client): string | undefined {
+  if (!pod) return node && `node ${node.name}`;
+  return pod.nodeName === undefined ? pod.name : `${pod.name} on ${pod.nodeName}`;
+}
+
+function hopsOf(legs: readonly Leg[], met: readonly Met[], state: TraceState, kubectlFlags: readonly string[]): Hop[] {
+  const ids = HOP_IDS.filter((id) => legs.some(({ steps }) => steps[id]));
+  const lastStop = met.findLast(({ fault }) => stops(fault));
+  const lastReached = state === "blocked" && lastStop ? ids.indexOf(lastStop.id) : Infinity;
+  return ids.map((id, index) => {
+    const steps = legs.flatMap((leg) => leg.steps[id] ?? []);
+    const faults = met.filter((each) => each.id === id).map(({ fault }) => fault);
+    const isUnseen = faults.length === 0 && steps.some((step) => step.isUnseen);
+    const objects = unique([...steps.flatMap((step) => step.objects ?? []), ...endsAt(id, legs)]);
+    const reachedState = isUnseen ? "unknown" : linkStateOf(faults);
+    return {
+      id,
+      state: index > lastReached ? "unreached" : reachedState,
+      values: id === "nodes" ? [nodesText(legs)] : unique(steps.flatMap((step) => step.values ?? [])),
+      problems: faults.map((fault) => problemOf(fault, kubectlFlags)),
+      objects: objects.slice(0, MAX_RELATED).map(refTo),
+    };
+  });
+}
+
+/** The pods and nodes at the ends that a hop judges. */
+function endsAt(id: HopID, legs: readonly Leg[]): NonNullable<End["pod" | "node"]>[] {
+  if (id === "egress-policy") return legs.flatMap(({ client }) => client.pod ?? []);
+  if (id !== "nodes" && id !== "ingress-policy" && id !== "port") return [];
+  const backends = legs.flatMap((leg) => leg.backends ?? []);
+  if (id !== "nodes") return backends.flatMap(({ pod }) => pod ?? []);
+  return [...legs.map(({ client }) => client), ...backends].flatMap(({ node }) => node ?? []);
+}
+
+function nodesText(legs: readonly Leg[]): string {
+  const placeOf = ({ node, pod }: End): string => node?.name ?? (pod ? (pod.nodeName ?? "no node") : "outside");
+  const places = (ends: readonly End[]): string => listed(unique(ends.map(placeOf)).sort());
+  const from = places(legs.map(({ client }) => client));
+  const to = places(legs.flatMap(({ backends = [] }) => backends));
+  return to === "" ? from : `${from} -> ${to}; routes and packet rules unseen`;
+}
+
+function notesOn({ port }: TraceQuestion, legs: readonly Leg[]): string[] {
+  const hasNoPort = port.number === undefined && port.name === undefined;
+  const isVirtual = legs.some(({ service, address }) => service && address && !isHeadless(service));
+  return hasNoPort && isVirtual ? ["ping is no test of a Service's address, which answers only at its ports"] : [];
+}
