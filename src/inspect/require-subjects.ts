@@ -39,7 +39,7 @@ export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source)
   if (resource && missing.length > 0) throw notFound(resource, missing, origin);
 }
 
-function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snapshot, source: Source): Problem {
+function unreadProblem(gap: Gap, { resources, namespace, names }: Scope, cluster: Snapshot, source: Source): Problem {
   const { origin, omissions = [] } = source;
   if (isCluster(source)) {
     const nextStep =
@@ -57,7 +57,7 @@ function unreadProblem(gap: Gap, { resources, namespace }: Scope, cluster: Snaps
   if (holdsOtherNamespaces) {
     return new Problem(
       `the input holds no ${kinds} in namespace ${quoted(namespace)}`,
-      "Check the namespace, or leave out -n to inspect all that it holds.",
+      names.length > 0 ? "Check the namespace." : "Check the namespace, or leave out -n to inspect all that it holds.",
     );
   }
   const apiNames = resources.map(kubectlName).join(",");

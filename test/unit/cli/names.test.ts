@@ -164,6 +164,10 @@ describe("names as people write them", () => {
     assert.equal(subjectsOf(await cli([...words, "-ojson"])), "pay: payments (1)");
   });
 
+  it("does not blame -n for a namespace that the name gives", async () => {
+    assertRefused(await fromFiles("pods nowhere/absent"), /no pods in namespace "nowhere"\nCheck the namespace\.\n/);
+  });
+
   it("prefers a Service in a file that has a dot in its name", async () => {
     const path = file([...OBJECTS, service("shop/payments.pay", ["10.96.0.9"])]);
     assert.equal(subjectsOf(await cli(["services", "payments.pay", "-f", path, "-ojson"])), "*: payments.pay (1)");
