@@ -5,17 +5,21 @@ import { ControlPlane } from "../../test/cluster/control-plane.ts";
 import { Workspace } from "../../test/cluster/workspace.ts";
 import { buildExecutable } from "../release/executable.ts";
 import { executableName, thisPlatform } from "../release/platform.ts";
+import { clusterParts, systemPodCount } from "./cluster-parts.ts";
 import { downloadFromCache, downloadInPages } from "./download.ts";
-import { largeCluster, PODS_PER_NODE, replicaAt } from "./large-cluster.ts";
+import { largeCluster, PODS_PER_NODE, replicaAt, type StoredObject, times } from "./large-cluster.ts";
 import { type Contender, type Cost, measure, medianCosts, timed } from "./measure.ts";
 import { renewLeases } from "./writer.ts";
 
 const SMALL_NODE_COUNT = 10;
 /** The apiserver's own pauses move the median of a few rounds by more than a row is from its target. */
 const ROUNDS_WITH_TARGET = 15;
+const ROUNDS_OF_CHOSEN_ROWS = 7;
 const DOWNLOAD = "downloading the pods";
 const SNAPSHOT = "snapshot.json";
 const MANIFEST = "service.json";
+const CHECKS = "checks.txt";
+const CHECK_COUNT = 1000;
 
 interface Row {
   readonly title: string;
@@ -28,13 +32,32 @@ interface Row {
   readonly isKubectl?: true;
 }
 
+/** How a client in another namespace dials the Service of one pod. */
+function serviceNameAt(place: number, nodeCount: number): string {
+  const { app, namespace } = replicaAt(place, nodeCount);
+  return `${app}.${namespace}:80`;
+}
+
+/** Clients and Services from all over the cluster. Half of the clients are pods, and half are Deployments. */
+function checksFor(nodeCount: number): string {
+  const spread = (n: number): number => (n * 7919) % (nodeCount * PODS_PER_NODE);
+  const line = (n: number): string => {
+    const { name, namespace, app } = replicaAt(spread(n), nodeCount);
+    const client = n % 2 === 0 ? `pod/${namespace}/${name}` : `deploy/${namespace}/${app}`;
+    return `${client} ${serviceNameAt(spread(n + CHECK_COUNT + 1), nodeCount)}\n`;
+  };
+  return times(CHECK_COUNT, line).join("");
+}
+
 /** A new command adds its rows here. */
 function rowsFor(nodeCount: number): Row[] {
   const { name, namespace, app, on, ips } = replicaAt(7 * PODS_PER_NODE, nodeCount);
   const [ipv4 = "", ipv6 = ""] = ips;
   const here = `-n ${namespace}`;
-  const podCount = nodeCount * PODS_PER_NODE;
+  const podCount = nodeCount * PODS_PER_NODE + systemPodCount(nodeCount);
+  const target = serviceNameAt(0, nodeCount);
   const allPods = new RegExp(`^${podCount} pods.*no findings`, "s");
+  const reachesAsJSON = /"state": "reaches"/;
   const question = (title: string, words: string, expected: RegExp): Row => ({
     title,
     words,
@@ -56,6 +79,11 @@ function rowsFor(nodeCount: number): Row[] {
     question("ip POD-IPV4", `ip ${ipv4}`, new RegExp(name)),
     question("ip POD-IPV6", `ip ${ipv6}`, new RegExp(name)),
     question("preflight MANIFEST", `preflight ${MANIFEST}`, /would be created/),
+    question("trace pod/NAME HOST:PORT", `trace pod/${name} ${target} ${here}`, /^reaches/),
+    question("trace pod/NAME HOST:PORT -o json", `trace pod/${name} ${target} ${here} -o json`, reachesAsJSON),
+    question("trace deploy/NAME HOST:PORT", `trace deploy/${app} ${target} ${here}`, /^reaches/),
+    question("trace deploy/NAME HOST:PORT -o json", `trace deploy/${app} ${target} ${here} -o json`, reachesAsJSON),
+    sweep(`trace --checks ${CHECKS}`, /reaches/, `trace --checks FILE, ${CHECK_COUNT.toLocaleString("en")} lines`),
     sweep("ip 10.128.0.250", /^No(thing| object)/, "ip UNUSED-ADDRESS"),
     sweep("pods -A", allPods),
     sweep("nodes", new RegExp(`^${nodeCount} nodes.*no findings`, "s")),
@@ -81,12 +109,13 @@ class Bench {
   readonly #plane: ControlPlane;
   readonly #pluginDirectory: string;
 
-  constructor(plane: ControlPlane, pluginDirectory: string) {
+  constructor(plane: ControlPlane, pluginDirectory: string, nodeCount: number) {
     this.#plane = plane;
     this.#pluginDirectory = pluginDirectory;
     const spec = { selector: { app: "shop-0" }, ports: [{ port: 80, targetPort: "server" }] };
     const manifest = { apiVersion: "v1", kind: "Service", metadata: { name: "new", namespace: "tenant-0" }, spec };
     writeFileSync(plane.workspace.path(MANIFEST), JSON.stringify(manifest));
+    writeFileSync(plane.workspace.path(CHECKS), checksFor(nodeCount));
   }
 
   async saveSnapshot(): Promise<void> {
@@ -105,7 +134,9 @@ class Bench {
 
   async #run(words: string, expected: RegExp): Promise<Cost> {
     const { workspace } = this.#plane;
-    const args = words.split(" ").map((word) => ([SNAPSHOT, MANIFEST].includes(word) ? workspace.path(word) : word));
+    const args = words
+      .split(" ")
+      .map((word) => ([SNAPSHOT, MANIFEST, CHECKS].includes(word) ? workspace.path(word) : word));
     const [argv, { env = {} }] = this.#plane.invocation(args);
     const output = workspace.path("output");
     const cost = await measure(argv, { ...env, PATH: [this.#pluginDirectory, env.PATH].join(delimiter) }, output);
@@ -115,12 +146,17 @@ class Bench {
   }
 }
 
+function* seedFor(nodeCount: number): Generator<StoredObject> {
+  yield* largeCluster(nodeCount);
+  yield* clusterParts(nodeCount);
+}
+
 async function onCluster<T>(
   nodeCount: number,
   isEtcdSilent: boolean,
   use: (plane: ControlPlane) => Promise<T>,
 ): Promise<T> {
-  const plane = await ControlPlane.onLoopback({ seed: largeCluster(nodeCount), isEtcdSilent });
+  const plane = await ControlPlane.onLoopback({ seed: seedFor(nodeCount), isEtcdSilent });
   try {
     const leases = await renewLeases(plane);
     await downloadFromCache(plane);
@@ -138,7 +174,7 @@ function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ li
     return isCompared ? ROUNDS_WITH_TARGET : 1;
   };
   return onCluster(nodeCount, false, async (plane) => {
-    const bench = new Bench(plane, pluginDirectory);
+    const bench = new Bench(plane, pluginDirectory, nodeCount);
     await bench.saveSnapshot();
     const download = { name: DOWNLOAD, rounds: roundsOf(true), run: () => timed(() => downloadFromCache(plane)) };
     const ofPlugin = rows.filter(({ isKubectl }) => !isKubectl);
@@ -152,37 +188,59 @@ function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ li
 function withoutGuarantee(nodeCount: number, pluginDirectory: string): Promise<Costs> {
   const questions = rowsFor(nodeCount).filter(({ isQuestion, isKubectl }) => isQuestion && !isKubectl);
   return onCluster(nodeCount, true, (plane) => {
-    const bench = new Bench(plane, pluginDirectory);
+    const bench = new Bench(plane, pluginDirectory, nodeCount);
     const pass = { name: DOWNLOAD, rounds: 5, run: () => timed(() => downloadInPages(plane)) };
     return medianCosts([pass, ...questions.map((row) => bench.live(row, 5))]);
   });
 }
 
-export async function benchCommands(nodeCount: number = 1000): Promise<void> {
+/** Times only some rows, live and on one cluster, which takes a few minutes at most. */
+async function printRows(titles: RegExp, nodeCount: number, pluginDirectory: string): Promise<void> {
+  const rows = rowsFor(nodeCount).filter(({ title }) => titles.test(title));
+  if (rows.length === 0) throw new Error(`no row matches ${String(titles)}`);
+  const costs = await onCluster(nodeCount, false, async (plane) => {
+    const bench = new Bench(plane, pluginDirectory, nodeCount);
+    if (rows.some(({ words }) => words.includes(SNAPSHOT))) await bench.saveSnapshot();
+    const download = {
+      name: DOWNLOAD,
+      rounds: ROUNDS_OF_CHOSEN_ROWS,
+      run: () => timed(() => downloadFromCache(plane)),
+    };
+    return medianCosts([download, ...rows.map((row) => bench.live(row, ROUNDS_OF_CHOSEN_ROWS))]);
+  });
+  for (const title of costs.keys())
+    console.log(`| ${title} | ${withRatio(costs, title)} | ${megabytes(costs, title)} |`);
+}
+
+async function printTable(nodeCount: number, pluginDirectory: string): Promise<void> {
+  const small = await withGuarantee(SMALL_NODE_COUNT, pluginDirectory);
+  const large = await withGuarantee(nodeCount, pluginDirectory);
+  const silent = await withoutGuarantee(nodeCount, pluginDirectory);
+
+  const [few, many] = [SMALL_NODE_COUNT, nodeCount].map((count) => (count * PODS_PER_NODE).toLocaleString("en"));
+  const columns: Record<string, (title: string) => string> = {
+    Command: (title) => (title === DOWNLOAD ? title : `\`${title}\``),
+    [`${few} pods`]: (title) => seconds(small.live, title),
+    [`${few}, file`]: (title) => seconds(small.file, title),
+    [`${many} pods`]: (title) => withRatio(large.live, title),
+    Memory: (title) => megabytes(large.live, title),
+    "No guarantee": (title) => withRatio(silent, title),
+    [`${many}, file`]: (title) => seconds(large.file, title),
+  };
+  const cells = [DOWNLOAD, ...rowsFor(nodeCount).map(({ title }) => title)].map((title) =>
+    Object.values(columns).map((cellOf) => cellOf(title)),
+  );
+  const headings = Object.keys(columns);
+  for (const line of [headings, headings.map(() => "-"), ...cells]) console.log(`| ${line.join(" | ")} |`);
+}
+
+export async function benchCommands(nodeCount: number = 1000, titles?: RegExp): Promise<void> {
   const workspace = new Workspace();
   try {
     const { directory } = workspace;
     await buildExecutable(directory);
     symlinkSync(executableName(thisPlatform()), join(directory, "kubectl-network_inspect"));
-    const small = await withGuarantee(SMALL_NODE_COUNT, directory);
-    const large = await withGuarantee(nodeCount, directory);
-    const silent = await withoutGuarantee(nodeCount, directory);
-
-    const [few, many] = [SMALL_NODE_COUNT, nodeCount].map((count) => (count * PODS_PER_NODE).toLocaleString("en"));
-    const columns: Record<string, (title: string) => string> = {
-      Command: (title) => (title === DOWNLOAD ? title : `\`${title}\``),
-      [`${few} pods`]: (title) => seconds(small.live, title),
-      [`${few}, file`]: (title) => seconds(small.file, title),
-      [`${many} pods`]: (title) => withRatio(large.live, title),
-      Memory: (title) => megabytes(large.live, title),
-      "No guarantee": (title) => withRatio(silent, title),
-      [`${many}, file`]: (title) => seconds(large.file, title),
-    };
-    const cells = [DOWNLOAD, ...rowsFor(nodeCount).map(({ title }) => title)].map((title) =>
-      Object.values(columns).map((cellOf) => cellOf(title)),
-    );
-    const headings = Object.keys(columns);
-    for (const line of [headings, headings.map(() => "-"), ...cells]) console.log(`| ${line.join(" | ")} |`);
+    await (titles ? printRows(titles, nodeCount, directory) : printTable(nodeCount, directory));
   } finally {
     await workspace.close();
   }

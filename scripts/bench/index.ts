@@ -1,4 +1,5 @@
-// npm run bench [-- NAME [NODES]]: runs one benchmark, or all of them. docs/reference/performance.md has the method.
+// npm run bench [-- NAME [NODES [ROWS]]]: runs one benchmark, or all of them. docs/reference/performance.md has the
+// method. ROWS is a regular expression, which picks rows of `commands` by their titles.
 import { cpus } from "node:os";
 import { benchCommands } from "./commands.ts";
 import { benchContexts } from "./contexts.ts";
@@ -8,7 +9,7 @@ import { benchNetworks } from "./networks.ts";
 import { benchReports } from "./reports.ts";
 import { benchWatch } from "./watch.ts";
 
-const BENCHMARKS = {
+const BENCHMARKS: Record<string, (nodeCount?: number, titles?: RegExp) => Promise<void>> = {
   commands: benchCommands,
   costs: benchCosts,
   watch: benchWatch,
@@ -18,11 +19,13 @@ const BENCHMARKS = {
   reports: benchReports,
 };
 
-const [wanted, nodeCount] = process.argv.slice(2);
+const [wanted, nodeCount, rows] = process.argv.slice(2);
 const chosen = Object.entries(BENCHMARKS).filter(([name]) => name === (wanted ?? name));
-if (chosen.length === 0 || !/^[1-9]\d*$/.test(nodeCount ?? "1")) {
+if (chosen.length === 0 || !/^[1-9]\d*$/.test(nodeCount ?? "1") || (rows !== undefined && wanted !== "commands")) {
   console.error(`Usage: npm run bench [-- ${Object.keys(BENCHMARKS).join("|")} [NODES]]`);
+  console.error("       npm run bench -- commands NODES ROWS");
   process.exit(2);
 }
 console.log(`Node ${process.versions.node}; ${cpus().length} cores of ${cpus()[0]?.model ?? ""}`);
-for (const [, run] of chosen) await run(nodeCount === undefined ? undefined : Number(nodeCount));
+const titles = rows === undefined ? undefined : new RegExp(rows);
+for (const [, run] of chosen) await run(nodeCount === undefined ? undefined : Number(nodeCount), titles);

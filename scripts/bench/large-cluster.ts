@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 
 export const PODS_PER_NODE = 30;
 export const SERVICES_PER_NODE = 2;
-const REPLICAS = PODS_PER_NODE / SERVICES_PER_NODE;
+export const REPLICAS = PODS_PER_NODE / SERVICES_PER_NODE;
 const NAMESPACES = 100;
+export const TEMPLATE_HASH = "5d4f7b9c8d";
 export const LONG_AGO = "2025-01-01T00:00:00Z";
 
 export interface StoredObject {
@@ -19,13 +20,17 @@ export const times = <T>(count: number, make: (index: number) => T): T[] =>
 export const hash = (seed: string): string => createHash("sha256").update(seed).digest("hex");
 export const uidOf = (seed: string): string =>
   hash(seed).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
-const appName = (n: number): string => `shop-${n}`;
-const namespaceOf = (n: number): string => `tenant-${n % NAMESPACES}`;
+export const appName = (n: number): string => `shop-${n}`;
+export const namespaceOf = (n: number): string => `tenant-${n % NAMESPACES}`;
 const twoOctets = (n: number): string => `${Math.floor(n / 256)}.${n % 256}`;
 
 export function stored(apiVersion: string, kind: string, name: string, meta: object, body: object): StoredObject {
   const metadata = { name, uid: uidOf(kind + name), creationTimestamp: LONG_AGO, ...meta };
   return { apiVersion, kind, metadata, ...body };
+}
+
+export function ownedBy(kind: string, name: string): object[] {
+  return [{ apiVersion: "apps/v1", kind, name, uid: uidOf(kind + name), controller: true }];
 }
 
 /** What server-side apply records of a manager's fields, which is half of a real pod's bytes. */
@@ -45,7 +50,7 @@ export function managedBy(manager: string, fields: object): object {
   };
 }
 
-function conditions(...types: string[]): object[] {
+export function conditions(...types: string[]): object[] {
   return types.map((type) => ({ type, status: "True", lastTransitionTime: LONG_AGO }));
 }
 
@@ -55,7 +60,7 @@ export interface Machine {
   readonly podIPs: (slot: number) => string[];
 }
 
-function machine(n: number): Machine {
+export function machine(n: number): Machine {
   return {
     name: `worker-${n}`,
     ips: [`172.16.${twoOctets(n + 10)}`, `2001:db8:1::${(n + 10).toString(16)}`],
@@ -86,7 +91,7 @@ export function replicaAt(place: number, nodeCount: number): Replica {
   const n = Math.floor(place / REPLICAS);
   const on = machine(place % nodeCount);
   return {
-    name: `${appName(n)}-5d4f7b9c8d-${hash(String(place)).slice(0, 8)}`,
+    name: `${appName(n)}-${TEMPLATE_HASH}-${hash(String(place)).slice(0, 8)}`,
     namespace: namespaceOf(n),
     app: appName(n),
     on,
@@ -127,10 +132,8 @@ function container(name: string, port: number, app: string, tokenVolume: string)
 function pod(replica: Replica, network?: Network): StoredObject {
   const { name, namespace, app, on, ips } = replica;
   const annotations = network?.podAnnotations?.(replica);
-  const labels = { app, tier: "backend", "pod-template-hash": "5d4f7b9c8d" };
-  const ownerReferences = [
-    { apiVersion: "apps/v1", kind: "ReplicaSet", name: `${app}-5d4f7b9c8d`, uid: uidOf(app), controller: true },
-  ];
+  const labels = { app, tier: "backend", "pod-template-hash": TEMPLATE_HASH };
+  const ownerReferences = ownedBy("ReplicaSet", `${app}-${TEMPLATE_HASH}`);
   const tokenVolume = `kube-api-access-${hash(name).slice(0, 5)}`;
   const spec = {
     containers: [container("server", 8080, app, tokenVolume), container("sidecar", 9090, app, tokenVolume)],

@@ -1,0 +1,174 @@
+// What a trace needs beside the large cluster's applications: their Deployments, kube-proxy and DNS, all healthy.
+import {
+  appName,
+  conditions,
+  LONG_AGO,
+  machine,
+  type Machine,
+  namespaceOf,
+  ownedBy,
+  PODS_PER_NODE,
+  REPLICAS,
+  SERVICES_PER_NODE,
+  stored,
+  type StoredObject,
+  TEMPLATE_HASH,
+  times,
+  uidOf,
+} from "./large-cluster.ts";
+
+const DNS_POD_COUNT = 2;
+const DNS_ADDRESS = "10.96.0.10";
+const DNS_LABELS = { "k8s-app": "kube-dns" };
+const PROXY_LABELS = { "k8s-app": "kube-proxy" };
+const DNS_PORTS = [
+  { name: "dns", port: 53, protocol: "UDP" },
+  { name: "dns-tcp", port: 53, protocol: "TCP" },
+];
+const COREFILE = `.:53 {
+    errors
+    ready
+    kubernetes cluster.local in-addr.arpa ip6.arpa {
+        pods insecure
+        fallthrough in-addr.arpa ip6.arpa
+    }
+    forward . /etc/resolv.conf
+    cache 30
+    loop
+}
+`;
+const namespace = "kube-system";
+
+export const systemPodCount = (nodeCount: number): number => nodeCount + DNS_POD_COUNT;
+
+function workloadSpec(labels: object, podSpec: object): object {
+  return { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
+}
+
+/** A Deployment and its ReplicaSet. */
+function deployment(
+  name: string,
+  namespace: string,
+  replicas: number,
+  labels: object,
+  podSpec: object,
+): StoredObject[] {
+  const status = { replicas, readyReplicas: replicas, availableReplicas: replicas };
+  const hashed = { ...labels, "pod-template-hash": TEMPLATE_HASH };
+  return [
+    stored(
+      "apps/v1",
+      "Deployment",
+      name,
+      { namespace },
+      { spec: { replicas, ...workloadSpec(labels, podSpec) }, status },
+    ),
+    stored(
+      "apps/v1",
+      "ReplicaSet",
+      `${name}-${TEMPLATE_HASH}`,
+      { namespace, labels: hashed, ownerReferences: ownedBy("Deployment", name) },
+      { spec: { replicas, ...workloadSpec(hashed, podSpec) }, status },
+    ),
+  ];
+}
+
+interface SystemPodSpec {
+  readonly containers: readonly { readonly name: string }[];
+}
+
+function systemPod(name: string, meta: object, spec: SystemPodSpec, on: Machine, ips: readonly string[]): StoredObject {
+  const status = {
+    conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
+    containerStatuses: spec.containers.map(({ name }) => ({
+      name,
+      ready: true,
+      state: { running: { startedAt: LONG_AGO } },
+    })),
+    hostIP: on.ips[0],
+    hostIPs: on.ips.map((ip) => ({ ip })),
+    phase: "Running",
+    podIP: ips[0],
+    podIPs: ips.map((ip) => ({ ip })),
+    startTime: LONG_AGO,
+  };
+  return stored("v1", "Pod", name, { namespace, ...meta }, { spec: { ...spec, nodeName: on.name }, status });
+}
+
+function kubeProxy(nodeCount: number): StoredObject[] {
+  const container = { name: "kube-proxy", image: "registry.k8s.io/kube-proxy:v1.34.3", command: ["kube-proxy"] };
+  const spec = { hostNetwork: true, containers: [container], tolerations: [{ operator: "Exists" }] };
+  const meta = { labels: PROXY_LABELS, ownerReferences: ownedBy("DaemonSet", "kube-proxy") };
+  const counts = ["desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady"];
+  const status = Object.fromEntries(counts.map((field) => [field, nodeCount]));
+  return [
+    stored(
+      "apps/v1",
+      "DaemonSet",
+      "kube-proxy",
+      { namespace, labels: PROXY_LABELS },
+      { spec: workloadSpec(PROXY_LABELS, spec), status },
+    ),
+    ...times(nodeCount, machine).map((on) => systemPod(`kube-proxy-${on.name}`, meta, spec, on, on.ips)),
+  ];
+}
+
+function coreDNS(nodeCount: number): StoredObject[] {
+  const container = {
+    name: "coredns",
+    image: "registry.k8s.io/coredns/coredns:v1.12.1",
+    args: ["-conf", "/etc/coredns/Corefile"],
+    ports: DNS_PORTS.map(({ name, port, protocol }) => ({ name, containerPort: port, protocol })),
+    volumeMounts: [{ name: "config-volume", mountPath: "/etc/coredns" }],
+  };
+  const volumes = [{ name: "config-volume", configMap: { name: "coredns" } }];
+  const spec = { dnsPolicy: "Default", containers: [container], volumes };
+  const meta = {
+    labels: { ...DNS_LABELS, "pod-template-hash": TEMPLATE_HASH },
+    ownerReferences: ownedBy("ReplicaSet", `coredns-${TEMPLATE_HASH}`),
+  };
+  const replicas = times(DNS_POD_COUNT, (n) => {
+    const on = machine(n % nodeCount);
+    // These addresses come after those of the applications' pods.
+    return { name: `coredns-${TEMPLATE_HASH}-${n}`, on, ips: on.podIPs(PODS_PER_NODE + 2 + n) };
+  });
+  const endpoints = replicas.map(({ name, on, ips }) => ({
+    addresses: ips.slice(0, 1),
+    conditions: { ready: true },
+    nodeName: on.name,
+    targetRef: { kind: "Pod", namespace, name, uid: uidOf(`Pod${name}`) },
+  }));
+  const sliceLabels = {
+    ...DNS_LABELS,
+    "kubernetes.io/service-name": "kube-dns",
+    "endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io",
+  };
+  const recordLabels = {
+    "ipaddress.kubernetes.io/ip-family": "IPv4",
+    "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
+  };
+  const parentRef = { group: "", resource: "services", namespace, name: "kube-dns" };
+  const serviceSpec = { selector: DNS_LABELS, clusterIP: DNS_ADDRESS, clusterIPs: [DNS_ADDRESS], ports: DNS_PORTS };
+  return [
+    stored("v1", "ConfigMap", "coredns", { namespace }, { data: { Corefile: COREFILE } }),
+    ...deployment("coredns", namespace, DNS_POD_COUNT, DNS_LABELS, spec),
+    ...replicas.map(({ name, on, ips }) => systemPod(name, meta, spec, on, ips)),
+    stored("v1", "Service", "kube-dns", { namespace, labels: DNS_LABELS }, { spec: serviceSpec }),
+    stored(
+      "discovery.k8s.io/v1",
+      "EndpointSlice",
+      "kube-dns",
+      { namespace, labels: sliceLabels },
+      { addressType: "IPv4", endpoints, ports: DNS_PORTS },
+    ),
+    stored("networking.k8s.io/v1", "IPAddress", DNS_ADDRESS, { labels: recordLabels }, { spec: { parentRef } }),
+  ];
+}
+
+export function* clusterParts(nodeCount: number): Generator<StoredObject> {
+  yield* kubeProxy(nodeCount);
+  yield* coreDNS(nodeCount);
+  const podSpec = { containers: [{ name: "server", image: "example.com/server:2" }] };
+  for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++)
+    yield* deployment(appName(n), namespaceOf(n), REPLICAS, { app: appName(n) }, podSpec);
+}
