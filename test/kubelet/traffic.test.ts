@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { startFullCluster } from "../cluster/full-cluster.ts";
 import { must, SYSTEM_PATH, waitFor } from "../cluster/processes.ts";
 import { deployment, sleeper, untilReady } from "../cluster/workloads.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { grant, liveReport } from "../support/live.ts";
-import { useReal } from "../support/tiers.ts";
+import { useProxiedCluster } from "../support/proxied-cluster.ts";
 import {
   APPS,
   backendContainer,
@@ -49,12 +48,9 @@ describe("verdicts beside real traffic through kube-proxy", function () {
   const explained = async (name, ...flags) =>
     parseReport(await plane.plugin(["explain", `service/${name}`, "--grace=0", "-o", "json", ...flags]));
 
-  useReal(async () => (cluster = await startFullCluster()));
+  useProxiedCluster((shared) => (cluster = shared));
   before(async () => {
-    plane = cluster.plane;
-    const cni = ["IPv4", "IPv6"];
-    nodes = await Promise.all([1, 2].map((n) => cluster.addNode({ name: `n${n}`, number: 10 + n, cni })));
-    for (const node of nodes) await node.startProxy();
+    ({ plane, nodes } = cluster);
     await plane.create(
       ...backendPods(),
       ...nodes.map(({ name }) => sleeper(`client-${name}`, name)),
@@ -153,7 +149,13 @@ describe("verdicts beside real traffic through kube-proxy", function () {
       unready: [["sick", to(8080)], "fails", /container main fails its readiness probe/],
       unplaced: [["unplaced", to(8080)], "fails", /the scheduler finds no node .*node\(s\) didn't match/],
       parked: [["parked", to(8080)], "idle", /Deployment\/parked .* scaled to zero/],
-      loopback: [["loopback", to(8080)], "serves", /1 ready/, "fails", /bound only to 127.0.0.1:8080 and \[::1\]:8080/],
+      loopback: [
+        ["loopback", to(8080)],
+        "doubtful",
+        /seems to listen only on/,
+        "fails",
+        /bound only to 127.0.0.1:8080 and \[::1\]:8080/,
+      ],
       six: [
         ["four", to(8080), { ipFamilies: ["IPv6"] }],
         "serves",
@@ -262,7 +264,7 @@ describe("verdicts beside real traffic through kube-proxy", function () {
       assert.deepEqual(brief(await look()), ["error service-target-port loopback"]);
       await inside("rm /bin/cat");
       const { code, verdict, skipped } = await look();
-      assert.deepEqual([code, verdict.state], [0, "serves"]);
+      assert.deepEqual([code, verdict.state], [0, "doubtful"]);
       assert.equal(skipped.find(({ rule }) => rule === "service-target-port").reason, "the image has no shell or cat");
     });
   });

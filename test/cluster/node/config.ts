@@ -49,7 +49,7 @@ export function kubeletConfig(directory: string): object {
 }
 
 /** The CNI returns one address from each subnet, in this order. */
-export function cniConfig(directory: string, subnets: readonly string[]): object {
+export function cniConfig(directory: string, subnets: readonly string[], hasHostPorts: boolean): object {
   // The CNI fails if it has to add the same route twice.
   const defaultRoutes = new Set(subnets.map((subnet) => (subnet.includes(":") ? "::/0" : "0.0.0.0/0")));
   const ipam = {
@@ -58,5 +58,6 @@ export function cniConfig(directory: string, subnets: readonly string[]): object
     ranges: subnets.map((subnet) => [{ subnet }]),
     routes: [...defaultRoutes].map((dst) => ({ dst })),
   };
-  return { cniVersion: "0.4.0", name: "test", plugins: [{ type: "ptp", ipam }] };
+  const portmap = { type: "portmap", capabilities: { portMappings: true } };
+  return { cniVersion: "0.4.0", name: "test", plugins: [{ type: "ptp", ipam }, ...(hasHostPorts ? [portmap] : [])] };
 }

@@ -12,6 +12,8 @@ export interface NodeOptions {
   readonly number: number;
   /** The families that the CNI returns, in order. Leave it empty for a node without a CNI. */
   readonly cni: readonly ("IPv4" | "IPv6")[];
+  /** Whether the CNI opens host ports, which makes each pod a little slower to start and stop. */
+  readonly hasHostPorts?: boolean;
   readonly kubeletFlags?: readonly string[];
   /** Fields that replace those of the kubelet's usual configuration. */
   readonly kubeletSettings?: object;
@@ -49,9 +51,12 @@ export class TestNode {
   readonly #plane: ControlPlane;
   readonly #sandbox: Sandbox;
   readonly #network: Sandbox;
+  readonly #hasHostPorts: boolean;
   #kubelet?: Daemon;
 
-  private constructor({ name, number }: NodeOptions, plane: ControlPlane, sandbox: Sandbox, network: Sandbox) {
+  private constructor(options: NodeOptions, plane: ControlPlane, sandbox: Sandbox, network: Sandbox) {
+    const { name, number, hasHostPorts = false } = options;
+    this.#hasHostPorts = hasHostPorts;
     this.name = name;
     this.addresses = { IPv4: `192.0.2.${number}`, IPv6: `2001:db8::${number}` };
     this.#network = network;
@@ -135,7 +140,8 @@ export class TestNode {
   }
 
   setSubnets(subnets: readonly string[]): void {
-    writeFileSync(join(this.directory, "cni", "10-test.conflist"), JSON.stringify(cniConfig(this.directory, subnets)));
+    const config = cniConfig(this.directory, subnets, this.#hasHostPorts);
+    writeFileSync(join(this.directory, "cni", "10-test.conflist"), JSON.stringify(config));
   }
 
   /** Routes the node's podCIDRs to it and starts kube-proxy, so that Services carry traffic to and from its pods. */
