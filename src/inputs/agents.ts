@@ -1,5 +1,6 @@
 // What shows whether kube-proxy and the CNI's agent are up. The DaemonSets come first, as their counts vouch for all of
 // their pods, and a large cluster has thousands of those.
+import { deadNode } from "../connections/nodes/node-state.ts";
 import {
   agentSets,
   CNI_LABELS,
@@ -13,8 +14,10 @@ import {
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
+import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
 import { unique } from "../util/collections.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
@@ -85,8 +88,22 @@ const CNI_QUERIES: readonly Query[] = Object.entries(CNI_LABELS).map(([label, va
 /** For the rules on nodes. */
 export const AGENTS_OF_SUBJECTS = agentInputs(({ subjects }) => subjects(Node).map(({ name }) => name), []);
 
-/** For a verdict on a Service, whose clients can be on any node. It stands for those who may not read the agents. */
+/** For a verdict on a Service, whose clients can be on any node. The verdict stands if the agents may not be read. */
 export const AGENTS_OF_ALL_NODES: readonly Input[] = agentInputs(
   ({ cluster }) => cluster.all(Node).map(({ name }) => name),
   [],
 ).map((input) => ({ ...input, onlyAddsEvidence: () => true }));
+
+/** A run on Services reads their slices anyway. Any other decodes only those that name one of its dead nodes. */
+export const slicesOnDeadNodes = listInput({
+  description: "EndpointSlices, if a node is down",
+  resource: EndpointSlice,
+  after: [allNodes],
+  queries({ scope, subjects }) {
+    const mentions = subjects(Node).flatMap((node) => (deadNode(node)?.rule ? node.name : []));
+    if (mentions.length === 0 || scope.resources.includes(Service)) return [];
+    // With a selector, the answer does not count as the whole list.
+    return [{ resource: EndpointSlice, labelSelector: "kubernetes.io/service-name", mentions }];
+  },
+  onlyAddsEvidence: () => true,
+});

@@ -1,12 +1,15 @@
 import { nodeRef } from "../advice/kubectl.ts";
+import { cniFaults, isEstablished, proxyFaults } from "../connections/nodes/agents.ts";
 import { foreignBackends } from "../connections/port/declared-ports.ts";
 import { listeningSurvey } from "../connections/port/listening.ts";
 import { emptySecondFamily } from "../connections/service/left-out.ts";
 import { hasRoutableHostIP } from "../facts/nodes/node-ip.ts";
 import { podProgress } from "../facts/pods/events.ts";
+import { nodeOf } from "../facts/pods/liveness.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../facts/services/replicas.ts";
+import { selectedPods } from "../facts/services/selection.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { parentService } from "../replay/apiserver/service-allocation.ts";
@@ -14,7 +17,7 @@ import { servesPort } from "../replay/controllers/endpoints.ts";
 import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
 import { Node } from "../resources/core/node.ts";
-import { Pod } from "../resources/core/pod.ts";
+import { isFinished, Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
@@ -56,6 +59,16 @@ function podsBehind(side: "stale" | "missing"): Blame {
       return pods.every((pod) => pod !== undefined) ? pods : [];
     },
   };
+}
+
+/** An agent that is only restarting, or that files may just lack, explains nothing. */
+function isCNIDown(node: Node, cluster: Snapshot): boolean {
+  return cniFaults(node, cluster).some((fault) => isEstablished(fault, cluster));
+}
+
+function isOnlyFlannelDown(node: Node, cluster: Snapshot): boolean {
+  const faults = [...proxyFaults(node, cluster), ...cniFaults(node, cluster)];
+  return faults.every(({ agent: { name, pod } }) => ["flannel", "canal"].includes(name) && pod !== undefined);
 }
 
 const BAD_POD_IPS: readonly RuleID[] = ["pod-ip-primary", "pod-ip-invalid"];
@@ -110,6 +123,41 @@ export const CAUSATIONS: readonly Causation[] = [
     causes: ["node-cidr-missing", "node-network-not-ready"],
     hides: ["pod-sandbox-stuck"],
     ...nodePods("the node's pod-network pods", (pod) => !pod.hostNetwork),
+  },
+  {
+    causes: ["node-cidr-missing", "node-cidr-outside-cluster"],
+    hides: ["node-agent-down"],
+    ...nodeItself(
+      "a node on which only Flannel is down, as it cannot start without a fitting podCIDR",
+      isOnlyFlannelDown,
+    ),
+  },
+  {
+    causes: ["node-agent-down"],
+    hides: ["node-network-unavailable"],
+    ...nodeItself(
+      "a node whose Calico has set that condition as it went down",
+      (node, cluster) => node.networkUnavailable?.reason === "CalicoIsDown" && isCNIDown(node, cluster),
+    ),
+  },
+  {
+    causes: ["node-agent-down"],
+    hides: ["pod-sandbox-stuck"],
+    ...nodePods("the pod-network pods of a node whose CNI is down", (pod, cluster) => {
+      const node = pod.hostNetwork ? undefined : nodeOf(pod, cluster);
+      return node !== undefined && isCNIDown(node, cluster) && !ranOutOfIPs(podProgress(pod, cluster));
+    }),
+  },
+  {
+    causes: ["node-down"],
+    hides: ["service-no-ready-backend"],
+    on: "a Service whose pods are all on such nodes",
+    blames: (object, cluster) =>
+      isOfResource(object, Service)
+        ? selectedPods(object, cluster)
+            .filter((pod) => !isFinished(pod))
+            .map(nodeRef)
+        : [],
   },
   {
     causes: ["node-cidr-capacity"],

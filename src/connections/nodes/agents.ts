@@ -9,9 +9,10 @@ import { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { FaultWording } from "../fault.ts";
 import { whyNotReady } from "../service/readiness.ts";
-import { isBeingRemoved, type NodeFault } from "./node-state.ts";
+import { hasLasted, isBeingRemoved, type NodeFault } from "./node-state.ts";
 
 export interface AgentFault extends NodeFault {
+  readonly node: Node;
   readonly agent: DownAgent;
   /** Why it is down, as a clause that names neither the node nor the pod. */
   readonly reason: string;
@@ -30,6 +31,11 @@ export const cniFaults = oncePerObject((node: Node, cluster): AgentFault[] =>
   cniOn(node, cluster).down.map((agent) => agentFault(agent, node, cluster)),
 );
 
+/** Whether it is neither an agent that is starting, nor a pod that files may just lack. */
+export function isEstablished(fault: AgentFault, cluster: Snapshot): boolean {
+  return hasLasted(fault, cluster) && !(fault.restsOn && cluster.mayLackSome(Pod));
+}
+
 function agentFault(agent: DownAgent, node: Node, cluster: Snapshot): AgentFault {
   const wording = agent.pod ? whyNotReady(agent.pod, cluster) : whyNoPod(agent.daemonSet, node, cluster);
   return {
@@ -41,6 +47,7 @@ function agentFault(agent: DownAgent, node: Node, cluster: Snapshot): AgentFault
     kubectl: wording.kubectl,
     restsOn: wording.restsOn,
     since: agent.since,
+    node,
     agent,
     reason: wording.because,
   };

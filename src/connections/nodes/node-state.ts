@@ -1,12 +1,22 @@
 // A node that has stopped reporting, or says that it has no network.
 import { kubectl } from "../../advice/kubectl.ts";
+import type { ObjectRef } from "../../model/report.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { latest, type Time } from "../../util/time.ts";
-import type { Fault } from "../fault.ts";
+import type { Fault, FaultWording } from "../fault.ts";
 
 /** A fault of a whole node. Its `because` stands alone, and names the node. */
 export interface NodeFault extends Fault {
   readonly since: Time | undefined;
+}
+
+/** As long as the usual grace period of the rules on nodes. */
+const SETTLING_MS = 5 * 60_000;
+
+/** Whether it is more than a node or an agent that is starting. */
+export function hasLasted({ since }: NodeFault, { supplied: { readAt } }: Snapshot): boolean {
+  return since === undefined || readAt === undefined || readAt - since >= SETTLING_MS;
 }
 
 /** The taints of those who take a node away on purpose: autoscalers, handlers of spot instances and administrators. */
@@ -31,10 +41,16 @@ export function deadNode(node: Node): NodeFault | undefined {
     link: "backends",
     effect: "threatens",
     rule: node.isVirtual || isBeingRemoved(node) ? undefined : "node-down",
-    because: `node ${node.name} is dead or cut off`,
+    ...lostNode(node, "is dead or cut off"),
+    since: latest(node.created, node.ready.since),
+  };
+}
+
+export function lostNode(node: ObjectRef, state: "is dead or cut off" | "was not found"): FaultWording {
+  return {
+    because: `node ${node.name} ${state}`,
     remedy: "Check the machine, its network and its kubelet.",
     kubectl: [kubectl("describe", node)],
-    since: latest(node.created, node.ready.since),
   };
 }
 

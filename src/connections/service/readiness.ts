@@ -15,6 +15,7 @@ import { groupBy, unique } from "../../util/collections.ts";
 import { quotedMessage } from "../../util/words.ts";
 import type { Delivery } from "../connection.ts";
 import { blocks, type Fault, type FaultWording } from "../fault.ts";
+import { lostNode } from "../nodes/node-state.ts";
 
 /** Why a pod is no ready backend. Pods with the same `topic` have the same trouble, though perhaps on other nodes. */
 export interface Unreadiness extends FaultWording {
@@ -23,13 +24,9 @@ export interface Unreadiness extends FaultWording {
 
 export function whyNotReady(pod: Pod, cluster: Snapshot): Unreadiness {
   const { nodeName, obstacle } = pod;
-  if (isOnDeadNode(pod, cluster) || (nodeName !== undefined && !nodeExists(pod, cluster))) {
-    return {
-      topic: "node",
-      because: `node ${nodeName ?? ""} ${nodeExists(pod, cluster) ? "is dead or cut off" : "was not found"}`,
-      remedy: "Check the machine, its network and its kubelet.",
-      kubectl: [kubectl("describe", nodeRef(pod))],
-    };
+  if (isOnDeadNode(pod, cluster)) return { topic: "node", ...lostNode(nodeRef(pod), "is dead or cut off") };
+  if (nodeName !== undefined && !nodeExists(pod, cluster)) {
+    return { topic: "node", ...lostNode(nodeRef(pod), "was not found") };
   }
   const { because, remedy, showsLog } = pod.isTerminating ? SHUTTING_DOWN : explain(obstacle);
   const container = showsLog && obstacle && "container" in obstacle ? obstacle.container : undefined;
