@@ -1,12 +1,16 @@
+import { isWithin } from "../address/span.ts";
 import { nodeRef } from "../advice/kubectl.ts";
 import { cniFaults, isEstablished, proxyFaults } from "../connections/nodes/agents.ts";
 import { foreignBackends } from "../connections/port/declared-ports.ts";
 import { listeningSurvey } from "../connections/port/listening.ts";
 import { emptySecondFamily } from "../connections/service/left-out.ts";
+import { spansOf } from "../facts/networks/parts.ts";
+import type { Pool } from "../facts/networks/types.ts";
 import { hasRoutableHostIP } from "../facts/nodes/node-ip.ts";
 import { podProgress } from "../facts/pods/events.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
+import { familyOf, networkPools } from "../facts/pools/index.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../facts/services/replicas.ts";
 import { selectedPods } from "../facts/services/selection.ts";
@@ -16,12 +20,13 @@ import { parentService } from "../replay/apiserver/service-allocation.ts";
 import { servesPort } from "../replay/controllers/endpoints.ts";
 import { ranOutOfIPs } from "../replay/kubelet/sandbox-stages.ts";
 import { IPAddress } from "../resources/core/ip-address.ts";
-import { Node } from "../resources/core/node.ts";
+import { hasPodCIDR, Node, podCIDRsOf } from "../resources/core/node.ts";
 import { isFinished, Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import type { RuleID } from "./index.ts";
+import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
 
 /** So that one fault gives one finding, a finding of a rule in `causes` hides one of a rule in `hides`. */
 export interface Causation {
@@ -66,9 +71,28 @@ function isCNIDown(node: Node, cluster: Snapshot): boolean {
   return cniFaults(node, cluster).some((fault) => isEstablished(fault, cluster));
 }
 
-function isOnlyFlannelDown(node: Node, cluster: Snapshot): boolean {
+const FLANNEL = ["flannel", "canal"];
+
+/** Whether all that is down on the node is a pod of one of these agents. */
+function isOnlyDown(names: readonly string[], node: Node, cluster: Snapshot): boolean {
   const faults = [...proxyFaults(node, cluster), ...cniFaults(node, cluster)];
-  return faults.every(({ agent: { name, pod } }) => ["flannel", "canal"].includes(name) && pod !== undefined);
+  return faults.every(({ agent: { name, pod } }) => names.includes(name) && pod !== undefined);
+}
+
+function poolsRefusing(node: Node, cluster: Snapshot): ObjectRef[] {
+  const refuses = (pool: Pool): boolean =>
+    podCIDRsOf(node).some(
+      (cidr) => cidr.family === familyOf(pool) && !spansOf(pool).some((span) => isWithin(cidr, span)),
+    );
+  return networkPools(cluster)
+    .filter((pool) => pool.mustHoldPodCIDRs !== undefined && refuses(pool))
+    .map(({ object }) => object);
+}
+
+/** That rule also has infos, on addresses that may well be right. Those must not hide an error. */
+function hasWrongCNIAddress(node: Node, cluster: Snapshot): boolean {
+  const results = nodeCNIAddress.checks.flatMap((each) => each.check(node, cluster));
+  return results.some((result) => result && "severity" in result && result.severity !== "info");
 }
 
 const BAD_POD_IPS: readonly RuleID[] = ["pod-ip-primary", "pod-ip-invalid"];
@@ -125,11 +149,26 @@ export const CAUSATIONS: readonly Causation[] = [
     ...nodePods("the node's pod-network pods", (pod) => !pod.hostNetwork),
   },
   {
-    causes: ["node-cidr-missing", "node-cidr-outside-cluster"],
+    causes: ["node-cidr-missing"],
     hides: ["node-agent-down"],
     ...nodeItself(
-      "a node on which only Flannel is down, as it cannot start without a fitting podCIDR",
-      isOnlyFlannelDown,
+      "a node without a podCIDR on which only Flannel is down",
+      (node, cluster) => !hasPodCIDR(node) && isOnlyDown(FLANNEL, node, cluster),
+    ),
+  },
+  {
+    causes: ["pool-outside-cluster"],
+    hides: ["node-agent-down"],
+    on: "a node on which only Flannel is down, as it refuses the node's podCIDR",
+    blames: (object, cluster) =>
+      isOfResource(object, Node) && isOnlyDown(FLANNEL, object, cluster) ? poolsRefusing(object, cluster) : [],
+  },
+  {
+    causes: ["node-cni-address"],
+    hides: ["node-agent-down"],
+    ...nodeItself(
+      "a node on which only Calico is down, as it cannot reach its peers from that address",
+      (node, cluster) => isOnlyDown(["calico-node"], node, cluster) && hasWrongCNIAddress(node, cluster),
     ),
   },
   {

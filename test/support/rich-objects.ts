@@ -1,3 +1,4 @@
+import { agentSet } from "./agents.ts";
 import {
   advertisement,
   azureSubnet,
@@ -150,7 +151,10 @@ export const RICH_OBJECTS = [
     conditions: [condition("NetworkUnavailable", "True", NOW, { reason: "NoRouteCreated", message: "Not yet." })],
     spec: {
       providerID: "aws:///a/i-1",
-      taints: [...uninitialized.taints, { key: "node.kubernetes.io/network-unavailable", effect: "NoSchedule" }],
+      taints: [
+        ...uninitialized.taints,
+        { key: "node.kubernetes.io/network-unavailable", value: "a", effect: "NoSchedule" },
+      ],
     },
     status: { capacity: { pods: "110" } },
   }),
@@ -242,6 +246,23 @@ export const RICH_OBJECTS = [
   workload("ReplicaSet", "web-abc", { app: "web" }, { meta: owner("Deployment", "web") }),
   workload("StatefulSet", "db", { app: "db" }),
   workload("DaemonSet", "agent", { app: "agent" }),
+  agentSet("kindnet", [3, 2, 1], {
+    nodeName: "n9",
+    nodeSelector: { pool: "a" },
+    affinity: {
+      nodeAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: {
+          nodeSelectorTerms: [
+            {
+              matchExpressions: [{ key: "zone", operator: "In", values: ["a"] }],
+              matchFields: [{ key: "metadata.name", operator: "In", values: ["n9"] }],
+            },
+          ],
+        },
+      },
+    },
+    tolerations: [{ key: "gpu", operator: "Equal", value: "a", effect: "NoSchedule" }],
+  }),
   { ...workload("DeploymentConfig", "old", { app: "old" }), apiVersion: "apps.openshift.io/v1" },
   {
     ...workload("ReplicationController", "old-1", { app: "old" }, { meta: owner("DeploymentConfig", "old") }),

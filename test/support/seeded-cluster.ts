@@ -1,5 +1,6 @@
 // A dual-stack cluster that is too large to be read whole for a question, with faults in places that a seed chooses.
 import fc from "fast-check";
+import { crashing } from "./agents.ts";
 import { namespace } from "./live.ts";
 import {
   CNI_FAILED,
@@ -126,6 +127,10 @@ const FAULTS_OF_MACHINES = {
     void Object.assign(node.spec, podCIDRs(...neighbour.node.spec.podCIDRs)),
   "a node lacks its --node-ip": ({ node }) => void (node.metadata.annotations[NODE_IP] = "192.0.2.251"),
   "a node is unreachable": ({ node }) => void (node.status.conditions = [condition("Ready", "Unknown")]),
+  "kube-proxy crashes": ({ agent }) => {
+    agent.metadata.labels = { "k8s-app": "kube-proxy" };
+    Object.assign(agent.status, crashing.status);
+  },
   "a hostNetwork pod has a former address": ({ agent }) => void setIPs(agent, ["192.0.2.252"]),
 };
 

@@ -1,6 +1,7 @@
 // Small clusters around the Service `web`, in which any number of faults can meet.
 import fc from "fast-check";
-import { flannelNode, LONG_AGO, ownedBy, pod, service, slice, unreachable, workload } from "./objects.ts";
+import { agentPod, crashing } from "./agents.ts";
+import { condition, flannelNode, LONG_AGO, ownedBy, pod, service, slice, unreachable, workload } from "./objects.ts";
 import { byHand, unready } from "./serving.ts";
 
 /** Most often the first value, so that a fault is not always hidden by another. */
@@ -10,7 +11,7 @@ const usually = (usual, ...others) =>
 const podTraits = fc.record({
   on: usually("n1", "n2", "n2", "n3"),
   state: usually("ready", "failing", "crashed", "draining"),
-  address: usually("own", "dual-stack", "shared", "host", "former host", "none", "shared in both families"),
+  address: usually("own", "dual-stack", "shared", "host", "former host", "none", "shared in both families", "unrouted"),
   port: usually(8080, 9090),
   portName: usually("http", "admin"),
   app: usually("web", "wbe"),
@@ -32,6 +33,7 @@ const traits = fc.record({
   rival: usually(undefined, "ClusterIP", "node port", "outside address"),
   replicas: usually(undefined, 0, 1),
   isN3Dead: usually(false, true),
+  downOnN2: usually(undefined, "kube-proxy", "flannel", "network"),
 });
 
 function backendOf({ on, state, address, port, portName, app, owner }, index) {
@@ -42,6 +44,7 @@ function backendOf({ on, state, address, port, portName, app, owner }, index) {
     "dual-stack": [own, `fd00:244:0:${n}::${index + 5}`],
     shared: [`10.244.${n}.50`],
     "shared in both families": [`10.244.${n}.50`, "fd00:244:0:3::50"],
+    unrouted: [`10.244.9.${index + 5}`],
     none: [],
     host: [`192.0.2.${n}`],
     "former host": ["192.0.2.77"],
@@ -126,9 +129,13 @@ const RIVALS = {
 };
 
 function clusterOf(chosen) {
-  const nodes = [1, 2, 3].map((n) =>
-    flannelNode(`n${n}`, [`10.244.${n}.0/24`, `fd00:244:0:${n}::/64`], n === 3 && chosen.isN3Dead ? unreachable : {}),
-  );
+  const { isN3Dead, downOnN2 } = chosen;
+  const stateOf = {
+    2: downOnN2 === "network" ? { conditions: [condition("NetworkUnavailable", "True")] } : {},
+    3: isN3Dead ? unreachable : {},
+  };
+  const agents = downOnN2 && downOnN2 !== "network" ? [agentPod(downOnN2, "n2", crashing)] : [];
+  const nodes = [1, 2, 3].map((n) => flannelNode(`n${n}`, [`10.244.${n}.0/24`, `fd00:244:0:${n}::/64`], stateOf[n]));
   const neighbours = [1, 2, 3].map((n) =>
     pod(`neighbour-${n}`, [`10.244.${n}.50`, `fd00:244:0:${n}::50`], { on: `n${n}` }),
   );
@@ -137,6 +144,7 @@ function clusterOf(chosen) {
   const { replicas, rival } = chosen;
   return [
     ...nodes,
+    ...agents,
     ...neighbours,
     ...pods,
     web,

@@ -37,7 +37,7 @@ export function isEstablished(fault: AgentFault, cluster: Snapshot): boolean {
 }
 
 function agentFault(agent: DownAgent, node: Node, cluster: Snapshot): AgentFault {
-  const wording = agent.pod ? whyNotReady(agent.pod, cluster) : whyNoPod(agent.daemonSet, node, cluster);
+  const wording = agent.pod ? whyUnready(agent.pod, cluster) : whyNoPod(agent.daemonSet, node, cluster);
   return {
     link: "backends",
     effect: "threatens",
@@ -51,6 +51,13 @@ function agentFault(agent: DownAgent, node: Node, cluster: Snapshot): AgentFault
     agent,
     reason: wording.because,
   };
+}
+
+/** An agent's probe is seldom wrong itself. It fails for what the agent finds on its node. */
+function whyUnready(pod: Pod, cluster: Snapshot): FaultWording {
+  const wording = whyNotReady(pod, cluster);
+  if (pod.isTerminating || !pod.obstacle?.type.endsWith("probe")) return wording;
+  return { ...wording, remedy: "See in the pod's events what the probe reports, and in its log why." };
 }
 
 function whyNoPod(daemonSet: DaemonSet, node: Node, cluster: Snapshot): FaultWording {

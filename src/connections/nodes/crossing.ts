@@ -125,8 +125,10 @@ function faultsAt({ pod, ip }: End, other: End, cluster: Snapshot): AddressFault
 function ofTargetAddress({ from, to, proxyNode }: Crossing, cluster: Snapshot): Fault[] {
   const { anywhere = [], unrouted } = faultsAt(to, from, cluster) ?? {};
   // The pod's address is in the packet only from the node that has translated the Service's.
-  const isFromOtherNode = (proxyNode ?? from.node) !== to.node;
-  return unrouted && isFromOtherNode ? [unrouted, ...anywhere] : [...anywhere];
+  const sender = proxyNode ?? from.node;
+  if (!unrouted || sender === to.node) return [...anywhere];
+  // From outside, a load balancer may send it straight to the pod's node.
+  return [sender ? unrouted : asThreat(unrouted), ...anywhere];
 }
 
 /** The client's address matters for the replies. */

@@ -15,8 +15,10 @@ export interface NodeFault extends Fault {
 const SETTLING_MS = 5 * 60_000;
 
 /** Whether it is more than a node or an agent that is starting. */
-export function hasLasted({ since }: NodeFault, { supplied: { readAt } }: Snapshot): boolean {
-  return since === undefined || readAt === undefined || readAt - since >= SETTLING_MS;
+export function hasLasted({ since }: NodeFault, { supplied: { readAt, isLiveRead } }: Snapshot): boolean {
+  if (since === undefined || readAt === undefined) return true;
+  // The time of plain files is their newest timestamp. If that is the fault's own, it would be young for ever.
+  return readAt - since >= SETTLING_MS || (!isLiveRead && readAt === since);
 }
 
 /** The taints of those who take a node away on purpose: autoscalers, handlers of spot instances and administrators. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
+import { agentPod, crashing } from "../../support/agents.ts";
 import { brief, reportOn } from "../../support/cli.ts";
 import { kubelet, unreachedKubelet } from "../../support/kubelets.ts";
 import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
@@ -7,6 +8,7 @@ import {
   backend,
   CNI_FAILED,
   condition,
+  configMap,
   endpoint,
   event,
   flannelNode,
@@ -21,6 +23,7 @@ import {
   serviceCIDR,
   slice,
   uninitialized,
+  unreachable,
   waitingPod,
 } from "../../support/objects.ts";
 
@@ -28,6 +31,7 @@ const n1 = flannelNode("n1", ["10.244.1.0/24"]);
 const n2 = (cidrs, options) => flannelNode("n2", cidrs, options);
 const noCNI = { ready: condition("Ready", "False", LONG_AGO, { message: "container runtime network not ready" }) };
 const unavailable = { conditions: [condition("NetworkUnavailable", "True")] };
+const calicoIsDown = { conditions: [condition("NetworkUnavailable", "True", LONG_AGO, { reason: "CalicoIsDown" })] };
 const stale = (name) => pod(name, ["192.0.2.99"], { hostNetwork: true });
 const moved = pod("moved", ["10.244.1.9"], { hostIPs: ["192.0.2.99"] });
 const stuck = (name, options) => waitingPod(name, { on: "n2", ...options });
@@ -37,6 +41,32 @@ const edited = { status: { podIP: "10.244.1.7" } };
 
 // Each situation, with all that the report shows of it.
 const SITUATIONS = {
+  "a dead node with all the pods of a Service": [
+    [n1, n2(["10.244.2.0/24"], unreachable), selecting(), backend("a", ["10.244.2.5"], { on: "n2", ...crashing })],
+    "warning node-down n2",
+  ],
+  "a Calico that has gone down": [
+    [calicoNode("n2", calicoIsDown), agentPod("calico-node", "n2", crashing), stuck("a")],
+    "error node-agent-down n2",
+  ],
+  "a Calico that cannot reach its peers": [
+    [
+      calicoNode("n1"),
+      calicoNode("n3"),
+      calicoNode("n2", { annotations: { "projectcalico.org/IPv4Address": "172.18.0.1/16" } }),
+      agentPod("calico-node", "n2", crashing),
+    ],
+    "error node-cni-address n2",
+  ],
+  "a Flannel that gets no podCIDR": [[n1, n2([]), agentPod("flannel", "n2", crashing)], "error node-cidr-missing n2"],
+  "a Flannel that refuses its podCIDR": [
+    [
+      n1,
+      agentPod("flannel", "n1", crashing),
+      configMap("kube-system/kube-flannel-cfg", { "net-conf.json": '{"Network": "10.10.0.0/16"}' }),
+    ],
+    "error pool-outside-cluster kube-system/kube-flannel-cfg",
+  ],
   "a node that reports the control plane's address": [
     [
       calicoNode("n1", { addresses: ["192.0.2.100"] }),

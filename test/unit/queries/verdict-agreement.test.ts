@@ -6,8 +6,12 @@ import { clustersWithServiceFaults } from "../../support/service-faults.ts";
 
 // The faults that these clusters have. The others need --exec, a load balancer's own objects or a special Service.
 const RULES_MET = [
+  "node-agent-down",
+  "node-down",
+  "node-network-unavailable",
   "pod-host-network-ip",
   "pod-ip-duplicate",
+  "pod-ip-outside-cidr",
   "service-backend-foreign",
   "service-backend-omitted",
   "service-cluster-ip-duplicate",
@@ -36,7 +40,7 @@ describe("a verdict and the rules", () => {
       for (const { rule, because, fix } of problems) {
         // The rule runs alone, so that no other finding hides its own.
         const { findings } = await reportOn(objects, ["all", "--complete", "--rule", rule]);
-        const own = findings.filter(({ object }) => object.kind === "Pod" || object.name === "web");
+        const own = findings.filter(({ object }) => object.kind !== "Service" || object.name === "web");
         assert.ok(own.length > 0, `${rule} does not report that ${because}`);
         assert.ok(
           own.some(({ remedy }) => remedy.includes(commonPart(rule, fix))),

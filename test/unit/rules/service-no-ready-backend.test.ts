@@ -13,7 +13,7 @@ const because = (says, ...options) => [
     selecting(),
     ...options.map((each, n) => declaring(`p${n}`, n + 5, [], each)),
   ],
-  { on: "web", severity: "info", says },
+  { on: "web", severity: "info", says, command: "services" },
 ];
 
 describeRule("service-no-ready-backend", {

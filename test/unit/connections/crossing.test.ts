@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import { crossingFaults } from "../../../src/connections/nodes/crossing.ts";
+import { proxiesDown } from "../../../src/connections/nodes/index.ts";
+import { Snapshot } from "../../../src/model/snapshot.ts";
+import { DaemonSet } from "../../../src/resources/apps/workloads.ts";
+import { Node } from "../../../src/resources/core/node.ts";
+import { Pod } from "../../../src/resources/core/pod.ts";
+import { Service } from "../../../src/resources/core/service.ts";
+import { agentPod, agentSet, crashing, waitingFor } from "../../support/agents.ts";
+import { reportOn } from "../../support/cli.ts";
+import {
+  backend,
+  condition,
+  flannelNode,
+  LONG_AGO,
+  NOW,
+  pod,
+  secondsAgo,
+  selecting,
+  unreachable,
+} from "../../support/objects.ts";
+import { sliceOf } from "../../support/serving.ts";
+
+const machine = (n, options) => flannelNode(`n${n}`, [`10.244.${n}.0/24`], options);
+const app = (name, n, ip = `10.244.${n}.${name.charCodeAt(0)}`) => pod(name, [ip], { on: `n${n}` });
+const onHost = (name, n) => pod(name, [`192.0.2.${n}`], { on: `n${n}`, hostNetwork: true });
+const USUAL = [
+  ...[1, 2, 3].map((n) => machine(n)),
+  ...[app("a", 1), app("b", 2), app("c", 2), app("d", 3), onHost("h1", 1), onHost("h2", 2)],
+];
+
+/** Of two objects with one name, the later counts. */
+function snapshotOf(changes, reads = {}) {
+  const listings = [Node, Pod, DaemonSet].map((resource) => {
+    const raws = [...USUAL, ...changes].filter(({ kind }) => kind === resource.kind);
+    return { resource, covers: "all", objects: raws.map((raw) => resource.decode(raw)), ...reads[resource.kind] };
+  });
+  return new Snapshot(listings, { readAt: Date.parse(NOW) });
+}
+
+/** `way` names the client and the target, and then perhaps the node that translates a Service's address. */
+function cross(way, changes = [], reads = {}) {
+  const cluster = snapshotOf(changes, reads);
+  const [from, to, via] = way.split(" ");
+  const end = (name) => {
+    const found = cluster.get(Pod, name, "default");
+    return found ? { pod: found, ip: found.podIP.ip } : { node: cluster.get(Node, name) };
+  };
+  const faults = crossingFaults({ from: end(from), to: end(to), proxyNode: cluster.get(Node, via ?? "") }, cluster);
+  return faults.map(({ effect, because }) => `${effect}: ${because}`);
+}
+const effects = (ways, changes) =>
+  ways.map((way) =>
+    cross(way, changes)
+      .map((text) => text.split(":")[0])
+      .join(),
+  );
+
+describe("a connection across nodes", () => {
+  it("meets no fault on a healthy cluster", () => {
+    assert.deepEqual(effects(["a b", "a b n1", "outside b n3", "n1 outside"]), ["", "", "", ""]);
+  });
+
+  it("is threatened by a dead node on its way, whose agents then go unmentioned", () => {
+    const changes = [machine(2, unreachable), agentPod("kube-proxy", "n2", crashing)];
+    for (const way of ["a b", "b a n2", "outside a n2"])
+      assert.deepEqual(cross(way, changes), ["threatens: node n2 is dead or cut off"]);
+    assert.deepEqual(cross("a d n1", changes), []);
+  });
+
+  it("needs kube-proxy only on the node that translates the address", () => {
+    const changes = [agentPod("kube-proxy", "n2", crashing)];
+    assert.deepEqual(cross("b a n2", changes), [
+      "threatens: kube-proxy is down on node n2: container main crashes (CrashLoopBackOff)",
+    ]);
+    assert.deepEqual(effects(["b a", "a b n1"], changes), ["", ""]);
+  });
+
+  it("is blocked only if kube-proxy has never run there, and no CNI can do its work", () => {
+    const pulling = (more, created = LONG_AGO) =>
+      agentPod("kube-proxy", "n2", { created, ...waitingFor("ImagePullBackOff", { phase: "Pending", ...more }) });
+    assert.match(cross("b a n2", [pulling()])[0], /^blocks: kube-proxy has never run on node n2: the image/);
+    for (const changes of [
+      [pulling({ lastReason: "Error" })],
+      [pulling({}, secondsAgo(3600))],
+      [pulling(), agentPod("cilium", "n2")],
+      [agentSet("kube-proxy", [3, 2])],
+    ])
+      assert.deepEqual(effects(["b a n2"], changes), ["threatens"]);
+  });
+
+  it("needs the CNI only if an end is on the pod network", () => {
+    const ways = ["a b", "b outside", "h2 a", "h1 h2", "n1 n2", "a d"];
+    const expected = ["threatens", "threatens", "threatens", "", "", ""];
+    assert.deepEqual(effects(ways, [agentPod("flannel", "n2", crashing)]), expected);
+    const unavailable = machine(2, { conditions: [condition("NetworkUnavailable", "True")] });
+    assert.deepEqual(effects([...ways, "b c"], [unavailable]), [...expected, ""]);
+  });
+
+  it("does not reach an unrouted address from another node", () => {
+    const changes = [app("b", 2, "10.244.9.5")];
+    assert.deepEqual(cross("a b", changes), [
+      "blocks: pod default/b has 10.244.9.5, outside the podCIDR of node n2, so other nodes have no route to it",
+    ]);
+    assert.deepEqual(effects(["c b", "c b n2", "a b n2", "c b n1", "outside b"], changes), [
+      "",
+      "",
+      "",
+      "blocks",
+      "threatens",
+    ]);
+  });
+
+  it("gets no reply at an unrouted address, unless a node may masquerade it", () => {
+    const ways = ["b a", "b a n2", "b c", "b h1", "b outside", "b a n1"];
+    assert.deepEqual(effects(ways, [app("b", 2, "10.244.3.5")]), [
+      "blocks",
+      "blocks",
+      "",
+      "threatens",
+      "threatens",
+      "threatens",
+    ]);
+    assert.deepEqual(effects(["b a"], [app("b", 2, "10.88.0.5")]), ["threatens"]);
+  });
+
+  it("says what is wrong with a pod's address without speaking of a Service", () => {
+    assert.deepEqual(cross("a b", [app("c", 2, "10.244.2.98")]), [
+      "threatens: on node n2, pod default/b shares 10.244.2.98 with pod default/c",
+    ]);
+    const moved = [machine(2, { addresses: ["192.0.2.77"] })];
+    assert.match(cross("a h2", moved)[0], /^threatens: on node n2, pod default\/h2 still reports 192.0.2.2/);
+    assert.deepEqual(cross("h2 a", moved), []);
+  });
+
+  it("is undecided where the agents could not be read, and unseen where files lack them", () => {
+    const sets = [agentSet("kube-proxy", [3, 3, 2])];
+    assert.deepEqual(
+      cross("h1 h2 n1", sets, { Pod: { covers: ["default"], gap: { code: "forbidden", reason: "it may not" } } }),
+      ["undecided: nothing shows whether kube-proxy runs on node n1, as it may not"],
+    );
+    assert.match(cross("h1 h2 n1", sets, { Pod: { covers: ["default"] } })[0], /^unseen: .*no pods of kube-system/);
+  });
+});
+
+describe("a Service's verdict", () => {
+  async function verdictWith(ip, changes = [], usual = USUAL) {
+    const web = backend("web", [ip], { on: "n2" });
+    const objects = [...usual, ...changes, web, selecting(), sliceOf([web], 80)];
+    const { verdict } = await reportOn(objects, ["services", "web", "--complete"]);
+    return `${verdict.state}: ${verdict.because}`;
+  }
+
+  it("fails for an unrouted backend, unless there is no other node", async () => {
+    assert.match(await verdictWith("10.244.9.5"), /^fails: pod default\/web has 10.244.9.5, outside the podCIDR/);
+    assert.match(await verdictWith("10.88.0.5", [], [machine(2)]), /^serves/);
+  });
+
+  it("is unknown while the CNI is down on its backend's node, unless that is only restarting", async () => {
+    const cni = (options) => [agentPod("flannel", "n2", options)];
+    assert.match(await verdictWith("10.244.2.5", cni(crashing)), /^unknown: flannel is down on node n2/);
+    const starting = waitingFor("ContainerCreating", { since: secondsAgo(10) });
+    assert.match(await verdictWith("10.244.2.5", cni(starting)), /^serves/);
+  });
+
+  it("is threatened by each lasting fault of kube-proxy, unless it is headless", () => {
+    const cluster = snapshotOf([
+      agentPod("kube-proxy", "n1", waitingFor("ContainerCreating", { since: secondsAgo(10) })),
+      agentPod("kube-proxy", "n2", crashing),
+      agentPod("kube-proxy", "n3", crashing),
+    ]);
+    const reasons = (ips) => proxiesDown(Service.decode(selecting({}, {}, ips)), cluster).map(({ because }) => because);
+    assert.deepEqual(reasons(["10.96.0.5"]), [
+      "kube-proxy is down on node n2: container main crashes (CrashLoopBackOff); it is down on n3 too",
+    ]);
+    assert.deepEqual(reasons(["None"]), []);
+  });
+});
