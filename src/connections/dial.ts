@@ -70,7 +70,7 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
   const lookups = resolution && queriesOf(start, resolution, cluster);
   const leg = withStep({ ...start, service, lookups }, "name", {
-    values: [...aliases.map(aliasText), answerText(answer, host)],
+    values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],
     faults: [answer.type === "failure" ? asFarAsProven(answer.fault, cluster) : undefined, ...faultsOfQuery(lookups)],
     isUnseen: answer.type === "outside",
@@ -87,10 +87,10 @@ function aliasText(alias: Service): string {
   return `${qualifiedName(alias)} is another name for ${alias.externalName ?? ""}`;
 }
 
-function answerText(answer: Answer, host: string): string {
+function answerText(answer: Answer, host: string, tried: readonly string[] = []): string {
   if (answer.type === "addresses") return `${answer.name} is ${listed(texts(answer.ips))}`;
   if (answer.type === "outside") return `${answer.name} is looked up outside the cluster`;
-  return stops(answer.fault) ? `${host} does not resolve` : host;
+  return tried.length > 1 ? `tried ${tried.join(", ")}` : host;
 }
 
 const DNS_PORT: AskedPort = { number: 53, protocol: "UDP" };
@@ -257,7 +257,11 @@ function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {
   if (!taking) return { ...leg, mayBeRouted: true };
   const { routes, unknown } = taking;
   const values = routes.length > 0 ? routes.map((route) => `${route.kind} ${qualifiedName(route)}`) : ["not read"];
-  return withStep({ ...leg, mayBeRouted: true }, "route", { values, objects: routes, faults: [unknown] });
+  // A request for a route's host only seems to leave the cluster, as it comes back through a proxy.
+  const { name, "egress-policy": egress } = leg.steps;
+  const comesBack = leg.leavesCluster && routes.length > 0 && faultsAt(leg, "nodes").length === 0;
+  const steps = comesBack ? { name, "egress-policy": egress } : leg.steps;
+  return withStep({ ...leg, steps, mayBeRouted: true }, "route", { values, objects: routes, faults: [unknown] });
 }
 
 /** A mesh's proxy picks the backend by rules of its own, so what would stop the connection here may not. */

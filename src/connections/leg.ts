@@ -70,7 +70,7 @@ export function stops(fault: Fault | Unknown): fault is Fault & { readonly effec
 }
 
 export function isStopped({ steps }: Leg): boolean {
-  return Object.values(steps).some(({ faults = [] }) => faults.some((fault) => fault && stops(fault)));
+  return Object.values(steps).some((step: Step | undefined) => step?.faults?.some((fault) => fault && stops(fault)));
 }
 
 /** Whether the client has a network of its own, rather than a machine's. */

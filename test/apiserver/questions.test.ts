@@ -21,6 +21,17 @@ function comparable(answer) {
   return JSON.parse(JSON.stringify(withoutOrigin).replace(TALLY, ""));
 }
 
+/** Traces from the last pod that is asked about, to each Service and address. */
+function tracesAmong(asked) {
+  const ofCommand = (command) => asked.filter(([first]) => first === command);
+  const [, name, , namespace] = ofCommand("pods").at(-1) ?? [];
+  const targets = [
+    ...ofCommand("services").map(([, service, , own]) => `service/${own}/${service}`),
+    ...ofCommand("ip").map(([, address]) => `${address.includes(":") ? `[${address}]` : address}:80`),
+  ];
+  return targets.map((to) => ["trace", `pod/${namespace}/${name}`, to]);
+}
+
 /** Compares each question on a seeded faulty cluster with the same one over a snapshot of all namespaces. */
 function compareQuestions(seed, options, checkRequests) {
   const { objects, questions } = seededCluster(seed);
@@ -35,7 +46,7 @@ function compareQuestions(seed, options, checkRequests) {
     it(`gets the answer of a full snapshot if ${situation}`, async () => {
       const isHealthy = situation.endsWith("is healthy");
       const noticed = [];
-      for (const words of asked) {
+      for (const words of [...asked, ...tracesAmong(asked)]) {
         const live = parseReport(await cli([...words, "-o=json", "-v=6"], { env: { KUBECONFIG: plane.kubeconfig } }));
         const full = parseReport(await cli([...words, "-o=json", "-f", snapshot]));
         assert.deepEqual({ words, ...comparable(live) }, { words, ...comparable(full) });

@@ -1,7 +1,7 @@
 // Finds the clients and the target that a question's operands stand for.
 import { parsedIPs } from "../../address/ip.ts";
 import { podAt, type Target } from "../../connections/dial.ts";
-import { undecided } from "../../connections/fault.ts";
+import { undecided, unseen } from "../../connections/fault.ts";
 import type { Client } from "../../connections/leg.ts";
 import { whyHoldersAreUnread } from "../../connections/vacant-address.ts";
 import { podsOfComponent } from "../../facts/control-plane.ts";
@@ -76,7 +76,7 @@ function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {
 
 /** An apiserver can be told to dial endpoints itself or through a tunnel, so only what stops any client is sure. */
 function apiServers(cluster: Snapshot): Client[] {
-  const doubt = undecided("addresses", "the apiserver may connect through a tunnel, which is not replayed");
+  const doubt = unseen("addresses", "the apiserver may connect through a tunnel, which is not replayed");
   const nodes = unique(podsOfComponent("kube-apiserver", cluster).flatMap((pod) => nodeOf(pod, cluster) ?? []));
   return nodes.length > 0 ? nodes.map((node) => ({ node, doubt })) : [{ doubt }];
 }

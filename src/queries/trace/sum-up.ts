@@ -87,8 +87,9 @@ export function sumUp(question: TraceQuestion, legs: readonly Leg[], { kubectlFl
   return { ...trace, state, because: cause.because, certainty: isKnown ? "known" : "inferred" };
 }
 
-/** Where the cause stops only some legs, the sentence also says why the others are open. */
+/** Where something is wrong, the sentence also says why the answer is open all the same. */
 function withDoubt(cause: Fault | Unknown, met: readonly Met[], outcomes: ReadonlyMap<Leg, Outcome>): string {
+  if (cause.effect === "threatens") return `${cause.because}; the objects do not show whether that stops it`;
   const open = met.find(({ legs }) => legs.some((leg) => outcomes.get(leg) !== "blocked"));
   return stops(cause) && open ? `${cause.because}; for the rest, ${open.fault.because}` : cause.because;
 }
@@ -157,7 +158,7 @@ function nodesText(legs: readonly Leg[]): string {
   const places = (ends: readonly End[]): string => listed(unique(ends.map(placeOf)).sort());
   const from = places(legs.map(({ client }) => client));
   const to = places(legs.flatMap(({ backends = [] }) => backends));
-  return to === "" ? from : `${from} -> ${to}; routes and packet rules unseen`;
+  return to === "" ? from : `${from} -> ${to} (routes and rules unseen)`;
 }
 
 function notesOn({ port }: TraceQuestion, legs: readonly Leg[]): string[] {
