@@ -22,7 +22,9 @@ const NAMESPACES = ["shop", "pay", "ops"];
 const EXIT_CODES = { reaches: 0, partly: 1, blocked: 1, unknown: 3 };
 const STATE_IF_CONNECTED = { all: "reaches", some: "partly", none: "blocked" };
 /** Whether it gets through depends on how the CNI and kube-proxy tell a pod's packets from others, which no object says. */
-const isUndecidable = ({ kind, from }) => kind === "Local node port" && /^(pod|deploy)\//.test(from);
+const isUndecidable = ({ kind, from, hosts }) =>
+  /^(pod|deploy)\//.test(from) &&
+  (kind === "Local node port" || LOAD_BALANCER_IPS["balanced-local"].includes(hosts[0]));
 /** The objects do not say which C library a client has. */
 const dependsOnResolver = ({ glibc, musl }) => glibc.connected !== musl.connected;
 const realState = ({ glibc }) => STATE_IF_CONNECTED[glibc.connected];
