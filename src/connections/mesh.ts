@@ -15,14 +15,15 @@ const MESHES = new Map([
   ["osm-init", "Open Service Mesh"],
 ]);
 
-export function meshOf(pod: Pod, _cluster: Snapshot): Unknown | undefined {
+/** The pod alone shows its mesh, so nothing has to be read for this. */
+export const meshOf: (pod: Pod, cluster: Snapshot) => Unknown | undefined = (pod) => {
   const mesh = meshName(pod);
   if (mesh === undefined) return undefined;
   return undecided(
     "backends",
     `${mesh} carries the traffic of ${workloadNames([pod])}, and its rules are not evaluated`,
   );
-}
+};
 
 function meshName({ isInAmbientMesh, ports, containers }: Pod): string | undefined {
   if (isInAmbientMesh) return "Istio's ambient mesh";

@@ -130,6 +130,11 @@ const CLUSTERS = {
     ["all -A"],
     { withoutGroup: "crd.projectcalico.org" },
   ],
+  "a healthy cluster whose policies would be in that group": [
+    healthy,
+    ["services web"],
+    { withoutGroup: "crd.projectcalico.org" },
+  ],
   "a podCIDR outside Canal's network": [
     [
       ...healthy,
