@@ -53,9 +53,6 @@ function queriesFor(resource: Resource, namespaces: readonly (string | undefined
   return isWide ? [{ resource }] : namespaces.map((namespace) => ({ resource, namespace }));
 }
 
-/** For a snapshot, and for the role. */
-export const POLICIES_IN_SCOPE: readonly Input[] = policyInputs(({ scope }) => [scope.namespace], []);
-
 /** For a verdict. A hand-written endpoint can be a pod of any namespace. */
 export const POLICIES_OF_BACKENDS: readonly Input[] = policyInputs(
   ({ cluster, subjects }) =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { asLabelSelector } from "../../../src/connections/network-policy/calico-selector.ts";
 import { policiesOn } from "../../../src/connections/network-policy/index.ts";
-import { POLICIES_IN_SCOPE } from "../../../src/inputs/policies.ts";
+import { policyInputs } from "../../../src/inputs/policies.ts";
 import { matchesSelector, mayMatchSelector } from "../../../src/replay/apiserver/label-selector.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
 import { SEED } from "../../support/arbitraries.ts";
@@ -21,6 +21,8 @@ import {
 } from "../../support/policies.ts";
 import { collectedFrom } from "../../support/snapshots.ts";
 
+const INPUTS = policyInputs(() => ["shop"], []);
+
 const web = pod("shop/web", ["10.244.0.5"], { labels: { app: "web", "pod-template-hash": "abc" } });
 const onHost = pod("shop/web", ["192.0.2.1"], { labels: { app: "web" }, hostNetwork: true });
 const labelled = (matchLabels) => ({ matchLabels });
@@ -30,7 +32,7 @@ const OUT = { egress: [{}] };
 const NAME = "kubernetes.io/metadata.name";
 
 async function outcomes(objects, subject = web, isComplete = true) {
-  const cluster = await collectedFrom([subject, ...objects], POLICIES_IN_SCOPE, isComplete);
+  const cluster = await collectedFrom([subject, ...objects], INPUTS, isComplete);
   return ["ingress", "egress"].map((direction) => policiesOn(Pod.decode(subject), direction, cluster));
 }
 
@@ -146,10 +148,7 @@ describe("the policies on a pod", () => {
   });
 
   it("are worked out once for the pods that have the same labels", async () => {
-    const cluster = await collectedFrom(
-      [web, networkPolicy("a", { podSelector: labelled({ app: "web" }) })],
-      POLICIES_IN_SCOPE,
-    );
+    const cluster = await collectedFrom([web, networkPolicy("a", { podSelector: labelled({ app: "web" }) })], INPUTS);
     const [first, replica, other] = [web, web, pod("shop/db")].map((each) =>
       policiesOn(Pod.decode(each), "ingress", cluster),
     );
