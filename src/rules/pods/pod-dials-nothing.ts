@@ -1,5 +1,6 @@
 import { type DeadEnd, deadEndsOf, isLookedInto } from "../../connections/dialled.ts";
 import type { Fault } from "../../connections/fault.ts";
+import { offersGap } from "../../facts/services/offers.ts";
 import { clientDetails } from "../../inputs/details.ts";
 import { DIAL_INPUTS } from "../../inputs/dials.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -40,14 +41,16 @@ export const podDialsNothing = rule({
     if (!isLookedInto(pod, isNamed)) return undefined;
     const all = deadEndsOf(pod, cluster);
     const sure = all.filter((each): each is SureDeadEnd => each.fault.effect === "blocks");
-    const gap = all.length > sure.length ? servicesGap(pod, cluster) : undefined;
+    const inDoubt = all.filter(({ fault }) => fault.effect !== "blocks");
+    const gap = inDoubt.map((each) => gapBehind(each, pod, cluster)).find(Boolean);
     const [first, ...rest] = weightiest(sure, cluster);
     return first ? [findingOn(pod, [first, ...rest]), gap] : gap;
   },
 });
 
 /** A name may also be in doubt because of a server outside the cluster, and no wider read would settle that. */
-function servicesGap({ namespace }: Pod, cluster: Snapshot): Gap | undefined {
+function gapBehind({ resolution: { service } }: DeadEnd, { namespace }: Pod, cluster: Snapshot): Gap | undefined {
+  if (service) return offersGap(service, cluster);
   return (
     cluster.gap(Service, namespace) ?? (cluster.coversAllNamespaces(Service) ? undefined : cluster.failureOf(Service))
   );

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { SEED } from "../../support/arbitraries.ts";
 import { brief, cliOn, parseReport, reportOn, savedObjects } from "../../support/cli.ts";
 import { page, useFakeServer } from "../../support/connections/fake-server.ts";
-import { node, pod, secondsAgo, service } from "../../support/objects.ts";
+import { node, pod, secondsAgo, service, slice } from "../../support/objects.ts";
 import { containerWithSecret } from "../../support/planted-secrets.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 import { unready } from "../../support/serving.ts";
@@ -41,6 +41,10 @@ describeRule("pod-dials-nothing", {
       dialling({ API_ADDR: "payments:8080" }),
       warning(/8080 is [^]*target port[^]*port 80\./, { reported: ["payments:8080"] }),
     ],
+    "a name that only lacks a ready endpoint": [
+      [...dialling({ PEERS: "db-1.db:2380" }), service("db", ["None"]), slice("db", ["10.244.0.9"])],
+      warning(/no ready endpoint named db-1/, { severity: "info" }),
+    ],
     "several hosts at once": [
       dialling({ A_HOST: "cache", B_HOST: "payments", C_ADDR: "queue:1" }),
       warning(/C_ADDR/, { reported: ["cache", "queue:1"] }),
@@ -56,6 +60,10 @@ describeRule("pod-dials-nothing", {
   },
   accepts: {
     "names and ports that exist": [dialling({ A_URL: "http://payments", B_ADDR: "ledger.data:5432" }), ONLY],
+    "any port of a headless Service": [
+      [...dialling({ DB_ADDR: "db:2380" }), service("db", ["None"]), slice("db", ["10.244.0.9"])],
+      ONLY,
+    ],
     "a ready pod in a sweep": [dialling({ CACHE_HOST: "cache" }, { isReady: true }), ONLY],
     "names outside the cluster": [dialling({ A_HOST: "db.example.com", B_HOST: "vault.corp" }), ONLY],
     "a node's name, and the pod's own": [dialling({ A_HOST: "n1", B_HOST: "a" }), ONLY],
@@ -88,7 +96,10 @@ describe("pod-dials-nothing", function () {
         "/api/v1/pods": () => page("Pod", [own]),
         "/api/v1/namespaces/default/pods": () => page("Pod", [own]),
         "/api/v1/namespaces/default/services": () => page("Service", [services[1]]),
-        "/api/v1/services": () => (readsServices = true) && page("Service", services),
+        "/api/v1/services": () => {
+          readsServices = true;
+          return page("Service", services);
+        },
       };
       const report = parseReport(await against(routes, ["pods", "--rule", "pod-dials-nothing", "-ojson"]));
       return [readsServices, ...brief(report)];
