@@ -1,9 +1,17 @@
 import { coreDNSConfig, corefilePlace } from "../connections/name/dns-settings.ts";
-import { dnsService, givenNameServers, kubeletSettings, mayAnswer } from "../connections/name/name-servers.ts";
+import { aliasFault } from "../connections/name/external-name.ts";
+import {
+  dnsService,
+  givenNameServers,
+  kubeletSettings,
+  mayAnswer,
+  unansweredInSettings,
+} from "../connections/name/name-servers.ts";
 import { allEndpoints, offersGap } from "../facts/services/offers.ts";
 import { selectedPodsGap } from "../facts/services/selection.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
+import { isExternalName } from "../replay/apiserver/service-families.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import {
   COREDNS_CONFIG,
@@ -70,11 +78,23 @@ function corefileInputs(when: When, after: readonly Input[]): Input[] {
 
 export const COREFILES = corefileInputs(reportsOnDNS, [servicesOfAllNamespaces]);
 
+const doubtsAlias: When = ({ cluster, subjects }) =>
+  subjects(Service).some((service) => isExternalName(service) && aliasFault(service, cluster));
+
+/** Another domain, or a rule of the Corefile, can make a name resolve that no Service seems to have. */
+export const SETTINGS_FOR_ALIASES = [
+  kubeletConfigInput(doubtsAlias, [servicesOfAllNamespaces]),
+  ...corefileInputs(doubtsAlias, [servicesOfAllNamespaces]),
+];
+
 /** A cache matters where pods are sent to an address that no Service has, or where it outlives the DNS pods. */
 function cacheQueries(cluster: Snapshot): Query[] {
   const service = dnsService(cluster);
   const isServiceDown = service !== undefined && !allEndpoints(service, cluster).some(({ isReady }) => isReady);
-  const isInDoubt = isServiceDown || givenNameServers(cluster).some((ip) => !mayAnswer(ip, cluster));
+  const isInDoubt =
+    isServiceDown ||
+    unansweredInSettings(cluster).length > 0 ||
+    givenNameServers(cluster).some((ip) => !mayAnswer(ip, cluster));
   return isInDoubt ? systemPods(cluster, ["k8s-app"], DNS_CACHES) : [];
 }
 

@@ -1,31 +1,17 @@
 // A pod's search for a name in the cluster's DNS, and what its replies add up to.
-import { oncePerSnapshot } from "../../facts/fact.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { canonicalName, isInZone } from "../../replay/dns/names.ts";
 import type { Reply } from "../../replay/dns/reply.ts";
 import { type Attempt, candidateNames, type ResolverKind, search } from "../../replay/dns/search.ts";
-import { type Servers, usualServers } from "../../replay/dns/server-blocks.ts";
-import { askServer } from "../../replay/dns/server.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { getOrMake } from "../../util/collections.ts";
 import { blocks, type FaultWording, undecided } from "../fault.ts";
 import { type Answer, failure, type Resolution } from "./answer.ts";
 import type { Client } from "./client.ts";
-import { directoryOf } from "./directory.ts";
-import { corefileFault } from "./dns-server.ts";
+import { replyTo, soundServers } from "./dns-server.ts";
 import { coreDNSConfig } from "./dns-settings.ts";
 import { brokenAlias } from "./external-name.ts";
 import { intentOf, missWording, withoutService } from "./missing-name.ts";
-
-/** A Corefile with a fault of its own says nothing about a name, so the usual one stands in for it. */
-const soundServers = oncePerSnapshot((cluster): Servers | undefined => {
-  const config = coreDNSConfig(cluster);
-  return config && !config.syntaxFault && !corefileFault(cluster) ? config.servers : undefined;
-});
-
-export function replyTo(name: string, domain: string, cluster: Snapshot): Reply {
-  return askServer(name, soundServers(cluster) ?? usualServers(domain), directoryOf(cluster));
-}
 
 export function askClusterDNS(host: string, client: Client, cluster: Snapshot): Resolution {
   const replies = new Map<string, Reply>();
@@ -36,8 +22,9 @@ export function askClusterDNS(host: string, client: Client, cluster: Snapshot): 
 
   const found = attempts.find(({ reply }) => reply.type === "addresses" || reply.aliases?.length);
   const dissenter = otherKinds.find((other) => {
-    const last = search(host, client.conf, other, ask).at(-1);
-    return answer.type === "failure" ? last?.reply.type === "addresses" : found && last?.asked !== found.asked;
+    const others = search(host, client.conf, other, ask);
+    if (answer.type === "failure") return others.at(-1)?.reply.type === "addresses";
+    return found ? others.at(-1)?.asked !== found.asked : !others.some(({ reply }) => reply.type === "forwarded");
   });
   const telling = attempts.findLast(({ reply }) => reply.service ?? reply.aliases?.length)?.reply;
   const passesOutside =
@@ -88,6 +75,7 @@ function conclusion(host: string, attempts: readonly Attempt[], client: Client, 
   const intent = intentOf(name, client.namespace, cluster);
   const forwarded = attempts.filter(({ reply }) => reply.type === "forwarded");
   const asWritten = attempts.find(({ asked }) => asked === name)?.reply;
+  if (asWritten?.type === "forwarded" && asWritten.isStub) return { type: "outside", name: asWritten.name };
   if (!intent) {
     const outside = asWritten?.type === "forwarded" ? asWritten : forwarded[0]?.reply;
     if (outside) return { type: "outside", name: outside.name };

@@ -11,7 +11,8 @@ import { matchingWorkloads, selectsNoPod } from "../../facts/services/workloads.
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import type { Directory } from "../../replay/dns/records.ts";
-import { pluginsNamed } from "../../replay/dns/server-blocks.ts";
+import type { Reply } from "../../replay/dns/reply.ts";
+import { pluginsNamed, type Servers, usualServers } from "../../replay/dns/server-blocks.ts";
 import { askServer, blockFor, forwarderOf } from "../../replay/dns/server.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -22,6 +23,7 @@ import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type FaultWording } from "../fault.ts";
 import { noneReady } from "../service/readiness.ts";
 import { unmatchedSelector } from "../service/selector.ts";
+import { directoryOf } from "./directory.ts";
 import { clusterDomain, coreDNSConfig, type CoreDNSConfig, servedDomains } from "./dns-settings.ts";
 import { dnsCaches, dnsService, givenNameServers, mayAnswer } from "./name-servers.ts";
 
@@ -210,10 +212,9 @@ function domainFault({ servers }: CoreDNSConfig, cluster: Snapshot): ConfigWordi
   const reply = askServer(name, servers, probe);
   if (reply.type === "unknown" || reply.type === "addresses") return undefined;
   const block = blockFor(name, servers);
-  const [zone, ...targets] = (block && forwarderOf(name, block)?.args) ?? [];
-  const goesToOtherServer =
-    zone !== "." || !block?.zones.includes("") || targets.some((target) => isOfService(target, cluster));
-  if (reply.type === "forwarded" && goesToOtherServer) return undefined;
+  const targets = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  const goesToService = targets.some((target) => isOfService(target, cluster));
+  if (reply.type === "forwarded" && (reply.isStub || goesToService)) return undefined;
 
   const served = servedDomains(servers);
   const lead = `the Corefile does not answer for the cluster's domain ${domain}`;
@@ -233,4 +234,14 @@ function domainFault({ servers }: CoreDNSConfig, cluster: Snapshot): ConfigWordi
 function isOfService(target: string, cluster: Snapshot): boolean {
   const address = target.replace(/^([\d.]+):\d+$/, "$1");
   return cluster.all(Service).some((service) => texts(clusterIPs(service)).includes(address));
+}
+
+/** A Corefile with a fault of its own says nothing about a name, so the usual one stands in for it. */
+export const soundServers = oncePerSnapshot((cluster): Servers | undefined => {
+  const config = coreDNSConfig(cluster);
+  return config && !config.syntaxFault && !corefileFault(cluster) ? config.servers : undefined;
+});
+
+export function replyTo(name: string, domain: string, cluster: Snapshot): Reply {
+  return askServer(name, soundServers(cluster) ?? usualServers(domain), directoryOf(cluster));
 }

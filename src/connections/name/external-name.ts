@@ -3,8 +3,10 @@ import { kubectl } from "../../advice/kubectl.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isInZone } from "../../replay/dns/names.ts";
 import type { Reply } from "../../replay/dns/reply.ts";
+import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { blocks, type Fault } from "../fault.ts";
+import { replyTo } from "./dns-server.ts";
 import { clusterDomain } from "./dns-settings.ts";
 import { fullNameOf, intentOf, missWording, withoutService } from "./missing-name.ts";
 
@@ -17,6 +19,7 @@ export interface BrokenAlias extends Fault {
 export function brokenAlias(reply: Reply, cluster: Snapshot): BrokenAlias | undefined {
   const alias = reply.aliases?.at(-1);
   if (!alias || reply.type === "addresses" || reply.type === "unknown") return undefined;
+  if (reply.type === "forwarded" && reply.isStub) return undefined;
   const { name } = reply;
   const lead = `${qualifiedName(alias)} is an alias of ${name}`;
   const edit = { kubectl: [kubectl("edit", alias)], rule: "service-external-name" } as const;
@@ -47,4 +50,13 @@ export function brokenAlias(reply: Reply, cluster: Snapshot): BrokenAlias | unde
     ? `If ${qualifiedName(near[0])} is meant, set the externalName to ${fullNameOf(near[0], cluster)}.`
     : "Create that Service, or correct the externalName.";
   return blocks("addresses", { ...edit, because: `${lead}, and ${because}`, remedy, restsOn });
+}
+
+/** The fault of this very Service. In a chain of aliases, that is the one which names the missing target. */
+export function aliasFault(service: Service, cluster: Snapshot): BrokenAlias | undefined {
+  const reply = replyTo(fullNameOf(service, cluster), clusterDomain(cluster), cluster);
+  const isLoop = reply.type === "none" && reply.miss.type === "alias loop";
+  const culprit = isLoop ? reply.service : reply.aliases?.at(-1);
+  const fault = culprit === service ? brokenAlias(reply, cluster) : undefined;
+  return fault?.rule ? fault : undefined;
 }

@@ -47,6 +47,7 @@ export function intentOf(host: string, home: string | undefined, cluster: Snapsh
   const labels = labelsBefore(domain ?? "", host).reverse();
   const [last = "", second, third] = labels;
   if (last === "svc" && second !== undefined) return about("sure", third, second);
+  if (last === "pod" && third !== undefined) return about("sure");
   if (domain !== undefined) return about("sure", second ?? last, second === undefined ? home : last);
   if (second === undefined) {
     // A node's search domains usually hold the names of machines, and Google's hold its metadata server.
@@ -58,8 +59,9 @@ export function intentOf(host: string, home: string | undefined, cluster: Snapsh
   const intent = about("likely", second, last);
   const mayBePublic = mayBeTopLevelDomain(last);
   if (showsNamespace(last, cluster)) {
-    if (intent.near.length > 0 || !mayBePublic) return intent;
-    return third === undefined ? { ...intent, certainty: "possible" } : undefined;
+    if (!mayBePublic || cluster.get(Service, second, last)) return intent;
+    if (third !== undefined) return undefined;
+    return intent.near.length > 0 ? intent : { ...intent, certainty: "possible" };
   }
   // As in db-0.db, for a pod behind a Service of the client's namespace.
   if (third === undefined && home !== undefined && cluster.get(Service, last, home)) return about("likely", last, home);

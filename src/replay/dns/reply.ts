@@ -15,7 +15,8 @@ export type Rcode = "NXDOMAIN" | "NODATA" | "SERVFAIL" | "REFUSED";
 
 export type Outcome =
   | { readonly type: "addresses"; readonly ips: readonly IP[] }
-  | { readonly type: "forwarded" }
+  /** `isStub` is set if the server is one for that zone, rather than the one that gets all other names. */
+  | { readonly type: "forwarded"; readonly isStub: boolean }
   | { readonly type: "none"; readonly rcode: Rcode; readonly miss: Miss }
   | { readonly type: "unknown"; readonly because: string };
 

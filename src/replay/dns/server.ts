@@ -124,8 +124,7 @@ function byKubernetes(name: string, block: ServerBlock, directory: Directory): R
   if (record.type !== "none" || record.rcode !== "NXDOMAIN" || !fallsThrough(name, plugin)) return record;
   // A general forwarder is not expected to know the cluster's names, but one for this very zone is.
   const next = byOthers(name, block);
-  const hasOwnForwarder = forwarderOf(name, block)?.args[0] !== ".";
-  return next.type === "unknown" || (next.type === "forwarded" && (hasOwnForwarder || zone === "")) ? next : record;
+  return next.type === "unknown" || (next.type === "forwarded" && (next.isStub || zone === "")) ? next : record;
 }
 
 export function forwarderOf(name: string, block: ServerBlock): Directive | undefined {
@@ -140,6 +139,8 @@ function byOthers(name: string, block: ServerBlock): Reply {
     takes(name, plugin.name === "file" ? plugin.args.slice(1) : plugin.args, block),
   );
   if (source) return notReplayed(name, `${source.name} plugin`);
-  if (forwarderOf(name, block) ?? pluginsNamed(block, ...CLOUD_SOURCES)[0]) return { type: "forwarded", name };
+  const forwarder = forwarderOf(name, block);
+  const isStub = forwarder?.args[0] !== "." || !block.zones.includes("");
+  if (forwarder ?? pluginsNamed(block, ...CLOUD_SOURCES)[0]) return { type: "forwarded", name, isStub };
   return none(name, "SERVFAIL", { type: "Corefile", clause: "forwards it to no other server" });
 }
