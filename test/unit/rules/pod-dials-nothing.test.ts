@@ -39,7 +39,7 @@ describeRule("pod-dials-nothing", {
     ],
     "the target port in place of the port": [
       dialling({ API_ADDR: "payments:8080" }),
-      warning(/8080 is [^]*target port[^]*port 80\./, { reported: ["payments:8080"] }),
+      warning(/no port 8080[^]*target port[^]*Dial port 80\b/, { reported: ["payments:8080"] }),
     ],
     "a name that only lacks a ready endpoint": [
       [...dialling({ PEERS: "db-1.db:2380" }), service("db", ["None"]), slice("db", ["10.244.0.9"])],
