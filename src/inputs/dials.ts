@@ -1,5 +1,5 @@
 // What it takes to look up the hosts that pods dial. Nothing is read unless a pod in question dials one.
-import { deadEndsOf, isLookedInto } from "../connections/dialled.ts";
+import { deadEndsOf, isLookedInto } from "../connections/configured-hosts.ts";
 import { oncePerObject } from "../facts/fact.ts";
 import { isLivePod } from "../facts/pods/liveness.ts";
 import { offersGap } from "../facts/services/offers.ts";

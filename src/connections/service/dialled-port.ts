@@ -117,7 +117,11 @@ function atClosedDoor(leg: Leg, door: Door, asked: AskedPort, cluster: Snapshot)
 }
 
 /** Says what the port is that the client took for the Service's. */
-function slipAt(service: Service, { number, name, protocol = "TCP" }: AskedPort, cluster: Snapshot): FaultWording {
+export function slipAt(
+  service: Service,
+  { number, name, protocol = "TCP" }: AskedPort,
+  cluster: Snapshot,
+): FaultWording {
   const who = `Service ${qualifiedName(service)}`;
   const own = ({ port, protocol }: ServicePort): string => portText(port, protocol);
   const dialled = number === undefined ? undefined : portText(number, protocol);

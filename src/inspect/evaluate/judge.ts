@@ -10,9 +10,11 @@ import type { SlimObject } from "../../resources/resource.ts";
 import type { Check, Discrepancy, Rule, RuleRun } from "../../rules/rule.ts";
 import { traitsOf, whyNotLive } from "../../rules/subjects.ts";
 import { groupBy } from "../../util/collections.ts";
+import type { Scope } from "../scope.ts";
 import { type GraceOptions, withGrace } from "./grace.ts";
 
 export interface JudgeOptions extends GraceOptions {
+  readonly scope: Scope;
   /** Only files can be redacted, and only a cluster can be read more widely. */
   readonly isLive: boolean;
   /** The flags that make a suggested kubectl command reach the cluster that was inspected. */
@@ -35,6 +37,7 @@ export function judge(rule: Rule, inScope: RuleRun["subjects"], cluster: Snapsho
   const redaction = (object: SlimObject): Gap | undefined =>
     !options.isLive && isHidden(rule.compares ?? [], object, cluster) ? REDACTED : undefined;
 
+  const areNamed = options.scope.names.length > 0 && !options.scope.service;
   const findings: Finding[] = [];
   const gaps: ObjectGap[] = [];
   let judgedCount = 0;
@@ -42,7 +45,7 @@ export function judge(rule: Rule, inScope: RuleRun["subjects"], cluster: Snapsho
   for (const check of rule.checks) {
     for (const object of judgedBy(check, inScope(check.subject), cluster)) {
       judgedCount++;
-      const outcome = unreadInput ?? redaction(object) ?? check.check(object, cluster);
+      const outcome = unreadInput ?? redaction(object) ?? check.check(object, cluster, areNamed);
       if (!outcome || !("code" in outcome)) hasJudged ||= whyNotLive(object, cluster) === undefined;
       if (!outcome) continue;
       for (const part of [outcome].flat()) {

@@ -1,4 +1,4 @@
-import { type DeadEnd, deadEndsOf, isLookedInto } from "../../connections/dialled.ts";
+import { type DeadEnd, deadEndsOf, isLookedInto } from "../../connections/configured-hosts.ts";
 import type { Fault } from "../../connections/fault.ts";
 import { offersGap } from "../../facts/services/offers.ts";
 import { clientDetails } from "../../inputs/details.ts";
@@ -37,7 +37,7 @@ export const podDialsNothing = rule({
   needs: [clientDetails],
   consults: DIAL_INPUTS,
   grace: sinceGiven("the later of the pod's creation and that of the Service that it dials"),
-  check(pod, cluster, isNamed: boolean = false) {
+  check(pod, cluster, isNamed) {
     if (!isLookedInto(pod, isNamed)) return undefined;
     const all = deadEndsOf(pod, cluster);
     const sure = all.filter((each): each is SureDeadEnd => each.fault.effect === "blocks");

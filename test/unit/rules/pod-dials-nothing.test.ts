@@ -88,6 +88,15 @@ describe("pod-dials-nothing", function () {
     assert.deepEqual(await findingsOn(await savedObjects(objects)), findings);
   });
 
+  it("looks into a ready pod that is named, also in a snapshot", async () => {
+    const objects = dialling({ PGHOST: "ledger" }, { isReady: true });
+    for (const input of [objects, await savedObjects(objects)]) {
+      const { findings } = await reportOn(input, ["pods", "a", ...ONLY.args]);
+      assert.deepEqual(brief({ findings }), ["info pod-dials-nothing a"]);
+      assert.match(findings[0].remedy, /ledger\.data/);
+    }
+  });
+
   it("reads Services only if a pod that is not ready dials a name", async () => {
     const sweep = async (own) => {
       let readsServices = false;

@@ -3,13 +3,10 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { isHeadless } from "../replay/apiserver/service-families.ts";
 import type { Dial } from "../resources/core/pod-dials.ts";
 import type { Pod } from "../resources/core/pod.ts";
-import type { Service } from "../resources/core/service.ts";
-import { qualifiedName } from "../resources/reference.ts";
-import { unique } from "../util/collections.ts";
-import { listed } from "../util/words.ts";
 import { blocks, type Fault, type Unknown } from "./fault.ts";
 import { meshOf } from "./mesh.ts";
 import { lookUpName, type Resolution } from "./name/resolve.ts";
+import { slipAt } from "./service/dialled-port.ts";
 
 /** A sweep leaves ready pods alone, as they often name a host that they never dial. */
 export function isLookedInto(pod: Pod, isNamed: boolean): boolean {
@@ -38,18 +35,6 @@ function faultOf({ port }: Dial, { answer }: Resolution, pod: Pod, cluster: Snap
   const hasPort = answer.service.ports.some((each) => each.port === port);
   // A name such as db-0.db is that of an endpoint, and does not lead through the Service.
   const isOfService = answer.name.startsWith(`${answer.service.name}.${answer.service.namespace}.svc.`);
-  return hasPort || !isOfService ? undefined : (meshOf(pod, cluster) ?? missingPort(answer.service, port));
-}
-
-function missingPort(service: Service, port: number): Fault {
-  const own = listed(unique(service.ports.map((each) => String(each.port))));
-  const lacks = `Service ${qualifiedName(service)} has no port ${port}, only ${own}`;
-  const meant = service.ports.find(({ targetNumber, nodePort }) => targetNumber === port || nodePort === port);
-  if (!meant)
-    return blocks("addresses", { because: lacks, remedy: "Dial a port that the Service has, or add this one to it." });
-  const kind = meant.targetNumber === port ? "target port" : "node port";
-  return blocks("addresses", {
-    because: `${lacks}; ${port} is its ${kind}`,
-    remedy: `Dial port ${String(meant.port)}.`,
-  });
+  if (hasPort || !isOfService) return undefined;
+  return meshOf(pod, cluster) ?? blocks("addresses", slipAt(answer.service, { number: port }, cluster));
 }
