@@ -82,7 +82,11 @@ for (const release of RELEASES) {
         Promise.all(
           RUNS.map(async (args) => liveReport(plane, ...args, `--token=${user}-token`, "--as-of=2099-01-01T00:00:00Z")),
         );
-      const { result, requests } = await audited(plane, () => reportsOf("guest"));
+      const { result, requests } = await audited(plane, async () => {
+        // Only a snapshot reads all that a verdict or a trace could, such as policies and Ingresses.
+        await plane.plugin(["snapshot", "-A", "--token=guest-token"]);
+        return reportsOf("guest");
+      });
       assert.deepEqual(result, await reportsOf("admin"));
       const ours = requests.filter(isFromPlugin);
       assert.deepEqual(
