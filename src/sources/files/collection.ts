@@ -49,6 +49,8 @@ class KindStore {
   /** What is wrong with each object that was left out. */
   readonly malformed: string[] = [];
   readonly lookups: NameLookup[] = [];
+  /** Set if a snapshot of plain files has left out all their lists, as those were of other namespaces. */
+  hadUnstatedLists = false;
   gap?: Gap;
 }
 
@@ -98,6 +100,7 @@ export class Collection {
     this.records.push(record);
     for (const { resource, covers, mayLackSome, lookups = [], gap } of record.reads) {
       this.cover(resource, covers, !mayLackSome);
+      if (mayLackSome && covers.length === 0) this.#store(resource).hadUnstatedLists = true;
       this.#store(resource).lookups.push(...lookups);
       this.#store(resource).gap ??= gap;
     }
@@ -142,14 +145,15 @@ export class Collection {
   }
 
   listing(resource: Resource): Listing {
-    const { lookups, malformed } = this.#store(resource);
+    const { lookups, malformed, hadUnstatedLists } = this.#store(resource);
     const objects = this.#objects(resource);
     const lists = this.#lists(resource);
     // Objects of a fallback kind are used one by one, and what remains of an add-on's list would give a wrong picture.
     if (resource.isFallback || (resource.isAddOn && malformed.length > 0))
       return { resource, objects, covers: [], gap: this.#store(resource).gap ?? this.#lossOf(resource) };
 
-    const isUnstated = lists.get(ALL) !== true && [...lists.values()].includes(false);
+    const isUnstated =
+      lists.size === 0 ? hadUnstatedLists : lists.get(ALL) !== true && [...lists.values()].includes(false);
     // Where each object has a file of its own, a file that was lost leaves no sign in the others.
     const mayHaveOwnFiles = !resource.isNamespaced || lists === this.#store(resource).folders;
     const isUnproven =

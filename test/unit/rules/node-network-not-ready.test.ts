@@ -52,7 +52,7 @@ describeRule("node-network-not-ready", {
       flannelConfig({}),
     ],
     "another cause": [notReady("PLEG is not healthy")],
-    "an unreachable node": [notReady(NO_CNI, LONG_AGO, "Unknown")],
+    "an unreachable node": [[notReady(NO_CNI, LONG_AGO, "Unknown")], { besides: ["warning node-down n1"] }],
   },
 });
 
