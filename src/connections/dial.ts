@@ -77,10 +77,22 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   });
   if (answer.type === "failure") return [leg];
   if (answer.type === "outside") return toOutsideName(leg, answer.name, port, cluster);
-  if (!service || answer.ips.every((ip) => servicesHolding(ip, cluster).length > 0)) {
-    return toAddresses(leg, answer.ips, port, cluster);
-  }
-  return toHeadless(leg, service, port, cluster, answer.ips);
+  const areClusterIPs = answer.ips.every((ip) => servicesHolding(ip, cluster).length > 0);
+  if (service && isHeadless(service) && !areClusterIPs) return toHeadless(leg, service, port, cluster, answer.ips);
+  const legs = toAddresses(leg, answer.ips, port, cluster);
+  return resolution?.source === "hosts file" ? legs.map((each) => byHostsFile(each, host)) : legs;
+}
+
+/** An entry that has gone stale hides the name in DNS, and is easily overlooked. */
+function byHostsFile(leg: Leg, host: string): Leg {
+  const isAlias = leg.client.pod?.dns.hostAliases.some(({ hostnames }) => hostnames.includes(host));
+  const fault: Fault = {
+    link: "addresses",
+    effect: "doubt",
+    because: `the pod's hostAliases give ${host} that address, so DNS is not asked`,
+    remedy: "If that entry is out of date, correct or remove it.",
+  };
+  return withStep(leg, "name", { values: ["from /etc/hosts"], faults: isAlias && isStopped(leg) ? [fault] : [] });
 }
 
 function aliasText(alias: Service): string {

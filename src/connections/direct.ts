@@ -111,8 +111,8 @@ function withSlip(backend: Backend, port: Port | undefined, services: readonly S
     : `${port.number} is the port of ${name}, and its pods take that at the target port ${slip.target}`;
   const explained = {
     ...(fault ?? { link: "target-ports", effect: "doubt" }),
-    because: fault ? `${fault.because}; ${why}` : why,
-    remedy: `Dial port ${slip.target}.`,
+    because: fault?.effect === "blocks" ? `${fault.because}; ${why}` : why,
+    remedy: `Dial port ${slip.target}.${fault?.effect === "blocks" ? "" : " --exec shows which ports are open."}`,
     kubectl: undefined,
   } as const;
   return { ...backend, atPort: { ...atPort, faults: [explained] } };

@@ -18,6 +18,7 @@ import { type Backend, portStep, toBackends } from "../arrive.ts";
 import type { Connection, Delivery } from "../connection.ts";
 import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "../fault.ts";
 import { addressesOf, type Client, isOnPodNetwork, type Leg, type Step, withStep } from "../leg.ts";
+import { proxiesDown } from "../nodes/index.ts";
 import { PORT_CHECKS } from "../port/index.ts";
 import { portText } from "../wording.ts";
 import { ENDPOINT_CHECKS } from "./index.ts";
@@ -41,8 +42,12 @@ export function throughPort(start: Leg, connection: Connection, cluster: Snapsho
   if (forwarding.targets.length === 0) return [withFault(leg, whyNoBackend(forwarding, service, cluster))];
 
   const proxyNode = isCaughtAtHome(start, connection) ? start.client.node : dialledNode;
-  const to = (choice: string, targets: () => readonly BackendTarget[]): Leg[] =>
-    toBackends(leg, backendsAmong(connection, choice, targets, cluster), cluster, proxyNode);
+  const to = (choice: string, targets: () => readonly BackendTarget[]): Leg[] => {
+    const legs = toBackends(leg, backendsAmong(connection, choice, targets, cluster), cluster, proxyNode);
+    // A client that can come to any node may meet one whose kube-proxy is down.
+    const down = proxyNode || !start.client.isOutside ? [] : proxiesDown(service, cluster);
+    return down.length > 0 ? [...legs, withStep(leg, "nodes", { faults: down })] : legs;
+  };
   if (!isLocal(connection) || isExempt(start.client, connection, proxyNode, cluster)) {
     return to("all", () => usedUnderClusterPolicy(forwarding.targets));
   }

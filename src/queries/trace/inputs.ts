@@ -7,6 +7,7 @@ import { suspectAddress } from "../../connections/service/unheld-endpoints.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { nodesWithRangeHolding } from "../../facts/nodes/planned-ranges.ts";
 import { servicesHolding } from "../../facts/services/service-allocations.ts";
+import { AGENTS_OF_ALL_NODES } from "../../inputs/agents.ts";
 import { podsMatchingElsewhere } from "../../inputs/backends.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { CONNECTION_INPUTS, FOR_NAMES, FOR_NODES, FOR_ROUTES } from "../../inputs/connections.ts";
@@ -69,6 +70,8 @@ export interface Passed {
   readonly unheld: readonly IP[];
   readonly looksUpNames: boolean;
   readonly mayBeRouted: boolean;
+  /** Whether a client outside dials a Service, and so can come to any node. */
+  readonly comesFromOutside: boolean;
 }
 
 export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
@@ -88,6 +91,7 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
     unheld: addressesOf(unheld),
     looksUpNames: legs.some(({ steps }) => steps.name),
     mayBeRouted: legs.some(({ mayBeRouted }) => mayBeRouted),
+    comesFromOutside: legs.some(({ client, service }) => client.isOutside && service),
   };
 }
 
@@ -171,6 +175,7 @@ export function inputsOn(passed: Passed): Input[] {
     ...(unheld.length > 0 ? about([...SERVICE_RANGE_EVIDENCE, ...POD_CIDR_EVIDENCE], services) : []),
     ...(passed.looksUpNames ? FOR_NAMES : []),
     ...(passed.mayBeRouted ? FOR_ROUTES : []),
+    ...(passed.comesFromOutside ? AGENTS_OF_ALL_NODES : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cli, cliOn, parseReport } from "../../support/cli.ts";
-import { condition, externalName, flannelNode, pod, service, slice, unreachable } from "../../support/objects.ts";
+import { componentPod, condition, externalName, flannelNode, pod, service, slice, unreachable } from "../../support/objects.ts";
 import { unready } from "../../support/serving.ts";
 import { appPod, checkout, HTTP, paymentPods, served, shop, shopNodes, traceOn } from "../../support/shop-cluster.ts";
 
@@ -387,6 +387,32 @@ describe("trace", () => {
     assert.equal(hop("name").state, "broken");
     assert.match(JSON.stringify(hop("name").problems), /payments\.pay/);
     assert.equal(hop("egress-policy").state, "unreached");
+  });
+
+  it("points to an entry of hostAliases that hides a working name", async () => {
+    const hostAliases = [{ ip: "10.96.0.99", hostnames: ["payments.pay"] }];
+    const clients = [appPod("shop/checkout-a", "10.244.1.10", [], { spec: { hostAliases } })];
+    const { state, hop } = await traceOn(shop({ clients }), POD, "payments.pay:80");
+    assert.equal(state, "blocked");
+    assert.match(hop("name").problems[0].because, /hostAliases/);
+  });
+
+  it("takes the name of one endpoint past its Service's ClusterIP", async () => {
+    const { state, hop } = await traceOn(shop(), POD, "10-244-2-20.payments.pay.svc:8080");
+    assert.deepEqual([state, hop("service")], ["reaches", undefined]);
+  });
+
+  it("minds kube-proxy on the client's node, and for a client outside on every node", async () => {
+    const proxy = (n, options) => componentPod("kube-proxy", { name: `kube-proxy-${n}`, on: `n${n}`, ...options });
+    const objects = shop({ ...balanced(), more: [proxy(1, crashing), proxy(2)] });
+    const stateOf = async (from, to) => {
+      const { state, because } = await traceOn(objects, from, to);
+      return `${state}${because.includes("kube-proxy is down on node n1") ? " for n1" : ""}`;
+    };
+    assert.equal(await stateOf(POD, "10.96.4.7:80"), "unknown for n1");
+    assert.equal(await stateOf("pod/checkout-b", "10.96.4.7:80"), "reaches");
+    assert.equal(await stateOf(POD, "10.244.2.20:8080"), "reaches");
+    assert.equal(await stateOf("outside", "203.0.113.9:80"), "partly for n1");
   });
 
   it("traces each port if none is given, names the one that fails, and warns of ping", async () => {
