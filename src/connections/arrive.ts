@@ -29,7 +29,7 @@ export function guardsOf(pod: Pod, direction: "egress" | "ingress", cluster: Sna
   return {
     values: unknown ? selecting : [`none selects the ${who}`],
     objects: policies,
-    faults: [unknown, meshOf(pod, cluster)],
+    faults: [unknown, meshOf(pod)],
   };
 }
 

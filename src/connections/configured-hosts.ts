@@ -36,5 +36,5 @@ function faultOf({ port }: Dial, { answer }: Resolution, pod: Pod, cluster: Snap
   // A name such as db-0.db is that of an endpoint, and does not lead through the Service.
   const isOfService = answer.name.startsWith(`${answer.service.name}.${answer.service.namespace}.svc.`);
   if (hasPort || !isOfService) return undefined;
-  return meshOf(pod, cluster) ?? blocks("addresses", slipAt(answer.service, { number: port }, cluster));
+  return meshOf(pod) ?? blocks("addresses", slipAt(answer.service, { number: port }, cluster));
 }

@@ -44,7 +44,7 @@ export function legsOf(client: Client, dial: Dial, cluster: Snapshot): Leg[] {
   const egress = client.pod && { "egress-policy": guardsOf(client.pod, "egress", cluster) };
   const doubt = client.doubt && { nodes: { faults: [client.doubt] } };
   const legs = toTarget({ client, steps: { ...egress, ...doubt } }, dial, cluster);
-  return legs.map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster)), cluster));
+  return legs.map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster))));
 }
 
 function toTarget(leg: Leg, { target, port }: Dial, cluster: Snapshot): Leg[] {
@@ -277,9 +277,9 @@ function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {
 }
 
 /** A mesh's proxy picks the backend by rules of its own, so what would stop the connection here may not. */
-function underMesh(leg: Leg, cluster: Snapshot): Leg {
+function underMesh(leg: Leg): Leg {
   const { client, steps } = leg;
-  if (!client.pod || !steps.service || !isStopped(leg) || !meshOf(client.pod, cluster)) return leg;
+  if (!client.pod || !steps.service || !isStopped(leg) || !meshOf(client.pod)) return leg;
   const softened = (["service", "nodes", "port"] as const).flatMap((id) => {
     const faults = faultsAt(leg, id).map((fault) => (stops(fault) ? threatening(fault) : fault));
     return steps[id] ? [[id, { ...steps[id], faults }] as const] : [];

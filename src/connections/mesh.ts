@@ -1,5 +1,4 @@
 // A service mesh takes over a pod's connections, and routes and admits them by rules that are not replayed.
-import type { Snapshot } from "../model/snapshot.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import { undecided, type Unknown } from "./fault.ts";
 import { workloadNames } from "./wording.ts";
@@ -16,14 +15,14 @@ const MESHES = new Map([
 ]);
 
 /** The pod alone shows its mesh, so nothing has to be read for this. */
-export const meshOf: (pod: Pod, cluster: Snapshot) => Unknown | undefined = (pod) => {
+export function meshOf(pod: Pod): Unknown | undefined {
   const mesh = meshName(pod);
   if (mesh === undefined) return undefined;
   return undecided(
     "backends",
     `${mesh} carries the traffic of ${workloadNames([pod])}, and its rules are not evaluated`,
   );
-};
+}
 
 function meshName({ isInAmbientMesh, ports, containers }: Pod): string | undefined {
   if (isInAmbientMesh) return "Istio's ambient mesh";

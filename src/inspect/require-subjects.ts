@@ -2,7 +2,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { type Gap, isCluster, isReadFailure, originName, type Source } from "../model/source.ts";
 import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { Namespace } from "../resources/core/namespace.ts";
-import { INSPECTED_RESOURCES, RESOURCES } from "../resources/index.ts";
+import { INSPECTED_RESOURCES, isPolicyOrRoute, RESOURCES } from "../resources/index.ts";
 import { Network } from "../resources/openshift/network.ts";
 import { kubectlName } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
@@ -70,7 +70,11 @@ function holdsNetworkObjects(cluster: Snapshot): boolean {
   return (
     cluster.holdsAny(Network) ||
     RESOURCES.some(
-      (resource) => resource.isAddOn && !WORKLOADS.some((each) => each === resource) && cluster.holdsAny(resource),
+      (resource) =>
+        resource.isAddOn &&
+        !isPolicyOrRoute(resource) &&
+        !WORKLOADS.some((each) => each === resource) &&
+        cluster.holdsAny(resource),
     )
   );
 }

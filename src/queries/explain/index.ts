@@ -24,7 +24,7 @@ import { VERDICT_INPUTS, verdictOn } from "../verdict.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
 import { podSteps } from "./pod.ts";
-import { NOT_EXAMINED, serviceSteps } from "./service.ts";
+import { notExaminedBy, serviceSteps } from "./service.ts";
 import { unlessRedacted } from "./steps.ts";
 import type { Explanation, Step } from "./types.ts";
 import { whatIf } from "./what-if/index.ts";
@@ -110,12 +110,13 @@ function explainSubject(
     return { ...answer(node, nodeSteps(node, inspection)), whatIf: proposal && whatIf(node, proposal, cluster) };
   }
   const service = requireOne(Service, scope, cluster, origin);
+  const verdict = verdictOn(service, cluster, kubectlFlags);
   const canListBackends = hasBackends(service) && !selectedPodsGap(service, cluster);
   return {
     ...answer(service, serviceSteps(service, inspection)),
-    verdict: verdictOn(service, cluster, kubectlFlags),
+    verdict,
     backends: canListBackends ? backendsOf(service, inspection) : undefined,
-    notExamined: NOT_EXAMINED,
+    notExamined: notExaminedBy(verdict),
   };
 }
 

@@ -8,6 +8,7 @@ import { allEndpoints, offeringResource, offersGap, usesEndpoints } from "../../
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { ServiceVerdict } from "../../model/verdict.ts";
 import { isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { IPAddress } from "../../resources/core/ip-address.ts";
@@ -20,7 +21,10 @@ import { unique } from "../../util/collections.ts";
 import { type Content, evidenced, known, step, unknown, rulesAccept } from "./steps.ts";
 import type { Step } from "./types.ts";
 
-export const NOT_EXAMINED = ["NetworkPolicy", "kube-proxy", "DNS"];
+export function notExaminedBy(verdict: ServiceVerdict | undefined): string[] {
+  const showsPolicies = verdict?.path.some(({ id }) => id === "network-policy");
+  return [...(showsPolicies ? [] : ["NetworkPolicy"]), "kube-proxy's rules", "DNS"];
+}
 
 export function serviceSteps(service: Service, inspection: Inspection): Step[] {
   const { cluster } = inspection;

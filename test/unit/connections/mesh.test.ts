@@ -2,10 +2,9 @@ import assert from "node:assert/strict";
 import { meshOf } from "../../../src/connections/mesh.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
 import { pod } from "../../support/objects.ts";
-import { snapshotOf } from "../../support/snapshots.ts";
 
 const named = (...names) => names.map((name) => ({ name, restartPolicy: "Always" }));
-const reasonFor = (options) => meshOf(Pod.decode(pod("web", [], options)), snapshotOf([]))?.because;
+const reasonFor = (options) => meshOf(Pod.decode(pod("web", [], options)))?.because;
 
 describe("the mesh of a pod", () => {
   it("is named by its sidecar, or by the annotation of ambient mode", () => {

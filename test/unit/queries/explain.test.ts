@@ -272,7 +272,7 @@ describe("explain service", () => {
       printed,
       /^ {2}web-2 on n2: ready; 10.244.2.5; 80\/TCP->8080\n {4}! error pod-ip-duplicate\n.*web-1.*\n.*web-3 on n3: ready, but not offered/m,
     );
-    assert.match(printed, /\nNot examined: NetworkPolicy, kube-proxy and DNS[^]{0,50}$/);
+    assert.match(printed, /\nNot examined: NetworkPolicy, kube-proxy's rules and DNS[^]{0,50}$/);
   });
 
   it("shows the findings on a backend's node", async () => {
