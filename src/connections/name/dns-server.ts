@@ -49,6 +49,10 @@ export interface DNSFault extends Fault {
   readonly evidence: readonly string[];
 }
 
+/** The commonest reason for CoreDNS to exit lies in a file of the node, which the API does not show. */
+const IF_LOOP =
+  "If it names a loop, set the kubelet's resolvConf to a file that lists real name servers, such as /run/systemd/resolve/resolv.conf.";
+
 /** Undefined if the DNS Service has a ready backend, or if the input does not show its backends. */
 export const dnsServiceDown = oncePerSnapshot((cluster): DNSFault | undefined => {
   const service = dnsService(cluster);
@@ -64,7 +68,7 @@ export const dnsServiceDown = oncePerSnapshot((cluster): DNSFault | undefined =>
   const { because, remedy, kubectl, restsOn } = unready ?? withoutUnreadyPods(service, showsPods, cluster);
   return blocks("addresses", {
     because: `the DNS Service ${qualifiedName(service)} has no ready backend, as ${because}`,
-    remedy,
+    remedy: kubectl?.[0]?.[0] === "logs" && !because.includes("OOMKilled") ? `${remedy} ${IF_LOOP}` : remedy,
     kubectl,
     restsOn,
     rule: "service-dns-down",

@@ -24,6 +24,10 @@ const labelled = (labels) => node("n1", ["192.0.2.1"], { labels });
 describeRule("service-dns-down", {
   flags: {
     "pods that run out of memory": [[node("n1"), dnsService, dnsPod(killed), dnsSlice(false)], down(/OOMKilled/)],
+    "pods that exit": [
+      [node("n1"), dnsService, dnsPod(unready({ waiting: { reason: "CrashLoopBackOff" } }))],
+      down(/If it names a loop[^]*kubectl logs coredns-1/),
+    ],
     "the same without any slices": [[node("n1"), dnsService, dnsPod(killed)], down(/OOMKilled/)],
     "a Deployment that is scaled to zero": [
       [...scaledDown, pod("kube-system/other", ["10.244.0.9"])],
