@@ -100,3 +100,23 @@ export async function scaleDNS(plane: ControlPlane, replicas: number): Promise<v
 async function untilRolledOut(plane: ControlPlane): Promise<void> {
   await plane.kubectl(["rollout", "status", "deployment/coredns", "-n", namespace, "--timeout=180s"]);
 }
+
+/** A DNS Service whose backend is only written down, for suites that look up no name but expect a quiet sweep. */
+export async function declareDNS(plane: ControlPlane): Promise<void> {
+  await plane.create(
+    {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "kube-dns", namespace, labels },
+      spec: { clusterIP: DNS_ADDRESS, ports: PORTS },
+    },
+    {
+      apiVersion: "discovery.k8s.io/v1",
+      kind: "EndpointSlice",
+      metadata: { name: "kube-dns", namespace, labels: { "kubernetes.io/service-name": "kube-dns" } },
+      addressType: "IPv4",
+      ports: PORTS,
+      endpoints: [{ addresses: ["192.0.2.253"], conditions: { ready: true } }],
+    },
+  );
+}

@@ -5,6 +5,7 @@ import { hostIPs } from "../../src/replay/kubelet/host-ips.ts";
 import { parseNodeIPFlag } from "../../src/replay/kubelet/node-ip.ts";
 import { preferredFamily, sortPodIPs } from "../../src/replay/kubelet/pod-ips.ts";
 import { Node } from "../../src/resources/core/node.ts";
+import { declareDNS } from "../cluster/dns.ts";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { CLUSTER_RANGE } from "../cluster/node/config.ts";
 import { run, waitFor } from "../cluster/processes.ts";
@@ -30,6 +31,7 @@ describe("real kubelets", function () {
   useReal(async () => (cluster = await startFullCluster()));
   before(async () => {
     plane = cluster.plane;
+    await declareDNS(plane);
     const start = async (machine) =>
       (nodes[machine.name] = await cluster.addNode({
         ...machine,
@@ -61,7 +63,7 @@ describe("real kubelets", function () {
     });
   }
 
-  it("give no finding, and leave nothing unchecked", async () => {
+  it("give no finding, and leave unchecked only what needs kubeadm's ConfigMaps", async () => {
     const { code, findings, skipped, inspected } = await liveReport(
       plane,
       "all",
@@ -70,8 +72,12 @@ describe("real kubelets", function () {
       CLUSTER_RANGE,
     );
     assert.deepEqual(
-      { code, findings, skipped, inspected },
-      { code: 0, findings: [], skipped: [], inspected: { Pod: 12, Node: 6, Service: 1 } },
+      { code, findings, inspected },
+      { code: 0, findings: [], inspected: { Pod: 12, Node: 6, Service: 2 } },
+    );
+    assert.deepEqual(
+      skipped.map(({ rule, code }) => `${rule} ${code}`),
+      ["service-dns-address not-applicable", "service-dns-config not-applicable"],
     );
   });
 

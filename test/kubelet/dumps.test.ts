@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import { declareDNS } from "../cluster/dns.ts";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { must, waitFor } from "../cluster/processes.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
@@ -20,6 +21,7 @@ describe("what real kubectl saves of a real cluster", function () {
   useReal(async () => (cluster = await startFullCluster()));
   before(async () => {
     plane = cluster.plane;
+    await declareDNS(plane);
     await cluster.addNode({ name: "n1", number: 11, cni: ["IPv4", "IPv6"] });
     const command = ["sh", "-c", 'printf %s "$0"; sleep 9999 # hunter2', MISLEADING_LOG.replace("\0", "")];
     const talker = sleeper("talker", "n1", {}, { labels: { app: "talker" } });

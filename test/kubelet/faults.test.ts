@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { declareDNS } from "../cluster/dns.ts";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { waitFor } from "../cluster/processes.ts";
 import { deployment, sleeper, untilReady } from "../cluster/workloads.ts";
@@ -41,6 +42,7 @@ describe("faults that real programs produce", function () {
   useReal(async () => (cluster = await startFullCluster()));
   before(async () => {
     plane = cluster.plane;
+    await declareDNS(plane);
     [n1, n2] = await Promise.all([1, 2].map((n) => cluster.addNode({ name: `n${n}`, number: 10 + n, cni: BOTH })));
     await plane.create(sleeper("first", "n1"), ...["a", "b", "c"].map((name) => sleeper(name, "n2")));
     await untilReady(plane, "--all");
@@ -195,6 +197,7 @@ describe("a real 1.25 kubelet with PodHasNetwork", function () {
 
   it("is judged by that condition", async () => {
     const { plane } = cluster;
+    await declareDNS(plane);
     const kubeletFlags = ["--feature-gates=PodHasNetworkCondition=true"];
     const n1 = await cluster.addNode({ name: "n1", number: 11, cni: ["IPv4", "IPv6"], kubeletFlags });
     await plane.create(sleeper("web", "n1"), mounting("mounts", "n1"));

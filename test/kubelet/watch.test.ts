@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
+import { declareDNS } from "../cluster/dns.ts";
 import { startFullCluster } from "../cluster/full-cluster.ts";
 import { run, waitFor } from "../cluster/processes.ts";
 import { deployment, sleeper } from "../cluster/workloads.ts";
@@ -37,6 +38,7 @@ describe("--watch on a cluster with real kubelets", function () {
   });
   before(async () => {
     plane = cluster.plane;
+    await declareDNS(plane);
     const addNode = (n) => cluster.addNode({ name: `n${n}`, number: 10 + n, cni: ["IPv4", "IPv6"] });
     [n1, n2] = await Promise.all([1, 2].map(addNode));
     await Promise.all([n1.startProxy(), n2.startProxy()]);
