@@ -22,7 +22,7 @@ export interface DeadEnd {
 export function deadEndsOf(pod: Pod, cluster: Snapshot): DeadEnd[] {
   return pod.dials.flatMap((dial) => {
     const resolution = lookUpName(dial.host, pod, cluster);
-    const fault = faultOf(dial, resolution, pod, cluster);
+    const fault = faultOf(dial, resolution, pod, cluster) ?? resolution.doubt;
     return fault ? { dial, resolution, fault } : [];
   });
 }

@@ -15,7 +15,7 @@ import { uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { guardsOf, outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
-import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "./fault.ts";
+import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { type Client, faultsAt, isStopped, type Leg, portOf, stops, usableBy, withStep } from "./leg.ts";
 import { isLoopback, toLoopback, toNode } from "./machine.ts";
 import { meshOf } from "./mesh.ts";
@@ -72,7 +72,7 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const leg = withStep({ ...start, service, lookups }, "name", {
     values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],
-    faults: [answer.type === "failure" ? asFarAsProven(answer.fault, cluster) : undefined, ...faultsOfQuery(lookups)],
+    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...faultsOfQuery(lookups)],
     isUnseen: answer.type === "outside",
   });
   if (answer.type === "failure") return [leg];

@@ -4,6 +4,7 @@ import { podsOnNode } from "../facts/pods/on-node.ts";
 import { isUsualNodePort } from "../facts/services/host-ports.ts";
 import { servicesWithNodePort } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { mayLackSomeGap, withNextStep } from "../model/source.ts";
 import type { AskedPort } from "../model/trace.ts";
 import type { Node } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
@@ -108,7 +109,8 @@ function unreadOn(node: Node, cluster: Snapshot): Unknown | undefined {
   ];
   const [resource] = unread;
   if (!resource) return undefined;
-  const reason = cluster.failureOf(resource)?.reason ?? `the input lacks the ${resource.plural} of some namespaces`;
+  const gap = cluster.failureOf(resource) ?? (cluster.mayLackSome(resource) ? mayLackSomeGap(resource) : undefined);
+  const reason = gap ? withNextStep(gap) : `the input lacks the ${resource.plural} of some namespaces`;
   return undecided("target-ports", `it is unknown what has that port on node ${node.name}: ${reason}`);
 }
 

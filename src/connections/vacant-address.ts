@@ -2,6 +2,7 @@ import type { IP } from "../address/ip.ts";
 import { anyContains } from "../address/span.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { mayLackSomeGap, withNextStep } from "../model/source.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
@@ -33,7 +34,7 @@ export function whyVacant(ip: IP, cluster: Snapshot): Fault | Unknown | undefine
 export function whyHoldersAreUnread(cluster: Snapshot): string | undefined {
   const failure = cluster.gap(Node) ?? cluster.failureOf(Service) ?? cluster.failureOf(Pod) ?? cluster.gap(Service);
   if (failure) return failure.reason;
-  if (!cluster.coversAllNamespaces(Service)) return "the input lacks the Services of some namespaces";
   const partial = [Service, Pod, Node].find((resource) => cluster.mayLackSome(resource));
-  return partial && `the input may lack some ${partial.plural}; if it holds all, pass --complete`;
+  if (partial) return withNextStep(mayLackSomeGap(partial));
+  return cluster.coversAllNamespaces(Service) ? undefined : "the input lacks the Services of some namespaces";
 }

@@ -27,6 +27,9 @@ const isUndecidable = ({ kind, from, hosts }) =>
   (kind === "Local node port" || LOAD_BALANCER_IPS["balanced-local"].includes(hosts[0]));
 /** The objects do not say which C library a client has. */
 const dependsOnResolver = ({ glibc, musl }) => glibc.connected !== musl.connected;
+/** A pod's record resolves in any namespace that exists, and no object that is read shows an empty one. */
+const mayNameEmptyNamespace = ({ hosts }) => /\.gone\.pod\b/i.test(hosts[0]);
+const mayBeUnknown = (each) => isUndecidable(each) || dependsOnResolver(each) || mayNameEmptyNamespace(each);
 const realState = ({ glibc }) => STATE_IF_CONNECTED[glibc.connected];
 const byName = (from, host) => ({ from, to: `${host}:80`, hosts: [host], port: 80, protocol: "tcp" });
 
@@ -107,7 +110,7 @@ describe("traces beside real resolvers and clients", function () {
       assert.ok(count("reaches", ofKind) > 0 && count("blocked", ofKind) > 0, kind);
     }
     assert.ok(connections.some(dependsOnResolver));
-    const excused = connections.filter((each) => isUndecidable(each) || dependsOnResolver(each));
+    const excused = connections.filter(mayBeUnknown);
     assert.ok(excused.length < connections.length / 10);
   });
 
@@ -117,8 +120,7 @@ describe("traces beside real resolvers and clients", function () {
 
     it("says reaches, partly or blocked as all, some or none of the tries connected", () => {
       const agrees = ({ state }, connection) =>
-        state === realState(connection) ||
-        (state === "unknown" && (isUndecidable(connection) || dependsOnResolver(connection)));
+        state === realState(connection) || (state === "unknown" && mayBeUnknown(connection));
       assert.deepEqual(disagreements(traces, agrees), []);
     });
 

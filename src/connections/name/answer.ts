@@ -17,6 +17,8 @@ export type Answer =
 
 export interface Resolution {
   readonly answer: Answer;
+  /** Set if some resolvers give that answer, and others none. */
+  readonly doubt?: Unknown;
   /** The name servers that the pod asks, as far as known. Empty if /etc/hosts answers or the node's resolver is used. */
   readonly servers: readonly IP[];
   readonly source: "hosts file" | "cluster DNS" | "other server";

@@ -5,7 +5,7 @@ import type { Reply } from "../../replay/dns/reply.ts";
 import { type Attempt, candidateNames, type ResolverKind, search } from "../../replay/dns/search.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { getOrMake } from "../../util/collections.ts";
-import { blocks, type FaultWording, undecided } from "../fault.ts";
+import { blocks, type FaultWording, undecided, type Unknown } from "../fault.ts";
 import { type Answer, failure, type Resolution } from "./answer.ts";
 import type { Client } from "./client.ts";
 import { replyTo, soundServers } from "./dns-server.ts";
@@ -31,8 +31,11 @@ export function askClusterDNS(host: string, client: Client, cluster: Snapshot): 
     found && attempts.slice(0, attempts.indexOf(found)).some(({ reply }) => reply.type === "forwarded");
   const assumesCorefile = !soundServers(cluster) || coreDNSConfig(cluster)?.isInferred === true;
   const isInferred = client.isInferred || assumesCorefile || passesOutside === true;
+  const doubt = dissenter && dependsOnResolver(host, dissenter, answer, client);
+  // If the other resolver finds nothing, the connection can still be followed to the one answer that there is.
+  const hasOtherAnswer = dissenter && search(host, client.conf, dissenter, ask).at(-1)?.reply.type === "addresses";
   return {
-    answer: dissenter ? dependsOnResolver(host, dissenter, answer, client) : answer,
+    ...(doubt && hasOtherAnswer ? { answer: failure(doubt) } : { answer, doubt }),
     servers: client.conf.servers,
     source: "cluster DNS",
     tried: attempts.map(({ asked }) => asked),
@@ -42,15 +45,15 @@ export function askClusterDNS(host: string, client: Client, cluster: Snapshot): 
   };
 }
 
-function dependsOnResolver(host: string, dissenter: ResolverKind, answer: Answer, { conf }: Client): Answer {
+function dependsOnResolver(host: string, dissenter: ResolverKind, answer: Answer, { conf }: Client): Unknown {
   const [works, fails] = answer.type === "failure" ? [dissenter, "glibc"] : ["glibc", dissenter];
   const searches = candidateNames(host, conf, dissenter).length > 1;
   const why = searches || answer.type === "failure" ? "gives up its search earlier" : "tries it only as it is written";
   const because = `${host} resolves with the resolver of ${works}, but that of ${fails} ${why}, and it is unknown which the client has`;
-  return failure({
+  return {
     ...undecided("addresses", because),
     remedy: "Dial the full name, or pass --exec to see the client's resolver.",
-  });
+  };
 }
 
 function conclusion(host: string, attempts: readonly Attempt[], client: Client, cluster: Snapshot): Answer {

@@ -23,6 +23,8 @@ export const directoryOf = oncePerSnapshot((cluster): Directory => ({
   service(namespace, name) {
     const service = cluster.get(Service, name, namespace);
     if (service || cluster.hasLookedFor(Service, { namespace, name })) return service;
+    // Plain files never prove an absence. The fault of a name that is missing says so, and names the flag.
+    if (cluster.mayLackSome(Service) && cluster.holdsAny(Service) && !cluster.failureOf(Service)) return undefined;
     // The search list makes example.com a Service in namespace com. That must not leave every public name in doubt.
     return isUsualTopLevelDomain(namespace) ? undefined : cluster.gap(Service, namespace);
   },

@@ -31,6 +31,8 @@ export interface Intent {
   /** Unset where the name has no such part. */
   readonly name?: string;
   readonly namespace?: string;
+  /** Set if it stands for one endpoint of that Service. */
+  readonly hostname?: string;
   /** The Services that it names, or nearly names. */
   readonly near: readonly Service[];
 }
@@ -63,9 +65,12 @@ export function intentOf(host: string, home: string | undefined, cluster: Snapsh
     if (third !== undefined) return undefined;
     return intent.near.length > 0 ? intent : { ...intent, certainty: "possible" };
   }
-  // As in db-0.db, for a pod behind a Service of the client's namespace.
-  if (third === undefined && home !== undefined && cluster.get(Service, last, home)) return about("likely", last, home);
-  if (mayBePublic || intent.near.length === 0) return undefined;
+  // As in db-0.db, for a pod behind a Service. If that is in another namespace, the name lacks a part.
+  const isAtHome = home !== undefined && cluster.get(Service, last, home) !== undefined;
+  if (third === undefined && (isAtHome || (!mayBePublic && servicesByName(cluster).has(last)))) {
+    return { ...about("likely", last, home), hostname: second };
+  }
+  if (mayBePublic || (third !== undefined && intent.near.length === 0)) return undefined;
   const isMistyped = intent.near.some(({ namespace }) => isOneTypoAway(namespace, last));
   return isMistyped ? intent : { ...intent, certainty: "possible" };
 }
@@ -99,7 +104,8 @@ export function fullNameOf({ name, namespace }: Service, cluster: Snapshot): str
 }
 
 /** Says why no Service has the name. `spell` gives the name by which this client would find a Service. */
-export function withoutService({ name, namespace, near }: Intent, spell: (service: Service) => string): FaultWording {
+export function withoutService(intent: Intent, spell: (service: Service) => string): FaultWording {
+  const { name, namespace, hostname, near } = intent;
   if (name === undefined || namespace === undefined) {
     return { because: "no Service has that name", remedy: "Use a name of the form SERVICE.NAMESPACE." };
   }
@@ -117,7 +123,7 @@ export function withoutService({ name, namespace, near }: Intent, spell: (servic
     first.name === name
       ? `${listed(near.map((each) => each.namespace))} ${near.length === 1 ? "has" : "have"} one`
       : `it has ${listed(near.map((each) => each.name))}`;
-  const remedy = `If ${qualifiedName(first)} is meant, dial ${spell(first)}.`;
+  const remedy = `If ${qualifiedName(first)} is meant, dial ${hostname === undefined ? "" : `${hostname}.`}${spell(first)}.`;
   return { because: `${lacks}, but ${other}`, remedy, restsOn };
 }
 

@@ -97,7 +97,9 @@ function askOtherServer(name: string, client: Client, cluster: Snapshot): Answer
   }
   const { why, remedy } = NODE_RESOLVER[client.nodeReason];
   const namesake = intent.certainty === "likely" ? intent.near.find((each) => each.name === intent.name) : undefined;
-  if ((intent.certainty !== "sure" && !namesake) || client.otherSource !== undefined) {
+  // A single label may well be a machine's name, whereas no resolver outside knows a namespace.
+  const endsInNamespace = intent.certainty === "likely" && name.includes(".");
+  if ((intent.certainty !== "sure" && !namesake && !endsInNamespace) || client.otherSource !== undefined) {
     return failure(undecided("addresses", `${why}, and it is unseen whether that knows ${name}`));
   }
   const isElsewhere = namesake && namesake.namespace !== intent.namespace;

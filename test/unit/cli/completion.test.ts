@@ -47,7 +47,7 @@ describe("completion", () => {
   }
 
   it("describes commands, and starts with them", async () => {
-    assert.match((await lines([]))[0], /^pods\tCheck pod IPs/);
+    assert.match((await lines([]))[0], /^trace\tFollow one connection/);
   });
 
   it("offers the contexts of the kubeconfig in use", async () => {

@@ -52,7 +52,8 @@ function resolution(host, { spec, more = [], dns = runningDNS, view, resolve = r
 function answers(situation, options, table) {
   it(situation, () => {
     for (const [host, expected] of Object.entries(table)) {
-      const actual = summary(resolution(host, options).answer);
+      const { answer, doubt } = resolution(host, options);
+      const actual = summary(doubt ? { type: "failure", fault: doubt } : answer);
       if (typeof expected === "string") assert.equal(actual, expected, host);
       else assert.match(actual, expected);
     }

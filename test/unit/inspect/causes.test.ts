@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { CAUSATIONS } from "../../../src/rules/causes.ts";
 import { agentPod, crashing } from "../../support/agents.ts";
 import { brief, reportOn } from "../../support/cli.ts";
+import { corefile, dnsPod, dnsService, dnsSlice } from "../../support/dns.ts";
 import { kubelet, unreachedKubelet } from "../../support/kubelets.ts";
 import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
 import {
@@ -234,6 +235,18 @@ const SITUATIONS = {
   "a pod without the second family that its Service requires": [
     [dual, selecting({}, {}, ["10.96.0.5", "fd00:96::5"]), backend("a", ["10.244.1.5"])],
     "warning pod-ip-family-missing a",
+  ],
+  "DNS pods that are not ready": [
+    [node("n1"), dnsService, dnsPod(crashing), dnsSlice(false)],
+    "error service-dns-down kube-system/kube-dns",
+  ],
+  "DNS pods whose labels have changed": [
+    [node("n1"), dnsService, dnsPod({ labels: { "k8s-app": "kube-dsn" } }), slice("kube-system/kube-dns", [])],
+    "error service-dns-down kube-system/kube-dns",
+  ],
+  "a Corefile that does not parse": [
+    [node("n1"), dnsService, dnsPod(crashing), dnsSlice(false), corefile(".:53 {")],
+    "error service-dns-config kube-system/kube-dns",
   ],
   "the wrong family": [
     [

@@ -91,7 +91,7 @@ const TABLES = {
         slice("web", ["10.244.0.9", "10.244.9.9"], { manager: "x" }),
         pod("shop/c", [], { status: { phase: "Succeeded" } }),
       ],
-      ["warning service-endpoint-unheld web"],
+      ["warning service-endpoint-unheld web", "info service-dns-down kubernetes"],
       /endpoint at 10.244.0.9, a pod address/,
     ],
     "a pod with one family beside one with both": [

@@ -107,6 +107,7 @@ describe("a Service in plain files", () => {
     assert.deepEqual([...alarmsIfComplete].sort(), [
       "service-apiserver-endpoint",
       "service-dns-address",
+      "service-dns-down",
       "service-endpoint-missing",
       "service-endpoint-stale",
       "service-endpoint-unheld",

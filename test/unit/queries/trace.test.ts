@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import { cli, cliOn, parseReport } from "../../support/cli.ts";
-import { componentPod, condition, externalName, flannelNode, pod, service, slice, unreachable } from "../../support/objects.ts";
+import {
+  componentPod,
+  condition,
+  externalName,
+  flannelNode,
+  pod,
+  service,
+  slice,
+  unreachable,
+} from "../../support/objects.ts";
 import { unready } from "../../support/serving.ts";
 import { appPod, checkout, HTTP, paymentPods, served, shop, shopNodes, traceOn } from "../../support/shop-cluster.ts";
 
@@ -30,6 +39,9 @@ const ingress = {
 const meshed = [
   appPod("shop/checkout-a", "10.244.1.10", [], { spec: { containers: [{ name: "main" }, { name: "istio-proxy" }] } }),
 ];
+const fewDots = [
+  appPod("shop/checkout-a", "10.244.1.10", [], { spec: { dnsConfig: { options: [{ name: "ndots", value: "1" }] } } }),
+];
 const onHost = (spec) => pod("shop/agent", ["192.0.2.1"], { hostNetwork: true, spec });
 const hostPort = appPod("pay/cache-a", "10.244.2.30", [{ containerPort: 6379, hostPort: 16379 }]);
 const exporter = pod("pay/exporter", ["192.0.2.2"], {
@@ -46,6 +58,32 @@ const POD = "pod/checkout-a";
 /** What it shows, the cluster, FROM, TO, the state, and what the sentence says. */
 const CASES = {
   names: [
+    [
+      "a pod's name that lacks its namespace",
+      {},
+      POD,
+      "db-0.payments:80",
+      "blocked",
+      /namespace shop has no Service payments, but pay/,
+    ],
+    [
+      "a namespace that may not exist",
+      {},
+      POD,
+      "ledger.billing:80",
+      "unknown",
+      /namespace billing has no Service ledger/,
+    ],
+    ["a name that only some resolvers find", { clients: fewDots }, POD, "payments.pay:80", "unknown", /musl/],
+    ["that name and a sure fault", { clients: fewDots, pods: crashed }, POD, "payments.pay:80", "blocked", /not ready/],
+    [
+      "a typo from a hostNetwork client",
+      { more: [onHost()] },
+      "pod/agent",
+      "ledger.pay:80",
+      "blocked",
+      /node's resolver/,
+    ],
     ["a Service in another namespace", {}, "deploy/checkout", "payments.pay:80", "reaches", /nodes were not looked at/],
     ["a URL", {}, POD, "http://payments.pay.svc.cluster.local/health", "reaches"],
     ["a short name of another namespace", {}, POD, "payments:80", "blocked", /payments/],

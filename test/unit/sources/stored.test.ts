@@ -31,6 +31,9 @@ const runOn = (snapshot, ...args) => cli([...args, "-f", "-"], { stdin: JSON.str
 const reportOn = async (snapshot, ...args) => parseReport(await runOn(snapshot, "all", "-ojson", ...args));
 const savedAgain = async (snapshot) => JSON.parse((await runOn(snapshot, "snapshot")).stdout);
 
+/** The clusters of the samples ran without a DNS add-on. */
+const NO_DNS = "info service-dns-down kubernetes";
+
 /** The cluster of the samples that were taken from the context "east". */
 const FAULTS_OF_EAST = [
   "error node-cidr-overlap n1",
@@ -38,6 +41,7 @@ const FAULTS_OF_EAST = [
   "error pod-ip-duplicate twin-a",
   "error pod-ip-duplicate twin-b",
   "error pod-ip-outside-cidr web-5bc-x",
+  NO_DNS,
 ];
 
 describe("a stored snapshot", () => {
@@ -53,6 +57,7 @@ describe("a stored snapshot", () => {
       "error pod-ip-duplicate web-a",
       "warning pod-ip-family-missing cache",
       "warning pod-ip-family-missing web-a",
+      NO_DNS,
     ],
     "snapshot-1-four-groups": FAULTS_OF_EAST,
     "snapshot-1-malformed": ["error pod-sandbox-stuck shop/web-d"],
@@ -201,7 +206,11 @@ describe("a stored report, as a baseline,", () => {
     JSON.parse(pairs.reduce((text, [from, to]) => text.replaceAll(from, to), JSON.stringify(snapshot)));
   const newIn = async (snapshot, baseline, ...args) => {
     const { code, findings } = await reportOn(snapshot, `--baseline=${baseline}`, ...args);
-    return [code, ...brief({ findings: findings.filter(({ accepted }) => !accepted) })];
+    // The baselines are older than that rule, so its info is new to them all.
+    return [
+      code,
+      ...brief({ findings: findings.filter(({ accepted }) => !accepted) }).filter((line) => line !== NO_DNS),
+    ];
   };
 
   it("of the first release accepts its findings, and none of a later rule", async () => {
