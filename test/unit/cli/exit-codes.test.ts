@@ -151,7 +151,7 @@ describe("the exit code", () => {
       const evicted = pod("a", ["10.244.0.5"], { meta: { deletionTimestamp: NOW } });
       const { code, stdout } = await cliOn(
         [node("n1", undefined, unreachable), evicted, service("web", ["10.96.0.5"])],
-        ["all"],
+        ["all", "--skip-rule=node-down"],
       );
       assert.equal(code, 3);
       assert.match(stdout, /no findings, but no pod or node could\s+be\s+judged/);

@@ -82,8 +82,13 @@ describeNetwork("Cilium", {
     ],
     "an unreachable node inside another's range": [
       [...base, ...ciliumNodes("n3", ["10.0.3.0/24"], { addresses: ["10.0.1.30"], ...unreachable })],
-      ["error node-address-in-cidr n3"],
+      ["error node-address-in-cidr n3", "warning node-down n3"],
       /10.0.1.0\/24/,
+    ],
+    "only the death of a node whose router address is in use again": [
+      [...base, ...ciliumNodes("n3", ["10.0.3.0/24"], { router: "10.0.2.5", ...unreachable })],
+      ["warning node-down n3"],
+      /stopped reporting/,
     ],
     "a ClusterIP in a node's range": [
       [...base, service("web", ["10.0.2.77"])],
@@ -118,10 +123,6 @@ describeNetwork("Cilium", {
       pod("a", ["10.0.1.5"]),
     ],
     "the CiliumNode of a node that is gone": [...base, ciliumNodes("n3", ["10.0.2.0/24"], { router: "10.0.2.5" })[1]],
-    "the router address of a dead node": [
-      ...base,
-      ...ciliumNodes("n3", ["10.0.3.0/24"], { router: "10.0.2.5", ...unreachable }),
-    ],
     "one router address on all nodes": [
       ciliumConfig(),
       ...ciliumNodes("n1", ["10.0.1.0/24"], { router: "169.254.4.6" }),

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import yaml from "js-yaml";
 import { split } from "shlex";
+import { agentPod } from "../../support/agents.ts";
 import { cli, cliOn, reportOn } from "../../support/cli.ts";
 import { CNI_FAILED, event, flannelNode, node, NOW, pod, service, waitingPod } from "../../support/objects.ts";
 
@@ -14,7 +15,10 @@ const text = async (objects, argv, options) => (await cliOn(objects, [...argv, "
 describe("the table", () => {
   it("is the count line alone when all is well", async () => {
     assert.equal(
-      await text([flannelNode("n1", ["10.244.1.0/24"])], ["nodes", "--cluster-cidr=10.244.0.0/16"]),
+      await text(
+        [flannelNode("n1", ["10.244.1.0/24"]), agentPod("kube-proxy", "n1")],
+        ["nodes", "--cluster-cidr=10.244.0.0/16"],
+      ),
       "1 node inspected: no findings.\n",
     );
   });
@@ -87,6 +91,7 @@ describe("the table", () => {
       pod("web", ["FD00::5", "10.244.0.5"]),
       pod("done", ["10.244.0.6"], { status: { phase: "Succeeded" } }),
       stale("hidden", undefined, { on: "n2" }),
+      pod("kube-system/done", [], { status: { phase: "Succeeded" } }),
       service("api", ["10.96.0.5"]),
     ];
     const rows = (await text(objects, ["all", "-owide", "--service-cidr=10.96.0.0/16"])).match(/^(ok|partial) .*/gm);

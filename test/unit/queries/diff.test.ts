@@ -140,12 +140,12 @@ describe("diff", () => {
       "the node has become unreachable": [
         [n1, stale],
         [node("n1", undefined, unreachable), stale],
-        ["unknown after error pod-host-network-ip agent"],
+        ["added warning node-down n1", "unknown after error pod-host-network-ip agent"],
       ],
       "the pod's replacement is on an unreachable node": [
         [n1, replica("web-a", ["10.244.0.5"], wrongHost)],
         [node("n1", undefined, unreachable), replica("web-b", ["10.244.0.6"], wrongHost)],
-        ["unknown after warning pod-host-ip web-a"],
+        ["added warning node-down n1", "unknown after warning pod-host-ip web-a"],
       ],
       "the faulty pod is still terminating": [
         [n1, stale],

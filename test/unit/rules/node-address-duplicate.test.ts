@@ -10,7 +10,10 @@ describeRule("node-address-duplicate", {
     "two spellings": [[node("n1", ["fd00::1"]), node("n2", ["FD00:0::1"])], { on: ["n1", "n2"], severity: "error" }],
   },
   accepts: {
-    "a dead node whose IP was reused": [node("n1"), node("old", undefined, unreachable)],
+    "a dead node whose IP was reused": [
+      [node("n1"), node("old", undefined, unreachable)],
+      { besides: ["warning node-down old"] },
+    ],
     "a node that is not Ready": [node("n1"), node("old", undefined, { ready: condition("Ready", "False") })],
     "an ExternalIP shared behind NAT": [1, 2].map((n) => node(`n${n}`, [external("203.0.113.7"), `192.0.2.${n}`])),
     "a floating second address": [1, 2].map((n) => node(`n${n}`, [`192.0.2.${n}`, "192.0.2.100"])),

@@ -16,7 +16,7 @@ describeRule("node-address-missing", {
   },
   accepts: {
     "only an ExternalIP": [node("n1", [external("203.0.113.7")])],
-    "an unreachable node": [node("n1", [], unreachable)],
+    "an unreachable node": [[node("n1", [], unreachable)], { besides: ["warning node-down n1"] }],
     "a virtual node": [node("n1", [], { annotations: { "kwok.x-k8s.io/node": "fake" } })],
   },
 });

@@ -29,7 +29,8 @@ describeRule("node-ip-invalid", {
       node("n1", ["192.0.2.1", "2001:db8::1"], { nodeIP: "192.0.2.1,2001:db8::1", version: "v1.24.3" }),
     ],
     "anything on an unreachable node": [
-      node("n1", ["192.0.2.1"], { nodeIP: "junk", ready: condition("Ready", "Unknown") }),
+      [node("n1", ["192.0.2.1"], { nodeIP: "junk", ready: condition("Ready", "Unknown") })],
+      { besides: ["warning node-down n1"] },
     ],
   },
 });

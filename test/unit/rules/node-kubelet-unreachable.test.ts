@@ -58,7 +58,10 @@ describeRule("node-kubelet-unreachable", {
   accepts: {
     "a kubelet that answers": healthy,
     "one that hides its flags": [node("n1"), unprofiledKubelet("n1")],
-    "a node that is down": [node("n1", ["192.0.2.1"], unreachable), ...healthy],
+    "a node that is down": [
+      [node("n1", ["192.0.2.1"], unreachable), ...healthy],
+      { besides: ["warning node-down n1"] },
+    ],
     "any node, unless kubelets were asked": [node("n1")],
   },
   skips: {

@@ -20,6 +20,9 @@ describeRule("node-uninitialized", {
     "other taints": [
       node("n1", undefined, { spec: { taints: [{ key: "node.cloudprovider.kubernetes.io/shutdown" }] } }),
     ],
-    "an unreachable node": [node("n1", undefined, { ...unreachable, spec: uninitialized })],
+    "an unreachable node": [
+      [node("n1", undefined, { ...unreachable, spec: uninitialized })],
+      { besides: ["warning node-down n1"] },
+    ],
   },
 });

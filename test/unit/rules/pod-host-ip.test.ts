@@ -30,8 +30,8 @@ describeRule("pod-host-ip", {
       pod("web", ips, { hostIPs: ["2001:DB8:0::1", "203.0.113.7"] }),
     ],
     "a pod on an unreachable node": [
-      node("n1", dual, { ready: condition("Ready", "Unknown") }),
-      pod("web", ips, { hostIPs: ["192.0.2.99"] }),
+      [node("n1", dual, { ready: condition("Ready", "Unknown") }), pod("web", ips, { hostIPs: ["192.0.2.99"] })],
+      { besides: ["warning node-down n1"] },
     ],
     "a pod on a virtual node": [
       node("n1", dual, { labels: { type: "virtual-kubelet" } }),

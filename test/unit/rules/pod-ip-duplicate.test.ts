@@ -83,8 +83,14 @@ describeRule("pod-ip-duplicate", {
     "a pod that is Running in name only, after a reboot": beside({
       status: { containerStatuses: [{ state: { terminated: {} } }] },
     }),
-    "a pod on an unreachable node": [node("n3", ["192.0.2.3"], unreachable), ...beside({ on: "n3" })],
-    "the IP of an unreachable node": [node("n3", IP, unreachable), ...nodes, pod("a", IP)],
+    "a pod on an unreachable node": [
+      [node("n3", ["192.0.2.3"], unreachable), ...beside({ on: "n3" })],
+      { besides: ["warning node-down n3"] },
+    ],
+    "the IP of an unreachable node": [
+      [node("n3", IP, unreachable), ...nodes, pod("a", IP)],
+      { besides: ["warning node-down n3"] },
+    ],
     "a KubeVirt machine in live migration": [...nodes, launcher("a", "vm", "n1"), launcher("b", "vm", "n2")],
     "separate Kube-OVN VPCs": [...nodes, inVPC("a", "red"), inVPC("b", "blue"), inVPC("c", "ovn-cluster")],
     "a further InternalIP of its own node on AWS": [

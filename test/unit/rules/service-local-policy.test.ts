@@ -19,7 +19,10 @@ describeRule("service-local-policy", {
   },
   accepts: {
     "a backend on every node": [...nodes, local, a, b, sliceOf([a, b])],
-    "a node that is not Ready": [node("n1"), node("n2", ["192.0.2.2"], unreachable), local, a],
+    "a node that is not Ready": [
+      [node("n1"), node("n2", ["192.0.2.2"], unreachable), local, a],
+      { besides: ["warning node-down n2"] },
+    ],
     "the policy Cluster": [...nodes, targeting(8080), a],
     "a headless Service": [...nodes, selecting({ internalTrafficPolicy: "Local", ports: [] }, {}, ["None"]), a],
   },

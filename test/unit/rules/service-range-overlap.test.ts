@@ -29,7 +29,10 @@ describeRule("service-range-overlap", {
       pod("job", ["10.96.0.5"], { status: { phase: "Succeeded" } }),
       service("web", ["10.96.0.5"]),
     ],
-    "an unreachable node's IP": [node("n1", ["10.96.0.5"], unreachable), service("web", ["10.96.0.5"])],
+    "an unreachable node's IP": [
+      [node("n1", ["10.96.0.5"], unreachable), service("web", ["10.96.0.5"])],
+      { besides: ["warning node-down n1"] },
+    ],
     "a load balancer on a node's IP": [
       n1,
       {
