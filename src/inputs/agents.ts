@@ -12,7 +12,7 @@ import {
   proxyOn,
 } from "../facts/nodes/agents.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Query } from "../model/source.ts";
+import { isReadFailure, type Query } from "../model/source.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Node } from "../resources/core/node.ts";
@@ -30,7 +30,7 @@ export function agentInputs(nodeNames: (progress: Progress) => readonly string[]
       .flatMap((name) => progress.cluster.get(Node, name) ?? [])
       .filter(({ isVirtual }) => !isVirtual);
   const onlyAddsEvidence = (progress: Progress): boolean =>
-    nodesOf(progress).every((node) => !proxyOn(node, progress.cluster).gap && !cniOn(node, progress.cluster).gap);
+    nodesOf(progress).every((node) => !hasUnreadAgent(node, progress.cluster));
 
   const daemonSets = listInput({
     description: "DaemonSets",
@@ -55,6 +55,10 @@ export function agentInputs(nodeNames: (progress: Progress) => readonly string[]
     onlyAddsEvidence,
   });
   return [daemonSets, pods];
+}
+
+function hasUnreadAgent(node: Node, cluster: Snapshot): boolean {
+  return [proxyOn(node, cluster), cniOn(node, cluster)].some(({ gap }) => gap !== undefined && isReadFailure(gap));
 }
 
 function withUnreadPods(nodes: readonly Node[], cluster: Snapshot): Node[] {

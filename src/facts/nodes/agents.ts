@@ -150,7 +150,9 @@ function judgeAbsence(set: AgentSet, node: Node, cluster: Snapshot): DownAgent |
 
 function podsGap(namespace: string, cluster: Snapshot, labels: Labels): Gap | undefined {
   const gap = cluster.gap(Pod, namespace, labels);
-  if (!gap || isReadFailure(gap)) return gap;
+  // Plain files that list some namespaces can record a failure in any other, which says nothing of this one.
+  const mayBeElsewhere = !cluster.supplied.isLiveRead && cluster.holdsAny(Pod);
+  if (!gap || (isReadFailure(gap) && !mayBeElsewhere)) return gap;
   return { code: "not-in-input", reason: `the input holds no pods of ${namespace}` };
 }
 

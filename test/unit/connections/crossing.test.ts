@@ -35,7 +35,7 @@ function snapshotOf(changes, reads = {}) {
     const raws = [...USUAL, ...changes].filter(({ kind }) => kind === resource.kind);
     return { resource, covers: "all", objects: raws.map((raw) => resource.decode(raw)), ...reads[resource.kind] };
   });
-  return new Snapshot(listings, { readAt: Date.parse(NOW) });
+  return new Snapshot(listings, { readAt: Date.parse(NOW), isLiveRead: true });
 }
 
 /** `way` names the client and the target, and then perhaps the node that translates a Service's address. */
