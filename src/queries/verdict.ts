@@ -2,9 +2,11 @@
 import { type Fault, type Unknown, unseen } from "../connections/fault.ts";
 import { type Attempt, follow } from "../connections/follow.ts";
 import { type PolicyOutcome, policiesOnAny } from "../connections/network-policy/index.ts";
+import { proxiesDown } from "../connections/nodes/index.ts";
 import { listeningAt } from "../connections/port/listening.ts";
 import { addressFaults, connectionsTo } from "../connections/service/index.ts";
 import type { BackendTarget } from "../facts/services/forwarding.ts";
+import { AGENTS_OF_ALL_NODES } from "../inputs/agents.ts";
 import { podsAtServiceAddresses, podsMatchingElsewhere } from "../inputs/backends.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../inputs/details.ts";
 import type { Input } from "../inputs/input.ts";
@@ -47,6 +49,7 @@ export const VERDICT_INPUTS: readonly Input[] = [
   podsAtServiceAddresses,
   podsMatchingElsewhere,
   ...POLICIES_OF_BACKENDS,
+  ...AGENTS_OF_ALL_NODES,
 ];
 
 type Effect = (Fault | Unknown)["effect"];
@@ -72,7 +75,7 @@ function pastPolicies(summary: Summary, { unknown }: Partial<PolicyOutcome> = {}
 function assess(service: Service, cluster: Snapshot): Assessment {
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
   if (lacking) return notFollowed(unseen("backends", lacking.reason), []);
-  const ofAddresses = addressFaults(service, cluster);
+  const ofAddresses = [...addressFaults(service, cluster), ...proxiesDown(service, cluster)];
   const connections = connectionsTo(service, cluster);
   if ("because" in connections) return notFollowed(connections, ofAddresses);
 

@@ -50,6 +50,7 @@ export function neverBearsOnTraffic(rule: string): boolean {
 
 /** Whether a finding of this rule, on a selected pod or its node, could keep the Service's traffic from that pod. */
 export function bearsOnTraffic(rule: string, pod: Pod, service: Service, cluster: Snapshot): boolean {
+  if (rule === "node-down") return isOnDeadNode(pod, cluster);
   // Mending the finding would not bring such a pod back.
   if (isFinished(pod) || isOnDeadNode(pod, cluster)) return false;
   return MATTERS_IF.get(rule)?.(pod, service, cluster) ?? true;

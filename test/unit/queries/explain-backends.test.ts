@@ -16,12 +16,18 @@ describe("explaining a Service's backends", () => {
     const output = await text(objects);
     assert.match(output, /Its one backend is on a dead node[^]*Node n1 is dead or cut off: .* since\s+2025-06-01/);
     assert.match(output, UNRELATED);
-    assert.match(output, /inspected: 1 fails, 1 warning/);
-    assert.doesNotMatch(output, /delete|drain|! warning/);
+    assert.match(output, /inspected: 1 fails, 2 warnings/);
+    assert.doesNotMatch(output, /delete|drain|! warning node-cidr/);
 
     const { backends, findings } = await reportOn(objects, EXPLAIN);
     assert.match(backends[0].nodeTrouble, /^node n1 is dead/);
-    assert.deepEqual([backends[0].findings[0].bearsOnTraffic, findings[0].rule], [false, "node-cidr-family-missing"]);
+    assert.deepEqual(
+      backends[0].findings.map(({ bearsOnTraffic }, index) => [findings[index].rule, bearsOnTraffic]),
+      [
+        ["node-down", true],
+        ["node-cidr-family-missing", false],
+      ],
+    );
   });
 
   it("says of each pod what is wrong with its node, and lists those pods first", async () => {
