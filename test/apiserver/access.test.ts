@@ -4,6 +4,7 @@ import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { addOnsOf } from "../support/crds.ts";
+import { corefile, KUBERNETES, server } from "../support/dns.ts";
 import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { balanced, ovnNode } from "../support/networks.ts";
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
@@ -17,6 +18,11 @@ const RUNS = [
   ["services", "-n", "shop"],
   ["pods", "-n", "kube-public"],
 ];
+
+/** Each decides which Corefile is read, and takes the place of those before it as the cluster's DNS Service. */
+const DNS_SERVICES = ["openshift-dns/dns-default", "kube-system/rke2-coredns-rke2-coredns", "kube-system/kube-dns"].map(
+  (name) => service(name, [], { ports: [{ port: 53 }] }, { labels: { "k8s-app": "kube-dns" } }),
+);
 
 const OPEN_TO_ALL = ["get /apis", "get /version"];
 
@@ -46,6 +52,7 @@ for (const release of RELEASES) {
       const labels = { "node.openshift.io/os_id": "rhcos" };
       const annotations = { "projectcalico.org/IPv4Address": "192.0.2.1/24" };
       await plane.create(namespace("shop"));
+      await plane.create(namespace("openshift-dns"));
       await createWithStatus(
         plane,
         flannelNode("n1", ["10.244.1.0/24"], {
@@ -58,7 +65,7 @@ for (const release of RELEASES) {
         pod("shop/web", ["10.244.1.5"]),
         waitingPod("shop/stuck"),
         service("shop/web", [], { externalIPs: ["192.0.2.1"], selector: { app: "none" } }),
-        service("kube-system/kube-dns", [], { ports: [{ port: 53 }] }),
+        corefile(server(KUBERNETES, "import custom/*.override")),
       );
     });
 
@@ -83,8 +90,11 @@ for (const release of RELEASES) {
           RUNS.map(async (args) => liveReport(plane, ...args, `--token=${user}-token`, "--as-of=2099-01-01T00:00:00Z")),
         );
       const { result, requests } = await audited(plane, async () => {
-        // Only a snapshot reads all that a verdict or a trace could, such as policies and Ingresses.
-        await plane.plugin(["snapshot", "-A", "--token=guest-token"]);
+        for (const dnsService of DNS_SERVICES) {
+          await createWithStatus(plane, dnsService);
+          // Only a snapshot reads all that a verdict or a trace could, such as policies and Ingresses.
+          await plane.plugin(["snapshot", "-A", "--token=guest-token"]);
+        }
         return reportsOf("guest");
       });
       assert.deepEqual(result, await reportsOf("admin"));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { COMMANDS } from "../../../src/cli/commands/index.ts";
+import { CONNECTION_INPUTS } from "../../../src/inputs/connections.ts";
 import { namespaceInDoubt } from "../../../src/inputs/namespace.ts";
 import { VERDICT_INPUTS } from "../../../src/queries/verdict.ts";
 import { RULES } from "../../../src/rules/index.ts";
@@ -8,6 +9,7 @@ import { inputsOf } from "../../../src/rules/rule.ts";
 import { cli, useScratch } from "../../support/cli.ts";
 import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { servedCluster } from "../../support/connections/served-cluster.ts";
+import { corefile, FORWARD, kubeletSettings, KUBERNETES, runningDNS, server } from "../../support/dns.ts";
 import {
   advertisement,
   agentPod,
@@ -68,6 +70,22 @@ const healthy = [
   configMap("kube-system/kube-proxy", { "config.conf": "clusterCIDR: 10.244.0.0/16\nmode: ipvs\n" }),
   kubeadm("10.244.0.0/16", "10.96.0.0/16"),
 ];
+const withDNS = [
+  ...healthy,
+  flannelNode("n3", ["10.244.0.0/24"]),
+  pod("client", ["10.244.1.6"]),
+  ...runningDNS,
+  kubeletSettings(),
+  corefile(server(KUBERNETES, FORWARD)),
+];
+/** A distribution that names its DNS Service and the ConfigMap alike, here with a Corefile for another domain. */
+const misconfiguredDNS = (name) => [
+  ...nodes,
+  service(name, ["10.96.0.10"], { ports: [{ port: 53 }] }, { labels: { "k8s-app": "kube-dns" } }),
+  kubeletSettings(),
+  configMap(name, { Corefile: server("kubernetes k8s.example", FORWARD) }),
+];
+const DNS_CONFIG = "services -A --rule=service-dns-config";
 const without = (kind, objects) => objects.filter((object) => object.kind !== kind);
 const stuck = waitingPod("stuck");
 const FREE = "ranges --free=/24 --within=10.244.0.0/15";
@@ -102,6 +120,7 @@ const CLUSTERS = {
     ["pods a", "nodes n1", "services web", "explain service/web", "ip 10.244.1.5", "preflight TYPO"],
     { isLarge: true },
   ],
+  "a healthy cluster with DNS": [withDNS, ["trace pod/client web:80", "trace pod/client https://example.com"]],
   "an object of every kind": [
     RICH_OBJECTS.filter(({ apiVersion }) => !apiVersion.startsWith("network-inspect")),
     ["all -A", "ip 0.0.0.0/0"],
@@ -219,6 +238,17 @@ const CLUSTERS = {
     ],
     ["services -n kube-system --rule=service-dns-address"],
   ],
+  "RKE2's Corefile for another domain": [misconfiguredDNS("kube-system/rke2-coredns-rke2-coredns"), [DNS_CONFIG]],
+  "OpenShift's Corefile for another domain": [misconfiguredDNS("openshift-dns/dns-default"), [DNS_CONFIG]],
+  "a broken file that the Corefile imports": [
+    [
+      ...nodes,
+      ...runningDNS,
+      corefile(`${server(KUBERNETES, FORWARD)}import custom/*.server`),
+      configMap("kube-system/coredns-custom", { "corp.server": "corp:53 {\n}\n}" }),
+    ],
+    [DNS_CONFIG],
+  ],
   "an external IP that is a node's": [
     [...healthy, service("edge", ["10.96.0.7"], { externalIPs: ["192.0.2.1"] })],
     ["services --rule=service-external-ip-is-node"],
@@ -298,7 +328,8 @@ describe("a read that fails", function () {
         const words = await withOperands(command, routes);
         const whole = await run(routes, words);
         assert.notEqual(whole.code, 2, whole.stderr);
-        if (command === commands[0]) assert.equal(whole.code, objects === healthy ? 0 : 1, whole.stdout);
+        if (command === commands[0])
+          assert.equal(whole.code, [healthy, withDNS].includes(objects) ? 0 : 1, whole.stdout);
         const reads = new Map(
           whole.requests.map(({ url }) => [`${url.pathname} ${selectorsOf(url.searchParams)}`, url]),
         );
@@ -334,7 +365,7 @@ describe("a read that fails", function () {
   });
 
   it("was tried for every input that is declared", () => {
-    const permissions = [...inputsOf(RULES), ...VERDICT_INPUTS, namespaceInDoubt].flatMap(
+    const permissions = [...inputsOf(RULES), ...VERDICT_INPUTS, ...CONNECTION_INPUTS, namespaceInDoubt].flatMap(
       ({ permission }) => permission ?? [],
     );
     const patterns = permissions.map(({ resource: { group, apiName, nonResourceURL }, object }) => {
