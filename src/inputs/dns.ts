@@ -1,3 +1,4 @@
+import { dnsCrashes } from "../connections/name/dns-server.ts";
 import { coreDNSConfig, corefilePlace } from "../connections/name/dns-settings.ts";
 import { aliasFault } from "../connections/name/external-name.ts";
 import {
@@ -19,14 +20,18 @@ import {
   OPENSHIFT_DNS_CONFIG,
   RKE2_DNS_CONFIG,
 } from "../resources/core/corefile.ts";
+import { LoggedLoop } from "../resources/core/dns-loop.ts";
 import { EndpointSlice, sliceLabelsOf } from "../resources/core/endpoint-slice.ts";
 import { DNS_CACHES } from "../resources/core/pod-component.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import type { Named } from "../resources/reference.ts";
+import { PODS_OF_SERVICES } from "./backends.ts";
 import { type Input, listInput, objectInput, type Progress } from "./input.ts";
 import { kubeletAnswers } from "./kubelets.ts";
+import { allNodes } from "./nodes.ts";
 import { systemPods } from "./pods.ts";
-import { servicesOfAllNamespaces } from "./services.ts";
+import { endpointSlices, servicesOfAllNamespaces } from "./services.ts";
 
 type When = (progress: Progress) => boolean;
 
@@ -41,12 +46,13 @@ export function dnsSubject(cluster: Snapshot): Service | undefined {
   return dnsService(cluster) ?? cluster.get(Service, "kubernetes", "default");
 }
 
+export const KUBELET_CONFIG: Named = { namespace: "kube-system", name: "kubelet-config" };
+
 function kubeletConfigInput(when: When, after: readonly Input[]): Input {
   return {
     ...objectInput({
       resource: ConfigMap,
-      namespace: "kube-system",
-      name: "kubelet-config",
+      ...KUBELET_CONFIG,
       after,
       when,
       onlyAddsEvidence,
@@ -77,6 +83,39 @@ function corefileInputs(when: When, after: readonly Input[]): Input[] {
 }
 
 export const COREFILES = corefileInputs(reportsOnDNS, [servicesOfAllNamespaces]);
+
+/** Replicas crash for the same reason, and a second one makes up for a log that is gone. */
+const MAX_LOGS = 2;
+
+/** It has no permission, because logs can hold secrets, and a role cannot narrow `pods/log` to the DNS pods. */
+function logsInput(when: When, after: readonly Input[]): Input {
+  return {
+    description: "logs of crashed DNS pods (if allowed)",
+    resource: LoggedLoop,
+    after,
+    onlyAddsEvidence,
+    queries(progress) {
+      const crashes = when(progress) ? dnsCrashes(progress.cluster) : [];
+      if (crashes.some(({ stop }) => stop.loop)) return [];
+      return crashes.slice(0, MAX_LOGS).map(({ pod: { namespace, name }, stop: { container, reason } }) => ({
+        resource: LoggedLoop,
+        namespace,
+        // A container that waits can start again at any moment, and the run that crashed stays the previous one.
+        log: { namespace, name, container, isPrevious: reason === "CrashLoopBackOff" },
+      }));
+    },
+    gap: () => undefined,
+    keeps: (cluster) =>
+      dnsCrashes(cluster).flatMap(({ pod }) => cluster.get(LoggedLoop, pod.name, pod.namespace) ?? []),
+  };
+}
+
+export const dnsLogs = logsInput(reportsOnDNS, [
+  servicesOfAllNamespaces,
+  ...PODS_OF_SERVICES,
+  endpointSlices,
+  allNodes,
+]);
 
 const doubtsAlias: When = ({ cluster, subjects }) =>
   subjects(Service).some((service) => isExternalName(service) && aliasFault(service, cluster));
@@ -144,5 +183,5 @@ export function nameInputs(when: When, after: readonly Input[]): Input[] {
     onlyAddsEvidence,
     queries: (progress) => (when(progress) ? cacheQueries(progress.cluster) : []),
   });
-  return [settings, ...corefileInputs(when, afterServices), slices, pods, caches];
+  return [settings, ...corefileInputs(when, afterServices), slices, pods, caches, logsInput(when, [slices, pods])];
 }

@@ -48,6 +48,12 @@ export function isInPlace(object: SlimObject, { namespace, name, labels = {} }: 
   );
 }
 
+/** The log of a container's latest run, or of the one before. */
+export interface LogOfRun extends Required<Named> {
+  readonly container: string;
+  readonly isPrevious: boolean;
+}
+
 export interface Query {
   readonly resource: Resource;
   /** Absent for all namespaces. */
@@ -68,6 +74,8 @@ export interface Query {
   readonly mentions?: readonly string[];
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
+  /** Looks at the end of this log, rather than listing anything. */
+  readonly log?: LogOfRun;
   /** Stop after about this many objects. */
   readonly limit?: number;
   /** Set if it is read again to confirm a finding, so that a watch must not answer from its memory. */

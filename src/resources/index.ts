@@ -7,6 +7,7 @@ import { CiliumEndpoint, CiliumNode } from "./cilium/node.ts";
 import { CiliumClusterwidePolicy, CiliumNetworkPolicy } from "./cilium/policies.ts";
 import { CiliumBalancerPool, CiliumPodPool } from "./cilium/pools.ts";
 import { ConfigMap } from "./core/config-map.ts";
+import { LoggedLoop } from "./core/dns-loop.ts";
 import { EndpointSlice } from "./core/endpoint-slice.ts";
 import { Endpoints } from "./core/endpoints.ts";
 import { Event } from "./core/event.ts";
@@ -53,6 +54,7 @@ export const RESOURCES: readonly Resource[] = [
   ...WORKLOADS,
   StatedRanges,
   KubeletAnswer,
+  LoggedLoop,
   ...CALICO_POOLS,
   ...CALICO_BLOCKS,
   ...CALICO_AFFINITIES,

@@ -108,7 +108,9 @@ export const RICH_OBJECTS = [
           name: "main",
           ready: false,
           state: { waiting: { reason: "CrashLoopBackOff" } },
-          lastState: { terminated: { reason: "OOMKilled" } },
+          lastState: {
+            terminated: { reason: "OOMKilled", message: '[FATAL] plugin/loop: Loop () detected for zone "."' },
+          },
         },
       ],
     },
@@ -298,6 +300,12 @@ export const RICH_OBJECTS = [
     flagsGap: { code: "forbidden", reason: "b" },
     config: { clusterDNS: ["10.96.0.10"] },
     configGap: { code: "not-applicable", reason: "c" },
+  },
+  {
+    apiVersion: "network-inspect/v1",
+    kind: "LoggedLoop",
+    metadata: { namespace: "kube-system", name: "coredns-1" },
+    zone: ".",
   },
   ...ofCalico,
   ...ofCalico.map(inV3),

@@ -4,19 +4,23 @@ import { type IP, localScope, parseIP, texts } from "../../address/ip.ts";
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
+import { isOnDeadNode } from "../../facts/services/backends.ts";
 import { allEndpoints, mayLackSlices, offersGap } from "../../facts/services/offers.ts";
 import { readyReplicas } from "../../facts/services/replicas.ts";
 import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { matchingWorkloads, selectsNoPod } from "../../facts/services/workloads.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { canonicalName } from "../../replay/dns/names.ts";
 import type { Directory } from "../../replay/dns/records.ts";
 import type { Reply } from "../../replay/dns/reply.ts";
 import { pluginsNamed, type Servers, usualServers } from "../../replay/dns/server-blocks.ts";
 import { askServer, blockFor, forwarderOf } from "../../replay/dns/server.ts";
+import { LoggedLoop } from "../../resources/core/dns-loop.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
-import type { Pod } from "../../resources/core/pod.ts";
+import type { StoppedContainer } from "../../resources/core/pod-status.ts";
+import { isFinished, type Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -50,8 +54,10 @@ export interface DNSFault extends Fault {
 }
 
 /** The commonest reason for CoreDNS to exit lies in a file of the node, which the API does not show. */
-const IF_LOOP =
-  "If it names a loop, set the kubelet's resolvConf to a file that lists real name servers, such as /run/systemd/resolve/resolv.conf.";
+const REAL_SERVERS = "a file that lists real name servers, such as /run/systemd/resolve/resolv.conf";
+const IF_LOOP = `If it names a loop, set the kubelet's resolvConf to ${REAL_SERVERS}.`;
+const MEND_NODE_FILE = `Set the kubelet's resolvConf to ${REAL_SERVERS}, or name such a server after forward in the Corefile.`;
+const MEND_FORWARD = "After forward in the Corefile, name a server that does not send those queries back.";
 
 /** Undefined if the DNS Service has a ready backend, or if the input does not show its backends. */
 export const dnsServiceDown = oncePerSnapshot((cluster): DNSFault | undefined => {
@@ -146,7 +152,14 @@ export interface ConfigFault extends DNSFault {
   readonly mayServeOlder: boolean;
 }
 
+/** What the Corefile shows comes first, as it names the line to mend. */
 export const corefileFault = oncePerSnapshot((cluster): ConfigFault | undefined => {
+  const inFile = faultInCorefile(cluster);
+  // A wrong domain makes no pod crash.
+  return inFile && inFile.type !== "domain" ? inFile : (loggedLoopFault(cluster) ?? inFile);
+});
+
+const faultInCorefile = oncePerSnapshot((cluster): ConfigFault | undefined => {
   const service = dnsService(cluster);
   const config = coreDNSConfig(cluster);
   if (!service || !config || runsOutsidePods(cluster)) return undefined;
@@ -202,6 +215,56 @@ function loopFault(
   };
 }
 
+export interface Crash {
+  readonly pod: Pod;
+  readonly stop: StoppedContainer;
+}
+
+/** The pods of a DNS Service that is down whose container has exited by itself, in the order of their names. */
+export function dnsCrashes(cluster: Snapshot): Crash[] {
+  const service = dnsService(cluster);
+  if (!service?.selector || !dnsServiceDown(cluster)) return [];
+  const crashes = selectedPods(service, cluster).flatMap((pod): Crash[] => {
+    const stop = pod.obstacle;
+    if (stop?.type !== "stopped" || pod.isTerminating || isFinished(pod) || isOnDeadNode(pod, cluster)) return [];
+    const cause = stop.reason === "CrashLoopBackOff" ? (stop.lastReason ?? "Error") : stop.reason;
+    return cause === "Error" ? [{ pod, stop }] : [];
+  });
+  return crashes.sort((a, b) => (a.pod.name < b.pod.name ? -1 : 1));
+}
+
+/** A loop through a file of the node, or through another server, shows only in CoreDNS's last words. */
+function loggedLoopFault(cluster: Snapshot): ConfigFault | undefined {
+  const looping = dnsCrashes(cluster).flatMap(({ pod, stop }) => {
+    const loop = stop.loop ?? cluster.get(LoggedLoop, pod.name, pod.namespace);
+    return loop ? [{ pod, stop, zone: loop.zone }] : [];
+  });
+  const [first] = looping;
+  if (!first) return undefined;
+  const { pod, stop, zone = "." } = first;
+  const config = coreDNSConfig(cluster);
+  const name = canonicalName(zone);
+  const block = config && blockFor(name, config.servers);
+  const targets = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  // Without the Corefile, the usual one is assumed, which forwards all other names to the servers of the node.
+  const usesNodeFile = targets.length > 0 ? targets.includes("/etc/resolv.conf") : name === "";
+  const queries = name === "" ? "the queries that it forwards" : `the queries that it forwards for ${name}`;
+  return blocks("addresses", {
+    type: "loop",
+    because: `CoreDNS exits because ${queries} come back to it in a loop`,
+    remedy: `${usesNodeFile ? MEND_NODE_FILE : MEND_FORWARD} Then delete the DNS pods.`,
+    kubectl: [config ? kubectl("edit", config.configMap) : kubectl("describe", pod)],
+    rule: "service-dns-config",
+    mayServeOlder: false,
+    pods: looping.map((each) => each.pod),
+    evidence: [
+      `the ${stop.loop ? "termination message" : "log"} of pod ${pod.name} names the loop`,
+      ...(targets.length > 0 ? [`the Corefile forwards to ${listed(targets)}`] : []),
+      ...(dnsServiceDown(cluster)?.evidence ?? []),
+    ],
+  });
+}
+
 function domainFault({ servers }: CoreDNSConfig, cluster: Snapshot): ConfigWording | undefined {
   const domain = clusterDomain(cluster);
   const name = `kubernetes.default.svc.${domain}`;
@@ -243,7 +306,7 @@ function isOfService(target: string, cluster: Snapshot): boolean {
 /** A Corefile with a fault of its own says nothing about a name, so the usual one stands in for it. */
 export const soundServers = oncePerSnapshot((cluster): Servers | undefined => {
   const config = coreDNSConfig(cluster);
-  return config && !config.syntaxFault && !corefileFault(cluster) ? config.servers : undefined;
+  return config && !config.syntaxFault && !faultInCorefile(cluster) ? config.servers : undefined;
 });
 
 export function replyTo(name: string, domain: string, cluster: Snapshot): Reply {

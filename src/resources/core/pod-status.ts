@@ -3,12 +3,21 @@ import { lenient, savedAs, unchecked } from "../shapes/modifiers.ts";
 import { freeText, optionalFlag, text } from "../shapes/scalars.ts";
 import { isRecord, tryParse, type Value } from "../shapes/shape.ts";
 import { message, object } from "../shapes/structures.ts";
+import { type Loop, loopIn, savedLoop } from "./dns-loop.ts";
 
 /** Rules ask only whether it is there. A snapshot of files also keeps the start time, which dates the pod. */
 const runningState = savedAs(unchecked(message({})), object({ startedAt: text }).save);
 
+/** It can be the end of the container's log, so a snapshot keeps only whether it names a loop. */
+const terminationMessage = savedAs(lenient(freeText), (raw) => {
+  const loop = typeof raw === "string" ? loopIn(raw) : undefined;
+  return loop && savedLoop(loop);
+});
+
+const terminatedState = message({ reason: [3, freeText], message: [4, terminationMessage] });
+
 /** How the container's previous run ended. It is looked at only for a container that is not ready. */
-const lastState = lenient(message({ terminated: [3, message({ reason: [3, freeText] })] }));
+const lastState = lenient(message({ terminated: [3, terminatedState] }));
 
 const containerFields = message({
   name: [1, text],
@@ -17,7 +26,7 @@ const containerFields = message({
     message({
       waiting: [1, lenient(message({ reason: [1, freeText] }))],
       running: [2, runningState],
-      terminated: [3, lenient(message({ reason: [3, freeText] }))],
+      terminated: [3, lenient(terminatedState)],
     }),
   ],
   lastState: [3, unchecked(lastState)],
@@ -63,13 +72,20 @@ export function runningNames({ containerStatuses, initContainerStatuses }: Statu
 export type Obstacle =
   | { readonly type: "scheduling"; readonly message?: string }
   | { readonly type: "readiness gate" }
-  | (UnreadyContainer & { readonly type: "stopped"; readonly reason: string })
+  | StoppedContainer
   | (UnreadyContainer & { readonly type: "init" | "startup probe" | "readiness probe" });
 
 export interface UnreadyContainer {
   readonly container: string;
   /** Why its previous run ended, such as OOMKilled. */
   readonly lastReason?: string;
+}
+
+export interface StoppedContainer extends UnreadyContainer {
+  readonly type: "stopped";
+  readonly reason: string;
+  /** Set if the termination message of its latest run names a loop of DNS queries. */
+  readonly loop?: Loop;
 }
 
 export function obstacleOf({ conditions, containerStatuses, initContainerStatuses }: Status): Obstacle | undefined {
@@ -88,9 +104,12 @@ export function obstacleOf({ conditions, containerStatuses, initContainerStatuse
 
 function obstacleIn(status: ContainerStatus, isInit: boolean): Obstacle {
   const { name = "", state, started } = status;
-  const unready = { container: name, lastReason: lastState.read(status.lastState).terminated.reason };
+  const previous = lastState.read(status.lastState).terminated;
+  const unready = { container: name, lastReason: previous.reason };
   if (!state.running) {
-    return { ...unready, type: "stopped", reason: state.waiting.reason ?? state.terminated.reason ?? "Unknown" };
+    const reason = state.waiting.reason ?? state.terminated.reason ?? "Unknown";
+    const loop = loopIn((state.waiting.reason === undefined ? state.terminated : previous).message);
+    return { ...unready, type: "stopped", reason, ...(loop && { loop }) };
   }
   if (isInit) return { ...unready, type: "init" };
   return { ...unready, type: started === false ? "startup probe" : "readiness probe" };

@@ -6,6 +6,7 @@ import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
 import { Collection } from "./collection.ts";
 import type { FileIntake } from "./intake.ts";
+import { leadsToDNSLog } from "./layout.ts";
 import { readFile } from "./read-file.ts";
 import { withAdvice } from "./unpack/file-fault.ts";
 import { visitPaths } from "./unpack/walk.ts";
@@ -68,6 +69,7 @@ async function readAll(
       const intake = await readFile(member, content, collection);
       if (intake?.hasObjectsInDoubt) inDoubt.push(intake);
     },
+    wantsLog: leadsToDNSLog,
     leftUnread: (name, fault) => collection.omitFile(name, fault),
     mayHaveLostFiles: (name, fault) => doubtfulArchives.push({ name, fault }),
   });

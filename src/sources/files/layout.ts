@@ -6,6 +6,7 @@ import { Pod } from "../../resources/core/pod.ts";
 import { type RangeSource, statedRangesObject } from "../../resources/core/stated-range.ts";
 import { resourceOfAPIName } from "../../resources/index.ts";
 import { Network } from "../../resources/openshift/network.ts";
+import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
 
 type Tool = "Cilium" | "Insights" | "must-gather" | "Rancher" | "Sonobuoy" | "troubleshoot";
@@ -149,8 +150,29 @@ export function isLog(innerPath: string): boolean {
   return LOG_FOLDER.test(innerPath) && !OBJECTS_OR_ARCHIVE.test(innerPath);
 }
 
+const DNS_POD = "(?<name>[^/]*coredns[^/]*|dns-default-[^/]+)";
+/** Where troubleshoot, must-gather and `kubectl cluster-info dump` keep the log of a container's latest run. */
+const DNS_LOGS = [
+  String.raw`/cluster-resources/pods/logs/${NAMESPACE}/${DNS_POD}/${NAME}(?<!-previous)\.log$`,
+  String.raw`/namespaces/${NAMESPACE}/pods/${DNS_POD}/${NAME}/${NAME}/logs/current\.log$`,
+  String.raw`/${NAMESPACE}/${DNS_POD}/logs\.txt$`,
+].map((path) => new RegExp(path));
+
+/** The pod whose log a file is, if its name is that of a DNS pod. */
+export function dnsPodOfLog(path: string): Named | undefined {
+  const { namespace, name } = DNS_LOGS.map((pattern) => pattern.exec(path)).find(Boolean)?.groups ?? {};
+  return name === undefined ? undefined : { namespace, name };
+}
+
+const FOLDER_OF_DNS_LOGS = new RegExp(`/cluster-resources/pods/logs/${NAMESPACE}(?:/${DNS_POD})?$`);
+
+/** Whether a path is such a log, or a folder of logs on the way to one. */
+export function leadsToDNSLog(path: string): boolean {
+  return dnsPodOfLog(path) !== undefined || FOLDER_OF_DNS_LOGS.test(path);
+}
+
 /** The logs in a dump's own places for them, and hidden files, such as those that macOS adds to archives. */
-export function isAlwaysSkipped(path: string): boolean {
+export function isSkipped(path: string): boolean {
   return /\/logs\/(current|previous)[^/]*\.log$|\/logs\.txt$|\/cluster-resources\/pods\/logs\/|\/\.[^/]*$/.test(path);
 }
 

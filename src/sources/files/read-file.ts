@@ -1,5 +1,7 @@
+import { LOG_END_BYTES, LoggedLoop, loggedLoopObject } from "../../resources/core/dns-loop.ts";
 import { StatedRanges } from "../../resources/core/stated-range.ts";
 import { isPolicyOrRoute, RESOURCES } from "../../resources/index.ts";
+import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
 import { SyntaxFault } from "../../util/syntax.ts";
@@ -7,6 +9,7 @@ import type { Collection } from "./collection.ts";
 import { showsNullAsText } from "./dialects.ts";
 import { FileIntake, type ObjectFile } from "./intake.ts";
 import {
+  dnsPodOfLog,
   type DumpPlace,
   isLog,
   isNamedAsJSONOrYAML,
@@ -27,7 +30,7 @@ import {
   withoutLeadingNoise,
 } from "./parse/text.ts";
 import { failureInBundle } from "./recorded-failures.ts";
-import { type Peeked, TooMuchInput } from "./unpack/bytes.ts";
+import { lastBytes, type Peeked, TooMuchInput } from "./unpack/bytes.ts";
 import type { Member } from "./unpack/walk.ts";
 
 /** Tools save the server's version as JSON, or as Go prints it. */
@@ -44,7 +47,10 @@ export async function readFile(
   const { path, isNamed } = member;
   const place = placeInDump(path);
   const statedRanges = rangesInFlags(path, start);
-  if (statedRanges) {
+  const dnsPod = isNamed ? undefined : dnsPodOfLog(path);
+  if (dnsPod) {
+    addLoop(dnsPod, await lastBytes(text.bytes, LOG_END_BYTES), collection);
+  } else if (statedRanges) {
     collection.add(StatedRanges, statedRanges, -Infinity);
   } else if (place?.holds === "version") {
     collection.serverVersion = SERVER_VERSION.exec(start)?.[1] ?? collection.serverVersion;
@@ -60,6 +66,11 @@ export async function readFile(
   return undefined;
 }
 
+function addLoop(pod: Named, logEnd: Buffer, collection: Collection): void {
+  const loop = loggedLoopObject(pod, logEnd);
+  if (loop) collection.add(LoggedLoop, loop, -Infinity);
+}
+
 /** Logs, and a dump's files of other kinds, are read only if their start looks like objects. */
 function mayHoldObjects({ path, innerPath }: Member, place: DumpPlace | undefined, start: string): boolean {
   if (place) return (place.resource ?? policyOrRouteIn(path, start)) !== undefined || showsObjects(path, start);
@@ -72,7 +83,7 @@ async function readObjects(file: ObjectFile, text: Text, collection: Collection)
   try {
     const format = formatOf(text.start, allowsProse, (line) => intake.addNoise(line));
     const reader = new ObjectReader(intake, format.syntax);
-    const podOfLastLog = await readDocuments(text, format, reader);
+    const podOfLastLog = await readDocuments(text, format, reader, (pod, end) => addLoop(pod, end, collection));
     // A dump prints the logs in the order of its list of pods.
     if (podOfLastLog !== undefined && intake.podNames.includes(podOfLastLog) && intake.podNames.at(-1) !== podOfLastLog)
       throw new EndsWithinLog("cut off between two logs, so any later namespaces are not checked");

@@ -8,6 +8,7 @@ import type { Environment, MergedKubeconfig } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
+import { readLoggedLoop } from "./dns-log.ts";
 import { identityOf, withSignsIn } from "./identity.ts";
 import { askKubelets } from "./kubelet/index.ts";
 import { readRangesInMetrics } from "./metrics.ts";
@@ -72,6 +73,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   const read = (query: Query): Promise<LiveListing> => {
     if (query.kubeletsOf)
       return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
+    if (query.log) return readLoggedLoop(api, query.log, decode);
     return query.resource === StatedRanges ? readRangesInMetrics(api, decode) : planner.read(query);
   };
   let identity = identityOf(target);

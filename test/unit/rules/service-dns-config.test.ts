@@ -21,6 +21,13 @@ const crashing = (text) => [
   dnsSlice(false),
   corefile(text),
 ];
+const LOOP = '[FATAL] plugin/loop: Loop (127.0.0.1:40001 -> :53) detected for zone ".", see the manual';
+const exited = (reason, message) => [
+  node("n1"),
+  dnsService,
+  dnsPod(unready({ waiting: { reason: "CrashLoopBackOff" } }, { lastState: { terminated: { reason, message } } })),
+  dnsSlice(false),
+];
 const found = (severity, says) => ({ on: "kube-system/kube-dns", severity, says });
 const unclosed = server("health {", "lameduck 5s", KUBERNETES, FORWARD);
 const importing = `${server(KUBERNETES, FORWARD, "import custom/*.override")}import custom/*.server`;
@@ -47,8 +54,41 @@ describeRule("service-dns-config", {
       found("error", /127\.0\.0\.53, which is CoreDNS itself/),
     ],
     "forwarding to its own Service": [running(server(KUBERNETES, "forward . 10.96.0.10:53")), found("warning", /loop/)],
+    "a loop in a termination message, without the Corefile": [
+      exited("Error", LOOP),
+      found("error", /loop[^]*resolvConf/),
+    ],
+    "a loop through another server": [
+      [
+        ...exited("Error", LOOP.replace('"."', '"corp.example."')),
+        corefile(`corp.example {\nforward . 192.0.2.53\nloop\n}\n${server(KUBERNETES, FORWARD)}`),
+      ],
+      found("error", /for corp\.example come back.*\nAfter forward[^]*forwards to 192\.0\.2\.53/),
+    ],
   },
   accepts: {
+    "a crash for another reason": [
+      [...exited("Error", "plugin/loop: unknown property"), corefile(server(KUBERNETES, FORWARD))],
+      { besides: ["error service-dns-down kube-system/kube-dns"] },
+    ],
+    "a loop that a ready pod has left behind": [
+      node("n1"),
+      dnsService,
+      dnsPod({
+        status: {
+          containerStatuses: [
+            {
+              name: "coredns",
+              ready: true,
+              state: { running: {} },
+              lastState: { terminated: { reason: "Error", message: LOOP } },
+            },
+          ],
+        },
+      }),
+      dnsSlice(),
+      corefile(server(KUBERNETES, FORWARD)),
+    ],
     "the usual file": running(server(KUBERNETES, FORWARD), kubeletSettings()),
     "imports of files that are not there": running(importing),
     "another domain, if the kubelets' is unknown": running(server("kubernetes k8s.example", FORWARD)),

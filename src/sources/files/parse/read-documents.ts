@@ -1,6 +1,6 @@
 import type { DocumentSink } from "./document-sink.ts";
 import { JSONSplitter } from "./json-splitter.ts";
-import { EndsWithinLog, type Format, type Text, withoutLogs } from "./text.ts";
+import { EndsWithinLog, type Format, type LogListener, type Text, withoutLogs } from "./text.ts";
 import { YAMLSplitter } from "./yaml-splitter.ts";
 
 /** Hands a text's documents to the sink. If the text ends with a pod's log, it gives that pod's name. */
@@ -8,12 +8,13 @@ export async function readDocuments(
   text: Text,
   { syntax, line }: Format,
   sink: DocumentSink,
+  onLogEnd?: LogListener["onLogEnd"],
 ): Promise<string | undefined> {
   const splitter = syntax === "json" ? new JSONSplitter(sink, line) : new YAMLSplitter(sink, line);
   let linesToSkip = line - 1;
   let podOfLastLog: string | undefined;
   try {
-    for await (let piece of withoutLogs(text.bytes, (name) => (podOfLastLog = name))) {
+    for await (let piece of withoutLogs(text.bytes, { onLogEnd, onLastLog: (name) => (podOfLastLog = name) })) {
       while (linesToSkip > 0 && piece.includes("\n")) {
         piece = piece.subarray(piece.indexOf("\n") + 1);
         linesToSkip--;

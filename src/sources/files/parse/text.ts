@@ -1,4 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
+import { LOG_END_BYTES } from "../../../resources/core/dns-loop.ts";
+import type { Named } from "../../../resources/reference.ts";
 import { countLines, decodeText, encodingOf, SyntaxFault } from "../../../util/syntax.ts";
 import type { Bytes, Peeked } from "../unpack/bytes.ts";
 
@@ -40,11 +42,15 @@ const MAX_MARKER_BYTES = 512;
 /** Raised after all the text outside the logs has been handed over. */
 export class EndsWithinLog extends SyntaxFault {}
 
-/**
- * Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same.
- * If the text ends with a whole log, `onLastLog` gets the name of its pod.
- */
-export async function* withoutLogs(bytes: Bytes, onLastLog?: (podName: string) => void): Bytes {
+export interface LogListener {
+  /** Gets the last bytes of each log. */
+  readonly onLogEnd?: (pod: Named, end: Buffer) => void;
+  /** If the text ends with a whole log, this gets the name of its pod. */
+  readonly onLastLog?: (podName: string) => void;
+}
+
+/** Blanks the logs that `kubectl cluster-info dump` prints between its lists. Line numbers stay the same. */
+export async function* withoutLogs(bytes: Bytes, { onLogEnd, onLastLog }: LogListener = {}): Bytes {
   let podOfLastLog: string | undefined;
   let rest: Buffer = Buffer.alloc(0);
   let endMarker: Buffer | undefined;
@@ -60,9 +66,11 @@ export async function* withoutLogs(bytes: Bytes, onLastLog?: (podName: string) =
       const at = rest.indexOf(endMarker ?? START);
       if (at < 0) break;
       if (endMarker) {
+        const [, namespace, name] = /([^\s/]*)\/([^\s/]+) =+$/.exec(endMarker.toString("latin1")) ?? [];
+        if (name !== undefined) onLogEnd?.({ namespace, name }, rest.subarray(Math.max(0, at - LOG_END_BYTES), at));
         // A log that lacks its last newline puts this marker in mid-line.
         yield take(at + endMarker.length);
-        podOfLastLog = /\/([^\s/]+) =+$/.exec(endMarker.toString("latin1"))?.[1];
+        podOfLastLog = name;
         endMarker = undefined;
         continue;
       }
@@ -78,8 +86,8 @@ export async function* withoutLogs(bytes: Bytes, onLastLog?: (podName: string) =
       yield rest.subarray(0, at + 1);
       rest = rest.subarray(lineEnd);
     }
-    // A marker may lie across two pieces.
-    yield take(rest.length - MAX_MARKER_BYTES);
+    // A marker may lie across two pieces, and so may the end of a log.
+    yield take(rest.length - MAX_MARKER_BYTES - (endMarker ? LOG_END_BYTES : 0));
   }
   const logStart = endMarker ? 0 : rest.indexOf(START);
   yield logStart < 0 ? rest : rest.subarray(0, logStart);

@@ -43,6 +43,12 @@ export async function readUpTo(bytes: AsyncIterable<Uint8Array>, maxBytes: numbe
   return Buffer.concat(pieces);
 }
 
+export async function lastBytes(bytes: Bytes, length: number): Promise<Buffer> {
+  let end = Buffer.alloc(0);
+  for await (const piece of bytes) end = Buffer.concat([end, piece.subarray(-length)]).subarray(-length);
+  return end;
+}
+
 const MAX_INPUT_BYTES = 100e9;
 /** Real dumps and logs expand up to 200 times, and the most that gzip can reach is about 1000 times. */
 const MAX_EXPANSION = 400;

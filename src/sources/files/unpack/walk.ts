@@ -3,7 +3,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { Problem } from "../../../util/problem.ts";
 import { encodingOf, SyntaxFault } from "../../../util/syntax.ts";
-import { isAlwaysSkipped, isLog, isNamedAsJSONOrYAML, resourceByPath } from "../layout.ts";
+import { isLog, isNamedAsJSONOrYAML, isSkipped, resourceByPath } from "../layout.ts";
 import { CannotUnpack, type Entry, type TarEnd, tarEntries, zipEntries } from "./archives.ts";
 import { type Bytes, peek, type Peeked, SizeLimiter, TooMuchInput } from "./bytes.ts";
 import { type Advice, withAdvice, withFileName } from "./file-fault.ts";
@@ -23,6 +23,8 @@ export interface Member {
 export interface Visitor {
   /** Reads a member, which has been unpacked. */
   readonly visit: (member: Member, content: Peeked) => Promise<void>;
+  /** Whether to visit a log in a dump's own place for it. By default, none is opened. */
+  readonly wantsLog?: (path: string) => boolean;
   /** Hears of a file that may hold objects but was not read, or not to its end. The fault completes "FILE is". */
   readonly leftUnread?: (name: string, fault: string) => void;
   /** The same for a file that is more likely whole or of no concern, and only may have held objects. */
@@ -57,7 +59,7 @@ async function visitDirectory(directory: string, innerPath: string, roots: strin
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const name = join(directory, entry.name);
     const member = { name, path: slashed(name), innerPath: `${innerPath}/${entry.name}`, isNamed: false };
-    if (isAlwaysSkipped(member.path)) continue;
+    if (!isWanted(member, visitor)) continue;
     // A link to a directory could lead in a circle, and a pipe or device could block.
     const target = entry.isSymbolicLink() ? await stat(name).catch(() => undefined) : entry;
     if (entry.isDirectory()) await visitDirectory(name, member.innerPath, roots, visitor);
@@ -66,6 +68,10 @@ async function visitDirectory(directory: string, innerPath: string, roots: strin
     else if (target?.isDirectory() && isOutside(await realpath(name), roots))
       visitor.leftUnread?.(name, "a link to a directory that was not read; name it with -f too");
   }
+}
+
+function isWanted({ path }: Member, { wantsLog }: Visitor): boolean {
+  return !isSkipped(path) || wantsLog?.(path) === true;
 }
 
 function isOutside(path: string, roots: readonly string[]): boolean {
@@ -195,7 +201,7 @@ function requirePlainText({ isNamed, path }: Member, head: Buffer, { isUnzipped 
 async function visitEntries(archive: Member, entries: AsyncIterable<Entry>, unwrapping: Unwrapping): Promise<void> {
   for await (const { name, content } of entries) {
     const member = { name: `${name} in ${archive.name}`, path: `/${name}`, innerPath: `/${name}`, isNamed: false };
-    if (!isAlwaysSkipped(member.path)) await unwrap(member, content(), unwrapping);
+    if (isWanted(member, unwrapping)) await unwrap(member, content(), unwrapping);
   }
 }
 
