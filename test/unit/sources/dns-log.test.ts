@@ -11,6 +11,7 @@ import { servedCluster } from "../../support/connections/served-cluster.ts";
 import { corefile, dnsPod, dnsService, dnsSlice, FORWARD, KUBERNETES, runningDNS, server } from "../../support/dns.ts";
 import { node, pod } from "../../support/objects.ts";
 import { unready } from "../../support/serving.ts";
+import { WatchOutput } from "../../support/watch.ts";
 
 const LOOP = '[FATAL] plugin/loop: Loop (127.0.0.1:40001 -> :53) detected for zone ".", see the manual';
 const LOG = `[INFO] token=hunter2\n${LOOP}\n`;
@@ -90,6 +91,44 @@ describe("the logs of DNS pods in a cluster", function () {
       assert.match(stdout, /coredns-1/);
     });
   }
+
+  it("are not read again each time that a watch sees a change", async () => {
+    const routes = {
+      ...servedCluster(down(replica(1))),
+      "/api/v1/namespaces/kube-system/pods/coredns-1/log": (_, response) => response.end(LOG),
+    };
+    let hasAskedSecond = false;
+    routes["/api/v1/namespaces/kube-system/pods/coredns-2/log"] = (_, response) => {
+      hasAskedSecond = true;
+      response.end(LOG);
+    };
+    const watches = [];
+    for (const path of ["/api/v1/pods", "/api/v1/namespaces/kube-system/pods"]) {
+      const list = routes[path];
+      routes[path] = (query, response) => {
+        if (!query.has("watch")) return { ...list(query), metadata: { resourceVersion: "1" } };
+        watches.push(response);
+        response.flushHeaders();
+      };
+    }
+    const output = new WatchOutput();
+    const stopping = new AbortController();
+    const running = against(routes, [...SWEEP, "-w", "--rule=service-dns-config"], {
+      written: output,
+      signal: stopping.signal,
+    });
+    try {
+      await output.untilChange("ADDED service-dns-config kube-system/kube-dns");
+      const second = replica(2);
+      const object = { ...second, metadata: { ...second.metadata, resourceVersion: "2" } };
+      for (const watch of watches) watch.write(`${JSON.stringify({ type: "ADDED", object })}\n`);
+      await output.until("the second pod's log", () => hasAskedSecond);
+    } finally {
+      stopping.abort();
+    }
+    const { requests } = await running;
+    assert.equal(requests.filter(({ url }) => url.pathname.endsWith("coredns-1/log")).length, 1);
+  });
 
   it("give a trace its reason", async () => {
     const { code, stdout } = await run(down(replica(1)), ["trace", "pod/client", "https://example.com", "-ojson"]);
