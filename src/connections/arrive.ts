@@ -61,23 +61,37 @@ export function podAsBackend(pod: Pod, ip: IP, port: Port | undefined, cluster: 
   if (stopped) return { ...end, atPort: { values: ["nothing runs"], faults: [stopped] } };
   if (!port) return { ...end, atPort: { values: ["none was given, and the pod declares none"], isUnseen: true } };
   const fault = directPortFault({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
-  return { ...end, atPort: portStep(pod, ip, port, [fault, crashedOwner(pod, port, cluster)], cluster) };
+  const step = portStep(pod, ip, port, [fault], cluster);
+  // Sockets that were seen say more than the pod's status.
+  const doubt = step.isListening ? undefined : unreadyAtPort(pod, port, cluster);
+  return { ...end, atPort: { ...step, faults: [...(step.faults ?? []), doubt] } };
 }
 
 /** For a pod that has no address, or no container that could answer at one. */
-export function notRunning(pod: Pod, cluster: Snapshot): Fault | undefined {
-  const hasAddress = parsedIPs(podAddresses(pod)).length > 0;
-  if (hasAddress && (pod.isReady || pod.hasRunningContainer)) return undefined;
+export function notRunning(pod: Pod, cluster: Snapshot): Fault | Unknown | undefined {
+  const hidden = hiddenAddress(pod);
+  if (hidden) return hidden;
+  if (podAddresses(pod).length > 0 && (pod.isReady || pod.hasRunningContainer)) return undefined;
   const { because, remedy, kubectl } = whyNotReady(pod, cluster);
   return blocks("backends", { because: `pod ${qualifiedName(pod)} does not run: ${because}`, remedy, kubectl });
 }
 
-/** A pod that is not ready takes connections all the same, but not in a container that has stopped. */
-function crashedOwner(pod: Pod, { number }: Port, cluster: Snapshot): Fault | undefined {
-  const { obstacle } = pod;
-  if (obstacle?.type !== "stopped" && obstacle?.type !== "init") return undefined;
-  const owner = pod.ports.declared.find((each) => each.number === number)?.container;
-  if (pod.containers.some(({ name, isRunning }) => name === owner && isRunning)) return undefined;
+/** A support bundle redacts addresses, and a backup leaves out the whole status. */
+function hiddenAddress(pod: Pod): Unknown | undefined {
+  const addresses = podAddresses(pod);
+  const mayHaveOne = addresses.length > 0 || pod.phase === undefined || pod.hasRunningContainer;
+  if (!mayHaveOne || parsedIPs(addresses).length > 0) return undefined;
+  return undecided("backends", `the input does not show the address of pod ${qualifiedName(pod)}`);
+}
+
+/** A pod that is not ready takes connections all the same, unless what is wrong with it concerns this port. */
+function unreadyAtPort(pod: Pod, { number }: Port, cluster: Snapshot): Fault | undefined {
+  const { obstacle, ports, containers } = pod;
+  const owner = ports.declared.find((each) => each.number === number)?.container;
+  const isOwnerRunning = containers.some(({ name, isRunning }) => name === owner && isRunning);
+  const mayBeStopped = (obstacle?.type === "stopped" || obstacle?.type === "init") && !isOwnerRunning;
+  const failsProbeThere = obstacle?.type.endsWith("probe") && ports.probed.includes(number);
+  if (!mayBeStopped && !failsProbeThere) return undefined;
   const { because, remedy, kubectl } = whyNotReady(pod, cluster);
   return { link: "backends", effect: "doubt", because: `in pod ${qualifiedName(pod)}, ${because}`, remedy, kubectl };
 }
@@ -126,6 +140,8 @@ export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snap
 function lackOfAddress({ client, address }: Leg, cluster: Snapshot): Fault | Unknown | undefined {
   const families = familiesOf(client);
   if (client.pod && families.length === 0 && (isOnPodNetwork(client) || !client.pod.nodeName)) {
+    const hidden = hiddenAddress(client.pod);
+    if (hidden) return hidden;
     const { because, remedy, kubectl } = whyNotReady(client.pod, cluster);
     return { ...undecided("addresses", `the client has no address to connect from: ${because}`), remedy, kubectl };
   }

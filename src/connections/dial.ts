@@ -1,30 +1,29 @@
 // Follows one client's connection from what it dials: a name, an address, or an object that stands for addresses.
-import { type IP, isPrivate, parsedIPs, parseIP, texts } from "../address/ip.ts";
-import { nodesListing, podsListing } from "../facts/ip-holders.ts";
-import { isLivePod } from "../facts/pods/liveness.ts";
+import { type IP, parsedIPs, parseIP, texts } from "../address/ip.ts";
+import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { AskedPort, HopID } from "../model/trace.ts";
+import type { AskedPort } from "../model/trace.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostIPs } from "../replay/kubelet/host-ips.ts";
-import type { Node } from "../resources/core/node.ts";
-import { isFinished, type Pod } from "../resources/core/pod.ts";
+import { isIPType, Node } from "../resources/core/node.ts";
+import type { Pod } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { uniqueBy } from "../util/collections.ts";
+import { getOrMake, indexBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
+import { toAddresses } from "./address.ts";
 import { guardsOf, outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
-import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
-import { type Client, faultsAt, isStopped, type Leg, portOf, stops, usableBy, withStep } from "./leg.ts";
-import { isLoopback, toLoopback, toNode } from "./machine.ts";
+import { type Queries, queriesTo } from "./dns-query.ts";
+import { type Fault, undecided } from "./fault.ts";
+import { type Client, faultsAt, isStopped, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
 import { meshOf } from "./mesh.ts";
-import { type Answer, clusterDomain, type Resolution, resolveName, resolveOutside } from "./name/resolve.ts";
+import { type Answer, clusterDomain, resolveName, resolveOutside } from "./name/resolve.ts";
+import { fromOutside, toServiceFromOutside } from "./outside.ts";
 import { mayBeRouted, routesTaking } from "./route/index.ts";
-import { type Door, outerDoorsAt, portsAsked, stoppedAt, throughDoors } from "./service/dialled-port.ts";
+import { outerDoorsAt, stoppedAt, throughDoors } from "./service/dialled-port.ts";
 import { atService } from "./service/for-client.ts";
-import { pendingLoadBalancer } from "./service/load-balancer.ts";
-import { whyVacant } from "./vacant-address.ts";
 
 export type Target =
   | { readonly type: "host"; readonly host: string }
@@ -68,11 +67,11 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const answer = resolution?.answer ?? resolveOutside(host, cluster);
   const aliases = resolution?.aliases ?? [];
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
-  const lookups = resolution && queriesOf(start, resolution, cluster);
-  const leg = withStep({ ...start, service, lookups }, "name", {
+  const queries = queriesOf(start.client, resolution?.servers ?? [], cluster);
+  const leg = withStep({ ...start, service, lookups: queries.legs }, "name", {
     values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],
-    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...faultsOfQuery(lookups)],
+    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...queries.faults],
     isUnseen: answer.type === "outside",
   });
   if (answer.type === "failure") return [leg];
@@ -81,6 +80,13 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   if (service && isHeadless(service) && !areClusterIPs) return toHeadless(leg, service, port, cluster, answer.ips);
   const legs = toAddresses(leg, answer.ips, port, cluster);
   return resolution?.source === "hosts file" ? legs.map((each) => byHostsFile(each, host)) : legs;
+}
+
+const queriesByServers = oncePerObject<Client, Map<string, Queries>>(() => new Map());
+
+/** A client sends the queries for all its names the same way. */
+function queriesOf(client: Client, servers: readonly IP[], cluster: Snapshot): Queries {
+  return getOrMake(queriesByServers(client, cluster), texts(servers).join(), () => queriesTo(servers, client, cluster));
 }
 
 /** An entry that has gone stale hides the name in DNS, and is easily overlooked. */
@@ -105,71 +111,19 @@ function answerText(answer: Answer, host: string, tried: readonly string[] = [])
   return tried.length > 1 ? `tried ${tried.join(", ")}` : host;
 }
 
-const DNS_PORT: AskedPort = { number: 53, protocol: "UDP" };
+const nodesByName = oncePerSnapshot((cluster) =>
+  indexBy(cluster.all(Node), ({ name, addresses }) => [name, ...texts(addresses.filter((each) => !isIPType(each)))]),
+);
+const LOCALHOST = ["127.0.0.1", "::1"].flatMap((text) => parseIP(text) ?? []);
 
-/** The query for a name is a connection too. */
-function queriesOf({ client }: Leg, { servers }: Resolution, cluster: Snapshot): Leg[] {
-  const ofServices = servers.filter((ip) => servicesHolding(ip, cluster).length > 0);
-  // Another server may answer in place of one that cannot be reached.
-  if (ofServices.length < servers.length) return [];
-  return ofServices.flatMap((ip) => toAddress({ client, steps: {} }, ip, DNS_PORT, cluster));
-}
-
-/** Whether the DNS pods are up and answer was judged with the name. This adds what lies on the way to them. */
-function faultsOfQuery(lookups: readonly Leg[] = []): (Fault | Unknown)[] {
-  const onTheWay = lookups.map((leg) => [
-    ...faultsAt(leg, "service").filter(({ link }) => link === "policies"),
-    ...faultsAt(leg, "nodes"),
-    ...faultsAt(leg, "ingress-policy"),
-  ]);
-  const stopsAll = onTheWay.every((faults) => faults.some(stops));
-  return uniqueBy(onTheWay.flat(), ({ because }) => because).map((fault) => ({
-    ...(stops(fault) && !stopsAll ? threatening(fault) : fault),
-    because: `on the way to the DNS server, ${fault.because}`,
-  }));
-}
-
-function threatening(fault: Fault): Fault {
-  return { ...fault, effect: "threatens" };
-}
-
-/** The name of a cloud's load balancer leads back into the cluster, and so may a node's. */
-function toOutsideName(leg: Leg, name: string, port: AskedPort, cluster: Snapshot): Leg[] {
-  const doors = outerDoorsAt(name.toLowerCase(), cluster);
+/** The name of a cloud's load balancer leads back into the cluster, and so does a node's. */
+function toOutsideName(leg: Leg, written: string, port: AskedPort, cluster: Snapshot): Leg[] {
+  const name = written.toLowerCase();
+  if (name === "localhost") return toAddresses(leg, LOCALHOST, port, cluster);
+  const doors = outerDoorsAt(name, cluster);
   if (doors.length > 0) return throughDoors(leg, doors, port, cluster);
-  return outOfCluster({ ...leg, port: portOf(port) }, cluster);
-}
-
-function toAddresses(leg: Leg, ips: readonly IP[], port: AskedPort, cluster: Snapshot): Leg[] {
-  if (ips.every(isLoopback)) return [toLoopback(leg, ips, port, cluster)];
-  return usableBy(leg.client, ips).flatMap((ip) => toAddress(leg, ip, port, cluster));
-}
-
-/** Finds who takes an address, in the order in which a node does. */
-function toAddress(start: Leg, ip: IP, port: AskedPort, cluster: Snapshot): Leg[] {
-  const leg = { ...start, address: ip };
-  const holders = servicesHolding(ip, cluster).map((service): Door => ({ service, entrance: "ClusterIP" }));
-  if (holders.length > 0) return throughDoors(leg, holders, port, cluster).map(atClusterIP);
-
-  const nodes = nodesListing(ip, cluster);
-  const node = nodes.find(({ ready }) => ready?.status === "True") ?? nodes[0];
-  const doors = outerDoorsAt(ip.text, cluster);
-  // A node whose address is also a Service's keeps all other ports.
-  const isOfService = node ? doors.some((door) => portsAsked(door, port).length > 0) : doors.length > 0;
-  if (isOfService) return throughDoors(leg, doors, port, cluster, node);
-  if (node) return toNode(leg, node, ip, port, cluster);
-
-  const pod = podAt(ip, cluster);
-  if (pod) return toPods(leg, [pod], port, cluster, ip);
-  const vacancy = whyVacant(ip, cluster);
-  if (!vacancy) return outOfCluster({ ...leg, port: portOf(port) }, cluster);
-  return [withStep(leg, "service", { values: [`nothing is known to have ${ip.text}`], faults: [vacancy] })];
-}
-
-/** The pod that has an address of the pod network. One that has finished has given its address back. */
-export function podAt(ip: IP, cluster: Snapshot): Pod | undefined {
-  const pods = podsListing(ip.text, cluster).filter((pod) => !pod.hostNetwork && !isFinished(pod));
-  return pods.find((pod) => isLivePod(pod, cluster)) ?? pods[0];
+  const [node] = nodesByName(cluster).get(name) ?? [];
+  return node ? toNamedNode(leg, node, port, cluster) : outOfCluster({ ...leg, port: portOf(port) }, cluster);
 }
 
 function toService(leg: Leg, service: Service, asked: AskedPort, cluster: Snapshot): Leg[] {
@@ -186,35 +140,6 @@ function toService(leg: Leg, service: Service, asked: AskedPort, cluster: Snapsh
   return [stoppedAt(leg, service, atService(service, undecided("addresses", "the input shows no ClusterIP"), cluster))];
 }
 
-/** A client outside takes the way that is meant for it. */
-function toServiceFromOutside(leg: Leg, service: Service, port: AskedPort, cluster: Snapshot): Leg[] {
-  const byNodePort: Door = { service, entrance: "node port" };
-  const namesNodePort = port.number !== undefined && portsAsked(byNodePort, port).length > 0;
-  if (namesNodePort) return throughDoors(leg, [byNodePort], port, cluster);
-
-  const addresses = [...(service.loadBalancer?.addresses ?? []), ...texts(parsedIPs(service.externalIPs))];
-  const legs = addresses.flatMap((text) => {
-    const ip = parseIP(text);
-    const doors = outerDoorsAt(ip?.text ?? text.toLowerCase(), cluster).filter((door) => door.service === service);
-    return throughDoors({ ...leg, address: ip }, doors, port, cluster, ip && nodesListing(ip, cluster)[0]);
-  });
-  if (legs.length > 0) return legs;
-
-  const pending = pendingLoadBalancer(service, cluster);
-  if (pending) return [stoppedAt(leg, service, atService(service, pending, cluster))];
-  if (service.nodePorts.length === 0) {
-    const because = `Service ${qualifiedName(service)} has only a ClusterIP, which works only inside the cluster`;
-    const remedy = "Give it the type LoadBalancer or NodePort. If an Ingress or a Gateway leads to it, trace that URL.";
-    return [stoppedAt(leg, service, blocks("addresses", { because, remedy }))];
-  }
-  const inside: Door = { service, entrance: "ClusterIP" };
-  const meant = portsAsked(inside, port);
-  if (meant.length === 0) return throughDoors(leg, [inside], port, cluster);
-  return meant.flatMap(({ nodePort, protocol }) =>
-    throughDoors(leg, [byNodePort], { number: nodePort, protocol }, cluster),
-  );
-}
-
 function toNamedNode(leg: Leg, node: Node, port: AskedPort, cluster: Snapshot): Leg[] {
   const external = parsedIPs(node.addresses.filter(({ type }) => type === "ExternalIP"));
   const ips = leg.client.isOutside && external.length > 0 ? external : hostIPs(node.addresses);
@@ -222,36 +147,6 @@ function toNamedNode(leg: Leg, node: Node, port: AskedPort, cluster: Snapshot): 
   if (ips.length > 0) return toAddresses(leg, usableBy(leg.client, ips).slice(0, 1), port, cluster);
   const fault = undecided("addresses", `node ${node.name} shows no IP address`);
   return [withStep(leg, "nodes", { objects: [node], faults: [fault] })];
-}
-
-/** Only the nodes translate a ClusterIP, and no object shows whether a network sends it to them. */
-function atClusterIP(leg: Leg): Leg {
-  return leg.client.isOutside && !isStopped(leg) ? atInnerAddress(leg, "service", "a ClusterIP") : leg;
-}
-
-/** Says where a client outside the cluster has dialled a pod's own address, or nothing that the cluster has. */
-function fromOutside(leg: Leg): Leg {
-  const { client, address, backends: [backend] = [], steps } = leg;
-  if (!client.isOutside || isStopped(leg)) return leg;
-  if (leg.leavesCluster && !leg.service && !steps.route) {
-    const because = "neither end is known to the cluster";
-    const remedy = "Give the IP that the name resolves to, or the Service, to trace the cluster's part.";
-    return withStep(leg, "nodes", { faults: [{ ...undecided("addresses", because), remedy }] });
-  }
-  const isOfPod = backend?.pod && !backend.pod.hostNetwork && address && leg.backends?.some(({ ip }) => ip === address);
-  return isOfPod ? atInnerAddress(leg, "nodes", "a pod's own address") : leg;
-}
-
-function atInnerAddress(leg: Leg, hop: HopID, what: string): Leg {
-  const { client, address } = leg;
-  const lead = `${address?.text ?? ""} is ${what}`;
-  const remedy = "From outside, dial a load balancer or a node port.";
-  const isOnInternet = !client.ip || !isPrivate(client.ip);
-  const fault =
-    isOnInternet && address && isPrivate(address)
-      ? blocks("addresses", { because: `${lead}, which the internet cannot reach`, remedy })
-      : { ...undecided("addresses", `${lead}, which works outside only if the network routes it to a node`), remedy };
-  return withStep(leg, hop, { faults: [fault] });
 }
 
 function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {

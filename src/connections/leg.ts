@@ -69,6 +69,11 @@ export function stops(fault: Fault | Unknown): fault is Fault & { readonly effec
   return fault.effect === "blocks" || fault.effect === "idles";
 }
 
+/** The same fault, where something else may let the connection through all the same. */
+export function threatening(fault: Fault): Fault {
+  return { ...fault, effect: "threatens" };
+}
+
 export function isStopped({ steps }: Leg): boolean {
   return Object.values(steps).some((step: Step | undefined) => step?.faults?.some((fault) => fault && stops(fault)));
 }

@@ -87,10 +87,11 @@ function withoutPod(
   const isSeen = looks.length > 0;
 
   const text = portText(port.number, port.protocol);
-  const near = nearestNodePort(port, doors, cluster);
-  const because = `no Service has the node port ${text}, and no pod on node ${node.name} has that port${near ?? ""}`;
+  const near = nearestHostPort(node, port, cluster) ?? nearestNodePort(port, doors, cluster);
+  const because = `no Service has the node port ${text}, and no pod has that port at ${ip.text} on node ${node.name}${near ?? ""}`;
   if (!isSeen && !isUsualNodePort(port.number)) {
-    const remedy = "A program on the machine may listen there. --exec shows that if the node has a hostNetwork pod.";
+    const remedy =
+      "A host port is open only on its pod's own node. If a program on the machine is meant, --exec may show it.";
     return { values: ["no object has it"], faults: [{ ...undecided("target-ports", because), remedy }] };
   }
   const fault = blocks("target-ports", {
@@ -112,6 +113,16 @@ function unreadOn(node: Node, cluster: Snapshot): Unknown | undefined {
   const gap = cluster.failureOf(resource) ?? (cluster.mayLackSome(resource) ? mayLackSomeGap(resource) : undefined);
   const reason = gap ? withNextStep(gap) : `the input lacks the ${resource.plural} of some namespaces`;
   return undecided("target-ports", `it is unknown what has that port on node ${node.name}: ${reason}`);
+}
+
+/** A host port can be bound to one address of its node. */
+function nearestHostPort(node: Node, { number, protocol }: Port, cluster: Snapshot): string | undefined {
+  const hints = podsOnNode(node, cluster).flatMap((pod) =>
+    pod.ports.declared
+      .filter((each) => each.hostPort === number && each.protocol === protocol && each.hostIP !== undefined)
+      .map(({ hostIP = "" }) => `; pod ${qualifiedName(pod)} has that host port only at its hostIP ${hostIP}`),
+  );
+  return hints[0];
 }
 
 /** People dial a Service's own port or its target port at a node. */
@@ -146,17 +157,25 @@ export function toLoopback(start: Leg, ips: readonly IP[], asked: AskedPort, clu
   const looks = pod && port ? ips.flatMap((ip) => isOpenIn(pod, ip, port, cluster) ?? []) : [];
   // A client tries each address of localhost until one answers.
   const isListening = looks.includes(true);
-  const fault = isListening ? undefined : closedLoopback(leg, where, looks.length > 0);
+  const fault = isListening ? undefined : closedLoopback(leg, where, looks.length > 0, cluster);
   return withStep({ ...leg, isListening }, "port", { values: [where], faults: [fault] });
 }
 
-function closedLoopback({ client, port }: Leg, where: string, isSeen: boolean): Fault | Unknown | undefined {
+function closedLoopback(
+  { client, port }: Leg,
+  where: string,
+  isSeen: boolean,
+  cluster: Snapshot,
+): Fault | Unknown | undefined {
   const { pod } = client;
   if (!port) return undefined;
   const text = portText(port.number, port.protocol);
   const remedy = "To reach another pod, dial the name of its Service.";
-  // kube-proxy can take a node port at a machine's loopback address, which no socket shows.
-  if (isSeen && (isOnPodNetwork(client) || !isUsualNodePort(port.number))) {
+  if (!isOnPodNetwork(client) && servicesWithNodePort(port.number, cluster).length > 0) {
+    const because = `${text} is a node port, which kube-proxy takes at 127.0.0.1 only in its iptables mode`;
+    return { ...undecided("addresses", because), remedy: "Dial the node's own address." };
+  }
+  if (isSeen) {
     return blocks("target-ports", { because: `${where}, where nothing listens on port ${text}`, remedy });
   }
   const own = pod ? [...pod.ports.declared.map(({ number }) => number), ...pod.ports.probed] : [];

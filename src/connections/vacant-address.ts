@@ -1,5 +1,6 @@
 import type { IP } from "../address/ip.ts";
 import { anyContains } from "../address/span.ts";
+import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { mayLackSomeGap, withNextStep } from "../model/source.ts";
@@ -27,7 +28,10 @@ export function whyVacant(ip: IP, cluster: Snapshot): Fault | Unknown | undefine
   }
   const reason = typeof isVacant === "object" ? isVacant.reason : whyHoldersAreUnread(cluster);
   if (reason !== undefined) return undecided("addresses", `it is unknown who has ${ip.text}: ${reason}`);
-  return suspect?.isInGap ? undecided("addresses", `${ip.text} lies between the nodes' ranges for pods`) : undefined;
+  // A CNI keeps some of these addresses for itself, and may not use the configured range at all.
+  const isAmongPods = suspect?.isInGap === true || anyContains(clusterCIDRs(cluster)?.ranges ?? [], ip);
+  const because = `${ip.text} is in the cluster's range for pods, but no pod has it`;
+  return isAmongPods ? { ...undecided("addresses", because), remedy } : undefined;
 }
 
 /** Why an address that no object is known to have may belong to one all the same. */

@@ -43,7 +43,11 @@ export const paymentPods = [
   appPod("pay/payments-b", "10.244.2.21", [8080]),
 ];
 
-const dnsPods = [appPod("kube-system/coredns-a", "10.244.1.53", [{ containerPort: 53, protocol: "UDP" }])];
+const dnsPods = [
+  appPod("kube-system/coredns-a", "10.244.1.53", [], {
+    spec: { containers: [{ name: "coredns", ports: [{ containerPort: 53, protocol: "UDP" }] }] },
+  }),
+];
 const dns = [
   ...dnsPods,
   ...served("kube-system/kube-dns", "10.96.0.10", dnsPods, [{ port: 53, targetPort: 53, protocol: "UDP" }]),

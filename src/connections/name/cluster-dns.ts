@@ -9,9 +9,9 @@ import { blocks, type FaultWording, undecided, type Unknown } from "../fault.ts"
 import { type Answer, failure, type Resolution } from "./answer.ts";
 import type { Client } from "./client.ts";
 import { replyTo, soundServers } from "./dns-server.ts";
-import { coreDNSConfig } from "./dns-settings.ts";
+import { coreDNSConfig, USUAL_DOMAIN } from "./dns-settings.ts";
 import { brokenAlias } from "./external-name.ts";
-import { intentOf, missWording, withoutService } from "./missing-name.ts";
+import { type Intent, intentOf, missWording, withoutService } from "./missing-name.ts";
 
 export function askClusterDNS(host: string, client: Client, cluster: Snapshot): Resolution {
   const replies = new Map<string, Reply>();
@@ -96,7 +96,9 @@ function conclusion(host: string, attempts: readonly Attempt[], client: Client, 
       client.ownSearches.some((domain) => asked === `${name}.${domain}`),
   );
   const wording =
-    whyMissing(attempts, client, cluster) ?? withoutService(intent, (service) => spelling(service, client));
+    whyMissing(attempts, client, cluster) ??
+    unusualSettings(name, intent, client) ??
+    withoutService(intent, (service) => spelling(service, client));
   const inDoubt = purposeful ?? (intent.certainty === "possible" ? forwarded[0] : undefined);
   if (inDoubt) {
     const because = `${wording.because}, so ${inDoubt.reply.name} is asked of a server outside the cluster, whose answer is unseen`;
@@ -104,6 +106,21 @@ function conclusion(host: string, attempts: readonly Attempt[], client: Client, 
   }
   // The node's own search domains are tried too, and neither they nor their names are seen.
   return fails(wording, forwarded.length > 0 && intent.certainty !== "sure");
+}
+
+/** For a name that would be right in a cluster with the usual domain, and in a pod with the usual search list. */
+function unusualSettings(name: string, { near: [meant] }: Intent, client: Client): FaultWording | undefined {
+  if (meant && isInZone(name, USUAL_DOMAIN) && !isInZone(name, client.domain)) {
+    return { because: `the cluster's domain is ${client.domain}`, remedy: `Dial ${spelling(meant, client)}.` };
+  }
+  const isShortName =
+    meant &&
+    (name === `${meant.name}.${meant.namespace}` || (name === meant.name && meant.namespace === client.namespace));
+  if (!isShortName || client.conf.searches.includes(`svc.${client.domain}`)) return undefined;
+  return {
+    because: `the pod does not search svc.${client.domain}`,
+    remedy: `Dial ${spelling(meant, client)}, or add the cluster's search domains to the pod's dnsConfig.`,
+  };
 }
 
 /** The reason of the first reply that says more than that there is no such name. */

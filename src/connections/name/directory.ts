@@ -1,11 +1,14 @@
 // The cluster's objects, as its DNS server would see them.
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { podsListing } from "../../facts/ip-holders.ts";
+import { shouldServe } from "../../facts/services/backends.ts";
 import { listsOf, mayLackSlices, offersGap } from "../../facts/services/offers.ts";
+import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { mayLackSomeGap } from "../../model/source.ts";
+import { backendIPs } from "../../replay/controllers/endpoints.ts";
 import type { Directory } from "../../replay/dns/records.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { type Endpoint, EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { isUsualTopLevelDomain } from "./public-names.ts";
@@ -30,7 +33,7 @@ export const directoryOf = oncePerSnapshot((cluster): Directory => ({
   },
   endpoints(service) {
     const gap = offersGap(service, cluster);
-    if (gap) return gap;
+    if (gap) return service.selector && !selectedPodsGap(service, cluster) ? endpointsOfPods(service, cluster) : gap;
     const lists = listsOf(service, cluster);
     const mayLack = lists.length === 0 && mayLackSlices(service, service.ipFamilies[0] ?? "IPv4", cluster);
     return mayLack ? mayLackSomeGap(EndpointSlice) : lists.flatMap(({ endpoints }) => endpoints);
@@ -42,3 +45,17 @@ export const directoryOf = oncePerSnapshot((cluster): Directory => ({
     return cluster.holdsAllPodsWith(ip.text) ? false : (cluster.gap(Pod, namespace) ?? false);
   },
 }));
+
+/** What the controller would list, for an input without EndpointSlices. */
+function endpointsOfPods(service: Service, cluster: Snapshot): Endpoint[] {
+  return selectedPods(service, cluster).flatMap((pod) =>
+    backendIPs(service, pod).map((ip) => ({
+      address: { text: ip.text, ip },
+      podName: pod.name,
+      hostname: pod.dns.subdomain === service.name ? pod.hostname : undefined,
+      isReady: shouldServe(service, pod, cluster),
+      isDraining: false,
+      ports: [],
+    })),
+  );
+}

@@ -26,9 +26,10 @@ export function brokenAlias(reply: Reply, cluster: Snapshot): BrokenAlias | unde
   const intent = intentOf(name, alias.namespace, cluster);
   const isFull = isInZone(name, clusterDomain(cluster));
 
-  const meant = intent?.near.find(
-    (each) => each !== alias && each.name === intent.name && each.namespace === intent.namespace,
-  );
+  // A single label says nothing of a namespace, so a Service of that name in any will do.
+  const isMeant = (each: Service): boolean =>
+    each.name === intent?.name && (each.namespace === intent.namespace || !name.includes("."));
+  const meant = intent?.near.find((each) => each !== alias && isMeant(each));
   if (meant && !isFull) {
     return blocks("addresses", {
       ...edit,

@@ -39,16 +39,19 @@ export interface Intent {
 
 /** Undefined for a name that belongs outside the cluster. `home` is the client's namespace, if it has one. */
 export function intentOf(host: string, home: string | undefined, cluster: Snapshot): Intent | undefined {
-  const about = (certainty: Intent["certainty"], name?: string, namespace?: string): Intent => ({
-    certainty,
-    name,
-    namespace,
-    near: name === undefined ? [] : nearServices(name, namespace, cluster),
-  });
+  const about = (certainty: Intent["certainty"], name?: string, namespace?: string): Intent => {
+    const near = name === undefined ? [] : nearServices(name, namespace, cluster);
+    // A StatefulSet's pod, such as db-0, has a name only below its Service.
+    const setName = near.length === 0 ? /^(.+)-\d+$/.exec(name ?? "")?.[1] : undefined;
+    const ofSet = setName === undefined ? [] : nearServices(setName, namespace, cluster).filter(isHeadless);
+    return { certainty, name, namespace, ...(ofSet.length > 0 ? { near: ofSet, hostname: name } : { near }) };
+  };
   const domain = [clusterDomain(cluster), USUAL_DOMAIN].find((each) => isInZone(host, each));
   const labels = labelsBefore(domain ?? "", host).reverse();
   const [last = "", second, third] = labels;
-  if (last === "svc" && second !== undefined) return about("sure", third, second);
+  if (last === "svc" && second !== undefined) {
+    return third === undefined ? about("sure", second, home) : about("sure", third, second);
+  }
   if (last === "pod" && third !== undefined) return about("sure");
   if (domain !== undefined) return about("sure", second ?? last, second === undefined ? home : last);
   if (second === undefined) {
@@ -56,6 +59,8 @@ export function intentOf(host: string, home: string | undefined, cluster: Snapsh
     const isOfNetwork = machineNames(cluster).has(last) || last === "metadata";
     return isOfNetwork ? undefined : about("likely", last, home);
   }
+  const misspelt = misspeltName(host, cluster);
+  if (misspelt) return misspelt;
   if (labels.length > 3 || (isUsualTopLevelDomain(last) && !showsNamespace(last, cluster))) return undefined;
 
   const intent = about("likely", second, last);
@@ -73,6 +78,30 @@ export function intentOf(host: string, home: string | undefined, cluster: Snapsh
   if (mayBePublic || (third !== undefined && intent.near.length === 0)) return undefined;
   const isMistyped = intent.near.some(({ namespace }) => isOneTypoAway(namespace, last));
   return isMistyped ? intent : { ...intent, certainty: "possible" };
+}
+
+/** A name that starts like that of a Service which exists, but has its parts swapped or ends wrongly. */
+function misspeltName(host: string, cluster: Snapshot): Intent | undefined {
+  const [first = "", second = "", ...rest] = host.split(".");
+  const about = (certainty: Intent["certainty"], service: Service): Intent => ({
+    certainty,
+    name: service.name,
+    namespace: service.namespace,
+    near: [service],
+  });
+  const service = cluster.get(Service, first, second);
+  if (!service) {
+    const swapped = rest.length === 0 && !mayBeTopLevelDomain(second) && cluster.get(Service, second, first);
+    return swapped ? about("likely", swapped) : undefined;
+  }
+  const ending = rest.join(".");
+  const right = `svc.${clusterDomain(cluster)}`;
+  if (ending === "") return undefined;
+  const isNearlyRight =
+    ["scv", "svc.local"].includes(ending) || right.startsWith(`${ending}.`) || isOneTypoAway(ending, right);
+  if (isNearlyRight) return about("likely", service);
+  // Another cluster can have such a name, and a server outside can know it.
+  return rest[0] === "svc" || ending === "local" ? about("possible", service) : undefined;
 }
 
 /** That very Service; or else those of its name elsewhere; or else those of the namespace with nearly its name. */
@@ -122,7 +151,7 @@ export function withoutService(intent: Intent, spell: (service: Service) => stri
   const other =
     first.name === name
       ? `${listed(near.map((each) => each.namespace))} ${near.length === 1 ? "has" : "have"} one`
-      : `it has ${listed(near.map((each) => each.name))}`;
+      : `${first.namespace === namespace ? "it" : first.namespace} has ${listed(near.map((each) => each.name))}`;
   const remedy = `If ${qualifiedName(first)} is meant, dial ${hostname === undefined ? "" : `${hostname}.`}${spell(first)}.`;
   return { because: `${lacks}, but ${other}`, remedy, restsOn };
 }

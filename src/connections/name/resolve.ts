@@ -88,10 +88,18 @@ const NODE_RESOLVER = {
   },
 };
 
+const PUBLIC_RESOLVERS = ["8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9", "208.67.222.222", "114.114.114.114"];
+
 function askOtherServer(name: string, client: Client, cluster: Snapshot): Answer {
   const intent = intentOf(name, client.namespace, cluster);
   if (!intent) return { type: "outside", name };
   if (client.asks === "other") {
+    const { servers } = client.conf;
+    const arePublic = servers.length > 0 && servers.every((ip) => PUBLIC_RESOLVERS.includes(ip.text));
+    if (arePublic && intent.certainty === "sure" && client.otherSource === undefined) {
+      const because = `${name} does not resolve, as the pod asks ${listed(texts(servers))}, and no public server knows the cluster's names`;
+      return failure(blocks("addresses", { because, remedy: NODE_RESOLVER.dnsPolicy.remedy, isInferred: true }));
+    }
     const because = `the pod asks ${listed(texts(client.conf.servers)) || "no known server"} for names, and the cluster does not show whether ${name} is known there`;
     return failure({ ...undecided("addresses", because), remedy: NODE_RESOLVER.dnsPolicy.remedy });
   }

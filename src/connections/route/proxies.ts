@@ -21,7 +21,15 @@ const PLAIN_PROXY =
 const PROXY_WITH_OWN_KINDS =
   /^((rke2-)?traefik|traefik-ingress-(lb|controller)|(istio-)?ingressgateway|istio-ingress|contour|kong|ingress-kong|apisix|ambassador|emissary-ingress)$/;
 
-export function proxyIn({ labels }: Pod): Proxy | undefined {
+const proxiesByPod = new WeakMap<Pod, Proxy | undefined>();
+
+/** Every client of a Service asks this of each of its backends. */
+export function proxyIn(pod: Pod): Proxy | undefined {
+  if (!proxiesByPod.has(pod)) proxiesByPod.set(pod, proxyByLabels(pod));
+  return proxiesByPod.get(pod);
+}
+
+function proxyByLabels({ labels }: Pod): Proxy | undefined {
   if (OWNER_LABELS.some((key) => labels[key] !== undefined)) return { hasOwnKinds: false };
   // A chart gives its page of errors the same name as its proxy.
   if ((labels["app.kubernetes.io/component"] ?? labels.component) === "default-backend") return undefined;

@@ -14,7 +14,7 @@ import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
-import { type Backend, portStep, toBackends } from "../arrive.ts";
+import { type Backend, podAsBackend, portStep, toBackends } from "../arrive.ts";
 import type { Connection, Delivery } from "../connection.ts";
 import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "../fault.ts";
 import { addressesOf, type Client, isOnPodNetwork, type Leg, type Step, withStep } from "../leg.ts";
@@ -165,8 +165,11 @@ function backendOf(delivery: Delivery, cluster: Snapshot): Backend {
   const { service, forwarding, target } = delivery;
   const { pod, address, port: number } = target;
   if (!pod || !address.ip || number === undefined) return bareEndpoint(delivery, cluster);
-  const faults = PORT_CHECKS.flatMap((check) => check(delivery, cluster) ?? []);
   const port = { number, protocol: forwarding.port?.protocol ?? "TCP" };
+  // A hand-written endpoint names the pod's port itself, as a client does that dials the pod.
+  if (!service.selector)
+    return { ...podAsBackend(pod, address.ip, port, cluster), atService: endpointStep(delivery, cluster) };
+  const faults = PORT_CHECKS.flatMap((check) => check(delivery, cluster) ?? []);
   return {
     pod,
     node: cluster.get(Node, pod.nodeName ?? ""),

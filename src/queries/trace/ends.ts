@@ -1,6 +1,7 @@
 // Finds the clients and the target that a question's operands stand for.
 import { parsedIPs } from "../../address/ip.ts";
-import { podAt, type Target } from "../../connections/dial.ts";
+import { podAt } from "../../connections/address.ts";
+import type { Target } from "../../connections/dial.ts";
 import { undecided, unseen } from "../../connections/fault.ts";
 import type { Client } from "../../connections/leg.ts";
 import { whyHoldersAreUnread } from "../../connections/vacant-address.ts";

@@ -1,6 +1,6 @@
 // What to read for some traces. A connection shows only as it is followed which objects it passes, so this depends on
 // how far the last attempt has come.
-import { type IP, texts } from "../../address/ip.ts";
+import { type IP, parseIP, texts } from "../../address/ip.ts";
 import type { FaultRule } from "../../connections/fault.ts";
 import type { Leg } from "../../connections/leg.ts";
 import { suspectAddress } from "../../connections/service/unheld-endpoints.ts";
@@ -15,7 +15,7 @@ import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../in
 import { allNodes } from "../../inputs/nodes.ts";
 import { ALL_PODS, podsOnNodes, podsWithIPs, systemPods } from "../../inputs/pods.ts";
 import { policyInputs } from "../../inputs/policies.ts";
-import { SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
+import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Query } from "../../model/source.ts";
@@ -49,13 +49,14 @@ const FOR_SERVICE = [
   ),
 ];
 const FOR_PODS = inputsOfRules("pod-ip-duplicate", "pod-ip-outside-cidr");
+const FOR_UNHELD_ADDRESSES = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, ...POD_CIDR_EVIDENCE];
 
 /** For a run on all of a cluster's pods, nodes and Services. */
 export const SWEEP_INPUTS: readonly Input[] = [
   ...CONNECTION_INPUTS,
   ...FOR_SERVICE,
   ...FOR_PODS,
-  ...SERVICE_RANGE_EVIDENCE,
+  ...FOR_UNHELD_ADDRESSES,
   servicesOfAllNamespaces,
 ];
 
@@ -80,8 +81,12 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
   const dialled = legs.filter(({ address }) => address && servicesHolding(address, cluster).length === 0);
   const unheld = dialled.filter(({ service, backends = [] }) => !service && !backends[0]?.pod && !backends[0]?.node);
   const ofClients = legs.flatMap(({ client }) => client.ip ?? []);
+  const ownServers = legs.flatMap(({ client }) =>
+    client.pod?.dns.dnsPolicy === "None" ? client.pod.dns.dnsConfig.nameservers : [],
+  );
+  const others = [...ofClients, ...ownServers.flatMap((text) => parseIP(text) ?? [])];
   const addressesOf = (some: readonly Leg[]): IP[] =>
-    uniqueBy([...some.flatMap(({ address }) => address ?? []), ...ofClients], ({ text }) => text);
+    uniqueBy([...some.flatMap(({ address }) => address ?? []), ...others], ({ text }) => text);
   const addresses = addressesOf(dialled);
   return {
     services: unique(legs.flatMap(({ service }) => service ?? [])),
@@ -172,7 +177,7 @@ export function inputsOn(passed: Passed): Input[] {
     ...about(FOR_NODES, [...services, ...nodes]),
     ...policyInputs(() => pods.map(({ namespace }) => namespace), []),
     ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
-    ...(unheld.length > 0 ? about([...SERVICE_RANGE_EVIDENCE, ...POD_CIDR_EVIDENCE], services) : []),
+    ...(unheld.length > 0 ? about(FOR_UNHELD_ADDRESSES, services) : []),
     ...(passed.looksUpNames ? FOR_NAMES : []),
     ...(passed.mayBeRouted ? FOR_ROUTES : []),
     ...(passed.comesFromOutside ? AGENTS_OF_ALL_NODES : []),

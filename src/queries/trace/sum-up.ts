@@ -1,6 +1,7 @@
 // Sums up the legs of one question as a state, a reason, and what each hop holds.
+import { isPrivate } from "../../address/ip.ts";
 import type { Fault, Unknown } from "../../connections/fault.ts";
-import { type Client, faultsAt, type Leg, stops } from "../../connections/leg.ts";
+import { type Client, faultsAt, isStopped, type Leg, stops } from "../../connections/leg.ts";
 import type { End } from "../../connections/nodes/crossing.ts";
 import { portText } from "../../connections/wording.ts";
 import { MAX_RELATED, refTo } from "../../model/report.ts";
@@ -164,5 +165,11 @@ function nodesText(legs: readonly Leg[]): string {
 function notesOn({ port }: TraceQuestion, legs: readonly Leg[]): string[] {
   const hasNoPort = port.number === undefined && port.name === undefined;
   const isVirtual = legs.some(({ service, address }) => service && address && !isHeadless(service));
-  return hasNoPort && isVirtual ? ["ping is no test of a Service's address, which answers only at its ports"] : [];
+  const inward = legs.find(({ client, address }) => client.isOutside && !client.ip && address && isPrivate(address));
+  return [
+    ...(hasNoPort && isVirtual ? ["ping is no test of a Service's address, which answers only at its ports"] : []),
+    ...(inward && !isStopped(inward)
+      ? [`${inward.address?.text ?? ""} is a private address, so the client has to be in a network that leads there`]
+      : []),
+  ];
 }

@@ -136,7 +136,7 @@ describe("looking up a name", () => {
     "has no search list with dnsPolicy None",
     { spec: { dnsPolicy: "None", dnsConfig: { nameservers: ["10.96.0.10"] } } },
     {
-      catalog: /^blocks: .*Use catalog\.shop\.svc\.cluster\.local/,
+      catalog: /^blocks: .*does not search.*Dial catalog\.shop\.svc\.cluster\.local/,
       "ledger.data.svc.cluster.local": "10.96.0.6",
     },
   );

@@ -10,6 +10,7 @@ import {
   slice,
   unreachable,
 } from "../../support/objects.ts";
+import { corefile, kubeletSettings, KUBERNETES, server } from "../../support/dns.ts";
 import { unready } from "../../support/serving.ts";
 import { appPod, checkout, HTTP, paymentPods, served, shop, shopNodes, traceOn } from "../../support/shop-cluster.ts";
 
@@ -53,10 +54,166 @@ const outsideDB = [
   service("pay/db", ["10.96.4.8"], { ports: [{ port: 5432 }] }),
   slice("pay/db", ["198.51.100.5"], { manager: "staff", ports: [{ port: 5432 }] }),
 ];
+const asking = (...nameservers) => ({
+  clients: [appPod("shop/checkout-a", "10.244.1.10", [], { spec: { dnsPolicy: "None", dnsConfig: { nameservers } } })],
+});
+const toCache = kubeletSettings("169.254.20.10");
+const cache = (options) =>
+  componentPod("node-local-dns", { label: "k8s-app", flags: ["-localip", "169.254.20.10"], ...options });
+const probing = [
+  appPod("pay/payments-a", "10.244.2.20", [], {
+    ...unready({ running: {} }),
+    spec: { containers: [{ name: "main", readinessProbe: { tcpSocket: { port: 8080 } } }] },
+  }),
+];
 const POD = "pod/checkout-a";
 
 /** What it shows, the cluster, FROM, TO, the state, and what the sentence says. */
 const CASES = {
+  "names that are nearly right": [
+    ["a full name without a namespace", {}, POD, "payments.svc.cluster.local:80", "blocked", /but pay has one/],
+    ["a StatefulSet's pod without its Service", { ip: "None" }, POD, "payments-0.pay:80", "blocked", /it has payments/],
+    [
+      "the usual domain in another cluster",
+      { more: [kubeletSettings("10.96.0.10", "k8s.corp")] },
+      POD,
+      "payments.pay.svc.cluster.local:80",
+      "blocked",
+      /the cluster's domain is k8s\.corp/,
+    ],
+    [
+      "a domain that is cut short",
+      {},
+      POD,
+      "payments.pay.svc.cluster:80",
+      "blocked",
+      /not a name of Service pay\/payments/,
+    ],
+    ["a typo in the domain", {}, POD, "payments.pay.svc.cluster.locl:80", "blocked", /not a name of Service/],
+    ["parts that are swapped", {}, POD, "pay.payments:80", "blocked", /not a name of Service/],
+    [
+      "the domain of another cluster",
+      {},
+      POD,
+      "payments.pay.svc.east.example.com:80",
+      "unknown",
+      /outside the cluster/,
+    ],
+    ["a public name that starts alike", {}, POD, "payments.pay.example.com:80", "reaches"],
+    [
+      "an alias of a short name",
+      { more: [externalName("shop/p", { externalName: "payments" })] },
+      POD,
+      "p:80",
+      "blocked",
+      /as a full name/,
+    ],
+    ["a node's name", localNodePort, "outside", "n1:30080", "blocked", /node port on n1 gives no answer/],
+    ["localhost on a node", nodePort, "node/n1", "localhost:30080", "unknown", /only in its iptables mode/],
+  ],
+  "the way to the DNS server": [
+    [
+      "a policy on the DNS pods behind a cache",
+      { more: [toCache, cache(), policy("kube-system", ["Ingress"])] },
+      POD,
+      "payments.pay:80",
+      "unknown",
+      /kube-system\/deny/,
+    ],
+    [
+      "that policy and a second server",
+      { ...asking("10.96.0.10", "8.8.8.8"), more: [policy("kube-system", ["Ingress"])] },
+      POD,
+      "payments.pay.svc.cluster.local:80",
+      "unknown",
+      /kube-system\/deny/,
+    ],
+    [
+      "a pod's own server that nothing has",
+      asking("10.96.0.99"),
+      POD,
+      "api.example.com:443",
+      "blocked",
+      /only 10\.96\.0\.99 .* no Service has it/,
+    ],
+    [
+      "a server that is another Service",
+      asking("10.96.4.7"),
+      POD,
+      "api.example.com:443",
+      "blocked",
+      /has no port 53\/UDP/,
+    ],
+    ["a server on loopback", asking("127.0.0.1"), POD, "api.example.com:443", "unknown", /declares no port 53/],
+    ["a public server", asking("8.8.8.8"), POD, "api.example.com:443", "reaches"],
+    [
+      "a public server and a cluster name",
+      asking("8.8.8.8"),
+      POD,
+      "payments.pay.svc.cluster.local:80",
+      "blocked",
+      /no public server/,
+    ],
+    [
+      "a pod without search domains",
+      asking("10.96.0.10"),
+      POD,
+      "payments.pay:80",
+      "blocked",
+      /does not search svc\.cluster\.local/,
+    ],
+    [
+      "a Corefile for another port",
+      { more: [corefile(server(KUBERNETES).replace(":53", ":5353"))] },
+      POD,
+      "payments.pay:80",
+      "unknown",
+      /Corefile serves port 5353/,
+    ],
+    [
+      "a cache that is not installed",
+      { more: [toCache] },
+      POD,
+      "payments.pay:80",
+      "unknown",
+      /no DNS cache runs as a pod on node n1/,
+    ],
+    ["a cache that is up", { more: [toCache, cache()] }, POD, "payments.pay:80", "reaches"],
+    [
+      "a cache that crashes",
+      { more: [toCache, cache(crashing)] },
+      POD,
+      "payments.pay:80",
+      "blocked",
+      /DNS cache on node n1 is down/,
+    ],
+  ],
+  "pods whose status says little": [
+    [
+      "a redacted address",
+      { more: [pod("pay/hidden", ["***HIDDEN***"])] },
+      POD,
+      "pod/pay/hidden:80",
+      "unknown",
+      /does not show the address/,
+    ],
+    [
+      "a probe that fails on the port",
+      { pods: probing },
+      POD,
+      "10.244.2.20:8080",
+      "unknown",
+      /fails its readiness probe/,
+    ],
+    [
+      "a pod's address of no node",
+      { more: [componentPod("kube-controller-manager", { flags: ["--cluster-cidr=10.244.0.0/16"] })] },
+      POD,
+      "10.244.99.9:80",
+      "unknown",
+      /range for pods, but no pod has it/,
+    ],
+  ],
   names: [
     [
       "a pod's name that lacks its namespace",
@@ -146,6 +303,14 @@ const CASES = {
     ],
   ],
   backends: [
+    [
+      "a hand-written endpoint at an undeclared port",
+      { more: [outsideDB[0], slice("pay/db", ["10.244.2.20"], { manager: "staff", ports: [{ port: 5432 }] })] },
+      POD,
+      "db.pay:5432",
+      "unknown",
+      /declares only 8080/,
+    ],
     [
       "no ready pod",
       { pods: crashed },
@@ -256,7 +421,7 @@ const CASES = {
       POD,
       "192.0.2.1:16379",
       "unknown",
-      /no pod on node n1 has that port/,
+      /no pod has that port at 192.0.2.1/,
     ],
     [
       "a host port at another address",
@@ -264,6 +429,7 @@ const CASES = {
       POD,
       "192.0.2.2:16379",
       "unknown",
+      /only at its hostIP 127\.0\.0\.1/,
     ],
     ["a hostNetwork pod", { more: [exporter] }, POD, "node/n2:9100", "reaches"],
     [
@@ -276,6 +442,17 @@ const CASES = {
     ],
   ],
   "clients outside": [
+    [
+      "a load balancer that two Services have",
+      {
+        ...balanced(),
+        more: [service("pay/twin", ["10.96.4.9"], { type: "LoadBalancer" }, { status: balanced().status })],
+      },
+      "outside",
+      "service/pay/payments:80",
+      "unknown",
+      /shares .*pay\/twin/,
+    ],
     ["a load balancer", balanced(), "outside", "203.0.113.9:80", "reaches"],
     [
       "a load balancer's name",
@@ -453,6 +630,13 @@ describe("trace", () => {
     assert.equal(await stateOf("outside", "203.0.113.9:80"), "partly for n1");
   });
 
+  it("finds a headless Service's addresses in the pods, if the files hold no EndpointSlices", async () => {
+    const objects = shop({ ip: "None" }).filter(({ kind }) => kind !== "EndpointSlice");
+    const { state, hop } = await traceOn(objects, POD, "payments.pay:8080");
+    assert.equal(state, "reaches");
+    assert.match(hop("name").values[0], /10\.244\.2\.20 and 10\.244\.2\.21/);
+  });
+
   it("traces each port if none is given, names the one that fails, and warns of ping", async () => {
     const [payments, endpoints] = served("pay/two", "10.96.4.9", paymentPods, [HTTP]);
     payments.spec.ports = [HTTP, { name: "admin", port: 81, targetPort: "admin" }];
@@ -472,7 +656,9 @@ describe("trace", () => {
   });
 
   it("does not say that a client without an address reaches anything", async () => {
-    const waiting = pod("shop/new", [], { status: { phase: "Pending", conditions: [condition("Ready", "False")] } });
+    const waiting = pod("shop/new", [], {
+      status: { phase: "Pending", containerStatuses: [], conditions: [condition("Ready", "False")] },
+    });
     const trace = await traceOn(shop({ more: [waiting] }), "pod/new", "10.96.4.7:80");
     assert.equal(trace.state, "unknown");
     assert.match(trace.because, /no address to connect from/);

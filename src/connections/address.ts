@@ -1,0 +1,47 @@
+// Who takes a connection to an IP: a Service, a node, a pod, or something outside the cluster.
+import type { IP } from "../address/ip.ts";
+import { nodesListing, podsListing } from "../facts/ip-holders.ts";
+import { isLivePod } from "../facts/pods/liveness.ts";
+import { servicesHolding } from "../facts/services/service-allocations.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { AskedPort } from "../model/trace.ts";
+import { isFinished, type Pod } from "../resources/core/pod.ts";
+import { outOfCluster } from "./arrive.ts";
+import { toPods } from "./direct.ts";
+import { type Leg, portOf, usableBy, withStep } from "./leg.ts";
+import { isLoopback, toLoopback, toNode } from "./machine.ts";
+import { atClusterIP } from "./outside.ts";
+import { type Door, outerDoorsAt, portsAsked, throughDoors } from "./service/dialled-port.ts";
+import { whyVacant } from "./vacant-address.ts";
+
+export function toAddresses(leg: Leg, ips: readonly IP[], port: AskedPort, cluster: Snapshot): Leg[] {
+  if (ips.every(isLoopback)) return [toLoopback(leg, ips, port, cluster)];
+  return usableBy(leg.client, ips).flatMap((ip) => toAddress(leg, ip, port, cluster));
+}
+
+/** Finds who takes an address, in the order in which a node does. */
+export function toAddress(start: Leg, ip: IP, port: AskedPort, cluster: Snapshot): Leg[] {
+  const leg = { ...start, address: ip };
+  const holders = servicesHolding(ip, cluster).map((service): Door => ({ service, entrance: "ClusterIP" }));
+  if (holders.length > 0) return throughDoors(leg, holders, port, cluster).map(atClusterIP);
+
+  const nodes = nodesListing(ip, cluster);
+  const node = nodes.find(({ ready }) => ready?.status === "True") ?? nodes[0];
+  const doors = outerDoorsAt(ip.text, cluster);
+  // A node whose address is also a Service's keeps all other ports.
+  const isOfService = node ? doors.some((door) => portsAsked(door, port).length > 0) : doors.length > 0;
+  if (isOfService) return throughDoors(leg, doors, port, cluster, node);
+  if (node) return toNode(leg, node, ip, port, cluster);
+
+  const pod = podAt(ip, cluster);
+  if (pod) return toPods(leg, [pod], port, cluster, ip);
+  const vacancy = whyVacant(ip, cluster);
+  if (!vacancy) return outOfCluster({ ...leg, port: portOf(port) }, cluster);
+  return [withStep(leg, "service", { values: [`nothing is known to have ${ip.text}`], faults: [vacancy] })];
+}
+
+/** The pod that has an address of the pod network. One that has finished has given its address back. */
+export function podAt(ip: IP, cluster: Snapshot): Pod | undefined {
+  const pods = podsListing(ip.text, cluster).filter((pod) => !pod.hostNetwork && !isFinished(pod));
+  return pods.find((pod) => isLivePod(pod, cluster)) ?? pods[0];
+}

@@ -1,0 +1,119 @@
+// The query for a name is a connection too. Whether the DNS pods are up and have the name is judged in name/.
+import { type IP, localScope, texts } from "../address/ip.ts";
+import { podsOnNode } from "../facts/pods/on-node.ts";
+import { servicesHolding } from "../facts/services/service-allocations.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { clusterIPs } from "../replay/apiserver/service-families.ts";
+import { qualifiedName } from "../resources/reference.ts";
+import { unique, uniqueBy } from "../util/collections.ts";
+import { listed } from "../util/words.ts";
+import { podAt, toAddress } from "./address.ts";
+import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
+import { type Client, faultsAt, type Leg, stops, threatening } from "./leg.ts";
+import { coreDNSConfig } from "./name/dns-settings.ts";
+import { dnsCaches, dnsService } from "./name/name-servers.ts";
+import { targetNumbers } from "./service/dialled-port.ts";
+import { whyNotReady } from "./service/readiness.ts";
+import { whyVacant } from "./vacant-address.ts";
+
+export interface Queries {
+  readonly legs: readonly Leg[];
+  readonly faults: readonly (Fault | Unknown)[];
+}
+
+/** Follows the client's query to the server that it asks first. */
+export function queriesTo(servers: readonly IP[], client: Client, cluster: Snapshot): Queries {
+  const ofServer = withoutCache(servers, client, cluster) ?? withoutOwnServer(servers, client, cluster);
+  if (ofServer) return { legs: [], faults: [ofServer] };
+  const legs = servers.slice(0, 1).flatMap((server) => toServer(server, client, cluster));
+  const faultsByLeg = legs.map((leg) => onTheWay(leg, cluster));
+  // A further server may answer in place of one that cannot be reached.
+  const stopsAll = servers.length === 1 && faultsByLeg.every((faults) => faults.some(stops));
+  const faults = uniqueBy(faultsByLeg.flat(), ({ because }) => because).map((fault) => ({
+    ...(stops(fault) && !stopsAll ? threatening(fault) : fault),
+    because: `on the way to the DNS server, ${fault.because}`,
+  }));
+  return { legs, faults };
+}
+
+function toServer(server: IP, client: Client, cluster: Snapshot): Leg[] {
+  const query = (from: Client, ip: IP): Leg[] =>
+    toAddress({ client: from, steps: {} }, ip, { number: 53, protocol: "UDP" }, cluster);
+  if (servicesHolding(server, cluster).length > 0 || podAt(server, cluster)) return query(client, server);
+  // A cache on the client's node passes the cluster's names on to the DNS Service.
+  const service = isCache(server) ? dnsService(cluster) : undefined;
+  const upstream = service ? clusterIPs(service).slice(0, 1) : [];
+  return upstream.flatMap((ip) => query({ node: client.node }, ip));
+}
+
+/** A link-local server is a cache on the client's own node, unless it is a cloud's own resolver. */
+function isCache(server: IP): boolean {
+  return localScope(server) === "link-local" && !server.text.startsWith("169.254.169.");
+}
+
+function onTheWay(leg: Leg, cluster: Snapshot): (Fault | Unknown)[] {
+  const isJudgedWithName = ({ link }: Fault | Unknown): boolean =>
+    leg.service === dnsService(cluster) && (link === "backends" || link === "selector");
+  return [
+    ...faultsAt(leg, "service").filter((fault) => !isJudgedWithName(fault)),
+    ...faultsAt(leg, "nodes"),
+    ...faultsAt(leg, "ingress-policy"),
+    // `--exec` does not look into the DNS pods, and that is no reason to doubt them.
+    ...faultsAt(leg, "port").filter(({ effect }) => effect !== "undecided"),
+    ...atOtherPort(leg, cluster),
+  ];
+}
+
+/** The pods may still run an earlier Corefile, so this is not sure to stop a query. */
+function atOtherPort({ service }: Leg, cluster: Snapshot): Fault[] {
+  const config = service && service === dnsService(cluster) ? coreDNSConfig(cluster) : undefined;
+  const port = service?.ports.find((each) => each.port === 53 && each.protocol === "UDP");
+  if (!service || !port || !config || config.syntaxFault || config.servers.mayHaveMore) return [];
+  const served = unique(config.servers.blocks.map((block) => block.port));
+  const targets = unique(targetNumbers(service, port, cluster).map(String));
+  if (served.length === 0 || targets.every((target) => served.includes(target))) return [];
+  return [
+    {
+      link: "target-ports",
+      effect: "threatens",
+      because: `Service ${qualifiedName(service)} sends queries to port ${listed(targets)}, but the Corefile serves port ${listed(served)}`,
+      remedy: "Give the Service's targetPort and the Corefile the same port.",
+    },
+  ];
+}
+
+function withoutCache(servers: readonly IP[], { node }: Client, cluster: Snapshot): Fault | Unknown | undefined {
+  const [server, ...others] = servers;
+  if (!server || !node || others.length > 0 || !isCache(server) || !cluster.holdsAllPodsOn(node.name)) return undefined;
+  const caches = podsOnNode(node, cluster).filter((pod) => dnsCaches(cluster).includes(pod));
+  const lead = `the pod asks ${server.text} for names`;
+  const [cache] = caches;
+  if (!cache) {
+    const remedy = "Install the node-local DNS cache, or set the kubelet's clusterDNS to the DNS Service's address.";
+    return { ...undecided("addresses", `${lead}, and no DNS cache runs as a pod on node ${node.name}`), remedy };
+  }
+  if (caches.some(({ isReady }) => isReady)) return undefined;
+  const { because, remedy, kubectl } = whyNotReady(cache, cluster);
+  const fault = blocks("addresses", {
+    because: `${lead}, and the DNS cache on node ${node.name} is down: ${because}`,
+    remedy,
+    kubectl,
+    isInferred: true,
+  });
+  return cache.hasRunningContainer ? threatening(fault) : fault;
+}
+
+/** Under the dnsPolicy None, a pod has only the servers that its spec names. */
+function withoutOwnServer(servers: readonly IP[], { pod }: Client, cluster: Snapshot): Fault | Unknown | undefined {
+  if (pod?.dns.dnsPolicy !== "None") return undefined;
+  const lead = `the pod's dnsConfig has it ask only ${listed(texts(servers))} for names`;
+  const remedy = "Correct its nameservers, or set its dnsPolicy to ClusterFirst.";
+  if (servers.every((ip) => localScope(ip) === "loopback")) {
+    const hasServer = pod.hostNetwork || pod.ports.declared.some(({ number }) => number === 53);
+    return hasServer ? undefined : { ...undecided("addresses", `${lead}, and it declares no port 53`), remedy };
+  }
+  const vacancies = servers.map((ip) => (servicesHolding(ip, cluster).length > 0 ? undefined : whyVacant(ip, cluster)));
+  const [first] = vacancies;
+  const areAllVacant = vacancies.every((vacancy) => vacancy?.restsOn?.absenceOf.kind === "Service");
+  return first && areAllVacant ? { ...first, because: `${lead}, and ${first.because}`, remedy } : undefined;
+}
