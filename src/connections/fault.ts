@@ -5,7 +5,10 @@ import type { LinkID } from "../model/verdict.ts";
 
 /** The rules that report a fault of a connection. */
 export type FaultRule =
+  | "node-address-duplicate"
   | "node-agent-down"
+  | "node-cidr-overlap"
+  | "node-cni-address"
   | "node-down"
   | "node-network-not-ready"
   | "node-network-unavailable"

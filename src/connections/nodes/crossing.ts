@@ -1,4 +1,5 @@
 // The way of one connection from its client's node, over the node that translates a Service's address, to its target's.
+import { contains } from "../../address/cidr.ts";
 import { type IP, parsedIPs } from "../../address/ip.ts";
 import { anyContains } from "../../address/span.ts";
 import { oncePerObject } from "../../facts/fact.ts";
@@ -15,7 +16,8 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { asFarAsProven, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
 import { cniFaults, proxyFaults } from "./agents.ts";
-import { deadNode, unavailableNetwork } from "./node-state.ts";
+import { overlappingRanges, sharedPeerings, sharedPrimaryIP, sharedTunnels } from "./node-address.ts";
+import { deadNode, missingNetwork, unavailableNetwork, unreadyNode } from "./node-state.ts";
 import { formerNodeIPs, lostIPs, sharedIPs } from "./pod-address.ts";
 import { unroutedIPs } from "./unrouted.ts";
 
@@ -49,6 +51,13 @@ export function crossingFaults(given: Crossing, cluster: Snapshot): Found[] {
     ...(proxyNode && alive.includes(proxyNode) ? ofProxy(proxyNode, cluster) : []),
     ...(usesPodNetwork ? alive.flatMap((node) => ofCNI(node, cluster)) : []),
     ...(usesPodNetwork && leavesNode ? alive.flatMap((node) => unavailableNetwork(node) ?? []) : []),
+    // These come after the agents, as one that is down is the likely cause.
+    ...[from, to].flatMap(({ node }) => (node && unreadyNode(node)) ?? []),
+    ...(usesPodNetwork ? nodes.flatMap((node) => missingNetwork(node) ?? []) : []),
+    ...(nodes.length > 1 || !from.node
+      ? nodes.flatMap((node) => sharedPrimaryIP(node, cluster) ?? []).slice(0, 1)
+      : []),
+    ...ofWayBetweenNodes(crossing, cluster),
     ...ofTargetAddress(crossing, cluster),
     ...ofClientAddress(crossing, cluster),
     ...[from, to].flatMap((end) => ofUnreadNode(end, cluster)),
@@ -92,6 +101,28 @@ function ofUnreadNode({ pod, node }: End, cluster: Snapshot): Unknown[] {
 function asUnknown(question: string, gap: Gap): Unknown {
   const because = `nothing shows whether ${question}, as ${withNextStep(gap)}`;
   return isReadFailure(gap) ? undecided("backends", because) : unseen("backends", because);
+}
+
+/** The CNI carries a connection only to a pod of another node. What else leaves a node has that node's address. */
+function ofWayBetweenNodes({ from, to, proxyNode }: Crossing, cluster: Snapshot): Fault[] {
+  const sender = proxyNode ?? from.node;
+  if (!isOnPodNetwork(to) || sender === to.node) return [];
+  const isOfFamily = ({ family }: IP): boolean => family === (to.ip?.family ?? family);
+  const peerings = [to.node, sender].flatMap((node) => (node ? sharedPeerings(node, cluster) : []));
+  // A node sends from its tunnel's address, both for itself and for what it passes on.
+  const keepsPodAddress = isOnPodNetwork(from) && sender === from.node;
+  const tunnels = sender && !keepsPodAddress ? sharedTunnels(sender, cluster) : [];
+  const ranges = (keepsPodAddress ? [to, from] : [to]).flatMap((end) => ofRange(end, cluster) ?? []);
+  // Both nodes often have the same fault, and one of each kind says enough.
+  const kinds = [peerings.filter(({ ip }) => isOfFamily(ip)), tunnels.filter(({ own }) => isOfFamily(own.ip)), ranges];
+  return kinds.flatMap((faults): Fault[] => faults.slice(0, 1));
+}
+
+/** A node may have several ranges, and a pod in a sound one is spared. */
+function ofRange({ node, ip }: End, cluster: Snapshot): Fault | undefined {
+  const clash = node && overlappingRanges(node, cluster);
+  if (!clash?.isInUse) return undefined;
+  return !ip || clash.cidrs.some((cidr) => contains(cidr, ip)) ? clash : undefined;
 }
 
 /** What is wrong with one IP of a pod, wherever the other end is, and what is wrong with it only across nodes. */

@@ -1,9 +1,10 @@
-// A node that has stopped reporting, or says that it has no network.
+// A node that has stopped reporting, is not Ready, or says that it has no network.
 import { kubectl } from "../../advice/kubectl.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { latest, type Time } from "../../util/time.ts";
+import { shortened } from "../../util/words.ts";
 import type { Fault, FaultWording } from "../fault.ts";
 
 /** A fault of a whole node. Its `because` stands alone, and names the node. */
@@ -54,6 +55,41 @@ export function lostNode(node: ObjectRef, state: "is dead or cut off" | "was not
     remedy: "Check the machine, its network and its kubelet.",
     kubectl: [kubectl("describe", node)],
   };
+}
+
+/** The pods that already run there may keep the network that they were given. */
+export function missingNetwork(node: Node): (Fault & { readonly complaint: string }) | undefined {
+  const { name, ready } = node;
+  if (ready?.status !== "False") return undefined;
+  const [complaint] = /runtime network not ready[^\]]*/.exec(ready.message ?? "") ?? [];
+  if (complaint === undefined) return undefined;
+  return {
+    link: "backends",
+    effect: "threatens",
+    rule: "node-network-not-ready",
+    because: `node ${name} is not Ready because its runtime has no network`,
+    remedy: `Check that a CNI is installed, that its pod runs on ${name}, and that it has written a file to /etc/cni/net.d there.`,
+    kubectl: [["get", "pods", "-A", `--field-selector=spec.nodeName=${name}`]],
+    complaint,
+  };
+}
+
+const MAX_REASON_LENGTH = 80;
+
+/** A kubelet's reason is nearly always KubeletNotReady, so its message says more. */
+export function unreadyNode(node: Node): Fault | undefined {
+  if (node.ready?.status !== "False") return undefined;
+  const reason = [node.ready.message, node.ready.reason].find(Boolean);
+  const why = reason === undefined ? "" : `: "${shortened(reason, MAX_REASON_LENGTH)}"`;
+  return (
+    missingNetwork(node) ?? {
+      link: "backends",
+      effect: "threatens",
+      because: `node ${node.name} is not Ready${why}`,
+      remedy: "See the node's conditions, and check its kubelet and its container runtime.",
+      kubectl: [kubectl("describe", node)],
+    }
+  );
 }
 
 /** The condition can outlast its cause, as nothing clears it once its writer has been removed. */

@@ -1,12 +1,11 @@
 import { texts } from "../../address/ip.ts";
-import { OLD_VARIABLES } from "../../advice/remedies.ts";
-import { readyNodesWithPrimary } from "../../facts/ip-holders.ts";
+import { sharedPrimaryIP } from "../../connections/nodes/node-address.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { othersAmong } from "../../model/report.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
+import { capitalized } from "../wording/pools.ts";
 
 export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",
@@ -21,20 +20,18 @@ export const nodeAddressDuplicate = rule({
   needs: [allNodes],
   compares: ["node addresses"],
   check(node, cluster) {
-    const [primary] = hostIPs(node.addresses);
-    if (!primary || node.ready?.status !== "True") return;
-    const others = othersAmong(readyNodesWithPrimary(primary, cluster), node);
-    if (!others) return;
+    const fault = sharedPrimaryIP(node, cluster);
+    if (!fault) return;
     return {
       severity: "error",
       field: "status.addresses",
       reported: texts(hostIPs(node.addresses)),
       computed: [],
-      message: `Node ${node.name} shares its primary IP ${primary.text} with ${others.names}. kubectl logs and exec, and traffic between nodes, can reach the wrong machine.`,
-      remedy: `Set --node-ip on the kubelet of ${node.name}, and of each of the others, to an address that only that machine has. Then restart them. ${OLD_VARIABLES}`,
+      message: `${capitalized(fault.because)}. kubectl logs and exec, and traffic between nodes, can reach the wrong machine.`,
+      remedy: fault.remedy,
       evidence: [addressEvidence(node), "all of them are Ready"],
-      related: others.some,
-      cause: primary.text,
+      related: fault.others,
+      cause: fault.ip.text,
     };
   },
 });

@@ -1,21 +1,13 @@
 import { texts } from "../../address/ip.ts";
-import { kubectl } from "../../advice/kubectl.ts";
-import { controllerManager, rejoinNode } from "../../advice/remedies.ts";
+import { overlappingRanges } from "../../connections/nodes/node-address.ts";
 import { nodePlan, unreadPodNetwork } from "../../facts/networks/index.ts";
-import { plannedRanges } from "../../facts/nodes/planned-ranges.ts";
-import { isAuthoritative, podCIDRAuthority } from "../../facts/nodes/pod-cidr-authority.ts";
-import { overlapsOf } from "../../facts/nodes/pod-cidrs.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { refTo } from "../../model/report.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { Node, podCIDRTexts } from "../../resources/core/node.ts";
-import { isOlder } from "../../resources/reference.ts";
-import { unique } from "../../util/collections.ts";
-import { listed } from "../../util/words.ts";
-import { type Discrepancy, rule, unreachableNodesToo } from "../rule.ts";
+import { rule, unreachableNodesToo } from "../rule.ts";
 import { podCIDREvidence } from "../wording/evidence.ts";
-import { otherwise, planEvidenceOf, recordsOf } from "../wording/pools.ts";
+import { capitalized, planEvidenceOf, recordsOf } from "../wording/pools.ts";
 
 export const nodeCIDROverlap = rule({
   id: "node-cidr-overlap",
@@ -33,64 +25,33 @@ export const nodeCIDROverlap = rule({
   judges: unreachableNodesToo,
   compares: ["podCIDRs"],
   check(node, cluster) {
-    const inPlan = overlapInPlan(node, cluster);
-    if (inPlan) return inPlan;
-    const overlaps = overlapsOf(node, cluster);
-    const [first] = overlaps;
-    if (!first) return unreadPodNetwork(cluster);
-    const others = unique(overlaps.flatMap((overlap) => overlap.others));
-    const newestFirst = [node, ...others].sort(
-      (a, b) => (b.created ?? 0) - (a.created ?? 0) || (a.name < b.name ? 1 : -1),
-    );
-    const [newest = node] = newestFirst;
-    const names = listed(
-      first.others.map(({ name }) => name),
-      first.count,
-    );
-    const leaving = newestFirst.find(({ isTerminating }) => isTerminating);
-    const recount = `restart ${controllerManager(node)} so that it recounts the blocks in use`;
-    const isInUse = isAuthoritative(podCIDRAuthority(node, cluster));
-    return {
+    const fault = overlappingRanges(node, cluster);
+    if (!fault) return unreadPodNetwork(cluster);
+    const { because, remedy, kubectl, others, cidr, newest, plan, isInUse } = fault;
+    const whose = isInUse ? "Their" : "If the CNI uses podCIDRs, their";
+    const common = {
       severity: isInUse ? "error" : "warning",
-      field: "spec.podCIDRs",
-      reported: texts(podCIDRTexts(node)),
       computed: [],
-      message: `The podCIDR ${first.cidr.text} of node ${node.name} overlaps that of ${names}. ${isInUse ? "Their" : "If the CNI uses podCIDRs, their"} pods can get the same IPs, and routes reach only one node.`,
-      remedy: leaving
-        ? `Node ${leaving.name} is being deleted. Make sure that its pods have stopped, and see which finalizer holds it up. Once it has gone, ${recount}.`
-        : `If one of them no longer exists, delete its Node. Otherwise ${recount}, then ${rejoinNode(newest)}.`,
-      kubectl: leaving && [kubectl("get", leaving, "-o", "yaml")],
-      evidence: [node, ...others.slice(0, 2)].map(podCIDREvidence),
+      message: `${plan ? because : capitalized(because)}. ${whose} pods can get the same IPs, and routes reach only one node.`,
+      remedy,
+      kubectl,
       related: others,
-      cause: others.length > 2 ? first.cidr.text : newest.name,
+      cause: others.length > 2 ? cidr.text : newest.name,
+    } as const;
+    const shown = [node, ...others.slice(0, 2)];
+    if (!plan) {
+      const reported = texts(podCIDRTexts(node));
+      return { ...common, field: "spec.podCIDRs", reported, evidence: shown.map(podCIDREvidence) };
+    }
+    return {
+      ...common,
+      field: plan.field,
+      reported: [cidr.text],
+      evidence: shown.flatMap((each) => {
+        const ofEach = nodePlan(each, cluster);
+        return ofEach ? planEvidenceOf(each, ofEach) : [];
+      }),
+      rereads: recordsOf(plan, ...others.map((other) => nodePlan(other, cluster))).map(refTo),
     };
   },
 });
-
-function overlapInPlan(node: Node, cluster: Snapshot): Discrepancy | undefined {
-  const plan = nodePlan(node, cluster);
-  const [overlap] = plan ? plannedRanges(cluster).overlapsOf(node) : [];
-  if (!plan || !overlap) return undefined;
-  const { cidr, others, count } = overlap;
-  const { network } = plan;
-  const newest = others.reduce((latest, other) => (isOlder(latest, other) ? other : latest), node);
-  const shown = [node, ...others.slice(0, 2)].flatMap((each) => {
-    const ofEach = nodePlan(each, cluster);
-    return ofEach ? planEvidenceOf(each, ofEach) : [];
-  });
-  return {
-    severity: "error",
-    field: plan.field,
-    reported: [cidr.text],
-    computed: [],
-    message: `${network.system} has given node ${node.name} the range ${cidr.text}, which overlaps one of ${listed(
-      others.map(({ name }) => name),
-      count,
-    )}. Their pods can get the same IPs, and routes reach only one node.`,
-    remedy: `If one of them no longer exists, delete its Node. ${otherwise(network.remedies.overlap(newest.name))}`,
-    evidence: shown,
-    related: others,
-    rereads: recordsOf(plan, ...others.map((other) => nodePlan(other, cluster))).map(refTo),
-    cause: others.length > 2 ? cidr.text : newest.name,
-  };
-}

@@ -1,6 +1,11 @@
 import { texts } from "../../address/ip.ts";
-import { describeOwn, ownAddressesAt, uniqueAddressesOf } from "../../facts/networks/index.ts";
-import { type Peering, peeringsOf, rivalsFor, tallyOfOthers } from "../../facts/nodes/peer-addresses.ts";
+import {
+  describePeering,
+  sharedPeering,
+  type SharedTunnel,
+  sharedTunnels,
+} from "../../connections/nodes/node-address.ts";
+import { type Peering, peeringsOf, tallyOfOthers } from "../../facts/nodes/peer-addresses.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { networkDetails } from "../../inputs/details.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -37,7 +42,10 @@ export const nodeCNIAddress = rule({
     const peerings = peeringsOf(node, cluster);
     if ("code" in peerings) return peerings;
     const odd = peerings.filter(({ isOwn, isOverwritten }) => !isOwn || isOverwritten);
-    const found = [...odd.map((peering) => oddAddress(peering, cluster)), ...sharedTunnels(node, cluster)];
+    const found = [
+      ...odd.map((peering) => oddAddress(peering, cluster)),
+      ...sharedTunnels(node, cluster).map(ofTunnel),
+    ];
     const [worst] = found.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
     return worst;
   },
@@ -46,7 +54,7 @@ export const nodeCNIAddress = rule({
 function oddAddress(peering: Peering, cluster: Snapshot): Discrepancy {
   const { node, system, ip, annotation, setBy, isOwn } = peering;
   const own = hostIPs(node.addresses).filter(({ family }) => family === ip.family);
-  const start = `${system} tells other nodes to reach ${node.name} at ${ip.text}`;
+  const start = describePeering(peering);
   const common = {
     field: `metadata.annotations[${annotation}]`,
     reported: [ip.text],
@@ -63,13 +71,13 @@ function oddAddress(peering: Peering, cluster: Snapshot): Discrepancy {
       cause: setBy,
     };
   }
-  const rivals = node.ready?.status === "True" ? rivalsFor(peering, cluster) : [];
-  if (rivals.length > 0) {
+  const clash = sharedPeering(peering, cluster);
+  if (clash) {
     return {
       ...common,
       severity: "error",
-      message: `${start}, which also stands for node ${listed(rivals.map(({ name }) => name))}. Traffic for its pods goes to the wrong machine.`,
-      related: rivals,
+      message: `${clash.because}. Traffic for its pods goes to the wrong machine.`,
+      related: clash.others,
       cause: ip.text,
     };
   }
@@ -84,20 +92,16 @@ function oddAddress(peering: Peering, cluster: Snapshot): Discrepancy {
   };
 }
 
-function sharedTunnels(node: Node, cluster: Snapshot): Discrepancy[] {
-  return uniqueAddressesOf(node, cluster).flatMap((own) => {
-    const sharers = ownAddressesAt(own.ip, cluster).filter((other) => other.isUnique && other.node !== node.name);
-    if (sharers.length === 0 || node.ready?.status !== "True") return [];
-    return {
-      severity: "error",
-      field: "metadata.annotations",
-      reported: [own.ip.text],
-      computed: [],
-      message: `${describeOwn(own)} has ${own.ip.text}, as on node ${listed(sharers.map((other) => other.node))}. Replies to traffic from these nodes to pods reach only one of them.`,
-      remedy: `Restart ${own.system}'s pod on all but one of these nodes, so that it takes another address.`,
-      evidence: [`each of them is Ready, and is annotated with the ${own.role} address ${own.ip.text}`],
-      related: sharers.map((other) => ({ ...Node.ref, name: other.node })),
-      cause: own.ip.text,
-    };
-  });
+function ofTunnel({ because, remedy, own, sharers }: SharedTunnel): Discrepancy {
+  return {
+    severity: "error",
+    field: "metadata.annotations",
+    reported: [own.ip.text],
+    computed: [],
+    message: `${because}. Replies to traffic from these nodes to pods reach only one of them.`,
+    remedy,
+    evidence: [`each of them is Ready, and is annotated with the ${own.role} address ${own.ip.text}`],
+    related: sharers.map((name) => ({ ...Node.ref, name })),
+    cause: own.ip.text,
+  };
 }

@@ -1,4 +1,5 @@
 import { kubectl } from "../../advice/kubectl.ts";
+import { missingNetwork } from "../../connections/nodes/node-state.ts";
 import { statedCNIVersion } from "../../facts/networks/flannel/cni-version.ts";
 import { CNI_CONFIGS_OF_UNREADY_NODES } from "../../inputs/networks.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -7,6 +8,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { quoted, quotedMessage } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
+import { capitalized } from "../wording/pools.ts";
 
 export const nodeNetworkNotReady = rule({
   id: "node-network-not-ready",
@@ -21,21 +23,22 @@ export const nodeNetworkNotReady = rule({
   },
   consults: CNI_CONFIGS_OF_UNREADY_NODES,
   grace: sinceNodeCondition("Ready", (node) => node.ready),
-  check({ name, ready, isWindows }, cluster) {
-    const [complaint] = /runtime network not ready[^\]]*/.exec(ready?.message ?? "") ?? [];
-    if (ready?.status !== "False" || complaint === undefined) return;
+  check(node, cluster) {
+    const fault = missingNetwork(node);
+    if (!fault) return;
+    const { because, remedy, kubectl, complaint } = fault;
     const finding: Discrepancy = {
       severity: "error",
       field: "status.conditions[Ready]",
-      reported: [ready.status],
+      reported: ["False"],
       computed: [],
-      message: `Node ${name} is not Ready because its runtime has no network. Only hostNetwork pods can start there.`,
-      remedy: `Check that a CNI is installed, that its pod runs on ${name}, and that it has written a file to /etc/cni/net.d there.`,
-      kubectl: [["get", "pods", "-A", `--field-selector=spec.nodeName=${name}`]],
+      message: `${capitalized(because)}. Only hostNetwork pods can start there.`,
+      remedy,
+      kubectl,
       evidence: [`the Ready condition says ${quotedMessage(complaint)}`],
       cause: complaint,
     };
-    return isWindows ? finding : withVersionFault(finding, ready.message ?? "", cluster);
+    return node.isWindows ? finding : withVersionFault(finding, node.ready?.message ?? "", cluster);
   },
 });
 

@@ -97,6 +97,49 @@ describe("a connection across nodes", () => {
     assert.deepEqual(effects([...ways, "b c"], [unavailable]), [...expected, ""]);
   });
 
+  it("is threatened by a node at either end that is not Ready", () => {
+    const unready = (message) => [machine(2, { ready: { ...condition("Ready", "False"), message } })];
+    const stuck = unready("PLEG is not healthy");
+    assert.deepEqual(cross("a b", stuck), ['threatens: node n2 is not Ready: "PLEG is not healthy"']);
+    assert.deepEqual(effects(["b a", "h1 h2", "outside a n2", "a d"], stuck), ["threatens", "threatens", "", ""]);
+    const withoutCNI = unready("container runtime network not ready: cni plugin not initialized");
+    for (const way of ["a b", "b c n2", "outside a n2"])
+      assert.deepEqual(cross(way, withoutCNI), ["threatens: node n2 is not Ready because its runtime has no network"]);
+  });
+
+  it("is threatened on its way to or between nodes that share their primary IP", () => {
+    const changes = [machine(3, { addresses: ["192.0.2.2"] })];
+    assert.deepEqual(cross("a b", changes), ["threatens: node n2 shares its primary IP 192.0.2.2 with n3"]);
+    const ways = ["n1 n2", "outside n2", "b c n2", "b outside"];
+    assert.deepEqual(effects(ways, changes), ["threatens", "threatens", "", ""]);
+  });
+
+  it("is threatened on its way to another node's pod if the CNI has one address for two nodes", () => {
+    const announcing = (n, key = "public-ip") => {
+      const raw = machine(n);
+      const announced = {
+        "flannel.alpha.coreos.com/public-ip": "10.0.2.15",
+        [`flannel.alpha.coreos.com/${key}`]: "10.0.2.15",
+      };
+      return { ...raw, metadata: { ...raw.metadata, annotations: { ...raw.metadata.annotations, ...announced } } };
+    };
+    const changes = [announcing(2), announcing(3)];
+    assert.deepEqual(cross("a b", changes), [
+      "threatens: Flannel tells other nodes to reach n2 at 10.0.2.15, which also stands for node n3",
+    ]);
+    assert.deepEqual(effects(["b a", "h1 b", "outside b n1"], changes), ["threatens", "threatens", "threatens"]);
+    assert.deepEqual(effects(["b c", "b outside", "a h2", "outside b n2"], changes), ["", "", "", ""]);
+    assert.deepEqual(cross("a b", [announcing(2)]), []);
+    assert.deepEqual(cross("a b", [announcing(2, "public-ip-overwrite"), announcing(3, "public-ip-overwrite")]), []);
+  });
+
+  it("is threatened across nodes if a pod at its end is in a range that two nodes have", () => {
+    const changes = [flannelNode("n4", ["10.244.2.0/24"])];
+    for (const way of ["a b", "b a n2", "h1 b"])
+      assert.deepEqual(cross(way, changes), ["threatens: the podCIDR 10.244.2.0/24 of node n2 overlaps that of n4"]);
+    assert.deepEqual(effects(["b c", "b outside", "a h2", "h2 a"], changes), ["", "", "", ""]);
+  });
+
   it("does not reach an unrouted address from another node", () => {
     const changes = [app("b", 2, "10.244.9.5")];
     assert.deepEqual(cross("a b", changes), [
