@@ -8,24 +8,34 @@ rules:
     resources: [events, nodes, pods, replicationcontrollers, services]
     verbs: [list, watch]
   - apiGroups: [crd.projectcalico.org]
-    resources: [blockaffinities, ipamblocks, ipamconfigs, ippools, ipreservations]
+    resources:
+      [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigs, ippools, ipreservations, networkpolicies]
     verbs: [list, watch]
   - apiGroups: [acn.azure.com]
     resources: [nodenetworkconfigs]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cilium-config, kube-flannel-cfg, ovn-config]
+    resourceNames: [cilium-config, dns-default, kube-flannel-cfg, ovn-config]
     verbs: [get]
   - apiGroups: [config.openshift.io]
     resources: [networks]
     resourceNames: [cluster]
     verbs: [get]
   - apiGroups: [cilium.io]
-    resources: [ciliumendpoints, ciliumloadbalancerippools, ciliumnodes, ciliumpodippools]
+    resources:
+      [
+        ciliumclusterwidenetworkpolicies,
+        ciliumendpoints,
+        ciliumloadbalancerippools,
+        ciliumnetworkpolicies,
+        ciliumnodes,
+        ciliumpodippools,
+      ]
     verbs: [list, watch]
   - apiGroups: [projectcalico.org]
-    resources: [blockaffinities, ipamblocks, ipamconfigurations, ippools, ipreservations]
+    resources:
+      [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigurations, ippools, ipreservations, networkpolicies]
     verbs: [list, watch]
   - apiGroups: [k8s.cni.cncf.io]
     resources: [network-attachment-definitions]
@@ -36,11 +46,11 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]
-  - apiGroups: [networking.k8s.io]
-    resources: [ipaddresses, servicecidrs]
-    verbs: [list, watch]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, ipaddresses, networkpolicies, servicecidrs]
     verbs: [list, watch]
   - apiGroups: [apps.openshift.io]
     resources: [deploymentconfigs]
@@ -53,6 +63,15 @@ rules:
     verbs: [list, watch]
   - nonResourceURLs: [/metrics]
     verbs: [get]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways, grpcroutes, httproutes, tlsroutes]
+    verbs: [list, watch]
+  - apiGroups: [route.openshift.io]
+    resources: [routes]
+    verbs: [list, watch]
+  - apiGroups: [policy.networking.k8s.io]
+    resources: [adminnetworkpolicies, baselineadminnetworkpolicies, clusternetworkpolicies]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
@@ -65,5 +84,16 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [canal-config, cilium-config, kube-proxy, kubeadm-config, kubelet-config, kubevip]
+    resourceNames:
+      [
+        canal-config,
+        cilium-config,
+        coredns,
+        coredns-custom,
+        kube-proxy,
+        kubeadm-config,
+        kubelet-config,
+        kubevip,
+        rke2-coredns-rke2-coredns,
+      ]
     verbs: [get]
