@@ -5,7 +5,6 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { rule } from "../rule.ts";
 import { addressEvidence } from "../wording/evidence.ts";
-import { capitalized } from "../wording/pools.ts";
 
 export const nodeAddressDuplicate = rule({
   id: "node-address-duplicate",
@@ -27,7 +26,7 @@ export const nodeAddressDuplicate = rule({
       field: "status.addresses",
       reported: texts(hostIPs(node.addresses)),
       computed: [],
-      message: `${capitalized(fault.because)}. kubectl logs and exec, and traffic between nodes, can reach the wrong machine.`,
+      message: `${fault.because.replace(/^node/, "Node")}. kubectl logs and exec, and traffic between nodes, can reach the wrong machine.`,
       remedy: fault.remedy,
       evidence: [addressEvidence(node), "all of them are Ready"],
       related: fault.others,

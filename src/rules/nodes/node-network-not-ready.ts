@@ -8,7 +8,6 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { quoted, quotedMessage } from "../../util/words.ts";
 import { sinceNodeCondition } from "../grace.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-import { capitalized } from "../wording/pools.ts";
 
 export const nodeNetworkNotReady = rule({
   id: "node-network-not-ready",
@@ -32,7 +31,7 @@ export const nodeNetworkNotReady = rule({
       field: "status.conditions[Ready]",
       reported: ["False"],
       computed: [],
-      message: `${capitalized(because)}. Only hostNetwork pods can start there.`,
+      message: `${because.replace(/^node/, "Node")}. Only hostNetwork pods can start there.`,
       remedy,
       kubectl,
       evidence: [`the Ready condition says ${quotedMessage(complaint)}`],
