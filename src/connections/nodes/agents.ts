@@ -79,7 +79,7 @@ function whyNoPod(daemonSet: DaemonSet, node: Node, cluster: Snapshot): FaultWor
 }
 
 /** The CNIs that leave Services to kube-proxy. The others can translate their addresses themselves. */
-const NEED_KUBE_PROXY = ["aws-node", "azure-cns", "canal", "flannel", "kindnet", "weave-net"];
+export const NEED_KUBE_PROXY = ["aws-node", "azure-cns", "canal", "flannel", "kindnet", "weave-net"];
 const NEVER_STARTED = /Image|^ContainerCreating$|^CreateContainer/;
 const FIRST_POD_WITHIN_MS = 60_000;
 

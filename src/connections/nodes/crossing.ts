@@ -15,6 +15,7 @@ import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { asFarAsProven, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
+import { absentFlannel, absentProxy } from "./absent-agents.ts";
 import { cniFaults, proxyFaults } from "./agents.ts";
 import { overlappingRanges, sharedPeerings, sharedPrimaryIP, sharedTunnels } from "./node-address.ts";
 import { deadNode, missingNetwork, unavailableNetwork, unreadyNode } from "./node-state.ts";
@@ -79,11 +80,13 @@ function isOnPodNetwork({ pod }: End): boolean {
 
 const ofProxy = oncePerObject((node: Node, cluster): Found[] => [
   ...proxyFaults(node, cluster),
+  ...[absentProxy(node, cluster) ?? []].flat(),
   ...ofUnreadAgent(proxyOn(node, cluster), `kube-proxy runs on node ${node.name}`),
 ]);
 
 const ofCNI = oncePerObject((node: Node, cluster): Found[] => [
   ...cniFaults(node, cluster),
+  ...[absentFlannel(node, cluster) ?? []].flat(),
   ...ofUnreadAgent(cniOn(node, cluster), `the CNI's agent runs on node ${node.name}`),
 ]);
 

@@ -21,6 +21,7 @@ interface Settings {
   readonly proxyMode?: string;
   readonly proxyClusterCIDR?: string;
   readonly proxyDetectLocalMode?: string;
+  readonly proxyNodePortAddresses?: readonly string[];
   readonly ciliumIPAM?: string;
   readonly clusterDNS?: readonly string[];
   readonly clusterDomain?: string;
@@ -59,7 +60,12 @@ const clusterConfiguration = object({
   controlPlaneEndpoint: lenient(text),
   networking: object({ serviceSubnet: text, podSubnet: text }),
 });
-const proxyConfiguration = object({ mode: text, clusterCIDR: lenient(text), detectLocalMode: lenient(text) });
+const proxyConfiguration = object({
+  mode: text,
+  clusterCIDR: lenient(text),
+  detectLocalMode: lenient(text),
+  nodePortAddresses: lenient(list(requiredText)),
+});
 const kubeletConfiguration = object({ clusterDNS: list(requiredText), clusterDomain: lenient(text) });
 
 /** Before 1.24, kubeadm put the release into the name. */
@@ -75,8 +81,13 @@ function settingsInUse(name: string, data: Labels): Settings {
   if (name === "kube-system/kube-proxy" && data["config.conf"] !== undefined) {
     const configuration = embeddedFile(proxyConfiguration, data["config.conf"]);
     if (!configuration) return {};
-    const { mode = "iptables", clusterCIDR, detectLocalMode } = configuration;
-    return { proxyMode: mode, proxyClusterCIDR: clusterCIDR, proxyDetectLocalMode: detectLocalMode };
+    const { mode = "iptables", clusterCIDR, detectLocalMode, nodePortAddresses } = configuration;
+    return {
+      proxyMode: mode,
+      proxyClusterCIDR: clusterCIDR,
+      proxyDetectLocalMode: detectLocalMode,
+      ...(nodePortAddresses.length > 0 ? { proxyNodePortAddresses: nodePortAddresses } : {}),
+    };
   }
   if (KUBELET_CONFIG.test(name)) return embeddedFile(kubeletConfiguration, data.kubelet) ?? {};
   // Cilium may be installed in any namespace.
@@ -90,6 +101,7 @@ function dataWithOnly(settings: Settings): Labels {
     mode: proxyMode,
     clusterCIDR: settings.proxyClusterCIDR,
     detectLocalMode: settings.proxyDetectLocalMode,
+    nodePortAddresses: settings.proxyNodePortAddresses,
   };
   return {
     ClusterConfiguration:

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { parseIP } from "../../../src/address/ip.ts";
 import { crossingFaults } from "../../../src/connections/nodes/crossing.ts";
 import { proxiesDown } from "../../../src/connections/nodes/index.ts";
+import { closedNodePortAddress } from "../../../src/connections/nodes/node-port-address.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { DaemonSet } from "../../../src/resources/apps/workloads.ts";
+import { ConfigMap } from "../../../src/resources/core/config-map.ts";
 import { Node } from "../../../src/resources/core/node.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
 import { Service } from "../../../src/resources/core/service.ts";
@@ -11,6 +14,7 @@ import { reportOn } from "../../support/cli.ts";
 import {
   backend,
   condition,
+  configMap,
   flannelNode,
   LONG_AGO,
   NOW,
@@ -31,7 +35,7 @@ const USUAL = [
 
 /** Of two objects with one name, the later counts. */
 function snapshotOf(changes, reads = {}) {
-  const listings = [Node, Pod, DaemonSet].map((resource) => {
+  const listings = [Node, Pod, DaemonSet, ConfigMap].map((resource) => {
     const raws = [...USUAL, ...changes].filter(({ kind }) => kind === resource.kind);
     return { resource, covers: "all", objects: raws.map((raw) => resource.decode(raw)), ...reads[resource.kind] };
   });
@@ -183,6 +187,72 @@ describe("a connection across nodes", () => {
       ["undecided: nothing shows whether kube-proxy runs on node n1, as it may not"],
     );
     assert.match(cross("h1 h2 n1", sets, { Pod: { covers: ["default"] } })[0], /^unseen: .*no pods of kube-system/);
+  });
+});
+
+describe("a node for which no agent is meant", () => {
+  const elsewhere = (name) => agentSet(name, [1], { nodeSelector: { pool: "other" } });
+  const proxyConfig = configMap("kube-system/kube-proxy", { "config.conf": "mode: iptables" });
+  const flannel = agentPod("flannel", "n1");
+
+  it("threatens a connection that it has to translate, if the cluster runs kube-proxy as pods", () => {
+    assert.deepEqual(cross("a b n1", [flannel, elsewhere("kube-proxy")]), [
+      "threatens: kube-proxy has no pod on node n1, as DaemonSet kube-system/kube-proxy leaves that node out",
+    ]);
+    assert.deepEqual(cross("a b n1", [flannel, proxyConfig]), [
+      "threatens: kube-proxy has a ConfigMap but no pod on node n1, and flannel leaves Services to it",
+    ]);
+    assert.deepEqual(cross("a b", [flannel, proxyConfig]), []);
+  });
+
+  it("is passed where kube-proxy may run otherwise, or not be needed", () => {
+    const relabelled = { ...agentSet("proxy", [3]), metadata: { name: "kube-proxy-v2", namespace: "kube-system" } };
+    for (const changes of [
+      [flannel],
+      [proxyConfig, elsewhere("kube-proxy")],
+      [flannel, proxyConfig, agentPod("cilium", "n1")],
+      [flannel, proxyConfig, agentPod("kube-proxy", "n1")],
+      [flannel, proxyConfig, relabelled],
+      [flannel, proxyConfig, machine(1, { annotations: { "k3s.io/node-args": '["agent"]' } })],
+    ])
+      assert.deepEqual(cross("a b n1", changes), []);
+    assert.deepEqual(cross("a b n1", [flannel, proxyConfig], { DaemonSet: { mayLackSome: true } }), []);
+  });
+
+  it("threatens its pods' connections if Flannel's DaemonSet leaves it out, and no other CNI is there", () => {
+    assert.deepEqual(cross("a b", [flannel, elsewhere("flannel")]), [
+      "threatens: flannel has no pod on node n2, as DaemonSet kube-system/flannel leaves that node out",
+    ]);
+    assert.deepEqual(cross("h1 h2", [flannel, elsewhere("flannel")]), []);
+    assert.deepEqual(cross("a b", [flannel, elsewhere("flannel"), agentPod("calico-node", "n2")]), []);
+  });
+});
+
+describe("kube-proxy's nodePortAddresses", () => {
+  const running = agentPod("kube-proxy", "n1", {
+    spec: { containers: [{ name: "main", image: "localhost/kube-proxy:1", command: ["kube-proxy", "--config=/c"] }] },
+  });
+  function closed(written, dialled = "192.0.2.1", changes = [running]) {
+    const config = configMap("kube-system/kube-proxy", { "config.conf": `nodePortAddresses: ${written}` });
+    const cluster = snapshotOf([config, ...changes]);
+    return closedNodePortAddress(cluster.get(Node, "n1"), parseIP(dialled), cluster)?.because;
+  }
+
+  it("close the addresses that they leave out", () => {
+    assert.equal(
+      closed("[10.0.0.0/8]"),
+      "kube-proxy opens node ports only in 10.0.0.0/8, which leaves out 192.0.2.1 of node n1",
+    );
+  });
+
+  it("close nothing if they hold the address, have no range of its family or are not in use", () => {
+    for (const written of ["[10.0.0.0/8, 192.0.2.0/24]", "null", "[]", "[primary]", '["fd00::/8"]', "7"])
+      assert.equal(closed(written), undefined);
+    assert.equal(closed("[10.0.0.0/8]", "192.0.2.1", []), undefined);
+  });
+
+  it("spare an external address that may be translated to an open one", () => {
+    assert.equal(closed("[192.0.2.0/24]", "203.0.113.1"), undefined);
   });
 });
 
