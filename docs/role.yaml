@@ -8,8 +8,7 @@ rules:
     resources: [events, nodes, pods, replicationcontrollers, services]
     verbs: [list, watch]
   - apiGroups: [crd.projectcalico.org]
-    resources:
-      [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigs, ippools, ipreservations, networkpolicies]
+    resources: [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigs, ippools, ipreservations, networkpolicies]
     verbs: [list, watch]
   - apiGroups: [acn.azure.com]
     resources: [nodenetworkconfigs]
@@ -23,19 +22,10 @@ rules:
     resourceNames: [cluster]
     verbs: [get]
   - apiGroups: [cilium.io]
-    resources:
-      [
-        ciliumclusterwidenetworkpolicies,
-        ciliumendpoints,
-        ciliumloadbalancerippools,
-        ciliumnetworkpolicies,
-        ciliumnodes,
-        ciliumpodippools,
-      ]
+    resources: [ciliumclusterwidenetworkpolicies, ciliumendpoints, ciliumloadbalancerippools, ciliumnetworkpolicies, ciliumnodes, ciliumpodippools]
     verbs: [list, watch]
   - apiGroups: [projectcalico.org]
-    resources:
-      [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigurations, ippools, ipreservations, networkpolicies]
+    resources: [blockaffinities, globalnetworkpolicies, ipamblocks, ipamconfigurations, ippools, ipreservations, networkpolicies]
     verbs: [list, watch]
   - apiGroups: [k8s.cni.cncf.io]
     resources: [network-attachment-definitions]
@@ -84,16 +74,5 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames:
-      [
-        canal-config,
-        cilium-config,
-        coredns,
-        coredns-custom,
-        kube-proxy,
-        kubeadm-config,
-        kubelet-config,
-        kubevip,
-        rke2-coredns-rke2-coredns,
-      ]
+    resourceNames: [canal-config, cilium-config, coredns, coredns-custom, kube-proxy, kubeadm-config, kubelet-config, kubevip, rke2-coredns-rke2-coredns]
     verbs: [get]

@@ -1,4 +1,5 @@
 // What a trace reads besides the inputs of the rules. `snapshot` saves all of it, and the role allows all of it.
+import { ConfigMap } from "../resources/core/config-map.ts";
 import { Service } from "../resources/core/service.ts";
 import { AGENTS_OF_SUBJECTS } from "./agents.ts";
 import { nameInputs } from "./dns.ts";
@@ -10,7 +11,10 @@ import { servicesOfAllNamespaces } from "./services.ts";
 
 const always = (): boolean => true;
 
-export const FOR_NAMES = nameInputs(always, [servicesOfAllNamespaces]);
+/** A rule can stay quiet without the DNS settings, but a trace would vouch for an answer that they can change. */
+export const FOR_NAMES: readonly Input[] = nameInputs(always, [servicesOfAllNamespaces]).map((input) =>
+  input.resource === ConfigMap ? { ...input, onlyAddsEvidence: undefined } : input,
+);
 export const FOR_ROUTES = routeInputs(always, []);
 
 /** For the nodes and Services that are the subjects of a run. */

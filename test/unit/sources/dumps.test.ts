@@ -84,7 +84,9 @@ describe("reading dumps", () => {
         results.push(await cli(["all", "-ojson", "--as-of", NOW, "-f", "-"], { stdin: archive }));
       }
       const outcome = ({ findings, inspected, skipped, notes }) => {
-        return { findings, inspected, notes, skipped: skipped.map(({ rule }) => rule) };
+        // A layout that lists the pods of all namespaces also shows that kube-system has none, which a plain file cannot.
+        const rules = skipped.map(({ rule }) => rule).filter((rule) => rule !== "node-agent-down");
+        return { findings, inspected, notes, skipped: rules };
       };
       // The bundles that state the server's version let one more rule run.
       const withVersion = await reportOn(OBJECTS, ["all", "--server-version=1.21.2"]);
