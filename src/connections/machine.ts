@@ -13,6 +13,7 @@ import { qualifiedName } from "../resources/reference.ts";
 import { type Backend, podAsBackend, toBackends } from "./arrive.ts";
 import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { isOnPodNetwork, type Leg, type Port, portOf, withStep } from "./leg.ts";
+import { closedNodePortAddress } from "./nodes/node-port-address.ts";
 import { hostNetworkPodsOn } from "./port/direct.ts";
 import { listeningIn } from "./port/listening.ts";
 import { type Door, portsAsked, throughDoors } from "./service/dialled-port.ts";
@@ -30,7 +31,10 @@ export function toNode(start: Leg, node: Node, ip: IP, asked: AskedPort, cluster
   }
   const leg = { ...start, port };
   const doors = servicesWithNodePort(port.number, cluster).map((service): Door => ({ service, entrance: "node port" }));
-  if (doors.some((door) => portsAsked(door, asked).length > 0)) return throughDoors(leg, doors, asked, cluster, node);
+  if (doors.some((door) => portsAsked(door, asked).length > 0)) {
+    const closed = closedNodePortAddress(node, ip, cluster);
+    return throughDoors(withStep(leg, "service", { faults: [closed] }), doors, asked, cluster, node);
+  }
 
   const pods = podsOnNode(node, cluster);
   const mapped = pods.flatMap((pod) => behindHostPort(pod, ip, port, cluster));

@@ -1,5 +1,7 @@
 // What a trace reads besides the inputs of the rules. `snapshot` saves all of it, and the role allows all of it.
+import { lacksProxyPod } from "../connections/nodes/absent-agents.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
+import { Node } from "../resources/core/node.ts";
 import { Service } from "../resources/core/service.ts";
 import { AGENTS_OF_SUBJECTS } from "./agents.ts";
 import { nameInputs } from "./dns.ts";
@@ -20,9 +22,12 @@ export const FOR_ROUTES = routeInputs(always, []);
 /** For the nodes and Services that are the subjects of a run. */
 export const FOR_NODES: readonly Input[] = [
   ...AGENTS_OF_SUBJECTS,
-  // kube-proxy's settings show whom it spares a Local external policy.
-  ...proxyModeEvidence([servicesOfAllNamespaces], ({ subjects }) =>
-    subjects(Service).some(({ isExternallyLocal }) => isExternallyLocal),
+  // kube-proxy's settings show where it opens node ports, whom it spares a Local policy, and that it ought to run.
+  ...proxyModeEvidence(
+    [servicesOfAllNamespaces, ...AGENTS_OF_SUBJECTS],
+    ({ subjects, cluster }) =>
+      subjects(Service).some(({ isExternallyLocal, nodePorts }) => isExternallyLocal || nodePorts.length > 0) ||
+      subjects(Node).some((node) => lacksProxyPod(node, cluster)),
   ),
 ];
 

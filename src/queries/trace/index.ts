@@ -32,13 +32,13 @@ const SWEEP: Scope = { resources: INSPECTED_RESOURCES, names: [] };
 
 export async function trace(source: Source, asked: readonly TraceQuestion[], options: TraceOptions): Promise<Traces> {
   const questions = asked.map((question) => inNamespace(question, options.namespace));
-  const cluster = await readFor(questions, rememberingReads(source), options);
+  const { cluster, attempts } = await readFor(questions, rememberingReads(source), options);
   const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
   const traces: Trace[] = [];
-  for (const question of questions) {
-    const legs = follow(question, cluster);
+  for (const [index, question] of questions.entries()) {
+    const legs = attempts?.[index] ?? follow(question, cluster);
     if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
     const summed = sumUp(question, legs, circumstances);
     // A missing field looks like one that is unset, so no hop of such a snapshot can be trusted.
@@ -73,15 +73,21 @@ function rememberingReads(source: Source): Source {
   return Object.create(source, { read: { value: read } }) as Source;
 }
 
+interface Reading {
+  readonly cluster: Snapshot;
+  /** How each question fares in that snapshot, if reading has already had to find out. */
+  readonly attempts?: readonly (Leg[] | Unfound)[];
+}
+
 /** Reads until the connections come to nothing new. With `--exec`, that includes what the pods at their ends show. */
-async function readFor(questions: readonly TraceQuestion[], source: Source, options: TraceOptions): Promise<Snapshot> {
+async function readFor(questions: readonly TraceQuestion[], source: Source, options: TraceOptions): Promise<Reading> {
   const { supplied, exec } = options;
   const read = (scope: Scope, inputs: readonly Input[]): Promise<Snapshot> =>
     collect(source, { scope, inputs: new Set(inputs), supplied });
   // Whole lists are cheaper for many questions, if the user may read them.
   const sweep = questions.length > MAX_NARROW_READS ? await read(SWEEP, SWEEP_INPUTS) : undefined;
   const whole = sweep?.failureOf(Pod)?.code === "forbidden" ? undefined : sweep;
-  if (whole && !exec) return whole;
+  if (whole && !exec) return { cluster: whole };
 
   const toStart = inputsToStart(questions);
   const known = new Set<string>();
@@ -89,11 +95,12 @@ async function readFor(questions: readonly TraceQuestion[], source: Source, opti
   let objects = whole ?? (await read(QUESTION, toStart));
   for (;;) {
     const cluster = exec ? objects.withViews(inside.views) : objects;
-    const attempts = questions.map((question) => follow(question, cluster)).filter((legs) => Array.isArray(legs));
-    const passed = passedBy(attempts.flat(), cluster);
+    const attempts = questions.map((question) => follow(question, cluster));
+    const followed = attempts.filter((legs) => Array.isArray(legs));
+    const passed = passedBy(followed.flat(), cluster);
     const news = whole ? [] : marksOf(passed).filter((mark) => !known.has(mark));
     for (const mark of news) known.add(mark);
     if (news.length > 0) objects = await read(QUESTION, [...toStart, ...inputsOn(passed)]);
-    else if (!exec || !(await inside.lookAlong(attempts, cluster))) return cluster;
+    else if (!exec || !(await inside.lookAlong(followed, cluster))) return { cluster, attempts };
   }
 }

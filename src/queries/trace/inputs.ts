@@ -13,7 +13,7 @@ import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { CONNECTION_INPUTS, FOR_NAMES, FOR_NODES, FOR_ROUTES } from "../../inputs/connections.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../inputs/input.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { ALL_PODS, podsOnNodes, podsWithIPs, systemPods } from "../../inputs/pods.ts";
+import { ALL_PODS, nodeNamesOf, podsOnNodes, podsOnSameNode, podsWithIPs, systemPods } from "../../inputs/pods.ts";
 import { policyInputs } from "../../inputs/policies.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
@@ -64,6 +64,8 @@ export const SWEEP_INPUTS: readonly Input[] = [
 export interface Passed {
   readonly services: readonly Service[];
   readonly pods: readonly Pod[];
+  /** Those of them that are looked for by their IPs on all nodes: the backends, and a single client. */
+  readonly mainPods: readonly Pod[];
   readonly nodes: readonly Node[];
   /** The addresses that were dialled or that clients have, other than ClusterIPs. */
   readonly addresses: readonly IP[];
@@ -88,9 +90,12 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
   const addressesOf = (some: readonly Leg[]): IP[] =>
     uniqueBy([...some.flatMap(({ address }) => address ?? []), ...others], ({ text }) => text);
   const addresses = addressesOf(dialled);
+  const clients = unique(own.flatMap(({ client }) => client.pod ?? []));
+  const backends = own.flatMap((leg) => leg.backends ?? []).flatMap(({ pod }) => pod ?? []);
   return {
     services: unique(legs.flatMap(({ service }) => service ?? [])),
     pods: unique(ends.flatMap(({ pod }) => pod ?? [])),
+    mainPods: unique([...backends, ...(clients.length === 1 ? clients : [])]),
     nodes: unique([...ends.flatMap(({ node }) => node ?? []), ...addresses.flatMap((ip) => nodesListing(ip, cluster))]),
     addresses,
     unheld: addressesOf(unheld),
@@ -164,16 +169,24 @@ function inputsOfOperand({ kind, name, namespace }: ObjectOperand): Input[] {
 
 /** What bears on the objects that were passed. */
 export function inputsOn(passed: Passed): Input[] {
-  const { services, pods, nodes, addresses, unheld } = passed;
+  const { services, pods, mainPods, nodes, addresses, unheld } = passed;
   const ofService = (service: Service): Input[] => {
     const { namespace, name } = service;
     return about(FOR_SERVICE, [service], { resources: [Service], namespace, names: [name], service });
   };
-  const ofPods = (some: readonly Pod[]): Input[] =>
-    about(FOR_PODS, some, { resources: [Pod], namespace: some[0]?.namespace, names: some.map(({ name }) => name) });
+  const ofPods = (inputs: readonly Input[], all: readonly Pod[]): Input[] =>
+    groupBy(all, ({ namespace }) => namespace).flatMap((some) =>
+      about(inputs, some, { resources: [Pod], namespace: some[0].namespace, names: some.map(({ name }) => name) }),
+    );
   return [
     ...services.flatMap(ofService),
-    ...groupBy(pods, ({ namespace }) => namespace).flatMap(ofPods),
+    ...ofPods(
+      FOR_PODS.filter((input) => input !== podsOnSameNode),
+      pods,
+    ),
+    // A search by IP makes the apiserver scan every pod, whereas it has an index of those on each node.
+    ...ofPods([podsOnSameNode], mainPods),
+    podsInput(({ cluster }) => podsWithIPs([], cluster, nodeNamesOf(pods)), [allNodes]),
     ...about(FOR_NODES, [...services, ...nodes]),
     ...policyInputs(() => pods.map(({ namespace }) => namespace), []),
     ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
