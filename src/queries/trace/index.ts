@@ -91,13 +91,16 @@ async function readFor(questions: readonly TraceQuestion[], source: Source, opti
 
   const toStart = inputsToStart(questions);
   const known = new Set<string>();
+  // What an earlier attempt has come to stays in the snapshot, as it may be why a later one ends sooner.
+  let legsSoFar: Leg[] = [];
   const inside = new Inside(source);
   let objects = whole ?? (await read(QUESTION, toStart));
   for (;;) {
     const cluster = exec ? objects.withViews(inside.views) : objects;
     const attempts = questions.map((question) => follow(question, cluster));
     const followed = attempts.filter((legs) => Array.isArray(legs));
-    const passed = passedBy(followed.flat(), cluster);
+    legsSoFar = [...legsSoFar, ...followed.flat()];
+    const passed = passedBy(legsSoFar, cluster);
     const news = whole ? [] : marksOf(passed).filter((mark) => !known.has(mark));
     for (const mark of news) known.add(mark);
     if (news.length > 0) objects = await read(QUESTION, [...toStart, ...inputsOn(passed)]);

@@ -13,7 +13,15 @@ import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { CONNECTION_INPUTS, FOR_NAMES, FOR_NODES, FOR_ROUTES } from "../../inputs/connections.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../inputs/input.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import { ALL_PODS, nodeNamesOf, podsOnNodes, podsOnSameNode, podsWithIPs, systemPods } from "../../inputs/pods.ts";
+import {
+  ALL_PODS,
+  nodeNamesOf,
+  ownIPsOf,
+  podsOnNodes,
+  podsOnSameNode,
+  podsWithIPs,
+  systemPods,
+} from "../../inputs/pods.ts";
 import { policyInputs } from "../../inputs/policies.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
@@ -28,7 +36,7 @@ import { objectKey } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
-import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
+import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
 
 /** A fault is found in what the rule that reports it reads. */
 function inputsOfRules(...ids: FaultRule[]): Input[] {
@@ -48,7 +56,8 @@ const FOR_SERVICE = [
     "service-target-port",
   ),
 ];
-const FOR_PODS = inputsOfRules("pod-ip-duplicate", "pod-ip-outside-cidr");
+/** `podsBeside` takes the place of the one input that is left out. */
+const FOR_PODS = inputsOfRules("pod-ip-duplicate", "pod-ip-outside-cidr").filter((input) => input !== podsOnSameNode);
 const FOR_UNHELD_ADDRESSES = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, ...POD_CIDR_EVIDENCE];
 
 /** For a run on all of a cluster's pods, nodes and Services. */
@@ -72,9 +81,16 @@ export interface Passed {
   /** Those of them for which no holder has been read. */
   readonly unheld: readonly IP[];
   readonly looksUpNames: boolean;
+  /** Whether a client asks a DNS cache on its own node. */
+  readonly asksCache: boolean;
   readonly mayBeRouted: boolean;
   /** Whether a client outside dials a Service, and so can come to any node. */
   readonly comesFromOutside: boolean;
+}
+
+/** Each attempt has a snapshot of its own, so one object can come as several values. */
+function distinct<T extends SlimObject>(objects: readonly T[]): T[] {
+  return uniqueBy(unique(objects), objectKey);
 }
 
 export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
@@ -90,16 +106,20 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
   const addressesOf = (some: readonly Leg[]): IP[] =>
     uniqueBy([...some.flatMap(({ address }) => address ?? []), ...others], ({ text }) => text);
   const addresses = addressesOf(dialled);
-  const clients = unique(own.flatMap(({ client }) => client.pod ?? []));
+  const clients = distinct(own.flatMap(({ client }) => client.pod ?? []));
   const backends = own.flatMap((leg) => leg.backends ?? []).flatMap(({ pod }) => pod ?? []);
   return {
-    services: unique(legs.flatMap(({ service }) => service ?? [])),
-    pods: unique(ends.flatMap(({ pod }) => pod ?? [])),
-    mainPods: unique([...backends, ...(clients.length === 1 ? clients : [])]),
-    nodes: unique([...ends.flatMap(({ node }) => node ?? []), ...addresses.flatMap((ip) => nodesListing(ip, cluster))]),
+    services: distinct(legs.flatMap(({ service }) => service ?? [])),
+    pods: distinct(ends.flatMap(({ pod }) => pod ?? [])),
+    mainPods: distinct([...backends, ...(clients.length === 1 ? clients : [])]),
+    nodes: distinct([
+      ...ends.flatMap(({ node }) => node ?? []),
+      ...addresses.flatMap((ip) => nodesListing(ip, cluster)),
+    ]),
     addresses,
     unheld: addressesOf(unheld),
     looksUpNames: legs.some(({ steps }) => steps.name),
+    asksCache: own.some(({ lookups = [] }) => lookups.some(({ client }) => !client.pod)),
     mayBeRouted: legs.some(({ mayBeRouted }) => mayBeRouted),
     comesFromOutside: legs.some(({ client, service }) => client.isOutside && service),
   };
@@ -169,24 +189,17 @@ function inputsOfOperand({ kind, name, namespace }: ObjectOperand): Input[] {
 
 /** What bears on the objects that were passed. */
 export function inputsOn(passed: Passed): Input[] {
-  const { services, pods, mainPods, nodes, addresses, unheld } = passed;
+  const { services, pods, nodes, addresses, unheld } = passed;
   const ofService = (service: Service): Input[] => {
     const { namespace, name } = service;
     return about(FOR_SERVICE, [service], { resources: [Service], namespace, names: [name], service });
   };
-  const ofPods = (inputs: readonly Input[], all: readonly Pod[]): Input[] =>
-    groupBy(all, ({ namespace }) => namespace).flatMap((some) =>
-      about(inputs, some, { resources: [Pod], namespace: some[0].namespace, names: some.map(({ name }) => name) }),
-    );
+  const ofPods = (some: NonEmpty<Pod>): Input[] =>
+    about(FOR_PODS, some, { resources: [Pod], namespace: some[0].namespace, names: some.map(({ name }) => name) });
   return [
     ...services.flatMap(ofService),
-    ...ofPods(
-      FOR_PODS.filter((input) => input !== podsOnSameNode),
-      pods,
-    ),
-    // A search by IP makes the apiserver scan every pod, whereas it has an index of those on each node.
-    ...ofPods([podsOnSameNode], mainPods),
-    podsInput(({ cluster }) => podsWithIPs([], cluster, nodeNamesOf(pods)), [allNodes]),
+    ...groupBy(pods, ({ namespace }) => namespace).flatMap(ofPods),
+    podsBeside(passed),
     ...about(FOR_NODES, [...services, ...nodes]),
     ...policyInputs(() => pods.map(({ namespace }) => namespace), []),
     ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
@@ -195,6 +208,26 @@ export function inputsOn(passed: Passed): Input[] {
     ...(passed.mayBeRouted ? FOR_ROUTES : []),
     ...(passed.comesFromOutside ? AGENTS_OF_ALL_NODES : []),
   ];
+}
+
+/**
+ * The pods that could have the IP of one on the way. A search by IP makes the apiserver scan every pod, whereas it has
+ * an index of those on each node.
+ */
+function podsBeside({ pods, mainPods, asksCache }: Passed): Input {
+  const nodeNames = nodeNamesOf(pods);
+  // On many nodes, decoding the pods that have other IPs would take longer than all the rest.
+  const mentions = nodeNames.length > MAX_NARROW_READS && !asksCache ? texts(ownIPsOf(pods)) : undefined;
+  const queries = ({ cluster }: Progress): Query[] =>
+    podsWithIPs(ownIPsOf(mainPods), cluster, nodeNames).map((query) =>
+      query.nodeName === undefined ? query : { ...query, mentions: mentions && mentionsOn(query.nodeName) },
+    );
+  const mentionsOn = (nodeName: string): string[] => {
+    const own = texts(ownIPsOf(pods.filter((pod) => pod.nodeName === nodeName)));
+    return own.length > 0 ? own : (mentions ?? []);
+  };
+  // The CNI's own plan has been read by the time of the follow-up, and can point to further nodes.
+  return { ...podsInput(queries, [allNodes]), followUp: queries };
 }
 
 /** The pods that could have one of the addresses, or a port of the node that has it. */
