@@ -63,7 +63,7 @@ function dialledIn(pod: Pod, asked: AskedPort, cluster: Snapshot, only?: IP): Di
   if (fault) return [{ backend: { pod, atPort: { values: ["none"], faults: [fault] } } }];
   return ips.flatMap((ip) =>
     (ports.length > 0 ? ports : [undefined]).map((port) => ({
-      backend: withSlip(podAsBackend(pod, ip, port, cluster), port, servicesOf(pod, cluster), cluster),
+      backend: withSlip(podAsBackend(pod, ip, port, cluster), port, servicesOf(pod, cluster)),
       port,
     })),
   );
@@ -93,7 +93,7 @@ function servicesOf(pod: Pod, cluster: Snapshot): Service[] {
 }
 
 /** People dial a Service's port at its pod, which has only the target port. */
-function withSlip(backend: Backend, port: Port | undefined, services: readonly Service[], cluster: Snapshot): Backend {
+function withSlip(backend: Backend, port: Port | undefined, services: readonly Service[]): Backend {
   const { pod, atPort } = backend;
   const fault = atPort.faults?.find((each) => each !== undefined);
   if (!pod || !port || (fault ? fault.link !== "target-ports" : atPort.isListening)) return backend;
@@ -146,7 +146,7 @@ export function toHeadless(
       (ports.length > 0 ? ports : [undefined]).map((port): Dialled => {
         const { pod, address } = delivery.target;
         if (!pod || !address.ip) return { backend: bareEndpoint(delivery, cluster), port };
-        const backend = withSlip(podAsBackend(pod, address.ip, port, cluster), port, [service], cluster);
+        const backend = withSlip(podAsBackend(pod, address.ip, port, cluster), port, [service]);
         return { backend: { ...backend, atService: endpointStep(delivery, cluster) }, port };
       }),
     );
