@@ -10,8 +10,6 @@ import { savedTable, withTable } from "./pod-saved-variable.ts";
 
 export interface Dial {
   readonly container: string;
-  /** The name of the variable or the flag. It is empty for a bare argument. */
-  readonly setting: string;
   readonly host: string;
   readonly port?: number;
 }
@@ -96,7 +94,6 @@ function dialsOfContainer(container: Container, namespace: string): Dial[] {
   return assignments.flatMap((assignment) =>
     hostsIn(assignment).map((found) => ({
       container: container.name ?? "",
-      setting: assignment.key,
       host: found.host,
       port: found.port ?? portBeside(assignment.key, found, assignments),
     })),
@@ -156,10 +153,10 @@ function portBeside(key: string, { scheme }: HostAndPort, assignments: readonly 
 }
 
 export function withDials(savedPod: Record<string, unknown>, dials: readonly Dial[]): Record<string, unknown> {
-  const rows = dials.map(({ container, setting, host, port }) => [container, setting, host, port ?? ""]);
+  const rows = dials.map(({ container, host, port }) => [container, host, port ?? ""]);
   return withTable(savedPod, SAVED_VARIABLE, rows);
 }
 
-function savedDial([container = "", setting = "", host = "", digits = ""]: readonly string[]): Dial | [] {
-  return SETTING_NAME.test(setting) && mayBeInCluster(host) ? { container, setting, host, port: toPort(digits) } : [];
+function savedDial([container = "", host = "", digits = ""]: readonly string[]): Dial | [] {
+  return mayBeInCluster(host) ? { container, host, port: toPort(digits) } : [];
 }

@@ -95,5 +95,5 @@ function findingOn(pod: Pod, deadEnds: NonEmpty<SureDeadEnd>): Discrepancy {
 }
 
 function evidenceOf({ dial }: DeadEnd): string {
-  return `${dial.setting || "an argument"} of container ${dial.container} names ${addressOf(dial)}`;
+  return `an argument or variable of container ${dial.container} names ${addressOf(dial)}`;
 }

@@ -29,7 +29,7 @@ describeRule("pod-dials-nothing", {
   flags: {
     "a Service that does not exist": [
       dialling({ CACHE_HOST: "cache" }),
-      warning(/has no Service cache[^]*CACHE_HOST of container main/, { reported: ["cache"] }),
+      warning(/has no Service cache[^]*variable of container main names cache/, { reported: ["cache"] }),
     ],
     "a mistyped name": [dialling({ API_URL: "http://paymnets/v1" }), warning(/default\/payments is meant/)],
     "a short name of another namespace": [dialling({ PGHOST: "ledger" }), warning(/dial ledger\.data/)],
@@ -47,7 +47,7 @@ describeRule("pod-dials-nothing", {
     ],
     "several hosts at once": [
       dialling({ A_HOST: "cache", B_HOST: "payments", C_ADDR: "queue:1" }),
-      warning(/C_ADDR/, { reported: ["cache", "queue:1"] }),
+      warning(/names queue:1/, { reported: ["cache", "queue:1"] }),
     ],
     "a pod that has only just been created": [
       dialling({ CACHE_HOST: "cache" }, { created: secondsAgo(10) }),
