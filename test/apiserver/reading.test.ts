@@ -169,10 +169,9 @@ describe("reading a real apiserver through kubectl", function () {
   });
 
   it("finds the same in kubectl's JSON and YAML, without a kubeconfig", async () => {
-    assert.equal(
-      (await assertFilesAgree(plane, "nodes,pods,services,endpointslices,ipaddresses,servicecidrs")).length,
-      5,
-    );
+    const findings = await assertFilesAgree(plane, "nodes,pods,services,endpointslices,ipaddresses,servicecidrs");
+    const infos = findings.filter(({ severity }) => severity === "info").map(({ rule }) => rule);
+    assert.deepEqual([findings.length - infos.length, infos], [5, ["service-dns-down"]]);
   });
 
   it("answers a bad token or the wrong trust with one message, without the token", async () => {

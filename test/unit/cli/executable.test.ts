@@ -15,7 +15,7 @@ describe("the built program", () => {
   it("writes all of a long report to a pipe, without colour, and exits 1", async () => {
     const { code, stdout, stderr } = await run([...plugin, "nodes", "-f", "-", "-owide"], { input, env: {} });
     assert.deepEqual([code, stderr], [1, ""]);
-    assert.match(stdout, /^SEVERITY.*\nerror {2}[^]*3000 errors\.\n.*\.\n$/);
+    assert.match(stdout, /^SEVERITY.*\nerror {2}[^]*3000 errors\.\n(Not checked: .*\.\n)+$/);
   });
 
   it("says nothing when the reader has had enough", async () => {
