@@ -77,5 +77,7 @@ function answer(query: Query, whole: Snapshot): Listing {
   const isList = !hasSelector(query) && query.name === undefined && limit === undefined;
   if (isList && namespace === undefined) return { ...coverage, objects };
   const covers = isList && namespace !== undefined && !whole.gap(resource, namespace) ? [namespace] : [];
-  return { ...coverage, objects, covers };
+  const { labels } = query;
+  const isWholeSelection = labels !== undefined && limit === undefined && !whole.gap(resource, namespace, labels);
+  return { ...coverage, objects, covers, selections: isWholeSelection ? [{ namespace, labels }] : [] };
 }

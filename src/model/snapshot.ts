@@ -12,6 +12,7 @@ import {
   type NameLookup,
   type Omission,
   type Place,
+  type Selection,
   type Supplied,
 } from "./source.ts";
 
@@ -20,7 +21,7 @@ interface KindRecord {
   /** The namespaces that were read whole. */
   readonly namespaces: Set<string>;
   /** The selections by labels that were read whole, by `selectionKey`. */
-  readonly selections: Set<string>;
+  readonly selections: Map<string, Selection>;
   /** The objects that were asked for by name. */
   readonly lookups: Map<string, NameLookup>;
   coversAll: boolean;
@@ -32,7 +33,7 @@ interface KindRecord {
 const NOTHING_READ: Readonly<KindRecord> = {
   objects: new Map(),
   namespaces: new Set(),
-  selections: new Set(),
+  selections: new Map(),
   lookups: new Map(),
   coversAll: false,
 };
@@ -42,12 +43,12 @@ function copyOf(record: KindRecord): KindRecord {
     ...record,
     objects: new Map(record.objects),
     namespaces: new Set(record.namespaces),
-    selections: new Set(record.selections),
+    selections: new Map(record.selections),
     lookups: new Map(record.lookups),
   };
 }
 
-function selectionKey({ namespace, labels }: Pick<Place, "namespace" | "labels">): string {
+function selectionKey({ namespace, labels }: Selection): string {
   return JSON.stringify([namespace, labelTexts(labels).sort()]);
 }
 
@@ -195,9 +196,10 @@ export class Snapshot {
 
   /** What was read of a kind, and what went wrong. */
   coverageOf(resource: Resource): Coverage {
-    const { coversAll, namespaces, mayLackSome, lookups, gap } = this.#record(resource.key);
+    const { coversAll, namespaces, mayLackSome, lookups, selections, gap } = this.#record(resource.key);
     const covers = coversAll ? "all" : [...namespaces].sort();
-    return { resource, covers, mayLackSome, lookups: [...lookups.values()], gap };
+    const further = [...selections.values()].filter(({ namespace = "" }) => !coversAll && !namespaces.has(namespace));
+    return { resource, covers, mayLackSome, lookups: [...lookups.values()], selections: further, gap };
   }
 
   holdsAllPodsOn(nodeName: string): boolean {
@@ -210,7 +212,7 @@ export class Snapshot {
 
   #add(listing: Listing): void {
     const { resource, objects, covers, mayLackSome, lookups = [], replaces, gap } = listing;
-    const { coversNode, coversIP, coversLabels } = listing;
+    const { coversNode, coversIP, selections = [] } = listing;
     const record = this.#record(resource.key);
     if (replaces) forgetDeleted(record, replaces, objects);
     for (const object of objects) record.objects.set(qualifiedName(object), object);
@@ -219,7 +221,7 @@ export class Snapshot {
     else for (const namespace of covers) record.namespaces.add(namespace);
     if (coversNode !== undefined) this.#coveredNodes.add(coversNode);
     if (coversIP !== undefined) this.#coveredIPs.add(coversIP);
-    if (coversLabels) record.selections.add(selectionKey(coversLabels));
+    for (const selection of selections) record.selections.set(selectionKey(selection), selection);
     record.mayLackSome ??= mayLackSome;
     record.gap ??= gap;
   }

@@ -98,6 +98,8 @@ export interface NameLookup extends Named {
   readonly gap?: Gap;
 }
 
+export type Selection = Pick<Place, "namespace" | "labels">;
+
 /** How much of a kind was read. */
 export interface Coverage {
   readonly resource: Resource;
@@ -106,6 +108,8 @@ export interface Coverage {
   /** Set if nothing states that those lists are whole. `kubectl get` with `-l` or names writes a file that looks the same. */
   readonly mayLackSome?: true;
   readonly lookups?: readonly NameLookup[];
+  /** Further objects that were all read: those of a namespace that have some labels. */
+  readonly selections?: readonly Selection[];
   /** Set if a read did not succeed. */
   readonly gap?: Gap;
 }
@@ -116,8 +120,6 @@ export interface Listing extends Coverage {
   readonly coversNode?: string;
   /** Set if these are all the pods that list an IP first. */
   readonly coversIP?: string;
-  /** Set if these are all the objects of a namespace that have some labels. */
-  readonly coversLabels?: Pick<Place, "namespace" | "labels">;
   /** Set on a second read. An earlier object in this place that is not listed again has been deleted. */
   readonly replaces?: Place;
 }

@@ -5,6 +5,7 @@ import {
   type Listing,
   type NameLookup,
   type Omission,
+  type Selection,
   type Supplied,
 } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -49,6 +50,7 @@ class KindStore {
   /** What is wrong with each object that was left out. */
   readonly malformed: string[] = [];
   readonly lookups: NameLookup[] = [];
+  readonly selections: Selection[] = [];
   /** Set if a snapshot of plain files has left out all their lists, as those were of other namespaces. */
   hadUnstatedLists = false;
   gap?: Gap;
@@ -98,10 +100,11 @@ export class Collection {
 
   addRecord(record: SnapshotRecord): void {
     this.records.push(record);
-    for (const { resource, covers, mayLackSome, lookups = [], gap } of record.reads) {
+    for (const { resource, covers, mayLackSome, lookups = [], selections = [], gap } of record.reads) {
       this.cover(resource, covers, !mayLackSome);
       if (mayLackSome && covers.length === 0) this.#store(resource).hadUnstatedLists = true;
       this.#store(resource).lookups.push(...lookups);
+      this.#store(resource).selections.push(...selections);
       this.#store(resource).gap ??= gap;
     }
   }
@@ -145,7 +148,7 @@ export class Collection {
   }
 
   listing(resource: Resource): Listing {
-    const { lookups, malformed, hadUnstatedLists } = this.#store(resource);
+    const { lookups, selections, malformed, hadUnstatedLists } = this.#store(resource);
     const objects = this.#objects(resource);
     const lists = this.#lists(resource);
     // Objects of a fallback kind are used one by one, and what remains of an add-on's list would give a wrong picture.
@@ -158,7 +161,7 @@ export class Collection {
     const mayHaveOwnFiles = !resource.isNamespaced || lists === this.#store(resource).folders;
     const isUnproven =
       !this.#isComplete && (isUnstated || (mayHaveOwnFiles && lists.size > 0 && this.#hasLostFileOf(resource)));
-    const listing = { resource, objects, lookups, mayLackSome: isUnproven || undefined };
+    const listing = { resource, objects, lookups, selections, mayLackSome: isUnproven || undefined };
     if (resource === Pod && this.#namespacesWithoutStatus.size > 0) {
       // Such a pod says nothing of its addresses or its readiness, so its namespace counts as unread.
       const namespaces = lists.has(ALL) ? unique(this.names("Namespace", undefined)) : [...lists.keys()];

@@ -6,7 +6,7 @@ import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
 import { anything, choice, flag, requiredNumber, requiredText, text, time } from "../../resources/shapes/scalars.ts";
 import { isRecord, parse, ShapeError } from "../../resources/shapes/shape.ts";
-import { list, object } from "../../resources/shapes/structures.ts";
+import { list, object, stringMap } from "../../resources/shapes/structures.ts";
 import { Problem } from "../../util/problem.ts";
 import { parseJSON } from "../../util/syntax.ts";
 import { formatTime, type Time } from "../../util/time.ts";
@@ -66,12 +66,13 @@ export function recordAnnotations({
       isTimeInferred,
       undated: undated.length > 0 ? undated : undefined,
       namespace,
-      reads: reads.map(({ resource, covers, mayLackSome, gap, lookups = [] }) => ({
+      reads: reads.map(({ resource, covers, mayLackSome, gap, lookups = [], selections = [] }) => ({
         ...resource.ref,
         covers,
         mayLackSome,
         gap,
         lookups: lookups.length > 0 ? lookups : undefined,
+        selections: selections.length > 0 ? selections : undefined,
       })),
       omissions: omissions.length > 0 ? omissions.map(storedOmission) : undefined,
     }),
@@ -108,6 +109,7 @@ const storedRecord = object({
       mayLackSome: flag,
       gap,
       lookups: list(object({ namespace: text, name: requiredText, gap })),
+      selections: list(object({ namespace: text, labels: stringMap })),
     }),
   ),
   omissions: list(object({ ...gapFields, resource: text, namespace: text })),

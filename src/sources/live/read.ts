@@ -144,7 +144,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading, 
     lookups: listedName === undefined ? undefined : [{ namespace, name: listedName }],
     coversNode: mentions ? undefined : nodeName,
     coversIP: podIP,
-    coversLabels: labels && { namespace, labels },
+    selections: labels && [{ namespace, labels }],
     damage,
     watchStart: canBeWatched ? { ...place, resourceVersion } : undefined,
   };

@@ -637,6 +637,15 @@ describe("trace", () => {
     assert.match(hop("name").values[0], /10\.244\.2\.20 and 10\.244\.2\.21/);
   });
 
+  it("answers within a namespace from a snapshot of it, and not beyond", async () => {
+    const { stdout: stdin } = await cliOn(shop(), ["snapshot", "-n", "pay", "--complete"]);
+    const traced = async (to) =>
+      parseReport(await cli(["trace", "deploy/payments", to, "-ojson", "-f", "-"], { stdin }));
+    const within = await traced("payments:80");
+    assert.equal(within.state, "reaches", within.because);
+    assert.equal((await traced("10.244.1.10:80")).state, "unknown");
+  });
+
   it("traces each port if none is given, names the one that fails, and warns of ping", async () => {
     const [payments, endpoints] = served("pay/two", "10.96.4.9", paymentPods, [HTTP]);
     payments.spec.ports = [HTTP, { name: "admin", port: 81, targetPort: "admin" }];
