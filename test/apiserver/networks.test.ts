@@ -32,6 +32,9 @@ import {
 import { node, pod, service, slice } from "../support/objects.ts";
 import { useReal, useSharedControlPlane } from "../support/tiers.ts";
 
+/** These clusters have no DNS, which has nothing to do with their address plans. */
+const faultsIn = (report) => brief(report).filter((line) => line !== "info service-dns-down kubernetes");
+
 // An address leaks only after some minutes, whatever --grace says.
 const LATER = "--as-of=2099-01-01T00:00:00Z";
 const CORE_KINDS = ["nodes", "pods", "services", "endpointslices", "ipaddresses", "servicecidrs", "configmaps"];
@@ -120,7 +123,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
     });
 
     it("finds the faults, and nothing else", () => {
-      assert.deepEqual(brief(admin).sort(), findings.toSorted());
+      assert.deepEqual(faultsIn(admin).sort(), findings.toSorted());
     });
 
     it("finds the same in kubectl's JSON and in a snapshot", async () => {
@@ -228,7 +231,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
 
       it("reads the block again before it reports an unallocated IP", async () => {
         const { result, requests } = await withRequests(() => report("pods", "--rule=pod-ip-unallocated"));
-        assert.deepEqual(brief(result), ["error pod-ip-unallocated stray"]);
+        assert.deepEqual(faultsIn(result), ["error pod-ip-unallocated stray"]);
         const reads = requests.filter((request) => pathOf(request).startsWith(blocks));
         assert.deepEqual(
           reads.map(({ objectRef }) => objectRef.name),
@@ -250,7 +253,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
       it("names a malformed block, and concludes nothing from its absence", async () => {
         const path = `${blocks}/${block.metadata.name}`;
         const damaged = await reportWithPatch(path, { spec: { allocations: "many" } }, { spec: block.spec });
-        assert.deepEqual(brief(damaged), []);
+        assert.deepEqual(faultsIn(damaged), []);
         assert.match(remarks(damaged), /10-244-0-0-29/);
         assert.ok(damaged.skipped.some(({ rule }) => rule === "pod-ip-unallocated"));
       });
@@ -296,7 +299,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
       const undo = { spec: { ipam: fromPool("10.0.1.0/24") } };
       const damaged = await reportWithPatch("/apis/cilium.io/v2/ciliumnodes/n1", { spec: { ipam: 7 } }, undo);
       assert.deepEqual(
-        brief(damaged).filter((line) => line !== "error pod-cni-record b"),
+        faultsIn(damaged).filter((line) => line !== "error pod-cni-record b"),
         [],
       );
       assert.match(remarks(damaged), /CiliumNode "n1"/);

@@ -41,12 +41,14 @@ describe("what is read to tell whether Services serve", function () {
       service("shop/web", [], { selector: { app: "web" } }),
       slice("shop/web", ["10.244.1.5"]),
       apiServerSlice(),
+      service("kube-system/kube-dns", ["10.96.0.53"], { ports: [{ port: 53 }] }),
+      slice("kube-system/kube-dns", ["198.51.100.53"], { manager: "staff", ports: [{ port: 53 }] }),
     );
   });
 
-  it("is no workload and no event on a healthy cluster, and for pods no Service", async () => {
+  it("is no workload but DaemonSets and no event on a healthy cluster, and for pods no Service", async () => {
     const { report, matching } = await requestsOf("all", "-A");
-    assert.deepEqual([brief(report), matching(/\/apps\/|\/events|kubelet-config/)], [[], []]);
+    assert.deepEqual([brief(report), matching(/\/apps\/(?!v1\/daemonsets)|\/events/)], [[], []]);
     assert.deepEqual((await requestsOf("pods", "-A")).matching(/\/services/), []);
   });
 
@@ -88,7 +90,6 @@ describe("what is read to tell whether Services serve", function () {
         slice("store/by-hand", ["10.244.1.5"], { manager: "staff" }),
         balancer,
         { ...event(balancer, "AllocationFailed", "no available IPs"), type: "Warning" },
-        service("kube-system/kube-dns", ["10.96.0.53"], { ports: [{ port: 53 }] }),
         configMap("kube-system/kubelet-config", { kubelet: "clusterDNS: [10.96.0.10]" }),
       );
     });
@@ -139,7 +140,7 @@ describe("what is read to tell whether Services serve", function () {
       const forbidden = skipped.filter((skip) => skip.code === "forbidden");
       assert.deepEqual(
         forbidden.map(({ rule }) => rule),
-        ["service-selector-unmatched", "service-dns-address"],
+        ["node-agent-down", "service-selector-unmatched", "service-dns-address", "service-dns-config"],
       );
       assert.match(report.stderr, /rules --role/);
 
