@@ -15,7 +15,7 @@ import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
 import { guardsOf, outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
-import { type Queries, queriesTo } from "./dns-query.ts";
+import { type Queries, queriesTo, queriesUpstream } from "./dns-query.ts";
 import { type Fault, undecided } from "./fault.ts";
 import { type Client, faultsAt, isStopped, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
 import { meshOf } from "./mesh.ts";
@@ -67,11 +67,15 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const answer = resolution?.answer ?? resolveOutside(host, cluster);
   const aliases = resolution?.aliases ?? [];
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
-  const queries = queriesOf(start.client, resolution?.servers ?? [], cluster);
-  const leg = withStep({ ...start, service, lookups: queries.legs }, "name", {
+  const isForwarded = answer.type === "outside" && resolution?.source === "cluster DNS";
+  const queries = [
+    queriesOf(start.client, resolution?.servers ?? [], cluster),
+    ...(isForwarded ? [queriesUpstream(answer.name, start.client, cluster)] : []),
+  ];
+  const leg = withStep({ ...start, service, lookups: queries.flatMap(({ legs }) => legs) }, "name", {
     values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],
-    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...queries.faults],
+    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...queries.flatMap(({ faults }) => faults)],
     isUnseen: answer.type === "outside",
   });
   if (answer.type === "failure") return [leg];

@@ -1,9 +1,11 @@
 // The query for a name is a connection too. Whether the DNS pods are up and have the name is judged in name/.
-import { type IP, localScope, texts } from "../address/ip.ts";
+import { type IP, isPrivate, localScope, parseIP, texts } from "../address/ip.ts";
 import { podsOnNode } from "../facts/pods/on-node.ts";
 import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs } from "../replay/apiserver/service-families.ts";
+import { pluginsNamed, type ServerBlock } from "../replay/dns/server-blocks.ts";
+import { blockFor, forwarderOf } from "../replay/dns/server.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
@@ -61,6 +63,7 @@ function onTheWay(leg: Leg, cluster: Snapshot): (Fault | Unknown)[] {
     // `--exec` does not look into the DNS pods, and that is no reason to doubt them.
     ...faultsAt(leg, "port").filter(({ effect }) => effect !== "undecided"),
     ...atOtherPort(leg, cluster),
+    ...onLoopback(leg, cluster),
   ];
 }
 
@@ -80,6 +83,39 @@ function atOtherPort({ service }: Leg, cluster: Snapshot): Fault[] {
       remedy: "Give the Service's targetPort and the Corefile the same port.",
     },
   ];
+}
+
+function onLoopback({ service }: Leg, cluster: Snapshot): Fault[] {
+  const servers = (service === dnsService(cluster) && coreDNSConfig(cluster)?.servers.blocks) || [];
+  const isHidden = (block: ServerBlock): boolean => {
+    const bound = pluginsNamed(block, "bind").flatMap(({ args }) => args);
+    return bound.length > 0 && bound.every((word) => /^(lo|::1|127\.[\d.]+)$/.test(word));
+  };
+  if (servers.length === 0 || !servers.every(isHidden)) return [];
+  const because = "the Corefile binds the server only to loopback, which other pods cannot reach";
+  return [{ link: "target-ports", effect: "threatens", because, remedy: "Remove bind from the Corefile." }];
+}
+
+/** CoreDNS passes an outside name on. A ClusterIP as its target is lost when that Service is created again. */
+export function queriesUpstream(name: string, client: Client, cluster: Snapshot): Queries {
+  const config = coreDNSConfig(cluster);
+  const block = config && blockFor(name, config.servers);
+  const written = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  const targets = written.flatMap((word) => parseIP(word.replace(/^([\d.]+):\d+$/, "$1")) ?? []);
+  const areUnheld = targets.every((ip) => isPrivate(ip) && servicesHolding(ip, cluster).length === 0);
+  if (targets.length < written.length || !areUnheld) return { legs: [], faults: [] };
+
+  const legs = targets.map((address): Leg => ({ client, address, steps: {} }));
+  const vacancy = ofVacantServices(targets, cluster);
+  if (!vacancy || !stops(vacancy)) return { legs, faults: [] };
+  const because = `the Corefile forwards ${name} to ${listed(texts(targets))}, and ${vacancy.because}`;
+  return { legs, faults: [{ ...threatening(vacancy), because, remedy: "Correct that address in the Corefile." }] };
+}
+
+/** The fault of the first address, if all of them lie in the range for Services and no Service has any. */
+function ofVacantServices(ips: readonly IP[], cluster: Snapshot): Fault | Unknown | undefined {
+  const vacancies = ips.map((ip) => (servicesHolding(ip, cluster).length > 0 ? undefined : whyVacant(ip, cluster)));
+  return vacancies.every((vacancy) => vacancy?.restsOn?.absenceOf.kind === "Service") ? vacancies[0] : undefined;
 }
 
 function withoutCache(servers: readonly IP[], { node }: Client, cluster: Snapshot): Fault | Unknown | undefined {
@@ -112,8 +148,6 @@ function withoutOwnServer(servers: readonly IP[], { pod }: Client, cluster: Snap
     const hasServer = pod.hostNetwork || pod.ports.declared.some(({ number }) => number === 53);
     return hasServer ? undefined : { ...undecided("addresses", `${lead}, and it declares no port 53`), remedy };
   }
-  const vacancies = servers.map((ip) => (servicesHolding(ip, cluster).length > 0 ? undefined : whyVacant(ip, cluster)));
-  const [first] = vacancies;
-  const areAllVacant = vacancies.every((vacancy) => vacancy?.restsOn?.absenceOf.kind === "Service");
-  return first && areAllVacant ? { ...first, because: `${lead}, and ${first.because}`, remedy } : undefined;
+  const vacancy = ofVacantServices(servers, cluster);
+  return vacancy && { ...vacancy, because: `${lead}, and ${vacancy.because}`, remedy };
 }

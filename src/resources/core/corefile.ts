@@ -155,6 +155,7 @@ function keptOf({ name, args, body }: Directive, data: Labels): Partial<Directiv
     }
     case "import":
       return { args: plain(args.slice(0, 1)) };
+    case "bind":
     case "file":
     case "auto":
     case "secondary":

@@ -57,6 +57,7 @@ const outsideDB = [
 const asking = (...nameservers) => ({
   clients: [appPod("shop/checkout-a", "10.244.1.10", [], { spec: { dnsPolicy: "None", dnsConfig: { nameservers } } })],
 });
+const withPlugin = (line) => ({ more: [corefile(server(KUBERNETES, line))] });
 const toCache = kubeletSettings("169.254.20.10");
 const cache = (options) =>
   componentPod("node-local-dns", { label: "k8s-app", flags: ["-localip", "169.254.20.10"], ...options });
@@ -112,6 +113,25 @@ const CASES = {
     ["localhost on a node", nodePort, "node/n1", "localhost:30080", "unknown", /only in its iptables mode/],
   ],
   "the way to the DNS server": [
+    [
+      "a server that is bound to loopback",
+      withPlugin("bind 127.0.0.1"),
+      POD,
+      "payments.pay:80",
+      "unknown",
+      /only to loopback/,
+    ],
+    ["a server that is bound to all addresses", withPlugin("bind 0.0.0.0"), POD, "payments.pay:80", "reaches"],
+    [
+      "a forwarder that no Service has",
+      withPlugin("forward . 10.96.0.77"),
+      POD,
+      "api.example.com:443",
+      "unknown",
+      /forwards api\.example\.com to 10\.96\.0\.77/,
+    ],
+    ["that forwarder and a cluster name", withPlugin("forward . 10.96.0.77"), POD, "payments.pay:80", "reaches"],
+    ["a forwarder in a private network", withPlugin("forward . 192.168.0.53"), POD, "api.example.com:443", "reaches"],
     [
       "a policy on the DNS pods behind a cache",
       { more: [toCache, cache(), policy("kube-system", ["Ingress"])] },
