@@ -1,13 +1,13 @@
 // What a trace needs beside the large cluster's applications: their Deployments, kube-proxy and DNS, all healthy.
 import {
   appName,
-  conditions,
   LONG_AGO,
   machine,
   type Machine,
   namespaceOf,
   ownedBy,
   PODS_PER_NODE,
+  readyStatus,
   REPLICAS,
   SERVICES_PER_NODE,
   stored,
@@ -78,20 +78,12 @@ interface SystemPodSpec {
 }
 
 function systemPod(name: string, meta: object, spec: SystemPodSpec, on: Machine, ips: readonly string[]): StoredObject {
-  const status = {
-    conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
-    containerStatuses: spec.containers.map(({ name }) => ({
-      name,
-      ready: true,
-      state: { running: { startedAt: LONG_AGO } },
-    })),
-    hostIP: on.ips[0],
-    hostIPs: on.ips.map((ip) => ({ ip })),
-    phase: "Running",
-    podIP: ips[0],
-    podIPs: ips.map((ip) => ({ ip })),
-    startTime: LONG_AGO,
-  };
+  const containerStatuses = spec.containers.map(({ name }) => ({
+    name,
+    ready: true,
+    state: { running: { startedAt: LONG_AGO } },
+  }));
+  const status = readyStatus(containerStatuses, on, ips);
   return stored("v1", "Pod", name, { namespace, ...meta }, { spec: { ...spec, nodeName: on.name }, status });
 }
 

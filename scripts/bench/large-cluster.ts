@@ -68,6 +68,20 @@ export function machine(n: number): Machine {
   };
 }
 
+/** The status of a pod that runs and is ready. */
+export function readyStatus(containerStatuses: readonly object[], on: Machine, ips: readonly string[]): object {
+  return {
+    conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
+    containerStatuses,
+    hostIP: on.ips[0],
+    hostIPs: on.ips.map((ip) => ({ ip })),
+    phase: "Running",
+    podIP: ips[0],
+    podIPs: ips.map((ip) => ({ ip })),
+    startTime: LONG_AGO,
+  };
+}
+
 /** One pod, and where it runs. */
 export interface Replica {
   readonly name: string;
@@ -141,23 +155,15 @@ function pod(replica: Replica, network?: Network): StoredObject {
     serviceAccountName: "default",
     volumes: [{ name: tokenVolume, projected: { sources: [{ serviceAccountToken: { path: "token" } }] } }],
   };
-  const status = {
-    conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
-    containerStatuses: ["server", "sidecar"].map((each) => ({
-      name: each,
-      containerID: `containerd://${hash(name + each)}`,
-      image: `example.com/${each}:2`,
-      imageID: `example.com/${each}@sha256:${hash(app + each)}`,
-      ready: true,
-      state: { running: { startedAt: LONG_AGO } },
-    })),
-    hostIP: on.ips[0],
-    hostIPs: on.ips.map((ip) => ({ ip })),
-    phase: "Running",
-    podIP: ips[0],
-    podIPs: ips.map((ip) => ({ ip })),
-    startTime: LONG_AGO,
-  };
+  const containerStatuses = ["server", "sidecar"].map((each) => ({
+    name: each,
+    containerID: `containerd://${hash(name + each)}`,
+    image: `example.com/${each}:2`,
+    imageID: `example.com/${each}@sha256:${hash(app + each)}`,
+    ready: true,
+    state: { running: { startedAt: LONG_AGO } },
+  }));
+  const status = readyStatus(containerStatuses, on, ips);
   const managedFields = [managedBy("kube-controller-manager", { spec }), managedBy("kubelet", { status })];
   return stored(
     "v1",
