@@ -2,10 +2,9 @@ import type { AcrossContexts } from "../../model/contexts.ts";
 import type { Range } from "../../queries/answers.ts";
 import type { Lookup, Lookups, Sighting } from "../../queries/ip/types.ts";
 import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
 import { NO_TRACE } from "../view/wording.ts";
 import {
-  API_VERSION,
+  documentHead,
   type DocumentHead,
   type GapDocument,
   gapDocument,
@@ -95,11 +94,7 @@ function holderDocument(holder: Sighting): AddressUseDocument {
 
 export function addressLookupDocument(lookup: Lookup): AddressLookupDocument {
   return {
-    apiVersion: API_VERSION,
-    kind: "AddressLookup",
-    version: VERSION,
-    source: sourceDocument(lookup.source),
-    asOf: formatTime(lookup.asOf),
+    ...documentHead("AddressLookup", lookup),
     query: lookup.query,
     ports: lookup.ports.length > 0 ? lookup.ports : undefined,
     namespace: lookup.namespace,

@@ -1,9 +1,7 @@
 import type { AcrossContexts } from "../../model/contexts.ts";
 import type { ClusterOverlap, FamilyCounts, FreeBlocks, Plan, RangeUse } from "../../queries/ranges/types.ts";
-import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
 import { type RangeDocument, rangeDocument } from "./address-lookup.ts";
-import { API_VERSION, type DocumentHead, type GapDocument, gapDocument, sourceDocument } from "./common.ts";
+import { documentHead, type DocumentHead, type GapDocument, gapDocument } from "./common.ts";
 import { contextListDocument, type ContextListDocument } from "./context-list.ts";
 
 /** What `ranges` prints as JSON or YAML. */
@@ -75,11 +73,7 @@ export interface FamilyCountsDocument {
 export function addressPlanDocument(plan: Plan, free?: FreeBlocks): AddressPlanDocument {
   const { nodes, podCIDRs, pods, services } = plan.families;
   return {
-    apiVersion: API_VERSION,
-    kind: "AddressPlan",
-    version: VERSION,
-    source: sourceDocument(plan.source),
-    asOf: formatTime(plan.asOf),
+    ...documentHead("AddressPlan", plan),
     ranges: plan.ranges.map(rangeUseDocument),
     podCIDRs: plan.podCIDRs,
     families: {

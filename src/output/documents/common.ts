@@ -6,6 +6,8 @@
 
 import type { ObjectRef } from "../../model/report.ts";
 import type { Gap, Origin } from "../../model/source.ts";
+import { formatTime, type Time } from "../../util/time.ts";
+import { VERSION } from "../../util/version.ts";
 
 export const API_VERSION = "network-inspect/v1";
 
@@ -18,6 +20,13 @@ export interface DocumentHead<Kind extends string> {
   readonly source: SourceDocument;
   /** The moment that the document describes, in RFC 3339 form. */
   readonly asOf: string;
+}
+
+export function documentHead<Kind extends string>(
+  kind: Kind,
+  { source, asOf }: { source: Origin; asOf: Time },
+): DocumentHead<Kind> {
+  return { apiVersion: API_VERSION, kind, version: VERSION, source: sourceDocument(source), asOf: formatTime(asOf) };
 }
 
 export type SourceDocument =

@@ -1,14 +1,11 @@
 import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
-import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
 import {
-  API_VERSION,
+  documentHead,
   type DocumentHead,
-  gapDocument,
   type GapDocument,
+  gapDocument,
   objectRefDocument,
   type ObjectRefDocument,
-  sourceDocument,
 } from "./common.ts";
 import { findingDocument, type FindingDocument, skipDocument, type SkipDocument } from "./report.ts";
 import { verdictDocument, type VerdictDocument } from "./verdict.ts";
@@ -82,11 +79,7 @@ export interface PodChangeDocument {
 export function explanationDocument(explanation: Explanation): ExplanationDocument {
   const { report } = explanation;
   return {
-    apiVersion: API_VERSION,
-    kind: "Explanation",
-    version: VERSION,
-    source: sourceDocument(explanation.source),
-    asOf: formatTime(explanation.asOf),
+    ...documentHead("Explanation", explanation),
     object: objectRefDocument(explanation.object),
     verdict: explanation.verdict && verdictDocument(explanation.verdict),
     steps: explanation.steps.map(stepDocument),

@@ -6,17 +6,14 @@ import {
   type ServiceChange,
 } from "../../queries/preflight/types.ts";
 import { NEW_NODE_PORT, type PortSpec, type ServiceSpec } from "../../resources/core/service-spec.ts";
-import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
 import { commandText } from "../terminal/shell.ts";
 import {
-  API_VERSION,
+  documentHead,
   type DocumentHead,
-  gapDocument,
   type GapDocument,
+  gapDocument,
   objectRefDocument,
   type ObjectRefDocument,
-  sourceDocument,
 } from "./common.ts";
 
 /** What `preflight` prints as JSON or YAML. */
@@ -89,11 +86,7 @@ export interface ServicePortDocument {
 
 export function preflightDocument(preflight: Preflight): PreflightDocument {
   return {
-    apiVersion: API_VERSION,
-    kind: "Preflight",
-    version: VERSION,
-    source: sourceDocument(preflight.source),
-    asOf: formatTime(preflight.asOf),
+    ...documentHead("Preflight", preflight),
     services: preflight.services.map(serviceChangeDocument),
     warnings: preflight.warnings,
     notExamined: NOT_EXAMINED,

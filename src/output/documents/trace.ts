@@ -1,14 +1,11 @@
 import type { Hop, Trace, Traces } from "../../model/trace.ts";
-import { formatTime } from "../../util/time.ts";
-import { VERSION } from "../../util/version.ts";
 import {
-  API_VERSION,
+  documentHead,
   type DocumentHead,
-  gapDocument,
   type GapDocument,
+  gapDocument,
   objectRefDocument,
   type ObjectRefDocument,
-  sourceDocument,
 } from "./common.ts";
 import { type LinkDocument, problemDocument } from "./verdict.ts";
 
@@ -58,15 +55,9 @@ export function traceListDocument(run: Traces): TraceListDocument {
   return { ...headOf("TraceList", run), traces };
 }
 
-function headOf<Kind extends string>(kind: Kind, { source, asOf, unread }: Traces): Head<Kind> {
-  return {
-    apiVersion: API_VERSION,
-    kind,
-    version: VERSION,
-    source: sourceDocument(source),
-    asOf: formatTime(asOf),
-    unread: unread.length > 0 ? unread.map(gapDocument) : undefined,
-  };
+function headOf<Kind extends string>(kind: Kind, run: Traces): Head<Kind> {
+  const { unread } = run;
+  return { ...documentHead(kind, run), unread: unread.length > 0 ? unread.map(gapDocument) : undefined };
 }
 
 function fieldsOf({ from, to, state, certainty, because, hops, notes }: Trace): TraceFields {
