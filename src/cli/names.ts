@@ -1,5 +1,6 @@
 // Names as people write them: web, pod/web, shop/web, pod/shop/web, web.shop and web.shop.svc.cluster.local.
 import { isCluster, isInPlace, type Source } from "../model/source.ts";
+import { canonicalName } from "../replay/dns/names.ts";
 import { hostnameOf, Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
@@ -148,7 +149,7 @@ export function podInDNS(text: string): InDNS | undefined {
 
 /** Gives none if the text is no DNS name. Case and a final dot make no difference. */
 function dnsLabels(text: string): string[] {
-  const labels = text.toLowerCase().replace(/\.$/, "").split(".");
+  const labels = canonicalName(text).split(".");
   return labels.every(isLabel) ? labels : [];
 }
 

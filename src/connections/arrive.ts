@@ -7,7 +7,7 @@ import type { Node } from "../resources/core/node.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import { groupBy, type NonEmpty } from "../util/collections.ts";
-import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "./fault.ts";
+import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { addressesOf, familiesOf, isOnPodNetwork, type Leg, type Port, type Step, withStep } from "./leg.ts";
 import { meshOf } from "./mesh.ts";
 import { policiesOn } from "./network-policy/index.ts";
@@ -125,7 +125,7 @@ export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snap
     groupBy(alike, ({ node }) => [node === client.node, node === proxyNode].join()).map((ends) => {
       const [first] = ends;
       const crossing = crossingFaults({ from, to: first, proxyNode }, cluster);
-      const faults = [...crossing.map((fault) => asFarAsProven(fault, cluster)), lackOfAddress(leg, cluster)];
+      const faults = [...crossing, lackOfAddress(leg, cluster)];
       let next: Leg = { ...leg, backends: ends, isListening: first.atPort.isListening };
       if (!first.pod && !first.node) next = { ...next, leavesCluster: true };
       if (first.atService) next = withStep(next, "service", first.atService);

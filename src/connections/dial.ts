@@ -19,7 +19,8 @@ import { type Queries, queriesTo, queriesUpstream } from "./dns-query.ts";
 import { type Fault, undecided } from "./fault.ts";
 import { type Client, faultsAt, isStopped, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
 import { meshOf } from "./mesh.ts";
-import { type Answer, clusterDomain, resolveName, resolveOutside } from "./name/resolve.ts";
+import { fullNameOf } from "./name/missing-name.ts";
+import { type Answer, resolveName, resolveOutside } from "./name/resolve.ts";
 import { fromOutside, toServiceFromOutside } from "./outside.ts";
 import { mayBeRouted, routesTaking } from "./route/index.ts";
 import { outerDoorsAt, stoppedAt, throughDoors } from "./service/dialled-port.ts";
@@ -135,7 +136,7 @@ function toService(leg: Leg, service: Service, asked: AskedPort, cluster: Snapsh
   const protocols = service.ports.filter(({ port }) => port === asked.number).map(({ protocol }) => protocol);
   const port = { ...asked, protocol: asked.protocol ?? (protocols.includes("TCP") ? "TCP" : protocols[0]) };
   if (isExternalName(service)) {
-    return toName(leg, `${service.name}.${service.namespace}.svc.${clusterDomain(cluster)}.`, port, cluster);
+    return toName(leg, `${fullNameOf(service, cluster)}.`, port, cluster);
   }
   if (isHeadless(service)) return toHeadless(leg, service, port, cluster);
   if (leg.client.isOutside) return toServiceFromOutside(leg, service, port, cluster);

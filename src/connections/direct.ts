@@ -1,6 +1,7 @@
 // Connections that no proxy translates: to a pod's own address, and to the name of a headless Service.
 import { type IP, parsedIPs } from "../address/ip.ts";
-import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
+import { oncePerObject } from "../facts/fact.ts";
+import { servicesByNamespace } from "../facts/services/by-name.ts";
 import { forwardingsOf } from "../facts/services/forwarding.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { AskedPort } from "../model/trace.ts";
@@ -9,7 +10,7 @@ import { selects, targetPortOn } from "../replay/controllers/endpoints.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { getOrMake, groupBy, indexBy, unique, uniqueBy } from "../util/collections.ts";
+import { getOrMake, groupBy, unique, uniqueBy } from "../util/collections.ts";
 import { quoted } from "../util/words.ts";
 import { type Backend, notRunning, podAsBackend, toBackends } from "./arrive.ts";
 import { blocks, type Fault, unseen } from "./fault.ts";
@@ -85,8 +86,6 @@ function withoutNamedPort(pod: Pod, { name }: AskedPort): Fault | undefined {
   const because = `${workloadNames([pod])} has no port named ${quoted(name)}`;
   return blocks("target-ports", { because, remedy: "Give the port by its number." });
 }
-
-const servicesByNamespace = oncePerSnapshot((cluster) => indexBy(cluster.all(Service), ({ namespace }) => [namespace]));
 
 function servicesOf(pod: Pod, cluster: Snapshot): Service[] {
   return (servicesByNamespace(cluster).get(pod.namespace) ?? []).filter((service) => selects(service, pod));

@@ -5,7 +5,7 @@ import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs } from "../replay/apiserver/service-families.ts";
 import { pluginsNamed, type ServerBlock } from "../replay/dns/server-blocks.ts";
-import { blockFor, forwarderOf } from "../replay/dns/server.ts";
+import { forwardTargets } from "../replay/dns/server.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
@@ -99,8 +99,7 @@ function onLoopback({ service }: Leg, cluster: Snapshot): Fault[] {
 /** CoreDNS passes an outside name on. A ClusterIP as its target is lost when that Service is created again. */
 export function queriesUpstream(name: string, client: Client, cluster: Snapshot): Queries {
   const config = coreDNSConfig(cluster);
-  const block = config && blockFor(name, config.servers);
-  const written = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  const written = config ? forwardTargets(name, config.servers) : [];
   const targets = written.flatMap((word) => parseIP(word.replace(/^([\d.]+):\d+$/, "$1")) ?? []);
   const areUnheld = targets.every((ip) => isPrivate(ip) && servicesHolding(ip, cluster).length === 0);
   if (targets.length < written.length || !areUnheld) return { legs: [], faults: [] };

@@ -22,6 +22,10 @@ export interface InterfaceIP {
   readonly interface?: string;
 }
 
+/** Resolvers ignore further servers, and take a greater ndots as this one. */
+export const MAX_NAME_SERVERS = 3;
+export const MAX_NDOTS = 15;
+
 /** The parts of /etc/resolv.conf that decide an answer. The domains are in lower case, without their last dot. */
 export interface ResolvConf {
   readonly servers: readonly IP[];

@@ -15,7 +15,7 @@ import { canonicalName } from "../../replay/dns/names.ts";
 import type { Directory } from "../../replay/dns/records.ts";
 import type { Reply } from "../../replay/dns/reply.ts";
 import { pluginsNamed, type Servers, usualServers } from "../../replay/dns/server-blocks.ts";
-import { askServer, blockFor, forwarderOf } from "../../replay/dns/server.ts";
+import { askServer, blockFor, forwardTargets } from "../../replay/dns/server.ts";
 import { LoggedLoop } from "../../resources/core/dns-loop.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -197,7 +197,7 @@ function loopFault(
   down: DNSFault | undefined,
 ): ConfigWording | undefined {
   const block = blockFor("", servers);
-  const targets = (block && forwarderOf("", block)?.args.slice(1)) ?? [];
+  const targets = forwardTargets("", servers);
   // On its node's network, a server can have another one beside it at a loopback address.
   const hasCrashed = down?.pods.some(({ hostNetwork, obstacle }) => !hostNetwork && obstacle?.type === "stopped");
   const own = targets.find((target) => {
@@ -244,8 +244,7 @@ function loggedLoopFault(cluster: Snapshot): ConfigFault | undefined {
   const { pod, stop, zone = "." } = first;
   const config = coreDNSConfig(cluster);
   const name = canonicalName(zone);
-  const block = config && blockFor(name, config.servers);
-  const targets = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  const targets = config ? forwardTargets(name, config.servers) : [];
   // Without the Corefile, the usual one is assumed, which forwards all other names to the servers of the node.
   const usesNodeFile = targets.length > 0 ? targets.includes("/etc/resolv.conf") : name === "";
   const queries = name === "" ? "the queries that it forwards" : `the queries that it forwards for ${name}`;
@@ -278,8 +277,7 @@ function domainFault({ servers }: CoreDNSConfig, cluster: Snapshot): ConfigWordi
   };
   const reply = askServer(name, servers, probe);
   if (reply.type === "unknown" || reply.type === "addresses") return undefined;
-  const block = blockFor(name, servers);
-  const targets = (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+  const targets = forwardTargets(name, servers);
   const goesToService = targets.some((target) => isOfService(target, cluster));
   if (reply.type === "forwarded" && (reply.isStub || goesToService)) return undefined;
 

@@ -1,6 +1,7 @@
 // A name that the cluster does not have: whether it was meant for the cluster, and what was meant.
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
+import { servicesByName, servicesByNamespace } from "../../facts/services/by-name.ts";
 import { listsOf } from "../../facts/services/offers.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -12,7 +13,7 @@ import { Node } from "../../resources/core/node.ts";
 import { hostnameOf } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { indexBy, unique } from "../../util/collections.ts";
+import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { FaultWording } from "../fault.ts";
 import { noneReady, whyNotReady } from "../service/readiness.ts";
@@ -20,8 +21,6 @@ import { showsNamespace } from "./directory.ts";
 import { clusterDomain, USUAL_DOMAIN } from "./dns-settings.ts";
 import { isUsualTopLevelDomain, mayBeTopLevelDomain } from "./public-names.ts";
 
-const servicesByName = oncePerSnapshot((cluster) => indexBy(cluster.all(Service), ({ name }) => [name]));
-const servicesByNamespace = oncePerSnapshot((cluster) => indexBy(cluster.all(Service), ({ namespace }) => [namespace]));
 const machineNames = oncePerSnapshot((cluster) => new Set(cluster.all(Node).map(({ name }) => name.split(".")[0])));
 
 /** The Service that a name would stand for, if it is one of the cluster's. */

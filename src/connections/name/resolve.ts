@@ -17,7 +17,6 @@ import { fullNameOf, intentOf } from "./missing-name.ts";
 import { bypassedDNSService, dnsCaches, dnsService, isOfCache, mayAnswer } from "./name-servers.ts";
 
 export type { Answer, Resolution } from "./answer.ts";
-export { clusterDomain } from "./dns-settings.ts";
 
 /** `host` is no IP. The way from the pod to `servers` is left to the caller. */
 export function resolveName(host: string, pod: Pod, cluster: Snapshot): Resolution {

@@ -15,6 +15,7 @@ import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { asFarAsProven, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
+import { isOnPodNetwork, threatening } from "../leg.ts";
 import { absentFlannel, absentProxy } from "./absent-agents.ts";
 import { cniFaults, proxyFaults } from "./agents.ts";
 import { overlappingRanges, sharedPeerings, sharedPrimaryIP, sharedTunnels } from "./node-address.ts";
@@ -72,10 +73,6 @@ const ORDER: readonly Found["effect"][] = ["blocks", "threatens", "undecided", "
 
 function withNode(end: End, cluster: Snapshot): End {
   return end.pod && !end.node ? { ...end, node: nodeOf(end.pod, cluster) } : end;
-}
-
-function isOnPodNetwork({ pod }: End): boolean {
-  return pod !== undefined && !pod.hostNetwork;
 }
 
 const ofProxy = oncePerObject((node: Node, cluster): Found[] => [
@@ -162,7 +159,7 @@ function ofTargetAddress({ from, to, proxyNode }: Crossing, cluster: Snapshot): 
   const sender = proxyNode ?? from.node;
   if (!unrouted || sender === to.node) return [...anywhere];
   // From outside, a load balancer may send it straight to the pod's node.
-  return [sender ? unrouted : asThreat(unrouted), ...anywhere];
+  return [sender ? unrouted : threatening(unrouted), ...anywhere];
 }
 
 /** The client's address matters for the replies. */
@@ -172,15 +169,11 @@ function ofClientAddress({ from, to, proxyNode }: Crossing, cluster: Snapshot): 
   if (!faults) return [];
   const { ip, unrouted } = faults;
   // A pod that has lost one address may send from another.
-  const anywhere = faults.anywhere.map(asThreat);
+  const anywhere = faults.anywhere.map(threatening);
   const firstStop = proxyNode && proxyNode !== from.node ? proxyNode : to.node;
   if (!unrouted || firstStop === from.node) return anywhere;
   const staysOnPodNetwork = isOnPodNetwork(to) && firstStop === to.node && (proxyNode ?? from.node) === from.node;
-  return [staysOnPodNetwork && isInPodRange(ip, cluster) ? unrouted : asThreat(unrouted), ...anywhere];
-}
-
-function asThreat(fault: Fault): Fault {
-  return { ...fault, effect: "threatens" };
+  return [staysOnPodNetwork && isInPodRange(ip, cluster) ? unrouted : threatening(unrouted), ...anywhere];
 }
 
 /** Nodes masquerade what does not both come from and go to the pods' range, and the replies then do come back. */

@@ -4,6 +4,7 @@ import { oncePerSnapshot } from "../../facts/fact.ts";
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
+import { canonicalName } from "../../replay/dns/names.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import type { SlimObject } from "../../resources/resource.ts";
@@ -63,7 +64,7 @@ function candidatesFor(request: Request, cluster: Snapshot): readonly Route[] {
   const isEntryPort = WEB_PORTS.includes(port) || routes.some(({ listenerPorts }) => listenerPorts?.includes(port));
   if (!isURL && !isEntryPort) return [];
 
-  const host = request.host === undefined ? undefined : plainHost(request.host);
+  const host = request.host === undefined ? undefined : canonicalName(request.host);
   const byHost = host === undefined ? [] : routes.filter((route) => namesHost(route, host));
   if (byHost.length > 0) return byHost;
 
@@ -84,20 +85,18 @@ function ownRoutesOfProxy({ isURL, backends }: Request): Unknown | undefined {
 
 /** An Ingress's wildcard stands for one label, and a Gateway's for any number. Some controllers are wider than the API. */
 function namesHost({ hosts }: Route, host: string): boolean {
-  return hosts.map(plainHost).some((each) => (each.startsWith("*.") ? host.endsWith(each.slice(1)) : each === host));
-}
-
-function plainHost(host: string): string {
-  return host.toLowerCase().replace(/\.$/, "");
+  return hosts
+    .map(canonicalName)
+    .some((each) => (each.startsWith("*.") ? host.endsWith(each.slice(1)) : each === host));
 }
 
 function plainAddress(address: string): string {
-  return toAddress(address).ip?.text ?? plainHost(address);
+  return toAddress(address).ip?.text ?? canonicalName(address);
 }
 
 /** Whether it is addressed to a Service or a pod, by a name or an IP that only the cluster knows. */
 function staysInside({ host, ips, backends }: Request, cluster: Snapshot): boolean {
-  if (host !== undefined) return isClusterName(plainHost(host), backends, cluster);
+  if (host !== undefined) return isClusterName(canonicalName(host), backends, cluster);
   const ofPods = parsedIPs(backends.flatMap((pod) => (pod.hostNetwork ? [] : podAddresses(pod))));
   return ips.every(({ text }) => ofPods.some((ip) => ip.text === text) || allClusterIPs(cluster).has(text));
 }

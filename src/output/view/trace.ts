@@ -42,10 +42,10 @@ export interface CheckView {
 }
 
 export function checkView(trace: Trace): CheckView {
-  const { from, to, state, expected, because } = trace;
+  const { from, to, state, expected } = trace;
   const question = `${from} ${to} ${expected}`;
   if (state === expected) return { mark: "ok", question };
-  return { mark: isUnexpected(trace) ? "FAILED" : "?", question, surprise: `${state}: ${because}.` };
+  return { mark: isUnexpected(trace) ? "FAILED" : "?", question, surprise: traceSentence(trace) };
 }
 
 export function checksSummary(traces: readonly Trace[]): string {

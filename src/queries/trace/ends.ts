@@ -9,6 +9,7 @@ import { podsOfComponent } from "../../facts/control-plane.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
+import { servicesByName } from "../../facts/services/by-name.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { AddressOperand, ClientOperand, ObjectOperand, TargetOperand } from "../../model/trace.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -33,7 +34,6 @@ function keysOf(pod: Pod): string[] {
 }
 
 const podsByKey = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), keysOf));
-const servicesByName = oncePerSnapshot((cluster) => indexBy(cluster.all(Service), ({ name }) => [name]));
 
 function inOneNamespace<T extends Named>(operand: ObjectOperand, named: readonly T[] = []): T[] | Unfound {
   const found = named.filter(({ namespace }) => namespace === (operand.namespace ?? namespace));

@@ -1,13 +1,11 @@
 // The /etc/resolv.conf and /etc/hosts that the kubelet writes for a pod (pkg/kubelet/network/dns and kubelet_pods.go).
 import { type IP, parsedIPs, parseIP } from "../../address/ip.ts";
-import type { HostsEntry, ResolvConf } from "../../model/pod-view.ts";
+import { type HostsEntry, MAX_NAME_SERVERS, MAX_NDOTS, type ResolvConf } from "../../model/pod-view.ts";
 import { hostnameOf, type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { canonicalName } from "./names.ts";
 
-const MAX_SERVERS = 3;
 const MAX_SEARCH_DOMAINS = 32;
-const MAX_NDOTS = 15;
 
 /** Whose settings a pod starts from, before its `dnsConfig` is added. */
 export type ResolverBase = "cluster" | "node" | "none";
@@ -31,7 +29,7 @@ export function resolvConfOf(pod: Pod, base: ResolverBase, clusterDNS: readonly 
   const ndots = options.findLast(({ name }) => name === "ndots")?.value ?? "";
   const usualNdots = isOfCluster ? 5 : 1;
   return {
-    servers: uniqueBy(servers, ({ text }) => text).slice(0, MAX_SERVERS),
+    servers: uniqueBy(servers, ({ text }) => text).slice(0, MAX_NAME_SERVERS),
     searches: unique(domains).slice(0, MAX_SEARCH_DOMAINS),
     ndots: /^\d+$/.test(ndots) ? Math.min(Number(ndots), MAX_NDOTS) : usualNdots,
   };

@@ -127,7 +127,13 @@ function byKubernetes(name: string, block: ServerBlock, directory: Directory): R
   return next.type === "unknown" || (next.type === "forwarded" && (next.isStub || zone === "")) ? next : record;
 }
 
-export function forwarderOf(name: string, block: ServerBlock): Directive | undefined {
+/** The servers to which the Corefile passes a name on, as they are written there. */
+export function forwardTargets(name: string, servers: Servers): string[] {
+  const block = blockFor(name, servers);
+  return (block && forwarderOf(name, block)?.args.slice(1)) ?? [];
+}
+
+function forwarderOf(name: string, block: ServerBlock): Directive | undefined {
   return pluginsNamed(block, ...FORWARDERS).find((plugin) => {
     const excepted = optionOf(plugin, "except")?.args.map(canonicalName) ?? [];
     return isInZone(name, canonicalName(plugin.args[0] ?? "")) && closestZone(name, excepted) === undefined;

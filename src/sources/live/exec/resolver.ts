@@ -1,12 +1,16 @@
 import { parseIP } from "../../../address/ip.ts";
-import type { HostsEntry, ResolvConf, ResolverView } from "../../../model/pod-view.ts";
+import {
+  type HostsEntry,
+  MAX_NAME_SERVERS,
+  MAX_NDOTS,
+  type ResolvConf,
+  type ResolverView,
+} from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 
 const TOO_LONG: Gap = { code: "failed", reason: "the pod's /etc/hosts is too long to read" };
-const MAX_SERVERS = 3;
-const MAX_NDOTS = 15;
 
 /** A libc shows in the name of its loader. */
 const SCRIPT = `for file in resolv.conf hosts; do
@@ -58,7 +62,7 @@ export function parseResolvConf(text: string): ResolvConf {
   const options = lines.filter(([key]) => key === "options").flat();
   const ndots = options.findLast((option) => /^ndots:\d+$/.test(option))?.slice("ndots:".length) ?? "1";
   return {
-    servers: servers.slice(0, MAX_SERVERS),
+    servers: servers.slice(0, MAX_NAME_SERVERS),
     searches: searches.map((domain) => domain.replace(/\.$/, "")),
     ndots: Math.min(Number(ndots), MAX_NDOTS),
   };
