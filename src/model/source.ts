@@ -161,11 +161,15 @@ export type FieldGroup =
   | "network-settings"
   | "client-details";
 
+export const ENFORCER_FLAGS = ["kubernetes", "calico", "cilium", "none"] as const;
+export type EnforcerFlag = (typeof ENFORCER_FLAGS)[number];
+
 /** Facts from outside the objects: the user's flags, and what the server or a snapshot states of itself. */
 export interface Supplied {
   readonly serviceCIDRs?: readonly CIDR[];
   readonly clusterCIDRs?: readonly CIDR[];
   readonly podCIDRs?: "used" | "ignored";
+  readonly enforcer?: EnforcerFlag;
   readonly serverVersion?: string;
   /** Set if the request for the server's version was forbidden or failed. */
   readonly versionGap?: Gap;

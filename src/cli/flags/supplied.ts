@@ -1,4 +1,4 @@
-import type { ReservedNetwork, Supplied } from "../../model/source.ts";
+import { ENFORCER_FLAGS, type ReservedNetwork, type Supplied } from "../../model/source.ts";
 import { flag, type FlagValues, listFlag } from "../args/flag.ts";
 import { cidrList, namedCIDRs, oneOf, release } from "../args/values.ts";
 
@@ -21,6 +21,12 @@ export const suppliedFlags = {
     placeholder: "USE",
     describe: "Whether the CNI takes pod IPs from podCIDRs: used or ignored",
     type: oneOf(["used", "ignored"]),
+  }),
+  enforcer: flag({
+    heading: "facts",
+    placeholder: "ENGINE",
+    describe: "Who enforces network policies: kubernetes, calico, cilium or none",
+    type: oneOf(ENFORCER_FLAGS),
   }),
   "server-version": flag({
     heading: "facts",
@@ -45,6 +51,7 @@ export function suppliedFacts(
     serviceCIDRs: joinedIfGiven(flags["service-cidr"]),
     clusterCIDRs: joinedIfGiven(flags["cluster-cidr"]),
     podCIDRs: flags["pod-cidrs"],
+    enforcer: flags.enforcer,
     serverVersion: flags["server-version"],
     reserved: joinedIfGiven(flags.reserved ?? []),
   };
