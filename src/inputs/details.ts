@@ -18,3 +18,4 @@ export const serviceDetails = details("service-details", Service);
 export const endpointDetails = details("endpoint-details", EndpointSlice);
 export const networkDetails = details("network-details", Node);
 export const clientDetails = details("client-details", Pod);
+export const policyDetails = details("policy-details", Pod);

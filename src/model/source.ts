@@ -159,7 +159,8 @@ export type FieldGroup =
   | "applied-fields"
   | "proxy-flags"
   | "network-settings"
-  | "client-details";
+  | "client-details"
+  | "policy-details";
 
 export const ENFORCER_FLAGS = ["kubernetes", "calico", "cilium", "none"] as const;
 export type EnforcerFlag = (typeof ENFORCER_FLAGS)[number];

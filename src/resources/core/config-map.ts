@@ -6,7 +6,7 @@ import { qualifiedName } from "../reference.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient, notSaved } from "../shapes/modifiers.ts";
-import { requiredText, text } from "../shapes/scalars.ts";
+import { flag, requiredText, text } from "../shapes/scalars.ts";
 import { type Shape, tryParse } from "../shapes/shape.ts";
 import { type Labels, list, object, stringMap } from "../shapes/structures.ts";
 import { corefilesIn, savedCorefiles } from "./corefile.ts";
@@ -22,6 +22,8 @@ interface Settings {
   readonly proxyClusterCIDR?: string;
   readonly proxyDetectLocalMode?: string;
   readonly proxyNodePortAddresses?: readonly string[];
+  /** Set if `masqueradeAll` is on in the section that kube-proxy's mode reads. */
+  readonly proxyMasqueradesAll?: true;
   readonly ciliumIPAM?: string;
   readonly clusterDNS?: readonly string[];
   readonly clusterDomain?: string;
@@ -60,11 +62,14 @@ const clusterConfiguration = object({
   controlPlaneEndpoint: lenient(text),
   networking: object({ serviceSubnet: text, podSubnet: text }),
 });
+const proxyBackend = lenient(object({ masqueradeAll: flag }));
 const proxyConfiguration = object({
   mode: text,
   clusterCIDR: lenient(text),
   detectLocalMode: lenient(text),
   nodePortAddresses: lenient(list(requiredText)),
+  iptables: proxyBackend,
+  nftables: proxyBackend,
 });
 const kubeletConfiguration = object({ clusterDNS: list(requiredText), clusterDomain: lenient(text) });
 
@@ -87,11 +92,17 @@ function settingsInUse(name: string, data: Labels): Settings {
       proxyClusterCIDR: clusterCIDR,
       proxyDetectLocalMode: detectLocalMode,
       ...(nodePortAddresses.length > 0 ? { proxyNodePortAddresses: nodePortAddresses } : {}),
+      ...(configuration[masqueradeSection(mode)].masqueradeAll ? { proxyMasqueradesAll: true } : {}),
     };
   }
   if (KUBELET_CONFIG.test(name)) return embeddedFile(kubeletConfiguration, data.kubelet) ?? {};
   // Cilium may be installed in any namespace.
   return name.endsWith("/cilium-config") ? { ciliumIPAM: data.ipam } : {};
+}
+
+/** In IPVS mode too, kube-proxy takes `masqueradeAll` from the section of iptables. */
+function masqueradeSection(proxyMode: string | undefined): "iptables" | "nftables" {
+  return proxyMode === "nftables" ? proxyMode : "iptables";
 }
 
 /** The data from which `settingsInUse` reads these settings again. */
@@ -102,6 +113,7 @@ function dataWithOnly(settings: Settings): Labels {
     clusterCIDR: settings.proxyClusterCIDR,
     detectLocalMode: settings.proxyDetectLocalMode,
     nodePortAddresses: settings.proxyNodePortAddresses,
+    [masqueradeSection(proxyMode)]: settings.proxyMasqueradesAll && { masqueradeAll: true },
   };
   return {
     ClusterConfiguration:

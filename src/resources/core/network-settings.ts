@@ -3,14 +3,30 @@ import { flag, optionalFlag, text } from "../shapes/scalars.ts";
 import { tryParse, type Value } from "../shapes/shape.ts";
 import { type Labels, object } from "../shapes/structures.ts";
 
-const CILIUM_KEYS =
-  /^(enable-ipv[46]|enable-policy|cluster-pool-ipv[46]-(cidr|mask-size)|cni-chaining-mode|default-lb-service-ipam)$/;
+const CILIUM_ADDRESS_KEYS =
+  /^(enable-ipv[46]|cluster-pool-ipv[46]-(cidr|mask-size)|cni-chaining-mode|default-lb-service-ipam)$/;
+
+/** These change what policies do. */
+const CILIUM_POLICY_KEYS = [
+  "enable-policy",
+  "policy-audit-mode",
+  "enable-k8s-networkpolicy",
+  "enable-k8s-cluster-network-policy",
+  "policy-cidr-match-mode",
+  "allow-localhost",
+  "enable-host-firewall",
+  "enable-node-selector-labels",
+  "enable-non-default-deny-policies",
+  "labels",
+  "cluster-name",
+  "kube-proxy-replacement",
+];
 
 /** The keys in use of the ConfigMaps that CNIs and load balancers keep, by the ConfigMap's name. */
-const KEYS_IN_USE = new Map([
-  ["cilium-config", CILIUM_KEYS],
-  ["ovn-config", /^(net_cidr|svc_cidr)$/],
-  ["kubevip", /^(cidr|range|allow-share)-|^skip-end-ips-in-cidr$/],
+const KEYS_IN_USE = new Map<string, (key: string) => boolean>([
+  ["cilium-config", (key) => CILIUM_ADDRESS_KEYS.test(key) || CILIUM_POLICY_KEYS.includes(key)],
+  ["ovn-config", (key) => key === "net_cidr" || key === "svc_cidr"],
+  ["kubevip", (key) => /^(cidr|range|allow-share)-|^skip-end-ips-in-cidr$/.test(key)],
 ]);
 
 export const FLANNEL_CONFIG_NAMES = ["kube-flannel-cfg", "canal-config"];
@@ -41,7 +57,7 @@ function cniConfigIn(data: Labels): Labels {
   return Object.fromEntries(entries);
 }
 
-/** The part of a ConfigMap's data that tells of a network's addresses. Undefined for any other ConfigMap. */
+/** The part of a ConfigMap's data that tells of a network's addresses and policies. Undefined for any other ConfigMap. */
 export function networkData(name: string, data: Labels): Labels | undefined {
   const flannelText = FLANNEL_CONFIG_NAMES.includes(name) ? data[FLANNEL_KEY] : undefined;
   if (flannelText !== undefined) {
@@ -49,6 +65,6 @@ export function networkData(name: string, data: Labels): Labels | undefined {
     const settings = flannelSettingsIn(flannelText);
     return { [FLANNEL_KEY]: settings ? JSON.stringify(settings) : "malformed", ...cniConfigIn(data) };
   }
-  const pattern = KEYS_IN_USE.get(name);
-  return pattern && Object.fromEntries(Object.entries(data).filter(([key]) => pattern.test(key)));
+  const isInUse = KEYS_IN_USE.get(name);
+  return isInUse && Object.fromEntries(Object.entries(data).filter(([key]) => isInUse(key)));
 }

@@ -30,7 +30,7 @@ const FLAGS_IN_USE = new Map([
       "node-cidr-mask-size-ipv6",
     ],
   ],
-  ["kube-proxy", ["proxy-mode", "config", "cluster-cidr", "detect-local-mode"]],
+  ["kube-proxy", ["proxy-mode", "config", "cluster-cidr", "detect-local-mode", "masquerade-all"]],
   ...DNS_CACHES.map((name): [string, string[]] => [name, ["localip"]]),
 ]);
 

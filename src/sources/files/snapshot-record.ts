@@ -1,6 +1,13 @@
 import { type CIDR, parseCIDRList } from "../../address/cidr.ts";
 import { texts } from "../../address/ip.ts";
-import { type Coverage, type FieldGroup, GAP_CODES, type Omission, type Supplied } from "../../model/source.ts";
+import {
+  type Coverage,
+  ENFORCER_FLAGS,
+  type FieldGroup,
+  GAP_CODES,
+  type Omission,
+  type Supplied,
+} from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
@@ -25,6 +32,7 @@ const DETAILS: Record<FieldGroup, string> = {
   "proxy-flags": "kube-proxy's flags",
   "network-settings": "some settings of Flannel, MetalLB and kube-vip",
   "client-details": "the pods' DNS settings and the hosts that they dial",
+  "policy-details": "the rules of policies and the settings of their engines",
 };
 
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */
@@ -46,7 +54,7 @@ export interface SnapshotRecord {
 export function recordAnnotations({
   context,
   asOf,
-  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs },
+  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, enforcer },
   isTimeInferred,
   undated,
   namespace,
@@ -54,7 +62,13 @@ export function recordAnnotations({
   omissions,
 }: SnapshotRecord): Record<string, string> {
   const joined = (ranges?: readonly CIDR[]): string | undefined => ranges && texts(ranges).join();
-  const stored = { serverVersion, serviceCIDRs: joined(serviceCIDRs), clusterCIDRs: joined(clusterCIDRs), podCIDRs };
+  const stored = {
+    serverVersion,
+    serviceCIDRs: joined(serviceCIDRs),
+    clusterCIDRs: joined(clusterCIDRs),
+    podCIDRs,
+    enforcer,
+  };
   return {
     [ANNOTATION]: JSON.stringify({
       format: SNAPSHOT_FORMAT,
@@ -99,6 +113,7 @@ const storedRecord = object({
     serviceCIDRs: text,
     clusterCIDRs: text,
     podCIDRs: optional(choice(["used", "ignored"], "used or ignored")),
+    enforcer: optional(choice(ENFORCER_FLAGS, "an engine of policies")),
   }),
   kept: list(requiredText),
   reads: list(
