@@ -1,4 +1,4 @@
-// What a trace needs beside the large cluster's applications: their Deployments, kube-proxy and DNS, all healthy.
+// What a trace needs beside the large cluster's applications: their Deployments, the nodes' agents and DNS.
 import {
   appName,
   LONG_AGO,
@@ -20,7 +20,14 @@ import {
 const DNS_POD_COUNT = 2;
 const DNS_ADDRESS = "10.96.0.10";
 const DNS_LABELS = { "k8s-app": "kube-dns" };
-const PROXY_LABELS = { "k8s-app": "kube-proxy" };
+const AGENTS = [
+  { name: "kube-proxy", image: "registry.k8s.io/kube-proxy:v1.34.3", command: ["kube-proxy"] },
+  {
+    name: "kube-router",
+    image: "docker.io/cloudnativelabs/kube-router:v2.5.0",
+    args: ["--run-router=true", "--run-firewall=true", "--run-service-proxy=false"],
+  },
+];
 const DNS_PORTS = [
   { name: "dns", port: 53, protocol: "UDP" },
   { name: "dns-tcp", port: 53, protocol: "TCP" },
@@ -39,7 +46,7 @@ const COREFILE = `.:53 {
 `;
 const namespace = "kube-system";
 
-export const systemPodCount = (nodeCount: number): number => nodeCount + DNS_POD_COUNT;
+export const systemPodCount = (nodeCount: number): number => nodeCount * AGENTS.length + DNS_POD_COUNT;
 
 function workloadSpec(labels: object, podSpec: object): object {
   return { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
@@ -87,21 +94,17 @@ function systemPod(name: string, meta: object, spec: SystemPodSpec, on: Machine,
   return stored("v1", "Pod", name, { namespace, ...meta }, { spec: { ...spec, nodeName: on.name }, status });
 }
 
-function kubeProxy(nodeCount: number): StoredObject[] {
-  const container = { name: "kube-proxy", image: "registry.k8s.io/kube-proxy:v1.34.3", command: ["kube-proxy"] };
+/** A DaemonSet and its pods. */
+function agent(container: { readonly name: string }, nodeCount: number): StoredObject[] {
+  const { name } = container;
+  const labels = { "k8s-app": name };
   const spec = { hostNetwork: true, containers: [container], tolerations: [{ operator: "Exists" }] };
-  const meta = { labels: PROXY_LABELS, ownerReferences: ownedBy("DaemonSet", "kube-proxy") };
+  const meta = { labels, ownerReferences: ownedBy("DaemonSet", name) };
   const counts = ["desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady"];
   const status = Object.fromEntries(counts.map((field) => [field, nodeCount]));
   return [
-    stored(
-      "apps/v1",
-      "DaemonSet",
-      "kube-proxy",
-      { namespace, labels: PROXY_LABELS },
-      { spec: workloadSpec(PROXY_LABELS, spec), status },
-    ),
-    ...times(nodeCount, machine).map((on) => systemPod(`kube-proxy-${on.name}`, meta, spec, on, on.ips)),
+    stored("apps/v1", "DaemonSet", name, { namespace, labels }, { spec: workloadSpec(labels, spec), status }),
+    ...times(nodeCount, machine).map((on) => systemPod(`${name}-${on.name}`, meta, spec, on, on.ips)),
   ];
 }
 
@@ -158,7 +161,7 @@ function coreDNS(nodeCount: number): StoredObject[] {
 }
 
 export function* clusterParts(nodeCount: number): Generator<StoredObject> {
-  yield* kubeProxy(nodeCount);
+  for (const container of AGENTS) yield* agent(container, nodeCount);
   yield* coreDNS(nodeCount);
   const podSpec = { containers: [{ name: "server", image: "example.com/server:2" }] };
   for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++)

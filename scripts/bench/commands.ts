@@ -7,7 +7,8 @@ import { buildExecutable } from "../release/executable.ts";
 import { executableName, thisPlatform } from "../release/platform.ts";
 import { clusterParts, systemPodCount } from "./cluster-parts.ts";
 import { downloadFromCache, downloadInPages } from "./download.ts";
-import { largeCluster, PODS_PER_NODE, replicaAt, type StoredObject, times } from "./large-cluster.ts";
+import { largeCluster, PODS_PER_NODE, replicaAt, type StoredObject } from "./large-cluster.ts";
+import { checksFor, largePolicies, serviceNameOf } from "./large-policies.ts";
 import { type Contender, type Cost, measure, medianCosts, timed } from "./measure.ts";
 import { renewLeases } from "./writer.ts";
 
@@ -19,34 +20,19 @@ const DOWNLOAD = "downloading the pods";
 const SNAPSHOT = "snapshot.json";
 const MANIFEST = "service.json";
 const CHECKS = "checks.txt";
-const CHECK_COUNT = 1000;
+const CHECK_COUNT = 10_000;
+const CHECKS_TITLE = `trace --checks FILE, ${CHECK_COUNT.toLocaleString("en")} lines`;
 
 interface Row {
   readonly title: string;
   readonly words: string;
   /** What the output has to say, so that a run which did no work is not timed. */
   readonly expected: RegExp;
+  readonly exitCode?: number;
   /** Set if it asks about one object. */
   readonly isQuestion?: true;
   /** Set for kubectl's own commands. */
   readonly isKubectl?: true;
-}
-
-/** How a client in another namespace dials the Service of one pod. */
-function serviceNameAt(place: number, nodeCount: number): string {
-  const { app, namespace } = replicaAt(place, nodeCount);
-  return `${app}.${namespace}:80`;
-}
-
-/** Clients and Services from all over the cluster. Half of the clients are pods, and half are Deployments. */
-function checksFor(nodeCount: number): string {
-  const spread = (n: number): number => (n * 7919) % (nodeCount * PODS_PER_NODE);
-  const line = (n: number): string => {
-    const { name, namespace, app } = replicaAt(spread(n), nodeCount);
-    const client = n % 2 === 0 ? `pod/${namespace}/${name}` : `deploy/${namespace}/${app}`;
-    return `${client} ${serviceNameAt(spread(n + CHECK_COUNT + 1), nodeCount)}\n`;
-  };
-  return times(CHECK_COUNT, line).join("");
 }
 
 /** A new command adds its rows here. */
@@ -55,7 +41,7 @@ function rowsFor(nodeCount: number): Row[] {
   const [ipv4 = "", ipv6 = ""] = ips;
   const here = `-n ${namespace}`;
   const podCount = nodeCount * PODS_PER_NODE + systemPodCount(nodeCount);
-  const target = serviceNameAt(0, nodeCount);
+  const [target, inStaging] = [serviceNameOf(0), serviceNameOf(9)];
   const allPods = new RegExp(`^${podCount} pods.*no findings`, "s");
   const reachesAsJSON = /"state": "reaches"/;
   const question = (title: string, words: string, expected: RegExp): Row => ({
@@ -83,12 +69,17 @@ function rowsFor(nodeCount: number): Row[] {
     question("trace pod/NAME HOST:PORT -o json", `trace pod/${name} ${target} ${here} -o json`, reachesAsJSON),
     question("trace deploy/NAME HOST:PORT", `trace deploy/${app} ${target} ${here}`, /^reaches/),
     question("trace deploy/NAME HOST:PORT -o json", `trace deploy/${app} ${target} ${here} -o json`, reachesAsJSON),
-    sweep(`trace --checks ${CHECKS}`, /reaches/, `trace --checks FILE, ${CHECK_COUNT.toLocaleString("en")} lines`),
+    {
+      ...question("trace deploy/NAME HOST:PORT, blocked", `trace deploy/${app} ${inStaging} ${here}`, /^blocked/),
+      exitCode: 1,
+    },
+    sweep(`trace --checks ${CHECKS}`, /checks: 10,?000 as expected/, CHECKS_TITLE),
     sweep("ip 10.128.0.250", /^No(thing| object)/, "ip UNUSED-ADDRESS"),
     sweep("pods -A", allPods),
     sweep("nodes", new RegExp(`^${nodeCount} nodes.*no findings`, "s")),
     sweep("services -A", /Services inspected: no findings/),
     sweep("pools", /inspected: no findings/),
+    sweep("policies -A", /inspected: no findings/),
     sweep("all -A", allPods),
     sweep("all -A -o json", new RegExp(`"Pod": ${podCount}`)),
     sweep("all -A -o html", /<\/html>/),
@@ -115,7 +106,7 @@ class Bench {
     const spec = { selector: { app: "shop-0" }, ports: [{ port: 80, targetPort: "server" }] };
     const manifest = { apiVersion: "v1", kind: "Service", metadata: { name: "new", namespace: "tenant-0" }, spec };
     writeFileSync(plane.workspace.path(MANIFEST), JSON.stringify(manifest));
-    writeFileSync(plane.workspace.path(CHECKS), checksFor(nodeCount));
+    writeFileSync(plane.workspace.path(CHECKS), checksFor(nodeCount, CHECK_COUNT));
   }
 
   async saveSnapshot(): Promise<void> {
@@ -123,8 +114,9 @@ class Bench {
     copyFileSync(this.#plane.workspace.path("output"), this.#plane.workspace.path(SNAPSHOT));
   }
 
-  live({ title, words, expected, isKubectl }: Row, rounds: number): Contender {
-    return { name: title, rounds, run: () => this.#run(isKubectl ? words : `network-inspect ${words}`, expected) };
+  live({ title, words, expected, exitCode, isKubectl }: Row, rounds: number): Contender {
+    const line = isKubectl ? words : `network-inspect ${words}`;
+    return { name: title, rounds, run: () => this.#run(line, expected, exitCode) };
   }
 
   fromFile(row: Row, rounds: number): Contender {
@@ -132,31 +124,41 @@ class Bench {
     return this.live({ ...row, words: `${row.words} ${source}` }, rounds);
   }
 
-  async #run(words: string, expected: RegExp): Promise<Cost> {
+  async #run(words: string, expected: RegExp, exitCode?: number): Promise<Cost> {
     const { workspace } = this.#plane;
     const args = words
       .split(" ")
       .map((word) => ([SNAPSHOT, MANIFEST, CHECKS].includes(word) ? workspace.path(word) : word));
     const [argv, { env = {} }] = this.#plane.invocation(args);
     const output = workspace.path("output");
-    const cost = await measure(argv, { ...env, PATH: [this.#pluginDirectory, env.PATH].join(delimiter) }, output);
+    const PATH = [this.#pluginDirectory, env.PATH].join(delimiter);
+    const cost = await measure(argv, { ...env, PATH }, output, { exitCode });
     const answer = readFileSync(output, "utf8");
     if (!expected.test(answer)) throw new Error(`${words} gave: ${answer.slice(0, 1000)}`);
     return cost;
   }
 }
 
-function* seedFor(nodeCount: number): Generator<StoredObject> {
+interface ClusterOptions {
+  readonly isEtcdSilent?: true;
+  readonly lacksPolicies?: true;
+}
+
+function* seedFor(nodeCount: number, { lacksPolicies }: ClusterOptions): Generator<StoredObject> {
   yield* largeCluster(nodeCount);
   yield* clusterParts(nodeCount);
+  if (!lacksPolicies) yield* largePolicies(nodeCount);
 }
 
 async function onCluster<T>(
   nodeCount: number,
-  isEtcdSilent: boolean,
+  options: ClusterOptions,
   use: (plane: ControlPlane) => Promise<T>,
 ): Promise<T> {
-  const plane = await ControlPlane.onLoopback({ seed: seedFor(nodeCount), isEtcdSilent });
+  const plane = await ControlPlane.onLoopback({
+    seed: seedFor(nodeCount, options),
+    isEtcdSilent: options.isEtcdSilent,
+  });
   try {
     const leases = await renewLeases(plane);
     await downloadFromCache(plane);
@@ -173,7 +175,7 @@ function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ li
     if (isSmall) return 5;
     return isCompared ? ROUNDS_WITH_TARGET : 1;
   };
-  return onCluster(nodeCount, false, async (plane) => {
+  return onCluster(nodeCount, {}, async (plane) => {
     const bench = new Bench(plane, pluginDirectory, nodeCount);
     await bench.saveSnapshot();
     const download = { name: DOWNLOAD, rounds: roundsOf(true), run: () => timed(() => downloadFromCache(plane)) };
@@ -187,18 +189,28 @@ function withGuarantee(nodeCount: number, pluginDirectory: string): Promise<{ li
 
 function withoutGuarantee(nodeCount: number, pluginDirectory: string): Promise<Costs> {
   const questions = rowsFor(nodeCount).filter(({ isQuestion, isKubectl }) => isQuestion && !isKubectl);
-  return onCluster(nodeCount, true, (plane) => {
+  return onCluster(nodeCount, { isEtcdSilent: true }, (plane) => {
     const bench = new Bench(plane, pluginDirectory, nodeCount);
     const pass = { name: DOWNLOAD, rounds: 5, run: () => timed(() => downloadInPages(plane)) };
     return medianCosts([pass, ...questions.map((row) => bench.live(row, 5))]);
   });
 }
 
-/** Times only some rows, live and on one cluster, which takes a few minutes at most. */
-async function printRows(titles: RegExp, nodeCount: number, pluginDirectory: string): Promise<void> {
+function rowsMatching(titles: RegExp, nodeCount: number): Row[] {
   const rows = rowsFor(nodeCount).filter(({ title }) => titles.test(title));
   if (rows.length === 0) throw new Error(`no row matches ${String(titles)}`);
-  const costs = await onCluster(nodeCount, false, async (plane) => {
+  return rows;
+}
+
+/** Times only some rows, live and on one cluster, which takes a few minutes at most. The `others` take turns with them. */
+async function printRows(
+  titles: RegExp,
+  nodeCount: number,
+  pluginDirectory: string,
+  others: readonly Contender[] = [],
+): Promise<Costs> {
+  const rows = rowsMatching(titles, nodeCount);
+  const costs = await onCluster(nodeCount, {}, async (plane) => {
     const bench = new Bench(plane, pluginDirectory, nodeCount);
     if (rows.some(({ words }) => words.includes(SNAPSHOT))) await bench.saveSnapshot();
     const download = {
@@ -206,10 +218,31 @@ async function printRows(titles: RegExp, nodeCount: number, pluginDirectory: str
       rounds: ROUNDS_OF_CHOSEN_ROWS,
       run: () => timed(() => downloadFromCache(plane)),
     };
-    return medianCosts([download, ...rows.map((row) => bench.live(row, ROUNDS_OF_CHOSEN_ROWS))]);
+    return medianCosts([download, ...rows.map((row) => bench.live(row, ROUNDS_OF_CHOSEN_ROWS)), ...others]);
   });
   for (const title of costs.keys())
     console.log(`| ${title} | ${withRatio(costs, title)} | ${megabytes(costs, title)} |`);
+  return costs;
+}
+
+/** A second cluster, which differs only in having no policies, shows what they add to `all -A`. */
+async function printCostOfPolicies(nodeCount: number, pluginDirectory: string): Promise<void> {
+  const withoutPolicies = "all -A, without policies";
+  const costs = await onCluster(nodeCount, { lacksPolicies: true }, (plane) => {
+    const bench = new Bench(plane, pluginDirectory, nodeCount);
+    const others = rowsMatching(/^all -A$/, nodeCount).map((row) =>
+      bench.live({ ...row, title: withoutPolicies }, ROUNDS_OF_CHOSEN_ROWS),
+    );
+    return printRows(/^trace(?!.*json)|^(pods|policies|all) -A$/, nodeCount, pluginDirectory, others);
+  });
+  const wall = (title: string): number => costs.get(title)?.wallSeconds ?? NaN;
+  const traces = [...costs.keys()].filter((title) => title.startsWith("trace") && title !== CHECKS_TITLE);
+  const ofTrace = Math.max(...traces.map(wall)) / wall(DOWNLOAD);
+  const ofChecks = wall(CHECKS_TITLE) - wall("pods -A");
+  const ofAll = wall("all -A") / wall(withoutPolicies);
+  console.log(`The slowest trace takes ${ofTrace.toFixed(2)} times the download. The target is 0.8.`);
+  console.log(`The checks take ${ofChecks.toFixed(2)} s more than pods -A. The target is 1 s.`);
+  console.log(`With policies, all -A takes ${ofAll.toFixed(2)} times as long. The target is 1.2.`);
 }
 
 async function printTable(nodeCount: number, pluginDirectory: string): Promise<void> {
@@ -234,16 +267,26 @@ async function printTable(nodeCount: number, pluginDirectory: string): Promise<v
   for (const line of [headings, headings.map(() => "-"), ...cells]) console.log(`| ${line.join(" | ")} |`);
 }
 
-export async function benchCommands(nodeCount: number = 1000, titles?: RegExp): Promise<void> {
+async function withPlugin(use: (pluginDirectory: string) => Promise<unknown>): Promise<void> {
   const workspace = new Workspace();
   try {
     const { directory } = workspace;
     await buildExecutable(directory);
     symlinkSync(executableName(thisPlatform()), join(directory, "kubectl-network_inspect"));
-    await (titles ? printRows(titles, nodeCount, directory) : printTable(nodeCount, directory));
+    await use(directory);
   } finally {
     await workspace.close();
   }
+}
+
+export function benchCommands(nodeCount: number = 1000, titles?: RegExp): Promise<void> {
+  return withPlugin((directory) =>
+    titles ? printRows(titles, nodeCount, directory) : printTable(nodeCount, directory),
+  );
+}
+
+export function benchPolicies(nodeCount: number = 1000): Promise<void> {
+  return withPlugin((directory) => printCostOfPolicies(nodeCount, directory));
 }
 
 function seconds(costs: Costs, title: string): string {

@@ -20,7 +20,7 @@ export async function benchContexts(nodeCount: number = 100): Promise<void> {
       rounds: ROUNDS,
       async run() {
         const [argv, { env = {} }] = plane.invocation(["network-inspect", ...words]);
-        const cost = await measure(argv, env, output, plane.workspace.path("log"));
+        const cost = await measure(argv, env, output, { inputPath: plane.workspace.path("log") });
         const printed = readFileSync(output, "utf8");
         if (printed.match(expected)?.length !== count) throw new Error(printed.slice(0, 2000));
         return cost;

@@ -1,7 +1,7 @@
 // npm run bench [-- NAME [NODES [ROWS]]]: runs one benchmark, or all of them. docs/reference/performance.md has the
 // method. ROWS is a regular expression, which picks rows of `commands` by their titles.
 import { cpus } from "node:os";
-import { benchCommands } from "./commands.ts";
+import { benchCommands, benchPolicies } from "./commands.ts";
 import { benchContexts } from "./contexts.ts";
 import { benchCosts } from "./costs.ts";
 import { benchFiles } from "./files.ts";
@@ -11,6 +11,7 @@ import { benchWatch } from "./watch.ts";
 
 const BENCHMARKS: Record<string, (nodeCount?: number, titles?: RegExp) => Promise<void>> = {
   commands: benchCommands,
+  policies: benchPolicies,
   costs: benchCosts,
   watch: benchWatch,
   networks: benchNetworks,

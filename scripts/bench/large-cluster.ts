@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 export const PODS_PER_NODE = 30;
 export const SERVICES_PER_NODE = 2;
 export const REPLICAS = PODS_PER_NODE / SERVICES_PER_NODE;
-const NAMESPACES = 100;
+export const NAMESPACES = 100;
 export const TEMPLATE_HASH = "5d4f7b9c8d";
 export const LONG_AGO = "2025-01-01T00:00:00Z";
 
@@ -23,6 +23,8 @@ export const uidOf = (seed: string): string =>
 export const appName = (n: number): string => `shop-${n}`;
 export const namespaceOf = (n: number): string => `tenant-${n % NAMESPACES}`;
 const twoOctets = (n: number): string => `${Math.floor(n / 256)}.${n % 256}`;
+export const clusterIPOf = (n: number): string => `10.96.${twoOctets(n + 256)}`;
+export const environmentOf = (n: number): string => (n % 10 === 9 ? "staging" : "production");
 
 export function stored(apiVersion: string, kind: string, name: string, meta: object, body: object): StoredObject {
   const metadata = { name, uid: uidOf(kind + name), creationTimestamp: LONG_AGO, ...meta };
@@ -176,7 +178,7 @@ function pod(replica: Replica, network?: Network): StoredObject {
 
 /** A Service with its pods, its EndpointSlice and its IPAddress. */
 function application(n: number, nodeCount: number, network?: Network): StoredObject[] {
-  const [app, namespace, clusterIP] = [appName(n), namespaceOf(n), `10.96.${twoOctets(n + 256)}`];
+  const [app, namespace, clusterIP] = [appName(n), namespaceOf(n), clusterIPOf(n)];
   const replicas = times(REPLICAS, (replica) => replicaAt(n * REPLICAS + replica, nodeCount));
   const spec = { selector: { app }, clusterIP, clusterIPs: [clusterIP], ports: [{ port: 80, targetPort: "server" }] };
   const sliceLabels = {
@@ -218,8 +220,13 @@ function apiServerSlice(): StoredObject {
   });
 }
 
+function tenant(n: number): StoredObject {
+  const labels = { environment: environmentOf(n), team: `team-${n % 25}` };
+  return stored("v1", "Namespace", namespaceOf(n), { labels }, {});
+}
+
 export function* largeCluster(nodeCount: number, network?: Network): Generator<StoredObject> {
-  yield* times(NAMESPACES, (n) => stored("v1", "Namespace", `tenant-${n}`, {}, {}));
+  yield* times(NAMESPACES, tenant);
   yield apiServerSlice();
   for (let n = 0; n < nodeCount; n++) yield node(machine(n), network);
   for (let n = 0; n < nodeCount * SERVICES_PER_NODE; n++) yield* application(n, nodeCount, network);

@@ -18,18 +18,18 @@ export async function measure(
   argv: readonly string[],
   env: NodeJS.ProcessEnv,
   outputPath: string,
-  inputPath: string = "/dev/null",
+  { inputPath = "/dev/null", exitCode = 0 }: { readonly inputPath?: string; readonly exitCode?: number } = {},
 ): Promise<Cost> {
   const input = openSync(inputPath, "r");
   const [output, timesPath] = [openSync(outputPath, "w"), `${outputPath}.time`];
-  const child = spawn("/usr/bin/time", ["-f", "%e %U %S %M", "-o", timesPath, ...argv], {
+  const child = spawn("/usr/bin/time", ["-q", "-f", "%e %U %S %M", "-o", timesPath, ...argv], {
     env,
     stdio: [input, output, "inherit"],
   });
   await once(child, "close");
   closeSync(input);
   closeSync(output);
-  if (child.exitCode !== 0) throw new Error(`${argv.join(" ")} exited with ${String(child.exitCode)}`);
+  if (child.exitCode !== exitCode) throw new Error(`${argv.join(" ")} exited with ${String(child.exitCode)}`);
   const [wallSeconds = NaN, user = NaN, system = NaN, peakKiB = NaN] = readFileSync(timesPath, "utf8")
     .split(" ")
     .map(Number);

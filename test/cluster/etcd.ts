@@ -11,6 +11,7 @@ const FOLDERS: Partial<Record<string, string>> = {
   Node: "minions",
   Service: "services/specs",
   IPAddress: "ipaddresses",
+  NetworkPolicy: "networkpolicies",
 };
 const WRITES_PER_TRANSACTION = 100;
 
