@@ -84,7 +84,7 @@ function byLabels(nodes: readonly Node[], cluster: Snapshot): Query[] {
 }
 
 /** Without the DaemonSets, nothing says which CNI to look for, or in which namespace. */
-const CNI_QUERIES: readonly Query[] = Object.entries(CNI_LABELS).map(([label, values]) => ({
+export const CNI_QUERIES: readonly Query[] = Object.entries(CNI_LABELS).map(([label, values]) => ({
   resource: Pod,
   labelSelector: `${label} in (${values.join()})`,
 }));

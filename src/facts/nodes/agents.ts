@@ -53,24 +53,33 @@ const agentPods = oncePerSnapshot((cluster): AgentPod[] =>
 const agentPodsByNode = oncePerSnapshot((cluster) => indexBy(agentPods(cluster), ({ pod }) => [pod.nodeName ?? ""]));
 const namesOfAgentPods = oncePerSnapshot((cluster) => unique(agentPods(cluster).map(({ name }) => name)));
 
-export interface AgentSet {
-  readonly name: string;
+export interface PlacedSet {
   readonly daemonSet: DaemonSet;
   /** Whether its controller has counted every node as one that should have a pod. */
   readonly isOnAllNodes: boolean;
 }
 
-export const agentSets = oncePerSnapshot((cluster): AgentSet[] => {
+export interface AgentSet extends PlacedSet {
+  readonly name: string;
+}
+
+export const hostNetworkSets = oncePerSnapshot((cluster): PlacedSet[] => {
   const nodeCount = cluster.provesAbsence(Node) ? cluster.all(Node).length : NaN;
-  return cluster.all(DaemonSet).flatMap((daemonSet) => {
-    const { namespace, podLabels, placement, counts } = daemonSet;
-    const name = placement.hostNetwork ? agentName(namespace, podLabels) : undefined;
-    return name === undefined ? [] : { name, daemonSet, isOnAllNodes: counts.desired === nodeCount };
-  });
+  return cluster
+    .all(DaemonSet)
+    .filter(({ placement }) => placement.hostNetwork)
+    .map((daemonSet) => ({ daemonSet, isOnAllNodes: daemonSet.counts.desired === nodeCount }));
 });
 
+export const agentSets = oncePerSnapshot((cluster): AgentSet[] =>
+  hostNetworkSets(cluster).flatMap((set) => {
+    const name = agentName(set.daemonSet.namespace, set.daemonSet.podLabels);
+    return name === undefined ? [] : { name, ...set };
+  }),
+);
+
 /** Windows nodes get agents of their own, even where a DaemonSet for Linux forgets to leave them out. */
-export function covers({ daemonSet: { placement }, isOnAllNodes }: AgentSet, node: Node): boolean {
+export function covers({ daemonSet: { placement }, isOnAllNodes }: PlacedSet, node: Node): boolean {
   if (node.isVirtual) return false;
   if (node.isWindows && placement.nodeSelector["kubernetes.io/os"] !== "windows") return false;
   return isOnAllNodes || shouldRunOn(placement, node);

@@ -1,6 +1,7 @@
 // What a DaemonSet has beyond other workloads: the nodes that it is meant for, and its controller's count of them.
+import { type PolicyProgram, withPolicyPrograms } from "../core/pod-policy-programs.ts";
 import { lenient, optional, savedAs } from "../shapes/modifiers.ts";
-import { flag, looseText, requiredNumber, requiredText, text } from "../shapes/scalars.ts";
+import { anything, flag, looseText, requiredNumber, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, object, stringMap } from "../shapes/structures.ts";
 
@@ -20,14 +21,23 @@ const placementFields = lenient(
       }),
     }),
     tolerations: list(object({ key: text, operator: text, value: looseText, effect: text })),
+    containers: anything,
   }),
 );
 
 /** The spec of its pods. Only the network's agents are judged by it, and they all have hostNetwork. */
-export const placement = savedAs(placementFields, (raw) =>
+export const daemonPodSpec = savedAs(placementFields, (raw) =>
   placementFields.read(raw).hostNetwork ? placementFields.save(raw) : undefined,
 );
-export type Placement = Value<typeof placement>;
+export type Placement = Omit<Value<typeof daemonPodSpec>, "containers">;
+
+/** Gives a saved DaemonSet one container, which holds what was read of the real ones. */
+export function withTemplatePrograms(saved: Record<string, unknown>, programs: readonly PolicyProgram[]): object {
+  if (programs.length === 0) return saved;
+  const spec = saved.spec as { readonly template: { readonly spec: object } };
+  const template = { ...spec.template, spec: { ...spec.template.spec, containers: [{ name: "agent" }] } };
+  return { ...saved, spec: { ...spec, template: withPolicyPrograms(template, programs) } };
+}
 
 export const daemonCounts = lenient(
   object({

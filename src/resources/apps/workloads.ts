@@ -1,4 +1,5 @@
 import type { V1DaemonSet, V1Deployment } from "@kubernetes/client-node";
+import { type PolicyProgram, policyProgramsOf } from "../core/pod-policy-programs.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
@@ -6,7 +7,14 @@ import { lenient, optional } from "../shapes/modifiers.ts";
 import { requiredNumber } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { type Labels, object, stringMap } from "../shapes/structures.ts";
-import { daemonCounts, type DaemonCounts, placement, type Placement, slimCounts } from "./daemon-set.ts";
+import {
+  daemonCounts,
+  type DaemonCounts,
+  daemonPodSpec,
+  type Placement,
+  slimCounts,
+  withTemplatePrograms,
+} from "./daemon-set.ts";
 
 /** A controller of pods. It shows which pods are meant to exist, even while there are none. */
 export interface Workload extends SlimObject {
@@ -23,6 +31,7 @@ export interface Workload extends SlimObject {
 export interface DaemonSet extends Workload {
   readonly placement: Placement;
   readonly counts: DaemonCounts;
+  readonly policyPrograms: readonly PolicyProgram[];
 }
 
 /** Where a selector is a plain map, as that of a ReplicationController is, it has no `matchLabels`. */
@@ -80,15 +89,21 @@ export const DaemonSet: Resource<DaemonSet> = resource({
   shape: fieldsOf<V1DaemonSet>()(
     object({
       metadata: metadata(),
-      spec: object({ selector, template: object({ metadata: templateMetadata, spec: placement }) }),
+      spec: object({ selector, template: object({ metadata: templateMetadata, spec: daemonPodSpec }) }),
       status: daemonCounts,
     }),
   ),
-  slim: ({ metadata, spec, status }) => ({
-    ...slimWorkload("DaemonSet", { metadata, spec: { ...spec, replicas: undefined } }),
-    placement: spec.template.spec,
-    counts: slimCounts(status),
-  }),
+  slim({ metadata, spec, status }) {
+    const { containers, ...placement } = spec.template.spec;
+    const template = { name: metadata.name, labels: spec.template.metadata.labels };
+    return {
+      ...slimWorkload("DaemonSet", { metadata, spec: { ...spec, replicas: undefined } }),
+      placement,
+      counts: slimCounts(status),
+      policyPrograms: policyProgramsOf(template, { hostNetwork: placement.hostNetwork, containers }),
+    };
+  },
+  amendSaved: (saved, { policyPrograms }) => withTemplatePrograms(saved, policyPrograms),
 });
 
 /** The owners come before their revisions. An add-on's kind is asked for only where the apiserver has its group. */

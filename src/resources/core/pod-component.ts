@@ -1,4 +1,4 @@
-import { flagValues } from "../command-line.ts";
+import { lastValue, splitShellScript, tagOfImage } from "../command-line.ts";
 import type { Metadata } from "../metadata.ts";
 import { requiredText, text } from "../shapes/scalars.ts";
 import { isRecord, parse } from "../shapes/shape.ts";
@@ -56,23 +56,10 @@ export function componentOf(metadata: Metadata<never>, spec: object): Component 
   const main = containers.find((candidate) => candidate.name === name) ?? containers[0];
   const words = [...(main?.command ?? []), ...(main?.args ?? [])].flatMap(splitShellScript);
   const flags = Object.fromEntries(FLAGS_IN_USE.get(name)?.map((flag) => [flag, lastValue(words, flag)]) ?? []);
-  const imageWithoutDigest = main?.image?.split("@")[0] ?? "";
-  const imageTag = /:([^:/]+)$/.exec(imageWithoutDigest)?.[1];
   // An empty --config means to kube-proxy that there is none. Saving it so lets a snapshot show that too.
   // If the pod shows no flag at all, they come from the image's entry point and are unknown.
   if (name === "kube-proxy" && words.some((word) => word.startsWith("--"))) flags.config ??= "";
-  return { name, imageTag, flags };
-}
-
-/** A flag that is followed by another flag, or by nothing, is a switch that is turned on. */
-function lastValue(words: readonly string[], flag: string): string | undefined {
-  const value = flagValues([...words, "--"], `--${flag}`, `-${flag}`).at(-1);
-  return value?.startsWith("-") ? "true" : value;
-}
-
-/** Some installers wrap the whole command line in `sh -c`. */
-function splitShellScript(word: string): string[] {
-  return /\s--/.test(word) ? word.replace(/["'\\]/g, "").split(/[\s;&|]+/) : [word];
+  return { name, imageTag: tagOfImage(main?.image), flags };
 }
 
 /** Gives the containers of a saved pod an image and a command line that hold only what was read of the real ones. */

@@ -19,6 +19,7 @@ import { dialsOf, withDials } from "./pod-dials.ts";
 import { dnsConfig, hostAliases, podDNSOf } from "./pod-dns.ts";
 import { withLoopbackPorts } from "./pod-loopback.ts";
 import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
+import { policyProgramsOf, withPolicyPrograms } from "./pod-policy-programs.ts";
 import { portsOf } from "./pod-ports.ts";
 import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
 
@@ -144,12 +145,13 @@ export const Pod = resource({
       component: componentOf(metadata, spec),
       /** Set on the pods of CNIs and load balancers. */
       agent: agentOf(metadata, spec),
+      policyPrograms: policyProgramsOf(metadata, spec),
       networks: podNetworksIn(annotations),
     };
   },
 
-  amendSaved: (fields, { ports, dials, component, agent }) => {
-    const saved = withDials(withLoopbackPorts(fields, ports.loopback), dials);
+  amendSaved: (fields, { ports, dials, component, agent, policyPrograms }) => {
+    const saved = withPolicyPrograms(withDials(withLoopbackPorts(fields, ports.loopback), dials), policyPrograms);
     if (component) return withComponentFlags(saved, component);
     return agent ? withAgentSettings(saved, agent) : saved;
   },

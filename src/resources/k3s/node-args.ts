@@ -1,4 +1,4 @@
-import { flagValues } from "../command-line.ts";
+import { flagValues, lastValue, switchValue } from "../command-line.ts";
 import { json, requiredList } from "../shapes/modifiers.ts";
 import { requiredText } from "../shapes/scalars.ts";
 import { tryParse } from "../shapes/shape.ts";
@@ -18,6 +18,10 @@ export interface K3sSettings {
   readonly serviceCIDR?: string;
   /** Where a server tells clients to reach its apiserver, if that is not the node's IP. */
   readonly advertiseAddress?: string;
+  /** Set if a server turns off the engine of policies that is built into each node. */
+  readonly disablesPolicies?: true;
+  /** Set if a server leaves the pods' network to another CNI. */
+  readonly disablesFlannel?: true;
 }
 
 const argumentList = json(requiredList(requiredText));
@@ -33,6 +37,7 @@ export function k3sSettings(annotation: unknown): K3sSettings | undefined {
       .join(",") || undefined;
   const passedOn = (through: string, flag: string): string | undefined =>
     flagValues(flagValues(words, through), flag, `--${flag}`).at(-1);
+  const disabling = lastValue(words, "disable-network-policy");
   return {
     isServer: words[0] === "server",
     clusterCIDR: passedOn("--kube-controller-manager-arg", "cluster-cidr") ?? joined("--cluster-cidr"),
@@ -40,6 +45,8 @@ export function k3sSettings(annotation: unknown): K3sSettings | undefined {
     kubeletNodeIP: passedOn("--kubelet-arg", "node-ip"),
     nodeIP: joined("--node-ip", "-i"),
     advertiseAddress: passedOn("--kube-apiserver-arg", "advertise-address") ?? joined("--advertise-address"),
+    ...(disabling !== undefined && switchValue(disabling) !== false && { disablesPolicies: true }),
+    ...(lastValue(words, "flannel-backend") === "none" && { disablesFlannel: true }),
   };
 }
 
@@ -52,5 +59,7 @@ export function savedNodeArgs(settings: K3sSettings): string {
   if (serviceCIDR) words.push("--service-cidr", serviceCIDR);
   if (kubeletNodeIP) words.push("--kubelet-arg", `node-ip=${kubeletNodeIP}`);
   if (advertiseAddress) words.push("--advertise-address", advertiseAddress);
+  if (settings.disablesPolicies) words.push("--disable-network-policy");
+  if (settings.disablesFlannel) words.push("--flannel-backend", "none");
   return JSON.stringify(words);
 }
