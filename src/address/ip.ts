@@ -131,8 +131,12 @@ const LOCAL_SCOPES: Partial<Record<string, LocalScope>> = {
   unspecified: "unspecified",
 };
 
+/** How the canonical spellings in those ranges start. That spares nearly every address the slow parser. */
+const MAY_BE_LOCAL = /^(0\.|127\.|169\.254\.|::|fe)/;
+
 /** Why no other machine can reach this IP, if that is so. */
 export function localScope(ip: IP): LocalScope | undefined {
+  if (!MAY_BE_LOCAL.test(ip.text)) return undefined;
   const scope = LOCAL_SCOPES[ipaddr.parse(ip.text).range()];
   // ipaddr.js calls all of 0.0.0.0/8 unspecified.
   return scope === "unspecified" && toNumber(ip) !== 0n ? undefined : scope;

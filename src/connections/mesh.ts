@@ -24,7 +24,7 @@ export function meshOf(pod: Pod): Unknown | undefined {
   );
 }
 
-function meshName({ isInAmbientMesh, ports, containers }: Pod): string | undefined {
+export function meshName({ isInAmbientMesh, ports, containers }: Pod): string | undefined {
   if (isInAmbientMesh) return "Istio's ambient mesh";
   if (!ports.hasMeshProxy) return undefined;
   return containers.map(({ name }) => MESHES.get(name)).find(Boolean) ?? "a service mesh";

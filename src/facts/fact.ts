@@ -16,8 +16,11 @@ export function asEvidence({ certainty, source }: Evidenced): string {
 export function oncePerSnapshot<T>(derive: (cluster: Snapshot) => T): (cluster: Snapshot) => T {
   const derived = new WeakMap<Snapshot, T>();
   return (cluster) => {
-    if (!derived.has(cluster)) derived.set(cluster, derive(cluster));
-    return derived.get(cluster) as T;
+    const known = derived.get(cluster);
+    if (known !== undefined || derived.has(cluster)) return known as T;
+    const fact = derive(cluster);
+    derived.set(cluster, fact);
+    return fact;
   };
 }
 

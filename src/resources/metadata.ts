@@ -85,6 +85,13 @@ export function namespaceOf({ namespace = "default" }: BriefMetadata): string {
   return namespace;
 }
 
+/** It runs for each pod of a large cluster, and so makes no lists. */
+export function sameLabels(a: Labels, b: Labels): boolean {
+  for (const key in a) if (a[key] !== b[key]) return false;
+  for (const key in b) if (a[key] !== b[key]) return false;
+  return true;
+}
+
 /** Each label, or each requirement of a selector, as `key=value`. */
 export function labelTexts(labels: Labels = {}): string[] {
   return Object.entries(labels).map(([key, value = ""]) => `${key}=${value}`);

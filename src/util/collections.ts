@@ -15,13 +15,23 @@ export function indexBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly str
 export type NonEmpty<T> = [T, ...T[]];
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): NonEmpty<T>[] {
-  return [...indexBy(items, (item) => [keyOf(item)]).values()] as NonEmpty<T>[];
+  const groups = new Map<string, NonEmpty<T>>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
 }
 
 /** The map's value for the key. It is made and stored if the map has none yet. */
 export function getOrMake<K, V>(map: Map<K, V>, key: K, make: () => V): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as V;
+  const known = map.get(key);
+  if (known !== undefined || map.has(key)) return known as V;
+  const made = make();
+  map.set(key, made);
+  return made;
 }
 
 export function unique<T>(items: Iterable<T>): T[] {

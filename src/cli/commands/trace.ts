@@ -57,7 +57,8 @@ export const trace = command({
     const questions = await questionsOf(invocation, io);
     const traces = await withSource(flags, io, (source) => {
       const namespace = flags["all-namespaces"] ? undefined : (flags.namespace ?? source.namespace);
-      return traceAll(source, questions, { ...options, namespace });
+      const isBrief = flags.checks !== undefined && flags.output !== "json" && flags.output !== "yaml";
+      return traceAll(source, questions, { ...options, namespace, isBrief });
     });
     await print(traces, invocation, io);
     return finish(concludeTraces(traces), { ...flags, hasToldWhy: ["table", "wide"].includes(flags.output) }, io);

@@ -41,12 +41,16 @@ export function questionOf(from: string, to: string): Omit<TraceQuestion, "expec
   return { from, client: clientOf(from), ...(SCHEME.test(to) ? urlTarget(to) : plainTarget(to)) };
 }
 
+const KINDS_BY_SPELLING = new Map(
+  Object.entries(KINDS).flatMap(([kind, short]) =>
+    [kind.toLowerCase(), `${kind.toLowerCase()}s`, ...short].map((spelling) => [spelling, kind] as const),
+  ),
+);
+
 /** The kind that a word such as `deploy`, `pods` or `deployment.apps` stands for. */
 export function kindNamed(word: string): string | undefined {
   const [type = ""] = word.toLowerCase().split(".");
-  const spells = ([kind, short]: [string, readonly string[]]): boolean =>
-    [kind.toLowerCase(), `${kind.toLowerCase()}s`, ...short].includes(type);
-  return Object.entries(KINDS).find(spells)?.[0];
+  return KINDS_BY_SPELLING.get(type);
 }
 
 /** A word that is refused can be a connection string, whose password must not be repeated. */

@@ -1,5 +1,6 @@
 // How one pod looks up names: its files, and whom they tell it to ask.
 import { type IP, texts } from "../../address/ip.ts";
+import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { kubeletDomain, kubeletNameServers } from "../../facts/nodes/kubelet.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import type { HostsEntry, ResolvConf, ResolverView } from "../../model/pod-view.ts";
@@ -8,8 +9,11 @@ import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { canonicalName } from "../../replay/dns/names.ts";
 import { hostsFileOf, resolvConfOf, type ResolverBase, resolverBase } from "../../replay/dns/resolv-conf.ts";
 import type { ResolverKind } from "../../replay/dns/search.ts";
+import type { Node } from "../../resources/core/node.ts";
+import { hasUsualDNS } from "../../resources/core/pod-dns.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { getOrMake } from "../../util/collections.ts";
 import { hasOwnDNS } from "./dns-server.ts";
 import { clusterDomain, statedDomain } from "./dns-settings.ts";
 import { dnsService, givenNameServers, isOfCache } from "./name-servers.ts";
@@ -42,11 +46,45 @@ export function hostsOf(pod: Pod, { domain }: Client, cluster: Snapshot): readon
   return viewOf(pod, cluster)?.hosts ?? hostsFileOf(pod, domain);
 }
 
+/** What a node adds to how its pods look up names. Nodes that are alike in that get the very same value. */
+interface NodeSettings {
+  readonly told?: readonly IP[];
+  readonly domain?: string;
+  readonly isWindows?: boolean;
+  readonly hasDNS?: boolean;
+}
+
+const NO_NODE: NodeSettings = {};
+const distinctSettings = oncePerSnapshot(() => new Map<string, NodeSettings>());
+
+const settingsOf = oncePerObject((node: Node, cluster): NodeSettings => {
+  const answer = kubeletNameServers(node, cluster);
+  const settings = {
+    told: Array.isArray(answer) ? answer : undefined,
+    domain: kubeletDomain(node, cluster),
+    isWindows: node.isWindows,
+    hasDNS: hasOwnDNS(node),
+  };
+  return getOrMake(distinctSettings(cluster), JSON.stringify(settings), () => settings);
+});
+
+const clientsWith = oncePerObject<NodeSettings, Map<string, Client>>(() => new Map());
+
+/** Pods that look up every name alike, but for their own, get the very same value unless `--exec` has seen them. */
 export function clientOf(pod: Pod, cluster: Snapshot): Client {
   const node = nodeOf(pod, cluster);
+  const settings = node ? settingsOf(node, cluster) : NO_NODE;
   const view = viewOf(pod, cluster);
-  const answer = node && kubeletNameServers(node, cluster);
-  const told = Array.isArray(answer) ? answer : undefined;
+  if (view) return clientWith(pod, settings, view, cluster);
+  const { namespace, hostNetwork, wantsWindows, dns } = pod;
+  const otherSource = otherSourceOf(pod, view);
+  const isPlain = hasUsualDNS(pod) && !hostNetwork && !wantsWindows && otherSource === undefined;
+  const key = isPlain ? namespace : JSON.stringify([namespace, dns, hostNetwork, wantsWindows, otherSource]);
+  return getOrMake(clientsWith(settings, cluster), key, () => clientWith(pod, settings, view, cluster));
+}
+
+function clientWith(pod: Pod, node: NodeSettings, view: ResolverView | undefined, cluster: Snapshot): Client {
+  const { told } = node;
   const wanted = resolverBase(pod);
   // A kubelet without clusterDNS falls back on the node's resolver.
   const base = wanted === "cluster" && told?.length === 0 ? "node" : wanted;
@@ -59,12 +97,12 @@ export function clientOf(pod: Pod, cluster: Snapshot): Client {
     wanted === "cluster"
       ? view?.conf.searches.find((each) => each.startsWith(prefix))?.slice(prefix.length)
       : undefined;
-  const stated = seenDomain ?? (node && kubeletDomain(node, cluster)) ?? statedDomain(cluster);
+  const stated = seenDomain ?? node.domain ?? statedDomain(cluster);
   const domain = canonicalName(stated ?? clusterDomain(cluster));
   const conf = view?.conf ?? resolvConfOf(pod, base, given.length > 0 ? given : ofService.slice(0, 1), domain);
 
   const isOfCluster = (ip: IP): boolean => texts([...given, ...ofService]).includes(ip.text) || isOfCache(ip, cluster);
-  const isWindows = pod.wantsWindows || node?.isWindows === true;
+  const isWindows = pod.wantsWindows || node.isWindows === true;
   const kinds: ResolverKind[] = isWindows ? ["glibc", "Windows"] : ["glibc", "musl", "Go"];
   return {
     namespace: pod.namespace,
@@ -74,7 +112,7 @@ export function clientOf(pod: Pod, cluster: Snapshot): Client {
     domain,
     ownSearches: pod.dns.dnsConfig.searches.map(canonicalName),
     kinds: view?.libc ? [view.libc] : kinds,
-    hasDNSOnNode: hasOwnDNS(node),
+    hasDNSOnNode: node.hasDNS === true,
     otherSource: otherSourceOf(pod, view),
     isInferred: !view && base === "cluster" && (given.length === 0 || stated === undefined),
   };

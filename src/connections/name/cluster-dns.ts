@@ -4,7 +4,6 @@ import { canonicalName, isInZone } from "../../replay/dns/names.ts";
 import type { Reply } from "../../replay/dns/reply.ts";
 import { type Attempt, candidateNames, type ResolverKind, search } from "../../replay/dns/search.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { getOrMake } from "../../util/collections.ts";
 import { blocks, type FaultWording, undecided, type Unknown } from "../fault.ts";
 import { type Answer, failure, type Resolution } from "./answer.ts";
 import type { Client } from "./client.ts";
@@ -14,8 +13,7 @@ import { brokenAlias } from "./external-name.ts";
 import { type Intent, intentOf, missWording, withoutService } from "./missing-name.ts";
 
 export function askClusterDNS(host: string, client: Client, cluster: Snapshot): Resolution {
-  const replies = new Map<string, Reply>();
-  const ask = (name: string): Reply => getOrMake(replies, name, () => replyTo(name, client.domain, cluster));
+  const ask = (name: string): Reply => replyTo(name, client.domain, cluster);
   const [kind = "glibc", ...otherKinds] = client.kinds;
   const attempts = search(host, client.conf, kind, ask);
   const answer = conclusion(host, attempts, client, cluster);

@@ -23,6 +23,7 @@ import type { StoppedContainer } from "../../resources/core/pod-status.ts";
 import { isFinished, type Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { getOrMake } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type FaultWording } from "../fault.ts";
 import { noneReady } from "../service/readiness.ts";
@@ -307,6 +308,11 @@ export const soundServers = oncePerSnapshot((cluster): Servers | undefined => {
   return config && !config.syntaxFault && !faultInCorefile(cluster) ? config.servers : undefined;
 });
 
+const repliesByDomain = oncePerSnapshot(() => new Map<string, Map<string, Reply>>());
+
 export function replyTo(name: string, domain: string, cluster: Snapshot): Reply {
-  return askServer(name, soundServers(cluster) ?? usualServers(domain), directoryOf(cluster));
+  const replies = getOrMake(repliesByDomain(cluster), domain, () => new Map<string, Reply>());
+  return getOrMake(replies, name, () =>
+    askServer(name, soundServers(cluster) ?? usualServers(domain), directoryOf(cluster)),
+  );
 }

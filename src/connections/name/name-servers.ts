@@ -92,12 +92,18 @@ export function wrongNameServers(cluster: Snapshot): WrongNameServers | undefine
   return groups.length > 0 ? { ips: groups.flatMap(({ ips }) => ips), groups } : undefined;
 }
 
+const ipsOfServices = oncePerSnapshot((cluster) => {
+  const ipsOf = (service: Service): IP[] => [
+    ...clusterIPs(service),
+    ...parsedIPs([...service.externalIPs, ...service.ingressIPs]),
+  ];
+  return new Set(texts(cluster.all(Service).flatMap(ipsOf)));
+});
+
 export function mayAnswer(ip: IP, cluster: Snapshot): boolean {
+  if (ipsOfServices(cluster).has(ip.text)) return true;
   // Node-local caches and clouds' own resolvers use link-local addresses, and dnsmasq on a node uses the node's.
-  if (localScope(ip) === "link-local" || nodesListing(ip, cluster).length > 0) return true;
-  const isHeldBy = (service: Service): boolean =>
-    texts([...clusterIPs(service), ...parsedIPs([...service.externalIPs, ...service.ingressIPs])]).includes(ip.text);
-  return cluster.all(Service).some(isHeldBy) || isOfCache(ip, cluster);
+  return localScope(ip) === "link-local" || nodesListing(ip, cluster).length > 0 || isOfCache(ip, cluster);
 }
 
 export const dnsCaches = oncePerSnapshot((cluster) => DNS_CACHES.flatMap((name) => podsOfComponent(name, cluster)));

@@ -39,26 +39,55 @@ export interface Crossing {
 
 type Found = Fault | Unknown;
 
+/** All that can be wrong with a node, whichever connections it then matters to. */
+const troublesOf = oncePerObject((node: Node, cluster) => ({
+  dead: deadNode(node),
+  proxy: ofProxy(node, cluster),
+  cni: ofCNI(node, cluster),
+  unavailable: unavailableNetwork(node),
+  unready: unreadyNode(node),
+  missingNetwork: missingNetwork(node),
+  sharedPrimaryIP: sharedPrimaryIP(node, cluster),
+  peerings: sharedPeerings(node, cluster),
+  tunnels: sharedTunnels(node, cluster),
+  overlap: overlappingRanges(node, cluster),
+}));
+
+const isSoundNode = oncePerObject((node: Node, cluster) =>
+  Object.values(troublesOf(node, cluster))
+    .flat()
+    .every((trouble) => trouble === undefined),
+);
+
+/** Whether nothing is wrong with an end's node or addresses. Between such ends, it does not matter where each runs. */
+export function isSound({ pod, node }: End, cluster: Snapshot): boolean {
+  if (!node) return !pod;
+  return isSoundNode(node, cluster) && (!pod || faultyAddresses(pod, cluster).length === 0);
+}
+
 /** What the objects show to be wrong on the way. The faults that block come first, and what is unknown comes last. */
 export function crossingFaults(given: Crossing, cluster: Snapshot): Found[] {
+  const isProxySound = !given.proxyNode || isSoundNode(given.proxyNode, cluster);
+  if (isProxySound && isSound(given.from, cluster) && isSound(given.to, cluster)) return [];
+
   const crossing = { ...given, from: withNode(given.from, cluster), to: withNode(given.to, cluster) };
   const { from, to, proxyNode } = crossing;
   const nodes = unique([from.node, proxyNode, to.node].filter((node) => node !== undefined));
+  const troubles = nodes.map((node) => troublesOf(node, cluster));
   // The status of a dead node's agents is as old as its own.
-  const alive = nodes.filter((node) => !deadNode(node));
+  const alive = troubles.filter(({ dead }) => !dead);
+  const atProxy = proxyNode && troublesOf(proxyNode, cluster);
   const usesPodNetwork = isOnPodNetwork(from) || isOnPodNetwork(to);
   const leavesNode = nodes.length > 1 || !from.node || !to.node;
   const found = [
-    ...nodes.flatMap((node) => deadNode(node) ?? []),
-    ...(proxyNode && alive.includes(proxyNode) ? ofProxy(proxyNode, cluster) : []),
-    ...(usesPodNetwork ? alive.flatMap((node) => ofCNI(node, cluster)) : []),
-    ...(usesPodNetwork && leavesNode ? alive.flatMap((node) => unavailableNetwork(node) ?? []) : []),
+    ...troubles.flatMap(({ dead }) => dead ?? []),
+    ...(atProxy && !atProxy.dead ? atProxy.proxy : []),
+    ...(usesPodNetwork ? alive.flatMap(({ cni }) => cni) : []),
+    ...(usesPodNetwork && leavesNode ? alive.flatMap(({ unavailable }) => unavailable ?? []) : []),
     // These come after the agents, as one that is down is the likely cause.
-    ...[from, to].flatMap(({ node }) => (node && unreadyNode(node)) ?? []),
-    ...(usesPodNetwork ? nodes.flatMap((node) => missingNetwork(node) ?? []) : []),
-    ...(nodes.length > 1 || !from.node
-      ? nodes.flatMap((node) => sharedPrimaryIP(node, cluster) ?? []).slice(0, 1)
-      : []),
+    ...[from, to].flatMap(({ node }) => (node && troublesOf(node, cluster).unready) ?? []),
+    ...(usesPodNetwork ? troubles.flatMap((each) => each.missingNetwork ?? []) : []),
+    ...(nodes.length > 1 || !from.node ? troubles.flatMap((each) => each.sharedPrimaryIP ?? []).slice(0, 1) : []),
     ...ofWayBetweenNodes(crossing, cluster),
     ...ofTargetAddress(crossing, cluster),
     ...ofClientAddress(crossing, cluster),
@@ -75,17 +104,21 @@ function withNode(end: End, cluster: Snapshot): End {
   return end.pod && !end.node ? { ...end, node: nodeOf(end.pod, cluster) } : end;
 }
 
-const ofProxy = oncePerObject((node: Node, cluster): Found[] => [
-  ...proxyFaults(node, cluster),
-  ...[absentProxy(node, cluster) ?? []].flat(),
-  ...ofUnreadAgent(proxyOn(node, cluster), `kube-proxy runs on node ${node.name}`),
-]);
+function ofProxy(node: Node, cluster: Snapshot): Found[] {
+  return [
+    ...proxyFaults(node, cluster),
+    ...[absentProxy(node, cluster) ?? []].flat(),
+    ...ofUnreadAgent(proxyOn(node, cluster), `kube-proxy runs on node ${node.name}`),
+  ];
+}
 
-const ofCNI = oncePerObject((node: Node, cluster): Found[] => [
-  ...cniFaults(node, cluster),
-  ...[absentFlannel(node, cluster) ?? []].flat(),
-  ...ofUnreadAgent(cniOn(node, cluster), `the CNI's agent runs on node ${node.name}`),
-]);
+function ofCNI(node: Node, cluster: Snapshot): Found[] {
+  return [
+    ...cniFaults(node, cluster),
+    ...[absentFlannel(node, cluster) ?? []].flat(),
+    ...ofUnreadAgent(cniOn(node, cluster), `the CNI's agent runs on node ${node.name}`),
+  ];
+}
 
 function ofUnreadAgent({ gap }: AgentState, question: string): Unknown[] {
   return gap ? [asUnknown(question, gap)] : [];
@@ -108,10 +141,10 @@ function ofWayBetweenNodes({ from, to, proxyNode }: Crossing, cluster: Snapshot)
   const sender = proxyNode ?? from.node;
   if (!isOnPodNetwork(to) || sender === to.node) return [];
   const isOfFamily = ({ family }: IP): boolean => family === (to.ip?.family ?? family);
-  const peerings = [to.node, sender].flatMap((node) => (node ? sharedPeerings(node, cluster) : []));
+  const peerings = [to.node, sender].flatMap((node) => (node ? troublesOf(node, cluster).peerings : []));
   // A node sends from its tunnel's address, both for itself and for what it passes on.
   const keepsPodAddress = isOnPodNetwork(from) && sender === from.node;
-  const tunnels = sender && !keepsPodAddress ? sharedTunnels(sender, cluster) : [];
+  const tunnels = sender && !keepsPodAddress ? troublesOf(sender, cluster).tunnels : [];
   const ranges = (keepsPodAddress ? [to, from] : [to]).flatMap((end) => ofRange(end, cluster) ?? []);
   // Both nodes often have the same fault, and one of each kind says enough.
   const kinds = [peerings.filter(({ ip }) => isOfFamily(ip)), tunnels.filter(({ own }) => isOfFamily(own.ip)), ranges];
@@ -120,7 +153,7 @@ function ofWayBetweenNodes({ from, to, proxyNode }: Crossing, cluster: Snapshot)
 
 /** A node may have several ranges, and a pod in a sound one is spared. */
 function ofRange({ node, ip }: End, cluster: Snapshot): Fault | undefined {
-  const clash = node && overlappingRanges(node, cluster);
+  const clash = node && troublesOf(node, cluster).overlap;
   if (!clash?.isInUse) return undefined;
   return !ip || clash.cidrs.some((cidr) => contains(cidr, ip)) ? clash : undefined;
 }
@@ -132,9 +165,13 @@ interface AddressFaults {
   readonly unrouted?: Fault;
 }
 
+const ADDRESS_CHECKS = [formerNodeIPs, lostIPs, sharedIPs, unroutedIPs];
+const NO_FAULTS: readonly AddressFaults[] = [];
+
 /** It holds only the IPs that have a fault, and only while a kubelet keeps the pod's status up to date. */
-const faultyAddresses = oncePerObject((pod: Pod, cluster): AddressFaults[] => {
-  if (!isLivePod(pod, cluster)) return [];
+const faultyAddresses = oncePerObject((pod: Pod, cluster): readonly AddressFaults[] => {
+  // Nearly every pod has no such fault, and then its IPs need not be judged one by one.
+  if (!ADDRESS_CHECKS.some((check) => check(pod, cluster)) || !isLivePod(pod, cluster)) return NO_FAULTS;
   const all = parsedIPs(podAddresses(pod)).map((ip) => ({
     ip,
     anywhere: [formerNodeIPs(pod, cluster, ip), lostIPs(pod, cluster, ip), sharedIPs(pod, cluster, ip)]

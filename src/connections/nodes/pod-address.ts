@@ -33,7 +33,7 @@ export function isJudged(ip: IP, only: IP | undefined): boolean {
 
 /** A hostNetwork pod keeps the IP that it started with, even after its node's address has changed. */
 export function formerNodeIPs(pod: Pod, cluster: Snapshot, only?: IP): PodAddressFault | undefined {
-  const node = nodeOf(pod, cluster);
+  const node = pod.hostNetwork ? nodeOf(pod, cluster) : undefined;
   if (!node || !sharesHostNetwork(pod, node)) return undefined;
   const ips = parsedIPs(podAddresses(pod)).filter((ip) => isJudged(ip, only) && !holdsIP(node.addresses, ip));
   if (ips.length === 0) return undefined;

@@ -143,8 +143,8 @@ function proxyMetricsDoubt(at: PodPort): Fault | undefined {
 }
 
 function undeclaredDoubt(at: PodPort, cluster: Snapshot): Fault | undefined {
-  const declared = declaredPortTexts([at.pod]);
-  if (declared.length === 0 || isNamedInSpec(at)) return undefined;
+  const declared = isNamedInSpec(at) ? [] : declaredPortTexts([at.pod]);
+  if (declared.length === 0) return undefined;
   return {
     link: "target-ports",
     effect: "doubt",

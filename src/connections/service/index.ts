@@ -22,7 +22,7 @@ import { unheldAddresses, virtualEndpoint } from "./unheld-endpoints.ts";
 const LEFT_TO_OTHER_PROXY = `kube-proxy skips it for its label ${PROXY_NAME_LABEL}, and no object shows what another proxy does with it`;
 
 /** One connection for each port, family and entrance of the Service, or why none can be followed. */
-export function connectionsTo(service: Service, cluster: Snapshot): Connection[] | Unknown {
+export const connectionsTo = oncePerObject((service: Service, cluster): readonly Connection[] | Unknown => {
   if (service.hasOtherProxy) return unseen("backends", LEFT_TO_OTHER_PROXY);
   const forwardings = forwardingsOf(service, cluster);
   if ("code" in forwardings) return unseen("backends", forwardings.reason);
@@ -30,7 +30,7 @@ export function connectionsTo(service: Service, cluster: Snapshot): Connection[]
   if (whyHidden) return unseen("backends", whyHidden);
   const entrances = entrancesOf(service);
   return forwardings.flatMap((forwarding) => entrances.map((entrance) => ({ service, entrance, forwarding })));
-}
+});
 
 function whyEndpointsSayNothing(service: Service, cluster: Snapshot): string | undefined {
   const endpoints = allEndpoints(service, cluster);

@@ -2,6 +2,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap, Place } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import { sameLabels } from "../../resources/metadata.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 import { getOrMake, indexBy } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
@@ -37,7 +38,13 @@ const selectionIndex = oncePerSnapshot((cluster): SelectionIndex => {
     const newGroup = (): LabelGroup => ({ id: groups.size, labels: new Set(labels), pods: [] });
     return labels.length > 0 ? getOrMake(groups, keyOfSet(labels), newGroup) : undefined;
   };
-  for (const pod of cluster.all(Pod)) groupOf(pod)?.pods.push(pod);
+  let last: { pod: Pod; group?: LabelGroup } | undefined;
+  for (const pod of cluster.all(Pod)) {
+    // The replicas of a workload follow each other in a list.
+    if (last?.pod.namespace !== pod.namespace || !sameLabels(last.pod.labels, pod.labels))
+      last = { pod, group: groupOf(pod) };
+    last.group?.pods.push(pod);
+  }
   const groupsByLabel = indexBy(groups.values(), ({ labels }) => [...labels]);
   return { groupsByLabel, bySelector: new Map(), byGroupIDs: new Map() };
 });

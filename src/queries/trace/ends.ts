@@ -15,8 +15,8 @@ import type { AddressOperand, ClientOperand, ObjectOperand, TargetOperand } from
 import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod, podAddresses, revisionOf } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import type { Named } from "../../resources/reference.ts";
-import { indexBy, unique } from "../../util/collections.ts";
+import { type Named, objectKey } from "../../resources/reference.ts";
+import { getOrMake, indexBy, unique } from "../../util/collections.ts";
 
 /** An operand that names no object, or objects in several namespaces. */
 export interface Unfound {
@@ -24,16 +24,25 @@ export interface Unfound {
   readonly namespaces: readonly string[];
 }
 
-/** The keys under which a pod can be asked for: its own name, its workload, and the ReplicaSet between them. */
-function keysOf(pod: Pod): string[] {
-  const { owner, name } = pod;
-  if (owner === undefined) return [`Pod/${name}`];
+/** The workloads by which a pod can be asked for: its own, and the ReplicaSet between them. */
+function workloadsOf(pod: Pod): string[] {
+  const { owner } = pod;
+  if (owner === undefined) return [];
   const revision = revisionOf(pod);
   const isRevisioned = revision !== undefined && /^(Deployment|Rollout)\//.test(owner);
-  return [`Pod/${name}`, owner, ...(isRevisioned ? [`ReplicaSet/${owner.replace(/^\w+\//, "")}-${revision}`] : [])];
+  return [owner, ...(isRevisioned ? [`ReplicaSet/${owner.replace(/^\w+\//, "")}-${revision}`] : [])];
 }
 
-const podsByKey = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), keysOf));
+const podsByName = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), ({ name }) => [name]));
+const podsByOwner = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), ({ owner }) => (owner ? [owner] : [])));
+const podsByWorkload = oncePerSnapshot((cluster) => indexBy(cluster.all(Pod), workloadsOf));
+
+/** Each index takes a pass over all pods, so only those are built that a question needs. */
+function podsNamed({ kind, name, namespace }: ObjectOperand, cluster: Snapshot): Pod[] | undefined {
+  if (kind !== Pod.kind) return (kind === "ReplicaSet" ? podsByWorkload : podsByOwner)(cluster).get(`${kind}/${name}`);
+  const pod = cluster.get(Pod, name, namespace);
+  return pod ? [pod] : podsByName(cluster).get(name);
+}
 
 function inOneNamespace<T extends Named>(operand: ObjectOperand, named: readonly T[] = []): T[] | Unfound {
   const found = named.filter(({ namespace }) => namespace === (operand.namespace ?? namespace));
@@ -41,11 +50,16 @@ function inOneNamespace<T extends Named>(operand: ObjectOperand, named: readonly
   return namespaces.length === 1 ? found : { unfound: operand, namespaces };
 }
 
-/** A workload stands for its pods that run. If none does, it stands for those that it has. */
+const podsByOperand = oncePerSnapshot(() => new Map<string, Pod[] | Unfound>());
+
+/** Checks that name one object get the very same list, and so share the work on it. */
 function podsOf(operand: ObjectOperand, cluster: Snapshot): Pod[] | Unfound {
-  const key = `${operand.kind}/${operand.name}`;
-  const one = operand.kind === Pod.kind ? cluster.get(Pod, operand.name, operand.namespace) : undefined;
-  const pods = one ? [one] : inOneNamespace(operand, podsByKey(cluster).get(key));
+  return getOrMake(podsByOperand(cluster), objectKey(operand), () => findPods(operand, cluster));
+}
+
+/** A workload stands for its pods that run. If none does, it stands for those that it has. */
+function findPods(operand: ObjectOperand, cluster: Snapshot): Pod[] | Unfound {
+  const pods = inOneNamespace(operand, podsNamed(operand, cluster));
   if ("unfound" in pods) return pods;
   const current = pods.filter((pod) => !isFinished(pod) && !pod.isTerminating);
   const running = current.filter((pod) => parsedIPs(podAddresses(pod)).length > 0);
@@ -53,8 +67,9 @@ function podsOf(operand: ObjectOperand, cluster: Snapshot): Pod[] | Unfound {
 }
 
 const clientIn = oncePerObject((pod: Pod, cluster): Client => ({ pod, node: nodeOf(pod, cluster) }));
+const clientsIn = oncePerObject((pods: readonly Pod[], cluster) => pods.map((pod) => clientIn(pod, cluster)));
 
-export function clientsOf(operand: ClientOperand, cluster: Snapshot): Client[] | Unfound {
+export function clientsOf(operand: ClientOperand, cluster: Snapshot): readonly Client[] | Unfound {
   if (operand.type === "address") return [holderOf(operand, cluster)];
   if (operand.type !== "object") return operand.type === "outside" ? [{ isOutside: true }] : apiServers(cluster);
   if (operand.kind === Node.kind) {
@@ -62,7 +77,7 @@ export function clientsOf(operand: ClientOperand, cluster: Snapshot): Client[] |
     return node ? [{ node }] : { unfound: operand, namespaces: [] };
   }
   const pods = podsOf(operand, cluster);
-  return "unfound" in pods ? pods : pods.map((pod) => clientIn(pod, cluster));
+  return "unfound" in pods ? pods : clientsIn(pods, cluster);
 }
 
 function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {

@@ -1,6 +1,7 @@
 // Traces connections. It reads a little, follows them as far as that goes, and reads what they have come to.
-import { legsOf } from "../../connections/dial.ts";
-import type { Leg } from "../../connections/leg.ts";
+import { type Dial, legsOf } from "../../connections/dial.ts";
+import type { Client, Leg } from "../../connections/leg.ts";
+import { distinctLegs } from "../../connections/replicas.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../../inputs/details.ts";
 import { type Input, MAX_NARROW_READS } from "../../inputs/input.ts";
 import { collect } from "../../inspect/collect/index.ts";
@@ -14,7 +15,7 @@ import { getOrMake } from "../../util/collections.ts";
 import { clientsOf, targetOf, type Unfound } from "./ends.ts";
 import { Inside } from "./inside.ts";
 import { inputsOn, inputsToStart, marksOf, passedBy, SWEEP_INPUTS } from "./inputs.ts";
-import { sumUp } from "./sum-up.ts";
+import { type Circumstances, sumUp } from "./sum-up.ts";
 import { unfoundProblem } from "./unfound.ts";
 
 export interface TraceOptions {
@@ -22,6 +23,8 @@ export interface TraceOptions {
   readonly namespace?: string;
   /** Whether commands may be run in containers. */
   readonly exec: boolean;
+  /** Set if the hops and notes of a connection that is as expected are not going to be shown. It then has none. */
+  readonly isBrief?: boolean;
   readonly supplied: Supplied;
   readonly kubectlFlags: readonly string[];
 }
@@ -36,11 +39,16 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
   const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
+  const wholeTrace = async (question: TraceQuestion, attempt?: Leg[] | Unfound): Promise<Trace> => {
+    const legs = attempt ?? follow(question, cluster);
+    if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
+    return sumUp(question, legs, circumstances, true);
+  };
+
   const traces: Trace[] = [];
   for (const [index, question] of questions.entries()) {
-    const legs = attempts?.[index] ?? follow(question, cluster);
-    if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
-    const summed = sumUp(question, legs, circumstances);
+    const brief = options.isBrief ? briefTrace(question, cluster, circumstances) : undefined;
+    const summed = brief ?? (await wholeTrace(question, attempts?.[index]));
     // A missing field looks like one that is unset, so no hop of such a snapshot can be trusted.
     traces.push(
       lacking ? { ...summed, state: "unknown", certainty: "inferred", because: lacking.reason, hops: [] } : summed,
@@ -51,18 +59,30 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
 
 function inNamespace(question: TraceQuestion, namespace: string | undefined): TraceQuestion {
   const placed = <T extends TraceQuestion["client" | "target"]>(operand: T): T =>
-    operand.type === "object" && operand.kind !== "Node"
-      ? { ...operand, namespace: operand.namespace ?? namespace }
+    operand.type === "object" && operand.kind !== "Node" && operand.namespace === undefined
+      ? { ...operand, namespace }
       : operand;
   return { ...question, client: placed(question.client), target: placed(question.target) };
 }
 
-function follow({ client, target: operand, port, isURL }: TraceQuestion, cluster: Snapshot): Leg[] | Unfound {
-  const clients = clientsOf(client, cluster);
+/** Undefined unless the connection is as expected. Any other answer names the clients that it concerns. */
+function briefTrace(question: TraceQuestion, cluster: Snapshot, circumstances: Circumstances): Trace | undefined {
+  const legs = follow(question, cluster, distinctLegs);
+  const summed = "unfound" in legs ? undefined : sumUp(question, legs, circumstances, false);
+  return summed?.state === question.expected ? summed : undefined;
+}
+
+function allLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg[] {
+  return clients.flatMap((client) => legsOf(client, dial, cluster));
+}
+
+function follow(question: TraceQuestion, cluster: Snapshot, legsFor: typeof allLegs = allLegs): Leg[] | Unfound {
+  const { port, isURL } = question;
+  const clients = clientsOf(question.client, cluster);
   if ("unfound" in clients) return clients;
-  const target = targetOf(operand, cluster);
+  const target = targetOf(question.target, cluster);
   if ("unfound" in target) return target;
-  return clients.flatMap((each) => legsOf(each, { target, port, isURL }, cluster));
+  return legsFor(clients, { target, port, isURL }, cluster);
 }
 
 /** Each attempt asks again for all that the earlier ones did. */

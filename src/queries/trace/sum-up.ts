@@ -37,7 +37,8 @@ function rankOf({ effect }: Fault | Unknown): number {
 }
 
 function faultsMet(legs: readonly Leg[]): Met[] {
-  return HOP_IDS.flatMap((id) => {
+  const faulty = HOP_IDS.filter((id) => legs.some(({ steps }) => steps[id]?.faults?.some(Boolean)));
+  return faulty.flatMap((id) => {
     const all = legs.flatMap((leg) => faultsAt(leg, id).map((fault) => ({ fault, leg })));
     return groupBy(all, ({ fault }) => `${fault.effect} ${fault.because}`).map((same) => ({
       id,
@@ -68,24 +69,38 @@ export interface Circumstances {
   readonly unread: readonly Gap[];
 }
 
-export function sumUp(question: TraceQuestion, legs: readonly Leg[], { kubectlFlags, unread }: Circumstances): Trace {
+/** Without `wantsHops`, the trace has no hops and no notes. */
+export function sumUp(
+  question: TraceQuestion,
+  legs: readonly Leg[],
+  circumstances: Circumstances,
+  wantsHops: boolean,
+): Trace {
   const { from, to, expected, line } = question;
   const found = faultsMet(legs);
   const outcomes = outcomesOf(legs, found);
   const met = found.map((each) => ({ ...each, fault: withAffected(each, outcomes) }));
-  const state = stateOf(new Set(outcomes.values()));
-  const hops = hopsOf(legs, met, state, kubectlFlags);
-  const trace = { from, to, expected, line, hops, notes: notesOn(question, legs), certainty: "inferred" } as const;
+  const { state, certainty, because } = answerOf(legs, met, outcomes, circumstances.unread);
+  const hops = wantsHops ? hopsOf(legs, met, state, circumstances.kubectlFlags) : [];
+  const notes = wantsHops ? notesOn(question, legs) : [];
+  return { from, to, expected, line, state, certainty, because, hops, notes };
+}
 
+function answerOf(
+  legs: readonly Leg[],
+  met: readonly Met[],
+  outcomes: ReadonlyMap<Leg, Outcome>,
+  [gap]: readonly Gap[],
+): Pick<Trace, "state" | "certainty" | "because"> {
+  const state = stateOf(new Set(outcomes.values()));
+  const certainty = "inferred";
   const [cause] = met.map(({ fault }) => fault).sort((a, b) => rankOf(a) - rankOf(b));
-  if (!cause) {
-    const [gap] = unread;
-    if (gap) return { ...trace, state: "unknown", because: `nothing that was read blocks it, but ${gap.reason}` };
-    return { ...trace, state, because: whatWasSeen(legs) };
-  }
-  if (state === "unknown") return { ...trace, state, because: withDoubt(cause, met, outcomes) };
+  if (!cause && gap)
+    return { state: "unknown", certainty, because: `nothing that was read blocks it, but ${gap.reason}` };
+  if (!cause) return { state, certainty, because: whatWasSeen(legs) };
+  if (state === "unknown") return { state, certainty, because: withDoubt(cause, met, outcomes) };
   const isKnown = state === "blocked" && met.every(({ fault }) => !stops(fault) || !fault.isInferred);
-  return { ...trace, state, because: cause.because, certainty: isKnown ? "known" : "inferred" };
+  return { state, certainty: isKnown ? "known" : certainty, because: cause.because };
 }
 
 /** Where something is wrong, the sentence also says why the answer is open all the same. */

@@ -33,3 +33,7 @@ export function podDNSOf({ dnsPolicy = "ClusterFirst", dnsConfig, hostAliases, s
   if (addsNothing && dnsPolicy === USUAL.dnsPolicy && subdomain === undefined) return USUAL;
   return { dnsPolicy, dnsConfig, hostAliases, subdomain };
 }
+
+export function hasUsualDNS({ dns }: { readonly dns: PodDNS }): boolean {
+  return dns === USUAL;
+}
