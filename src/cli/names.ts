@@ -4,7 +4,7 @@ import { canonicalName } from "../replay/dns/names.ts";
 import { hostnameOf, Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
-import type { Resource, SlimObject } from "../resources/resource.ts";
+import { mainKindOf, type Resource, type SlimObject } from "../resources/resource.ts";
 import { Problem } from "../util/problem.ts";
 import { quoted } from "../util/words.ts";
 import { namespaceName } from "./args/values.ts";
@@ -30,7 +30,7 @@ export function splitTypeAndName(word: string): { type?: string; name: string } 
 /** Reads `NAME` or `NAMESPACE/NAME`. What dots mean depends on the cluster, so they are left to `resolveNames`. */
 export function parseName(resource: Resource, text: string, flags: NamespaceFlags): Named {
   // A pool is named as reports show it, which can be by a CIDR. Its name never goes into a request.
-  if (resource.isDerived && text !== "") return { name: text };
+  if (mainKindOf(resource).isDerived && text !== "") return { name: text };
   const object = splitName(resource, text);
   if (!object) {
     const forms = resource.isNamespaced ? "NAME or NAMESPACE/NAME" : "NAME";

@@ -66,7 +66,12 @@ export function reportCommand(declaration: Declaration): ReportCommand {
 /** Takes the `pod/web` that `kubectl get -o name` prints. So a namespace called `pod` is written `pod/pod/web`. */
 function withoutType(operand: string, declaration: Declaration): string {
   const { type = "", name } = splitTypeAndName(operand);
-  return commandNamed(type, [declaration]) ? name : operand;
+  // kubectl prints the group too, as in `networkpolicy.networking.k8s.io/web`.
+  const kinds = declaration.resources.flatMap(({ standsFor = [] }) => standsFor);
+  const isKind = kinds.some(({ kind, group }) =>
+    [kind, `${kind}.${group}`].some((word) => word.toLowerCase() === type),
+  );
+  return isKind || commandNamed(type, [declaration]) ? name : operand;
 }
 
 /** The words of this command for some objects. */

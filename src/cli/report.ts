@@ -6,6 +6,7 @@ import { REPORT_FORMATS, type ReportFormat } from "../output/formats/index.ts";
 import { commandLines } from "../output/terminal/shell.ts";
 import { fullReport, type FullReport, type ReportOptions } from "../queries/report.ts";
 import { resourceOf } from "../resources/index.ts";
+import type { Resource } from "../resources/resource.ts";
 import type { Rule } from "../rules/rule.ts";
 import { readBaseline } from "../sources/files/baseline.ts";
 import { quoted } from "../util/words.ts";
@@ -156,10 +157,12 @@ function pointerToExplain({ inspected, scope, verdicts = [] }: Report, { stdout 
   return `For each of its pods and their faults, with the same connection flags or -f:\n${commandLines(words, stdout, "  ").join("\n")}\n`;
 }
 
-/** Says so if the scope holds nothing. Nodes do not count for a namespace, as they would hide a mistyped one. */
+/** Says so if the scope holds nothing. Nodes and cluster-wide policies would hide a mistyped namespace, so they do not count for one. */
 function emptyNotice({ inspected, scope: { namespace, selector } }: Report): string | undefined {
   const resources = Object.keys(inspected).map((key) => resourceOf({ kind: key }));
-  const inScope = resources.filter(({ isNamespaced }) => isNamespaced || namespace === undefined);
+  const counts = ({ isNamespaced, isDerived }: Resource): boolean =>
+    isNamespaced && (!isDerived || resources.length === 1);
+  const inScope = namespace === undefined ? resources : resources.filter(counts);
   if (inScope.length === 0 || inScope.some(({ key }) => inspected[key] !== 0)) return undefined;
   const kinds = inScope.map(({ plural }) => plural);
   const matching = selector === undefined ? "" : ` that match ${quoted(selector)}`;

@@ -1,4 +1,5 @@
 import { Namespace } from "../resources/core/namespace.ts";
+import { mainKindOf } from "../resources/resource.ts";
 import type { Input } from "./input.ts";
 
 /**
@@ -10,7 +11,9 @@ export const namespaceInDoubt: Input = {
   after: [],
   queries: () => [],
   followUp({ cluster, scope: { namespace, resources, names } }) {
-    const namespaced = resources.filter(({ isNamespaced }) => isNamespaced);
+    const subjects = resources.filter(({ isNamespaced }) => isNamespaced);
+    // Policies count only in a run on nothing else, as a user who may list pods may well not list those.
+    const namespaced = subjects.length > 1 ? subjects.filter(({ isDerived }) => !isDerived) : subjects.map(mainKindOf);
     if (namespace === undefined || namespaced.length === 0) return [];
     const isEmpty = namespaced.every((resource) => {
       const hasLooked =

@@ -1,12 +1,13 @@
 // The error for a named object that is not there, and the search for what was probably meant.
 import { MAX_NARROW_READS } from "../inputs/input.ts";
-import { isInPlace, type Origin, originName, type Query, type Source } from "../model/source.ts";
+import { type Origin, originName, type Query, type Source } from "../model/source.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
-import type { Resource, SlimObject } from "../resources/resource.ts";
-import { unique } from "../util/collections.ts";
+import { kindsOf, mainKindOf, type Resource, type SlimObject } from "../resources/resource.ts";
+import { unique, uniqueBy } from "../util/collections.ts";
 import { nearestWord } from "../util/nearest-word.ts";
 import { Problem } from "../util/problem.ts";
 import { listed, quoted } from "../util/words.ts";
+import { isInNamespace } from "./scope.ts";
 
 /** A near name is looked for among this many objects, because a typo must not cost a list of a huge namespace. */
 const SAMPLE_SIZE = 500;
@@ -64,23 +65,30 @@ export async function notFoundAnywhere(resource: Resource, object: Named, source
 
 /** Looks for what each name may have meant. A read that is forbidden or fails only leaves less to offer. */
 export function searchFor(resource: Resource, missing: readonly Named[], source: Source): Promise<Miss[]> {
-  const mayRead = !resource.isDerived && missing.length <= MAX_NARROW_READS;
-  const read = async (query: Query): Promise<readonly SlimObject[]> =>
-    mayRead ? (await source.read(query)).objects : [];
+  const mayRead = !mainKindOf(resource).isDerived && missing.length <= MAX_NARROW_READS;
+  const read = async (query: Query): Promise<readonly SlimObject[]> => (mayRead ? readEveryKind(query, source) : []);
 
   async function search(asked: Named): Promise<Miss> {
     const { name, namespace } = asked;
     const sameName = namespace === undefined ? [] : await read({ resource, listedName: name });
-    const elsewhere = sameName
+    const elsewhere = uniqueBy(sameName, qualifiedName)
       .filter((object) => object.name === name && object.namespace !== namespace)
       .sort((a, b) => (qualifiedName(a) < qualifiedName(b) ? -1 : 1));
     if (elsewhere.length > 0) return { asked, elsewhere };
 
     const sample = await read({ resource, namespace, limit: SAMPLE_SIZE });
-    const neighbours = sample.filter((object) => isInPlace(object, { namespace }) && object.name !== name);
+    const neighbours = sample.filter((object) => isInNamespace({ namespace }, object) && object.name !== name);
     return { asked, elsewhere, near: nearestObject(name.toLowerCase(), neighbours) };
   }
   return Promise.all(missing.map(search));
+}
+
+/** The objects of all the kinds that the query's resource stands for, as far as they can be read. */
+export async function readEveryKind(query: Query, source: Source): Promise<SlimObject[]> {
+  const listings = kindsOf(query.resource).map((resource) =>
+    source.read({ ...query, resource, namespace: resource.isNamespaced ? query.namespace : undefined }),
+  );
+  return (await Promise.all(listings)).flatMap(({ objects }) => objects);
 }
 
 /** A name with a domain is near to the same name without one, as a node can have either. */

@@ -4,34 +4,32 @@ import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { Namespace } from "../resources/core/namespace.ts";
 import { INSPECTED_RESOURCES, isPolicyOrRoute, RESOURCES } from "../resources/index.ts";
 import { Network } from "../resources/openshift/network.ts";
-import { kubectlName } from "../resources/resource.ts";
+import { AnyPool } from "../resources/pool.ts";
+import { kindsOf, kubectlName, mainKindOf, type Resource } from "../resources/resource.ts";
 import { Problem, THE_ROLE } from "../util/problem.ts";
 import { quoted } from "../util/words.ts";
 import { NotFound, notFound } from "./not-found.ts";
-import { missingObjects, readableKinds, type Scope, subjectGap } from "./scope.ts";
+import { missingObjects, readableKinds, type Scope, subjectGap, subjectsOf } from "./scope.ts";
 
 /** Refuses a run that would have nothing to say about what was asked for. */
 export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source): void {
   const { origin } = source;
-  const [lookup] = cluster.coverageOf(Namespace).lookups ?? [];
   const missing = scope.resources.flatMap((resource) => missingObjects(resource, scope, cluster));
-  if (lookup && !lookup.gap && !cluster.holdsAny(Namespace)) {
-    throw new NotFound(notFound(Namespace, [{ name: lookup.name }], origin), missing);
-  }
-  // A range that only a flag names does not make up for the objects that were asked for, but a network's objects do.
+  const asked = [scope.namespace, ...missing.map(({ namespace }) => namespace)];
+  const { lookups = [] } = cluster.coverageOf(Namespace);
+  const absent = lookups.find(({ name, gap }) => asked.includes(name) && !gap && !cluster.get(Namespace, name));
+  if (absent) throw new NotFound(notFound(Namespace, [{ name: absent.name }], origin), missing);
+
   const readable = readableKinds(scope);
-  const hasPools = readable.length < scope.resources.length && holdsNetworkObjects(cluster);
-  const gaps = (readable.length > 0 ? readable : scope.resources).map((resource) =>
-    subjectGap(resource, scope, cluster),
-  );
+  const required = readable.length > 0 ? readable : scope.resources;
+  const gaps = required.map((resource) => subjectGap(resource, scope, cluster));
   const [gap] = gaps;
-  if (gap && gaps.every(Boolean) && (!hasPools || isCluster(source))) {
-    const problem = unreadProblem(
-      gap,
-      { ...scope, resources: readable.length > 0 ? readable : INSPECTED_RESOURCES },
-      cluster,
-      source,
-    );
+  const hasOthers = !isCluster(source) && scope.resources.some((each) => makesUpForOthers(each, scope, cluster));
+  // Such a subject's other kinds may have been read, so a sweep goes on, and its answer is partial.
+  const isPartial = gap && isReadFailure(gap) && missing.length === 0 && required.every(({ standsFor }) => standsFor);
+  if (gap && gaps.every(Boolean) && !hasOthers && !isPartial) {
+    const resources = required.includes(AnyPool) ? INSPECTED_RESOURCES : required;
+    const problem = unreadProblem(gap, { ...scope, resources }, cluster, source);
     // Files that hold nothing of a namespace can have the name in another.
     throw isCluster(source) || isReadFailure(gap) ? problem : new NotFound(problem, missing);
   }
@@ -53,17 +51,23 @@ function unreadProblem(gap: Gap, { resources, namespace, names }: Scope, cluster
     return new Problem(`the input records that ${gap.reason}`, nextStep);
   }
   const kinds = resources.map(({ plural }) => plural).join(", ");
-  const holdsOtherNamespaces = namespace !== undefined && resources.some((resource) => !cluster.gap(resource));
+  const holdsOtherNamespaces = namespace !== undefined && resources.flatMap(kindsOf).some((kind) => !cluster.gap(kind));
   if (holdsOtherNamespaces) {
     return new Problem(
       `the input holds no ${kinds} in namespace ${quoted(namespace)}`,
       names.length > 0 ? "Check the namespace." : "Check the namespace, or leave out -n to inspect all that it holds.",
     );
   }
-  const apiNames = resources.map(kubectlName).join(",");
+  const apiNames = resources.map(mainKindOf).map(kubectlName).join(",");
   const leftOut = omissions.find(({ resource }) => resource === undefined);
   const hint = leftOut ? ` (${leftOut.reason})` : "";
   return new Problem(`the input holds no ${kinds}${hint}`, `Save them with: kubectl get ${apiNames} -A -o json`);
+}
+
+/** A range that only a flag names does not make up for the objects that files lack, but a network's objects do, and policies. */
+function makesUpForOthers(subject: Resource, scope: Scope, cluster: Snapshot): boolean {
+  if (subject === AnyPool) return holdsNetworkObjects(cluster);
+  return subject.isDerived === true && scope.names.length === 0 && subjectsOf(subject, scope, cluster).length > 0;
 }
 
 function holdsNetworkObjects(cluster: Snapshot): boolean {

@@ -7,7 +7,7 @@ import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
-import type { Resource, SlimObject } from "../resources/resource.ts";
+import { kindsOf, mainKindOf, type Resource, type SlimObject } from "../resources/resource.ts";
 import type { Labels } from "../resources/shapes/structures.ts";
 import { traitsOf } from "../rules/subjects.ts";
 import { groupBy, unique } from "../util/collections.ts";
@@ -74,12 +74,15 @@ export function picksObjects(scope: Scope): boolean {
   return scope.names.length > 0 || scope.matchesLabels !== undefined || scope.picks !== undefined;
 }
 
-function isInNamespace({ namespace }: Scope, object: Named): boolean {
+export function isInNamespace({ namespace }: Pick<Scope, "namespace">, object: Named): boolean {
   return namespace === undefined || object.namespace === undefined || object.namespace === namespace;
 }
 
-function hasName({ names }: Scope, object: Named): boolean {
-  return names.includes(object.name) || names.includes(qualifiedName(object));
+function hasName({ names, resources }: Scope, object: Named): boolean {
+  if (names.includes(object.name) || names.includes(qualifiedName(object))) return true;
+  // A name is given a namespace before it is known that it means an object of the whole cluster.
+  const mayBeClusterWide = object.namespace === undefined && resources.some(({ standsFor }) => standsFor);
+  return mayBeClusterWide && names.some((name) => name.endsWith(`/${object.name}`));
 }
 
 function matchesFlags(scope: Scope, object: SlimObject): boolean {
@@ -91,11 +94,16 @@ function matchesFlags(scope: Scope, object: SlimObject): boolean {
   );
 }
 
-/** The objects of a kind that are in scope. */
+function objectsOf<T extends SlimObject>(resource: Resource<T>, cluster: Snapshot): readonly T[] {
+  return traitsOf(resource).derive?.(cluster) ?? cluster.all(resource);
+}
+
+/** The objects of a kind that are in scope. Those of the whole cluster are in the scope of every namespace. */
 export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: Scope, cluster: Snapshot): T[] {
   const includes = (object: SlimObject): boolean =>
     matchesFlags(scope, object) && (scope.picks?.(object, cluster) ?? true);
   const { belongsTo, derive } = traitsOf(resource);
+  if (resource.standsFor) return objectsOf(resource, cluster).filter(includes);
   // A pool serves the whole cluster, whichever namespace its object is in.
   if (derive)
     return derive(cluster).filter((object) => hasName(scope, object) || includes({ ...object, namespace: undefined }));
@@ -109,6 +117,7 @@ export function subjectsOf<T extends SlimObject>(resource: Resource<T>, scope: S
 
 /** Why the objects to report on are unread. Undefined if they were read. */
 export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
+  if (resource.standsFor) return gapOfSeveralKinds(resource, scope, cluster);
   const { derive } = traitsOf(resource);
   // A cluster can have no known pool at all. That is a gap only if not even its nodes were read.
   if (derive) return derive(cluster).length > 0 ? undefined : cluster.gap(Node);
@@ -127,6 +136,17 @@ export function subjectGap(resource: Resource, scope: Scope, cluster: Snapshot):
   return hasAllNamed ? undefined : gap;
 }
 
+/** What was read of one kind is reported on, even if another is unread. But a name is not missing until all were read. */
+function gapOfSeveralKinds(subject: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
+  const gaps = missingObjects(subject, scope, cluster).flatMap(({ namespace }) =>
+    kindsOf(subject).flatMap((kind) => cluster.gap(kind, namespace) ?? []),
+  );
+  const failure = gaps.find(isReadFailure);
+  if (failure) return failure;
+  if (objectsOf(subject, cluster).some((object) => isInNamespace(scope, object))) return undefined;
+  return cluster.gap(mainKindOf(subject), scope.namespace);
+}
+
 /** That some namespace was read says nothing of an object that is to be looked for in another, or in all. */
 function failureToFind(resource: Resource, scope: Scope, cluster: Snapshot): Gap | undefined {
   const { gap, lookups = [] } = cluster.coverageOf(resource);
@@ -141,8 +161,10 @@ function failureToFind(resource: Resource, scope: Scope, cluster: Snapshot): Gap
 /** The named objects that the snapshot does not hold. */
 export function missingObjects(resource: Resource, scope: Scope, cluster: Snapshot): Named[] {
   if (scope.names.length === 0) return [];
-  const all = traitsOf(resource).derive?.(cluster) ?? cluster.all(resource);
-  const matching = all.filter((object) => matchesFlags(scope, object));
+  const matching = objectsOf(resource, cluster).filter((object) => matchesFlags(scope, object));
+  const clusterWide = new Set(matching.flatMap(({ namespace, name }) => (namespace === undefined ? name : [])));
   const found = new Set(matching.flatMap((object) => [object.name, qualifiedName(object)]));
-  return namedObjects(resource, scope).filter((object) => !found.has(qualifiedName(object)));
+  return namedObjects(resource, scope).filter(
+    (object) => !found.has(qualifiedName(object)) && !clusterWide.has(object.name),
+  );
 }

@@ -62,8 +62,16 @@ export interface Finding {
   readonly disputed?: readonly string[];
 }
 
+/** A finding of these rules is about all objects of a kind. It stays the same finding whichever of them it stands on. */
+const RULES_ON_WHOLE_KINDS = ["policy-not-enforced"];
+
+/** The key of what a finding is about, which is its object or that object's kind. */
+export function concernKey(rule: string, object: ObjectRef): string {
+  return RULES_ON_WHOLE_KINDS.includes(rule) ? kindKey(object) : objectKey(object);
+}
+
 export function findingKey(rule: string, object: ObjectRef): string {
-  return `${rule} ${objectKey(object)}`;
+  return `${rule} ${concernKey(rule, object)}`;
 }
 
 export function keyOfFinding({ rule, object }: Finding): string {

@@ -22,6 +22,7 @@ import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
 import { AttachmentDefinition } from "./multus/definition.ts";
 import { Network } from "./openshift/network.ts";
 import { ADMIN_POLICIES } from "./policies/admin.ts";
+import { AnyPolicy } from "./policies/any-policy.ts";
 import { NetworkPolicy } from "./policies/network-policy.ts";
 import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
@@ -83,7 +84,8 @@ export function isPolicyOrRoute(resource: Resource): boolean {
 
 /** The resource of an object, or of a reference that the plugin made itself. */
 export function resourceOf(ref: KindRef): Resource {
-  const found = resourceWithKey(kindKey(ref)) ?? [AnyPool, BareRange].find(({ key }) => key === kindKey(ref));
+  const found =
+    resourceWithKey(kindKey(ref)) ?? [AnyPool, BareRange, AnyPolicy].find(({ key }) => key === kindKey(ref));
   if (!found) throw new Error(`${kindKey(ref)} is not in the list of resources`);
   return found;
 }

@@ -42,6 +42,8 @@ interface ResourceNames {
   readonly isAddOn?: true;
   /** Set if its objects are worked out from others, and never read. */
   readonly isDerived?: true;
+  /** For a derived kind whose objects are simply those of these kinds. Every apiserver serves the first. */
+  readonly standsFor?: readonly [Resource, ...Resource[]];
   /** Set if its objects come from this path of the apiserver, rather than from a list. */
   readonly nonResourceURL?: string;
 }
@@ -125,6 +127,16 @@ export function describeRaw(kind: string, raw: unknown): string {
 
 export function isOfResource<T extends SlimObject>(object: SlimObject, { ref }: Resource<T>): object is T {
   return object.kind === ref.kind && object.group === ref.group;
+}
+
+/** The kinds that a subject's objects are of. */
+export function kindsOf(subject: Resource): readonly Resource[] {
+  return subject.standsFor ?? [subject];
+}
+
+/** The kind by which to tell whether a subject was read. The others that it stands for may not even be served. */
+export function mainKindOf(subject: Resource): Resource {
+  return subject.standsFor?.[0] ?? subject;
 }
 
 /** "1 pod", "3 Services". */

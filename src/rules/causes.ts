@@ -91,7 +91,7 @@ function poolsRefusing(node: Node, cluster: Snapshot): ObjectRef[] {
 
 /** That rule also has infos, on addresses that may well be right. Those must not hide an error. */
 function hasWrongCNIAddress(node: Node, cluster: Snapshot): boolean {
-  const results = nodeCNIAddress.checks.flatMap((each) => each.check(node, cluster, false));
+  const results = nodeCNIAddress.checks.flatMap((each) => each.check(node, cluster, false, []));
   return results.some((result) => result && "severity" in result && result.severity !== "info");
 }
 

@@ -42,6 +42,7 @@ import { podIPUnallocated } from "./pods/pod-ip-unallocated.ts";
 import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
 import { podSecondaryIPDuplicate } from "./pods/pod-secondary-ip-duplicate.ts";
+import { policyNotEnforced } from "./policies/policy-not-enforced.ts";
 import { poolExhausted } from "./pools/pool-exhausted.ts";
 import { poolInvalid } from "./pools/pool-invalid.ts";
 import { poolLeak } from "./pools/pool-leak.ts";
@@ -155,6 +156,7 @@ export const RULES = [
   poolLeak,
   poolOverlap,
   poolOutsideCluster,
+  policyNotEnforced,
 ] as const satisfies readonly Rule[];
 
 /** A table that names rules uses this, so that a mistyped id does not compile. */

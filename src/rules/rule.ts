@@ -89,15 +89,20 @@ export interface Check<T extends SlimObject = SlimObject> {
   readonly subject: Resource<T>;
   /** Which of them it judges, if not the usual ones. */
   judges?(object: T, cluster: Snapshot): boolean;
-  /** `isNamed` is set if the user has asked about this object by its name. */
-  check(object: T, cluster: Snapshot, isNamed: boolean): CheckResult;
+  /** `isNamed` is set if the user has asked about this object by its name. `inScope` are all that the rule judges. */
+  check(object: T, cluster: Snapshot, isNamed: boolean, inScope: readonly T[]): CheckResult;
 }
 
 /** Without `judges`, a rule judges the objects that are usual for its subject (see subjects.ts). */
 interface CheckDefinition<T extends SlimObject> {
   readonly subject: Resource<T>;
   readonly judges?: (object: NoInfer<T>, cluster: Snapshot) => boolean;
-  readonly check: (object: NoInfer<T>, cluster: Snapshot, isNamed: boolean) => CheckResult;
+  readonly check: (
+    object: NoInfer<T>,
+    cluster: Snapshot,
+    isNamed: boolean,
+    inScope: readonly NoInfer<T>[],
+  ) => CheckResult;
 }
 
 export interface Rule<ID extends string = string> extends Declaration<ID> {

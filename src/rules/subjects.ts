@@ -1,7 +1,8 @@
 import { spansOf } from "../facts/networks/parts.ts";
 import { type NotLive, whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/liveness.ts";
 import { expectedPodIPs } from "../facts/pods/pod-order.ts";
-import { poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
+import { policyObjects } from "../facts/policies/objects.ts";
+import { networkPools, poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -13,6 +14,7 @@ import { isIPType, Node } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { Service, serviceAddresses } from "../resources/core/service.ts";
 import { resourceOf } from "../resources/index.ts";
+import { AnyPolicy } from "../resources/policies/any-policy.ts";
 import { AnyPool } from "../resources/pool.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 
@@ -30,6 +32,10 @@ export interface SubjectTraits<T extends SlimObject> {
   readonly belongsTo?: (object: T) => ObjectRef | undefined;
   /** Set for a kind that is never read: its objects, as they follow from others. */
   readonly derive?: (cluster: Snapshot) => readonly T[];
+  /** Whether a report that has other kinds too counts and lists these objects. By default it does, even if there are none. */
+  readonly isWorthCounting?: (inScope: readonly T[], cluster: Snapshot) => boolean;
+  /** Set if many clusters have none. Where there are none, a report that has other kinds too leaves out its rules. */
+  readonly isOptional?: true;
   /** What `-o wide` shows of an object without findings. What cannot be computed is left empty. */
   readonly sideBySide?: (object: T, cluster: Snapshot) => { readonly reported: Values; readonly computed: Values };
   /** Completes "computed is" in the legend below those rows. */
@@ -66,8 +72,10 @@ const TRAITS = new Map([
   }),
   row(AnyPool, {
     derive: poolObjects,
+    isWorthCounting: (_inScope, cluster) => networkPools(cluster).length > 0,
     sideBySide: (object, cluster) => ({ reported: poolsDefinedBy(object, cluster).flatMap(spansOf), computed: [] }),
   }),
+  row(AnyPolicy, { derive: policyObjects, isWorthCounting: (inScope) => inScope.length > 0, isOptional: true }),
   row(IPAddress, {
     belongsTo(record) {
       const parent = parentService(record);

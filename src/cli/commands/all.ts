@@ -3,7 +3,7 @@ import { reportCommand } from "../report-command.ts";
 
 export const all = reportCommand({
   name: "all",
-  summary: "Check pods, nodes, Services and pools",
+  summary: "Check pods, nodes, Services, pools and policies",
   resources: RULE_SUBJECTS,
   canExec: true,
   canAskKubelets: true,

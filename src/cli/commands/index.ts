@@ -5,6 +5,7 @@ import { explain } from "./explain.ts";
 import { ip } from "./ip.ts";
 import { nodes } from "./nodes.ts";
 import { pods } from "./pods.ts";
+import { policies } from "./policies.ts";
 import { pools } from "./pools.ts";
 import { preflight } from "./preflight.ts";
 import { ranges } from "./ranges.ts";
@@ -21,6 +22,7 @@ export const COMMANDS: readonly Command[] = [
   nodes,
   services,
   pools,
+  policies,
   all,
   explain,
   ip,

@@ -1,4 +1,5 @@
-import type { Scope } from "../../inspect/scope.ts";
+import { readEveryKind } from "../../inspect/not-found.ts";
+import { isInNamespace, type Scope } from "../../inspect/scope.ts";
 import type { Resource } from "../../resources/resource.ts";
 import { unique } from "../../util/collections.ts";
 import { Problem } from "../../util/problem.ts";
@@ -94,6 +95,8 @@ async function namesToComplete(
     const within = isNamespaced
       ? (typedNamespace ?? readFlags({ namespace }).namespace ?? source.namespace)
       : undefined;
-    return unique(await source.names(resource, within));
+    if (resource === "Namespace" || !resource.standsFor) return unique(await source.names(resource, within));
+    const objects = await readEveryKind({ resource, namespace: within }, source);
+    return unique(objects.filter((object) => isInNamespace({ namespace: within }, object)).map(({ name }) => name));
   });
 }

@@ -6,6 +6,7 @@ import { type ExitPolicy, EXIT, type ExitCode } from "../../model/conclusion.ts"
 import { originName, type Source } from "../../model/source.ts";
 import type { ReportFormat } from "../../output/formats/index.ts";
 import { fullReport, type ReportOptions } from "../../queries/report.ts";
+import { mainKindOf } from "../../resources/resource.ts";
 import type { LiveSource } from "../../sources/live/index.ts";
 import type { WatchedSource } from "../../sources/live/watch/source.ts";
 import { Problem, THE_ROLE } from "../../util/problem.ts";
@@ -75,7 +76,9 @@ export async function runWatch(watch: Watch, io: IO): Promise<ExitCode> {
 
 /** A role can lack the verb, and a user who may only get an object by its name cannot watch it. */
 function requireWatch(source: WatchedSource, { cluster }: Evaluation, scope: Scope): void {
-  const listGaps = scope.resources.map((each) => !each.isDerived && cluster.gap(each, namespaceFor(each, scope)));
+  const listGaps = scope.resources
+    .map(mainKindOf)
+    .map((each) => !each.isDerived && cluster.gap(each, namespaceFor(each, scope)));
   const gap = source.outage() ?? (listGaps.every(Boolean) && listGaps[0]);
   if (!gap || gap.code !== "forbidden") return;
   throw new Problem(`${gap.reason} (${originName(source.origin)})`, `Ask for ${THE_ROLE}, or leave out --watch.`);

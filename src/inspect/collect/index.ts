@@ -75,7 +75,10 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   );
   // Where names can be in several namespaces, the inputs wait until it is known which those are.
   const spreadKind = kindAcrossNamespaces(plan.scope);
-  const parts = spreadKind ? partsAsFound(spreadKind, plan, empty.with((await readingSubjects).flat())) : [plan];
+  const parts =
+    spreadKind && !spreadKind.isDerived
+      ? partsAsFound(spreadKind, plan, empty.with((await readingSubjects).flat()))
+      : partsOf(plan);
   const readingInputs = readRound(0, empty, parts);
   // Nobody waits for the inputs if the subjects cannot be read, and their failure must not end the process then.
   readingInputs.catch(() => {});

@@ -1,14 +1,12 @@
 import { wereKubeletsAsked } from "../../facts/nodes/kubelet.ts";
 import { whyStatusIsOld } from "../../facts/pods/liveness.ts";
-import { networkPools } from "../../facts/pools/index.ts";
 import type { Baseline } from "../../model/baseline.ts";
 import { compareFindings, type Finding, type PassedOver, type Report } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { distinctGaps, type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
-import { AnyPool } from "../../resources/pool.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import type { Rule } from "../../rules/rule.ts";
-import { whyNotLive } from "../../rules/subjects.ts";
+import { traitsOf, whyNotLive } from "../../rules/subjects.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { type Scope, subjectGap, subjectsOf } from "../scope.ts";
 import { agreements } from "./agreement.ts";
@@ -51,9 +49,11 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   // Only the snapshot shows whether kubelets were asked. If not, a rule on them would be "not checked" every time.
   const isUsable = ({ id, needsKubelet }: Rule): boolean =>
     !needsKubelet || wereKubeletsAsked(cluster) || namedRules.includes(id);
-  const rules = options.rules.filter(isUsable);
   const readResources = scope.resources.filter((resource) => !subjectGap(resource, scope, cluster));
   const subjects: Subjects = new Map(readResources.map((each) => [each, subjectsOf(each, scope, cluster)]));
+  const rules = options.rules
+    .filter(isUsable)
+    .filter(({ id, subject }) => namedRules.includes(id) || !goesUnmentioned(subject, subjects, scope, cluster));
 
   const judgements = new Map(rules.map((rule) => [rule.id, runRule(rule, subjects, cluster, options)]));
   const allJudgements = [...judgements.values()];
@@ -86,10 +86,18 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
   return { report, cluster, judgements, causes };
 }
 
-/** Beside other kinds, pools are counted and listed only where a CNI or a load balancer has some. */
+/** A read that failed is always told, as it may have hidden some. */
+function goesUnmentioned(subject: Resource, subjects: Subjects, scope: Scope, cluster: Snapshot): boolean {
+  if (!traitsOf(subject).isOptional || scope.resources.length === 1 || subjects.get(subject)?.length) return false;
+  const gap = subjectGap(subject, scope, cluster);
+  return !gap || !isReadFailure(gap);
+}
+
+/** A report counts at least one kind. */
 function subjectsToShow(subjects: Subjects, cluster: Snapshot): Subjects {
-  if (!subjects.has(AnyPool) || subjects.size === 1 || networkPools(cluster).length > 0) return subjects;
-  return new Map([...subjects].filter(([resource]) => resource !== AnyPool));
+  const all = [...subjects];
+  const counted = all.filter(([resource, objects]) => traitsOf(resource).isWorthCounting?.(objects, cluster) ?? true);
+  return new Map(counted.length > 0 ? counted : all.slice(0, 1));
 }
 
 function runRule(rule: Rule, subjects: Subjects, cluster: Snapshot, options: EvaluateOptions): Judgement {

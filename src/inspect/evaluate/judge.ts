@@ -43,9 +43,10 @@ export function judge(rule: Rule, inScope: RuleRun["subjects"], cluster: Snapsho
   let judgedCount = 0;
   let hasJudged = false;
   for (const check of rule.checks) {
-    for (const object of judgedBy(check, inScope(check.subject), cluster)) {
+    const objects = judgedBy(check, inScope(check.subject), cluster);
+    for (const object of objects) {
       judgedCount++;
-      const outcome = unreadInput ?? redaction(object) ?? check.check(object, cluster, areNamed);
+      const outcome = unreadInput ?? redaction(object) ?? check.check(object, cluster, areNamed, objects);
       if (!outcome || !("code" in outcome)) hasJudged ||= whyNotLive(object, cluster) === undefined;
       if (!outcome) continue;
       for (const part of [outcome].flat()) {

@@ -5,10 +5,13 @@ import { failedReadsOf } from "../../inspect/changes/unchecked.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Coverage, type Gap, type Listing, mayLackSomeGap } from "../../model/source.ts";
-import { INSPECTED_RESOURCES, RESOURCES, resourceOf } from "../../resources/index.ts";
+import { RESOURCES, resourceOf } from "../../resources/index.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import type { Named } from "../../resources/reference.ts";
-import type { Resource } from "../../resources/resource.ts";
+import { kindsOf, type Resource } from "../../resources/resource.ts";
+import { RULE_SUBJECTS } from "../../rules/index.ts";
+
+const SUBJECT_KINDS: readonly Resource[] = RULE_SUBJECTS.flatMap(kindsOf);
 
 /** What one side of a diff has read. An object that it lacks is absent only if it would have been read. */
 export class Reach {
@@ -24,7 +27,8 @@ export class Reach {
       if (failed.has(kind) || cluster.mayLackSome(kind)) return true;
       if (cluster.coversAllNamespaces(kind)) return false;
       // A run on a cluster reads evidence only where it needs some, so there an unread kind is no loss.
-      if (!INSPECTED_RESOURCES.includes(kind)) return !cluster.supplied.isLiveRead;
+      if (!SUBJECT_KINDS.includes(kind)) return !cluster.supplied.isLiveRead;
+      if (cluster.gap(kind)?.code === "not-applicable") return false;
       return namespace === undefined || cluster.gap(kind, namespace) !== undefined;
     };
     this.incompleteKinds = RESOURCES.filter(isIncomplete);

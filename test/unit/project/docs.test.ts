@@ -99,7 +99,10 @@ describe("the list of rules", () => {
   const named = (folder) => readdirSync(folder).map((file) => file.split(".")[0]);
 
   it("has one source file and one test file for each id", () => {
-    assert.deepEqual(["nodes", "pods", "pools", "services"].flatMap((kind) => named(`src/rules/${kind}`)).sort(), ids);
+    assert.deepEqual(
+      ["nodes", "pods", "policies", "pools", "services"].flatMap((kind) => named(`src/rules/${kind}`)).sort(),
+      ids,
+    );
     assert.deepEqual(named("test/unit/rules").sort(), ids);
   });
 
