@@ -2,6 +2,7 @@
 import { sightingOf } from "../facts/policies/sightings.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
+import { ANTREA_POLICIES } from "../resources/antrea/policies.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Node } from "../resources/core/node.ts";
@@ -56,12 +57,23 @@ export function enforcerInputs(after: readonly Input[], when: (progress: Progres
     permission: { resource: ConfigMap, object: { name: CILIUM_CONFIG } },
     keeps: (cluster) => cluster.all(ConfigMap).filter(({ name }) => name === CILIUM_CONFIG),
   });
-  return [nodes, daemonSets, pods, ciliumConfig];
+  const ofAntrea = ANTREA_POLICIES.map((resource) =>
+    listInput({
+      ...optional,
+      description: "Antrea's own policies",
+      resource,
+      // Like any add-on's kind, it costs a request only where the apiserver has its group.
+      after,
+      queries: asking(({ supplied }) => (supplied.enforcer ? [] : [{ resource }])),
+    }),
+  );
+  return [nodes, daemonSets, pods, ciliumConfig, ...ofAntrea];
 }
 
 function podQueries(cluster: Snapshot): readonly Query[] {
   if (cluster.supplied.enforcer || cluster.coversAllNamespaces(Pod)) return [];
-  if (cluster.failureOf(DaemonSet)?.code === "forbidden") return cluster.failureOf(Pod) ? [] : CNI_QUERIES;
+  const gap = cluster.gap(DaemonSet);
+  if (gap) return gap.code === "failed" || cluster.failureOf(Pod) ? [] : CNI_QUERIES;
   // Kube-OVN's switch is a flag of its controller, which is a Deployment.
   const namespace = sightingOf(["kube-ovn"], cluster)?.namespace;
   if (namespace === undefined || sightingOf(["kube-ovn-controller"], cluster)) return [];

@@ -1,3 +1,4 @@
+import { ANTREA_POLICIES } from "./antrea/policies.ts";
 import { WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
@@ -71,6 +72,7 @@ export const RESOURCES: readonly Resource[] = [
   WhereaboutsReservation,
   MetalLBPool,
   ...ADVERTISEMENTS,
+  ...ANTREA_POLICIES,
   ...POLICIES_AND_ROUTES,
 ];
 
@@ -120,6 +122,7 @@ export function resourceOfAPIName(apiName: string | undefined, group: string | u
 }
 
 function inGroup(group: string | undefined, candidates: readonly Resource[]): Resource | undefined {
-  if (group === undefined) return candidates.length === 1 ? candidates[0] : candidates.find(({ ref }) => !ref.group);
-  return candidates.find((each) => each.group === group || each.otherGroups?.includes(group));
+  if (group !== undefined) return candidates.find((each) => each.group === group || each.otherGroups?.includes(group));
+  if (candidates.length === 1) return candidates[0];
+  return candidates.find(({ ref }) => !ref.group) ?? candidates.find((each) => each.group.endsWith(".k8s.io"));
 }

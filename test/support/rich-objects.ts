@@ -10,6 +10,7 @@ import {
   ciliumEndpoint,
   ciliumNodes,
   ciliumPodPool,
+  custom,
   heldByTunnel,
   inV3,
   metalLBPool,
@@ -315,6 +316,8 @@ export const RICH_OBJECTS = [
     { router: "10.0.1.1", error: "full" },
   )[1],
   ciliumEndpoint("web", ["10.0.1.5", "fd00::5"]),
+  custom("crd.antrea.io/v1beta1", "ClusterNetworkPolicy", "isolate", { spec: { priority: 5 } }),
+  custom("crd.antrea.io/v1beta1", "NetworkPolicy", "shop/isolate", { spec: { priority: 5 } }),
   ciliumPodPool("default", ["10.5.0.0/16"]),
   ciliumBalancerPool("lan", [{ start: "203.0.113.1", stop: "203.0.113.9" }], {
     serviceSelector: { matchLabels: { a: "b" } },

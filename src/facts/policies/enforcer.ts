@@ -118,7 +118,7 @@ function combined(engines: readonly Engine[], doubt: string | undefined): Enforc
   const sure = active.filter(({ enforces }) => Object.values(enforces).includes(true));
   // A network without an engine is worth naming only where nothing else enforces.
   const named = [sure, active].find((some) => some.length > 0) ?? engines.slice(0, 1);
-  const evidence = named.map(({ because }) => because).join(", and ");
+  const evidence = (active.length > 0 ? named : engines).map(({ because }) => because).join(", and ");
   const isOpen = doubt !== undefined && sure.length === 0;
   const dialects = unique(active.map(({ dialect = "kubernetes" }) => dialect));
   return {

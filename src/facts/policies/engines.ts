@@ -1,6 +1,7 @@
 // What each network or engine enforces by itself, given its release and its settings.
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
+import { ANTREA_POLICIES } from "../../resources/antrea/policies.ts";
 import { switchValue } from "../../resources/command-line.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -91,10 +92,10 @@ function whileUp(sighting: Sighting, cluster: Snapshot): Engine | undefined {
       return switchable("Weave Net", sighting, "without its container weave-npc");
     case "azure-npm":
       return { ...running("Azure Network Policy Manager", { NetworkPolicy: true }), isAddOn: true };
-    // These two have switches for the admin kinds, in files that are not read.
     case "antrea":
-      return running("Antrea", { NetworkPolicy: true, ...MAYBE_ADMIN });
+      return antrea(sighting, cluster);
     case "ovn":
+      // Its switch for the admin kinds is in a file that is not read.
       return running("OVN-Kubernetes", { NetworkPolicy: true, ...MAYBE_ADMIN });
     case "kube-ovn":
       return kubeOVN(sighting, cluster);
@@ -172,6 +173,18 @@ function seenCilium({ name, namespace, where }: Sighting, cluster: Snapshot): En
   }
   // GKE chooses which kinds beyond NetworkPolicy its build takes.
   return name === "anetd" ? { ...engine, enforces: { ...engine.enforces, ...MAYBE_ADMIN, Cilium: "maybe" } } : engine;
+}
+
+/** Its feature gate for the admin kinds is in a file that is not read. */
+function antrea({ where }: Sighting, cluster: Snapshot): Engine {
+  const engine = { name: "Antrea", enforces: { NetworkPolicy: true, ...MAYBE_ADMIN }, because: `${where} runs Antrea` };
+  // Its own policies come first, so they can also allow what a NetworkPolicy would not.
+  if (ANTREA_POLICIES.some((kind) => cluster.holdsAny(kind))) {
+    const mayDenyMore = "Antrea has policies of its own, whose rules are not evaluated";
+    return { ...doubted(engine), because: mayDenyMore, mayDenyMore };
+  }
+  const isUnread = ANTREA_POLICIES.flatMap((kind) => cluster.failureOf(kind) ?? []).some(isReadFailure);
+  return isUnread ? { ...doubted(engine), because: `${engine.because}, whose own policies could not be read` } : engine;
 }
 
 /** kind tags its builds with their dates. These are the builds of kind 0.23 and 0.24. */
