@@ -12,7 +12,8 @@ This page describes every rule. \`kubectl network-inspect rules\` lists the rule
 \`kubectl network-inspect rules ID\` prints the text of one.
 
 The \`pods\` command runs the \`pod-*\` rules, \`nodes\` runs the \`node-*\` rules, \`services\` runs the \`service-*\`
-rules, and \`pools\` runs the \`pool-*\` rules. A rule gives at most one finding for an object. [Findings](findings.md)
+rules, \`pools\` runs the \`pool-*\` rules, and \`policies\` runs the \`policy-*\` rules.
+A rule gives at most one finding for an object. [Findings](findings.md)
 explains severities, grace periods, how one finding hides another, and which objects count as live.
 [CNIs and load balancers](networks.md) says which rules apply on which network.`;
 

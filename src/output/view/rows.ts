@@ -4,7 +4,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { traitsOf } from "../../rules/subjects.ts";
 import { unique } from "../../util/collections.ts";
 import { groupByRule } from "./causes.ts";
-import { objectName } from "./wording.ts";
+import { kindName, objectName } from "./wording.ts";
 
 /** A finding has its severity, or `accepted` if the baseline has it. An object without findings is `ok` or `partial`. */
 export type RowStatus = Severity | "accepted" | "ok" | "partial";
@@ -74,5 +74,5 @@ export function legend(agreements: readonly Agreement[]): string[] {
 }
 
 function kindsOf(entries: readonly (Finding | Agreement)[]): string[] {
-  return unique(entries.map(({ object }) => object.kind));
+  return unique(entries.map(({ object }) => kindName(object)));
 }

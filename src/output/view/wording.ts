@@ -1,11 +1,18 @@
 import type { ObjectRef } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Range } from "../../queries/answers.ts";
+import { resourceOf, resourceWithKey } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 
 /** For example, "pod default/web". A custom resource's group would leave no room in a table, so it is only in JSON. */
 export function objectName(object: ObjectRef): string {
-  return `${object.kind.toLowerCase()} ${qualifiedName(object)}`;
+  return `${kindName(object).toLowerCase()} ${qualifiedName(object)}`;
+}
+
+/** An object's kind. If Kubernetes has a kind of the same name, it says whose it is, as in "Calico NetworkPolicy". */
+export function kindName(object: ObjectRef): string {
+  const isAmbiguous = object.group !== undefined && resourceWithKey(object.kind) !== undefined;
+  return isAmbiguous ? resourceOf(object).singular : object.kind;
 }
 
 /** Says what a range is for: a node, a pool, the Services or the whole cluster. */

@@ -2,7 +2,10 @@ import { oncePerObject } from "../../facts/fact.ts";
 import { type Enforcer, enforcersIn, type PolicyFamily } from "../../facts/policies/enforcer.ts";
 import { familyOf } from "../../facts/policies/objects.ts";
 import { refTo } from "../../model/report.ts";
-import type { Gap } from "../../model/source.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
+import { DaemonSet } from "../../resources/apps/workloads.ts";
+import { Node } from "../../resources/core/node.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { isOlder, qualifiedName } from "../../resources/reference.ts";
 import { countOf, type SlimObject } from "../../resources/resource.ts";
@@ -31,7 +34,7 @@ export const policyNotEnforced = policyRule({
     const enforcers = enforcersIn(cluster);
     if (enforcers.some(({ enforces }) => enforces[family] === true)) return;
     const doubtful = enforcers.find(({ enforces }) => enforces[family] === "maybe");
-    if (doubtful) return inDoubt(doubtful);
+    if (doubtful) return inDoubt(doubtful, cluster);
 
     const ofKind = kindsByOldest(inScope, cluster).get(policy);
     if (!ofKind) return;
@@ -65,8 +68,10 @@ const kindsByOldest = oncePerObject((policies: readonly SlimObject[]) => {
   return new Map(groupBy(byAge, (policy) => resourceOf(policy).plural).map((ofKind) => [ofKind[0], ofKind]));
 });
 
-function inDoubt({ because }: Enforcer): Gap {
-  return { ...unknownFact(`it is unknown what is enforced, as ${because}`), nextStep: "Pass --enforcer" };
+/** A read that went wrong may be all that hides the engine, and then makes the answer partial. */
+function inDoubt({ because }: Enforcer, cluster: Snapshot): Gap {
+  const failure = [Node, DaemonSet].flatMap((kind) => cluster.failureOf(kind) ?? []).find(isReadFailure);
+  return failure ?? { ...unknownFact(`it is unknown what is enforced: ${because}`), nextStep: "Pass --enforcer" };
 }
 
 /** Policies that were never in force were never tested, so turning them on can cut traffic off. */

@@ -47,6 +47,7 @@ import {
   waitingPod,
   workload,
 } from "../../support/objects.ts";
+import { globalPolicy, networkPolicy } from "../../support/policies.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 import { manifest } from "../../support/service-shapes.ts";
 
@@ -89,7 +90,7 @@ const DNS_CONFIG = "services -A --rule=service-dns-config";
 const without = (kind, objects) => objects.filter((object) => object.kind !== kind);
 const stuck = waitingPod("stuck");
 const FREE = "ranges --free=/24 --within=10.244.0.0/15";
-const REPORTS = ["all -A", "all", "pods", "nodes", "services", "pools"];
+const REPORTS = ["all -A", "all", "pods", "nodes", "services", "pools", "policies"];
 
 // Each row has a cluster, the commands to run on it, and what its server lacks. Unless the cluster is
 // healthy, the first command finds a fault.
@@ -139,6 +140,10 @@ const CLUSTERS = {
       serviceCIDR(["10.96.0.0/16"]),
     ],
     ["pools", "ip 10.244.0.2", "snapshot -A", "diff SAVED"],
+  ],
+  "policies that the network does not enforce": [
+    [...healthy, networkPolicy("deny", { podSelector: {} }), globalPolicy("deny", { selector: "all()" })],
+    ["policies -A --enforcer=none", "policies deny -n shop --enforcer=none", "diff SAVED --enforcer=none"],
   ],
   "a pod that Calico has no record of": [
     [...calicoCluster(), pod("stray", ["10.244.0.9"]), serviceCIDR(["10.96.0.0/16"])],
