@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { agentSet } from "../../support/agents.ts";
 import { assertRefused, brief, cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
 import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { servedCluster } from "../../support/connections/served-cluster.ts";
@@ -56,7 +57,7 @@ describe("the policies command", () => {
 
       const misses = {
         "vault -n shop": /policy "vault" not found .* namespace "pay" has one\nRun: .* policies vault -n pay/,
-        "wbe -n shop": /there is "shop\/web"\nTry: .* policies web -n shop/,
+        "wen -n shop": /there is "shop\/web"\nTry: .* policies web -n shop/,
         "gaurd -n shop": /there is "guard"/,
         "a/b/c": /is not a name/,
       };
@@ -169,6 +170,27 @@ describe("the policies command", () => {
       };
       const report = parseReport(await against(routes, ["policies", "-n", "shop", ...UNENFORCED, "-ojson"]));
       assert.deepEqual([report.code, report.findings, reads], [0, [], 2]);
+    });
+  });
+
+  describe("on Flannel", () => {
+    const spec = { containers: [{ name: "kube-flannel", image: "localhost/flannel:1" }] };
+    const routes = servedCluster([...base, agentSet("kube-flannel-ds", [1], spec), deny("deny")]);
+
+    for (const scope of ["-A", "-n=shop"]) {
+      it(`needs no flag with ${scope}, on the cluster or on its snapshot`, async () => {
+        const argv = ["policies", "--rule=policy-not-enforced", "-ojson"];
+        const live = parseReport(await against(routes, [...argv, scope]));
+        assert.match(live.findings[0].message, /not enforced by Flannel/);
+        const { stdout } = await against(routes, ["snapshot", scope]);
+        assert.deepEqual(parseReport(await cli([...argv, "-f", "-"], { stdin: stdout })).findings, live.findings);
+      });
+    }
+
+    it("is partial if a forbidden read hides the network", async () => {
+      const { code, stdout } = await against({ ...routes, "/apis/apps/v1/daemonsets": forbidden }, ["policies", "-A"]);
+      assert.equal(code, 3);
+      assert.match(stdout, /Not checked: policy-not-enforced \(may not list daemonsets/);
     });
   });
 
