@@ -18,10 +18,13 @@ export function shortened(text: string, maxLength: number): string {
 
 /** "a", "a and b", "a, b and c"; a long list ends "and 7 more". `total` counts items that were left off. */
 export function listed(items: readonly string[], total: number = items.length): string {
-  const shown =
-    total > MAX_LISTED ? [...items.slice(0, MAX_LISTED - 1), `${total - (MAX_LISTED - 1)} more`] : [...items];
-  const last = shown.pop() ?? "";
-  return shown.length > 0 ? `${shown.join(", ")} and ${last}` : last;
+  if (total <= MAX_LISTED) return listedInFull(items);
+  return listedInFull([...items.slice(0, MAX_LISTED - 1), `${total - (MAX_LISTED - 1)} more`]);
+}
+
+export function listedInFull(items: readonly string[]): string {
+  const last = items.at(-1) ?? "";
+  return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${last}` : last;
 }
 
 /** Writes a count with commas, such as 10,000. */

@@ -5,7 +5,7 @@ import type { ServiceVerdict } from "../../model/verdict.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { countOf } from "../../resources/resource.ts";
 import { groupBy, unique } from "../../util/collections.ts";
-import { counted, listed } from "../../util/words.ts";
+import { counted, listedInFull } from "../../util/words.ts";
 import { caveats } from "./wording.ts";
 
 /** Up to this many unchecked rules with the same prefix are always named one by one. */
@@ -13,7 +13,7 @@ const MAX_NAMED_RULES = 3;
 
 /** For example, "3 nodes and 12 pods inspected: 1 error, 2 warnings." */
 export function summarySentence(report: Report): string {
-  return `${listed(countsOfObjects(report)) || "No objects"} inspected: ${countsOfFindings(report)}.`;
+  return `${listedInFull(countsOfObjects(report)) || "No objects"} inspected: ${countsOfFindings(report)}.`;
 }
 
 export function countsOfObjects({ inspected }: Report): string[] {

@@ -3,7 +3,8 @@ import { agentSet } from "../../support/agents.ts";
 import { assertRefused, brief, cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
 import { page, useFakeServer } from "../../support/connections/fake-server.ts";
 import { servedCluster } from "../../support/connections/served-cluster.ts";
-import { list, node, pod } from "../../support/objects.ts";
+import { calicoCluster } from "../../support/networks.ts";
+import { list, node, pod, service } from "../../support/objects.ts";
 import { calicoPolicy, calicoPolicyV3, globalPolicy, networkPolicy } from "../../support/policies.ts";
 import { WatchOutput } from "../../support/watch.ts";
 
@@ -89,6 +90,17 @@ describe("the policies command", () => {
     const { stdout } = await cliOn(cluster, ["policies", "-n", "shop", "-owide", ...UNENFORCED]);
     assert.match(stdout, /^warning +networkpolicy shop\/deny [^]*^warning +calico networkpolicy shop\/deny /m);
     assert.doesNotMatch(stdout, /^ok/m);
+  });
+
+  it("is counted in the summary of all, beside every other kind", async () => {
+    const { stdout } = await cliOn([...calicoCluster(), service("web", ["10.96.0.5"]), deny("deny")], ["all"]);
+    assert.match(stdout, /^2 pods, 2 nodes, 1 Service, \d pools? and 1 policy inspected/m);
+  });
+
+  it("reads several contexts", async () => {
+    const argv = ["policies", "-A", "--all-contexts", ...UNENFORCED, "-ojson"];
+    const { code, reports } = parseReport(await against(servedCluster(cluster), argv));
+    assert.deepEqual([code, reports.map(({ inspected }) => inspected)], [1, [{ Policy: 5 }]]);
   });
 
   it("prints every format", async () => {
