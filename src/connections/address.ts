@@ -6,13 +6,14 @@ import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { AskedPort } from "../model/trace.ts";
 import { isFinished, type Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
 import { outOfCluster } from "./arrive.ts";
 import { toPods } from "./direct.ts";
-import { type Leg, portOf, usableBy, withStep } from "./leg.ts";
+import { faultsAt, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
 import { isLoopback, toLoopback, toNode } from "./machine.ts";
 import { atClusterIP } from "./outside.ts";
 import { type Door, outerDoorsAt, portsAsked, throughDoors } from "./service/dialled-port.ts";
-import { whyVacant } from "./vacant-address.ts";
+import { whyMachinesAreUnread, whyVacant } from "./vacant-address.ts";
 
 export function toAddresses(leg: Leg, ips: readonly IP[], port: AskedPort, cluster: Snapshot): Leg[] {
   if (ips.every(isLoopback)) return [toLoopback(leg, ips, port, cluster)];
@@ -37,7 +38,18 @@ export function toAddress(start: Leg, ip: IP, port: AskedPort, cluster: Snapshot
   if (pod) return toPods(leg, [pod], port, cluster, ip);
   const vacancy = whyVacant(ip, cluster);
   if (!vacancy) return outOfCluster({ ...leg, port: portOf(port) }, cluster);
-  return [withStep(leg, "service", { values: [`nothing is known to have ${ip.text}`], faults: [vacancy] })];
+  const open = withStep(leg, "service", { values: [`nothing is known to have ${ip.text}`], faults: [vacancy] });
+  const mayBeOutside = !cluster.provesAbsence(Service) && !stops(vacancy) && !whyMachinesAreUnread(cluster);
+  return mayBeOutside ? asIfOutside(open, port, cluster) : [open];
+}
+
+/** Only a Service that was not read could have the address. The client's policies are shown for the case that none has. */
+function asIfOutside(leg: Leg, port: AskedPort, cluster: Snapshot): Leg[] {
+  return outOfCluster({ ...leg, port: portOf(port) }, cluster).map((outside) => {
+    const step = outside.steps["egress-policy"];
+    const faults = faultsAt(outside, "egress-policy").map((fault) => (stops(fault) ? threatening(fault) : fault));
+    return { ...leg, steps: { ...leg.steps, "egress-policy": step && { ...step, faults } } };
+  });
 }
 
 /** The pod that has an address of the pod network. One that has finished has given its address back. */

@@ -6,31 +6,20 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Node } from "../resources/core/node.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { groupBy, type NonEmpty } from "../util/collections.ts";
+import { groupBy } from "../util/collections.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { addressesOf, familiesOf, isOnPodNetwork, type Leg, type Port, type Step, withStep } from "./leg.ts";
-import { meshOf } from "./mesh.ts";
-import { policiesOn } from "./network-policy/index.ts";
+import { keyOfAddress, keyOfBackend, pastPolicies } from "./network-policy/index.ts";
 import { crossingFaults, type End } from "./nodes/crossing.ts";
 import { directPortFault, portEvidence } from "./port/direct.ts";
 import { whyNotReady } from "./service/readiness.ts";
 
 /** Where a connection is delivered, with all that is the same there for every client. */
 export interface Backend extends End {
+  /** Absent if it is the port that was dialled. */
+  readonly port?: Port;
   readonly atService?: Step;
   readonly atPort: Step & { readonly isListening?: boolean };
-}
-
-/** What the policies and a mesh do with a pod's connections in one direction. */
-export function guardsOf(pod: Pod, direction: "egress" | "ingress", cluster: Snapshot): Step {
-  const { policies, unknown } = policiesOn(pod, direction, cluster);
-  const who = direction === "egress" ? "client" : "backend";
-  const selecting = policies.length > 0 ? policies.map(qualifiedName) : ["not read"];
-  return {
-    values: unknown ? selecting : [`none selects the ${who}`],
-    objects: policies,
-    faults: [unknown, meshOf(pod)],
-  };
 }
 
 /** What a pod shows of a port, beside the faults that were found there. */
@@ -56,7 +45,7 @@ function whyNotSeen(pod: Pod, cluster: Snapshot): Unknown {
 
 /** A pod that is dialled at its own address, or at a host port. */
 export function podAsBackend(pod: Pod, ip: IP, port: Port | undefined, cluster: Snapshot): Backend {
-  const end = { pod, node: nodeOf(pod, cluster), ip };
+  const end = { pod, node: nodeOf(pod, cluster), ip, port };
   const stopped = notRunning(pod, cluster);
   if (stopped) return { ...end, atPort: { values: ["nothing runs"], faults: [stopped] } };
   if (!port) return { ...end, atPort: { values: ["none was given, and the pod declares none"], isUnseen: true } };
@@ -96,41 +85,41 @@ function unreadyAtPort(pod: Pod, { number }: Port, cluster: Snapshot): Fault | u
   return { link: "backends", effect: "doubt", because: `in pod ${qualifiedName(pod)}, ${because}`, remedy, kubectl };
 }
 
-interface Alike {
-  readonly backends: NonEmpty<Backend>;
-  readonly guards?: Step;
-}
-
 /** Backends that fare alike are followed once. A DaemonSet's pods may otherwise meet as many backends each. */
-const groupsAmong = oncePerObject((backends: readonly Backend[], cluster): Alike[] => {
-  const judged = backends.map((backend) => {
-    const guards = backend.pod && guardsOf(backend.pod, "ingress", cluster);
+const groupsAmong = oncePerObject((backends: readonly Backend[], cluster) =>
+  groupBy(backends, (backend) => {
     const fromAfar = { faults: crossingFaults({ from: {}, to: backend }, cluster) };
-    const steps: (Step | undefined)[] = [backend.atService, fromAfar, guards, backend.atPort];
+    const steps: (Step | undefined)[] = [backend.atService, fromAfar, backend.atPort];
     const key = steps.flatMap((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
-    return { backend, guards, key: JSON.stringify([key, backend.pod?.hostNetwork, backend.node === undefined]) };
-  });
-  return groupBy(judged, ({ key }) => key).map((same) => ({
-    backends: same.map(({ backend }) => backend) as NonEmpty<Backend>,
-    guards: same[0].guards,
-  }));
-});
+    const { pod, node } = backend;
+    return JSON.stringify([key, keyOfBackend(backend, cluster), pod?.namespace, pod?.hostNetwork, node === undefined]);
+  }),
+);
 
 /** Takes a leg on to these backends. `proxyNode` is the node that translates a Service's address on the way. */
 export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snapshot, proxyNode?: Node): Leg[] {
   const { client, address } = leg;
   const from = { ...client, ip: addressesOf(client).find(({ family }) => family === (address?.family ?? family)) };
-  return groupsAmong(backends, cluster).flatMap(({ backends: alike, guards }) =>
-    // Some faults spare a connection that stays on one node.
-    groupBy(alike, ({ node }) => [node === client.node, node === proxyNode].join()).map((ends) => {
+  // Some faults spare a connection that stays on one node or within one pod, and a policy can name addresses.
+  const keyOf = (backend: Backend): string => {
+    const { pod, node } = backend;
+    return [
+      node === client.node,
+      node === proxyNode,
+      pod === client.pod,
+      keyOfAddress({ leg, backend }, cluster),
+    ].join();
+  };
+  return groupsAmong(backends, cluster).flatMap((alike) =>
+    groupBy(alike, keyOf).map((ends) => {
       const [first] = ends;
       const crossing = crossingFaults({ from, to: first, proxyNode }, cluster);
       const faults = [...crossing, lackOfAddress(leg, cluster)];
-      let next: Leg = { ...leg, backends: ends, isListening: first.atPort.isListening };
+      const steps = { ...leg.steps, ...pastPolicies({ leg, backend: first, proxyNode }, cluster) };
+      let next: Leg = { ...leg, steps, backends: ends, isListening: first.atPort.isListening };
       if (!first.pod && !first.node) next = { ...next, leavesCluster: true };
       if (first.atService) next = withStep(next, "service", first.atService);
       next = withStep(next, "nodes", { objects: proxyNode && [proxyNode], faults, isUnseen: true });
-      if (guards) next = withStep(next, "ingress-policy", guards);
       return withStep(next, "port", first.atPort);
     }),
   );

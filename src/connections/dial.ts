@@ -13,7 +13,7 @@ import { qualifiedName } from "../resources/reference.ts";
 import { getOrMake, indexBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
-import { guardsOf, outOfCluster } from "./arrive.ts";
+import { outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
 import { type Queries, queriesTo, queriesUpstream } from "./dns-query.ts";
 import { type Fault, undecided } from "./fault.ts";
@@ -21,6 +21,7 @@ import { type Client, faultsAt, isStopped, type Leg, portOf, stops, threatening,
 import { meshOf } from "./mesh.ts";
 import { fullNameOf } from "./name/missing-name.ts";
 import { type Answer, resolveName, resolveOutside } from "./name/resolve.ts";
+import { guardsOf } from "./network-policy/index.ts";
 import { fromOutside, toServiceFromOutside } from "./outside.ts";
 import { mayBeRouted, routesTaking } from "./route/index.ts";
 import { outerDoorsAt, stoppedAt, throughDoors } from "./service/dialled-port.ts";
@@ -70,7 +71,7 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
   const isForwarded = answer.type === "outside" && resolution?.source === "cluster DNS";
   const queries = [
-    queriesOf(start.client, resolution?.servers ?? [], cluster),
+    ...(resolution?.source === "hosts file" ? [] : [queriesOf(start.client, resolution?.servers ?? [], cluster)]),
     ...(isForwarded ? [queriesUpstream(answer.name, start.client, cluster)] : []),
   ];
   const leg = withStep({ ...start, service, lookups: queries.flatMap(({ legs }) => legs) }, "name", {
@@ -122,8 +123,9 @@ const nodesByName = oncePerSnapshot((cluster) =>
 const LOCALHOST = ["127.0.0.1", "::1"].flatMap((text) => parseIP(text) ?? []);
 
 /** The name of a cloud's load balancer leads back into the cluster, and so does a node's. */
-function toOutsideName(leg: Leg, written: string, port: AskedPort, cluster: Snapshot): Leg[] {
+function toOutsideName(start: Leg, written: string, port: AskedPort, cluster: Snapshot): Leg[] {
   const name = written.toLowerCase();
+  const leg = { ...start, outsideName: name };
   if (name === "localhost") return toAddresses(leg, LOCALHOST, port, cluster);
   const doors = outerDoorsAt(name, cluster);
   if (doors.length > 0) return throughDoors(leg, doors, port, cluster);
@@ -170,9 +172,11 @@ function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {
   const { routes, unknown } = taking;
   const values = routes.length > 0 ? routes.map((route) => `${route.kind} ${qualifiedName(route)}`) : ["not read"];
   // A request for a route's host only seems to leave the cluster, as it comes back through a proxy.
-  const { name, "egress-policy": egress } = leg.steps;
+  const { pod } = leg.client;
   const comesBack = leg.leavesCluster && routes.length > 0 && faultsAt(leg, "nodes").length === 0;
-  const steps = comesBack ? { name, "egress-policy": egress } : leg.steps;
+  const steps = comesBack
+    ? { name: leg.steps.name, "egress-policy": pod && guardsOf(pod, "egress", cluster) }
+    : leg.steps;
   return withStep({ ...leg, steps, mayBeRouted: true }, "route", { values, objects: routes, faults: [unknown] });
 }
 

@@ -144,7 +144,7 @@ export function toHeadless(
     const dialled = deliveries.flatMap((delivery) =>
       (ports.length > 0 ? ports : [undefined]).map((port): Dialled => {
         const { pod, address } = delivery.target;
-        if (!pod || !address.ip) return { backend: bareEndpoint(delivery, cluster), port };
+        if (!pod || !address.ip) return { backend: { ...bareEndpoint(delivery, cluster), port }, port };
         const backend = withSlip(podAsBackend(pod, address.ip, port, cluster), port, [service]);
         return { backend: { ...backend, atService: endpointStep(delivery, cluster) }, port };
       }),

@@ -6,6 +6,8 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs } from "../replay/apiserver/service-families.ts";
 import { pluginsNamed, type ServerBlock } from "../replay/dns/server-blocks.ts";
 import { forwardTargets } from "../replay/dns/server.ts";
+import type { Node } from "../resources/core/node.ts";
+import type { Pod } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
@@ -14,6 +16,7 @@ import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { type Client, faultsAt, type Leg, stops, threatening } from "./leg.ts";
 import { coreDNSConfig } from "./name/dns-settings.ts";
 import { dnsCaches, dnsService } from "./name/name-servers.ts";
+import { egressToServer, guardsOf } from "./network-policy/index.ts";
 import { targetNumbers } from "./service/dialled-port.ts";
 import { whyNotReady } from "./service/readiness.ts";
 import { whyVacant } from "./vacant-address.ts";
@@ -28,9 +31,14 @@ export function queriesTo(servers: readonly IP[], client: Client, cluster: Snaps
   const ofServer = withoutCache(servers, client, cluster) ?? withoutOwnServer(servers, client, cluster);
   if (ofServer) return { legs: [], faults: [ofServer] };
   const legs = servers.slice(0, 1).flatMap((server) => toServer(server, client, cluster));
-  const faultsByLeg = legs.map((leg) => onTheWay(leg, cluster));
+  // A query that is not followed from the pod itself still has to leave the pod.
+  const isFollowed = legs.some((leg) => leg.client === client);
+  const atStart = isFollowed
+    ? []
+    : (egressToServer(client, servers[0], cluster).faults ?? []).filter((fault) => fault !== undefined);
+  const faultsByLeg = legs.length > 0 ? legs.map((leg) => [...atStart, ...onTheWay(leg, cluster)]) : [atStart];
   // A further server may answer in place of one that cannot be reached.
-  const stopsAll = servers.length === 1 && faultsByLeg.every((faults) => faults.some(stops));
+  const stopsAll = servers.length <= 1 && faultsByLeg.every((faults) => faults.some(stops));
   const faults = uniqueBy(faultsByLeg.flat(), ({ because }) => because).map((fault) => ({
     ...(stops(fault) && !stopsAll ? threatening(fault) : fault),
     because: `on the way to the DNS server, ${fault.because}`,
@@ -40,7 +48,12 @@ export function queriesTo(servers: readonly IP[], client: Client, cluster: Snaps
 
 function toServer(server: IP, client: Client, cluster: Snapshot): Leg[] {
   const query = (from: Client, ip: IP): Leg[] =>
-    toAddress({ client: from, steps: {} }, ip, { number: 53, protocol: "UDP" }, cluster);
+    toAddress(
+      { client: from, steps: {}, mayEndAtCache: from.pod && cachesOn(from.node, cluster).length > 0 },
+      ip,
+      { number: 53, protocol: "UDP" },
+      cluster,
+    );
   if (servicesHolding(server, cluster).length > 0 || podAt(server, cluster)) return query(client, server);
   // A cache on the client's node passes the cluster's names on to the DNS Service.
   const service = isCache(server) ? dnsService(cluster) : undefined;
@@ -53,11 +66,20 @@ function isCache(server: IP): boolean {
   return localScope(server) === "link-local" && !server.text.startsWith("169.254.169.");
 }
 
+function cachesOn(node: Node | undefined, cluster: Snapshot): Pod[] {
+  const caches = dnsCaches(cluster);
+  return node && caches.length > 0 ? podsOnNode(node, cluster).filter((pod) => caches.includes(pod)) : [];
+}
+
 function onTheWay(leg: Leg, cluster: Snapshot): (Fault | Unknown)[] {
+  const { pod } = leg.client;
+  const saidLater = (pod && guardsOf(pod, "egress", cluster).faults)?.map((fault) => fault?.because) ?? [];
   const isJudgedWithName = ({ link }: Fault | Unknown): boolean =>
     leg.service === dnsService(cluster) && (link === "backends" || link === "selector");
   return [
     ...faultsAt(leg, "service").filter((fault) => !isJudgedWithName(fault)),
+    // What does not depend on the destination is said once, at the hop of the connection itself.
+    ...faultsAt(leg, "egress-policy").filter(({ because }) => !saidLater.includes(because)),
     ...faultsAt(leg, "nodes"),
     ...faultsAt(leg, "ingress-policy"),
     // `--exec` does not look into the DNS pods, and that is no reason to doubt them.
@@ -120,7 +142,7 @@ function ofVacantServices(ips: readonly IP[], cluster: Snapshot): Fault | Unknow
 function withoutCache(servers: readonly IP[], { node }: Client, cluster: Snapshot): Fault | Unknown | undefined {
   const [server, ...others] = servers;
   if (!server || !node || others.length > 0 || !isCache(server) || !cluster.holdsAllPodsOn(node.name)) return undefined;
-  const caches = podsOnNode(node, cluster).filter((pod) => dnsCaches(cluster).includes(pod));
+  const caches = cachesOn(node, cluster);
   const lead = `the pod asks ${server.text} for names`;
   const [cache] = caches;
   if (!cache) {

@@ -51,6 +51,10 @@ export interface Fault extends Advice {
   readonly effect: "blocks" | "idles" | "threatens" | "doubt";
   /** A clause, in which "it" is the Service. */
   readonly because: string;
+  /** Sentences that explain it further. */
+  readonly details?: readonly string[];
+  /** An object that the remedy says to apply. */
+  readonly manifest?: object;
   /** The rule that reports it. It is unset if there is none, or if the rule stays quiet in this case. */
   readonly rule?: FaultRule;
   /** Set if it is likely rather than sure. */

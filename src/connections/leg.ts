@@ -1,10 +1,12 @@
 import { type Family, type IP, parsedIPs } from "../address/ip.ts";
 import type { AskedPort, HopID } from "../model/trace.ts";
+import type { Port } from "../replay/policy/model.ts";
 import { isIPType } from "../resources/core/node.ts";
 import { podAddresses } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import type { SlimObject } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
+import type { Entrance } from "./connection.ts";
 import type { Fault, Unknown } from "./fault.ts";
 import type { End } from "./nodes/crossing.ts";
 
@@ -15,9 +17,17 @@ export interface Client extends End {
   readonly doubt?: Unknown;
 }
 
-export interface Port {
-  readonly number: number;
-  readonly protocol: string;
+export type { Port };
+
+/** How a leg passes a Service's proxy. */
+export interface Way {
+  readonly entrance: Entrance;
+  /** Whether the client's own node translates the address. */
+  readonly isTranslatedAtHome: boolean;
+  /** Whether the node that translates it leaves the source address as it is. */
+  readonly keepsSource: boolean;
+  /** Whether a load balancer may end the connection, and open one of its own. */
+  readonly mayBeProxied: boolean;
 }
 
 /** What one hop does with a connection. */
@@ -38,6 +48,11 @@ export interface Leg {
   readonly port?: Port;
   /** The Service whose name or address that is. */
   readonly service?: Service;
+  readonly way?: Way;
+  /** The name outside the cluster that the client has dialled. */
+  readonly outsideName?: string;
+  /** Set for a query that a DNS cache on the client's node may take in place of the Service. */
+  readonly mayEndAtCache?: boolean;
   readonly backends?: readonly End[];
   /** Set if it ends somewhere outside the cluster. */
   readonly leavesCluster?: true;

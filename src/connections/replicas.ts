@@ -1,6 +1,7 @@
 // When one pod of a workload can be followed in place of its replicas. It then fares exactly as each of them would.
 import { holdsIP } from "../address/ip.ts";
 import { oncePerObject } from "../facts/fact.ts";
+import { enforcerOn } from "../facts/policies/enforcer.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostnameOf, type Pod, podAddresses } from "../resources/core/pod.ts";
@@ -10,6 +11,7 @@ import { type Dial, legsOf } from "./dial.ts";
 import { type Client, isOnPodNetwork, type Leg } from "./leg.ts";
 import { meshName } from "./mesh.ts";
 import { clientOf } from "./name/client.ts";
+import { mayTurnOnClient } from "./network-policy/index.ts";
 import { type End, isSound } from "./nodes/crossing.ts";
 
 /** The legs of these clients, but only of the first of those that fare alike. */
@@ -57,6 +59,8 @@ function areAlike(one: Client, other: Client, cluster: Snapshot): boolean {
     meshName(a) === meshName(b) &&
     a.networks?.attachments.length === b.networks?.attachments.length &&
     clientOf(a, cluster) === clientOf(b, cluster) &&
+    a.serviceAccount === b.serviceAccount &&
+    enforcerOn(one.node, cluster) === enforcerOn(other.node, cluster) &&
     sameLabels(a.labels, b.labels)
   );
 }
@@ -80,6 +84,7 @@ function holdsAnywhere(leg: Leg, cluster: Snapshot): boolean {
   // A query that is not followed, or that starts from the node, may go to a cache there.
   const asksAlike = !steps.name || (lookups.length > 0 && lookups.every((each) => holdsAnywhere(each, cluster)));
   if (!client.pod || !backends || !asksAlike) return false;
+  if (leg.mayEndAtCache || mayTurnOnClient(leg, cluster)) return false;
   if (leg.leavesCluster && !leg.service) return true;
   return (
     isSentAlike(leg) &&

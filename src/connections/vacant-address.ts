@@ -35,10 +35,19 @@ export function whyVacant(ip: IP, cluster: Snapshot): Fault | Unknown | undefine
 }
 
 /** Why an address that no object is known to have may belong to one all the same. */
-export function whyHoldersAreUnread(cluster: Snapshot): string | undefined {
+function whyHoldersAreUnread(cluster: Snapshot): string | undefined {
   const failure = cluster.gap(Node) ?? cluster.failureOf(Service) ?? cluster.failureOf(Pod) ?? cluster.gap(Service);
   if (failure) return failure.reason;
-  const partial = [Service, Pod, Node].find((resource) => cluster.mayLackSome(resource));
-  if (partial) return withNextStep(mayLackSomeGap(partial));
-  return cluster.coversAllNamespaces(Service) ? undefined : "the input lacks the Services of some namespaces";
+  if (cluster.mayLackSome(Service)) return withNextStep(mayLackSomeGap(Service));
+  const ofServices = cluster.coversAllNamespaces(Service)
+    ? undefined
+    : "the input lacks the Services of some namespaces";
+  return whyMachinesAreUnread(cluster) ?? ofServices;
+}
+
+/** The same for pods and nodes alone, which are all that can open a connection. */
+export function whyMachinesAreUnread(cluster: Snapshot): string | undefined {
+  const failure = cluster.gap(Node) ?? cluster.failureOf(Pod);
+  const partial = [Pod, Node].find((resource) => cluster.mayLackSome(resource));
+  return failure?.reason ?? (partial && withNextStep(mayLackSomeGap(partial)));
 }

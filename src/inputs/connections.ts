@@ -1,8 +1,11 @@
 // What a trace reads besides the inputs of the rules. `snapshot` saves all of it, and the role allows all of it.
 import { lacksProxyPod } from "../connections/nodes/absent-agents.ts";
+import { policyObjects } from "../facts/policies/objects.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Node } from "../resources/core/node.ts";
 import { Service } from "../resources/core/service.ts";
+import { AnyPolicy } from "../resources/policies/any-policy.ts";
+import { kindsOf } from "../resources/resource.ts";
 import { AGENTS_OF_SUBJECTS } from "./agents.ts";
 import { nameInputs } from "./dns.ts";
 import type { Input } from "./input.ts";
@@ -32,6 +35,14 @@ export const FOR_NODES: readonly Input[] = [
 ];
 
 /** The pods of any namespace send their queries for names to kube-system. */
-const policiesInScope = policyInputs(({ scope }) => [scope.namespace, "kube-system"], []);
+const policiesInScope = connectionPolicyInputs(({ scope }) => [scope.namespace, "kube-system"]);
+
+/** Where there are policies, it also matters whether kube-proxy hides a client's address from them. */
+export function connectionPolicyInputs(namespaces: Parameters<typeof policyInputs>[0]): Input[] {
+  const policies = policyInputs(namespaces, []);
+  const lists = policies.filter(({ resource }) => kindsOf(AnyPolicy).includes(resource));
+  const ofProxy = proxyModeEvidence(lists, ({ cluster }) => policyObjects(cluster).length > 0);
+  return [...policies, ...ofProxy.map((input) => ({ ...input, onlyAddsEvidence: always }))];
+}
 
 export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...FOR_ROUTES, ...FOR_NODES, ...policiesInScope];

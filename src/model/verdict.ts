@@ -9,7 +9,11 @@ export type LinkID = "addresses" | "policies" | "selector" | "backends" | "targe
 export interface LinkProblem {
   /** A clause. */
   readonly because: string;
+  /** Sentences that explain it further. */
+  readonly details?: readonly string[];
   readonly fix?: string;
+  /** An object that the fix says to apply. */
+  readonly manifest?: object;
   /** Commands that go with the fix, each as its words. */
   readonly commands: readonly (readonly string[])[];
   /** The rule that reports the same thing, if one does. */

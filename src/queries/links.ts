@@ -11,10 +11,12 @@ export function linkStateOf(faults: readonly (Fault | Unknown)[]): Link["state"]
 }
 
 export function problemOf(fault: Fault | Unknown, kubectlFlags: readonly string[]): LinkProblem {
-  const { because, remedy, kubectl = [], rule } = fault;
+  const { because, details = [], remedy, manifest, kubectl = [], rule } = fault;
   return {
     because,
+    details: details.length > 0 ? details : undefined,
     fix: remedy,
+    manifest,
     commands: kubectl.map((words) => ["kubectl", ...kubectlFlags, ...words]),
     // A fault that names a rule which does not exist does not compile.
     rule: rule satisfies RuleID | undefined,

@@ -2,8 +2,7 @@
 import { parseCIDR } from "../address/cidr.ts";
 import { parsedIPs, texts } from "../address/ip.ts";
 import type { Fault, Unknown } from "../connections/fault.ts";
-import type { PolicyOutcome } from "../connections/network-policy/index.ts";
-import { objectNames } from "../connections/object-names.ts";
+import type { Admission } from "../connections/network-policy/admission.ts";
 import { declaredPortTexts } from "../connections/port/declared-ports.ts";
 import { backendSample, listenerText } from "../connections/port/listening.ts";
 import { portText, servicePortText } from "../connections/wording.ts";
@@ -68,12 +67,18 @@ export function pathOf(
 }
 
 /** The last link. It is left out where no connection gets to a pod, or the input does not show the policies. */
-export function policyLinks(outcome: PolicyOutcome | undefined, kubectlFlags: readonly string[]): Link[] {
-  if (!outcome || outcome.unknown?.effect === "unseen") return [];
-  const { policies, unknown } = outcome;
-  if (!unknown) return [{ id: "network-policy", state: "ok", values: ["none selects its pods"], problems: [] }];
-  const values = [objectNames(policies) || "unknown"];
-  return [{ id: "network-policy", state: "unknown", values, problems: [problemOf(unknown, kubectlFlags)] }];
+export function policyLinks(admission: Admission | undefined, kubectlFlags: readonly string[]): Link[] {
+  if (!admission) return [];
+  const { values, faults } = admission;
+  if (values.length === 0 && faults.length > 0 && faults.every(({ effect }) => effect === "unseen")) return [];
+  return [
+    {
+      id: "network-policy",
+      state: linkStateOf(faults),
+      values: values.length > 0 ? values : [faults.length > 0 ? "unknown" : "none selects its pods"],
+      problems: faults.map((fault) => problemOf(fault, kubectlFlags)),
+    },
+  ];
 }
 
 function addresses(service: Service): string[] {

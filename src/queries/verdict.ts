@@ -1,7 +1,8 @@
 // A verdict follows every kind of connection to a Service, and sums up how they fare.
 import { type Fault, type Unknown, unseen } from "../connections/fault.ts";
 import { type Attempt, follow } from "../connections/follow.ts";
-import { type PolicyOutcome, policiesOnAny } from "../connections/network-policy/index.ts";
+import { portOf } from "../connections/leg.ts";
+import { type Admission, admissionAt, type Door } from "../connections/network-policy/admission.ts";
 import { proxiesDown } from "../connections/nodes/index.ts";
 import { listeningAt } from "../connections/port/listening.ts";
 import { addressFaults, connectionsTo } from "../connections/service/index.ts";
@@ -13,10 +14,9 @@ import type { Input } from "../inputs/input.ts";
 import { POLICIES_OF_BACKENDS } from "../inputs/policies.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { LinkID, ServiceVerdict, ServingState } from "../model/verdict.ts";
+import type { ServiceVerdict, ServingState } from "../model/verdict.ts";
 import { isExternalName, isHeadless } from "../replay/apiserver/service-families.ts";
 import { usedUnderClusterPolicy } from "../replay/kube-proxy/endpoints.ts";
-import type { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { RULES } from "../rules/index.ts";
 import { inputsOf } from "../rules/rule.ts";
@@ -32,7 +32,7 @@ export function verdictOn(
 ): ServiceVerdict | undefined {
   if (isExternalName(service)) return undefined;
   const assessment = assess(service, cluster);
-  const policies = ingressPoliciesOn(assessment.reached, cluster);
+  const policies = assessment.reached.length > 0 ? admissionAt(assessment.reached, cluster) : undefined;
   const { state, certainty, because } = pastPolicies(assessment, policies);
   return {
     object: refTo(service),
@@ -58,18 +58,34 @@ type Summary = Pick<ServiceVerdict, "state" | "certainty" | "because">;
 
 /** How a Service fares if no network policy is in the way. */
 interface Assessment extends Followed, Summary {
-  /** The pods to which some connection may get through. */
-  readonly reached: readonly Pod[];
-}
-
-function ingressPoliciesOn(pods: readonly Pod[], cluster: Snapshot): PolicyOutcome | undefined {
-  return pods.length > 0 ? policiesOnAny(pods, "ingress", "its pods", cluster) : undefined;
+  /** The ports of pods to which some connection may get through. */
+  readonly reached: readonly Door[];
+  /** Set if it may have backends that are no known pods. */
+  readonly hasOtherBackends?: boolean;
 }
 
 /** A policy can only take connections away, so what is wrong without it stays wrong. */
-function pastPolicies(summary: Summary, { unknown }: Partial<PolicyOutcome> = {}): Summary {
-  if (summary.state !== "serves" || unknown?.effect !== "undecided") return summary;
-  return { state: "unknown", certainty: "unknown", because: unknown.because };
+function pastPolicies(summary: Assessment, admission: Admission | undefined): Summary {
+  const { state, hasOtherBackends } = summary;
+  const { closes, faults: [cause] = [] } = admission ?? {};
+  if (!cause || cause.effect === "unseen") return summary;
+  if (closes === "all" && !hasOtherBackends) return { state: "fails", certainty: "known", because: cause.because };
+  if (closes && (state === "serves" || state === "doubtful"))
+    return { state: "partly", certainty: "known", because: cause.because };
+  return state === "serves" ? { state: "unknown", certainty: "unknown", because: cause.because } : summary;
+}
+
+/** A headless Service's name is followed apart from its ports, and has a door only if the Service has no port. */
+function doorsOf(attempts: readonly Attempt[]): Door[] {
+  return attempts.flatMap(({ fault, forwarding, target: { pod, address, port: number } }) => {
+    if (!pod || fault?.effect === "blocks") return [];
+    const { port, protocol } = forwarding.port ?? {};
+    return {
+      backend: { pod, ip: address.ip },
+      port: portOf({ number, protocol }),
+      dialled: portOf({ number: port, protocol }),
+    };
+  });
 }
 
 function assess(service: Service, cluster: Snapshot): Assessment {
@@ -92,14 +108,14 @@ function assess(service: Service, cluster: Snapshot): Assessment {
   const faults = uniqueBy(all, ({ because }) => because);
 
   const hasTargets = attempts.length > 0;
-  const reached = unique(
-    attempts.flatMap(({ fault, target }) => (fault?.effect === "blocks" ? [] : (target.pod ?? []))),
-  );
+  const reached = doorsOf(attempts);
+  const hasOtherBackends = mayHaveUnseenBackends(faults) || attempts.some(({ target }) => !target.pod);
+  const followed = { faults, hasTargets, reached, hasOtherBackends };
   const state = stateOf(attempts, faults);
   const cause = faults.find(({ effect }) => CAUSES[state].includes(effect));
   if (!cause) {
     const { certainty, because } = withoutCause(state, attempts, service, cluster);
-    return { state, certainty, because: because + portCaveat(attempts, service), faults, hasTargets, reached };
+    return { state, certainty, because: because + portCaveat(attempts, service), ...followed };
   }
   const isReplayed = connections.some(({ forwarding }) => forwarding.isReplayed);
   const isSure = !isReplayed && !cause.isInferred && (cause.effect === "blocks" || cause.effect === "idles");
@@ -108,9 +124,7 @@ function assess(service: Service, cluster: Snapshot): Assessment {
     state,
     certainty: state === "unknown" ? "unknown" : certaintyOfState,
     because: cause.because,
-    faults,
-    hasTargets,
-    reached,
+    ...followed,
   };
 }
 
@@ -145,10 +159,12 @@ function stateOf(attempts: readonly Attempt[], faults: readonly (Fault | Unknown
   }
   if (someAttemptHas("doubt")) return "doubtful";
   // No policy can help a Service without a working backend, so only unseen backends leave the outcome open.
-  const picksBackends = (link: LinkID): boolean => link === "selector" || link === "backends";
-  const mayHaveBackends = faults.some(({ link, effect }) => picksBackends(link) && effect === "undecided");
-  if (someAttemptHas("threatens") || someAttemptHas("undecided") || mayHaveBackends) return "unknown";
+  if (someAttemptHas("threatens") || someAttemptHas("undecided") || mayHaveUnseenBackends(faults)) return "unknown";
   return has("idles") ? "idle" : "fails";
+}
+
+function mayHaveUnseenBackends(faults: readonly (Fault | Unknown)[]): boolean {
+  return faults.some(({ link, effect }) => (link === "selector" || link === "backends") && effect === "undecided");
 }
 
 /** The effects of the faults that can be given as the reason for each state. */

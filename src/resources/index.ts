@@ -3,9 +3,10 @@ import { WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
 import { CALICO_GLOBAL_POLICIES, CALICO_POLICIES } from "./calico/policies.ts";
+import { CALICO_GLOBAL_SETS, CALICO_HOST_ENDPOINTS, CALICO_SETS, CALICO_TIERS } from "./calico/policy-parts.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_POOLS, CALICO_RESERVATIONS } from "./calico/pools.ts";
 import { CiliumEndpoint, CiliumNode } from "./cilium/node.ts";
-import { CiliumClusterwidePolicy, CiliumNetworkPolicy } from "./cilium/policies.ts";
+import { CiliumCIDRGroup, CiliumClusterwidePolicy, CiliumNetworkPolicy } from "./cilium/policies.ts";
 import { CiliumBalancerPool, CiliumPodPool } from "./cilium/pools.ts";
 import { ConfigMap } from "./core/config-map.ts";
 import { LoggedLoop } from "./core/dns-loop.ts";
@@ -13,8 +14,10 @@ import { EndpointSlice } from "./core/endpoint-slice.ts";
 import { Endpoints } from "./core/endpoints.ts";
 import { Event } from "./core/event.ts";
 import { IPAddress } from "./core/ip-address.ts";
+import { Namespace } from "./core/namespace.ts";
 import { Node } from "./core/node.ts";
 import { Pod } from "./core/pod.ts";
+import { ServiceAccount } from "./core/service-account.ts";
 import { ServiceCIDR } from "./core/service-cidr.ts";
 import { Service } from "./core/service.ts";
 import { StatedRanges } from "./core/stated-range.ts";
@@ -36,8 +39,13 @@ const POLICIES_AND_ROUTES: readonly Resource[] = [
   ...ADMIN_POLICIES,
   ...CALICO_POLICIES,
   ...CALICO_GLOBAL_POLICIES,
+  ...CALICO_TIERS,
+  ...CALICO_SETS,
+  ...CALICO_GLOBAL_SETS,
+  ...CALICO_HOST_ENDPOINTS,
   CiliumNetworkPolicy,
   CiliumClusterwidePolicy,
+  CiliumCIDRGroup,
   ...ROUTE_KINDS,
 ];
 
@@ -73,6 +81,8 @@ export const RESOURCES: readonly Resource[] = [
   MetalLBPool,
   ...ADVERTISEMENTS,
   ...ANTREA_POLICIES,
+  Namespace,
+  ServiceAccount,
   ...POLICIES_AND_ROUTES,
 ];
 

@@ -17,6 +17,9 @@ const identityFields = {
 export const briefMetadata = message(identityFields);
 type BriefMetadata = Value<typeof briefMetadata>;
 
+/** For kinds of which only the labels play a part. */
+export const labelledMetadata = message({ ...identityFields, labels: [11, stringMap] });
+
 const ownerReference = message({
   apiVersion: [5, unchecked(text)],
   kind: [1, text],

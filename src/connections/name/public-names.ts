@@ -26,3 +26,17 @@ export function isUsualTopLevelDomain(label: string): boolean {
 export function mayBeTopLevelDomain(label: string): boolean {
   return USUAL.has(label) || AMBIGUOUS.has(label) || /^([a-z]{2}|xn--.*)$/.test(label);
 }
+
+const OF_PRIVATE_NETWORK =
+  /(^|[.-])(internal|intranet|private|privatelink|corp|lan|local|localdomain|vpc|vpce)([.-]|$)/;
+/** The clouds give their databases and other services such names, with an address in the customer's own network. */
+const OF_CLOUD =
+  /\.(amazonaws\.com|aws|azure\.(com|net)|windows\.net|googleapis\.com|goog|aliyuncs\.com|mongodb\.net)$/;
+
+/** Whether a name outside the cluster may well have a private address. */
+export function mayResolvePrivately(name: string): boolean {
+  const labels = name.split(".");
+  const domain = labels.at(-1) ?? "";
+  const isOfNoPublicDomain = labels.length === 1 || !mayBeTopLevelDomain(domain) || ["home", "consul"].includes(domain);
+  return isOfNoPublicDomain || OF_PRIVATE_NETWORK.test(name) || OF_CLOUD.test(name);
+}

@@ -17,7 +17,17 @@ import { counted, listed } from "../../util/words.ts";
 import { type Backend, podAsBackend, portStep, toBackends } from "../arrive.ts";
 import type { Connection, Delivery } from "../connection.ts";
 import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "../fault.ts";
-import { addressesOf, type Client, isOnPodNetwork, type Leg, type Step, withStep } from "../leg.ts";
+import {
+  addressesOf,
+  type Client,
+  isOnPodNetwork,
+  type Leg,
+  type Port,
+  portOf,
+  type Step,
+  type Way,
+  withStep,
+} from "../leg.ts";
 import { proxiesDown } from "../nodes/index.ts";
 import { PORT_CHECKS } from "../port/index.ts";
 import { portText } from "../wording.ts";
@@ -43,7 +53,8 @@ export function throughPort(start: Leg, connection: Connection, cluster: Snapsho
 
   const proxyNode = isCaughtAtHome(start, connection) ? start.client.node : dialledNode;
   const to = (choice: string, targets: () => readonly BackendTarget[]): Leg[] => {
-    const legs = toBackends(leg, backendsAmong(connection, choice, targets, cluster), cluster, proxyNode);
+    const way = wayThrough(start, connection);
+    const legs = toBackends({ ...leg, way }, backendsAmong(connection, choice, targets, cluster), cluster, proxyNode);
     // A client that can come to any node may meet one whose kube-proxy is down.
     const down = proxyNode || !start.client.isOutside ? [] : proxiesDown(service, cluster);
     return down.length > 0 ? [...legs, withStep(leg, "nodes", { faults: down })] : legs;
@@ -60,6 +71,17 @@ export function throughPort(start: Leg, connection: Connection, cluster: Snapsho
   const own = forwarding.targets.filter(({ nodeName }) => nodeName === proxyNode.name);
   if (own.length > 0) return to(`node/${proxyNode.name}`, () => usedUnderClusterPolicy(own));
   return [withFault(leg, turnedAwayAt(proxyNode, start.client, connection, cluster))];
+}
+
+function wayThrough(leg: Leg, connection: Connection): Way {
+  const { service, entrance } = connection;
+  const isVirtual = leg.address !== undefined && holdsIP(service.loadBalancer?.virtualIPs ?? [], leg.address);
+  return {
+    entrance,
+    isTranslatedAtHome: isCaughtAtHome(leg, connection),
+    keepsSource: isLocal(connection),
+    mayBeProxied: entrance === "load balancer" && !isVirtual,
+  };
 }
 
 const NO_KNOWN_NODE = "its traffic policy is Local, and no backend is on a known node";
@@ -158,14 +180,18 @@ export function bareEndpoint(delivery: Delivery, cluster: Snapshot): Backend {
   const because = `the pods behind Service ${qualifiedName(service)} are unknown: ${gap?.reason ?? `none has ${text}`}`;
   const faults = service.selector ? [undecided("backends", because)] : [];
   const atPort = { values: [`whether anything answers at ${text} is unseen`], faults, isUnseen: true };
-  return { ip, node, atService: endpointStep(delivery, cluster), atPort };
+  return { ip, node, port: targetPortOf(delivery), atService: endpointStep(delivery, cluster), atPort };
+}
+
+function targetPortOf({ forwarding, target }: Delivery): Port | undefined {
+  return portOf({ number: target.port, protocol: forwarding.port?.protocol });
 }
 
 function backendOf(delivery: Delivery, cluster: Snapshot): Backend {
-  const { service, forwarding, target } = delivery;
-  const { pod, address, port: number } = target;
-  if (!pod || !address.ip || number === undefined) return bareEndpoint(delivery, cluster);
-  const port = { number, protocol: forwarding.port?.protocol ?? "TCP" };
+  const { service, target } = delivery;
+  const { pod, address } = target;
+  const port = targetPortOf(delivery);
+  if (!pod || !address.ip || !port) return bareEndpoint(delivery, cluster);
   // A hand-written endpoint names the pod's port itself, as a client does that dials the pod.
   if (!service.selector)
     return { ...podAsBackend(pod, address.ip, port, cluster), atService: endpointStep(delivery, cluster) };
@@ -174,6 +200,7 @@ function backendOf(delivery: Delivery, cluster: Snapshot): Backend {
     pod,
     node: cluster.get(Node, pod.nodeName ?? ""),
     ip: address.ip,
+    port,
     atService: endpointStep(delivery, cluster),
     atPort: portStep(
       pod,

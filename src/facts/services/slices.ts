@@ -3,7 +3,7 @@ import type { Place } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { EndpointSlice, SLICE_CONTROLLER, sliceLabelsOf } from "../../resources/core/endpoint-slice.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
+import { type Named, qualifiedName } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 
@@ -15,7 +15,7 @@ const slicesByService = oncePerSnapshot((cluster) =>
   ),
 );
 
-export function allSlicesOf(service: Service, cluster: Snapshot): readonly EndpointSlice[] {
+export function allSlicesOf(service: Named, cluster: Snapshot): readonly EndpointSlice[] {
   return slicesByService(cluster).get(qualifiedName(service)) ?? [];
 }
 

@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import type { ServiceVerdict } from "../../model/verdict.ts";
+import { printable } from "../terminal/escape.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, type Terminal } from "../terminal/text.ts";
 import { type LinkView, pathView, type ProblemView, verdictSentence } from "../view/verdict.ts";
@@ -40,9 +41,12 @@ export function linkLines(links: readonly LinkView[], terminal: Terminal): strin
   });
 }
 
-function problemLines({ sentences, commands }: ProblemView, terminal: Terminal): string[] {
+function problemLines({ sentences, manifest, commands }: ProblemView, terminal: Terminal): string[] {
+  // YAML is never wrapped, and can be applied with its indent.
+  const manifestLines = manifest?.trimEnd().split("\n") ?? [];
   return [
     ...sentences.flatMap((text) => paragraph(text, terminal, PROBLEM_INDENT)),
+    ...manifestLines.map((line) => `${PROBLEM_INDENT}  ${printable(line)}`),
     ...commands.flatMap((words) => commandLines(words, terminal, `${PROBLEM_INDENT}  `)),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Link, LinkProblem, ServiceVerdict } from "../../model/verdict.ts";
+import { manifestText } from "../formats/yaml.ts";
 import { commandText } from "../terminal/shell.ts";
 import { objectRefDocument, type ObjectRefDocument } from "./common.ts";
 
@@ -20,7 +21,11 @@ export interface LinkDocument {
 
 export interface LinkProblemDocument {
   readonly because: string;
+  /** Sentences that explain it further, such as the rule of a policy that comes closest. */
+  readonly details?: readonly string[];
   readonly fix?: string;
+  /** The YAML of an object that the fix says to apply. */
+  readonly manifest?: string;
   /** Each command is one line, quoted for a POSIX shell. */
   readonly commands: readonly string[];
   readonly rule?: string;
@@ -40,6 +45,14 @@ function linkDocument({ id, state, values, problems }: Link): LinkDocument {
   return { id, state, values, problems: problems.map(problemDocument) };
 }
 
-export function problemDocument({ because, fix, commands, rule }: LinkProblem): LinkProblemDocument {
-  return { because, fix, commands: commands.map(commandText), rule };
+export function problemDocument(problem: LinkProblem): LinkProblemDocument {
+  const { because, details, fix, manifest, commands, rule } = problem;
+  return {
+    because,
+    details,
+    fix,
+    manifest: manifest && manifestText(manifest),
+    commands: commands.map(commandText),
+    rule,
+  };
 }

@@ -12,3 +12,12 @@ export function formatYAML(document: object): string {
     .dump(document, { ...STYLE, forceQuotes: true, quotingType: '"' })
     .replace(UNSAFE_IN_TERMINAL, (character) => `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`);
 }
+
+const manifestTexts = new WeakMap<object, string>();
+
+/** Many checks can share one suggested object, which is then written once. */
+export function manifestText(manifest: object): string {
+  const text = manifestTexts.get(manifest) ?? formatYAML(manifest);
+  manifestTexts.set(manifest, text);
+  return text;
+}

@@ -99,3 +99,7 @@ export function commandBlock(commands: readonly (readonly string[])[]): Block[] 
   const lines = commands.map((words) => commandText(words.map((word) => shortened(word, MAX_TEXT_LENGTH))));
   return lines.length > 0 ? [{ type: "code", lang: "sh", value: lines.join("\n") }] : [];
 }
+
+export function yamlBlock(text: string | undefined): Block[] {
+  return text === undefined ? [] : [{ type: "code", lang: "yaml", value: text.trimEnd() }];
+}

@@ -18,6 +18,7 @@ import {
   section,
   strong,
   table,
+  yamlBlock,
 } from "./nodes.ts";
 
 export function factList(facts: readonly Fact[]): Block[] {
@@ -36,7 +37,11 @@ export function linkBlocks(noun: string, path: readonly LinkView[]): Block[] {
     values.join("; "),
   ]);
   const advice = path.flatMap(({ problems, leftOut }) => [
-    ...problems.flatMap(({ sentences, commands }) => [...sentences.map(paragraph), ...commandBlock(commands)]),
+    ...problems.flatMap(({ sentences, manifest, commands }) => [
+      ...sentences.map(paragraph),
+      ...yamlBlock(manifest),
+      ...commandBlock(commands),
+    ]),
     ...leftOut.map(paragraph),
   ]);
   return [...table(["State", noun, "Values"], rows), ...advice];

@@ -1,4 +1,5 @@
 import type { Link, LinkID, LinkProblem, ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import { manifestText } from "../formats/yaml.ts";
 import { objectName, sentence, truncated } from "./wording.ts";
 
 const PREDICATES: Record<ServingState, string> = {
@@ -32,6 +33,8 @@ export interface LinkView {
 export interface ProblemView extends Pick<LinkProblem, "commands"> {
   /** What is wrong, and then the fix. */
   readonly sentences: readonly string[];
+  /** The YAML that the fix says to apply. */
+  readonly manifest?: string;
 }
 
 export function verdictSentence({ object, state, because }: ServiceVerdict): string {
@@ -64,7 +67,8 @@ function markOf({ state, id }: Link, verdict: ServiceVerdict): string {
   return state === "ok" ? "ok" : "?";
 }
 
-function problemView({ because, fix, commands }: LinkProblem, headline: string): ProblemView {
+function problemView({ because, details = [], fix, manifest, commands }: LinkProblem, headline: string): ProblemView {
   const reason = because === headline ? [] : [sentence(because)];
-  return { sentences: fix === undefined ? reason : [...reason, `Fix: ${fix}`], commands };
+  const sentences = [...reason, ...details, ...(fix === undefined ? [] : [`Fix: ${fix}`])];
+  return { sentences, manifest: manifest && manifestText(manifest), commands };
 }

@@ -3,6 +3,7 @@ import { oncePerSnapshot } from "../../facts/fact.ts";
 import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import type { Input } from "../../inputs/input.ts";
 import { podsOfNamedNodes } from "../../inputs/pods.ts";
+import { POLICIES_OF_PODS } from "../../inputs/policies.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";
 import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";
@@ -71,7 +72,7 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
   const rules = usualRules(options.exec);
   const inspectAlone = (alsoReads: readonly Input[]): Promise<Inspection> =>
     inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.subject === resource) });
-  if (resource === Pod) return inspectAlone([servicesOfNamespace]);
+  if (resource === Pod) return inspectAlone([servicesOfNamespace, ...POLICIES_OF_PODS]);
   if (resource === Node) return inspectAlone(proposal ? [podsOfNamedNodes] : []);
 
   // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.

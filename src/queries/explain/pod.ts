@@ -1,4 +1,5 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../address/ip.ts";
+import { summaryOf } from "../../connections/network-policy/admission.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
 import { DEFAULT_INTERFACE, interfacesOf } from "../../facts/pods/interfaces.ts";
@@ -15,9 +16,10 @@ import { preferredFamily } from "../../replay/kubelet/pod-ips.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isFinished, type Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
+import type { Direction } from "../../resources/policies/policy.ts";
+import type { RuleID } from "../../rules/index.ts";
 import { addressEvidence, eventEvidence } from "../../rules/wording/evidence.ts";
 import { quoted } from "../../util/words.ts";
-import type { RuleID } from "../../rules/index.ts";
 import { podPoolSteps, secondaryNetworkSteps } from "./network.ts";
 import {
   type Content,
@@ -26,9 +28,9 @@ import {
   livenessSteps,
   nodeIPStep,
   podCIDRStep,
+  rulesAccept,
   step,
   unknown,
-  rulesAccept,
 } from "./steps.ts";
 import type { Step } from "./types.ts";
 
@@ -71,6 +73,8 @@ export function podSteps(pod: Pod, inspection: Inspection): Step[] {
     step("downward-api", "Downward API", node ? downwardAPI(pod, node, podIPs, cluster) : unknown(whyNoNode)),
     step("sandbox", "Sandbox", sandbox(pod, cluster)),
     step("services", "Services", services(pod, cluster)),
+    step("ingress-policy", "May reach it", policyRules(pod, "ingress", cluster)),
+    step("egress-policy", "It may reach", policyRules(pod, "egress", cluster)),
   ];
 }
 
@@ -166,4 +170,10 @@ function services(pod: Pod, cluster: Snapshot): Content {
     return isServing ? service.name : `${service.name} (not as a ready endpoint)`;
   });
   return known(values, "those of its namespace that select it by its labels");
+}
+
+function policyRules(pod: Pod, direction: Direction, cluster: Snapshot): Content {
+  const summary = summaryOf(pod, direction, cluster);
+  if ("effect" in summary) return unknown(summary.because);
+  return { certainty: summary.isSure ? "known" : "inferred", values: summary.lines, because: summary.because };
 }

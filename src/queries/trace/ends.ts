@@ -4,7 +4,7 @@ import { podAt } from "../../connections/address.ts";
 import type { Target } from "../../connections/dial.ts";
 import { undecided, unseen } from "../../connections/fault.ts";
 import type { Client } from "../../connections/leg.ts";
-import { whyHoldersAreUnread } from "../../connections/vacant-address.ts";
+import { whyMachinesAreUnread } from "../../connections/vacant-address.ts";
 import { podsOfComponent } from "../../facts/control-plane.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
@@ -85,7 +85,7 @@ function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {
   if (node) return { node };
   const pod = podAt(ip, cluster);
   if (pod) return clientIn(pod, cluster);
-  const reason = whyHoldersAreUnread(cluster);
+  const reason = whyMachinesAreUnread(cluster);
   if (reason === undefined) return { ip, isOutside: true };
   return { ip, doubt: undecided("addresses", `it is unknown who has ${ip.text}: ${reason}`) };
 }

@@ -2,7 +2,8 @@
 // how far the last attempt has come.
 import { type IP, parseIP, texts } from "../../address/ip.ts";
 import type { FaultRule } from "../../connections/fault.ts";
-import type { Leg } from "../../connections/leg.ts";
+import { faultsAt, type Leg, stops } from "../../connections/leg.ts";
+import { lastingLabels } from "../../connections/network-policy/pod-selector.ts";
 import { suspectAddress } from "../../connections/service/unheld-endpoints.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { nodesWithRangeHolding } from "../../facts/nodes/planned-ranges.ts";
@@ -10,7 +11,13 @@ import { servicesHolding } from "../../facts/services/service-allocations.ts";
 import { AGENTS_OF_ALL_NODES } from "../../inputs/agents.ts";
 import { podsMatchingElsewhere } from "../../inputs/backends.ts";
 import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
-import { CONNECTION_INPUTS, FOR_NAMES, FOR_NODES, FOR_ROUTES } from "../../inputs/connections.ts";
+import {
+  CONNECTION_INPUTS,
+  connectionPolicyInputs,
+  FOR_NAMES,
+  FOR_NODES,
+  FOR_ROUTES,
+} from "../../inputs/connections.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../inputs/input.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import {
@@ -22,11 +29,10 @@ import {
   podsWithIPs,
   systemPods,
 } from "../../inputs/pods.ts";
-import { policyInputs } from "../../inputs/policies.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Query } from "../../model/source.ts";
+import { type Query, queryKey } from "../../model/source.ts";
 import type { ObjectOperand, TraceQuestion } from "../../model/trace.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -75,6 +81,8 @@ export interface Passed {
   readonly pods: readonly Pod[];
   /** Those of them that are looked for by their IPs on all nodes: the backends, and a single client. */
   readonly mainPods: readonly Pod[];
+  /** Those of them for which a policy is suggested. */
+  readonly deniedPods: readonly Pod[];
   readonly nodes: readonly Node[];
   /** The addresses that were dialled or that clients have, other than ClusterIPs. */
   readonly addresses: readonly IP[];
@@ -112,6 +120,12 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
     services: distinct(legs.flatMap(({ service }) => service ?? [])),
     pods: distinct(ends.flatMap(({ pod }) => pod ?? [])),
     mainPods: distinct([...backends, ...(clients.length === 1 ? clients : [])]),
+    deniedPods: distinct(
+      legs
+        .filter(isDenied)
+        .flatMap(({ client, backends = [] }) => [client, ...backends])
+        .flatMap(({ pod }) => pod ?? []),
+    ),
     nodes: distinct([
       ...ends.flatMap(({ node }) => node ?? []),
       ...addresses.flatMap((ip) => nodesListing(ip, cluster)),
@@ -125,9 +139,23 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
   };
 }
 
+function isDenied(leg: Leg): boolean {
+  return [...faultsAt(leg, "egress-policy"), ...faultsAt(leg, "ingress-policy")].some(stops);
+}
+
+/** A suggested policy has to leave out the other pods that have the labels by which it selects. */
+function lookAlikesOf(pods: readonly Pod[]): Query[] {
+  const queries = pods.map((pod): Query => {
+    const labels = lastingLabels(pod);
+    return { resource: Pod, namespace: pod.namespace, labels: Object.keys(labels).length > 0 ? labels : undefined };
+  });
+  return uniqueBy(queries, queryKey);
+}
+
 /** Words for all that was passed, which show whether another attempt has come any further. */
-export function marksOf({ services, pods, nodes, addresses, looksUpNames, mayBeRouted }: Passed): string[] {
-  const objects = [...services, ...pods, ...nodes].map(objectKey);
+export function marksOf(passed: Passed): string[] {
+  const { services, pods, deniedPods, nodes, addresses, looksUpNames, mayBeRouted } = passed;
+  const objects = [...[...services, ...pods, ...nodes].map(objectKey), ...lookAlikesOf(deniedPods).map(queryKey)];
   return [...objects, ...texts(addresses), ...(looksUpNames ? ["names"] : []), ...(mayBeRouted ? ["routes"] : [])];
 }
 
@@ -201,7 +229,8 @@ export function inputsOn(passed: Passed): Input[] {
     ...groupBy(pods, ({ namespace }) => namespace).flatMap(ofPods),
     podsBeside(passed),
     ...about(FOR_NODES, [...services, ...nodes]),
-    ...policyInputs(() => pods.map(({ namespace }) => namespace), []),
+    ...connectionPolicyInputs(() => pods.map(({ namespace }) => namespace)),
+    podsInput(() => lookAlikesOf(passed.deniedPods)),
     ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
     ...(unheld.length > 0 ? about(FOR_UNHELD_ADDRESSES, services) : []),
     ...(passed.looksUpNames ? FOR_NAMES : []),

@@ -67,36 +67,8 @@ export function selectsAll({ matchLabels, matchExpressions }: SelectorObject): b
   return Object.keys(matchLabels).length === 0 && matchExpressions.length === 0;
 }
 
-/** What a selector comes to where some labels are unknown. */
-export type Match = "yes" | "no" | "maybe";
-
-/** The labels that are known of an object, and a test for the keys of which it is unknown whether it has them. */
-export interface PartialLabels {
-  readonly known: Labels;
-  readonly isUnknown: (key: string) => boolean;
-}
-
-/** Whether all of several conditions hold. */
-export function allMatch(matches: readonly Match[]): Match {
-  if (matches.includes("no")) return "no";
-  return matches.includes("maybe") ? "maybe" : "yes";
-}
-
-/** The same as `matchesSelector`, except that a selector which the apiserver would refuse may match anything. */
-export function mayMatchSelector(selector: SelectorObject, { known, isUnknown }: PartialLabels): Match {
-  const requirements = requirementsOf(selector);
-  if (!requirements.every(isWellFormed)) return "maybe";
-  const decidable = requirements.filter(({ key }) => Object.hasOwn(known, key) || !isUnknown(key));
-  if (!matchesSelector({ matchLabels: {}, matchExpressions: decidable }, known)) return "no";
-  return decidable.length === requirements.length ? "yes" : "maybe";
-}
-
 /** A selector's labels and expressions in one form. */
 export function requirementsOf({ matchLabels, matchExpressions }: SelectorObject): Requirement[] {
   const ofLabels = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
   return [...ofLabels, ...matchExpressions];
-}
-
-function isWellFormed({ operator, values }: Requirement): boolean {
-  return (values.length > 0 ? ["In", "NotIn"] : ["Exists", "DoesNotExist"]).includes(operator);
 }

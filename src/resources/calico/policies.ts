@@ -1,42 +1,78 @@
-import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
+// Calico's own policies. Its staged kinds neither decide nor isolate, and so are not read.
+import { labelledMetadata, namespaceOf } from "../metadata.ts";
 import {
-  type Direction,
-  directionsNamed,
-  directionsWithRules,
+  closed,
+  labelledIdentity,
+  orUnreadable,
   POLICY_OR_ROUTE,
-  policyRules,
+  presence,
+  rulesOf,
+  type Unreadable,
 } from "../policies/policy.ts";
 import { resource, type SlimObject } from "../resource.ts";
-import { requiredText, text } from "../shapes/scalars.ts";
+import { optional } from "../shapes/modifiers.ts";
+import { decimal, flag, looseText, number, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 import { type InBothGroups, inBothGroups } from "./api.ts";
 
-/** The selectors are in Calico's own language. One that is absent selects everything. */
+const entity = closed(
+  object({
+    selector: text,
+    notSelector: text,
+    namespaceSelector: text,
+    serviceAccounts: optional(closed(object({ names: list(requiredText), selector: text }))),
+    services: optional(closed(object({ name: requiredText, namespace: text }))),
+    nets: list(requiredText),
+    notNets: list(requiredText),
+    ports: list(looseText),
+    notPorts: list(looseText),
+  }),
+);
+/** The `source` or the `destination` of a rule. */
+export type CalicoEntity = Value<typeof entity>;
+
+const rule = closed(
+  object({
+    action: requiredText,
+    ipVersion: number,
+    protocol: looseText,
+    notProtocol: looseText,
+    source: entity,
+    destination: entity,
+    http: presence,
+  }),
+  "icmp",
+  "notICMP",
+  "metadata",
+);
+export type CalicoRule = Value<typeof rule>;
+
+const spec = closed(
+  object({
+    tier: text,
+    order: decimal,
+    selector: text,
+    namespaceSelector: text,
+    serviceAccountSelector: text,
+    types: list(requiredText),
+    ingress: rulesOf(rule),
+    egress: rulesOf(rule),
+    applyOnForward: flag,
+    preDNAT: flag,
+    doNotTrack: flag,
+  }),
+  "performanceHints",
+);
+export type CalicoSpec = Value<typeof spec>;
+
 export interface CalicoPolicy extends SlimObject {
-  readonly selector?: string;
-  readonly namespaceSelector?: string;
-  readonly serviceAccountSelector?: string;
-  readonly directions: readonly Direction[];
+  readonly spec: CalicoSpec | Unreadable;
 }
 
-const fields = {
-  selector: text,
-  serviceAccountSelector: text,
-  types: list(requiredText),
-  ingress: policyRules,
-  egress: policyRules,
-};
-const namespacedSpec = object(fields);
+const shape = object({ metadata: labelledMetadata, spec: orUnreadable(spec) });
 
-/** Only the v3 API fills in `types`. In an object that was written straight into the store, none means both. */
-function directionsOf(spec: Value<typeof namespacedSpec>, isV3: boolean): Direction[] {
-  if (spec.types.length > 0) return directionsNamed(spec.types);
-  if (!isV3) return ["egress", "ingress"];
-  return spec.egress.length > 0 ? directionsWithRules(spec) : ["ingress"];
-}
-
-export const CALICO_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((api, isV3) =>
+export const CALICO_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((api) =>
   resource({
     ...api,
     ...POLICY_OR_ROUTE,
@@ -46,19 +82,17 @@ export const CALICO_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((api, is
     isNamespaced: true,
     singular: "Calico NetworkPolicy",
     plural: "Calico NetworkPolicies",
-    shape: object({ metadata: briefMetadata, spec: namespacedSpec }),
+    shape,
     slim: ({ metadata, spec }) => ({
       kind: "NetworkPolicy",
-      ...identity(metadata),
+      ...labelledIdentity(metadata),
       namespace: namespaceOf(metadata),
-      selector: spec.selector,
-      serviceAccountSelector: spec.serviceAccountSelector,
-      directions: directionsOf(spec, isV3),
+      spec,
     }),
   }),
 );
 
-export const CALICO_GLOBAL_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((api, isV3) =>
+export const CALICO_GLOBAL_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((api) =>
   resource({
     ...api,
     ...POLICY_OR_ROUTE,
@@ -68,14 +102,7 @@ export const CALICO_GLOBAL_POLICIES: InBothGroups<CalicoPolicy> = inBothGroups((
     isNamespaced: false,
     singular: "GlobalNetworkPolicy",
     plural: "GlobalNetworkPolicies",
-    shape: object({ metadata: briefMetadata, spec: object({ ...fields, namespaceSelector: text }) }),
-    slim: ({ metadata, spec }) => ({
-      kind: "GlobalNetworkPolicy",
-      ...identity(metadata),
-      selector: spec.selector,
-      namespaceSelector: spec.namespaceSelector,
-      serviceAccountSelector: spec.serviceAccountSelector,
-      directions: directionsOf(spec, isV3),
-    }),
+    shape,
+    slim: ({ metadata, spec }) => ({ kind: "GlobalNetworkPolicy", ...labelledIdentity(metadata), spec }),
   }),
 );

@@ -1,42 +1,137 @@
-import { labelSelectorShape, type SelectorObject } from "../add-on.ts";
-import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
-import { type Direction, directionsWithRules, POLICY_OR_ROUTE, policyRules } from "../policies/policy.ts";
+import { ADD_ON } from "../add-on.ts";
+import { labelledMetadata, namespaceOf } from "../metadata.ts";
+import {
+  closed,
+  labelledIdentity,
+  listOrUnset,
+  orUnreadable,
+  POLICY_OR_ROUTE,
+  presence,
+  rulesOf,
+  selector,
+  type Unreadable,
+} from "../policies/policy.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
-import { optional } from "../shapes/modifiers.ts";
+import { converted, lenient, optional } from "../shapes/modifiers.ts";
+import { freeText, looseText, number, optionalFlag, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 
-export interface CiliumSpec {
-  readonly endpointSelector?: SelectorObject;
-  /** Whether it has a `nodeSelector`, and so guards nodes rather than pods. */
-  readonly isForNodes: boolean;
-  /** The directions for which it has entries, whether those allow or deny. */
-  readonly directions: readonly Direction[];
-}
+const dnsName = closed(object({ matchName: text, matchPattern: text }));
+export type CiliumName = Value<typeof dnsName>;
+
+const portRule = closed(
+  object({
+    ports: list(closed(object({ port: looseText, endPort: number, protocol: text }))),
+    rules: closed(object({ dns: list(dnsName), http: presence, kafka: presence, l7: presence, l7proto: presence })),
+    serverNames: presence,
+    terminatingTLS: presence,
+    originatingTLS: presence,
+    listener: presence,
+  }),
+);
+export type CiliumPortRule = Value<typeof portRule>;
+
+const cidrRule = closed(
+  object({ cidr: text, cidrGroupRef: text, cidrGroupSelector: optional(selector), except: list(requiredText) }),
+);
+export type CiliumCIDRRule = Value<typeof cidrRule>;
+
+const service = closed(
+  object({
+    k8sService: optional(closed(object({ serviceName: text, namespace: text }))),
+    k8sServiceSelector: optional(closed(object({ selector, namespace: text }))),
+  }),
+);
+export type CiliumService = Value<typeof service>;
+
+const common = { toPorts: list(portRule), icmps: presence, authentication: object({ mode: text }) };
+const selectors = listOrUnset(selector);
+const words = listOrUnset(requiredText);
+
+const egressEntry = closed(
+  object({
+    ...common,
+    toEndpoints: selectors,
+    toNodes: selectors,
+    toEntities: words,
+    toCIDR: words,
+    toCIDRSet: listOrUnset(cidrRule),
+    toServices: listOrUnset(service),
+    toFQDNs: listOrUnset(dnsName),
+    toGroups: presence,
+    toRequires: presence,
+  }),
+);
+
+/** An entry of either direction. Its peers have the names that they have for egress. */
+export type CiliumEntry = Value<typeof egressEntry>;
+
+const ingressEntry = converted(
+  closed(
+    object({
+      ...common,
+      fromEndpoints: selectors,
+      fromNodes: selectors,
+      fromEntities: words,
+      fromCIDR: words,
+      fromCIDRSet: listOrUnset(cidrRule),
+      fromGroups: presence,
+      fromRequires: presence,
+    }),
+  ),
+  (entry): CiliumEntry => ({
+    toPorts: entry.toPorts,
+    icmps: entry.icmps,
+    authentication: entry.authentication,
+    toEndpoints: entry.fromEndpoints,
+    toNodes: entry.fromNodes,
+    toEntities: entry.fromEntities,
+    toCIDR: entry.fromCIDR,
+    toCIDRSet: entry.fromCIDRSet,
+    toServices: undefined,
+    toFQDNs: undefined,
+    toGroups: entry.fromGroups,
+    toRequires: entry.fromRequires,
+  }),
+);
+
+const spec = closed(
+  object({
+    endpointSelector: optional(selector),
+    nodeSelector: optional(selector),
+    enableDefaultDeny: closed(object({ ingress: optionalFlag, egress: optionalFlag })),
+    ingress: rulesOf(ingressEntry),
+    ingressDeny: rulesOf(ingressEntry),
+    egress: rulesOf(egressEntry),
+    egressDeny: rulesOf(egressEntry),
+  }),
+  "description",
+  "labels",
+  "log",
+);
+export type CiliumSpec = Value<typeof spec>;
 
 export interface CiliumPolicy extends SlimObject {
-  readonly specs: readonly CiliumSpec[];
+  /** Each with its field, which is `spec` or one of `specs`. */
+  readonly specs: readonly (readonly [field: string, spec: CiliumSpec | Unreadable])[];
+  /** Set if its status says that it is not valid, with Cilium's message. */
+  readonly rejection?: string;
 }
 
-const specShape = object({
-  endpointSelector: optional(labelSelectorShape),
-  nodeSelector: optional(object({})),
-  ingress: policyRules,
-  ingressDeny: policyRules,
-  egress: policyRules,
-  egressDeny: policyRules,
+const shape = object({
+  metadata: labelledMetadata,
+  spec: optional(orUnreadable(spec)),
+  specs: list(orUnreadable(spec)),
+  status: lenient(object({ conditions: list(object({ type: text, status: looseText, message: freeText })) })),
 });
-const shape = object({ metadata: briefMetadata, spec: optional(specShape), specs: list(specShape) });
 
-function specsOf({ spec, specs }: Value<typeof shape>): CiliumSpec[] {
-  return [...(spec ? [spec] : []), ...specs].map((each) => ({
-    endpointSelector: each.endpointSelector,
-    isForNodes: each.nodeSelector !== undefined,
-    directions: directionsWithRules({
-      egress: [...each.egress, ...each.egressDeny],
-      ingress: [...each.ingress, ...each.ingressDeny],
-    }),
-  }));
+function contentOf({ spec, specs, status }: Value<typeof shape>): Pick<CiliumPolicy, "specs" | "rejection"> {
+  const invalid = status.conditions.find((each) => each.type === "Valid" && each.status?.toLowerCase() === "false");
+  return {
+    specs: [...(spec ? [["spec", spec] as const] : []), ...specs.map((each, at) => [`specs[${at}]`, each] as const)],
+    rejection: invalid && (invalid.message ?? ""),
+  };
 }
 
 const COMMON = { ...POLICY_OR_ROUTE, isAddOn: true, group: "cilium.io", versions: ["v2"], shape } as const;
@@ -50,9 +145,9 @@ export const CiliumNetworkPolicy: Resource<CiliumPolicy> = resource({
   plural: "CiliumNetworkPolicies",
   slim: (policy) => ({
     kind: "CiliumNetworkPolicy",
-    ...identity(policy.metadata),
+    ...labelledIdentity(policy.metadata),
     namespace: namespaceOf(policy.metadata),
-    specs: specsOf(policy),
+    ...contentOf(policy),
   }),
 });
 
@@ -63,5 +158,22 @@ export const CiliumClusterwidePolicy: Resource<CiliumPolicy> = resource({
   isNamespaced: false,
   singular: "CiliumClusterwideNetworkPolicy",
   plural: "CiliumClusterwideNetworkPolicies",
-  slim: (policy) => ({ kind: "CiliumClusterwideNetworkPolicy", ...identity(policy.metadata), specs: specsOf(policy) }),
+  slim: (policy) => ({
+    kind: "CiliumClusterwideNetworkPolicy",
+    ...labelledIdentity(policy.metadata),
+    ...contentOf(policy),
+  }),
+});
+
+export const CiliumCIDRGroup = resource({
+  ...ADD_ON,
+  group: "cilium.io",
+  versions: ["v2", "v2alpha1"],
+  kind: "CiliumCIDRGroup",
+  apiName: "ciliumcidrgroups",
+  isNamespaced: false,
+  singular: "CiliumCIDRGroup",
+  plural: "CiliumCIDRGroups",
+  shape: object({ metadata: labelledMetadata, spec: object({ externalCIDRs: list(requiredText) }) }),
+  slim: ({ metadata, spec }) => ({ kind: "CiliumCIDRGroup", ...labelledIdentity(metadata), cidrs: spec.externalCIDRs }),
 });

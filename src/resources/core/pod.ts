@@ -51,6 +51,7 @@ const ipList = list(message({ ip: [1, text] }));
 
 const spec = message({
   nodeName: [10, text],
+  serviceAccountName: [8, text],
   hostNetwork: [11, flag],
   hostname: [16, text],
   hostnameOverride: [41, text],
@@ -113,6 +114,7 @@ export const Pod = resource({
       isTerminating: metadata.deletionTimestamp !== undefined,
       nodeName: spec.nodeName,
       hostNetwork: spec.hostNetwork,
+      serviceAccount: sharedText(spec.serviceAccountName ?? "default"),
       isHostProcess: [spec, ...spec.containers].some((holder) => holder.securityContext.windowsOptions.hostProcess),
       wantsWindows: spec.os.name === "windows",
       hasRuntimeClass: spec.runtimeClassName !== undefined,
@@ -157,8 +159,12 @@ export const Pod = resource({
   },
 });
 
-const sharedOwner = sharedValues<string>();
+const sharedTexts = sharedValues<string>();
 const sharedHostIPs = sharedValues<readonly Address[]>();
+
+function sharedText(value: string): string {
+  return sharedTexts(value, () => value);
+}
 
 function toAddresses(entries: Value<typeof ipList>): readonly Address[] {
   return entries.map(({ ip = "" }) => toCompactAddress(ip));
@@ -206,8 +212,7 @@ function workloadOf({ ownerReferences, labels }: PodMetadata): string | undefine
   const { kind, name } = ownerReferences.find((owner) => owner.controller) ?? {};
   // A mirror pod's owner is its node, which says nothing of what it runs.
   if (kind === undefined || name === undefined || kind === "Node") return undefined;
-  const workload = ownerOfRevision(kind, name, labels) ?? `${kind}/${name}`;
-  return sharedOwner(workload, () => workload);
+  return sharedText(ownerOfRevision(kind, name, labels) ?? `${kind}/${name}`);
 }
 
 /** Some workloads own their pods through one object for each revision. Its name and the pod's labels give them away. */

@@ -1,31 +1,76 @@
-// The cluster-wide policies of Kubernetes' network-policy-api.
-import { labelSelectorShape, type SelectorObject } from "../add-on.ts";
-import { briefMetadata, identity } from "../metadata.ts";
+// The cluster-wide policies of Kubernetes' network-policy-api. One shape reads both versions.
+import { labelledMetadata } from "../metadata.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
 import { optional } from "../shapes/modifiers.ts";
-import { object } from "../shapes/structures.ts";
-import { type Direction, directionsWithRules, POLICY_OR_ROUTE, policyRules } from "./policy.ts";
+import { requiredNumber, requiredText, text } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
+import { list, object } from "../shapes/structures.ts";
+import {
+  closed,
+  labelledIdentity,
+  listOrUnset,
+  orUnreadable,
+  POLICY_OR_ROUTE,
+  rulesOf,
+  selector,
+  type Unreadable,
+} from "./policy.ts";
+
+const podFields = {
+  namespaces: optional(selector),
+  pods: optional(closed(object({ namespaceSelector: selector, podSelector: selector }))),
+};
+
+const peer = closed(
+  object({ ...podFields, nodes: optional(selector), networks: list(requiredText), domainNames: list(requiredText) }),
+);
+export type AdminPeer = Value<typeof peer>;
+
+const range = { start: requiredNumber, end: requiredNumber };
+
+/** The ports of v1alpha1. */
+const port = closed(
+  object({
+    portNumber: optional(closed(object({ protocol: text, port: requiredNumber }))),
+    portRange: optional(closed(object({ protocol: text, ...range }))),
+    namedPort: text,
+  }),
+);
+export type AdminPort = Value<typeof port>;
+
+const destinationPort = closed(object({ number: optional(requiredNumber), range: optional(closed(object(range))) }));
+const ofProtocol = optional(closed(object({ destinationPort })));
+
+/** The ports of v1alpha2. */
+const protocol = closed(object({ tcp: ofProtocol, udp: ofProtocol, sctp: ofProtocol, destinationNamedPort: text }));
+export type AdminProtocol = Value<typeof protocol>;
+
+const rule = closed(
+  object({
+    action: requiredText,
+    from: list(peer),
+    to: list(peer),
+    ports: listOrUnset(port),
+    protocols: listOrUnset(protocol),
+  }),
+  "name",
+);
+export type AdminRule = Value<typeof rule>;
+
+const spec = closed(
+  object({
+    tier: text,
+    priority: optional(requiredNumber),
+    subject: closed(object(podFields)),
+    ingress: rulesOf(rule),
+    egress: rulesOf(rule),
+  }),
+);
+export type AdminSpec = Value<typeof spec>;
 
 export interface AdminPolicy extends SlimObject {
-  /** Absent if the subject is in neither of the API's two forms, or in both. */
-  readonly subject?: { readonly namespaceSelector: SelectorObject; readonly podSelector: SelectorObject };
-  /** These policies isolate nothing, so they bear only on the directions for which they have rules. */
-  readonly directions: readonly Direction[];
+  readonly spec: AdminSpec | Unreadable;
 }
-
-const ALL_PODS: SelectorObject = { matchLabels: {}, matchExpressions: [] };
-
-const shape = object({
-  metadata: briefMetadata,
-  spec: object({
-    subject: object({
-      namespaces: optional(labelSelectorShape),
-      pods: optional(object({ namespaceSelector: labelSelectorShape, podSelector: labelSelectorShape })),
-    }),
-    ingress: policyRules,
-    egress: policyRules,
-  }),
-});
 
 function adminPolicy(kind: string, version: string): Resource<AdminPolicy> {
   const plural = kind.replace(/y$/, "ies");
@@ -39,13 +84,8 @@ function adminPolicy(kind: string, version: string): Resource<AdminPolicy> {
     isNamespaced: false,
     singular: kind,
     plural,
-    shape,
-    slim({ metadata, spec }) {
-      const { namespaces, pods } = spec.subject;
-      const wholeNamespaces = namespaces && { namespaceSelector: namespaces, podSelector: ALL_PODS };
-      const subject = namespaces && pods ? undefined : (pods ?? wholeNamespaces);
-      return { kind, ...identity(metadata), subject, directions: directionsWithRules(spec) };
-    },
+    shape: object({ metadata: labelledMetadata, spec: orUnreadable(spec) }),
+    slim: ({ metadata, spec }) => ({ kind, ...labelledIdentity(metadata), spec }),
   });
 }
 

@@ -1,20 +1,32 @@
-import type { V1NetworkPolicy } from "@kubernetes/client-node";
-import { labelSelectorShape } from "../add-on.ts";
-import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
+import { labelledMetadata, namespaceOf } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
-import { fieldsOf } from "../shapes/api-type.ts";
-import { requiredText } from "../shapes/scalars.ts";
+import { optional } from "../shapes/modifiers.ts";
+import { requiredNumber, requiredText, text, textOrNumber } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
-import { type Direction, directionsNamed, POLICY_OR_ROUTE, policyRules, unlessMalformed } from "./policy.ts";
+import { closed, labelledIdentity, orUnreadable, POLICY_OR_ROUTE, rulesOf, selector } from "./policy.ts";
 
-const specShape = object({ podSelector: labelSelectorShape, policyTypes: list(requiredText), egress: policyRules });
+const peer = closed(
+  object({
+    podSelector: optional(selector),
+    namespaceSelector: optional(selector),
+    ipBlock: optional(closed(object({ cidr: requiredText, except: list(requiredText) }))),
+  }),
+);
+export type NetworkPolicyPeer = Value<typeof peer>;
 
-/** The apiserver's default includes Ingress even if there are only egress rules. */
-function directionsOf({ policyTypes, egress }: Value<typeof specShape>): Direction[] {
-  if (policyTypes.length > 0) return directionsNamed(policyTypes);
-  return egress.length > 0 ? ["egress", "ingress"] : ["ingress"];
-}
+const port = closed(object({ protocol: text, port: textOrNumber, endPort: optional(requiredNumber) }));
+export type NetworkPolicyPort = Value<typeof port>;
+
+const spec = closed(
+  object({
+    podSelector: selector,
+    policyTypes: list(requiredText),
+    ingress: rulesOf(closed(object({ from: list(peer), ports: list(port) }))),
+    egress: rulesOf(closed(object({ to: list(peer), ports: list(port) }))),
+  }),
+);
+export type NetworkPolicySpec = Value<typeof spec>;
 
 export type NetworkPolicy = ObjectOf<typeof NetworkPolicy>;
 export const NetworkPolicy = resource({
@@ -27,12 +39,11 @@ export const NetworkPolicy = resource({
   isNamespaced: true,
   singular: "NetworkPolicy",
   plural: "NetworkPolicies",
-  shape: fieldsOf<V1NetworkPolicy>()(object({ metadata: briefMetadata, spec: unlessMalformed(specShape) })),
+  shape: object({ metadata: labelledMetadata, spec: orUnreadable(spec) }),
   slim: ({ metadata, spec }) => ({
     kind: "NetworkPolicy",
-    ...identity(metadata),
+    ...labelledIdentity(metadata),
     namespace: namespaceOf(metadata),
-    /** Absent if it is malformed. */
-    spec: spec && { podSelector: spec.podSelector, directions: directionsOf(spec) },
+    spec,
   }),
 });

@@ -1,8 +1,9 @@
 import type { V1Ingress } from "@kubernetes/client-node";
 import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
-import { POLICY_OR_ROUTE, unlessMalformed } from "../policies/policy.ts";
+import { POLICY_OR_ROUTE } from "../policies/policy.ts";
 import { type Resource, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
+import { unlessMalformed } from "../shapes/modifiers.ts";
 import { text } from "../shapes/scalars.ts";
 import { list, object } from "../shapes/structures.ts";
 import type { Route } from "./route.ts";

@@ -47,6 +47,15 @@ export function lenient<T>(shape: Shape<T>): Shape<T> {
   };
 }
 
+/** Reads a malformed part as undefined, and saves it as one that is malformed too. The object then stays in its list. */
+export function unlessMalformed<T>(shape: Shape<T>): Shape<T | undefined> {
+  return {
+    ...shape,
+    read: (raw) => tryParse(shape, raw),
+    save: (raw) => (tryParse(shape, raw) === undefined ? "malformed" : shape.save(raw)),
+  };
+}
+
 /** For fields that JSON writes in line, and that protobuf wraps in a message with this number. */
 export function embedded<T>(protobufNumber: number, shape: Shape<T>): Shape<T> {
   const outer = shape.wire && wire.message({ inner: [protobufNumber, shape.wire] });

@@ -1,7 +1,6 @@
 import { oncePerObject } from "../../facts/fact.ts";
 import { type Enforcer, enforcersIn, type PolicyFamily } from "../../facts/policies/enforcer.ts";
 import { familyOf } from "../../facts/policies/objects.ts";
-import { ENFORCERS_OF_POLICIES } from "../../inputs/policy-rules.ts";
 import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
@@ -30,7 +29,6 @@ export const policyNotEnforced = policyRule({
       "Review the policies first, as they will all take effect at once. Then turn on enforcement, or rewrite them in " +
       "a kind that the network enforces. Delete them if they are left over from an earlier network.",
   },
-  consults: ENFORCERS_OF_POLICIES,
   check(policy, cluster, _isNamed, inScope) {
     const family = familyOf(policy);
     const enforcers = enforcersIn(cluster);

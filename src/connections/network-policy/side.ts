@@ -1,0 +1,150 @@
+// Words what the policies do with a connection on one of its sides, as a hop shows it.
+import { kubectl } from "../../advice/kubectl.ts";
+import { ciliumConfigMap } from "../../facts/networks/cilium/settings.ts";
+import { type Guard, ruleOn, type Ruling } from "../../facts/policies/guard.ts";
+import { familyOf } from "../../facts/policies/objects.ts";
+import { policyName } from "../../facts/policies/translation.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Endpoint } from "../../replay/policy/model.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import { type NonEmpty, unique } from "../../util/collections.ts";
+import { blocks, type Fault, undecided, type Unknown } from "../fault.ts";
+import type { Step } from "../leg.ts";
+import { objectNames } from "../object-names.ts";
+import { type AsMeant, closestRule } from "./closest-rule.ts";
+import type { Sight } from "./sights.ts";
+import { smallestRule } from "./smallest-rule.ts";
+import { whyPoliciesMayBeUnread } from "./unseen.ts";
+import { atPort, denialReason, endName, policiesBehind } from "./wording.ts";
+
+/** A connection on the side of one pod. */
+export interface Question {
+  readonly guard: Guard;
+  readonly subject: Endpoint & { readonly pod: Pod };
+  readonly sights: NonEmpty<Sight>;
+  readonly meant: AsMeant;
+  /** Set if a Service sends the pod's connection back to itself. */
+  readonly isHairpin?: boolean;
+}
+
+const MAX_COMMANDS = 3;
+
+function roleOf({ direction }: Guard): string {
+  return direction === "egress" ? "the client" : "the backend";
+}
+
+/** For a side that lets everything through, or whose connection has not been followed to any destination. */
+export function unjudgedSide(pod: Pod, guard: Guard, cluster: Snapshot): Step {
+  const { policies, enforcer, isOpen } = guard;
+  const unread = whyPoliciesMayBeUnread(pod, enforcer, cluster);
+  const ofEngine =
+    enforcer.mayDenyMore === undefined || pod.hostNetwork
+      ? undefined
+      : undecided("network-policy", enforcer.mayDenyMore);
+  const faults = [unread, ofEngine];
+  if (policies.length === 0 && isOpen)
+    return { values: [unread ? "not read" : `none selects ${roleOf(guard)}`], faults };
+  const values = isOpen ? unenforced(guard) : [objectNames(policies) || "Cilium isolates every pod"];
+  return { values, objects: policies, faults, isUnseen: !isOpen };
+}
+
+/** Policies that nothing enforces block nothing, and their owner would want to know. */
+export function unenforced({ policies, enforcer }: Guard): string[] {
+  const idle = policies.filter((policy) => enforcer.enforces[familyOf(policy)] === false);
+  return idle.length > 0
+    ? [`${objectNames(idle)} would apply, but ${enforcer.name ?? "the network"} does not enforce that`]
+    : [];
+}
+
+export function judgedSide(question: Question, cluster: Snapshot): Step {
+  const { guard, subject, sights } = question;
+  const rulings = sights.map(({ peer, port }) => ruleOn(guard, { subject, peer, port }, cluster)) as NonEmpty<Ruling>;
+  const [unread, ofEngine] = unjudgedSide(subject.pod, guard, cluster).faults ?? [];
+  const behind = unique(rulings.flatMap(({ decision }) => decision.endings.flatMap(policiesBehind)));
+  const objects = unique([...behind, ...guard.policies]);
+  if (rulings.every(({ outcome }) => outcome === "allowed")) {
+    const values = unique([...rulings.map((ruling) => allowance(ruling, guard)), ...unenforced(guard)]);
+    return { values, objects, faults: [unread, ofEngine] };
+  }
+  const isDenied = rulings.every(({ outcome }) => outcome === "denied") && !question.isHairpin;
+  const { name } = guard.enforcer;
+  const enforcement = name === undefined || name === "the network" || !isDenied ? "" : `, enforced by ${name}`;
+  const values = [(objectNames(behind) || "every pod is isolated") + enforcement];
+  if (!isDenied) return { values, objects, faults: [doubtOn(question, rulings, behind), unread] };
+  if (unread)
+    return { values, objects, faults: [{ ...unread, because: `${wouldDeny(rulings[0])}, but ${unread.because}` }] };
+  return { values, objects, faults: [denial(question, rulings, cluster)] };
+}
+
+function allowance({ decision, reading }: Ruling, guard: Guard): string {
+  const { ending, outcome } = decision;
+  if (reading.isAudited && outcome !== "allowed") {
+    return `${objectNames(decision.endings.flatMap(policiesBehind)) || "Cilium"} would deny it, but policy-audit-mode only logs that`;
+  }
+  if (ending.by === "rule") return `allowed by ${policyName(ending.applied.policy.object)}, in ${ending.rule.field}`;
+  if (ending.by === "own node") return "a pod's own node is always let in";
+  return guard.policies.length > 0
+    ? `no rule of ${objectNames(guard.policies)} denies it`
+    : `none selects ${roleOf(guard)}`;
+}
+
+function wouldDeny({ decision, traffic }: Ruling): string {
+  const denying = decision.endings.filter(({ isAllowed }) => !isAllowed).flatMap(policiesBehind);
+  return `${objectNames(unique(denying)) || "Cilium"} would deny it${atPort(traffic.port)}`;
+}
+
+function doubtOn(
+  { sights, guard, isHairpin }: Question,
+  rulings: NonEmpty<Ruling>,
+  policies: readonly SlimObject[],
+): Unknown {
+  const open = rulings.find(({ outcome }) => outcome === "unknown");
+  const commands = policies.slice(0, MAX_COMMANDS).map((policy) => kubectl("get", policy, "-o", "yaml"));
+  const withAdvice = (because: string): Unknown => ({ ...undecided("network-policy", because), kubectl: commands });
+  if (open?.decision.outcome === "denied") {
+    const doubt = withAdvice(`${wouldDeny(open)}, but ${open.doubt?.because ?? ""}`);
+    const isOfEngine = guard.enforcer.name === undefined;
+    return isOfEngine ? { ...doubt, remedy: "If you know the engine, name it with --enforcer.", kubectl: [] } : doubt;
+  }
+  if (open) return withAdvice(`${objectNames(policies)} may deny it: ${open.doubt?.because ?? ""}`);
+
+  const denied = rulings.find(({ outcome }) => outcome === "denied") ?? rulings[0];
+  if (isHairpin)
+    return withAdvice(`${wouldDeny(denied)}, but engines differ on a pod that reaches itself through a Service`);
+  const allowed = rulings.find(({ outcome }) => outcome === "allowed") ?? rulings[0];
+  const way = guard.direction === "ingress" ? "from" : "to";
+  const reason = [denied, allowed].map((ruling) => sights[rulings.indexOf(ruling)]?.because).find(Boolean);
+  return withAdvice(
+    `${wouldDeny(denied)} ${way} ${seenAs(denied)} but not ${way} ${seenAs(allowed)}, and ${reason ?? "the engine may see either"}`,
+  );
+}
+
+function seenAs({ traffic: { peer } }: Ruling): string {
+  return peer.type === "node" && peer.ip ? `${endName(peer)} at ${peer.ip.text}` : endName(peer);
+}
+
+function denial({ guard, subject, sights, meant }: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot): Fault {
+  const [first] = rulings;
+  const { direction, port, peer } = first.traffic;
+  const other = endName(sights[0].peer);
+  const refusal = direction === "ingress" ? `accepts no connection from ${other}` : `may not connect to ${other}`;
+  const closest = closestRule(first, meant, cluster);
+  const mending = smallestRule(rulings, guard, cluster);
+  const isExplained = sights[0].because === undefined || closest?.sentence.includes(sights[0].because) === true;
+  const restsOnDefaults = first.reading.dialect === "cilium" && !ciliumConfigMap(cluster);
+  return blocks("network-policy", {
+    because: `${endName(subject)} ${refusal}${atPort(port)}, because ${denialReason(first.decision.ending)}`,
+    details: [
+      ...(isExplained ? [] : [`Policies see ${other}, as ${sights[0].because}.`]),
+      ...(closest ? [closest.sentence] : []),
+    ],
+    ...mending,
+    remedy: closest?.remedy ? `${closest.remedy} Or ${lowerFirst(mending.remedy)}` : mending.remedy,
+    isInferred: restsOnDefaults || (peer.isPublic === true && guard.addressConditions.length > 0),
+  });
+}
+
+function lowerFirst(text: string): string {
+  return text.charAt(0).toLowerCase() + text.slice(1);
+}

@@ -1,0 +1,172 @@
+// What guards one side of a pod, and what that does with a connection. Where the engine is not known for sure, each one
+// that it could be is asked, and the answer is unknown unless they all agree.
+import type { IP } from "../../address/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { decide, type Decision } from "../../replay/policy/decide.ts";
+import type { Applied, Condition, Endpoint, Party, Port, Traffic } from "../../replay/policy/model.ts";
+import type { Doubt } from "../../replay/policy/selector.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import { resourceOf } from "../../resources/index.ts";
+import type { Direction } from "../../resources/policies/policy.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
+import { listed } from "../../util/words.ts";
+import { oncePerObject } from "../fact.ts";
+import { ciliumSetting } from "../networks/cilium/settings.ts";
+import { nodeOf } from "../pods/liveness.ts";
+import { type Dialect, type Enforcer, enforcerOn, type PolicyFamily } from "./enforcer.ts";
+import { familyOf } from "./objects.ts";
+import { NO_LABELS, partyOf } from "./parties.ts";
+import { dialectFor, type Likeness, likenessOf, policiesSelecting } from "./policies.ts";
+import { type Arrangement, arrangementsOf } from "./tiers.ts";
+import { doubtOf } from "./translation.ts";
+
+/** One engine that may be at work, with the policies that it would enforce. */
+export interface Reading extends Arrangement {
+  readonly dialect: Dialect;
+  /** Set if it only logs what it would deny. */
+  readonly isAudited: boolean;
+}
+
+/** Pods with equal labels share one, as far as their nodes have the same enforcer. */
+export interface Guard {
+  readonly direction: Direction;
+  readonly enforcer: Enforcer;
+  /** The policies that select the pod for this direction, or may, whether or not they are enforced. */
+  readonly policies: readonly SlimObject[];
+  /** In those that come first, the most is enforced. */
+  readonly readings: NonEmpty<Reading>;
+  /** Why there is more than one reading. */
+  readonly whyUnsure: Doubt;
+  /** Whether it lets every connection through, whoever enforces what. */
+  readonly isOpen: boolean;
+  /** Those by which two pods with equal labels can fare differently. */
+  readonly addressConditions: readonly Condition[];
+  /** Whether a rule asks more of the pod than that its policy selects it. */
+  readonly looksAtOwnPod: boolean;
+}
+
+type BothSides = Partial<Record<Direction, Guard>>;
+
+const guardsOfLikeness = oncePerObject<Likeness, Map<Enforcer, BothSides>>(() => new Map());
+
+export function guardOf(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
+  const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
+  const guards = getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, (): BothSides => ({}));
+  return (guards[direction] ??= workOutGuard(pod, direction, enforcer, cluster));
+}
+
+function workOutGuard(pod: Pod, direction: Direction, enforcer: Enforcer, cluster: Snapshot): Guard {
+  const byDialect = enforcer.dialects.map((dialect) => ({
+    dialect,
+    applied: appliedTo(pod, direction, dialect, cluster),
+  }));
+  const enforced = byDialect.flatMap(({ dialect, applied }) => readingsOf(applied, dialect, enforcer, cluster));
+  const idle: Reading = { dialect: enforcer.dialects[0] ?? "kubernetes", tiers: [], isAudited: false };
+  // Unless the engine is known to take NetworkPolicies, there may be none at all.
+  const mayBeIdle = enforcer.enforces.NetworkPolicy === "maybe" && enforced.some(({ tiers }) => tiers.length > 0);
+  const [first = idle, ...others] = pod.hostNetwork ? [] : [...enforced, ...(mayBeIdle ? [idle] : [])];
+  const applied = byDialect.flatMap((each) => each.applied);
+  const rules = applied.flatMap((each) => each.rules);
+  const conditions = rules.flatMap(({ peers, subjects = [] }) => [...peers, ...subjects]).flat();
+  return {
+    direction,
+    enforcer,
+    policies: unique(applied.map(({ policy }) => policy.object)),
+    readings: [first, ...others],
+    whyUnsure: others.find(({ doubt }) => doubt)?.doubt ?? unsureEnforcement(applied, enforcer),
+    isOpen: [first, ...others].every(({ tiers }) => tiers.length === 0),
+    looksAtOwnPod: rules.some(({ subjects }) => subjects),
+    addressConditions: unique(conditions.filter(({ aspect }) => aspect === "address")),
+  };
+}
+
+function appliedTo(pod: Pod, direction: Direction, dialect: Dialect, cluster: Snapshot): Applied[] {
+  return policiesSelecting(pod, dialect, cluster).flatMap(({ policy, match }) => {
+    const side = policy.sides[direction];
+    // An engine that refuses a change goes on with what the policy said before.
+    const rejection = policy.flaws.find(({ isRejected }) => isRejected);
+    const ofFlaw = rejection && doubtOf(policy.object, rejection);
+    return side ? { ...side, policy, doubt: match === true ? ofFlaw : match } : [];
+  });
+}
+
+function readingsOf(applied: readonly Applied[], dialect: Dialect, enforcer: Enforcer, cluster: Snapshot): Reading[] {
+  const isCilium = dialect === "cilium";
+  if (isCilium && enforcer.enforces.Cilium === false) return [];
+  const native = applied.filter(({ policy }) => dialectFor(policy, dialect) === dialect);
+  const present = unique(native.map(({ policy }) => familyOf(policy.object)));
+  const possible = present.filter((family) => enforcer.enforces[family] !== false);
+  const optional = possible.filter((family) => enforcer.enforces[family] === "maybe" && family !== "NetworkPolicy");
+  const isAudited = isCilium && ciliumSetting("policy-audit-mode", cluster) === "true";
+  return subsetsOf(optional).flatMap((leftOut) => {
+    const isEnforced = (family: PolicyFamily): boolean => possible.includes(family) && !leftOut.includes(family);
+    const enforced = native.filter(({ policy }) => isEnforced(familyOf(policy.object)));
+    return arrangementsOf(enforced, dialect, cluster).map((arrangement) => ({ ...arrangement, dialect, isAudited }));
+  });
+}
+
+function subsetsOf<T>([first, ...rest]: readonly T[]): T[][] {
+  return first === undefined ? [[]] : subsetsOf(rest).flatMap((subset) => [subset, [first, ...subset]]);
+}
+
+/** It is equal for two addresses that no rule of the guard tells apart. */
+export function addressKey(
+  { addressConditions, direction }: Guard,
+  ip: IP | undefined,
+  port: Port | undefined,
+): string {
+  if (addressConditions.length === 0) return "";
+  const party: Party = { type: "outside", ip, labels: NO_LABELS, namespaceLabels: NO_LABELS, isMatchedByAddress: true };
+  const traffic = { direction, subject: party, peer: party, port };
+  return addressConditions.map(({ holds }) => Number(holds(party, traffic))).join("");
+}
+
+/** A connection, as it appears on the side of one pod. */
+export interface Flow {
+  readonly subject: Endpoint;
+  readonly peer: Endpoint;
+  readonly port?: Port;
+}
+
+/** What one engine makes of a connection. */
+export interface Hearing {
+  readonly reading: Reading;
+  readonly traffic: Traffic;
+  readonly decision: Decision;
+}
+
+/** The hearing that it has is the one that explains it best. */
+export interface Ruling extends Hearing {
+  readonly outcome: Decision["outcome"];
+  /** Why the outcome is unknown. */
+  readonly doubt?: Doubt;
+}
+
+export function hear(reading: Reading, direction: Direction, flow: Flow, cluster: Snapshot): Hearing {
+  const subject = partyOf(flow.subject, reading.dialect, cluster);
+  const traffic = { direction, subject, peer: partyOf(flow.peer, reading.dialect, cluster), port: flow.port };
+  return { reading, traffic, decision: decide(reading.tiers, traffic) };
+}
+
+export function ruleOn({ readings, direction, whyUnsure }: Guard, flow: Flow, cluster: Snapshot): Ruling {
+  const [first, ...others] = readings.map((each) => hear(each, direction, flow, cluster)) as NonEmpty<Hearing>;
+  const hearings = [first, ...others];
+  const outcomeOf = ({ reading, decision }: Hearing): Decision["outcome"] =>
+    reading.isAudited ? "allowed" : decision.outcome;
+  const dissent = others.find((each) => outcomeOf(each) !== outcomeOf(first));
+  if (!dissent) return { ...first, outcome: outcomeOf(first), doubt: first.decision.doubt };
+  const telling = hearings.find((each) => outcomeOf(each) !== "allowed") ?? first;
+  return { ...telling, outcome: "unknown", doubt: telling.decision.doubt ?? whyUnsure };
+}
+
+function unsureEnforcement(applied: readonly Applied[], { name, enforces, because }: Enforcer): Doubt {
+  if (name === undefined) return { because: `it is unknown who enforces policies, as ${because}` };
+  const unsure = applied.map(({ policy }) => policy.object).filter((object) => enforces[familyOf(object)] === "maybe");
+  const kinds = listed(unique(unsure.map((object) => resourceOf(object).plural)));
+  return {
+    because: kinds
+      ? `it is unknown whether ${name} enforces ${kinds}, as ${because}`
+      : `the engines differ, and ${because}`,
+  };
+}
