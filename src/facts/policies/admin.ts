@@ -81,12 +81,14 @@ function toRule(rule: AdminRule, direction: Direction, kind: string, cluster: Sn
   if (!action) throw new PolicyFault(`has the action ${quoted(rule.action)}, which its kind does not know`);
   const peers = direction === "ingress" ? rule.from : rule.to;
   if (peers.length === 0) throw new PolicyFault("has no peer");
+  const foreign = kind === "ClusterNetworkPolicy" ? "ports" : "protocols";
+  if (rule[foreign]) throw new PolicyFault(`has the field ${foreign}, which its kind does not know`);
+  if (direction === "ingress" && peers.some((peer) => egressPeers(peer, cluster).length > 0)) {
+    throw new PolicyFault("has a peer that only egress rules can have");
+  }
   const ports = rule.ports?.map(ofPort) ?? rule.protocols?.map(ofProtocol) ?? ALL_PORTS;
   if (ports.length === 0) throw new PolicyFault("has an empty list of ports");
-  const formsOf = (peer: AdminPeer): Peer[] => [
-    ...podPeers(peer),
-    ...(direction === "egress" ? egressPeers(peer, cluster) : []),
-  ];
+  const formsOf = (peer: AdminPeer): Peer[] => [...podPeers(peer), ...egressPeers(peer, cluster)];
   return { action, peers: peers.map((peer) => onlyOne(formsOf(peer), "peer")), ports };
 }
 

@@ -42,6 +42,7 @@ import {
   portName,
   portRange,
   rangeOf,
+  rangesOfSet,
   type RuleBody,
   Translation,
   unreadDoubt,
@@ -92,7 +93,9 @@ const ACTIONS = new Map<string, Rule["action"] | "log">([
 function toRules(rule: CalicoRule, direction: Direction, namespace: string | undefined, cluster: Snapshot): RuleBody[] {
   const action = ACTIONS.get(rule.action);
   if (!action) throw new PolicyFault(`has the action ${quoted(rule.action)}, which is not Allow, Deny, Pass or Log`);
-  const { source, destination } = rule;
+  const { source, destination, ipVersion = 4, icmp, protocol = "" } = rule;
+  if (ipVersion !== 4 && ipVersion !== 6) throw new PolicyFault(`has the ipVersion ${ipVersion}, which is not 4 or 6`);
+  if (icmp && !/^(ICMP(v6)?|1|58)$/i.test(protocol)) throw new PolicyFault("has icmp, but not that protocol");
   const sources = peersOf(source, namespace, cluster, false);
   const destinations = peersOf(destination, namespace, cluster, true);
   const [peers, subjects] = direction === "ingress" ? [sources, destinations] : [destinations, sources];
@@ -229,7 +232,8 @@ function selectedBy(tests: readonly LabelTest[], cluster: Snapshot): Peer[] {
   const inSets: Condition = {
     aspect: "address",
     text: listed(selected.map(({ name }) => name)) || "network sets that were not read",
-    holds: (party) => anyOf(selected, ({ ranges, match }) => both(isIn(ranges, party), match)) || (doubt ?? false),
+    holds: (party) =>
+      anyOf(selected, (set) => both(isIn(set.ranges, party) || (set.doubt ?? false), set.match)) || (doubt ?? false),
   };
   return [onPod(tests), [inSets]];
 }
@@ -237,6 +241,7 @@ function selectedBy(tests: readonly LabelTest[], cluster: Snapshot): Peer[] {
 interface LabelledAddresses {
   readonly name: string;
   readonly ranges: readonly CIDR[];
+  readonly doubt?: Doubt;
   readonly labels: LabelSource;
 }
 
@@ -245,7 +250,7 @@ const SET_KINDS = [CALICO_SETS, CALICO_GLOBAL_SETS, CALICO_HOST_ENDPOINTS];
 const labelledAddresses = oncePerSnapshot((cluster): { sets: LabelledAddresses[]; doubt?: Doubt } => ({
   sets: SET_KINDS.flatMap((kind) => inEitherGroup(kind, cluster)).map((set) => ({
     name: `${set.kind} ${qualifiedName(set)}`,
-    ranges: set.nets.flatMap((text) => parseCIDROrIP(text) ?? []),
+    ...rangesOfSet(`${set.kind} ${qualifiedName(set)}`, set.nets, parseCIDROrIP),
     labels: calicoLabels(set, cluster),
   })),
   doubt: SET_KINDS.map((kind) => unreadDoubt(kind, cluster)).find(Boolean),

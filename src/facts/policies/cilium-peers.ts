@@ -1,5 +1,5 @@
 // Whom an entry of one of Cilium's policies means.
-import { type CIDR, parseCIDR } from "../../address/cidr.ts";
+import { parseCIDR } from "../../address/cidr.ts";
 import { parseCIDROrIP } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { inNamespace, inRanges, podsWith } from "../../replay/policy/conditions.ts";
@@ -33,7 +33,7 @@ import { quoted } from "../../util/words.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
 import { isEndpointOf, namesAmong, nodesWith } from "./other-peers.ts";
 import { CILIUM_LABELS } from "./parties.ts";
-import { PolicyFault, rangeOf, unreadDoubt } from "./translation.ts";
+import { PolicyFault, rangeOf, rangesOfSet, unreadDoubt } from "./translation.ts";
 
 export function peersOf(entry: CiliumEntry, namespace: string | undefined, cluster: Snapshot): Peer[] {
   const {
@@ -62,9 +62,8 @@ export function peersOf(entry: CiliumEntry, namespace: string | undefined, clust
 
 /** A key without a source stands for any, and the labels of pods have the source `k8s`. */
 export function selectorOf(written: SelectorObject): Selector {
-  return rewritten(fromLabelSelector(written), (term) =>
-    "key" in term ? { ...term, key: term.key.replace(/^(k8s|any):/, "") } : term,
-  );
+  const selector = fromLabelSelector(written, (key) => /^\S+$/.test(key));
+  return rewritten(selector, (term) => ("key" in term ? { ...term, key: term.key.replace(/^(k8s|any):/, "") } : term));
 }
 
 function isOfNamespace(key: string): boolean {
@@ -159,12 +158,13 @@ function inSet({ cidr, cidrGroupRef, cidrGroupSelector, except }: CiliumCIDRRule
   if (cidr !== undefined) return inRanges([rangeOf(cidr)], exceptions);
 
   const selector = cidrGroupSelector && selectorOf(cidrGroupSelector);
-  const ranges = cluster
+  const written = cluster
     .all(CiliumCIDRGroup)
     .filter(({ name, labels }) => (selector ? matches(selector, labelsOf(labels)) : name === cidrGroupRef))
-    .flatMap(({ cidrs }) => cidrs.flatMap((text): CIDR | [] => parseCIDR(text) ?? []));
+    .flatMap(({ cidrs }) => cidrs);
+  const { ranges, doubt: ofRanges } = rangesOfSet("a CiliumCIDRGroup", written, parseCIDR);
   const { holds } = inRanges(ranges, exceptions);
-  const doubt = unreadDoubt([CiliumCIDRGroup], cluster) ?? false;
+  const doubt = unreadDoubt([CiliumCIDRGroup], cluster) ?? ofRanges ?? false;
   return {
     aspect: "address",
     text: selector ? `the CIDR groups with ${selectorText(selector)}` : `the CIDR group ${cidrGroupRef ?? ""}`,
@@ -182,7 +182,9 @@ function behind({ k8sService, k8sServiceSelector }: CiliumService, cluster: Snap
     .filter(({ name, labels }) => (selector ? matches(selector, labelsOf(labels)) : name === k8sService?.serviceName));
   const isBehind = (service: Service, party: Party): Match => {
     if (!service.selector) return party.isMatchedByAddress && isEndpointOf(service, party, cluster);
-    const ofPods = fromLabelSelector({ matchLabels: service.selector, matchExpressions: [] });
+    const ofPods = conjunction(
+      Object.entries(service.selector).map(([key, value = ""]): Selector => ({ type: "in", key, values: [value] })),
+    );
     return party.pod?.namespace === service.namespace && matches(ofPods, party.labels);
   };
   const doubt = !cluster.provesAbsence(Service, namespace) && { because: "a rule names Services that were not read" };

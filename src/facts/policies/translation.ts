@@ -119,6 +119,18 @@ export function rangeOf(text: string, parse: (text: string) => CIDR | undefined 
   return range;
 }
 
+/** The ranges of an object that policies refer to. One that is malformed may have been meant to hold any address. */
+export function rangesOfSet(
+  name: string,
+  texts: readonly string[],
+  parse: (text: string) => CIDR | undefined,
+): { ranges: CIDR[]; doubt?: Doubt } {
+  const ranges = texts.flatMap((text) => parse(text) ?? []);
+  const invalid = ranges.length < texts.length ? texts.find((text) => !parse(text)) : undefined;
+  if (invalid === undefined) return { ranges };
+  return { ranges, doubt: { because: `${name} has ${quoted(invalid)}, which is no CIDR` } };
+}
+
 const MAX_PORT = 65535;
 
 export function portRange(first: number, last: number = first): { first: number; last: number } {

@@ -2,7 +2,7 @@
 import type { SelectorObject } from "../../resources/add-on.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 import { quoted } from "../../util/words.ts";
-import { isLabelValue, type Requirement, requirementsOf } from "../apiserver/label-selector.ts";
+import { isLabelKey, isLabelValue, type Requirement, requirementsOf } from "../apiserver/label-selector.ts";
 
 /** Why the input does not show whether something holds. */
 export interface Doubt {
@@ -100,9 +100,12 @@ export function conjunction(operands: readonly Selector[]): Selector {
   return operands.length > 1 ? { type: "and", operands } : (operands[0] ?? EVERYTHING);
 }
 
-/** Throws a SelectorFault for one that the apiserver would refuse. */
-export function fromLabelSelector(selector: SelectorObject): Selector {
-  return conjunction(requirementsOf(selector).map(fromRequirement));
+/** Throws a SelectorFault for one that the apiserver would refuse. An engine may take further keys. */
+export function fromLabelSelector(selector: SelectorObject, isKey: (key: string) => boolean = isLabelKey): Selector {
+  const requirements = requirementsOf(selector);
+  const invalid = requirements.find(({ key }) => !isKey(key));
+  if (invalid) throw new SelectorFault(`has the key ${quoted(invalid.key)}, which no label can have`);
+  return conjunction(requirements.map(fromRequirement));
 }
 
 function fromRequirement({ key, operator, values: written }: Requirement): Selector {

@@ -41,8 +41,8 @@ const rule = closed(
     source: entity,
     destination: entity,
     http: presence,
+    icmp: presence,
   }),
-  "icmp",
   "notICMP",
   "metadata",
 );
