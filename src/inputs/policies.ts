@@ -42,7 +42,7 @@ type Namespaces = (progress: Progress) => readonly (string | undefined)[];
 export function policyInputs(namespaces: Namespaces, after: readonly Input[]): Input[] {
   const policies = policyLists(namespaces, after);
   const hasPolicies = ({ cluster }: Progress): boolean =>
-    policyObjects(cluster).length > 0 || ciliumSetting("enable-policy", cluster) === "always";
+    policyObjects(cluster).length > 0 || ciliumSetting("enable-policy", cluster)?.toLowerCase() === "always";
   return [
     ...policies,
     ...enforcerInputs(policies, hasPolicies),

@@ -129,6 +129,9 @@ function portMiss(rule: Rule, traffic: Traffic, meant: AsMeant): Miss | undefine
 /** The rule would match if the policy saw the peer that the user has in mind. */
 function otherPeerMiss(rule: Rule, { reading, traffic }: Hearing, meant: AsMeant, cluster: Snapshot): Miss | undefined {
   if (!meant.peer || meant.because === undefined) return undefined;
+  // A range that holds the backend too misses for another reason, which is that Cilium matches no pod by its address.
+  const byAddress = { ...traffic.peer, isMatchedByAddress: true };
+  if (byAddress.type === "pod" && matchesPeers(rule.peers, byAddress, traffic) === true) return undefined;
   const peer = partyOf(meant.peer, reading.dialect, cluster);
   const fitting = rule.peers.find((each) => matchesPeers([each], peer, traffic) === true);
   const fitsPort = [traffic.port, meant.port].some((port) => matchesPorts(rule, { ...traffic, port }) === true);

@@ -67,7 +67,8 @@ export function judgedSide(question: Question, cluster: Snapshot): Step {
     const values = unique([...rulings.map((ruling) => allowance(ruling, guard)), ...unenforced(guard)]);
     return { values, objects, faults: [unread, ofEngine] };
   }
-  const isDenied = rulings.every(({ outcome }) => outcome === "denied") && !question.isHairpin;
+  const holds = (ruling: Ruling): boolean => !question.isHairpin || holdsForHairpin(ruling);
+  const isDenied = rulings.every((ruling) => ruling.outcome === "denied" && holds(ruling));
   const { name } = guard.enforcer;
   const enforcement = name === undefined || name === "the network" || !isDenied ? "" : `, enforced by ${name}`;
   const values = [(objectNames(behind) || "every pod is isolated") + enforcement];
@@ -77,10 +78,16 @@ export function judgedSide(question: Question, cluster: Snapshot): Step {
   return { values, objects, faults: [denial(question, rulings, cluster)] };
 }
 
+/** Only a ClusterNetworkPolicy is specified to apply to a pod that reaches itself through a Service. */
+function holdsForHairpin({ decision: { ending } }: Ruling): boolean {
+  return ending.by === "rule" && familyOf(ending.applied.policy.object) === "ClusterNetworkPolicy";
+}
+
 function allowance({ decision, reading }: Ruling, guard: Guard): string {
   const { ending, outcome } = decision;
   if (reading.isAudited && outcome !== "allowed") {
-    return `${objectNames(decision.endings.flatMap(policiesBehind)) || "Cilium"} would deny it, but policy-audit-mode only logs that`;
+    const names = objectNames(unique(decision.endings.flatMap(policiesBehind))) || "Cilium";
+    return `${names} ${outcome === "denied" ? "would" : "may"} deny it, but policy-audit-mode only logs that`;
   }
   if (ending.by === "rule") return `allowed by ${policyName(ending.applied.policy.object)}, in ${ending.rule.field}`;
   if (ending.by === "own node") return "a pod's own node is always let in";
@@ -107,7 +114,10 @@ function doubtOn(
     const isOfEngine = guard.enforcer.name === undefined;
     return isOfEngine ? { ...doubt, remedy: "If you know the engine, name it with --enforcer.", kubectl: [] } : doubt;
   }
-  if (open) return withAdvice(`${objectNames(policies)} may deny it: ${open.doubt?.because ?? ""}`);
+  if (open) {
+    const reasons = [sights[rulings.indexOf(open)]?.because, open.doubt?.because].filter(Boolean);
+    return withAdvice(`${objectNames(policies)} may deny it: ${reasons.join(", and ")}`);
+  }
 
   const denied = rulings.find(({ outcome }) => outcome === "denied") ?? rulings[0];
   if (isHairpin)

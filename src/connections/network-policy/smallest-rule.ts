@@ -72,8 +72,11 @@ export function smallestRule(rulings: NonEmpty<Ruling>, guard: Guard, cluster: S
   const isOfCilium = isCilium && (needsCilium || guard.enforcer.enforces.NetworkPolicy !== true);
   const plain = (): object => (isOfCilium ? ciliumPolicy(opening, rulings[0]) : networkPolicy(opening));
   const manifest = guilty ? (isAdmin(guilty) ? adminPolicy : calicoPolicy)(opening, guilty) : plain();
+  // A node's address is also that of its hostNetwork pods, and of every client that it masquerades.
+  const sendingNodes = direction === "ingress" ? peers.filter(({ type }) => type === "node") : [];
   const further = [
     ...unique(twins.map((pod) => `${endName({ pod })}, which has the same labels`)),
+    ...unique(sendingNodes.map(({ node }) => `all else that comes from ${node ? endName({ node }) : "its node"}`)),
     ...(isOfCilium && peers.some((peer) => peer.type === "node" && !isOwnNode(peer, traffic))
       ? ["the other nodes"]
       : []),

@@ -94,6 +94,7 @@ function toRules(
     peers,
     ports: portsOf(rule),
     proviso: layer7(rule) ?? ofEntry,
+    isOnLayer7: layer7(rule) !== undefined,
     watchesDNS: rule.rules.dns.length > 0,
   }));
   // Unlike in a NetworkPolicy, an empty entry and an empty list of peers match nothing.

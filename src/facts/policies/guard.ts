@@ -5,6 +5,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { decide, type Decision } from "../../replay/policy/decide.ts";
 import type { Applied, Condition, Endpoint, Party, Port, Traffic } from "../../replay/policy/model.ts";
 import type { Doubt } from "../../replay/policy/selector.ts";
+import { switchValue } from "../../resources/command-line.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { resourceOf } from "../../resources/index.ts";
 import type { Direction } from "../../resources/policies/policy.ts";
@@ -98,7 +99,7 @@ function readingsOf(applied: readonly Applied[], dialect: Dialect, enforcer: Enf
   const present = unique(native.map(({ policy }) => familyOf(policy.object)));
   const possible = present.filter((family) => enforcer.enforces[family] !== false);
   const optional = possible.filter((family) => enforcer.enforces[family] === "maybe" && family !== "NetworkPolicy");
-  const isAudited = isCilium && ciliumSetting("policy-audit-mode", cluster) === "true";
+  const isAudited = isCilium && switchValue(ciliumSetting("policy-audit-mode", cluster)) === true;
   return subsetsOf(optional).flatMap((leftOut) => {
     const isEnforced = (family: PolicyFamily): boolean => possible.includes(family) && !leftOut.includes(family);
     const enforced = native.filter(({ policy }) => isEnforced(familyOf(policy.object)));
@@ -152,12 +153,16 @@ export function hear(reading: Reading, direction: Direction, flow: Flow, cluster
 export function ruleOn({ readings, direction, whyUnsure }: Guard, flow: Flow, cluster: Snapshot): Ruling {
   const [first, ...others] = readings.map((each) => hear(each, direction, flow, cluster)) as NonEmpty<Hearing>;
   const hearings = [first, ...others];
-  const outcomeOf = ({ reading, decision }: Hearing): Decision["outcome"] =>
-    reading.isAudited ? "allowed" : decision.outcome;
   const dissent = others.find((each) => outcomeOf(each) !== outcomeOf(first));
   if (!dissent) return { ...first, outcome: outcomeOf(first), doubt: first.decision.doubt };
   const telling = hearings.find((each) => outcomeOf(each) !== "allowed") ?? first;
   return { ...telling, outcome: "unknown", doubt: telling.decision.doubt ?? whyUnsure };
+}
+
+/** Audit mode lets through what would be denied for its address or its port, but a proxy goes on judging requests. */
+function outcomeOf({ reading, decision: { outcome, endings } }: Hearing): Decision["outcome"] {
+  const mayBeProxied = endings.some((ending) => ending.by === "rule" && ending.rule.isOnLayer7);
+  return reading.isAudited && !mayBeProxied ? "allowed" : outcome;
 }
 
 function unsureEnforcement(applied: readonly Applied[], { name, enforces, because }: Enforcer): Doubt {

@@ -78,8 +78,8 @@ function inCilium(applied: readonly Applied[], cluster: Snapshot): Tier[] {
     {
       name: DEFAULT_TIER,
       ranks: only(own, "allow").map((each) => [each]),
-      denies: ciliumSetting("enable-policy", cluster) === "always" ? "always" : "if isolated",
-      admitsOwnNode: ciliumSetting("allow-localhost", cluster) !== "policy",
+      denies: ciliumSetting("enable-policy", cluster)?.toLowerCase() === "always" ? "always" : "if isolated",
+      admitsOwnNode: ciliumSetting("allow-localhost", cluster)?.toLowerCase() !== "policy",
     },
     byPriority(unsettled, BASELINE_TIER),
   ];

@@ -88,6 +88,8 @@ export interface Rule {
   readonly subjects?: readonly Peer[];
   /** Set if it also depends on something that no object shows, such as the path of a request. */
   readonly proviso?: Doubt;
+  /** Set if a proxy allows only some of the requests. */
+  readonly isOnLayer7?: boolean;
   /** Set if it sends DNS queries through Cilium's proxy, which is how Cilium learns the addresses of names. */
   readonly watchesDNS?: boolean;
 }
