@@ -6,11 +6,21 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { Node } from "../resources/core/node.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { groupBy } from "../util/collections.ts";
+import { groupBy, type NonEmpty, sameList } from "../util/collections.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
-import { addressesOf, familiesOf, isOnPodNetwork, type Leg, type Port, type Step, withStep } from "./leg.ts";
-import { keyOfAddress, keyOfBackend, pastPolicies } from "./network-policy/index.ts";
-import { crossingFaults, type End } from "./nodes/crossing.ts";
+import {
+  addressesOf,
+  type Client,
+  familiesOf,
+  hasFault,
+  isOnPodNetwork,
+  joined,
+  type Leg,
+  type Port,
+  type Step,
+} from "./leg.ts";
+import { addressKeyFor, isAtOwnAddress, keyOfBackend, lookAlike, pastPolicies } from "./network-policy/index.ts";
+import { crossingFaults, type End, isSound } from "./nodes/crossing.ts";
 import { directPortFault, portEvidence } from "./port/direct.ts";
 import { whyNotReady } from "./service/readiness.ts";
 
@@ -45,15 +55,18 @@ function whyNotSeen(pod: Pod, cluster: Snapshot): Unknown {
 
 /** A pod that is dialled at its own address, or at a host port. */
 export function podAsBackend(pod: Pod, ip: IP, port: Port | undefined, cluster: Snapshot): Backend {
-  const end = { pod, node: nodeOf(pod, cluster), ip, port };
+  return { pod, node: nodeOf(pod, cluster), ip, port, atPort: atOwnPort(pod, ip, port, cluster) };
+}
+
+function atOwnPort(pod: Pod, ip: IP, port: Port | undefined, cluster: Snapshot): Backend["atPort"] {
   const stopped = notRunning(pod, cluster);
-  if (stopped) return { ...end, atPort: { values: ["nothing runs"], faults: [stopped] } };
-  if (!port) return { ...end, atPort: { values: ["none was given, and the pod declares none"], isUnseen: true } };
+  if (stopped) return { values: ["nothing runs"], faults: [stopped] };
+  if (!port) return { values: ["none was given, and the pod declares none"], isUnseen: true };
   const fault = directPortFault({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
   const step = portStep(pod, ip, port, [fault], cluster);
   // Sockets that were seen say more than the pod's status.
   const doubt = step.isListening ? undefined : unreadyAtPort(pod, port, cluster);
-  return { ...end, atPort: { ...step, faults: [...(step.faults ?? []), doubt] } };
+  return doubt ? { ...step, faults: [...(step.faults ?? []), doubt] } : step;
 }
 
 /** For a pod that has no address, or no container that could answer at one. */
@@ -86,43 +99,74 @@ function unreadyAtPort(pod: Pod, { number }: Port, cluster: Snapshot): Fault | u
 }
 
 /** Backends that fare alike are followed once. A DaemonSet's pods may otherwise meet as many backends each. */
-const groupsAmong = oncePerObject((backends: readonly Backend[], cluster) =>
-  groupBy(backends, (backend) => {
-    const fromAfar = { faults: crossingFaults({ from: {}, to: backend }, cluster) };
-    const steps: (Step | undefined)[] = [backend.atService, fromAfar, backend.atPort];
-    const key = steps.flatMap((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
+const groupsAmong = oncePerObject((backends: readonly Backend[], cluster) => {
+  let last: { backend: Backend; key: string } | undefined;
+  return groupBy(backends, (backend) => {
+    if (!last || !isReplicaOf(last.backend, backend, cluster)) last = { backend, key: keyOf(backend, cluster) };
+    return last.key;
+  });
+});
+
+function keyOf(backend: Backend, cluster: Snapshot): string {
+  const fromAfar = { faults: crossingFaults({ from: {}, to: backend }, cluster) };
+  const steps: (Step | undefined)[] = [backend.atService, fromAfar, backend.atPort];
+  const key = steps.flatMap((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
+  const { pod, node } = backend;
+  return JSON.stringify([key, keyOfBackend(backend, cluster), pod?.namespace, pod?.hostNetwork, node === undefined]);
+}
+
+/** Nearly every backend is a sound replica of the one before it, and so needs no key of its own. */
+function isReplicaOf(a: Backend, b: Backend, cluster: Snapshot): boolean {
+  const isPlain = (end: Backend): boolean =>
+    !hasFault(end.atService) && !hasFault(end.atPort) && isAtOwnAddress(end) && isSound(end, cluster);
+  return (
+    a.port?.number === b.port?.number &&
+    a.ip?.family === b.ip?.family &&
+    sameList(a.atPort.values ?? [], b.atPort.values ?? []) &&
+    lookAlike(a, b, cluster) &&
+    isPlain(a) &&
+    isPlain(b)
+  );
+}
+
+/** Some faults spare a connection that stays on one node or within one pod, and a policy can name addresses. */
+function partsOf(
+  alike: NonEmpty<Backend>,
+  client: Client,
+  proxyNode: Node | undefined,
+  cluster: Snapshot,
+): NonEmpty<Backend>[] {
+  const addressKey = addressKeyFor(client, alike[0], cluster);
+  const isNear = ({ pod, node }: Backend): boolean => node === client.node || node === proxyNode || pod === client.pod;
+  if (!addressKey && !alike.some(isNear)) return [alike];
+  return groupBy(alike, (backend) => {
     const { pod, node } = backend;
-    return JSON.stringify([key, keyOfBackend(backend, cluster), pod?.namespace, pod?.hostNetwork, node === undefined]);
-  }),
-);
+    return [node === client.node, node === proxyNode, pod === client.pod, addressKey?.(backend)].join();
+  });
+}
 
 /** Takes a leg on to these backends. `proxyNode` is the node that translates a Service's address on the way. */
 export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snapshot, proxyNode?: Node): Leg[] {
-  const { client, address } = leg;
-  const from = { ...client, ip: addressesOf(client).find(({ family }) => family === (address?.family ?? family)) };
-  // Some faults spare a connection that stays on one node or within one pod, and a policy can name addresses.
-  const keyOf = (backend: Backend): string => {
-    const { pod, node } = backend;
-    return [
-      node === client.node,
-      node === proxyNode,
-      pod === client.pod,
-      keyOfAddress({ leg, backend }, cluster),
-    ].join();
+  const { client, address, steps: earlier } = leg;
+  const ip = addressesOf(client).find(({ family }) => family === (address?.family ?? family));
+  const from = { pod: client.pod, node: client.node, ip };
+  const lack = ip ? undefined : lackOfAddress(leg, cluster);
+  const arrive = (ends: NonEmpty<Backend>): Leg => {
+    const [first] = ends;
+    const faults = [...crossingFaults({ from, to: first, proxyNode }, cluster), lack];
+    const policies = pastPolicies({ leg, backend: first, proxyNode }, cluster);
+    const steps = {
+      ...earlier,
+      service: first.atService ? joined(earlier.service, first.atService) : earlier.service,
+      "egress-policy": policies["egress-policy"],
+      nodes: joined(earlier.nodes, { objects: proxyNode && [proxyNode], faults, isUnseen: true }),
+      "ingress-policy": policies["ingress-policy"],
+      port: joined(earlier.port, first.atPort),
+    };
+    const leavesCluster = (first.pod ?? first.node) ? leg.leavesCluster : true;
+    return { ...leg, steps, backends: ends, isListening: first.atPort.isListening, leavesCluster };
   };
-  return groupsAmong(backends, cluster).flatMap((alike) =>
-    groupBy(alike, keyOf).map((ends) => {
-      const [first] = ends;
-      const crossing = crossingFaults({ from, to: first, proxyNode }, cluster);
-      const faults = [...crossing, lackOfAddress(leg, cluster)];
-      const steps = { ...leg.steps, ...pastPolicies({ leg, backend: first, proxyNode }, cluster) };
-      let next: Leg = { ...leg, steps, backends: ends, isListening: first.atPort.isListening };
-      if (!first.pod && !first.node) next = { ...next, leavesCluster: true };
-      if (first.atService) next = withStep(next, "service", first.atService);
-      next = withStep(next, "nodes", { objects: proxyNode && [proxyNode], faults, isUnseen: true });
-      return withStep(next, "port", first.atPort);
-    }),
-  );
+  return groupsAmong(backends, cluster).flatMap((alike) => partsOf(alike, client, proxyNode, cluster).map(arrive));
 }
 
 /** A pod's status lists all its addresses, whereas a node's often lists only one family of two. */

@@ -17,7 +17,18 @@ import { outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
 import { type Queries, queriesTo, queriesUpstream } from "./dns-query.ts";
 import { type Fault, undecided } from "./fault.ts";
-import { type Client, faultsAt, isStopped, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
+import {
+  type Client,
+  faultsAt,
+  isStopped,
+  type Leg,
+  portOf,
+  startOf,
+  stops,
+  threatening,
+  usableBy,
+  withStep,
+} from "./leg.ts";
 import { meshOf } from "./mesh.ts";
 import { fullNameOf } from "./name/missing-name.ts";
 import { type Answer, resolveName, resolveOutside } from "./name/resolve.ts";
@@ -42,9 +53,8 @@ export interface Dial {
 
 /** Every way that the client's connection can take, each with what the hops do to it. */
 export function legsOf(client: Client, dial: Dial, cluster: Snapshot): Leg[] {
-  const egress = client.pod && { "egress-policy": guardsOf(client.pod, "egress", cluster) };
-  const doubt = client.doubt && { nodes: { faults: [client.doubt] } };
-  const legs = toTarget({ client, steps: { ...egress, ...doubt } }, dial, cluster);
+  const egress = client.pod && guardsOf(client.pod, "egress", cluster);
+  const legs = toTarget(startOf(client, egress, client.doubt && { faults: [client.doubt] }), dial, cluster);
   return legs.map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster))));
 }
 
@@ -164,7 +174,7 @@ function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {
     ips: address ? [address] : [],
     port: port.number,
     isURL,
-    backends: backends.flatMap(({ pod }) => pod ?? []),
+    backends: backends.map(({ pod }) => pod).filter((pod) => pod !== undefined),
   };
   if (!mayBeRouted(request, cluster)) return leg;
   const taking = routesTaking(request, cluster);

@@ -13,7 +13,7 @@ import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { podAt, toAddress } from "./address.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
-import { type Client, faultsAt, type Leg, stops, threatening } from "./leg.ts";
+import { type Client, faultsAt, type Leg, startOf, stops, threatening } from "./leg.ts";
 import { coreDNSConfig } from "./name/dns-settings.ts";
 import { dnsCaches, dnsService } from "./name/name-servers.ts";
 import { egressToServer, guardsOf } from "./network-policy/index.ts";
@@ -49,7 +49,7 @@ export function queriesTo(servers: readonly IP[], client: Client, cluster: Snaps
 function toServer(server: IP, client: Client, cluster: Snapshot): Leg[] {
   const query = (from: Client, ip: IP): Leg[] =>
     toAddress(
-      { client: from, steps: {}, mayEndAtCache: from.pod && cachesOn(from.node, cluster).length > 0 },
+      { ...startOf(from), mayEndAtCache: from.pod && cachesOn(from.node, cluster).length > 0 },
       ip,
       { number: 53, protocol: "UDP" },
       cluster,

@@ -64,16 +64,51 @@ export interface Leg {
   readonly lookups?: readonly Leg[];
 }
 
+/** A leg is copied at each hop. That is many times faster if it has all its fields from the start. */
+export function startOf(client: Client, egress?: Step, nodes?: Step): Leg {
+  return {
+    client,
+    steps: {
+      name: undefined,
+      route: undefined,
+      service: undefined,
+      "egress-policy": egress,
+      nodes,
+      "ingress-policy": undefined,
+      port: undefined,
+    },
+    address: undefined,
+    port: undefined,
+    service: undefined,
+    way: undefined,
+    backends: undefined,
+    leavesCluster: undefined,
+    isListening: undefined,
+    lookups: undefined,
+    mayEndAtCache: undefined,
+  };
+}
+
 /** Adds to what a hop does with the leg. */
 export function withStep(leg: Leg, id: HopID, added: Step): Leg {
-  const known = leg.steps[id];
-  const step = known && {
+  const steps = { ...leg.steps };
+  steps[id] = joined(steps[id], added);
+  return { ...leg, steps };
+}
+
+export function joined(known: Step | undefined, added: Step): Step {
+  if (!known) return added;
+  if (!added.values && !added.objects && !added.isUnseen && !hasFault(added)) return known;
+  return {
     values: [...(known.values ?? []), ...(added.values ?? [])],
     objects: [...(known.objects ?? []), ...(added.objects ?? [])],
     faults: [...(known.faults ?? []), ...(added.faults ?? [])],
     isUnseen: known.isUnseen ?? added.isUnseen,
   };
-  return { ...leg, steps: { ...leg.steps, [id]: step ?? added } };
+}
+
+export function hasFault(step: Step | undefined): boolean {
+  return step?.faults?.some(Boolean) === true;
 }
 
 export function faultsAt({ steps }: Leg, id: HopID): (Fault | Unknown)[] {
@@ -100,8 +135,9 @@ export function isOnPodNetwork({ pod }: Client): boolean {
 
 /** The client's own addresses, as far as the objects show them. */
 export function addressesOf({ pod, node, ip }: Client): IP[] {
-  const ofNode = pod && !pod.hostNetwork ? [] : (node?.addresses.filter(isIPType) ?? []);
-  return ip ? [ip] : parsedIPs([...(pod ? podAddresses(pod) : []), ...ofNode]);
+  if (ip) return [ip];
+  const ofPod = pod ? podAddresses(pod) : [];
+  return parsedIPs(pod && !pod.hostNetwork ? ofPod : [...ofPod, ...(node?.addresses.filter(isIPType) ?? [])]);
 }
 
 export function familiesOf(client: Client): Family[] {
@@ -115,6 +151,7 @@ export function portOf({ number, protocol = "TCP" }: AskedPort): Port | undefine
 
 /** A client passes over the addresses of a family that it lacks, unless there is no other. */
 export function usableBy(client: Client, ips: readonly IP[]): readonly IP[] {
+  if (ips.length <= 1) return ips;
   const families = familiesOf(client);
   const usable = ips.filter(({ family }) => families.includes(family));
   return usable.length > 0 ? usable : ips;

@@ -1,49 +1,62 @@
 // When one pod of a workload can be followed in place of its replicas. It then fares exactly as each of them would.
 import { holdsIP } from "../address/ip.ts";
-import { oncePerObject } from "../facts/fact.ts";
-import { enforcerOn } from "../facts/policies/enforcer.ts";
+import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostnameOf, type Pod, podAddresses } from "../resources/core/pod.ts";
-import { sameLabels } from "../resources/metadata.ts";
-import { sameList } from "../util/collections.ts";
+import { getOrMake, sameList } from "../util/collections.ts";
 import { type Dial, legsOf } from "./dial.ts";
 import { type Client, isOnPodNetwork, type Leg } from "./leg.ts";
-import { meshName } from "./mesh.ts";
 import { clientOf } from "./name/client.ts";
-import { mayTurnOnClient } from "./network-policy/index.ts";
+import { lookAlike, mayTurnOnClient } from "./network-policy/index.ts";
 import { type End, isSound } from "./nodes/crossing.ts";
 
-/** The legs of these clients, but only of the first of those that fare alike. */
+/** The legs of these clients, where one pod of a workload stands in for all that fare alike. */
 export function distinctLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg[] {
-  if (clients.length === 1) return clients.flatMap((client) => legsOf(client, dial, cluster));
-  return replicasAmong(clients, cluster).flatMap(({ first, others, hostnames }) => {
-    const legs = legsOf(first, dial, cluster);
-    const dialsOwnName = dial.target.type === "host" && hostnames.has(firstLabel(dial.target.host));
-    const standsForAll = !dialsOwnName && legs.every((leg) => holdsAnywhere(leg, cluster));
-    return standsForAll ? legs : [...legs, ...others.flatMap((client) => legsOf(client, dial, cluster))];
+  return replicasAmong(clients, cluster).flatMap(({ standIn, members, hostnames }) => {
+    const legs = legsOf(standIn, dial, cluster);
+    const dialsOwnName = dial.target.type === "host" && hostnames.includes(firstLabel(dial.target.host));
+    if (!dialsOwnName && legs.every((leg) => holdsAnywhere(leg, cluster))) return legs;
+    return members.flatMap((client) => (client === standIn ? legs : legsOf(client, dial, cluster)));
   });
 }
 
 /** Clients that differ only in their names, their addresses and their nodes, with nothing wrong at any of those. */
 interface Replicas {
-  readonly first: Client;
-  readonly others: Client[];
+  /** It need not be one of the members. */
+  readonly standIn: Client;
+  readonly members: Client[];
   /** Each pod finds its own in /etc/hosts. */
-  readonly hostnames: Set<string>;
+  readonly hostnames: string[];
 }
 
-/** Only neighbours are compared, which keeps the clients in order. The pods of one revision follow each other. */
+/** Only neighbours are put together, which keeps the clients in order. The pods of one revision follow each other. */
 const replicasAmong = oncePerObject((clients: readonly Client[], cluster): Replicas[] => {
   const all: Replicas[] = [];
   for (const client of clients) {
-    const last = all.at(-1);
-    if (last && areAlike(last.first, client, cluster)) last.others.push(client);
-    else all.push({ first: client, others: [], hostnames: new Set() });
-    if (client.pod) all.at(-1)?.hostnames.add(firstLabel(hostnameOf(client.pod)));
+    let last = all.at(-1);
+    if (!last || !areAlike(last.standIn, client, cluster)) {
+      const standIn = standInFor(client, cluster);
+      all.push((last = { standIn, members: [], hostnames: [hostnameIn(standIn)] }));
+    }
+    last.members.push(client);
+    last.hostnames.push(hostnameIn(client));
   }
   return all;
 });
+
+const firstOfWorkloads = oncePerSnapshot(() => new Map<string, Client>());
+
+/** Checks from different pods of a workload then share all that is worked out for a client. */
+function standInFor(client: Client, cluster: Snapshot): Client {
+  const { namespace, owner } = client.pod ?? {};
+  const first = getOrMake(firstOfWorkloads(cluster), `${namespace ?? ""} ${owner ?? ""}`, () => client);
+  return areAlike(first, client, cluster) ? first : client;
+}
+
+function hostnameIn({ pod }: Client): string {
+  return pod ? firstLabel(hostnameOf(pod)) : "";
+}
 
 function firstLabel(host: string): string {
   const dot = host.indexOf(".");
@@ -52,21 +65,12 @@ function firstLabel(host: string): string {
 
 function areAlike(one: Client, other: Client, cluster: Snapshot): boolean {
   const [a, b] = [one.pod, other.pod];
-  if (!a || !b || !isSoundPod(one, cluster) || !isSoundPod(other, cluster)) return false;
+  if (!a || !b || !lookAlike(one, other, cluster) || !isSound(one, cluster) || !isSound(other, cluster)) return false;
   return (
-    isOfSameWorkload(a, b) &&
     hasSameFamilies(a, b) &&
-    meshName(a) === meshName(b) &&
     a.networks?.attachments.length === b.networks?.attachments.length &&
-    clientOf(a, cluster) === clientOf(b, cluster) &&
-    a.serviceAccount === b.serviceAccount &&
-    enforcerOn(one.node, cluster) === enforcerOn(other.node, cluster) &&
-    sameLabels(a.labels, b.labels)
+    clientOf(a, cluster) === clientOf(b, cluster)
   );
-}
-
-function isSoundPod(end: End, cluster: Snapshot): boolean {
-  return isOnPodNetwork(end) && isSound(end, cluster);
 }
 
 function isOfSameWorkload(a: Pod, b: Pod | undefined): boolean {
@@ -102,6 +106,6 @@ function isSentAlike({ service, address, backends = [] }: Leg): boolean {
   return backends.some(({ pod }) => pod && holdsIP(podAddresses(pod), address));
 }
 
-function areSoundPods(ends: readonly End[], cluster: Snapshot): boolean {
-  return ends.every((end) => isSoundPod(end, cluster));
-}
+const areSoundPods = oncePerObject((ends: readonly End[], cluster) =>
+  ends.every((end) => isOnPodNetwork(end) && isSound(end, cluster)),
+);

@@ -32,8 +32,10 @@ export function askClusterDNS(host: string, client: Client, cluster: Snapshot): 
   const doubt = dissenter && dependsOnResolver(host, dissenter, answer, client);
   // If the other resolver finds nothing, the connection can still be followed to the one answer that there is.
   const hasOtherAnswer = dissenter && search(host, client.conf, dissenter, ask).at(-1)?.reply.type === "addresses";
+  const isOpen = doubt && hasOtherAnswer;
   return {
-    ...(doubt && hasOtherAnswer ? { answer: failure(doubt) } : { answer, doubt }),
+    answer: isOpen ? failure(doubt) : answer,
+    doubt: isOpen ? undefined : doubt,
     servers: client.conf.servers,
     source: "cluster DNS",
     tried: attempts.map(({ asked }) => asked),

@@ -1,20 +1,21 @@
 // Words what the policies do with a connection on one of its sides, as a hop shows it.
 import { kubectl } from "../../advice/kubectl.ts";
+import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { ciliumConfigMap } from "../../facts/networks/cilium/settings.ts";
 import { type Guard, ruleOn, type Ruling } from "../../facts/policies/guard.ts";
 import { familyOf } from "../../facts/policies/objects.ts";
 import { policyName } from "../../facts/policies/translation.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Endpoint } from "../../replay/policy/model.ts";
+import type { Endpoint, Rule } from "../../replay/policy/model.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { type NonEmpty, unique } from "../../util/collections.ts";
-import { blocks, type Fault, undecided, type Unknown } from "../fault.ts";
+import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
+import { type Fault, undecided, type Unknown } from "../fault.ts";
 import type { Step } from "../leg.ts";
 import { objectNames } from "../object-names.ts";
 import { type AsMeant, closestRule } from "./closest-rule.ts";
 import type { Sight } from "./sights.ts";
-import { smallestRule } from "./smallest-rule.ts";
+import { type Mending, smallestRule } from "./smallest-rule.ts";
 import { whyPoliciesMayBeUnread } from "./unseen.ts";
 import { atPort, denialReason, endName, policiesBehind } from "./wording.ts";
 
@@ -34,8 +35,14 @@ function roleOf({ direction }: Guard): string {
   return direction === "egress" ? "the client" : "the backend";
 }
 
+const unjudgedSides = oncePerSnapshot(() => new Map<Guard, Step>());
+
 /** For a side that lets everything through, or whose connection has not been followed to any destination. */
 export function unjudgedSide(pod: Pod, guard: Guard, cluster: Snapshot): Step {
+  return getOrMake(unjudgedSides(cluster), guard, () => wordUnjudged(pod, guard, cluster));
+}
+
+function wordUnjudged(pod: Pod, guard: Guard, cluster: Snapshot): Step {
   const { policies, enforcer, isOpen } = guard;
   const unread = whyPoliciesMayBeUnread(pod, enforcer, cluster);
   const ofEngine =
@@ -57,9 +64,21 @@ export function unenforced({ policies, enforcer }: Guard): string[] {
     : [];
 }
 
+const stepsByRule = oncePerObject<Guard, Map<Rule, Step>>(() => new Map());
+
 export function judgedSide(question: Question, cluster: Snapshot): Step {
   const { guard, subject, sights } = question;
   const rulings = sights.map(({ peer, port }) => ruleOn(guard, { subject, peer, port }, cluster)) as NonEmpty<Ruling>;
+  const [{ outcome, decision }] = rulings;
+  const { ending, endings } = decision;
+  // What one rule plainly allows reads the same for every peer.
+  const isPlain = rulings.length === 1 && endings.length === 1 && outcome === "allowed" && ending.isAllowed;
+  const word = (): Step => wordRulings(question, rulings, cluster);
+  return isPlain && ending.by === "rule" ? getOrMake(stepsByRule(guard, cluster), ending.rule, word) : word();
+}
+
+function wordRulings(question: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot): Step {
+  const { guard, subject } = question;
   const [unread, ofEngine] = unjudgedSide(subject.pod, guard, cluster).faults ?? [];
   const behind = unique(rulings.flatMap(({ decision }) => decision.endings.flatMap(policiesBehind)));
   const objects = unique([...behind, ...guard.policies]);
@@ -134,25 +153,54 @@ function seenAs({ traffic: { peer } }: Ruling): string {
   return peer.type === "node" && peer.ip ? `${endName(peer)} at ${peer.ip.text}` : endName(peer);
 }
 
-function denial({ guard, subject, sights, meant }: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot): Fault {
+function denial(question: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot): Fault {
+  const { guard, subject, sights } = question;
   const [first] = rulings;
   const { direction, port, peer } = first.traffic;
   const other = endName(sights[0].peer);
   const refusal = direction === "ingress" ? `accepts no connection from ${other}` : `may not connect to ${other}`;
-  const closest = closestRule(first, meant, cluster);
-  const mending = smallestRule(rulings, guard, cluster);
-  const isExplained = sights[0].because === undefined || closest?.sentence.includes(sights[0].because) === true;
   const restsOnDefaults = first.reading.dialect === "cilium" && !ciliumConfigMap(cluster);
-  return blocks("network-policy", {
+  // The advice takes a pass over the namespace's policies and pods, and a check that expects a denial never shows it.
+  let known: Explanation | undefined;
+  const explained = (): Explanation => (known ??= explanationOf(question, rulings, cluster));
+  return {
+    link: "network-policy",
+    effect: "blocks",
     because: `${endName(subject)} ${refusal}${atPort(port)}, because ${denialReason(first.decision.ending)}`,
+    isInferred: restsOnDefaults || (peer.isPublic === true && guard.addressConditions.length > 0),
+    get details() {
+      return explained().details;
+    },
+    get remedy() {
+      return explained().remedy;
+    },
+    get kubectl() {
+      return explained().kubectl;
+    },
+    get manifest() {
+      return explained().manifest;
+    },
+  };
+}
+
+type Explanation = Mending & Pick<Fault, "details">;
+
+function explanationOf(
+  { guard, sights: [seen], meant }: Question,
+  rulings: NonEmpty<Ruling>,
+  cluster: Snapshot,
+): Explanation {
+  const closest = closestRule(rulings[0], meant, cluster);
+  const mending = smallestRule(rulings, guard, cluster);
+  const isExplained = seen.because === undefined || closest?.sentence.includes(seen.because) === true;
+  return {
     details: [
-      ...(isExplained ? [] : [`Policies see ${other}, as ${sights[0].because}.`]),
+      ...(isExplained ? [] : [`Policies see ${endName(seen.peer)}, as ${seen.because}.`]),
       ...(closest ? [closest.sentence] : []),
     ],
     ...mending,
     remedy: closest?.remedy ? `${closest.remedy} Or ${lowerFirst(mending.remedy)}` : mending.remedy,
-    isInferred: restsOnDefaults || (peer.isPublic === true && guard.addressConditions.length > 0),
-  });
+  };
 }
 
 function lowerFirst(text: string): string {

@@ -45,8 +45,7 @@ function isAtHostPort({ leg: { address, way }, backend }: Arrival, cluster: Snap
 }
 
 function familyOf({ leg, backend }: Arrival): Family {
-  const ofClient = familiesOf(leg.client).toSorted()[0];
-  return backend.ip?.family ?? leg.address?.family ?? ofClient ?? "IPv4";
+  return backend.ip?.family ?? leg.address?.family ?? familiesOf(leg.client).toSorted()[0] ?? "IPv4";
 }
 
 export function ownAddressOf(arrival: Arrival): IP | undefined {
@@ -99,10 +98,10 @@ function outsideTarget(arrival: Arrival, ip: IP | undefined): Endpoint {
 /** The backend's side sees the last node that has masqueraded the connection, or else the client. */
 export function ingressSights(arrival: Arrival, guard: Guard, cluster: Snapshot): NonEmpty<Sight> {
   const port = portAtBackend(arrival);
-  const [first, ...others] = sourcesOf(arrival, guard, cluster)
+  const sights = sourcesOf(arrival, guard, cluster)
     .flatMap((source) => withTunnels(source, arrival, guard, cluster))
-    .map((source) => ({ ...source, port }));
-  return [first ?? { peer: { isAnyone: true }, port }, ...others];
+    .map(({ peer, because }): Sight => ({ peer, port, because }));
+  return sights.length > 0 ? (sights as NonEmpty<Sight>) : [{ peer: { isAnyone: true }, port }];
 }
 
 function sourcesOf(arrival: Arrival, guard: Guard, cluster: Snapshot): Sight[] {

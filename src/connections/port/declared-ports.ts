@@ -70,12 +70,12 @@ export interface UndeclaredPorts extends Fault {
 
 /** The targets that no ready backend's spec names, although they declare others. `--exec` settles that. */
 export const undeclaredPorts = oncePerObject((service: Service, cluster): UndeclaredPorts | undefined => {
-  const ready = readyReplicas(service, cluster);
+  const ready = (): Replicas[] => readyReplicas(service, cluster);
   const targets = numericTargets(service)
-    .filter((target) => !ready.some((each) => mayHaveTarget(each, target)))
+    .filter((target) => !ready().some((each) => mayHaveTarget(each, target)))
     .filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));
   if (targets.length === 0) return undefined;
-  const declared = declaredPortTexts(ready.map(({ sample }) => sample));
+  const declared = declaredPortTexts(ready().map(({ sample }) => sample));
   if (declared.length === 0) return undefined;
   return {
     link: "target-ports",
@@ -106,8 +106,8 @@ export interface ForeignBackends extends Fault, NumericTarget {
 
 /** All pods without a controller count as having one owner. */
 export function foreignBackends(service: Service, cluster: Snapshot): ForeignBackends[] {
-  const ready = readyReplicas(service, cluster);
   return numericTargets(service).flatMap((target) => {
+    const ready = readyReplicas(service, cluster);
     const having = ready.filter((each) => hasTarget(each, target));
     if (having.length === 0 || having.length === ready.length) return [];
     const rightful = having.flatMap(({ lists }) => lists.flat());

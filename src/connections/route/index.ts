@@ -1,5 +1,5 @@
 // The hop `route`: whether an Ingress, a Gateway or a route takes a request. Where it sends it is not replayed.
-import { type IP, parsedIPs, toAddress } from "../../address/ip.ts";
+import { holdsIP, type IP, toAddress } from "../../address/ip.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -97,8 +97,8 @@ function plainAddress(address: string): string {
 /** Whether it is addressed to a Service or a pod, by a name or an IP that only the cluster knows. */
 function staysInside({ host, ips, backends }: Request, cluster: Snapshot): boolean {
   if (host !== undefined) return isClusterName(canonicalName(host), backends, cluster);
-  const ofPods = parsedIPs(backends.flatMap((pod) => (pod.hostNetwork ? [] : podAddresses(pod))));
-  return ips.every(({ text }) => ofPods.some((ip) => ip.text === text) || allClusterIPs(cluster).has(text));
+  const isOfPod = (ip: IP): boolean => backends.some((pod) => !pod.hostNetwork && holdsIP(podAddresses(pod), ip));
+  return ips.every((ip) => allClusterIPs(cluster).has(ip.text) || isOfPod(ip));
 }
 
 const allClusterIPs = oncePerSnapshot(

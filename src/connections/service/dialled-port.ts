@@ -62,9 +62,8 @@ export function throughDoors(
     const { service, entrance } = door;
     const isShared = open.some((other) => other.door.service !== service && isSamePort(other.port, port, entrance));
     const number = (entrance === "node port" ? port.nodePort : port.port) ?? 0;
-    const start = withStep({ ...leg, service, port: { number, protocol: port.protocol } }, "service", {
-      faults: [isShared ? sharedDoor(door, cluster) : undefined],
-    });
+    const dialled = { ...leg, service, port: { number, protocol: port.protocol } };
+    const start = isShared ? withStep(dialled, "service", { faults: [sharedDoor(door, cluster)] }) : dialled;
     return intoPort(start, door, port, cluster, dialledNode);
   });
 }

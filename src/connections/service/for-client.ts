@@ -47,7 +47,7 @@ export function throughPort(start: Leg, connection: Connection, cluster: Snapsho
   const { service, forwarding } = connection;
   const withFault = (leg: Leg, fault: Fault | Unknown | undefined): Leg =>
     fault ? withStep(leg, "service", { faults: [atService(service, fault, cluster)] }) : leg;
-  const shown = withStep({ ...start, service }, "service", serviceStep(connection, cluster));
+  const shown = withStep({ ...start, service }, "service", serviceStepOf(connection, cluster));
   const leg = withFault(shown, atEntrance(start, connection, cluster));
   if (forwarding.targets.length === 0) return [withFault(leg, whyNoBackend(forwarding, service, cluster))];
 
@@ -132,6 +132,13 @@ function outsideSourceRanges({ client, address }: Leg, { loadBalancer }: Service
   }
   const remedy = client.isOutside && !client.ip ? "Give the client's IP in place of outside." : undefined;
   return { ...undecided("addresses", because), remedy };
+}
+
+const stepsByEntrance = oncePerObject<Forwarding, Map<string, Step>>(() => new Map());
+
+function serviceStepOf(connection: Connection, cluster: Snapshot): Step {
+  const { forwarding, entrance } = connection;
+  return getOrMake(stepsByEntrance(forwarding, cluster), entrance, () => serviceStep(connection, cluster));
 }
 
 /** Such as "pay/payments 80 -> 8080, 2 of 2 pods ready". */

@@ -3,7 +3,7 @@
 import type { IP } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { decide, type Decision } from "../../replay/policy/decide.ts";
-import type { Applied, Condition, Endpoint, Party, Port, Traffic } from "../../replay/policy/model.ts";
+import type { Applied, Condition, Endpoint, Party, Port, Rule, Traffic } from "../../replay/policy/model.ts";
 import type { Doubt } from "../../replay/policy/selector.ts";
 import { switchValue } from "../../resources/command-line.ts";
 import type { Pod } from "../../resources/core/pod.ts";
@@ -18,6 +18,7 @@ import { nodeOf } from "../pods/liveness.ts";
 import { type Dialect, type Enforcer, enforcerOn, type PolicyFamily } from "./enforcer.ts";
 import { familyOf } from "./objects.ts";
 import { NO_LABELS, partyOf } from "./parties.ts";
+import { dividesPods } from "./pod-ranges.ts";
 import { dialectFor, type Likeness, likenessOf, policiesSelecting } from "./policies.ts";
 import { type Arrangement, arrangementsOf } from "./tiers.ts";
 import { doubtOf } from "./translation.ts";
@@ -51,13 +52,17 @@ type BothSides = Partial<Record<Direction, Guard>>;
 
 const guardsOfLikeness = oncePerObject<Likeness, Map<Enforcer, BothSides>>(() => new Map());
 
-export function guardOf(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
+const guardsOfPod = oncePerObject((pod: Pod, cluster): BothSides => {
   const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
-  const guards = getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, (): BothSides => ({}));
-  return (guards[direction] ??= workOutGuard(pod, direction, enforcer, cluster));
+  return getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, () => ({}));
+});
+
+export function guardOf(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
+  return (guardsOfPod(pod, cluster)[direction] ??= workOutGuard(pod, direction, cluster));
 }
 
-function workOutGuard(pod: Pod, direction: Direction, enforcer: Enforcer, cluster: Snapshot): Guard {
+function workOutGuard(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
+  const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
   const byDialect = enforcer.dialects.map((dialect) => ({
     dialect,
     applied: appliedTo(pod, direction, dialect, cluster),
@@ -68,8 +73,7 @@ function workOutGuard(pod: Pod, direction: Direction, enforcer: Enforcer, cluste
   const mayBeIdle = enforcer.enforces.NetworkPolicy === "maybe" && enforced.some(({ tiers }) => tiers.length > 0);
   const [first = idle, ...others] = pod.hostNetwork ? [] : [...enforced, ...(mayBeIdle ? [idle] : [])];
   const applied = byDialect.flatMap((each) => each.applied);
-  const rules = applied.flatMap((each) => each.rules);
-  const conditions = rules.flatMap(({ peers, subjects = [] }) => [...peers, ...subjects]).flat();
+  const traits = applied.map(({ rules }) => traitsOf(rules, cluster));
   return {
     direction,
     enforcer,
@@ -77,10 +81,24 @@ function workOutGuard(pod: Pod, direction: Direction, enforcer: Enforcer, cluste
     readings: [first, ...others],
     whyUnsure: others.find(({ doubt }) => doubt)?.doubt ?? unsureEnforcement(applied, enforcer),
     isOpen: [first, ...others].every(({ tiers }) => tiers.length === 0),
-    looksAtOwnPod: rules.some(({ subjects }) => subjects),
-    addressConditions: unique(conditions.filter(({ aspect }) => aspect === "address")),
+    looksAtOwnPod: traits.some(({ looksAtOwnPod }) => looksAtOwnPod),
+    addressConditions: unique(traits.flatMap(({ addressConditions }) => addressConditions)),
   };
 }
+
+/** Many guards have a policy in common. */
+const traitsOf = oncePerObject((rules: readonly Rule[]): Pick<Guard, "addressConditions" | "looksAtOwnPod"> => {
+  const conditions = rules.flatMap(({ peers, subjects = [] }) => [...peers, ...subjects]).flat();
+  return {
+    addressConditions: conditions.filter(({ aspect }) => aspect === "address"),
+    looksAtOwnPod: rules.some(({ subjects }) => subjects),
+  };
+});
+
+/** Whether two pods with equal labels can fare differently for their addresses, if those are of one family. */
+export const tellsPodsApart = oncePerObject(({ addressConditions }: Guard, cluster) =>
+  addressConditions.some((condition) => dividesPods(condition, cluster)),
+);
 
 function appliedTo(pod: Pod, direction: Direction, dialect: Dialect, cluster: Snapshot): Applied[] {
   return policiesSelecting(pod, dialect, cluster).flatMap(({ policy, match }) => {
@@ -88,7 +106,7 @@ function appliedTo(pod: Pod, direction: Direction, dialect: Dialect, cluster: Sn
     // An engine that refuses a change goes on with what the policy said before.
     const rejection = policy.flaws.find(({ isRejected }) => isRejected);
     const ofFlaw = rejection && doubtOf(policy.object, rejection);
-    return side ? { ...side, policy, doubt: match === true ? ofFlaw : match } : [];
+    return side ? { rules: side.rules, isolates: side.isolates, policy, doubt: match === true ? ofFlaw : match } : [];
   });
 }
 
@@ -151,10 +169,11 @@ export function hear(reading: Reading, direction: Direction, flow: Flow, cluster
 }
 
 export function ruleOn({ readings, direction, whyUnsure }: Guard, flow: Flow, cluster: Snapshot): Ruling {
-  const [first, ...others] = readings.map((each) => hear(each, direction, flow, cluster)) as NonEmpty<Hearing>;
-  const hearings = [first, ...others];
-  const dissent = others.find((each) => outcomeOf(each) !== outcomeOf(first));
-  if (!dissent) return { ...first, outcome: outcomeOf(first), doubt: first.decision.doubt };
+  const hearings = readings.map((each) => hear(each, direction, flow, cluster)) as NonEmpty<Hearing>;
+  const [first] = hearings;
+  const dissent = hearings.find((each) => outcomeOf(each) !== outcomeOf(first));
+  const { reading, traffic, decision } = first;
+  if (!dissent) return { reading, traffic, decision, outcome: outcomeOf(first), doubt: decision.doubt };
   const telling = hearings.find((each) => outcomeOf(each) !== "allowed") ?? first;
   return { ...telling, outcome: "unknown", doubt: telling.decision.doubt ?? whyUnsure };
 }

@@ -13,7 +13,7 @@ import type { Dialect } from "./enforcer.ts";
 export const NO_LABELS: LabelSource = () => undefined;
 
 export function partyOf(end: Endpoint, dialect: Dialect, cluster: Snapshot): Party {
-  const { pod, node } = end;
+  const { pod, node, ip, family, isPublic, name, isAnyone } = end;
   const isCilium = dialect === "cilium";
   const matchMode = isCilium ? ciliumSettings(cluster).cidrMatchMode : "nodes,pods";
   if (!pod || pod.hostNetwork) {
@@ -23,7 +23,9 @@ export function partyOf(end: Endpoint, dialect: Dialect, cluster: Snapshot): Par
   }
   const labels = dialect === "kubernetes" ? labelsOf(pod.labels) : LABELS_OF_ENGINE[dialect](pod, cluster);
   const namespaceLabels = labelsOfNamespace(pod.namespace, cluster);
-  return { ...end, type: "pod", labels, namespaceLabels, isMatchedByAddress: matchMode.includes("pods") };
+  const isMatchedByAddress = matchMode.includes("pods");
+  // This has to stay one object literal, as a spread would take longer than the decision.
+  return { pod, node, ip, family, isPublic, name, isAnyone, type: "pod", labels, namespaceLabels, isMatchedByAddress };
 }
 
 const LABELS_OF_ENGINE = { calico: calicoLabels, cilium: ciliumLabels };

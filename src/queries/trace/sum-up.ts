@@ -1,7 +1,7 @@
 // Sums up the legs of one question as a state, a reason, and what each hop holds.
 import { isPrivate } from "../../address/ip.ts";
 import type { Fault, Unknown } from "../../connections/fault.ts";
-import { type Client, faultsAt, isStopped, type Leg, stops } from "../../connections/leg.ts";
+import { type Client, faultsAt, hasFault, isStopped, type Leg, stops } from "../../connections/leg.ts";
 import type { End } from "../../connections/nodes/crossing.ts";
 import { portText } from "../../connections/wording.ts";
 import { MAX_RELATED, refTo } from "../../model/report.ts";
@@ -37,7 +37,7 @@ function rankOf({ effect }: Fault | Unknown): number {
 }
 
 function faultsMet(legs: readonly Leg[]): Met[] {
-  const faulty = HOP_IDS.filter((id) => legs.some(({ steps }) => steps[id]?.faults?.some(Boolean)));
+  const faulty = HOP_IDS.filter((id) => legs.some(({ steps }) => hasFault(steps[id])));
   return faulty.flatMap((id) => {
     const all = legs.flatMap((leg) => faultsAt(leg, id).map((fault) => ({ fault, leg })));
     return groupBy(all, ({ fault }) => `${fault.effect} ${fault.because}`).map((same) => ({

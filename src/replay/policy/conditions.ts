@@ -39,6 +39,7 @@ export function inRanges(ranges: readonly CIDR[], exceptions: readonly CIDR[] = 
   return {
     aspect: "address",
     text: listed(texts(ranges)) + except,
+    ranges: [...ranges, ...exceptions],
     holds: (party) => party.isMatchedByAddress && both(isIn(ranges, party), negated(isIn(exceptions, party))),
   };
 }

@@ -59,7 +59,8 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
   const ties: Doubt[] = [];
   let isSettled = false;
   for (const rank of tier.ranks) {
-    const ofRank = rank.flatMap((applied) => hitsIn(applied, traffic));
+    const ofRank = hitsIn(rank, traffic);
+    if (ofRank.length === 0) continue;
     const sure = ofRank.filter(({ doubt }) => !doubt);
     hits.push(...ofRank);
     ties.push(...tieAmong(sure));
@@ -69,14 +70,25 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
   const isolation = isSettled ? undefined : isolationIn(tier, hits);
   const byRules = hits
     .filter(({ rule }) => rule.action !== "pass")
-    .map((hit): Ending => ({ by: "rule", tier, ...hit, isAllowed: hit.rule.action === "allow" }));
+    .map(({ applied, rule, doubt }): Ending => ({
+      by: "rule",
+      tier,
+      applied,
+      rule,
+      doubt,
+      isAllowed: rule.action === "allow",
+    }));
   const endings = isolation ? [...byRules, isolation] : byRules;
   const isStopped = isSettled || (isolation !== undefined && !isolation.doubt);
   return {
     endings,
-    doubts: [...ties, ...[...hits, ...endings].flatMap(({ doubt }) => doubt ?? [])],
+    doubts: [...ties, ...doubtsOf(hits), ...doubtsOf(endings)],
     mayGoOn: !isStopped || hits.some(({ rule }) => rule.action === "pass"),
   };
+}
+
+function doubtsOf(some: readonly { readonly doubt?: Doubt }[]): Doubt[] {
+  return some.map(({ doubt }) => doubt).filter((doubt) => doubt !== undefined);
 }
 
 /** A rule that matches, or may. */
@@ -88,13 +100,15 @@ interface Hit {
   readonly endsPolicy: boolean;
 }
 
-function hitsIn(applied: Applied, traffic: Traffic): Hit[] {
+function hitsIn(rank: readonly Applied[], traffic: Traffic): Hit[] {
   const hits: Hit[] = [];
-  for (const rule of applied.rules) {
-    const match = matchesRule(rule, traffic);
-    if (match === false) continue;
-    hits.push({ applied, rule, doubt: match === true ? applied.doubt : match, endsPolicy: match === true });
-    if (match === true) break;
+  for (const applied of rank) {
+    for (const rule of applied.rules) {
+      const match = matchesRule(rule, traffic);
+      if (match === false) continue;
+      hits.push({ applied, rule, doubt: match === true ? applied.doubt : match, endsPolicy: match === true });
+      if (match === true) break;
+    }
   }
   return hits;
 }
@@ -125,17 +139,19 @@ export function isOwnNode(party: Party, { subject }: Traffic): boolean {
 export function matchesRule(rule: Rule, traffic: Traffic): Match {
   const atPort = matchesPorts(rule, traffic);
   if (atPort === false) return false;
+  const ofPeer = matchesPeers(rule.peers, traffic.peer, traffic);
+  if (ofPeer === false) return false;
   const ofSubject = rule.subjects ? matchesPeers(rule.subjects, traffic.subject, traffic) : true;
-  return both(matchesPeers(rule.peers, traffic.peer, traffic), atPort, ofSubject, rule.proviso ?? true);
+  return both(ofPeer, atPort, ofSubject, rule.proviso ?? true);
 }
 
 export function matchesPeers(peers: readonly Peer[], party: Party, traffic: Traffic): Match {
   return anyOf(peers, (peer) => allOf(peer, ({ holds }) => (party.isAnyone ? DEPENDS_ON_PEER : holds(party, traffic))));
 }
 
-export function matchesPorts({ ports, exceptPorts = [] }: Rule, traffic: Traffic): Match {
+export function matchesPorts({ ports, exceptPorts }: Rule, traffic: Traffic): Match {
   const isIn = (ranges: readonly PortRange[]): Match => anyOf(ranges, (range) => matchesRange(range, traffic));
-  return both(isIn(ports), negated(isIn(exceptPorts)));
+  return exceptPorts ? both(isIn(ports), negated(isIn(exceptPorts))) : isIn(ports);
 }
 
 export const NO_PORT: Doubt = { because: "it depends on the port, and none was given" };

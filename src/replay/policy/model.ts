@@ -1,4 +1,5 @@
 // The one model into which every kind of network policy is translated.
+import type { CIDR } from "../../address/cidr.ts";
 import type { Family, IP } from "../../address/ip.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
@@ -55,6 +56,8 @@ export interface Condition {
   readonly holds: (party: Party, traffic: Traffic) => Match;
   /** As the policy has it, for a condition on labels of the pod or of its namespace. */
   readonly selector?: Selector;
+  /** Set if it asks only whether an address lies in some of these ranges and not in others. */
+  readonly ranges?: readonly CIDR[];
   /** The Services whose endpoints it depends on. */
   readonly services?: readonly Required<Named>[];
 }
