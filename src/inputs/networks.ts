@@ -1,4 +1,5 @@
 import type { Family } from "../address/ip.ts";
+import { hasSelectivePool } from "../facts/networks/calico/selectors.ts";
 import { ADAPTERS, networkPlans, planOf } from "../facts/networks/index.ts";
 import { secondaryIPsOf } from "../facts/networks/multus/attachments.ts";
 import type { NetworkRead, Topic } from "../facts/networks/types.ts";
@@ -6,10 +7,12 @@ import { someServicesIn, unservedFamily } from "../facts/networks/unserved-famil
 import { mayHaveVirtualIP } from "../facts/nodes/peer-addresses.ts";
 import { selectedPodsGap } from "../facts/services/selection.ts";
 import type { Query } from "../model/source.ts";
+import { Namespace } from "../resources/core/namespace.ts";
 import { FLANNEL_CONFIG_NAMES } from "../resources/core/network-settings.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { MetalLBPool } from "../resources/metallb/pools.ts";
 import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
 import { type Input, listInput, MAX_NARROW_READS, MAX_READS_OF_QUESTION, onlyWhen, type Progress } from "./input.ts";
@@ -86,7 +89,22 @@ export const SECONDARY_NETWORKS: readonly Input[] = inputsFor("secondary network
 export const IPAM_KINDS: readonly Resource[] = [...podNetworkReads, ...SECONDARY_NETWORKS]
   .map(({ resource }) => resource)
   .filter(({ isAddOn }) => isAddOn);
-export const LOAD_BALANCER_POOLS: readonly Input[] = inputsFor("load balancers");
+
+const balancerReads = inputsFor("load balancers");
+
+/** Without them, a pool that selects namespaces may or may not admit a Service. */
+const namespacesOfServices = listInput({
+  description: "namespaces, if a load balancer's pool selects by their labels",
+  resource: Namespace,
+  after: balancerReads,
+  queries({ cluster }) {
+    const isOfMetalLB = cluster.all(MetalLBPool).some(({ allocation }) => allocation.namespaceSelectors.length > 0);
+    return isOfMetalLB || hasSelectivePool("LoadBalancer", cluster) ? [{ resource: Namespace }] : [];
+  },
+  onlyAddsEvidence: () => true,
+});
+
+export const LOAD_BALANCER_POOLS: readonly Input[] = [...balancerReads, namespacesOfServices];
 
 /** The same inputs, for a rule that has a use for them only if some object in scope calls for it. */
 function onlyFor(inputs: readonly Input[], when: (progress: Progress) => boolean): Input[] {

@@ -1,4 +1,5 @@
 import { podsOfComponent } from "../facts/control-plane.ts";
+import { hasSelectivePool } from "../facts/networks/calico/selectors.ts";
 import type { Pool } from "../facts/networks/types.ts";
 import { podsWithoutSandbox } from "../facts/pods/without-sandbox.ts";
 import { fullnessOf } from "../facts/pools/fullness.ts";
@@ -7,6 +8,7 @@ import { servesPodsDirectly } from "../facts/pools/waiting.ts";
 import { clusterCIDRs } from "../facts/ranges/cluster-cidrs.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import { Event } from "../resources/core/event.ts";
+import { Namespace } from "../resources/core/namespace.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { StatedRanges } from "../resources/core/stated-range.ts";
 import { AnyPool } from "../resources/pool.ts";
@@ -73,6 +75,16 @@ export const podsAtNamedPools = listInput({
     const isOfPods = (pool: Pool): boolean => servesPodsDirectly(pool) || pool.allocations !== undefined;
     return pools.some(isOfPods) || (pools.length > 0 && cluster.supplied.reserved?.length) ? [ALL_PODS] : [];
   },
+});
+
+/** A pool with only a nodeSelector needs them too, as a namespace can name the pools of its pods. */
+export const namespacesOfWaitingPods = listInput({
+  description: "namespaces, if a pod has no sandbox and a pool of Calico's has a selector",
+  resource: Namespace,
+  after: [podsAtNamedPools],
+  queries: ({ cluster }) =>
+    hasSelectivePool("Workload", cluster) && podsWithoutSandbox(cluster).length > 0 ? [{ resource: Namespace }] : [],
+  onlyAddsEvidence: () => true,
 });
 
 export const eventsAtFullPools = listInput({

@@ -107,6 +107,8 @@ export interface Pool extends Evidenced {
   readonly waiting?: readonly ObjectRef[];
   /** Whether a pod that finds no address has asked this pool. By default, any pod asks a pool for pods. */
   readonly isAskedBy?: (pod: Pod) => boolean;
+  /** For a pool with selectors: whether they choose it for this pod. */
+  readonly selects?: (pod: Pod) => boolean | "maybe";
   /** For a load balancer's pool: whether this Service may have an address of it. */
   readonly admits?: (service: Service) => boolean | "maybe";
   readonly fault?: PoolFault;

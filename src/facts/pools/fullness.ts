@@ -1,4 +1,5 @@
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { Pod } from "../../resources/core/pod.ts";
 import { indexBy } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import type { Pool } from "../networks/types.ts";
@@ -48,11 +49,11 @@ const poolsWithRoom = oncePerSnapshot((cluster) => {
   };
 });
 
-/** Another pool of the same allocator that has room. It may serve only certain pods or Services. */
-export function alternativeTo(pool: Pool, cluster: Snapshot): Pool | undefined {
+/** Another pool of the same allocator that has room. It may serve only certain pods or Services, but may serve `pod`. */
+export function alternativeTo(pool: Pool, cluster: Snapshot, pod?: Pod): Pool | undefined {
   return poolsWithRoom(cluster)
     .all.get(allocatorOf(pool))
-    ?.find((other) => other !== pool);
+    ?.find((other) => other !== pool && (!pod || other.selects?.(pod) !== false));
 }
 
 /** A pool that is sure to take over when this one is full. */

@@ -33,9 +33,11 @@ export function waitingFor(pool: Pool, cluster: Snapshot): readonly ObjectRef[] 
     // Events last only an hour, and files often lack them.
     if (progress) return foundNoAddress(progress) && !hitBlockLimit(progress);
     // Without one, a pod waits for a full pool only if it has asked for it, or no other could serve it.
-    return isWhollyUsed && (pool.isAskedBy !== undefined || (!pool.isRestricted && !alternativeTo(pool, cluster)));
+    if (!isWhollyUsed) return false;
+    const isForPod = !pool.isRestricted || pool.selects?.(pod) === true;
+    return pool.isAskedBy !== undefined || (isForPod && !alternativeTo(pool, cluster, pod));
   };
-  const asking = mayBeAsking(pool, cluster).filter((pod) => pool.isAskedBy?.(pod) ?? true);
+  const asking = mayBeAsking(pool, cluster).filter((pod) => pool.isAskedBy?.(pod) ?? pool.selects?.(pod) !== false);
   return [...nodes, ...asking.filter(waits)];
 }
 

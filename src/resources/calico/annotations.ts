@@ -14,3 +14,6 @@ export const NO_IPAM_ANNOTATION = "cni.projectcalico.org/ipAddrsNoIpam";
 
 /** A pod with one of these chooses its own addresses or families. */
 export const CHOICE_ANNOTATIONS = ["cni.projectcalico.org/ipAddrs", "cni.projectcalico.org/ipFamilies"] as const;
+
+/** On a pod or on its namespace, these name the pools to use, whatever their selectors say. */
+export const POOL_ANNOTATIONS = ["cni.projectcalico.org/ipv4pools", "cni.projectcalico.org/ipv6pools"] as const;

@@ -39,6 +39,8 @@ export const CALICO_POOLS = inBothGroups((api) =>
         metadata.deletionTimestamp !== undefined ||
         hasCondition(status.conditions, "Allocatable", false),
       isManual: spec.assignmentMode === "Manual",
+      nodeSelector: spec.nodeSelector ?? "",
+      namespaceSelector: spec.namespaceSelector ?? "",
       /** Whether any pod on any node may get an address from it without asking for it. */
       isForAll:
         spec.assignmentMode !== "Manual" &&

@@ -1,4 +1,5 @@
-import { identity, labelledMetadata } from "../metadata.ts";
+import { POOL_ANNOTATIONS } from "../calico/annotations.ts";
+import { identity, metadata } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { object } from "../shapes/structures.ts";
 
@@ -17,6 +18,12 @@ export const Namespace = resource({
   isSeldomNeeded: true,
   singular: "namespace",
   plural: "namespaces",
-  shape: object({ metadata: labelledMetadata }),
-  slim: ({ metadata }) => ({ kind: "Namespace", ...identity(metadata), labels: metadata.labels }),
+  shape: object({ metadata: metadata(POOL_ANNOTATIONS) }),
+  slim: ({ metadata }) => ({
+    kind: "Namespace",
+    ...identity(metadata),
+    labels: metadata.labels,
+    /** Whether it tells Calico which pools its pods get their addresses from. */
+    choosesPools: POOL_ANNOTATIONS.some((key) => metadata.annotations[key]),
+  }),
 });

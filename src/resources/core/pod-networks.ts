@@ -1,4 +1,4 @@
-import { CHOICE_ANNOTATIONS, NO_IPAM_ANNOTATION } from "../calico/annotations.ts";
+import { CHOICE_ANNOTATIONS, NO_IPAM_ANNOTATION, POOL_ANNOTATIONS } from "../calico/annotations.ts";
 import {
   type Attachment,
   type AttachmentRequest,
@@ -19,6 +19,7 @@ export interface PodNetworks {
   readonly ovnIPs?: readonly string[] | "malformed";
   readonly bypassesIPAM: boolean;
   readonly choosesAddresses: boolean;
+  readonly choosesPools: boolean;
 }
 
 const KEYS = [
@@ -28,6 +29,7 @@ const KEYS = [
   POD_NETWORKS_ANNOTATION,
   NO_IPAM_ANNOTATION,
   ...CHOICE_ANNOTATIONS,
+  ...POOL_ANNOTATIONS,
 ];
 
 /** Undefined for most pods, which have none of these annotations. */
@@ -41,6 +43,7 @@ export function podNetworksIn(annotations: Labels): PodNetworks | undefined {
     ovnIPs: ofOVN ? (podIPsIn(ofOVN) ?? "malformed") : undefined,
     bypassesIPAM: Boolean(annotations[NO_IPAM_ANNOTATION]),
     choosesAddresses: CHOICE_ANNOTATIONS.some((key) => annotations[key]),
+    choosesPools: POOL_ANNOTATIONS.some((key) => annotations[key]),
   };
 }
 

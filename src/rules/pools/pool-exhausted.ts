@@ -4,7 +4,7 @@ import { alternativeTo, type Fullness, fullnessOf, reliefFor } from "../../facts
 import { isDistinct } from "../../facts/pools/index.ts";
 import { leaksOf } from "../../facts/pools/leaks.ts";
 import { waitingFor } from "../../facts/pools/waiting.ts";
-import { eventsAtFullPools } from "../../inputs/pools.ts";
+import { eventsAtFullPools, namespacesOfWaitingPods } from "../../inputs/pools.ts";
 import type { ObjectRef, Severity } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
@@ -28,7 +28,7 @@ export const poolExhausted = poolRule({
     quietOn: "Disabled pools, and a cluster CIDR that the CNI ignores.",
     fix: "Free what has leaked, or give the pool more room. The finding says how for each kind of pool.",
   },
-  consults: [eventsAtFullPools],
+  consults: [eventsAtFullPools, namespacesOfWaitingPods],
   needsAllocations: true,
   check(pool, cluster) {
     if (!pool.isInUse || pool.closed || !isDistinct(pool, cluster)) return;
@@ -101,7 +101,7 @@ function outlook(pool: Pool, { state, lacksBlocks }: Fullness, relief: Pool | un
   const { use, unit } = pool;
   const refusal =
     unit === "IPs" && !lacksBlocks ? `A new ${NEXT_IN_LINE[use]} gets no address` : "A new node gets no range";
-  // Selectors are not evaluated, so it is unknown whom another pool serves. A secondary network has only its own.
+  // Another pool may be for the pod that comes next. A secondary network has only its own.
   const other = use === "pods" ? alternativeTo(pool, cluster) : undefined;
   return other ? ` ${refusal}, unless it may use ${poolName(other)}.` : ` ${refusal}.`;
 }

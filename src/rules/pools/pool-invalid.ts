@@ -10,10 +10,11 @@ export const poolInvalid = poolRule({
     fires:
       "A range of a pool does not parse; its blocks do not fit into it; an IPv6 cluster CIDR or Cilium pool is more " +
       "than 16 bits wider than the nodes' blocks; two of MetalLB's ranges, or two of one pool of Cilium, overlap; a " +
-      "key of kube-vip has a space, or mixes CIDRs with FIRST-LAST; or Whereabouts has an entry outside its range.",
-    severity: "Error. Warning for Whereabouts' entry, as the pool still works.",
+      "key of kube-vip has a space, or mixes CIDRs with FIRST-LAST; a selector of Calico's or a namespace selector of " +
+      "MetalLB's is malformed; or Whereabouts has an entry outside its range.",
+    severity: "Error. Warning for Whereabouts' entry and Calico's selector, as the pool still works.",
     quietOn: "Pools that a removed CNI has left behind, and MetalLB pools outside MetalLB's own namespace.",
-    fix: "Correct the range or the block size, as the finding says.",
+    fix: "Correct the range, the block size or the selector, as the finding says.",
   },
   needs: [networkDetails],
   check(pool) {

@@ -10,6 +10,7 @@ import { oncePerSnapshot } from "../../fact.ts";
 import type { Balancer } from "../../load-balancers/types.ts";
 import { cidrsAmong } from "../parts.ts";
 import { calicoObjects } from "./objects.ts";
+import { selectsService } from "./selectors.ts";
 
 // Calico's controller writes no events, so only its pools and a Service's annotations show why the Service is pending.
 
@@ -56,5 +57,5 @@ export function admits(pool: CalicoPool, service: Service, cluster: Snapshot): b
   const named = wishes.pools.flatMap((wanted) => poolCalled(wanted, balancerPools(cluster)) ?? []);
   if (named.some((each) => familyOf(each) === familyOf(pool))) return named.includes(pool);
   if (pool.isManual) return false;
-  return pool.isForAll || "maybe";
+  return selectsService(pool, service, cluster);
 }

@@ -5,6 +5,7 @@ import { anyOverlap, isWithin, sizeOf, type Span, totalSize, without } from "../
 import type { Snapshot } from "../../../model/snapshot.ts";
 import { blockCount } from "../../../replay/controllers/node-cidrs.ts";
 import { CALICO_IPAM_SETTINGS, CALICO_RESERVATIONS, type CalicoPool } from "../../../resources/calico/pools.ts";
+import type { Pod } from "../../../resources/core/pod.ts";
 import type { Service } from "../../../resources/core/service.ts";
 import { BareRange } from "../../../resources/pool.ts";
 import { oncePerSnapshot } from "../../fact.ts";
@@ -18,6 +19,7 @@ import { admits } from "./balancer.ts";
 import { isRefusingPods } from "./events.ts";
 import { type Block, blockIndex, calicoBlocks } from "./ledger.ts";
 import { calicoObjects } from "./objects.ts";
+import { selectorFault, selectsPod } from "./selectors.ts";
 
 const DEFAULT_BLOCK_LENGTHS = { IPv4: 26, IPv6: 122 };
 
@@ -67,6 +69,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     closed: object.isDisabled ? "it is disabled" : undefined,
     isRestricted: !object.isForAll || (!isForServices && !object.uses.includes("Workload")),
     admits: isForServices ? (service: Service) => admits(object, service, cluster) : undefined,
+    selects: isForServices ? undefined : (pod: Pod) => selectsPod(object, pod, cluster),
     growth: isForServices ? "Add a further IPPool for LoadBalancer. The CIDR of a pool cannot be changed." : GROWTH,
     cleanUp: (leaks: readonly Leak[]) => cleanUp(object.cidr, leaks),
   } as const;
@@ -75,7 +78,8 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     return { ...common, parts: [], isInUse: false, fault };
   }
   const blockLength = object.blockSize ?? DEFAULT_BLOCK_LENGTHS[cidr.family];
-  const fault = blockLengthFault(cidr, blockLength);
+  const ofBlocks = blockLengthFault(cidr, blockLength);
+  const fault = ofBlocks ?? selectorFault(object, cluster);
   if (!hasBlocks) {
     const part = isForServices ? partInServices(cidr, cluster, {}) : partInPodIPs(cidr, cluster);
     return { ...common, parts: [part], isInUse: part.used !== 0n, fault };
@@ -90,7 +94,7 @@ export function calicoPool(object: CalicoPool, hasBlocks: boolean, cluster: Snap
     parts: [{ span: cidr, used: BigInt(allocations.length), total: capacityOf(cidr, allocations, cluster) }],
     handsOut,
     isInUse: allocations.length > 0,
-    blocks: fault || isForServices ? undefined : claimedBlocks(object, cidr, blockLength, blocks, handsOut, cluster),
+    blocks: ofBlocks || isForServices ? undefined : claimedBlocks(object, cidr, blockLength, blocks, handsOut, cluster),
     allocations,
     fault,
   };
