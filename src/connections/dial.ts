@@ -15,7 +15,7 @@ import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
 import { outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
-import { type Queries, queriesTo, queriesUpstream } from "./dns-query.ts";
+import { type Queries, queriesOnward, queriesTo, queriesUpstream } from "./dns-query.ts";
 import { type Fault, undecided } from "./fault.ts";
 import {
   type Client,
@@ -80,10 +80,11 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const aliases = resolution?.aliases ?? [];
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
   const isForwarded = answer.type === "outside" && resolution?.source === "cluster DNS";
-  const queries = [
-    ...(resolution?.source === "hosts file" ? [] : [queriesOf(start.client, resolution?.servers ?? [], cluster)]),
-    ...(isForwarded ? [queriesUpstream(answer.name, start.client, cluster)] : []),
-  ];
+  const own = resolution?.source === "hosts file" ? [] : [queriesOf(start.client, resolution?.servers ?? [], cluster)];
+  const toServers = own.flatMap(({ legs }) => legs);
+  const queries = isForwarded
+    ? [...own, queriesUpstream(answer.name, start.client, cluster), queriesOnward(answer.name, toServers, cluster)]
+    : own;
   const leg = withStep({ ...start, service, lookups: queries.flatMap(({ legs }) => legs) }, "name", {
     values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],

@@ -1,6 +1,7 @@
 // The query for a name is a connection too. Whether the DNS pods are up and have the name is judged in name/.
 import { type IP, isPrivate, localScope, parseIP, texts } from "../address/ip.ts";
 import { podsOnNode } from "../facts/pods/on-node.ts";
+import { guardOf } from "../facts/policies/guard.ts";
 import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs } from "../replay/apiserver/service-families.ts";
@@ -14,6 +15,7 @@ import { listed } from "../util/words.ts";
 import { podAt, toAddress } from "./address.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import { type Client, faultsAt, type Leg, startOf, stops, threatening } from "./leg.ts";
+import { clientOf } from "./name/client.ts";
 import { coreDNSConfig } from "./name/dns-settings.ts";
 import { dnsCaches, dnsService } from "./name/name-servers.ts";
 import { egressToServer, guardsOf } from "./network-policy/index.ts";
@@ -35,15 +37,16 @@ export function queriesTo(servers: readonly IP[], client: Client, cluster: Snaps
   const isFollowed = legs.some((leg) => leg.client === client);
   const atStart = isFollowed
     ? []
-    : (egressToServer(client, servers[0], cluster).faults ?? []).filter((fault) => fault !== undefined);
+    : faultsOf(egressToServer(client, servers[0] ?? unknownServer(client, cluster), cluster));
   const faultsByLeg = legs.length > 0 ? legs.map((leg) => [...atStart, ...onTheWay(leg, cluster)]) : [atStart];
   // A further server may answer in place of one that cannot be reached.
   const stopsAll = servers.length <= 1 && faultsByLeg.every((faults) => faults.some(stops));
-  const faults = uniqueBy(faultsByLeg.flat(), ({ because }) => because).map((fault) => ({
-    ...(stops(fault) && !stopsAll ? threatening(fault) : fault),
-    because: `on the way to the DNS server, ${fault.because}`,
-  }));
-  return { legs, faults };
+  return { legs, faults: told(faultsByLeg.flat(), stopsAll, "on the way to the DNS server") };
+}
+
+/** A node's resolver is no pod, whereas the cluster's own may be one. */
+function unknownServer({ pod }: Client, cluster: Snapshot): "outside" | "anywhere" {
+  return pod && clientOf(pod, cluster).asks === "node" ? "outside" : "anywhere";
 }
 
 function toServer(server: IP, client: Client, cluster: Snapshot): Leg[] {
@@ -131,6 +134,41 @@ export function queriesUpstream(name: string, client: Client, cluster: Snapshot)
   if (!vacancy || !stops(vacancy)) return { legs, faults: [] };
   const because = `the Corefile forwards ${name} to ${listed(texts(targets))}, and ${vacancy.because}`;
   return { legs, faults: [{ ...threatening(vacancy), because, remedy: "Correct that address in the Corefile." }] };
+}
+
+/** The DNS pods can pass an outside name on only if their own policies let them out. `legs` are the queries to them. */
+export function queriesOnward(name: string, legs: readonly Leg[], cluster: Snapshot): Queries {
+  const servers = legs.flatMap(({ backends = [] }) => backends.slice(0, 1)).filter(({ pod }) => pod);
+  const guarded = servers.filter(({ pod }) => pod && !guardOf(pod, "egress", cluster).isOpen);
+  if (guarded.length === 0) return { legs: [], faults: [] };
+
+  const config = coreDNSConfig(cluster);
+  const [written = "/etc/resolv.conf", ...others] = config ? forwardTargets(name, config.servers) : [];
+  const upstream = parseIP(written.replace(/^([\d.]+):53$/, "$1"));
+  const isOutside = upstream
+    ? !podAt(upstream, cluster) && servicesHolding(upstream, cluster).length === 0
+    : written.startsWith("/");
+  const unreplayed = undecided(
+    "network-policy",
+    `a policy guards the DNS pods, and their way to ${written} is not replayed`,
+  );
+  const found = guarded.map(({ pod, node }) =>
+    isOutside ? faultsOf(egressToServer({ pod, node }, upstream ?? "outside", cluster)) : [unreplayed],
+  );
+  const stopsAll =
+    others.length === 0 && guarded.length === servers.length && found.every((faults) => faults.some(stops));
+  return { legs: [], faults: told(found.flat(), stopsAll, "on the way from the DNS server to its own") };
+}
+
+function faultsOf({ faults = [] }: Step): (Fault | Unknown)[] {
+  return faults.filter((fault) => fault !== undefined);
+}
+
+function told(faults: readonly (Fault | Unknown)[], stopsAll: boolean, where: string): (Fault | Unknown)[] {
+  return uniqueBy(faults, ({ because }) => because).map((fault) => ({
+    ...(stops(fault) && !stopsAll ? threatening(fault) : fault),
+    because: `${where}, ${fault.because}`,
+  }));
 }
 
 /** The fault of the first address, if all of them lie in the range for Services and no Service has any. */

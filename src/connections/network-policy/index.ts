@@ -12,7 +12,7 @@ import { sameLabels } from "../../resources/metadata.ts";
 import type { Direction } from "../../resources/policies/policy.ts";
 import { getOrMake } from "../../util/collections.ts";
 import type { Fault, Unknown } from "../fault.ts";
-import { addressesOf, type Client, isOnPodNetwork, type Leg, type Step } from "../leg.ts";
+import { addressesOf, type Client, familiesOf, isOnPodNetwork, type Leg, type Step } from "../leg.ts";
 import { meshName, meshOf } from "../mesh.ts";
 import type { End } from "../nodes/crossing.ts";
 import type { AsMeant } from "./closest-rule.ts";
@@ -169,7 +169,7 @@ function stepFor(question: Question, cluster: Snapshot): Step {
       return `${podKey(end.pod, cluster)} ${ofAddress ?? ""}`;
     }
     const isOwnNode = (end.node?.name ?? end.pod?.nodeName) === subject.pod.nodeName;
-    return [endName(end), end.node?.name, end.ip?.text, end.family, end.isPublic, isOwnNode].join();
+    return [endName(end), end.node?.name, end.ip?.text, end.family, end.isPublic, isOwnNode, end.isAnyone].join();
   };
   const parts = sights.map(({ peer, port, because = "" }) => `${keyOf(peer, port)} ${portKey(port)} ${because}`);
   const ofMeant = `${portKey(meant.port)} ${meant.peer?.ip?.text ?? ""}`;
@@ -181,15 +181,17 @@ function portKey(port: Port | undefined): string {
   return port ? `${port.number}/${port.protocol}` : "";
 }
 
-/** The client's side of a query to a DNS server that is no pod. Without an address, the server can be anywhere. */
-export function egressToServer(client: Client, server: IP | undefined, cluster: Snapshot): Step {
+/** The client's side of a query to a DNS server that is not known as a pod. Without its address, say where it can be. */
+export function egressToServer(client: Client, server: IP | "outside" | "anywhere", cluster: Snapshot): Step {
   const { pod, node } = client;
   const guard = pod && guardOf(pod, "egress", cluster);
   if (!pod || !guard || guard.isOpen) return {};
   const port = { number: 53, protocol: "UDP" };
-  const outside = { peer: server ? { ip: server } : { name: "its DNS server", isAnyone: true as const }, port };
-  const isOnNode = server !== undefined && localScope(server) === "link-local" && node !== undefined;
-  const onNode = isOnNode ? [{ peer: { node, ip: server }, port, because: "the server may be on the node" }] : [];
-  const subject = { pod, ip: addressesOf(client).find(({ family }) => family === (server?.family ?? family)) };
-  return stepFor({ guard, subject, sights: [outside, ...onNode], meant: {} }, cluster);
+  const ip = typeof server === "string" ? undefined : server;
+  const family = ip?.family ?? familiesOf(client).toSorted()[0];
+  const peer: Endpoint = ip ? { ip } : { name: "its DNS server", family, isAnyone: server === "anywhere" || undefined };
+  const mayBeOnNode = ip !== undefined && localScope(ip) === "link-local" && node !== undefined;
+  const onNode = mayBeOnNode ? [{ peer: { node, ip }, port, because: "the server may be on the node" }] : [];
+  const subject = { pod, ip: addressesOf(client).find((own) => own.family === family) };
+  return stepFor({ guard, subject, sights: [{ peer, port }, ...onNode], meant: {} }, cluster);
 }

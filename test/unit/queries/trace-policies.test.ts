@@ -232,6 +232,8 @@ describeTraces("policies over IPv6", DUAL, {
 });
 
 const toPayments = { to: [PAYMENTS] };
+const fromDNS = (...egress) =>
+  networkPolicy("dns", { policyTypes: ["Egress"], egress }, { meta: { namespace: "kube-system" } });
 const atDNS = (...ingress) =>
   networkPolicy("dns", { podSelector: {}, ingress }, { meta: { namespace: "kube-system" } });
 const cached = {
@@ -257,6 +259,13 @@ describeTraces(
     "port 53 for TCP alone": [[sends(toPayments, { ports: [{ port: 53 }] })], "blocked", /for TCP, and not for UDP/],
     "a block with the DNS Service's address": [[sends(toPayments, { to: [block("10.96.0.10/32")] })], "blocked"],
     "isolated DNS pods": [[atDNS()], "blocked", /DNS server, Deployment kube-system\/coredns accepts no connection/],
+    "DNS pods that may not ask further, and a name of the cluster": [[fromDNS()], "reaches"],
+    "the same, and a name outside": [[fromDNS()], "blocked", /from the DNS server/, { to: "example.com:443" }],
+    "DNS pods that may ask any address": [
+      [fromDNS({ to: [block("0.0.0.0/0")] })],
+      "reaches",
+      { to: "example.com:443" },
+    ],
     "DNS pods that admit all namespaces": [[atDNS({ from: [{ namespaceSelector: {} }] })], "reaches"],
     "a cache on the node, and a rule for the DNS pods": [
       [sends(toPayments, TO_DNS)],
