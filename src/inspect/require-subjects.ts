@@ -17,7 +17,11 @@ export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source)
   const missing = scope.resources.flatMap((resource) => missingObjects(resource, scope, cluster));
   const asked = [scope.namespace, ...missing.map(({ namespace }) => namespace)];
   const { lookups = [] } = cluster.coverageOf(Namespace);
-  const absent = lookups.find(({ name, gap }) => asked.includes(name) && !gap && !cluster.get(Namespace, name));
+  // A namespace is also looked up for its labels, and one that has objects in it is no slip of the user's.
+  const exists = (name: string): boolean =>
+    cluster.get(Namespace, name) !== undefined ||
+    readableKinds(scope).some((kind) => cluster.all(kind).some(({ namespace }) => namespace === name));
+  const absent = lookups.find(({ name, gap }) => asked.includes(name) && !gap && !exists(name));
   if (absent) throw new NotFound(notFound(Namespace, [{ name: absent.name }], origin), missing);
 
   const readable = readableKinds(scope);

@@ -33,27 +33,107 @@ export const tlsRoute = build("gateway.networking.k8s.io/v1", "TLSRoute");
 export const openShiftRoute = build("route.openshift.io/v1", "Route");
 
 const vault = { matchLabels: { app: "vault" }, matchExpressions: [{ key: "tier", operator: "In", values: ["a"] }] };
-const bothWays = { ingress: [{}], egress: [{}] };
-const ofCalico = { selector: "app == 'vault'", serviceAccountSelector: "has(a)", types: ["Ingress"], ...bothWays };
 const hostnames = ["shop.example.com"];
+const OFFICE = "198.51.100.0/24";
 
-/** One of each kind, with every field in use. The policies select only pods with the label `app=vault`. */
+const ofAdmin = (action, ports) => ({
+  ingress: [{ action, from: [{ pods: { namespaceSelector: {}, podSelector: vault } }], ...ports }],
+  egress: [
+    { action, to: [{ nodes: vault }, { networks: [OFFICE] }, { domainNames: hostnames }, { namespaces: vault }] },
+  ],
+});
+const adminPorts = [
+  { portNumber: { protocol: "UDP", port: 53 } },
+  { portRange: { protocol: "TCP", start: 80, end: 90 } },
+  { namedPort: "web" },
+];
+const protocols = [
+  { tcp: { destinationPort: { number: 80 } } },
+  { udp: { destinationPort: { range: { start: 80, end: 90 } } } },
+  { destinationNamedPort: "web" },
+];
+
+const source = {
+  selector: "has(a)",
+  notSelector: "has(b)",
+  namespaceSelector: "has(team)",
+  serviceAccounts: { names: ["robot"], selector: "has(a)" },
+  nets: [OFFICE],
+  notNets: ["198.51.100.7"],
+};
+const ofCalico = {
+  tier: "security",
+  order: 0.5,
+  selector: "app == 'vault'",
+  serviceAccountSelector: "has(a)",
+  types: ["Ingress", "Egress"],
+  ingress: [
+    { action: "Allow", ipVersion: 4, protocol: "TCP", source, destination: { ports: [80], notPorts: ["1:2"] } },
+  ],
+  egress: [{ action: "Deny", notProtocol: 17, destination: { services: { name: "db", namespace: "shop" } } }],
+};
+const partsOfCalico = (apiVersion) => {
+  const labelled = { meta: { labels: { zone: "office" } } };
+  return [
+    build(apiVersion, "Tier", false)("security", { order: 100, defaultAction: "Pass" }),
+    build(apiVersion, "NetworkSet")("office", { nets: [OFFICE] }, labelled),
+    build(apiVersion, "GlobalNetworkSet", false)("office", { nets: [OFFICE] }, labelled),
+    build(apiVersion, "HostEndpoint", false)("edge", { node: "edge", expectedIPs: ["198.51.100.1"] }, labelled),
+  ];
+};
+
+const toPorts = [{ ports: [{ port: "53", endPort: 54, protocol: "ANY" }], rules: { dns: [{ matchPattern: "*" }] } }];
+const ofCilium = {
+  endpointSelector: vault,
+  enableDefaultDeny: { ingress: false },
+  ingress: [{ fromEndpoints: [vault] }, { fromEntities: ["host"] }, { fromCIDR: [] }],
+  egress: [
+    { toCIDRSet: [{ cidr: OFFICE, except: ["198.51.100.0/28"] }, { cidrGroupRef: "office" }], toPorts },
+    { toServices: [{ k8sService: { serviceName: "db", namespace: "shop" } }] },
+    { toFQDNs: [{ matchName: "shop.example.com" }] },
+  ],
+};
+
+/** One of each kind, with the fields in use. The policies select only pods with the label `app=vault`. */
 export const everyPolicyAndRoute = [
-  networkPolicy("vault", { podSelector: vault, policyTypes: ["Egress"], egress: [{}] }),
-  adminPolicy("vault", { subject: { pods: { namespaceSelector: {}, podSelector: vault } }, ...bothWays }),
-  baselinePolicy("default", { subject: { namespaces: {} }, egress: [{}] }),
-  clusterPolicy("vault", { subject: { pods: { namespaceSelector: vault, podSelector: vault } }, ...bothWays }),
+  build("v1", "Namespace", false)("shop", undefined, { meta: { labels: { team: "a" } } }),
+  build("v1", "ServiceAccount")("robot", undefined, { meta: { labels: { a: "b" } } }),
+  networkPolicy("vault", {
+    podSelector: vault,
+    policyTypes: ["Ingress", "Egress"],
+    ingress: [{ from: [{ podSelector: vault, namespaceSelector: {} }], ports: [{ port: "web" }] }],
+    egress: [
+      {
+        to: [{ ipBlock: { cidr: OFFICE, except: ["198.51.100.0/28"] } }],
+        ports: [{ protocol: "UDP", port: 53, endPort: 54 }],
+      },
+    ],
+  }),
+  adminPolicy("vault", {
+    priority: 0,
+    subject: { pods: { namespaceSelector: {}, podSelector: vault } },
+    ...ofAdmin("Pass", { ports: adminPorts }),
+  }),
+  baselinePolicy("default", { subject: { namespaces: vault }, ...ofAdmin("Deny") }),
+  clusterPolicy("vault", {
+    tier: "Baseline",
+    priority: 5,
+    subject: { pods: { namespaceSelector: vault, podSelector: vault } },
+    ...ofAdmin("Accept", { protocols }),
+  }),
   calicoPolicy("vault", ofCalico),
   calicoPolicyV3("vault", ofCalico),
-  globalPolicy("vault", { ...ofCalico, namespaceSelector: "has(team)" }),
+  globalPolicy("vault", { ...ofCalico, namespaceSelector: "has(team)", applyOnForward: true }),
   globalPolicyV3("vault", { ...ofCalico, namespaceSelector: "has(team)" }),
-  ciliumPolicy("vault", { endpointSelector: vault, ...bothWays }),
+  ...["crd.projectcalico.org/v1", "projectcalico.org/v3"].flatMap(partsOfCalico),
+  ciliumPolicy("vault", ofCilium),
   clusterwidePolicy("vault", undefined, {
     specs: [
       { endpointSelector: vault, ingressDeny: [{}] },
       { nodeSelector: {}, egressDeny: [{}] },
     ],
   }),
+  build("cilium.io/v2", "CiliumCIDRGroup", false)("office", { externalCIDRs: [OFFICE] }),
   ingress(
     "web",
     { rules: [{ host: "shop.example.com" }] },

@@ -68,6 +68,7 @@ const web = pod("web", ["fd00::5", "10.244.1.5"], {
       },
     ],
     hostname: "other",
+    serviceAccountName: "robot",
     runtimeClassName: "sandboxed",
     initContainers: [
       {

@@ -2,11 +2,10 @@
 import { kubectl } from "../../advice/kubectl.ts";
 import { type Guard, guardOf, hear, type Hearing, ruleOn } from "../../facts/policies/guard.ts";
 import { likenessOf } from "../../facts/policies/policies.ts";
-import { policyName } from "../../facts/policies/translation.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { peerText, portsText } from "../../replay/policy/conditions.ts";
 import { DEPENDS_ON_PEER, type Ending } from "../../replay/policy/decide.ts";
-import type { Endpoint, Port, Rule } from "../../replay/policy/model.ts";
+import type { Endpoint, Policy, Port, Rule } from "../../replay/policy/model.ts";
 import type { Doubt } from "../../replay/policy/selector.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import type { Direction } from "../../resources/policies/policy.ts";
@@ -159,10 +158,9 @@ export function summaryOf(pod: Pod, direction: Direction, cluster: Snapshot): Ru
   }
   const [{ tiers, isAudited }] = guard.readings;
   const applied = tiers.flatMap(({ ranks }) => ranks.flat());
+  const sourceOf = ({ object }: Policy): string => (guard.policies.length > 1 ? `, by ${object.name}` : "");
   const lines = tiers.flatMap(({ ranks, denies }) => {
-    const ofRules = ranks
-      .flat()
-      .flatMap(({ rules, policy }) => rules.map((rule) => `${ruleText(rule)} (${policyName(policy.object)})`));
+    const ofRules = ranks.flat().flatMap(({ rules, policy }) => rules.map((rule) => ruleText(rule) + sourceOf(policy)));
     const isolates = denies === "always" || (denies === "if isolated" && ranks.flat().some((each) => each.isolates));
     return [...ofRules, ...(isolates ? [NO_OTHER] : [])];
   });
@@ -187,7 +185,7 @@ export function summaryOf(pod: Pod, direction: Direction, cluster: Snapshot): Ru
 const NO_OTHER = "nobody else";
 
 function ruleText(rule: Rule): string {
-  const lead = { allow: "", deny: "not ", pass: "left to the next tier: " }[rule.action];
+  const lead = { allow: "", deny: "denied: ", pass: "left to the next tier: " }[rule.action];
   const proviso = rule.proviso ? `, but ${rule.proviso.because}` : "";
   return `${lead}${listed(rule.peers.map(peerText))}, at ${portsText(rule)}${proviso}`;
 }

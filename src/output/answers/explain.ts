@@ -45,11 +45,12 @@ function backendsLines({ summary, deadNodes = "", entries, leftOut }: BackendsVi
   ];
 }
 
-function stepLines({ title, computed, reported, reason = "" }: StepView, terminal: Terminal): string[] {
+function stepLines(view: StepView, terminal: Terminal): string[] {
+  const { title, computed, computedLines = [computed], reported, reason = "" } = view;
   const colors = picocolors.createColors(terminal.hasColor);
   const lines = reported
     ? [...titled(title, computed, terminal, "computed  "), ...titled("", reported, terminal, "reported  ")]
-    : titled(title, computed, terminal);
+    : computedLines.flatMap((line, index) => titled(index === 0 ? title : "", line, terminal));
   return [
     ...lines.map((line) => line.replace(/\(DIFFERS\)$/, colors.red)),
     ...paragraph(reason, terminal, REASON_INDENT).map(colors.dim),

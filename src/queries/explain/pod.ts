@@ -175,5 +175,10 @@ function services(pod: Pod, cluster: Snapshot): Content {
 function policyRules(pod: Pod, direction: Direction, cluster: Snapshot): Content {
   const summary = summaryOf(pod, direction, cluster);
   if ("effect" in summary) return unknown(summary.because);
-  return { certainty: summary.isSure ? "known" : "inferred", values: summary.lines, because: summary.because };
+  return {
+    certainty: summary.isSure ? "known" : "inferred",
+    values: summary.lines,
+    hasPhrases: true,
+    because: summary.because,
+  };
 }

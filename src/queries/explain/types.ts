@@ -8,6 +8,8 @@ export interface Step {
   readonly title: string;
   readonly certainty: Certainty;
   readonly values: readonly string[];
+  /** Set if each value is a phrase, which needs a line of its own. */
+  readonly hasPhrases?: true;
   /** Where an input comes from, or what Kubernetes does to get a result. */
   readonly because: string;
   /** What the cluster reports for this result, if it reports it. */

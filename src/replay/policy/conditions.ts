@@ -73,19 +73,25 @@ export function peerText(peer: Peer): string {
 
 /** Such as "port 80", "ports 8000-8999/UDP" or "every port". */
 export function portsText({ ports, exceptPorts = [] }: Pick<Rule, "ports" | "exceptPorts">): string {
-  const except = exceptPorts.length > 0 ? ` except ${listed(exceptPorts.map(rangeText))}` : "";
+  const except = exceptPorts.length > 0 ? ` except ${rangesText(exceptPorts)}` : "";
   const [only] = ports;
   if (!only) return "no port";
-  if (ports.length > 1) return `ports ${listed(ports.map(rangeText))}${except}`;
+  if (ports.length > 1) return `ports ${rangesText(ports)}${except}`;
   if (only.name === undefined && only.first === undefined) {
     return `every ${only.protocols.length === PROTOCOLS.length ? "" : `${only.protocols.join(" and ")} `}port${except}`;
   }
-  return `${only.first === only.last ? "port" : "ports"} ${rangeText(only)}${except}`;
+  return `${only.first === only.last ? "port" : "ports"} ${rangesText(ports)}${except}`;
 }
 
-function rangeText({ protocols, first, last, name }: PortRange): string {
-  const numbers = first === last ? String(first ?? "all") : `${String(first)}-${String(last)}`;
-  const text = name === undefined ? numbers : quoted(name);
-  const isPlain = (first ?? name) !== undefined && protocols.includes("TCP");
-  return isPlain ? text : `${text}/${protocols.join("+")}`;
+/** TCP goes without saying, unless some of the ranges are for other protocols only. */
+function rangesText(ranges: readonly PortRange[]): string {
+  const areAllTCP = ranges.every(({ protocols }) => protocols.includes("TCP"));
+  return listed(
+    ranges.map(({ protocols, first, last, name }) => {
+      const numbers = first === last ? String(first ?? "all") : `${String(first)}-${String(last)}`;
+      const text = name === undefined ? numbers : quoted(name);
+      const isPlain = (first ?? name) !== undefined && (areAllTCP || protocols.length === PROTOCOLS.length);
+      return isPlain ? text : `${text}/${protocols.join("+")}`;
+    }),
+  );
 }

@@ -47,7 +47,7 @@ import {
   waitingPod,
   workload,
 } from "../../support/objects.ts";
-import { globalPolicy, networkPolicy } from "../../support/policies.ts";
+import { everyPolicyAndRoute, globalPolicy, networkPolicy } from "../../support/policies.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 import { manifest } from "../../support/service-shapes.ts";
 
@@ -145,6 +145,14 @@ const CLUSTERS = {
     [...healthy, networkPolicy("deny", { podSelector: {} }), globalPolicy("deny", { selector: "all()" })],
     ["policies -A --enforcer=none", "policies deny -n shop --enforcer=none", "diff SAVED --enforcer=none"],
   ],
+  "a policy of Calico that denies by a namespace's label": [
+    [
+      ...withDNS,
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: "default", labels: { team: "a" } } },
+      globalPolicy("deny", { namespaceSelector: "team == 'a'", types: ["Ingress"] }),
+    ],
+    ["trace pod/client web:80 --enforcer=calico", "services web --enforcer=calico"],
+  ],
   "a pod that Calico has no record of": [
     [...calicoCluster(), pod("stray", ["10.244.0.9"]), serviceCIDR(["10.96.0.0/16"])],
     ["pods", FREE],
@@ -157,6 +165,13 @@ const CLUSTERS = {
   "a healthy cluster whose policies would be in that group": [
     healthy,
     ["services web"],
+    { withoutGroup: "crd.projectcalico.org" },
+  ],
+  "a policy in that group": [
+    [...withDNS, ...everyPolicyAndRoute.filter(({ apiVersion }) => apiVersion === "projectcalico.org/v3")].concat(
+      inV3(globalPolicy("deny", { types: ["Ingress"] })),
+    ),
+    ["services web --enforcer=calico"],
     { withoutGroup: "crd.projectcalico.org" },
   ],
   "a podCIDR outside Canal's network": [

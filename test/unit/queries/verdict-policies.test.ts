@@ -23,16 +23,119 @@ describe("a verdict and network policies", () => {
   const scratch = useScratch();
   const against = useFakeServer();
 
-  it("is unknown if one selects a backend, and names it in a last link", async () => {
-    const report = await answer([...healthy, deny]);
-    assert.equal(brief(report), "unknown unknown 3");
-    assert.match(report.verdict.because, /^NetworkPolicy default\/deny selects its pods/);
+  const enforced = (more, engine = "kubernetes", objects = healthy) =>
+    answer([...objects, ...more], "--complete", `--enforcer=${engine}`);
+  const allowing = (...ingress) => networkPolicy("allow", { podSelector: {}, ingress }, here);
+  const fromCart = { from: [{ podSelector: { matchLabels: { app: "cart" } } }] };
+
+  it("fails if no client may reach a backend, and says so in a last link", async () => {
+    const report = await enforced([deny]);
+    assert.equal(brief(report), "fails broken 1");
+    assert.match(report.verdict.because, /^no client may reach port 8080 .* NetworkPolicy default\/deny isolates it/);
     assert.deepEqual(
       report.verdict.path.map(({ id, state }) => `${id} ${state}`),
-      ["addresses ok", "policies ok", "selector ok", "backends ok", "target-ports ok", "network-policy unknown"],
+      ["addresses ok", "policies ok", "selector ok", "backends ok", "target-ports ok", "network-policy broken"],
     );
-    assert.deepEqual(linkOf(report).values, ["NetworkPolicy default/deny"]);
     assert.deepEqual(linkOf(report).problems[0].commands, ["kubectl get networkpolicy deny -n default -o yaml"]);
+  });
+
+  it("says which port to write if a rule has that of the Service", async () => {
+    const { problems } = linkOf(await enforced([allowing({ ...fromCart, ports: [{ port: 80 }] })]));
+    assert.equal(problems[0].fix, "In default/allow, change port 80 to 8080.");
+  });
+
+  const ofCalico = (...ingress) => calicoPolicyV3("c", { ingress }, here);
+  const onLayer7 = { toPorts: [{ ports: [{ port: "8080" }], rules: { http: [{ path: "/" }] } }] };
+  for (const [situation, [more, engine, expected, values]] of Object.entries({
+    "a rule for some pods": [
+      [deny, allowing(fromCart)],
+      "kubernetes",
+      "serves ok 0",
+      "port 8080: pods with app=cart in namespace default",
+    ],
+    "a rule for everyone": [[deny, allowing({})], "kubernetes", "serves ok 0", "port 8080: anyone"],
+    "a rule for another port": [[allowing({ ports: [{ port: 9 }] })], "cilium", "fails broken 1", "port 8080: nobody"],
+    "a deny for some": [
+      [ofCalico({ action: "Deny", source: { nets: ["203.0.113.0/24"] } }, { action: "Allow" })],
+      "calico",
+      "serves ok 0",
+      "port 8080: anyone, but not 203.0.113.0/24",
+    ],
+    "a deny for all before an allow": [
+      [ofCalico({ action: "Deny" }, { action: "Allow" })],
+      "calico",
+      "fails broken 1",
+      "port 8080: nobody",
+    ],
+    "only a rule on layer 7": [
+      [ciliumPolicy("c", { endpointSelector: {}, ingress: [onLayer7] }, here)],
+      "cilium",
+      "unknown unknown 3",
+      "port 8080: unknown",
+    ],
+    "a policy that nothing enforces": [
+      [deny],
+      "none",
+      "serves ok 0",
+      "NetworkPolicy default/deny would apply, but the network does not enforce that",
+    ],
+  })) {
+    it(`under ${engine} with ${situation} is ${expected}`, async () => {
+      const report = await enforced(more, engine);
+      assert.deepEqual([brief(report), linkOf(report).values], [expected, [values]]);
+    });
+  }
+
+  it("serves partly if only some of its pods are closed", async () => {
+    const canary = declaring("b", 6, [8080], { labels: { app: "web", track: "canary" } });
+    const ofCanary = networkPolicy("deny", { podSelector: { matchLabels: { track: "canary" } } }, here);
+    const objects = [...nodes, targeting(8080), a, canary, sliceOf([a, canary])];
+    assert.equal(brief(await enforced([ofCanary], "kubernetes", objects)), "partly broken 1");
+  });
+
+  it("is unknown where a denial rests on an unknown engine, or on files that may lack a policy", async () => {
+    const ofEngine = await answer([...healthy, deny], "--complete");
+    assert.equal(brief(ofEngine), "unknown unknown 3");
+    assert.match(ofEngine.verdict.because, /^NetworkPolicy default\/deny .* unknown who enforces/);
+    const ofFiles = await answer([...healthy, deny], "--enforcer=kubernetes");
+    assert.equal(brief(ofFiles), "unknown unknown 3");
+    assert.match(ofFiles.verdict.because, /pass --complete$/);
+  });
+
+  it("serves under an unknown engine if each one would let some client in", async () => {
+    assert.equal(brief(await answer([...healthy, deny, allowing(fromCart)], "--complete")), "serves ok 0");
+  });
+
+  describe("in the explanation of a pod", () => {
+    async function rulesOf(more, engine = "kubernetes") {
+      const words = ["explain", "pod/a", "-ojson", "--complete", `--enforcer=${engine}`];
+      const { steps } = JSON.parse((await cliOn([...healthy, ...more], words)).stdout);
+      return steps.filter(({ id }) => id.endsWith("-policy")).map(({ values }) => values);
+    }
+    const OPEN = ["anyone, at every port"];
+
+    it("shows what may reach it and what it may reach", async () => {
+      assert.deepEqual(await rulesOf([]), [OPEN, OPEN]);
+      assert.deepEqual(await rulesOf([deny]), [["nobody"], OPEN]);
+      assert.deepEqual(await rulesOf([deny], "none"), [OPEN, OPEN]);
+      const egress = [
+        { to: [{ ipBlock: { cidr: "10.0.0.0/8" } }], ports: [{ port: 53, protocol: "UDP" }, { port: 53 }] },
+      ];
+      assert.deepEqual(await rulesOf([networkPolicy("p", { ingress: [fromCart], egress }, here)]), [
+        ["pods with app=cart in namespace default, at every port", "nobody else"],
+        ["10.0.0.0/8, at ports 53/UDP and 53/TCP", "nobody else"],
+      ]);
+    });
+
+    it("lists the rules in the order in which they are tried", async () => {
+      const first = calicoPolicyV3("z", { order: 1, ingress: [{ action: "Deny", protocol: "UDP" }] }, here);
+      const [ingress] = await rulesOf([allowing(fromCart), first], "calico");
+      assert.deepEqual(ingress, [
+        "denied: anyone, at every UDP port, by z",
+        "pods with app=cart in namespace default, at every port, by allow",
+        "nobody else",
+      ]);
+    });
   });
 
   const crashed = declaring("a", 5, [8080], unready({ waiting: { reason: "CrashLoopBackOff" } }));
@@ -98,7 +201,7 @@ describe("a verdict and network policies", () => {
       const cut = JSON.stringify(ciliumPolicy("p", { endpointSelector: {} }, here)).slice(0, -9);
       const bundle = bundleWith("extra/p.json", cut);
       assert.equal(brief(parseReport(await cli([...ASK, "--complete", "-f", bundle]))), "unknown unknown 3");
-      assert.equal((await cli(["all", "-f", bundle])).code, 0);
+      assert.equal((await cli(["all", "-f", bundle])).code, 3);
     });
   });
 
@@ -112,11 +215,13 @@ describe("a verdict and network policies", () => {
       "/apis/networking.k8s.io/v1/networkpolicies": (_, response) => response.writeHead(status).end(),
     });
 
-    it("asks only for the kinds that the apiserver has, and a sweep for none", async () => {
+    it("asks only for the kinds that the apiserver has, so that a sweep pays one list", async () => {
       const routes = { ...servedCluster(healthy), "/apis": () => ({ groups: [] }) };
       const named = await against(routes, ASK);
       assert.deepEqual([brief(parseReport(named)), policyReads(named)], ["serves ok 0", [POLICIES]]);
-      assert.deepEqual(policyReads(await against(servedCluster(healthy), ["all", "-A"])), []);
+      assert.deepEqual(policyReads(await against(routes, ["all", "-A"])), [
+        "/apis/networking.k8s.io/v1/networkpolicies",
+      ]);
     });
 
     it("reads Calico's second group only where the first is absent", async () => {

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { shouldRunOn } from "../../../src/replay/controllers/daemon-set.ts";
-import { placement } from "../../../src/resources/apps/daemon-set.ts";
+import { daemonPodSpec } from "../../../src/resources/apps/daemon-set.ts";
 import { SEED } from "../../support/arbitraries.ts";
 
 const runs = (spec, { labels = {}, taints = [] } = {}) =>
-  shouldRunOn(placement.read(spec), { name: "n1", labels, taints });
+  shouldRunOn(daemonPodSpec.read(spec), { name: "n1", labels, taints });
 const requiring = (...nodeSelectorTerms) => ({
   affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
 });

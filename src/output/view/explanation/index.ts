@@ -7,7 +7,7 @@ import { listed } from "../../../util/words.ts";
 import { groupByRule } from "../causes.ts";
 import { type Detail, reportView, type ReportView } from "../report-view.ts";
 import { summarySentence } from "../summary.ts";
-import { objectName, sentence, valueList } from "../wording.ts";
+import { objectName, sentence, truncated, valueList } from "../wording.ts";
 import { backendsView, type BackendsView } from "./backends.ts";
 import { whatIfView, type WhatIfView } from "./what-if.ts";
 
@@ -33,6 +33,8 @@ export interface ExplanationView {
 export interface StepView {
   readonly title: string;
   readonly computed: string;
+  /** The same in several lines, where there is room for them. */
+  readonly computedLines?: readonly string[];
   readonly reported?: string;
   /** Absent if `computed` says where the values come from. */
   readonly reason?: string;
@@ -61,6 +63,13 @@ export function explanationView(explanation: Explanation, detail: Detail): Expla
 
 function stepView(step: Step, maxValues: number): StepView {
   const { title, certainty, values, because, reported } = step;
+  if (step.hasPhrases && values.length > 1) {
+    const { shown, leftOut } = truncated(values, maxValues);
+    const computedLines = [...shown, ...leftOut].map((line, index, all) =>
+      index === all.length - 1 ? `${line} (${certainty})` : `${line};`,
+    );
+    return { title, computed: computedLines.join(" "), computedLines, reason: sentence(because) };
+  }
   // A reason that only names a field, such as "from spec.type", is short enough to share the line of its values.
   if (/^from \S+$/.test(because))
     return { title, computed: `${valueList(values, maxValues)} (${certainty}, ${because})` };
