@@ -1,13 +1,14 @@
 // The rule that comes closest to allowing a connection, and the one way in which it misses.
 import type { Hearing } from "../../facts/policies/guard.ts";
-import { isDroppedByCilium, partyOf } from "../../facts/policies/parties.ts";
-import { policiesIn } from "../../facts/policies/policies.ts";
+import { CALICO_LABELS, CILIUM_LABELS, isDroppedByCilium, partyOf } from "../../facts/policies/parties.ts";
+import { dialectFor, policiesIn } from "../../facts/policies/policies.ts";
 import { policyName } from "../../facts/policies/translation.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { peerText, portsText } from "../../replay/policy/conditions.ts";
 import { destinationOf, matchesPeers, matchesPorts, matchesRule } from "../../replay/policy/decide.ts";
 import type { Condition, Endpoint, Party, Peer, Policy, Port, Rule, Traffic } from "../../replay/policy/model.ts";
 import { conjunctsOf, keysOf, type LabelSource, matches, requiredLabels } from "../../replay/policy/selector.ts";
+import { NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { nearestWord } from "../../util/nearest-word.ts";
 import { portText } from "../wording.ts";
@@ -45,8 +46,14 @@ interface Candidate {
 }
 
 export function closestRule(hearing: Hearing, meant: AsMeant, cluster: Snapshot): Closest | undefined {
-  const { traffic, decision } = hearing;
-  const others = decision.ending.by === "isolation" ? policiesIn(traffic.subject.pod?.namespace, cluster) : [];
+  const { traffic, decision, reading } = hearing;
+  const { ending } = decision;
+  // Only a policy of this engine, in the tier that isolates, could have allowed it by selecting the pod.
+  const wouldBeHeard = (policy: Policy): boolean =>
+    ending.by === "isolation" &&
+    policy.tier === ending.tier.name &&
+    dialectFor(policy, reading.dialect) === reading.dialect;
+  const others = policiesIn(traffic.subject.pod?.namespace, cluster).filter(wouldBeHeard);
   const ofNamespace = others.flatMap((policy) =>
     (policy.sides[traffic.direction]?.rules ?? []).map((rule) => ({ policy, rule })),
   );
@@ -163,17 +170,25 @@ function factAbout(party: Party, condition: Condition, who: string, traffic: Tra
   if (condition.aspect === "account") return `${who} has the service account ${pod.serviceAccount}`;
   if (condition.aspect === "labels") return labelFact(who, condition, party.labels, pod.labels);
   if (condition.aspect !== "namespace") return undefined;
-  const isByName = !condition.selector || condition.text.startsWith("in namespace ");
-  if (isByName) return `${who} is in namespace ${pod.namespace}`;
   const ofNamespace: LabelSource = (key) =>
-    party.namespaceLabels(key.replace(/^io\.cilium\.k8s\.namespace\.labels\./, ""));
+    NAME_LABELS.includes(key) ? pod.namespace : party.namespaceLabels(key.replace(CILIUM_LABELS.ofNamespace, ""));
+  const isByName = !condition.selector || failedKeys(condition, ofNamespace).some((key) => NAME_LABELS.includes(key));
+  if (isByName) return `${who} is in namespace ${pod.namespace}`;
   return labelFact(`namespace ${pod.namespace}`, condition, ofNamespace, {});
 }
 
-function labelFact(who: string, { selector }: Condition, seen: LabelSource, written: object): string | undefined {
+/** The labels that hold a namespace's name. */
+const NAME_LABELS = [NAMESPACE_NAME_LABEL, CALICO_LABELS.name, CILIUM_LABELS.namespace];
+
+/** The first key of each part of the selector that does not hold. */
+function failedKeys({ selector }: Condition, seen: LabelSource): string[] {
   const failed = selector ? conjunctsOf(selector).filter((part) => matches(part, seen) === false) : [];
-  const [key] = failed.flatMap(keysOf);
-  if (key === undefined || failed.length > 1) return undefined;
+  return failed.flatMap((part) => keysOf(part).slice(0, 1));
+}
+
+function labelFact(who: string, condition: Condition, seen: LabelSource, written: object): string | undefined {
+  const [key, ...further] = failedKeys(condition, seen);
+  if (key === undefined || further.length > 0) return undefined;
   const value = seen(key);
   if (typeof value === "string") return `${who} has ${key}=${value}`;
   return Object.hasOwn(written, key) && isDroppedByCilium(key)

@@ -99,7 +99,7 @@ function outsideTarget(arrival: Arrival, ip: IP | undefined): Endpoint {
 export function ingressSights(arrival: Arrival, guard: Guard, cluster: Snapshot): NonEmpty<Sight> {
   const port = portAtBackend(arrival);
   const sights = sourcesOf(arrival, guard, cluster)
-    .flatMap((source) => withTunnels(source, arrival, guard, cluster))
+    .flatMap((source) => withTunnels(source, arrival, cluster))
     .map(({ peer, because }): Sight => ({ peer, port, because }));
   return sights.length > 0 ? (sights as NonEmpty<Sight>) : [{ peer: { isAnyone: true }, port }];
 }
@@ -153,10 +153,13 @@ export const mayMasqueradePods = oncePerSnapshot(
     cluster.all(Pod).some((pod) => !pod.hostNetwork && isMasqueraded({ ip: pod.podIP?.ip }, cluster)),
 );
 
-/** Unless a rule can tell nodes apart, one stands for all. */
+/** The most peers that a suggested policy lists. */
+export const MAX_PEERS = 8;
+
+/** Unless a rule can tell nodes apart, a few stand for all. They are more than a suggested policy would list. */
 function otherNodes(backend: End, guard: Guard, cluster: Snapshot): Node[] {
   const nodes = cluster.all(Node).filter((node) => node !== backend.node && !node.isVirtual);
-  return guard.addressConditions.length > 0 || mayBeCilium(guard) ? nodes : nodes.slice(0, 1);
+  return guard.addressConditions.length > 0 || mayBeCilium(guard) ? nodes : nodes.slice(0, MAX_PEERS + 1);
 }
 
 function clientAsPeer(arrival: Arrival): Endpoint {
@@ -180,11 +183,10 @@ const tunnelsByNode = oncePerSnapshot((cluster) =>
 );
 
 /** A node reaches the pods of other nodes through the overlay, where there is one, and has another address there. */
-function withTunnels(source: Sight, arrival: Arrival, guard: Guard, cluster: Snapshot): Sight[] {
+function withTunnels(source: Sight, arrival: Arrival, cluster: Snapshot): Sight[] {
   const { peer } = source;
   const { node } = peer;
-  if (!node || isOnPodNetwork(peer) || node === arrival.backend.node || guard.addressConditions.length === 0)
-    return [source];
+  if (!node || isOnPodNetwork(peer) || node === arrival.backend.node) return [source];
   // Flannel gives its tunnel the first address of the node's podCIDR.
   const ofFlannel = node.annotationDomains.includes("flannel.alpha.coreos.com")
     ? podCIDRsOf(node).map(({ family, first }) => fromNumber(family, first))

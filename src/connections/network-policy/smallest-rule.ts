@@ -18,6 +18,7 @@ import { type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { Fault } from "../fault.ts";
 import { type PodSelector, selectorFor } from "./pod-selector.ts";
+import { MAX_PEERS } from "./sights.ts";
 import { endName } from "./wording.ts";
 
 export type Mending = Pick<Fault, "remedy" | "kubectl" | "manifest">;
@@ -31,8 +32,6 @@ interface Opening {
   readonly name: string;
   readonly select: (pod: Pod) => PodSelector;
 }
-
-const MAX_PEERS = 8;
 
 /** `rulings` all deny, one for each way in which the connection can appear. */
 export function smallestRule(rulings: NonEmpty<Ruling>, guard: Guard, cluster: Snapshot): Mending {
@@ -51,7 +50,9 @@ export function smallestRule(rulings: NonEmpty<Ruling>, guard: Guard, cluster: S
     reading.tiers.some(({ ranks }) => ranks.flat().some(({ rules }) => rules.some((rule) => rule.watchesDNS)));
   const isTold = (peer: Party): boolean =>
     peer.type === "pod" || peer.ip !== undefined || (peer.name === undefined ? peer.isPublic === true : learnsNames);
-  const isOneRule = rulings.every((each) => each.traffic.port === port && isSameEnding(each.decision.ending, ending));
+  const isAtPort = ({ traffic: { port: other } }: Ruling): boolean =>
+    other?.number === port.number && other.protocol === port.protocol;
+  const isOneRule = rulings.every((each) => isAtPort(each) && isSameEnding(each.decision.ending, ending));
   if (!peers.every(isTold))
     return { remedy: "Policies know only addresses. Trace the address, to get the policy that would allow it." };
   if (!isOneRule || peers.length > MAX_PEERS)
@@ -77,6 +78,7 @@ export function smallestRule(rulings: NonEmpty<Ruling>, guard: Guard, cluster: S
   const further = [
     ...unique(twins.map((pod) => `${endName({ pod })}, which has the same labels`)),
     ...unique(sendingNodes.map(({ node }) => `all else that comes from ${node ? endName({ node }) : "its node"}`)),
+    ...(isOfCilium && peers.some((peer) => isOwnNode(peer, traffic)) ? ["each replica's own node"] : []),
     ...(isOfCilium && peers.some((peer) => peer.type === "node" && !isOwnNode(peer, traffic))
       ? ["the other nodes"]
       : []),

@@ -2,7 +2,7 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { parseCIDROrIP } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { inNamespace, inRanges, podsWith } from "../../replay/policy/conditions.ts";
+import { inNamespace, inRanges, namespacesText, podsWith } from "../../replay/policy/conditions.ts";
 import { isOwnNode } from "../../replay/policy/decide.ts";
 import { type Condition, type Party, type Peer, type Traffic } from "../../replay/policy/model.ts";
 import {
@@ -77,12 +77,8 @@ export function podPeer(selector: Selector, namespace: string | undefined): Peer
   const ofPod = podsWith(conjunction(parts.filter((part) => !ofNamespace.includes(part))));
   if (ofNamespace.length === 0) return namespace === undefined ? [ofPod] : [ofPod, inNamespace(namespace)];
   const { holds, selector: scope } = podsWith(conjunction(ofNamespace));
-  const text = selectorText(conjunction(ofNamespace)).replaceAll(CILIUM_LABELS.ofNamespace, "");
-  const name = new RegExp(`^${CILIUM_LABELS.namespace}=([^,]*)$`).exec(text)?.[1];
-  return [
-    ofPod,
-    { aspect: "namespace", text: name ? `in namespace ${name}` : `in namespaces with ${text}`, selector: scope, holds },
-  ];
+  const text = namespacesText(conjunction(ofNamespace), CILIUM_LABELS.namespace);
+  return [ofPod, { aspect: "namespace", text: text.replaceAll(CILIUM_LABELS.ofNamespace, ""), selector: scope, holds }];
 }
 
 const RESERVED = "reserved:";
