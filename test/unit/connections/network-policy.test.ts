@@ -1,12 +1,14 @@
+// The policy that a denial suggests is applied, and every side of every pod is then judged again.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { asLabelSelector } from "../../../src/connections/network-policy/calico-selector.ts";
-import { policiesOn } from "../../../src/connections/network-policy/index.ts";
-import { policyInputs } from "../../../src/inputs/policies.ts";
-import { matchesSelector, mayMatchSelector } from "../../../src/replay/apiserver/label-selector.ts";
+import { parseIP } from "../../../src/address/ip.ts";
+import { judgedSide } from "../../../src/connections/network-policy/side.ts";
+import { guardOf, ruleOn } from "../../../src/facts/policies/guard.ts";
+import { Snapshot } from "../../../src/model/snapshot.ts";
+import { Node } from "../../../src/resources/core/node.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
+import { RESOURCES } from "../../../src/resources/index.ts";
 import { SEED } from "../../support/arbitraries.ts";
-import { configMap, pod } from "../../support/objects.ts";
 import {
   adminPolicy,
   baselinePolicy,
@@ -15,196 +17,258 @@ import {
   ciliumPolicy,
   clusterPolicy,
   clusterwidePolicy,
-  globalPolicy,
   globalPolicyV3,
   networkPolicy,
 } from "../../support/policies.ts";
-import { collectedFrom } from "../../support/snapshots.ts";
+import { app, block, calicoObject, ciliumConfig, labelled, named, namespace } from "../../support/policy-traces.ts";
+import { appPod, shopNodes } from "../../support/shop-cluster.ts";
+import { resourceOfRaw } from "../../support/snapshots.ts";
 
-const INPUTS = policyInputs(() => ["shop"], []);
+// The labels of the canary include those of web, which has a namesake in pay. The last pod has none.
+const PODS = [
+  appPod("shop/web-a", "10.244.1.10", [{ name: "http", containerPort: 80 }]),
+  appPod("shop/web-b", "10.244.2.10", [{ name: "http", containerPort: 80 }]),
+  appPod("shop/canary-a", "10.244.1.11", [], { labels: { app: "web", track: "canary" } }),
+  appPod("pay/web-a", "10.244.2.20", [{ name: "http", containerPort: 81 }]),
+  appPod("pay/bare-a", "10.244.1.21", [], { labels: {} }),
+];
+const SURROUNDINGS = [
+  ...shopNodes,
+  ...PODS,
+  namespace("shop", { team: "a" }),
+  namespace("pay"),
+  calicoObject("Tier", "security", { order: 100 }),
+  calicoObject("NetworkSet", "alike", { nets: ["198.51.100.1/32"] }, { namespace: "pay", labels: { app: "web" } }),
+];
 
-const web = pod("shop/web", ["10.244.0.5"], { labels: { app: "web", "pod-template-hash": "abc" } });
-const onHost = pod("shop/web", ["192.0.2.1"], { labels: { app: "web" }, hostNetwork: true });
-const labelled = (matchLabels) => ({ matchLabels });
-const where = (key, operator, ...values) => ({ matchExpressions: [{ key, operator, values }] });
-const IN = { ingress: [{}] };
-const OUT = { egress: [{}] };
-const NAME = "kubernetes.io/metadata.name";
+const one = fc.constantFrom;
+const some = (item, minLength = 0) => fc.array(item, { minLength, maxLength: 2 });
+const direction = one("ingress", "egress");
+const typeOf = (way) => (way === "ingress" ? "Ingress" : "Egress");
+const peersKey = (way) => (way === "ingress" ? "from" : "to");
+const inNamespace = one("shop", "pay").map((name) => ({ meta: { namespace: name } }));
+const podSelector = one({}, {}, app("web"), { matchExpressions: [{ key: "track", operator: "DoesNotExist" }] });
+const namespaceSelector = one({}, named("pay"), labelled({ team: "a" }));
+const cidr = one("0.0.0.0/0", "10.244.1.0/24", "192.0.2.0/24", "198.51.100.2/32");
 
-async function outcomes(objects, subject = web, isComplete = true) {
-  const cluster = await collectedFrom([subject, ...objects], INPUTS, isComplete);
-  return ["ingress", "egress"].map((direction) => policiesOn(Pod.decode(subject), direction, cluster));
-}
-
-function brief({ policies, unknown }) {
-  if (policies.length === 0) return unknown?.effect ?? "no";
-  return unknown.because.includes(" may select ") ? "maybe" : "yes";
-}
-
-// Each row has a policy, whether it selects the pod for ingress and for egress, and the pod if that is not `web`.
-const SELECTIONS = {
-  "a NetworkPolicy without a spec": [networkPolicy("p", undefined), "yes no"],
-  "one with only egress rules": [networkPolicy("p", OUT), "yes yes"],
-  "one with an empty list of those": [networkPolicy("p", { egress: [] }), "yes no"],
-  "one whose types leave out its rules": [networkPolicy("p", { policyTypes: ["Egress"], ...IN }), "no yes"],
-  "one with a misspelt type": [networkPolicy("p", { policyTypes: ["egress"] }), "yes yes"],
-  "one of another namespace": [networkPolicy("p", {}, { meta: { namespace: "pay" } }), "no no"],
-  "one for other pods": [networkPolicy("p", { podSelector: labelled({ app: "db" }) }), "no no"],
-  "one that excludes a label which the pod lacks": [
-    networkPolicy("p", { podSelector: where("a", "NotIn", "b") }),
-    "yes no",
-  ],
-  "one with an unknown operator": [networkPolicy("p", { podSelector: where("app", "in", "db") }), "maybe no"],
-  "one beside a hostNetwork pod": [networkPolicy("p", OUT), "no no", onHost],
-
-  "an admin policy for all namespaces": [adminPolicy("p", { subject: { namespaces: {} }, ...OUT }), "no yes"],
-  "one for another namespace by name": [
-    adminPolicy("p", { subject: { namespaces: labelled({ [NAME]: "pay" }) }, ...IN }),
-    "no no",
-  ],
-  "a baseline for namespaces with a label": [
-    baselinePolicy("default", { subject: { namespaces: labelled({ team: "a" }) }, ...IN }),
-    "maybe no",
-  ],
-  "a cluster policy for other pods of such namespaces": [
-    clusterPolicy("p", {
-      subject: { pods: { namespaceSelector: labelled({ team: "a" }), podSelector: labelled({ app: "db" }) } },
-      ...IN,
-    }),
-    "no no",
-  ],
-  "one without a subject": [clusterPolicy("p", IN), "maybe no"],
-
-  "a stored Calico policy without types": [calicoPolicy("p", { selector: "app == 'web'" }), "yes yes"],
-  "the same in the v3 API": [calicoPolicyV3("p", { selector: "all()" }), "yes no"],
-  "one there with only egress rules": [calicoPolicyV3("p", OUT), "no yes"],
-  "one for other pods, by two terms": [calicoPolicy("p", { selector: 'has(app) && app in {"a", "b"}' }), "no no"],
-  "one with alternatives": [calicoPolicyV3("p", { selector: "app == 'a' || app == 'web'" }), "maybe no"],
-  "one for a service account": [calicoPolicyV3("p", { serviceAccountSelector: "role == 'a'" }), "maybe no"],
-  "a global one that spares the namespace": [
-    globalPolicy("p", { selector: "projectcalico.org/namespace not in {'shop'}" }),
-    "no no",
-  ],
-  "one for the namespace by name": [
-    globalPolicyV3("p", { namespaceSelector: "projectcalico.org/name == 'shop'" }),
-    "yes no",
-  ],
-  "one on a namespace's label": [globalPolicyV3("p", { selector: "has(pcns.team)" }), "maybe no"],
-  "one for hosts": [globalPolicy("p", { namespaceSelector: "global()" }), "no no"],
-  "one that could guard the pod's node": [globalPolicyV3("p", { selector: "has(host)" }), "maybe no", onHost],
-
-  "a Cilium policy that only denies": [ciliumPolicy("p", { endpointSelector: {}, egressDeny: [{}] }), "no yes"],
-  "one with a source in its key": [
-    ciliumPolicy("p", { endpointSelector: labelled({ "k8s:app": "web" }), ...IN }),
-    "yes no",
-  ],
-  "one whose specs differ": [
-    ciliumPolicy(
-      "p",
-      { endpointSelector: labelled({ app: "db" }), ...IN },
-      { specs: [{ endpointSelector: {}, ...OUT }] },
+// Each of these gives a function from a name to a policy.
+const ofKubernetes = fc
+  .tuple(
+    inNamespace,
+    podSelector,
+    direction,
+    some(
+      fc.tuple(
+        some(
+          fc.oneof(
+            fc.record({ podSelector }),
+            fc.record({ podSelector, namespaceSelector }),
+            cidr.map((it) => block(it)),
+          ),
+        ),
+        some(one({ port: 80 }, { port: "http" }, { protocol: "UDP" }, { port: 81, endPort: 90 })),
+      ),
     ),
-    "no yes",
-  ],
-  "one on a label that Cilium drops": [
-    ciliumPolicy("p", { endpointSelector: where("pod-template-hash", "DoesNotExist"), ...IN }),
-    "maybe no",
-  ],
-  "a clusterwide one for another namespace": [
-    clusterwidePolicy("p", { endpointSelector: labelled({ "io.kubernetes.pod.namespace": "pay" }), ...IN }),
-    "no no",
-  ],
-  "one on a label of namespaces": [
-    clusterwidePolicy("p", { endpointSelector: labelled({ "io.cilium.k8s.namespace.labels.team": "a" }), ...IN }),
-    "maybe no",
-  ],
-  "one for nodes": [clusterwidePolicy("p", { nodeSelector: {}, ...IN }), "no no"],
-  "the same beside a hostNetwork pod": [clusterwidePolicy("p", { nodeSelector: {}, ...IN }), "maybe no", onHost],
-  "a Cilium that isolates every pod": [
-    configMap("kube-system/cilium-config", { "enable-policy": "always" }),
-    "undecided undecided",
-  ],
+  )
+  .map(([place, podSelector, way, rules]) => (name) => {
+    const written = rules.map(([peers, ports]) => ({ [peersKey(way)]: peers, ports }));
+    return networkPolicy(name, { podSelector, policyTypes: [typeOf(way)], [way]: written }, place);
+  });
 
-  "a malformed NetworkPolicy": [networkPolicy("p", { podSelector: "app=db" }), "maybe maybe"],
-  "a malformed policy in Calico's second group": [calicoPolicyV3("p", { types: "Ingress" }), "undecided undecided"],
+const adminPods = fc.oneof(
+  fc.record({ namespaces: namespaceSelector }),
+  fc.record({ pods: fc.record({ namespaceSelector, podSelector }) }),
+);
+const adminSpec = (actions, ports) =>
+  direction.chain((way) => {
+    const peer =
+      way === "ingress" ? adminPods : fc.oneof(adminPods, fc.record({ networks: some(cidr, 1) }), one({ nodes: {} }));
+    const rule = fc.record({ action: one("Deny", ...actions), [peersKey(way)]: some(peer, 1) });
+    const rules = some(
+      fc.tuple(rule, one({}, ports)).map((parts) => ({ ...parts[0], ...parts[1] })),
+      1,
+    );
+    return fc.record({ subject: adminPods, [way]: rules });
+  });
+const ALPHA1_PORT = { ports: [{ portNumber: { port: 80 } }] };
+const priority = one(0, 1, 2, 50);
+const ofAdmin = fc.oneof(
+  fc.tuple(adminSpec(["Allow", "Pass"], ALPHA1_PORT), priority).map(
+    ([spec, priority]) =>
+      (name) =>
+        adminPolicy(name, { ...spec, priority }),
+  ),
+  adminSpec(["Allow"], ALPHA1_PORT).map((spec) => () => baselinePolicy("default", spec)),
+  fc
+    .tuple(
+      adminSpec(["Accept", "Pass"], { protocols: [{ tcp: { destinationPort: { number: 80 } } }] }),
+      priority,
+      one("Admin", "Baseline"),
+    )
+    .map(
+      ([spec, priority, tier]) =>
+        (name) =>
+          clusterPolicy(name, { ...spec, priority, tier }),
+    ),
+);
+
+const calicoSelector = one(undefined, "app == 'web'", "!has(track)");
+const calicoPeer = fc.oneof(
+  fc.record({ selector: calicoSelector, namespaceSelector: one(undefined, "all()", "has(team)") }),
+  fc.record({ nets: some(cidr, 1) }),
+);
+const ofCalico = fc
+  .tuple(
+    one(calicoPolicy, calicoPolicyV3, (name, spec) => globalPolicyV3(name, spec)),
+    inNamespace,
+    direction,
+    fc.record({
+      selector: calicoSelector,
+      tier: one(undefined, "security"),
+      order: one(undefined, 0, 0.5, 1000, 2000),
+    }),
+    some(fc.tuple(one("Allow", "Deny", "Pass", "Log"), calicoPeer, one(undefined, "TCP"))),
+  )
+  .map(([build, place, way, spec, rules]) => (name) => {
+    const end = way === "ingress" ? "source" : "destination";
+    const written = rules.map(([action, peer, protocol]) => ({ action, protocol, [end]: peer }));
+    return build(name, { ...spec, types: [typeOf(way)], [way]: written }, place);
+  });
+
+const ciliumPeer = fc.oneof(
+  fc.tuple(one("Endpoints"), some(podSelector, 1)),
+  fc.tuple(one("Entities"), some(one("host", "remote-node", "world", "cluster"), 1)),
+  fc.tuple(one("CIDR"), some(cidr, 1)),
+);
+const ofCilium = fc
+  .tuple(
+    one(ciliumPolicy, (name, spec) => clusterwidePolicy(name, spec)),
+    inNamespace,
+    podSelector,
+    direction,
+    one("", "", "Deny"),
+    some(fc.tuple(ciliumPeer, one(undefined, [{ ports: [{ port: "80" }] }])), 1),
+  )
+  .map(([build, place, endpointSelector, way, action, entries]) => (name) => {
+    const written = entries.map(([[kind, peers], toPorts]) => ({ [peersKey(way) + kind]: peers, toPorts }));
+    return build(name, { endpointSelector, [way + action]: written }, place);
+  });
+const ciliumSettings = one(
+  { "enable-policy": "always" },
+  { "enable-k8s-networkpolicy": "false" },
+  { "allow-localhost": "policy" },
+);
+
+const KINDS_BY_ENFORCER = {
+  kubernetes: [ofKubernetes, ofAdmin],
+  calico: [ofKubernetes, ofAdmin, ofCalico, ofCalico],
+  cilium: [ofKubernetes, ofCilium, ofCilium, ciliumSettings.map((settings) => () => ciliumConfig(settings))],
 };
 
-describe("the policies on a pod", () => {
-  for (const [situation, [policy, expected, subject]] of Object.entries(SELECTIONS)) {
-    it(`${situation}: ${expected}`, async () => {
-      assert.equal((await outcomes([policy], subject)).map(brief).join(" "), expected);
-    });
-  }
+function listingOf(raw) {
+  const resource = resourceOfRaw(raw);
+  return { resource, objects: [resource.decode(JSON.parse(JSON.stringify(raw)))], covers: "all" };
+}
 
-  it("are named with their kinds, and once if both of Calico's groups show them", async () => {
-    const [{ unknown }] = await outcomes([networkPolicy("a", {}), calicoPolicy("b", {}), calicoPolicyV3("b", {})]);
-    assert.match(unknown.because, /^NetworkPolicy shop\/a and Calico NetworkPolicy shop\/b select the backend,/);
-  });
+function surroundings(enforcer) {
+  const empty = RESOURCES.map((resource) => ({ resource, objects: [], covers: "all" }));
+  return new Snapshot([...empty, ...SURROUNDINGS.map(listingOf)], { enforcer });
+}
 
-  it("are unseen in plain files, unless one there selects the pod", async () => {
-    const [ingress, egress] = await outcomes([networkPolicy("a", {})], web, false);
-    assert.deepEqual([brief(ingress), brief(egress)], ["yes", "unseen"]);
-    assert.match(egress.unknown.because, /NetworkPolicies.*--complete$/);
-  });
+const PORTS = [
+  { number: 80, protocol: "TCP" },
+  { number: 81, protocol: "TCP" },
+  { number: 80, protocol: "UDP" },
+];
 
-  it("are worked out once for the pods that have the same labels", async () => {
-    const cluster = await collectedFrom([web, networkPolicy("a", { podSelector: labelled({ app: "web" }) })], INPUTS);
-    const [first, replica, other] = [web, web, pod("shop/db")].map((each) =>
-      policiesOn(Pod.decode(each), "ingress", cluster),
-    );
-    assert.equal(first, replica);
-    assert.deepEqual([brief(first), brief(other)], ["yes", "no"]);
-  });
-});
-
-describe("selectors of policies", () => {
-  const key = fc.constantFrom("a", "b", "example.com/in");
-  const value = fc.constantFrom("x", "y", "not in");
-  const labels = fc.dictionary(key, value);
-  const requirement = fc.oneof(
-    fc.record({
-      key,
-      operator: fc.constantFrom("In", "NotIn"),
-      values: fc.array(value, { minLength: 1, maxLength: 3 }),
-    }),
-    fc.record({ key, operator: fc.constantFrom("Exists", "DoesNotExist"), values: fc.constant([]) }),
+function flowsIn(cluster) {
+  const pods = cluster.all(Pod).map((pod) => ({ pod, ip: pod.podIP.ip }));
+  const nodes = cluster.all(Node).map((node) => ({ node, ip: parseIP(`192.0.2.${node.name.slice(1)}`) }));
+  const outside = ["198.51.100.1", "198.51.100.2"].map((text) => ({ ip: parseIP(text) }));
+  return pods.flatMap((subject) =>
+    [...pods.filter((each) => each !== subject), ...nodes, ...outside].flatMap((peer) =>
+      PORTS.flatMap((port) => ["ingress", "egress"].map((direction) => ({ subject, peer, port, direction }))),
+    ),
   );
-  const requirements = fc.array(requirement, { maxLength: 3 });
+}
 
-  it("give no sure answer that an unknown label could overturn", () => {
-    const property = fc.property(requirements, labels, key, (matchExpressions, all, hidden) => {
-      const selector = { matchLabels: {}, matchExpressions };
-      const known = Object.fromEntries(Object.entries(all).filter(([each]) => each !== hidden));
-      const match = mayMatchSelector(selector, { known, isUnknown: (each) => each === hidden });
-      if (match === "maybe") assert.ok(matchExpressions.some((each) => each.key === hidden));
-      else assert.equal(match === "yes", matchesSelector(selector, all));
+const guardFor = ({ subject, direction }, cluster) => guardOf(subject.pod, direction, cluster);
+const outcomeOf = (flow, cluster) => ruleOn(guardFor(flow, cluster), flow, cluster).outcome;
+const nameOf = ({ pod, ip }) => (pod ? `${pod.namespace}/${pod.owner}` : ip.text);
+const textOf = ({ subject, direction, peer, port }) =>
+  `${nameOf(subject)} ${direction} ${nameOf(peer)} ${port.number}/${port.protocol}`;
+
+function denialOf(flow, cluster) {
+  const question = {
+    guard: guardFor(flow, cluster),
+    subject: flow.subject,
+    sights: [{ peer: flow.peer, port: flow.port }],
+    meant: {},
+  };
+  return judgedSide(question, cluster).faults[0];
+}
+
+/** The policy as the suggested `kubectl patch` leaves it. */
+function patched({ kubectl: [command] }, policies) {
+  const [{ path, value }] = JSON.parse(command.at(-1));
+  const [, , way, index] = path.split("/");
+  const policy = structuredClone(policies.findLast(({ metadata }) => command.includes(metadata.name)));
+  policy.spec[way].splice(Number(index), 0, value);
+  return policy;
+}
+
+/** A patch holds for all the pods of its policy, and Cilium tells a node only from the pod's own. The remedy says so. */
+function mayChange(other, flow, { remedy }) {
+  const same = { ...other };
+  if (remedy.includes("all the pods that it selects")) same.subject = flow.subject;
+  if (other.peer.node && flow.peer.node && /other nodes|own node/.test(remedy)) same.peer = flow.peer;
+  return textOf(same) === textOf(flow);
+}
+
+describe("the policy that a denial suggests", () => {
+  const EXPECTED = {
+    kubernetes: ["AdminNetworkPolicy", "ClusterNetworkPolicy", "NetworkPolicy", "patch"],
+    calico: ["AdminNetworkPolicy", "NetworkPolicy", "crd.projectcalico.org", "patch", "projectcalico.org"],
+    cilium: ["CiliumNetworkPolicy", "NetworkPolicy"],
+  };
+  const formOf = ({ apiVersion, kind }) => (apiVersion.includes("calico") ? apiVersion.split("/")[0] : kind);
+
+  for (const [enforcer, kinds] of Object.entries(KINDS_BY_ENFORCER)) {
+    it(`allows that connection and changes no other, under ${enforcer}`, () => {
+      const empty = surroundings(enforcer);
+      const flows = flowsIn(empty);
+      const forms = new Set();
+      const builders = fc.array(fc.oneof(...kinds), { minLength: 1, maxLength: 4 });
+      const property = fc.property(builders, one(...empty.all(Pod)), one(...PORTS), (builds, pod, port) => {
+        const policies = builds.map((build, index) => build(`p${index}`));
+        const cluster = empty.with(policies.map(listingOf));
+        const before = flows.map((flow) => outcomeOf(flow, cluster));
+        const denied = flows.filter(
+          (flow, index) => before[index] === "denied" && flow.subject.pod === pod && flow.port === port,
+        );
+        for (const flow of denied) {
+          const denial = denialOf(flow, cluster);
+          if (denial.remedy.includes("a deny wins over every allow")) continue;
+          const applied = denial.manifest ?? patched(denial, policies);
+          forms.add(denial.manifest ? formOf(applied) : "patch");
+          const mended = cluster.with([listingOf(applied)]);
+          const story = `${textOf(flow)}: ${denial.remedy} ${JSON.stringify([applied, ...policies])}`;
+          assert.equal(outcomeOf(flow, mended), "allowed", story);
+          for (const [index, other] of flows.entries()) {
+            const after = outcomeOf(other, mended);
+            if (after === before[index]) continue;
+            assert.ok(
+              before[index] !== "allowed" && after !== "denied" && mayChange(other, flow, denial),
+              `${textOf(other)} becomes ${after} by ${story}`,
+            );
+          }
+        }
+      });
+      fc.assert(property, { seed: SEED, numRuns: 100, endOnFailure: true });
+      assert.deepEqual(
+        EXPECTED[enforcer].filter((form) => !forms.has(form)),
+        [],
+      );
     });
-    fc.assert(property, { seed: SEED });
-  });
-
-  function inCalicoSyntax({ key, operator, values }) {
-    if (values.length === 0) return `${operator === "Exists" ? "" : "!"}has(${key})`;
-    if (values.length === 1) return `${key}${operator === "In" ? " == " : "!="}"${values[0]}"`;
-    return `${key} ${operator === "In" ? "in" : "not in"} {${values.map((each) => `'${each}'`).join(", ")}}`;
   }
-
-  it("are read from Calico's simple terms", () => {
-    const property = fc.property(requirements, (written) => {
-      const read = asLabelSelector(written.map(inCalicoSyntax).join(" && "));
-      assert.deepEqual(read.matchExpressions, structuredClone(written));
-    });
-    fc.assert(property, { seed: SEED });
-  });
-
-  it("are not guessed at where Calico's syntax goes further", () => {
-    const beyond = [
-      "a == 'x' || b == 'y'",
-      "!(a == 'x' && b == 'y')",
-      "a contains 'x'",
-      "a == 'x&&y'",
-      "a == x",
-      "a == 'x' &&",
-    ];
-    assert.deepEqual(beyond.filter(asLabelSelector), []);
-  });
 });
