@@ -8,6 +8,7 @@ import { corefile, KUBERNETES, server } from "../support/dns.ts";
 import { createWithStatus, grant, liveReport, namespace } from "../support/live.ts";
 import { balanced, ovnNode } from "../support/networks.ts";
 import { condition, flannelNode, pod, service, waitingPod } from "../support/objects.ts";
+import { networkPolicy } from "../support/policies.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
 
 const RUNS = [
@@ -65,6 +66,7 @@ for (const release of RELEASES) {
         pod("shop/web", ["10.244.1.5"]),
         waitingPod("shop/stuck"),
         service("shop/web", [], { externalIPs: ["192.0.2.1"], selector: { app: "none" } }),
+        networkPolicy("vault", { podSelector: { matchLabels: { app: "web" } } }),
         corefile(server(KUBERNETES, "import custom/*.override")),
       );
     });
@@ -110,6 +112,8 @@ for (const release of RELEASES) {
         .flatMap(({ rules }) => rules)
         // networks.test.ts shows that the kinds of add-ons are listed where a cluster has them.
         .flatMap(permissionsIn)
+        // Only Calico's policies select by these, and policies.test.ts shows that they are listed then.
+        .filter((permission) => permission !== "list serviceaccounts ")
         // watch.test.ts shows that --watch uses this verb.
         .filter((permission) => !permission.startsWith("watch "))
         // A release with ServiceCIDRs states its Service range, so its metrics are left alone.
@@ -139,13 +143,13 @@ for (const release of RELEASES) {
         [3, ["pod-sandbox-stuck", "service-selector-unmatched"]],
       );
       const unlisted = release === DEFAULT_RELEASE ? ["ipaddresses", "nodes", "servicecidrs"] : ["nodes"];
-      unlisted.unshift('deployments in namespace "shop"');
+      unlisted.push('deployments in namespace "shop"', 'networkpolicies in namespace "shop"');
       unlisted.push("services in all namespaces");
       assert.deepEqual(
         [
           ...new Set(skipped.filter((skip) => skip.code === "forbidden").map(({ reason }) => reason.split(";")[0])),
         ].sort(),
-        unlisted.map((resource) => `user "limited" may not list ${resource}`),
+        unlisted.sort().map((resource) => `user "limited" may not list ${resource}`),
       );
     });
   });

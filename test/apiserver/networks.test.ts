@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
-import yaml from "js-yaml";
 import { kubectlName } from "../../src/resources/resource.ts";
-import { waitFor } from "../cluster/processes.ts";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { audited, isFromPlugin, startAuditedControlPlane } from "../support/connections/audit.ts";
-import { ADD_ONS, addOnsOf, installDefinitions, removeDefinitions } from "../support/crds.ts";
-import { apiServerSlice, createWithStatus, liveReport, namespace } from "../support/live.ts";
+import { ADD_ONS, addOnsOf, installDefinitions, PARTS_OF_POLICIES, removeDefinitions } from "../support/crds.ts";
+import { apiServerSlice, bind, createWithStatus, liveReport, namespace, shippedRoles } from "../support/live.ts";
 import {
   advertisement,
   attachedTo,
@@ -58,20 +56,6 @@ function narrowRole() {
   ];
 }
 
-/** Creates a ClusterRole and a Role of one name, and binds both to a user. */
-async function bind(plane, user, roles) {
-  const bindings = roles.map(({ apiVersion, kind, metadata }) => ({
-    apiVersion,
-    kind: `${kind}Binding`,
-    metadata,
-    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind, name: metadata.name },
-    subjects: [{ kind: "User", name: user }],
-  }));
-  await plane.create(...roles, ...bindings);
-  const probe = ["auth", "can-i", "get", "configmaps/kube-proxy", "-n", "kube-system", `--context=${user}`];
-  await waitFor("the role", async () => (await plane.tryKubectl(probe)).code === 0);
-}
-
 const pathOf = ({ requestURI }) => requestURI.split("?")[0];
 
 describe("the address plans of CNIs and load balancers on a real apiserver", function () {
@@ -79,7 +63,7 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
   let plane, shippedRole;
   // The definitions would stay in the discovery of a shared control plane.
   useReal(async () => (plane = await startAuditedControlPlane({ release: DEFAULT_RELEASE })));
-  before(async () => (shippedRole = yaml.loadAll((await plane.plugin(["rules", "--role"])).stdout)));
+  before(async () => (shippedRole = await shippedRoles(plane)));
 
   const report = (...args) => liveReport(plane, ...args, LATER);
   const output = async (...args) => {
@@ -143,7 +127,9 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
       const listed = requests.flatMap(({ verb, objectRef }) =>
         verb === "list" && addOnsOf(objectRef.apiGroup).length > 0 ? `${objectRef.resource}.${objectRef.apiGroup}` : [],
       );
-      assert.deepEqual([...new Set(listed)].sort(), resources.map(kubectlName).sort());
+      // What policies refer to is listed only where there are some, as policies.test.ts shows.
+      const expected = resources.filter((resource) => !PARTS_OF_POLICIES.includes(resource));
+      assert.deepEqual([...new Set(listed)].sort(), expected.map(kubectlName).sort());
     });
 
     it("with a role that lacks its kinds says what is not checked, and does not exit 0", () => {
@@ -388,7 +374,7 @@ describe("the Service range of an apiserver without ServiceCIDRs", function () {
 
   it("comes from its metrics, which the shipped role may read", async () => {
     await plane.create(service("web", []));
-    await bind(plane, "guest", yaml.loadAll((await plane.plugin(["rules", "--role"])).stdout));
+    await bind(plane, "guest", await shippedRoles(plane));
     const { result, requests } = await audited(plane, () => plane.plugin(["ranges", "--context=guest"]));
     assert.match(result.stdout, /^10\.96\.0\.0\/16 .* Services \(inferred\)$/m);
     const reads = requests.filter((request) => isFromPlugin(request) && pathOf(request) === "/metrics");

@@ -14,7 +14,7 @@ import { useWatches } from "../support/watch.ts";
 const NARROW_ROLE = [
   { apiGroups: [""], resources: ["events", "nodes", "pods", "services"], verbs: ["list"] },
   { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] },
-  { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "servicecidrs"], verbs: ["list"] },
+  { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "networkpolicies", "servicecidrs"], verbs: ["list"] },
 ];
 const serving = (id, ip, app) =>
   pod(id, [ip], {
@@ -52,7 +52,7 @@ describe("what is read to tell whether Services serve", function () {
     assert.deepEqual((await requestsOf("pods", "-A")).matching(/\/services/), []);
   });
 
-  it("is the NetworkPolicies of a named Service's namespace, and none in a sweep", async () => {
+  it("is the NetworkPolicies of a named Service's namespace, and one list in a sweep", async () => {
     const ask = ["services", "web", "-n", "shop"];
     const stateOf = ({ verdict, code }) => [verdict.state, verdict.path.at(-1).state, code];
     const open = await requestsOf(...ask);
@@ -68,8 +68,11 @@ describe("what is read to tell whether Services serve", function () {
     try {
       const { report } = await requestsOf(...ask);
       assert.deepEqual(stateOf(report), ["unknown", "unknown", 3]);
-      assert.match(report.verdict.because, /^NetworkPolicy shop\/out selects its pods/);
-      assert.deepEqual((await requestsOf("all", "-A")).matching(/policies|ingresses/), []);
+      assert.match(report.verdict.because, /^NetworkPolicy shop\/out may keep every client .* unknown who enforces/);
+      assert.deepEqual(
+        (await requestsOf("all", "-A")).matching(/policies|ingresses/).map((path) => path.split("?")[0]),
+        ["/apis/networking.k8s.io/v1/networkpolicies"],
+      );
 
       const { stdout: input } = await plane.plugin(["snapshot", "-n", "shop"]);
       const saved = parseReport(await plane.plugin([...ask, "-f", "-", "-o", "json"], { input }));

@@ -2,19 +2,10 @@ import assert from "node:assert/strict";
 import { DEFAULT_RELEASE } from "../cluster/tools.ts";
 import { audited, isFromPlugin } from "../support/connections/audit.ts";
 import { assertRefused, parseReport } from "../support/cli.ts";
-import { createWithStatus, grant, namespace } from "../support/live.ts";
+import { acceptable, createWithStatus, grant, namespace } from "../support/live.ts";
 import { workload } from "../support/objects.ts";
 import { appPod, shop } from "../support/shop-cluster.ts";
 import { useSharedControlPlane } from "../support/tiers.ts";
-
-/** The apiserver wants an image for each container, and a whole reference to each owner. */
-function acceptable(object) {
-  if (object.kind !== "Pod") return object;
-  const { metadata, spec } = object;
-  const ownerReferences = metadata.ownerReferences.map((owner) => ({ ...owner, apiVersion: "apps/v1", uid: "1" }));
-  const containers = spec.containers.map((container) => ({ ...container, image: "localhost/app" }));
-  return { ...object, metadata: { ...metadata, ownerReferences }, spec: { ...spec, containers } };
-}
 
 describe("a trace on a real apiserver", function () {
   this.timeout(120_000);

@@ -15,6 +15,7 @@ interface Metadata {
 const RESOURCES_OF_TESTS = {
   "/api/v1": ["pods", "services", "endpoints", "configmaps", "events", "nodes"],
   "/apis/discovery.k8s.io/v1": ["endpointslices"],
+  "/apis/networking.k8s.io/v1": ["networkpolicies"],
   "/apis/rbac.authorization.k8s.io/v1": ["rolebindings", "clusterrolebindings", "roles", "clusterroles"],
 };
 const DELETIONS_AT_ONCE = 8;

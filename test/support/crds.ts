@@ -1,4 +1,11 @@
-// Minimal CustomResourceDefinitions, so that a real apiserver serves the kinds of CNIs and load balancers.
+// Minimal CustomResourceDefinitions, so that a real apiserver serves the kinds of CNIs, load balancers and policies.
+import {
+  CALICO_GLOBAL_SETS,
+  CALICO_HOST_ENDPOINTS,
+  CALICO_SETS,
+  CALICO_TIERS,
+} from "../../src/resources/calico/policy-parts.ts";
+import { CiliumCIDRGroup } from "../../src/resources/cilium/policies.ts";
 import { RESOURCES } from "../../src/resources/index.ts";
 import type { Resource } from "../../src/resources/resource.ts";
 import type { Api } from "../cluster/api.ts";
@@ -7,6 +14,12 @@ import { waitFor } from "../cluster/processes.ts";
 const DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 export const ADD_ONS: readonly Resource[] = RESOURCES.filter(({ isAddOn }) => isAddOn);
+
+/** The kinds that are no policies, but that policies refer to. */
+export const PARTS_OF_POLICIES: readonly Resource[] = [
+  ...[CALICO_TIERS, CALICO_SETS, CALICO_GLOBAL_SETS, CALICO_HOST_ENDPOINTS].flat(),
+  CiliumCIDRGroup,
+];
 
 export const addOnsOf = (...groups: string[]): Resource[] => ADD_ONS.filter(({ group }) => groups.includes(group));
 

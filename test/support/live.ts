@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import yaml from "js-yaml";
 import { waitFor } from "../cluster/processes.ts";
 import { parseReport } from "./cli.ts";
 import { slice } from "./objects.ts";
@@ -10,6 +11,15 @@ export async function liveReport(plane, ...args) {
 
 export const namespace = (name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
 
+/** The apiserver wants an image for each container, and a whole reference to each owner. */
+export function acceptable(object) {
+  if (object.kind !== "Pod") return object;
+  const { metadata, spec } = object;
+  const ownerReferences = metadata.ownerReferences.map((owner) => ({ ...owner, apiVersion: "apps/v1", uid: "1" }));
+  const containers = spec.containers.map((container) => ({ image: "localhost/app", ...container }));
+  return { ...object, metadata: { ...metadata, ownerReferences }, spec: { ...spec, containers } };
+}
+
 /** Creates objects on a control plane on loopback. The apiserver ignores a new pod's status, so that is set afterwards. */
 export async function createWithStatus(plane, ...objects) {
   await plane.create(...objects);
@@ -19,6 +29,22 @@ export async function createWithStatus(plane, ...objects) {
       status,
     });
   }
+}
+
+export const shippedRoles = async (plane) => yaml.loadAll((await plane.plugin(["rules", "--role"])).stdout);
+
+/** Creates a ClusterRole and a Role of one name, and binds both to a user. */
+export async function bind(plane, user, roles) {
+  const bindings = roles.map(({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind: `${kind}Binding`,
+    metadata,
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind, name: metadata.name },
+    subjects: [{ kind: "User", name: user }],
+  }));
+  await plane.create(...roles, ...bindings);
+  const probe = ["auth", "can-i", "get", "configmaps/kube-proxy", "-n", "kube-system", `--context=${user}`];
+  await waitFor("the role", async () => (await plane.tryKubectl(probe)).code === 0);
 }
 
 /** Gives the user `limited` these rules, in one namespace or everywhere, in place of those of an earlier call. */
