@@ -48,7 +48,7 @@ export function dnsSubject(cluster: Snapshot): Service | undefined {
 
 export const KUBELET_CONFIG: Named = { namespace: "kube-system", name: "kubelet-config" };
 
-function kubeletConfigInput(when: When, after: readonly Input[]): Input {
+export function kubeletConfigInput(when: When, after: readonly Input[]): Input {
   return {
     ...objectInput({
       resource: ConfigMap,

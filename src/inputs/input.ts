@@ -118,7 +118,12 @@ export function onlyWhen(input: Input, after: readonly Input[], when: (progress:
   };
 }
 
+/** Many inputs wait for the same ones, so without this the ways through them would multiply. */
+const rounds = new WeakMap<Input, number>();
+
 /** Inputs are read in rounds, counted from 0. Each comes in the round after the last of those that it waits for. */
-export function roundOf({ after }: Input): number {
-  return Math.max(-1, ...after.map(roundOf)) + 1;
+export function roundOf(input: Input): number {
+  const round = rounds.get(input) ?? Math.max(-1, ...input.after.map(roundOf)) + 1;
+  rounds.set(input, round);
+  return round;
 }

@@ -1,5 +1,5 @@
 import { ANTREA_POLICIES } from "./antrea/policies.ts";
-import { WORKLOADS } from "./apps/workloads.ts";
+import { BATCH_WORKLOADS, WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
 import { CALICO_GLOBAL_POLICIES, CALICO_POLICIES } from "./calico/policies.ts";
@@ -62,6 +62,7 @@ export const RESOURCES: readonly Resource[] = [
   ServiceCIDR,
   Endpoints,
   ...WORKLOADS,
+  ...BATCH_WORKLOADS,
   StatedRanges,
   KubeletAnswer,
   LoggedLoop,

@@ -27,6 +27,7 @@ import { KubeletAnswer } from "../resources/kubelet/answer.ts";
 import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import type { RuleID } from "./index.ts";
 import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
+import { oldestOfKind } from "./policies/policy-not-enforced.ts";
 
 /** So that one fault gives one finding, a finding of a rule in `causes` hides one of a rule in `hides`. */
 export interface Causation {
@@ -251,5 +252,12 @@ export const CAUSATIONS: readonly Causation[] = [
       const { closed } = listeningSurvey(object, cluster);
       return closed.length > 0 && closed.every(({ pod }) => foreign.has(pod)) ? [object] : [];
     },
+  },
+  { causes: ["policy-invalid"], hides: ["policy-selects-nothing"], ...itself },
+  {
+    causes: ["policy-not-enforced"],
+    hides: ["policy-selects-nothing"],
+    on: "the policies of that kind",
+    blames: oldestOfKind,
   },
 ];

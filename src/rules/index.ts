@@ -42,7 +42,11 @@ import { podIPUnallocated } from "./pods/pod-ip-unallocated.ts";
 import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
 import { podSecondaryIPDuplicate } from "./pods/pod-secondary-ip-duplicate.ts";
+import { policyBlocksDNS } from "./policies/policy-blocks-dns.ts";
+import { policyInvalid } from "./policies/policy-invalid.ts";
 import { policyNotEnforced } from "./policies/policy-not-enforced.ts";
+import { policySelectsNothing } from "./policies/policy-selects-nothing.ts";
+import { policyServicePort } from "./policies/policy-service-port.ts";
 import { poolExhausted } from "./pools/pool-exhausted.ts";
 import { poolInvalid } from "./pools/pool-invalid.ts";
 import { poolLeak } from "./pools/pool-leak.ts";
@@ -157,6 +161,10 @@ export const RULES = [
   poolOverlap,
   poolOutsideCluster,
   policyNotEnforced,
+  policyInvalid,
+  policyBlocksDNS,
+  policyServicePort,
+  policySelectsNothing,
 ] as const satisfies readonly Rule[];
 
 /** A table that names rules uses this, so that a mistyped id does not compile. */

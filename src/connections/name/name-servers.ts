@@ -108,12 +108,14 @@ export function mayAnswer(ip: IP, cluster: Snapshot): boolean {
 
 export const dnsCaches = oncePerSnapshot((cluster) => DNS_CACHES.flatMap((name) => podsOfComponent(name, cluster)));
 
+/** The addresses at which the caches listen. One is undefined if it comes from a variable, as those are never read. */
+export function cacheAddresses(cluster: Snapshot): (IP | undefined)[] {
+  const written = dnsCaches(cluster).flatMap(({ component }) => (component?.flags.localip ?? "").split(","));
+  return unique(written).map(parseIP);
+}
+
 export function isOfCache(ip: IP, cluster: Snapshot): boolean {
-  return dnsCaches(cluster).some(({ component }) => {
-    const own = (component?.flags.localip ?? "").split(",").map(parseIP);
-    // The addresses can come from a variable, and those are never read.
-    return own.some((each) => each === undefined || each.text === ip.text);
-  });
+  return cacheAddresses(cluster).some((each) => each === undefined || each.text === ip.text);
 }
 
 /** The fault of the DNS Service, if pods are told to ask elsewhere. */

@@ -98,7 +98,7 @@ const MIN_TELLING_LENGTH = 3;
 const LENGTH_FOR_TWO_TYPOS = 6;
 
 /** Whether one value could be the other with a typo, with swapped letters, or with a prefix or a suffix. */
-function isSlip(wanted: string, found: string): boolean {
+export function isSlip(wanted: string, found: string): boolean {
   const [short = "", long = ""] = [wanted.toLowerCase(), found.toLowerCase()].sort((a, b) => a.length - b.length);
   if (short.length === long.length && sortedLetters(short) === sortedLetters(long)) return true;
   if (short.length < MIN_TELLING_LENGTH) return false;

@@ -67,7 +67,7 @@ export const likenessOf = oncePerObject((pod: Pod, cluster): Likeness => {
 
 const ANY_LABELS = "";
 /** No pod has these labels itself. An engine adds them. */
-const ADDED_LABEL = /^(io\.kubernetes\.|io\.cilium\.|projectcalico\.org\/|pcns\.|pcsa\.)/;
+export const ADDED_LABEL = /^(io\.kubernetes\.|io\.cilium\.|projectcalico\.org\/|pcns\.|pcsa\.)/;
 
 const subjectIndexes = oncePerSnapshot(() => new Map<string | undefined, Map<string, Policy[]>>());
 

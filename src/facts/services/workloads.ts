@@ -42,6 +42,11 @@ function withoutFormerRevisions(workloads: readonly Workload[]): Workload[] {
   return workloads.filter(({ revisionOf = "", isScaledToZero }) => !isScaledToZero || !owners.has(revisionOf));
 }
 
+/** The workloads of all namespaces that show which pods are to come. */
+export function currentWorkloads(cluster: Snapshot): Workload[] {
+  return [...workloadsByNamespace(cluster).values()].flatMap(withoutFormerRevisions);
+}
+
 const POD_NAME = "statefulset.kubernetes.io/pod-name";
 const POD_INDEX = "apps.kubernetes.io/pod-index";
 const DEPLOYMENT_CONFIG = "deploymentconfig";

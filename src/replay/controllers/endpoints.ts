@@ -37,6 +37,11 @@ export function namedPortOn(pod: Pod, { targetName, protocol }: ServicePort): De
   return pod.ports.declared.find((named) => named.name === targetName && named.protocol === protocol);
 }
 
+/** The number to which a Service's port leads on this pod. */
+export function targetOn(pod: Pod, port: ServicePort): number | undefined {
+  return port.targetName === undefined ? (port.targetNumber ?? port.port) : namedPortOn(pod, port)?.number;
+}
+
 export function isOnlyOnSidecar(pod: Pod, port: ServicePort): boolean {
   return namedPortOn(pod, port)?.isOfSidecar ?? false;
 }

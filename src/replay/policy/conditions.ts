@@ -16,7 +16,12 @@ export function podsWith(selector: Selector): Condition {
 }
 
 export function inNamespace(name: string): Condition {
-  return { aspect: "namespace", text: `in namespace ${name}`, holds: ({ pod }) => pod?.namespace === name };
+  return {
+    aspect: "namespace",
+    text: `in namespace ${name}`,
+    namespace: name,
+    holds: ({ pod }) => pod?.namespace === name,
+  };
 }
 
 export function inNamespacesWith(selector: Selector): Condition {

@@ -58,6 +58,8 @@ export interface Condition {
   readonly selector?: Selector;
   /** Set if it asks only whether an address lies in some of these ranges and not in others. */
   readonly ranges?: readonly CIDR[];
+  /** The namespace that it asks for without a selector. */
+  readonly namespace?: string;
   /** The Services whose endpoints it depends on. */
   readonly services?: readonly Required<Named>[];
 }

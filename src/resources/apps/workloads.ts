@@ -1,4 +1,4 @@
-import type { V1DaemonSet, V1Deployment } from "@kubernetes/client-node";
+import type { V1CronJob, V1DaemonSet, V1Deployment, V1Job } from "@kubernetes/client-node";
 import { type PolicyProgram, policyProgramsOf } from "../core/pod-policy-programs.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { type Resource, resource, type SlimObject } from "../resource.ts";
@@ -115,4 +115,28 @@ export const WORKLOADS: readonly Resource<Workload>[] = [
   workload("Rollout", { group: "argoproj.io", versions: ["v1alpha1"], isAddOn: true }),
   workload("ReplicaSet", APPS),
   workload("ReplicationController", { group: "", versions: ["v1"] }),
+];
+
+const BATCH: WorkloadAPI = { group: "batch", versions: ["v1"] };
+const jobSpec = object({ template: object({ metadata: templateMetadata }) });
+
+function slimJob(kind: string, metadata: Value<typeof shape>["metadata"], spec: Value<typeof jobSpec>): Workload {
+  const podLabels = spec.template.metadata.labels;
+  return { kind, ...identity(metadata), namespace: namespaceOf(metadata), podLabels, isScaledToZero: false };
+}
+
+/** Their pods come and go. They are seldom a Service's backends, but policies select them. */
+export const BATCH_WORKLOADS: readonly Resource<Workload>[] = [
+  resource({
+    ...namesOf("CronJob", BATCH),
+    shape: fieldsOf<V1CronJob>()(
+      object({ metadata: metadata(), spec: object({ jobTemplate: object({ spec: jobSpec }) }) }),
+    ),
+    slim: ({ metadata, spec }) => slimJob("CronJob", metadata, spec.jobTemplate.spec),
+  }),
+  resource({
+    ...namesOf("Job", BATCH),
+    shape: fieldsOf<V1Job>()(object({ metadata: metadata(), spec: jobSpec })),
+    slim: ({ metadata, spec }) => slimJob("Job", metadata, spec),
+  }),
 ];

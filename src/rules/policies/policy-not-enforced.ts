@@ -1,6 +1,6 @@
 import { oncePerObject } from "../../facts/fact.ts";
 import { type Enforcer, enforcersIn, type PolicyFamily } from "../../facts/policies/enforcer.ts";
-import { familyOf } from "../../facts/policies/objects.ts";
+import { familyOf, policyObjects } from "../../facts/policies/objects.ts";
 import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
@@ -67,6 +67,12 @@ const kindsByOldest = oncePerObject((policies: readonly SlimObject[]) => {
   const byAge = policies.toSorted((a, b) => (isOlder(a, b) ? -1 : 1));
   return new Map(groupBy(byAge, (policy) => resourceOf(policy).plural).map((ofKind) => [ofKind[0], ofKind]));
 });
+
+/** The policy on which the finding about this one's kind stands, if all that were read are in scope. */
+export function oldestOfKind(policy: SlimObject, cluster: Snapshot): SlimObject[] {
+  const oldest = [...kindsByOldest(policyObjects(cluster), cluster).keys()];
+  return oldest.filter((each) => resourceOf(each).plural === resourceOf(policy).plural);
+}
 
 /** A read that went wrong may be all that hides the engine, and then makes the answer partial. */
 function inDoubt({ because }: Enforcer, cluster: Snapshot): Gap {
