@@ -20,7 +20,7 @@ export function requireSubjects(scope: Scope, cluster: Snapshot, source: Source)
   // A namespace is also looked up for its labels, and one that has objects in it is no slip of the user's.
   const exists = (name: string): boolean =>
     cluster.get(Namespace, name) !== undefined ||
-    readableKinds(scope).some((kind) => cluster.all(kind).some(({ namespace }) => namespace === name));
+    scope.resources.flatMap(kindsOf).some((kind) => cluster.all(kind).some(({ namespace }) => namespace === name));
   const absent = lookups.find(({ name, gap }) => asked.includes(name) && !gap && !exists(name));
   if (absent) throw new NotFound(notFound(Namespace, [{ name: absent.name }], origin), missing);
 
