@@ -11,7 +11,7 @@ import { type Listing, queryKey, type Source, type Supplied } from "../../model/
 import type { Trace, TraceQuestion, Traces } from "../../model/trace.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
-import { getOrMake } from "../../util/collections.ts";
+import { getOrMake, groupBy } from "../../util/collections.ts";
 import { clientsOf, targetOf, type Unfound } from "./ends.ts";
 import { Inside } from "./inside.ts";
 import { inputsOn, inputsToStart, marksOf, passedBy, SWEEP_INPUTS } from "./inputs.ts";
@@ -39,6 +39,7 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
   const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
+  const brief = options.isBrief ? briefTraces(questions, cluster, circumstances) : undefined;
   const wholeTrace = async (question: TraceQuestion, attempt?: Leg[] | Unfound): Promise<Trace> => {
     const legs = attempt ?? follow(question, cluster);
     if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
@@ -47,8 +48,7 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
 
   const traces: Trace[] = [];
   for (const [index, question] of questions.entries()) {
-    const brief = options.isBrief ? briefTrace(question, cluster, circumstances) : undefined;
-    const summed = brief ?? (await wholeTrace(question, attempts?.[index]));
+    const summed = brief?.get(question) ?? (await wholeTrace(question, attempts?.[index]));
     // A missing field looks like one that is unset, so no hop of such a snapshot can be trusted.
     traces.push(
       lacking ? { ...summed, state: "unknown", certainty: "inferred", because: lacking.reason, hops: [] } : summed,
@@ -65,11 +65,25 @@ function inNamespace(question: TraceQuestion, namespace: string | undefined): Tr
   return { ...question, client: placed(question.client), target: placed(question.target) };
 }
 
-/** Undefined unless the connection is as expected. Any other answer names the clients that it concerns. */
-function briefTrace(question: TraceQuestion, cluster: Snapshot, circumstances: Circumstances): Trace | undefined {
-  const legs = follow(question, cluster, distinctLegs);
-  const summed = "unfound" in legs ? undefined : sumUp(question, legs, circumstances, false);
-  return summed?.state === question.expected ? summed : undefined;
+/** It holds only the connections that are as expected. Any other answer names the clients that it concerns. */
+function briefTraces(
+  questions: readonly TraceQuestion[],
+  cluster: Snapshot,
+  circumstances: Circumstances,
+): Map<TraceQuestion, Trace> {
+  const traces = new Map<TraceQuestion, Trace>();
+  // Those with one target go in a row, as its objects are then still in the processor's cache.
+  for (const question of groupBy(questions, targetName).flat()) {
+    const legs = follow(question, cluster, distinctLegs);
+    const summed = "unfound" in legs ? undefined : sumUp(question, legs, circumstances, false);
+    if (summed?.state === question.expected) traces.set(question, summed);
+  }
+  return traces;
+}
+
+function targetName({ target }: TraceQuestion): string {
+  if (target.type === "address") return target.ip.text;
+  return target.type === "host" ? target.host.replace(/\..*/, "") : target.name;
 }
 
 function allLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg[] {
@@ -121,7 +135,7 @@ async function readFor(questions: readonly TraceQuestion[], source: Source, opti
     const followed = attempts.filter((legs) => Array.isArray(legs));
     legsSoFar = [...legsSoFar, ...followed.flat()];
     const passed = passedBy(legsSoFar, cluster);
-    const news = whole ? [] : marksOf(passed).filter((mark) => !known.has(mark));
+    const news = whole ? [] : marksOf(passed, cluster).filter((mark) => !known.has(mark));
     for (const mark of news) known.add(mark);
     if (news.length > 0) objects = await read(QUESTION, [...toStart, ...inputsOn(passed)]);
     else if (!exec || !(await inside.lookAlong(followed, cluster))) return { cluster, attempts };

@@ -34,6 +34,7 @@ import { servicesOfAllNamespaces } from "../../inputs/services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Query, queryKey } from "../../model/source.ts";
 import type { ObjectOperand, TraceQuestion } from "../../model/trace.ts";
+import { selects } from "../../replay/controllers/endpoints.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -143,6 +144,13 @@ function isDenied(leg: Leg): boolean {
   return [...faultsAt(leg, "egress-policy"), ...faultsAt(leg, "ingress-policy")].some(stops);
 }
 
+/** Whether the pods with its labels have been read already, as by the selector of its workload or its Service. */
+function hasLookAlikesOf(pod: Pod, cluster: Snapshot): boolean {
+  const labels = lastingLabels(pod);
+  const { selections = [] } = cluster.coverageOf(Pod);
+  return selections.some((each) => each.namespace === pod.namespace && selects({ selector: each.labels }, { labels }));
+}
+
 /** A suggested policy has to leave out the other pods that have the labels by which it selects. */
 function lookAlikesOf(pods: readonly Pod[]): Query[] {
   const queries = pods.map((pod): Query => {
@@ -153,9 +161,10 @@ function lookAlikesOf(pods: readonly Pod[]): Query[] {
 }
 
 /** Words for all that was passed, which show whether another attempt has come any further. */
-export function marksOf(passed: Passed): string[] {
+export function marksOf(passed: Passed, cluster: Snapshot): string[] {
   const { services, pods, deniedPods, nodes, addresses, looksUpNames, mayBeRouted } = passed;
-  const objects = [...[...services, ...pods, ...nodes].map(objectKey), ...lookAlikesOf(deniedPods).map(queryKey)];
+  const lookAlikes = lookAlikesOf(deniedPods.filter((pod) => !hasLookAlikesOf(pod, cluster)));
+  const objects = [...[...services, ...pods, ...nodes].map(objectKey), ...lookAlikes.map(queryKey)];
   return [...objects, ...texts(addresses), ...(looksUpNames ? ["names"] : []), ...(mayBeRouted ? ["routes"] : [])];
 }
 
