@@ -64,7 +64,7 @@ function dialledIn(pod: Pod, asked: AskedPort, cluster: Snapshot, only?: IP): Di
   if (fault) return [{ backend: { pod, atPort: { values: ["none"], faults: [fault] } } }];
   return ips.flatMap((ip) =>
     (ports.length > 0 ? ports : [undefined]).map((port) => ({
-      backend: withSlip(podAsBackend(pod, ip, port, cluster), port, servicesOf(pod, cluster)),
+      backend: withSlip(podAsBackend(pod, ip, port, cluster), port, () => servicesOf(pod, cluster)),
       port,
     })),
   );
@@ -92,14 +92,14 @@ function servicesOf(pod: Pod, cluster: Snapshot): Service[] {
 }
 
 /** People dial a Service's port at its pod, which has only the target port. */
-function withSlip(backend: Backend, port: Port | undefined, services: readonly Service[]): Backend {
+function withSlip(backend: Backend, port: Port | undefined, services: () => readonly Service[]): Backend {
   const { pod, atPort } = backend;
   const fault = atPort.faults?.find((each) => each !== undefined);
   if (!pod || !port || (fault ? fault.link !== "target-ports" : atPort.isListening)) return backend;
   const { declared, probed, configured } = pod.ports;
   if ([...declared.map(({ number }) => number), ...probed, ...configured].includes(port.number)) return backend;
 
-  const mappings = services.flatMap((service) =>
+  const mappings = services().flatMap((service) =>
     service.ports.map((own) => ({ service, own, target: targetPortOn(pod, own, true) })),
   );
   const slip = mappings.find(({ own }) => own.port === port.number && own.protocol === port.protocol);
@@ -145,7 +145,7 @@ export function toHeadless(
       (ports.length > 0 ? ports : [undefined]).map((port): Dialled => {
         const { pod, address } = delivery.target;
         if (!pod || !address.ip) return { backend: { ...bareEndpoint(delivery, cluster), port }, port };
-        const backend = withSlip(podAsBackend(pod, address.ip, port, cluster), port, [service]);
+        const backend = withSlip(podAsBackend(pod, address.ip, port, cluster), port, () => [service]);
         return { backend: { ...backend, atService: endpointStep(delivery, cluster) }, port };
       }),
     );

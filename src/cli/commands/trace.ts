@@ -1,7 +1,7 @@
 import { concludeTraces, type TraceQuestion, type Traces } from "../../model/trace.ts";
 import { formatChecks, formatTrace } from "../../output/answers/trace.ts";
 import { traceDocument, traceListDocument } from "../../output/documents/trace.ts";
-import { trace as traceAll } from "../../queries/trace/index.ts";
+import { trace as traceAll, type TraceOptions } from "../../queries/trace/index.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { command, type Invocation } from "../args/command.ts";
@@ -57,8 +57,7 @@ export const trace = command({
     const questions = await questionsOf(invocation, io);
     const traces = await withSource(flags, io, (source) => {
       const namespace = flags["all-namespaces"] ? undefined : (flags.namespace ?? source.namespace);
-      const isBrief = flags.checks !== undefined && flags.output !== "json" && flags.output !== "yaml";
-      return traceAll(source, questions, { ...options, namespace, isBrief });
+      return traceAll(source, questions, { ...options, namespace, hops: hopsShown(invocation) });
     });
     await print(traces, invocation, io);
     return finish(concludeTraces(traces), { ...flags, hasToldWhy: ["table", "wide"].includes(flags.output) }, io);
@@ -80,6 +79,11 @@ async function questionsOf({ operands, flags }: TraceInvocation, io: IO): Promis
     throw new Problem("--checks and -f cannot both come from standard input", "Give one of them a file.");
   }
   return readChecks(checks, io);
+}
+
+function hopsShown({ flags: { checks, output } }: TraceInvocation): TraceOptions["hops"] {
+  if (checks === undefined || output === "json" || output === "yaml") return "all";
+  return output === "wide" || output === "markdown" ? "unexpected" : "none";
 }
 
 async function print(traces: Traces, { flags }: TraceInvocation, io: IO): Promise<void> {

@@ -2,7 +2,7 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { matchesPeers } from "../../replay/policy/decide.ts";
 import type { Condition, Party, Peer, Policy, Rule } from "../../replay/policy/model.ts";
-import { type Doubt, requiredLabels } from "../../replay/policy/selector.ts";
+import { conjunctsOf, type Doubt, requiredLabels } from "../../replay/policy/selector.ts";
 import { BATCH_WORKLOADS, type Workload } from "../../resources/apps/workloads.ts";
 import { Namespace, NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -70,10 +70,14 @@ export function labelsRequiredBy(peer: Peer, aspect: Condition["aspect"]): [key:
   return peer.flatMap((each) => (each.aspect === aspect && each.selector ? requiredLabels(each.selector) : []));
 }
 
+function isOwnLabel(key: string): boolean {
+  return !ADDED_LABEL.test(key) && !key.includes(":");
+}
+
 function podSet(policy: Policy, peer: Peer, of: DirectedRule | undefined, within: string | undefined): PodSet {
   const byLabel = labelsRequiredBy(peer, "namespace").find(([key]) => NAME_LABELS.includes(key))?.[1];
   const namespace = within ?? peer.find((each) => each.namespace)?.namespace ?? byLabel;
-  const own = labelsRequiredBy(peer, "labels").filter(([key]) => !ADDED_LABEL.test(key) && !key.includes(":"));
+  const own = labelsRequiredBy(peer, "labels").filter(([key]) => isOwnLabel(key));
   return { policy, peer, of, namespace, labels: own.length > 0 ? Object.fromEntries(own) : undefined };
 }
 
@@ -137,6 +141,11 @@ const indexOf = oncePerObject((members: readonly Member[]) => {
 export function* membersOf(set: PodSet, among: readonly Member[], cluster: Snapshot): Generator<Member, undefined> {
   const index = indexOf(among, cluster);
   const lasting = Object.entries(set.labels ?? {}).filter(([key]) => !CONTROLLERS_LABEL.test(key));
+  const choices = lasting.length === 0 ? choicesOf(set) : [];
+  if (choices.length > 0) {
+    for (const labels of choices) yield* membersOf({ ...set, labels }, among, cluster);
+    return;
+  }
   const labels = lasting.length > 0 ? lasting.map((label) => label.join("=")) : [ANY_LABELS];
   const indexes = labels.map((label) => index.get(label));
   const namespaces = namespacesOf(set, cluster) ?? indexes[0]?.keys() ?? [];
@@ -145,6 +154,14 @@ export function* membersOf(set: PodSet, among: readonly Member[], cluster: Snaps
     const [fewest = []] = indexes.map((each) => each?.get(namespace) ?? []).sort((a, b) => a.length - b.length);
     for (const member of fewest) if (mayMatch(set.policy, set.peer, member, cluster)) yield member;
   }
+}
+
+/** For a selector such as `app in (web, api)`, the labels of which each of its pods has one. */
+function choicesOf({ peer }: PodSet): Labels[] {
+  const parts = peer.flatMap(({ aspect, selector }) => (aspect === "labels" && selector ? conjunctsOf(selector) : []));
+  const terms = parts.filter((part) => part.type === "in");
+  const term = terms.find(({ key }) => isOwnLabel(key) && !CONTROLLERS_LABEL.test(key));
+  return term ? unique(term.values).map((value) => ({ [term.key]: value })) : [];
 }
 
 export function hasMember(set: PodSet, among: readonly Member[], cluster: Snapshot): boolean {

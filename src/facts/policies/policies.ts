@@ -2,7 +2,7 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { matchesPeers } from "../../replay/policy/decide.ts";
 import type { Policy } from "../../replay/policy/model.ts";
-import { type Match, requiredLabels } from "../../replay/policy/selector.ts";
+import { conjunctsOf, type Match } from "../../replay/policy/selector.ts";
 import type { CalicoPolicy } from "../../resources/calico/policies.ts";
 import type { CiliumPolicy } from "../../resources/cilium/policies.ts";
 import type { Pod } from "../../resources/core/pod.ts";
@@ -71,13 +71,14 @@ export const ADDED_LABEL = /^(io\.kubernetes\.|io\.cilium\.|projectcalico\.org\/
 
 const subjectIndexes = oncePerSnapshot(() => new Map<string | undefined, Map<string, Policy[]>>());
 
-/** Most policies ask for one label of a pod, so a pod has to be tried against only a few. */
+/** Most policies ask for one label of a pod, or for one of a few values of it, so a pod has to be tried against only a few. */
 function indexIn(namespace: string | undefined, cluster: Snapshot): Map<string, Policy[]> {
   return getOrMake(subjectIndexes(cluster), namespace, () =>
     indexBy(policiesIn(namespace, cluster), ({ subject }) => {
       const selector = subject.find(({ aspect }) => aspect === "labels")?.selector;
-      const required = selector && requiredLabels(selector).find(([key]) => !ADDED_LABEL.test(key));
-      return [required?.join("=") ?? ANY_LABELS];
+      const terms = selector ? conjunctsOf(selector).filter((part) => part.type === "in") : [];
+      const required = terms.find(({ key }) => !ADDED_LABEL.test(key));
+      return required?.values.map((value) => `${required.key}=${value}`) ?? [ANY_LABELS];
     }),
   );
 }

@@ -23,8 +23,8 @@ export interface TraceOptions {
   readonly namespace?: string;
   /** Whether commands may be run in containers. */
   readonly exec: boolean;
-  /** Set if the hops and notes of a connection that is as expected are not going to be shown. It then has none. */
-  readonly isBrief?: boolean;
+  /** Which connections get their hops and notes. Working those out takes most of the time. */
+  readonly hops: "all" | "unexpected" | "none";
   readonly supplied: Supplied;
   readonly kubectlFlags: readonly string[];
 }
@@ -39,11 +39,11 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
   const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
-  const brief = options.isBrief ? briefTraces(questions, cluster, circumstances) : undefined;
+  const brief = options.hops === "all" ? undefined : briefTraces(questions, cluster, circumstances);
   const wholeTrace = async (question: TraceQuestion, attempt?: Leg[] | Unfound): Promise<Trace> => {
     const legs = attempt ?? follow(question, cluster);
     if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
-    return sumUp(question, legs, circumstances, true);
+    return sumUp(question, legs, circumstances, options.hops !== "none");
   };
 
   const traces: Trace[] = [];
