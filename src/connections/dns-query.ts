@@ -14,7 +14,7 @@ import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { podAt, toAddress } from "./address.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
-import { type Client, faultsAt, type Leg, startOf, stops, threatening } from "./leg.ts";
+import { type Client, faultsAt, type Leg, startOf, type Step, stops, threatening } from "./leg.ts";
 import { clientOf } from "./name/client.ts";
 import { coreDNSConfig } from "./name/dns-settings.ts";
 import { dnsCaches, dnsService } from "./name/name-servers.ts";
