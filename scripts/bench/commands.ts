@@ -220,8 +220,10 @@ async function printRows(
     };
     return medianCosts([download, ...rows.map((row) => bench.live(row, ROUNDS_OF_CHOSEN_ROWS)), ...others]);
   });
-  for (const title of costs.keys())
-    console.log(`| ${title} | ${withRatio(costs, title)} | ${megabytes(costs, title)} |`);
+  for (const [title, { cpuSeconds }] of costs) {
+    const cpu = cpuSeconds ? `${cpuSeconds.toFixed(2)} s of CPU` : "";
+    console.log(`| ${title} | ${withRatio(costs, title)} | ${cpu} | ${megabytes(costs, title)} |`);
+  }
   return costs;
 }
 
