@@ -42,7 +42,7 @@ function rowsFor(nodeCount: number): Row[] {
   const here = `-n ${namespace}`;
   const podCount = nodeCount * PODS_PER_NODE + systemPodCount(nodeCount);
   const [target, inStaging] = [serviceNameOf(0), serviceNameOf(9)];
-  const allPods = new RegExp(`^${podCount} pods.*no findings`, "s");
+  const allPods = new RegExp(`^${podCount} pods.*no\\s+findings`, "s");
   const reachesAsJSON = /"state": "reaches"/;
   const question = (title: string, words: string, expected: RegExp): Row => ({
     title,
