@@ -78,6 +78,9 @@ function answer(query: Query, whole: Snapshot): Listing {
   if (isList && namespace === undefined) return { ...coverage, objects };
   const covers = isList && namespace !== undefined && !whole.gap(resource, namespace) ? [namespace] : [];
   const { labels } = query;
-  const isWholeSelection = labels !== undefined && limit === undefined && !whole.gap(resource, namespace, labels);
+  // That some namespaces were read does not make a selection across all of them whole.
+  const isCovered =
+    namespace === undefined ? whole.coversAllNamespaces(resource) : !whole.gap(resource, namespace, labels);
+  const isWholeSelection = labels !== undefined && limit === undefined && isCovered;
   return { ...coverage, objects, covers, selections: isWholeSelection ? [{ namespace, labels }] : [] };
 }
