@@ -114,8 +114,9 @@ export class ControlPlane {
       `--listen-peer-urls=${peerURL}`,
       "--unsafe-no-fsync",
       "--quota-backend-bytes=8000000000",
-      // A current etcd reports its progress when the apiserver asks. This old one can only do so at intervals.
-      ...(isEtcdSilent ? [] : ["--experimental-watch-progress-notify-interval=100ms"]),
+      // A current etcd reports its progress when the apiserver asks. This old one can only do so at intervals. Each report
+      // costs the apiserver work, and only the long lists of a seeded cluster wait for one.
+      ...(isEtcdSilent ? [] : [`--experimental-watch-progress-notify-interval=${seed ? 100 : 400}ms`]),
     ]);
     if (seed) {
       await waitFor("etcd", () => succeeds(plane.etcd.store([])));
