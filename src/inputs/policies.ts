@@ -171,9 +171,9 @@ export const POLICIES_OF_BACKENDS: readonly Input[] = policyInputs(
   [podsSelected, podsAtServiceAddresses],
 );
 
-/** For the explanation of a pod, which stands without them and then says that they are unknown. */
+/** For the explanation of a pod. */
 export const POLICIES_OF_PODS: readonly Input[] = policyInputs(
   ({ subjects, scope }) =>
     scope.namespace === undefined ? subjects(Pod).map(({ namespace }) => namespace) : [scope.namespace],
   [],
-).map((input) => ({ ...input, onlyAddsEvidence: () => true }));
+);

@@ -36,7 +36,7 @@ export function mustGather(objects) {
     timestamp: "2025-06-10 12:00:00 +0000 UTC",
     "event-filter.html": "<html>kind: Pod</html>",
     "namespaces/default/default.yaml": "apiVersion: v1\nkind: Namespace\n",
-    "namespaces/default/batch/jobs.yaml": "apiVersion: batch/v1\nitems:\n- kind: Job\n broken",
+    "namespaces/default/core/limitranges.yaml": "apiVersion: v1\nitems:\n- kind: LimitRange\n broken",
     "etcd_info/member_list.json": '{"members": [',
   };
   for (const { group, resource, kind, namespace, items } of lists(objects)) {

@@ -99,6 +99,8 @@ const ofCalico = [
   strictAffinity,
 ];
 
+const backupJob = { template: { metadata: { labels: { app: "backup" } } } };
+
 export const RICH_OBJECTS = [
   web,
   pod("crashing", [], {
@@ -249,6 +251,8 @@ export const RICH_OBJECTS = [
   workload("Deployment", "web", { app: "web" }, { replicas: 0 }),
   workload("ReplicaSet", "web-abc", { app: "web" }, { meta: owner("Deployment", "web") }),
   workload("StatefulSet", "db", { app: "db" }),
+  custom("batch/v1", "Job", "default/backup-1", { spec: backupJob }),
+  custom("batch/v1", "CronJob", "default/backup", { spec: { jobTemplate: { spec: backupJob } } }),
   workload("DaemonSet", "agent", { app: "agent" }),
   agentSet("kindnet", [3, 2, 1], {
     nodeName: "n9",

@@ -63,12 +63,14 @@ export const requiredNumber = scalar(wire.integer, (raw): number => {
 });
 
 /** A number that may have a fraction. From YAML it comes as text, which keeps a label such as 1.20 as it is written. */
-export const decimal = scalar(undefined, (raw): number | undefined => {
+export const decimal: Shape<number | undefined> = { read: readDecimal, save: readDecimal };
+
+function readDecimal(raw: unknown): number | undefined {
   if (isUnset(raw)) return undefined;
   const value = typeof raw === "string" && raw.trim() !== "" ? Number(raw) : raw;
   if (typeof value === "number" && Number.isFinite(value)) return value;
   throw new Mismatch("a number", raw);
-});
+}
 
 export const textOrNumber = scalar(undefined, (raw): string | number | undefined => {
   if (typeof raw === "string" || typeof raw === "number") return raw;

@@ -28,9 +28,9 @@ import type { SlimObject } from "../../resources/resource.ts";
 import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { sinceCreation } from "../grace.ts";
+import { whyDenialIsUnsure } from "../policy-denial.ts";
 import { policyRule } from "../policy-rule.ts";
 import type { Discrepancy } from "../rule.ts";
-import { whyDenialIsUnsure } from "./sure-denial.ts";
 
 export const policyBlocksDNS = policyRule({
   id: "policy-blocks-dns",

@@ -36,9 +36,9 @@ import { kindRef, qualifiedName } from "../../resources/reference.ts";
 import type { SlimObject } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { sinceCreation } from "../grace.ts";
+import { whyDenialIsUnsure } from "../policy-denial.ts";
 import { policyRule } from "../policy-rule.ts";
 import type { Discrepancy } from "../rule.ts";
-import { whyDenialIsUnsure } from "./sure-denial.ts";
 
 export const policyServicePort = policyRule({
   id: "policy-service-port",

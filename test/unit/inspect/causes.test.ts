@@ -4,7 +4,7 @@ import { agentPod, crashing } from "../../support/agents.ts";
 import { brief, reportOn } from "../../support/cli.ts";
 import { corefile, dnsPod, dnsService, dnsSlice } from "../../support/dns.ts";
 import { kubelet, unreachedKubelet } from "../../support/kubelets.ts";
-import { calicoNode, kubeVIPPod } from "../../support/networks.ts";
+import { calicoNode, flannelPod, kubeVIPPod } from "../../support/networks.ts";
 import {
   backend,
   CNI_FAILED,
@@ -27,6 +27,7 @@ import {
   unreachable,
   waitingPod,
 } from "../../support/objects.ts";
+import { networkPolicy } from "../../support/policies.ts";
 
 const n1 = flannelNode("n1", ["10.244.1.0/24"]);
 const n2 = (cidrs, options) => flannelNode("n2", cidrs, options);
@@ -41,6 +42,13 @@ const small = { status: { capacity: { pods: "110" } } };
 const edited = { status: { podIP: "10.244.1.7" } };
 
 // Each situation, with all that the report shows of it.
+const forNobody = (spec) =>
+  networkPolicy(
+    "p",
+    { podSelector: { matchLabels: { app: "gone" } }, ...spec },
+    { meta: { creationTimestamp: LONG_AGO } },
+  );
+
 const SITUATIONS = {
   "a dead node with all the pods of a Service": [
     [n1, n2(["10.244.2.0/24"], unreachable), selecting(), backend("a", ["10.244.2.5"], { on: "n2", ...crashing })],
@@ -248,6 +256,14 @@ const SITUATIONS = {
     [node("n1"), dnsService, dnsPod(crashing), dnsSlice(false), corefile(".:53 {")],
     "error service-dns-config kube-system/kube-dns",
   ],
+  "an invalid policy for pods that do not exist": [
+    [node("n1"), pod("shop/a", ["10.244.1.5"]), forNobody({ ingress: [{ from: [{ ipBlock: { cidr: "10/8" } }] }] })],
+    "error policy-invalid shop/p",
+  ],
+  "such a policy on a network that enforces none": [
+    [flannelNode("n1", ["10.244.1.0/24"]), flannelPod(), pod("shop/a", ["10.244.1.5"]), forNobody({})],
+    "warning policy-not-enforced shop/p",
+  ],
   "the wrong family": [
     [
       node("n1"),
@@ -275,7 +291,12 @@ describe("one cause, one finding", () => {
   it("is tested above for every pair in the table of causes", async () => {
     const hides = async (cause, hidden) => {
       for (const [objects] of Object.values(SITUATIONS)) {
-        const { findings } = await reportInOwnRanges(objects, "--grace=0", `--rule=${cause},${hidden}`).catch(() => ({
+        const { findings } = await reportInOwnRanges(
+          objects,
+          "--grace=0",
+          "--complete",
+          `--rule=${cause},${hidden}`,
+        ).catch(() => ({
           findings: [],
         }));
         if (findings.some(({ evidence }) => evidence.join().includes(`explains ${hidden} `))) return true;

@@ -133,12 +133,11 @@ const CASES = {
     ["that forwarder and a cluster name", withPlugin("forward . 10.96.0.77"), POD, "payments.pay:80", "reaches"],
     ["a forwarder in a private network", withPlugin("forward . 192.168.0.53"), POD, "api.example.com:443", "reaches"],
     [
-      "a policy on the DNS pods behind a cache",
+      "a policy on the DNS pods behind a cache on their own node",
       { more: [toCache, cache(), policy("kube-system", ["Ingress"])] },
       POD,
       "payments.pay:80",
-      "unknown",
-      /kube-system\/deny/,
+      "reaches",
     ],
     [
       "that policy and a second server",

@@ -1,9 +1,9 @@
-import { whyPoliciesMayBeUnread } from "../../connections/network-policy/unseen.ts";
-import { guardOf, type Ruling } from "../../facts/policies/guard.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isReadFailure } from "../../model/source.ts";
-import { AnyPolicy } from "../../resources/policies/any-policy.ts";
-import { unknownFact } from "../rule.ts";
+import { whyPoliciesMayBeUnread } from "../connections/network-policy/unseen.ts";
+import { guardOf, type Ruling } from "../facts/policies/guard.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { type Gap, isReadFailure } from "../model/source.ts";
+import { AnyPolicy } from "../resources/policies/any-policy.ts";
+import { unknownFact } from "./rule.ts";
 
 /** Why a connection that none of these rulings allows may get through all the same. */
 export function whyDenialIsUnsure(rulings: readonly Ruling[], cluster: Snapshot): Gap | undefined {
