@@ -13,7 +13,7 @@ const AGEING_MS = 600_000;
 const cluster = await startFullCluster();
 try {
   const { plane } = cluster;
-  const record = async (name: string, scope: string = "-A"): Promise<void> => {
+  const record = async (name: string, scope: string = "-A", ...further: string[]): Promise<void> => {
     await waitFor("the endpoints", async () => {
       return (
         (await plane.plugin(["services", scope, "--grace=0", "--rule=service-endpoint-stale,service-endpoint-missing"]))
@@ -22,6 +22,7 @@ try {
     });
     const flags = [
       scope,
+      ...further,
       `--cluster-cidr=${CLUSTER_RANGE}`,
       `--as-of=${new Date(Date.now() + AGEING_MS).toISOString()}`,
     ];
@@ -60,6 +61,27 @@ try {
   await deploy("pay", "payments", server);
   await plane.kubectl(["expose", "deployment/payments", "-n", "pay", "--port=80", "--target-port=8080"]);
   await plane.kubectl(["wait", "--for=condition=Available", "--timeout=180s", "deployments", "--all", "-A"]);
+
+  // No engine runs in this cluster, so the snapshot is told of one. The second policy has the Service's port.
+  const fromCheckout = {
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "default" } },
+    podSelector: { matchLabels: { app: "checkout" } },
+  };
+  const policy = (name: string, spec: object): object => ({
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name, namespace: "pay" },
+    spec,
+  });
+  await plane.create(policy("default-deny", { podSelector: {} }));
+  await plane.create(
+    policy("allow-checkout", {
+      podSelector: { matchLabels: { app: "payments" } },
+      ingress: [{ from: [fromCheckout], ports: [{ port: 80 }] }],
+    }),
+  );
+  await record("policies", "-A", "--enforcer=kubernetes");
+  await plane.kubectl(["delete", "networkpolicies", "--all", "-n", "pay"]);
 
   await plane.kubectl(["patch", "service", "web", "-p", '{"spec":{"ipFamilyPolicy":"PreferDualStack"}}']);
   await record("dual-stack");
