@@ -142,10 +142,11 @@ function doubtOn(
   if (isHairpin)
     return withAdvice(`${wouldDeny(denied)}, but engines differ on a pod that reaches itself through a Service`);
   const allowed = rulings.find(({ outcome }) => outcome === "allowed") ?? rulings[0];
+  const otherPort = atPort(allowed.traffic.port) === atPort(denied.traffic.port) ? "" : atPort(allowed.traffic.port);
   const way = guard.direction === "ingress" ? "from" : "to";
   const reason = [denied, allowed].map((ruling) => sights[rulings.indexOf(ruling)]?.because).find(Boolean);
   return withAdvice(
-    `${wouldDeny(denied)} ${way} ${seenAs(denied)} but not ${way} ${seenAs(allowed)}, and ${reason ?? "the engine may see either"}`,
+    `${wouldDeny(denied)} ${way} ${seenAs(denied)} but not${otherPort} ${way} ${seenAs(allowed)}, and ${reason ?? "the engine may see either"}`,
   );
 }
 

@@ -67,7 +67,11 @@ export function egressSights(arrival: Arrival, guard: Guard, cluster: Snapshot):
   const ofCache = leg.mayEndAtCache
     ? [asDialled(arrival, undefined, "a DNS cache on the node may take the query")]
     : [];
-  if (isAtHome || !(leg.way ?? isHostPort)) return [ofBackend, ...ofCache];
+  const isSeenEarly = guard.enforcer.isOfEKS && leg.way && leg.port?.number !== ofBackend.port?.number;
+  const ofEKS = isSeenEarly
+    ? [{ ...ofBackend, port: leg.port, because: "EKS's agent may see the Service's port" }]
+    : [];
+  if (isAtHome || !(leg.way ?? isHostPort)) return [ofBackend, ...ofCache, ...ofEKS];
 
   const dialled = asDialled(
     arrival,

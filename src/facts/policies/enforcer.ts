@@ -2,8 +2,10 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { EnforcerFlag } from "../../model/source.ts";
 import { Node } from "../../resources/core/node.ts";
+import type { Pod } from "../../resources/core/pod.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { nodeOf } from "../pods/liveness.ts";
 import {
   builtInto,
   cilium,
@@ -30,12 +32,25 @@ export interface Enforcer {
   readonly because: string;
   /** Set if it may deny a connection that the policies which were read allow. It is a clause. */
   readonly mayDenyMore?: string;
+  /** EKS's agent is sure to guard only pods that have an owner, and sees a client's connection before a Service has changed it. */
+  readonly isOfEKS?: boolean;
 }
 
 /** For the pods of a node or, without one, for a pod on any node. Nodes that are alike get the very same object. */
 export function enforcerOn(node: Node | undefined, cluster: Snapshot): Enforcer {
   return stated(cluster) ?? (node ? detectedOn(node, cluster) : ofWholeCluster(cluster));
 }
+
+export function enforcerOfPod(pod: Pod, cluster: Snapshot): Enforcer {
+  const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
+  return enforcer.isOfEKS && pod.owner === undefined ? forPodWithoutOwner(enforcer, cluster) : enforcer;
+}
+
+const forPodWithoutOwner = oncePerObject((enforcer: Enforcer): Enforcer => ({
+  ...enforcer,
+  enforces: byFamily((family) => enforcer.enforces[family] && "maybe"),
+  because: "this pod has no owner, and EKS's agent may pass such pods over",
+}));
 
 /** The distinct enforcers of all nodes. There is one even if no node was read. */
 export const enforcersIn = oncePerSnapshot((cluster): Enforcer[] => {
@@ -131,6 +146,7 @@ function combined(engines: readonly Engine[], doubt: string | undefined): Enforc
     }),
     because: isOpen && active.length === 0 ? `${evidence}, but ${doubt}` : evidence,
     mayDenyMore: active.find(({ mayDenyMore }) => mayDenyMore)?.mayDenyMore,
+    isOfEKS: active.find(({ isOfEKS }) => isOfEKS)?.isOfEKS,
   };
 }
 

@@ -34,6 +34,7 @@ export interface Engine {
   readonly enforces: Readonly<Partial<Record<PolicyFamily, Enforcement>>>;
   readonly because: string;
   readonly mayDenyMore?: string;
+  readonly isOfEKS?: boolean;
   /** Set if it does not connect the pods. The network that does may have an engine of its own. */
   readonly isAddOn?: boolean;
 }
@@ -87,6 +88,7 @@ function whileUp(sighting: Sighting, cluster: Snapshot): Engine | undefined {
       return {
         ...switchable("the AWS VPC CNI", sighting, "without --enable-network-policy=true"),
         mayDenyMore: traits.includes("strict") ? STRICT_MODE : undefined,
+        isOfEKS: true,
       };
     case "weave":
       return switchable("Weave Net", sighting, "without its container weave-npc");

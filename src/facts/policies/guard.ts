@@ -14,8 +14,7 @@ import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { oncePerObject } from "../fact.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
-import { nodeOf } from "../pods/liveness.ts";
-import { type Dialect, type Enforcer, enforcerOn, type PolicyFamily } from "./enforcer.ts";
+import { type Dialect, type Enforcer, enforcerOfPod, type PolicyFamily } from "./enforcer.ts";
 import { familyOf } from "./objects.ts";
 import { NO_LABELS, partyOf } from "./parties.ts";
 import { dividesPods } from "./pod-ranges.ts";
@@ -53,7 +52,7 @@ type BothSides = Partial<Record<Direction, Guard>>;
 const guardsOfLikeness = oncePerObject<Likeness, Map<Enforcer, BothSides>>(() => new Map());
 
 const guardsOfPod = oncePerObject((pod: Pod, cluster): BothSides => {
-  const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
+  const enforcer = enforcerOfPod(pod, cluster);
   return getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, () => ({}));
 });
 
@@ -62,7 +61,7 @@ export function guardOf(pod: Pod, direction: Direction, cluster: Snapshot): Guar
 }
 
 function workOutGuard(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
-  const enforcer = enforcerOn(nodeOf(pod, cluster), cluster);
+  const enforcer = enforcerOfPod(pod, cluster);
   const byDialect = enforcer.dialects.map((dialect) => ({
     dialect,
     applied: appliedTo(pod, direction, dialect, cluster),

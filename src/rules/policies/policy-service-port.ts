@@ -4,6 +4,7 @@ import { endName } from "../../connections/network-policy/wording.ts";
 import { mayListen } from "../../connections/port/declared-ports.ts";
 import { portText } from "../../connections/wording.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
+import { enforcersIn } from "../../facts/policies/enforcer.ts";
 import { guardOf, ruleOn, type Ruling } from "../../facts/policies/guard.ts";
 import {
   type DirectedRule,
@@ -51,7 +52,7 @@ export const policyServicePort = policyRule({
     computed: "The target port.",
     quietOn:
       "A number that any of the rule's pods declares, probes, has in its arguments or gets from another Service. Port " +
-      "ranges, headless Services, and egress rules for all pods of the cluster. It is not checked unless the policies " +
+      "ranges, headless Services, and egress rules on EKS or for all pods of the cluster. It is not checked unless the policies " +
       "are known to be enforced and were all read.",
     fix: "Write the target port in the rule, or the name of the container's port.",
   },
@@ -93,7 +94,8 @@ const MAX_SAMPLES = 10;
 function slipsIn(policy: Policy, of: DirectedRule, cluster: Snapshot): Slip[] {
   const { rule, direction } = of;
   const ports = writtenPorts(rule).filter((number) => shiftedPorts(cluster).has(number));
-  if (ports.length === 0) return [];
+  const maySeeService = direction === "egress" && enforcersIn(cluster).some(({ isOfEKS }) => isOfEKS);
+  if (ports.length === 0 || maySeeService) return [];
   const subject = subjectSet(policy);
   const peers = rule.peers.flatMap((peer) => peerSet(policy, of, peer) ?? []);
   // A rule for all pods of the cluster is not about any one Service.

@@ -1,4 +1,5 @@
 // The kinds of policy beyond NetworkPolicy, the settings that change them, and policies that cannot be taken as written.
+import { agentPod } from "../../support/networks.ts";
 import { service, slice } from "../../support/objects.ts";
 import {
   adminPolicy,
@@ -25,6 +26,7 @@ import {
   describeTraces,
   IN_PAY,
   labelled,
+  PAYMENTS,
   sends,
   TO_DNS,
 } from "../../support/policy-traces.ts";
@@ -379,4 +381,21 @@ describeTraces("a policy that cannot be taken as written", BY_ADDRESS, {
     { ...CILIUM, ...OUTSIDE },
   ],
   "a policy that Cilium has refused": [[refused, admits()], "unknown", /refused/, CILIUM],
+});
+
+const containers = [{ name: "aws-eks-nodeagent", image: "agent:1", args: ["--enable-network-policy=true"] }];
+const onEKS = {
+  enforcer: null,
+  more: ["n1", "n2"].map((on) =>
+    agentPod(`kube-system/aws-node-${on}`, { "k8s-app": "aws-node" }, { on, spec: { containers } }),
+  ),
+};
+const withoutOwner = { clients: [appPod("shop/debug", "10.244.1.10", [], { meta: {} })], from: "pod/debug" };
+const atPorts = (...numbers) => sends(TO_DNS, { to: [PAYMENTS], ports: numbers.map((port) => ({ port })) });
+
+describeTraces("policies under EKS's own agent", onEKS, {
+  "an isolated client": [[sends(TO_DNS)], "blocked", /enforced by the AWS VPC CNI/],
+  "one without an owner": [[sends(TO_DNS)], "unknown", /has no owner/, withoutOwner],
+  "a rule for the target port alone": [[atPorts(8080)], "unknown", /at port 80 .* not at port 8080 /],
+  "a rule for both ports": [[atPorts(80, 8080)], "reaches"],
 });
