@@ -188,7 +188,8 @@ export class FileIntake {
 
   #addUnused(raw: Raw, type: ObjectType, line: number): void {
     const meant = misspeltResource(type);
-    if (meant && !meant.isOnlyEvidence)
+    // A policy that was passed over could make a connection seem open.
+    if (meant && (!meant.isOnlyEvidence || isPolicyOrRoute(meant)))
       throw faultAt(line, `the kind ${quoted(type.kind)} should be spelt ${meant.kind}`);
     if (groupOf(type) === "network-inspect") {
       this.#collection.mistakenFile ??= `${this.file.name} is a result of this plugin, and no snapshot`;
@@ -196,7 +197,6 @@ export class FileIntake {
     // Custom resources give the same field names other meanings, such as a scheduled startTime.
     if (!BUILT_IN_GROUP.test(groupOf(type) ?? "")) return;
     this.#collection.clock.noteUnused(newestEvent(raw));
-    if (type.kind === "Namespace") this.#collection.signs.addLandmarks(type.kind, raw, this.#contents);
     if (type.kind === "Status") this.#addFailure(failureInStatus(raw));
   }
 

@@ -45,7 +45,8 @@ export function resourceInUse(type: ObjectType): Resource | undefined {
 /** The resource that a hand-edited kind such as `pod` was meant to be. Passing over it would leave the object out. */
 export function misspeltResource(type: ObjectType): Resource | undefined {
   const letters = type.kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
-  return RESOURCES.find(({ kind }) => kind.toLowerCase() === letters && resourceInUse({ ...type, kind }));
+  const { kind } = RESOURCES.find((each) => each.kind.toLowerCase() === letters) ?? {};
+  return kind === undefined ? undefined : resourceInUse({ ...type, kind });
 }
 
 /** Go's clients leave out the kind of what they read, so many tools save objects without one. */

@@ -162,6 +162,10 @@ describe("reading files", () => {
     "truncated YAML": [asYAML(list(objects)).replace(/kind: List\n$/, ""), /cut short/],
     "a stray comma": [json.replace('"v1",', '"v1",,'), /not valid JSON at line 2/],
     "bad indentation": ["kind: Pod\nmetadata:\n  name: a\n name: b\n", /not valid YAML at line 4/],
+    "a misspelt kind of policy": [
+      list([node("n1"), { apiVersion: "projectcalico.org/v3", kind: "networkpolicy", metadata: { name: "deny" } }]),
+      /kind "networkpolicy" should be spelt NetworkPolicy/,
+    ],
     "a misspelt kind": [list([{ ...node("n1"), kind: "NODE" }]), /kind "NODE" should be spelt Node/],
     "an object without a name": [{ kind: "Pod", metadata: {} }, /in a Pod, metadata\.name is missing/],
     "an item without a kind": [list([{ metadata: { name: "a" } }]), /at line 1, an item has no kind/],
