@@ -1,9 +1,9 @@
 // Puts the policies that select a pod into tiers, as each engine does.
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Applied, Rule, Tier } from "../../replay/policy/model.ts";
+import type { Applied, Policy, Rule, Tier } from "../../replay/policy/model.ts";
 import type { Doubt } from "../../replay/policy/selector.ts";
 import { CALICO_TIERS } from "../../resources/calico/policy-parts.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, sameList } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
 import type { Dialect } from "./enforcer.ts";
@@ -115,11 +115,19 @@ const calicoTiers = oncePerSnapshot(
 function inCalico(applied: readonly Applied[], cluster: Snapshot): Arrangement[] {
   const current = calicoOrder(applied, currentKey, cluster);
   const former = calicoTiers(cluster).has("kube-admin") ? current : calicoOrder(applied, formerKey, cluster);
-  const flat = (tiers: readonly Tier[]): Applied[] => tiers.flatMap(({ ranks }) => ranks.flat());
-  const formerPolicies = flat(former).map(({ policy }) => policy);
-  if (flat(current).every(({ policy }, index) => policy === formerPolicies[index])) return [{ tiers: current }];
+  const orderOf = (tiers: readonly Tier[]): Policy[] => tiers.filter(hasRivalRules).flatMap(policiesWithRules);
+  if (sameList(orderOf(current), orderOf(former))) return [{ tiers: current }];
   const doubt = { because: "policies of the same order disagree, and Calico's releases break that tie differently" };
   return [{ tiers: current }, { tiers: former, doubt }];
+}
+
+/** The order of a tier's policies makes no difference if all their rules have one action. */
+function hasRivalRules({ ranks }: Tier): boolean {
+  return new Set(ranks.flat().flatMap(({ rules }) => rules.map(({ action }) => action))).size > 1;
+}
+
+function policiesWithRules({ ranks }: Tier): Policy[] {
+  return ranks.flat().flatMap(({ rules, policy }) => (rules.length > 0 ? policy : []));
 }
 
 function currentKey({ policy: { object } }: Applied): string {

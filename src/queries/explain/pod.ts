@@ -1,5 +1,5 @@
 import { type IP, parsedIPs, sameAddress, texts } from "../../address/ip.ts";
-import { summaryOf } from "../../connections/network-policy/admission.ts";
+import { summaryOf } from "../../connections/network-policy/summary.ts";
 import { nodeIPFlag } from "../../facts/nodes/node-ip.ts";
 import { podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
 import { DEFAULT_INTERFACE, interfacesOf } from "../../facts/pods/interfaces.ts";

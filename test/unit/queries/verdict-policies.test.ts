@@ -45,6 +45,8 @@ describe("a verdict and network policies", () => {
   });
 
   const ofCalico = (...ingress) => calicoPolicyV3("c", { ingress }, here);
+  const fromCartInCalico = (action) => ({ action, source: { selector: "app == 'cart'" } });
+  const CART = "pods with app=cart in namespace default";
   const onLayer7 = { toPorts: [{ ports: [{ port: "8080" }], rules: { http: [{ path: "/" }] } }] };
   for (const [situation, [more, engine, expected, values]] of Object.entries({
     "a rule for some pods": [
@@ -70,8 +72,33 @@ describe("a verdict and network policies", () => {
     "only a rule on layer 7": [
       [ciliumPolicy("c", { endpointSelector: {}, ingress: [onLayer7] }, here)],
       "cilium",
+      "serves ok 0",
+      "port 8080: anyone",
+    ],
+    "a deny that covers the only allow": [
+      [ofCalico({ action: "Deny", source: { selector: "has(app)" } }, fromCartInCalico("Allow"))],
+      "calico",
       "unknown unknown 3",
       "port 8080: unknown",
+    ],
+    "a deny that covers a part of it": [
+      [ofCalico({ action: "Deny", source: { selector: "has(test)" } }, fromCartInCalico("Allow"))],
+      "calico",
+      "serves ok 0",
+      `port 8080: ${CART}, but not pods with test in namespace default`,
+    ],
+    "a deny after the allow": [
+      [ofCalico(fromCartInCalico("Allow"), { action: "Deny", source: { selector: "all()" } })],
+      "calico",
+      "serves ok 0",
+      `port 8080: ${CART}`,
+    ],
+    "a pass for some": [[ofCalico(fromCartInCalico("Pass"))], "calico", "serves ok 0", `port 8080: ${CART}`],
+    "a rule for a range": [
+      [allowing({ from: [{ ipBlock: { cidr: "203.0.113.0/24" } }] })],
+      "kubernetes",
+      "serves ok 0",
+      "port 8080: 203.0.113.0/24",
     ],
     "a policy that nothing enforces": [
       [deny],
@@ -125,6 +152,13 @@ describe("a verdict and network policies", () => {
         ["pods with app=cart in namespace default, at every port", "nobody else"],
         ["10.0.0.0/8, at ports 53/UDP and 53/TCP", "nobody else"],
       ]);
+    });
+
+    it("leaves out the rules that no connection of this pod comes to", async () => {
+      const ingressOf = async (...policies) => (await rulesOf(policies, "calico"))[0];
+      const forOthers = { action: "Allow", destination: { selector: "app == 'db'" } };
+      assert.deepEqual(await ingressOf(ofCalico(forOthers, { action: "Allow", protocol: "ICMP" })), ["nobody"]);
+      assert.deepEqual(await ingressOf(ofCalico({ action: "Allow" }, { action: "Deny" })), OPEN);
     });
 
     it("lists the rules in the order in which they are tried", async () => {
