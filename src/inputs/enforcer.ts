@@ -2,7 +2,6 @@
 import { sightingOf } from "../facts/policies/sightings.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
-import { ANTREA_POLICIES } from "../resources/antrea/policies.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Node } from "../resources/core/node.ts";
@@ -57,17 +56,7 @@ export function enforcerInputs(after: readonly Input[], when: (progress: Progres
     permission: { resource: ConfigMap, object: { name: CILIUM_CONFIG } },
     keeps: (cluster) => cluster.all(ConfigMap).filter(({ name }) => name === CILIUM_CONFIG),
   });
-  const ofAntrea = ANTREA_POLICIES.map((resource) =>
-    listInput({
-      ...optional,
-      description: "Antrea's own policies",
-      resource,
-      // Like any add-on's kind, it costs a request only where the apiserver has its group.
-      after,
-      queries: asking(({ supplied }) => (supplied.enforcer ? [] : [{ resource }])),
-    }),
-  );
-  return [nodes, daemonSets, pods, ciliumConfig, ...ofAntrea];
+  return [nodes, daemonSets, pods, ciliumConfig];
 }
 
 function podQueries(cluster: Snapshot): readonly Query[] {

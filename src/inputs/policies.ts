@@ -28,6 +28,7 @@ import { ServiceAccount } from "../resources/core/service-account.ts";
 import { Service } from "../resources/core/service.ts";
 import { ADMIN_POLICIES } from "../resources/policies/admin.ts";
 import { NetworkPolicy } from "../resources/policies/network-policy.ts";
+import { UNEVALUATED_POLICIES } from "../resources/policies/unevaluated.ts";
 import { qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
@@ -42,7 +43,9 @@ type Namespaces = (progress: Progress) => readonly (string | undefined)[];
 export function policyInputs(namespaces: Namespaces, after: readonly Input[]): Input[] {
   const policies = policyLists(namespaces, after);
   const hasPolicies = ({ cluster }: Progress): boolean =>
-    policyObjects(cluster).length > 0 || ciliumSetting("enable-policy", cluster)?.toLowerCase() === "always";
+    policyObjects(cluster).length > 0 ||
+    UNEVALUATED_POLICIES.some((kind) => cluster.holdsAny(kind)) ||
+    ciliumSetting("enable-policy", cluster)?.toLowerCase() === "always";
   return [
     ...policies,
     ...enforcerInputs(policies, hasPolicies),
@@ -70,7 +73,12 @@ function policyLists(namespaces: Namespaces, after: readonly Input[]): Input[] {
     after: ofCilium,
     when: ({ cluster }) => cluster.coversAllNamespaces(CiliumClusterwidePolicy),
   });
-  return [...[NetworkPolicy, ...ADMIN_POLICIES].map(inputOf), ...ofCalico, ...ofCilium, ciliumSettings];
+  return [
+    ...[NetworkPolicy, ...ADMIN_POLICIES, ...UNEVALUATED_POLICIES].map(inputOf),
+    ...ofCalico,
+    ...ofCilium,
+    ciliumSettings,
+  ];
 }
 
 /** Calico's second group is only a view of the first, unless the apiserver lacks that. */

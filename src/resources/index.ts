@@ -1,4 +1,3 @@
-import { ANTREA_POLICIES } from "./antrea/policies.ts";
 import { BATCH_WORKLOADS, WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
@@ -28,6 +27,7 @@ import { Network } from "./openshift/network.ts";
 import { ADMIN_POLICIES } from "./policies/admin.ts";
 import { AnyPolicy } from "./policies/any-policy.ts";
 import { NetworkPolicy } from "./policies/network-policy.ts";
+import { UNEVALUATED_POLICIES } from "./policies/unevaluated.ts";
 import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
 import type { Resource } from "./resource.ts";
@@ -81,7 +81,7 @@ export const RESOURCES: readonly Resource[] = [
   WhereaboutsReservation,
   MetalLBPool,
   ...ADVERTISEMENTS,
-  ...ANTREA_POLICIES,
+  ...UNEVALUATED_POLICIES,
   Namespace,
   ServiceAccount,
   ...POLICIES_AND_ROUTES,

@@ -321,6 +321,8 @@ export const RICH_OBJECTS = [
     { router: "10.0.1.1", error: "full" },
   )[1],
   ciliumEndpoint("web", ["10.0.1.5", "fd00::5"]),
+  custom("networking.k8s.aws/v1alpha1", "ClusterNetworkPolicy", "isolate", { spec: { priority: 5 } }),
+  custom("networking.k8s.aws/v1alpha1", "ApplicationNetworkPolicy", "shop/isolate", { spec: {} }),
   custom("crd.antrea.io/v1beta1", "ClusterNetworkPolicy", "isolate", { spec: { priority: 5 } }),
   custom("crd.antrea.io/v1beta1", "NetworkPolicy", "shop/isolate", { spec: { priority: 5 } }),
   ciliumPodPool("default", ["10.5.0.0/16"]),

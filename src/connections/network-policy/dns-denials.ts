@@ -151,7 +151,10 @@ function denialsOf(clients: NonEmpty<Pod>, hasIngressGuard: boolean, dns: Cluste
 
 /** An engine may take a cache's address for the node's or for one outside. Cilium can also redirect to a cache's pod. */
 function serversFor({ node }: PodEnd, dns: ClusterDNS, cluster: Snapshot): readonly { end: Endpoint; port: Port }[] {
-  const { backends, otherServers, service } = dns;
+  const { otherServers, service } = dns;
+  const seesService = enforcerOn(node, cluster).isOfEKS;
+  const ofService = seesService ? clusterIPs(service).map((ip) => ({ end: { ip }, port: DNS_PORT })) : [];
+  const backends = [...dns.backends, ...ofService];
   if (otherServers.length === 0) return backends;
   const cache = dnsCaches(cluster).find(({ hostNetwork }) => !hostNetwork);
   const ends = [

@@ -4,7 +4,7 @@ import { type Family, fromNumber, type IP, isPrivate } from "../../address/ip.ts
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { ownAddresses } from "../../facts/networks/index.ts";
-import type { Guard } from "../../facts/policies/guard.ts";
+import { type Guard, ruleOn } from "../../facts/policies/guard.ts";
 import { masqueradesAll, proxyCIDRs } from "../../facts/ranges/kube-proxy.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Endpoint, Port } from "../../replay/policy/model.ts";
@@ -67,10 +67,7 @@ export function egressSights(arrival: Arrival, guard: Guard, cluster: Snapshot):
   const ofCache = leg.mayEndAtCache
     ? [asDialled(arrival, undefined, "a DNS cache on the node may take the query")]
     : [];
-  const isSeenEarly = guard.enforcer.isOfEKS && leg.way && leg.port?.number !== ofBackend.port?.number;
-  const ofEKS = isSeenEarly
-    ? [{ ...ofBackend, port: leg.port, because: "EKS's agent may see the Service's port" }]
-    : [];
+  const ofEKS = guard.enforcer.isOfEKS && leg.way ? beforeService(arrival, ofBackend, guard, cluster) : [];
   if (isAtHome || !(leg.way ?? isHostPort)) return [ofBackend, ...ofCache, ...ofEKS];
 
   const dialled = asDialled(
@@ -80,6 +77,17 @@ export function egressSights(arrival: Arrival, guard: Guard, cluster: Snapshot):
   );
   // Cilium can translate any node's port in the client's own socket.
   return mayBeCilium(guard) ? [dialled, ofBackend] : [dialled];
+}
+
+/** EKS's agent sees a Service's own address and port, and takes that address for the pods which a selector picks. */
+function beforeService(arrival: Arrival, ofBackend: Sight, guard: Guard, cluster: Snapshot): Sight[] {
+  const { client, port } = arrival.leg;
+  const flow = { subject: { pod: client.pod }, peer: { pod: ofBackend.peer.pod }, port };
+  const dependsOnAddress = guard.addressConditions.length > 0 && ruleOn(guard, flow, cluster).outcome === "unknown";
+  if (dependsOnAddress) return [asDialled(arrival, undefined, "EKS's agent may see the Service's address")];
+  return port?.number === ofBackend.port?.number
+    ? []
+    : [{ ...ofBackend, port, because: "EKS's agent may see the Service's port" }];
 }
 
 function asDialled(arrival: Arrival, node: Node | undefined, because: string): Sight {

@@ -1,10 +1,11 @@
 // What each network or engine enforces by itself, given its release and its settings.
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
-import { ANTREA_POLICIES } from "../../resources/antrea/policies.ts";
 import { switchValue } from "../../resources/command-line.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
 import { Node } from "../../resources/core/node.ts";
+import { ANTREA_POLICIES, EKS_POLICIES } from "../../resources/policies/unevaluated.ts";
+import type { Resource } from "../../resources/resource.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { ciliumConfigMap, ciliumSetting } from "../networks/cilium/settings.ts";
 import { type Sighting, sightingOf } from "./sightings.ts";
@@ -85,11 +86,7 @@ function whileUp(sighting: Sighting, cluster: Snapshot): Engine | undefined {
         isAddOn: traits.includes("no-network"),
       };
     case "aws-node":
-      return {
-        ...switchable("the AWS VPC CNI", sighting, "without --enable-network-policy=true"),
-        mayDenyMore: traits.includes("strict") ? STRICT_MODE : undefined,
-        isOfEKS: true,
-      };
+      return ofAWS(sighting, cluster);
     case "weave":
       return switchable("Weave Net", sighting, "without its container weave-npc");
     case "azure-npm":
@@ -180,12 +177,25 @@ function seenCilium({ name, namespace, where }: Sighting, cluster: Snapshot): En
 /** Its feature gate for the admin kinds is in a file that is not read. */
 function antrea({ where }: Sighting, cluster: Snapshot): Engine {
   const engine = { name: "Antrea", enforces: { NetworkPolicy: true, ...MAYBE_ADMIN }, because: `${where} runs Antrea` };
-  // Its own policies come first, so they can also allow what a NetworkPolicy would not.
-  if (ANTREA_POLICIES.some((kind) => cluster.holdsAny(kind))) {
-    const mayDenyMore = "Antrea has policies of its own, whose rules are not evaluated";
+  return withOwnPolicies(engine, ANTREA_POLICIES, cluster);
+}
+
+function ofAWS(sighting: Sighting, cluster: Snapshot): Engine {
+  const engine = {
+    ...switchable("the AWS VPC CNI", sighting, "without --enable-network-policy=true"),
+    mayDenyMore: sighting.traits.includes("strict") ? STRICT_MODE : undefined,
+    isOfEKS: true,
+  };
+  return mayEnforce(engine) ? withOwnPolicies(engine, EKS_POLICIES, cluster) : engine;
+}
+
+/** An engine's own policies come first, so they can also allow what a NetworkPolicy would not. */
+function withOwnPolicies(engine: Engine, kinds: readonly Resource[], cluster: Snapshot): Engine {
+  if (kinds.some((kind) => cluster.holdsAny(kind))) {
+    const mayDenyMore = `${engine.name} has policies of its own, whose rules are not evaluated`;
     return { ...doubted(engine), because: mayDenyMore, mayDenyMore };
   }
-  const isUnread = ANTREA_POLICIES.flatMap((kind) => cluster.failureOf(kind) ?? []).some(isReadFailure);
+  const isUnread = kinds.flatMap((kind) => cluster.failureOf(kind) ?? []).some(isReadFailure);
   return isUnread ? { ...doubted(engine), because: `${engine.because}, whose own policies could not be read` } : engine;
 }
 

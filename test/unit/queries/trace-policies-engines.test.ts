@@ -397,5 +397,15 @@ describeTraces("policies under EKS's own agent", onEKS, {
   "an isolated client": [[sends(TO_DNS)], "blocked", /enforced by the AWS VPC CNI/],
   "one without an owner": [[sends(TO_DNS)], "unknown", /has no owner/, withoutOwner],
   "a rule for the target port alone": [[atPorts(8080)], "unknown", /at port 80 .* not at port 8080 /],
+  "a rule for the Service's address": [
+    [sends(TO_DNS, { to: [block("10.96.4.7/32")] })],
+    "unknown",
+    /Service's address/,
+  ],
+  "one of EKS's own policies": [
+    [{ apiVersion: "networking.k8s.aws/v1alpha1", kind: "ClusterNetworkPolicy", metadata: { name: "own", uid: "1" } }],
+    "unknown",
+    /policies of its own/,
+  ],
   "a rule for both ports": [[atPorts(80, 8080)], "reaches"],
 });
