@@ -3,6 +3,7 @@ import { namespaceInDoubt } from "../../inputs/namespace.ts";
 import { Snapshot } from "../../model/snapshot.ts";
 import { isCluster, type Listing, type Query, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
+import { isPolicyOrRoute } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { getOrMake, unique } from "../../util/collections.ts";
@@ -33,6 +34,8 @@ export interface ReadPlan {
 interface Reading {
   /** Absent for the objects to report on. */
   readonly input?: Input;
+  /** The namespace that the input asked for. */
+  readonly namespace?: string;
   readonly listing: Listing;
 }
 
@@ -63,7 +66,9 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
       const progress = progressOf(part, cluster);
       return inputs.flatMap((input) => queriesOf(input, round, progress).map((query) => ({ input, query })));
     });
-    return Promise.all(asked.map(async ({ input, query }) => ({ input, listing: await read(query) })));
+    return Promise.all(
+      asked.map(async ({ input, query }) => ({ input, namespace: query.namespace, listing: await read(query) })),
+    );
   };
 
   // Which pods a question needs is known only after other lists have come, and the wait for the cache can start now.
@@ -104,8 +109,9 @@ async function collectFromCluster(source: Source, plan: ReadPlan, empty: Snapsho
   // Where any of several pods would do as an example, a question then names the same one as a sweep.
   if (isQuestion(plan.scope)) cluster = cluster.sorted(Pod);
 
-  const losses = readings.flatMap(({ input, listing: { resource, gap } }): Loss[] =>
-    gap ? [{ input, omission: { ...gap, resource } }] : [],
+  // A policy bears only on its own namespace, so a snapshot must not hold its loss against a run on another.
+  const losses = readings.flatMap(({ input, namespace, listing: { resource, gap } }): Loss[] =>
+    gap ? [{ input, omission: { ...gap, resource, ...(isPolicyOrRoute(resource) && { namespace }) } }] : [],
   );
   const malformed = (source.omissions ?? []).map((omission) => ({ omission }));
   return cluster.withUnread(unreadAmong([...losses, ...malformed], progressOf(plan, cluster)));
