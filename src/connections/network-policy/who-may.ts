@@ -60,8 +60,10 @@ function comesBeforeAnyDeny(rule: Rule, { endings }: Decision): boolean {
 
 /** A made-up client has no address, and a deny for some addresses does not keep all such clients out. */
 function mayGetIn({ endings }: Decision): boolean {
-  const isOnAddresses = (ending: Ending): boolean =>
-    ending.by === "rule" && ending.doubt !== undefined && ending.rule.peers.flat().some(({ ranges }) => ranges);
+  const isOnAddresses = (ending: Ending): boolean => {
+    if (ending.by !== "rule" || !ending.doubt || ending.applied.doubt) return false;
+    return ending.rule.peers.flat().some(({ aspect }) => aspect === "address");
+  };
   const telling = endings.find((ending) => (ending.isAllowed ? isOpening(ending) : !isOnAddresses(ending)));
   return telling?.isAllowed === true;
 }

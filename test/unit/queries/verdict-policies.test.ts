@@ -6,6 +6,7 @@ import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { servedCluster } from "../../support/connections/served-cluster.ts";
 import { list, LONG_AGO, pod, service } from "../../support/objects.ts";
 import { calicoPolicyV3, ciliumPolicy, networkPolicy } from "../../support/policies.ts";
+import { calicoObject } from "../../support/policy-traces.ts";
 import { byHand, declaring, nodes, sliceOf, targeting, unready } from "../../support/serving.ts";
 
 const here = { meta: { namespace: "default", creationTimestamp: LONG_AGO } };
@@ -92,6 +93,15 @@ describe("a verdict and network policies", () => {
       "calico",
       "serves ok 0",
       `port 8080: ${CART}`,
+    ],
+    "a deny for a set of addresses": [
+      [
+        calicoObject("NetworkSet", "bad", { nets: ["10.9.0.0/16"] }, { namespace: "default", labels: { bad: "" } }),
+        ofCalico({ action: "Deny", source: { selector: "has(bad)" } }, fromCartInCalico("Allow")),
+      ],
+      "calico",
+      "serves ok 0",
+      `port 8080: ${CART}, but not pods with bad in namespace default and NetworkSet default/bad`,
     ],
     "a pass for some": [[ofCalico(fromCartInCalico("Pass"))], "calico", "serves ok 0", `port 8080: ${CART}`],
     "a rule for a range": [
