@@ -14,10 +14,11 @@ import { unique, uniqueBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { podAt, toAddress } from "./address.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
-import { type Client, faultsAt, type Leg, startOf, type Step, stops, threatening } from "./leg.ts";
+import { type Client, faultsAt, faultsOf, type Leg, startOf, stops, threatening } from "./leg.ts";
 import { clientOf } from "./name/client.ts";
 import { coreDNSConfig } from "./name/dns-settings.ts";
 import { dnsCaches, dnsService } from "./name/name-servers.ts";
+import { DNS_PORT } from "./network-policy/dns-denials.ts";
 import { egressToServer, guardsOf } from "./network-policy/index.ts";
 import { targetNumbers } from "./service/dialled-port.ts";
 import { whyNotReady } from "./service/readiness.ts";
@@ -54,7 +55,7 @@ function toServer(server: IP, client: Client, cluster: Snapshot): Leg[] {
     toAddress(
       { ...startOf(from), mayEndAtCache: from.pod && cachesOn(from.node, cluster).length > 0 },
       ip,
-      { number: 53, protocol: "UDP" },
+      DNS_PORT,
       cluster,
     );
   if (servicesHolding(server, cluster).length > 0 || podAt(server, cluster)) return query(client, server);
@@ -158,10 +159,6 @@ export function queriesOnward(name: string, legs: readonly Leg[], cluster: Snaps
   const stopsAll =
     others.length === 0 && guarded.length === servers.length && found.every((faults) => faults.some(stops));
   return { legs: [], faults: told(found.flat(), stopsAll, "on the way from the DNS server to its own") };
-}
-
-function faultsOf({ faults = [] }: Step): (Fault | Unknown)[] {
-  return faults.filter((fault) => fault !== undefined);
 }
 
 function told(faults: readonly (Fault | Unknown)[], stopsAll: boolean, where: string): (Fault | Unknown)[] {

@@ -112,7 +112,11 @@ export function hasFault(step: Step | undefined): boolean {
 }
 
 export function faultsAt({ steps }: Leg, id: HopID): (Fault | Unknown)[] {
-  return steps[id]?.faults?.filter((fault) => fault !== undefined) ?? [];
+  return faultsOf(steps[id]);
+}
+
+export function faultsOf(step: Step | undefined): (Fault | Unknown)[] {
+  return step?.faults?.filter((fault) => fault !== undefined) ?? [];
 }
 
 export function stops(fault: Fault | Unknown): fault is Fault & { readonly effect: "blocks" | "idles" } {

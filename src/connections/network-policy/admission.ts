@@ -8,6 +8,7 @@ import type { Doubt } from "../../replay/policy/selector.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { blocks, type Fault, undecided, type Unknown } from "../fault.ts";
+import { faultsOf } from "../leg.ts";
 import { objectNames } from "../object-names.ts";
 import { portText } from "../wording.ts";
 import { closestToPort } from "./closest-rule.ts";
@@ -45,7 +46,7 @@ export function admissionAt(doors: readonly Door[], cluster: Snapshot): Admissio
   );
   const all = distinct.map((door) => atDoor(door, cluster));
   const sides = distinct.map(({ backend: { pod } }) => unjudgedSide(pod, guardOf(pod, "ingress", cluster), cluster));
-  const unread = sides.flatMap(({ faults = [] }) => faults.filter((fault) => fault !== undefined));
+  const unread = sides.flatMap(faultsOf);
   const idle = distinct.flatMap(({ backend }) => unenforced(guardOf(backend.pod, "ingress", cluster)));
   const values = unique([...all.flatMap(({ text }) => text ?? []), ...idle]);
 
@@ -60,8 +61,6 @@ export function admissionAt(doors: readonly Door[], cluster: Snapshot): Admissio
         .filter(isClosed);
   const ofClosed = closing.flatMap(({ fault }) => fault ?? []);
   const doubts = all.flatMap(({ admits, fault }) => (admits === "unknown" && fault ? fault : []));
-  const faultsOf = (some: readonly (Fault | Unknown)[]): (Fault | Unknown)[] =>
-    uniqueBy(some, ({ because }) => because);
   if (ofClosed[0] && unread[0]) {
     return { values, faults: [undecided("network-policy", `${ofClosed[0].because}, but ${unread[0].because}`)] };
   }
@@ -69,7 +68,7 @@ export function admissionAt(doors: readonly Door[], cluster: Snapshot): Admissio
   return {
     closes: closing.length > 0 ? closes : undefined,
     values,
-    faults: faultsOf([...ofClosed, ...doubts, ...unread]),
+    faults: uniqueBy([...ofClosed, ...doubts, ...unread], ({ because }) => because),
   };
 }
 
@@ -78,13 +77,13 @@ function atDoor(door: Door, cluster: Snapshot): AtDoor {
   const guard = guardOf(backend.pod, "ingress", cluster);
   if (guard.isOpen) return { door, admits: "everyone" };
   const flow = { subject: backend, peer: ANYONE, port };
-  const hearings = guard.readings.map((reading) => hear(reading, "ingress", flow, cluster));
   const ruling = ruleOn(guard, flow, cluster);
   const lead = port ? `port ${portText(port.number, port.protocol)}` : "every port";
   if (ruling.outcome === "allowed") return { door, admits: "everyone", text: `${lead}: anyone` };
   if (ruling.outcome === "denied") {
     return { door, admits: "nobody", text: `${lead}: nobody`, fault: closedDoor(door, ruling) };
   }
+  const hearings = guard.readings.map((reading) => hear(reading, "ingress", flow, cluster));
   const closed = hearings.find((hearing) => whoMay(hearing, cluster) === undefined);
   if (!closed) return { door, admits: "some", text: `${lead}: ${whoMay(ruling, cluster) ?? ""}` };
 

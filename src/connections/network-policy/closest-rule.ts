@@ -1,14 +1,15 @@
 // The rule that comes closest to allowing a connection, and the one way in which it misses.
 import type { Hearing } from "../../facts/policies/guard.ts";
-import { CALICO_LABELS, CILIUM_LABELS, isDroppedByCilium, partyOf } from "../../facts/policies/parties.ts";
+import { CILIUM_LABELS, isDroppedByCilium, NAMESPACE_NAME_LABELS, partyOf } from "../../facts/policies/parties.ts";
 import { dialectFor, policiesIn } from "../../facts/policies/policies.ts";
+import { appliedIn } from "../../facts/policies/tiers.ts";
 import { policyName } from "../../facts/policies/translation.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { peerText, portsText } from "../../replay/policy/conditions.ts";
 import { destinationOf, matchesPeers, matchesPorts, matchesRule } from "../../replay/policy/decide.ts";
 import type { Condition, Endpoint, Party, Peer, Policy, Port, Rule, Traffic } from "../../replay/policy/model.ts";
 import { conjunctsOf, keysOf, type LabelSource, matches, requiredLabels } from "../../replay/policy/selector.ts";
-import { NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { nearestWord } from "../../util/nearest-word.ts";
 import { portText } from "../wording.ts";
@@ -24,7 +25,6 @@ export interface AsMeant {
 }
 
 export interface Closest {
-  readonly policy: Policy;
   readonly sentence: string;
   /** Set if one change to the rule is surely what was meant. */
   readonly remedy?: string;
@@ -74,7 +74,7 @@ export function closestToPort(hearing: Hearing, dialled: Port | undefined): Clos
 /** No rule of a later tier than the one that denies would have been heard. */
 function heardRules({ reading: { tiers }, decision: { ending } }: Hearing): Candidate[] {
   const last = "tier" in ending ? tiers.indexOf(ending.tier) : tiers.length;
-  const applied = tiers.slice(0, last + 1).flatMap(({ ranks }) => ranks.flat());
+  const applied = appliedIn(tiers.slice(0, last + 1));
   const all = applied.flatMap(({ policy, rules }) => rules.map((rule) => ({ policy, rule })));
   return ending.by === "rule"
     ? all.slice(
@@ -92,7 +92,6 @@ function closestAmong(candidates: readonly (Candidate & { readonly miss?: Miss }
   if (!best) return undefined;
   const { policy, rule, how, remedy } = best;
   return {
-    policy,
     sentence: `${policyName(policy.object)} comes closest, in ${rule.field}: ${how}.`,
     remedy: remedy && `In ${qualifiedName(policy.object)}, ${remedy}.`,
   };
@@ -171,14 +170,14 @@ function factAbout(party: Party, condition: Condition, who: string, traffic: Tra
   if (condition.aspect === "labels") return labelFact(who, condition, party.labels, pod.labels);
   if (condition.aspect !== "namespace") return undefined;
   const ofNamespace: LabelSource = (key) =>
-    NAME_LABELS.includes(key) ? pod.namespace : party.namespaceLabels(key.replace(CILIUM_LABELS.ofNamespace, ""));
-  const isByName = !condition.selector || failedKeys(condition, ofNamespace).some((key) => NAME_LABELS.includes(key));
+    NAMESPACE_NAME_LABELS.includes(key)
+      ? pod.namespace
+      : party.namespaceLabels(key.replace(CILIUM_LABELS.ofNamespace, ""));
+  const isByName =
+    !condition.selector || failedKeys(condition, ofNamespace).some((key) => NAMESPACE_NAME_LABELS.includes(key));
   if (isByName) return `${who} is in namespace ${pod.namespace}`;
   return labelFact(`namespace ${pod.namespace}`, condition, ofNamespace, {});
 }
-
-/** The labels that hold a namespace's name. */
-const NAME_LABELS = [NAMESPACE_NAME_LABEL, CALICO_LABELS.name, CILIUM_LABELS.namespace];
 
 /** The first key of each part of the selector that does not hold. */
 function failedKeys({ selector }: Condition, seen: LabelSource): string[] {
@@ -197,7 +196,7 @@ function labelFact(who: string, condition: Condition, seen: LabelSource, written
 }
 
 function hasNearLabel({ selector }: Condition, { pod }: Party): boolean {
-  const own = Object.entries(pod?.labels ?? {}).map(([key, value = ""]) => `${key}=${value}`);
+  const own = labelTexts(pod?.labels);
   const missing = (selector ? requiredLabels(selector) : [])
     .map((label) => label.join("="))
     .filter((text) => !own.includes(text));

@@ -6,6 +6,7 @@ import { enforcerOn } from "../../facts/policies/enforcer.ts";
 import { addressKey, type Guard, guardOf, ruleOn, type Ruling } from "../../facts/policies/guard.ts";
 import { podGroups, standIn } from "../../facts/policies/pod-sets.ts";
 import { hasPoliciesNear } from "../../facts/policies/policies.ts";
+import { appliedIn } from "../../facts/policies/tiers.ts";
 import { selectedPods } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
@@ -91,7 +92,7 @@ export function mayTurnClientsAway(policies: readonly SlimObject[], cluster: Sna
   if (!dns || !guard?.policies.some((policy) => policies.includes(policy))) return false;
   const [{ end, port }] = dns.backends;
   const { outcome, reading } = ruleOn(guard, { subject: end, peer: { pod: standIn("") }, port }, cluster);
-  const rules = reading.tiers.flatMap(({ ranks }) => ranks.flat().flatMap((applied) => applied.rules));
+  const rules = appliedIn(reading.tiers).flatMap((applied) => applied.rules);
   return outcome !== "allowed" || rules.some(({ action }) => action !== "allow");
 }
 

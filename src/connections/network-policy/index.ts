@@ -16,6 +16,7 @@ import { addressesOf, type Client, familiesOf, isOnPodNetwork, type Leg, type St
 import { meshName, meshOf } from "../mesh.ts";
 import type { End } from "../nodes/crossing.ts";
 import type { AsMeant } from "./closest-rule.ts";
+import { DNS_PORT } from "./dns-denials.ts";
 import { judgedSide, type Question, unjudgedSide } from "./side.ts";
 import { type Arrival, egressSights, ingressSights, mayMasqueradePods, ownAddressOf, type Sight } from "./sights.ts";
 import { guardsForwarding, whyHostPolicyDecides } from "./unseen.ts";
@@ -186,7 +187,7 @@ export function egressToServer(client: Client, server: IP | "outside" | "anywher
   const { pod, node } = client;
   const guard = pod && guardOf(pod, "egress", cluster);
   if (!pod || !guard || guard.isOpen) return {};
-  const port = { number: 53, protocol: "UDP" };
+  const port = DNS_PORT;
   const ip = typeof server === "string" ? undefined : server;
   const family = ip?.family ?? familiesOf(client).toSorted()[0];
   const peer: Endpoint = ip ? { ip } : { name: "its DNS server", family, isAnyone: server === "anywhere" || undefined };

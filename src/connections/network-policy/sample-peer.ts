@@ -1,18 +1,18 @@
 // A made-up client that a rule's peer means. What becomes of it shows whether other rules leave anything of that rule.
 import { fromNumber } from "../../address/ip.ts";
 import { hear, type Hearing } from "../../facts/policies/guard.ts";
-import { CALICO_LABELS, CILIUM_LABELS } from "../../facts/policies/parties.ts";
+import { CALICO_LABELS, CILIUM_LABELS, NAMESPACE_NAME_LABELS } from "../../facts/policies/parties.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Decision, matchesPeers } from "../../replay/policy/decide.ts";
 import type { Condition, Endpoint, Peer } from "../../replay/policy/model.ts";
 import type { Selector } from "../../replay/policy/selector.ts";
-import { Namespace, NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
+import { Namespace } from "../../resources/core/namespace.ts";
 import { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 
 /** No real namespace can have this name. */
 const MADE_UP = "made up";
-const NAME_LABELS = [NAMESPACE_NAME_LABEL, CALICO_LABELS.name, CILIUM_LABELS.namespace, CALICO_LABELS.namespace];
+const NAME_LABELS = [...NAMESPACE_NAME_LABELS, CALICO_LABELS.namespace];
 
 const ON_INTERNET: Endpoint = { family: "IPv4", isPublic: true };
 

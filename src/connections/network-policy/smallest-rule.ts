@@ -6,6 +6,7 @@ import type { Guard, Ruling } from "../../facts/policies/guard.ts";
 import { familyOf } from "../../facts/policies/objects.ts";
 import { CILIUM_LABELS } from "../../facts/policies/parties.ts";
 import { policiesIn } from "../../facts/policies/policies.ts";
+import { appliedIn } from "../../facts/policies/tiers.ts";
 import { ADMIN_TIER, DEFAULT_TIER, policyName } from "../../facts/policies/translation.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Ending, isOwnNode } from "../../replay/policy/decide.ts";
@@ -45,9 +46,7 @@ export function smallestRule(rulings: NonEmpty<Ruling>, guard: Guard, cluster: S
     return { remedy, kubectl: [kubectl("edit", ending.applied.policy.object)] };
   }
   if (!port || !subject.pod) return { remedy: "Give a port, to get the policy that would allow it." };
-  const learnsNames =
-    isCilium &&
-    reading.tiers.some(({ ranks }) => ranks.flat().some(({ rules }) => rules.some((rule) => rule.watchesDNS)));
+  const learnsNames = isCilium && appliedIn(reading.tiers).some(({ rules }) => rules.some((rule) => rule.watchesDNS));
   const isTold = (peer: Party): boolean =>
     peer.type === "pod" || peer.ip !== undefined || (peer.name === undefined ? peer.isPublic === true : learnsNames);
   const isAtPort = ({ traffic: { port: other } }: Ruling): boolean =>

@@ -1,5 +1,6 @@
 // A pod's rules in words, for its explanation.
 import { type Guard, guardOf, hear } from "../../facts/policies/guard.ts";
+import { appliedIn } from "../../facts/policies/tiers.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { peerText, portsText } from "../../replay/policy/conditions.ts";
 import { matchesRule } from "../../replay/policy/decide.ts";
@@ -28,7 +29,7 @@ export function summaryOf(pod: Pod, direction: Direction, cluster: Snapshot): Ru
     return { lines: [EVERYONE], because: unenforced(guard)[0] ?? none, isSure: true };
   }
   const [{ tiers, isAudited }] = guard.readings;
-  const applied = tiers.flatMap(({ ranks }) => ranks.flat());
+  const applied = appliedIn(tiers);
   const doubt =
     unread ?? applied.find((each) => each.doubt)?.doubt ?? (guard.readings.length > 1 ? guard.whyUnsure : undefined);
   const clauses = [

@@ -1,5 +1,6 @@
 // Which clients a pod's policies let in at one port.
 import { type Hearing } from "../../facts/policies/guard.ts";
+import { appliedIn } from "../../facts/policies/tiers.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { peerText } from "../../replay/policy/conditions.ts";
 import { type Decision, DEPENDS_ON_PEER, type Ending, matchesRule, NO_PORT } from "../../replay/policy/decide.ts";
@@ -19,7 +20,7 @@ interface Named {
 export function whoMay(hearing: Hearing, cluster: Snapshot): string | undefined {
   const { reading, traffic, decision } = hearing;
   if (reading.isAudited || decision.outcome === "allowed") return "anyone";
-  const applied = reading.tiers.flatMap(({ ranks }) => ranks.flat());
+  const applied = appliedIn(reading.tiers);
   const rules = applied.flatMap((each) => each.rules).filter((rule) => matchesRule(rule, traffic) !== false);
   const hasPass = rules.some(({ action }) => action === "pass");
   const getsIn = ({ rule, peer }: Named): boolean => {

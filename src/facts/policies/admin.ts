@@ -1,5 +1,6 @@
 // Translates AdminNetworkPolicies, their baseline, and ClusterNetworkPolicies.
 import type { Snapshot } from "../../model/snapshot.ts";
+import { canonicalName } from "../../replay/dns/names.ts";
 import { inNamespacesWith, inRanges, podsWith } from "../../replay/policy/conditions.ts";
 import {
   ALL_PORTS,
@@ -116,7 +117,7 @@ function egressPeers({ nodes, networks, domainNames }: AdminPeer, cluster: Snaps
 
 /** A leading `*` stands for one label or more. */
 function isOfDomain(name: string, written: string): boolean {
-  const domain = written.toLowerCase().replace(/\.$/, "");
+  const domain = canonicalName(written);
   return domain.startsWith("*.") ? name.endsWith(domain.slice(1)) : name === domain;
 }
 

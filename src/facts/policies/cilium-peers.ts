@@ -2,6 +2,7 @@
 import { parseCIDR } from "../../address/cidr.ts";
 import { parseCIDROrIP } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { canonicalName } from "../../replay/dns/names.ts";
 import { inNamespace, inRanges, namespacesText, podsWith } from "../../replay/policy/conditions.ts";
 import { isOwnNode } from "../../replay/policy/decide.ts";
 import { type Condition, type Party, type Peer, type Traffic } from "../../replay/policy/model.ts";
@@ -197,9 +198,7 @@ function behind({ k8sService, k8sServiceSelector }: CiliumService, cluster: Snap
 
 function named(entries: readonly CiliumName[]): Condition {
   const written = entries.map(({ matchName, matchPattern }) => matchName ?? matchPattern ?? "");
-  return namesAmong(written, (name) =>
-    written.some((each) => fitsPattern(name, each.toLowerCase().replace(/\.$/, ""))),
-  );
+  return namesAmong(written, (name) => written.some((each) => fitsPattern(name, canonicalName(each))));
 }
 
 /** Alone, `*` is any name. Otherwise it stays within a label, and a leading `**.` stands for one label or more. */

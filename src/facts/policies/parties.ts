@@ -31,7 +31,7 @@ export function partyOf(end: Endpoint, dialect: Dialect, cluster: Snapshot): Par
 const LABELS_OF_ENGINE = { calico: calicoLabels, cilium: ciliumLabels };
 
 /** The label with a namespace's name is known even if the namespace was not read. */
-export function labelsOfNamespace(name: string, cluster: Snapshot): LabelSource {
+function labelsOfNamespace(name: string, cluster: Snapshot): LabelSource {
   const others = labelsOfObject(Namespace, name, undefined, cluster);
   return (key) => (key === NAMESPACE_NAME_LABEL ? name : others(key));
 }
@@ -80,6 +80,9 @@ export const CILIUM_LABELS = {
   cluster: "io.cilium.k8s.policy.cluster",
   ofNamespace: "io.cilium.k8s.namespace.labels.",
 };
+
+/** The labels that hold a namespace's name. */
+export const NAMESPACE_NAME_LABELS = [NAMESPACE_NAME_LABEL, CALICO_LABELS.name, CILIUM_LABELS.namespace];
 
 /** Cilium leaves the labels whose keys start like this out of a pod's identity, unless it is set to keep others. */
 const DROPPED_LABEL = new RegExp(

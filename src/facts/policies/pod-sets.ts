@@ -4,7 +4,7 @@ import { matchesPeers } from "../../replay/policy/decide.ts";
 import type { Condition, Party, Peer, Policy, Rule } from "../../replay/policy/model.ts";
 import { conjunctsOf, type Doubt, requiredLabels } from "../../replay/policy/selector.ts";
 import { BATCH_WORKLOADS, type Workload } from "../../resources/apps/workloads.ts";
-import { Namespace, NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
+import { Namespace } from "../../resources/core/namespace.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import type { ServicePort } from "../../resources/core/service.ts";
 import { labelTexts, sameLabels } from "../../resources/metadata.ts";
@@ -16,7 +16,7 @@ import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { currentWorkloads } from "../services/workloads.ts";
 import { enforcerOn } from "./enforcer.ts";
 import { familyOf } from "./objects.ts";
-import { CALICO_LABELS, CILIUM_LABELS, partyOf } from "./parties.ts";
+import { CALICO_LABELS, CILIUM_LABELS, NAMESPACE_NAME_LABELS, partyOf } from "./parties.ts";
 import { ADDED_LABEL, dialectFor, type Likeness, likenessOf, translated } from "./policies.ts";
 
 /** The pods that a policy selects, or that one peer of a rule stands for. */
@@ -60,8 +60,6 @@ export const podSetsOf = oncePerObject((object: SlimObject, cluster): PodSet[] =
   ]),
 );
 
-const NAME_LABELS = [NAMESPACE_NAME_LABEL, CALICO_LABELS.name, CILIUM_LABELS.namespace];
-
 /** A controller gives these to its pods, so a template does not show them. */
 const CONTROLLERS_LABEL =
   /^((rollouts-)?pod-template-\w+|controller-(revision-hash|uid)|job-name|deployment(config)?|(statefulset|apps|batch)\.kubernetes\.io\/.*)$/;
@@ -75,7 +73,7 @@ function isOwnLabel(key: string): boolean {
 }
 
 function podSet(policy: Policy, peer: Peer, of: DirectedRule | undefined, within: string | undefined): PodSet {
-  const byLabel = labelsRequiredBy(peer, "namespace").find(([key]) => NAME_LABELS.includes(key))?.[1];
+  const byLabel = labelsRequiredBy(peer, "namespace").find(([key]) => NAMESPACE_NAME_LABELS.includes(key))?.[1];
   const namespace = within ?? peer.find((each) => each.namespace)?.namespace ?? byLabel;
   const own = labelsRequiredBy(peer, "labels").filter(([key]) => isOwnLabel(key));
   return { policy, peer, of, namespace, labels: own.length > 0 ? Object.fromEntries(own) : undefined };

@@ -24,6 +24,11 @@ export function arrangementsOf(applied: readonly Applied[], dialect: Dialect, cl
   return [{ tiers: tiers.filter(({ ranks, denies }) => ranks.length > 0 || denies === "always") }];
 }
 
+/** The policies of these tiers, in the order in which they are heard. */
+export function appliedIn(tiers: readonly Tier[]): Applied[] {
+  return tiers.flatMap(({ ranks }) => ranks.flat());
+}
+
 function inTier(applied: readonly Applied[], name: string): Applied[] {
   return applied.filter(({ policy }) => policy.tier === name);
 }
