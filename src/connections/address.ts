@@ -7,6 +7,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { AskedPort } from "../model/trace.ts";
 import { isFinished, type Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { flatMap } from "../util/collections.ts";
 import { outOfCluster } from "./arrive.ts";
 import { toPods } from "./direct.ts";
 import { faultsAt, type Leg, portOf, stops, threatening, usableBy, withStep } from "./leg.ts";
@@ -17,7 +18,7 @@ import { whyMachinesAreUnread, whyVacant } from "./vacant-address.ts";
 
 export function toAddresses(leg: Leg, ips: readonly IP[], port: AskedPort, cluster: Snapshot): Leg[] {
   if (ips.every(isLoopback)) return [toLoopback(leg, ips, port, cluster)];
-  return usableBy(leg.client, ips).flatMap((ip) => toAddress(leg, ip, port, cluster));
+  return flatMap(usableBy(leg.client, ips), (ip) => toAddress(leg, ip, port, cluster));
 }
 
 /** Finds who takes an address, in the order in which a node does. */

@@ -1,12 +1,12 @@
 // The last hops of a leg: across the nodes, past what guards the backend, and to its port.
 import { type IP, parsedIPs } from "../address/ip.ts";
-import { oncePerObject } from "../facts/fact.ts";
+import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Node } from "../resources/core/node.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { groupBy, type NonEmpty, sameList } from "../util/collections.ts";
+import { flatMap, getOrMake, groupBy, type NonEmpty, present, sameList } from "../util/collections.ts";
 import { blocks, type Fault, undecided, type Unknown } from "./fault.ts";
 import {
   addressesOf,
@@ -32,6 +32,9 @@ export interface Backend extends End {
   readonly atPort: Step & { readonly isListening?: boolean };
 }
 
+/** Most pods have nothing wrong at their port, and share one of a few steps. */
+const plainPortSteps = oncePerSnapshot(() => new Map<string, Backend["atPort"]>());
+
 /** What a pod shows of a port, beside the faults that were found there. */
 export function portStep(
   pod: Pod,
@@ -41,7 +44,9 @@ export function portStep(
   cluster: Snapshot,
 ): Backend["atPort"] {
   const { text, isSeen } = portEvidence({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
-  const found = faults.filter((fault) => fault !== undefined);
+  const found = present(faults);
+  if (found.length === 0 && !cluster.views)
+    return getOrMake(plainPortSteps(cluster), text, () => ({ values: [text], isListening: isSeen }));
   const notSeen = cluster.views && !isSeen && found.length === 0 ? whyNotSeen(pod, cluster) : undefined;
   return { values: [text], faults: [...found, notSeen], isListening: isSeen };
 }
@@ -99,33 +104,40 @@ function unreadyAtPort(pod: Pod, { number }: Port, cluster: Snapshot): Fault | u
 }
 
 /** Backends that fare alike are followed once. A DaemonSet's pods may otherwise meet as many backends each. */
-const groupsAmong = oncePerObject((backends: readonly Backend[], cluster) => {
-  let last: { backend: Backend; key: string } | undefined;
-  return groupBy(backends, (backend) => {
-    if (!last || !isReplicaOf(last.backend, backend, cluster)) last = { backend, key: keyOf(backend, cluster) };
-    return last.key;
-  });
+const groupsAmong = oncePerObject((backends: readonly Backend[], cluster): NonEmpty<Backend>[] => {
+  const runs = runsOfReplicas(backends, cluster);
+  if (runs.length === 1) return runs;
+  return groupBy(runs, ([first]) => keyOf(first, cluster)).map((alike) => alike.flat() as NonEmpty<Backend>);
 });
+
+/** Nearly every backend is a sound replica of the one before it, and so needs no key of its own. */
+function runsOfReplicas(backends: readonly Backend[], cluster: Snapshot): NonEmpty<Backend>[] {
+  const runs: NonEmpty<Backend>[] = [];
+  let open: NonEmpty<Backend> | undefined;
+  for (const backend of backends) {
+    const hasNoFault = !hasFault(backend.atService) && !hasFault(backend.atPort);
+    const isPlain = hasNoFault && isAtOwnAddress(backend) && isSound(backend, cluster);
+    if (open && isPlain && areReplicas(open[0], backend, cluster)) open.push(backend);
+    else runs.push((open = [backend]));
+    if (!isPlain) open = undefined;
+  }
+  return runs;
+}
 
 function keyOf(backend: Backend, cluster: Snapshot): string {
   const fromAfar = { faults: crossingFaults({ from: {}, to: backend }, cluster) };
   const steps: (Step | undefined)[] = [backend.atService, fromAfar, backend.atPort];
-  const key = steps.flatMap((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
+  const key = steps.map((step) => [step?.values, step?.faults?.map((fault) => fault?.because)]);
   const { pod, node } = backend;
   return JSON.stringify([key, keyOfBackend(backend, cluster), pod?.namespace, pod?.hostNetwork, node === undefined]);
 }
 
-/** Nearly every backend is a sound replica of the one before it, and so needs no key of its own. */
-function isReplicaOf(a: Backend, b: Backend, cluster: Snapshot): boolean {
-  const isPlain = (end: Backend): boolean =>
-    !hasFault(end.atService) && !hasFault(end.atPort) && isAtOwnAddress(end) && isSound(end, cluster);
+function areReplicas(a: Backend, b: Backend, cluster: Snapshot): boolean {
   return (
     a.port?.number === b.port?.number &&
     a.ip?.family === b.ip?.family &&
     sameList(a.atPort.values ?? [], b.atPort.values ?? []) &&
-    lookAlike(a, b, cluster) &&
-    isPlain(a) &&
-    isPlain(b)
+    lookAlike(a, b, cluster)
   );
 }
 
@@ -166,7 +178,7 @@ export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snap
     const leavesCluster = (first.pod ?? first.node) ? leg.leavesCluster : true;
     return { ...leg, steps, backends: ends, isListening: first.atPort.isListening, leavesCluster };
   };
-  return groupsAmong(backends, cluster).flatMap((alike) => partsOf(alike, client, proxyNode, cluster).map(arrive));
+  return flatMap(groupsAmong(backends, cluster), (alike) => partsOf(alike, client, proxyNode, cluster).map(arrive));
 }
 
 /** A pod's status lists all its addresses, whereas a node's often lists only one family of two. */

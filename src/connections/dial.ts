@@ -10,7 +10,7 @@ import { isIPType, Node } from "../resources/core/node.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { getOrMake, indexBy } from "../util/collections.ts";
+import { flatMap, getOrMake, indexBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
 import { outOfCluster } from "./arrive.ts";
@@ -81,14 +81,14 @@ function toName(start: Leg, host: string, port: AskedPort, cluster: Snapshot): L
   const service = answer.type === "addresses" ? answer.service : resolution?.service;
   const isForwarded = answer.type === "outside" && resolution?.source === "cluster DNS";
   const own = resolution?.source === "hosts file" ? [] : [queriesOf(start.client, resolution?.servers ?? [], cluster)];
-  const toServers = own.flatMap(({ legs }) => legs);
+  const toServers = flatMap(own, ({ legs }) => legs);
   const queries = isForwarded
     ? [...own, queriesUpstream(answer.name, start.client, cluster), queriesOnward(answer.name, toServers, cluster)]
     : own;
-  const leg = withStep({ ...start, service, lookups: queries.flatMap(({ legs }) => legs) }, "name", {
+  const leg = withStep({ ...start, service, lookups: flatMap(queries, ({ legs }) => legs) }, "name", {
     values: [...aliases.map(aliasText), answerText(answer, host, resolution?.tried)],
     objects: [...aliases, ...(service ? [service] : [])],
-    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...queries.flatMap(({ faults }) => faults)],
+    faults: [answer.type === "failure" ? answer.fault : resolution?.doubt, ...flatMap(queries, ({ faults }) => faults)],
     isUnseen: answer.type === "outside",
   });
   if (answer.type === "failure") return [leg];

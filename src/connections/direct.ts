@@ -10,7 +10,7 @@ import { selects, targetPortOn } from "../replay/controllers/endpoints.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
-import { getOrMake, groupBy, unique, uniqueBy } from "../util/collections.ts";
+import { flatMap, getOrMake, groupBy, present, unique, uniqueBy } from "../util/collections.ts";
 import { quoted } from "../util/words.ts";
 import { type Backend, notRunning, podAsBackend, toBackends } from "./arrive.ts";
 import { blocks, type Fault, unseen } from "./fault.ts";
@@ -30,7 +30,10 @@ interface Dialled {
 type Batch = Pick<Leg, "address" | "port"> & { readonly backends: readonly Backend[] };
 
 function batchesOf(all: readonly Dialled[]): Batch[] {
-  return groupBy(all, ({ backend, port }) => JSON.stringify([backend.ip?.family, port])).map((same) => ({
+  return groupBy(
+    all,
+    ({ backend, port }) => `${backend.ip?.family ?? ""} ${port ? portText(port.number, port.protocol) : ""}`,
+  ).map((same) => ({
     address: same[0].backend.ip,
     port: same[0].port,
     backends: same.map(({ backend }) => backend),
@@ -38,13 +41,9 @@ function batchesOf(all: readonly Dialled[]): Batch[] {
 }
 
 function toBatches(leg: Leg, batches: readonly Batch[], cluster: Snapshot): Leg[] {
-  const usable = usableBy(
-    leg.client,
-    batches.flatMap(({ address }) => address ?? []),
-  );
-  return batches
-    .filter(({ address }) => !address || usable.includes(address))
-    .flatMap(({ address, port, backends }) => toBackends({ ...leg, address, port }, backends, cluster));
+  const usable = usableBy(leg.client, present(batches.map(({ address }) => address)));
+  const dialled = batches.filter(({ address }) => !address || usable.includes(address));
+  return flatMap(dialled, ({ address, port, backends }) => toBackends({ ...leg, address, port }, backends, cluster));
 }
 
 const batchesByQuestion = oncePerObject<object, Map<string, Batch[]>>(() => new Map());
@@ -52,7 +51,7 @@ const batchesByQuestion = oncePerObject<object, Map<string, Batch[]>>(() => new 
 /** Takes a leg to each address of these pods or, with `only`, to that one. */
 export function toPods(leg: Leg, pods: readonly Pod[], asked: AskedPort, cluster: Snapshot, only?: IP): Leg[] {
   const batches = getOrMake(batchesByQuestion(pods, cluster), JSON.stringify([asked, only]), () =>
-    batchesOf(pods.flatMap((pod) => dialledIn(pod, asked, cluster, only))),
+    batchesOf(flatMap(pods, (pod) => dialledIn(pod, asked, cluster, only))),
   );
   return toBatches(leg, batches, cluster);
 }
@@ -62,7 +61,7 @@ function dialledIn(pod: Pod, asked: AskedPort, cluster: Snapshot, only?: IP): Di
   const ports = podPortsAsked(pod, asked);
   const fault = ips.length === 0 ? notRunning(pod, cluster) : ports.length === 0 && withoutNamedPort(pod, asked);
   if (fault) return [{ backend: { pod, atPort: { values: ["none"], faults: [fault] } } }];
-  return ips.flatMap((ip) =>
+  return flatMap(ips, (ip) =>
     (ports.length > 0 ? ports : [undefined]).map((port) => ({
       backend: withSlip(podAsBackend(pod, ip, port, cluster), port, () => servicesOf(pod, cluster)),
       port,
@@ -97,7 +96,8 @@ function withSlip(backend: Backend, port: Port | undefined, services: () => read
   const fault = atPort.faults?.find((each) => each !== undefined);
   if (!pod || !port || (fault ? fault.link !== "target-ports" : atPort.isListening)) return backend;
   const { declared, probed, configured } = pod.ports;
-  if ([...declared.map(({ number }) => number), ...probed, ...configured].includes(port.number)) return backend;
+  const isDeclared = declared.some(({ number }) => number === port.number);
+  if (isDeclared || probed.includes(port.number) || configured.includes(port.number)) return backend;
 
   const mappings = services().flatMap((service) =>
     service.ports.map((own) => ({ service, own, target: targetPortOn(pod, own, true) })),

@@ -1,10 +1,10 @@
 // When one pod of a workload can be followed in place of its replicas. It then fares exactly as each of them would.
-import { holdsIP } from "../address/ip.ts";
+import { type Address, holdsIP } from "../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostnameOf, type Pod, podAddresses } from "../resources/core/pod.ts";
-import { getOrMake, sameList } from "../util/collections.ts";
+import { flatMap, getOrMake, present } from "../util/collections.ts";
 import { type Dial, legsOf } from "./dial.ts";
 import { type Client, isOnPodNetwork, type Leg } from "./leg.ts";
 import { clientOf } from "./name/client.ts";
@@ -13,16 +13,18 @@ import { type End, isSound } from "./nodes/crossing.ts";
 
 /** The legs of these clients, where one pod of a workload stands in for all that fare alike. */
 export function distinctLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg[] {
-  return replicasAmong(clients, cluster).flatMap(({ standIn, members, hostnames }) => {
+  return flatMap(replicasAmong(clients, cluster), ({ standIn, members, hostnames }) => {
     const legs = legsOf(standIn, dial, cluster);
     const dialsOwnName = dial.target.type === "host" && hostnames.includes(firstLabel(dial.target.host));
     if (!dialsOwnName && legs.every((leg) => holdsAnywhere(leg, cluster))) return legs;
-    return members.flatMap((client) => (client === standIn ? legs : legsOf(client, dial, cluster)));
+    return flatMap(members, (client) => (client === standIn ? legs : legsOf(client, dial, cluster)));
   });
 }
 
 /** Clients that differ only in their names, their addresses and their nodes, with nothing wrong at any of those. */
 interface Replicas {
+  /** Absent for a client that stands for no other. */
+  readonly model?: Model;
   /** It need not be one of the members. */
   readonly standIn: Client;
   readonly members: Client[];
@@ -35,9 +37,10 @@ const replicasAmong = oncePerObject((clients: readonly Client[], cluster): Repli
   const all: Replicas[] = [];
   for (const client of clients) {
     let last = all.at(-1);
-    if (!last || !areAlike(last.standIn, client, cluster)) {
-      const standIn = standInFor(client, cluster);
-      all.push((last = { standIn, members: [], hostnames: [hostnameIn(standIn)] }));
+    if (!last?.model || !faresLike(last.model, client, cluster)) {
+      const model = modelFor(client, cluster);
+      const standIn = model?.client ?? client;
+      all.push((last = { model, standIn, members: [], hostnames: [hostnameIn(standIn)] }));
     }
     last.members.push(client);
     last.hostnames.push(hostnameIn(client));
@@ -45,13 +48,34 @@ const replicasAmong = oncePerObject((clients: readonly Client[], cluster): Repli
   return all;
 });
 
-const firstOfWorkloads = oncePerSnapshot(() => new Map<string, Client>());
+/** A pod with nothing wrong at its addresses or its node, to which its replicas are compared. */
+interface Model {
+  readonly client: Client;
+  readonly pod: Pod;
+  readonly resolver: ReturnType<typeof clientOf>;
+}
 
-/** Checks from different pods of a workload then share all that is worked out for a client. */
-function standInFor(client: Client, cluster: Snapshot): Client {
-  const { namespace, owner } = client.pod ?? {};
-  const first = getOrMake(firstOfWorkloads(cluster), `${namespace ?? ""} ${owner ?? ""}`, () => client);
-  return areAlike(first, client, cluster) ? first : client;
+const modelsByWorkload = oncePerSnapshot(() => new Map<string, Model>());
+
+/** Checks from different pods of a workload get one model, and then share all that is worked out for a client. */
+function modelFor(client: Client, cluster: Snapshot): Model | undefined {
+  const { pod } = client;
+  if (!pod || !isSound(client, cluster)) return undefined;
+  const own = (): Model => ({ client, pod, resolver: clientOf(pod, cluster) });
+  const first = getOrMake(modelsByWorkload(cluster), `${pod.namespace} ${pod.owner ?? ""}`, own);
+  return first.client === client || faresLike(first, client, cluster) ? first : own();
+}
+
+function faresLike(model: Model, client: Client, cluster: Snapshot): boolean {
+  const { pod } = client;
+  return (
+    pod !== undefined &&
+    lookAlike(model.client, client, cluster) &&
+    isSound(client, cluster) &&
+    hasSameFamilies(model.pod, pod) &&
+    model.pod.networks?.attachments.length === pod.networks?.attachments.length &&
+    model.resolver === clientOf(pod, cluster)
+  );
 }
 
 function hostnameIn({ pod }: Client): string {
@@ -63,39 +87,30 @@ function firstLabel(host: string): string {
   return (dot < 0 ? host : host.slice(0, dot)).toLowerCase();
 }
 
-function areAlike(one: Client, other: Client, cluster: Snapshot): boolean {
-  const [a, b] = [one.pod, other.pod];
-  if (!a || !b || !lookAlike(one, other, cluster) || !isSound(one, cluster) || !isSound(other, cluster)) return false;
-  return (
-    hasSameFamilies(a, b) &&
-    a.networks?.attachments.length === b.networks?.attachments.length &&
-    clientOf(a, cluster) === clientOf(b, cluster)
-  );
-}
-
 function isOfSameWorkload(a: Pod, b: Pod | undefined): boolean {
   return a.owner === b?.owner && a.namespace === b?.namespace;
 }
 
 function hasSameFamilies(a: Pod, b: Pod): boolean {
-  const familiesOf = (pod: Pod): unknown[] => podAddresses(pod).map(({ ip }) => ip?.family);
-  return podAddresses(a)[0]?.ip !== undefined && sameList(familiesOf(a), familiesOf(b));
+  const [own, others] = [podAddresses(a), podAddresses(b)];
+  const isSameAt = ({ ip }: Address, index: number): boolean => ip?.family === others[index]?.ip?.family;
+  return own[0]?.ip !== undefined && own.length === others.length && own.every(isSameAt);
 }
 
 /** Whether the leg would be the same from any other node and address. Only the plain ways to a pod or outside are. */
 function holdsAnywhere(leg: Leg, cluster: Snapshot): boolean {
   const { client, backends, steps, lookups = [] } = leg;
   // A query that is not followed, or that starts from the node, may go to a cache there.
-  const asksAlike = !steps.name || (lookups.length > 0 && lookups.every((each) => holdsAnywhere(each, cluster)));
+  const asksAlike = !steps.name || (lookups.length > 0 && lookups.every((each) => queryHoldsAnywhere(each, cluster)));
   if (!client.pod || !backends || !asksAlike) return false;
   if (leg.mayEndAtCache || mayTurnOnClient(leg, cluster)) return false;
   if (leg.leavesCluster && !leg.service) return true;
-  return (
-    isSentAlike(leg) &&
-    areSoundPods(backends, cluster) &&
-    !backends.some(({ pod }) => pod && isOfSameWorkload(pod, client.pod))
-  );
+  const workloads = soundWorkloadsOf(backends, cluster);
+  return isSentAlike(leg) && workloads !== undefined && !workloads.some((pod) => isOfSameWorkload(pod, client.pod));
 }
+
+/** All checks of a client share the legs of its queries. */
+const queryHoldsAnywhere = oncePerObject(holdsAnywhere);
 
 /** By a ClusterIP whose backends are the same on every node, or to the pods' own addresses. */
 function isSentAlike({ service, address, backends = [] }: Leg): boolean {
@@ -106,6 +121,9 @@ function isSentAlike({ service, address, backends = [] }: Leg): boolean {
   return backends.some(({ pod }) => pod && holdsIP(podAddresses(pod), address));
 }
 
-const areSoundPods = oncePerObject((ends: readonly End[], cluster) =>
-  ends.every((end) => isOnPodNetwork(end) && isSound(end, cluster)),
-);
+/** At least one pod of each workload among the ends. Undefined unless they are all sound pods of the pod network. */
+const soundWorkloadsOf = oncePerObject((ends: readonly End[], cluster): Pod[] | undefined => {
+  if (!ends.every((end) => isOnPodNetwork(end) && isSound(end, cluster))) return undefined;
+  const pods = present(ends.map(({ pod }) => pod));
+  return pods.filter((pod, index) => index === 0 || !isOfSameWorkload(pod, pods[index - 1]));
+});

@@ -12,16 +12,12 @@ export function asEvidence({ certainty, source }: Evidenced): string {
   return `${source} (${certainty})`;
 }
 
+let factCount = 0;
+
 /** Works a fact out on first use, and only once for a snapshot. */
 export function oncePerSnapshot<T>(derive: (cluster: Snapshot) => T): (cluster: Snapshot) => T {
-  const derived = new WeakMap<Snapshot, T>();
-  return (cluster) => {
-    const known = derived.get(cluster);
-    if (known !== undefined || derived.has(cluster)) return known as T;
-    const fact = derive(cluster);
-    derived.set(cluster, fact);
-    return fact;
-  };
+  const place = factCount++;
+  return (cluster) => (cluster.derived[place] ??= { fact: derive(cluster) }).fact as T;
 }
 
 /** Works a fact out only once for each object of a snapshot, or for each list that several objects share. */
@@ -29,5 +25,8 @@ export function oncePerObject<K extends object, T>(
   derive: (object: K, cluster: Snapshot) => T,
 ): (object: K, cluster: Snapshot) => T {
   const derived = oncePerSnapshot(() => new Map<K, T>());
-  return (object, cluster) => getOrMake(derived(cluster), object, () => derive(object, cluster));
+  return (object, cluster) => {
+    const facts = derived(cluster);
+    return facts.get(object) ?? getOrMake(facts, object, () => derive(object, cluster));
+  };
 }

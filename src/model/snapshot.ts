@@ -57,6 +57,8 @@ export class Snapshot {
   readonly supplied: Supplied;
   /** What `--exec` saw inside each pod, by the pod's qualified name. */
   readonly views?: ReadonlyMap<string, PodView>;
+  /** What `oncePerSnapshot` has worked out. Each fact has its own place, which is quicker to look up than a key. */
+  readonly derived: ({ readonly fact: unknown } | undefined)[] = [];
   #unread: readonly Omission[];
   /** By the key of their resource. */
   readonly #records: Map<string, KindRecord>;

@@ -103,9 +103,11 @@ export function resourceOf(ref: KindRef): Resource {
   return found;
 }
 
+const RESOURCES_BY_KEY = new Map(RESOURCES.map((resource) => [resource.key, resource]));
+
 /** Undefined for a kind that only a later release knows. */
 export function resourceWithKey(key: string): Resource | undefined {
-  return RESOURCES.find((each) => each.key === key);
+  return RESOURCES_BY_KEY.get(key);
 }
 
 /**

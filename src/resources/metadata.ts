@@ -90,6 +90,7 @@ export function namespaceOf({ namespace = "default" }: BriefMetadata): string {
 
 /** It runs for each pod of a large cluster, and so makes no lists. */
 export function sameLabels(a: Labels, b: Labels): boolean {
+  if (a === b) return true;
   for (const key in a) if (a[key] !== b[key]) return false;
   for (const key in b) if (a[key] !== b[key]) return false;
   return true;

@@ -12,6 +12,17 @@ export function indexBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly str
   return index;
 }
 
+/** For code that runs for each pod or each connection. In V8, an array's own `flatMap` is several times slower. */
+export function flatMap<T, U>(items: readonly T[], map: (item: T) => readonly U[]): U[] {
+  const all: U[] = [];
+  for (const item of items) for (const mapped of map(item)) all.push(mapped);
+  return all;
+}
+
+export function present<T>(items: readonly (T | undefined)[]): T[] {
+  return items.filter((item) => item !== undefined);
+}
+
 export type NonEmpty<T> = [T, ...T[]];
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): NonEmpty<T>[] {

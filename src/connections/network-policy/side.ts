@@ -9,7 +9,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Endpoint, Rule } from "../../replay/policy/model.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
+import { flatMap, getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
 import { type Fault, undecided, type Unknown } from "../fault.ts";
 import type { Step } from "../leg.ts";
 import { objectNames } from "../object-names.ts";
@@ -80,7 +80,7 @@ export function judgedSide(question: Question, cluster: Snapshot): Step {
 function wordRulings(question: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot): Step {
   const { guard, subject } = question;
   const [unread, ofEngine] = unjudgedSide(subject.pod, guard, cluster).faults ?? [];
-  const behind = unique(rulings.flatMap(({ decision }) => decision.endings.flatMap(policiesBehind)));
+  const behind = unique(flatMap(rulings, ({ decision }) => decision.endings.flatMap(policiesBehind)));
   const objects = unique([...behind, ...guard.policies]);
   if (rulings.every(({ outcome }) => outcome === "allowed")) {
     const values = unique([...rulings.map((ruling) => allowance(ruling, guard)), ...unenforced(guard)]);

@@ -10,7 +10,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Endpoint, Port } from "../../replay/policy/model.ts";
 import { Node, podCIDRsOf } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
-import { indexBy, type NonEmpty } from "../../util/collections.ts";
+import { flatMap, indexBy, type NonEmpty } from "../../util/collections.ts";
 import { addressesOf, type Client, familiesOf, isOnPodNetwork, type Leg } from "../leg.ts";
 import { mayResolvePrivately } from "../name/public-names.ts";
 import type { End } from "../nodes/crossing.ts";
@@ -110,9 +110,9 @@ function outsideTarget(arrival: Arrival, ip: IP | undefined): Endpoint {
 /** The backend's side sees the last node that has masqueraded the connection, or else the client. */
 export function ingressSights(arrival: Arrival, guard: Guard, cluster: Snapshot): NonEmpty<Sight> {
   const port = portAtBackend(arrival);
-  const sights = sourcesOf(arrival, guard, cluster)
-    .flatMap((source) => withTunnels(source, arrival, cluster))
-    .map(({ peer, because }): Sight => ({ peer, port, because }));
+  const sights = flatMap(sourcesOf(arrival, guard, cluster), (source) => withTunnels(source, arrival, cluster)).map(
+    ({ peer, because }): Sight => ({ peer, port, because }),
+  );
   return sights.length > 0 ? (sights as NonEmpty<Sight>) : [{ peer: { isAnyone: true }, port }];
 }
 

@@ -1,5 +1,6 @@
 // Recognises the pods that serve Ingresses, Gateways and routes, by the labels that their installers give them.
 import type { Pod } from "../../resources/core/pod.ts";
+import type { Labels } from "../../resources/shapes/structures.ts";
 
 export interface Proxy {
   /** Set if it also routes by kinds of its own, such as a VirtualService or an IngressRoute, which are not read. */
@@ -21,15 +22,15 @@ const PLAIN_PROXY =
 const PROXY_WITH_OWN_KINDS =
   /^((rke2-)?traefik|traefik-ingress-(lb|controller)|(istio-)?ingressgateway|istio-ingress|contour|kong|ingress-kong|apisix|ambassador|emissary-ingress)$/;
 
-const proxiesByPod = new WeakMap<Pod, Proxy | undefined>();
+let last: { readonly labels: Labels; readonly proxy?: Proxy } | undefined;
 
-/** Every client of a Service asks this of each of its backends. */
-export function proxyIn(pod: Pod): Proxy | undefined {
-  if (!proxiesByPod.has(pod)) proxiesByPod.set(pod, proxyByLabels(pod));
-  return proxiesByPod.get(pod);
+/** Every client of a Service asks this of each of its backends, and those share their labels. */
+export function proxyIn({ labels }: Pod): Proxy | undefined {
+  if (last?.labels !== labels) last = { labels, proxy: proxyWith(labels) };
+  return last.proxy;
 }
 
-function proxyByLabels({ labels }: Pod): Proxy | undefined {
+function proxyWith(labels: Labels): Proxy | undefined {
   if (OWNER_LABELS.some((key) => labels[key] !== undefined)) return { hasOwnKinds: false };
   // A chart gives its page of errors the same name as its proxy.
   if ((labels["app.kubernetes.io/component"] ?? labels.component) === "default-backend") return undefined;

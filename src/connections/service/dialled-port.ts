@@ -8,7 +8,7 @@ import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { indexBy } from "../../util/collections.ts";
+import { flatMap, indexBy } from "../../util/collections.ts";
 import { listed, quoted } from "../../util/words.ts";
 import type { Entrance } from "../connection.ts";
 import { blocks, type Fault, type FaultWording, undecided } from "../fault.ts";
@@ -56,9 +56,9 @@ export function throughDoors(
   cluster: Snapshot,
   dialledNode?: Node,
 ): Leg[] {
-  const open = doors.flatMap((door) => portsAsked(door, asked).map((port) => ({ door, port })));
+  const open = flatMap(doors, (door) => portsAsked(door, asked).map((port) => ({ door, port })));
   if (open.length === 0) return doors.slice(0, 1).map((door) => atClosedDoor(leg, door, asked, cluster));
-  return open.flatMap(({ door, port }) => {
+  return flatMap(open, ({ door, port }) => {
     const { service, entrance } = door;
     const isShared = open.some((other) => other.door.service !== service && isSamePort(other.port, port, entrance));
     const number = (entrance === "node port" ? port.nodePort : port.port) ?? 0;
@@ -87,7 +87,9 @@ function intoPort(leg: Leg, door: Door, port: ServicePort, cluster: Snapshot, di
     (each) => each.port === port && each.family === (leg.address?.family ?? each.family),
   );
   if (forwardings.length === 0) return [stoppedAt(leg, service, withoutFamily(service, leg.address))];
-  return forwardings.flatMap((forwarding) => throughPort(leg, { service, entrance, forwarding }, cluster, dialledNode));
+  return flatMap(forwardings, (forwarding) =>
+    throughPort(leg, { service, entrance, forwarding }, cluster, dialledNode),
+  );
 }
 
 export function stoppedAt(leg: Leg, service: Service, fault: ReturnType<typeof atService>): Leg {

@@ -12,10 +12,10 @@ import { Node } from "../../resources/core/node.ts";
 import { isFinished } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { getOrMake, unique } from "../../util/collections.ts";
+import { getOrMake, present, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import { type Backend, podAsBackend, portStep, toBackends } from "../arrive.ts";
-import type { Connection, Delivery } from "../connection.ts";
+import type { Connection, Delivery, HopCheck } from "../connection.ts";
 import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "../fault.ts";
 import {
   addressesOf,
@@ -173,9 +173,14 @@ function backendsAmong(
 }
 
 /** What is wrong with an endpoint, whichever port of it is dialled. */
-export function endpointStep(delivery: Delivery, cluster: Snapshot): Step {
-  const faults = ENDPOINT_CHECKS.flatMap((check) => check(delivery, cluster) ?? []);
-  return { faults: faults.map((fault) => atService(delivery.service, fault, cluster)) };
+export function endpointStep(delivery: Delivery, cluster: Snapshot): Step | undefined {
+  const faults = faultsBy(ENDPOINT_CHECKS, delivery, cluster);
+  return faults.length > 0 ? { faults } : undefined;
+}
+
+function faultsBy(checks: readonly HopCheck[], delivery: Delivery, cluster: Snapshot): (Fault | Unknown)[] {
+  const faults = present(checks.map((check) => check(delivery, cluster)));
+  return faults.map((fault) => atService(delivery.service, fault, cluster));
 }
 
 /** An endpoint that is no known pod. It may be a machine outside the cluster, or a program on a node. */
@@ -202,19 +207,12 @@ function backendOf(delivery: Delivery, cluster: Snapshot): Backend {
   // A hand-written endpoint names the pod's port itself, as a client does that dials the pod.
   if (!service.selector)
     return { ...podAsBackend(pod, address.ip, port, cluster), atService: endpointStep(delivery, cluster) };
-  const faults = PORT_CHECKS.flatMap((check) => check(delivery, cluster) ?? []);
   return {
     pod,
     node: cluster.get(Node, pod.nodeName ?? ""),
     ip: address.ip,
     port,
     atService: endpointStep(delivery, cluster),
-    atPort: portStep(
-      pod,
-      address.ip,
-      port,
-      faults.map((fault) => atService(service, fault, cluster)),
-      cluster,
-    ),
+    atPort: portStep(pod, address.ip, port, faultsBy(PORT_CHECKS, delivery, cluster), cluster),
   };
 }

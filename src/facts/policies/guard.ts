@@ -3,22 +3,22 @@
 import type { IP } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { decide, type Decision } from "../../replay/policy/decide.ts";
-import type { Applied, Condition, Endpoint, Party, Port, Rule, Traffic } from "../../replay/policy/model.ts";
+import type { Applied, Condition, Endpoint, Party, Policy, Port, Rule, Traffic } from "../../replay/policy/model.ts";
 import type { Doubt } from "../../replay/policy/selector.ts";
 import { switchValue } from "../../resources/command-line.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { resourceOf } from "../../resources/index.ts";
 import type { Direction } from "../../resources/policies/policy.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
+import { flatMap, getOrMake, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
-import { oncePerObject } from "../fact.ts";
+import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
 import { type Dialect, type Enforcer, enforcerOfPod, type PolicyFamily } from "./enforcer.ts";
 import { familyOf } from "./objects.ts";
 import { NO_LABELS, partyOf } from "./parties.ts";
 import { dividesPods } from "./pod-ranges.ts";
-import { dialectFor, type Likeness, likenessOf, policiesSelecting } from "./policies.ts";
+import { dialectFor, type Likeness, likenessOf, policiesSelecting, type Selecting } from "./policies.ts";
 import { type Arrangement, arrangementsOf } from "./tiers.ts";
 import { doubtOf } from "./translation.ts";
 
@@ -29,7 +29,7 @@ export interface Reading extends Arrangement {
   readonly isAudited: boolean;
 }
 
-/** Pods with equal labels share one, as far as their nodes have the same enforcer. */
+/** The pods of a namespace that the same policies select share one, as far as their nodes have the same enforcer. */
 export interface Guard {
   readonly direction: Direction;
   readonly enforcer: Enforcer;
@@ -47,31 +47,60 @@ export interface Guard {
   readonly looksAtOwnPod: boolean;
 }
 
-type BothSides = Partial<Record<Direction, Guard>>;
+/** The policies that select a pod if the engine is of this dialect. */
+interface Selection {
+  readonly dialect: Dialect;
+  readonly selecting: readonly Selecting[];
+}
+
+/** What guards the pods with some labels, on the nodes with one enforcer. Each side is worked out on first use. */
+interface BothSides extends Partial<Record<Direction, Guard>> {
+  readonly enforcer: Enforcer;
+  readonly selections: readonly Selection[];
+}
 
 const guardsOfLikeness = oncePerObject<Likeness, Map<Enforcer, BothSides>>(() => new Map());
 
 const guardsOfPod = oncePerObject((pod: Pod, cluster): BothSides => {
   const enforcer = enforcerOfPod(pod, cluster);
-  return getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, () => ({}));
+  return getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, () => ({
+    enforcer,
+    selections: enforcer.dialects.map((dialect) => ({ dialect, selecting: policiesSelecting(pod, dialect, cluster) })),
+    ingress: undefined,
+    egress: undefined,
+  }));
 });
 
 export function guardOf(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
-  return (guardsOfPod(pod, cluster)[direction] ??= workOutGuard(pod, direction, cluster));
+  const sides = guardsOfPod(pod, cluster);
+  return (sides[direction] ??= sharedGuard(pod, direction, sides, cluster));
 }
 
-function workOutGuard(pod: Pod, direction: Direction, cluster: Snapshot): Guard {
-  const enforcer = enforcerOfPod(pod, cluster);
-  const byDialect = enforcer.dialects.map((dialect) => ({
-    dialect,
-    applied: appliedTo(pod, direction, dialect, cluster),
-  }));
-  const enforced = byDialect.flatMap(({ dialect, applied }) => readingsOf(applied, dialect, enforcer, cluster));
+const guardsBySelection = oncePerObject<Enforcer, Map<string, Guard>>(() => new Map());
+const policyNumbers = oncePerSnapshot(() => new Map<Policy, number>());
+
+/** Many workloads of a namespace have no policy of their own on one side, and those get the very same guard there. */
+function sharedGuard(pod: Pod, direction: Direction, sides: BothSides, cluster: Snapshot): Guard {
+  const numbers = policyNumbers(cluster);
+  let key = `${pod.namespace} ${String(pod.hostNetwork)} ${direction}`;
+  for (const { dialect, selecting } of sides.selections) {
+    key += ` ${dialect}`;
+    for (const { policy, match } of selecting) {
+      if (!policy.sides[direction]) continue;
+      key += ` ${getOrMake(numbers, policy, () => numbers.size)}${match === true ? "" : JSON.stringify(match)}`;
+    }
+  }
+  return getOrMake(guardsBySelection(sides.enforcer, cluster), key, () => workOutGuard(pod, direction, sides, cluster));
+}
+
+function workOutGuard(pod: Pod, direction: Direction, { enforcer, selections }: BothSides, cluster: Snapshot): Guard {
+  const byDialect = selections.map(({ dialect, selecting }) => ({ dialect, applied: appliedOn(direction, selecting) }));
+  const enforced = flatMap(byDialect, ({ dialect, applied }) => readingsOf(applied, dialect, enforcer, cluster));
   const idle: Reading = { dialect: enforcer.dialects[0] ?? "kubernetes", tiers: [], isAudited: false };
   // Unless the engine is known to take NetworkPolicies, there may be none at all.
   const mayBeIdle = enforcer.enforces.NetworkPolicy === "maybe" && enforced.some(({ tiers }) => tiers.length > 0);
   const [first = idle, ...others] = pod.hostNetwork ? [] : [...enforced, ...(mayBeIdle ? [idle] : [])];
-  const applied = byDialect.flatMap((each) => each.applied);
+  const applied = flatMap(byDialect, (each) => each.applied);
   const traits = applied.map(({ rules }) => traitsOf(rules, cluster));
   return {
     direction,
@@ -81,7 +110,7 @@ function workOutGuard(pod: Pod, direction: Direction, cluster: Snapshot): Guard 
     whyUnsure: others.find(({ doubt }) => doubt)?.doubt ?? unsureEnforcement(applied, enforcer),
     isOpen: [first, ...others].every(({ tiers }) => tiers.length === 0),
     looksAtOwnPod: traits.some(({ looksAtOwnPod }) => looksAtOwnPod),
-    addressConditions: unique(traits.flatMap(({ addressConditions }) => addressConditions)),
+    addressConditions: unique(flatMap(traits, ({ addressConditions }) => addressConditions)),
   };
 }
 
@@ -99,13 +128,13 @@ export const tellsPodsApart = oncePerObject(({ addressConditions }: Guard, clust
   addressConditions.some((condition) => dividesPods(condition, cluster)),
 );
 
-function appliedTo(pod: Pod, direction: Direction, dialect: Dialect, cluster: Snapshot): Applied[] {
-  return policiesSelecting(pod, dialect, cluster).flatMap(({ policy, match }) => {
+function appliedOn(direction: Direction, selecting: readonly Selecting[]): Applied[] {
+  return flatMap(selecting, ({ policy, match }) => {
     const side = policy.sides[direction];
     // An engine that refuses a change goes on with what the policy said before.
     const rejection = policy.flaws.find(({ isRejected }) => isRejected);
     const ofFlaw = rejection && doubtOf(policy.object, rejection);
-    return side ? { rules: side.rules, isolates: side.isolates, policy, doubt: match === true ? ofFlaw : match } : [];
+    return side ? [{ rules: side.rules, isolates: side.isolates, policy, doubt: match === true ? ofFlaw : match }] : [];
   });
 }
 
@@ -117,7 +146,7 @@ function readingsOf(applied: readonly Applied[], dialect: Dialect, enforcer: Enf
   const possible = present.filter((family) => enforcer.enforces[family] !== false);
   const optional = possible.filter((family) => enforcer.enforces[family] === "maybe" && family !== "NetworkPolicy");
   const isAudited = isCilium && switchValue(ciliumSetting("policy-audit-mode", cluster)) === true;
-  return subsetsOf(optional).flatMap((leftOut) => {
+  return flatMap(subsetsOf(optional), (leftOut) => {
     const isEnforced = (family: PolicyFamily): boolean => possible.includes(family) && !leftOut.includes(family);
     const enforced = native.filter(({ policy }) => isEnforced(familyOf(policy.object)));
     return arrangementsOf(enforced, dialect, cluster).map((arrangement) => ({ ...arrangement, dialect, isAudited }));

@@ -6,6 +6,7 @@ import { Namespace, NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.
 import type { Pod } from "../../resources/core/pod.ts";
 import { ServiceAccount } from "../../resources/core/service-account.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { getOrMake } from "../../util/collections.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
 import type { Dialect } from "./enforcer.ts";
@@ -30,19 +31,21 @@ export function partyOf(end: Endpoint, dialect: Dialect, cluster: Snapshot): Par
 
 const LABELS_OF_ENGINE = { calico: calicoLabels, cilium: ciliumLabels };
 
+const labelsByNamespace = oncePerSnapshot(() => new Map<string, LabelSource>());
+
 /** The label with a namespace's name is known even if the namespace was not read. */
 function labelsOfNamespace(name: string, cluster: Snapshot): LabelSource {
-  const others = labelsOfObject(Namespace, name, undefined, cluster);
-  return (key) => (key === NAMESPACE_NAME_LABEL ? name : others(key));
+  return getOrMake(labelsByNamespace(cluster), name, () => {
+    const others = labelsOfObject(Namespace, name, undefined, cluster);
+    return (key) => (key === NAMESPACE_NAME_LABEL ? name : others(key));
+  });
 }
 
 function labelsOfObject(kind: Resource, name: string, namespace: string | undefined, cluster: Snapshot): LabelSource {
-  return (key) => {
-    const labels = cluster.get(kind, name, namespace)?.labels;
-    if (labels) return labelsOf(labels)(key);
-    const reason = cluster.failureOf(kind)?.reason ?? "the input lacks it";
-    return { because: `it depends on the labels of ${kind.singular} ${name}, and ${reason}` };
-  };
+  const labels = cluster.get(kind, name, namespace)?.labels;
+  if (labels) return labelsOf(labels);
+  const reason = cluster.failureOf(kind)?.reason ?? "the input lacks it";
+  return () => ({ because: `it depends on the labels of ${kind.singular} ${name}, and ${reason}` });
 }
 
 export const CALICO_LABELS = {

@@ -44,14 +44,17 @@ function compareTexts(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
-function oneByOne(applied: readonly Applied[], keyOf: (applied: Applied) => string = currentKey): Applied[][] {
-  const sorted = applied.toSorted((a, b) => compareOrders(a.policy, b.policy) || compareTexts(keyOf(a), keyOf(b)));
-  return sorted.map((each) => [each]);
+function inOrder(applied: readonly Applied[], keyOf: (applied: Applied) => string = currentKey): Applied[] {
+  return applied.toSorted((a, b) => compareOrders(a.policy, b.policy) || compareTexts(keyOf(a), keyOf(b)));
+}
+
+function oneByOne(applied: readonly Applied[], keyOf?: (applied: Applied) => string): Applied[][] {
+  return inOrder(applied, keyOf).map((each) => [each]);
 }
 
 /** Policies of one priority have no defined order. */
 function byPriority(applied: readonly Applied[], name: string): Tier {
-  const ranks = groupBy(oneByOne(inTier(applied, name)).flat(), ({ policy }) => String(policy.order));
+  const ranks = groupBy(inOrder(inTier(applied, name)), ({ policy }) => String(policy.order));
   return { name, ranks, denies: "never" };
 }
 
@@ -70,7 +73,7 @@ const UNSETTLED_IN_CILIUM: Doubt = {
 
 /** A deny wins over every allow, and even over the pod's own node. */
 function inCilium(applied: readonly Applied[], cluster: Snapshot): Tier[] {
-  const own = withNamesInDoubt(oneByOne(inTier(applied, DEFAULT_TIER)).flat());
+  const own = withNamesInDoubt(inOrder(inTier(applied, DEFAULT_TIER)));
   const only = (some: readonly Applied[], action: Rule["action"]): Applied[] =>
     some.map((each) => ({ ...each, rules: each.rules.filter((rule) => rule.action === action) }));
   const denying = only(own, "deny").filter(({ rules }) => rules.length > 0);

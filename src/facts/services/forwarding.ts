@@ -8,6 +8,7 @@ import type { Endpoint } from "../../resources/core/endpoint-slice.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../resources/core/service.ts";
 import { isRedacted } from "../../resources/redacted.ts";
+import { present } from "../../util/collections.ts";
 import { oncePerObject } from "../fact.ts";
 import { podsListing } from "../ip-holders.ts";
 import { shouldServe } from "./backends.ts";
@@ -80,13 +81,14 @@ function listedTargets(
   port: ServicePort | undefined,
   cluster: Snapshot,
 ): BackendTarget[] {
-  return allEndpoints(service, cluster).flatMap((endpoint) => {
+  const targets = allEndpoints(service, cluster).map((endpoint) => {
     const { address, nodeName, isReady, isDraining } = endpoint;
     const isUsable = isReady || (isDraining && !isHeadless(service));
     const paired = port && pairedPort(endpoint, port);
-    if (!isUsable || !isOfFamily(address, family) || (port && !paired)) return [];
+    if (!isUsable || !isOfFamily(address, family) || (port && !paired)) return undefined;
     return { address, port: paired?.number, nodeName, pod: podAt(endpoint, service, cluster), isDraining };
   });
+  return present(targets);
 }
 
 function replayedTargets(

@@ -5,6 +5,7 @@ import { type Endpoint, EndpointSlice, HEADLESS_LABEL, sliceLabelsOf } from "../
 import { Endpoints } from "../../resources/core/endpoints.ts";
 import type { Service } from "../../resources/core/service.ts";
 import type { Resource } from "../../resources/resource.ts";
+import { flatMap } from "../../util/collections.ts";
 import { podCount, selectedReplicas } from "./replicas.ts";
 import { allSlicesOf, isOfFormerService, slicesOf } from "./slices.ts";
 
@@ -65,7 +66,7 @@ export function listsUnseenByProxy(service: Service, cluster: Snapshot): OfferLi
 }
 
 export function allEndpoints(service: Service, cluster: Snapshot): Endpoint[] {
-  return allOfferLists(service, cluster).flatMap(({ endpoints }) => endpoints);
+  return flatMap(allOfferLists(service, cluster), ({ endpoints }) => endpoints);
 }
 
 /** The lists that Kubernetes' controllers answer for. Without a selector, people write the Endpoints themselves. */

@@ -1,5 +1,4 @@
 // Finds the clients and the target that a question's operands stand for.
-import { parsedIPs } from "../../address/ip.ts";
 import { podAt } from "../../connections/address.ts";
 import type { Target } from "../../connections/dial.ts";
 import { undecided, unseen } from "../../connections/fault.ts";
@@ -62,11 +61,14 @@ function findPods(operand: ObjectOperand, cluster: Snapshot): Pod[] | Unfound {
   const pods = inOneNamespace(operand, podsNamed(operand, cluster));
   if ("unfound" in pods) return pods;
   const current = pods.filter((pod) => !isFinished(pod) && !pod.isTerminating);
-  const running = current.filter((pod) => parsedIPs(podAddresses(pod)).length > 0);
+  const running = current.filter((pod) => podAddresses(pod).some(({ ip }) => ip));
   return [running, current].find((some) => some.length > 0) ?? pods;
 }
 
-const clientIn = oncePerObject((pod: Pod, cluster): Client => ({ pod, node: nodeOf(pod, cluster) }));
+function clientIn(pod: Pod, cluster: Snapshot): Client {
+  return { pod, node: nodeOf(pod, cluster) };
+}
+
 const clientsIn = oncePerObject((pods: readonly Pod[], cluster) => pods.map((pod) => clientIn(pod, cluster)));
 
 export function clientsOf(operand: ClientOperand, cluster: Snapshot): readonly Client[] | Unfound {

@@ -2,6 +2,7 @@
 import { type Family, parseIP } from "../../address/ip.ts";
 import { type Directive, HIDDEN, OWN_HOSTS_FILE } from "../../resources/core/corefile.ts";
 import type { Service } from "../../resources/core/service.ts";
+import { flatMap } from "../../util/collections.ts";
 import { canonicalName, closestZone, isInZone } from "./names.ts";
 import { type Alias, type Directory, optionOf, recordOf } from "./records.ts";
 import { none, type Rcode, type Reply, unknown } from "./reply.ts";
@@ -39,7 +40,7 @@ export function askServer(name: string, servers: Servers, directory: Directory):
 export function blockFor(name: string, { blocks }: Servers): ServerBlock | undefined {
   const zone = closestZone(
     name,
-    blocks.flatMap(({ zones }) => zones),
+    flatMap(blocks, ({ zones }) => zones),
   );
   return zone === undefined ? undefined : blocks.find(({ zones }) => zones.includes(zone));
 }

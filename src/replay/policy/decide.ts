@@ -1,4 +1,5 @@
 // Decides one side of a connection. The answer and its explanation both come from here, and so cannot disagree.
+import { flatMap } from "../../util/collections.ts";
 import type { Applied, Party, Peer, PortRange, Rule, Tier, Traffic } from "./model.ts";
 import { PROTOCOLS } from "./model.ts";
 import { allOf, anyOf, both, type Doubt, type Match, negated } from "./selector.ts";
@@ -60,7 +61,11 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
   let isSettled = false;
   for (const rank of tier.ranks) {
     const ofRank = hitsIn(rank, traffic);
-    if (ofRank.length === 0) continue;
+    const [first] = ofRank;
+    if (!first) continue;
+    // Nearly always one rule matches for sure, and nothing before it may have.
+    const isPlain = hits.length === 0 && ofRank.length === 1 && !first.doubt && first.rule.action !== "pass";
+    if (isPlain) return { endings: [endingAt(first, tier)], doubts: [], mayGoOn: false };
     const sure = ofRank.filter(({ doubt }) => !doubt);
     hits.push(...ofRank);
     ties.push(...tieAmong(sure));
@@ -68,16 +73,7 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
     if (isSettled) break;
   }
   const isolation = isSettled ? undefined : isolationIn(tier, hits);
-  const byRules = hits
-    .filter(({ rule }) => rule.action !== "pass")
-    .map(({ applied, rule, doubt }): Ending => ({
-      by: "rule",
-      tier,
-      applied,
-      rule,
-      doubt,
-      isAllowed: rule.action === "allow",
-    }));
+  const byRules = hits.filter(({ rule }) => rule.action !== "pass").map((hit) => endingAt(hit, tier));
   const endings = isolation ? [...byRules, isolation] : byRules;
   const isStopped = isSettled || (isolation !== undefined && !isolation.doubt);
   return {
@@ -85,6 +81,10 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
     doubts: [...ties, ...doubtsOf(hits), ...doubtsOf(endings)],
     mayGoOn: !isStopped || hits.some(({ rule }) => rule.action === "pass"),
   };
+}
+
+function endingAt({ applied, rule, doubt }: Hit, tier: Tier): Ending {
+  return { by: "rule", tier, applied, rule, doubt, isAllowed: rule.action === "allow" };
 }
 
 function doubtsOf(some: readonly { readonly doubt?: Doubt }[]): Doubt[] {
@@ -124,7 +124,7 @@ function tieAmong([first, ...others]: readonly Hit[]): Doubt[] {
 function isolationIn(tier: Tier, hits: readonly Hit[]): Ending | undefined {
   if (tier.denies === "never") return undefined;
   const hasMatched = (applied: Applied): boolean => hits.some((hit) => hit.applied === applied && hit.endsPolicy);
-  const possible = tier.ranks.flat().filter((applied) => applied.isolates && !hasMatched(applied));
+  const possible = flatMap(tier.ranks, (rank) => rank).filter((applied) => applied.isolates && !hasMatched(applied));
   const sure = possible.filter(({ doubt }) => !doubt);
   const ending = { by: "isolation", tier, isAllowed: false } as const;
   if (sure.length > 0 || tier.denies === "always") return { ...ending, isolating: sure };
@@ -150,8 +150,9 @@ export function matchesPeers(peers: readonly Peer[], party: Party, traffic: Traf
 }
 
 export function matchesPorts({ ports, exceptPorts }: Rule, traffic: Traffic): Match {
-  const isIn = (ranges: readonly PortRange[]): Match => anyOf(ranges, (range) => matchesRange(range, traffic));
-  return exceptPorts ? both(isIn(ports), negated(isIn(exceptPorts))) : isIn(ports);
+  const holdsPort = (range: PortRange): Match => matchesRange(range, traffic);
+  const match = anyOf(ports, holdsPort);
+  return exceptPorts ? both(match, negated(anyOf(exceptPorts, holdsPort))) : match;
 }
 
 export const NO_PORT: Doubt = { because: "it depends on the port, and none was given" };

@@ -4,7 +4,7 @@ import { latest, type Time } from "../../util/time.ts";
 import { type Condition, findCondition } from "../conditions.ts";
 import { pluralOrSingular } from "../dual-stack.ts";
 import { DOMAIN_ANNOTATION, virtualMachineOf } from "../kubevirt/virtual-machine.ts";
-import { metadata, namespaceOf } from "../metadata.ts";
+import { metadata, namespaceOf, sameLabels } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { fieldsOf } from "../shapes/api-type.ts";
 import { lenient } from "../shapes/modifiers.ts";
@@ -104,7 +104,7 @@ export const Pod = resource({
       name: metadata.name,
       uid: metadata.uid,
       resourceVersion: metadata.resourceVersion,
-      labels: metadata.labels,
+      labels: sharedLabels(metadata.labels),
       created: metadata.creationTimestamp,
       /** `Kind/name` of its workload: the Deployment rather than the ReplicaSet. */
       owner: workloadOf(metadata),
@@ -164,6 +164,14 @@ const sharedHostIPs = sharedValues<readonly Address[]>();
 
 function sharedText(value: string): string {
   return sharedTexts(value, () => value);
+}
+
+let lastLabels: Labels = {};
+
+/** The replicas of a workload follow each other in a list, and get the very same labels. */
+function sharedLabels(labels: Labels): Labels {
+  if (!sameLabels(labels, lastLabels)) lastLabels = labels;
+  return lastLabels;
 }
 
 function toAddresses(entries: Value<typeof ipList>): readonly Address[] {
