@@ -1,4 +1,4 @@
-import { kindKey, type KindRef, kindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
+import { kindKey, type KindRef, type Named, objectKey, qualifiedName } from "../resources/reference.ts";
 import { sameList } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { listed } from "../util/words.ts";
@@ -20,9 +20,10 @@ export interface ObjectRef extends KindRef, Named {
   readonly owner?: string;
 }
 
-export function refTo(object: ObjectRef): ObjectRef {
-  const { namespace, name } = object;
-  return { ...kindRef(object), ...(namespace !== undefined && { namespace }), name };
+/** A file of checks needs a million of these, so they are built without a spread. */
+export function refTo({ kind, group, namespace, name }: ObjectRef): ObjectRef {
+  if (group === undefined) return namespace === undefined ? { kind, name } : { kind, namespace, name };
+  return namespace === undefined ? { kind, group, name } : { kind, group, namespace, name };
 }
 
 export interface Finding {

@@ -1,11 +1,13 @@
 import { concludeTraces, type TraceQuestion, type Traces } from "../../model/trace.ts";
 import { formatChecks, formatTrace } from "../../output/answers/trace.ts";
-import { traceDocument, traceListDocument } from "../../output/documents/trace.ts";
+import { checkDocuments, traceDocument, traceListHead } from "../../output/documents/trace.ts";
+import { formatJSONInParts } from "../../output/formats/json.ts";
+import { formatYAMLInParts } from "../../output/formats/yaml.ts";
 import { trace as traceAll, type TraceOptions } from "../../queries/trace/index.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { command, type Invocation } from "../args/command.ts";
-import { type CompletionContext, completeFiles, flag } from "../args/flag.ts";
+import { completeFiles, type CompletionContext, flag } from "../args/flag.ts";
 import { anyText } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { finish } from "../exit-code.ts";
@@ -96,12 +98,16 @@ async function print(traces: Traces, { flags }: TraceInvocation, io: IO): Promis
   } else if (output === "markdown") {
     const { checksMarkdown, traceMarkdown } = await import("../../output/markdown/trace.ts");
     io.stdout.write(only ? traceMarkdown(only, traces) : checksMarkdown(traces));
-  } else {
-    const isWide = output === "wide";
+  } else if (only) {
     printAnswer(io, output, {
-      document: () => (only ? traceDocument(only, traces) : traceListDocument(traces)),
-      text: () => (only ? formatTrace(only, isWide, io.stdout) : formatChecks(traces, isWide, io.stdout)),
+      document: () => traceDocument(only, traces),
+      text: () => formatTrace(only, output === "wide", io.stdout),
     });
+  } else if (output === "json" || output === "yaml") {
+    const inParts = output === "json" ? formatJSONInParts : formatYAMLInParts;
+    for (const part of inParts(traceListHead(traces), "traces", checkDocuments(traces))) io.stdout.write(part);
+  } else {
+    io.stdout.write(formatChecks(traces, output === "wide", io.stdout));
   }
 }
 

@@ -50,9 +50,18 @@ export function traceDocument(trace: Trace, run: Traces): TraceDocument {
   return { ...headOf("Trace", run), ...fieldsOf(trace) };
 }
 
-export function traceListDocument(run: Traces): TraceListDocument {
-  const traces = run.traces.map((trace) => ({ line: trace.line, expected: trace.expected, ...fieldsOf(trace) }));
-  return { ...headOf("TraceList", run), traces };
+export function traceListHead(run: Traces): Omit<TraceListDocument, "traces"> {
+  return headOf("TraceList", run);
+}
+
+const CHECKS_IN_BATCH = 20;
+
+/** The traces of a TraceList, a few at a time. The whole document can be longer than the longest string. */
+export function* checkDocuments({ traces }: Traces): Generator<CheckDocument[]> {
+  for (let start = 0; start < traces.length; start += CHECKS_IN_BATCH) {
+    const batch = traces.slice(start, start + CHECKS_IN_BATCH);
+    yield batch.map((trace) => ({ line: trace.line, expected: trace.expected, ...fieldsOf(trace) }));
+  }
 }
 
 function headOf<Kind extends string>(kind: Kind, run: Traces): Head<Kind> {

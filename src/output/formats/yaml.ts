@@ -13,6 +13,12 @@ export function formatYAML(document: object): string {
     .replace(UNSAFE_IN_TERMINAL, (character) => `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`);
 }
 
+/** The document `{ ...head, [key]: items }`, piece by piece. Neither the head nor any batch of items may be empty. */
+export function* formatYAMLInParts(head: object, key: string, batches: Iterable<readonly object[]>): Generator<string> {
+  yield `${formatYAML(head)}${key}:\n`;
+  for (const batch of batches) yield formatYAML(batch);
+}
+
 const manifestTexts = new WeakMap<object, string>();
 
 /** Many checks can share one suggested object, which is then written once. */

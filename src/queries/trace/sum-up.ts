@@ -8,7 +8,7 @@ import { MAX_RELATED, refTo } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import { type Hop, HOP_IDS, type HopID, type Trace, type TraceQuestion, type TraceState } from "../../model/trace.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { groupBy, unique } from "../../util/collections.ts";
+import { flatMap, groupBy, present, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { linkStateOf, problemOf } from "../links.ts";
 
@@ -38,8 +38,8 @@ function rankOf({ effect }: Fault | Unknown): number {
 
 function faultsMet(legs: readonly Leg[]): Met[] {
   const faulty = HOP_IDS.filter((id) => legs.some(({ steps }) => hasFault(steps[id])));
-  return faulty.flatMap((id) => {
-    const all = legs.flatMap((leg) => faultsAt(leg, id).map((fault) => ({ fault, leg })));
+  return flatMap(faulty, (id) => {
+    const all = flatMap(legs, (leg) => faultsAt(leg, id).map((fault) => ({ fault, leg })));
     return groupBy(all, ({ fault }) => `${fault.effect} ${fault.because}`).map((same) => ({
       id,
       fault: same[0].fault,
@@ -144,36 +144,46 @@ function hopsOf(legs: readonly Leg[], met: readonly Met[], state: TraceState, ku
   const ids = HOP_IDS.filter((id) => legs.some(({ steps }) => steps[id]));
   const lastStop = met.findLast(({ fault }) => stops(fault));
   const lastReached = state === "blocked" && lastStop ? ids.indexOf(lastStop.id) : Infinity;
+  const ends = endsOf(legs);
   return ids.map((id, index) => {
-    const steps = legs.flatMap((leg) => leg.steps[id] ?? []);
+    // Replicas share most of their steps.
+    const steps = unique(present(legs.map((leg) => leg.steps[id])));
     const faults = met.filter((each) => each.id === id).map(({ fault }) => fault);
     const isUnseen = faults.length === 0 && steps.some((step) => step.isUnseen);
-    const objects = unique([...steps.flatMap((step) => step.objects ?? []), ...endsAt(id, legs)]);
+    const objects = unique([...flatMap(steps, (step) => step.objects ?? []), ...endsAt(id, ends)]);
     const reachedState = isUnseen ? "unknown" : linkStateOf(faults);
     return {
       id,
       state: index > lastReached ? "unreached" : reachedState,
-      values: id === "nodes" ? [nodesText(legs)] : unique(steps.flatMap((step) => step.values ?? [])),
+      values: id === "nodes" ? [nodesText(ends)] : unique(flatMap(steps, (step) => step.values ?? [])),
       problems: faults.map((fault) => problemOf(fault, kubectlFlags)),
       objects: objects.slice(0, MAX_RELATED).map(refTo),
     };
   });
 }
 
-/** The pods and nodes at the ends that a hop judges. */
-function endsAt(id: HopID, legs: readonly Leg[]): NonNullable<End["pod" | "node"]>[] {
-  if (id === "egress-policy") return legs.flatMap(({ client }) => client.pod ?? []);
-  if (id !== "nodes" && id !== "ingress-policy" && id !== "port") return [];
-  const backends = legs.flatMap((leg) => leg.backends ?? []);
-  if (id !== "nodes") return backends.flatMap(({ pod }) => pod ?? []);
-  return [...legs.map(({ client }) => client), ...backends].flatMap(({ node }) => node ?? []);
+interface Ends {
+  readonly clients: readonly End[];
+  readonly backends: readonly End[];
 }
 
-function nodesText(legs: readonly Leg[]): string {
+/** Each of them once, although every client of a workload meets the same backends. */
+function endsOf(legs: readonly Leg[]): Ends {
+  const lists = unique(present(legs.map(({ backends }) => backends)));
+  return { clients: unique(legs.map(({ client }) => client)), backends: unique(flatMap(lists, (list) => list)) };
+}
+
+/** The pods and nodes at the ends that a hop judges. */
+function endsAt(id: HopID, { clients, backends }: Ends): NonNullable<End["pod" | "node"]>[] {
+  if (id === "egress-policy") return present(clients.map(({ pod }) => pod));
+  if (id === "ingress-policy" || id === "port") return present(backends.map(({ pod }) => pod));
+  return id === "nodes" ? present([...clients, ...backends].map(({ node }) => node)) : [];
+}
+
+function nodesText({ clients, backends }: Ends): string {
   const placeOf = ({ node, pod }: End): string => node?.name ?? (pod ? (pod.nodeName ?? "no node") : "outside");
   const places = (ends: readonly End[]): string => listed(unique(ends.map(placeOf)).sort());
-  const from = places(legs.map(({ client }) => client));
-  const to = places(legs.flatMap(({ backends = [] }) => backends));
+  const [from, to] = [places(clients), places(backends)];
   return to === "" ? from : `${from} -> ${to} (routes and rules unseen)`;
 }
 
