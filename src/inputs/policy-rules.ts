@@ -11,6 +11,7 @@ import {
   type PodSet,
   podSetsOf,
   rulesOf,
+  setsBehindServices,
   writtenPorts,
 } from "../facts/policies/pod-sets.ts";
 import { translated } from "../facts/policies/policies.ts";
@@ -21,7 +22,7 @@ import { type Query, queryKey } from "../model/source.ts";
 import { isLabelKey, isLabelValue } from "../replay/apiserver/label-selector.ts";
 import { isDNSLabel } from "../replay/apiserver/service-write/validation/metadata.ts";
 import type { Policy } from "../replay/policy/model.ts";
-import { BATCH_WORKLOADS, WORKLOADS } from "../resources/apps/workloads.ts";
+import { ALL_WORKLOADS } from "../resources/apps/workloads.ts";
 import { DNS_CACHES } from "../resources/core/pod-component.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
@@ -125,7 +126,7 @@ function namespacesInDoubt({ subjects, cluster }: Progress): (string | undefined
 /** For `policy-selects-nothing`. */
 export const MATCHES_OF_POLICIES: readonly Input[] = [
   ...PODS,
-  ...[...WORKLOADS, ...BATCH_WORKLOADS].map((resource) =>
+  ...ALL_WORKLOADS.map((resource) =>
     listInput({
       description: "workloads, Jobs and CronJobs where a policy's selector matches no pod",
       resource,
@@ -151,7 +152,10 @@ function mayBearOnDNS(progress: Progress): boolean {
 /** The pods behind the ports that a rule allows by their numbers. */
 function backendSets(progress: Progress): PodSet[] {
   const hasNumber = ({ rule }: DirectedRule): boolean => rule.action === "allow" && writtenPorts(rule).length > 0;
-  return setsOf(progress).filter(({ policy, of }) =>
+  const ofServices = policiesOf(progress).flatMap((policy) =>
+    rulesOf(policy).flatMap((of) => setsBehindServices(policy, of)),
+  );
+  return [...setsOf(progress), ...ofServices].filter(({ policy, of }) =>
     of
       ? of.direction === "egress" && hasNumber(of)
       : rulesOf(policy).some((each) => each.direction === "ingress" && hasNumber(each)),

@@ -33,6 +33,7 @@ const KINDS = [...ADMIN_POLICIES, ...OF_CALICO, ...OF_CILIUM];
 
 const IN_PAY = { meta: { namespace: "pay" } };
 const ofTeam = (team) => ({ matchLabels: { team } });
+const EVERY_POD = { namespaceSelector: {} };
 const denyAll = networkPolicy("deny-all", { podSelector: {} }, IN_PAY);
 const fromShop = networkPolicy(
   "from-shop",
@@ -180,6 +181,32 @@ describe("network policies on a real apiserver", function () {
         assert.equal(other.state, "blocked");
       });
 
+      it("shows each fault of a policy in a watch, until a change to the policy or to a namespace mends it", async () => {
+        const watch = await startWatch(plane, "policies", "-A", "--grace=0");
+        const ingress = [{ from: [{ namespaceSelector: ofTeam("shop") }], ports: [{ port: 80 }] }];
+        await plane.create(
+          networkPolicy(
+            "slip",
+            { podSelector: {}, ingress, egress: [{ to: [EVERY_POD], ports: [{ port: 8080 }] }] },
+            IN_PAY,
+          ),
+        );
+        await watch.untilChange("ADDED policy-service-port pay/slip");
+        await watch.untilChange("ADDED policy-blocks-dns pay/slip");
+        await deletePolicies();
+        await watch.untilChange("RESOLVED policy-service-port pay/slip");
+        await watch.untilChange("RESOLVED policy-blocks-dns pay/slip");
+
+        const ofNobody = [{ from: [{ namespaceSelector: { matchLabels: { trusted: "yes" } } }] }];
+        await plane.create(networkPolicy("trusted", { podSelector: {}, ingress: ofNobody }, IN_PAY));
+        await watch.untilChange("ADDED policy-selects-nothing pay/trusted");
+        await plane.kubectl(["label", "namespace", "shop", "trusted=yes"]);
+        await watch.untilChange("RESOLVED policy-selects-nothing pay/trusted");
+
+        await plane.create(calicoPolicy("broken", { selector: "app = 'payments'" }, IN_PAY));
+        await watch.untilChange("ADDED policy-invalid pay/broken");
+      });
+
       it("follows its tiers and sets, and mends a denial in the tier that denies", async () => {
         await plane.create(
           fromShop,
@@ -274,6 +301,30 @@ describe("network policies on a real apiserver", function () {
         assert.deepEqual(unlisted(OF_CILIUM), []);
         assert.match(trace.because, /CiliumClusterwideNetworkPolicy ban/);
         assert.match(JSON.stringify(ingress), /pay\/open/);
+      });
+
+      it("reads the Service that a rule names, wherever that is", async () => {
+        const egress = [{ toServices: [{ k8sService: { serviceName: "kube-dns", namespace: "kube-system" } }] }];
+        await plane.create(ciliumPolicy("dns-only", { endpointSelector: {}, egress }, IN_PAY));
+        const traces = ["pod/kube-system/coredns-a:53/udp", "pod/shop/checkout-a:53/udp"].map((to) =>
+          ask(["trace", "pod/pay/payments-a", to]),
+        );
+        const states = (await Promise.all(traces)).map((trace) => hopOf(trace, "egress-policy").state);
+        assert.deepEqual(states, ["ok", "broken"]);
+      });
+
+      it("finds a rule that names a Service of another namespace with the Service's own port", async () => {
+        const toPayments = {
+          toServices: [{ k8sService: { serviceName: "payments", namespace: "pay" } }],
+          toPorts: [{ ports: [{ port: "80" }] }],
+        };
+        await plane.create(ciliumPolicy("out", { endpointSelector: {}, egress: [toPayments] }));
+        try {
+          const report = await ask(["policies", "-n", "shop", "--grace=0", "--rule=policy-service-port"]);
+          assert.deepEqual(brief(report), ["warning policy-service-port shop/out"]);
+        } finally {
+          await plane.api.delete(["/apis/cilium.io/v2/namespaces/shop/ciliumnetworkpolicies"]);
+        }
       });
 
       it("mends an isolation, with a policy of its own kind for a node", async () => {

@@ -4,7 +4,7 @@ import { parseCIDROrIP } from "../../address/span.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { canonicalName } from "../../replay/dns/names.ts";
 import { inNamespace, inRanges, namespacesText, podsWith } from "../../replay/policy/conditions.ts";
-import { isOwnNode } from "../../replay/policy/decide.ts";
+import { isOwnNode, matchesPeers } from "../../replay/policy/decide.ts";
 import { type Condition, type Party, type Peer, type Traffic } from "../../replay/policy/model.ts";
 import {
   anyOf,
@@ -32,6 +32,7 @@ import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { quoted } from "../../util/words.ts";
 import { ciliumSetting } from "../networks/cilium/settings.ts";
+import { servicesByNamespace } from "../services/by-name.ts";
 import { isEndpointOf, namesAmong, nodesWith } from "./other-peers.ts";
 import { CILIUM_LABELS } from "./parties.ts";
 import { PolicyFault, rangeOf, rangesOfSet, unreadDoubt } from "./translation.ts";
@@ -173,16 +174,19 @@ function inSet({ cidr, cidrGroupRef, cidrGroupSelector, except }: CiliumCIDRRule
 function behind({ k8sService, k8sServiceSelector }: CiliumService, cluster: Snapshot): Condition {
   const { namespace } = k8sService ?? k8sServiceSelector ?? {};
   const selector = k8sServiceSelector && selectorOf(k8sServiceSelector.selector);
-  const services = cluster
-    .all(Service)
-    .filter((service) => service.namespace === (namespace ?? service.namespace))
-    .filter(({ name, labels }) => (selector ? matches(selector, labelsOf(labels)) : name === k8sService?.serviceName));
-  const isBehind = (service: Service, party: Party): Match => {
-    if (!service.selector) return party.isMatchedByAddress && isEndpointOf(service, party, cluster);
-    const ofPods = conjunction(
-      Object.entries(service.selector).map(([key, value = ""]): Selector => ({ type: "in", key, values: [value] })),
-    );
-    return party.pod?.namespace === service.namespace && matches(ofPods, party.labels);
+  const candidates = namespace === undefined ? cluster.all(Service) : servicesByNamespace(cluster).get(namespace);
+  const services = (candidates ?? []).filter(({ name, labels }) =>
+    selector ? matches(selector, labelsOf(labels)) : name === k8sService?.serviceName,
+  );
+  const handWritten = services.filter((service) => !service.selector);
+  const pods = services.flatMap(({ namespace, selector: labels }): Peer[] => {
+    if (!labels) return [];
+    const terms = Object.entries(labels).map(([key, value = ""]): Selector => ({ type: "in", key, values: [value] }));
+    return [[podsWith(conjunction(terms)), inNamespace(namespace)]];
+  });
+  const isBehind: Condition["holds"] = (party, traffic) => {
+    const isEndpoint = (service: Service): Match => party.isMatchedByAddress && isEndpointOf(service, party, cluster);
+    return anyOf([matchesPeers(pods, party, traffic), anyOf(handWritten, isEndpoint)], (match) => match);
   };
   const doubt = !cluster.provesAbsence(Service, namespace) && { because: "a rule names Services that were not read" };
   const which = selector
@@ -191,8 +195,9 @@ function behind({ k8sService, k8sServiceSelector }: CiliumService, cluster: Snap
   return {
     aspect: "address",
     text: `the backends of ${which}`,
-    holds: (party) => anyOf(services, (service) => isBehind(service, party)) || doubt,
-    services: services.filter((service) => !service.selector),
+    holds: (party, traffic) => isBehind(party, traffic) || doubt,
+    services: handWritten,
+    behindServices: { namespace, pods },
   };
 }
 

@@ -52,6 +52,12 @@ export function peerSet(policy: Policy, of: DirectedRule, peer: Peer): PodSet | 
   return isOfPods ? podSet(policy, peer, of, undefined) : undefined;
 }
 
+/** The pods of the Services that a rule names. They follow from no selector of the policy, so `podSetsOf` leaves them out. */
+export function setsBehindServices(policy: Policy, of: DirectedRule): PodSet[] {
+  const peers = of.rule.peers.flat().flatMap(({ behindServices }) => behindServices?.pods ?? []);
+  return peers.flatMap((peer) => peerSet(policy, of, peer) ?? []);
+}
+
 /** The subjects of an object's policies, each before the peers of its rules. */
 export const podSetsOf = oncePerObject((object: SlimObject, cluster): PodSet[] =>
   translated(object, cluster).flatMap((policy) => [

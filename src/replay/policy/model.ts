@@ -62,6 +62,8 @@ export interface Condition {
   readonly namespace?: string;
   /** The Services whose endpoints it depends on. */
   readonly services?: readonly Required<Named>[];
+  /** Set if it stands for the pods that some Services select. Without a namespace, those Services can be in any. */
+  readonly behindServices?: { readonly namespace?: string; readonly pods: readonly Peer[] };
 }
 
 /** Whoever meets all of these conditions. Without any, that is everyone. */

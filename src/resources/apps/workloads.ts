@@ -140,3 +140,5 @@ export const BATCH_WORKLOADS: readonly Resource<Workload>[] = [
     slim: ({ metadata, spec }) => slimJob("Job", metadata, spec),
   }),
 ];
+
+export const ALL_WORKLOADS = [...WORKLOADS, ...BATCH_WORKLOADS];

@@ -18,6 +18,7 @@ import {
   podGroups,
   type PodSet,
   rulesOf,
+  setsBehindServices,
   subjectSet,
   writtenPorts,
 } from "../../facts/policies/pod-sets.ts";
@@ -46,7 +47,7 @@ export const policyServicePort = policyRule({
   summary: "A rule allows a Service's port, but policies see the port of its pods.",
   docs: {
     fires:
-      "An ingress rule, or an egress rule whose peer matches a Service's pods, allows the number of the Service's " +
+      "An ingress rule, or an egress rule whose peer is a Service or matches its pods, allows the number of the Service's " +
       "port. The Service sends connections on to another number, and no rule allows that one to the same peers.",
     severity: "Warning.",
     computed: "The target port.",
@@ -97,7 +98,7 @@ function slipsIn(policy: Policy, of: DirectedRule, cluster: Snapshot): Slip[] {
   const maySeeService = direction === "egress" && enforcersIn(cluster).some(({ isOfEKS }) => isOfEKS);
   if (ports.length === 0 || maySeeService) return [];
   const subject = subjectSet(policy);
-  const peers = rule.peers.flatMap((peer) => peerSet(policy, of, peer) ?? []);
+  const peers = [...rule.peers.flatMap((peer) => peerSet(policy, of, peer) ?? []), ...setsBehindServices(policy, of)];
   // A rule for all pods of the cluster is not about any one Service.
   const backends =
     direction === "ingress" ? [subject] : peers.filter((set) => narrowsBy(set, "labels") || namespacesOf(set, cluster));

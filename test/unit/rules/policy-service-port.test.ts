@@ -37,6 +37,13 @@ const ofCilium = (port) =>
     endpointSelector: withApp("api"),
     ingress: [{ fromEndpoints: [{}], toPorts: [{ ports: at(port) }] }],
   });
+const toService = (port) =>
+  ciliumPolicy("p", {
+    endpointSelector: withApp("web"),
+    egress: [
+      { toServices: [{ k8sService: { serviceName: "api", namespace: "shop" } }], toPorts: [{ ports: at(port) }] },
+    ],
+  });
 const everyPod = [{ namespaces: {} }];
 const ofAdmin = (port) =>
   adminPolicy("p", {
@@ -60,8 +67,10 @@ describeRule(ID, {
     "an admin's rule": [[...cluster(), ofAdmin(80)], warns("kubernetes", "p")],
     "Calico's rule": [[...cluster(), ofCalico(80)], warns("calico")],
     "Cilium's rule": [[...cluster(), ofCilium("80")], warns("cilium")],
+    "Cilium's rule that names the Service": [[...cluster(), toService("80")], warns("cilium")],
   },
   accepts: {
+    "a rule that names the Service and its target port": [[...cluster(), toService("8080")], on("cilium")],
     "both numbers": [[...cluster(), ingress([from("web", 80, 8080)])], on()],
     "the target port by its name in another policy": [
       [...cluster(), ingress([from("web", 80)]), ingress([from("web", "http")], "q")],
