@@ -323,6 +323,21 @@ describe("the address plans of CNIs and load balancers on a real apiserver", fun
     it("shows the pool in `ranges`", async () => {
       assert.match(await output("ranges"), /203\.0\.113\.1.* 1\/1/);
     });
+
+    it("reads the labels of namespaces, to tell whether a Service waits for a pool that selects by them", async () => {
+      const path = "/apis/metallb.io/v1beta1/namespaces/metallb-system/ipaddresspools/one";
+      const serviceAllocation = { namespaceSelectors: [{ matchLabels: { team: "a" } }] };
+      const severityOfPool = async () => {
+        const { findings } = await report("pools", "--rule=pool-exhausted", "--token=guest-token");
+        return findings.map(({ severity }) => severity);
+      };
+      await plane.api.request("PATCH", path, { spec: { serviceAllocation } });
+      assert.deepEqual(await severityOfPool(), ["info"]);
+      await plane.kubectl(["label", "namespace", "default", "team=a"]);
+      const selected = await severityOfPool();
+      await plane.kubectl(["label", "namespace", "default", "team-"]);
+      assert.deepEqual(selected, ["error"]);
+    });
   });
 
   describe("Multus with Whereabouts", () => {

@@ -11,8 +11,7 @@ import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { sameLabels } from "../../resources/metadata.ts";
 import type { Direction } from "../../resources/policies/policy.ts";
 import { getOrMake } from "../../util/collections.ts";
-import type { Fault, Unknown } from "../fault.ts";
-import { addressesOf, type Client, familiesOf, isOnPodNetwork, type Leg, type Step } from "../leg.ts";
+import { addressesOf, type Client, familiesOf, isOnPodNetwork, joined, type Leg, type Step } from "../leg.ts";
 import { meshName, meshOf } from "../mesh.ts";
 import type { End } from "../nodes/crossing.ts";
 import type { AsMeant } from "./closest-rule.ts";
@@ -24,11 +23,7 @@ import { endName } from "./wording.ts";
 
 /** What can be said of a pod's side before it is known where the connection goes. */
 export function guardsOf(pod: Pod, direction: Direction, cluster: Snapshot): Step {
-  return withFaults(unjudgedSide(pod, guardOf(pod, direction, cluster), cluster), [meshOf(pod)]);
-}
-
-function withFaults(step: Step, faults: readonly (Fault | Unknown | undefined)[]): Step {
-  return faults.some(Boolean) ? { ...step, faults: [...(step.faults ?? []), ...faults] } : step;
+  return joined(unjudgedSide(pod, guardOf(pod, direction, cluster), cluster), { faults: [meshOf(pod)] });
 }
 
 /** It is equal for backends that policies can tell apart at most by their addresses and their nodes. */
@@ -122,7 +117,7 @@ export function pastPolicies(arrival: Arrival, cluster: Snapshot): Leg["steps"] 
     const step = guard.isOpen
       ? unjudgedSide(pod, guard, cluster)
       : stepFor(questionAt(arrival, pod, guard, cluster), cluster);
-    return withFaults(step, [ofHost, meshOf(pod)]);
+    return joined(step, { faults: [ofHost, meshOf(pod)] });
   };
   return { "egress-policy": sideOf(client, "egress"), "ingress-policy": sideOf(backend, "ingress") };
 }

@@ -17,7 +17,7 @@ import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { peerText } from "../../replay/policy/conditions.ts";
-import { BATCH_WORKLOADS, WORKLOADS } from "../../resources/apps/workloads.ts";
+import { ALL_WORKLOADS, WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Namespace, NAMESPACE_NAME_LABEL } from "../../resources/core/namespace.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { labelTexts } from "../../resources/metadata.ts";
@@ -80,8 +80,6 @@ export const policySelectsNothing = policyRule({
     };
   },
 });
-
-const ALL_WORKLOADS = [...WORKLOADS, ...BATCH_WORKLOADS];
 
 function failureIn(kinds: readonly Resource[], namespace: string | undefined, cluster: Snapshot): Gap | undefined {
   const gaps = kinds.flatMap(
