@@ -74,6 +74,7 @@ function rowsFor(nodeCount: number): Row[] {
       exitCode: 1,
     },
     sweep(`trace --checks ${CHECKS}`, /checks: 10,?000 as expected/, CHECKS_TITLE),
+    sweep(`trace --checks ${CHECKS} -o json`, /"line": 10000,/, "trace --checks FILE -o json"),
     sweep("ip 10.128.0.250", /^No(thing| object)/, "ip UNUSED-ADDRESS"),
     sweep("pods -A", allPods),
     sweep("nodes", new RegExp(`^${nodeCount} nodes.*no findings`, "s")),

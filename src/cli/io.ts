@@ -5,6 +5,8 @@ export interface Output extends Terminal {
   /** Whether a line can be erased and written anew. */
   readonly canRedraw?: boolean;
   readonly write: (text: string) => void;
+  /** Waits until the reader has taken what was written, which a pipe otherwise keeps in memory. */
+  readonly flush?: () => Promise<void>;
 }
 
 /** All that a command knows of its process, so that tests can stand in for it. */

@@ -1,12 +1,12 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EXIT } from "../model/conclusion.ts";
-import { codeOf, Problem } from "../util/problem.ts";
 import { plainReason } from "../sources/system-error.ts";
-import { tuneFor } from "./v8-tuning.ts";
+import { codeOf, Problem } from "../util/problem.ts";
 import type { IO, Output } from "./io.ts";
 import { reportFailure } from "./messages.ts";
 import { run } from "./run.ts";
+import { tuneFor } from "./v8-tuning.ts";
 
 function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
   const { COLUMNS, NO_COLOR, TERM } = process.env;
@@ -16,6 +16,7 @@ function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
     hasColor: stream.isTTY && !NO_COLOR && TERM !== "dumb",
     canRedraw: stream.isTTY && TERM !== "dumb",
     write,
+    flush: () => new Promise((resolve) => stream.write("", () => resolve())),
   };
 }
 

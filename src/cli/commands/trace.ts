@@ -105,7 +105,10 @@ async function print(traces: Traces, { flags }: TraceInvocation, io: IO): Promis
     });
   } else if (output === "json" || output === "yaml") {
     const inParts = output === "json" ? formatJSONInParts : formatYAMLInParts;
-    for (const part of inParts(traceListHead(traces), "traces", checkDocuments(traces))) io.stdout.write(part);
+    for (const part of inParts(traceListHead(traces), "traces", checkDocuments(traces))) {
+      io.stdout.write(part);
+      await io.stdout.flush?.();
+    }
   } else {
     io.stdout.write(formatChecks(traces, output === "wide", io.stdout));
   }

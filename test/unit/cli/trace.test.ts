@@ -1,5 +1,6 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import yaml from "js-yaml";
+import assert from "node:assert/strict";
 import { questionOf } from "../../../src/cli/trace/operands.ts";
 import { Problem } from "../../../src/util/problem.ts";
 import { assertRefused, cli, cliOn, parseReport, useScratch } from "../../support/cli.ts";
@@ -154,6 +155,18 @@ describe("trace --checks", () => {
       stdout,
       /^ok {6}deploy\/checkout payments\.pay:80 reaches\nok {6}outside svc\/payments blocked\n\n2 checks/,
     );
+  });
+
+  it("prints every check of a long file in one document, in their order", async () => {
+    const lines = Array.from({ length: 45 }, (_, index) => index + 1);
+    const text = lines.map(() => "deploy/checkout payments.pay:80\n").join("");
+    const [asJSON, asYAML] = await Promise.all(["json", "yaml"].map((format) => checks(text, "-o", format)));
+    const document = JSON.parse(asJSON.stdout);
+    assert.deepEqual(
+      document.traces.map(({ line }) => line),
+      lines,
+    );
+    assert.deepEqual(yaml.load(asYAML.stdout), document);
   });
 
   it("fails on one that is not, and says why", async () => {
