@@ -21,6 +21,7 @@ import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
 import { readChecks } from "../trace/checks.ts";
 import { kindNamed, questionOf } from "../trace/operands.ts";
+import { loadOf } from "../v8-tuning.ts";
 
 const traceFlags = {
   checks: flag({
@@ -57,6 +58,8 @@ export const trace = command({
     const { flags } = invocation;
     const options = { exec: wantsExec(flags), supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags) };
     const questions = await questionsOf(invocation, io);
+    // Many checks make a long run even on a small cluster.
+    if (loadOf(questions.length) !== "few") io.tuneFor?.("many");
     const traces = await withSource(flags, io, (source) => {
       const namespace = flags["all-namespaces"] ? undefined : (flags.namespace ?? source.namespace);
       return traceAll(source, questions, { ...options, namespace, hops: hopsShown(invocation) });
