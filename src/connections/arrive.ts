@@ -46,7 +46,7 @@ export function portStep(
   const { text, isSeen } = portEvidence({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
   const found = present(faults);
   if (found.length === 0 && !cluster.views)
-    return getOrMake(plainPortSteps(cluster), text, () => ({ values: [text], isListening: isSeen }));
+    return getOrMake(plainPortSteps(cluster), text, () => ({ values: [text], isListening: false }));
   const notSeen = cluster.views && !isSeen && found.length === 0 ? whyNotSeen(pod, cluster) : undefined;
   return { values: [text], faults: [...found, notSeen], isListening: isSeen };
 }
@@ -117,9 +117,13 @@ function runsOfReplicas(backends: readonly Backend[], cluster: Snapshot): NonEmp
   for (const backend of backends) {
     const hasNoFault = !hasFault(backend.atService) && !hasFault(backend.atPort);
     const isPlain = hasNoFault && isAtOwnAddress(backend) && isSound(backend, cluster);
-    if (open && isPlain && areReplicas(open[0], backend, cluster)) open.push(backend);
-    else runs.push((open = [backend]));
-    if (!isPlain) open = undefined;
+    if (open && isPlain && areReplicas(open[0], backend, cluster)) {
+      open.push(backend);
+      continue;
+    }
+    const run: NonEmpty<Backend> = [backend];
+    runs.push(run);
+    open = isPlain ? run : undefined;
   }
   return runs;
 }

@@ -23,8 +23,6 @@ export function distinctLegs(clients: readonly Client[], dial: Dial, cluster: Sn
 
 /** Clients that differ only in their names, their addresses and their nodes, with nothing wrong at any of those. */
 interface Replicas {
-  /** Absent for a client that stands for no other. */
-  readonly model?: Model;
   /** It need not be one of the members. */
   readonly standIn: Client;
   readonly members: Client[];
@@ -35,12 +33,13 @@ interface Replicas {
 /** Only neighbours are put together, which keeps the clients in order. The pods of one revision follow each other. */
 const replicasAmong = oncePerObject((clients: readonly Client[], cluster): Replicas[] => {
   const all: Replicas[] = [];
+  let exemplar: Exemplar | undefined;
   for (const client of clients) {
     let last = all.at(-1);
-    if (!last?.model || !faresLike(last.model, client, cluster)) {
-      const model = modelFor(client, cluster);
-      const standIn = model?.client ?? client;
-      all.push((last = { model, standIn, members: [], hostnames: [hostnameIn(standIn)] }));
+    if (!last || !exemplar || !faresLike(exemplar, client, cluster)) {
+      exemplar = exemplarFor(client, cluster);
+      const standIn = exemplar?.client ?? client;
+      all.push((last = { standIn, members: [], hostnames: [hostnameIn(standIn)] }));
     }
     last.members.push(client);
     last.hostnames.push(hostnameIn(client));
@@ -49,32 +48,32 @@ const replicasAmong = oncePerObject((clients: readonly Client[], cluster): Repli
 });
 
 /** A pod with nothing wrong at its addresses or its node, to which its replicas are compared. */
-interface Model {
+interface Exemplar {
   readonly client: Client;
   readonly pod: Pod;
   readonly resolver: ReturnType<typeof clientOf>;
 }
 
-const modelsByWorkload = oncePerSnapshot(() => new Map<string, Model>());
+const exemplarsByWorkload = oncePerSnapshot(() => new Map<string, Exemplar>());
 
-/** Checks from different pods of a workload get one model, and then share all that is worked out for a client. */
-function modelFor(client: Client, cluster: Snapshot): Model | undefined {
+/** Checks from different pods of a workload get one exemplar, and then share all that is worked out for a client. */
+function exemplarFor(client: Client, cluster: Snapshot): Exemplar | undefined {
   const { pod } = client;
   if (!pod || !isSound(client, cluster)) return undefined;
-  const own = (): Model => ({ client, pod, resolver: clientOf(pod, cluster) });
-  const first = getOrMake(modelsByWorkload(cluster), `${pod.namespace} ${pod.owner ?? ""}`, own);
+  const own = (): Exemplar => ({ client, pod, resolver: clientOf(pod, cluster) });
+  const first = getOrMake(exemplarsByWorkload(cluster), `${pod.namespace} ${pod.owner ?? ""}`, own);
   return first.client === client || faresLike(first, client, cluster) ? first : own();
 }
 
-function faresLike(model: Model, client: Client, cluster: Snapshot): boolean {
+function faresLike(exemplar: Exemplar, client: Client, cluster: Snapshot): boolean {
   const { pod } = client;
   return (
     pod !== undefined &&
-    lookAlike(model.client, client, cluster) &&
+    lookAlike(exemplar.client, client, cluster) &&
     isSound(client, cluster) &&
-    hasSameFamilies(model.pod, pod) &&
-    model.pod.networks?.attachments.length === pod.networks?.attachments.length &&
-    model.resolver === clientOf(pod, cluster)
+    hasSameFamilies(exemplar.pod, pod) &&
+    exemplar.pod.networks?.attachments.length === pod.networks?.attachments.length &&
+    exemplar.resolver === clientOf(pod, cluster)
   );
 }
 

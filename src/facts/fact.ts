@@ -14,7 +14,7 @@ export function asEvidence({ certainty, source }: Evidenced): string {
 
 let factCount = 0;
 
-/** Works a fact out on first use, and only once for a snapshot. */
+/** Works a fact out on first use, and only once for a snapshot. Each call takes a place in every snapshot for good. */
 export function oncePerSnapshot<T>(derive: (cluster: Snapshot) => T): (cluster: Snapshot) => T {
   const place = factCount++;
   return (cluster) => (cluster.derived[place] ??= { fact: derive(cluster) }).fact as T;

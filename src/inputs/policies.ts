@@ -9,7 +9,6 @@ import { allEndpoints } from "../facts/services/offers.ts";
 import { selectedPods } from "../facts/services/selection.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
-import { isDNSLabel } from "../replay/apiserver/service-write/validation/metadata.ts";
 import type { Condition } from "../replay/policy/model.ts";
 import { keysOf } from "../replay/policy/selector.ts";
 import type { InBothGroups } from "../resources/calico/api.ts";
@@ -153,18 +152,10 @@ function referredInputs(after: readonly Input[]): Input[] {
   const ofCalico = [CALICO_TIERS, CALICO_SETS, CALICO_GLOBAL_SETS, CALICO_HOST_ENDPOINTS].flatMap((kind) =>
     inGroupInUse(kind, whole("Calico", "Calico's tiers, network sets and host endpoints")),
   );
-  const services = referredInput(Service, "Services that Cilium's policies name", after, ({ cluster }) => {
-    if (cluster.coversAllNamespaces(Service)) return [];
-    const named = conditionsOf(["Cilium"], cluster).flatMap(({ behindServices }) => behindServices ?? []);
-    const namespaces = unique(named.map(({ namespace }) => namespace));
-    // A policy can name a namespace that cannot exist, and that has no place in a URL.
-    const unread = namespaces.filter((name) => name === undefined || (isDNSLabel(name) && cluster.gap(Service, name)));
-    return queriesFor(Service, unread);
-  });
   const slices = referredInput(
     EndpointSlice,
     "EndpointSlices of the Services that policies name",
-    [...after, services],
+    after,
     ({ cluster }) => {
       const named = conditionsOf(["Calico", "Cilium"], cluster).flatMap(({ services = [] }) => services);
       const unread = uniqueBy(named, qualifiedName).filter(({ namespace, name }) =>
@@ -174,7 +165,7 @@ function referredInputs(after: readonly Input[]): Input[] {
       return unread.map(({ namespace, name }) => ({ resource: EndpointSlice, namespace, labels: sliceLabelsOf(name) }));
     },
   );
-  return [...ofCalico, whole("Cilium", "Cilium's CIDR groups")(CiliumCIDRGroup), services, slices];
+  return [...ofCalico, whole("Cilium", "Cilium's CIDR groups")(CiliumCIDRGroup), slices];
 }
 
 /** For a verdict. A hand-written endpoint can be a pod of any namespace. */

@@ -3,10 +3,11 @@ import { dnsService } from "../connections/name/name-servers.ts";
 import { mayTurnClientsAway } from "../connections/network-policy/dns-denials.ts";
 import { policyObjects } from "../facts/policies/objects.ts";
 import {
-  type DirectedRule,
+  allowsPortNumber,
   isRead,
   mayChangeNumber,
   namespacesOf,
+  namespacesOfNamedServices,
   narrowsBy,
   type PodSet,
   podSetsOf,
@@ -98,17 +99,39 @@ function podQueries(set: PodSet, { cluster, scope, isQuestion }: Progress): Quer
   return listsIn(Pod, isQuestion ? (namespaces ?? ALL) : [scope.namespace], cluster);
 }
 
+/** The Services that a rule names matter to a finding only if the rule also allows some port by its number. */
+const namedServices = listInput({
+  description: "Services that a rule of Cilium's names together with a port",
+  resource: Service,
+  after: POLICIES_IN_SCOPE,
+  onlyAddsEvidence,
+  queries(progress) {
+    // A run on all namespaces lists all Services anyway.
+    if (isOfWholeCluster(progress)) return [];
+    const rules = policiesOf(progress).flatMap(rulesOf).filter(allowsPortNumber);
+    return listsIn(Service, rules.flatMap(namespacesOfNamedServices), progress.cluster);
+  },
+});
+
+function setsOfNamedServices(progress: Progress): PodSet[] {
+  return policiesOf(progress).flatMap((policy) =>
+    rulesOf(policy)
+      .filter(allowsPortNumber)
+      .flatMap((of) => setsBehindServices(policy, of)),
+  );
+}
+
 const podsOfPolicies = listInput({
   description: "pods that the policies select or name",
   resource: Pod,
-  after: LABELS,
+  after: [...LABELS, namedServices],
   onlyAddsEvidence,
   queries(progress) {
     const { cluster, subjects } = progress;
     if (subjects(AnyPolicy).length === 0 || cluster.coversAllNamespaces(Pod)) return [];
     if (isOfWholeCluster(progress)) return [ALL_PODS];
     const queries = uniqueBy(
-      setsOf(progress).flatMap((set) => podQueries(set, progress)),
+      [...setsOf(progress), ...setsOfNamedServices(progress)].flatMap((set) => podQueries(set, progress)),
       queryKey,
     );
     return queries.length > MAX_READS_OF_QUESTION ? [ALL_PODS] : queries;
@@ -151,14 +174,10 @@ function mayBearOnDNS(progress: Progress): boolean {
 
 /** The pods behind the ports that a rule allows by their numbers. */
 function backendSets(progress: Progress): PodSet[] {
-  const hasNumber = ({ rule }: DirectedRule): boolean => rule.action === "allow" && writtenPorts(rule).length > 0;
-  const ofServices = policiesOf(progress).flatMap((policy) =>
-    rulesOf(policy).flatMap((of) => setsBehindServices(policy, of)),
-  );
-  return [...setsOf(progress), ...ofServices].filter(({ policy, of }) =>
+  return setsOf(progress).filter(({ policy, of }) =>
     of
-      ? of.direction === "egress" && hasNumber(of)
-      : rulesOf(policy).some((each) => each.direction === "ingress" && hasNumber(each)),
+      ? of.direction === "egress" && allowsPortNumber(of)
+      : rulesOf(policy).some((each) => each.direction === "ingress" && allowsPortNumber(each)),
   );
 }
 
@@ -178,7 +197,7 @@ const services = listInput({
   },
   followUp(progress) {
     const { cluster } = progress;
-    return !dnsService(cluster) && !cluster.failureOf(Service) && mayBearOnDNS(progress)
+    return !dnsService(cluster) && !cluster.gap(Service, "kube-system") && mayBearOnDNS(progress)
       ? listsIn(Service, DNS_NAMESPACES, cluster)
       : [];
   },
@@ -233,7 +252,13 @@ const POLICIES_BESIDE = policyInputs(
 ).map((input) => ({ ...input, onlyAddsEvidence }));
 
 /** For `policy-service-port`. */
-export const SERVICES_FOR_POLICIES: readonly Input[] = [...PODS, services, podsBehindPorts, ...POLICIES_BESIDE];
+export const SERVICES_FOR_POLICIES: readonly Input[] = [
+  ...PODS,
+  namedServices,
+  services,
+  podsBehindPorts,
+  ...POLICIES_BESIDE,
+];
 
 function needsAllClients(progress: Progress): boolean {
   const { subjects, cluster } = progress;

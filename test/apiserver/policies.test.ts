@@ -303,28 +303,29 @@ describe("network policies on a real apiserver", function () {
         assert.match(JSON.stringify(ingress), /pay\/open/);
       });
 
-      it("reads the Service that a rule names, wherever that is", async () => {
-        const egress = [{ toServices: [{ k8sService: { serviceName: "kube-dns", namespace: "kube-system" } }] }];
-        await plane.create(ciliumPolicy("dns-only", { endpointSelector: {}, egress }, IN_PAY));
-        const traces = ["pod/kube-system/coredns-a:53/udp", "pod/shop/checkout-a:53/udp"].map((to) =>
-          ask(["trace", "pod/pay/payments-a", to]),
-        );
-        const states = (await Promise.all(traces)).map((trace) => hopOf(trace, "egress-policy").state);
-        assert.deepEqual(states, ["ok", "broken"]);
-      });
+      describe("with a rule that names Services of other namespaces", () => {
+        const RULE = ["policies", "-n", "shop", "--grace=0", "--rule=policy-service-port"];
+        const toServices = [
+          { k8sService: { serviceName: "payments", namespace: "pay" } },
+          { k8sService: { serviceName: "kube-dns", namespace: "kube-system" } },
+        ];
+        const egress = [{ toServices, toPorts: [{ ports: [{ port: "80" }, { port: "53" }] }] }];
+        before(() => plane.create(ciliumPolicy("out", { endpointSelector: {}, egress })));
+        after(() => plane.api.delete(["/apis/cilium.io/v2/namespaces/shop/ciliumnetworkpolicies"]));
 
-      it("finds a rule that names a Service of another namespace with the Service's own port", async () => {
-        const toPayments = {
-          toServices: [{ k8sService: { serviceName: "payments", namespace: "pay" } }],
-          toPorts: [{ ports: [{ port: "80" }] }],
-        };
-        await plane.create(ciliumPolicy("out", { endpointSelector: {}, egress: [toPayments] }));
-        try {
-          const report = await ask(["policies", "-n", "shop", "--grace=0", "--rule=policy-service-port"]);
-          assert.deepEqual(brief(report), ["warning policy-service-port shop/out"]);
-        } finally {
-          await plane.api.delete(["/apis/cilium.io/v2/namespaces/shop/ciliumnetworkpolicies"]);
-        }
+        it("finds a Service's own port in it, beside a port that is right", async () => {
+          assert.deepEqual(brief(await ask(RULE)), ["warning policy-service-port shop/out"]);
+        });
+
+        it("is not checked for a user who may not list those Services", async () => {
+          const rules = roles[0].rules
+            .map((rule) => ({ ...rule, resources: rule.resources?.filter((name) => name !== "services") }))
+            .filter(({ resources }) => resources?.length > 0);
+          await grant(plane, rules);
+          const { code, skipped } = await ask([...RULE, "--context=limited"]);
+          assert.equal(code, 3);
+          assert.match(skipped[0].reason, /may not list Services/i);
+        });
       });
 
       it("mends an isolation, with a policy of its own kind for a node", async () => {

@@ -179,10 +179,14 @@ function behind({ k8sService, k8sServiceSelector }: CiliumService, cluster: Snap
     selector ? matches(selector, labelsOf(labels)) : name === k8sService?.serviceName,
   );
   const handWritten = services.filter((service) => !service.selector);
-  const pods = services.flatMap(({ namespace, selector: labels }): Peer[] => {
-    if (!labels) return [];
-    const terms = Object.entries(labels).map(([key, value = ""]): Selector => ({ type: "in", key, values: [value] }));
-    return [[podsWith(conjunction(terms)), inNamespace(namespace)]];
+  const pods = services.flatMap((service): Peer[] => {
+    if (!service.selector) return [];
+    const terms = Object.entries(service.selector).map(([key, value = ""]): Selector => ({
+      type: "in",
+      key,
+      values: [value],
+    }));
+    return [[podsWith(conjunction(terms)), inNamespace(service.namespace)]];
   });
   const isBehind: Condition["holds"] = (party, traffic) => {
     const isEndpoint = (service: Service): Match => party.isMatchedByAddress && isEndpointOf(service, party, cluster);

@@ -66,8 +66,6 @@ const guardsOfPod = oncePerObject((pod: Pod, cluster): BothSides => {
   return getOrMake(guardsOfLikeness(likenessOf(pod, cluster), cluster), enforcer, () => ({
     enforcer,
     selections: enforcer.dialects.map((dialect) => ({ dialect, selecting: policiesSelecting(pod, dialect, cluster) })),
-    ingress: undefined,
-    egress: undefined,
   }));
 });
 
@@ -82,6 +80,7 @@ const policyNumbers = oncePerSnapshot(() => new Map<Policy, number>());
 /** Many workloads of a namespace have no policy of their own on one side, and those get the very same guard there. */
 function sharedGuard(pod: Pod, direction: Direction, sides: BothSides, cluster: Snapshot): Guard {
   const numbers = policyNumbers(cluster);
+  // What is said of a guard also depends on whether the policies of the pod's namespace, or of hosts, were all read.
   let key = `${pod.namespace} ${String(pod.hostNetwork)} ${direction}`;
   for (const { dialect, selecting } of sides.selections) {
     key += ` ${dialect}`;

@@ -58,6 +58,11 @@ export function setsBehindServices(policy: Policy, of: DirectedRule): PodSet[] {
   return peers.flatMap((peer) => peerSet(policy, of, peer) ?? []);
 }
 
+/** Where the Services are that a rule names. In the list, `undefined` stands for all namespaces. */
+export function namespacesOfNamedServices({ rule }: DirectedRule): (string | undefined)[] {
+  return rule.peers.flat().flatMap(({ behindServices }) => (behindServices ? [behindServices.namespace] : []));
+}
+
 /** The subjects of an object's policies, each before the peers of its rules. */
 export const podSetsOf = oncePerObject((object: SlimObject, cluster): PodSet[] =>
   translated(object, cluster).flatMap((policy) => [
@@ -228,6 +233,10 @@ export function isRead(set: PodSet, cluster: Snapshot): boolean {
 /** The port numbers that a rule writes out one by one. */
 export function writtenPorts({ ports }: Rule): number[] {
   return unique(ports.flatMap(({ first, last }) => (first !== undefined && first === last ? first : [])));
+}
+
+export function allowsPortNumber({ rule }: DirectedRule): boolean {
+  return rule.action === "allow" && writtenPorts(rule).length > 0;
 }
 
 /** Whether policies may see another number than the one that a client dials. */

@@ -7,12 +7,14 @@ import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { enforcersIn } from "../../facts/policies/enforcer.ts";
 import { guardOf, ruleOn, type Ruling } from "../../facts/policies/guard.ts";
 import {
+  allowsPortNumber,
   type DirectedRule,
   isRead,
   mayChangeNumber,
   type Member,
   membersOf,
   namespacesOf,
+  namespacesOfNamedServices,
   narrowsBy,
   peerSet,
   podGroups,
@@ -36,7 +38,7 @@ import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { kindRef, qualifiedName } from "../../resources/reference.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { getOrMake, unique } from "../../util/collections.ts";
+import { getOrMake, present, unique } from "../../util/collections.ts";
 import { sinceCreation } from "../grace.ts";
 import { whyDenialIsUnsure } from "../policy-denial.ts";
 import { policyRule } from "../policy-rule.ts";
@@ -63,17 +65,33 @@ export const policyServicePort = policyRule({
   check(object, cluster) {
     const policies = translated(object, cluster).filter(({ flaws }) => flaws.length === 0);
     const rules = policies.flatMap((policy) => rulesOf(policy).map((of) => ({ policy, of })));
-    const withPorts = rules.filter(({ of: { rule } }) => rule.action === "allow" && writtenPorts(rule).length > 0);
+    const withPorts = rules.filter(({ of }) => allowsPortNumber(of));
     if (withPorts.length === 0) return;
     const slips = withPorts.flatMap(({ policy, of }) => slipsIn(policy, of, cluster));
     const gaps = slips.map(({ rulings }) => whyDenialIsUnsure(rulings, cluster));
     const [first, ...others] = slips.filter((_, index) => !gaps[index]);
-    return first ? discrepancyOf(object, first, others) : (gaps[0] ?? unreadBackends(object, cluster));
+    if (first) return discrepancyOf(object, first, others);
+    return (
+      gaps[0] ??
+      unreadBackends(object, cluster) ??
+      withPorts.map((each) => unreadNamedServices(each, cluster)).find(Boolean)
+    );
   },
 });
 
 function unreadBackends({ namespace }: SlimObject, cluster: Snapshot): Gap | undefined {
   return [Service, Pod].flatMap((kind) => cluster.gap(kind, namespace) ?? []).find(isReadFailure);
+}
+
+function unreadNamedServices({ policy, of }: { policy: Policy; of: DirectedRule }, cluster: Snapshot): Gap | undefined {
+  const ofAll = cluster.coversAllNamespaces(Service) ? undefined : cluster.failureOf(Service);
+  const gaps = [
+    ...namespacesOfNamedServices(of).map((namespace) =>
+      namespace === undefined ? ofAll : cluster.gap(Service, namespace),
+    ),
+    ...setsBehindServices(policy, of).map(({ namespace, labels }) => cluster.gap(Pod, namespace, labels)),
+  ];
+  return present(gaps).find(isReadFailure);
 }
 
 /** A port of a Service, at one of its pods. */
