@@ -8,6 +8,11 @@ import { reportFailure } from "./messages.ts";
 import { run } from "./run.ts";
 import { tuneFor } from "./v8-tuning.ts";
 
+/** The callback of an empty write runs when all earlier writes are done. */
+function flushed(stream: NodeJS.WriteStream): Promise<void> {
+  return new Promise((resolve) => stream.write("", () => resolve()));
+}
+
 function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
   const { COLUMNS, NO_COLOR, TERM } = process.env;
   const stated = Number(COLUMNS) > 0 ? Number(COLUMNS) : undefined;
@@ -16,7 +21,7 @@ function output(stream: NodeJS.WriteStream, write: Output["write"]): Output {
     hasColor: stream.isTTY && !NO_COLOR && TERM !== "dumb",
     canRedraw: stream.isTTY && TERM !== "dumb",
     write,
-    flush: () => new Promise((resolve) => stream.write("", () => resolve())),
+    flush: () => flushed(stream),
   };
 }
 
@@ -92,9 +97,11 @@ process.stdout.on("error", (error) => {
   else abort(cannotWrite(error));
 });
 
-void run(process.argv.slice(2), io).then((code) => {
+void run(process.argv.slice(2), io).then(async (code) => {
   process.exitCode = code;
   // A proxy that never answers leaves a socket open, which would keep the process alive. So exit explicitly, but only
-  // after the output is flushed: the callback of an empty write runs when all earlier writes are done.
-  process.stdout.write("", () => process.stderr.write("", () => setTimeout(() => process.exit(), 100).unref()));
+  // after the output is flushed.
+  await flushed(process.stdout);
+  await flushed(process.stderr);
+  setTimeout(() => process.exit(), 100).unref();
 });

@@ -1,10 +1,10 @@
 // When one pod of a workload can be followed in place of its replicas. It then fares exactly as each of them would.
-import { type Address, holdsIP } from "../address/ip.ts";
+import { holdsIP } from "../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { clusterIPs, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostnameOf, type Pod, podAddresses } from "../resources/core/pod.ts";
-import { flatMap, getOrMake, present } from "../util/collections.ts";
+import { flatMap, getOrMake, present, sameList } from "../util/collections.ts";
 import { type Dial, legsOf } from "./dial.ts";
 import { type Client, isOnPodNetwork, type Leg } from "./leg.ts";
 import { clientOf } from "./name/client.ts";
@@ -91,9 +91,8 @@ function isOfSameWorkload(a: Pod, b: Pod | undefined): boolean {
 }
 
 function hasSameFamilies(a: Pod, b: Pod): boolean {
-  const [own, others] = [podAddresses(a), podAddresses(b)];
-  const isSameAt = ({ ip }: Address, index: number): boolean => ip?.family === others[index]?.ip?.family;
-  return own[0]?.ip !== undefined && own.length === others.length && own.every(isSameAt);
+  const familiesOf = (pod: Pod): unknown[] => podAddresses(pod).map(({ ip }) => ip?.family);
+  return podAddresses(a)[0]?.ip !== undefined && sameList(familiesOf(a), familiesOf(b));
 }
 
 /** Whether the leg would be the same from any other node and address. Only the plain ways to a pod or outside are. */
@@ -104,8 +103,9 @@ function holdsAnywhere(leg: Leg, cluster: Snapshot): boolean {
   if (!client.pod || !backends || !asksAlike) return false;
   if (leg.mayEndAtCache || mayTurnOnClient(leg, cluster)) return false;
   if (leg.leavesCluster && !leg.service) return true;
+  if (!isSentAlike(leg)) return false;
   const workloads = soundWorkloadsOf(backends, cluster);
-  return isSentAlike(leg) && workloads !== undefined && !workloads.some((pod) => isOfSameWorkload(pod, client.pod));
+  return workloads !== undefined && !workloads.some((pod) => isOfSameWorkload(pod, client.pod));
 }
 
 /** All checks of a client share the legs of its queries. */

@@ -60,6 +60,10 @@ describe("network policies on a real apiserver", function () {
   const startWatch = useWatches();
   const ask = async (args, options) => parseReport(await plane.plugin([...args, "-o", "json"], options));
   const apply = (input) => plane.kubectl(["apply", "-f", "-"], { input });
+  const rulesWithout = (forbidden) =>
+    roles[0].rules
+      .map((rule) => ({ ...rule, resources: rule.resources?.filter((name) => name !== forbidden) }))
+      .filter(({ resources }) => resources?.length > 0);
   const withRequests = async (act) => {
     const { result, requests } = await audited(plane, act);
     return { result, requests: requests.filter(isFromPlugin) };
@@ -271,10 +275,7 @@ describe("network policies on a real apiserver", function () {
       for (const forbidden of ["namespaces", "networkpolicies"]) {
         it(`gives no answer but unknown to a user who may not list ${forbidden}`, async () => {
           await plane.create(fromShop);
-          const rules = roles[0].rules
-            .map((rule) => ({ ...rule, resources: rule.resources?.filter((name) => name !== forbidden) }))
-            .filter(({ resources }) => resources?.length > 0);
-          await grant(plane, [{ apiGroups: [""], resources: ["pods"], verbs: ["list"] }, ...rules]);
+          await grant(plane, [{ apiGroups: [""], resources: ["pods"], verbs: ["list"] }, ...rulesWithout(forbidden)]);
           const [admin, limited] = await Promise.all([ask(TRACE), ask([...TRACE, "--context=limited"])]);
           assert.deepEqual([admin.state, limited.state, limited.code], ["reaches", "unknown", 3]);
           assert.match(limited.because, new RegExp(`may not list ${forbidden}`));
@@ -318,10 +319,7 @@ describe("network policies on a real apiserver", function () {
         });
 
         it("is not checked for a user who may not list those Services", async () => {
-          const rules = roles[0].rules
-            .map((rule) => ({ ...rule, resources: rule.resources?.filter((name) => name !== "services") }))
-            .filter(({ resources }) => resources?.length > 0);
-          await grant(plane, rules);
+          await grant(plane, rulesWithout("services"));
           const { code, skipped } = await ask([...RULE, "--context=limited"]);
           assert.equal(code, 3);
           assert.match(skipped[0].reason, /may not list Services/i);

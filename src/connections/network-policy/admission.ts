@@ -84,8 +84,9 @@ function atDoor(door: Door, cluster: Snapshot): AtDoor {
     return { door, admits: "nobody", text: `${lead}: nobody`, fault: closedDoor(door, ruling) };
   }
   const hearings = guard.readings.map((reading) => hear(reading, "ingress", flow, cluster));
-  const closed = hearings.find((hearing) => whoMay(hearing, cluster) === undefined);
-  if (!closed) return { door, admits: "some", text: `${lead}: ${whoMay(ruling, cluster) ?? ""}` };
+  const admitted = new Map(hearings.map((hearing) => [hearing.reading, whoMay(hearing, cluster)]));
+  const closed = hearings.find(({ reading }) => admitted.get(reading) === undefined);
+  if (!closed) return { door, admits: "some", text: `${lead}: ${admitted.get(ruling.reading) ?? ""}` };
 
   const ofCoverage = closed.decision.outcome === "denied" ? guard.whyUnsure : COVERED;
   const doubt = closed.decision.endings.map(realDoubtOf).find(Boolean) ?? ofCoverage;

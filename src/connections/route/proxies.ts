@@ -22,12 +22,12 @@ const PLAIN_PROXY =
 const PROXY_WITH_OWN_KINDS =
   /^((rke2-)?traefik|traefik-ingress-(lb|controller)|(istio-)?ingressgateway|istio-ingress|contour|kong|ingress-kong|apisix|ambassador|emissary-ingress)$/;
 
-let last: { readonly labels: Labels; readonly proxy?: Proxy } | undefined;
+const proxiesByLabels = new WeakMap<Labels, Proxy | undefined>();
 
-/** Every client of a Service asks this of each of its backends, and those share their labels. */
+/** Every client of a Service asks this of each of its backends, and replicas share their labels. */
 export function proxyIn({ labels }: Pod): Proxy | undefined {
-  if (last?.labels !== labels) last = { labels, proxy: proxyWith(labels) };
-  return last.proxy;
+  if (!proxiesByLabels.has(labels)) proxiesByLabels.set(labels, proxyWith(labels));
+  return proxiesByLabels.get(labels);
 }
 
 function proxyWith(labels: Labels): Proxy | undefined {

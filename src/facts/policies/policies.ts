@@ -6,10 +6,11 @@ import { conjunctsOf, type Match } from "../../replay/policy/selector.ts";
 import type { CalicoPolicy } from "../../resources/calico/policies.ts";
 import type { CiliumPolicy } from "../../resources/cilium/policies.ts";
 import type { Pod } from "../../resources/core/pod.ts";
+import { labelTexts } from "../../resources/metadata.ts";
 import type { AdminPolicy } from "../../resources/policies/admin.ts";
 import type { NetworkPolicy } from "../../resources/policies/network-policy.ts";
 import type { SlimObject } from "../../resources/resource.ts";
-import { flatMap, getOrMake, indexBy, present, unique } from "../../util/collections.ts";
+import { flatMap, getOrMake, indexBy } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { fromAdminPolicy } from "./admin.ts";
 import { fromCalicoPolicy } from "./calico.ts";
@@ -64,34 +65,22 @@ export const likenessOf = oncePerObject((pod: Pod, cluster): Likeness => {
   return getOrMake(known, key, () => ({ id: known.size, pod }));
 });
 
+const ANY_LABELS = "";
 /** No pod has these labels itself. An engine adds them. */
 export const ADDED_LABEL = /^(io\.kubernetes\.|io\.cilium\.|projectcalico\.org\/|pcns\.|pcsa\.)/;
 
-interface SubjectIndex {
-  readonly forAnyLabels: Policy[];
-  /** By the label's key, and then by its value. */
-  readonly byLabel: Map<string, Map<string, Policy[]>>;
-}
-
-const subjectIndexes = oncePerSnapshot(() => new Map<string | undefined, SubjectIndex>());
+const subjectIndexes = oncePerSnapshot(() => new Map<string | undefined, Map<string, Policy[]>>());
 
 /** Most policies ask for one label of a pod, or for one of a few values of it, so a pod has to be tried against only a few. */
-function indexIn(namespace: string | undefined, cluster: Snapshot): SubjectIndex {
-  return getOrMake(subjectIndexes(cluster), namespace, () => {
-    const index: SubjectIndex = { forAnyLabels: [], byLabel: new Map() };
-    for (const policy of policiesIn(namespace, cluster)) {
-      const selector = policy.subject.find(({ aspect }) => aspect === "labels")?.selector;
+function indexIn(namespace: string | undefined, cluster: Snapshot): Map<string, Policy[]> {
+  return getOrMake(subjectIndexes(cluster), namespace, () =>
+    indexBy(policiesIn(namespace, cluster), ({ subject }) => {
+      const selector = subject.find(({ aspect }) => aspect === "labels")?.selector;
       const terms = selector ? conjunctsOf(selector).filter((part) => part.type === "in") : [];
       const required = terms.find(({ key }) => !ADDED_LABEL.test(key));
-      if (!required) {
-        index.forAnyLabels.push(policy);
-        continue;
-      }
-      const byValue = getOrMake(index.byLabel, required.key, () => new Map<string, Policy[]>());
-      for (const value of unique(required.values)) getOrMake(byValue, value, () => []).push(policy);
-    }
-    return index;
-  });
+      return required?.values.map((value) => `${required.key}=${value}`) ?? [ANY_LABELS];
+    }),
+  );
 }
 
 export interface Selecting {
@@ -102,17 +91,15 @@ export interface Selecting {
 /** The policies that select a pod, or may, whether or not anything enforces them. None selects one with hostNetwork. */
 export function policiesSelecting(pod: Pod, dialect: Dialect, cluster: Snapshot): Selecting[] {
   if (pod.hostNetwork) return [];
+  const keys = [ANY_LABELS, ...labelTexts(pod.labels)];
   const candidates = flatMap([pod.namespace, undefined], (namespace) => {
-    const { forAnyLabels, byLabel } = indexIn(namespace, cluster);
-    const ofLabels = Object.keys(pod.labels).map((key) => byLabel.get(key)?.get(pod.labels[key] ?? ""));
-    return flatMap([forAnyLabels, ...present(ofLabels)], (policies) => policies);
+    const index = indexIn(namespace, cluster);
+    return flatMap(keys, (key) => index.get(key) ?? []);
   });
-  return present(
-    candidates.map((policy) => {
-      const match = selects(policy, pod, dialect, cluster);
-      return match === false ? undefined : { policy, match };
-    }),
-  );
+  return flatMap(candidates, (policy) => {
+    const match = selects(policy, pod, dialect, cluster);
+    return match === false ? [] : [{ policy, match }];
+  });
 }
 
 /** Calico's and Cilium's own kinds have only one meaning, whichever engine runs. */

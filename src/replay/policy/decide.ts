@@ -61,11 +61,7 @@ function throughTier(tier: Tier, traffic: Traffic): Walk {
   let isSettled = false;
   for (const rank of tier.ranks) {
     const ofRank = hitsIn(rank, traffic);
-    const [first] = ofRank;
-    if (!first) continue;
-    // Nearly always one rule matches for sure, and nothing before it may have.
-    const isPlain = hits.length === 0 && ofRank.length === 1 && !first.doubt && first.rule.action !== "pass";
-    if (isPlain) return { endings: [endingAt(first, tier)], doubts: [], mayGoOn: false };
+    if (ofRank.length === 0) continue;
     const sure = ofRank.filter(({ doubt }) => !doubt);
     hits.push(...ofRank);
     ties.push(...tieAmong(sure));
