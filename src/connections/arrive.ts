@@ -180,7 +180,7 @@ export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snap
       port: joined(earlier.port, first.atPort),
     };
     const leavesCluster = (first.pod ?? first.node) ? leg.leavesCluster : true;
-    return { ...leg, steps, backends: ends, isListening: first.atPort.isListening, leavesCluster };
+    return { ...leg, steps, proxyNode, backends: ends, isListening: first.atPort.isListening, leavesCluster };
   };
   return flatMap(groupsAmong(backends, cluster), (alike) => partsOf(alike, client, proxyNode, cluster).map(arrive));
 }

@@ -1,7 +1,7 @@
 import { type Family, type IP, parsedIPs } from "../address/ip.ts";
 import type { AskedPort, HopID } from "../model/trace.ts";
 import type { Port } from "../replay/policy/model.ts";
-import { isIPType } from "../resources/core/node.ts";
+import { isIPType, type Node } from "../resources/core/node.ts";
 import { podAddresses } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import type { SlimObject } from "../resources/resource.ts";
@@ -49,6 +49,8 @@ export interface Leg {
   /** The Service whose name or address that is. */
   readonly service?: Service;
   readonly way?: Way;
+  /** The node that translates that Service's address, if it is known which one does. */
+  readonly proxyNode?: Node;
   /** The name outside the cluster that the client has dialled. */
   readonly outsideName?: string;
   /** Set for a query that a DNS cache on the client's node may take in place of the Service. */
@@ -81,6 +83,7 @@ export function startOf(client: Client, egress?: Step, nodes?: Step): Leg {
     port: undefined,
     service: undefined,
     way: undefined,
+    proxyNode: undefined,
     backends: undefined,
     leavesCluster: undefined,
     isListening: undefined,

@@ -27,6 +27,8 @@ export interface Progress {
   readonly picksObjects: boolean;
   /** Whether the user has passed `--kubelet`. */
   readonly asksKubelets: boolean;
+  /** Whether the user has passed `--exec`. */
+  readonly mayExec: boolean;
   /** All the inputs of this run. */
   readonly inputs: ReadonlySet<Input>;
   /** The objects of a kind that the run reports on, as far as they have been read. */

@@ -65,9 +65,9 @@ export async function inspectAgain(
 }
 
 function collectFor(source: Source, options: InspectOptions): Promise<Snapshot> {
-  const { scope, rules, alsoReads = [], kubelet } = options;
+  const { scope, rules, alsoReads = [], kubelet, exec } = options;
   const supplied = { ...options.supplied, readAt: options.asOf };
-  return collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]), kubelet });
+  return collect(source, { scope, supplied, inputs: new Set([...inputsOf(rules), ...alsoReads]), kubelet, exec });
 }
 
 function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOptions {

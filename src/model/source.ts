@@ -54,6 +54,25 @@ export interface LogOfRun extends Required<Named> {
   readonly isPrevious: boolean;
 }
 
+/** A running container of one of a node's agents. */
+export interface Entry {
+  readonly agent: string;
+  readonly namespace: string;
+  readonly pod: string;
+  readonly container: string;
+}
+
+/** How to read one node. */
+export interface NodeVisit {
+  readonly name: string;
+  /** In the order in which they are tried. */
+  readonly entries: readonly Entry[];
+  /** Set if the node cannot be entered. */
+  readonly gap?: Gap;
+  /** The byte order in which its kernel prints addresses. */
+  readonly isBigEndian: boolean;
+}
+
 export interface Query {
   readonly resource: Resource;
   /** Absent for all namespaces. */
@@ -74,6 +93,8 @@ export interface Query {
   readonly mentions?: readonly string[];
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
+  /** Runs commands on these nodes, rather than listing anything. */
+  readonly visits?: readonly NodeVisit[];
   /** Looks at the end of this log, rather than listing anything. */
   readonly log?: LogOfRun;
   /** Stop after about this many objects. */

@@ -23,6 +23,7 @@ import { StatedRanges } from "./core/stated-range.ts";
 import { KubeletAnswer } from "./kubelet/answer.ts";
 import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
 import { AttachmentDefinition } from "./multus/definition.ts";
+import { NodeState } from "./node-state/state.ts";
 import { Network } from "./openshift/network.ts";
 import { ADMIN_POLICIES } from "./policies/admin.ts";
 import { AnyPolicy } from "./policies/any-policy.ts";
@@ -66,6 +67,7 @@ export const RESOURCES: readonly Resource[] = [
   StatedRanges,
   KubeletAnswer,
   LoggedLoop,
+  NodeState,
   ...CALICO_POOLS,
   ...CALICO_BLOCKS,
   ...CALICO_AFFINITIES,

@@ -15,12 +15,14 @@ import { nodeCIDROutsideCluster } from "./nodes/node-cidr-outside-cluster.ts";
 import { nodeCIDROverlap } from "./nodes/node-cidr-overlap.ts";
 import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
 import { nodeDown } from "./nodes/node-down.ts";
+import { nodeFirewall } from "./nodes/node-firewall.ts";
 import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
 import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
 import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
 import { nodeKubeletUnreachable } from "./nodes/node-kubelet-unreachable.ts";
 import { nodeNetworkNotReady } from "./nodes/node-network-not-ready.ts";
 import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
+import { nodeServiceRules } from "./nodes/node-service-rules.ts";
 import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
 import { podBandwidth } from "./pods/pod-bandwidth.ts";
 import { podCNIRecord } from "./pods/pod-cni-record.ts";
@@ -114,6 +116,8 @@ export const RULES = [
   nodeAddressIsVIP,
   nodeAddressIsNAT,
   nodeKubeletUnreachable,
+  nodeServiceRules,
+  nodeFirewall,
   nodeCNIAddress,
   nodeUninitialized,
   nodeDown,

@@ -51,6 +51,11 @@ const agentPods = oncePerSnapshot((cluster): AgentPod[] =>
 );
 
 const agentPodsByNode = oncePerSnapshot((cluster) => indexBy(agentPods(cluster), ({ pod }) => [pod.nodeName ?? ""]));
+
+export function agentPodsOn({ name }: Node, cluster: Snapshot): readonly AgentPod[] {
+  return agentPodsByNode(cluster).get(name) ?? [];
+}
+
 const namesOfAgentPods = oncePerSnapshot((cluster) => unique(agentPods(cluster).map(({ name }) => name)));
 
 export interface PlacedSet {
@@ -119,7 +124,7 @@ export const cniOn = oncePerObject((node: Node, cluster) => stateOf(node, cluste
 
 function stateOf(node: Node, cluster: Snapshot, isWanted: (name: string) => boolean): AgentState {
   if (node.isVirtual) return { names: [], down: [] };
-  const present = (agentPodsByNode(cluster).get(node.name) ?? []).filter(({ name }) => isWanted(name));
+  const present = agentPodsOn(node, cluster).filter(({ name }) => isWanted(name));
   // During a rollout with a surge, a node has two pods of one agent.
   const unready = groupBy(present, ({ name }) => name)
     .filter((same) => !same.some(({ pod }) => pod.isReady))

@@ -1,10 +1,13 @@
+import { readingOfNodes } from "../../facts/nodes/state.ts";
 import { MAX_NARROW_READS, MAX_READS_OF_QUESTION } from "../../inputs/input.ts";
 import { type Finding, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isInPlace, type Listing, type Place, type Source } from "../../model/source.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { resourceOf } from "../../resources/index.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
 import { Network } from "../../resources/openshift/network.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
@@ -34,7 +37,9 @@ export async function readAgain(
   );
   // A source can answer a selector from an earlier pass, so what is read by name comes last and counts.
   const inOrder = fewest.toSorted((a, b) => Number(a.name !== undefined) - Number(b.name !== undefined));
-  return Promise.all(
+  // A node is read before the objects. What it still lacks has then been in them for as long as possible.
+  const ofNodes = await readNodesAgain(source, places, cluster);
+  const ofObjects = await Promise.all(
     inOrder.map(async (place): Promise<Listing> => {
       const { namespace, name, labels } = place;
       const resource = resourceOf(place);
@@ -51,12 +56,19 @@ export async function readAgain(
       };
     }),
   );
+  return [...ofNodes, ...ofObjects];
+}
+
+async function readNodesAgain(source: Source, places: readonly Place[], cluster: Snapshot): Promise<Listing[]> {
+  const names = unique(places.filter((place) => resourceOf(place) === NodeState).flatMap(({ name }) => name ?? []));
+  const nodes = names.flatMap((name) => cluster.get(Node, name) ?? []);
+  return nodes.length > 0 ? [await source.read({ ...readingOfNodes(nodes, cluster), isSecondRead: true })] : [];
 }
 
 /** A bare range is no object, and the role allows only a `get` of the few settings that define pools. */
 function isListable(place: Place): boolean {
   const resource = resourceOf(place);
-  return !resource.isDerived && resource !== ConfigMap && resource !== Network;
+  return !resource.isDerived && resource !== ConfigMap && resource !== Network && resource !== NodeState;
 }
 
 /** Replaces many objects of one kind by their namespaces, and many namespaces by the whole cluster. */

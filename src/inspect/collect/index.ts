@@ -29,6 +29,8 @@ export interface ReadPlan {
   readonly supplied: Supplied;
   /** Whether kubelets may be asked. */
   readonly kubelet?: boolean;
+  /** Whether commands may be run in containers. */
+  readonly exec?: boolean;
 }
 
 interface Reading {
@@ -147,7 +149,7 @@ async function readAnew(source: Source, kinds: readonly Resource[]): Promise<Lis
   return Promise.all(kinds.map((resource) => source.read({ resource })));
 }
 
-function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snapshot): Progress {
+function progressOf({ scope, inputs, kubelet = false, exec = false }: ReadPlan, cluster: Snapshot): Progress {
   const subjects = new Map<Resource, SlimObject[]>();
   return {
     cluster,
@@ -156,6 +158,7 @@ function progressOf({ scope, inputs, kubelet = false }: ReadPlan, cluster: Snaps
     picksObjects: picksObjects(scope),
     isQuestion: isQuestion(scope),
     asksKubelets: kubelet,
+    mayExec: exec,
     subjects<T extends SlimObject>(resource: Resource<T>) {
       if (!scope.resources.includes(resource)) return [];
       return getOrMake(subjects, resource, () => subjectsOf(resource, scope, cluster)) as T[];

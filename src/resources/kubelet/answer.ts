@@ -1,16 +1,13 @@
 import { type Address, toAddress } from "../../address/ip.ts";
 import { briefMetadata, identity } from "../metadata.ts";
 import { type ObjectOf, resource } from "../resource.ts";
+import { optionalGap } from "../shapes/gap.ts";
 import { converted, optional } from "../shapes/modifiers.ts";
 import { choice, flag, freeText, requiredText, text } from "../shapes/scalars.ts";
 import { list, object } from "../shapes/structures.ts";
 
 export const FLAG_SOURCES = ["command line", "/flagz"] as const;
 export const CLOUD_PROVIDERS = ["none", "external", "in-tree"] as const;
-
-const gap = optional(
-  object({ code: choice(["forbidden", "failed", "not-applicable"], "a code"), reason: requiredText }),
-);
 
 const addresses = converted(list(requiredText), (all): Address[] => all.map(toAddress));
 
@@ -48,11 +45,11 @@ export const KubeletAnswer = resource({
     /** What went wrong when the apiserver tried to connect to it. */
     connectionError: freeText,
     /** Any other reason why nothing was learnt. */
-    gap,
+    gap: optionalGap,
     flags: optional(flags),
-    flagsGap: gap,
+    flagsGap: optionalGap,
     config: optional(object({ clusterDNS: addresses, clusterDomain: text })),
-    configGap: gap,
+    configGap: optionalGap,
   }),
   slim: ({ metadata, ...learnt }) => ({ kind: "KubeletAnswer", ...identity(metadata), ...learnt }),
 });

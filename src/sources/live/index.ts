@@ -1,20 +1,17 @@
 import pLimit from "p-limit";
 import type { ClusterIdentity } from "../../model/contexts.ts";
 import type { Gap, Query, Source } from "../../model/source.ts";
-import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import type { Resource } from "../../resources/resource.ts";
 import type { Environment, MergedKubeconfig } from "../kubeconfig/merge.ts";
 import { chooseTarget } from "../kubeconfig/target.ts";
 import { Session, type SessionOptions } from "./auth/session.ts";
 import { versionFinder } from "./discovery.ts";
-import { readLoggedLoop } from "./dns-log.ts";
 import { identityOf, withSignsIn } from "./identity.ts";
-import { askKubelets } from "./kubelet/index.ts";
-import { readRangesInMetrics } from "./metrics.ts";
 import { readNames } from "./names.ts";
 import { Planner } from "./planner.ts";
 import { gapFor, type LiveListing, type Reading } from "./read.ts";
+import { READERS, type ReaderTools } from "./readers.ts";
 import { API, type APIOptions } from "./transport/api.ts";
 import { hasStatus } from "./transport/failures.ts";
 import type { WatchedSource } from "./watch/source.ts";
@@ -70,12 +67,9 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     onLeftOut: (resource, gap) => malformed.set(resource, gap),
   };
   const planner = new Planner(api, reading, serverVersion, options.chunkSize === undefined);
-  const read = (query: Query): Promise<LiveListing> => {
-    if (query.kubeletsOf)
-      return askKubelets(api, query.kubeletsOf, { decode, sleep, onProgress: progressOf("kubelets") });
-    if (query.log) return readLoggedLoop(api, query.log, decode);
-    return query.resource === StatedRanges ? readRangesInMetrics(api, decode) : planner.read(query);
-  };
+  const tools: ReaderTools = { api, session, decode, sleep, progressOf, timeoutMs: options.requestTimeoutMs };
+  const read = (query: Query): Promise<LiveListing> =>
+    READERS.get(query.resource)?.(query, tools) ?? planner.read(query);
   let identity = identityOf(target);
   const source: LiveSource = {
     origin: target.origin,
@@ -109,8 +103,13 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     now: () => api.now(),
     infersTime: false,
     async watched(onOutage) {
-      const tools = { api, decode, read: (query: Query) => source.read(query), forgetLists: () => planner.forgetAll() };
-      return (await import("./watch/source.ts")).watchedSource(source, tools, onOutage);
+      const forWatch = {
+        api,
+        decode,
+        read: (query: Query) => source.read(query),
+        forgetLists: () => planner.forgetAll(),
+      };
+      return (await import("./watch/source.ts")).watchedSource(source, forWatch, onOutage);
     },
     close: () => api.close(),
   };

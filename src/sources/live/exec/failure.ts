@@ -16,7 +16,7 @@ export class OutputTooLong extends Error {
   /** What came before the limit. */
   readonly start: string;
 
-  constructor(maxBytes: number, start: string) {
+  constructor(maxBytes: number, start: string = "") {
     super(`the output is over ${maxBytes / 1000} kB`);
     this.start = start;
   }

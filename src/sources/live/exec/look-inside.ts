@@ -57,7 +57,13 @@ export function lookInside(
       if (refusals.has(pod.namespace)) throw refusals.get(pod.namespace);
       if (!node.hasAnswered && node.failures >= MAX_FAILURES_PER_NODE) throw node.lastError;
       try {
-        const output = await execIn(session, { pod, container: name, command, timeoutMs });
+        const output = await execIn(session, {
+          namespace: pod.namespace,
+          pod: pod.name,
+          container: name,
+          command,
+          timeoutMs,
+        });
         node.hasAnswered = true;
         return output;
       } catch (error) {

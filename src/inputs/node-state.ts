@@ -1,0 +1,70 @@
+// What `--exec` reads on the nodes. It first takes the pods of their agents, as it goes in through those.
+import { agentSets, covers, PROXY_LABELS } from "../facts/nodes/agents.ts";
+import { readingOfNodes } from "../facts/nodes/state.ts";
+import type { Query } from "../model/source.ts";
+import { DaemonSet } from "../resources/apps/workloads.ts";
+import { Node } from "../resources/core/node.ts";
+import { Pod } from "../resources/core/pod.ts";
+import { NodeState } from "../resources/node-state/state.ts";
+import { CNI_QUERIES } from "./agents.ts";
+import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
+import { allNodes } from "./nodes.ts";
+import { podsOnNodes } from "./pods.ts";
+
+/** Reads the nodes that `nodesOf` gives once the inputs in `after` are there. */
+export function nodeStateInputs(nodesOf: (progress: Progress) => readonly Node[], after: readonly Input[]): Input[] {
+  const wanted = (progress: Progress): readonly Node[] => (progress.mayExec ? nodesOf(progress) : []);
+  const withUnreadPods = (progress: Progress): Node[] =>
+    wanted(progress).filter(({ name }) => !progress.cluster.holdsAllPodsOn(name));
+
+  const daemonSets = listInput({
+    description: "DaemonSets",
+    resource: DaemonSet,
+    queries: ({ mayExec }) => (mayExec ? [{ resource: DaemonSet }] : []),
+    onlyAddsEvidence: () => true,
+  });
+  const pods = listInput({
+    description: "pods of kube-proxy and the CNI",
+    resource: Pod,
+    after: [allNodes, daemonSets, ...after],
+    queries(progress) {
+      const nodes = withUnreadPods(progress);
+      return nodes.length > MAX_NARROW_READS ? byLabels(nodes, progress) : podsOnNodes(nodes.map(({ name }) => name));
+    },
+    // A user who may not list the pods of all namespaces may still list those of the agents' own.
+    followUp(progress) {
+      const nodes = withUnreadPods(progress);
+      return nodes.length > 0 && progress.cluster.failureOf(Pod) ? byLabels(nodes, progress) : [];
+    },
+    // A node that cannot be entered for lack of them says so itself.
+    onlyAddsEvidence: () => true,
+  });
+  // It has no permission, because `pods/exec` is too powerful for the read-only role.
+  const states: Input = {
+    description: "the node itself (with `--exec`)",
+    resource: NodeState,
+    after: [pods],
+    queries: () => [],
+    // This comes after the pods' own follow-up.
+    followUp: (progress) => (wanted(progress).length > 0 ? [readingOfNodes(wanted(progress), progress.cluster)] : []),
+    gap: () => undefined,
+  };
+  return [daemonSets, pods, states];
+}
+
+function byLabels(nodes: readonly Node[], { cluster }: Progress): Query[] {
+  const ofSets = agentSets(cluster)
+    .filter((set) => nodes.some((node) => covers(set, node)))
+    .map(({ daemonSet }) => ({ resource: Pod, namespace: daemonSet.namespace, labels: daemonSet.podLabels }));
+  const ofProxy = PROXY_LABELS.map((labels) => ({ resource: Pod, namespace: "kube-system", labels }));
+  const unread = [...ofSets, ...ofProxy].filter(({ namespace, labels }) => cluster.gap(Pod, namespace, labels));
+  return [...unread, ...(cluster.failureOf(DaemonSet) ? CNI_QUERIES : [])];
+}
+
+/** For the rules on nodes. */
+export const STATES_OF_SUBJECTS = nodeStateInputs(({ subjects }) => subjects(Node), []);
+
+/** The same inputs, for a rule that has a use for them only beside a node's state. */
+export function onlyWithExec(inputs: readonly Input[]): Input[] {
+  return inputs.map((input) => ({ ...onlyWhen(input, [], ({ mayExec }) => mayExec), widensScope: undefined }));
+}
