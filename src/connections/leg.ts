@@ -60,6 +60,8 @@ export interface Leg {
   readonly leavesCluster?: true;
   /** Set if `--exec` saw that its backends listen. */
   readonly isListening?: boolean;
+  /** Set if `--exec` saw the routes and the packet rules of all the nodes on its way. */
+  readonly areNodesSeen?: boolean;
   /** Set if it could be an HTTP request for an Ingress or a Gateway. */
   readonly mayBeRouted?: boolean;
   /** The legs of the query that looked up its name. */

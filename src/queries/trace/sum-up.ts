@@ -115,6 +115,12 @@ function whatWasSeen(legs: readonly Leg[]): string {
   const isListening = legs.every((leg) => leg.isListening);
   const goesOutside = legs.some(({ client, leavesCluster }) => leavesCluster ?? client.isOutside);
   const seen = `nothing in the cluster's objects blocks it${isListening ? ", and the port is open" : ""}`;
+  if (legs.every((leg) => leg.areNodesSeen)) {
+    const onNodes = `nothing in the cluster's objects or on its nodes blocks it${isListening ? ", and the port is open" : ""}`;
+    const crossesNodes = legs.some(({ client, backends = [] }) => backends.some(({ node }) => node !== client.node));
+    if (goesOutside) return `${onNodes}; what lies outside the cluster was not looked at`;
+    return crossesNodes ? `${onNodes}; the network between the nodes was not looked at` : onNodes;
+  }
   const unseen = goesOutside ? "the nodes and what lies outside the cluster" : "the nodes";
   return `${seen}; ${unseen} were not looked at`;
 }
@@ -151,11 +157,12 @@ function hopsOf(legs: readonly Leg[], met: readonly Met[], state: TraceState, ku
     const faults = met.filter((each) => each.id === id).map(({ fault }) => fault);
     const isUnseen = faults.length === 0 && steps.some((step) => step.isUnseen);
     const objects = unique([...flatMap(steps, (step) => step.objects ?? []), ...endsAt(id, ends)]);
+    const values = unique(flatMap(steps, (step) => step.values ?? []));
     const reachedState = isUnseen ? "unknown" : linkStateOf(faults);
     return {
       id,
       state: index > lastReached ? "unreached" : reachedState,
-      values: id === "nodes" ? [nodesText(ends)] : unique(flatMap(steps, (step) => step.values ?? [])),
+      values: id === "nodes" ? [nodesText(ends, values.length === 0), ...values] : values,
       problems: faults.map((fault) => problemOf(fault, kubectlFlags)),
       objects: objects.slice(0, MAX_RELATED).map(refTo),
     };
@@ -180,11 +187,12 @@ function endsAt(id: HopID, { clients, backends }: Ends): NonNullable<End["pod" |
   return id === "nodes" ? present([...clients, ...backends].map(({ node }) => node)) : [];
 }
 
-function nodesText({ clients, backends }: Ends): string {
+/** Whatever `--exec` makes of a node is a value of the hop. */
+function nodesText({ clients, backends }: Ends, areUnread: boolean): string {
   const placeOf = ({ node, pod }: End): string => node?.name ?? (pod ? (pod.nodeName ?? "no node") : "outside");
   const places = (ends: readonly End[]): string => listed(unique(ends.map(placeOf)).sort());
   const [from, to] = [places(clients), places(backends)];
-  return to === "" ? from : `${from} -> ${to} (routes and rules unseen)`;
+  return to === "" ? from : `${from} -> ${to}${areUnread ? " (routes and rules unseen)" : ""}`;
 }
 
 function notesOn({ port }: TraceQuestion, legs: readonly Leg[]): string[] {
