@@ -35,11 +35,17 @@ export async function must(argv: readonly string[], options?: RunOptions): Promi
 export interface Daemon {
   /** Throws an error with the end of the log if the program has exited. */
   assertRunning(): void;
+  signal(name: "STOP" | "CONT"): void;
   stop(): Promise<void>;
 }
 
 // This wrapper kills the program when standard input closes, so that it cannot outlive the tests even if they are killed.
-const KILL_WHEN_INPUT_CLOSES = 'exec 3<&0; "$@" 3<&- & pid=$!; (read _ <&3; kill -9 $pid) & wait $pid';
+// Until then, each line of the input names a signal to pass on.
+const KILL_WHEN_INPUT_CLOSES = `
+  exec 3<&0
+  "$@" 3<&- & pid=$!
+  (while read signal <&3; do kill -s "$signal" $pid; done; kill -9 $pid) &
+  wait $pid`;
 
 /** Starts a program in the background. `enter` is the command prefix that puts it into a sandbox. */
 export function startDaemon(enter: readonly string[], argv: readonly string[], logPath: string): Daemon {
@@ -52,6 +58,9 @@ export function startDaemon(enter: readonly string[], argv: readonly string[], l
     assertRunning() {
       if (child.exitCode === null && child.signalCode === null) return;
       throw new Error(`${argv[0] ?? ""} exited:\n${readFileSync(logPath, "utf8").slice(-3000)}`);
+    },
+    signal(name) {
+      child.stdin?.write(`${name}\n`);
     },
     async stop() {
       child.stdin?.destroy();

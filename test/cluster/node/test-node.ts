@@ -19,6 +19,8 @@ export interface NodeOptions {
   readonly kubeletSettings?: object;
 }
 
+export type ProxyMode = "iptables" | "nftables";
+
 // The kubelet and containerd write to fixed paths and set machine-wide sysctls; here they get private ones.
 const ISOLATE = `
   touch "$1/kubelet-program"
@@ -53,6 +55,8 @@ export class TestNode {
   readonly #network: Sandbox;
   readonly #hasHostPorts: boolean;
   #kubelet?: Daemon;
+  #proxy?: Daemon;
+  #proxyMode: ProxyMode = "iptables";
 
   private constructor(options: NodeOptions, plane: ControlPlane, sandbox: Sandbox, network: Sandbox) {
     const { name, number, hasHostPorts = false } = options;
@@ -145,7 +149,7 @@ export class TestNode {
   }
 
   /** Routes the node's podCIDRs to it and starts kube-proxy, so that Services carry traffic to and from its pods. */
-  async startProxy(): Promise<void> {
+  async startProxy(mode: ProxyMode = "iptables"): Promise<void> {
     await shell(this.#network.enterNetwork, FORWARD);
     await this.shell(FORWARD);
     for (const cidr of (await this.#field("{.spec.podCIDRs[*]}")).split(" ")) {
@@ -154,11 +158,28 @@ export class TestNode {
       // Each pod has a route of its own. A packet for any other address would go back and forth until it expired.
       await this.shell('ip route add unreachable "$1"', cidr);
     }
-    this.#plane.workspace.start(`${this.name}-proxy`, this.#sandbox.enterNetwork, [
+    this.#proxyMode = mode;
+    await this.restartProxy();
+  }
+
+  /** Freezes kube-proxy. Its rules stay, and no longer follow the cluster. */
+  pauseProxy(): void {
+    this.#proxy?.signal("STOP");
+  }
+
+  continueProxy(): void {
+    this.#proxy?.signal("CONT");
+  }
+
+  /** A new kube-proxy writes all of its rules anew. */
+  async restartProxy(): Promise<void> {
+    await this.#proxy?.stop();
+    this.#proxy = this.#plane.workspace.start(`${this.name}-proxy`, this.#sandbox.enterNetwork, [
       await tool("kube-proxy", this.#plane.release),
       `--kubeconfig=${this.#plane.kubeconfig}`,
       `--hostname-override=${this.name}`,
       `--cluster-cidr=${CLUSTER_RANGE}`,
+      `--proxy-mode=${this.#proxyMode}`,
       "--oom-score-adj=0",
       // These limits are the whole machine's, so kube-proxy has to leave them alone.
       "--conntrack-max-per-core=0",
