@@ -7,7 +7,7 @@ import { requireSavedAnswers, unusedFlagNotes } from "./asked-kubelets.ts";
 import { readAgain } from "./collect/confirm.ts";
 import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
-import { needsConfirming } from "./evaluate/confirmation.ts";
+import { mayBeLag, needsConfirming } from "./evaluate/confirmation.ts";
 import { evaluate, type EvaluateOptions, type Evaluation } from "./evaluate/index.ts";
 import { requireSubjects } from "./require-subjects.ts";
 
@@ -46,7 +46,9 @@ export async function inspect(source: Source, options: InspectOptions): Promise<
   const omissions = source.omissions ?? [];
   if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
 
-  const confirmed = await confirm(source, first, evaluateOptions);
+  const second = await confirm(source, first, evaluateOptions);
+  const isThirdReadDue = [...second.causes.keys()].some(mayBeLag);
+  const confirmed = isThirdReadDue ? await confirm(source, second, evaluateOptions) : second;
   const notes = [...confirmed.report.notes, ...(kubelet ? unusedFlagNotes(cluster) : [])];
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
 }
@@ -82,13 +84,17 @@ function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOpt
 }
 
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {
-  const findings = [...first.judgements.values()].flatMap((judgement) => judgement.findings);
+  const findings = [...first.causes.keys()];
   const doubtful = findings.filter(needsConfirming);
   if (doubtful.length === 0) return first;
   const listings = await readAgain(source, doubtful, { cluster: first.cluster, scope: options.scope });
   // A forbidden read was forbidden the first time too, so no finding rests on it.
   const failures = listings.flatMap(({ gap }) => (gap?.code === "failed" ? gap : []));
   const unconfirmed = failures.map((gap) => ({ ...gap, reason: `findings could not be confirmed: ${gap.reason}` }));
-  const cluster = first.cluster.with(listings.filter(({ gap }) => !gap)).withUnread(unconfirmed.slice(0, 1));
+  const disputedBefore = new Set(findings.flatMap(({ disputed = [] }) => disputed));
+  const cluster = first.cluster
+    .replacing([], { ...first.cluster.supplied, disputedBefore })
+    .with(listings.filter(({ gap }) => !gap))
+    .withUnread(unconfirmed.slice(0, 1));
   return evaluate(cluster, { ...options, firstFindings: findings });
 }

@@ -202,6 +202,8 @@ export interface Supplied {
   readonly readAt?: Time;
   /** Set for a cluster and its snapshot. A kind that is not there was then of no use to the rules. */
   readonly isLiveRead?: boolean;
+  /** Set after a second read: the `disputed` values of the findings before it. */
+  readonly disputedBefore?: ReadonlySet<string>;
 }
 
 export interface Source {

@@ -1,8 +1,20 @@
 import { type Finding, findingKey, keyOfFinding } from "../../model/report.ts";
+import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
+import { resourceOf } from "../../resources/index.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
 
 /** Lists are read at different moments, so a finding that compares objects may describe a state that never existed. */
 export function needsConfirming({ severity, dependsOn }: Finding): boolean {
   return severity !== "info" && dependsOn.length > 0;
+}
+
+/**
+ * Whether it compares a node's rules with EndpointSlices, which takes a third read. During a rollout, the rules can be
+ * ahead of the slices of the first read, and still the same when they are behind those of the second.
+ */
+export function mayBeLag({ dependsOn }: Finding): boolean {
+  const resources = dependsOn.map(resourceOf);
+  return resources.includes(NodeState) && resources.includes(EndpointSlice);
 }
 
 /** The findings of a second read that the first read had too, about at least one of the same addresses. */

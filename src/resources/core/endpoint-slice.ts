@@ -63,12 +63,15 @@ export function endpointPorts(raw: unknown): readonly EndpointPort[] | undefined
   return tryParse(portList, raw)?.map(({ name = "", port, protocol = "TCP" }) => ({ name, protocol, number: port }));
 }
 
+const hinted = list(message({ name: [1, text] }));
+
 const sliceEndpoint = message({
   addresses: [1, list(requiredText)],
   conditions: [
     2,
     message({ ready: [1, optionalFlag], serving: [2, lenient(optionalFlag)], terminating: [3, lenient(optionalFlag)] }),
   ],
+  hints: [8, lenient(message({ forZones: [1, hinted], forNodes: [2, hinted] }))],
   hostname: [3, lenient(text)],
   nodeName: [6, lenient(text)],
   targetRef: [4, targetRef],
@@ -120,6 +123,8 @@ export const EndpointSlice = resource({
       managedBy: metadata.labels[MANAGED_BY_LABEL],
       addressType: typeof addressType === "string" ? addressType : undefined,
       lastTriggered: parseTime(metadata.annotations[TRIGGER_TIME_ANNOTATION] ?? ""),
+      /** Whether topology hints may keep a node from using some of the endpoints. */
+      hasHints: endpoints.some(({ hints }) => hints.forZones.length + hints.forNodes.length > 0),
       ports,
       endpoints: endpoints.flatMap((endpoint) => toEndpoints(endpoint, ports)),
     };

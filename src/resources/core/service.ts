@@ -14,6 +14,12 @@ import { harmlessLastApplied, LAST_APPLIED, SOURCE_RANGES, VALIDATED_ANNOTATIONS
 
 const TOLERATE_UNREADY_ANNOTATION = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
 const GLOBAL_ANNOTATIONS = ["service.cilium.io/global", "io.cilium/global-service"] as const;
+/** With these, Cilium gives a Service only some of its frontends, or gives it none on some nodes. */
+const NARROWING_ANNOTATIONS = [
+  "service.cilium.io/node",
+  "service.cilium.io/node-selector",
+  "service.cilium.io/type",
+] as const;
 /** Linkerd puts the first on a mirror as a label, and both on a federated Service as annotations. */
 const LINKERD_DISCOVERY = [
   "multicluster.linkerd.io/remote-discovery",
@@ -50,7 +56,14 @@ export const Service = resource({
   shape: fieldsOf<V1Service>()(
     object({
       metadata: metadata(
-        [TOLERATE_UNREADY_ANNOTATION, SOURCE_RANGES, ...POOL_ANNOTATIONS, ...GLOBAL_ANNOTATIONS, ...LINKERD_DISCOVERY],
+        [
+          TOLERATE_UNREADY_ANNOTATION,
+          SOURCE_RANGES,
+          ...POOL_ANNOTATIONS,
+          ...GLOBAL_ANNOTATIONS,
+          ...NARROWING_ANNOTATIONS,
+          ...LINKERD_DISCOVERY,
+        ],
         (key, value) => saveForPreflight(key, value) ?? saveWish(key, value),
       ),
       spec: object({
@@ -83,6 +96,7 @@ export const Service = resource({
       hasUnreadyAnnotation: metadata.annotations[TOLERATE_UNREADY_ANNOTATION] !== undefined,
       /** The program that adds the backends which other clusters have for it. No EndpointSlice here lists those. */
       clusterMesh: clusterMeshOf(metadata),
+      isNarrowedByCilium: NARROWING_ANNOTATIONS.some((key) => metadata.annotations[key] !== undefined),
       /** Whether a label of any value tells kube-proxy to leave it to another proxy. A headless Service has no proxy. */
       hasOtherProxy: metadata.labels[PROXY_NAME_LABEL] !== undefined && spec.clusterIP !== "None",
       ports: spec.ports.map(({ name = "", port, protocol = "TCP", targetPort, nodePort }): ServicePort => ({
