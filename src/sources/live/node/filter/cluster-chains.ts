@@ -1,0 +1,82 @@
+// The chains of kube-proxy and of the engines of network policies are not the node's firewall. Other hops judge what they
+// drop. Here it only matters how they leave a packet that they allow, as that decides which rules it meets next.
+import { ALL_BITS, notUnderstood, parseBits, type ParsedChain, type ParsedRule } from "./parsed.ts";
+
+/** An accept in a table of its own spares a packet nothing, so these need no stand-in. */
+const CLUSTER_TABLE = /^(kube-proxy|calico|kube-network-policies|kindnet-(network-policies|dnscache|nat64))$/;
+
+export function isClusterTable(name: string): boolean {
+  return CLUSTER_TABLE.test(name);
+}
+
+/** These few lead to an engine's other chains, and say which packets it looks at. They are kept, but for their drops. */
+const ENTRY_CHAIN =
+  /^(cali-(PREROUTING|INPUT|FORWARD|OUTPUT|POSTROUTING|wl-to-host)|KUBE-ROUTER-(INPUT|FORWARD|OUTPUT))$/;
+const INNER_CHAIN =
+  /^(cali-|WEAVE-NPC|AZURE-NPM|ANTREA-POL-|KUBE-(ROUTER-|POD-FW-|NWPLCY-|IPVS-|SOURCE-RANGES-|(SVC|SVL|SEP|EXT|FW|XLB)-))/;
+/** kube-proxy turns away the clients of single Services here, and gives each such rule a comment. */
+const SERVICE_CHAIN = /^KUBE-(SERVICES|EXTERNAL-SERVICES|PROXY-FIREWALL)$/;
+
+/** Whether the chain's rules need not be read. There can be hundreds of thousands of them. */
+export function isInnerChain(name: string): boolean {
+  return INNER_CHAIN.test(name) && !ENTRY_CHAIN.test(name);
+}
+
+export function isServiceRule(chain: string, line: string): boolean {
+  return SERVICE_CHAIN.test(chain) && (line.includes("comment") || line.includes("--match-set KUBE-"));
+}
+
+/** What a chain holds in place of rules that were not read. An empty chain stays empty, as it allows nothing. */
+export const UNREAD_RULES: readonly ParsedRule[] = [{ text: "", matches: [], action: "continue" }];
+
+const KUBE_ROUTER_ALLOWED = 0x20000;
+const CALICO_ALLOWED = 0x10000;
+/** kube-router renames these chains at each sync. */
+const POD_CHAIN = /KUBE-POD-FW-\w+/;
+const ANY_POD_CHAIN = "KUBE-POD-FW";
+/** Where kube-network-policies and kindnet wait for packets, if they use iptables. */
+const POLICY_QUEUE = /-j NFQUEUE --queue-num 10[01] --queue-bypass$/;
+
+/** The chains of one table, as they treat a packet that the network policies allow. */
+export function withStandIns(chains: readonly ParsedChain[]): ParsedChain[] {
+  const calicoMark = calicoMarkIn(chains);
+  return chains.map((chain) => {
+    const name = chain.name.replace(POD_CHAIN, ANY_POD_CHAIN);
+    if (chain.rules === UNREAD_RULES) return { ...chain, name, rules: standIn(name, calicoMark) };
+    return { ...chain, name, rules: chain.rules.flatMap((rule) => adapted(rule, name)) };
+  });
+}
+
+function standIn(chain: string, calicoMark: number): ParsedRule[] {
+  const text = `-j ${chain}`;
+  const marking = (bit: number): ParsedRule => ({
+    text,
+    matches: [],
+    changes: [{ of: "mark", keep: ALL_BITS - bit, flip: bit }],
+    action: "continue",
+  });
+  if (chain === "WEAVE-NPC" || chain === "AZURE-NPM") return [{ text, matches: [], action: "accept" }];
+  if (chain === ANY_POD_CHAIN) return [marking(KUBE_ROUTER_ALLOWED)];
+  if (/^cali-(from|to)-wl-dispatch$/.test(chain)) return [marking(calicoMark)];
+  // Only the unread rules show which of the node's interfaces Calico guards.
+  if (/^cali-(from|to)-(host-endpoint|hep-forward)$/.test(chain))
+    return [{ ...marking(calicoMark), matches: [notUnderstood(text)] }];
+  return [];
+}
+
+/** The bit can be configured. Calico tests it before it asks the policies of the node's own interfaces. */
+function calicoMarkIn(chains: readonly ParsedChain[]): number {
+  const rules = chains.find(({ name }) => name === "cali-FORWARD")?.rules;
+  const test = rules?.find(({ target }) => target === "cali-from-hep-forward")?.matches[0];
+  return parseBits(test?.mask) ?? CALICO_ALLOWED;
+}
+
+function adapted(rule: ParsedRule, chain: string): ParsedRule[] {
+  const { text, action, target } = rule;
+  if (target !== undefined && POD_CHAIN.test(target))
+    return [{ ...rule, text: text.replace(POD_CHAIN, ANY_POD_CHAIN), target: ANY_POD_CHAIN }];
+  if ((action === "drop" || action === "reject") && ENTRY_CHAIN.test(chain)) return [{ ...rule, action: "policy" }];
+  if (action === "unknown" && POLICY_QUEUE.test(text)) return [{ ...rule, action: "accept" }];
+  // Cilium marks the packets of connections that its proxy already holds, which a first packet is not.
+  return chain.startsWith("CILIUM_") && text.includes("-m socket") ? [] : [rule];
+}

@@ -1,0 +1,86 @@
+// Reads the tables and chains that iptables-save prints.
+import type { Family } from "../../../../address/ip.ts";
+import { HOOKS, PRIORITIES } from "../../../../resources/node-state/filter.ts";
+import { isInnerChain, isServiceRule, UNREAD_RULES } from "./cluster-chains.ts";
+import { parseIPTablesRule } from "./iptables-rule.ts";
+import { detached, malformed, type ParsedChain, type ParsedRule, type ParsedTable, Unreadable } from "./parsed.ts";
+import { Allowance, pruned } from "./table.ts";
+
+/** iptables allows no drop in `nat`, which is by far the largest table. */
+const FILTERING_TABLES = ["raw", "mangle", "filter", "security"] as const;
+const CHAIN_LINE = /^:(\S+) (ACCEPT|DROP|-)( \[\d+:\d+\])?$/;
+
+interface OpenTable {
+  readonly name: (typeof FILTERING_TABLES)[number];
+  readonly chains: Map<string, ParsedChain & { readonly rules: ParsedRule[] }>;
+  /** The chains whose rules were passed over. */
+  readonly unread: Set<string>;
+  readonly allowance: Allowance;
+}
+
+export class IPTablesParser {
+  readonly tables: ParsedTable[] = [];
+  readonly #ruleset: ParsedTable["ruleset"];
+  readonly #family: Family;
+  #table: OpenTable | "skipped" | undefined;
+
+  constructor(ruleset: ParsedTable["ruleset"], family: Family) {
+    this.#ruleset = ruleset;
+    this.#family = family;
+  }
+
+  line(line: string): void {
+    const table = this.#table;
+    if (line === "COMMIT") this.#commit();
+    else if (table === "skipped") {
+      if (line.startsWith("*")) throw malformed();
+    } else if (line === "" || line.startsWith("#")) return;
+    else if (!table) this.#table = opened(line);
+    else if (line.startsWith("-A ")) addRule(table, line);
+    else addChain(table, line);
+  }
+
+  end(): void {
+    if (this.#table) throw new Unreadable("is cut off");
+  }
+
+  #commit(): void {
+    const open = this.#table;
+    if (!open) throw malformed();
+    this.#table = undefined;
+    if (open === "skipped") return;
+    const chains = [...open.chains.values()].map((chain) =>
+      open.unread.has(chain.name) ? { ...chain, rules: UNREAD_RULES } : chain,
+    );
+    const table = pruned({ ruleset: this.#ruleset, family: this.#family, name: open.name, chains });
+    if (table) this.tables.push(table);
+  }
+}
+
+function opened(line: string): OpenTable | "skipped" {
+  if (line === "*nat") return "skipped";
+  const name = FILTERING_TABLES.find((each) => line === `*${each}`);
+  if (!name) throw malformed();
+  return { name, chains: new Map(), unread: new Set(), allowance: new Allowance() };
+}
+
+function addChain({ name: table, chains, allowance }: OpenTable, line: string): void {
+  const [, name, policy] = CHAIN_LINE.exec(detached(line)) ?? [];
+  if (name === undefined || chains.has(name)) throw malformed();
+  allowance.spend(0, 1);
+  if (policy === "-") return void chains.set(name, { name, rules: [] });
+  const hook = HOOKS.find((each) => each.toUpperCase() === name);
+  if (!hook) throw malformed();
+  chains.set(name, { name, hook, priority: PRIORITIES[table], dropsByDefault: policy === "DROP", rules: [] });
+}
+
+function addRule({ chains, unread, allowance }: OpenTable, line: string): void {
+  const nameEnd = line.indexOf(" ", "-A ".length);
+  const chain = chains.get(line.slice("-A ".length, nameEnd < 0 ? undefined : nameEnd));
+  if (!chain) throw malformed();
+  if (isInnerChain(chain.name)) return void unread.add(chain.name);
+  if (isServiceRule(chain.name, line)) return;
+  const rule = parseIPTablesRule(detached(line), (name) => chains.has(name));
+  allowance.spendOn(rule);
+  chain.rules.push(rule);
+}
