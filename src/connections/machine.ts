@@ -7,6 +7,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { mayLackSomeGap, withNextStep } from "../model/source.ts";
 import type { AskedPort } from "../model/trace.ts";
 import type { Node } from "../resources/core/node.ts";
+import { KUBELET_PORT } from "../resources/core/node.ts";
 import { Pod, podAddresses } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
@@ -18,8 +19,6 @@ import { hostNetworkPodsOn } from "./port/direct.ts";
 import { listeningIn } from "./port/listening.ts";
 import { type Door, portsAsked, throughDoors } from "./service/dialled-port.ts";
 import { portText } from "./wording.ts";
-
-const KUBELET_PORT = 10250;
 
 /** Packet rules come before sockets: a node port wins over a host port, and that over a program on the node. */
 export function toNode(start: Leg, node: Node, ip: IP, asked: AskedPort, cluster: Snapshot): Leg[] {

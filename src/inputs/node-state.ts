@@ -3,11 +3,14 @@ import { agentSets, covers, PROXY_LABELS } from "../facts/nodes/agents.ts";
 import { readingOfNodes } from "../facts/nodes/state.ts";
 import type { Query } from "../model/source.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
+import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
 import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { NodeState } from "../resources/node-state/state.ts";
 import { CNI_QUERIES } from "./agents.ts";
+import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
+import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
 import { podsOnNodes } from "./pods.ts";
 
@@ -68,3 +71,14 @@ export const STATES_OF_SUBJECTS = nodeStateInputs(({ subjects }) => subjects(Nod
 export function onlyWithExec(inputs: readonly Input[]): Input[] {
   return inputs.map((input) => ({ ...onlyWhen(input, [], ({ mayExec }) => mayExec), widensScope: undefined }));
 }
+
+/** What shows the range of each node's pods. */
+export const POD_RANGE_EVIDENCE: readonly Input[] = [...POD_CIDR_EVIDENCE, ...POD_NETWORK_PLAN];
+
+/** They show at which addresses and ports the pods serve. */
+export const SLICES_FOR_NODES = listInput({
+  description: "EndpointSlices of all namespaces (with `--exec`)",
+  resource: EndpointSlice,
+  queries: ({ mayExec, scope }) => (mayExec && !scope.service ? [{ resource: EndpointSlice }] : []),
+  onlyAddsEvidence: () => true,
+});

@@ -14,14 +14,19 @@ import { nodeCIDRMissing } from "./nodes/node-cidr-missing.ts";
 import { nodeCIDROutsideCluster } from "./nodes/node-cidr-outside-cluster.ts";
 import { nodeCIDROverlap } from "./nodes/node-cidr-overlap.ts";
 import { nodeCNIAddress } from "./nodes/node-cni-address.ts";
+import { nodeConntrack } from "./nodes/node-conntrack.ts";
 import { nodeDown } from "./nodes/node-down.ts";
 import { nodeFirewall } from "./nodes/node-firewall.ts";
+import { nodeForwarding } from "./nodes/node-forwarding.ts";
+import { nodeInterfaceIP } from "./nodes/node-interface-ip.ts";
 import { nodeIPInvalid } from "./nodes/node-ip-invalid.ts";
 import { nodeIPNotPrimary } from "./nodes/node-ip-not-primary.ts";
 import { nodeIPUnmatched } from "./nodes/node-ip-unmatched.ts";
 import { nodeKubeletUnreachable } from "./nodes/node-kubelet-unreachable.ts";
+import { nodeMTU } from "./nodes/node-mtu.ts";
 import { nodeNetworkNotReady } from "./nodes/node-network-not-ready.ts";
 import { nodeNetworkUnavailable } from "./nodes/node-network-unavailable.ts";
+import { nodeRoute } from "./nodes/node-route.ts";
 import { nodeServiceRules } from "./nodes/node-service-rules.ts";
 import { nodeUninitialized } from "./nodes/node-uninitialized.ts";
 import { podBandwidth } from "./pods/pod-bandwidth.ts";
@@ -116,8 +121,13 @@ export const RULES = [
   nodeAddressIsVIP,
   nodeAddressIsNAT,
   nodeKubeletUnreachable,
+  nodeInterfaceIP,
   nodeServiceRules,
+  nodeRoute,
+  nodeForwarding,
   nodeFirewall,
+  nodeMTU,
+  nodeConntrack,
   nodeCNIAddress,
   nodeUninitialized,
   nodeDown,

@@ -15,6 +15,7 @@ import { freeText, looseText, quantity, requiredText, text } from "../shapes/sca
 import { type Labels, list, mapWithKeys, message } from "../shapes/structures.ts";
 import { isVirtualNode } from "./virtual-node.ts";
 
+export const KUBELET_PORT = 10250;
 export const NODE_IP_ANNOTATION = "alpha.kubernetes.io/provided-node-ip";
 
 /** The annotations in which CNIs record a node's addresses. */

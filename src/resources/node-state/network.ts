@@ -1,16 +1,23 @@
 // A node's interfaces, routes and sysctls.
 import { type CIDR, parseCIDR } from "../../address/cidr.ts";
 import { type IP, parseIP } from "../../address/ip.ts";
+import { getOrMake } from "../../util/collections.ts";
 import { converted, optional } from "../shapes/modifiers.ts";
 import { choice, flag, number, requiredNumber, requiredText, text } from "../shapes/scalars.ts";
-import { Mismatch, type Value } from "../shapes/shape.ts";
+import { Mismatch, type Shape, type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 
-export const ipText = converted(requiredText, (written): IP => parseIP(written) ?? refuse("an IP", written));
-export const cidrText = converted(requiredText, (written): CIDR => parseCIDR(written) ?? refuse("a CIDR", written));
+export const ipText = parsedText<IP>(parseIP, "an IP");
+export const cidrText = parsedText<CIDR>(parseCIDR, "a CIDR");
 
-function refuse(expected: string, written: string): never {
-  throw new Mismatch(expected, written);
+/** Each node has a route for every other, so equal texts share their value. */
+function parsedText<T>(parse: (written: string) => T | undefined, expected: string): Shape<T> {
+  const values = new Map<string, T | undefined>();
+  return converted(requiredText, (written) => {
+    const value = getOrMake(values, written, () => parse(written));
+    if (value === undefined) throw new Mismatch(expected, written);
+    return value;
+  });
 }
 
 /** Unlike for `number`, 0 is a value of its own. */
@@ -35,6 +42,8 @@ const link = object({
   isDown: flag,
   /** The bridge of which it is a port. */
   bridge: text,
+  /** Set for a bridge that passes its packets through netfilter, whatever the node's sysctl says. */
+  callsIPTables: flag,
   /** The UDP port of a tunnel, if the image has `ip`. */
   port: number,
   /** Its IPv4 sysctls. */
@@ -72,6 +81,8 @@ export const nodeNetwork = object({
   routes: list(route),
   /** They choose the table for a packet. Only `ip` shows them, and an empty list means that it was not there. */
   rules: object({ IPv4: list(policyRule), IPv6: list(policyRule) }),
+  /** Set if IPv6 routes of other tables may stand among the main table's. Without `ip`, nothing tells them apart. */
+  mayMixIPv6Tables: flag,
   sysctls: object({
     ipForward: setting,
     ipv6Forwarding: setting,

@@ -1,17 +1,26 @@
-import { filterOf } from "../../facts/nodes/state.ts";
-import { STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
-import { Node } from "../../resources/core/node.ts";
-import { rule } from "../rule.ts";
+import { surveyFirewall } from "../../connections/nodes/sweep.ts";
+import { POD_RANGE_EVIDENCE, SLICES_FOR_NODES } from "../../inputs/node-state.ts";
+import { uniqueBy } from "../../util/collections.ts";
+import { nodeStateRule, onNode } from "../node-state-rule.ts";
 
-export const nodeFirewall = rule({
+export const nodeFirewall = nodeStateRule({
   id: "node-firewall",
-  subject: Node,
   summary: "A node's firewall stops its pods' packets, its tunnel or its kubelet.",
-  docs: { fires: "With `--exec`.", severity: "Error.", fix: "Accept those packets in the firewall." },
-  consults: STATES_OF_SUBJECTS,
-  needsExec: true,
-  check(node, cluster) {
-    const filter = filterOf(node, cluster);
-    return "code" in filter ? filter : filter.gap;
+  docs: {
+    fires:
+      "With `--exec`: a chain of iptables or nftables drops or rejects the packets that the node forwards to or from " +
+      "its pods, those of the CNI's tunnel, or those of all other nodes for its kubelet. The finding quotes the rule.",
+    severity: "Error. At a match that is not understood, the node is not checked.",
+    quietOn:
+      "The chains in which a CNI enforces network policies, and a policy of DROP behind the CNI's own rule that accepts.",
+    fix: "Accept the pods' range or the port in the firewall that has written the rule.",
+  },
+  consults: [...POD_RANGE_EVIDENCE, SLICES_FOR_NODES],
+  check(machine, cluster) {
+    const { faults, gap } = surveyFirewall(machine, cluster);
+    const [first, ...others] = uniqueBy(faults, ({ place, quote }) => `${place} ${quote}`);
+    if (!first) return gap;
+    const shared = onNode(machine, first, others, [`${first.place} has: ${first.quote}`]);
+    return [{ ...shared, severity: "error", field: "firewall", reported: [first.verdict], computed: ["accept"] }, gap];
   },
 });

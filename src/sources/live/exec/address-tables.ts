@@ -1,7 +1,8 @@
-import { fromNumber, type IP, parseIP, toNumber } from "../../../address/ip.ts";
+import { contains } from "../../../address/cidr.ts";
+import { type IP } from "../../../address/ip.ts";
 import type { InterfaceIP } from "../../../model/pod-view.ts";
-import { unique } from "../../../util/collections.ts";
-import { toIP } from "./socket-table.ts";
+import { present, uniqueBy } from "../../../util/collections.ts";
+import { ipv6AddressRow, ownAddressIn, routeRow, type RouteRow, trieReader } from "./proc-net.ts";
 
 /** The files under /proc/net that show a network namespace's addresses, and which interface has them. */
 export const ADDRESS_TABLES = ["fib_trie", "route", "dev", "if_inet6"] as const;
@@ -10,54 +11,21 @@ export type AddressTables = Readonly<Partial<Record<(typeof ADDRESS_TABLES)[numb
 /** The kernel puts these into every network namespace once their module is loaded. */
 const IDLE_TUNNELS = ["tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0", "ip6_vti0", "ip6tnl0", "ip6gre0"];
 
-/** A row starts with the interface and the destination. Its eighth column is the mask. */
-const ROUTE_ROW = /^(\S+)\s+([\dA-F]{8})\s+(?:\S+\s+){5}([\dA-F]{8})\b/gm;
-const IPV6_ROW = /^([\da-f]{32})(?:[ \t]+\S+){4}[ \t]+(\S+)/gm;
-
-interface KernelRoute {
-  readonly interface: string;
-  readonly network: bigint;
-  readonly mask: bigint;
-}
-
 export function readAddressTables(tables: AddressTables, isBigEndian: boolean): InterfaceIP[] {
-  const routes = routesIn(tables.route ?? "", isBigEndian);
+  const rows = <T>(table: string | undefined, read: (line: string) => T | undefined): T[] =>
+    present((table ?? "").split("\n").map(read));
+  // The default route is left out, as it says nothing about where an address is.
+  const routes = rows(tables.route, (line) => routeRow(line, isBigEndian)).filter(({ cidr }) => cidr.length > 0);
   const interfaces = interfacesIn(tables.dev ?? "");
   const onlyInterface = interfaces.length === 1 ? interfaces[0] : undefined;
+  const own = uniqueBy(present(rows(tables.fib_trie, trieReader()).map(ownAddressIn)), ({ text }) => text);
   // No table names the interface of an IPv4 address, so it is taken from the route to the address's subnet.
-  const ofIPv4 = localIPv4s(tables.fib_trie ?? "").map((ip) => ({
-    ip,
-    interface: narrowestRoute(ip, routes)?.interface ?? onlyInterface,
-  }));
-  const ofIPv6 = [...(tables.if_inet6 ?? "").matchAll(IPV6_ROW)].map(([, hex = "", name]) => ({
-    ip: fromNumber("IPv6", BigInt(`0x${hex}`)),
-    interface: name,
-  }));
-  return [...ofIPv4, ...ofIPv6];
+  const ofIPv4 = own.map((ip) => ({ ip, interface: narrowestRoute(ip, routes)?.link ?? onlyInterface }));
+  return [...ofIPv4, ...rows(tables.if_inet6, ipv6AddressRow)];
 }
 
-/** Each leaf of the trie is an address, and the lines below it are its routes. An own address is in several tries. */
-function localIPv4s(trie: string): IP[] {
-  const leaves = trie.split("|-- ").slice(1);
-  const own = leaves.filter((leaf) => leaf.includes("/32 host LOCAL")).map((leaf) => leaf.split(/\s/)[0] ?? "");
-  return unique(own).flatMap((text) => parseIP(text) ?? []);
-}
-
-/** The default route is left out, as it says nothing about where an address is. */
-function routesIn(table: string, isBigEndian: boolean): KernelRoute[] {
-  const numberOf = (hex: string): bigint => toNumber(toIP(hex, isBigEndian));
-  return [...table.matchAll(ROUTE_ROW)]
-    .map(([, name = "", network = "", mask = ""]) => ({
-      interface: name,
-      network: numberOf(network),
-      mask: numberOf(mask),
-    }))
-    .filter(({ mask }) => mask > 0n);
-}
-
-function narrowestRoute(ip: IP, routes: readonly KernelRoute[]): KernelRoute | undefined {
-  const covering = routes.filter(({ network, mask }) => (toNumber(ip) & mask) === network);
-  return covering.sort((a, b) => Number(b.mask - a.mask))[0];
+function narrowestRoute(ip: IP, routes: readonly RouteRow[]): RouteRow | undefined {
+  return routes.filter(({ cidr }) => contains(cidr, ip)).sort((a, b) => b.cidr.length - a.cidr.length)[0];
 }
 
 function interfacesIn(table: string): string[] {
