@@ -14,7 +14,7 @@ import type { FlagValues } from "./args/flag.ts";
 import type { diffFlags } from "./commands/diff.ts";
 import { kubectlFlags } from "./connection.ts";
 import { finish } from "./exit-code.ts";
-import { chooseRules } from "./flags/rules.ts";
+import { chooseRules, findRule } from "./flags/rules.ts";
 import { chooseScope } from "./flags/scope.ts";
 import { suppliedFacts } from "./flags/supplied.ts";
 import type { IO } from "./io.ts";
@@ -49,7 +49,7 @@ async function compare([beforePath, afterPath]: readonly string[], flags: DiffOp
   if (beforePath === "-" && afterPath === "-") {
     throw new Problem("only one side can be standard input", "Give the path of a file for the other.");
   }
-  const rules = chooseRules("diff", RULE_SUBJECTS, flags, false);
+  const rules = chooseRules("diff", RULE_SUBJECTS, flags, true);
   const before = await naming("BEFORE", openFiles([beforePath], io.stdin, decode, flags.complete));
   const after =
     afterPath === undefined
@@ -60,13 +60,17 @@ async function compare([beforePath, afterPath]: readonly string[], flags: DiffOp
   const savedNamespace = !after || after.namespace === before.namespace ? before.namespace : undefined;
   const options: InspectOptions = {
     rules,
+    namedRules: flags.rule
+      .flat()
+      .map(({ id }) => id)
+      .filter((id) => findRule(id).needsExec),
     scope: chooseScope(RULE_SUBJECTS, [], flags)(savedNamespace),
     graceMs: flags.grace,
     supplied: suppliedFacts(flags),
     kubectlFlags: kubectlFlags(flags),
   };
   const inspectLater = (source: Source): Promise<Inspection> =>
-    inspect(source, { ...options, kubelet: flags.kubelet, asOf: flags["as-of"] });
+    inspect(source, { ...options, exec: flags.exec, kubelet: flags.kubelet, asOf: flags["as-of"] });
   const earlier = await naming("BEFORE", inspect(before, options));
   const later = await (after ? naming("AFTER", inspectLater(after)) : withOneCluster(flags, io, inspectLater));
   return diffOf(earlier, later, options);

@@ -5,7 +5,7 @@ import type { Resource } from "../resources/resource.ts";
 import { unique } from "../util/collections.ts";
 import { type Command, commandNamed, type Operands } from "./args/command.ts";
 import { EXIT_CODES_HELP } from "./exit-code.ts";
-import { chooseRules, exec, kubelet, ruleFlags, wantsExec } from "./flags/rules.ts";
+import { chooseRules, exec, kubelet, ruleFlags } from "./flags/rules.ts";
 import { chooseScope, clusterScopeFlags, completeName, scopeFlags } from "./flags/scope.ts";
 import { reserved } from "./flags/supplied.ts";
 import { asScope, parseName, resolveNames, splitTypeAndName } from "./names.ts";
@@ -41,8 +41,9 @@ export function reportCommand(declaration: Declaration): ReportCommand {
     flags: declaredFlags,
     epilogue: EXIT_CODES_HELP,
     run({ operands, flags }, io) {
-      const hasExec = wantsExec({ exec: flags.exec === true, filename: flags.filename });
-      const rules = chooseRules(name, resources, flags, hasExec);
+      const hasExec = flags.exec === true;
+      // Files may be a snapshot that was taken with --exec.
+      const rules = chooseRules(name, resources, flags, hasExec || flags.filename.length > 0);
       const written = onlyResource
         ? operands.map((each) => parseName(onlyResource, withoutType(each, declaration), flags))
         : [];

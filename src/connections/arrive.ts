@@ -1,7 +1,9 @@
 // The last hops of a leg: across the nodes, past what guards the backend, and to its port.
 import { type IP, parsedIPs } from "../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
+import { wereNodesRead } from "../facts/nodes/state.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
+import { viewOf, werePodsEntered } from "../facts/pods/views.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Node } from "../resources/core/node.ts";
 import { type Pod, podAddresses } from "../resources/core/pod.ts";
@@ -21,6 +23,7 @@ import {
 } from "./leg.ts";
 import { addressKeyFor, isAtOwnAddress, keyOfBackend, lookAlike, pastPolicies } from "./network-policy/index.ts";
 import { crossingFaults, type End, isSound } from "./nodes/crossing.ts";
+import { throughNodes } from "./nodes/inside.ts";
 import { directPortFault, portEvidence } from "./port/direct.ts";
 import { whyNotReady } from "./service/readiness.ts";
 
@@ -45,15 +48,15 @@ export function portStep(
 ): Backend["atPort"] {
   const { text, isSeen } = portEvidence({ pod, ip, port: port.number, protocol: port.protocol }, cluster);
   const found = present(faults);
-  if (found.length === 0 && !cluster.views)
+  if (found.length === 0 && !werePodsEntered(cluster))
     return getOrMake(plainPortSteps(cluster), text, () => ({ values: [text], isListening: false }));
-  const notSeen = cluster.views && !isSeen && found.length === 0 ? whyNotSeen(pod, cluster) : undefined;
+  const notSeen = werePodsEntered(cluster) && !isSeen && found.length === 0 ? whyNotSeen(pod, cluster) : undefined;
   return { values: [text], faults: [...found, notSeen], isListening: isSeen };
 }
 
 /** Whoever passes `--exec` takes `reaches` to mean that the port is open. */
 function whyNotSeen(pod: Pod, cluster: Snapshot): Unknown {
-  const listeners = cluster.views?.get(qualifiedName(pod))?.listeners;
+  const listeners = viewOf(pod, cluster)?.listeners;
   const reason = listeners && "code" in listeners ? `: ${listeners.reason}` : "";
   return undecided("target-ports", `--exec did not show whether the backend listens${reason}`);
 }
@@ -182,7 +185,10 @@ export function toBackends(leg: Leg, backends: readonly Backend[], cluster: Snap
     const leavesCluster = (first.pod ?? first.node) ? leg.leavesCluster : true;
     return { ...leg, steps, proxyNode, backends: ends, isListening: first.atPort.isListening, leavesCluster };
   };
-  return flatMap(groupsAmong(backends, cluster), (alike) => partsOf(alike, client, proxyNode, cluster).map(arrive));
+  const parts = flatMap(groupsAmong(backends, cluster), (alike) => partsOf(alike, client, proxyNode, cluster));
+  return wereNodesRead(cluster)
+    ? flatMap(parts, (ends) => throughNodes(arrive(ends), ends, cluster))
+    : parts.map(arrive);
 }
 
 /** A pod's status lists all its addresses, whereas a node's often lists only one family of two. */

@@ -1,22 +1,25 @@
 // What `--exec` reads on the nodes. It first takes the pods of their agents, as it goes in through those.
 import { agentSets, covers, PROXY_LABELS } from "../facts/nodes/agents.ts";
 import { readingOfNodes } from "../facts/nodes/state.ts";
+import { allEndpoints } from "../facts/services/offers.ts";
 import type { Query } from "../model/source.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
-import { Node } from "../resources/core/node.ts";
+import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
 import { NodeState } from "../resources/node-state/state.ts";
+import { spreadSample, unique } from "../util/collections.ts";
 import { CNI_QUERIES } from "./agents.ts";
 import { POD_CIDR_EVIDENCE } from "./cni.ts";
 import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
-import { POD_NETWORK_PLAN } from "./networks.ts";
 import { allNodes } from "./nodes.ts";
 import { podsOnNodes } from "./pods.ts";
 
 /** Reads the nodes that `nodesOf` gives once the inputs in `after` are there. */
 export function nodeStateInputs(nodesOf: (progress: Progress) => readonly Node[], after: readonly Input[]): Input[] {
-  const wanted = (progress: Progress): readonly Node[] => (progress.mayExec ? nodesOf(progress) : []);
+  const wanted = (progress: Progress): readonly Node[] =>
+    progress.mayExec ? nodesOf(progress).filter(({ name }) => !progress.cluster.get(NodeState, name)) : [];
   const withUnreadPods = (progress: Progress): Node[] =>
     wanted(progress).filter(({ name }) => !progress.cluster.holdsAllPodsOn(name));
 
@@ -64,8 +67,22 @@ function byLabels(nodes: readonly Node[], { cluster }: Progress): Query[] {
   return [...unread, ...(cluster.failureOf(DaemonSet) ? CNI_QUERIES : [])];
 }
 
+/** A question about a Service or a connection reads no more nodes of one sort, so that it stays quick on a large cluster. */
+export const MAX_NODES_OF_QUESTION = 8;
+
 /** For the rules on nodes. */
-export const STATES_OF_SUBJECTS = nodeStateInputs(({ subjects }) => subjects(Node), []);
+export const STATES_OF_SUBJECTS = nodeStateInputs(
+  ({ subjects, scope }) => (scope.service ? spreadSample(subjects(Node), MAX_NODES_OF_QUESTION) : subjects(Node)),
+  [],
+);
+
+/** For a verdict on a Service: some nodes of its backends, and some on which its clients could be. */
+export const STATES_FOR_VERDICT = nodeStateInputs(({ cluster, subjects }) => {
+  const names = subjects(Service).flatMap((service) => allEndpoints(service, cluster).map(({ nodeName }) => nodeName));
+  const nodes = cluster.all(Node).filter(isReadyMachine);
+  const ofBackends = nodes.filter(({ name }) => names.includes(name));
+  return unique([ofBackends, nodes].flatMap((some) => spreadSample(some, MAX_NODES_OF_QUESTION)));
+}, STATES_OF_SUBJECTS);
 
 /** The same inputs, for a rule that has a use for them only beside a node's state. */
 export function onlyWithExec(inputs: readonly Input[]): Input[] {
@@ -73,7 +90,7 @@ export function onlyWithExec(inputs: readonly Input[]): Input[] {
 }
 
 /** What shows the range of each node's pods. */
-export const POD_RANGE_EVIDENCE: readonly Input[] = [...POD_CIDR_EVIDENCE, ...POD_NETWORK_PLAN];
+export const POD_RANGE_EVIDENCE: readonly Input[] = POD_CIDR_EVIDENCE;
 
 /** They show at which addresses and ports the pods serve. */
 export const SLICES_FOR_NODES = listInput({

@@ -9,6 +9,7 @@ import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
 import { mayBeLag, needsConfirming } from "./evaluate/confirmation.ts";
 import { evaluate, type EvaluateOptions, type Evaluation } from "./evaluate/index.ts";
+import { insidesOf, usableRules } from "./exec-rules.ts";
 import { requireSubjects } from "./require-subjects.ts";
 
 export interface InspectOptions
@@ -33,12 +34,15 @@ export interface Inspection extends Evaluation {
 }
 
 /** Collects what the rules need and evaluates it. On a live cluster, a second read then confirms the findings. */
-export async function inspect(source: Source, options: InspectOptions): Promise<Inspection> {
+export async function inspect(source: Source, given: InspectOptions): Promise<Inspection> {
+  const insides = await insidesOf(source, given.exec ?? false);
+  const exec = isCluster(source) && given.exec;
+  const options = { ...given, exec, rules: usableRules(given.rules, insides, given.namedRules) };
   const { scope, kubelet } = options;
   if (kubelet && !isCluster(source)) await requireSavedAnswers(source);
   const collected = await collectFor(source, options);
   requireSubjects(scope, collected, source);
-  const cluster = options.exec ? await withViews(source, options, collected) : collected;
+  const cluster = exec ? await withViews(source, options, collected) : collected;
 
   const evaluateOptions = evaluateOptionsOf(source, options);
   const { isTimeInferred } = evaluateOptions;

@@ -3,7 +3,6 @@ import { labelTexts } from "../resources/metadata.ts";
 import { kindKey, type KindRef, type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Labels } from "../resources/shapes/structures.ts";
-import type { PodView } from "./pod-view.ts";
 import {
   type Coverage,
   type Gap,
@@ -55,8 +54,6 @@ function selectionKey({ namespace, labels }: Selection): string {
 /** The objects that were read, with a record of what was not, because an unread kind is not an empty one. */
 export class Snapshot {
   readonly supplied: Supplied;
-  /** What `--exec` saw inside each pod, by the pod's qualified name. */
-  readonly views?: ReadonlyMap<string, PodView>;
   /** What `oncePerSnapshot` has worked out. Each fact has its own place, which is quicker to look up than a key. */
   readonly derived: ({ readonly fact: unknown } | undefined)[] = [];
   #unread: readonly Omission[];
@@ -68,13 +65,7 @@ export class Snapshot {
   readonly #coveredIPs: Set<string>;
 
   /** Of two objects with one name, the one in the later listing is kept. */
-  constructor(
-    listings: readonly Listing[],
-    supplied: Supplied = {},
-    earlier?: Snapshot,
-    views: Snapshot["views"] = earlier?.views,
-  ) {
-    this.views = views;
+  constructor(listings: readonly Listing[], supplied: Supplied = {}, earlier?: Snapshot) {
     this.supplied = supplied;
     this.#unread = earlier?.unread ?? [];
     this.#records = new Map(earlier ? earlier.#records : []);
@@ -120,10 +111,6 @@ export class Snapshot {
     const copy = new Snapshot([], this.supplied, this);
     copy.#unread = [...this.#unread, ...unread];
     return copy;
-  }
-
-  withViews(views: ReadonlyMap<string, PodView>): Snapshot {
-    return new Snapshot([], this.supplied, this, views);
   }
 
   all<T extends SlimObject>({ key }: Resource<T>): T[] {

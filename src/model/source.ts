@@ -1,12 +1,12 @@
 import type { CIDR } from "../address/cidr.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { KindRef, Named } from "../resources/reference.ts";
+import { qualifiedName } from "../resources/reference.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Labels } from "../resources/shapes/structures.ts";
 import { uniqueBy } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
-import type { Look, PodView } from "./pod-view.ts";
 import type { Finding } from "./report.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
@@ -73,6 +73,18 @@ export interface NodeVisit {
   readonly isBigEndian: boolean;
 }
 
+export type ViewPart = "variables" | "hosts" | "interfaces" | "listeners" | "resolver";
+
+/** What to read inside one pod. */
+export interface Look {
+  readonly pod: Pod;
+  readonly parts: readonly ViewPart[];
+  /** Set if the pod is not to be entered. Its view then has this in place of each part. */
+  readonly gap?: Gap;
+  /** The byte order of its node, in which the kernel prints the addresses of sockets. */
+  readonly isBigEndian: boolean;
+}
+
 export interface Query {
   readonly resource: Resource;
   /** Absent for all namespaces. */
@@ -93,6 +105,8 @@ export interface Query {
   readonly mentions?: readonly string[];
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
+  /** Runs commands in these pods, rather than listing anything. */
+  readonly looks?: readonly Look[];
   /** Runs commands on these nodes, rather than listing anything. */
   readonly visits?: readonly NodeVisit[];
   /** Looks at the end of this log, rather than listing anything. */
@@ -111,7 +125,8 @@ export function hasSelector({ listedName, labels, labelSelector, nodeName, podIP
 
 /** Equal for queries that ask for the same. */
 export function queryKey(query: Query): string {
-  return JSON.stringify({ ...query, resource: query.resource.key });
+  const looks = query.looks?.map(({ pod, parts }) => [qualifiedName(pod), parts]);
+  return JSON.stringify({ ...query, resource: query.resource.key, looks });
 }
 
 /** A read of one object by its name. Without a gap it succeeded, so an object that did not come does not exist. */
@@ -219,8 +234,6 @@ export interface Source {
   prepareFor?(query: Query): void;
   /** Only the names, for completion. */
   names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
-  /** Runs commands in the pods' containers. Only a live source can. */
-  lookInside?(looks: readonly Look[]): Promise<[Pod, PodView][]>;
   /** Waits, so that a changing cluster can finish the writes that are under way. Later reads show those writes. */
   pause(ms: number): Promise<void>;
   /** The moment that the objects read so far describe. */

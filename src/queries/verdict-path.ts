@@ -6,6 +6,7 @@ import type { Admission } from "../connections/network-policy/admission.ts";
 import { declaredPortTexts } from "../connections/port/declared-ports.ts";
 import { backendSample, listenerText } from "../connections/port/listening.ts";
 import { portText, servicePortText } from "../connections/wording.ts";
+import { viewOf, werePodsEntered } from "../facts/pods/views.ts";
 import { allEndpoints, handWrittenLists, offersGap } from "../facts/services/offers.ts";
 import { podCount, readyReplicas, selectedReplicas } from "../facts/services/replicas.ts";
 import { selectedPodsGap } from "../facts/services/selection.ts";
@@ -19,7 +20,6 @@ import { isFinished } from "../resources/core/pod.ts";
 import type { LoadBalancer } from "../resources/core/service-load-balancer.ts";
 import { type Service, serviceAddresses, type ServicePort } from "../resources/core/service.ts";
 import { labelTexts } from "../resources/metadata.ts";
-import { qualifiedName } from "../resources/reference.ts";
 import { unique } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
 import { linkStateOf, problemOf } from "./links.ts";
@@ -178,10 +178,10 @@ function declared(service: Service, cluster: Snapshot): string[] {
 }
 
 function listening(service: Service, cluster: Snapshot): string[] {
-  if (!cluster.views)
+  if (!werePodsEntered(cluster))
     return backendSample(service, cluster).length > 0 ? ["--exec would show what they listen on"] : [];
   const views = backendSample(service, cluster).flatMap((pod) => {
-    const listeners = cluster.views?.get(qualifiedName(pod))?.listeners;
+    const listeners = viewOf(pod, cluster)?.listeners;
     return listeners && !("code" in listeners) ? [listeners] : [];
   });
   if (views.length === 0) return [];

@@ -4,6 +4,8 @@ import { type Attempt, follow } from "../connections/follow.ts";
 import { portOf } from "../connections/leg.ts";
 import { type Admission, admissionAt, type Door } from "../connections/network-policy/admission.ts";
 import { proxiesDown } from "../connections/nodes/index.ts";
+import { insideFaults } from "../connections/nodes/inside.ts";
+import { serviceRulesFaults } from "../connections/nodes/service-rules.ts";
 import { listeningAt } from "../connections/port/listening.ts";
 import { addressFaults, connectionsTo } from "../connections/service/index.ts";
 import type { BackendTarget } from "../facts/services/forwarding.ts";
@@ -11,6 +13,7 @@ import { AGENTS_OF_ALL_NODES } from "../inputs/agents.ts";
 import { podsAtServiceAddresses, podsMatchingElsewhere } from "../inputs/backends.ts";
 import { endpointDetails, podDetails, serviceDetails } from "../inputs/details.ts";
 import type { Input } from "../inputs/input.ts";
+import { STATES_FOR_VERDICT } from "../inputs/node-state.ts";
 import { POLICIES_OF_BACKENDS } from "../inputs/policies.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -50,6 +53,7 @@ export const VERDICT_INPUTS: readonly Input[] = [
   podsMatchingElsewhere,
   ...POLICIES_OF_BACKENDS,
   ...AGENTS_OF_ALL_NODES,
+  ...STATES_FOR_VERDICT,
 ];
 
 type Effect = (Fault | Unknown)["effect"];
@@ -91,7 +95,11 @@ function doorsOf(attempts: readonly Attempt[]): Door[] {
 function assess(service: Service, cluster: Snapshot): Assessment {
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
   if (lacking) return notFollowed(unseen("backends", lacking.reason), []);
-  const ofAddresses = [...addressFaults(service, cluster), ...proxiesDown(service, cluster)];
+  const ofAddresses = [
+    ...addressFaults(service, cluster),
+    ...proxiesDown(service, cluster),
+    ...serviceRulesFaults(service, cluster),
+  ];
   const connections = connectionsTo(service, cluster);
   if ("because" in connections) return notFollowed(connections, ofAddresses);
 
@@ -104,6 +112,7 @@ function assess(service: Service, cluster: Snapshot): Assessment {
     ...attempts.flatMap(({ fault }) => fault ?? []),
     ...early.filter(({ link }) => link === "policies"),
     ...ofAddresses,
+    ...attempts.flatMap((attempt) => insideFaults(attempt, cluster).forSome),
   ];
   const faults = uniqueBy(all, ({ because }) => because);
 

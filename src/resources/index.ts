@@ -25,6 +25,7 @@ import { ADVERTISEMENTS, MetalLBPool } from "./metallb/pools.ts";
 import { AttachmentDefinition } from "./multus/definition.ts";
 import { NodeState } from "./node-state/state.ts";
 import { Network } from "./openshift/network.ts";
+import { PodView } from "./pod-view.ts";
 import { ADMIN_POLICIES } from "./policies/admin.ts";
 import { AnyPolicy } from "./policies/any-policy.ts";
 import { NetworkPolicy } from "./policies/network-policy.ts";
@@ -68,6 +69,7 @@ export const RESOURCES: readonly Resource[] = [
   KubeletAnswer,
   LoggedLoop,
   NodeState,
+  PodView,
   ...CALICO_POOLS,
   ...CALICO_BLOCKS,
   ...CALICO_AFFINITIES,

@@ -1,10 +1,11 @@
 import type { Advice } from "../advice/remedies.ts";
 import type { Redactable } from "../facts/redaction.ts";
 import type { Input } from "../inputs/input.ts";
-import type { ViewPart } from "../model/pod-view.ts";
+import { podViews } from "../inputs/pod-views.ts";
+
 import type { ObjectRef, Severity } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Absence, Gap, Place } from "../model/source.ts";
+import type { Absence, Gap, Place, ViewPart } from "../model/source.ts";
 import type { Node } from "../resources/core/node.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
 import type { Time } from "../util/time.ts";
@@ -134,7 +135,13 @@ export function graceMinutesOf({ grace, subject }: Rule): number {
 }
 
 export function inputsOf(rules: readonly Rule[]): Set<Input> {
-  return new Set(rules.flatMap(({ needs = [], consults = [] }) => [...needs, ...consults]));
+  return new Set(
+    rules.flatMap(({ needs = [], consults = [], looksInside }) => [
+      ...needs,
+      ...consults,
+      ...(looksInside ? [podViews] : []),
+    ]),
+  );
 }
 
 export function unknownFact(reason: string): Gap {

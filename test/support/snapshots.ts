@@ -3,6 +3,7 @@ import { collect } from "../../src/inspect/collect/index.ts";
 import { Snapshot } from "../../src/model/snapshot.ts";
 import { decode } from "../../src/resources/decoder.ts";
 import { INSPECTED_RESOURCES, resourceOfType } from "../../src/resources/index.ts";
+import { PodView } from "../../src/resources/pod-view.ts";
 import { openFiles } from "../../src/sources/files/index.ts";
 import { list } from "./objects.ts";
 
@@ -29,4 +30,10 @@ export async function collectedFrom(raws, inputs, isComplete = true) {
     inputs: new Set(inputs),
     supplied: {},
   });
+}
+
+/** The same cluster, after `--exec` has seen this in one pod. */
+export function withView(cluster, { namespace, name }, seen) {
+  const view = PodView.decode({ metadata: { namespace, name }, ...seen });
+  return cluster.with([{ resource: PodView, objects: [view], covers: "all" }]);
 }

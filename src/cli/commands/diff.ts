@@ -2,7 +2,7 @@ import { RULE_SUBJECTS } from "../../rules/index.ts";
 import { command } from "../args/command.ts";
 import { completeFiles } from "../args/flag.ts";
 import { allowPartial, answerOrMarkdownOutput, asOf, failOn, grace } from "../flags/result.ts";
-import { kubelet, ruleFlags } from "../flags/rules.ts";
+import { exec, kubelet, ruleFlags } from "../flags/rules.ts";
 import { allNamespaces, namespace } from "../flags/scope.ts";
 import { clusterFlags, complete } from "../flags/source.ts";
 import { reserved, suppliedFlags } from "../flags/supplied.ts";
@@ -12,6 +12,7 @@ export const diffFlags = {
   namespace: { ...namespace, describe: "Use this namespace (default: a snapshot's, or else all)" },
   "all-namespaces": allNamespaces,
   ...ruleFlags(RULE_SUBJECTS),
+  exec,
   kubelet,
   grace,
   "as-of": { ...asOf, describe: "Measure the ages in AFTER from this RFC 3339 time, or now" },

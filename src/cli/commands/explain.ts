@@ -13,7 +13,7 @@ import { cloudAddress, nodeIPList } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { parseSubject, resolveSubject, resourceNamed } from "../explain-subject.ts";
 import { answerOrMarkdownOutput, asOf, grace } from "../flags/result.ts";
-import { exec, kubelet, wantsExec } from "../flags/rules.ts";
+import { exec, kubelet } from "../flags/rules.ts";
 import { allNamespaces, completeName, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -62,7 +62,7 @@ export const explain = command({
   async run({ operands, flags }, io) {
     const written = parseSubject(operands, flags);
     const options = {
-      exec: wantsExec(flags),
+      exec: flags.exec,
       kubelet: flags.kubelet,
       proposal: proposalOf(flags, written.resource),
       graceMs: flags.grace,

@@ -15,7 +15,7 @@ import { groupBy } from "../../util/collections.ts";
 import { command } from "../args/command.ts";
 import { finish } from "../exit-code.ts";
 import { allowPartial, asOf as asOfFlag, outputFlag } from "../flags/result.ts";
-import { kubelet } from "../flags/rules.ts";
+import { exec, kubelet } from "../flags/rules.ts";
 import { allNamespaces, chooseScope, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -30,6 +30,7 @@ export const snapshot = command({
     output: outputFlag(["json", "yaml"], "json"),
     namespace,
     "all-namespaces": allNamespaces,
+    exec,
     kubelet,
     ...suppliedFlags,
     "as-of": asOfFlag,
@@ -40,10 +41,12 @@ export const snapshot = command({
   async run({ flags }, io) {
     const scopeIn = chooseScope(RULE_SUBJECTS, [], flags);
     const options = {
-      rules: usualRules(),
+      rules: usualRules(flags.exec || flags.filename.length > 0),
       alsoReads: CONNECTION_INPUTS,
       supplied: suppliedFacts(flags),
       asOf: flags["as-of"],
+      exec: flags.exec,
+      looksForTraces: true,
       kubelet: flags.kubelet,
       kubectlFlags: [],
     };

@@ -12,7 +12,7 @@ import { anyText } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { finish } from "../exit-code.ts";
 import { allowPartial, outputFlag } from "../flags/result.ts";
-import { exec, wantsExec } from "../flags/rules.ts";
+import { exec } from "../flags/rules.ts";
 import { allNamespaces, completeName, namespace } from "../flags/scope.ts";
 import { sourceFlags } from "../flags/source.ts";
 import { suppliedFacts, suppliedFlags } from "../flags/supplied.ts";
@@ -56,7 +56,7 @@ export const trace = command({
     "IP:PORT, or service/NAME, pod/NAME, a workload or node/NAME, each with :PORT. No traffic is sent.",
   async run(invocation, io) {
     const { flags } = invocation;
-    const options = { exec: wantsExec(flags), supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags) };
+    const options = { exec: flags.exec, supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags) };
     const questions = await questionsOf(invocation, io);
     // Many checks make a long run even on a small cluster.
     if (loadOf(questions.length) !== "few") io.tuneFor?.("many");

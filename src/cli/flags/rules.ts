@@ -59,18 +59,10 @@ export function chooseRules(
 
 export const exec = switchFlag({
   heading: "scope",
-  describe:
-    "Also read IP variables, /etc/hosts, interfaces and listening ports inside running containers; needs pods/exec",
+  describe: "Also read inside containers and nodes: IPs, open ports, routes and packet rules; needs pods/exec",
 });
 
 export const kubelet = switchFlag({
   heading: "scope",
   describe: "Also ask kubelets for their --node-ip and clusterDNS, and see whether they answer; needs nodes/proxy",
 });
-
-export function wantsExec(flags: { readonly exec?: boolean; readonly filename: readonly string[] }): boolean {
-  if (flags.exec && flags.filename.length > 0) {
-    throw new Problem("--exec needs a live cluster, not files", "Leave out --exec or -f.");
-  }
-  return flags.exec ?? false;
-}

@@ -3,7 +3,7 @@ import { type IP, texts } from "../../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { kubeletDomain, kubeletNameServers } from "../../facts/nodes/kubelet.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import type { HostsEntry, ResolvConf, ResolverView } from "../../model/pod-view.ts";
+import { viewOf } from "../../facts/pods/views.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { canonicalName } from "../../replay/dns/names.ts";
@@ -12,7 +12,7 @@ import type { ResolverKind } from "../../replay/dns/search.ts";
 import type { Node } from "../../resources/core/node.ts";
 import { hasUsualDNS } from "../../resources/core/pod-dns.ts";
 import type { Pod } from "../../resources/core/pod.ts";
-import { qualifiedName } from "../../resources/reference.ts";
+import type { HostsEntry, ResolvConf, ResolverView } from "../../resources/pod-view.ts";
 import { getOrMake } from "../../util/collections.ts";
 import { hasOwnDNS } from "./dns-server.ts";
 import { clusterDomain, statedDomain } from "./dns-settings.ts";
@@ -37,13 +37,13 @@ export interface Client {
   readonly isInferred: boolean;
 }
 
-function viewOf(pod: Pod, cluster: Snapshot): ResolverView | undefined {
-  const view = cluster.views?.get(qualifiedName(pod))?.resolver;
+function resolverOf(pod: Pod, cluster: Snapshot): ResolverView | undefined {
+  const view = viewOf(pod, cluster)?.resolver;
   return view && "code" in view ? undefined : view;
 }
 
 export function hostsOf(pod: Pod, { domain }: Client, cluster: Snapshot): readonly HostsEntry[] {
-  return viewOf(pod, cluster)?.hosts ?? hostsFileOf(pod, domain);
+  return resolverOf(pod, cluster)?.hosts ?? hostsFileOf(pod, domain);
 }
 
 /** What a node adds to how its pods look up names. Nodes that are alike in that get the very same value. */
@@ -74,7 +74,7 @@ const clientsWith = oncePerObject<NodeSettings, Map<string, Client>>(() => new M
 export function clientOf(pod: Pod, cluster: Snapshot): Client {
   const node = nodeOf(pod, cluster);
   const settings = node ? settingsOf(node, cluster) : NO_NODE;
-  const view = viewOf(pod, cluster);
+  const view = resolverOf(pod, cluster);
   if (view) return clientWith(pod, settings, view, cluster);
   const { namespace, hostNetwork, wantsWindows, dns } = pod;
   const otherSource = otherSourceOf(pod, view);

@@ -1,5 +1,6 @@
 // What a name gives when a pod looks it up.
 import { type IP, localScope, texts } from "../../address/ip.ts";
+import { viewOf } from "../../facts/pods/views.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";
 import { canonicalName, isInZone } from "../../replay/dns/names.ts";
@@ -68,7 +69,7 @@ export function resolveOutside(host: string, cluster: Snapshot): Answer {
 
 /** It is equal for pods of one namespace that resolve every name alike, except for their own hostnames. */
 export function resolverKey(pod: Pod, cluster: Snapshot): string {
-  const seen = cluster.views?.get(qualifiedName(pod))?.resolver;
+  const seen = viewOf(pod, cluster)?.resolver;
   return JSON.stringify([clientOf(pod, cluster), pod.dns.hostAliases, seen]);
 }
 

@@ -11,6 +11,7 @@ import { listed } from "../../util/words.ts";
 import type { Delivery, HopCheck } from "../connection.ts";
 import type { Fault } from "../fault.ts";
 import { cniFaults, isEstablished, proxyFaults } from "./agents.ts";
+import { insideFaults } from "./inside.ts";
 import { deadNode, hasLasted, unavailableNetwork } from "./node-state.ts";
 import { formerNodeIPs, lostIPs, sharedIPs } from "./pod-address.ts";
 import { unroutedIPs } from "./unrouted.ts";
@@ -22,6 +23,7 @@ export const NODE_CHECKS: readonly HopCheck[] = [
   ofPodAddress(sharedIPs),
   ofPodAddress((pod, cluster, only) => (hasSingleNode(cluster) ? undefined : unroutedIPs(pod, cluster, only))),
   ofPodAddress(ofPodNetwork),
+  (delivery, cluster) => insideFaults(delivery, cluster).forAll,
 ];
 
 function onDeadNode({ target: { pod, address } }: Delivery, cluster: Snapshot): Fault | undefined {

@@ -6,7 +6,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link } from "../../resources/node-state/network.ts";
 import { grouped } from "../../util/words.ts";
 import type { Fault } from "../fault.ts";
-import { fragmentationNeededFault } from "./firewall.ts";
+const fragmentationNeededFault = (..._: unknown[]): { place: string; quote: string } | undefined => undefined;
 
 export interface SettingFault extends Fault {
   /** The sysctl or the interface. */

@@ -12,7 +12,6 @@ import {
   ownDataPath,
   type PodRange,
   podRanges,
-  tunnelText,
   underlayAddress,
 } from "../../facts/nodes/transport.ts";
 import { podsOnNode } from "../../facts/pods/on-node.ts";
@@ -26,6 +25,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { indexBy, present, spreadSample, unique, uniqueBy } from "../../util/collections.ts";
 import { firewallFault, type FirewallFault } from "./firewall.ts";
 import { bridgeBypass, forwardingOff, oversizedPods, type SettingFault, strictReversePath } from "./kernel-settings.ts";
+import { tunnelFaults } from "./passage.ts";
 import { type Destination, routeFault, type RouteFault } from "./routes.ts";
 
 /** What one kind of check has found on a node, and why it may have missed more. */
@@ -175,7 +175,8 @@ export const surveyFirewall = oncePerObject((machine: Machine, cluster): Survey<
     );
   };
 
-  const ofWays = carriagesFrom(machine, cluster).flatMap(({ owner, ip, tunnel, uplink, peer }) => {
+  const ofWays = carriagesFrom(machine, cluster).flatMap((way) => {
+    const { owner, ip } = way;
     const door = doorsOf(machine, cluster).find((each) => each.ip.family === ip.family);
     const theirs = servedOn(owner, ip, cluster);
     const inward = door
@@ -184,16 +185,7 @@ export const surveyFirewall = oncePerObject((machine: Machine, cluster): Survey<
         )
       : [];
     const outward = door ? theirs.map((to) => forwards(door.ip, to, "its pods' packets for other nodes")) : [];
-    const own = peer && underlayAddress(node, peer.family);
-    if (!tunnel || !own) return [...inward, ...outward];
-    const { protocol, port } = tunnel;
-    const what = `its tunnel's packets (${tunnelText(tunnel)})`;
-    return [
-      ...inward,
-      ...outward,
-      stops({ path: "input", protocol, port, source: peer, destination: own, inLink: uplink?.name }, what),
-      stops({ path: "output", protocol, port, source: own, destination: peer, outLink: uplink?.name }, what),
-    ];
+    return [...inward, ...outward, ...tunnelFaults(machine, way, cluster)];
   });
   // Without another node, the pods still have to reach each other.
   const [first, ...others] = doorsOf(machine, cluster);

@@ -1,6 +1,7 @@
 // Without a look inside the pods, only their specs hint at the ports that they listen on.
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
+import { werePodsEntered } from "../../facts/pods/views.ts";
 import { readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Pod } from "../../resources/core/pod.ts";
@@ -56,8 +57,8 @@ export function targetText({ number, port }: NumericTarget): string {
   return portText(number, port.protocol);
 }
 
-export function howToTell({ views }: Snapshot): string {
-  return views
+export function howToTell(cluster: Snapshot): string {
+  return werePodsEntered(cluster)
     ? "--exec could not see whether they listen there."
     : "Declared ports are only notes, so pass --exec to see whether the pods listen there.";
 }

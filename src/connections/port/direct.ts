@@ -1,10 +1,10 @@
 // The hop `port` for a connection that no Service forwards: to a pod's IP, a headless name, a host port or a node's IP.
 import { holdsIP, type IP, localScope } from "../../address/ip.ts";
 import { oncePerSnapshot } from "../../facts/fact.ts";
+import { viewOf, werePodsEntered } from "../../facts/pods/views.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { SECURE_PORTS } from "../../resources/core/pod-loopback.ts";
 import { isFinished, Pod, podAddresses } from "../../resources/core/pod.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { indexBy } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type Unknown } from "../fault.ts";
@@ -76,13 +76,13 @@ function socketOf({ ip, port, protocol }: PodPort): Socket {
 }
 
 const viewedByLikeness = oncePerSnapshot((cluster) => {
-  const viewed = cluster.all(Pod).filter((pod) => cluster.views?.get(qualifiedName(pod))?.listeners);
+  const viewed = cluster.all(Pod).filter((pod) => viewOf(pod, cluster)?.listeners);
   return indexBy(viewed, (pod) => [likenessKey(pod)]);
 });
 
 /** What `--exec` showed in the pod, or else in its replicas. */
 function seenAt(at: PodPort, cluster: Snapshot): Listening | undefined {
-  if (!cluster.views) return undefined;
+  if (!werePodsEntered(cluster)) return undefined;
   const { pod, ip } = at;
   const own = listeningIn(pod, socketOf(at), cluster, ip);
   if (own && !("code" in own)) return own;

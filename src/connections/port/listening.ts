@@ -3,14 +3,14 @@ import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
+import { viewOf, werePodsEntered } from "../../facts/pods/views.ts";
 import { type BackendTarget, type Forwarding, knownForwardings } from "../../facts/services/forwarding.ts";
-import type { Listener } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { type Pod, podAddresses, revisionOf } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
+import type { Listener } from "../../resources/pod-view.ts";
 import { groupBy, indexBy, type NonEmpty, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import type { Delivery } from "../connection.ts";
@@ -70,7 +70,7 @@ export function listeningAt(
   { service, forwarding, target: { pod, port } }: Delivery,
   cluster: Snapshot,
 ): Listening | Gap | undefined {
-  if (!cluster.views || !pod || port === undefined) return undefined;
+  if (!werePodsEntered(cluster) || !pod || port === undefined) return undefined;
   const socket = { family: forwarding.family, protocol: forwarding.port?.protocol ?? "", port };
   const own = listeningIn(pod, socket, cluster);
   if (own && !("code" in own)) return own;
@@ -95,7 +95,7 @@ export function listeningInReplicas(
 /** `dialled` is for a hostNetwork pod, which can be reached at any address of its node. */
 export function listeningIn(pod: Pod, socket: Socket, cluster: Snapshot, dialled?: IP): Listening | Gap | undefined {
   const { protocol, port } = socket;
-  const all = cluster.views?.get(qualifiedName(pod))?.listeners;
+  const all = viewOf(pod, cluster)?.listeners;
   const own = dialled ?? parsedIPs(podAddresses(pod)).find(({ family }) => family === socket.family);
   if (!all || !own) return undefined;
   if ("code" in all) return all;
@@ -154,7 +154,7 @@ export interface ListeningSurvey {
 
 /** What `--exec` showed of all of a Service's targets. It is empty without `--exec`. */
 export const listeningSurvey = oncePerObject((service: Service, cluster): ListeningSurvey => {
-  const forwardings = cluster.views ? knownForwardings(service, cluster).filter(({ port }) => port) : [];
+  const forwardings = werePodsEntered(cluster) ? knownForwardings(service, cluster).filter(({ port }) => port) : [];
   const closed: ClosedTarget[] = [];
   const listeningPods = new Set<Pod>();
   const settledPorts = new Set(forwardings.map(({ port }) => port));

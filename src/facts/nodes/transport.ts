@@ -69,7 +69,9 @@ export const ownRanges = oncePerObject((node: Node, cluster): readonly CIDR[] =>
   return showsPodCIDRsInUse(cluster) ? podCIDRsOf(node) : [];
 });
 
-const readMachines = oncePerSnapshot((cluster) => present(cluster.all(Node).map((node) => machineOf(node, cluster))));
+export const readMachines = oncePerSnapshot((cluster) =>
+  present(cluster.all(Node).map((node) => machineOf(node, cluster))),
+);
 
 const showsPodCIDRsInUse = oncePerSnapshot((cluster) => {
   const doors = readMachines(cluster).flatMap((machine) =>

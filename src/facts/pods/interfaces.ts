@@ -2,8 +2,8 @@ import { type IP, localScope, parsedIPs, texts } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
-import { qualifiedName } from "../../resources/reference.ts";
 import { secondaryIPsOf } from "../networks/multus/attachments.ts";
+import { viewOf } from "./views.ts";
 
 /** The interface whose IPs a container runtime returns to the kubelet, wherever the default route leads. */
 export const DEFAULT_INTERFACE = "eth0";
@@ -15,7 +15,7 @@ export interface PodInterfaces {
 }
 
 export function interfacesOf(pod: Pod, cluster: Snapshot): PodInterfaces | Gap | undefined {
-  const seen = cluster.views?.get(qualifiedName(pod))?.interfaceIPs;
+  const seen = viewOf(pod, cluster)?.interfaceIPs;
   if (!seen || "code" in seen) return seen;
   if (pod.virtualMachine !== undefined) {
     return { code: "not-applicable", reason: "a virtual machine's interfaces are not in its pod" };

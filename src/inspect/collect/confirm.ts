@@ -14,7 +14,7 @@ import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections
 import { isQuestion, type Scope } from "../scope.ts";
 
 /** Long enough for a controller or kubelet to finish a write that was under way. */
-const PAUSE_MS = 2000;
+export const PAUSE_MS = 2000;
 
 interface FirstRead {
   readonly cluster: Snapshot;

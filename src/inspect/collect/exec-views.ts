@@ -1,11 +1,12 @@
-import { backendSample } from "../../connections/port/listening.ts";
+import { backendSample, sampleOf } from "../../connections/port/listening.ts";
+import { isBigEndian } from "../../facts/nodes/state.ts";
 import { isLivePod, nodeOf } from "../../facts/pods/liveness.ts";
-import type { Look, PodView, ViewPart } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Gap, Source } from "../../model/source.ts";
+import type { Gap, Look, Source, ViewPart } from "../../model/source.ts";
+import { type Listing } from "../../model/source.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
-import { qualifiedName } from "../../resources/reference.ts";
+import { PodView } from "../../resources/pod-view.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { unique } from "../../util/collections.ts";
 import { type Scope, subjectsOf } from "../scope.ts";
@@ -16,6 +17,8 @@ const NOT_IN_SAMPLE: Gap = {
   reason: "for a Service, --exec looks into only a few pods of each workload",
 };
 
+const OF_ENDS: readonly ViewPart[] = ["resolver", "listeners"];
+
 export interface ViewOptions {
   readonly scope: Scope;
   readonly rules: readonly Rule[];
@@ -23,13 +26,15 @@ export interface ViewOptions {
   readonly alsoLooksAt?: readonly ViewPart[];
   /** Set if the pods are in scope only as a Service's backends, so that a sample of them will do for every rule. */
   readonly samplesPods?: boolean;
+  /** Set if a later trace may start or end at any of the pods. */
+  readonly looksForTraces?: boolean;
 }
 
 /** Adds what running containers see, as far as the rules want it: for the pods in scope, and for some of each Service. */
 export async function withViews(source: Source, options: ViewOptions, cluster: Snapshot): Promise<Snapshot> {
   const { scope, rules, alsoLooksAt = [], samplesPods } = options;
   const wanted = unique([...rules.flatMap(({ looksInside }) => looksInside ?? []), ...alsoLooksAt]);
-  if (!source.lookInside || wanted.length === 0) return cluster;
+  if (wanted.length === 0) return cluster;
 
   const podParts = wanted.filter((part) => part !== "listeners");
   const backendParts = wanted.filter((part) => part === "listeners" || part === "interfaces");
@@ -37,41 +42,35 @@ export async function withViews(source: Source, options: ViewOptions, cluster: S
   const services = wanted.includes("listeners") ? subjectsOf(Service, scope, cluster) : [];
   const sample = new Set(services.flatMap((service) => backendSample(service, cluster)));
 
+  const ends = new Set(options.looksForTraces ? sampleOf([...inScope], cluster) : []);
+
   const requests = unique([...inScope, ...sample]).map((pod) => ({
     pod,
-    parts: new Set([...(inScope.has(pod) ? podParts : []), ...(sample.has(pod) ? backendParts : [])]),
-    whyNot: samplesPods && !sample.has(pod) ? NOT_IN_SAMPLE : undefined,
+    parts: unique([
+      ...(inScope.has(pod) ? podParts : []),
+      ...(sample.has(pod) ? backendParts : []),
+      ...(ends.has(pod) ? OF_ENDS : []),
+    ]),
+    gap: samplesPods && !sample.has(pod) ? NOT_IN_SAMPLE : undefined,
   }));
-  return cluster.withViews(await lookInto(requests, source, cluster));
+  return cluster.with([await lookInto(requests, source, cluster)]);
 }
 
-export interface LookRequest extends Pick<Look, "pod" | "parts"> {
-  /** Set if the pod is left out on purpose. */
-  readonly whyNot?: Gap;
-}
+export type LookRequest = Pick<Look, "pod" | "parts" | "gap">;
 
-/** Gives a view of each of these pods that runs, by its qualified name. */
-export async function lookInto(
-  requests: readonly LookRequest[],
-  source: Source,
-  cluster: Snapshot,
-): Promise<Map<string, PodView>> {
-  const looks: Look[] = [];
-  const unseen: [Pod, PodView][] = [];
-  for (const { pod, parts, whyNot } of requests) {
-    if (!pod.hasRunningContainer || !isLivePod(pod, cluster)) continue;
-    if (isWindows(pod, cluster)) unseen.push([pod, { ...withoutView(ON_WINDOWS), listeners: ON_WINDOWS }]);
-    else if (whyNot) unseen.push([pod, withoutView(whyNot)]);
-    else looks.push({ pod, parts, isBigEndian: nodeOf(pod, cluster)?.labels["kubernetes.io/arch"] === "s390x" });
-  }
-  const views = [...((await source.lookInside?.(looks)) ?? []), ...unseen];
-  return new Map(views.map(([pod, view]) => [qualifiedName(pod), view]));
+/** Gives a view of each of these pods that runs. */
+export function lookInto(requests: readonly LookRequest[], source: Source, cluster: Snapshot): Promise<Listing> {
+  const looks = requests
+    .filter(({ pod }) => pod.hasRunningContainer && isLivePod(pod, cluster))
+    .map(({ pod, parts, gap }) => ({
+      pod,
+      parts,
+      gap: isWindows(pod, cluster) ? ON_WINDOWS : gap,
+      isBigEndian: isBigEndian(nodeOf(pod, cluster)),
+    }));
+  return source.read({ resource: PodView, looks });
 }
 
 function isWindows(pod: Pod, cluster: Snapshot): boolean {
   return pod.wantsWindows || pod.isHostProcess || nodeOf(pod, cluster)?.isWindows === true;
-}
-
-function withoutView(gap: Gap): PodView {
-  return { variables: [], variablesGap: gap, hosts: gap, interfaceIPs: gap };
 }

@@ -5,8 +5,10 @@ import { failedReadsOf } from "../../inspect/changes/unchecked.ts";
 import type { ObjectRef } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Coverage, type Gap, type Listing, mayLackSomeGap } from "../../model/source.ts";
-import { RESOURCES, resourceOf } from "../../resources/index.ts";
+import { resourceOf, RESOURCES } from "../../resources/index.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
+import { PodView } from "../../resources/pod-view.ts";
 import type { Named } from "../../resources/reference.ts";
 import { kindsOf, type Resource } from "../../resources/resource.ts";
 import { RULE_SUBJECTS } from "../../rules/index.ts";
@@ -24,6 +26,7 @@ export class Reach {
     const failed = new Set(failedReadsOf(cluster).values());
     const isIncomplete = (kind: Resource): boolean => {
       if (kind === KubeletAnswer && !wereKubeletsAsked(cluster)) return true;
+      if ((kind === NodeState || kind === PodView) && !cluster.holdsAny(kind)) return true;
       if (failed.has(kind) || cluster.mayLackSome(kind)) return true;
       if (cluster.coversAllNamespaces(kind)) return false;
       // A run on a cluster reads evidence only where it needs some, so there an unread kind is no loss.

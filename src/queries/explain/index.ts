@@ -69,7 +69,7 @@ async function readAlone<T extends SlimObject>(
 /** Reads the object and whatever its explanation needs, and runs the rules. */
 async function inspectSubject(source: Source, scope: Scope, options: ExplainOptions): Promise<Inspection> {
   const { resource, proposal } = options;
-  const rules = usualRules(options.exec);
+  const rules = usualRules(true);
   const inspectAlone = (alsoReads: readonly Input[]): Promise<Inspection> =>
     inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.subject === resource) });
   if (resource === Pod) return inspectAlone([servicesOfNamespace, ...POLICIES_OF_PODS]);
@@ -117,7 +117,7 @@ function explainSubject(
     ...answer(service, serviceSteps(service, inspection)),
     verdict,
     backends: canListBackends ? backendsOf(service, inspection) : undefined,
-    notExamined: notExaminedBy(verdict),
+    notExamined: notExaminedBy(verdict, cluster),
   };
 }
 

@@ -5,6 +5,7 @@ import { podProgress, showsNoSandbox } from "../../facts/pods/events.ts";
 import { DEFAULT_INTERFACE, interfacesOf } from "../../facts/pods/interfaces.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { expectedPodIPs, familyPreference, leadingFamily } from "../../facts/pods/pod-order.ts";
+import { werePodsEntered } from "../../facts/pods/views.ts";
 import { shouldServe } from "../../facts/services/backends.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -95,7 +96,7 @@ function runtimeIPs(pod: Pod, inspection: Inspection): Content {
   const { cluster } = inspection;
   const seen = interfacesOf(pod, cluster);
   const hidden = "the API shows only those that the kubelet kept";
-  if (!seen) return unknown(cluster.views ? hidden : `${hidden}; pass --exec to read the pod's interfaces`);
+  if (!seen) return unknown(werePodsEntered(cluster) ? hidden : `${hidden}; pass --exec to read the pod's interfaces`);
   if ("code" in seen) return unknown(`${hidden}, and ${seen.reason}`);
   return {
     certainty: "inferred",

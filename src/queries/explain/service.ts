@@ -1,29 +1,41 @@
 import { texts } from "../../address/ip.ts";
+import { serviceRulesOf } from "../../facts/nodes/state.ts";
+import { machineOf } from "../../facts/nodes/transport.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import { isNodeAbsent } from "../../facts/services/backends.ts";
-import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { compareEndpoints } from "../../facts/services/endpoint-drift.ts";
 import { expectedOffers } from "../../facts/services/expected-offers.ts";
 import { allEndpoints, offeringResource, offersGap, usesEndpoints } from "../../facts/services/offers.ts";
+import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import { allocationRecord, recordsAllocations } from "../../facts/services/service-allocations.ts";
 import type { Inspection } from "../../inspect/inspect.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { type Snapshot } from "../../model/snapshot.ts";
 import type { ServiceVerdict } from "../../model/verdict.ts";
 import { isAllocatable } from "../../replay/apiserver/service-allocation.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../../replay/apiserver/service-families.ts";
 import { IPAddress } from "../../resources/core/ip-address.ts";
+import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { type Service, serviceAddresses } from "../../resources/core/service.ts";
 import { labelTexts } from "../../resources/metadata.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { RuleID } from "../../rules/index.ts";
 import { unique } from "../../util/collections.ts";
-import { type Content, evidenced, known, step, unknown, rulesAccept } from "./steps.ts";
+import { counted } from "../../util/words.ts";
+import { type Content, evidenced, known, rulesAccept, step, unknown } from "./steps.ts";
 import type { Step } from "./types.ts";
 
-export function notExaminedBy(verdict: ServiceVerdict | undefined): string[] {
+export function notExaminedBy(verdict: ServiceVerdict | undefined, cluster: Snapshot): string[] {
   const showsPolicies = verdict?.path.some(({ id }) => id === "network-policy");
-  return [...(showsPolicies ? [] : ["NetworkPolicy"]), "kube-proxy's rules", "DNS"];
+  const nodes = cluster.all(Node).filter(isReadyMachine);
+  const unread = nodes.filter((node) => "code" in serviceRulesOf(node, cluster) || !machineOf(node, cluster));
+  const ofNodes =
+    unread.length === nodes.length ? "kube-proxy's rules" : `the routes and rules of ${counted(unread.length, "node")}`;
+  return [
+    ...(showsPolicies ? [] : ["NetworkPolicy"]),
+    ...(unread.length > 0 || nodes.length === 0 ? [ofNodes] : []),
+    "DNS",
+  ];
 }
 
 export function serviceSteps(service: Service, inspection: Inspection): Step[] {

@@ -31,6 +31,7 @@ import {
 } from "../../inputs/pods.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import { type Scope } from "../../inspect/scope.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Query, queryKey } from "../../model/source.ts";
 import type { ObjectOperand, TraceQuestion } from "../../model/trace.ts";
@@ -44,6 +45,9 @@ import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { RULES } from "../../rules/index.ts";
 import { inputsOf } from "../../rules/rule.ts";
 import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
+
+/** With no kind in scope, a run reads only what its inputs ask for. */
+export const QUESTION: Scope = { resources: [], names: [], addresses: [] };
 
 /** A fault is found in what the rule that reports it reads. */
 function inputsOfRules(...ids: FaultRule[]): Input[] {

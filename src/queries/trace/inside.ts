@@ -1,22 +1,30 @@
-// What `--exec` reads for a trace: how the clients look up names, and where the backends listen.
+// What `--exec` reads for a trace: how the clients look up names, where the backends listen, and the nodes on the way.
 import type { Leg } from "../../connections/leg.ts";
 import { backendSample, sampleOf } from "../../connections/port/listening.ts";
 import { podsOnNode } from "../../facts/pods/on-node.ts";
+import { MAX_NODES_OF_QUESTION, nodeStateInputs } from "../../inputs/node-state.ts";
+import { allNodes } from "../../inputs/nodes.ts";
 import { lookInto } from "../../inspect/collect/exec-views.ts";
-import type { PodView, ViewPart } from "../../model/pod-view.ts";
+import { collect } from "../../inspect/collect/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Source } from "../../model/source.ts";
+import type { Source, ViewPart } from "../../model/source.ts";
+import { type Listing } from "../../model/source.ts";
+import { type Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
+import { PodView } from "../../resources/pod-view.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { getOrMake, unique } from "../../util/collections.ts";
+import { getOrMake, present, spreadSample, unique } from "../../util/collections.ts";
+import { QUESTION } from "./inputs.ts";
 
 /** Some images have no program that could read a node's sockets, so more than one is tried. */
 const MAX_PODS_FOR_NODE = 3;
 
 export class Inside {
-  /** By the qualified name of each pod. */
-  views: ReadonlyMap<string, PodView> = new Map();
+  /** All that has been read so far. */
+  readonly listings: Listing[] = [{ resource: PodView, objects: [], covers: "all" }];
   readonly #askedParts = new Map<string, Set<ViewPart>>();
+  readonly #askedNodes = new Set<string>();
   readonly #source: Source;
 
   constructor(source: Source) {
@@ -30,11 +38,40 @@ export class Inside {
       const parts = getOrMake(this.#askedParts, qualifiedName(pod), () => new Set<ViewPart>());
       if (!parts.has(part)) wanted.set(pod, parts.add(part));
     }
-    if (wanted.size === 0) return false;
-    const requests = [...wanted].map(([pod, parts]) => ({ pod, parts }));
-    this.views = new Map([...this.views, ...(await lookInto(requests, this.#source, cluster))]);
-    return true;
+    const requests = [...wanted].map(([pod, parts]) => ({ pod, parts: [...parts] }));
+    const nodes = unique(questions.flatMap(nodesOnTheWay)).filter(({ name }) => !this.#askedNodes.has(name));
+    for (const { name } of nodes) this.#askedNodes.add(name);
+
+    const reads = [
+      ...(requests.length > 0 ? [lookInto(requests, this.#source, cluster)] : []),
+      ...(nodes.length > 0 ? [this.#readNodes(nodes, cluster)] : []),
+    ];
+    this.listings.push(...(await Promise.all(reads)));
+    return reads.length > 0;
   }
+
+  /** The pods of the nodes' agents may not have been read yet. */
+  async #readNodes(nodes: readonly Node[], { supplied }: Snapshot): Promise<Listing> {
+    const inputs = new Set([allNodes, ...nodeStateInputs(() => nodes, [])]);
+    const read = await collect(this.#source, { scope: QUESTION, inputs, supplied, exec: true });
+    return { resource: NodeState, objects: read.all(NodeState), covers: "all" };
+  }
+}
+
+/** The nodes of a few clients and of a few backends, for the connection and for the query of its name. */
+function nodesOnTheWay(own: readonly Leg[]): Node[] {
+  const queries = own.flatMap(({ lookups = [] }) => lookups);
+  const followed = [...own, ...queries].filter(({ backends }) => backends);
+  const ofBackends = (legs: readonly Leg[]): (Node | undefined)[] =>
+    legs.flatMap(({ backends = [] }) => backends.map(({ node }) => node));
+  const sorts = [
+    followed.map(({ client }) => client.node),
+    followed.map(({ proxyNode }) => proxyNode),
+    ofBackends(own),
+    ofBackends(queries),
+  ];
+  const byName = (a: Node, b: Node): number => (a.name < b.name ? -1 : 1);
+  return sorts.flatMap((nodes) => spreadSample(unique(present(nodes)).sort(byName), MAX_NODES_OF_QUESTION));
 }
 
 /** A few of a question's clients and backends stand for their replicas. */

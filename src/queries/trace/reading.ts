@@ -1,17 +1,23 @@
 // Reads for some traces. It reads a little, follows them as far as that goes, and reads what they have come to.
 import { type Dial, legsOf } from "../../connections/dial.ts";
 import type { Client, Leg } from "../../connections/leg.ts";
+import { faultsAt } from "../../connections/leg.ts";
 import { type Input, MAX_NARROW_READS } from "../../inputs/input.ts";
+import { STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
+import { podViews } from "../../inputs/pod-views.ts";
+import { PAUSE_MS } from "../../inspect/collect/confirm.ts";
 import { collect } from "../../inspect/collect/index.ts";
+import { insidesOf } from "../../inspect/exec-rules.ts";
 import type { Scope } from "../../inspect/scope.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Listing, queryKey, type Source, type Supplied } from "../../model/source.ts";
+import { isCluster, type Listing, queryKey, type Source, type Supplied } from "../../model/source.ts";
 import type { TraceQuestion } from "../../model/trace.ts";
+import { HOP_IDS } from "../../model/trace.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { getOrMake } from "../../util/collections.ts";
 import { clientsOf, targetOf, type Unfound } from "./ends.ts";
-import { inputsOn, inputsToStart, marksOf, passedBy, SWEEP_INPUTS } from "./inputs.ts";
+import { inputsOn, inputsToStart, marksOf, passedBy, QUESTION, SWEEP_INPUTS } from "./inputs.ts";
 import { Inside } from "./inside.ts";
 
 interface ReadOptions {
@@ -20,8 +26,6 @@ interface ReadOptions {
   readonly supplied: Supplied;
 }
 
-/** With no kind in scope, a run reads only what its inputs ask for. */
-const QUESTION: Scope = { resources: [], names: [], addresses: [] };
 const SWEEP: Scope = { resources: INSPECTED_RESOURCES, names: [] };
 
 function allLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg[] {
@@ -51,16 +55,54 @@ interface Reading {
   readonly attempts?: readonly (Leg[] | Unfound)[];
 }
 
-/** Reads until the connections come to nothing new. With `--exec`, that includes what the pods at their ends show. */
+/** A node's rules lag behind the objects for a moment, so what is wrong on a node has to show in a second read too. */
 export async function readFor(
   questions: readonly TraceQuestion[],
-  given: Source,
+  source: Source,
   options: ReadOptions,
 ): Promise<Reading> {
-  const source = rememberingReads(given);
-  const { supplied, exec } = options;
+  const insides = await insidesOf(source, options.exec);
+  const isLive = isCluster(source);
+  const saved = !isLive && (insides.ofNodes || insides.ofPods) ? SAVED_INSIDES : [];
+  const readOnce = (): Promise<Reading> =>
+    readAlong(questions, rememberingReads(source), { ...options, exec: isLive && options.exec }, saved);
+  const first = await readOnce();
+  const disputed = new Set(isLive && options.exec ? disputedIn(first) : []);
+  if (disputed.size === 0) return first;
+  await source.pause(PAUSE_MS);
+  const { cluster, attempts } = await readOnce();
+  return {
+    cluster,
+    attempts: attempts?.map((legs) => ("unfound" in legs ? legs : legs.map((leg) => confirmed(leg, disputed)))),
+  };
+}
+
+/** A snapshot may hold what `--exec` has seen. */
+const SAVED_INSIDES: readonly Input[] = [podViews, ...STATES_OF_SUBJECTS];
+
+function disputedIn({ attempts = [] }: Reading): string[] {
+  const legs = attempts.flatMap((each) => ("unfound" in each ? [] : each));
+  return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id))).flatMap(({ disputed = [] }) => disputed);
+}
+
+/** The leg without the faults that only the second read has. */
+function confirmed(leg: Leg, earlier: ReadonlySet<string>): Leg {
+  const steps = HOP_IDS.flatMap((id) => {
+    const faults = faultsAt(leg, id).filter(({ disputed }) => disputed?.some((value) => earlier.has(value)) ?? true);
+    return leg.steps[id] ? [[id, { ...leg.steps[id], faults }] as const] : [];
+  });
+  return { ...leg, steps: Object.fromEntries(steps) };
+}
+
+/** Reads until the connections come to nothing new. With `--exec`, that includes their pods and nodes from inside. */
+async function readAlong(
+  questions: readonly TraceQuestion[],
+  source: Source,
+  { supplied, exec }: ReadOptions,
+  saved: readonly Input[],
+): Promise<Reading> {
   const read = (scope: Scope, inputs: readonly Input[]): Promise<Snapshot> =>
-    collect(source, { scope, inputs: new Set(inputs), supplied });
+    collect(source, { scope, inputs: new Set([...inputs, ...saved]), supplied });
   // Whole lists are cheaper for many questions, if the user may read them.
   const sweep = questions.length > MAX_NARROW_READS ? await read(SWEEP, SWEEP_INPUTS) : undefined;
   const whole = sweep?.failureOf(Pod)?.code === "forbidden" ? undefined : sweep;
@@ -73,7 +115,7 @@ export async function readFor(
   const inside = new Inside(source);
   let objects = whole ?? (await read(QUESTION, toStart));
   for (;;) {
-    const cluster = exec ? objects.withViews(inside.views) : objects;
+    const cluster = exec ? objects.with(inside.listings) : objects;
     const attempts = questions.map((question) => follow(question, cluster));
     const followed = attempts.filter((legs) => Array.isArray(legs));
     legsSoFar = [...legsSoFar, ...followed.flat()];

@@ -1,7 +1,7 @@
 // The /etc/resolv.conf and /etc/hosts that the kubelet writes for a pod (pkg/kubelet/network/dns and kubelet_pods.go).
 import { type IP, parsedIPs, parseIP } from "../../address/ip.ts";
-import { type HostsEntry, MAX_NAME_SERVERS, MAX_NDOTS, type ResolvConf } from "../../model/pod-view.ts";
 import { hostnameOf, type Pod, podAddresses } from "../../resources/core/pod.ts";
+import { type HostsEntry, MAX_NAME_SERVERS, MAX_NDOTS, type ResolvConf } from "../../resources/pod-view.ts";
 import { unique, uniqueBy } from "../../util/collections.ts";
 import { canonicalName } from "./names.ts";
 

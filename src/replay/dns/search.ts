@@ -1,5 +1,5 @@
 // How a client walks its search list: glibc's res_query.c, musl's lookup_name.c and Go's dnsclient_unix.go.
-import type { ResolvConf } from "../../model/pod-view.ts";
+import type { ResolvConf } from "../../resources/pod-view.ts";
 import { unique } from "../../util/collections.ts";
 import { canonicalName } from "./names.ts";
 import type { Reply } from "./reply.ts";

@@ -1,24 +1,9 @@
 // A node's interfaces, routes and sysctls.
-import { type CIDR, parseCIDR } from "../../address/cidr.ts";
-import { type IP, parseIP } from "../../address/ip.ts";
-import { getOrMake } from "../../util/collections.ts";
-import { converted, optional } from "../shapes/modifiers.ts";
+import { cidrText, ipText } from "../shapes/addresses.ts";
+import { optional } from "../shapes/modifiers.ts";
 import { choice, flag, number, requiredNumber, requiredText, text } from "../shapes/scalars.ts";
-import { Mismatch, type Shape, type Value } from "../shapes/shape.ts";
+import { type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
-
-export const ipText = parsedText<IP>(parseIP, "an IP");
-export const cidrText = parsedText<CIDR>(parseCIDR, "a CIDR");
-
-/** Each node has a route for every other, so equal texts share their value. */
-function parsedText<T>(parse: (written: string) => T | undefined, expected: string): Shape<T> {
-  const values = new Map<string, T | undefined>();
-  return converted(requiredText, (written) => {
-    const value = getOrMake(values, written, () => parse(written));
-    if (value === undefined) throw new Mismatch(expected, written);
-    return value;
-  });
-}
 
 /** Unlike for `number`, 0 is a value of its own. */
 const setting = optional(requiredNumber);

@@ -3,11 +3,12 @@ import { nodeRef } from "../../advice/kubectl.ts";
 import { recreatePod } from "../../advice/remedies.ts";
 import { nodeGap, nodeOf } from "../../facts/pods/liveness.ts";
 import { leadingFamily } from "../../facts/pods/pod-order.ts";
+import { viewOf, werePodsEntered } from "../../facts/pods/views.ts";
 import { allNodes } from "../../inputs/nodes.ts";
-import type { PodView } from "../../model/pod-view.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { downwardValues, sortsDownwardIPs, sortsStatusIPs } from "../../replay/kubelet/downward-api.ts";
 import { Pod, podAddresses, podHostAddresses } from "../../resources/core/pod.ts";
+import type { PodView } from "../../resources/pod-view.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { sameList } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -33,8 +34,8 @@ export const podDownwardAPI = rule({
   looksInside: "variables",
   compares: ["pod IPs"],
   check(pod, cluster) {
-    if (!cluster.views) return risk(pod, cluster);
-    const view = cluster.views.get(qualifiedName(pod));
+    if (!werePodsEntered(cluster)) return risk(pod, cluster);
+    const view = viewOf(pod, cluster);
     return view && (mismatch(pod, view, cluster) ?? view.variablesGap);
   },
 });

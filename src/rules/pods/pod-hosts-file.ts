@@ -1,5 +1,6 @@
 import { parsedIPs, texts } from "../../address/ip.ts";
 import { recreatePod } from "../../advice/remedies.ts";
+import { viewOf, werePodsEntered } from "../../facts/pods/views.ts";
 import { hostnameOf, Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -20,8 +21,8 @@ export const podHostsFile = rule({
   looksInside: "hosts",
   needsExec: true,
   check(pod, cluster) {
-    if (!cluster.views) return unknownFact("only a container can show its /etc/hosts; pass --exec");
-    const hosts = cluster.views.get(qualifiedName(pod))?.hosts;
+    if (!werePodsEntered(cluster)) return unknownFact("only a container can show its /etc/hosts; pass --exec");
+    const hosts = viewOf(pod, cluster)?.hosts;
     if (!hosts || "code" in hosts) return hosts;
     const mapped = texts(hosts.ips);
     const ips = texts(parsedIPs(podAddresses(pod)));

@@ -2,6 +2,7 @@ import { type IP, parsedIPs, texts } from "../../address/ip.ts";
 import { nodeRef } from "../../advice/kubectl.ts";
 import { lostIPs, type PodAddressFault } from "../../connections/nodes/pod-address.ts";
 import { interfacesOf } from "../../facts/pods/interfaces.ts";
+import { werePodsEntered } from "../../facts/pods/views.ts";
 import { Pod, podAddresses } from "../../resources/core/pod.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { listed } from "../../util/words.ts";
@@ -24,7 +25,7 @@ export const podInterfaceIP = rule({
   looksInside: "interfaces",
   needsExec: true,
   check(pod, cluster) {
-    if (!cluster.views) return unknownFact("only a container can show its interfaces; pass --exec");
+    if (!werePodsEntered(cluster)) return unknownFact("only a container can show its interfaces; pass --exec");
     const seen = interfacesOf(pod, cluster);
     if (!seen || "code" in seen) return seen;
     const reported = parsedIPs(podAddresses(pod));

@@ -89,13 +89,6 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     // A failure comes up again with the first query that follows.
     prepareFor: (query) => void planner.prepareFor(query).catch(() => {}),
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
-    async lookInside(looks) {
-      const onDone = (count: number): void => progressOf("containers of pods")(count, looks.length);
-      return (await import("./exec/look-inside.ts")).lookInside(session, looks, {
-        timeoutMs: options.requestTimeoutMs,
-        onDone,
-      });
-    },
     async pause(ms) {
       await sleep(ms);
       planner.moveOn();

@@ -5,6 +5,7 @@ import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
 import { KubeletAnswer } from "../../resources/kubelet/answer.ts";
 import { NodeState } from "../../resources/node-state/state.ts";
+import { PodView } from "../../resources/pod-view.ts";
 import type { Resource } from "../../resources/resource.ts";
 import type { Session } from "./auth/session.ts";
 import { readLoggedLoop } from "./dns-log.ts";
@@ -32,6 +33,13 @@ export const READERS: ReadonlyMap<Resource, Reader> = new Map<Resource, Reader>(
     KubeletAnswer,
     ({ kubeletsOf = [] }, tools) =>
       askKubelets(tools.api, kubeletsOf, { ...tools, onProgress: tools.progressOf("kubelets") }),
+  ],
+  [
+    PodView,
+    async ({ looks = [] }, tools) => {
+      const { lookInside } = await import("./exec/look-inside.ts");
+      return lookInside(tools.session, looks, { ...tools, onProgress: tools.progressOf("containers of pods") });
+    },
   ],
   [
     NodeState,

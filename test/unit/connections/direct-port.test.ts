@@ -3,9 +3,9 @@ import { parseIP } from "../../../src/address/ip.ts";
 import { directPortFault, hostNetworkPodsOn, portEvidence } from "../../../src/connections/port/direct.ts";
 import { Snapshot } from "../../../src/model/snapshot.ts";
 import { Pod } from "../../../src/resources/core/pod.ts";
-import { qualifiedName } from "../../../src/resources/reference.ts";
 import { componentPod } from "../../support/objects.ts";
 import { declaring } from "../../support/serving.ts";
+import { withView } from "../../support/snapshots.ts";
 
 const listener = (address, port = 80, protocol = "TCP") => ({ ip: parseIP(address), port, protocol });
 const onLoopback = { container: { args: ["--listen=127.0.0.1:80"] } };
@@ -15,8 +15,7 @@ const beside = (sidecar) => ({ spec: { containers: [{ name: "main", ...onLoopbac
 function dial(raws, { port = 80, protocol = "TCP", ip, listeners } = {}) {
   const pods = [raws].flat().map((raw) => Pod.decode(raw));
   const read = new Snapshot([{ resource: Pod, objects: pods, covers: "all" }]);
-  const views = new Map([[qualifiedName(pods.at(-1)), { variables: [], listeners }]]);
-  const cluster = listeners ? read.withViews(views) : read;
+  const cluster = listeners ? withView(read, pods.at(-1), { listeners }) : read;
   const at = { pod: pods[0], ip: ip ? parseIP(ip) : pods[0].podIP.ip, port, protocol };
   const fault = directPortFault(at, cluster);
   return { fault, outcome: fault ? `${fault.effect}: ${fault.because}` : "open", ...portEvidence(at, cluster) };

@@ -17,7 +17,7 @@ import {
 } from "../../support/dns.ts";
 import { componentPod, configMap, endpoint, externalName, node, pod, service, slice } from "../../support/objects.ts";
 import { unready } from "../../support/serving.ts";
-import { snapshotOf } from "../../support/snapshots.ts";
+import { snapshotOf, withView } from "../../support/snapshots.ts";
 
 const alias = (name, target) => externalName(`shop/${name}`, { externalName: target });
 const services = [
@@ -45,7 +45,7 @@ function summary({ type, ips, name, fault }) {
 
 function resolution(host, { spec, more = [], dns = runningDNS, view, resolve = resolveName } = {}) {
   const objects = snapshotOf([...services, ...dns, ...more, pod("shop/client", ["10.244.0.5"], { spec })]);
-  const cluster = view ? objects.withViews(new Map([["shop/client", { variables: [], resolver: view }]])) : objects;
+  const cluster = view ? withView(objects, { namespace: "shop", name: "client" }, { resolver: view }) : objects;
   return resolve(host, cluster.get(Pod, "client", "shop"), cluster);
 }
 

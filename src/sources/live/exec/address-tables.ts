@@ -1,6 +1,6 @@
 import { contains } from "../../../address/cidr.ts";
 import { type IP } from "../../../address/ip.ts";
-import type { InterfaceIP } from "../../../model/pod-view.ts";
+import type { InterfaceIP } from "../../../resources/pod-view.ts";
 import { present, uniqueBy } from "../../../util/collections.ts";
 import { ipv6AddressRow, ownAddressIn, routeRow, type RouteRow, trieReader } from "./proc-net.ts";
 

@@ -1,6 +1,6 @@
-import type { InterfaceIP } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
+import type { InterfaceIP } from "../../../resources/pod-view.ts";
 import { ADDRESS_TABLES, type AddressTables, readAddressTables } from "./address-tables.ts";
 import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 

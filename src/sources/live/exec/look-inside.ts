@@ -1,9 +1,11 @@
 import pLimit from "p-limit";
 import { type IP, parseIP } from "../../../address/ip.ts";
-import type { Look, PodView, VariableValue } from "../../../model/pod-view.ts";
-import type { Gap } from "../../../model/source.ts";
+import type { Gap, Look } from "../../../model/source.ts";
+import { type Listing, type ViewPart } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
 import { hostnameOf, type Pod } from "../../../resources/core/pod.ts";
+import { type Decoder } from "../../../resources/decoder.ts";
+import { PodView, type VariableValue } from "../../../resources/pod-view.ts";
 import { Problem } from "../../../util/problem.ts";
 import { quoted } from "../../../util/words.ts";
 import type { Session } from "../auth/session.ts";
@@ -30,7 +32,8 @@ const MANAGED_HOSTS = "# Kubernetes-managed hosts file";
 
 interface LookOptions {
   readonly timeoutMs?: number;
-  readonly onDone: (count: number) => void;
+  readonly decode: Decoder;
+  readonly onProgress: (done: number, total: number) => void;
 }
 
 /** How the commands on one node have fared so far. */
@@ -41,15 +44,15 @@ interface NodeHistory {
 }
 
 /** Reads the address variables, resolver files, interfaces and sockets of running containers, with commands that change nothing. */
-export function lookInside(
+export async function lookInside(
   session: Session,
   looks: readonly Look[],
-  { timeoutMs = COMMAND_TIMEOUT_MS, onDone }: LookOptions,
-): Promise<[Pod, PodView][]> {
+  { timeoutMs = COMMAND_TIMEOUT_MS, decode, onProgress }: LookOptions,
+): Promise<Listing> {
   const refusals = new Map<string, unknown>();
   const nodes = new Map<string | undefined, NodeHistory>();
   let done = 0;
-  return pLimit(MAX_CONCURRENT_PODS).map(looks, async (look): Promise<[Pod, PodView]> => {
+  const objects = await pLimit(MAX_CONCURRENT_PODS).map(looks, async (look) => {
     const { pod } = look;
     const node = nodes.get(pod.nodeName) ?? { hasAnswered: false, failures: 0 };
     nodes.set(pod.nodeName, node);
@@ -76,13 +79,18 @@ export function lookInside(
         throw error;
       }
     };
-    const view = await viewOf(look, run);
-    onDone(++done);
-    return [pod, view];
+    const seen = look.gap ? withoutView(look.parts, look.gap) : await viewOf(look, run);
+    onProgress(++done, looks.length);
+    return decode(PodView, { metadata: { namespace: pod.namespace, name: pod.name }, ...seen });
   });
+  return { resource: PodView, objects, covers: "all" };
 }
 
-async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<PodView> {
+function withoutView(parts: readonly ViewPart[], gap: Gap): object {
+  return { variablesGap: gap, hosts: gap, interfaceIPs: gap, listeners: parts.includes("listeners") ? gap : undefined };
+}
+
+async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<object> {
   const explained = (error: unknown): Gap => {
     if (error instanceof Problem) throw error;
     if (hasGone(error)) return { code: "not-applicable", reason: "the container has stopped" };
@@ -90,17 +98,18 @@ async function viewOf({ pod, parts, isBigEndian }: Look, run: Run): Promise<PodV
   };
   const running = pod.containers.filter(({ isRunning }) => isRunning);
   const read: (VariableValue | Gap)[] = [];
-  for (const container of running.filter(({ variables }) => variables.length > 0 && parts.has("variables")))
+  for (const container of running.filter(({ variables }) => variables.length > 0 && parts.includes("variables")))
     read.push(...(await variablesOf(container, run).catch((error: unknown) => [explained(error)])));
-  const withHosts = pod.hostNetwork || !parts.has("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
-  const readsInterfaces = parts.has("interfaces") && !pod.hostNetwork;
+  const withHosts =
+    pod.hostNetwork || !parts.includes("hosts") ? [] : running.filter(({ mountsHosts }) => !mountsHosts);
+  const readsInterfaces = parts.includes("interfaces") && !pod.hostNetwork;
   return {
     variables: read.flatMap((each) => ("code" in each ? [] : each)),
     variablesGap: read.find((each) => "code" in each),
     hosts: withHosts.length > 0 ? await hostsOf(pod, withHosts, run).catch(explained) : undefined,
     interfaceIPs: readsInterfaces ? await interfaceIPsOf(running, run, isBigEndian).catch(explained) : undefined,
-    listeners: parts.has("listeners") ? await listenersOf(running, run, isBigEndian).catch(explained) : undefined,
-    ...(parts.has("resolver") && { resolver: await resolverOf(running, run).catch(explained) }),
+    listeners: parts.includes("listeners") ? await listenersOf(running, run, isBigEndian).catch(explained) : undefined,
+    ...(parts.includes("resolver") && { resolver: await resolverOf(running, run).catch(explained) }),
   };
 }
 
@@ -137,7 +146,7 @@ function ipList(text: string | undefined): readonly IP[] | undefined {
 }
 
 /** The containers share one file, so the first that has the tools will do. */
-async function hostsOf(pod: Pod, containers: readonly Container[], run: Run): Promise<PodView["hosts"]> {
+async function hostsOf(pod: Pod, containers: readonly Container[], run: Run): Promise<{ ips: IP[] } | Gap> {
   for (const container of containers) {
     const text =
       (await run(container, "cat", "/etc/hosts")) ??

@@ -1,13 +1,13 @@
 import { parseIP } from "../../../address/ip.ts";
+import type { Gap } from "../../../model/source.ts";
+import type { Container } from "../../../resources/core/pod-containers.ts";
 import {
   type HostsEntry,
   MAX_NAME_SERVERS,
   MAX_NDOTS,
   type ResolvConf,
   type ResolverView,
-} from "../../../model/pod-view.ts";
-import type { Gap } from "../../../model/source.ts";
-import type { Container } from "../../../resources/core/pod-containers.ts";
+} from "../../../resources/pod-view.ts";
 import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 
 const TOO_LONG: Gap = { code: "failed", reason: "the pod's /etc/hosts is too long to read" };

@@ -1,5 +1,5 @@
 import { fromNumber, type IP } from "../../../address/ip.ts";
-import type { Listener } from "../../../model/pod-view.ts";
+import type { Listener } from "../../../resources/pod-view.ts";
 
 /** The files under /proc/net that list a network namespace's sockets. */
 export const SOCKET_TABLES = ["tcp", "tcp6", "udp", "udp6"] as const;

@@ -1,6 +1,6 @@
-import type { Listener } from "../../../model/pod-view.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { Container } from "../../../resources/core/pod-containers.ts";
+import type { Listener } from "../../../resources/pod-view.ts";
 import { OutputTooLong } from "./failure.ts";
 import { readInAnyContainer, type Run, sectionOf } from "./run.ts";
 import { OPEN_STATES, readSocketTable, SOCKET_TABLES } from "./socket-table.ts";

@@ -18,12 +18,15 @@ const SYSCTLS = new Map<string, keyof NodeNetwork["sysctls"]>([
   ["netfilter/nf_conntrack_max", "conntrackMax"],
 ]);
 
-/** An interface can go while this runs, so a file that is missing prints as a dash. The last heading shows that all came. */
+/**
+ * An interface can go while this runs, so a file that is missing prints as a dash. The last heading shows that all came.
+ * A shell's own `read` saves a process for each value, but gets only the first digit of a sysctl.
+ */
 const SCRIPT = `value() { v=; read -r v <"$1"; printf ' %s' "\${v:--}"; }
 setting() { while read -r line; do case $line in "$2"=*) printf ' %s' "\${line#*=}"; return ;; esac; done <"$1"; printf ' -'; }
 exec 2>/dev/null
 echo "== sysctls"
-for name in ${[...SYSCTLS.keys()].join(" ")}; do printf %s $name; value /proc/sys/net/$name; echo; done
+for name in ${[...SYSCTLS.keys()].join(" ")}; do echo "$name $(cat /proc/sys/net/$name)"; done
 echo "== links"
 for link in /sys/class/net/*; do
   name=\${link##*/}
