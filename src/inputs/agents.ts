@@ -13,9 +13,10 @@ import {
 } from "../facts/nodes/agents.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { isReadFailure, type Query } from "../model/source.ts";
+import { AgentLog } from "../resources/agent-log.ts";
 import { DaemonSet } from "../resources/apps/workloads.ts";
 import { EndpointSlice } from "../resources/core/endpoint-slice.ts";
-import { Node } from "../resources/core/node.ts";
+import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { unique } from "../util/collections.ts";
@@ -89,8 +90,38 @@ export const CNI_QUERIES: readonly Query[] = Object.entries(CNI_LABELS).map(([la
   labelSelector: `${label} in (${values.join()})`,
 }));
 
+/** Agents that are down on many nodes mostly are for one reason. */
+const MAX_LOGS = 10;
+
+/** It has no permission, because logs can hold secrets. */
+export function agentLogs(nodesOf: (progress: Progress) => readonly Node[], after: readonly Input[]): Input {
+  return {
+    description: "logs of agents that are down (with `--exec`, if allowed)",
+    resource: AgentLog,
+    after,
+    queries(progress) {
+      const { cluster, mayExec } = progress;
+      const down = (mayExec ? nodesOf(progress).filter(isReadyMachine) : []).flatMap((node) => [
+        ...proxyOn(node, cluster).down,
+        ...cniOn(node, cluster).down,
+      ]);
+      return down.flatMap(({ pod }) => logQuery(pod) ?? []).slice(0, MAX_LOGS);
+    },
+    gap: () => undefined,
+  };
+}
+
+function logQuery(pod: Pod | undefined): Query | undefined {
+  if (!pod?.obstacle || !("container" in pod.obstacle)) return undefined;
+  const { namespace, name, obstacle } = pod;
+  const isPrevious = obstacle.type === "stopped" && obstacle.reason === "CrashLoopBackOff";
+  return { resource: AgentLog, namespace, log: { namespace, name, container: obstacle.container, isPrevious } };
+}
+
 /** For the rules on nodes. */
 export const AGENTS_OF_SUBJECTS = agentInputs(({ subjects }) => subjects(Node).map(({ name }) => name), []);
+
+export const LOGS_OF_SUBJECTS = agentLogs(({ subjects }) => subjects(Node), AGENTS_OF_SUBJECTS);
 
 /** For a verdict on a Service, whose clients can be on any node. The verdict stands if the agents may not be read. */
 export const AGENTS_OF_ALL_NODES: readonly Input[] = agentInputs(

@@ -1,3 +1,4 @@
+import { AgentLog } from "./agent-log.ts";
 import { BATCH_WORKLOADS, WORKLOADS } from "./apps/workloads.ts";
 import { NodeNetworkConfig } from "./azure/node-network-config.ts";
 import { CALICO_AFFINITIES, CALICO_BLOCKS } from "./calico/blocks.ts";
@@ -68,6 +69,7 @@ export const RESOURCES: readonly Resource[] = [
   StatedRanges,
   KubeletAnswer,
   LoggedLoop,
+  AgentLog,
   NodeState,
   PodView,
   ...CALICO_POOLS,

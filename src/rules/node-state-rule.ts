@@ -7,6 +7,7 @@ import { STATES_OF_SUBJECTS } from "../inputs/node-state.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { NodeState } from "../resources/node-state/state.ts";
+import { present } from "../util/collections.ts";
 import { type CheckResult, type Declaration, type Discrepancy, rule, type Rule } from "./rule.ts";
 
 interface Definition<ID extends string> extends Declaration<ID> {
@@ -55,15 +56,15 @@ export function ofSettings(
   severity: Discrepancy["severity"],
 ): Discrepancy | undefined {
   if (!first) return undefined;
-  const { field, reported, computed, details = [] } = first;
-  const shared = onNode(machine, first, others, [`--exec read ${reported} for ${field}`]);
+  const { field, reported, computed, evidence, details = [] } = first;
+  const shared = onNode(machine, first, others, [evidence]);
   return {
     ...shared,
     message: [shared.message, ...details].join(" "),
     severity,
     field,
     reported: [reported],
-    computed: [computed],
+    computed: present([computed]),
   };
 }
 

@@ -3,6 +3,7 @@ import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { cniOn, type DownAgent, podsOfDaemonSet, proxyOn } from "../../facts/nodes/agents.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { AgentLog, type LoggedCause } from "../../resources/agent-log.ts";
 import type { DaemonSet } from "../../resources/apps/workloads.ts";
 import { isReadyMachine, type Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -16,6 +17,8 @@ export interface AgentFault extends NodeFault {
   readonly agent: DownAgent;
   /** Why it is down, as a clause that names neither the node nor the pod. */
   readonly reason: string;
+  /** The line of its log that names the cause. */
+  readonly logged?: AgentLog;
 }
 
 export const proxyFaults = oncePerObject((node: Node, cluster): AgentFault[] =>
@@ -36,14 +39,29 @@ export function isEstablished(fault: AgentFault, cluster: Snapshot): boolean {
   return hasLasted(fault, cluster) && !(fault.restsOn && cluster.mayLackSome(Pod));
 }
 
+const LOGGED_REMEDIES: Record<LoggedCause, string> = {
+  "rules-refused":
+    "The kernel refuses its rules. Load the module that the line names, or use a mode of kube-proxy that this kernel has.",
+  "no-ipvs": "Load the ip_vs modules on the node, or use another mode of kube-proxy.",
+  "no-pod-cidr": "Have kube-controller-manager give the nodes podCIDRs, with --allocate-node-cidrs and --cluster-cidr.",
+  "other-network": "Set Network in Flannel's net-conf.json to the cluster CIDR, and restart its pods.",
+  "no-br-netfilter": 'On the node, run "modprobe br_netfilter", and list that module in /etc/modules-load.d.',
+  "address-taken":
+    "Set Calico's IP_AUTODETECTION_METHOD to an interface with an address of the node's own, or delete the other node if it is gone.",
+  "small-mtu": "Lower the MTU of the cluster's network, or raise that of the node's uplink.",
+};
+
 function agentFault(agent: DownAgent, node: Node, cluster: Snapshot): AgentFault {
   const wording = agent.pod ? whyUnready(agent.pod, cluster) : whyNoPod(agent.daemonSet, node, cluster);
+  const logged = agent.pod && cluster.get(AgentLog, agent.pod.name, agent.pod.namespace);
   return {
     link: "backends",
     effect: "threatens",
     rule: isReadyMachine(node) && !isBeingRemoved(node) ? "node-agent-down" : undefined,
     because: `${agent.name} is down on node ${node.name}: ${wording.because}`,
-    remedy: wording.remedy,
+    details: logged && [`Its log says: ${logged.line}`],
+    remedy: logged ? LOGGED_REMEDIES[logged.cause] : wording.remedy,
+    logged,
     kubectl: wording.kubectl,
     restsOn: wording.restsOn,
     since: agent.since,

@@ -123,11 +123,17 @@ export function insideFaults({ service, forwarding, target }: Delivery, cluster:
       port,
       translation: dialled && { node, dialled, masquerades: false },
     };
-    return [passagesOf(flow, cluster).flatMap(({ faults }) => faults)];
+    return [passagesOf(flow, cluster)];
   });
-  const forSome = byClient.flat();
-  const stopsAll = machines.length === countReady(cluster) && byClient.every((faults) => faults.some(stops));
-  return { forAll: stopsAll ? forSome.find(stops) : undefined, forSome };
+  // Only the backend's own node can stop every client.
+  const atHome = byClient.map((passages) => passages.at(-1)?.faults.find(stops));
+  const stopsAll = machines.length === countReady(cluster) && !atHome.includes(undefined);
+  const faults = byClient.flat().flatMap((passage) => passage.faults);
+  return {
+    forAll: stopsAll ? atHome[0] : undefined,
+    // Where the ends learn of a smaller MTU, it does no harm.
+    forSome: faults.map((fault) => (fault.rule === "node-mtu" ? { ...fault, effect: "doubt" } : fault)),
+  };
 }
 
 const countReady = oncePerSnapshot((cluster) => cluster.all(Node).filter(isReadyMachine).length);

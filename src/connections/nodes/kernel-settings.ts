@@ -6,25 +6,28 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link } from "../../resources/node-state/network.ts";
 import { grouped } from "../../util/words.ts";
 import type { Fault } from "../fault.ts";
-const fragmentationNeededFault = (..._: unknown[]): { place: string; quote: string } | undefined => undefined;
+import { fragmentationNeededFault } from "./firewall.ts";
 
 export interface SettingFault extends Fault {
-  /** The sysctl or the interface. */
   readonly field: string;
+  /** What was read, as a clause. */
+  readonly evidence: string;
   readonly reported: string;
-  readonly computed: string;
+  readonly computed?: string;
 }
 
 function wrongSysctl({ node }: Machine, name: string, reported: string, computed: string, harm: string): SettingFault {
+  const shortName = name.slice(name.lastIndexOf(".") + 1);
   return {
     link: "backends",
     effect: "blocks",
     rule: "node-forwarding",
     because: `node ${node.name} ${harm}, as ${name} is ${reported}`,
     remedy: `On ${node.name}, run "sysctl -w ${name}=${computed}", and correct the file in /etc/sysctl.d that sets it.`,
-    field: name,
-    reported,
-    computed,
+    field: "sysctls",
+    reported: `${shortName}=${reported}`,
+    computed: `${shortName}=${computed}`,
+    evidence: `/proc/sys/${name.replace(/[./]/g, (mark) => (mark === "." ? "/" : "."))} is ${reported}`,
     disputed: [`${node.name} ${name}`],
   };
 }
@@ -108,7 +111,8 @@ export function oversizedPods(
       ? [`No sender learns of that, as ${silence.place} drops the ICMP message: ${silence.quote}`]
       : undefined,
     remedy: `Raise the MTU of ${uplink.name} to ${podMTU + overhead} if its network carries that. Otherwise set the CNI's MTU to ${uplink.mtu - overhead}, and recreate the pods.`,
-    field: `mtu of ${door.name}`,
+    field: "mtu",
+    evidence: `the pods' MTU is that of ${isCilium ? "the routes by cilium_host" : door.name}`,
     reported: String(podMTU),
     computed: String(uplink.mtu - overhead),
     disputed: [`${node.name} mtu`],
@@ -126,9 +130,9 @@ export function fullConntrack({ node, network }: Machine, share: number): Settin
     because: `the conntrack table of node ${node.name} holds ${grouped(count)} of ${grouped(max)} entries, and a full one drops new connections`,
     remedy:
       "Find the pod that opens so many connections, or raise kube-proxy's conntrack.maxPerCore, by which it sets nf_conntrack_max.",
-    field: "net.netfilter.nf_conntrack_count",
-    reported: String(count),
-    computed: `at most ${Math.floor(max * share)}`,
+    field: "conntrack",
+    reported: `over ${share * 100}% full`,
+    evidence: `nf_conntrack_count is ${count}, and nf_conntrack_max is ${max}`,
     disputed: [`${node.name} conntrack`],
   };
 }

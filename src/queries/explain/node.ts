@@ -7,6 +7,7 @@ import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import { matchNodeIPs } from "../../replay/kubelet/node-ip.ts";
 import { isIPType, type Node } from "../../resources/core/node.ts";
 import { listed, quoted } from "../../util/words.ts";
+import { insideSteps } from "./inside-node.ts";
 import { flagMatchSteps, kubeletSteps } from "./kubelet.ts";
 import { nodePlanSteps } from "./network.ts";
 import {
@@ -16,10 +17,10 @@ import {
   livenessSteps,
   nodeIPStep,
   podCIDRStep,
+  rulesAccept,
   step,
   typed,
   unknown,
-  rulesAccept,
 } from "./steps.ts";
 import type { Step } from "./types.ts";
 
@@ -50,6 +51,7 @@ export function nodeSteps(node: Node, inspection: Inspection): Step[] {
     ),
     podCIDRStep(node, cluster),
     ...nodePlanSteps(node, cluster),
+    ...insideSteps(node, inspection),
     step("conditions", "Conditions", known(conditions, "from status.conditions")),
     step(
       "taints",

@@ -2,6 +2,7 @@
 import type { Leg } from "../../connections/leg.ts";
 import { backendSample, sampleOf } from "../../connections/port/listening.ts";
 import { podsOnNode } from "../../facts/pods/on-node.ts";
+import { agentLogs } from "../../inputs/agents.ts";
 import { MAX_NODES_OF_QUESTION, nodeStateInputs } from "../../inputs/node-state.ts";
 import { allNodes } from "../../inputs/nodes.ts";
 import { lookInto } from "../../inspect/collect/exec-views.ts";
@@ -9,11 +10,13 @@ import { collect } from "../../inspect/collect/index.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Source, ViewPart } from "../../model/source.ts";
 import { type Listing } from "../../model/source.ts";
+import { AgentLog } from "../../resources/agent-log.ts";
 import { type Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
 import { NodeState } from "../../resources/node-state/state.ts";
 import { PodView } from "../../resources/pod-view.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { type Resource } from "../../resources/resource.ts";
 import { getOrMake, present, spreadSample, unique } from "../../util/collections.ts";
 import { QUESTION } from "./inputs.ts";
 
@@ -42,19 +45,24 @@ export class Inside {
     const nodes = unique(questions.flatMap(nodesOnTheWay)).filter(({ name }) => !this.#askedNodes.has(name));
     for (const { name } of nodes) this.#askedNodes.add(name);
 
-    const reads = [
-      ...(requests.length > 0 ? [lookInto(requests, this.#source, cluster)] : []),
-      ...(nodes.length > 0 ? [this.#readNodes(nodes, cluster)] : []),
-    ];
-    this.listings.push(...(await Promise.all(reads)));
-    return reads.length > 0;
+    const [views, ofNodes] = await Promise.all([
+      requests.length > 0 ? lookInto(requests, this.#source, cluster) : [],
+      nodes.length > 0 ? this.#readNodes(nodes, cluster) : [],
+    ]);
+    this.listings.push(...[views, ofNodes].flat());
+    return requests.length + nodes.length > 0;
   }
 
   /** The pods of the nodes' agents may not have been read yet. */
-  async #readNodes(nodes: readonly Node[], { supplied }: Snapshot): Promise<Listing> {
-    const inputs = new Set([allNodes, ...nodeStateInputs(() => nodes, [])]);
+  async #readNodes(nodes: readonly Node[], { supplied }: Snapshot): Promise<Listing[]> {
+    const states = nodeStateInputs(() => nodes, []);
+    const inputs = new Set([allNodes, ...states, agentLogs(() => nodes, states)]);
     const read = await collect(this.#source, { scope: QUESTION, inputs, supplied, exec: true });
-    return { resource: NodeState, objects: read.all(NodeState), covers: "all" };
+    return [NodeState, AgentLog].map((resource: Resource) => ({
+      resource,
+      objects: read.all(resource),
+      covers: "all",
+    }));
   }
 }
 

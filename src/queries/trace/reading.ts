@@ -2,6 +2,7 @@
 import { type Dial, legsOf } from "../../connections/dial.ts";
 import type { Client, Leg } from "../../connections/leg.ts";
 import { faultsAt } from "../../connections/leg.ts";
+import { LOGS_OF_SUBJECTS } from "../../inputs/agents.ts";
 import { type Input, MAX_NARROW_READS } from "../../inputs/input.ts";
 import { STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
 import { podViews } from "../../inputs/pod-views.ts";
@@ -78,7 +79,7 @@ export async function readFor(
 }
 
 /** A snapshot may hold what `--exec` has seen. */
-const SAVED_INSIDES: readonly Input[] = [podViews, ...STATES_OF_SUBJECTS];
+const SAVED_INSIDES: readonly Input[] = [podViews, ...STATES_OF_SUBJECTS, LOGS_OF_SUBJECTS];
 
 function disputedIn({ attempts = [] }: Reading): string[] {
   const legs = attempts.flatMap((each) => ("unfound" in each ? [] : each));

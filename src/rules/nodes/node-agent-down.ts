@@ -1,7 +1,7 @@
 import { type AgentFault, cniFaults, proxyFaults } from "../../connections/nodes/agents.ts";
 import { isBeingRemoved } from "../../connections/nodes/node-state.ts";
 import { cniOn, KUBE_PROXY, proxyOn } from "../../facts/nodes/agents.ts";
-import { AGENTS_OF_SUBJECTS } from "../../inputs/agents.ts";
+import { AGENTS_OF_SUBJECTS, LOGS_OF_SUBJECTS } from "../../inputs/agents.ts";
 import type { Place } from "../../model/source.ts";
 import { isReadyMachine, Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -19,14 +19,15 @@ export const nodeAgentDown = rule({
   docs: {
     fires:
       "The pod of kube-proxy or of the CNI on a Ready node is not ready, or its DaemonSet covers the node and has no " +
-      "pod there. The finding says why, such as OOMKilled. Agents are known by the labels of their upstream manifests.",
+      "pod there. The finding says why, such as OOMKilled, and with `--exec` quotes a line of its log that names a " +
+      "known cause. Agents are known by the labels of their upstream manifests.",
     severity: "Error.",
     quietOn:
       "Clusters that run no such pods, such as k3s. Nodes that the DaemonSet leaves out by its selector, its affinity " +
       "or a taint. Virtual nodes, and nodes that are being removed.",
     fix: "Repair what keeps the pod from being ready, or the DaemonSet from starting one.",
   },
-  consults: AGENTS_OF_SUBJECTS,
+  consults: [...AGENTS_OF_SUBJECTS, LOGS_OF_SUBJECTS],
   grace: sinceGiven(
     "the later of the node's Ready transition and the pod's last change, or its creation if it keeps crashing",
   ),
@@ -43,7 +44,7 @@ export const nodeAgentDown = rule({
 
 /** kube-proxy comes first, as most CNIs reach the apiserver through its rules. */
 function discrepancy(faults: NonEmpty<AgentFault>): Discrepancy {
-  const [{ because, remedy, kubectl, restsOn, agent, reason }, ...others] = faults;
+  const [{ because, remedy, kubectl, restsOn, agent, reason, logged }, ...others] = faults;
   const harm =
     agent.name === KUBE_PROXY
       ? "Its rules for Services are missing or out of date there."
@@ -62,11 +63,12 @@ function discrepancy(faults: NonEmpty<AgentFault>): Discrepancy {
     rereads: faults.flatMap(placeOfReplacement),
     since: earliest(faults.map(({ since }) => since)),
     restsOn,
-    cause: `${agent.name} ${reason}${alsoDown}`,
+    cause: `${agent.name} ${reason}${alsoDown}${logged?.cause ?? ""}`,
   };
 }
 
-function evidenceOf({ agent: { pod, daemonSet } }: AgentFault): string {
+function evidenceOf({ agent: { pod, daemonSet }, logged }: AgentFault): string {
+  if (pod && logged) return `the log of pod ${qualifiedName(pod)} says: ${logged.line}`;
   if (pod) return `pod ${qualifiedName(pod)} is not ready`;
   const { desired, scheduled } = daemonSet.counts;
   return `DaemonSet ${qualifiedName(daemonSet)} covers the node; its status has pods on ${scheduled} of ${counted(desired, "node")}`;

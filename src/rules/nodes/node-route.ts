@@ -53,7 +53,7 @@ function discrepancy(machine: Machine, faults: readonly RouteFault[]): Discrepan
   const [first] = same;
   const also = same.length > 1 ? [`the same holds for ${listed(same.slice(1).map(({ what }) => what))}`] : [];
   const evidence = [
-    `--exec read ${quoted(first.reported)}`,
+    `the computed route is ${first.computed}`,
     ...(first.policyRule ? [`the policy rule ${quoted(first.policyRule)} chooses that table`] : []),
     ...also,
   ];
@@ -68,7 +68,7 @@ function discrepancy(machine: Machine, faults: readonly RouteFault[]): Discrepan
     severity: first.effect === "blocks" ? "error" : "warning",
     field: "routes",
     reported: unique(worstFirst.map(({ reported }) => reported)),
-    computed: [first.computed],
+    computed: first.owner ? [`to ${first.owner.name}`] : [],
     since: sinceOf(first),
     disputed: faults.flatMap(({ disputed = [] }) => disputed),
     // A pod's route goes before its status says that it is shutting down.

@@ -1,5 +1,6 @@
 // The resources that are no lists of the API, each with the function that reads it.
 import type { Listing, Query } from "../../model/source.ts";
+import { AgentLog } from "../../resources/agent-log.ts";
 import { LoggedLoop } from "../../resources/core/dns-loop.ts";
 import { StatedRanges } from "../../resources/core/stated-range.ts";
 import type { Decoder } from "../../resources/decoder.ts";
@@ -8,8 +9,8 @@ import { NodeState } from "../../resources/node-state/state.ts";
 import { PodView } from "../../resources/pod-view.ts";
 import type { Resource } from "../../resources/resource.ts";
 import type { Session } from "./auth/session.ts";
-import { readLoggedLoop } from "./dns-log.ts";
 import { askKubelets } from "./kubelet/index.ts";
+import { FOR_AGENT, FOR_LOOP, searchLog } from "./logs.ts";
 import { readRangesInMetrics } from "./metrics.ts";
 import type { API } from "./transport/api.ts";
 
@@ -28,7 +29,13 @@ type Reader = (query: Query, tools: ReaderTools) => Promise<Listing> | undefined
 /** Those that run commands are loaded on demand, as the library for that is slow to start. */
 export const READERS: ReadonlyMap<Resource, Reader> = new Map<Resource, Reader>([
   [StatedRanges, (_, { api, decode }) => readRangesInMetrics(api, decode)],
-  [LoggedLoop, ({ log }, { api, decode }) => log && readLoggedLoop(api, log, decode)],
+  [LoggedLoop, ({ log }, { api, decode }) => log && searchLog(api, log, FOR_LOOP, decode)],
+  // An agent is down whatever its log says, so a log that cannot be read leaves no doubt.
+  [
+    AgentLog,
+    ({ log }, { api, decode }) =>
+      log && searchLog(api, log, FOR_AGENT, decode).then((read) => ({ ...read, gap: undefined })),
+  ],
   [
     KubeletAnswer,
     ({ kubeletsOf = [] }, tools) =>
