@@ -37,6 +37,10 @@ export interface Step {
   readonly faults?: readonly (Fault | Unknown | undefined)[];
   /** Set if a part of the hop lies beyond what objects show. That is no reason to doubt the connection. */
   readonly isUnseen?: boolean;
+  /** What `--probe` saw here. */
+  readonly observed?: readonly string[];
+  /** The computed faults that a test connection has got past. */
+  readonly overruled?: readonly (Fault | Unknown)[];
 }
 
 /** One way that a connection can take: from one client, to one address and port, and on to backends that fare alike. */
@@ -66,6 +70,8 @@ export interface Leg {
   readonly mayBeRouted?: boolean;
   /** The legs of the query that looked up its name. */
   readonly lookups?: readonly Leg[];
+  /** Set if test connections have shown how it fares. With a `cause` they failed, and that is one of its faults. */
+  readonly probed?: { readonly cause?: Fault; readonly passesLargePackets?: boolean };
 }
 
 /** A leg is copied at each hop. That is many times faster if it has all its fields from the start. */

@@ -7,6 +7,7 @@ import type { Labels } from "../resources/shapes/structures.ts";
 import { uniqueBy } from "../util/collections.ts";
 import type { Time } from "../util/time.ts";
 import { quoted } from "../util/words.ts";
+import type { Probe, ProbeResult } from "./probe.ts";
 import type { Finding } from "./report.ts";
 
 export const GAP_CODES = ["forbidden", "failed", "not-in-input", "unknown-fact", "not-applicable"] as const;
@@ -234,6 +235,8 @@ export interface Source {
   prepareFor?(query: Query): void;
   /** Only the names, for completion. */
   names(of: Resource | "Namespace", namespace?: string): Promise<string[]>;
+  /** Sends test traffic, or gives the reason why it cannot. Only a live source can. */
+  probe?(probe: Probe): Promise<ProbeResult | Gap>;
   /** Waits, so that a changing cluster can finish the writes that are under way. Later reads show those writes. */
   pause(ms: number): Promise<void>;
   /** The moment that the objects read so far describe. */

@@ -1,6 +1,7 @@
 import type { IP } from "../address/ip.ts";
 import type { Time } from "../util/time.ts";
 import type { Conclusion } from "./conclusion.ts";
+import type { SentProbe } from "./probe.ts";
 import type { ObjectRef } from "./report.ts";
 import type { Gap, Origin } from "./source.ts";
 import type { Link } from "./verdict.ts";
@@ -46,6 +47,16 @@ export type HopID = (typeof HOP_IDS)[number];
 export interface Hop extends Omit<Link, "id"> {
   readonly id: HopID;
   readonly objects: readonly ObjectRef[];
+  /** Set if probes have shown something here. The hop's own state and problems then follow them. */
+  readonly observed?: Observation;
+}
+
+export interface Observation {
+  readonly values: readonly string[];
+  /** The state that the hop would have without the probes. */
+  readonly computedState: Link["state"];
+  /** The computed problems that test connections have got past, as clauses. */
+  readonly overruled: readonly string[];
 }
 
 export type TraceState = "reaches" | "partly" | "blocked" | "unknown";
@@ -53,12 +64,14 @@ export type TraceState = "reaches" | "partly" | "blocked" | "unknown";
 /** Where a connection ends. It is plain data, as a report is. */
 export interface Trace extends Pick<TraceQuestion, "from" | "to" | "expected" | "line"> {
   readonly state: TraceState;
-  readonly certainty: "known" | "inferred";
+  readonly certainty: "observed" | "known" | "inferred";
   /** A clause. */
   readonly because: string;
   readonly hops: readonly Hop[];
   /** Clauses on what the question itself leaves out. */
   readonly notes: readonly string[];
+  /** Set with `--probe`. */
+  readonly sent?: readonly SentProbe[];
 }
 
 export interface Traces {

@@ -7,7 +7,7 @@ import { trace as traceAll, type TraceOptions } from "../../queries/trace/index.
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { command, type Invocation } from "../args/command.ts";
-import { completeFiles, type CompletionContext, flag } from "../args/flag.ts";
+import { completeFiles, type CompletionContext, flag, switchFlag } from "../args/flag.ts";
 import { anyText } from "../args/values.ts";
 import { kubectlFlags } from "../connection.ts";
 import { finish } from "../exit-code.ts";
@@ -34,7 +34,14 @@ const traceFlags = {
   output: outputFlag(["table", "wide", "json", "yaml", "markdown", "junit"], "table"),
   namespace: { ...namespace, describe: "The namespace of the objects that name none (default: the context's)" },
   "all-namespaces": { ...allNamespaces, describe: "Look for those objects in all namespaces" },
-  exec: { ...exec, describe: "Also read the client's resolv.conf and the backends' open ports; needs pods/exec" },
+  exec: {
+    ...exec,
+    describe: "Also read inside the client, the backends and their nodes; needs pods/exec",
+  },
+  probe: switchFlag({
+    heading: "scope",
+    describe: "Also send test connections from the client to the target and its backends; needs pods/exec",
+  }),
   "allow-partial": allowPartial,
   ...suppliedFlags,
   ...sourceFlags,
@@ -49,20 +56,22 @@ export const trace = command({
   examples: [
     ["See why a client cannot reach an address", "trace deploy/checkout payments.pay:80 -n shop"],
     ["Follow a client outside the cluster to a node port", "trace outside 192.0.2.11:30080"],
+    ["Read its nodes, and try it with real packets", "trace deploy/checkout payments.pay:80 --exec --probe"],
     ["Test the connections that a team relies on", "trace --checks connections.txt"],
   ],
   epilogue:
     "FROM is pod/NAME, a workload such as deploy/NAME, node/NAME, an IP, apiserver or outside. TO is HOST:PORT, a URL, " +
-    "IP:PORT, or service/NAME, pod/NAME, a workload or node/NAME, each with :PORT. No traffic is sent.",
+    "IP:PORT, or service/NAME, pod/NAME, a workload or node/NAME, each with :PORT. Only --probe sends traffic.",
   async run(invocation, io) {
     const { flags } = invocation;
     const options = { exec: flags.exec, supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags) };
     const questions = await questionsOf(invocation, io);
+    const probe = wantsProbe(flags, questions);
     // Many checks make a long run even on a small cluster.
     if (loadOf(questions.length) !== "few") io.tuneFor?.("many");
     const traces = await withSource(flags, io, (source) => {
       const namespace = flags["all-namespaces"] ? undefined : (flags.namespace ?? source.namespace);
-      return traceAll(source, questions, { ...options, namespace, hops: hopsShown(invocation) });
+      return traceAll(source, questions, { ...options, probe, namespace, hops: hopsShown(invocation) });
     });
     await print(traces, invocation, io);
     return finish(concludeTraces(traces), { ...flags, hasToldWhy: ["table", "wide"].includes(flags.output) }, io);
@@ -84,6 +93,21 @@ async function questionsOf({ operands, flags }: TraceInvocation, io: IO): Promis
     throw new Problem("--checks and -f cannot both come from standard input", "Give one of them a file.");
   }
   return readChecks(checks, io);
+}
+
+/** Each check runs about ten commands in its client. */
+const MAX_PROBED_CHECKS = 200;
+
+function wantsProbe({ probe, filename }: TraceInvocation["flags"], questions: readonly TraceQuestion[]): boolean {
+  if (!probe) return false;
+  if (filename.length > 0) throw new Problem("--probe needs a live cluster, not files", "Leave out --probe or -f.");
+  if (questions.length > MAX_PROBED_CHECKS) {
+    throw new Problem(
+      `--probe takes at most ${MAX_PROBED_CHECKS} checks, and the file has ${questions.length}`,
+      "Split the file, or leave out --probe.",
+    );
+  }
+  return true;
 }
 
 function hopsShown({ flags: { checks, output } }: TraceInvocation): TraceOptions["hops"] {

@@ -71,6 +71,6 @@ export function lookInto(requests: readonly LookRequest[], source: Source, clust
   return source.read({ resource: PodView, looks });
 }
 
-function isWindows(pod: Pod, cluster: Snapshot): boolean {
+export function isWindows(pod: Pod, cluster: Snapshot): boolean {
   return pod.wantsWindows || pod.isHostProcess || nodeOf(pod, cluster)?.isWindows === true;
 }

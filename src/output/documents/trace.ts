@@ -1,3 +1,4 @@
+import type { SentProbe } from "../../model/probe.ts";
 import type { Hop, Trace, Traces } from "../../model/trace.ts";
 import {
   documentHead,
@@ -15,16 +16,41 @@ export interface TraceFields {
   /** Of a URL, only the scheme, the host and the port. */
   readonly to: string;
   readonly state: "reaches" | "partly" | "blocked" | "unknown";
-  readonly certainty: "known" | "inferred";
+  readonly certainty: "observed" | "known" | "inferred";
   readonly because: string;
   readonly hops: readonly HopDocument[];
   readonly notes: readonly string[];
+  /** Present only with `--probe`. */
+  readonly sent?: readonly SentDocument[];
+}
+
+/** Equal probes with one outcome. */
+export interface SentDocument {
+  readonly type: "lookup" | "handshake" | "request" | "ping" | "relay";
+  /** A pod as `NAMESPACE/NAME`, or `apiserver`. */
+  readonly from: string;
+  readonly to: string;
+  readonly tool: string;
+  /** The size of its packet, if it was a large one. */
+  readonly bytes?: number;
+  readonly outcome: "answered" | "refused" | "timed-out" | "unreachable" | "no-address";
+  readonly count: number;
+}
+
+export interface ObservationDocument {
+  readonly values: readonly string[];
+  /** The state that the hop would have without the probes. */
+  readonly computedState: LinkDocument["state"];
+  /** The computed problems that test connections have got past. */
+  readonly overruled: readonly string[];
 }
 
 export interface HopDocument extends Omit<LinkDocument, "id"> {
   readonly id: "name" | "route" | "service" | "egress-policy" | "nodes" | "ingress-policy" | "port";
   /** The objects that it rests on, up to 20. */
   readonly objects: readonly ObjectRefDocument[];
+  /** Present only if `--probe` has shown something here. */
+  readonly observed?: ObservationDocument;
 }
 
 interface Head<Kind extends string> extends DocumentHead<Kind> {
@@ -69,10 +95,25 @@ function headOf<Kind extends string>(kind: Kind, run: Traces): Head<Kind> {
   return { ...documentHead(kind, run), unread: unread.length > 0 ? unread.map(gapDocument) : undefined };
 }
 
-function fieldsOf({ from, to, state, certainty, because, hops, notes }: Trace): TraceFields {
-  return { from, to, state, certainty, because, hops: hops.map(hopDocument), notes };
+function fieldsOf({ from, to, state, certainty, because, hops, notes, sent }: Trace): TraceFields {
+  return { from, to, state, certainty, because, hops: hops.map(hopDocument), notes, sent: sent?.map(sentDocument) };
 }
 
-function hopDocument({ id, state, values, problems, objects }: Hop): HopDocument {
-  return { id, state, values, problems: problems.map(problemDocument), objects: objects.map(objectRefDocument) };
+function hopDocument({ id, state, values, problems, objects, observed }: Hop): HopDocument {
+  return {
+    id,
+    state,
+    values,
+    problems: problems.map(problemDocument),
+    objects: objects.map(objectRefDocument),
+    observed: observed && {
+      values: observed.values,
+      computedState: observed.computedState,
+      overruled: observed.overruled,
+    },
+  };
+}
+
+function sentDocument({ type, from, to, tool, bytes, outcome, count }: SentProbe): SentDocument {
+  return { type, from, to, tool, bytes, outcome, count };
 }

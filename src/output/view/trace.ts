@@ -1,5 +1,7 @@
+import type { SentProbe } from "../../model/probe.ts";
 import { type HopID, isUnexpected, type Trace } from "../../model/trace.ts";
-import { counted } from "../../util/words.ts";
+import { groupBy, unique } from "../../util/collections.ts";
+import { counted, listed } from "../../util/words.ts";
 import { linkView, type LinkView } from "./verdict.ts";
 import { sentence, truncated } from "./wording.ts";
 
@@ -24,14 +26,53 @@ export function traceSentence({ state, because }: Trace): string {
 export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] {
   const firstBroken = hops.find(({ state }) => state === "broken");
   return hops.map((hop) => {
-    const { shown, leftOut } = truncated(hop.values, isWide ? Infinity : MAX_VALUES);
     const heading = { mark: hop === firstBroken ? "BROKEN" : MARKS[hop.state], title: TITLES[hop.id] };
-    return linkView({ ...hop, values: [...shown, ...leftOut] }, heading, because, isWide);
+    const { values: observed = [], overruled = [] } = hop.observed ?? {};
+    const values = [
+      ...fewOf(hop.values, isWide),
+      ...fewOf(
+        observed.map((value) => `observed: ${value}`),
+        isWide,
+      ),
+      ...fewOf(
+        overruled.map((clause) => `overruled: ${clause}`),
+        isWide,
+      ),
+    ];
+    return linkView({ ...hop, values }, heading, because, isWide);
   });
 }
 
-export function traceNotes({ notes }: Trace): string[] {
-  return notes.map((note) => `Note: ${note}.`);
+function fewOf(values: readonly string[], isWide: boolean): string[] {
+  const { shown, leftOut } = truncated(values, isWide ? Infinity : MAX_VALUES);
+  return [...shown, ...leftOut];
+}
+
+export function traceNotes({ notes, sent }: Trace): string[] {
+  return [...notes.map((note) => `Note: ${note}.`), ...(sent ? sentSentences(sent) : [])];
+}
+
+const PROBE_NAMES: Record<SentProbe["type"], string> = {
+  lookup: "lookup",
+  handshake: "TCP handshake",
+  request: "HEAD request",
+  ping: "ping",
+  relay: "GET request",
+};
+
+/** One sentence for each sender. */
+function sentSentences(sent: readonly SentProbe[]): string[] {
+  if (sent.length === 0) return ["Nothing was sent."];
+  return groupBy(sent, ({ from }) => from).map((ofSender) => {
+    const parts = groupBy(ofSender, ({ type }) => type).map((same) => {
+      const [{ type }] = same;
+      const total = same.reduce((sum, { count }) => sum + count, 0);
+      const targets = listed(unique(same.map(({ to }) => to)));
+      const tools = unique(same.map(({ tool }) => tool)).join(", ");
+      return `${counted(total, PROBE_NAMES[type])} ${type === "lookup" ? "of" : "to"} ${targets} (${tools})`;
+    });
+    return `Sent from ${ofSender[0].from}: ${parts.join("; ")}.`;
+  });
 }
 
 export interface CheckView {
@@ -56,6 +97,13 @@ export function checksSummary(traces: readonly Trace[]): string {
     ...(failed > 0 ? [`${failed} not`] : []),
     ...(unknown > 0 ? [`${unknown} unknown`] : []),
   ];
-  const caveat = traces.some(({ state }) => state === "reaches") ? " The nodes were not looked at." : "";
-  return sentence(`${counted(traces.length, "check")}: ${parts.join(", ")}`) + caveat;
+  return sentence(`${counted(traces.length, "check")}: ${parts.join(", ")}`) + basisOf(traces);
+}
+
+function basisOf(traces: readonly Trace[]): string {
+  const reaching = traces.filter(({ state }) => state === "reaches");
+  if (!traces.some(({ sent }) => sent)) return reaching.length > 0 ? " The nodes were not looked at." : "";
+  const total = traces.flatMap(({ sent = [] }) => sent).reduce((sum, { count }) => sum + count, 0);
+  const observed = traces.filter(({ certainty }) => certainty === "observed").length;
+  return ` Test connections decided ${observed}. ${counted(total, "probe")} went out, which -o json lists.`;
 }

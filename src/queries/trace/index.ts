@@ -7,7 +7,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Source, type Supplied } from "../../model/source.ts";
 import type { Trace, TraceQuestion, Traces } from "../../model/trace.ts";
 import { groupBy } from "../../util/collections.ts";
-import { type Unfound } from "./ends.ts";
+import { probedTraces } from "./probe/index.ts";
 import { follow, readFor } from "./reading.ts";
 import { type Circumstances, sumUp } from "./sum-up.ts";
 import { unfoundProblem } from "./unfound.ts";
@@ -17,6 +17,8 @@ export interface TraceOptions {
   readonly namespace?: string;
   /** Whether commands may be run in containers. */
   readonly exec: boolean;
+  /** Whether test traffic may be sent. */
+  readonly probe?: boolean;
   /** Which connections get their hops and notes. Working those out takes most of the time. */
   readonly hops: "all" | "unexpected" | "none";
   readonly supplied: Supplied;
@@ -29,24 +31,39 @@ export async function trace(source: Source, asked: readonly TraceQuestion[], opt
   const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
+  const legsOf = async (question: TraceQuestion, index: number): Promise<Leg[]> => {
+    const legs = attempts?.[index] ?? follow(question, cluster);
+    if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
+    return legs;
+  };
+  const wantsHops = options.hops !== "none";
+  const run = (traces: Trace[]): Traces => ({
+    source: source.origin,
+    asOf: source.now(),
+    traces,
+    unread: cluster.unread,
+  });
+
+  if (options.probe) {
+    // Nothing is sent until every operand has been found.
+    const followed = [];
+    for (const [index, question] of questions.entries())
+      followed.push({ question, legs: await legsOf(question, index) });
+    return run(await probedTraces(followed, source, cluster, circumstances));
+  }
+
   // What a node shows can differ from one replica's node to the next.
   const isBrief = options.hops !== "all" && !wereNodesRead(cluster);
   const brief = isBrief ? briefTraces(questions, cluster, circumstances) : undefined;
-  const wholeTrace = async (question: TraceQuestion, attempt?: Leg[] | Unfound): Promise<Trace> => {
-    const legs = attempt ?? follow(question, cluster);
-    if ("unfound" in legs) throw await unfoundProblem(legs, question, source, cluster);
-    return sumUp(question, legs, circumstances, options.hops !== "none");
-  };
-
   const traces: Trace[] = [];
   for (const [index, question] of questions.entries()) {
-    const summed = brief?.get(question) ?? (await wholeTrace(question, attempts?.[index]));
+    const summed = brief?.get(question) ?? sumUp(question, await legsOf(question, index), circumstances, wantsHops);
     // A missing field looks like one that is unset, so no hop of such a snapshot can be trusted.
     traces.push(
       lacking ? { ...summed, state: "unknown", certainty: "inferred", because: lacking.reason, hops: [] } : summed,
     );
   }
-  return { source: source.origin, asOf: source.now(), traces, unread: cluster.unread };
+  return run(traces);
 }
 
 function inNamespace(question: TraceQuestion, namespace: string | undefined): TraceQuestion {

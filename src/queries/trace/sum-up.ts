@@ -29,6 +29,8 @@ const OUTCOME_OF: Record<(Fault | Unknown)["effect"], Outcome> = {
 interface Met {
   readonly id: HopID;
   readonly fault: Fault | Unknown;
+  /** The fault as its legs have it, before it is told whom it affects. */
+  readonly found: Fault | Unknown;
   readonly legs: readonly Leg[];
 }
 
@@ -43,6 +45,7 @@ function faultsMet(legs: readonly Leg[]): Met[] {
     return groupBy(all, ({ fault }) => `${fault.effect} ${fault.because}`).map((same) => ({
       id,
       fault: same[0].fault,
+      found: same[0].fault,
       legs: same.map(({ leg }) => leg),
     }));
   });
@@ -93,6 +96,8 @@ function answerOf(
   [gap]: readonly Gap[],
 ): Pick<Trace, "state" | "certainty" | "because"> {
   const state = stateOf(new Set(outcomes.values()));
+  const observed = observedAnswer(legs, met, state);
+  if (observed) return { state, certainty: "observed", because: observed };
   const certainty = "inferred";
   const [cause] = met.map(({ fault }) => fault).sort((a, b) => rankOf(a) - rankOf(b));
   if (!cause && gap)
@@ -101,6 +106,21 @@ function answerOf(
   if (state === "unknown") return { state, certainty, because: withDoubt(cause, met, outcomes) };
   const isKnown = state === "blocked" && met.every(({ fault }) => !stops(fault) || !fault.isInferred);
   return { state, certainty: isKnown ? "known" : certainty, because: cause.because };
+}
+
+/** The reason, if test connections have decided the state. */
+function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceState): string | undefined {
+  const probes = present(legs.map(({ probed }) => probed));
+  const causes = present(probes.map(({ cause }) => cause));
+  const isDecided = state === "partly" ? causes.length < probes.length : probes.length === legs.length;
+  if (state === "unknown" || !isDecided) return undefined;
+  if (state === "reaches") {
+    const size = probes.every(({ passesLargePackets }) => passesLargePackets) ? "" : "; large packets were not tested";
+    return `test connections from the client get through${size}`;
+  }
+  // A cause that has a rule says more than a place does.
+  const cause = causes.find(({ rule }) => rule) ?? causes[0];
+  return cause && met.find(({ found }) => found.because === cause.because)?.fault.because;
 }
 
 /** Where something is wrong, the sentence also says why the answer is open all the same. */

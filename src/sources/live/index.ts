@@ -71,6 +71,7 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
   const read = (query: Query): Promise<LiveListing> =>
     READERS.get(query.resource)?.(query, tools) ?? planner.read(query);
   let identity = identityOf(target);
+  let prober: Promise<NonNullable<Source["probe"]>> | undefined;
   const source: LiveSource = {
     origin: target.origin,
     namespace: target.namespace,
@@ -89,6 +90,10 @@ export async function connect(options: LiveOptions, env: Environment): Promise<L
     // A failure comes up again with the first query that follows.
     prepareFor: (query) => void planner.prepareFor(query).catch(() => {}),
     names: (of, namespace) => readNames(api, of === "Namespace" ? "namespaces" : of.apiName, namespace),
+    async probe(probe) {
+      prober ??= import("./probe/index.ts").then(({ proberFor }) => proberFor(api, options.requestTimeoutMs));
+      return (await prober)(probe);
+    },
     async pause(ms) {
       await sleep(ms);
       planner.moveOn();

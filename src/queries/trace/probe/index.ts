@@ -1,0 +1,60 @@
+// Tries traced connections with real packets, and sums each up again with what was observed.
+import pLimit from "p-limit";
+import type { Client, Leg } from "../../../connections/leg.ts";
+import type { Snapshot } from "../../../model/snapshot.ts";
+import type { Source } from "../../../model/source.ts";
+import type { Hop, Trace, TraceQuestion } from "../../../model/trace.ts";
+import { unique } from "../../../util/collections.ts";
+import { type Circumstances, sumUp } from "../sum-up.ts";
+import { clientPodOf, sampleOfClients } from "./clients.ts";
+import { connectAlong } from "./connect.ts";
+import { lookUp } from "./name.ts";
+import { Prober } from "./prober.ts";
+import { untested } from "./untested.ts";
+
+const MAX_CONCURRENT_CHECKS = 4;
+
+export interface Followed {
+  readonly question: TraceQuestion;
+  readonly legs: readonly Leg[];
+}
+
+export function probedTraces(
+  all: readonly Followed[],
+  source: Source,
+  cluster: Snapshot,
+  circumstances: Circumstances,
+): Promise<Trace[]> {
+  return pLimit(MAX_CONCURRENT_CHECKS).map(all, async ({ question, legs }) => {
+    const prober = new Prober(source, cluster);
+    const sample = sampleOfClients(legs, prober);
+    const tried = await Promise.all(sample.probed.map((each) => probeFrom(each.client, each.legs, question, prober)));
+    const probed = [...tried.flat(), ...sample.rest];
+    const computed = sumUp(question, legs, circumstances, true);
+    const trace = sumUp(question, probed, circumstances, true);
+    const hops = trace.hops.map((hop) => withObservation(hop, probed, computed));
+    return { ...trace, hops, notes: [...trace.notes, ...prober.notes], sent: prober.sent };
+  });
+}
+
+async function probeFrom(
+  client: Client,
+  legs: readonly Leg[],
+  question: TraceQuestion,
+  prober: Prober,
+): Promise<Leg[]> {
+  const pod = await clientPodOf(client, question, prober);
+  if ("code" in pod) return untested(legs, pod, question, prober);
+  const named = await lookUp(legs, pod, question, prober);
+  return named.finish(await connectAlong(named.legs, pod, question, prober));
+}
+
+function withObservation(hop: Hop, legs: readonly Leg[], computed: Trace): Hop {
+  const steps = legs.flatMap((leg) => leg.steps[hop.id] ?? []);
+  const values = unique(steps.flatMap(({ observed = [] }) => observed));
+  // What was only unseen has not been contradicted.
+  const faults = steps.flatMap(({ overruled = [] }) => overruled).filter(({ effect }) => effect !== "unseen");
+  if (values.length === 0 && faults.length === 0) return hop;
+  const computedState = computed.hops.find(({ id }) => id === hop.id)?.state ?? "unreached";
+  return { ...hop, observed: { values, computedState, overruled: unique(faults.map(({ because }) => because)) } };
+}
