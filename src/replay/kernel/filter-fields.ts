@@ -104,6 +104,7 @@ export function readField(field: Field, place: Place, marks: Marks): Reading {
       // What was read does not say which interface has an address.
       return isForNode(place) === false ? addressType(false) : "unknown";
     case "hasWayBack":
+      // The packet is taken to come in by the interface through which the node would answer it.
       return exactly(1);
     case "mark":
       return marks.mark;

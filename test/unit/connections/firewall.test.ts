@@ -36,7 +36,7 @@ function clusterWith(outputs, unread) {
     network: { addresses: ["192.0.2.12"] },
     filter: nodeFilter(outputs, unread),
   };
-  const cluster = snapshotOf([node("n2", ["192.0.2.12"]), state]);
+  const cluster = snapshotOf([node("n1", ["192.0.2.11"]), node("n2", ["192.0.2.12"]), state]);
   return [cluster.get(Node, "n2"), cluster];
 }
 
@@ -194,6 +194,24 @@ describe("a node's firewall", () => {
         "-A FORWARD -j REJECT",
       ],
       ["Calico's own table", nft("forward", ["drop"], { table: "ip calico" }), TO_POD, "passes"],
+      [
+        "Calico with eBPF",
+        iptables('-A FORWARD -m comment --comment "cali:a1" -m mark ! --mark 0x1000000/0x1000000 -j DROP'),
+        TO_POD,
+        "passes",
+      ],
+      [
+        "kube-proxy with IPVS",
+        iptables("-A INPUT -j KUBE-IPVS-FILTER", "-A KUBE-IPVS-FILTER -m set --match-set KUBE-IPVS-IPS dst -j REJECT"),
+        TO_KUBELET,
+        "passes",
+      ],
+      [
+        "Calico with eBPF, and Docker",
+        iptables(DOCKER, "-A FORWARD -o cali+ -j cali-to-wl-dispatch", "-A cali-to-wl-dispatch -o cali12 -j ACCEPT"),
+        between("eth0", "cali12"),
+        "passes",
+      ],
       ["kube-router", iptables(KUBE_ROUTER), between(), "passes"],
       ["Weave", iptables(WEAVE, "-A WEAVE-NPC -j WEAVE-NPC-DEFAULT"), between("eth0", "weave"), "passes"],
       ["Weave without its rules", iptables(WEAVE), between("eth0", "weave"), "-A FORWARD -o weave -j DROP"],
@@ -233,6 +251,7 @@ describe("a node's firewall", () => {
       [firewalld(), TUNNEL, /source address=RANGE port port=8472 protocol=udp accept/],
       [firewalld(), { ...TUNNEL, protocol: "IPIP", port: undefined }, /protocol value=4 accept/],
       [firewalld("tcp dport 8080 drop"), TO_POD, /firewall-cmd --list-all-zones/],
+      [ufw(), { ...TO_POD, source: parseIP("192.0.2.11") }, /ufw route allow from NODE_RANGE to POD_RANGE/],
       [ufw(), TO_POD, /ufw route allow from POD_RANGE/],
       [ufw(), TO_KUBELET, /ufw allow in from RANGE to any port 10250 proto tcp/],
       [ufw("-A ufw-user-input -p tcp -j DROP"), TO_KUBELET, /ufw status numbered/],

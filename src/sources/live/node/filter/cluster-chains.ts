@@ -3,7 +3,8 @@
 import { ALL_BITS, notUnderstood, parseBits, type ParsedChain, type ParsedRule } from "./parsed.ts";
 
 /** An accept in a table of its own spares a packet nothing, so these need no stand-in. */
-const CLUSTER_TABLE = /^(kube-proxy|calico|kube-network-policies|kindnet-(network-policies|dnscache|nat64))$/;
+const CLUSTER_TABLE =
+  /^(kube-proxy|calico|kube-router-filter-ipv[46]|kube-network-policies|kindnet-(network-policies|dnscache|nat64))$/;
 
 export function isClusterTable(name: string): boolean {
   return CLUSTER_TABLE.test(name);
@@ -13,7 +14,7 @@ export function isClusterTable(name: string): boolean {
 const ENTRY_CHAIN =
   /^(cali-(PREROUTING|INPUT|FORWARD|OUTPUT|POSTROUTING|wl-to-host)|KUBE-ROUTER-(INPUT|FORWARD|OUTPUT))$/;
 const INNER_CHAIN =
-  /^(cali-|WEAVE-NPC|AZURE-NPM|ANTREA-POL-|KUBE-(ROUTER-|POD-FW-|NWPLCY-|IPVS-|SOURCE-RANGES-|(SVC|SVL|SEP|EXT|FW|XLB)-))/;
+  /^(cali-|WEAVE-NPC|AZURE-NPM|ANTREA-POL-|KUBE-(ROUTER-|POD-FW-|NWPLCY-|IPVS-|NODE-PORT$|SOURCE-RANGES-|(SVC|SVL|SEP|EXT|FW|XLB)-))/;
 /** kube-proxy turns away the clients of single Services here, and gives each such rule a comment. */
 const SERVICE_CHAIN = /^KUBE-(SERVICES|EXTERNAL-SERVICES|PROXY-FIREWALL)$/;
 
@@ -22,8 +23,22 @@ export function isInnerChain(name: string): boolean {
   return INNER_CHAIN.test(name) && !ENTRY_CHAIN.test(name);
 }
 
+export function isServiceChain(name: string): boolean {
+  return SERVICE_CHAIN.test(name);
+}
+
+/** Whether kube-proxy has written this line of iptables-save about a Service. */
 export function isServiceRule(chain: string, line: string): boolean {
-  return SERVICE_CHAIN.test(chain) && (line.includes("comment") || line.includes("--match-set KUBE-"));
+  return isServiceChain(chain) && (line.includes("--comment") || line.includes("--match-set KUBE-"));
+}
+
+/** In its eBPF mode, Calico writes into the base chains, and drops whatever its programs have not marked. */
+export function asPolicyIfCalicos(rule: ParsedRule, line: string): ParsedRule {
+  return line.includes('--comment "cali:') ? asPolicy(rule) : rule;
+}
+
+function asPolicy(rule: ParsedRule): ParsedRule {
+  return rule.action === "drop" || rule.action === "reject" ? { ...rule, action: "policy" } : rule;
 }
 
 /** What a chain holds in place of rules that were not read. An empty chain stays empty, as it allows nothing. */
@@ -47,7 +62,7 @@ export function withStandIns(chains: readonly ParsedChain[]): ParsedChain[] {
   });
 }
 
-function standIn(chain: string, calicoMark: number): ParsedRule[] {
+function standIn(chain: string, calicoMark: number | undefined): ParsedRule[] {
   const text = `-j ${chain}`;
   const marking = (bit: number): ParsedRule => ({
     text,
@@ -55,8 +70,10 @@ function standIn(chain: string, calicoMark: number): ParsedRule[] {
     changes: [{ of: "mark", keep: ALL_BITS - bit, flip: bit }],
     action: "continue",
   });
-  if (chain === "WEAVE-NPC" || chain === "AZURE-NPM") return [{ text, matches: [], action: "accept" }];
+  const accepting: ParsedRule = { text, matches: [], action: "accept" };
+  if (chain === "WEAVE-NPC" || chain === "AZURE-NPM") return [accepting];
   if (chain === ANY_POD_CHAIN) return [marking(KUBE_ROUTER_ALLOWED)];
+  if (calicoMark === undefined) return chain === "cali-to-wl-dispatch" ? [accepting] : [];
   if (/^cali-(from|to)-wl-dispatch$/.test(chain)) return [marking(calicoMark)];
   // Only the unread rules show which of the node's interfaces Calico guards.
   if (/^cali-(from|to)-(host-endpoint|hep-forward)$/.test(chain))
@@ -64,10 +81,15 @@ function standIn(chain: string, calicoMark: number): ParsedRule[] {
   return [];
 }
 
-/** The bit can be configured. Calico tests it before it asks the policies of the node's own interfaces. */
-function calicoMarkIn(chains: readonly ParsedChain[]): number {
-  const rules = chains.find(({ name }) => name === "cali-FORWARD")?.rules;
-  const test = rules?.find(({ target }) => target === "cali-from-hep-forward")?.matches[0];
+/**
+ * The bit with which Calico marks what it allows. That can be configured, and shows in the test before the policies of
+ * the node's own interfaces. In its eBPF mode, Calico has none: FORWARD leads straight to a chain that accepts.
+ */
+function calicoMarkIn(chains: readonly ParsedChain[]): number | undefined {
+  const jump = (from: string, to: string): ParsedRule | undefined =>
+    chains.find(({ name }) => name === from)?.rules.find(({ target }) => target === to);
+  if (jump("FORWARD", "cali-to-wl-dispatch")) return undefined;
+  const test = jump("cali-FORWARD", "cali-from-hep-forward")?.matches[0];
   return parseBits(test?.mask) ?? CALICO_ALLOWED;
 }
 
@@ -75,7 +97,7 @@ function adapted(rule: ParsedRule, chain: string): ParsedRule[] {
   const { text, action, target } = rule;
   if (target !== undefined && POD_CHAIN.test(target))
     return [{ ...rule, text: text.replace(POD_CHAIN, ANY_POD_CHAIN), target: ANY_POD_CHAIN }];
-  if ((action === "drop" || action === "reject") && ENTRY_CHAIN.test(chain)) return [{ ...rule, action: "policy" }];
+  if (ENTRY_CHAIN.test(chain)) return [asPolicy(rule)];
   if (action === "unknown" && POLICY_QUEUE.test(text)) return [{ ...rule, action: "accept" }];
   // Cilium marks the packets of connections that its proxy already holds, which a first packet is not.
   return chain.startsWith("CILIUM_") && text.includes("-m socket") ? [] : [rule];

@@ -1,4 +1,5 @@
 // Reads one rule as iptables-save prints it.
+import type { Family } from "../../../../address/ip.ts";
 import type { Action, Field } from "../../../../resources/node-state/filter.ts";
 import {
   ALL_BITS,
@@ -28,13 +29,13 @@ interface Module {
   readonly options: Option[];
 }
 
-export function parseIPTablesRule(line: string, isChain: (name: string) => boolean): ParsedRule {
+export function parseIPTablesRule(line: string, family: Family, isChain: (name: string) => boolean): ParsedRule {
   const [, chain = "", ...words] = wordsOf(line);
   const modules = modulesOf(words).filter(({ flag, name }) => flag !== "-m" || name !== "comment");
   const target = modules.find(({ flag }) => flag === "-j" || flag === "-g");
   return {
     text: asQuote(["-A", chain, ...modules.map(printed).filter((text) => text !== "")].join(" ")),
-    matches: modules.filter((module) => module !== target).flatMap(matchesOf),
+    matches: modules.filter((module) => module !== target).flatMap((module) => matchesOf(module, family)),
     ...(target ? effectOf(target, isChain) : { action: "continue" }),
   };
 }
@@ -91,20 +92,26 @@ function printedOption({ name, values, isNegated }: Option): string {
   return [...(isNegated ? ["!"] : []), name, ...values].join(" ");
 }
 
-function matchesOf(module: Module): ParsedMatch[] {
+function matchesOf(module: Module, family: Family): ParsedMatch[] {
   const { name, options } = module;
   const has = (option: string): boolean => options.some((each) => each.name === option);
   if (name === "nfacct") return [];
   if (name === "rpfilter") return [is("hasWayBack", ["1"], has("--invert"))];
   if (name === "rt") return [is("hasRoutingHeader", ["1"])];
   if (options.length === 0) return ["", "tcp", "udp", "sctp"].includes(name) ? [] : [notUnderstood(printed(module))];
-  const matches = options.map((option) => OPTIONS.get(`${name} ${option.name}`.trim())?.(option, has));
+  const matches = options.map((option) => OPTIONS.get(`${name} ${option.name}`.trim())?.(option, { has, family }));
   const understood = matches.flatMap((each) => each ?? []);
   return matches.includes(undefined) ? [...understood, notUnderstood(printed(module))] : understood;
 }
 
-/** It gives nothing for a value that is not understood. `has` tells whether the module has some other option. */
-type OptionReader = (option: Option, has: (option: string) => boolean) => ParsedMatch[] | undefined;
+interface Context {
+  /** Whether the module has some other option. */
+  readonly has: (option: string) => boolean;
+  readonly family: Family;
+}
+
+/** It gives nothing for a value that is not understood. */
+type OptionReader = (option: Option, context: Context) => ParsedMatch[] | undefined;
 
 function oneOf(field: Field, respell: (value: string) => string = (value) => value.toLowerCase()): OptionReader {
   return ({ values: [value], isNegated }) =>
@@ -131,7 +138,7 @@ function masked(field: Field): OptionReader {
 
 /** A mask that is no prefix is printed as an address. */
 function address(field: Field): OptionReader {
-  return (option, has) => (/\/.*[.:]/.test(option.values[0] ?? "") ? masked(field) : oneOf(field))(option, has);
+  return (option, context) => (/\/.*[.:]/.test(option.values[0] ?? "") ? masked(field) : oneOf(field))(option, context);
 }
 
 function anyFlag(field: Field): OptionReader {
@@ -156,6 +163,16 @@ const eitherPort: OptionReader = ({ values: [list = ""], isNegated }) => {
   const values = ranges.flatMap((range) => [`${range} . 0-65535`, `0-65535 . ${range}`]);
   return [{ fields: ["sourcePort", "port"], values, isNegated }];
 };
+
+function addressType(field: Field, onLink?: Field): OptionReader {
+  return ({ values: [written = ""], isNegated }, { has, family }) => {
+    const asked = has("--limit-iface-in") ? onLink : field;
+    const types = written.toLowerCase().split(",");
+    // For IPv6, the kernel joins several types in a way of its own, and takes the node's addresses for unicast too.
+    if (!asked || (family === "IPv6" && types.length > 1)) return undefined;
+    return [is(asked, family === "IPv6" && written === "UNICAST" ? ["unicast", "local"] : types, isNegated)];
+  };
+}
 
 function holds(field: Field): OptionReader {
   return ({ isNegated }) => [is(field, ["1"], isNegated)];
@@ -187,11 +204,8 @@ const OPTIONS = new Map<string, OptionReader>([
   ["conntrack --ctdir", oneOf("ctDirection")],
   ["conntrack --ctorigdst", address("ctDestination")],
   ["conntrack --ctorigdstport", ports("ctPort")],
-  ["addrtype --src-type", (option, has) => (has("--limit-iface-in") ? undefined : oneOf("sourceType")(option, has))],
-  [
-    "addrtype --dst-type",
-    (option, has) => oneOf(has("--limit-iface-in") ? "destinationTypeOnLink" : "destinationType")(option, has),
-  ],
+  ["addrtype --src-type", addressType("sourceType")],
+  ["addrtype --dst-type", addressType("destinationType", "destinationTypeOnLink")],
   ["addrtype --limit-iface-in", () => []],
   ["mark --mark", masked("mark")],
   ["connmark --mark", masked("ctMark")],
@@ -204,6 +218,7 @@ const VERDICTS = new Map<string, Action>([
   ["DROP", "drop"],
   ["REJECT", "reject"],
   ["RETURN", "return"],
+  ...["DNAT", "SNAT", "MASQUERADE", "REDIRECT"].map((name): [string, Action] => [name, "accept"]),
 ]);
 
 /** These go on to the next rule, and change nothing that an understood match asks about. */
@@ -219,7 +234,11 @@ function effectOf(target: Module, isChain: (name: string) => boolean): Omit<Pars
   if (name === "MARK" || name === "CONNMARK") return { action: "continue", changes: [markChange(target)] };
   if (name === "NOTRACK" || options.some((option) => option.name === "--notrack"))
     return { action: "continue", changes: [NO_TRACKING] };
-  return { action: VERDICTS.get(name) ?? (HARMLESS_TARGETS.has(name) ? "continue" : "unknown") };
+  return { action: actionOfTarget(name) };
+}
+
+export function actionOfTarget(name: string): Action {
+  return VERDICTS.get(name) ?? (HARMLESS_TARGETS.has(name) ? "continue" : "unknown");
 }
 
 function markChange({ name, options }: Module): ParsedChange {

@@ -1,7 +1,7 @@
 // Reads the tables and chains that iptables-save prints.
 import type { Family } from "../../../../address/ip.ts";
 import { HOOKS, PRIORITIES } from "../../../../resources/node-state/filter.ts";
-import { isInnerChain, isServiceRule, UNREAD_RULES } from "./cluster-chains.ts";
+import { asPolicyIfCalicos, isInnerChain, isServiceRule, UNREAD_RULES } from "./cluster-chains.ts";
 import { parseIPTablesRule } from "./iptables-rule.ts";
 import { detached, malformed, type ParsedChain, type ParsedRule, type ParsedTable, Unreadable } from "./parsed.ts";
 import { Allowance, pruned } from "./table.ts";
@@ -36,7 +36,7 @@ export class IPTablesParser {
       if (line.startsWith("*")) throw malformed();
     } else if (line === "" || line.startsWith("#")) return;
     else if (!table) this.#table = opened(line);
-    else if (line.startsWith("-A ")) addRule(table, line);
+    else if (line.startsWith("-A ")) addRule(table, line, this.#family);
     else addChain(table, line);
   }
 
@@ -74,13 +74,13 @@ function addChain({ name: table, chains, allowance }: OpenTable, line: string): 
   chains.set(name, { name, hook, priority: PRIORITIES[table], dropsByDefault: policy === "DROP", rules: [] });
 }
 
-function addRule({ chains, unread, allowance }: OpenTable, line: string): void {
+function addRule({ chains, unread, allowance }: OpenTable, line: string, family: Family): void {
   const nameEnd = line.indexOf(" ", "-A ".length);
   const chain = chains.get(line.slice("-A ".length, nameEnd < 0 ? undefined : nameEnd));
   if (!chain) throw malformed();
   if (isInnerChain(chain.name)) return void unread.add(chain.name);
   if (isServiceRule(chain.name, line)) return;
-  const rule = parseIPTablesRule(detached(line), (name) => chains.has(name));
+  const rule = parseIPTablesRule(detached(line), family, (name) => chains.has(name));
   allowance.spendOn(rule);
-  chain.rules.push(rule);
+  chain.rules.push(asPolicyIfCalicos(rule, line));
 }

@@ -1,7 +1,8 @@
 // Reads one rule as nft prints it.
 import { groupBy } from "../../../../util/collections.ts";
+import { actionOfTarget } from "./iptables-rule.ts";
 import { Cursor, type Selection, type Sets, takeComparison, takeElements, takeSelection } from "./nft-match.ts";
-import { printed, type Token, verdictOf } from "./nft-tokens.ts";
+import { hasLimit, printed, type Token, unquoted, verdictOf } from "./nft-tokens.ts";
 import {
   ALL_BITS,
   asQuote,
@@ -30,6 +31,17 @@ const STATEMENTS = new Set([
 /** To set one of these changes what later rules see, in a way that is not followed. */
 const REWRITTEN_FIELDS = ["source", "destination", "sourcePort", "port", "protocol", "tcpFlags", "packetType"];
 
+const ANY_MARKS: readonly ParsedChange[] = [
+  { of: "mark", blur: ALL_BITS },
+  { of: "ctMark", blur: ALL_BITS },
+];
+/** What the targets of iptables may change, as nft does not show their options. */
+const FOREIGN_CHANGES = new Map<string, readonly ParsedChange[]>([
+  ["MARK", ANY_MARKS],
+  ["CONNMARK", ANY_MARKS],
+  ["CT", [{ of: "untracked", blur: 1 }]],
+]);
+
 /** A verdict map gives a rule for each of its verdicts. */
 export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[] {
   const cursor = new Cursor(withoutPrivateParts(written));
@@ -50,8 +62,13 @@ export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[
     if (verdict) return [ruleWith(verdict)];
     if (word === "reject") return [ruleWith({ action: "reject" }, ...impliedByReject(cursor.peek(2)))];
     if (TRANSLATIONS.includes(word)) return [ruleWith({ action: "accept" })];
-    if (DIVERSIONS.includes(word) || isForeignTarget(cursor)) return [ruleWith({ action: "unknown" })];
-    if (cursor.takeIf("counter", "log")) continue;
+    if (DIVERSIONS.includes(word)) return [ruleWith({ action: "unknown" })];
+    const target = foreignTarget(cursor);
+    if (target !== undefined) {
+      changes.push(...(FOREIGN_CHANGES.get(target) ?? []));
+      return [ruleWith({ action: FOREIGN_CHANGES.has(target) ? "continue" : actionOfTarget(target) })];
+    }
+    if (cursor.takeIf("counter", "log") ?? takeSetUpdate(cursor)) continue;
     if (cursor.takeIf("notrack")) {
       changes.push(NO_TRACKING);
       continue;
@@ -68,7 +85,7 @@ export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[
       skipUnknown(cursor);
       const skipped = cursor.textSince(start);
       // A mark may be set further on in what was skipped.
-      if (skipped.includes("mark set")) changes.push({ of: "mark", blur: ALL_BITS }, { of: "ctMark", blur: ALL_BITS });
+      if (skipped.includes("mark set")) changes.push(...ANY_MARKS);
       if (cursor.peek() === "vmap") return [ruleWith({ action: "unknown" }, ...found)];
       found.push(notUnderstood(skipped));
     } else if (cursor.takeIf("vmap")) {
@@ -122,11 +139,19 @@ function takeHiddenPayload(cursor: Cursor): Token[] {
   return operator ? [operator, "..."] : ["..."];
 }
 
-/** nft cannot show what a target of iptables does. */
-function isForeignTarget(cursor: Cursor): boolean {
-  const isTarget = cursor.peek() === "xt" && cursor.peek(1) === "target";
-  // An older nft prints a `#` before each such match or target, and the targets have upper-case names.
-  return isTarget || (cursor.peek() === "#" && /^(xt_)?[A-Z]{2}/.test(cursor.peek(1)));
+/** The name of a target of iptables that nft cannot translate, if one comes next. */
+function foreignTarget(cursor: Cursor): string | undefined {
+  if (cursor.peek() === "xt" && cursor.peek(1) === "target") return unquoted(cursor.peek(2));
+  // An older nft prints a `#` before each such match or target, and only targets have upper-case names.
+  return cursor.peek() === "#" ? /^(?:xt_)?([A-Z]{2,})/.exec(cursor.peek(1))?.[1] : undefined;
+}
+
+/** Adding to a set holds no packet up, unless the element has a limit. */
+function takeSetUpdate(cursor: Cursor): boolean {
+  const element = cursor.tokens[cursor.position + 2];
+  const isUpdate = /^(add|update)$/.test(cursor.peek()) && typeof element === "object" && !hasLimit(element);
+  if (isUpdate) cursor.position += 3;
+  return isUpdate;
 }
 
 function skipUnknown(cursor: Cursor): void {
@@ -135,7 +160,7 @@ function skipUnknown(cursor: Cursor): void {
     while (/^(over|burst|packets|\d.*|[km]?bytes.*)$/.test(cursor.peek())) cursor.take();
   } else if (first === "xt") cursor.position += 2;
   else if (first === "vmap") throw malformed();
-  else while (!cursor.isAtEnd && !STATEMENTS.has(cursor.peek()) && !isForeignTarget(cursor)) cursor.take();
+  else while (!cursor.isAtEnd && !STATEMENTS.has(cursor.peek()) && foreignTarget(cursor) === undefined) cursor.take();
 }
 
 /** An answer of one family or protocol limits the rule to that. */

@@ -63,9 +63,14 @@ export function verdictOf(word: Token | undefined, next: Token | undefined): Ver
   return { action: word, target: unquoted(next) };
 }
 
-/** It gives nothing if an element has a limit or a quota of its own, as that matches only at times. */
+/** An element with a limit or a quota of its own matches only at times. */
+export function hasLimit(words: readonly string[]): boolean {
+  return words.some((word) => word === "limit" || word === "quota" || word === "count");
+}
+
+/** It gives nothing if the keys do not tell what matches. */
 export function elementsOf(words: readonly string[]): Element[] | undefined {
-  if (words.includes("limit") || words.includes("quota") || words.includes("count")) return undefined;
+  if (hasLimit(words)) return undefined;
   const pieces: string[][] = [[]];
   for (const word of words) {
     if (word === ",") pieces.push([]);

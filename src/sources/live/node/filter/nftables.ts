@@ -1,7 +1,7 @@
 // Reads the sets and chains that `nft list table` prints. Some images of kube-proxy have an nft without JSON.
 import type { Family } from "../../../../address/ip.ts";
 import { HOOKS, PRIORITIES } from "../../../../resources/node-state/filter.ts";
-import { isInnerChain, isServiceRule, UNREAD_RULES } from "./cluster-chains.ts";
+import { isInnerChain, isServiceChain, UNREAD_RULES } from "./cluster-chains.ts";
 import { parseNFTRule } from "./nft-rule.ts";
 import { type Element, elementsOf, grouped, unquoted, wordsOf } from "./nft-tokens.ts";
 import {
@@ -97,6 +97,7 @@ export class NFTablesParser {
   }
 
   #openChain(name: string): void {
+    if (name === "") throw malformed();
     const chain: OpenChain = { kind: "chain", name, lines: [], hasUnreadRules: false };
     this.#chains.push(chain);
     this.#blocks.push(chain);
@@ -105,9 +106,10 @@ export class NFTablesParser {
   #inChain(chain: OpenChain, line: string): void {
     // A table that iptables could not show has the same chains as one that it could.
     if (isInnerChain(chain.name)) return void (chain.hasUnreadRules = true);
-    if (isServiceRule(chain.name, line)) return;
+    // nft may leave out the comments that tell kube-proxy's rules from others.
+    if (isServiceChain(chain.name)) return;
     const words = wordsOf(detached(line));
-    this.#allowance.spend(1);
+    this.#allowance.spend(1, words.length);
     chain.lines.push(words);
     if (words.at(-1) !== "{") return;
     // The rule jumps to a chain without a name, whose rules follow. No real name has a `#`.
