@@ -4,7 +4,7 @@ import { cniOn } from "../../facts/nodes/agents.ts";
 import type { Carriage, Machine } from "../../facts/nodes/transport.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Link } from "../../resources/node-state/network.ts";
-import { grouped } from "../../util/words.ts";
+import { grouped, quoted } from "../../util/words.ts";
 import type { Fault } from "../fault.ts";
 import { fragmentationNeededFault } from "./firewall.ts";
 
@@ -108,7 +108,7 @@ export function oversizedPods(
     rule: "node-mtu",
     because: `large packets do not fit at node ${node.name}, where the pods have an MTU of ${podMTU}${withTunnel} and ${uplink.name} has ${uplink.mtu}`,
     details: silence
-      ? [`No sender learns of that, as ${silence.place} drops the ICMP message: ${silence.quote}`]
+      ? [`No sender learns of that, as ${silence.place} drops the ICMP message, by ${quoted(silence.quote)}.`]
       : undefined,
     remedy: `Raise the MTU of ${uplink.name} to ${podMTU + overhead} if its network carries that. Otherwise set the CNI's MTU to ${uplink.mtu - overhead}, and recreate the pods.`,
     field: "mtu",

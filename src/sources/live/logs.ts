@@ -13,17 +13,24 @@ import { hasStatus } from "./transport/failures.ts";
 /** What to look for at the end of a log. */
 export interface LogSearch {
   readonly resource: Resource;
-  readonly tailLines: number;
+  /** The limit on bytes cuts off the end, which is the part that matters, so it leaves room for long lines. */
+  readonly limits: { readonly tailLines: string; readonly limitBytes: string };
   /** Gives the object to decode, if the lines hold what it looks for. */
   readonly objectOf: (pod: Named, logEnd: Buffer) => object | undefined;
 }
 
-export const FOR_LOOP: LogSearch = { resource: LoggedLoop, tailLines: 5, objectOf: loggedLoopObject };
+export const FOR_LOOP: LogSearch = {
+  resource: LoggedLoop,
+  limits: { tailLines: "5", limitBytes: "16384" },
+  objectOf: loggedLoopObject,
+};
 /** An agent that fails goes on to print its rules, or the steps of its shutdown. */
-export const FOR_AGENT: LogSearch = { resource: AgentLog, tailLines: 50, objectOf: agentLogObject };
+export const FOR_AGENT: LogSearch = {
+  resource: AgentLog,
+  limits: { tailLines: "50", limitBytes: "131072" },
+  objectOf: agentLogObject,
+};
 
-/** The limit on bytes cuts off the end, which is the part that matters, so it leaves room for long lines. */
-const BYTES_PER_LINE = 4096;
 /** The apiserver has to ask a kubelet, which it may be unable to reach. */
 const TIMEOUTS = { headers: 5000, silence: 5000, total: 10_000 };
 
@@ -31,13 +38,12 @@ const TIMEOUTS = { headers: 5000, silence: 5000, total: 10_000 };
 export async function searchLog(
   api: API,
   log: LogOfRun,
-  { resource, tailLines, objectOf }: LogSearch,
+  { resource, limits, objectOf }: LogSearch,
   decode: Decoder,
 ): Promise<Listing> {
   const { namespace, name, container, isPrevious } = log;
   const nothing: Listing = { resource, objects: [], covers: [] };
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}/log`;
-  const limits = { tailLines: String(tailLines), limitBytes: String(tailLines * BYTES_PER_LINE) };
   const parameters = { container, previous: isPrevious ? "true" : undefined, ...limits };
   try {
     const raw = objectOf(log, await api.bytes(path, { parameters, accept: "*/*", timeouts: TIMEOUTS }));
