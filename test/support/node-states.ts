@@ -26,7 +26,7 @@ export function nodeState(name, options = {}) {
     podRoutes = [`10.244.${n}.5 dev veth${n}`],
     router = ["default via 192.0.2.254 dev eth0"],
   } = options;
-  const { links, rules, sysctls, addresses = [`192.0.2.${n}`], filter, ...network } = options;
+  const { links, rules, sysctls, addresses = [`192.0.2.${n}`], filter, ruleset, ...network } = options;
   const allLinks = { eth0: {}, [`veth${n}`]: { type: "veth" }, ...links };
   const lines = [...router, "192.0.2.0/24 dev eth0", ...podRoutes, ...routes];
   const parsed = lines.map((line) => routeLine(line, line.includes("::") ? "IPv6" : "IPv4"));
@@ -47,7 +47,9 @@ export function nodeState(name, options = {}) {
     },
     filter: options.unreadFilter ? { gap: options.unreadFilter } : nodeFilter(filter),
     services: serviceRules(
-      serviceTable([frontend("10.96.0.5:80/TCP", "10.244.2.5:8080"), frontend("*:30080/TCP", "10.244.2.5:8080")]),
+      serviceTable([frontend("10.96.0.5:80/TCP", "10.244.2.5:8080"), frontend("*:30080/TCP", "10.244.2.5:8080")], {
+        ruleset,
+      }),
     ),
   };
 }

@@ -1,7 +1,7 @@
 // Walks the first packet of a connection through the routes, sysctls and filter chains of the nodes on its way.
 import type { IP } from "../../address/ip.ts";
 import { proxyOn } from "../../facts/nodes/agents.ts";
-import { networkOf } from "../../facts/nodes/state.ts";
+import { networkOf, serviceRulesOf } from "../../facts/nodes/state.ts";
 import {
   type Carriage,
   carriageTo,
@@ -18,6 +18,7 @@ import type { Gap } from "../../model/source.ts";
 import type { Packet } from "../../replay/kernel/packet.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Link } from "../../resources/node-state/network.ts";
+import { socketText } from "../../resources/node-state/service-rules.ts";
 import { present, uniqueBy } from "../../util/collections.ts";
 import type { Fault } from "../fault.ts";
 import { type Port, threatening } from "../leg.ts";
@@ -195,17 +196,46 @@ function pastKernel(stop: Stop, protocol: Flow["protocol"], cluster: Snapshot): 
     translatedFrom: translation?.dialled,
     isMarked: translation?.masquerades ?? false,
   };
+  const reply = replyTo(packet, stop);
   const usesProxy = proxyOn(machine.node, cluster).names.length > 0;
   const target = port === undefined ? to.ip.text : socketText(to.ip, port);
   return [
     path === "forward" && !bridge ? forwardingOff(machine, family, present([inLink, outLink])) : undefined,
     bridge && translation && !translation.masquerades && usesProxy ? bridgeBypass(machine, bridge, family) : undefined,
-    firewallFault(machine.node, packet, `the packets for ${target}`, cluster),
+    // What stops the packet says more than what would stop its reply.
+    firewallFault(machine.node, asIPVSTakesIt(packet, machine.node, cluster), `the packets for ${target}`, cluster) ??
+      (reply && firewallFault(machine.node, reply, `the replies from ${target}`, cluster)),
   ];
 }
 
-function socketText({ family, text }: IP, port: number): string {
-  return family === "IPv6" ? `[${text}]:${port}` : `${text}:${port}`;
+const REVERSED_PATHS = { forward: "forward", input: "output", output: "input" } as const;
+
+/** Undefined where the reply is for an address that this node, or one before it, has put in place of the client's. */
+function replyTo(packet: Packet, { translation }: Stop): Packet | undefined {
+  const { path, protocol, port, source, destination, inLink, outLink } = packet;
+  if (!source || translation?.masquerades) return undefined;
+  const reply = { wasTranslated: translation !== undefined };
+  return {
+    path: REVERSED_PATHS[path],
+    protocol,
+    port,
+    source: destination,
+    destination: source,
+    inLink: outLink,
+    outLink: inLink,
+    reply,
+  };
+}
+
+/** IPVS takes a Service's packet as the node's own, and so it never meets the hook `forward`. Its replies do. */
+function asIPVSTakesIt(packet: Packet, node: Node, cluster: Snapshot): Packet {
+  const { translatedFrom, path } = packet;
+  const rules = serviceRulesOf(node, cluster);
+  const usesIPVS =
+    "tables" in rules && rules.tables.some(({ ruleset, frontends }) => ruleset === "ipvs" && frontends.length > 0);
+  if (!translatedFrom || path !== "forward" || !usesIPVS) return packet;
+  const { ip: destination, port } = translatedFrom;
+  return { ...packet, path: "input", destination, port, outLink: undefined, translatedFrom: undefined };
 }
 
 /** The tunnel's own packets, and the room for large ones. */

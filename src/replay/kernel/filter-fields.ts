@@ -77,14 +77,16 @@ export function readField(field: Field, place: Place, marks: Marks): Reading {
     case "destination":
       return address(destinationAt(place).ip, family);
     case "sourcePort":
-      return hasPorts && !mayBeMasqueraded(place) ? EPHEMERAL_PORT : "unknown";
+      if (!hasPorts || mayBeMasqueraded(place)) return "unknown";
+      return packet.reply ? port(packet.port) : EPHEMERAL_PORT;
     case "port":
-      return hasPorts ? port(destinationAt(place).port) : "unknown";
+      if (!hasPorts) return "unknown";
+      return packet.reply ? EPHEMERAL_PORT : port(destinationAt(place).port);
     case "inLink":
     case "outLink":
       return linkAt(field, place);
     case "tcpFlags":
-      return exactly(TCP_FLAGS.syn);
+      return exactly(packet.reply ? TCP_FLAGS.syn | TCP_FLAGS.ack : TCP_FLAGS.syn);
     case "icmpType":
       return exactly(family === "IPv4" ? 3 : 2);
     case "icmpCode":
@@ -118,7 +120,8 @@ export function readField(field: Field, place: Place, marks: Marks): Reading {
     case "ctPort":
       if (!isPastConntrack(place) || marks.untracked.value === 1n) return "absent";
       // An ICMP error counts as a part of the connection that it is about.
-      return isICMP || marks.untracked.unknown === 1n ? "unknown" : connectionField(field, place, marks);
+      if (isICMP || marks.untracked.unknown === 1n) return "unknown";
+      return packet.reply ? replyField(field, place) : connectionField(field, place, marks);
     case "other":
       return "unknown";
   }
@@ -205,7 +208,8 @@ function connectionState(field: "ctState" | "ctStateAndNAT", place: Place, { unt
   if (untracked.value === 1n) return exactly(CT_STATES.untracked);
   const isICMP = place.packet.protocol === "ICMP";
   // The kernel ties its own ICMP error to a connection before any chain sees it.
-  const state = isICMP ? CT_STATES.related : isPastConntrack(place) ? CT_STATES.new : CT_STATES.invalid;
+  const ofConnection = place.packet.reply ? CT_STATES.established : CT_STATES.new;
+  const state = isICMP ? CT_STATES.related : isPastConntrack(place) ? ofConnection : CT_STATES.invalid;
   const nat = field === "ctState" ? exactly(0) : natBits(place, CT_STATES);
   const tracked = { value: BigInt(state) | nat.value, unknown: nat.unknown };
   return untracked.unknown === 0n ? tracked : either(tracked, exactly(CT_STATES.untracked));
@@ -213,7 +217,7 @@ function connectionState(field: "ctState" | "ctStateAndNAT", place: Place, { unt
 
 function natBits(place: Place, { snat, dnat }: { readonly snat: number; readonly dnat: number }): Bits {
   if (place.packet.protocol === "ICMP") return { value: 0n, unknown: BigInt(snat | dnat) };
-  const translated = isTranslated(place);
+  const translated = place.packet.reply?.wasTranslated ?? isTranslated(place);
   const unknown = (translated === undefined ? dnat : 0) | (mayBeMasqueraded(place) ? snat : 0);
   return { value: BigInt(translated ? dnat : 0), unknown: BigInt(unknown) };
 }
@@ -226,6 +230,14 @@ function connectionField(field: Field, place: Place, marks: Marks): Bits {
   if (field === "ctPort") return packet.protocol === "IPIP" ? exactly(0) : port((packet.translatedFrom ?? packet).port);
   const { value, unknown } = natBits(place, CT_STATUSES);
   return { value, unknown: unknown | NAT_DONE };
+}
+
+/** What the first packet has left in its connection's entry is not carried over. */
+function replyField(field: Field, place: Place): Reading {
+  if (field === "ctDirection") return exactly(1);
+  if (field !== "ctStatus") return "unknown";
+  const { value, unknown } = natBits(place, CT_STATUSES);
+  return { value: value | BigInt(CT_STATUSES["seen-reply"] | CT_STATUSES.confirmed), unknown: unknown | NAT_DONE };
 }
 
 /** What is known of a number that is one of these two. */

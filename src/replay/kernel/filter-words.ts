@@ -1,5 +1,5 @@
 // The numbers behind the words in a rule. Whether a program prints a word or its number depends on its release.
-import { parseIP, toNumber, type Family } from "../../address/ip.ts";
+import { type Family, parseIP, toNumber } from "../../address/ip.ts";
 import { parseCIDROrIP, parseSpan } from "../../address/span.ts";
 import type { Field } from "../../resources/node-state/filter.ts";
 
@@ -33,7 +33,7 @@ const NAMES: Partial<Record<Field, Words>> = {
   destinationType: ADDRESS_TYPES,
   destinationTypeOnLink: ADDRESS_TYPES,
   hasWayBack: { missing: 0, exists: 1 },
-  ctDirection: { original: 0 },
+  ctDirection: { original: 0, reply: 1 },
 };
 
 const FLAGS: Partial<Record<Field, Words>> = {

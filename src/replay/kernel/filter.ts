@@ -58,6 +58,8 @@ export function walkFilter(
   let doubt: Doubt | undefined;
   for (const { table, chain, hook, priority } of baseChains(tables, packet)) {
     const place = { packet, addresses, hook, priority };
+    // Only the first packet of a connection meets the chains of NAT.
+    if (chain.isNAT && packet.reply) continue;
     if (isTranslated(place) !== false) {
       // The first translation at a hook ends all of its chains of NAT.
       if (chain.isNAT && hook !== "postrouting") continue;

@@ -98,6 +98,16 @@ describe("a trace through nodes that were read", () => {
       "reaches",
       /on its nodes/,
     ],
+    "a rule that drops replies by their port": [
+      readCluster({ n1: iptables("-A FORWARD -p tcp -m tcp --sport 8080 --tcp-flags SYN,ACK SYN,ACK -j DROP") }),
+      "blocked",
+      /^node n1 drops the replies from 10\.244\.2\.5:8080/,
+    ],
+    "a rule on forwarded packets that IPVS passes by": [
+      readCluster({ n1: { ...iptables("-A FORWARD -m conntrack --ctstate NEW -j DROP"), ruleset: "ipvs" } }),
+      "reaches",
+      /on its nodes/,
+    ],
     "a rule that is not understood": [
       readCluster({ n2: iptables("-A FORWARD -m set --match-set bad src -j DROP") }),
       "unknown",
