@@ -51,7 +51,8 @@ function discrepancy(machine: Machine, faults: readonly RouteFault[]): Discrepan
   const [same, ...others] = groupBy(worstFirst, ({ reported }) => reported);
   if (!same) return undefined;
   const [first] = same;
-  const also = same.length > 1 ? [`the same holds for ${listed(same.slice(1).map(({ what }) => what))}`] : [];
+  const also =
+    same.length > 1 ? [`the packets for ${listed(same.slice(1).map(({ what }) => what))} fare the same`] : [];
   const evidence = [
     `the computed route is ${first.computed}`,
     ...(first.policyRule ? [`the policy rule ${quoted(first.policyRule)} chooses that table`] : []),

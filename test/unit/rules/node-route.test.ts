@@ -27,7 +27,7 @@ describeRule("node-route", {
     ],
     "a VPN's route over the pods and the Services": [
       readCluster({ n1: withVPN(["10.0.0.0/8 via 10.8.0.1 dev tun0"]) }),
-      toN2("error", /into tun0[^]*the same holds for the Services/),
+      toN2("error", /into tun0[^]*the Services fare the same/),
     ],
     "a bridge of Docker whose subnet covers them": [
       readCluster({ n1: { links: { docker0: { type: "bridge" } }, routes: ["10.244.0.0/16 dev docker0"] } }),
