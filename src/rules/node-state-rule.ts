@@ -42,7 +42,7 @@ export function onNode({ node }: Machine, first: Fault, others: readonly Fault[]
     others.length > MAX_FURTHER_FAULTS ? [`${others.length - MAX_FURTHER_FAULTS} more faults of this kind`] : [];
   return {
     message: sentence(first.because),
-    remedy: first.remedy ?? "",
+    remedy: first.remedy,
     evidence: [...evidence, ...others.slice(0, MAX_FURTHER_FAULTS).map(({ because }) => because), ...more],
     rereads: [{ ...NodeState.ref, name: node.name }],
     disputed: [first, ...others].flatMap(({ disputed, because }) => disputed ?? because),

@@ -16,6 +16,7 @@ import {
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
 import type { Packet } from "../../replay/kernel/packet.ts";
+import { replyTo } from "../../replay/kernel/packet.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Link } from "../../resources/node-state/network.ts";
 import { socketText } from "../../resources/node-state/service-rules.ts";
@@ -116,11 +117,11 @@ const FULL = 0.99;
 function passageAt(stop: Stop, protocol: Flow["protocol"], cluster: Snapshot): Passage {
   const { machine, path, from, to } = stop;
   const { node } = machine;
-  const onward = path === "input" ? undefined : routeFault(machine, destinationOf(to, from.ip), cluster);
+  const onward = path === "input" ? undefined : routeFault(machine, destinationOf(to, from.ip, node), cluster);
   const back =
     path === "output" || !from.ip
       ? undefined
-      : routeFault(machine, destinationOf({ ...from, ip: from.ip }, to.ip), cluster);
+      : routeFault(machine, destinationOf({ ...from, ip: from.ip }, to.ip, node), cluster);
   const routes = [
     onward,
     back && "because" in back ? { ...back, because: `the replies are lost, as ${back.because}` } : back,
@@ -152,7 +153,8 @@ function passageAt(stop: Stop, protocol: Flow["protocol"], cluster: Snapshot): P
 
 type Outcome = Fault | Gap | undefined;
 
-function destinationOf({ node, ip, isPod }: Flow["to"], source: IP | undefined): Destination {
+function destinationOf({ node, ip, isPod }: Flow["to"], source: IP | undefined, sender: Node): Destination {
+  if (isPod && node?.name === sender.name) return { ip, source, owner: node, isPod, what: `its pod at ${ip.text}` };
   const ofNode = node && (isPod ? `the pods of ${node.name}` : `node ${node.name}`);
   return { ip, source, owner: node, isPod, what: ofNode ?? ip.text };
 }
@@ -196,7 +198,8 @@ function pastKernel(stop: Stop, protocol: Flow["protocol"], cluster: Snapshot): 
     translatedFrom: translation?.dialled,
     isMarked: translation?.masquerades ?? false,
   };
-  const reply = replyTo(packet, stop);
+  // After masquerading, the reply is for an address that the node has picked.
+  const reply = translation?.masquerades ? undefined : replyTo(packet);
   const usesProxy = proxyOn(machine.node, cluster).names.length > 0;
   const target = port === undefined ? to.ip.text : socketText(to.ip, port);
   return [
@@ -206,25 +209,6 @@ function pastKernel(stop: Stop, protocol: Flow["protocol"], cluster: Snapshot): 
     firewallFault(machine.node, asIPVSTakesIt(packet, machine.node, cluster), `the packets for ${target}`, cluster) ??
       (reply && firewallFault(machine.node, reply, `the replies from ${target}`, cluster)),
   ];
-}
-
-const REVERSED_PATHS = { forward: "forward", input: "output", output: "input" } as const;
-
-/** Undefined where the reply is for an address that this node, or one before it, has put in place of the client's. */
-function replyTo(packet: Packet, { translation }: Stop): Packet | undefined {
-  const { path, protocol, port, source, destination, inLink, outLink } = packet;
-  if (!source || translation?.masquerades) return undefined;
-  const reply = { wasTranslated: translation !== undefined };
-  return {
-    path: REVERSED_PATHS[path],
-    protocol,
-    port,
-    source: destination,
-    destination: source,
-    inLink: outLink,
-    outLink: inLink,
-    reply,
-  };
 }
 
 /** IPVS takes a Service's packet as the node's own, and so it never meets the hook `forward`. Its replies do. */
@@ -256,7 +240,7 @@ export function tunnelFaults(
   cluster: Snapshot,
 ): (FirewallFault | Gap | undefined)[] {
   const own = peer && underlayAddress(node, peer.family);
-  if (!tunnel || own?.family !== peer?.family || !own || !peer) return [];
+  if (!tunnel || !peer || own?.family !== peer.family) return [];
   const { protocol, port } = tunnel;
   const packets: Packet[] = [
     { path: "input", protocol, port, source: peer, destination: own, inLink: uplink?.name },

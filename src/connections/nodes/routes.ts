@@ -1,6 +1,6 @@
 // A node's route to some pods or Services leads nowhere, is missing, or leads to something that is no part of the cluster.
 import { type CIDR, contains } from "../../address/cidr.ts";
-import { holdsIP, type IP } from "../../address/ip.ts";
+import { holdsIP, type IP, texts } from "../../address/ip.ts";
 import { isWithin } from "../../address/span.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
@@ -47,7 +47,7 @@ export interface RouteFault extends Fault, Pick<Destination, "what" | "owner" | 
   readonly computed: string;
 }
 
-type Trouble = "leads nowhere" | "missing" | "foreign" | "other node" | "unseen";
+type Trouble = "leads nowhere" | "missing" | "foreign" | "other machine" | "unseen";
 
 interface Judged {
   readonly choice: Choice;
@@ -103,14 +103,15 @@ function toOthers(route: KernelRoute, link: Link, machine: Machine, to: Destinat
   const { owner, ip } = to;
   const range = owner && ownRanges(owner, cluster).find((cidr) => contains(cidr, ip));
   const isOwnRoute = range !== undefined && isWithin(route.cidr, range);
-  if (isOwnRoute && owner && isByOtherNode(route, machine, owner, cluster)) return { trouble: "other node" };
+  const detour = isOwnRoute && owner ? byOtherMachine(route, machine, owner, cluster) : undefined;
+  if (detour) return detour;
   if (isOfCNI(link) && (link.type !== "bridge" || !isOwnRoute || route.gateway)) return undefined;
   if (!leadsToNodes(link, machine, to, cluster)) {
     if (!route.gateway || isVPN(link)) return { trouble: "foreign" };
     // A second network can carry the pods, but then its route is no wider than their range.
     if (route.cidr.length > 0 && isWiderThanPods(route.cidr, cluster)) return { trouble: "foreign", isDoubtful: true };
   }
-  if (!range || !owner) return undefined;
+  if (!range) return undefined;
   if (!isOwnRoute && installsRoutes(machine, owner, ip, cluster)) return { trouble: "missing" };
   // The node asks its own network for that address, which only a proxy for ARP would answer.
   return !route.gateway && route.cidr.length > 0 && !isVPN(link) ? { trouble: "foreign", isDoubtful: true } : undefined;
@@ -124,15 +125,13 @@ function isVPN({ type }: Link): boolean {
 function leadsToNodes(link: Link, machine: Machine, { owner, ip }: Destination, cluster: Snapshot): boolean {
   const peer =
     owner ?? podRanges(cluster).find((range) => range.owner.name !== machine.node.name)?.owner ?? machine.node;
-  return linkTowards(machine, underlayAddress(peer, ip.family)) === link || routerLinks(machine, cluster).has(link);
+  const leadsToRouter = !isVPN(link) && defaultRoutes(machine, cluster).some((route) => route.link === link.name);
+  return leadsToRouter || linkTowards(machine, underlayAddress(peer, ip.family)) === link;
 }
 
-const routerLinks = oncePerObject(({ network, links }: Machine) => {
-  const defaults = network.routes.filter(
-    ({ cidr, table, gateway }) => cidr.length === 0 && table === undefined && gateway,
-  );
-  return new Set(present(defaults.map(({ link }) => links.get(link))).filter((link) => !isVPN(link)));
-});
+const defaultRoutes = oncePerObject(({ network }: Machine) =>
+  network.routes.filter(({ cidr, table, gateway }) => cidr.length === 0 && table === undefined && gateway),
+);
 
 /** The usual sizes of a cluster's range, for when that is unknown. */
 const USUAL_LENGTHS = { IPv4: 16, IPv6: 48 };
@@ -149,9 +148,18 @@ function routesDirectly({ node }: Machine, cluster: Snapshot): boolean {
   return cniOn(node, cluster).names.some((name) => DIRECT_ROUTERS.includes(name));
 }
 
-function isByOtherNode({ gateway }: KernelRoute, machine: Machine, owner: Node, cluster: Snapshot): boolean {
-  if (!gateway || holdsIP(owner.addresses, gateway) || !routesDirectly(machine, cluster)) return false;
-  return nodesListing(gateway, cluster).length > 0;
+/** The route to a node's own range names a machine that is neither that node nor the usual router. */
+function byOtherMachine({ gateway, link }: KernelRoute, machine: Machine, owner: Node, cluster: Snapshot): Finding {
+  const held = machineOf(owner, cluster)?.network.addresses ?? [];
+  if (!gateway || holdsIP(owner.addresses, gateway) || texts(held).includes(gateway.text)) return undefined;
+  if (routesDirectly(machine, cluster) && nodesListing(gateway, cluster).length > 0)
+    return { trouble: "other machine" };
+  // Only for a neighbour is no machine needed in between. Kilo leads all traffic of a site through one of its nodes.
+  const peer = underlayAddress(owner, gateway.family);
+  const toOwner = peer && machine.tables.search(peer).usual.route;
+  const isNeighbour = toOwner?.link === link && !toOwner?.gateway && !owner.annotationDomains.includes("kilo.squat.ai");
+  const isRouter = defaultRoutes(machine, cluster).some((route) => route.gateway?.text === gateway.text);
+  return isNeighbour && !isRouter && held.length > 0 ? { trouble: "other machine", isDoubtful: true } : undefined;
 }
 
 /** The tunnels that get a route for each other node, by the family that they carry. */
@@ -257,10 +265,12 @@ function wordsFor(
             ? "Recreate the pod, as its own route is gone."
             : restore,
       };
-    case "other node":
+    case "other machine":
       return {
-        because: `node ${name} ${sends} the packets for ${what} to another node, by its route ${quote}`,
-        remedy: restore,
+        because: `node ${name} ${sends} the packets for ${what} to another machine, by its route ${quote}`,
+        remedy: isSure
+          ? restore
+          : `On ${name}, delete that route unless the machine passes them on to ${to.owner?.name ?? ""}.`,
       };
     case "foreign":
       return {

@@ -1,4 +1,4 @@
-// What is wrong inside a node for any pod, rather than for one connection. Rules and verdicts use it.
+// What is wrong inside a node for any pod, rather than for one connection. sweep-firewall.ts has the filter chains.
 import { CIDRMap } from "../../address/cidr-map.ts";
 import { type Family, fromNumber, type IP, parsedIPs } from "../../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
@@ -7,25 +7,19 @@ import {
   addressIn,
   carriagesFrom,
   doorsOf,
-  linkTowards,
   type Machine,
   ownDataPath,
   type PodRange,
   podRanges,
-  underlayAddress,
 } from "../../facts/nodes/transport.ts";
 import { podsOnNode } from "../../facts/pods/on-node.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap } from "../../model/source.ts";
-import type { Packet } from "../../replay/kernel/packet.ts";
-import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
-import { isReadyMachine, KUBELET_PORT, Node } from "../../resources/core/node.ts";
+import { Node } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { indexBy, present, spreadSample, unique, uniqueBy } from "../../util/collections.ts";
-import { firewallFault, type FirewallFault } from "./firewall.ts";
+import { present, unique, uniqueBy } from "../../util/collections.ts";
 import { bridgeBypass, forwardingOff, oversizedPods, type SettingFault, strictReversePath } from "./kernel-settings.ts";
-import { tunnelFaults } from "./passage.ts";
 import { type Destination, routeFault, type RouteFault } from "./routes.ts";
 
 /** What one kind of check has found on a node, and why it may have missed more. */
@@ -34,7 +28,9 @@ export interface Survey<T> {
   readonly gap?: Gap;
 }
 
-function surveyOf<T extends { readonly because: string }>(outcomes: readonly (T | Gap | undefined)[]): Survey<T> {
+export function surveyOf<T extends { readonly because: string }>(
+  outcomes: readonly (T | Gap | undefined)[],
+): Survey<T> {
   const found = present(outcomes);
   const faults = found.filter((each): each is T => "because" in each);
   return { faults: uniqueBy(faults, ({ because }) => because), gap: found.find((each): each is Gap => "code" in each) };
@@ -90,16 +86,13 @@ export const surveyRoutes = oncePerObject((machine: Machine, cluster): Survey<Ro
 });
 
 /** Where another data path may carry the pods' packets, what would stop them in the kernel proves nothing. */
-function unlessBypassed<T extends object>(
+export function unlessBypassed<T extends object>(
   outcome: T | undefined,
   machine: Machine,
   cluster: Snapshot,
 ): T | Gap | undefined {
   const agent = outcome && ownDataPath(machine, cluster);
-  return agent === undefined ? outcome : bypassGap(agent);
-}
-
-export function bypassGap(agent: string): Gap {
+  if (agent === undefined) return outcome;
   return {
     code: "not-applicable",
     reason: `${agent} can forward the pods' packets past the kernel's settings and chains`,
@@ -132,93 +125,3 @@ export const surveyMTU = oncePerObject((machine: Machine, cluster): Survey<Setti
   const ways = carriagesFrom(machine, cluster).filter(({ owner, ip }) => !hasWrongRoute(owner, ip));
   return surveyOf(ways.map((way) => largest && oversizedPods(machine, largest.link, way, way.ip.family, cluster)));
 });
-
-/** A pod's address, with a port at which it serves. */
-type Served = Pick<Packet, "destination" | "port" | "protocol"> & { readonly nodeName: string };
-
-const servedByNode = oncePerSnapshot((cluster) => {
-  const endpoints = cluster.all(EndpointSlice).flatMap((slice) => slice.endpoints.filter(({ isReady }) => isReady));
-  const served = endpoints.flatMap(({ address: { ip }, ports = [], nodeName = "" }) =>
-    ports.flatMap(({ number, protocol }): Served[] => {
-      const isKnown = protocol === "TCP" || protocol === "UDP" || protocol === "SCTP";
-      return ip && number !== undefined && isKnown ? [{ destination: ip, port: number, protocol, nodeName }] : [];
-    }),
-  );
-  return indexBy(served, ({ nodeName }) => [nodeName]);
-});
-
-/** Enough for the ports of a node's pods, and few enough for a thousand nodes. */
-const MAX_PACKETS = 50;
-const MAX_PEERS = 3;
-
-/** The Services' backends on a node, or else a common port of one of its pods. */
-function servedOn(node: Node, fallback: IP, cluster: Snapshot): Omit<Served, "nodeName">[] {
-  const ofNode = new Set(node.addresses.map(({ text }) => text));
-  const all = (servedByNode(cluster).get(node.name) ?? []).filter(
-    ({ destination: { family, text } }) => family === fallback.family && !ofNode.has(text),
-  );
-  return all.length > 0 ? spreadSample(all, MAX_PACKETS) : [{ destination: fallback, port: 80, protocol: "TCP" }];
-}
-
-export const surveyFirewall = oncePerObject((machine: Machine, cluster): Survey<FirewallFault> => {
-  const { node } = machine;
-  const stops = (packet: Packet, what: string): FirewallFault | Gap | undefined =>
-    firewallFault(node, packet, what, cluster);
-  const forwards = (source: IP, to: Omit<Served, "nodeName">, what: string): FirewallFault | Gap | undefined => {
-    const [inLink, outLink] = [source, to.destination].map((ip) => linkTowards(machine, ip)?.name);
-    // A pod that has just gone, or a wrong route, leaves the packet no interface.
-    if (inLink === undefined || outLink === undefined || inLink === outLink) return undefined;
-    return unlessBypassed(
-      stops({ ...to, path: "forward", source, inLink, outLink, isMarked: false }, what),
-      machine,
-      cluster,
-    );
-  };
-
-  const ofWays = carriagesFrom(machine, cluster).flatMap((way) => {
-    const { owner, ip } = way;
-    const door = doorsOf(machine, cluster).find((each) => each.ip.family === ip.family);
-    const theirs = servedOn(owner, ip, cluster);
-    const inward = door
-      ? servedOn(node, door.ip, cluster).map((to) =>
-          forwards(theirs[0]?.destination ?? ip, to, "the packets for its pods"),
-        )
-      : [];
-    const outward = door ? theirs.map((to) => forwards(door.ip, to, "its pods' packets for other nodes")) : [];
-    return [...inward, ...outward, ...tunnelFaults(machine, way, cluster)];
-  });
-  // Without another node, the pods still have to reach each other.
-  const [first, ...others] = doorsOf(machine, cluster);
-  const second = others.find(({ ip }) => ip.family === first?.ip.family);
-  const within =
-    first && second && ofWays.length === 0
-      ? servedOn(node, first.ip, cluster).map((to) => forwards(second.ip, to, "the packets between its pods"))
-      : [];
-  return surveyOf([...ofWays, ...within, closedKubelet(machine, cluster)]);
-});
-
-const peersOfKubelets = oncePerSnapshot((cluster) => {
-  const nodes = cluster.all(Node).filter(isReadyMachine);
-  const ofControlPlane = nodes.filter(({ labels }) => labels["node-role.kubernetes.io/control-plane"] !== undefined);
-  return unique([...ofControlPlane.slice(0, MAX_PEERS), ...spreadSample(nodes, MAX_PEERS)]);
-});
-
-/** A port that is open only to some nodes has been narrowed on purpose. */
-function closedKubelet(machine: Machine, cluster: Snapshot): FirewallFault | Gap | undefined {
-  const { node } = machine;
-  const destination = underlayAddress(node, "IPv4");
-  const outcomes = peersOfKubelets(cluster).flatMap((peer) => {
-    const source = underlayAddress(peer, "IPv4");
-    if (peer.name === node.name || !destination || source?.family !== destination.family) return [];
-    const packet: Packet = {
-      path: "input",
-      protocol: "TCP",
-      port: KUBELET_PORT,
-      source,
-      destination,
-      inLink: linkTowards(machine, source)?.name,
-    };
-    return [firewallFault(node, packet, `the other nodes' packets for its kubelet (TCP ${KUBELET_PORT})`, cluster)];
-  });
-  return outcomes.includes(undefined) ? undefined : (outcomes.find((each) => each && "code" in each) ?? outcomes[0]);
-}

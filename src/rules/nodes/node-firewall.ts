@@ -1,4 +1,4 @@
-import { surveyFirewall } from "../../connections/nodes/sweep.ts";
+import { surveyFirewall } from "../../connections/nodes/sweep-firewall.ts";
 import { POD_RANGE_EVIDENCE, SLICES_FOR_NODES } from "../../inputs/node-state.ts";
 import { CLUSTER_CIDR_EVIDENCE } from "../../inputs/ranges.ts";
 import { uniqueBy } from "../../util/collections.ts";

@@ -1,5 +1,6 @@
 import { nftTable, savedTable } from "../../support/node-filter.ts";
 import { flannelCluster, readCluster } from "../../support/node-states.ts";
+import { flannelNode } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
 const iptables = (...lines) => ({ filter: { iptables: savedTable(lines) } });
@@ -25,6 +26,17 @@ describeRule("node-firewall", {
     "a rule for what the node's own pods send": [
       readCluster({ n2: iptables("-A FORWARD -s 10.244.2.0/24 -j DROP") }),
       onN2(/its pods' packets for other nodes/),
+    ],
+    "a rule for the pods of a third node": [
+      readCluster({
+        n2: iptables("-A FORWARD -d 10.244.3.0/24 -j DROP"),
+        more: [flannelNode("n3", ["10.244.3.0/24"])],
+      }),
+      onN2(/-d 10\.244\.3\.0\/24/),
+    ],
+    "a rule for their replies": [
+      readCluster({ n2: iptables("-A FORWARD -p tcp -m tcp --sport 8080 -j DROP") }),
+      onN2(/drops the replies/),
     ],
     "the tunnel's port": [
       flannelCluster({ n2: iptables("-A INPUT -p udp -m udp --dport 8472 -j DROP") }),

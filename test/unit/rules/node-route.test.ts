@@ -81,7 +81,11 @@ describeRule("node-route", {
     ],
     "a direct route to the wrong node": [
       readCluster({ cni: "kindnet", n1: { routes: ["10.244.2.0/24 via 192.0.2.1 dev eth0"] }, n2: direct }),
-      toN2("error", /to another node/),
+      toN2("error", /to another machine/),
+    ],
+    "a route by a machine that is neither that node nor the router": [
+      readCluster({ n1: { routes: ["10.244.2.0/24 via 192.0.2.99 dev eth0"] } }),
+      toN2("warning", /may send the packets for the pods of n2 to another machine/),
     ],
     "a node without any route there": [
       readCluster({ n1: { router: [] } }),
@@ -112,6 +116,10 @@ describeRule("node-route", {
       }),
       { args: ["--skip-rule=pod-host-ip,pod-host-network-ip"] },
     ],
+    "a route by the router, or by another address of that node": readCluster({
+      n1: { routes: ["10.244.2.0/24 via 192.0.2.77 dev eth0"] },
+      n2: { routes: ["10.244.1.0/24 via 192.0.2.254 dev eth0"], addresses: ["192.0.2.2", "192.0.2.77"] },
+    }),
     "a second network that carries the pods": readCluster({
       n1: { links: { eth1: {} }, routes: ["10.244.0.0/16 via 198.51.100.1 dev eth1"] },
     }),

@@ -63,15 +63,15 @@ export async function streamFrom(
   const finished = new Promise<number | undefined>((resolve, reject) => {
     timer = setTimeout(() => reject(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
     const streamTo = (take: Output["onOutput"]): Writable => {
-      const write = (piece: Buffer, _: unknown, done: (error?: Error) => void): void => {
+      const write = (piece: Buffer, _: unknown, done: () => void): void => {
         size += piece.length;
         try {
           if (size > maxBytes) throw new OutputTooLong(maxBytes);
           take(piece);
         } catch (error) {
           // The next message can be the command's success, which must not get ahead of this.
-          reject(error as Error);
-          return done(error as Error);
+          reject(error instanceof Error ? error : new Error(String(error)));
+          socket?.terminate();
         }
         done();
       };

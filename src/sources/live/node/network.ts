@@ -106,29 +106,22 @@ export class NetworkReader implements LineSink {
     this.#isBigEndian = isBigEndian;
   }
 
+  /** By the heading of their section. */
+  readonly #readers = new Map<string, (line: string) => void>([
+    ["sysctls", (line) => this.#sysctl(line)],
+    ["links", (line) => this.#link(line)],
+    ["fib_trie", (line) => this.#trieLine(line)],
+    ["route", (line) => this.#procRoute(routeRow(line, this.#isBigEndian))],
+    ["ipv6_route", (line) => this.#procRoute(ipv6RouteRow(line))],
+    ["if_inet6", (line) => this.#address(ipv6AddressRow(line)?.ip.text)],
+    ["rules", (line) => addTo(this.#routes[this.#family].rules, ruleLine(line))],
+    ["routes", (line) => addTo(this.#routes[this.#family].ofIP, routeLine(line, this.#family))],
+    ["tunnels", (line) => this.#tunnelPort(line)],
+  ]);
+
   line(line: string): void {
-    if (line.startsWith("== ")) return this.#start(line);
-    const routes = this.#routes[this.#family];
-    switch (this.#section) {
-      case "sysctls":
-        return this.#sysctl(line);
-      case "links":
-        return this.#link(line);
-      case "fib_trie":
-        return this.#trieLine(line);
-      case "route":
-        return this.#procRoute(routeRow(line, this.#isBigEndian));
-      case "ipv6_route":
-        return this.#procRoute(ipv6RouteRow(line));
-      case "if_inet6":
-        return this.#address(ipv6AddressRow(line)?.ip.text);
-      case "rules":
-        return addTo(routes.rules, ruleLine(line));
-      case "routes":
-        return addTo(routes.ofIP, routeLine(line, this.#family));
-      case "tunnels":
-        return this.#tunnelPort(line);
-    }
+    if (line.startsWith("== ")) this.#start(line);
+    else this.#readers.get(this.#section)?.(line);
   }
 
   result(): NetworkReading {
@@ -184,7 +177,8 @@ export class NetworkReader implements LineSink {
   #trieLine(line: string): void {
     const entry = this.#trieEntry(line);
     const type = entry && TRIE_TYPES.get(entry.type);
-    if (!entry || !type) return this.#address(ownAddressIn(entry)?.text);
+    this.#address(ownAddressIn(entry)?.text);
+    if (!entry || !type) return;
     const { table, cidr } = entry;
     if (/^\d+$/.test(table)) this.#routes.IPv4.ofProc.push({ cidr: cidr.text, type, table });
     else if (type === "throw") this.#thrown.add(cidr.text);
