@@ -6,6 +6,7 @@ import { benchContexts } from "./contexts.ts";
 import { benchCosts } from "./costs.ts";
 import { benchFiles } from "./files.ts";
 import { benchNetworks } from "./networks.ts";
+import { benchNodeRules } from "./node-rules.ts";
 import { benchReports } from "./reports.ts";
 import { benchWatch } from "./watch.ts";
 
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, (nodeCount?: number, titles?: RegExp) => Promis
   costs: benchCosts,
   watch: benchWatch,
   networks: benchNetworks,
+  "node-rules": benchNodeRules,
   contexts: benchContexts,
   files: benchFiles,
   reports: benchReports,

@@ -62,9 +62,12 @@ export async function medianCosts(contenders: readonly Contender[]): Promise<Map
   );
 }
 
+export function rounded(figure: number = NaN): number | string {
+  return Number(figure.toPrecision(3)) || "-";
+}
+
 /** Prints those medians. */
 export async function compare(contenders: readonly Contender[]): Promise<void> {
-  const rounded = (figure: number = NaN): number | string => Number(figure.toPrecision(3)) || "-";
   const rows = [...(await medianCosts(contenders))].map(([name, cost]): [string, object] => [
     name,
     { "wall s": rounded(cost.wallSeconds), "CPU s": rounded(cost.cpuSeconds), "peak MB": rounded(cost.peakMB) },

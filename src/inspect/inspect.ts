@@ -5,6 +5,7 @@ import { inputsOf, type Rule } from "../rules/rule.ts";
 import type { Time } from "../util/time.ts";
 import { requireSavedAnswers, unusedFlagNotes } from "./asked-kubelets.ts";
 import { readAgain } from "./collect/confirm.ts";
+import { type Claim, disputedRules } from "./collect/disputed-rules.ts";
 import { type ViewOptions, withViews } from "./collect/exec-views.ts";
 import { collect } from "./collect/index.ts";
 import { mayBeLag, needsConfirming } from "./evaluate/confirmation.ts";
@@ -51,7 +52,7 @@ export async function inspect(source: Source, given: InspectOptions): Promise<In
   if (!isCluster(source)) return { ...first, isTimeInferred, omissions };
 
   const second = await confirm(source, first, evaluateOptions);
-  const isThirdReadDue = [...second.causes.keys()].some(mayBeLag);
+  const isThirdReadDue = claimsOf(second, evaluateOptions).some(mayBeLag);
   const confirmed = isThirdReadDue ? await confirm(source, second, evaluateOptions) : second;
   const notes = [...confirmed.report.notes, ...(kubelet ? unusedFlagNotes(cluster) : [])];
   return { ...confirmed, report: { ...confirmed.report, notes }, isTimeInferred, omissions };
@@ -87,15 +88,19 @@ function evaluateOptionsOf(source: Source, options: InspectOptions): EvaluateOpt
   };
 }
 
+function claimsOf({ causes, cluster }: Evaluation, { scope }: EvaluateOptions): Claim[] {
+  return [...[...causes.keys()].filter(needsConfirming), ...disputedRules(cluster, scope)];
+}
+
 async function confirm(source: Source, first: Evaluation, options: EvaluateOptions): Promise<Evaluation> {
   const findings = [...first.causes.keys()];
-  const doubtful = findings.filter(needsConfirming);
+  const doubtful = claimsOf(first, options);
   if (doubtful.length === 0) return first;
   const listings = await readAgain(source, doubtful, { cluster: first.cluster, scope: options.scope });
   // A forbidden read was forbidden the first time too, so no finding rests on it.
   const failures = listings.flatMap(({ gap }) => (gap?.code === "failed" ? gap : []));
   const unconfirmed = failures.map((gap) => ({ ...gap, reason: `findings could not be confirmed: ${gap.reason}` }));
-  const disputedBefore = new Set(findings.flatMap(({ disputed = [] }) => disputed));
+  const disputedBefore = new Set([...findings, ...doubtful].flatMap(({ disputed = [] }) => disputed));
   const cluster = first.cluster
     .replacing([], { ...first.cluster.supplied, disputedBefore })
     .with(listings.filter(({ gap }) => !gap))

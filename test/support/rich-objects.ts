@@ -213,7 +213,7 @@ export const RICH_OBJECTS = [
     "web",
     [
       { ...endpoint("10.244.1.5", "web", { ready: false }), targetRef: { kind: "Pod", name: "web", uid: "u1" } },
-      "10.244.1.9",
+      { addresses: ["10.244.1.9"], hints: { forZones: [{ name: "a" }], forNodes: [{ name: "n1" }] } },
       { addresses: ["10.244.1.10"], nodeName: "n1", conditions: { ready: false, serving: true, terminating: true } },
     ],
     {

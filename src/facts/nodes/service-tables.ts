@@ -1,7 +1,7 @@
 // Which of a node's tables decide where its connections to Services go.
 import type { Family } from "../../address/ip.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isReadFailure } from "../../model/source.ts";
+import type { Gap } from "../../model/source.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Pod } from "../../resources/core/pod.ts";
@@ -14,7 +14,7 @@ import { networkOf, serviceRulesOf } from "./state.ts";
 export interface ServiceTables {
   /** Cilium translates an address before kube-proxy's rules can. */
   readonly ofCilium?: ServiceTable;
-  /** The largest comes first. There are several if another mode, or the other backend of iptables, has left some behind. */
+  /** The one in use comes first, as far as its hooks and its size tell. There are several if another mode, or the other backend of iptables, has left some behind. */
   readonly ofProxy: readonly ServiceTable[];
   /** Why it proves nothing if kube-proxy's tables lack a Service, or differ from it. */
   readonly doubt?: Gap;
@@ -31,7 +31,6 @@ export const serviceTablesOn = oncePerObject((node: Node, cluster): Record<Famil
   return rules.gap ?? { IPv4: tablesOf("IPv4", rules, node, cluster), IPv6: tablesOf("IPv6", rules, node, cluster) };
 });
 
-/** A pod that is not ready is left to the rule on agents. */
 export function agentPodOn(node: Node, agent: string, cluster: Snapshot): Pod | undefined {
   return agentPodsOn(node, cluster).find(({ name, pod }) => name === agent && pod.hasRunningContainer)?.pod;
 }
@@ -45,13 +44,11 @@ function tablesOf(family: Family, rules: ServiceRules, node: Node, cluster: Snap
   const ofProxy = all
     // Other programs use IPVS too, such as kube-vip and kube-router.
     .filter(({ ruleset }) => ruleset !== "cilium" && (ruleset !== "ipvs" || hasProxyPod))
-    .sort((a, b) => b.frontends.length - a.frontends.length);
+    .sort((a, b) => a.cuts.length - b.cuts.length || b.frontends.length - a.frontends.length);
   const isSure = hasProxyPod && ofProxy.length > 0;
   const unread = rules.unread.filter((each) => (each.family ?? family) === family);
   // kube-proxy's image has the program for the mode that it runs in, so a program that is missing hides none of its rules.
-  const hiding = unread.find(
-    ({ ruleset, gap }) => !isSure || isReadFailure(gap) || ruleset === "cilium" || ruleset === "ipvs",
-  );
+  const hiding = unread.find(({ ruleset, gap }) => !isSure || gap.code !== "not-applicable" || ruleset === "cilium");
   const doubt = replacement(node, hasProxyPod, cluster) ?? hiding?.gap;
   if (doubt ?? ofProxy.length > 0) return { ofCilium, ofProxy, doubt, needsNoProxy: false };
   if (!hasProxyPod) return { ofProxy, doubt: NO_PROXY, needsNoProxy: false };

@@ -1,7 +1,8 @@
 // Compares where a node sends the connections to a Service with where its EndpointSlices say that they should go.
 import { type Family, parsedIPs } from "../../address/ip.ts";
+import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Gap } from "../../model/source.ts";
+import type { Gap, Place } from "../../model/source.ts";
 import {
   type Backend,
   type Choice,
@@ -10,7 +11,7 @@ import {
   type ServiceFrontend,
 } from "../../replay/kube-proxy/frontends.ts";
 import { EndpointSlice, sliceLabelsOf } from "../../resources/core/endpoint-slice.ts";
-import type { Node } from "../../resources/core/node.ts";
+import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
 import {
   ANY_PROTOCOL,
@@ -22,12 +23,13 @@ import {
   type ServiceTable,
   socketText,
 } from "../../resources/node-state/service-rules.ts";
-import { flatMap, indexBy, present } from "../../util/collections.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
+import { flatMap, indexBy, present, unique, uniqueBy } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { type ServiceTables, serviceTablesOn } from "../nodes/service-tables.ts";
 import { type Forwarding, knownForwardings } from "./forwarding.ts";
-import { mayLackSlices } from "./offers.ts";
-import { allSlicesOf } from "./slices.ts";
+import { allEndpoints, isPlaceholder, mayLackSlices } from "./offers.ts";
+import { allSlicesOf, placeOfSlices } from "./slices.ts";
 
 /** One frontend of a Service, which every node should have. */
 export interface Expected extends ServiceFrontend {
@@ -79,12 +81,13 @@ export type Comparison = Agreement | Difference | Gap;
 
 const NOT_NEEDED: Agreement = { type: "agrees", to: [] };
 const notApplicable = (reason: string): Gap => ({ code: "not-applicable", reason });
+const unknown = (reason: string): Gap => ({ code: "unknown-fact", reason });
 const OTHER_PROXY = notApplicable("the label service-proxy-name leaves a Service to another proxy");
 const SHARED = notApplicable("several Services have the same address and port, and any of them may get it");
 const NOT_IN_CILIUM = notApplicable("Cilium may leave node ports and outer addresses to another proxy");
 const OWN_CHOICE = notApplicable("Cilium chooses a Service's backends by more than its EndpointSlices");
 const UNSURE_NODE_PORT = notApplicable("IPVS may take node ports at other addresses than the node reports");
-const TWO_TABLES = notApplicable("the node has two sets of rules for a Service that differ, and either may apply");
+const TWO_TABLES = unknown("the node has two sets of rules for a Service that differ, and either may apply");
 const MAY_LACK_SLICES: Gap = {
   code: "not-in-input",
   reason: "the input may lack some EndpointSlices; if it holds them all, pass --complete",
@@ -120,6 +123,7 @@ export function compare(expected: Expected, node: Node, cluster: Snapshot, from:
   if ("code" in tables) return tables;
   const found = inTables(tables[expected.family], expected, node, from);
   if (!isDifference(found)) return found;
+  if (found.table?.ruleset === "cilium" && isOwnChoiceOfCilium(expected, cluster)) return OWN_CHOICE;
   if ((claimsByFrontend(cluster).get(claimOf(expected))?.length ?? 0) > 1) return SHARED;
   // What only the later of two reads shows is a change that is under way.
   const { disputedBefore } = cluster.supplied;
@@ -142,6 +146,24 @@ export function disputeOf(difference: Difference): string {
   return [node.name, expected.service.uid, claimOf(expected), outcome?.rest, outcome?.to].join(" ");
 }
 
+const MAX_SERVICES_READ_BY_NAME = 50;
+
+/** What has to be read again to confirm these differences. No change of a Service can explain that all rules are gone. */
+export function placesOf({ name }: Node, differences: readonly Difference[]): Place[] {
+  const ofNode = { ...NodeState.ref, name };
+  const services = unique(differences.filter((each) => !isOfAllServices(each)).map(({ expected }) => expected.service));
+  const areMany = services.length > MAX_SERVICES_READ_BY_NAME;
+  const ofService = (service: Service): Place[] =>
+    areMany
+      ? [Service, EndpointSlice].map(({ ref }) => ({ ...ref, namespace: service.namespace }))
+      : [refTo(service), placeOfSlices(service)];
+  return [ofNode, ...flatMap(areMany ? uniqueBy(services, ({ namespace }) => namespace) : services, ofService)];
+}
+
+export const nodesWithState = oncePerSnapshot((cluster): Node[] =>
+  cluster.all(NodeState).flatMap(({ name }) => cluster.get(Node, name) ?? []),
+);
+
 const claimOf = ({ family, at }: Expected): string => `${family} ${at}`;
 
 const claimsByFrontend = oncePerSnapshot((cluster) =>
@@ -154,15 +176,20 @@ const claimsByFrontend = oncePerSnapshot((cluster) =>
 function inTables(tables: ServiceTables, expected: Expected, node: Node, from: Viewpoint): Comparison {
   const { ofCilium, needsNoProxy } = tables;
   if (!ofCilium) return needsNoProxy ? NOT_NEEDED : inProxyTables(tables, expected, node, from);
-  const { service, isExternal } = expected;
   const frontend = lookUp(ofCilium, expected, node);
   if (!frontend && !needsNoProxy) return inProxyTables(tables, expected, node, from);
-  if (!frontend && isExternal) return NOT_IN_CILIUM;
+  if (!frontend && expected.isExternal) return NOT_IN_CILIUM;
   const found = inTable(ofCilium, expected, node, from);
-  if (isDifference(found)) return (service.clusterMesh ?? service.isNarrowedByCilium) ? OWN_CHOICE : found;
+  if (isDifference(found)) return found;
   // Unless Cilium replaces kube-proxy wholly, the node's own connections still go by kube-proxy's rules.
   if (needsNoProxy || from.client === "pods") return found;
   return isDifference(inProxyTables(tables, expected, node, from)) ? TWO_TABLES : found;
+}
+
+/** Cilium leaves out a backend that is shutting down even if it is published as ready, and SCTP unless that is turned on. */
+function isOwnChoiceOfCilium({ service, protocol }: Expected, cluster: Snapshot): boolean {
+  if (service.clusterMesh !== undefined || service.isNarrowedByCilium) return true;
+  return service.publishesNotReady || protocol === "SCTP" || allEndpoints(service, cluster).some(isPlaceholder);
 }
 
 function inProxyTables({ ofProxy, doubt }: ServiceTables, expected: Expected, node: Node, from: Viewpoint): Comparison {
@@ -170,10 +197,10 @@ function inProxyTables({ ofProxy, doubt }: ServiceTables, expected: Expected, no
   const [first] = all;
   if (!first) return doubt ?? withoutRules(expected, node);
   const differences = all.filter(isDifference);
-  const [largest] = differences;
+  const [likeliest] = differences;
   // Rules that were left behind still act while their hook leads to them, and nothing shows which set comes first.
   const astray = differences.find(({ cause }) => cause === "stale");
-  if (largest && differences.length === all.length) return doubt ?? astray ?? largest;
+  if (likeliest && differences.length === all.length) return doubt ?? astray ?? likeliest;
   if (astray) return TWO_TABLES;
   const sending = all.find((each) => "to" in each && each.to.length > 0);
   return sending ?? all.find((each) => !isDifference(each)) ?? first;
@@ -235,9 +262,7 @@ function concerns({ of }: Cut, { ip, family }: Expected, node: Node, { client }:
 
 function unfamiliar({ ruleset }: ServiceTable, { chain }: Outcome): Gap {
   if (ruleset === "cilium") return OWN_CHOICE;
-  return notApplicable(
-    `a rule ${chain === undefined ? "for a Service" : `in ${chain}`} is not as kube-proxy writes it`,
-  );
+  return unknown(`a rule ${chain === undefined ? "for a Service" : `in ${chain}`} is not as kube-proxy writes it`);
 }
 
 /** A Service without endpoints fails anyway, so it does not matter how the node turns its connections away. */

@@ -1,6 +1,6 @@
 import { readingOfNodes } from "../../facts/nodes/state.ts";
 import { MAX_NARROW_READS, MAX_READS_OF_QUESTION } from "../../inputs/input.ts";
-import { type Finding, refTo } from "../../model/report.ts";
+import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isInPlace, type Listing, type Place, type Source } from "../../model/source.ts";
 import { ConfigMap } from "../../resources/core/config-map.ts";
@@ -12,6 +12,7 @@ import { Network } from "../../resources/openshift/network.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { groupBy, type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
 import { isQuestion, type Scope } from "../scope.ts";
+import type { Claim } from "./disputed-rules.ts";
 
 /** Long enough for a controller or kubelet to finish a write that was under way. */
 export const PAUSE_MS = 2000;
@@ -24,7 +25,7 @@ interface FirstRead {
 /** Waits briefly, then lists again what the findings depend on. */
 export async function readAgain(
   source: Source,
-  findings: readonly Finding[],
+  findings: readonly Claim[],
   { cluster, scope }: FirstRead,
 ): Promise<Listing[]> {
   await source.pause(PAUSE_MS);

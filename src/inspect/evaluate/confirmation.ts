@@ -12,7 +12,7 @@ export function needsConfirming({ severity, dependsOn }: Finding): boolean {
  * Whether it compares a node's rules with EndpointSlices, which takes a third read. During a rollout, the rules can be
  * ahead of the slices of the first read, and still the same when they are behind those of the second.
  */
-export function mayBeLag({ dependsOn }: Finding): boolean {
+export function mayBeLag({ dependsOn }: Pick<Finding, "dependsOn">): boolean {
   const resources = dependsOn.map(resourceOf);
   return resources.includes(NodeState) && resources.includes(EndpointSlice);
 }

@@ -1,4 +1,5 @@
 // Reads for some traces. It reads a little, follows them as far as that goes, and reads what they have come to.
+import type { Fault, Unknown } from "../../connections/fault.ts";
 import { type Dial, legsOf } from "../../connections/dial.ts";
 import type { Client, Leg } from "../../connections/leg.ts";
 import { faultsAt } from "../../connections/leg.ts";
@@ -67,23 +68,29 @@ export async function readFor(
   const saved = !isLive && (insides.ofNodes || insides.ofPods) ? SAVED_INSIDES : [];
   const readOnce = (): Promise<Reading> =>
     readAlong(questions, rememberingReads(source), { ...options, exec: isLive && options.exec }, saved);
+  async function readAgain(earlier: Reading): Promise<Reading> {
+    const disputed = new Set(faultsIn(earlier).flatMap((fault) => fault.disputed ?? []));
+    if (disputed.size === 0) return earlier;
+    await source.pause(PAUSE_MS);
+    const { cluster, attempts } = await readOnce();
+    return {
+      cluster,
+      attempts: attempts?.map((legs) => ("unfound" in legs ? legs : legs.map((leg) => confirmed(leg, disputed)))),
+    };
+  }
   const first = await readOnce();
-  const disputed = new Set(isLive && options.exec ? disputedIn(first) : []);
-  if (disputed.size === 0) return first;
-  await source.pause(PAUSE_MS);
-  const { cluster, attempts } = await readOnce();
-  return {
-    cluster,
-    attempts: attempts?.map((legs) => ("unfound" in legs ? legs : legs.map((leg) => confirmed(leg, disputed)))),
-  };
+  if (!isLive || !options.exec) return first;
+  const second = await readAgain(first);
+  // In a rollout, the rules for a Service can be ahead of the first read's slices, and behind those of the second.
+  return faultsIn(second).some(({ rule }) => rule === "node-service-rules") ? readAgain(second) : second;
 }
 
 /** A snapshot may hold what `--exec` has seen. */
 const SAVED_INSIDES: readonly Input[] = [podViews, ...STATES_OF_SUBJECTS, LOGS_OF_SUBJECTS];
 
-function disputedIn({ attempts = [] }: Reading): string[] {
+function faultsIn({ attempts = [] }: Reading): (Fault | Unknown)[] {
   const legs = attempts.flatMap((each) => ("unfound" in each ? [] : each));
-  return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id))).flatMap(({ disputed = [] }) => disputed);
+  return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id)));
 }
 
 /** The leg without the faults that only the second read has. */

@@ -1,7 +1,7 @@
 // Where a node sends the connections to Services, whichever program has written its rules.
 import type { IP } from "../../address/ip.ts";
 import { sameList } from "../../util/collections.ts";
-import { gapFields, optionalGap } from "../shapes/gap.ts";
+import { optionalGap } from "../shapes/gap.ts";
 import { converted, optional } from "../shapes/modifiers.ts";
 import { choice, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
@@ -61,10 +61,16 @@ const serviceTable = object({
 });
 export type ServiceTable = Value<typeof serviceTable>;
 
+/** The code is `unknown-fact` for an output that was not understood. */
+const unreadGap = object({
+  code: choice(["forbidden", "failed", "not-applicable", "unknown-fact"], "a code"),
+  reason: requiredText,
+});
+
 export const serviceRules = object({
   tables: list(serviceTable),
   /** The rulesets that could not be read or understood, and that may hold further tables. */
-  unread: list(object({ ruleset, family: optional(family), gap: gapFields })),
+  unread: list(object({ ruleset, family: optional(family), gap: unreadGap })),
   /** Why nothing at all is known of the rules. */
   gap: optionalGap,
 });

@@ -8,30 +8,34 @@ import {
   disputeOf,
   isDifference,
   isOfAllServices,
+  placesOf,
 } from "../../facts/services/node-rules.ts";
-import { placeOfSlices } from "../../facts/services/slices.ts";
+import { offersGap } from "../../facts/services/offers.ts";
 import { listInput } from "../../inputs/input.ts";
-import { onlyWithExec, STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
-import { servicesOfAllNamespaces } from "../../inputs/services.ts";
-import { refTo } from "../../model/report.ts";
+import { SLICES_FOR_NODES, STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Gap, isReadFailure, type Place } from "../../model/source.ts";
+import { type Gap, isReadFailure } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
-import { NodeState } from "../../resources/node-state/state.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
 import { counted, listed, MAX_LISTED } from "../../util/words.ts";
 import { type Discrepancy, rule } from "../rule.ts";
 
-const slicesOfAllNamespaces = listInput({
-  description: "EndpointSlices of all namespaces",
-  resource: EndpointSlice,
-  queries: () => [{ resource: EndpointSlice }],
+/** A question about one Service has read that Service already, and is spared the others. */
+const servicesForNodes = listInput({
+  description: "Services of all namespaces (with `--exec`)",
+  resource: Service,
+  queries: ({ mayExec, scope }) => (mayExec && !scope.service ? [{ resource: Service }] : []),
 });
 
-const allServices = oncePerSnapshot((cluster) => cluster.all(Service));
+/** A live run that has left out the slices of a Service was asked about another one. */
+const servicesToCompare = oncePerSnapshot((cluster) => {
+  const isByChoice = cluster.supplied.isLiveRead && !cluster.failureOf(EndpointSlice) && !cluster.gap(EndpointSlice);
+  const all = cluster.all(Service);
+  return isByChoice ? all.filter((service) => !offersGap(service, cluster)) : all;
+});
 
 export const nodeServiceRules = rule({
   id: "node-service-rules",
@@ -52,12 +56,12 @@ export const nodeServiceRules = rule({
       "Restart kube-proxy on the node. If chains of nftables were emptied, delete its table first. If the rules are " +
       "stale, see in its log whether it reaches the apiserver.",
   },
-  consults: [...STATES_OF_SUBJECTS, ...onlyWithExec([servicesOfAllNamespaces, slicesOfAllNamespaces])],
+  consults: [...STATES_OF_SUBJECTS, servicesForNodes, SLICES_FOR_NODES],
   needsExec: true,
   check(node, cluster) {
     const tables = serviceTablesOn(node, cluster);
     if ("code" in tables) return tables;
-    const found = disagreementsOn(node, allServices(cluster), cluster);
+    const found = disagreementsOn(node, servicesToCompare(cluster), cluster);
     const gaps = found.filter((each): each is Gap => !isDifference(each));
     const gap = cluster.gap(Service) ?? cluster.failureOf(Service) ?? gaps.find(isReadFailure) ?? gaps[0];
     const [first, ...others] = found
@@ -83,8 +87,7 @@ function discrepancy(differences: NonEmpty<Difference>, cluster: Snapshot): Disc
     message: `${whatDiffers(first)}.${services.length > 1 || isOfWholeNode ? concerned : ""}`,
     ...repairOf(first, cluster),
     evidence: [`--exec read ${rulesName(node, table)}`, ...shown.map(sideBySide)],
-    // No change of a Service can explain that all rules are gone.
-    rereads: [{ ...NodeState.ref, name: node.name }, ...(differences.every(isOfAllServices) ? [] : placesOf(services))],
+    rereads: placesOf(node, differences),
     disputed: unique(differences.map(disputeOf)),
   };
 }
@@ -100,11 +103,4 @@ function sideBySide(difference: Difference): string {
   const { expected, computed } = difference;
   const sides = `${listed(whereTo(difference))} in place of ${listed(computed) || "no backend"}`;
   return `${qualifiedName(expected.service)} ${expected.at}: ${sides}`;
-}
-
-const MAX_SERVICES_READ_BY_NAME = 50;
-
-function placesOf(services: readonly Service[]): Place[] {
-  if (services.length > MAX_SERVICES_READ_BY_NAME) return [Service.ref, EndpointSlice.ref];
-  return services.flatMap((service) => [refTo(service), placeOfSlices(service)]);
 }

@@ -40,6 +40,7 @@ export async function openFiles(
     omissions,
     known: {
       ...record?.facts,
+      disputedBefore: isOneSnapshot ? record?.facts.disputedBefore : undefined,
       isLiveRead: isOneSnapshot && record?.facts.isLiveRead === true,
       serverVersion: record?.facts.serverVersion ?? collection.serverVersion,
       lacks: collection.lacks(),

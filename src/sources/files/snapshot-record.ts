@@ -9,6 +9,7 @@ import {
   type Supplied,
 } from "../../model/source.ts";
 import { resourceWithKey } from "../../resources/index.ts";
+import { NodeState } from "../../resources/node-state/state.ts";
 import { kindKey } from "../../resources/reference.ts";
 import { converted, optional, requiredList } from "../../resources/shapes/modifiers.ts";
 import { anything, choice, flag, requiredNumber, requiredText, text, time } from "../../resources/shapes/scalars.ts";
@@ -54,7 +55,7 @@ export interface SnapshotRecord {
 export function recordAnnotations({
   context,
   asOf,
-  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, enforcer },
+  facts: { lacks = {}, serverVersion, serviceCIDRs, clusterCIDRs, podCIDRs, enforcer, disputedBefore },
   isTimeInferred,
   undated,
   namespace,
@@ -62,12 +63,15 @@ export function recordAnnotations({
   omissions,
 }: SnapshotRecord): Record<string, string> {
   const joined = (ranges?: readonly CIDR[]): string | undefined => ranges && texts(ranges).join();
+  const hasNodeStates = reads.some(({ resource, covers }) => resource === NodeState && covers === "all");
   const stored = {
     serverVersion,
     serviceCIDRs: joined(serviceCIDRs),
     clusterCIDRs: joined(clusterCIDRs),
     podCIDRs,
     enforcer,
+    // Without these, a change that was under way on a node would look like a fault.
+    disputedBefore: hasNodeStates && disputedBefore ? [...disputedBefore] : undefined,
   };
   return {
     [ANNOTATION]: JSON.stringify({
@@ -114,6 +118,7 @@ const storedRecord = object({
     clusterCIDRs: text,
     podCIDRs: optional(choice(["used", "ignored"], "used or ignored")),
     enforcer: optional(choice(ENFORCER_FLAGS, "an engine of policies")),
+    disputedBefore: optional(converted(list(requiredText), (values) => new Set(values))),
   }),
   kept: list(requiredText),
   reads: list(

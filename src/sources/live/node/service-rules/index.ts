@@ -1,5 +1,6 @@
 // Picks the Services' rules from all the rulesets of a node.
 import type { Family } from "../../../../address/ip.ts";
+import type { Gap } from "../../../../model/source.ts";
 import type { LineSink, Ruleset, RulesetReader, UnreadRuleset } from "../lines.ts";
 import { CiliumParser } from "./cilium.ts";
 import { IPTablesParser } from "./iptables.ts";
@@ -14,6 +15,10 @@ interface Reading {
   hasEnded: boolean;
 }
 
+const UNREAD_IPVS: Gap = {
+  code: "not-applicable",
+  reason: "kube-proxy uses IPVS, and no container there can read /proc/net/ip_vs",
+};
 const IGNORED: LineSink = { line: () => undefined };
 const NFT_FAMILIES: Partial<Record<string, Family>> = { ip: "IPv4", ip6: "IPv6" };
 
@@ -45,19 +50,17 @@ export function serviceRulesReader(): Required<RulesetReader> {
 function resultOf(readings: readonly Reading[], notRun: readonly UnreadRuleset[]): object {
   const tables: (ReadTable & { ruleset: Ruleset })[] = [];
   const unread = [...notRun];
-  const note = (ruleset: Ruleset, reason: string, family?: Family): void => {
+  const note = (ruleset: Ruleset, gap: Gap, family?: Family): void => {
     const isNoted = unread.some((each) => each.ruleset === ruleset && (each.family ?? family) === family);
-    if (!isNoted) unread.push({ ruleset, family, gap: { code: "not-applicable", reason } });
+    if (!isNoted) unread.push({ ruleset, family, gap });
   };
   for (const { ruleset, family, parser, hasEnded } of readings) {
     const read = hasEnded ? parser.tables() : `the output for ${ruleset} is cut off`;
-    if (typeof read === "string") note(ruleset, read, family);
+    if (typeof read === "string") note(ruleset, { code: "unknown-fact", reason: read }, family);
     else tables.push(...read.map((table) => ({ ruleset, ...table })));
   }
   const isInIPVSMode = readings.some(({ parser }) => parser instanceof IPTablesParser && parser.isForIPVS);
-  if (isInIPVSMode && !readings.some(({ ruleset }) => ruleset === "ipvs")) {
-    note("ipvs", "kube-proxy uses IPVS, and no container there can read /proc/net/ip_vs");
-  }
+  if (isInIPVSMode && !readings.some(({ ruleset }) => ruleset === "ipvs")) note("ipvs", UNREAD_IPVS);
   // A piece of a line keeps a far larger piece of the output in memory, and a copy does not.
   return JSON.parse(JSON.stringify({ tables, unread })) as object;
 }

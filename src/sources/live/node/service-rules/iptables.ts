@@ -3,7 +3,7 @@ import { contains, parseCIDR } from "../../../../address/cidr.ts";
 import { type Family, type IP, parseIP } from "../../../../address/ip.ts";
 import { type Cut, frontendText } from "../../../../resources/node-state/service-rules.ts";
 import { type Action, Chains, type Rule, UNKNOWN_RULE } from "./chains.ts";
-import { backendIn, type Parser, protocolNamed, type ReadFrontend, type ReadOutcome, type ReadTable } from "./table.ts";
+import { backendIn, type Parser, protocolNamed, type ReadOutcome, type ReadTable } from "./table.ts";
 
 const SERVICES = "KUBE-SERVICES";
 const DECLARATION = `:${SERVICES} `;
@@ -22,6 +22,7 @@ const FRONTEND =
 /** Older releases wrote these after the port of an external IP. */
 const OF_EXTERNAL_IP = /^(?: -m physdev ! --physdev-is-in)? -m addrtype (?:! --src-type|--dst-type) LOCAL$/;
 
+const BY_ADDRESS_ALONE = /^(?: -d [\da-f.:]+\/\d+)?$/;
 const TAKES_ALL = /^(?: -p \w+)?(?: -m recent --set(?: [^-]\S*| --\S+)*)?(?: -m (?:tcp|udp|sctp))?$/;
 const TAKES_SOME = /^ -m (?:statistic --mode random --probability [\d.]+|recent --rcheck(?: [^-]\S*| --\S+)*)$/;
 const TAKES_INSIDE = /^ (?:-s \S+|-i \S+|-m addrtype --src-type LOCAL)$/;
@@ -53,14 +54,14 @@ interface Destination {
   readonly protocol: string;
 }
 
-interface Entrance extends Destination {
+/** The first rule that a connection to a frontend meets. */
+interface Entrance {
   readonly chain: string;
   readonly action: Action;
 }
 
-/** A rule of some other program, which may take connections away from kube-proxy's. */
-interface Diversion {
-  readonly chain: string;
+/** A rule of some other program, which comes before kube-proxy's and may take connections away from them. */
+interface Diversion extends Entrance {
   readonly mayTake: (destination: Destination) => boolean;
 }
 
@@ -96,15 +97,11 @@ export class IPTablesParser implements Parser {
     if (this.#table !== undefined) return "the output of iptables is cut off";
     if (this.#doubt) return this.#doubt;
     if (!this.#hasServicesChain || this.isForIPVS) return [];
-    const frontends = [...this.#entrances].map(([at, entrance]) => this.#frontend(at, entrance));
+    const frontends = [...this.#entrances].map(([at, { chain, action }]) =>
+      this.#chains.frontend(at, chain, action, this.#refusals.get(at)),
+    );
     for (const [at, refusal] of this.#refusals) if (!this.#entrances.has(at)) frontends.push({ at, ...refusal });
     return [{ family: this.#family, cuts: this.#cuts(), frontends }];
-  }
-
-  #frontend(at: string, entrance: Entrance): ReadFrontend {
-    const diversion = this.#diversions.find(({ mayTake }) => mayTake(entrance));
-    if (diversion) return { at, to: [], rest: "unknown", chain: diversion.chain };
-    return this.#chains.frontend(at, entrance.chain, entrance.action, this.#refusals.get(at));
   }
 
   #cuts(): Cut[] {
@@ -161,7 +158,9 @@ export class IPTablesParser implements Parser {
       return;
     }
     const at = textOf(destination);
-    if (!this.#entrances.has(at)) this.#entrances.set(at, { ...destination, chain, action: actionOf(rule) });
+    if (this.#entrances.has(at)) return;
+    const diversion = this.#diversions.find(({ mayTake }) => mayTake(destination));
+    this.#entrances.set(at, diversion ?? { chain, action: actionOf(rule) });
   }
 }
 
@@ -186,7 +185,8 @@ function textOf({ ip, port, protocol }: Destination): string {
 }
 
 /** It goes by the destination alone, and takes any other match to hold. */
-function diversionBy({ chain, matches }: WrittenRule): Diversion {
+function diversionBy(rule: WrittenRule): Diversion {
+  const { chain, matches } = rule;
   const range = parseCIDR(/(?<!!) -d (\S+)/.exec(matches)?.[1] ?? "");
   const onlyPort = /(?<!!) --dport (\d+)(?: |$)/.exec(matches)?.[1];
   const isForNode = chain === NODE_PORTS || /(?<!!) --dst-type LOCAL/.test(matches);
@@ -194,7 +194,9 @@ function diversionBy({ chain, matches }: WrittenRule): Diversion {
     if (onlyPort !== undefined && Number(onlyPort) !== port) return false;
     return ip ? !isForNode && (!range || contains(range, ip)) : isForNode || !range;
   };
-  return { chain, mayTake };
+  // A rule at one hook leaves the connections at the other alone.
+  const isSure = chain.startsWith("KUBE-") && TAKING.has(rule.target) && BY_ADDRESS_ALONE.test(matches);
+  return { chain, mayTake, action: isSure ? actionOf(rule) : { type: "unknown" } };
 }
 
 function ruleOf(rule: WrittenRule): Rule {

@@ -29,6 +29,9 @@ const RANDOM_CHAIN = /^numgen random mod (\d+) vmap \{ (.*) \}$/;
 const TRANSLATION = /^(?:meta l4proto \w+ )?dnat (?:ip6? )?(?:addr \. port )?to (.+)$/;
 const RANDOM_BACKEND = /^numgen random mod (\d+) map \{ (.*) \}$/;
 
+/** kube-proxy has two on the way from a hook to its maps. */
+const MAX_COMMON_CHAINS = 100;
+
 export class NFTablesParser implements Parser {
   readonly #family: Family;
   readonly #chains = new Chains();
@@ -144,8 +147,6 @@ export class NFTablesParser implements Parser {
     return last;
   }
 }
-
-const MAX_COMMON_CHAINS = 100;
 
 function plain(text: string): string {
   return text.replace(REMARKS, "").trim();
