@@ -12,7 +12,7 @@ import { Pod } from "../../../resources/core/pod.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { getOrMake, groupBy, unique } from "../../../util/collections.ts";
 import { allFaults } from "./evidence.ts";
-import type { Prober } from "./prober.ts";
+import { type Prober, sendersIn } from "./prober.ts";
 
 const MAX_CLIENTS = 3;
 
@@ -46,7 +46,7 @@ export function sampleOfClients(legs: readonly Leg[], { notes }: Prober): Sample
 }
 
 export function canSend(pod: Pod, cluster: Snapshot): boolean {
-  return pod.hasRunningContainer && isLivePod(pod, cluster) && !isWindows(pod, cluster);
+  return sendersIn(pod).length > 0 && isLivePod(pod, cluster) && !isWindows(pod, cluster);
 }
 
 /** The pods of a node in which a command can run. If the rest of them cannot be read, those at hand have to do. */

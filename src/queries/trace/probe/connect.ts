@@ -1,9 +1,8 @@
-// Connects to the address that the client dials and to the backends directly, and works out what that shows of each leg.
+// Works out what the client's handshakes show of each of its legs.
 import { undecided } from "../../../connections/fault.ts";
 import { isStopped, type Leg } from "../../../connections/leg.ts";
 import { meshName } from "../../../connections/mesh.ts";
 import type { ProbeOutcome } from "../../../model/probe.ts";
-import type { Gap } from "../../../model/source.ts";
 import { HOP_IDS, type HopID, type TraceQuestion } from "../../../model/trace.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
 import { present } from "../../../util/collections.ts";
@@ -17,6 +16,7 @@ import {
   passed,
   withFault,
 } from "./evidence.ts";
+import { type Handshakes, shakeHands } from "./handshakes.ts";
 import { narrowed } from "./narrow.ts";
 import { atFront } from "./places.ts";
 import { destinationText, isAnswered, outcomeOf, type Prober, type Tried } from "./prober.ts";
@@ -27,9 +27,6 @@ import { attemptsText } from "./wording.ts";
 
 /** Of the pairs of an address and a port that one client dials. */
 const MAX_WAYS = 6;
-/** A Service picks a backend for each connection, so it is tried about twice for each. */
-const MIN_ATTEMPTS = 3;
-const MAX_ATTEMPTS = 8;
 
 const PAST_THE_SERVICE: readonly HopID[] = ["egress-policy", "nodes", "ingress-policy", "port"];
 
@@ -62,30 +59,22 @@ function leftOpen(leg: Leg, reason: string): Leg {
   return isStopped(leg) || !leg.steps.port ? leg : withFault(leg, "port", fault);
 }
 
-/** What the handshakes of one way have shown. */
-interface Shown {
-  readonly way: Way;
-  readonly ofFront: readonly Tried[];
-  readonly ofBackends: ReadonlyMap<Direct, Tried>;
+interface Shown extends Handshakes {
   readonly prober: Prober;
   readonly sizes: SizeTests;
 }
 
 async function tryWay(way: Way, pod: Pod, question: TraceQuestion, prober: Prober, sizes: SizeTests): Promise<Leg[]> {
-  const { front, backends, legs } = way;
-  const attempts = Math.min(Math.max(2 * backends.length, MIN_ATTEMPTS), MAX_ATTEMPTS);
-  const [ofFront, ofBackends] = await Promise.all([
-    Promise.all(front ? Array.from({ length: attempts }, () => prober.connect(pod, front)) : []),
-    Promise.all(backends.map(async (backend) => [backend, await prober.connect(pod, backend)] as const)),
-  ]);
-  const all = [...ofFront, ...ofBackends.map(([, tried]) => tried)];
-  const gap = all.find((tried): tried is Gap => "code" in tried);
-  if (gap) return untested(legs, gap, question, prober);
+  const handshakes = await shakeHands(way, pod, prober);
+  if ("code" in handshakes) return untested(way.legs, handshakes, question, prober);
+  const { front, backends, legs } = handshakes.way;
+  if (!front && backends.length === 0)
+    return legs.map((leg) => leftOpen(leg, "its pods have gone since they were read"));
 
-  const shown = { way, ofFront, ofBackends: new Map(ofBackends), prober, sizes };
+  const shown = { ...handshakes, prober, sizes };
   const judged = await Promise.all(
     legs.map(async (leg) => {
-      const start = front ? observed(leg, frontHop(leg), attemptsText(destinationText(front), ofFront)) : leg;
+      const start = front ? observed(leg, frontHop(leg), attemptsText(destinationText(front), shown.ofFront)) : leg;
       const own = backends.filter((backend) => backend.leg === leg);
       if (own.length === 0) return [withoutBackend(start, shown)];
       return (await Promise.all(own.map((backend) => toBackend(start, backend, shown)))).flat();
@@ -125,7 +114,8 @@ async function toBackend(start: Leg, backend: Direct, shown: Shown): Promise<Leg
   if (failure) {
     // A firewall can pass what a Service has translated, and nothing else.
     const worksOnlyByService = way.front && !frontFailure && !directs.some(isAnswered);
-    if (!worksOnlyByService) return [await narrowed(leg, backend, failure, prober)];
+    const isAlone = [...ofBackends].some(([other, result]) => other.node === backend.node && isAnswered(result));
+    if (!worksOnlyByService) return [await narrowed(leg, backend, { outcome: failure, isAlone }, prober)];
     prober.notes.add("the backends answer through the address that is dialled, though not at their own");
     return sizes.past(wentThrough(leg, undefined, shown), way.front, backend);
   }
@@ -140,8 +130,8 @@ async function toBackend(start: Leg, backend: Direct, shown: Shown): Promise<Leg
 }
 
 /** The faults that concern only a connection which a node has translated. */
-function isOfTranslation({ rule }: Found): boolean {
-  return rule === "node-service-rules" || rule === "node-agent-down";
+function isOfTranslation(fault: Found): boolean {
+  return isOfRule(fault, "node-service-rules", "node-agent-down");
 }
 
 /** A mesh's proxy takes every connection, whether or not it can pass it on. */
@@ -171,11 +161,7 @@ function wentThrough(start: Leg, backend: Direct | undefined, { way, ofFront, pr
   // A Service may have sent every attempt along another leg.
   const isSurelyTaken = !start.way?.mayBeProxied && (way.legs.length === 1 || way.legs.every(isStopped));
   const isClean = !way.front || (isSurelyTaken && ofFront.every(isAnswered));
-  const atService = passed(
-    start,
-    ["service"],
-    (fault) => isSettledByHandshake(fault) && (isClean || !isOfEndpoint(fault)),
-  );
+  const atService = passed(start, ["service"], (fault) => isSettledByHandshake(fault) && (isClean || isUnknown(fault)));
   const isTested = (fault: Found): boolean =>
     isSettledByHandshake(fault) && (isClean || (backend !== undefined && !isOfTranslation(fault)));
   const past = passed(atService, PAST_THE_SERVICE, isTested);
@@ -184,8 +170,8 @@ function wentThrough(start: Leg, backend: Direct | undefined, { way, ofFront, pr
 }
 
 /** What is only unknown about a Service is settled by any connection through it. */
-function isOfEndpoint({ effect }: Found): boolean {
-  return effect !== "undecided" && effect !== "unseen";
+function isUnknown({ effect }: Found): boolean {
+  return effect === "undecided" || effect === "unseen";
 }
 
 /** Some attempts have got through, although every backend that was dialled directly has failed. */

@@ -1,11 +1,11 @@
 // Writes what probes have shown into a leg: a success overrules computed faults, and a failure looks for its cause in them.
-import type { Fault, Unknown } from "../../../connections/fault.ts";
+import type { Fault, FaultRule, Unknown } from "../../../connections/fault.ts";
 import { faultsAt, type Leg, type Step, stops } from "../../../connections/leg.ts";
 import { HOP_IDS, type HopID } from "../../../model/trace.ts";
 
 export type Found = Fault | Unknown;
 
-function changed(leg: Leg, id: HopID, change: Step): Leg {
+export function changed(leg: Leg, id: HopID, change: Step): Leg {
   return { ...leg, steps: { ...leg.steps, [id]: { ...leg.steps[id], ...change } } };
 }
 
@@ -22,7 +22,7 @@ export function allFaults(leg: Leg): Found[] {
 }
 
 /** A handshake does not show who has answered, whether the next would succeed, or whether large packets pass. */
-const BEYOND_A_HANDSHAKE: readonly string[] = [
+const BEYOND_A_HANDSHAKE: readonly FaultRule[] = [
   "node-address-duplicate",
   "node-conntrack",
   "node-mtu",
@@ -34,7 +34,7 @@ const BEYOND_A_HANDSHAKE: readonly string[] = [
   "service-node-port-duplicate",
 ];
 
-export function isOfRule({ rule }: Found, ...ids: readonly string[]): boolean {
+export function isOfRule({ rule }: Found, ...ids: readonly FaultRule[]): boolean {
   return rule !== undefined && ids.includes(rule);
 }
 
@@ -66,9 +66,10 @@ export interface Break extends Pick<Fault, "because" | "remedy" | "kubectl" | "d
 /** From the best explanation to the worst. */
 const EFFECTS: readonly Found["effect"][] = ["blocks", "idles", "threatens", "doubt", "undecided"];
 
-/** What is merely unread explains nothing. A policy that could not be replayed may well be the cause. */
+/** A packet rule or a policy that could not be replayed may well be the cause. Whatever else is unknown explains nothing. */
 function namesACause({ effect, rule }: Found, hop: HopID): boolean {
-  return effect === "undecided" ? rule !== undefined || hop.endsWith("policy") : effect !== "unseen";
+  if (effect !== "undecided") return effect !== "unseen";
+  return rule !== undefined || hop === "nodes" || hop.endsWith("policy");
 }
 
 /** The leg ends at this break. The computed fault that explains it best becomes its cause, and keeps its fix. */
@@ -89,7 +90,7 @@ function explainedBy(fault: Found, placed: Fault, { symptom }: Break): Fault {
   const isLikely = fault.effect !== "undecided";
   const because = isLikely
     ? `${symptom}, and the likely cause is that ${fault.because}`
-    : `${placed.because}; a possible cause is that ${fault.because}`;
+    : `${placed.because}; as for the cause, ${fault.because}`;
   // The fix of a cause that is only possible may not be the one that helps.
   const remedy = isLikely ? (fault.remedy ?? placed.remedy) : [fault.remedy ?? [], placed.remedy].flat().join(" ");
   return { ...placed, ...fault, effect: "blocks", isInferred: false, because, remedy };

@@ -11,7 +11,7 @@ import { type Pod, podAddresses } from "../../../resources/core/pod.ts";
 import { qualifiedName } from "../../../resources/reference.ts";
 import { canSend, sendingPodsOn } from "./clients.ts";
 import { broken, isSettledByHandshake, observed, passed } from "./evidence.ts";
-import { onTheWay, type Witnesses } from "./places.ts";
+import { type Failure, onTheWay, type Witnesses } from "./places.ts";
 import { destinationText, isAnswered, outcomeOf, type Prober, type Tried } from "./prober.ts";
 import type { Direct } from "./ways.ts";
 import { attemptsText, endText } from "./wording.ts";
@@ -19,7 +19,7 @@ import { attemptsText, endText } from "./wording.ts";
 /** Some images have no tool, so more than one pod is tried. */
 const MAX_PODS_TRIED = 3;
 
-export async function narrowed(start: Leg, backend: Direct, failure: ProbeOutcome, prober: Prober): Promise<Leg> {
+export async function narrowed(start: Leg, backend: Direct, failure: Failure, prober: Prober): Promise<Leg> {
   // A policy that denies the connection leaves nothing to find out, and a check may well expect it.
   const isDenied = [...faultsAt(start, "egress-policy"), ...faultsAt(start, "ingress-policy")].some(stops);
   const { leg, witnesses } = isDenied ? { leg: start, witnesses: {} } : await witnessed(start, backend, prober, true);

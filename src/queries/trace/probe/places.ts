@@ -2,6 +2,7 @@
 import { kubectl } from "../../../advice/kubectl.ts";
 import { type Leg, stops } from "../../../connections/leg.ts";
 import { wereNodesRead } from "../../../facts/nodes/state.ts";
+import { workloadNames } from "../../../connections/wording.ts";
 import { whatMustPass } from "../../../facts/nodes/transport.ts";
 import type { ProbeOutcome } from "../../../model/probe.ts";
 import type { HopID } from "../../../model/trace.ts";
@@ -16,6 +17,13 @@ export interface Witnesses {
   readonly itself?: ProbeOutcome;
   readonly neighbour?: ProbeOutcome;
   readonly apiserver?: ProbeOutcome;
+}
+
+/** How the client has fared at the backend. */
+export interface Failure {
+  readonly outcome: ProbeOutcome;
+  /** Whether another backend on the same node has answered. */
+  readonly isAlone: boolean;
 }
 
 /** A sure fault explains a failure wherever it lies. One that is not has to lie at one of these hops. */
@@ -63,7 +71,7 @@ export function atFront(
 export function onTheWay(
   leg: Leg,
   backend: Direct,
-  failure: ProbeOutcome,
+  { outcome: failure, isAlone }: Failure,
   witnesses: Witnesses,
   prober: Prober,
 ): Break {
@@ -85,6 +93,8 @@ export function onTheWay(
       couldBe: within("service", "port"),
     };
   }
+  // The replicas on a node often share its break, which is then told once.
+  const toWorkload = pod && !isAlone ? symptomText(failure, `test connections to ${workloadNames([pod])}`) : toTarget;
   const onNodes = within("egress-policy", "nodes", "ingress-policy");
   const couldBe = (fault: Found, hop: HopID): boolean => fault.rule !== "node-service-rules" && onNodes(fault, hop);
   const common = { hop: "nodes", symptom, couldBe } as const;
@@ -95,23 +105,23 @@ export function onTheWay(
   }
   const checkNode = withExec(`Check forwarding, the firewall and the CNI on node ${node.name}.`, prober.cluster);
   if (from.name === node.name)
-    return { ...common, because: `it dies on node ${node.name}: ${toTarget}`, remedy: checkNode };
+    return { ...common, because: `it dies on node ${node.name}: ${toWorkload}`, remedy: checkNode };
 
   const passing = neighbour === "answered" ? "a pod beside it" : apiserver === "answered" ? "the apiserver" : undefined;
   if (passing === undefined && neighbour !== undefined) {
-    const because = `it dies at the backend's node ${node.name}: ${toTarget}, and a pod beside it cannot connect either`;
+    const because = `it dies at the backend's node ${node.name}: ${toWorkload}, and a pod beside it cannot connect either`;
     return { ...common, because, remedy: checkNode };
   }
   const between = mustPass(leg, backend, prober);
   if (passing !== undefined) {
-    const because = `it dies between nodes ${from.name} and ${node.name}: ${toTarget}, though ${passing} gets through`;
+    const because = `it dies between nodes ${from.name} and ${node.name}: ${toWorkload}, though ${passing} gets through`;
     return { ...common, because, remedy: between };
   }
   // Many apiservers have no way to any pod, so their failure alone does not rule the network out.
   const because =
     apiserver === undefined
-      ? `it dies between nodes ${from.name} and ${node.name}, or on one of them: ${toTarget}`
-      : `it dies at the backend's node ${node.name}, or on the way there: ${toTarget}, and the apiserver cannot connect either`;
+      ? `it dies between nodes ${from.name} and ${node.name}, or on one of them: ${toWorkload}`
+      : `it dies at the backend's node ${node.name}, or on the way there: ${toWorkload}, and the apiserver cannot connect either`;
   return { ...common, because, remedy: `Check forwarding and the firewall on node ${node.name}. ${between}` };
 }
 

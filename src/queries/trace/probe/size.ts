@@ -3,12 +3,23 @@ import type { Fault } from "../../../connections/fault.ts";
 import { faultsAt, type Leg } from "../../../connections/leg.ts";
 import { meshName } from "../../../connections/mesh.ts";
 import { agentPodsOn } from "../../../facts/nodes/agents.ts";
+import { whatMustPass } from "../../../facts/nodes/transport.ts";
 import { nodeOf } from "../../../facts/pods/liveness.ts";
 import type { Probe } from "../../../model/probe.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
 import { getOrMake } from "../../../util/collections.ts";
 import { grouped } from "../../../util/words.ts";
-import { allFaults, type Break, broken, type Found, isOfRule, observed, passed, withFault } from "./evidence.ts";
+import {
+  allFaults,
+  type Break,
+  broken,
+  changed,
+  type Found,
+  isOfRule,
+  observed,
+  passed,
+  withFault,
+} from "./evidence.ts";
 import { type Destination, isAnswered, outcomeOf, type Prober, sendersIn } from "./prober.ts";
 import type { Direct } from "./ways.ts";
 import { endText, withExec } from "./wording.ts";
@@ -86,13 +97,7 @@ function judged(start: Leg, backend: Direct, { request, ping }: Findings, prober
     const found = breakBySize(leg, backend, lost.bytes, prober);
     const isSure = lost === request || faultsAt(leg, "nodes").some(isOfMTU);
     if (!isSure) return [{ ...withFault(leg, "nodes", onlyByPing(found)), probed: undefined }];
-    const ofSmall = {
-      ...leg,
-      steps: {
-        ...leg.steps,
-        nodes: { ...leg.steps.nodes, faults: faultsAt(leg, "nodes").filter((fault) => !isOfMTU(fault)) },
-      },
-    };
+    const ofSmall = changed(leg, "nodes", { faults: faultsAt(leg, "nodes").filter((fault) => !isOfMTU(fault)) });
     return [broken(leg, found), decided(ofSmall, false)];
   }
   if (!request && !ping)
@@ -113,12 +118,14 @@ function findingText(finding: Finding, what: string, fate: string): string[] {
 }
 
 function breakBySize({ client }: Leg, backend: Direct, bytes: number, { cluster }: Prober): Break {
-  const [from, to] = [client.node?.name, backend.node?.name];
-  const isAcross = from !== undefined && to !== undefined && from !== to;
-  const place = isAcross ? `between nodes ${from} and ${to}` : `on the way to ${endText(backend)}`;
+  const [from, to] = [client.node, backend.node];
+  const isAcross = from !== undefined && to !== undefined && from.name !== to.name;
+  const place = isAcross ? `between nodes ${from.name} and ${to.name}` : `on the way to ${endText(backend)}`;
   const symptom = `only small packets pass ${place}`;
+  const packets = isAcross ? whatMustPass(from, to, backend.ip, cluster) : "these packets";
   const remedy =
-    'Lower the pods\' MTU in the CNI\'s settings, or raise the network\'s. Let ICMP "fragmentation needed" and "packet too big" through.';
+    `Have the network pass ${packets} at full size, or lower the pods' MTU in the CNI's settings. ` +
+    'Let ICMP "fragmentation needed" and "packet too big" through.';
   return {
     hop: "nodes",
     symptom,
