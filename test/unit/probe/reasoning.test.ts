@@ -120,6 +120,16 @@ describe("trace --probe", () => {
       assert.match(trace.hop("nodes").problems[0].fix, /network between the nodes passes .*--exec/);
     });
 
+    it("by a neighbour that fails, rather than by the apiserver's old connections", async () => {
+      const trace = await probe(
+        failing("unreachable", ({ by }) => by.startsWith("checkout")),
+        {
+          objects: shop({ pods: paymentPods.slice(0, 1) }),
+        },
+      );
+      assertAnswer(trace, "blocked observed", /at the backend's node n2: .* a pod beside it cannot connect/);
+    });
+
     it("without the apiserver, if that is forbidden", async () => {
       const forbidden = { code: "forbidden", reason: "may not use pods/proxy" };
       const trace = await probe((seen) => (seen.type === "relay" ? forbidden : fromClient("timed-out")(seen)));

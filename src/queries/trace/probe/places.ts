@@ -107,13 +107,14 @@ export function onTheWay(
   if (from.name === node.name)
     return { ...common, because: `it dies on node ${node.name}: ${toWorkload}`, remedy: checkNode };
 
-  const passing = neighbour === "answered" ? "a pod beside it" : apiserver === "answered" ? "the apiserver" : undefined;
-  if (passing === undefined && neighbour !== undefined) {
+  // The neighbour has opened a new connection, whereas the apiserver may have used old ones.
+  if (neighbour !== undefined && neighbour !== "answered") {
     const because = `it dies at the backend's node ${node.name}: ${toWorkload}, and a pod beside it cannot connect either`;
     return { ...common, because, remedy: checkNode };
   }
   const between = mustPass(leg, backend, prober);
-  if (passing !== undefined) {
+  if (neighbour === "answered" || apiserver === "answered") {
+    const passing = neighbour === "answered" ? "a pod beside it" : "the apiserver";
     const because = `it dies between nodes ${from.name} and ${node.name}: ${toWorkload}, though ${passing} gets through`;
     return { ...common, because, remedy: between };
   }
