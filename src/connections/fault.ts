@@ -67,7 +67,7 @@ export interface Fault extends Advice {
   readonly isInferred?: boolean;
   /** Set if it follows only from an object not being there, which plain files do not prove. */
   readonly restsOn?: Absence;
-  /** Set if it can be a passing state of a node. It stands only if a second read shares one of these values. */
+  /** Set if it can be a passing state. In a trace, it stands only if a second read shares one of these values. */
   readonly disputed?: readonly string[];
   /** Set if the pods lack an IP family, which no change of their manifest can mend. */
   readonly isOfFamily?: true;

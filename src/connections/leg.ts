@@ -64,7 +64,7 @@ export interface Leg {
   readonly leavesCluster?: true;
   /** Set if `--exec` saw that its backends listen. */
   readonly isListening?: boolean;
-  /** Set if `--exec` saw the routes and the packet rules of all the nodes on its way. */
+  /** Whether `--exec` saw the routes and the packet rules of all the nodes on its way. It is unset without that flag. */
   readonly areNodesSeen?: boolean;
   /** Set if it could be an HTTP request for an Ingress or a Gateway. */
   readonly mayBeRouted?: boolean;

@@ -28,6 +28,7 @@ export function staleEndpoints(offers: readonly StaleOffer[], service: Service, 
     rule: "service-endpoint-stale",
     because: `it ${sends}, a stale endpoint that none of its pods has`,
     message: `${qualifiedName(service)} ${sends}${wrongPod ? `, where pod ${qualifiedName(wrongPod)} now answers` : ""}.`,
+    disputed: offers.map(({ address }) => address),
     ...staleAdvice(offers, service, cluster),
   });
 }
@@ -52,7 +53,8 @@ function missingEndpoints(service: Service, cluster: Snapshot): Fault {
 
 /** For a port that has no target in one family, although ready pods could serve it. */
 export function noneListed({ family }: Forwarding, service: Service, cluster: Snapshot): Fault {
-  return { ...missingEndpoints(service, cluster), restsOn: absentSliceOfFamily(service, family, cluster) };
+  const restsOn = absentSliceOfFamily(service, family, cluster);
+  return { ...missingEndpoints(service, cluster), restsOn, disputed: [`${qualifiedName(service)} ${family}`] };
 }
 
 /** For the addresses that `compareEndpoints` has found to be missing, whether or not other backends remain. */

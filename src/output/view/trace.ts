@@ -1,5 +1,6 @@
 import type { SentProbe } from "../../model/probe.ts";
 import { type HopID, isUnexpected, type Trace } from "../../model/trace.ts";
+import { type LinkProblem } from "../../model/verdict.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import { linkView, type LinkView } from "./verdict.ts";
@@ -25,6 +26,12 @@ export function traceSentence({ state, because }: Trace): string {
 /** One entry for each hop. The first that is broken is marked in capitals. */
 export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] {
   const firstBroken = hops.find(({ state }) => state === "broken");
+  const ofName = hops.find(({ id }) => id === "name")?.problems ?? [];
+  // A fault of a node often stops the query for the name as well as the connection, and is explained only once.
+  const briefly = (problem: LinkProblem): LinkProblem =>
+    ofName.some((earlier) => earlier.fix === problem.fix && earlier.because.endsWith(`, ${problem.because}`))
+      ? { because: "the connection itself meets the same fault", commands: [] }
+      : problem;
   return hops.map((hop) => {
     const heading = { mark: hop === firstBroken ? "BROKEN" : MARKS[hop.state], title: TITLES[hop.id] };
     const { values: observed = [], overruled = [] } = hop.observed ?? {};
@@ -39,7 +46,8 @@ export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] 
         isWide,
       ),
     ];
-    return linkView({ ...hop, values }, heading, because, isWide);
+    const problems = hop.id === "nodes" ? hop.problems.map(briefly) : hop.problems;
+    return linkView({ problems, values }, heading, because, isWide);
   });
 }
 

@@ -1,6 +1,6 @@
 // Reads for some traces. It reads a little, follows them as far as that goes, and reads what they have come to.
-import type { Fault, Unknown } from "../../connections/fault.ts";
 import { type Dial, legsOf } from "../../connections/dial.ts";
+import type { Fault, Unknown } from "../../connections/fault.ts";
 import type { Client, Leg } from "../../connections/leg.ts";
 import { faultsAt } from "../../connections/leg.ts";
 import { LOGS_OF_SUBJECTS } from "../../inputs/agents.ts";
@@ -57,7 +57,7 @@ interface Reading {
   readonly attempts?: readonly (Leg[] | Unfound)[];
 }
 
-/** A node's rules lag behind the objects for a moment, so what is wrong on a node has to show in a second read too. */
+/** Slices lag behind pods for a moment, and a node's rules behind slices. Such a fault has to show in a second read too. */
 export async function readFor(
   questions: readonly TraceQuestion[],
   source: Source,
@@ -75,11 +75,11 @@ export async function readFor(
     const { cluster, attempts } = await readOnce();
     return {
       cluster,
-      attempts: attempts?.map((legs) => ("unfound" in legs ? legs : legs.map((leg) => confirmed(leg, disputed)))),
+      attempts: attempts?.map((legs) => ("unfound" in legs ? legs : confirmed(legs, disputed))),
     };
   }
   const first = await readOnce();
-  if (!isLive || !options.exec) return first;
+  if (!isLive) return first;
   const second = await readAgain(first);
   // In a rollout, the rules for a Service can be ahead of the first read's slices, and behind those of the second.
   return faultsIn(second).some(({ rule }) => rule === "node-service-rules") ? readAgain(second) : second;
@@ -93,13 +93,17 @@ function faultsIn({ attempts = [] }: Reading): (Fault | Unknown)[] {
   return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id)));
 }
 
-/** The leg without the faults that only the second read has. */
-function confirmed(leg: Leg, earlier: ReadonlySet<string>): Leg {
-  const steps = HOP_IDS.flatMap((id) => {
-    const faults = faultsAt(leg, id).filter(({ disputed }) => disputed?.some((value) => earlier.has(value)) ?? true);
-    return leg.steps[id] ? [[id, { ...leg.steps[id], faults }] as const] : [];
+/** Leaves out the legs with a fault that only the later read has. If that is all of them, they lose just those faults. */
+function confirmed(legs: readonly Leg[], earlier: ReadonlySet<string>): Leg[] {
+  const stands = ({ disputed }: Fault | Unknown): boolean => disputed?.some((value) => earlier.has(value)) ?? true;
+  const settled = legs.filter((leg) => HOP_IDS.every((id) => faultsAt(leg, id).every(stands)));
+  if (settled.length > 0) return settled;
+  return legs.map((leg) => {
+    const steps = HOP_IDS.filter((id) => leg.steps[id]).map(
+      (id) => [id, { ...leg.steps[id], faults: faultsAt(leg, id).filter(stands) }] as const,
+    );
+    return { ...leg, steps: Object.fromEntries(steps) };
   });
-  return { ...leg, steps: Object.fromEntries(steps) };
 }
 
 /** Reads until the connections come to nothing new. With `--exec`, that includes their pods and nodes from inside. */

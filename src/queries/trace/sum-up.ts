@@ -125,24 +125,26 @@ function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceS
 
 /** Where something is wrong, the sentence also says why the answer is open all the same. */
 function withDoubt(cause: Fault | Unknown, met: readonly Met[], outcomes: ReadonlyMap<Leg, Outcome>): string {
-  if (cause.effect === "threatens") return `${cause.because}; the objects do not show whether that stops it`;
+  const mayProbe = [...outcomes.keys()].some(({ areNodesSeen, probed }) => areNodesSeen && !probed);
+  const doubt = mayProbe ? "--probe shows whether that stops it" : "the objects do not show whether that stops it";
+  if (cause.effect === "threatens") return `${cause.because}; ${doubt}`;
   const open = met.find(({ legs }) => legs.some((leg) => outcomes.get(leg) !== "blocked"));
   return stops(cause) && open ? `${cause.because}; for the rest, ${open.fault.because}` : cause.because;
 }
 
 /** Claims no more than was looked at. */
 function whatWasSeen(legs: readonly Leg[]): string {
-  const isListening = legs.every((leg) => leg.isListening);
+  const port = legs.every((leg) => leg.isListening) ? ", and the port is open" : "";
   const goesOutside = legs.some(({ client, leavesCluster }) => leavesCluster ?? client.isOutside);
-  const seen = `nothing in the cluster's objects blocks it${isListening ? ", and the port is open" : ""}`;
   if (legs.every((leg) => leg.areNodesSeen)) {
-    const onNodes = `nothing in the cluster's objects or on its nodes blocks it${isListening ? ", and the port is open" : ""}`;
+    const seen = `nothing in the objects or in the nodes' routes and rules blocks it${port}`;
     const crossesNodes = legs.some(({ client, backends = [] }) => backends.some(({ node }) => node !== client.node));
-    if (goesOutside) return `${onNodes}; what lies outside the cluster was not looked at`;
-    return crossesNodes ? `${onNodes}; the network between the nodes was not looked at` : onNodes;
+    if (goesOutside) return `${seen}; what lies outside the cluster was not looked at`;
+    return crossesNodes ? `${seen}; the network between the nodes was not looked at` : seen;
   }
   const unseen = goesOutside ? "the nodes and what lies outside the cluster" : "the nodes";
-  return `${seen}; ${unseen} were not looked at`;
+  const wereTried = legs.some(({ areNodesSeen }) => areNodesSeen !== undefined);
+  return `nothing in the cluster's objects blocks it${port}; ${unseen} ${wereTried ? "could not be checked in full" : "were not looked at"}`;
 }
 
 /** Names the clients, the family or the port that have a fault, if others fare better. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { brief, parseReport } from "../../support/cli.ts";
 import { page, useFakeServer } from "../../support/connections/fake-server.ts";
+import { servedCluster } from "../../support/connections/served-cluster.ts";
 import { backend, node, pod, selecting, slice } from "../../support/objects.ts";
 
 // A real cluster does not lose a race on demand.
@@ -68,5 +69,19 @@ describe("a second look at a live cluster", function () {
     };
     assert.deepEqual(await found("10.244.0.8", "10.244.0.9"), []);
     assert.deepEqual(await found("10.244.0.8", "10.244.0.8"), ["error service-endpoint-stale web"]);
+  });
+
+  it("has a trace pass over a stale endpoint that a rollout has moved on", async () => {
+    const stateWith = async (...offers) => {
+      const pods = [backend("a", ["10.244.0.5"]), pod("client", ["10.244.0.6"])];
+      const slices = offers.map((ip) => [slice("web", ["10.244.0.5", ip])]);
+      const routes = {
+        ...servedCluster([node("n1"), selecting(), ...pods]),
+        "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices": inTurn("EndpointSlice", ...slices),
+      };
+      return parseReport(await serve(routes, ["trace", "pod/client", "service/web", "-ojson"])).state;
+    };
+    assert.equal(await stateWith("10.244.0.8", "10.244.0.9"), "reaches");
+    assert.equal(await stateWith("10.244.0.8", "10.244.0.8"), "partly");
   });
 });

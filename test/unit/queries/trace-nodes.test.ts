@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { agentPod, crashing } from "../../support/agents.ts";
 import { assertRefused, brief, cli, cliOn, parseReport, reportOn, useScratch } from "../../support/cli.ts";
+import { dnsPod, dnsService, dnsSlice } from "../../support/dns.ts";
 import { savedTable } from "../../support/node-filter.ts";
-import { flannelCluster, readCluster, unreadNode, withVPN } from "../../support/node-states.ts";
+import { frontend, serviceRules, serviceTable } from "../../support/node-service-rules.ts";
+import { flannelCluster, nodeState, readCluster, unreadNode, withVPN } from "../../support/node-states.ts";
 import { list, pod } from "../../support/objects.ts";
 
 const iptables = (...lines) => ({ filter: { iptables: savedTable(lines) } });
@@ -16,12 +18,8 @@ const traceOn = async (objects, operands = BY_SERVICE) =>
 
 describe("a trace through nodes that were read", () => {
   const CASES = {
-    "healthy nodes": [
-      readCluster(),
-      "reaches",
-      /objects or on its nodes blocks it; the network between the nodes was not/,
-    ],
-    "healthy nodes with a tunnel": [flannelCluster(), "reaches", /on its nodes/],
+    "healthy nodes": [readCluster(), "reaches", /routes and rules blocks it; the network between the nodes was not/],
+    "healthy nodes with a tunnel": [flannelCluster(), "reaches", /routes and rules blocks it/],
     "a blackhole at the client's node": [
       readCluster({ n1: { routes: ["blackhole 10.244.2.0/24"] } }),
       "blocked",
@@ -35,7 +33,7 @@ describe("a trace through nodes that were read", () => {
     "one for other pods of that node": [
       readCluster({ n1: { routes: ["blackhole 10.244.2.128/25"] } }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "a policy rule for the client's address": [
       readCluster({
@@ -49,7 +47,7 @@ describe("a trace through nodes that were read", () => {
         n1: withVPN(["default dev tun0 table 9"], { rules: ["9: from 10.244.1.77 to 10.244.0.0/16 lookup 9"] }),
       }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "a table that may decide": [
       readCluster({ n1: withVPN(["10.244.2.0/24 dev tun0 table 52"]) }),
@@ -64,7 +62,7 @@ describe("a trace through nodes that were read", () => {
     "the same for a client that is the node itself": [
       readCluster({ n1: notForwarding }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
       ["node/n1", "service/web"],
     ],
     "a node in between that does not forward": [
@@ -81,7 +79,7 @@ describe("a trace through nodes that were read", () => {
     "a rule for the Service's port, which the packet no longer has": [
       readCluster({ n1: iptables("-A FORWARD -p tcp -m tcp --dport 80 -j DROP") }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "a rule that drops the replies": [
       readCluster({ n2: iptables("-A FORWARD -s 10.244.2.5/32 -j DROP") }),
@@ -96,7 +94,7 @@ describe("a trace through nodes that were read", () => {
         ),
       }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "a rule that drops replies by their port": [
       readCluster({ n1: iptables("-A FORWARD -p tcp -m tcp --sport 8080 --tcp-flags SYN,ACK SYN,ACK -j DROP") }),
@@ -106,7 +104,7 @@ describe("a trace through nodes that were read", () => {
     "a rule on forwarded packets that IPVS passes by": [
       readCluster({ n1: { ...iptables("-A FORWARD -m conntrack --ctstate NEW -j DROP"), ruleset: "ipvs" } }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "a rule that is not understood": [
       readCluster({ n2: iptables("-A FORWARD -m set --match-set bad src -j DROP") }),
@@ -126,7 +124,7 @@ describe("a trace through nodes that were read", () => {
     "a bridge that bypasses netfilter, from another node": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0 } } }),
       "reaches",
-      /on its nodes/,
+      /routes and rules blocks it/,
     ],
     "the same from that bridge": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0 } }, more: [neighbour] }),
@@ -137,7 +135,7 @@ describe("a trace through nodes that were read", () => {
     "the same at the pod's own address": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0, ipForward: 0 } }, more: [neighbour] }),
       "reaches",
-      /on its nodes blocks it$/,
+      /routes and rules blocks it$/,
       ["pod/neighbour", "pod/web"],
     ],
     "a small uplink": [
@@ -153,7 +151,7 @@ describe("a trace through nodes that were read", () => {
     "a node without an agent's pod": [
       readCluster({ n2: unreadNode("n2", { code: "not-applicable", reason: "no pod runs there" }) }),
       "reaches",
-      /the nodes were not looked at/,
+      /the nodes could not be checked in full/,
     ],
   };
   for (const [situation, [objects, state, because, operands]] of Object.entries(CASES)) {
@@ -170,6 +168,24 @@ describe("a trace through nodes that were read", () => {
     );
     const { state, values } = hops.find(({ id }) => id === "nodes");
     assert.deepEqual([state, values.at(-1)], ["unknown", "not checked on n2: no pod runs there"]);
+  });
+
+  it("explains only once a fault that stops the query for the name too", async () => {
+    const dns = [dnsService, dnsPod({ on: "n2" }), dnsSlice()].map((each) =>
+      JSON.parse(JSON.stringify(each).replaceAll("10.244.0.", "10.244.2.")),
+    );
+    const frontends = [
+      frontend("10.96.0.10:53/UDP", "10.244.2.53:53"),
+      frontend("10.96.0.5:80/TCP", "10.244.2.5:8080"),
+    ];
+    const n1 = { ...nodeState("n1", notForwarding), services: serviceRules(serviceTable(frontends)) };
+    const words = ["trace", "pod/client", "web:80", "-n", "default", "--complete"];
+    const { stdout } = await cliOn(readCluster({ n1, more: dns }), words, { columns: 200 });
+    assert.match(
+      stdout,
+      /^blocked: on the way to the DNS server, node n1 forwards no[^]*The connection itself meets the same fault/,
+    );
+    assert.equal(stdout.match(/sysctl -w/g).length, 1);
   });
 
   it("quotes the line that an agent has logged", async () => {

@@ -1,8 +1,8 @@
 // Names the place at which test connections die, and says which computed faults lie there.
 import { kubectl } from "../../../advice/kubectl.ts";
 import { type Leg, stops } from "../../../connections/leg.ts";
-import { wereNodesRead } from "../../../facts/nodes/state.ts";
 import { workloadNames } from "../../../connections/wording.ts";
+import { wereNodesRead } from "../../../facts/nodes/state.ts";
 import { whatMustPass } from "../../../facts/nodes/transport.ts";
 import type { ProbeOutcome } from "../../../model/probe.ts";
 import type { HopID } from "../../../model/trace.ts";
@@ -116,6 +116,10 @@ export function onTheWay(
   if (neighbour === "answered" || apiserver === "answered") {
     const passing = neighbour === "answered" ? "a pod beside it" : "the apiserver";
     const because = `it dies between nodes ${from.name} and ${node.name}: ${toWorkload}, though ${passing} gets through`;
+    return { ...common, because, remedy: between };
+  }
+  if (leg.areNodesSeen) {
+    const because = `it dies between nodes ${from.name} and ${node.name}: ${toWorkload}, and neither node shows why`;
     return { ...common, because, remedy: between };
   }
   // Many apiservers have no way to any pod, so their failure alone does not rule the network out.
