@@ -93,12 +93,13 @@ function faultsIn({ attempts = [] }: Reading): (Fault | Unknown)[] {
   return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id)));
 }
 
-/** Leaves out the legs with a fault that only the later read has. If that is all of them, they lose just those faults. */
+/** The legs without the faults that only the later read has. */
 function confirmed(legs: readonly Leg[], earlier: ReadonlySet<string>): Leg[] {
   const stands = ({ disputed }: Fault | Unknown): boolean => disputed?.some((value) => earlier.has(value)) ?? true;
-  const settled = legs.filter((leg) => HOP_IDS.every((id) => faultsAt(leg, id).every(stands)));
-  if (settled.length > 0) return settled;
-  return legs.map((leg) => {
+  // Nothing can be said of the way to a pod that has only just gone.
+  const isPassing = (fault: Fault | Unknown): boolean => fault.rule === "service-endpoint-stale" && !stands(fault);
+  const toLasting = legs.filter((leg) => !faultsAt(leg, "service").some(isPassing));
+  return (toLasting.length > 0 ? toLasting : legs).map((leg) => {
     const steps = HOP_IDS.filter((id) => leg.steps[id]).map(
       (id) => [id, { ...leg.steps[id], faults: faultsAt(leg, id).filter(stands) }] as const,
     );
