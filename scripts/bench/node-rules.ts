@@ -128,8 +128,7 @@ async function benchMode(plane: ControlPlane, mode: Mode, objects: Snapshot): Pr
       const [argv, { env = {} }] = plane.invocation(args);
       const cost = await measure(argv, env, path);
       const output = readFileSync(path, "utf8");
-      if (!expected.test(output) || /Not checked: node-service-rules/.test(output))
-        throw new Error(output.slice(0, 1000));
+      if (!expected.test(output) || output.includes("node-service-rules")) throw new Error(output.slice(0, 1000));
       return cost;
     },
   });

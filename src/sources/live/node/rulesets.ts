@@ -40,7 +40,8 @@ export async function readRulesets(
   const shownTables = new Set<string>();
   const listedTables: string[] = [];
   const [listingGap, ...saveGaps] = await Promise.all([
-    shell.run(["nft", "list", "tables"], [{ line: (line) => void listedTables.push(line) }]),
+    // Before it prints their names, `nft list tables` can fetch all rules, which takes five times as long as iptables does.
+    shell.run(["nft", "list", "chains"], [tablesListed(listedTables)]),
     ...SAVE_PROGRAMS.map(([ruleset, family, program]) => {
       const tables = ruleset === "iptables-nft" ? [tablesShown(family, shownTables)] : [];
       return shell.run([program], [...sinks((reader) => reader.iptables(ruleset, family)), ...tables]);
@@ -78,6 +79,15 @@ export async function readRulesets(
   return unread;
 }
 
+/** Notes each table by its first line, up to the brace. */
+function tablesListed(listed: string[]): LineSink {
+  return {
+    line(line) {
+      if (line.startsWith("table ")) listed.push(line.replace(/ \{(?: #.*)?$/, ""));
+    },
+  };
+}
+
 /** The program had the shorter name before Cilium 1.15. */
 async function listCiliumServices(shell: NodeShell, sinks: readonly LineSink[]): Promise<Gap | undefined> {
   const words = ["service", "list", "-o", "json"];
@@ -87,7 +97,7 @@ async function listCiliumServices(shell: NodeShell, sinks: readonly LineSink[]):
 
 /**
  * iptables-nft keeps its rules in tables of nftables, which nft would list a second time and less clearly. This notes
- * those tables as `nft list tables` names them, unless iptables says that it cannot show all of one.
+ * those tables as nft names them, unless iptables says that it cannot show all of one.
  */
 function tablesShown(family: Family, shown: Set<string>): LineSink {
   const whole = new Set<string>();
