@@ -8,7 +8,7 @@ import manifest from "../package.json" with { type: "json" };
 import { RELEASES, tool, Unavailable } from "../test/cluster/tools.ts";
 
 /** The slowest come first, so that no long tier is left to run alone at the end. */
-const TIERS = ["test/kubelet", "test/apiserver", "test/install", "test/browser", "test/unit"];
+const TIERS = ["test/kubelet", "test/apiserver", "test/nodes", "test/install", "test/browser", "test/unit"];
 /** A tier spends much of its time waiting for real programs, so a second one makes use of the idle core. */
 const TIERS_AT_ONCE = 2;
 /** A tier whose output is not shown yet would have to pause once it had printed this much. */

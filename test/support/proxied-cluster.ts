@@ -1,14 +1,10 @@
 // The cluster whose Services carry traffic: two dual-stack nodes with kube-proxy, and CoreDNS.
 import { startDNS, WITH_CLUSTER_DNS } from "../cluster/dns.ts";
 import { startFullCluster } from "../cluster/full-cluster.ts";
-import { useReal } from "./tiers.ts";
+import { sharedBetweenSuites } from "./tiers.ts";
 
-const STOP_TIMEOUT_MS = 120_000;
-
-let shared;
-let suitesLeft = 0;
-
-async function start() {
+/** `proxyModes` gives the mode of a node's kube-proxy by the node's name, where that is not iptables. */
+export async function startProxiedCluster(proxyModes = {}) {
   const cluster = await startFullCluster();
   try {
     const addNode = (name, number) =>
@@ -21,7 +17,7 @@ async function start() {
         kubeletSettings: WITH_CLUSTER_DNS,
       });
     const nodes = await Promise.all([addNode("n1", 11), addNode("n2", 12)]);
-    for (const node of nodes) await node.startProxy();
+    for (const node of nodes) await node.startProxy(proxyModes[node.name]);
     await startDNS(cluster.plane, "n2");
     return { ...cluster, nodes };
   } catch (error) {
@@ -30,21 +26,5 @@ async function start() {
   }
 }
 
-/**
- * Calls `receive` before a suite with that cluster, which starts for the first such suite and stops after the last.
- * Nothing is deleted in between, so each suite keeps to namespaces of its own.
- */
-export function useProxiedCluster(receive) {
-  suitesLeft++;
-  useReal(async () => {
-    shared ??= await start();
-    receive(shared);
-    return { stop: () => (--suitesLeft === 0 ? shared.stop() : undefined) };
-  });
-}
-
-// With --grep or --bail, the last of those suites may never run.
-after("stop the cluster with kube-proxy", async function () {
-  this.timeout(STOP_TIMEOUT_MS);
-  await shared?.stop();
-});
+/** Nothing is deleted between the suites that share this cluster, so each keeps to namespaces of its own. */
+export const useProxiedCluster = sharedBetweenSuites(startProxiedCluster);

@@ -26,6 +26,28 @@ export function useReal(start) {
   });
 }
 
+/**
+ * Gives a function that calls `receive` before a suite with what `start` gives. That starts for the first such suite, and
+ * stops after the last.
+ */
+export function sharedBetweenSuites(start) {
+  let shared;
+  let suitesLeft = 0;
+  // With --grep or --bail, the last of those suites may never run.
+  after("stop what the suites have shared", async function () {
+    this.timeout(STOP_TIMEOUT_MS);
+    await shared?.stop();
+  });
+  return (receive) => {
+    suitesLeft++;
+    useReal(async () => {
+      shared ??= await start();
+      receive(shared);
+      return { stop: () => (--suitesLeft === 0 ? shared.stop() : undefined) };
+    });
+  };
+}
+
 /** Calls `receive` before a suite with a Chromium of its own. */
 export function useChromium(receive) {
   useReal(async () => {

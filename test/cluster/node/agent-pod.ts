@@ -35,7 +35,7 @@ export async function addPrograms(node: TestNode, image: string, programs: reado
     if (!path) throw new Unavailable(`missing ${program}; run: apt-get install iptables nftables iproute2 curl`);
     return path;
   });
-  await node.shell('folder=$1; shift; mkdir -p "$folder"; cp "$@" "$folder"', folderOf(image), ...paths);
+  await node.shell('folder=$1; shift; mkdir -p "$folder"; cp -f "$@" "$folder"', folderOf(image), ...paths);
 }
 
 /** This takes effect at once, even in a running container. */
@@ -56,13 +56,16 @@ export function withPrograms(image: string, container: object = {}): object {
   };
 }
 
-/** Returns once the agent's pod runs on each node. `nodes` have to be all the nodes of the cluster. */
+/** Returns once the agent's pod runs on each of these nodes. */
 export async function startAgent(plane: ControlPlane, nodes: readonly TestNode[], agent: Agent): Promise<void> {
   const { name, programs } = agent;
   await Promise.all(nodes.map((node) => addPrograms(node, name, programs)));
   const labels = { "k8s-app": name };
+  const isOneOfThem = { key: "kubernetes.io/hostname", operator: "In", values: nodes.map((node) => node.name) };
+  const nodeSelectorTerms = [{ matchExpressions: [isOneOfThem] }];
   const spec = {
     hostNetwork: true,
+    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
     tolerations: [{ operator: "Exists" }],
     terminationGracePeriodSeconds: 0,
     ...withPrograms(name, { name, securityContext: { capabilities: { add: ["NET_ADMIN"] } } }),
@@ -74,4 +77,8 @@ export async function startAgent(plane: ControlPlane, nodes: readonly TestNode[]
     spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
   });
   await plane.kubectl(["rollout", "status", `daemonset/${name}`, "-n", "kube-system", "--timeout=180s"]);
+}
+
+export async function stopAgent(plane: ControlPlane, { name }: Agent): Promise<void> {
+  await plane.kubectl(["delete", "daemonsets,pods", "-n", "kube-system", "-l", `k8s-app=${name}`]);
 }
