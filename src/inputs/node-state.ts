@@ -11,8 +11,7 @@ import { Service } from "../resources/core/service.ts";
 import { NodeState } from "../resources/node-state/state.ts";
 import { spreadSample, unique } from "../util/collections.ts";
 import { CNI_QUERIES } from "./agents.ts";
-import { POD_CIDR_EVIDENCE } from "./cni.ts";
-import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
+import { type Input, listInput, MAX_NARROW_READS, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { podsOnNodes } from "./pods.ts";
 
@@ -84,16 +83,20 @@ export const STATES_FOR_VERDICT = nodeStateInputs(({ cluster, subjects }) => {
   return unique([ofBackends, nodes].flatMap((some) => spreadSample(some, MAX_NODES_OF_QUESTION)));
 }, STATES_OF_SUBJECTS);
 
-/** The same inputs, for a rule that has a use for them only beside a node's state. */
-export function onlyWithExec(inputs: readonly Input[]): Input[] {
-  return inputs.map((input) => ({ ...onlyWhen(input, [], ({ mayExec }) => mayExec), widensScope: undefined }));
-}
+/** Many Services take as long to list as their rules do to fetch, so these two are read while the nodes are. */
+const besideNodes = { after: STATES_OF_SUBJECTS };
 
-/** What shows the range of each node's pods. */
-export const POD_RANGE_EVIDENCE: readonly Input[] = POD_CIDR_EVIDENCE;
+/** A question about one Service has read that Service already, and is spared the others. */
+export const servicesForNodes = listInput({
+  ...besideNodes,
+  description: "Services of all namespaces (with `--exec`)",
+  resource: Service,
+  queries: ({ mayExec, scope }) => (mayExec && !scope.service ? [{ resource: Service }] : []),
+});
 
 /** They show at which addresses and ports the pods serve. */
-export const SLICES_FOR_NODES = listInput({
+export const slicesForNodes = listInput({
+  ...besideNodes,
   description: "EndpointSlices of all namespaces (with `--exec`)",
   resource: EndpointSlice,
   queries: ({ mayExec, scope }) => (mayExec && !scope.service ? [{ resource: EndpointSlice }] : []),

@@ -8,6 +8,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { isReadyMachine, Node } from "../resources/core/node.ts";
 import { NodeState } from "../resources/node-state/state.ts";
 import { present } from "../util/collections.ts";
+import { capitalized } from "../util/words.ts";
 import { type CheckResult, type Declaration, type Discrepancy, rule, type Rule } from "./rule.ts";
 
 interface Definition<ID extends string> extends Declaration<ID> {
@@ -37,11 +38,10 @@ const MAX_FURTHER_FAULTS = 3;
 
 /** Explains the first fault, and names a few others. It is reported only if a second read of the node shows one of them again. */
 export function onNode({ node }: Machine, first: Fault, others: readonly Fault[], evidence: readonly string[]): Shared {
-  const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
   const more =
     others.length > MAX_FURTHER_FAULTS ? [`${others.length - MAX_FURTHER_FAULTS} more faults of this kind`] : [];
   return {
-    message: sentence(first.because),
+    message: `${capitalized(first.because)}.`,
     remedy: first.remedy,
     evidence: [...evidence, ...others.slice(0, MAX_FURTHER_FAULTS).map(({ because }) => because), ...more],
     rereads: [{ ...NodeState.ref, name: node.name }],

@@ -1,5 +1,6 @@
 import type { Input } from "../inputs/input.ts";
 import { unique } from "../util/collections.ts";
+import { capitalized } from "../util/words.ts";
 import { CAUSATIONS } from "./causes.ts";
 import { graceMinutesOf, type Rule } from "./rule.ts";
 
@@ -39,5 +40,5 @@ function descriptions(inputs: readonly Input[]): string {
 }
 
 function sentence(text: string): string {
-  return text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+  return text && `${capitalized(text)}.`;
 }

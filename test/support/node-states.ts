@@ -105,6 +105,3 @@ export const flannelCluster = ({ n1, n2, ...options } = {}) =>
 
 /** The options of a node with an interface of a VPN. */
 export const withVPN = (routes, options = {}) => ({ links: { tun0: { type: "tun" } }, routes, ...options });
-
-/** For a rule's tables. The other rules have their own. */
-export const onNodes = (expected = {}) => ({ ...expected, command: "nodes" });

@@ -20,6 +20,8 @@ import {
   whereaboutsPool,
   whereaboutsReservation,
 } from "./networks.ts";
+import { savedTable } from "./node-filter.ts";
+import { nodeState, onFlannel } from "./node-states.ts";
 import {
   componentPod,
   condition,
@@ -312,6 +314,32 @@ export const RICH_OBJECTS = [
     kind: "LoggedLoop",
     metadata: { namespace: "kube-system", name: "coredns-1" },
     zone: ".",
+  },
+  {
+    apiVersion: "network-inspect/v1",
+    kind: "AgentLog",
+    metadata: { namespace: "kube-system", name: "flannel-n1" },
+    cause: "no-pod-cidr",
+    line: "pod cidr not assigned",
+  },
+  nodeState("n1", {
+    ...onFlannel("n1", { links: { lxc1: { type: "veth", forwarding: 0, rpFilter: 1, isDown: true } } }),
+    rules: ["9: from all lookup 7"],
+    filter: { iptables: savedTable(["-P FORWARD DROP", "-A FORWARD -s 10.244.0.0/16 -j MARK --set-xmark 0x1/0x1"]) },
+  }),
+  {
+    apiVersion: "network-inspect/v1",
+    kind: "PodView",
+    metadata: { namespace: "default", name: "web" },
+    variables: [{ container: "main", name: "IP", field: "status.podIP", ips: ["10.244.1.5"] }],
+    hosts: { code: "not-applicable", reason: "the container has replaced its /etc/hosts" },
+    interfaceIPs: [{ ip: "10.244.1.5", interface: "eth0" }],
+    listeners: [],
+    resolver: {
+      conf: { servers: ["10.96.0.10"], searches: ["a"], ndots: 0 },
+      hosts: [{ ip: "::1", names: ["b"] }],
+      libc: "musl",
+    },
   },
   ...ofCalico,
   ...ofCalico.map(inV3),

@@ -3,6 +3,7 @@ import type { Gap } from "../../model/source.ts";
 import type { Range } from "../../queries/answers.ts";
 import { resourceOf, resourceWithKey } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { capitalized } from "../../util/words.ts";
 
 /** For example, "pod default/web". A custom resource's group would leave no room in a table, so it is only in JSON. */
 export function objectName(object: ObjectRef): string {
@@ -56,7 +57,7 @@ const STARTS_WITH_NAME = /^([a-z]+[A-Z]|status\.|kube-|k3s)/;
  */
 export function sentence(clause: string): string {
   if (STARTS_WITH_NAME.test(clause)) return `${clause}.`;
-  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+  return `${capitalized(clause)}.`;
 }
 
 /** The sentences that close an answer: one for each thing that could not be read, and one for each note. */

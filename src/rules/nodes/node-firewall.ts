@@ -1,5 +1,6 @@
 import { surveyFirewall } from "../../connections/nodes/sweep-firewall.ts";
-import { POD_RANGE_EVIDENCE, SLICES_FOR_NODES } from "../../inputs/node-state.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
+import { slicesForNodes } from "../../inputs/node-state.ts";
 import { CLUSTER_CIDR_EVIDENCE } from "../../inputs/ranges.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { nodeStateRule, onNode } from "../node-state-rule.ts";
@@ -16,7 +17,7 @@ export const nodeFirewall = nodeStateRule({
       "The chains in which a CNI enforces network policies, and a policy of DROP behind the CNI's own rule that accepts.",
     fix: "Accept the pods' range or the port in the firewall that has written the rule.",
   },
-  consults: [...POD_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, SLICES_FOR_NODES],
+  consults: [...POD_CIDR_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, slicesForNodes],
   check(machine, cluster) {
     const { faults, gap } = surveyFirewall(machine, cluster);
     const [first, ...others] = uniqueBy(faults, ({ place, quote }) => `${place} ${quote}`);

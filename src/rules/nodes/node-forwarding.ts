@@ -1,5 +1,5 @@
 import { surveyForwarding } from "../../connections/nodes/sweep.ts";
-import { POD_RANGE_EVIDENCE } from "../../inputs/node-state.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { nodeStateRule, ofSettings, withGap } from "../node-state-rule.ts";
 
 export const nodeForwarding = nodeStateRule({
@@ -15,7 +15,7 @@ export const nodeForwarding = nodeStateRule({
       "A node without pods of the pod network. Under a CNI that forwards with eBPF or Open vSwitch, only `rp_filter` is judged.",
     fix: "Set the sysctl, and correct the file that has changed it.",
   },
-  consults: POD_RANGE_EVIDENCE,
+  consults: POD_CIDR_EVIDENCE,
   check(machine, cluster) {
     const { faults, gap } = surveyForwarding(machine, cluster);
     return withGap(ofSettings(machine, faults, "error"), gap);

@@ -1,5 +1,5 @@
 import { surveyMTU } from "../../connections/nodes/sweep.ts";
-import { POD_RANGE_EVIDENCE } from "../../inputs/node-state.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { nodeStateRule, ofSettings } from "../node-state-rule.ts";
 
 export const nodeMTU = nodeStateRule({
@@ -13,6 +13,6 @@ export const nodeMTU = nodeStateRule({
     computed: "The largest MTU that the pods can have.",
     fix: "Lower the CNI's MTU and recreate the pods, or raise the uplink's.",
   },
-  consults: POD_RANGE_EVIDENCE,
+  consults: POD_CIDR_EVIDENCE,
   check: (machine, cluster) => ofSettings(machine, surveyMTU(machine, cluster).faults, "warning"),
 });

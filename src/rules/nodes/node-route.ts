@@ -1,7 +1,7 @@
 import type { RouteFault } from "../../connections/nodes/routes.ts";
 import { surveyRoutes } from "../../connections/nodes/sweep.ts";
 import { type Machine, podRanges } from "../../facts/nodes/transport.ts";
-import { POD_RANGE_EVIDENCE } from "../../inputs/node-state.ts";
+import { POD_CIDR_EVIDENCE } from "../../inputs/cni.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { refTo } from "../../model/report.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -25,7 +25,7 @@ export const nodeRoute = nodeStateRule({
       "A node that leaves the pods of others to its router, nodes that are joined by a VPN, and a blackhole for a node's own range.",
     fix: "Delete or narrow the route, or restart the CNI's pod so that it writes its own again.",
   },
-  consults: [...POD_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, ...SERVICE_RANGE_EVIDENCE],
+  consults: [...POD_CIDR_EVIDENCE, ...CLUSTER_CIDR_EVIDENCE, ...SERVICE_RANGE_EVIDENCE],
   grace: sinceGiven("the later of the two nodes' turning Ready, for a route that is absent"),
   check(machine, cluster) {
     const { faults, gap } = surveyRoutes(machine, cluster);

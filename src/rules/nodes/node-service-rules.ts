@@ -11,8 +11,7 @@ import {
   placesOf,
 } from "../../facts/services/node-rules.ts";
 import { offersGap } from "../../facts/services/offers.ts";
-import { listInput } from "../../inputs/input.ts";
-import { SLICES_FOR_NODES, STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
+import { servicesForNodes, slicesForNodes, STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { EndpointSlice } from "../../resources/core/endpoint-slice.ts";
@@ -20,15 +19,8 @@ import { Node } from "../../resources/core/node.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { type NonEmpty, unique, uniqueBy } from "../../util/collections.ts";
-import { counted, listed, MAX_LISTED } from "../../util/words.ts";
+import { capitalized, counted, listed, MAX_LISTED } from "../../util/words.ts";
 import { type Discrepancy, rule } from "../rule.ts";
-
-/** A question about one Service has read that Service already, and is spared the others. */
-const servicesForNodes = listInput({
-  description: "Services of all namespaces (with `--exec`)",
-  resource: Service,
-  queries: ({ mayExec, scope }) => (mayExec && !scope.service ? [{ resource: Service }] : []),
-});
 
 /** A live run that has left out the slices of a Service was asked about another one. */
 const servicesToCompare = oncePerSnapshot((cluster) => {
@@ -56,7 +48,7 @@ export const nodeServiceRules = rule({
       "Restart kube-proxy on the node. If chains of nftables were emptied, delete its table first. If the rules are " +
       "stale, see in its log whether it reaches the apiserver.",
   },
-  consults: [...STATES_OF_SUBJECTS, servicesForNodes, SLICES_FOR_NODES],
+  consults: [...STATES_OF_SUBJECTS, servicesForNodes, slicesForNodes],
   needsExec: true,
   check(node, cluster) {
     const tables = serviceTablesOn(node, cluster);
@@ -84,7 +76,7 @@ function discrepancy(differences: NonEmpty<Difference>, cluster: Snapshot): Disc
     field: isOfWholeNode ? "rules for Services" : `rules for ${expected.at}`,
     reported: whereTo(first).slice(0, MAX_BACKENDS_SHOWN),
     computed: first.computed.slice(0, MAX_BACKENDS_SHOWN),
-    message: `${whatDiffers(first)}.${services.length > 1 || isOfWholeNode ? concerned : ""}`,
+    message: `${capitalized(whatDiffers(first))}.${services.length > 1 || isOfWholeNode ? concerned : ""}`,
     ...repairOf(first, cluster),
     evidence: [`--exec read ${rulesName(node, table)}`, ...shown.map(sideBySide)],
     rereads: placesOf(node, differences),

@@ -67,7 +67,7 @@ describeRule(ID, {
       cluster([iptables(frontend(AT, OLD, B))]),
       [OLD, B],
       [A, B],
-      /^n1's iptables rules send 10.96.0.5:80\/TCP of Service default\/web to 10.244.1.9:80, but [^]*kubectl delete pod kube-proxy-n1/,
+      /^Node n1's iptables rules send 10.96.0.5:80\/TCP of Service default\/web to 10.244.1.9:80, but [^]*kubectl delete pod kube-proxy-n1/,
     ),
     "another port of the right backend": error(cluster([iptables(frontend(AT, "10.244.1.5:81", B))]), undefined, [
       A,
