@@ -5,12 +5,16 @@ import { PassThrough } from "node:stream";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
 import manifest from "../package.json" with { type: "json" };
+import { coreDNSProgram } from "../test/cluster/dns.ts";
 import { RELEASES, tool, Unavailable } from "../test/cluster/tools.ts";
 
 /** The slowest come first, so that no long tier is left to run alone at the end. */
 const TIERS = ["test/kubelet", "test/apiserver", "test/nodes", "test/install", "test/browser", "test/unit"];
-/** A tier spends much of its time waiting for real programs, so a second one makes use of the idle core. */
-const TIERS_AT_ONCE = 2;
+/**
+ * A tier spends much of its time waiting for real programs. The first two take far longer than all the others together,
+ * so those run one after the other beside them.
+ */
+const TIERS_AT_ONCE = 3;
 /** A tier whose output is not shown yet would have to pause once it had printed this much. */
 const BUFFERED_OUTPUT_BYTES = 64 * 1024 * 1024;
 
@@ -18,6 +22,7 @@ const BUFFERED_OUTPUT_BYTES = 64 * 1024 * 1024;
 async function fetchSharedReleases(): Promise<void> {
   try {
     for (const release of RELEASES) await tool("kube-apiserver", release);
+    await coreDNSProgram();
   } catch (error) {
     // Each suite that needs the programs gives the reason itself, when it is skipped.
     if (!(error instanceof Unavailable)) throw error;

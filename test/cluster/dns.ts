@@ -65,10 +65,13 @@ function podSpec({ kubeconfig, certificate }: ControlPlane, program: string, nod
   };
 }
 
+export async function coreDNSProgram(): Promise<string> {
+  return join(await condaEnvironment(`coredns-${COREDNS_RELEASE}`, [`coredns=${COREDNS_RELEASE}`]), "bin", "coredns");
+}
+
 /** Runs the real CoreDNS under kubeadm's names. The node needs `startProxy`, so that its pods reach the apiserver. */
 export async function startDNS(plane: ControlPlane, nodeName: string): Promise<void> {
-  const environment = await condaEnvironment(`coredns-${COREDNS_RELEASE}`, [`coredns=${COREDNS_RELEASE}`]);
-  const spec = podSpec(plane, join(environment, "bin", "coredns"), nodeName);
+  const spec = podSpec(plane, await coreDNSProgram(), nodeName);
   await plane.create(
     {
       apiVersion: "v1",
