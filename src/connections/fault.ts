@@ -69,6 +69,8 @@ export interface Fault extends Advice {
   readonly restsOn?: Absence;
   /** Set if it can be a passing state. In a trace, it stands only if a second read shares one of these values. */
   readonly disputed?: readonly string[];
+  /** Set if one packet that gets through says nothing of the next. */
+  readonly variesByPacket?: boolean;
   /** Set if the pods lack an IP family, which no change of their manifest can mend. */
   readonly isOfFamily?: true;
 }

@@ -71,7 +71,7 @@ export interface Leg {
   /** The legs of the query that looked up its name. */
   readonly lookups?: readonly Leg[];
   /** Set if test connections have shown how it fares. With a `cause` they failed, and that is one of its faults. */
-  readonly probed?: { readonly cause?: Fault; readonly passesLargePackets?: boolean };
+  readonly probed?: { readonly cause?: Fault; readonly largePackets?: "both ways" | "one way" };
 }
 
 /** A leg is copied at each hop. That is many times faster if it has all its fields from the start. */

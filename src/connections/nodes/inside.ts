@@ -11,6 +11,7 @@ import type { Delivery } from "../connection.ts";
 import { type Fault, undecided, type Unknown } from "../fault.ts";
 import { addressesOf, isOnPodNetwork, type Leg, type Port, stops } from "../leg.ts";
 import type { End } from "./crossing.ts";
+import { type OpenRule } from "./firewall.ts";
 import { type Flow, type Passage, passagesOf, protocolOf } from "./passage.ts";
 import { pastServiceRules } from "./service-rules.ts";
 
@@ -77,11 +78,11 @@ function leavesOpen(gap: Gap): boolean {
 }
 
 function faultsOf({ node, faults, gaps }: Passage): (Fault | Unknown)[] {
-  const open = gaps.filter(leavesOpen);
-  return [
-    ...faults,
-    ...open.map(({ reason }) => undecided("backends", `what node ${node.name} does with it is unknown: ${reason}`)),
-  ];
+  const open = gaps.filter(leavesOpen).map(({ reason, variesByPacket }: OpenRule) => ({
+    ...undecided("backends", `what node ${node.name} does with it is unknown: ${reason}`),
+    variesByPacket,
+  }));
+  return [...faults, ...open];
 }
 
 function valuesOf({ node, route, faults, gaps }: Passage): string[] {

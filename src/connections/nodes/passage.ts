@@ -32,7 +32,7 @@ import {
   oversizedPods,
   strictReversePath,
 } from "./kernel-settings.ts";
-import { type Destination, routeFault, routeText } from "./routes.ts";
+import { type Destination, type RouteFault, routeFault, routeText } from "./routes.ts";
 
 /** One end of a flow. Without a node, it lies outside the cluster. */
 export interface Party {
@@ -230,7 +230,23 @@ function betweenNodes({ machine, from, to }: Stop, cluster: Snapshot): Outcome[]
   const carriage = carriageTo(machine, far.node, far.ip, near.ip);
   const door = near.isPod && isOn(near, machine) ? linkTowards(machine, near.ip) : undefined;
   const tooLarge = door && oversizedPods(machine, door, carriage, to.ip.family, cluster);
-  return [...tunnelFaults(machine, carriage, cluster), tooLarge];
+  return [
+    tunnelRouteFault(machine, far.node, carriage, cluster),
+    ...tunnelFaults(machine, carriage, cluster),
+    tooLarge,
+  ];
+}
+
+/** A tunnel's own packets need a route to the other node. */
+export function tunnelRouteFault(
+  machine: Machine,
+  owner: Node,
+  { tunnel, peer }: Carriage,
+  cluster: Snapshot,
+): RouteFault | Gap | undefined {
+  if (!tunnel || !peer) return undefined;
+  const source = underlayAddress(machine.node, peer.family);
+  return routeFault(machine, { ip: peer, source, owner, isPod: false, what: `its tunnel to ${owner.name}` }, cluster);
 }
 
 /** Each node both sends and takes the tunnel's packets, as the replies come by it too. */

@@ -105,7 +105,15 @@ function toOthers(route: KernelRoute, link: Link, machine: Machine, to: Destinat
   const isOwnRoute = range !== undefined && isWithin(route.cidr, range);
   const detour = isOwnRoute && owner ? byOtherMachine(route, machine, owner, cluster) : undefined;
   if (detour) return detour;
-  if (isOfCNI(link) && (link.type !== "bridge" || !isOwnRoute || route.gateway)) return undefined;
+  // Flannel's tunnel knows each node by the first address of its range.
+  const isToOtherRange =
+    isOwnRoute && /^flannel(-v6)?\.\d+$/.test(link.name) && route.gateway && !contains(range, route.gateway);
+  if (isToOtherRange) return { trouble: "other machine" };
+  const isIntoBridge = link.type === "bridge" && !route.gateway && range !== undefined;
+  if (isOfCNI(link) && !isIntoBridge) return undefined;
+  // The nodes' bridges can be joined to one network, but not under a CNI that routes between them.
+  if (isOfCNI(link) && !isOwnRoute && owner)
+    return installsRoutes(machine, owner, ip, cluster) ? { trouble: "missing" } : undefined;
   if (!leadsToNodes(link, machine, to, cluster)) {
     if (!route.gateway || isVPN(link)) return { trouble: "foreign" };
     // A second network can carry the pods, but then its route is no wider than their range.

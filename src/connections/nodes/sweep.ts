@@ -6,11 +6,13 @@ import { proxyOn } from "../../facts/nodes/agents.ts";
 import {
   addressIn,
   carriagesFrom,
+  carriageTo,
   doorsOf,
   type Machine,
   ownDataPath,
   type PodRange,
   podRanges,
+  underlayAddress,
 } from "../../facts/nodes/transport.ts";
 import { podsOnNode } from "../../facts/pods/on-node.ts";
 import { serviceRanges } from "../../facts/ranges/service-ranges.ts";
@@ -20,6 +22,7 @@ import { Node } from "../../resources/core/node.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { present, unique, uniqueBy } from "../../util/collections.ts";
 import { bridgeBypass, forwardingOff, oversizedPods, type SettingFault, strictReversePath } from "./kernel-settings.ts";
+import { tunnelRouteFault } from "./passage.ts";
 import { type Destination, routeFault, type RouteFault } from "./routes.ts";
 
 /** What one kind of check has found on a node, and why it may have missed more. */
@@ -73,17 +76,35 @@ export const surveyRoutes = oncePerObject((machine: Machine, cluster): Survey<Ro
       isService: true,
     }));
 
+  // A policy rule can depend on the source, for which some pod stands.
   const sourceOf = ({ family }: IP): IP | undefined =>
-    doorsOf(machine, cluster).find(({ ip }) => ip.family === family)?.ip;
-  const outcomes = [...ofOthers.map(({ owner, ip }) => ({ ...toPods(owner, ip), source: sourceOf(ip) })), ...ofOwn].map(
-    (to) => routeFault(machine, to, cluster),
+    [...doorsOf(machine, cluster), ...podRanges(cluster)].find(({ ip }) => ip.family === family)?.ip;
+  const sources = new Map(
+    uniqueBy([...ofOthers, ...ofOwn], ({ ip }) => ip.family).map(({ ip }) => [ip.family, sourceOf(ip)]),
   );
-  // Only the node's own programs need a route for a Service, and most nodes have none of a second family.
-  const forServices = ofServices
-    .map((to) => routeFault(machine, to, cluster))
-    .filter((each) => each && "kind" in each && each.kind !== "missing");
-  return surveyOf([...outcomes, ...forServices]);
+  const destinations = [...ofOthers.map(({ owner, ip }) => toPods(owner, ip)), ...ofOwn];
+  const tunnelled = carriagesFrom(machine, cluster).some(({ tunnel }) => tunnel) ? ofOthers : [];
+  return surveyOf([
+    ...destinations.map((to) => routeFault(machine, { ...to, source: sources.get(to.ip.family) }, cluster)),
+    ...tunnelled.map(({ owner, ip }) => tunnelRouteFault(machine, owner, carriageTo(machine, owner, ip), cluster)),
+    ...ofServices.map((to) =>
+      ofServiceRange(node, routeFault(machine, { ...to, source: underlayAddress(node, to.ip.family) }, cluster)),
+    ),
+  ]);
 });
+
+/**
+ * A Service's address is replaced before a pod's packet is routed. Only the node's own programs need some route for it,
+ * and most nodes have none of a second family.
+ */
+function ofServiceRange(node: Node, fault: RouteFault | Gap | undefined): RouteFault | undefined {
+  if (!fault || "code" in fault) return undefined;
+  if (fault.kind === "leads nowhere")
+    return { ...fault, because: `${fault.because}, so its own programs cannot dial them` };
+  if (fault.kind !== "foreign" || fault.effect !== "blocks") return undefined;
+  const because = `node ${node.name} has the route "${fault.reported}" over the Services' range, so a Service can hide a host there`;
+  return { ...fault, effect: "threatens", because };
+}
 
 /** Where another data path may carry the pods' packets, what would stop them in the kernel proves nothing. */
 export function unlessBypassed<T extends object>(

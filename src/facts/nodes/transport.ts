@@ -44,10 +44,11 @@ export function underlayAddress({ addresses }: Node, family: Family): IP | undef
 /** The interfaces that CNIs make: for a pod, for all pods of the node, or for the way to other nodes. */
 const POD_LINK = /^(cali|lxc|veth|eni|azv|gke)/;
 const CNI_LINK =
-  /^(cni|cbr|kube-|kubespan|flannel|tunl0$|tun-|cilium_|ovn|br-(int|ex)$|antrea-|weave$|kilo|mynet|azure0$|genev_sys|vxlan)|\.cali(co)?$/;
+  /^(cni|cbr|kube-|kubespan|flannel|tunl0$|cilium_|ovn|br-(int|ex)$|antrea-|weave$|kilo|mynet|azure0$|genev_sys|vxlan)|\.cali(co)?$/;
 
-export function isOfCNI({ name }: Link): boolean {
-  return POD_LINK.test(name) || CNI_LINK.test(name);
+export function isOfCNI({ name, type }: Link): boolean {
+  // kube-router has a tunnel for each other node, and a VPN's interface can have such a name too.
+  return POD_LINK.test(name) || CNI_LINK.test(name) || (type === "ipip" && name.startsWith("tun-"));
 }
 
 /** The CNIs that can forward a pod's packets past the kernel's routes and filter chains. */

@@ -29,6 +29,7 @@ export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] 
   const ofName = hops.find(({ id }) => id === "name")?.problems ?? [];
   // A fault of a node often stops the query for the name as well as the connection, and is explained only once.
   const briefly = (problem: LinkProblem): LinkProblem =>
+    problem.fix !== undefined &&
     ofName.some((earlier) => earlier.fix === problem.fix && earlier.because.endsWith(`, ${problem.because}`))
       ? { because: "the connection itself meets the same fault", commands: [] }
       : problem;

@@ -28,7 +28,7 @@ export interface TraceOptions {
 export async function trace(source: Source, asked: readonly TraceQuestion[], options: TraceOptions): Promise<Traces> {
   const questions = asked.map((question) => inNamespace(question, options.namespace));
   const { cluster, attempts } = await readFor(questions, source, options);
-  const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread };
+  const circumstances = { kubectlFlags: options.kubectlFlags, unread: cluster.unread, isProbing: options.probe };
   const lacking = [podDetails, serviceDetails, endpointDetails].map((input) => input.gap(cluster)).find(Boolean);
 
   const legsOf = async (question: TraceQuestion, index: number): Promise<Leg[]> => {

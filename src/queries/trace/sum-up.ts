@@ -70,6 +70,8 @@ export interface Circumstances {
   readonly kubectlFlags: readonly string[];
   /** What was forbidden, failed, malformed or cut off. */
   readonly unread: readonly Gap[];
+  /** Whether the user has passed `--probe`. */
+  readonly isProbing?: boolean;
 }
 
 /** Without `wantsHops`, the trace has no hops and no notes. */
@@ -83,7 +85,7 @@ export function sumUp(
   const found = faultsMet(legs);
   const outcomes = outcomesOf(legs, found);
   const met = found.map((each) => ({ ...each, fault: withAffected(each, outcomes) }));
-  const { state, certainty, because } = answerOf(legs, met, outcomes, circumstances.unread);
+  const { state, certainty, because } = answerOf(legs, met, outcomes, circumstances);
   const hops = wantsHops ? hopsOf(legs, met, state, circumstances.kubectlFlags) : [];
   const notes = wantsHops ? notesOn(question, legs) : [];
   return { from, to, expected, line, state, certainty, because, hops, notes };
@@ -93,7 +95,7 @@ function answerOf(
   legs: readonly Leg[],
   met: readonly Met[],
   outcomes: ReadonlyMap<Leg, Outcome>,
-  [gap]: readonly Gap[],
+  { unread: [gap], isProbing }: Circumstances,
 ): Pick<Trace, "state" | "certainty" | "because"> {
   const state = stateOf(new Set(outcomes.values()));
   const observed = observedAnswer(legs, met, state);
@@ -103,7 +105,7 @@ function answerOf(
   if (!cause && gap)
     return { state: "unknown", certainty, because: `nothing that was read blocks it, but ${gap.reason}` };
   if (!cause) return { state, certainty, because: whatWasSeen(legs) };
-  if (state === "unknown") return { state, certainty, because: withDoubt(cause, met, outcomes) };
+  if (state === "unknown") return { state, certainty, because: withDoubt(cause, met, outcomes, isProbing) };
   const isKnown = state === "blocked" && met.every(({ fault }) => !stops(fault) || !fault.isInferred);
   return { state, certainty: isKnown ? "known" : certainty, because: cause.because };
 }
@@ -115,8 +117,9 @@ function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceS
   const isDecided = state === "partly" ? causes.length < probes.length : probes.length === legs.length;
   if (state === "unknown" || !isDecided) return undefined;
   if (state === "reaches") {
-    const size = probes.every(({ passesLargePackets }) => passesLargePackets) ? "" : "; large packets were not tested";
-    return `test connections from the client get through${size}`;
+    const sizes = probes.map(({ largePackets }) => largePackets);
+    const untested = sizes.includes(undefined) ? "packets" : sizes.includes("one way") && "replies";
+    return `test connections from the client get through${untested ? `; large ${untested} were not tested` : ""}`;
   }
   // A cause that has a rule says more than a place does.
   const cause = causes.find(({ rule }) => rule) ?? causes[0];
@@ -124,9 +127,15 @@ function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceS
 }
 
 /** Where something is wrong, the sentence also says why the answer is open all the same. */
-function withDoubt(cause: Fault | Unknown, met: readonly Met[], outcomes: ReadonlyMap<Leg, Outcome>): string {
-  const mayProbe = [...outcomes.keys()].some(({ areNodesSeen, probed }) => areNodesSeen && !probed);
-  const doubt = mayProbe ? "--probe shows whether that stops it" : "the objects do not show whether that stops it";
+function withDoubt(
+  cause: Fault | Unknown,
+  met: readonly Met[],
+  outcomes: ReadonlyMap<Leg, Outcome>,
+  isProbing = false,
+): string {
+  const mayProbe = !isProbing && [...outcomes.keys()].some(({ areNodesSeen }) => areNodesSeen);
+  const source = isProbing ? "the probes" : "the objects";
+  const doubt = mayProbe ? "--probe shows whether that stops it" : `${source} do not show whether that stops it`;
   if (cause.effect === "threatens") return `${cause.because}; ${doubt}`;
   const open = met.find(({ legs }) => legs.some((leg) => outcomes.get(leg) !== "blocked"));
   return stops(cause) && open ? `${cause.because}; for the rest, ${open.fault.because}` : cause.because;
@@ -137,7 +146,7 @@ function whatWasSeen(legs: readonly Leg[]): string {
   const port = legs.every((leg) => leg.isListening) ? ", and the port is open" : "";
   const goesOutside = legs.some(({ client, leavesCluster }) => leavesCluster ?? client.isOutside);
   if (legs.every((leg) => leg.areNodesSeen)) {
-    const seen = `nothing in the objects or in the nodes' routes and rules blocks it${port}`;
+    const seen = `nothing in the objects or in the nodes' routes and filters blocks it${port}`;
     const crossesNodes = legs.some(({ client, backends = [] }) => backends.some(({ node }) => node !== client.node));
     if (goesOutside) return `${seen}; what lies outside the cluster was not looked at`;
     return crossesNodes ? `${seen}; the network between the nodes was not looked at` : seen;

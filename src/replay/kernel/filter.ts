@@ -171,7 +171,7 @@ class TableWalk {
   #apply(rule: FilterRule, chain: FilterChain, before: Marks): Endings {
     const marks = rule.changes.reduce((sum, change) => changed(sum, change, this.#place), before);
     const stop = { table: this.#table, chain, rule };
-    switch (rule.action) {
+    switch (this.#escapesNAT(rule) ? "unknown" : rule.action) {
       case "continue":
         return { continued: { marks } };
       case "accept":
@@ -195,6 +195,14 @@ class TableWalk {
     }
     const doubt = { rule };
     return { continued: { marks, doubt }, accepted: { marks, doubt }, stopped: { stop, doubt } };
+  }
+
+  /** A packet that is not tracked is not translated either. That is on purpose where the node itself has the Service's address. */
+  #escapesNAT({ changes }: FilterRule): boolean {
+    const { packet, addresses } = this.#place;
+    const dialled = packet.translatedFrom?.ip;
+    if (!dialled || !changes.some((change) => change.of === "untracked")) return false;
+    return !addresses?.some(({ text }) => text === dialled.text);
   }
 
   /** It gives nothing if the chain cannot be followed. */

@@ -19,7 +19,8 @@ export const nodeRoute = nodeStateRule({
     fires:
       "With `--exec`: the best route to another node's pods, or to one of its own, is a blackhole, is absent where the " +
       "CNI installs one, or leads to the wrong node. Or a foreign route, such as a VPN's, covers a pod or Service range.",
-    severity: "Error. Warning if another table may decide, or if such a route is right in some networks.",
+    severity:
+      "Error. Warning if another table may decide, if such a route is right in some networks, or if it covers only Services.",
     computed: "The node that has the range.",
     quietOn:
       "A node that leaves the pods of others to its router, nodes that are joined by a VPN, and a blackhole for a node's own range.",
@@ -51,8 +52,7 @@ function discrepancy(machine: Machine, faults: readonly RouteFault[]): Discrepan
   const [same, ...others] = groupBy(worstFirst, ({ reported }) => reported);
   if (!same) return undefined;
   const [first] = same;
-  const also =
-    same.length > 1 ? [`the packets for ${listed(same.slice(1).map(({ what }) => what))} fare the same`] : [];
+  const also = same.length > 1 ? [`the node's own also covers ${listed(same.slice(1).map(({ what }) => what))}`] : [];
   const evidence = [
     `the computed route is ${first.computed}`,
     ...(first.policyRule ? [`the policy rule ${quoted(first.policyRule)} chooses that table`] : []),

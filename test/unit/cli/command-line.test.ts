@@ -1,13 +1,13 @@
+import fc from "fast-check";
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
 import { split } from "shlex";
 import { allFlags } from "../../../src/cli/args/command.ts";
 import { dispatch } from "../../../src/cli/args/parse.ts";
 import { durationMs } from "../../../src/cli/args/values.ts";
 import { COMMANDS } from "../../../src/cli/commands/index.ts";
-import { Problem } from "../../../src/util/problem.ts";
 import { RULES } from "../../../src/rules/index.ts";
+import { Problem } from "../../../src/util/problem.ts";
 import { holds } from "../../support/arbitraries.ts";
 import { assertRefused, cli } from "../../support/cli.ts";
 
@@ -79,7 +79,7 @@ describe("the command line", () => {
     "pods --get-yargs-completions": /unknown flag --get-yargs-completions/,
     "pods --version": /unknown flag --version/,
     "pods --exec=maybe": /"maybe" for --exec\nUse true or false/,
-    "nodes -o xml --exec": /unknown flag --exec/,
+    "pools -o xml --exec": /unknown flag --exec/,
     "help pdos": /unknown command "pdos"/,
     "-- -x": /unknown command "-x"/,
     "version -A": /unknown flag --all-namespaces/,

@@ -46,7 +46,7 @@ describe("the built program", () => {
   }
 
   it("words a refusal of yargs alike in every locale", async () => {
-    const { stderr } = await run([...plugin, "nodes", "--exec"], { env: { LC_ALL: "de_DE.UTF-8" } });
+    const { stderr } = await run([...plugin, "pools", "--exec"], { env: { LC_ALL: "de_DE.UTF-8" } });
     assert.match(stderr, /^error: unknown flag --exec\n/);
   });
 

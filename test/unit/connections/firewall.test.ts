@@ -64,8 +64,8 @@ const KUBE_PROXY = [
   "-A KUBE-FORWARD -m conntrack --ctstate INVALID -m nfacct --nfacct-name  invalid_packets -j DROP",
   "-A KUBE-FORWARD -m mark --mark 0x4000/0x4000 -j ACCEPT",
   "-A KUBE-FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT",
-  '-A KUBE-SERVICES -d 10.244.1.7/32 -p tcp -m comment --comment "a/b has no endpoints" -j REJECT',
-  '-A KUBE-EXTERNAL-SERVICES -p tcp -m comment --comment "a/b has no endpoints" -m addrtype --dst-type LOCAL -j REJECT',
+  '-A KUBE-SERVICES -d 10.244.1.7/32 -p tcp -m comment --comment "a/b has no endpoints" -m tcp --dport 8080 -j REJECT',
+  '-A KUBE-EXTERNAL-SERVICES -p tcp -m comment --comment "a/b has no endpoints" -m addrtype --dst-type LOCAL -m tcp --dport 10250 -j REJECT',
 ];
 const DOCKER = [
   "-P FORWARD DROP",
@@ -178,6 +178,17 @@ describe("a node's firewall", () => {
       ["kube-proxy", iptables(KUBE_PROXY), TO_POD, "passes"],
       ["kube-proxy, for the kubelet", iptables(KUBE_PROXY), TO_KUBELET, "passes"],
       ["kube-proxy's own table", nft("forward", ["drop"], { table: "ip kube-proxy" }), TO_POD, "passes"],
+      [
+        "a foreign rule in kube-proxy's own table",
+        {
+          nft: nftTable("forward", ["drop", "jump check"], { table: "ip kube-proxy" }).replace(
+            "chain ",
+            "chain filter-",
+          ),
+        },
+        TO_POD,
+        "drop",
+      ],
       ["Docker", iptables(KUBE_PROXY, DOCKER), TO_POD, "-P FORWARD DROP"],
       ["Docker, for a marked packet", iptables(KUBE_PROXY, DOCKER), { ...VIA_SERVICE, isMarked: true }, "passes"],
       ["Docker, for an unmarked one", iptables(KUBE_PROXY, DOCKER), VIA_SERVICE, "-P FORWARD DROP"],
@@ -266,6 +277,7 @@ describe("a node's firewall", () => {
       const rules = ["meta skuid 0 log", "meta cpu 1 accept", "ip daddr 10.244.1.7 meta length > 1400 drop"];
       assert.deepEqual(judged(nft("forward", rules)), {
         code: "unknown-fact",
+        variesByPacket: true,
         reason:
           'the firewall\'s rule "ip daddr 10.244.1.7 meta length > 1400 drop" depends on "meta length > 1400", ' +
           "which is not understood",

@@ -187,6 +187,11 @@ describe("trace --probe", () => {
       );
     });
 
+    it("keeps the doubt about a rule that can treat the next packet differently", async () => {
+      const fault = { ...nodeFault("undecided"), variesByPacket: true };
+      assertAnswer(await probe(undefined, { fault }), "unknown inferred", /n1 is/);
+    });
+
     it("blames a denying policy, and has nobody else try", async () => {
       const objects = shop({ more: [denying()] });
       const trace = await probe(fromClient("timed-out"), { objects });
@@ -260,6 +265,11 @@ describe("trace --probe", () => {
     it("names the node whose MTUs do not fit", async () => {
       const trace = await probe(losing("ping"), { fault: nodeFault("threatens", "node-mtu") });
       assertAnswer(trace, "partly observed", /only small packets .* n1 is at fault/);
+    });
+
+    it("says in its sentence that only a ping tests the replies", async () => {
+      const trace = await probe(failing("timed-out", ({ type }) => type === "ping"));
+      assertAnswer(trace, "reaches observed", /large replies were not tested$/);
     });
 
     it("is not sure from a ping alone", async () => {

@@ -18,8 +18,8 @@ const traceOn = async (objects, operands = BY_SERVICE) =>
 
 describe("a trace through nodes that were read", () => {
   const CASES = {
-    "healthy nodes": [readCluster(), "reaches", /routes and rules blocks it; the network between the nodes was not/],
-    "healthy nodes with a tunnel": [flannelCluster(), "reaches", /routes and rules blocks it/],
+    "healthy nodes": [readCluster(), "reaches", /routes and filters blocks it; the network between the nodes was not/],
+    "healthy nodes with a tunnel": [flannelCluster(), "reaches", /routes and filters blocks it/],
     "a blackhole at the client's node": [
       readCluster({ n1: { routes: ["blackhole 10.244.2.0/24"] } }),
       "blocked",
@@ -33,7 +33,7 @@ describe("a trace through nodes that were read", () => {
     "one for other pods of that node": [
       readCluster({ n1: { routes: ["blackhole 10.244.2.128/25"] } }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
     ],
     "a policy rule for the client's address": [
       readCluster({
@@ -47,7 +47,7 @@ describe("a trace through nodes that were read", () => {
         n1: withVPN(["default dev tun0 table 9"], { rules: ["9: from 10.244.1.77 to 10.244.0.0/16 lookup 9"] }),
       }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
     ],
     "a table that may decide": [
       readCluster({ n1: withVPN(["10.244.2.0/24 dev tun0 table 52"]) }),
@@ -62,7 +62,7 @@ describe("a trace through nodes that were read", () => {
     "the same for a client that is the node itself": [
       readCluster({ n1: notForwarding }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
       ["node/n1", "service/web"],
     ],
     "a node in between that does not forward": [
@@ -79,7 +79,7 @@ describe("a trace through nodes that were read", () => {
     "a rule for the Service's port, which the packet no longer has": [
       readCluster({ n1: iptables("-A FORWARD -p tcp -m tcp --dport 80 -j DROP") }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
     ],
     "a rule that drops the replies": [
       readCluster({ n2: iptables("-A FORWARD -s 10.244.2.5/32 -j DROP") }),
@@ -94,7 +94,7 @@ describe("a trace through nodes that were read", () => {
         ),
       }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
     ],
     "a rule that drops replies by their port": [
       readCluster({ n1: iptables("-A FORWARD -p tcp -m tcp --sport 8080 --tcp-flags SYN,ACK SYN,ACK -j DROP") }),
@@ -104,7 +104,24 @@ describe("a trace through nodes that were read", () => {
     "a rule on forwarded packets that IPVS passes by": [
       readCluster({ n1: { ...iptables("-A FORWARD -m conntrack --ctstate NEW -j DROP"), ruleset: "ipvs" } }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
+    ],
+    "a rule that keeps the packet from being translated": [
+      readCluster({ n1: { filter: { iptables: savedTable(["-A PREROUTING -p tcp -j NOTRACK"], "raw") } } }),
+      "unknown",
+      /node n1.*NOTRACK/,
+    ],
+    "a foreign rule among kube-proxy's": [
+      readCluster({
+        n1: iptables("-A FORWARD -j KUBE-SERVICES", "-A KUBE-SERVICES -d 10.244.2.0/24 -m comment --comment x -j DROP"),
+      }),
+      "blocked",
+      /^node n1 drops/,
+    ],
+    "a blackhole for the tunnel's own packets": [
+      flannelCluster({ n2: { routes: ["blackhole 192.0.2.1"] } }),
+      "blocked",
+      /its tunnel to n1/,
     ],
     "a rule that is not understood": [
       readCluster({ n2: iptables("-A FORWARD -m set --match-set bad src -j DROP") }),
@@ -124,7 +141,7 @@ describe("a trace through nodes that were read", () => {
     "a bridge that bypasses netfilter, from another node": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0 } } }),
       "reaches",
-      /routes and rules blocks it/,
+      /routes and filters blocks it/,
     ],
     "the same from that bridge": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0 } }, more: [neighbour] }),
@@ -135,7 +152,7 @@ describe("a trace through nodes that were read", () => {
     "the same at the pod's own address": [
       flannelCluster({ n2: { sysctls: { bridgeCallsIPTables: 0, ipForward: 0 } }, more: [neighbour] }),
       "reaches",
-      /routes and rules blocks it$/,
+      /routes and filters blocks it$/,
       ["pod/neighbour", "pod/web"],
     ],
     "a small uplink": [

@@ -27,7 +27,7 @@ describeRule("node-route", {
     ],
     "a VPN's route over the pods and the Services": [
       readCluster({ n1: withVPN(["10.0.0.0/8 via 10.8.0.1 dev tun0"]) }),
-      toN2("error", /into tun0[^]*the Services fare the same/),
+      toN2("error", /into tun0[^]*also covers the Services/),
     ],
     "a bridge of Docker whose subnet covers them": [
       readCluster({ n1: { links: { docker0: { type: "bridge" } }, routes: ["10.244.0.0/16 dev docker0"] } }),
@@ -35,7 +35,27 @@ describeRule("node-route", {
     ],
     "a VPN's route over the Services alone": [
       readCluster({ n1: withVPN(["10.96.0.0/12 dev tun0"]) }),
-      { on: "n1", severity: "error", says: /packets for the Services into tun0/ },
+      { on: "n1", severity: "warning", says: /over the Services' range, so a Service can hide a host/ },
+    ],
+    "a blackhole for the Services": [
+      readCluster({ n1: { routes: ["blackhole 10.96.0.0/16"] } }),
+      { on: "n1", severity: "error", says: /so its own programs cannot dial them/ },
+    ],
+    "a blackhole for the tunnel's own packets": [
+      flannelCluster({ n1: { routes: ["blackhole 192.0.2.2"] } }),
+      toN2("error", /its tunnel to n2/),
+    ],
+    "a VPN whose interface is named like kube-router's": [
+      readCluster({ n1: { links: { "tun-corp": { type: "tun" } }, routes: ["10.0.0.0/8 dev tun-corp"] } }),
+      toN2("error", /into tun-corp/),
+    ],
+    "Flannel's bridge in place of its tunnel": [
+      flannelCluster({ n1: { hasPeerRoute: false, routes: ["10.244.0.0/16 dev cni0"] } }),
+      toN2("error", /has no route/),
+    ],
+    "Flannel's tunnel to another node's range": [
+      flannelCluster({ n1: { hasPeerRoute: false, routes: ["10.244.2.0/24 via 10.244.7.0 dev flannel.1"] } }),
+      toN2("error", /to another machine/),
     ],
     "a policy rule that leads to a VPN's table": [
       readCluster({ n1: withVPN(["10.244.2.0/24 dev tun0 table 52"], { rules: ["5270: from all lookup 52"] }) }),
@@ -106,6 +126,16 @@ describeRule("node-route", {
     }),
     "a VPN for other addresses": readCluster({
       n1: withVPN(["100.64.0.0/10 dev tun0 table 52"], { rules: TAILSCALE }),
+    }),
+    "a table for what a second interface sends": readCluster({
+      n1: {
+        links: { eth1: {} },
+        routes: ["default via 198.51.100.1 dev eth1 table 101"],
+        rules: ["9: from 198.51.100.5 lookup 101"],
+      },
+    }),
+    "a private network's wide route beside the CNI's": flannelCluster({
+      n1: { links: { eth1: {} }, routes: ["10.0.0.0/8 via 10.0.0.1 dev eth1"] },
     }),
     "a table that no rule leads to": readCluster({ n1: withVPN(["10.244.2.0/24 dev tun0 table 52"], { rules: [] }) }),
     "nodes that are joined by a VPN": [

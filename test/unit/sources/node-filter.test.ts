@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { parseIP } from "../../../src/address/ip.ts";
 import { walkFilter } from "../../../src/replay/kernel/filter.ts";
 import { packetFilter } from "../../../src/resources/node-state/filter.ts";
@@ -82,12 +82,15 @@ describe("reading a node's filter chains", () => {
         savedTable([
           "-A FORWARD -j KUBE-SERVICES",
           "-A FORWARD -j KUBE-ROUTER-FORWARD",
-          `-A KUBE-SERVICES -m comment --comment "no endpoints" -i ${name} -j REJECT`,
+          `-A KUBE-SERVICES -m comment --comment "no endpoints" -i ${name} -p tcp -m tcp --dport 80 -j REJECT`,
           `-A KUBE-ROUTER-FORWARD -j KUBE-POD-FW-${name}`,
           `-A KUBE-POD-FW-${name} -j KUBE-NWPLCY-${name}`,
           `-A KUBE-NWPLCY-${name} -j RETURN`,
         ]),
-      nft: nftTable("forward", [`iifname "${name}" drop`], { table: "ip kube-proxy" }),
+      nft: nftTable("filter-forward", ["jump check"], {
+        table: "ip kube-proxy",
+        more: `chain check {\niifname "${name}" drop\n}`,
+      }).replace("hook filter-", "hook "),
     });
     assert.deepEqual(nodeFilter(outputs("AAAA")), nodeFilter(outputs("BBBB")));
   });

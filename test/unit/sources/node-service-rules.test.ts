@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { NodeState } from "../../../src/resources/node-state/state.ts";
 import { serviceRulesReader } from "../../../src/sources/live/node/service-rules/index.ts";
 import { NodeShell } from "../../../src/sources/live/node/shell.ts";
@@ -176,6 +176,17 @@ describe("reading a node's rules for Services", () => {
         BOTH,
       ],
       "a foreign rule that may take it": [...first("PREROUTING", "-p tcp -m tcp --dport 80 -j REDIRECT"), "unknown"],
+      "such a rule in the chain of another program": [
+        ...first("PREROUTING", "-j ZONE\n-A ZONE -p tcp -m tcp --dport 80 -j REDIRECT"),
+        "unknown",
+      ],
+      "Docker's rule for that port of the node": [
+        ...first(
+          "PREROUTING",
+          "-m addrtype --dst-type LOCAL -j DOCKER\n-A DOCKER -p tcp -m tcp --dport 80 -j DNAT --to-destination 172.17.0.2:80",
+        ),
+        BOTH,
+      ],
       "a rule that lets its address pass": [...first("KUBE-SERVICES", "-d 10.96.0.0/24 -j RETURN"), "lost"],
       "such a rule after its own": [/.*-j KUBE-NODEPORTS\n/, "$&-A KUBE-SERVICES -d 10.96.0.0/24 -j RETURN\n", BOTH],
       "an emptied chain of a Service": [/-A KUBE-SVC.*\n/g, "", "lost"],

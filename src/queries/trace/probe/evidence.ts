@@ -39,7 +39,7 @@ export function isOfRule({ rule }: Found, ...ids: readonly FaultRule[]): boolean
 }
 
 export function isSettledByHandshake(fault: Found): boolean {
-  return !isOfRule(fault, ...BEYOND_A_HANDSHAKE);
+  return !fault.variesByPacket && !isOfRule(fault, ...BEYOND_A_HANDSHAKE);
 }
 
 /** A probe has got past these hops, and so past those of their faults that it has put to the test. */

@@ -98,17 +98,17 @@ function judged(start: Leg, backend: Direct, { request, ping }: Findings, prober
     const isSure = lost === request || faultsAt(leg, "nodes").some(isOfMTU);
     if (!isSure) return [{ ...withFault(leg, "nodes", onlyByPing(found)), probed: undefined }];
     const ofSmall = changed(leg, "nodes", { faults: faultsAt(leg, "nodes").filter((fault) => !isOfMTU(fault)) });
-    return [broken(leg, found), decided(ofSmall, false)];
+    return [broken(leg, found), decided(ofSmall)];
   }
   if (!request && !ping)
     prober.notes.add("large packets were not tested, as that takes an HTTP port or a ping that is answered");
   else if (!ping) prober.notes.add("large packets were tested only towards the backend, as no ping was answered");
   // Each of the two can miss a fault that the other finds.
-  return [decided(request && ping ? passed(leg, ["nodes"], isOfMTU) : leg, Boolean(request ?? ping))];
+  return [decided(request && ping ? passed(leg, ["nodes"], isOfMTU) : leg, ping ? "both ways" : request && "one way")];
 }
 
-function decided(leg: Leg, passesLargePackets: boolean): Leg {
-  return { ...leg, probed: allFaults(leg).length === 0 ? { passesLargePackets } : undefined };
+function decided(leg: Leg, largePackets?: "both ways" | "one way"): Leg {
+  return { ...leg, probed: allFaults(leg).length === 0 ? { largePackets } : undefined };
 }
 
 function findingText(finding: Finding, what: string, fate: string): string[] {

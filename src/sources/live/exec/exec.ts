@@ -81,7 +81,9 @@ export async function streamFrom(
     const open = (uri: string, protocols: string[]): WebSocket => {
       socket = new GuardedSocket(uri, protocols, { ...route, maxPayload: MAX_MESSAGE_BYTES });
       socket.on("error", reject).on("close", () => reject(new Error("the connection closed early")));
-      return socket.on("unexpected-response", (_, response) => {
+      return socket.on("unexpected-response", (request, response) => {
+        // The connection is ended below, so the next command must not find it in the pool.
+        request.shouldKeepAlive = false;
         const body: Buffer[] = [];
         const refuse = (): void =>
           reject(new StatusError({ status: response.statusCode ?? 0, body: Buffer.concat(body) }));

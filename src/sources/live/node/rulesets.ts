@@ -25,6 +25,11 @@ const ODD_TABLES: Gap = {
   reason: "the node has too many tables of nftables, or one with an odd name",
 };
 
+const DEVICE_TABLE: Gap = {
+  code: "not-applicable",
+  reason: "the node has a table of nftables for devices, which is not read",
+};
+
 /** `hasIPVS` is false if the node is known to lack that module. It gives the rulesets that could not be read. */
 export async function readRulesets(
   shell: NodeShell,
@@ -51,7 +56,8 @@ export async function readRulesets(
 
   const ownTables = listedTables.filter((line) => /^table (ip|ip6|inet) /.test(line) && !shownTables.has(line));
   const isOdd = ownTables.length > MAX_TABLES || ownTables.some((line) => !TABLE_LINE.test(line));
-  note("nftables", listingGap ?? (isOdd ? ODD_TABLES : undefined));
+  const hasDeviceTable = listedTables.some((line) => line.startsWith("table netdev "));
+  note("nftables", listingGap ?? (isOdd ? ODD_TABLES : undefined) ?? (hasDeviceTable ? DEVICE_TABLE : undefined));
   for (const line of ownTables.slice(0, MAX_TABLES)) {
     const [, family, table] = TABLE_LINE.exec(line) ?? [];
     if (family === undefined || table === undefined) continue;
@@ -59,23 +65,11 @@ export async function readRulesets(
     note("nftables", await shell.run(["nft", "list", "table", family, table], ofTable));
   }
 
-  if (hasIPVS)
-    note(
-      "ipvs",
-      await shell.run(
-        ["cat", "/proc/net/ip_vs"],
-        sinks((reader) => reader.ipvs?.()),
-      ),
-    );
+  const forIPVS = sinks((reader) => (hasIPVS ? reader.ipvs?.() : undefined));
+  if (hasIPVS) note("ipvs", await shell.run(["cat", "/proc/net/ip_vs"], forIPVS));
   const cilium = shell.of("cilium");
-  if (cilium)
-    note(
-      "cilium",
-      await listCiliumServices(
-        cilium,
-        sinks((reader) => reader.cilium?.()),
-      ),
-    );
+  const forCilium = sinks((reader) => cilium && reader.cilium?.());
+  if (cilium) note("cilium", await listCiliumServices(cilium, forCilium));
   return unread;
 }
 

@@ -1,9 +1,9 @@
 // Runs the fixed commands that read a node, in whichever of its agents' containers has the program.
 import { StringDecoder } from "node:string_decoder";
 import type { Entry, Gap } from "../../../model/source.ts";
+import { unique } from "../../../util/collections.ts";
 import { Problem } from "../../../util/problem.ts";
 import { listedInFull, quoted } from "../../../util/words.ts";
-import { unique } from "../../../util/collections.ts";
 import { hasGone } from "../exec/failure.ts";
 import { gapFor } from "../read.ts";
 import type { LineSink } from "./lines.ts";
@@ -54,7 +54,10 @@ export class NodeShell {
       const lines = new Lines(sinks);
       try {
         const code = await this.#stream(entry, command, { onOutput: lines.take, maxBytes: MAX_OUTPUT_BYTES });
-        if (code === 0) return void lines.end();
+        if (code === 0) {
+          lines.end();
+          return undefined;
+        }
         if (code !== undefined) gap ??= failureOf(program, entry, lines.hasBegun);
       } catch (error) {
         if (error instanceof Problem) throw error;

@@ -1,5 +1,6 @@
 // The chains of kube-proxy and of the engines of network policies are not the node's firewall. Other hops judge what they
 // drop. Here it only matters how they leave a packet that they allow, as that decides which rules it meets next.
+import { type LineSink } from "../lines.ts";
 import { ALL_BITS, notUnderstood, parseBits, type ParsedChain, type ParsedRule } from "./parsed.ts";
 
 /** An accept in a table of its own spares a packet nothing, so these need no stand-in. */
@@ -8,6 +9,24 @@ const CLUSTER_TABLE =
 
 export function isClusterTable(name: string): boolean {
   return CLUSTER_TABLE.test(name);
+}
+
+/**
+ * Passes on only what some other program has put into the base chains of kube-proxy's own table. Its own rules there jump
+ * to the Services' chains, or look up their sets.
+ */
+export function foreignLinesOnly(sink: Required<LineSink>): Required<LineSink> {
+  let block: "filter" | "other" | undefined;
+  return {
+    line(written) {
+      const line = written.trim();
+      if (!block && line.endsWith("{") && !line.startsWith("table "))
+        block = line.startsWith("chain filter-") ? "filter" : "other";
+      if (block !== "other" && !/\b(jump|goto) |@/.test(line)) sink.line(line);
+      if (line === "}") block = undefined;
+    },
+    end: () => sink.end(),
+  };
 }
 
 /** These few lead to an engine's other chains, and say which packets it looks at. They are kept, but for their drops. */
@@ -29,7 +48,10 @@ export function isServiceChain(name: string): boolean {
 
 /** Whether kube-proxy has written this line of iptables-save about a Service. */
 export function isServiceRule(chain: string, line: string): boolean {
-  return isServiceChain(chain) && (line.includes("--comment") || line.includes("--match-set KUBE-"));
+  return (
+    isServiceChain(chain) &&
+    ((line.includes("--comment") && line.includes(" --dport ")) || line.includes("--match-set KUBE-"))
+  );
 }
 
 /** In its eBPF mode, Calico writes into the base chains, and drops whatever its programs have not marked. */

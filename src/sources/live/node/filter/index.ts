@@ -3,7 +3,7 @@ import type { Family } from "../../../../address/ip.ts";
 import { type Gap, isReadFailure } from "../../../../model/source.ts";
 import { present } from "../../../../util/collections.ts";
 import type { LineSink, RulesetReader, UnreadRuleset } from "../lines.ts";
-import { isClusterTable } from "./cluster-chains.ts";
+import { foreignLinesOnly, isClusterTable } from "./cluster-chains.ts";
 import { IPTablesParser } from "./iptables.ts";
 import { NFTablesParser } from "./nftables.ts";
 import { type ParsedTable, Unreadable } from "./parsed.ts";
@@ -73,9 +73,10 @@ export function filterReader(): RulesetReader {
       return added(ruleset, new Output(new IPTablesParser(ruleset, family), program, family));
     },
     nftables(nftFamily, table) {
-      if (isClusterTable(table)) return IGNORED;
+      if (isClusterTable(table) && table !== "kube-proxy") return IGNORED;
       const family = NFT_FAMILIES[nftFamily];
-      return added("nftables", new Output(new NFTablesParser(family, table), "nft", family));
+      const output = added("nftables", new Output(new NFTablesParser(family, table), "nft", family));
+      return table === "kube-proxy" ? foreignLinesOnly(output) : output;
     },
     result(unread) {
       const ofFilters = unread.filter(({ ruleset }) => ruleset !== "ipvs" && ruleset !== "cilium");

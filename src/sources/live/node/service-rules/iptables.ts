@@ -36,7 +36,8 @@ const ENDINGS = new Map<string, Action>([
   ["ACCEPT", { type: "accept" }],
   ["RETURN", { type: "return" }],
 ]);
-const TAKING = new Set(["ACCEPT", "RETURN", "DNAT", "REDIRECT", "NETMAP"]);
+const TRANSLATING = new Set(["DNAT", "REDIRECT", "NETMAP"]);
+const TAKING = new Set(["ACCEPT", "RETURN", ...TRANSLATING]);
 
 interface WrittenRule {
   readonly chain: string;
@@ -70,9 +71,13 @@ export class IPTablesParser implements Parser {
   isForIPVS = false;
   readonly #family: Family;
   readonly #chains = new Chains();
-  readonly #entrances = new Map<string, Entrance>();
+  readonly #entrances = new Map<string, Entrance & { readonly destination: Destination }>();
   readonly #refusals = new Map<string, ReadOutcome>();
   readonly #diversions: Diversion[] = [];
+  /** The chains of other programs that a hook leads to before kube-proxy's, each with the jump there. */
+  readonly #foreignChains = new Map<string, Diversion>();
+  /** Their rules can come after the frontends in the output. */
+  readonly #foreignDiversions: Diversion[] = [];
   /** The chains that have jumped on towards the frontends, and those in which no packet gets any further. */
   readonly #linked = new Set<string>();
   readonly #closed = new Set<string>();
@@ -97,9 +102,11 @@ export class IPTablesParser implements Parser {
     if (this.#table !== undefined) return "the output of iptables is cut off";
     if (this.#doubt) return this.#doubt;
     if (!this.#hasServicesChain || this.isForIPVS) return [];
-    const frontends = [...this.#entrances].map(([at, { chain, action }]) =>
-      this.#chains.frontend(at, chain, action, this.#refusals.get(at)),
-    );
+    const frontends = [...this.#entrances].map(([at, entrance]) => {
+      const { chain, action } =
+        this.#foreignDiversions.find(({ mayTake }) => mayTake(entrance.destination)) ?? entrance;
+      return this.#chains.frontend(at, chain, action, this.#refusals.get(at));
+    });
     for (const [at, refusal] of this.#refusals) if (!this.#entrances.has(at)) frontends.push({ at, ...refusal });
     return [{ family: this.#family, cuts: this.#cuts(), frontends }];
   }
@@ -121,7 +128,19 @@ export class IPTablesParser implements Parser {
     if (!rule || PASSING.has(rule.target) || this.#closed.has(rule.chain)) return;
     if (rule.chain === "PREROUTING" || rule.chain === "OUTPUT") this.#atHook(rule);
     else if (rule.chain === SERVICES || rule.chain === NODE_PORTS) this.#amongFrontends(rule);
+    else if (this.#foreignChains.has(rule.chain)) this.#inForeignChain(rule);
     else this.#chains.add(rule.chain, ruleOf(rule));
+  }
+
+  /** Most such chains leave Services alone. A rule there counts if it translates, and may match a Service. */
+  #inForeignChain(rule: WrittenRule): void {
+    const jump = this.#foreignChains.get(rule.chain);
+    if (!jump || !TRANSLATING.has(rule.target)) return;
+    const own = diversionBy(rule);
+    this.#foreignDiversions.push({
+      ...own,
+      mayTake: (destination) => jump.mayTake(destination) && own.mayTake(destination),
+    });
   }
 
   #refusal(text: string): void {
@@ -140,9 +159,9 @@ export class IPTablesParser implements Parser {
       if (matches !== "") this.#doubt = `${chain} leads only some packets to ${SERVICES}`;
       this.#linked.add(chain);
     }
-    // Many programs jump from a hook to a chain of their own, which leaves Services alone.
-    if (!TAKING.has(target)) return;
-    if (matches === "") this.#closed.add(chain);
+    if (target.startsWith("KUBE-")) return;
+    if (!TAKING.has(target)) this.#foreignChains.set(target, diversionBy(rule));
+    else if (matches === "") this.#closed.add(chain);
     else this.#diversions.push(diversionBy(rule));
   }
 
@@ -160,7 +179,7 @@ export class IPTablesParser implements Parser {
     const at = textOf(destination);
     if (this.#entrances.has(at)) return;
     const diversion = this.#diversions.find(({ mayTake }) => mayTake(destination));
-    this.#entrances.set(at, diversion ?? { chain, action: actionOf(rule) });
+    this.#entrances.set(at, { ...(diversion ?? { chain, action: actionOf(rule) }), destination });
   }
 }
 
