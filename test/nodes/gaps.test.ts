@@ -9,7 +9,7 @@ import {
 } from "../cluster/node/agent-pod.ts";
 import { sleeper, untilReady } from "../cluster/workloads.ts";
 import { brief } from "../support/cli.ts";
-import { bind, liveReport, shippedRoles } from "../support/live.ts";
+import { bind, grant, liveReport, shippedRoles } from "../support/live.ts";
 import {
   NODE_STATE_RULES,
   problemsOf,
@@ -60,6 +60,21 @@ describe("what --exec and --probe cannot see", function () {
     const report = await liveReport(plane, "nodes", "--exec", "--context=limited");
     assertNotChecked(report, NODE_STATE_RULES, /pods\/exec/);
     assert.equal(report.code, 3);
+  });
+
+  it("still looks into pods for a user who has been refused the nodes", async () => {
+    // `grant` waits for the first resource, and kubectl would take `pods/exec` for a pod's name there.
+    await grant(
+      plane,
+      [{ apiGroups: [""], resources: ["limitranges", "pods/exec"], verbs: ["get", "create"] }],
+      "default",
+    );
+    const report = await liveReport(plane, "all", "-n", "default", "--exec", "--context=limited");
+    assertNotChecked(report, NODE_STATE_RULES, /pods\/exec/);
+    assert.deepEqual(
+      report.skipped.filter(({ code }) => code === "failed"),
+      [],
+    );
   });
 
   describe("with an agent's pod on only one node", () => {

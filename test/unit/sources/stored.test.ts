@@ -62,6 +62,12 @@ describe("a stored snapshot", () => {
     "snapshot-1-four-groups": FAULTS_OF_EAST,
     "snapshot-1-malformed": ["error pod-sandbox-stuck shop/web-d"],
     "snapshot-2": FAULTS_OF_EAST,
+    "snapshot-2-exec": [
+      "error node-route n1",
+      "warning pod-ip-family-missing checkout-7846cfcff7-brtjb",
+      "warning pod-ip-family-missing payments-58b657f595-qxrvj",
+      "warning pod-ip-family-missing kube-system/coredns-847bc6f6dc-cvqtc",
+    ],
   };
 
   for (const name of readdirSync("test/samples").flatMap((file) => /^(snapshot.*)\.json$/.exec(file)?.[1] ?? [])) {
