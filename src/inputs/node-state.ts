@@ -34,12 +34,15 @@ export function nodeStateInputs(nodesOf: (progress: Progress) => readonly Node[]
     after: [allNodes, daemonSets, ...after],
     queries(progress) {
       const nodes = withUnreadPods(progress);
-      return nodes.length > MAX_NARROW_READS ? byLabels(nodes, progress) : podsOnNodes(nodes.map(({ name }) => name));
+      // A sweep of one namespace must not come to judge by the pods of all the others.
+      const isOfNamespace = !progress.isQuestion && progress.scope.resources.includes(Pod);
+      const areFew = !isOfNamespace && nodes.length <= MAX_NARROW_READS;
+      return areFew ? podsOnNodes(nodes.map(({ name }) => name)) : byLabels(nodes, progress);
     },
     // A user who may not list the pods of all namespaces may still list those of the agents' own.
     followUp(progress) {
       const nodes = withUnreadPods(progress);
-      return nodes.length > 0 && progress.cluster.failureOf(Pod) ? byLabels(nodes, progress) : [];
+      return progress.cluster.failureOf(Pod) ? byLabels(nodes, progress) : [];
     },
     // A node that cannot be entered for lack of them says so itself.
     onlyAddsEvidence: () => true,
@@ -58,6 +61,7 @@ export function nodeStateInputs(nodesOf: (progress: Progress) => readonly Node[]
 }
 
 function byLabels(nodes: readonly Node[], { cluster }: Progress): Query[] {
+  if (nodes.length === 0) return [];
   const ofSets = agentSets(cluster)
     .filter((set) => nodes.some((node) => covers(set, node)))
     .map(({ daemonSet }) => ({ resource: Pod, namespace: daemonSet.namespace, labels: daemonSet.podLabels }));
