@@ -198,3 +198,8 @@ export function fromNumber(family: Family, value: bigint): IP {
   const bytes = Array.from({ length }, (_, index) => Number((value >> BigInt(8 * (length - 1 - index))) & 0xffn));
   return fromLibrary(ipaddr.fromByteArray(bytes));
 }
+
+/** Such as `10.0.0.1:80` or `[fd00::1]:80`. */
+export function socketText({ family, text }: IP, port: number): string {
+  return family === "IPv4" ? `${text}:${port}` : `[${text}]:${port}`;
+}

@@ -82,8 +82,3 @@ export interface SentProbe extends Omit<ProbeResult, "addresses"> {
   readonly to: string;
   readonly count: number;
 }
-
-/** Such as `10.0.0.1:80` or `[fd00::1]:80`. */
-export function endpointText({ family, text }: IP, port: number): string {
-  return family === "IPv4" ? `${text}:${port}` : `[${text}]:${port}`;
-}

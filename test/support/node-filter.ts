@@ -1,5 +1,17 @@
 // Builds the `filter` part of a NodeState from what iptables-save and nft print.
+import { parseIP } from "../../src/address/ip.ts";
 import { filterReader } from "../../src/sources/live/node/filter/index.ts";
+
+/** A packet that a node forwards from its uplink to one of its pods. */
+export const TO_POD = {
+  path: "forward",
+  protocol: "TCP",
+  source: parseIP("10.244.0.5"),
+  destination: parseIP("10.244.1.7"),
+  port: 8080,
+  inLink: "eth0",
+  outLink: "cni0",
+};
 
 const SAVE_PROGRAMS = {
   iptables: ["iptables-nft", "IPv4"],

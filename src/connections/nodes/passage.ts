@@ -1,5 +1,5 @@
 // Walks the first packet of a connection through the routes, sysctls and filter chains of the nodes on its way.
-import type { IP } from "../../address/ip.ts";
+import { type IP, socketText } from "../../address/ip.ts";
 import { proxyOn } from "../../facts/nodes/agents.ts";
 import { networkOf, serviceRulesOf } from "../../facts/nodes/state.ts";
 import {
@@ -19,7 +19,6 @@ import type { Packet } from "../../replay/kernel/packet.ts";
 import { replyTo } from "../../replay/kernel/packet.ts";
 import type { Node } from "../../resources/core/node.ts";
 import type { Link } from "../../resources/node-state/network.ts";
-import { socketText } from "../../resources/node-state/service-rules.ts";
 import { present, uniqueBy } from "../../util/collections.ts";
 import type { Fault } from "../fault.ts";
 import { type Port, threatening } from "../leg.ts";

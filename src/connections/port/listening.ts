@@ -1,5 +1,5 @@
 // What `--exec` shows of the sockets in a Service's backends, and the faults that follow from it.
-import { type IP, localScope, parsedIPs } from "../../address/ip.ts";
+import { type IP, localScope, parsedIPs, socketText } from "../../address/ip.ts";
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { isLivePod } from "../../facts/pods/liveness.ts";
@@ -209,7 +209,7 @@ export function closedPorts(closed: NonEmpty<ClosedTarget>, service: Service): F
 }
 
 export function listenerText({ ip, port }: Listener): string {
-  return ip.family === "IPv6" ? `[${ip.text}]:${port}` : `${ip.text}:${port}`;
+  return socketText(ip, port);
 }
 
 /** Targets with the same key are closed in the same way. */

@@ -23,7 +23,7 @@ export function wereNodesRead(cluster: Snapshot): boolean {
   return cluster.holdsAny(NodeState);
 }
 
-export function stateOf(node: Node, cluster: Snapshot): NodeState | Gap {
+function stateOf(node: Node, cluster: Snapshot): NodeState | Gap {
   const state = cluster.get(NodeState, node.name);
   if (!state) return wereNodesRead(cluster) ? NOT_READ : NO_EXEC;
   return state.gap ?? state;

@@ -1,5 +1,5 @@
 // Compares where a node sends the connections to a Service with where its EndpointSlices say that they should go.
-import { type Family, parsedIPs } from "../../address/ip.ts";
+import { type Family, parsedIPs, socketText } from "../../address/ip.ts";
 import { refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Gap, Place } from "../../model/source.ts";
@@ -21,7 +21,6 @@ import {
   frontendText,
   type Outcome,
   type ServiceTable,
-  socketText,
 } from "../../resources/node-state/service-rules.ts";
 import { NodeState } from "../../resources/node-state/state.ts";
 import { flatMap, indexBy, present, unique, uniqueBy } from "../../util/collections.ts";

@@ -1,16 +1,11 @@
 // Where a node sends the connections to Services, whichever program has written its rules.
-import type { IP } from "../../address/ip.ts";
+import { type IP, socketText } from "../../address/ip.ts";
 import { sameList } from "../../util/collections.ts";
 import { optionalGap } from "../shapes/gap.ts";
 import { converted, optional } from "../shapes/modifiers.ts";
 import { choice, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
-
-/** Such as `10.244.1.5:8080` or `[fd00::5]:8080`. Backends are compared in this form. */
-export function socketText({ family, text }: IP, port: number): string {
-  return family === "IPv4" ? `${text}:${port}` : `[${text}]:${port}`;
-}
 
 /** Such as `10.96.0.10:53/UDP`. A node port has no IP, and is written `*:30080/TCP`. */
 export function frontendText(ip: IP | undefined, port: number, protocol: string): string {
@@ -21,7 +16,7 @@ export function frontendText(ip: IP | undefined, port: number, protocol: string)
 export const ANY_PROTOCOL = "ANY";
 
 const outcomeFields = {
-  /** The backends that get connections, in order of their text. */
+  /** The backends that get connections, as `socketText` writes them and in order of their text. */
   to: list(requiredText),
   /** What becomes of the connections that get to none. They are `lost` if they leave the rules untranslated. */
   rest: optional(choice(["rejected", "dropped", "lost", "unknown"], "an outcome")),

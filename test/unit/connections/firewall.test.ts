@@ -2,19 +2,10 @@ import assert from "node:assert/strict";
 import { parseIP } from "../../../src/address/ip.ts";
 import { firewallFault, fragmentationNeededFault } from "../../../src/connections/nodes/firewall.ts";
 import { Node } from "../../../src/resources/core/node.ts";
-import { nftTable, nodeFilter, savedTable } from "../../support/node-filter.ts";
+import { nftTable, nodeFilter, savedTable, TO_POD } from "../../support/node-filter.ts";
 import { node } from "../../support/objects.ts";
 import { snapshotOf } from "../../support/snapshots.ts";
 
-const TO_POD = {
-  path: "forward",
-  protocol: "TCP",
-  source: parseIP("10.244.0.5"),
-  destination: parseIP("10.244.1.7"),
-  port: 8080,
-  inLink: "eth0",
-  outLink: "cni0",
-};
 const TO_POD6 = { ...TO_POD, source: parseIP("fd00:10::5"), destination: parseIP("fd00:10:1::7") };
 const TO_KUBELET = {
   path: "input",

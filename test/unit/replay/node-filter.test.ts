@@ -1,25 +1,16 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { parseIP } from "../../../src/address/ip.ts";
 import { walkFilter } from "../../../src/replay/kernel/filter.ts";
 import { packetFilter } from "../../../src/resources/node-state/filter.ts";
-import { nftTable, nodeFilter, savedTable } from "../../support/node-filter.ts";
+import { nftTable, nodeFilter, savedTable, TO_POD } from "../../support/node-filter.ts";
 
 const NODE = parseIP("192.0.2.12");
-const PACKET = {
-  path: "forward",
-  protocol: "TCP",
-  source: parseIP("10.244.0.5"),
-  destination: parseIP("10.244.1.7"),
-  port: 8080,
-  inLink: "eth0",
-  outLink: "cni0",
-};
-const IPV6 = { ...PACKET, source: parseIP("fd00::5"), destination: parseIP("fd00:1::7") };
-const INPUT = { ...PACKET, path: "input", destination: NODE, outLink: undefined };
-const TRANSLATED = { ...PACKET, translatedFrom: { ip: parseIP("10.96.0.9"), port: 80 }, isMarked: true };
+const IPV6 = { ...TO_POD, source: parseIP("fd00::5"), destination: parseIP("fd00:1::7") };
+const INPUT = { ...TO_POD, path: "input", destination: NODE, outLink: undefined };
+const TRANSLATED = { ...TO_POD, translatedFrom: { ip: parseIP("10.96.0.9"), port: 80 }, isMarked: true };
 
-function fateOf(outputs, packet = PACKET) {
+function fateOf(outputs, packet = TO_POD) {
   const { tables, gap, familyGaps } = packetFilter.read(nodeFilter(outputs));
   assert.deepEqual([gap, familyGaps], [undefined, []]);
   return walkFilter(tables, packet, [NODE]).kind;
@@ -42,7 +33,7 @@ describe("the walk through filter chains", () => {
       ["-i eth", false],
       ["-p 6", true],
       ["-p gre", false],
-      ["-p ipencap", true, { ...PACKET, protocol: "IPIP" }],
+      ["-p ipencap", true, { ...TO_POD, protocol: "IPIP" }],
       ["-p tcp -m tcp --dport 8000:9000 --tcp-flags FIN,SYN,RST,ACK SYN", true],
       ["-p tcp -m tcp --tcp-flags FIN,SYN,RST,PSH,ACK,URG NONE", false],
       ["-p tcp -m tcp --sport 1024:65535", true],
@@ -117,7 +108,7 @@ describe("the walk through filter chains", () => {
       ["tcp dport vmap { 8080 : continue, * : drop }", false],
       ["tcp dport 8080 jump {\nip saddr 10.0.0.1 accept\ndrop\n}", true],
       ["reject with icmpv6 no-route", false],
-      ["reject with tcp reset", false, { ...PACKET, protocol: "UDP" }],
+      ["reject with tcp reset", false, { ...TO_POD, protocol: "UDP" }],
       ['counter packets 3 bytes 9 log prefix "accept " flags tcp sequence drop comment "accept"', true],
       ["tcp flags syn tcp option maxseg size set rt mtu", false],
       ["meta length > 1400 ip daddr 10.0.0.1 drop", false],
@@ -145,15 +136,15 @@ describe("the walk through filter chains", () => {
       ["prerouting", "dstnat + 1", "ip daddr 10.96.0.9", TRANSLATED, false],
       ["prerouting", "-100", "ip daddr 10.96.0.9", TRANSLATED, undefined],
       ["prerouting", "mangle", "meta mark 0x00004000", TRANSLATED, false],
-      ["prerouting", "raw", "ct state new", PACKET, false],
-      ["prerouting", "raw", 'oifname "cni0"', PACKET, false],
+      ["prerouting", "raw", "ct state new", TO_POD, false],
+      ["prerouting", "raw", 'oifname "cni0"', TO_POD, false],
       ['ingress device "eth0"', "filter", "ip daddr 10.96.0.9", TRANSLATED, true],
-      ["ingress devices = { eth1, eth2 }", "filter", "", PACKET, false],
-      ["postrouting", "filter", "ip saddr 10.244.0.5", PACKET, true],
-      ["postrouting", "srcnat + 5", "ip saddr 10.244.0.5", PACKET, undefined],
-      ["input", "filter", "", PACKET, false],
+      ["ingress devices = { eth1, eth2 }", "filter", "", TO_POD, false],
+      ["postrouting", "filter", "ip saddr 10.244.0.5", TO_POD, true],
+      ["postrouting", "srcnat + 5", "ip saddr 10.244.0.5", TO_POD, undefined],
+      ["input", "filter", "", TO_POD, false],
       ["forward", "filter", "", INPUT, false],
-      ["output", "filter", "", { ...PACKET, path: "output" }, true],
+      ["output", "filter", "", { ...TO_POD, path: "output" }, true],
     ];
     for (const [hook, priority, match, packet, holds] of cases)
       it(`${hook} at ${priority}, "${match}" for ${packet.path}: ${holds}`, () => {
@@ -211,12 +202,12 @@ describe("the walk through filter chains", () => {
     });
     const packets = fc
       .record({
-        source: fc.constantFrom(PACKET.source, parseIP("10.9.0.1")),
+        source: fc.constantFrom(TO_POD.source, parseIP("10.9.0.1")),
         inLink: fc.constantFrom("eth0", "cni0"),
         protocol: fc.constantFrom("TCP", "UDP"),
         port: fc.constantFrom(53, 80),
       })
-      .map((fields) => ({ ...PACKET, ...fields }));
+      .map((fields) => ({ ...TO_POD, ...fields }));
 
     function printed({ chains, policy }) {
       const spelt = (index, dialect) =>

@@ -1,13 +1,6 @@
 // Sends the probes of one question through the source, and keeps the list of what was sent.
-import type { IP } from "../../../address/ip.ts";
-import {
-  endpointText,
-  type Probe,
-  type ProbeOutcome,
-  type ProbeResult,
-  type Sender,
-  type SentProbe,
-} from "../../../model/probe.ts";
+import { type IP, socketText } from "../../../address/ip.ts";
+import { type Probe, type ProbeOutcome, type ProbeResult, type Sender, type SentProbe } from "../../../model/probe.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Gap, Source } from "../../../model/source.ts";
 import type { Pod } from "../../../resources/core/pod.ts";
@@ -38,7 +31,7 @@ export interface Destination {
 }
 
 export function destinationText({ ip, port }: Pick<Destination, "ip" | "port">): string {
-  return endpointText(ip, port);
+  return socketText(ip, port);
 }
 
 const NOT_LIVE: Gap = { code: "not-applicable", reason: "only a live cluster can be probed" };

@@ -8,6 +8,12 @@ export interface LineSink {
   end?(): void;
 }
 
+/** For an output of which a reader needs nothing. */
+export const IGNORED: LineSink = { line: () => {} };
+
+/** By the names that nft has for them. A table of `inet` is for both. */
+export const NFT_FAMILIES: Partial<Record<string, Family>> = { ip: "IPv4", ip6: "IPv6" };
+
 /** Where a node can have packet rules. */
 export type Ruleset = "iptables-nft" | "iptables-legacy" | "nftables" | "ipvs" | "cilium";
 

@@ -1,6 +1,6 @@
 // The command with which each tool sends a probe. The scripts are fixed, and get all else as arguments.
-import type { IP } from "../../../address/ip.ts";
-import { endpointText, type Handshake, type HeadRequest, type Lookup, type Ping } from "../../../model/probe.ts";
+import { type IP, socketText } from "../../../address/ip.ts";
+import { type Handshake, type HeadRequest, type Lookup, type Ping } from "../../../model/probe.ts";
 import {
   byExitCode,
   type Ended,
@@ -132,9 +132,9 @@ function forLookup({ name, fullNames }: Lookup, image: Image): Recipe[] {
 function forHandshake({ ip, port, speaksHTTP }: Handshake, image: Image): Recipe[] {
   const { find } = image;
   const to = [ip.text, String(port)];
-  const telnet = [...CURL_TELNET, `telnet://${endpointText(ip, port)}`];
+  const telnet = [...CURL_TELNET, `telnet://${socketText(ip, port)}`];
   const wget = ["--no-config", "--no-proxy", "--no-netrc", "--max-redirect=0", "--tries=1", "--spider"];
-  const url = `http://${endpointText(ip, port)}/`;
+  const url = `http://${socketText(ip, port)}/`;
   const limited = [find("timeout"), CONNECT_SECONDS];
   return [
     ...recipe("curl", ofCurlHandshake, [find("curl"), CURL, CONNECT_SECONDS, telnet]),
@@ -164,7 +164,7 @@ const AGENT = "kubectl-network-inspect";
  * and virtual links let such a piece pass whatever their MTU is.
  */
 export function requestLines({ ip, port, isLarge }: Omit<HeadRequest, "from">, mtu: number): string[] {
-  const lines = ["HEAD / HTTP/1.1", `Host: ${endpointText(ip, port)}`, `User-Agent: ${AGENT}`, "Connection: close"];
+  const lines = ["HEAD / HTTP/1.1", `Host: ${socketText(ip, port)}`, `User-Agent: ${AGENT}`, "Connection: close"];
   if (!isLarge) return lines;
   const room = mtu - ipHeaderBytes(ip) - TCP_HEADER_BYTES - requestText([...lines, ""]).length;
   return [...lines, "X-Padding: x".padEnd(room, "x")];
@@ -181,7 +181,7 @@ function forRequest(probe: HeadRequest, image: Image): Recipe[] {
   const text = requestText(lines);
   const to = [ip.text, String(port)];
   const headers = ["Accept:", ...lines.slice(1)].flatMap((line) => ["--header", line]);
-  const curl = ["--head", "--output", "/dev/null", ...headers, `http://${endpointText(ip, port)}/`];
+  const curl = ["--head", "--output", "/dev/null", ...headers, `http://${socketText(ip, port)}/`];
   const limited = [find("timeout"), CONNECT_SECONDS];
   const handOver = ["-e", find("sh"), "-c", CONNECT_SCRIPTS.connected, "sh", text];
   // A here-string gets its last line feed from bash.

@@ -2,14 +2,11 @@
 import type { Family } from "../../../../address/ip.ts";
 import { type Gap, isReadFailure } from "../../../../model/source.ts";
 import { present } from "../../../../util/collections.ts";
-import type { LineSink, RulesetReader, UnreadRuleset } from "../lines.ts";
+import { IGNORED, type LineSink, NFT_FAMILIES, type RulesetReader, type UnreadRuleset } from "../lines.ts";
 import { foreignLinesOnly, isClusterTable } from "./cluster-chains.ts";
 import { IPTablesParser } from "./iptables.ts";
 import { NFTablesParser } from "./nftables.ts";
 import { type ParsedTable, Unreadable } from "./parsed.ts";
-
-const IGNORED: LineSink = { line: () => {} };
-const NFT_FAMILIES: Partial<Record<string, Family>> = { ip: "IPv4", ip6: "IPv6" };
 
 interface Parser extends Required<LineSink> {
   /** The tables that it has seen to their end. */

@@ -1,5 +1,5 @@
 // Follows a connection from a Service's frontend through kube-proxy's chains, in iptables and nftables alike.
-import { unique } from "../../../../util/collections.ts";
+import { getOrMake, unique } from "../../../../util/collections.ts";
 import { type ReadFrontend, type ReadOutcome, UNKNOWN } from "./table.ts";
 
 /**
@@ -34,9 +34,7 @@ export class Chains {
   readonly #walks = new Map<string, Walk>();
 
   add(chain: string, rule: Rule): void {
-    const rules = this.#rules.get(chain);
-    if (rules) rules.push(rule);
-    else this.#rules.set(chain, [rule]);
+    getOrMake(this.#rules, chain, () => []).push(rule);
   }
 
   /** `refusal` is what the filter does with the connections that are not translated. */
@@ -63,11 +61,7 @@ export class Chains {
   }
 
   #enter(chain: string, depth: number): Walk {
-    const known = this.#walks.get(chain);
-    if (known) return known;
-    const walk = depth > MAX_DEPTH ? UNKNOWN : this.#walk(chain, depth);
-    this.#walks.set(chain, walk);
-    return walk;
+    return getOrMake(this.#walks, chain, () => (depth > MAX_DEPTH ? UNKNOWN : this.#walk(chain, depth)));
   }
 
   #walk(chain: string, depth: number): Walk {

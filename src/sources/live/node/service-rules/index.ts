@@ -1,7 +1,14 @@
 // Picks the Services' rules from all the rulesets of a node.
 import type { Family } from "../../../../address/ip.ts";
 import type { Gap } from "../../../../model/source.ts";
-import type { LineSink, Ruleset, RulesetReader, UnreadRuleset } from "../lines.ts";
+import {
+  IGNORED,
+  type LineSink,
+  NFT_FAMILIES,
+  type Ruleset,
+  type RulesetReader,
+  type UnreadRuleset,
+} from "../lines.ts";
 import { CiliumParser } from "./cilium.ts";
 import { IPTablesParser } from "./iptables.ts";
 import { IPVSParser } from "./ipvs.ts";
@@ -19,8 +26,6 @@ const UNREAD_IPVS: Gap = {
   code: "not-applicable",
   reason: "kube-proxy uses IPVS, and no container there can read /proc/net/ip_vs",
 };
-const IGNORED: LineSink = { line: () => undefined };
-const NFT_FAMILIES: Partial<Record<string, Family>> = { ip: "IPv4", ip6: "IPv6" };
 
 export function serviceRulesReader(): Required<RulesetReader> {
   const readings: Reading[] = [];

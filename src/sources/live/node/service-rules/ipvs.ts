@@ -1,6 +1,6 @@
 // Reads /proc/net/ip_vs. See ip_vs_info_seq_show in Linux's net/netfilter/ipvs/ip_vs_ctl.c.
-import { type Family, fromNumber, type IP, parseIP } from "../../../../address/ip.ts";
-import { frontendText, socketText } from "../../../../resources/node-state/service-rules.ts";
+import { type Family, fromNumber, type IP, parseIP, socketText } from "../../../../address/ip.ts";
+import { frontendText } from "../../../../resources/node-state/service-rules.ts";
 import { type Parser, type ReadFrontend, type ReadTable, tablesByFamily } from "./table.ts";
 
 const SOCKET = String.raw`([\dA-F]{8}|\[[\da-f:]+\]):([\dA-F]{4})`;

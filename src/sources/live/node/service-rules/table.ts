@@ -1,6 +1,6 @@
 // What the parsers of all rulesets have in common.
-import { type Family, parseIP } from "../../../../address/ip.ts";
-import { type Cut, type Frontend, type Outcome, socketText } from "../../../../resources/node-state/service-rules.ts";
+import { type Family, parseIP, socketText } from "../../../../address/ip.ts";
+import { type Cut, type Frontend, type Outcome } from "../../../../resources/node-state/service-rules.ts";
 import type { LineSink } from "../lines.ts";
 
 export type ReadOutcome = Pick<Outcome, "to"> & Partial<Outcome>;
