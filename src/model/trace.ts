@@ -70,6 +70,8 @@ export interface Trace extends Pick<TraceQuestion, "from" | "to" | "expected" | 
   readonly hops: readonly Hop[];
   /** Clauses on what the question itself leaves out. */
   readonly notes: readonly string[];
+  /** Whether every node on its way was checked from inside. It is unset if none was looked at. */
+  readonly areNodesSeen?: boolean;
   /** Set with `--probe`. */
   readonly sent?: readonly SentProbe[];
 }

@@ -111,8 +111,14 @@ export function checksSummary(traces: readonly Trace[]): string {
 
 function basisOf(traces: readonly Trace[]): string {
   const reaching = traces.filter(({ state }) => state === "reaches");
-  if (!traces.some(({ sent }) => sent)) return reaching.length > 0 ? " The nodes were not looked at." : "";
+  if (!traces.some(({ sent }) => sent)) return reaching.length > 0 ? ` ${whatWasNotSeen(reaching)}` : "";
   const total = traces.flatMap(({ sent = [] }) => sent).reduce((sum, { count }) => sum + count, 0);
   const observed = traces.filter(({ certainty }) => certainty === "observed").length;
   return ` Test connections decided ${observed}. ${counted(total, "probe")} went out, which -o json lists.`;
+}
+
+function whatWasNotSeen(traces: readonly Trace[]): string {
+  if (traces.every(({ areNodesSeen }) => areNodesSeen === undefined)) return "The nodes were not looked at.";
+  if (traces.every(({ areNodesSeen }) => areNodesSeen)) return "What lies beyond the nodes was not looked at.";
+  return "The nodes could not be checked in full.";
 }

@@ -88,7 +88,13 @@ export function sumUp(
   const { state, certainty, because } = answerOf(legs, met, outcomes, circumstances);
   const hops = wantsHops ? hopsOf(legs, met, state, circumstances.kubectlFlags) : [];
   const notes = wantsHops ? notesOn(question, legs) : [];
-  return { from, to, expected, line, state, certainty, because, hops, notes };
+  return { from, to, expected, line, state, certainty, because, hops, notes, areNodesSeen: areAllNodesSeen(legs) };
+}
+
+/** Undefined if no node was looked at. */
+function areAllNodesSeen(legs: readonly Leg[]): boolean | undefined {
+  if (legs.every(({ areNodesSeen }) => areNodesSeen)) return true;
+  return legs.some(({ areNodesSeen }) => areNodesSeen !== undefined) ? false : undefined;
 }
 
 function answerOf(
@@ -145,14 +151,15 @@ function withDoubt(
 function whatWasSeen(legs: readonly Leg[]): string {
   const port = legs.every((leg) => leg.isListening) ? ", and the port is open" : "";
   const goesOutside = legs.some(({ client, leavesCluster }) => leavesCluster ?? client.isOutside);
-  if (legs.every((leg) => leg.areNodesSeen)) {
+  const areNodesSeen = areAllNodesSeen(legs);
+  if (areNodesSeen) {
     const seen = `nothing in the objects or in the nodes' routes and filters blocks it${port}`;
     const crossesNodes = legs.some(({ client, backends = [] }) => backends.some(({ node }) => node !== client.node));
     if (goesOutside) return `${seen}; what lies outside the cluster was not looked at`;
     return crossesNodes ? `${seen}; the network between the nodes was not looked at` : seen;
   }
   const unseen = goesOutside ? "the nodes and what lies outside the cluster" : "the nodes";
-  const wereTried = legs.some(({ areNodesSeen }) => areNodesSeen !== undefined);
+  const wereTried = areNodesSeen !== undefined;
   return `nothing in the cluster's objects blocks it${port}; ${unseen} ${wereTried ? "could not be checked in full" : "were not looked at"}`;
 }
 

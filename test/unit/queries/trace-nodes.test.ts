@@ -179,6 +179,22 @@ describe("a trace through nodes that were read", () => {
     });
   }
 
+  describe("from a file of checks", () => {
+    const scratch = useScratch();
+    const withoutAgent = readCluster({ n2: unreadNode("n2", { code: "not-applicable", reason: "no pod runs there" }) });
+    for (const [objects, basis] of [
+      [readCluster(), "What lies beyond the nodes was not looked at."],
+      [withoutAgent, "The nodes could not be checked in full."],
+      [readCluster().filter(({ kind }) => kind !== "NodeState"), "The nodes were not looked at."],
+    ]) {
+      it(`ends with "${basis}"`, async () => {
+        const checks = scratch("checks.txt", BY_SERVICE.join(" "));
+        const { stdout } = await cliOn(objects, ["trace", "--checks", checks, "-n", "default", "--complete"]);
+        assert.equal(stdout.trim().split("\n").at(-1), `1 check: 1 as expected. ${basis}`);
+      });
+    }
+  });
+
   it("says why a node was not checked", async () => {
     const { hops } = await traceOn(
       readCluster({ n2: unreadNode("n2", { code: "not-applicable", reason: "no pod runs there" }) }),
