@@ -71,6 +71,8 @@ export interface Fault extends Advice {
   readonly disputed?: readonly string[];
   /** Set if one packet that gets through says nothing of the next. */
   readonly variesByPacket?: boolean;
+  /** Set if a connection to the backend's own address says nothing of one by the Service. */
+  readonly maySpareDirect?: boolean;
   /** Set if the pods lack an IP family, which no change of their manifest can mend. */
   readonly isOfFamily?: true;
 }

@@ -20,11 +20,11 @@ type Backend = End & { readonly port?: Port };
 /** Backends that the nodes treat differently get a leg each. */
 export function throughNodes(start: Leg, backends: readonly Backend[], cluster: Snapshot): Leg[] {
   const routed = start.proxyNode ? pastServiceRules(start, cluster) : [start];
-  const ofRules: Passage[] =
-    "code" in routed && start.proxyNode ? [{ node: start.proxyNode, faults: [], gaps: [routed] }] : [];
+  const unread: OpenRule | undefined = "code" in routed ? { ...routed, maySpareDirect: true } : undefined;
+  const ofRules: Passage[] = unread && start.proxyNode ? [{ node: start.proxyNode, faults: [], gaps: [unread] }] : [];
   const ways = backends.map((backend) => {
     const flow = flowOf(start, backend);
-    return { backend, hasFlow: flow !== undefined, passages: [...ofRules, ...(flow ? passagesOf(flow, cluster) : [])] };
+    return { backend, hasFlow: flow !== undefined, passages: [...(flow ? passagesOf(flow, cluster) : []), ...ofRules] };
   });
   const alike = groupBy(ways, ({ passages }) =>
     JSON.stringify(
@@ -78,9 +78,10 @@ function leavesOpen(gap: Gap): boolean {
 }
 
 function faultsOf({ node, faults, gaps }: Passage): (Fault | Unknown)[] {
-  const open = gaps.filter(leavesOpen).map(({ reason, variesByPacket }: OpenRule) => ({
+  const open = gaps.filter(leavesOpen).map(({ reason, variesByPacket, maySpareDirect }: OpenRule) => ({
     ...undecided("backends", `what node ${node.name} does with it is unknown: ${reason}`),
     variesByPacket,
+    maySpareDirect,
   }));
   return [...faults, ...open];
 }

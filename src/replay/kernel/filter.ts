@@ -1,7 +1,15 @@
 // Walks one packet through a node's filter chains, as netfilter does. Where a match may or may not hold, the walk goes
 // both ways, and the packet's fate is unknown only if the ways end differently.
-import type { IP } from "../../address/ip.ts";
-import type { Change, FilterChain, FilterRule, FilterTable, Hook, Match } from "../../resources/node-state/filter.ts";
+import { type IP, localScope } from "../../address/ip.ts";
+import {
+  type Change,
+  type FilterChain,
+  type FilterRule,
+  type FilterTable,
+  type Hook,
+  type Match,
+  PRIORITIES,
+} from "../../resources/node-state/filter.ts";
 import { getOrMake } from "../../util/collections.ts";
 import {
   type Bits,
@@ -60,9 +68,12 @@ export function walkFilter(
     const place = { packet, addresses, hook, priority };
     // Only the first packet of a connection meets the chains of NAT.
     if (chain.isNAT && packet.reply) continue;
+    if (chain.isNAT && hook !== "postrouting" && isTranslated(place) !== false) {
+      // The first translation at a hook ends all of its chains of NAT. Of two at one priority, either may be that one.
+      if (isTranslated(place) === undefined) doubt ??= doubtIfFirst(table, chain, place, marks);
+      continue;
+    }
     if (isTranslated(place) !== false) {
-      // The first translation at a hook ends all of its chains of NAT.
-      if (chain.isNAT && hook !== "postrouting") continue;
       if (!hasMetProxy) marks = { ...marks, mark: markedByProxy(marks.mark, packet) };
       hasMetProxy = true;
     }
@@ -76,6 +87,12 @@ export function walkFilter(
     marks = pass?.marks ?? marks;
   }
   return doubt ? { kind: "unknown", doubt } : { kind: "passes" };
+}
+
+/** The rule by which a chain of NAT would take a Service's packet, if it came before kube-proxy's. */
+function doubtIfFirst(table: FilterTable, chain: FilterChain, place: Place, marks: Marks): Doubt | undefined {
+  const { stopped } = new TableWalk(table, { ...place, priority: PRIORITIES.dstnat - 1 }).through(chain, marks);
+  return stopped?.doubt ?? (stopped?.stop.rule && { rule: stopped.stop.rule });
 }
 
 interface BaseChain extends Pick<Place, "hook" | "priority"> {
@@ -171,7 +188,7 @@ class TableWalk {
   #apply(rule: FilterRule, chain: FilterChain, before: Marks): Endings {
     const marks = rule.changes.reduce((sum, change) => changed(sum, change, this.#place), before);
     const stop = { table: this.#table, chain, rule };
-    switch (this.#escapesNAT(rule) ? "unknown" : rule.action) {
+    switch (this.#escapesNAT(rule) || this.#losesReplies(rule) ? "unknown" : rule.action) {
       case "continue":
         return { continued: { marks } };
       case "accept":
@@ -184,12 +201,15 @@ class TableWalk {
       case "policy":
         // The walk is about a packet that the network policies allow, so this way is not taken.
         return {};
+      case "services":
+        return this.#place.packet.translatedFrom ? { accepted: { marks } } : { continued: { marks } };
       case "jump":
       case "goto": {
         const endings = this.#call(rule.target ?? "", marks);
         if (!endings) break;
         return rule.action === "goto" ? endings : { ...endings, returned: undefined, continued: endings.returned };
       }
+      case "redirect":
       case "unknown":
         break;
     }
@@ -203,6 +223,12 @@ class TableWalk {
     const dialled = packet.translatedFrom?.ip;
     if (!dialled || !changes.some((change) => change.of === "untracked")) return false;
     return !addresses?.some(({ text }) => text === dialled.text);
+  }
+
+  /** The replies go to the new source, and may not come back if that is not the node's own. */
+  #losesReplies({ newSource }: FilterRule): boolean {
+    if (!newSource || localScope(newSource) !== undefined) return false;
+    return this.#place.addresses?.every(({ text }) => text !== newSource.text) ?? false;
   }
 
   /** It gives nothing if the chain cannot be followed. */

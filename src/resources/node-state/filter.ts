@@ -1,4 +1,5 @@
-// The chains of iptables and nftables in which a node can drop a packet, in one form for both.
+// The chains of iptables and nftables in which a node can drop or divert a packet, in one form for both.
+import { ipText } from "../shapes/addresses.ts";
 import { gapFields, optionalGap } from "../shapes/gap.ts";
 import { optional } from "../shapes/modifiers.ts";
 import { choice, flag, number, requiredText, text } from "../shapes/scalars.ts";
@@ -64,8 +65,24 @@ const change = object({
 });
 export type Change = Value<typeof change>;
 
-/** `policy` is a drop by the engine of network policies, which is not the firewall's doing. */
-const ACTIONS = ["continue", "accept", "drop", "reject", "return", "jump", "goto", "policy", "unknown"] as const;
+/**
+ * - `policy` is a drop by the engine of network policies, which is not the firewall's doing.
+ * - `services` is kube-proxy's turn among the rules of NAT.
+ * - `redirect` gives a packet another destination, and is no rule of the cluster's own programs.
+ */
+const ACTIONS = [
+  "continue",
+  "accept",
+  "drop",
+  "reject",
+  "return",
+  "jump",
+  "goto",
+  "policy",
+  "services",
+  "redirect",
+  "unknown",
+] as const;
 export type Action = (typeof ACTIONS)[number];
 
 const rule = object({
@@ -76,6 +93,8 @@ const rule = object({
   action: choice(ACTIONS, "an action"),
   /** The chain of a `jump` or a `goto`. */
   target: text,
+  /** The address that an `accept` gives a packet as its source, if the rule names one. */
+  newSource: optional(ipText),
 });
 export type FilterRule = Value<typeof rule>;
 

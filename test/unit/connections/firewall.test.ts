@@ -234,6 +234,64 @@ describe("a node's firewall", () => {
       it(`${name}: ${expected}`, () => assert.equal(outcome(outputs, packet), expected));
   });
 
+  describe("with rules of NAT", () => {
+    const nat = (...lines) => ({ iptables: savedTable(lines.flat(), "nat") });
+    const nftNAT = (hook, rule, options) => ({
+      nft: nftTable(hook, [rule], { priority: "dstnat", ...options }).replace("type filter", "type nat"),
+    });
+    const PROXY = ["-A PREROUTING -j KUBE-SERVICES", "-A KUBE-SERVICES -j DNAT --to-destination 10.244.1.7:8080"];
+    const takingPort = (port) => `-A PREROUTING -p tcp -m tcp --dport ${port} -j REDIRECT --to-ports 3128`;
+    const PUBLISHED = [
+      "-A PREROUTING -m addrtype --dst-type LOCAL -j DOCKER",
+      "-A DOCKER ! -i docker0 -p tcp -m tcp --dport 8080 -j DNAT --to-destination 172.17.0.2:80",
+      "-A POSTROUTING -m set --match-set pods src -j MASQUERADE",
+    ];
+    const HOST_PORT = ["-A PREROUTING -j CNI-DN-1", "-A CNI-DN-1 -j DNAT --to-destination 10.244.1.7:80"];
+    const sourcing = (to) => nat(`-A POSTROUTING -j SNAT --to-source ${to}`);
+    const nftSourcing = (rule) => nftNAT("postrouting", rule, { priority: "srcnat" });
+    const ELSEWHERE = /can send packets to another address or port$/;
+    const STRANGE_SOURCE = /can give packets a source that is not the node's own$/;
+    const cases = [
+      ["kube-proxy and Docker", nat(PROXY, PUBLISHED), TO_POD],
+      ["the same, by a Service", nat(PROXY, PUBLISHED), VIA_SERVICE],
+      ["Docker's port on the node", nat(PROXY, PUBLISHED), { ...TO_KUBELET, port: 8080 }, /DOCKER .*172\.17\.0\.2:80"/],
+      ["a host port", nat(HOST_PORT), TO_KUBELET],
+      [
+        "the same in nftables",
+        nftNAT("prerouting", "dnat ip to 10.244.1.7", { table: "inet cni_hostport" }),
+        TO_KUBELET,
+      ],
+      ["a redirect of the pod's port", nat(PROXY, takingPort(8080)), TO_POD, ELSEWHERE],
+      ["the same, for a reply", nat(PROXY, takingPort(8080)), { ...TO_POD, reply: { wasTranslated: false } }],
+      ["one of the Service's port, behind kube-proxy's rules", nat(PROXY, takingPort(80)), VIA_SERVICE],
+      ["one before them", nat(takingPort(80), PROXY), VIA_SERVICE, ELSEWHERE],
+      ["one beside kube-proxy's table of nftables", nat(takingPort(80)), VIA_SERVICE, ELSEWHERE],
+      ["one of the pod's port there", nat(takingPort(8080)), VIA_SERVICE],
+      ["an earlier table", nftNAT("prerouting", "tcp dport 80 redirect", { priority: "-150" }), VIA_SERVICE, ELSEWHERE],
+      ["one at the same priority", nftNAT("prerouting", "tcp dport 80 dnat ip to 192.0.2.9"), VIA_SERVICE, ELSEWHERE],
+      ["a drop at the same priority", nftNAT("prerouting", "tcp dport 80 drop"), VIA_SERVICE, /"tcp dport 80 drop"/],
+      ["a later one", nftNAT("prerouting", "tcp dport 80 redirect", { priority: "dstnat + 10" }), VIA_SERVICE],
+      ["the node's own address as the source", sourcing("192.0.2.12:1024-65535 --random"), TO_POD],
+      ["a link-local source", nftSourcing("snat ip to 169.254.7.127"), TO_POD],
+      ["masquerading", nftSourcing("masquerade to :1024-65535"), TO_POD],
+      ["a source that the node lacks", sourcing("192.0.2.77-192.0.2.78"), TO_POD, STRANGE_SOURCE],
+      ["the same in nftables", nftSourcing("snat ip to 192.0.2.77:99"), TO_POD, STRANGE_SOURCE],
+      ["the same in IPv6", nftSourcing("snat ip6 to [2001:db8::77]:99"), TO_POD6, STRANGE_SOURCE],
+      ["the same without a port", nftSourcing("snat ip6 to 2001:db8::77"), TO_POD6, STRANGE_SOURCE],
+      [
+        "no tracking",
+        { iptables: savedTable(["-A PREROUTING -j NOTRACK"], "raw") },
+        VIA_SERVICE,
+        /can keep a Service's packets from being translated$/,
+      ],
+    ];
+    for (const [name, outputs, packet, reason] of cases)
+      it(`${name}: ${reason ? "unknown" : "passes"}`, () => {
+        assert.equal(outcome(outputs, packet), reason ? "unknown-fact" : "passes");
+        if (reason) assert.match(judged(outputs, packet).reason, reason);
+      });
+  });
+
   describe("in words", () => {
     it("names the node and the chain, and quotes the rule without its comment", () => {
       const rules = ['-A PREROUTING -d 10.244.1.0/24 -m comment --comment "ticket 7" -j DROP'];

@@ -179,6 +179,13 @@ describe("trace --probe", () => {
       );
     });
 
+    it("keeps the doubt about a rule that only the connections by the Service meet", async () => {
+      const network = failing("refused", ({ to }) => to === CLUSTER_IP);
+      const fault = { ...nodeFault("undecided"), maySpareDirect: true };
+      assertAnswer(await probe(network, { fault }), "blocked observed", /Service rules.*as for the cause, n1 is/);
+      assertAnswer(await probe(undefined, { fault }), "reaches observed", /get through/);
+    });
+
     it("keeps one that a handshake cannot refute", async () => {
       assertAnswer(
         await probe(undefined, { fault: nodeFault("threatens", "pod-ip-duplicate") }),

@@ -160,6 +160,13 @@ describe("a trace through nodes that were read", () => {
       "unknown",
       /^large packets do not fit at node n2/,
     ],
+    "a rule that redirects the Service's port": [
+      readCluster({
+        n1: { filter: { legacy: savedTable(["-A PREROUTING -p tcp -m tcp --dport 80 -j REDIRECT"], "nat") } },
+      }),
+      "unknown",
+      /node n1 .*--dport 80 -j REDIRECT" can send packets to another address/,
+    ],
     "a node that may not be entered": [
       readCluster({ n2: unreadNode("n2", { code: "forbidden", reason: "may not use pods/exec" }) }),
       "unknown",

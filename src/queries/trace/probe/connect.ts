@@ -146,7 +146,7 @@ function pastTheService(leg: Leg, backend: Direct): Leg {
   // Another node's translation changes the packet's way and its source. A firewall or a bridge can tell it apart anyway.
   if (!leg.way?.isTranslatedAtHome) return atPort;
   const isSpared = (fault: Found): boolean =>
-    isOfTranslation(fault) || isOfRule(fault, "node-firewall", "node-forwarding");
+    fault.maySpareDirect === true || isOfTranslation(fault) || isOfRule(fault, "node-firewall", "node-forwarding");
   return passed(atPort, PAST_THE_SERVICE, (fault) => isSettledByHandshake(fault) && !isSpared(fault));
 }
 

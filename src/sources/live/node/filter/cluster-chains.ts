@@ -11,6 +11,27 @@ export function isClusterTable(name: string): boolean {
   return CLUSTER_TABLE.test(name);
 }
 
+/** The cluster's own programs translate addresses here: for Services, host ports and the way out. */
+const CLUSTER_NAT_CHAIN = /^(KUBE-|CNI-|cali-|CILIUM_|OVN-|OPENSHIFT-|ANTREA-|ISTIO_)/;
+const CLUSTER_NAT_TABLE = /^(kube[-_]|cni[-_]|kindnet-|ovn-|antrea|istio-)/;
+
+/** For the table `nat` of iptables. */
+export function isClusterNATChain(name: string): boolean {
+  return CLUSTER_NAT_CHAIN.test(name);
+}
+
+/** For the chains of NAT in a table of nftables. */
+export function isClusterNATTable(name: string): boolean {
+  return CLUSTER_NAT_TABLE.test(name);
+}
+
+/** A jump to such a chain is left out, but for the one after which no rule sees a Service's packet. */
+export function pastClusterNAT(rule: ParsedRule): ParsedRule {
+  const { text, matches, target } = rule;
+  if (target === undefined || !isClusterNATChain(target)) return rule;
+  return { text, matches, action: target === "KUBE-SERVICES" ? "services" : "continue" };
+}
+
 /**
  * Passes on only what some other program has put into the base chains of kube-proxy's own table. Its own rules there jump
  * to the Services' chains, or look up their sets.

@@ -14,6 +14,7 @@ import {
   type ParsedChange,
   type ParsedMatch,
   type ParsedRule,
+  sourceTranslation,
 } from "./parsed.ts";
 
 interface Option {
@@ -80,7 +81,7 @@ const PRINTED_IN_FULL = new Set([
   ...["", "tcp", "udp", "sctp", "multiport", "iprange", "icmp", "icmp6", "conntrack", "state", "addrtype", "mark"],
   ...["connmark", "pkttype", "physdev", "rpfilter", "rt", "length", "limit", "statistic", "hashlimit", "connlimit"],
   ...["set", "recent", "owner", "ttl", "hl", "mac", "time", "policy", "tcpmss", "dscp", "tos", "socket"],
-  ...["REJECT", "MARK", "CONNMARK", "CT", "NFQUEUE"],
+  ...["REJECT", "MARK", "CONNMARK", "CT", "NFQUEUE", "DNAT", "REDIRECT", "NETMAP", "SNAT"],
 ]);
 
 function printed({ flag, name, options }: Module): string {
@@ -218,7 +219,10 @@ const VERDICTS = new Map<string, Action>([
   ["DROP", "drop"],
   ["REJECT", "reject"],
   ["RETURN", "return"],
-  ...["DNAT", "SNAT", "MASQUERADE", "REDIRECT"].map((name): [string, Action] => [name, "accept"]),
+  ["SNAT", "accept"],
+  ["MASQUERADE", "accept"],
+  ["DNAT", "redirect"],
+  ["REDIRECT", "redirect"],
 ]);
 
 /** These go on to the next rule, and change nothing that an understood match asks about. */
@@ -232,6 +236,7 @@ function effectOf(target: Module, isChain: (name: string) => boolean): Omit<Pars
   if (flag === "-g") return { action: "goto", target: name };
   if (isChain(name)) return { action: "jump", target: name };
   if (name === "MARK" || name === "CONNMARK") return { action: "continue", changes: [markChange(target)] };
+  if (name === "SNAT") return sourceTranslation(options[0]?.values[0] ?? "");
   if (name === "NOTRACK" || options.some((option) => option.name === "--notrack"))
     return { action: "continue", changes: [NO_TRACKING] };
   return { action: actionOfTarget(name) };

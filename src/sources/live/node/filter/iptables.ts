@@ -1,17 +1,23 @@
 // Reads the tables and chains that iptables-save prints.
 import type { Family } from "../../../../address/ip.ts";
 import { HOOKS, PRIORITIES } from "../../../../resources/node-state/filter.ts";
-import { asPolicyIfCalicos, isInnerChain, isServiceRule, UNREAD_RULES } from "./cluster-chains.ts";
+import {
+  asPolicyIfCalicos,
+  isClusterNATChain,
+  isInnerChain,
+  isServiceRule,
+  pastClusterNAT,
+  UNREAD_RULES,
+} from "./cluster-chains.ts";
 import { parseIPTablesRule } from "./iptables-rule.ts";
 import { detached, malformed, type ParsedChain, type ParsedRule, type ParsedTable, Unreadable } from "./parsed.ts";
 import { Allowance, pruned } from "./table.ts";
 
-/** iptables allows no drop in `nat`, which is by far the largest table. */
-const FILTERING_TABLES = ["raw", "mangle", "filter", "security"] as const;
+const TABLES = ["raw", "mangle", "nat", "filter", "security"] as const;
 const CHAIN_LINE = /^:(\S+) (ACCEPT|DROP|-)( \[\d+:\d+\])?$/;
 
 interface OpenTable {
-  readonly name: (typeof FILTERING_TABLES)[number];
+  readonly name: (typeof TABLES)[number];
   readonly chains: Map<string, ParsedChain & { readonly rules: ParsedRule[] }>;
   /** The chains whose rules were passed over. */
   readonly unread: Set<string>;
@@ -22,7 +28,7 @@ export class IPTablesParser {
   readonly tables: ParsedTable[] = [];
   readonly #ruleset: ParsedTable["ruleset"];
   readonly #family: Family;
-  #table: OpenTable | "skipped" | undefined;
+  #table: OpenTable | undefined;
 
   constructor(ruleset: ParsedTable["ruleset"], family: Family) {
     this.#ruleset = ruleset;
@@ -32,10 +38,10 @@ export class IPTablesParser {
   line(line: string): void {
     const table = this.#table;
     if (line === "COMMIT") this.#commit();
-    else if (table === "skipped") {
-      if (line.startsWith("*")) throw malformed();
-    } else if (line === "" || line.startsWith("#")) return;
+    else if (line === "" || line.startsWith("#")) return;
     else if (!table) this.#table = opened(line);
+    // Nearly all lines of a large ruleset are kube-proxy's in `nat`.
+    else if (table.name === "nat" && isClusterNATChain(line.slice(line.startsWith(":") ? 1 : "-A ".length))) return;
     else if (line.startsWith("-A ")) addRule(table, line, this.#family);
     else addChain(table, line);
   }
@@ -48,7 +54,6 @@ export class IPTablesParser {
     const open = this.#table;
     if (!open) throw malformed();
     this.#table = undefined;
-    if (open === "skipped") return;
     const chains = [...open.chains.values()].map((chain) =>
       open.unread.has(chain.name) ? { ...chain, rules: UNREAD_RULES } : chain,
     );
@@ -57,9 +62,8 @@ export class IPTablesParser {
   }
 }
 
-function opened(line: string): OpenTable | "skipped" {
-  if (line === "*nat") return "skipped";
-  const name = FILTERING_TABLES.find((each) => line === `*${each}`);
+function opened(line: string): OpenTable {
+  const name = TABLES.find((each) => line === `*${each}`);
   if (!name) throw malformed();
   return { name, chains: new Map(), unread: new Set(), allowance: new Allowance() };
 }
@@ -71,16 +75,20 @@ function addChain({ name: table, chains, allowance }: OpenTable, line: string): 
   if (policy === "-") return void chains.set(name, { name, rules: [] });
   const hook = HOOKS.find((each) => each.toUpperCase() === name);
   if (!hook) throw malformed();
-  chains.set(name, { name, hook, priority: PRIORITIES[table], dropsByDefault: policy === "DROP", rules: [] });
+  const step = table !== "nat" ? table : hook === "prerouting" || hook === "output" ? "dstnat" : "srcnat";
+  const chain = { name, hook, priority: PRIORITIES[step], dropsByDefault: policy === "DROP", rules: [] };
+  chains.set(name, table === "nat" ? { ...chain, isNAT: true } : chain);
 }
 
-function addRule({ chains, unread, allowance }: OpenTable, line: string, family: Family): void {
+function addRule({ name: table, chains, unread, allowance }: OpenTable, line: string, family: Family): void {
   const nameEnd = line.indexOf(" ", "-A ".length);
   const chain = chains.get(line.slice("-A ".length, nameEnd < 0 ? undefined : nameEnd));
   if (!chain) throw malformed();
   if (isInnerChain(chain.name)) return void unread.add(chain.name);
   if (isServiceRule(chain.name, line)) return;
-  const rule = parseIPTablesRule(detached(line), family, (name) => chains.has(name));
+  const isNAT = table === "nat";
+  const isChain = (name: string): boolean => chains.has(name) || (isNAT && isClusterNATChain(name));
+  const rule = parseIPTablesRule(detached(line), family, isChain);
   allowance.spendOn(rule);
-  chain.rules.push(asPolicyIfCalicos(rule, line));
+  chain.rules.push(isNAT ? pastClusterNAT(rule) : asPolicyIfCalicos(rule, line));
 }

@@ -15,10 +15,10 @@ import {
   type ParsedChange,
   type ParsedMatch,
   type ParsedRule,
+  sourceTranslation,
   type Verdict,
 } from "./parsed.ts";
 
-/** A translation ends its chain as an accept does. */
 const TRANSLATIONS = ["dnat", "snat", "masquerade", "redirect"];
 /** These hand the packet to a program or to another interface. */
 const DIVERSIONS = ["queue", "tproxy", "synproxy", "fwd"];
@@ -61,7 +61,7 @@ export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[
     const verdict = verdictOf(word, cursor.tokens[start + 1]);
     if (verdict) return [ruleWith(verdict)];
     if (word === "reject") return [ruleWith({ action: "reject" }, ...impliedByReject(cursor.peek(2)))];
-    if (TRANSLATIONS.includes(word)) return [ruleWith({ action: "accept" })];
+    if (TRANSLATIONS.includes(word)) return [ruleWith(translationAt(cursor))];
     if (DIVERSIONS.includes(word)) return [ruleWith({ action: "unknown" })];
     const target = foreignTarget(cursor);
     if (target !== undefined) {
@@ -98,6 +98,13 @@ export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[
     matches.push(...(followsChange ? [notUnderstood(cursor.textSince(start))] : found));
   }
   return [ruleWith({ action: "continue" })];
+}
+
+/** A new source ends its chain as an accept does. */
+function translationAt({ tokens, position }: Cursor): Verdict {
+  const [kind, ...words] = tokens.slice(position).map(printed);
+  if (kind === "dnat" || kind === "redirect") return { action: "redirect" };
+  return sourceTranslation(words[words.indexOf("to") + 1] ?? "");
 }
 
 /** The options that follow a statement, each with a value. They count something, or are free text. */

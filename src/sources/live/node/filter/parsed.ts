@@ -1,4 +1,5 @@
 // What the parsers of iptables and nftables both produce. It is a PacketFilter in which unset fields are left out.
+import { parseIP } from "../../../../address/ip.ts";
 import type {
   Action,
   Change,
@@ -15,6 +16,14 @@ export type ParsedChange = Pick<Change, "of"> & Partial<Change>;
 export interface Verdict {
   readonly action: Action;
   readonly target?: string;
+  readonly newSource?: string;
+}
+
+/** `written` is an address, or the first of a range, and may have a port. */
+export function sourceTranslation(written: string): Verdict {
+  const [, inBrackets, ipv4, ipv6] = /^(?:\[(.+?)\]|(\d+\.[\d.]+)|([^-/]+))/.exec(written) ?? [];
+  const newSource = parseIP(inBrackets ?? ipv4 ?? ipv6 ?? "")?.text;
+  return { action: "accept", ...(newSource && { newSource }) };
 }
 
 export interface ParsedRule extends Verdict {

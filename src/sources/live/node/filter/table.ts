@@ -1,5 +1,5 @@
 // Cuts a parsed table down to what can decide the fate of a packet.
-import { withStandIns } from "./cluster-chains.ts";
+import { isClusterNATTable, withStandIns } from "./cluster-chains.ts";
 import { malformed, type ParsedChain, type ParsedRule, type ParsedTable, Unreadable } from "./parsed.ts";
 
 /** A run keeps the tables of all nodes, so one table may have only so many rules, and so many values in them. */
@@ -25,7 +25,8 @@ export class Allowance {
 
 /** It gives nothing for a table that lets every packet pass untouched. */
 export function pruned(table: ParsedTable): ParsedTable | undefined {
-  const chains = withStandIns(table.chains).map((chain) => ({ ...chain, rules: chain.rules.filter(hasEffect) }));
+  const foreign = table.chains.filter(({ isNAT }) => !isNAT || !isClusterNATTable(table.name));
+  const chains = withStandIns(foreign).map((chain) => ({ ...chain, rules: chain.rules.filter(hasEffect) }));
   const byName = new Map<string, ParsedChain>(chains.map((chain) => [chain.name, chain]));
   const reached = new Set<ParsedChain>(
     chains.filter(({ hook, rules, dropsByDefault }) => hook && (rules.length > 0 || dropsByDefault)),
