@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { CNI_AGENT, startAgent, stopAgent } from "../cluster/node/agent-pod.ts";
 import { brief, parseReport } from "../support/cli.ts";
 import { liveReport } from "../support/live.ts";
-import { during, NETWORK_FAULTS, NODE_FAULTS } from "../support/node-faults.ts";
+import { DOUBTFUL_FAULTS, during, NETWORK_FAULTS, NODE_FAULTS } from "../support/node-faults.ts";
 import {
   clientOn,
   DIRECTIONS,
@@ -166,8 +166,40 @@ describe("faults that only the nodes or real packets show", function () {
     [legacyDrop, N2_TO_N1],
     [ipv6ForwardingOff, N2_TO_N1],
     [unreachableRoute, N2_TO_N1],
+    [NODE_FAULTS.uplinkDrop, N1_TO_N2],
   ])
     describeNodeFault(fault, direction, [...USUAL, ...further]);
+
+  for (const [title, inject, { from, to }] of [
+    ["iptables redirects a Service's port", DOUBTFUL_FAULTS.redirect, N1_TO_N2],
+    ["nftables redirects a Service's port", DOUBTFUL_FAULTS.earlierRedirect, N2_TO_N1],
+  ]) {
+    const quoting = (expected, ...flags) => ({
+      title: `trace ${flags.join(" ")} is ${expected}, and quotes the rule`,
+      asks: () => cluster.trace(clientOn(from), urlOn(to), ...flags),
+      expects({ state, because }) {
+        assert.equal(state, expected, because);
+        assert.match(because, new RegExp(`node ${from} .*dport 80 .*3128`));
+      },
+    });
+    describeFault(title, inject, { from, to }, [quoting("unknown", "--exec"), quoting("blocked", "--exec", "--probe")]);
+  }
+
+  describeFault(
+    "a policy rule turns the packets away, and no image has ip",
+    DOUBTFUL_FAULTS.prohibitingRule,
+    N1_TO_N2,
+    [
+      {
+        title: "trace --exec does not vouch for the node's routes",
+        asks: () => cluster.trace(clientOn("n1"), urlOn("n2"), "--exec"),
+        expects({ because, hops }) {
+          assert.match(because, /the nodes could not be checked in full/);
+          assert.match(hops.find(({ id }) => id === "nodes").values.join("\n"), /not checked on n1: policy routing/);
+        },
+      },
+    ],
+  );
 
   function checksOfNetwork(page, place) {
     const ofDirection = (direction) => [
@@ -212,6 +244,11 @@ describe("faults that only the nodes or real packets show", function () {
     });
 
     describeNodeFault({ ...vpnRule, severity: "error" }, N1_TO_N2, ["nodes", "exec"]);
+    describeNodeFault(
+      { ...blackhole, title: "a policy rule turns the packets away", inject: DOUBTFUL_FAULTS.prohibitingRule },
+      N1_TO_N2,
+      ["nodes"],
+    );
     describeNodeFault(blackhole, N2_TO_N1, ["nodes"]);
     describeNodeFault(smallUplink, N1_TO_N2, ["nodes"]);
   });

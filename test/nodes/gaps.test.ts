@@ -25,7 +25,8 @@ describe("what --exec and --probe cannot see", function () {
 
   function assertNotChecked(report, rules, reason) {
     assert.deepEqual(brief(report), []);
-    const skips = skipsOfNodeState(report);
+    // A policy rule that another suite has added and deleted leaves its mark on the node for good.
+    const skips = skipsOfNodeState(report).filter(({ reason }) => !reason.startsWith("policy routing"));
     assert.deepEqual([...new Set(skips.map(({ rule }) => rule))].sort(), rules);
     for (const skip of skips) assert.match(skip.reason, reason);
   }
@@ -89,6 +90,7 @@ describe("what --exec and --probe cannot see", function () {
       const report = await liveReport(plane, "nodes", "--exec");
       assertNotChecked(report, NODE_STATE_RULES, /no pod of kube-proxy or of the CNI/);
       for (const { objects } of skipsOfNodeState(report)) assert.equal(objects.count, 1);
+
       assert.equal(report.code, 0);
     });
   });

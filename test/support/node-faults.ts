@@ -8,9 +8,14 @@ async function change(machine, script, undo, ...args) {
   return () => machine.shell(undo, ...args);
 }
 
-function addTable(machine, table, hook, rules) {
-  const text = `table inet ${table} {\n chain ${hook} {\n type filter hook ${hook} priority 10\n ${rules.join("\n")}\n }\n}`;
-  return change(machine, 'echo "$2" | nft -f -', 'nft delete table inet "$1"', table, text);
+/** `table` is a family and a name, and the chain is its only one. */
+function addChain(machine, table, type, rules) {
+  const text = `table ${table} {\n chain only {\n type ${type}\n ${rules.join("\n")}\n }\n}`;
+  return change(machine, 'echo "$2" | nft -f -', 'nft "delete table $1"', table, text);
+}
+
+function addTable(machine, name, hook, rules) {
+  return addChain(machine, `inet ${name}`, `filter hook ${hook} priority 10`, rules);
 }
 
 /** The interface `wg7` swallows all that is sent into it, as a tunnel does whose far end does not know the destination. */
@@ -143,6 +148,16 @@ export const NODE_FAULTS = {
         serverPods,
       ),
   },
+  uplinkDrop: {
+    title: "a table for interfaces drops what comes from the pods",
+    on: "server",
+    rule: "node-firewall",
+    ends: "timed out",
+    inject: ({ server }) =>
+      addChain(server, "netdev edge", 'filter hook ingress device "eth0" priority 0', [
+        "ip saddr 10.244.0.0/16 tcp dport 8080 drop",
+      ]),
+  },
   ipv6ForwardingOff: {
     title: "forwarding is off for IPv6",
     on: "server",
@@ -160,6 +175,20 @@ export const NODE_FAULTS = {
     inject: ({ client, serverPods }) =>
       change(client, 'ip route add unreachable "$1"', 'ip route delete unreachable "$1"', serverPods),
   },
+};
+
+/** These lie on the client's node. Such a rule can be meant, or cannot be read, so neither is a finding. */
+export const DOUBTFUL_FAULTS = {
+  redirect: ({ client }) =>
+    change(
+      client,
+      "iptables -t nat --insert PREROUTING -p tcp --dport 80 -j REDIRECT --to-ports 3128",
+      "iptables -t nat --delete PREROUTING -p tcp --dport 80 -j REDIRECT --to-ports 3128",
+    ),
+  earlierRedirect: ({ client }) =>
+    addChain(client, "ip detour", "nat hook prerouting priority -150", ["tcp dport 80 redirect to :3128"]),
+  prohibitingRule: ({ client, serverPods }) =>
+    change(client, 'ip rule add priority 700 to "$1" prohibit', "ip rule delete priority 700", serverPods),
 };
 
 /** These lie in the router between the nodes, so they break both directions and neither node shows them. */

@@ -78,8 +78,9 @@ function leavesOpen(gap: Gap): boolean {
 }
 
 function faultsOf({ node, faults, gaps }: Passage): (Fault | Unknown)[] {
-  const open = gaps.filter(leavesOpen).map(({ reason, variesByPacket, maySpareDirect }: OpenRule) => ({
+  const open = gaps.filter(leavesOpen).map(({ reason, isOfOneRule, variesByPacket, maySpareDirect }: OpenRule) => ({
     ...undecided("backends", `what node ${node.name} does with it is unknown: ${reason}`),
+    remedy: isOfOneRule ? `On ${node.name}, see whether that rule is meant for this connection.` : undefined,
     variesByPacket,
     maySpareDirect,
   }));

@@ -62,13 +62,19 @@ const OTHER_DEFAULT: Gap = {
     "another routing table has a default route, and only ip, which the agents' images lack, shows when that is used",
 };
 
+const HIDDEN_RULES: Gap = {
+  code: "not-applicable",
+  reason: "policy routing may be in use, and the agents' images have no ip to show it",
+};
+
 /** It `blocks` if every route that the packet can take is at fault, and `threatens` if only some are. */
 export function routeFault(machine: Machine, to: Destination, cluster: Snapshot): RouteFault | Gap | undefined {
   const { usual, others } = machine.tables.search(to.ip, to.source);
   const all = [usual, ...others].map((choice) => judge(choice, machine, to, cluster));
   const faulty = present(all);
   const first = faulty.find(({ choice, trouble }) => trouble !== "unseen" || choice.route?.cidr.length !== 0);
-  if (!first) return faulty.length > 0 ? OTHER_DEFAULT : undefined;
+  if (!first && faulty.length > 0) return OTHER_DEFAULT;
+  if (!first) return machine.network.mayHideRules && to.ip.family === "IPv4" ? HIDDEN_RULES : undefined;
   const mayBeOtherTable = machine.network.mayMixIPv6Tables && to.ip.family === "IPv6";
   const isSure = faulty.length === all.length && !faulty.some(({ isDoubtful }) => isDoubtful) && !mayBeOtherTable;
   return worded(first, isSure, machine, to, cluster);

@@ -130,6 +130,8 @@ const table = object({
   ruleset: choice(["iptables-nft", "iptables-legacy", "nftables"], "a ruleset"),
   family,
   name: requiredText,
+  /** Set for the family `netdev` of nftables, whose chains belong to interfaces. */
+  isOfLinks: flag,
   /** Only those that a hook leads to. */
   chains: list(chain),
 });

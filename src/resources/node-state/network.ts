@@ -66,6 +66,8 @@ export const nodeNetwork = object({
   routes: list(route),
   /** They choose the table for a packet. Only `ip` shows them, and an empty list means that it was not there. */
   rules: object({ IPv4: list(policyRule), IPv6: list(policyRule) }),
+  /** Set if it has had IPv4 rules other than the usual three, and `ip` was not there to show them. */
+  mayHideRules: flag,
   /** Set if IPv6 routes of other tables may stand among the main table's. Without `ip`, nothing tells them apart. */
   mayMixIPv6Tables: flag,
   sysctls: object({

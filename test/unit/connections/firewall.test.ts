@@ -306,6 +306,12 @@ describe("a node's firewall", () => {
       assert.equal(judged(firewalld()).because, expected);
     });
 
+    it("names a table for interfaces by its family", () => {
+      const { nft: text } = nft("forward", ["ip saddr 10.0.0.0/8 drop"], { table: "netdev edge", priority: "-500" });
+      const { because } = judged({ nft: text.replace("hook forward", 'hook ingress device "eth0"') });
+      assert.equal(because, "node n2 drops the packets, in chain forward of nftables table netdev edge");
+    });
+
     const remedies = [
       [firewalld(), TO_POD, /--zone=trusted --add-source=POD_RANGE/],
       [firewalld(), TUNNEL, /source address=RANGE port port=8472 protocol=udp accept/],
@@ -326,7 +332,9 @@ describe("a node's firewall", () => {
       const rules = ["meta skuid 0 log", "meta cpu 1 accept", "ip daddr 10.244.1.7 meta length > 1400 drop"];
       assert.deepEqual(judged(nft("forward", rules)), {
         code: "unknown-fact",
+        isOfOneRule: true,
         variesByPacket: true,
+        maySpareDirect: false,
         reason:
           'the firewall\'s rule "ip daddr 10.244.1.7 meta length > 1400 drop" depends on "meta length > 1400", ' +
           "which is not understood",

@@ -167,6 +167,11 @@ describe("a trace through nodes that were read", () => {
       "unknown",
       /node n1 .*--dport 80 -j REDIRECT" can send packets to another address/,
     ],
+    "policy rules that were not shown": [
+      readCluster({ n1: { mayHideRules: true } }),
+      "reaches",
+      /the nodes could not be checked in full/,
+    ],
     "a node that may not be entered": [
       readCluster({ n2: unreadNode("n2", { code: "forbidden", reason: "may not use pods/exec" }) }),
       "unknown",

@@ -145,6 +145,15 @@ describe("a node's interfaces and routes", () => {
     );
   });
 
+  it("may hide policy rules if the kernel has split its first trie, unless ip shows them", async () => {
+    const own = ["  |-- 192.0.2.1", "     /32 host LOCAL"];
+    const ofIP = ["== rules 4", "0:\tfrom all lookup main", "== routes 4", "== whole 4"];
+    const mayHide = async (...lines) => (await read(whole(...lines))).network.mayHideRules;
+    assert.equal(await mayHide("Main:", ...own, "Local:", ...own), false);
+    assert.equal(await mayHide("Main:", "Local:", ...own), true);
+    assert.equal(await mayHide("Main:", "Local:", ...own, ...ofIP), false);
+  });
+
   it("have their types, their bridges and their tunnels' ports", async () => {
     const links = [
       "veth1 1 5 2 0x1003 1450 - 0 1 - cni0",

@@ -11,7 +11,7 @@ export interface LineSink {
 /** For an output of which a reader needs nothing. */
 export const IGNORED: LineSink = { line: () => {} };
 
-/** By the names that nft has for them. A table of `inet` is for both. */
+/** By the names that nft has for them. A table of `inet` or `netdev` is for both. */
 export const NFT_FAMILIES: Partial<Record<string, Family>> = { ip: "IPv4", ip6: "IPv6" };
 
 /** Where a node can have packet rules. */

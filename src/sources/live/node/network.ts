@@ -98,6 +98,8 @@ export class NetworkReader implements LineSink {
   /** /proc/net/route shows these like blackholes. */
   readonly #thrown = new Set<string>();
   readonly #trieEntry = trieReader();
+  /** The tries that list the node's own addresses. */
+  readonly #triesWithAddresses = new Set<string>();
   #ipv6Defaults = 0;
   #section = "";
   #family: Family = "IPv4";
@@ -135,6 +137,8 @@ export class NetworkReader implements LineSink {
       addresses: [...this.#addresses],
       routes: [IPv4, IPv6].flatMap((each) => (hasAll(each) ? each.ofIP : each.ofProc)).filter(isOfUse),
       rules: { IPv4: hasAll(IPv4) ? IPv4.rules : [], IPv6: hasAll(IPv6) ? IPv6.rules : [] },
+      // The kernel keeps the main and the local table in one trie, until a policy rule is first added or deleted.
+      mayHideRules: !hasAll(IPv4) && this.#triesWithAddresses.has("Local") && !this.#triesWithAddresses.has("Main"),
       // The main and the local table each have a default route or its placeholder.
       mayMixIPv6Tables: !hasAll(IPv6) && this.#ipv6Defaults > 2,
       sysctls: this.#sysctls,
@@ -178,6 +182,7 @@ export class NetworkReader implements LineSink {
     const entry = this.#trieEntry(line);
     const type = entry && TRIE_TYPES.get(entry.type);
     this.#address(ownAddressIn(entry)?.text);
+    if (entry?.type === "LOCAL") this.#triesWithAddresses.add(entry.table);
     if (!entry || !type) return;
     const { table, cidr } = entry;
     if (/^\d+$/.test(table)) this.#routes.IPv4.ofProc.push({ cidr: cidr.text, type, table });

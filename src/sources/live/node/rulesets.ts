@@ -18,16 +18,16 @@ const SAVE_PROGRAMS = [
 
 const NFT_FAMILIES: Record<Family, string> = { IPv4: "ip", IPv6: "ip6" };
 /** nft joins its arguments to one script, so only a plain name is passed on. */
-const TABLE_LINE = /^table (ip|ip6|inet) ([A-Za-z_][\w.-]{0,255})$/;
+const TABLE_LINE = /^table (ip|ip6|inet|netdev) ([A-Za-z_][\w.-]{0,255})$/;
 const MAX_TABLES = 32;
 const ODD_TABLES: Gap = {
   code: "not-applicable",
   reason: "the node has too many tables of nftables, or one with an odd name",
 };
 
-const DEVICE_TABLE: Gap = {
+const BRIDGE_TABLE: Gap = {
   code: "not-applicable",
-  reason: "the node has a table of nftables for devices, which is not read",
+  reason: "the node has a table of nftables for bridges, which is not read",
 };
 
 /** `hasIPVS` is false if the node is known to lack that module. It gives the rulesets that could not be read. */
@@ -54,10 +54,10 @@ export async function readRulesets(
   ]);
   SAVE_PROGRAMS.forEach(([ruleset, family], index) => note(ruleset, saveGaps[index], family));
 
-  const ownTables = listedTables.filter((line) => /^table (ip|ip6|inet) /.test(line) && !shownTables.has(line));
+  const ownTables = listedTables.filter((line) => /^table (ip|ip6|inet|netdev) /.test(line) && !shownTables.has(line));
   const isOdd = ownTables.length > MAX_TABLES || ownTables.some((line) => !TABLE_LINE.test(line));
-  const hasDeviceTable = listedTables.some((line) => line.startsWith("table netdev "));
-  note("nftables", listingGap ?? (isOdd ? ODD_TABLES : undefined) ?? (hasDeviceTable ? DEVICE_TABLE : undefined));
+  const hasBridgeTable = listedTables.some((line) => line.startsWith("table bridge "));
+  note("nftables", listingGap ?? (isOdd ? ODD_TABLES : undefined) ?? (hasBridgeTable ? BRIDGE_TABLE : undefined));
   for (const line of ownTables.slice(0, MAX_TABLES)) {
     const [, family, table] = TABLE_LINE.exec(line) ?? [];
     if (family === undefined || table === undefined) continue;

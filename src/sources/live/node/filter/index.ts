@@ -72,7 +72,7 @@ export function filterReader(): RulesetReader {
     nftables(nftFamily, table) {
       if (isClusterTable(table) && table !== "kube-proxy") return IGNORED;
       const family = NFT_FAMILIES[nftFamily];
-      const output = added("nftables", new Output(new NFTablesParser(family, table), "nft", family));
+      const output = added("nftables", new Output(new NFTablesParser(nftFamily, table), "nft", family));
       return table === "kube-proxy" ? foreignLinesOnly(output) : output;
     },
     result(unread) {

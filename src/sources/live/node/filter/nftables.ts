@@ -1,6 +1,6 @@
 // Reads the sets and chains that `nft list table` prints. Some images of kube-proxy have an nft without JSON.
-import type { Family } from "../../../../address/ip.ts";
 import { HOOKS, PRIORITIES } from "../../../../resources/node-state/filter.ts";
+import { NFT_FAMILIES } from "../lines.ts";
 import { isInnerChain, isServiceChain, UNREAD_RULES } from "./cluster-chains.ts";
 import { parseNFTRule } from "./nft-rule.ts";
 import { type Element, elementsOf, grouped, unquoted, wordsOf } from "./nft-tokens.ts";
@@ -18,8 +18,11 @@ import { Allowance, pruned } from "./table.ts";
 
 /** A larger set, such as a public list of attackers, is not kept, and a match on it is not understood. */
 const MAX_SET_WORDS = 20_000;
-/** The hook `ingress` comes before all of `prerouting`. */
-const INGRESS_PRIORITY = -(2 ** 32);
+/** The hooks of single interfaces. One comes before all of `prerouting`, and the other after all of `postrouting`. */
+const LINK_HOOKS = [
+  { name: "ingress", hook: "prerouting", link: "inLink", shift: -(2 ** 32) },
+  { name: "egress", hook: "postrouting", link: "outLink", shift: 2 ** 32 },
+] as const;
 const BASE_CHAIN = /^type (\w+) hook (\w+) (.*)priority (\S+)(?: ([+-]) (\d+))? ?;(?: policy (accept|drop);)?/;
 
 interface OpenChain {
@@ -42,7 +45,8 @@ type Block = OpenChain | OpenSet | { readonly kind: "table" | "other" };
 
 export class NFTablesParser {
   readonly tables: ParsedTable[] = [];
-  readonly #family: Family | undefined;
+  /** As nft names it. */
+  readonly #family: string;
   readonly #name: string;
   /** The blocks that are open, with the innermost last. */
   readonly #blocks: Block[] = [];
@@ -52,7 +56,7 @@ export class NFTablesParser {
   #isDormant = false;
   #isClosed = false;
 
-  constructor(family: Family | undefined, name: string) {
+  constructor(family: string, name: string) {
     this.#family = family;
     this.#name = name;
   }
@@ -125,7 +129,13 @@ export class NFTablesParser {
     const sets = this.#steadySets();
     const allowance = new Allowance();
     const chains = this.#chains.map((chain) => parseChain(chain, sets, allowance));
-    const table = pruned({ ruleset: "nftables", family: this.#family, name: this.#name, chains });
+    const table = pruned({
+      ruleset: "nftables",
+      family: NFT_FAMILIES[this.#family],
+      name: this.#name,
+      chains,
+      ...(this.#family === "netdev" && { isOfLinks: true }),
+    });
     if (table) this.tables.push(table);
   }
 
@@ -172,14 +182,15 @@ function baseChain(words: readonly string[]): Omit<ParsedChain, "name"> {
     BASE_CHAIN.exec(words.join(" ")) ?? [];
   const named = Object.entries(PRIORITIES).find(([name]) => name === start)?.[1];
   const priority = (named ?? Number(start)) + Number(sign + offset);
-  const hook = HOOKS.find((each) => each === (hookName === "ingress" ? "prerouting" : hookName));
+  const ofLinks = LINK_HOOKS.find(({ name }) => name === hookName);
+  const hook = ofLinks?.hook ?? HOOKS.find((each) => each === hookName);
   if (!hook || !Number.isSafeInteger(priority)) throw malformed();
   const chain = { hook, priority, isNAT: type === "nat", dropsByDefault: policy === "drop", rules: [] };
-  if (hookName !== "ingress") return chain;
+  if (!ofLinks) return chain;
   const links = wordsOf(devices).filter((word) => !/^(devices?|[={},])$/.test(word));
-  const elsewhere = is("inLink", links.map(unquoted), true);
+  const elsewhere = is(ofLinks.link, links.map(unquoted), true);
   const rules: ParsedRule[] = [
-    { text: asQuote(`hook ingress ${devices.trim()}`), matches: [elsewhere], action: "accept" },
+    { text: asQuote(`hook ${ofLinks.name} ${devices.trim()}`), matches: [elsewhere], action: "accept" },
   ];
-  return { ...chain, priority: INGRESS_PRIORITY + priority, rules };
+  return { ...chain, priority: ofLinks.shift + priority, rules };
 }

@@ -37,7 +37,8 @@ export interface ParsedChain extends Partial<Omit<FilterChain, "rules">> {
   readonly rules: readonly ParsedRule[];
 }
 
-export interface ParsedTable extends Omit<FilterTable, "chains"> {
+export interface ParsedTable extends Omit<FilterTable, "chains" | "isOfLinks"> {
+  readonly isOfLinks?: true;
   readonly chains: readonly ParsedChain[];
 }
 
