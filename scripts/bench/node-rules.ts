@@ -18,7 +18,7 @@ import { asIPTables, asNFTables, type Written } from "../../test/support/service
 import { appName, clusterIPOf, times } from "./large-cluster.ts";
 import { type Contender, measure, medianCosts, rounded, timed } from "./measure.ts";
 
-const ROUNDS = 3;
+const ROUNDS = 9;
 const BACKENDS = 3;
 const WRITERS = 8;
 
