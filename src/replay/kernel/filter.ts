@@ -70,14 +70,21 @@ export function walkFilter(
     if (chain.isNAT && packet.reply) continue;
     if (chain.isNAT && hook !== "postrouting" && isTranslated(place) !== false) {
       // The first translation at a hook ends all of its chains of NAT. Of two at one priority, either may be that one.
-      if (isTranslated(place) === undefined) doubt ??= doubtIfFirst(table, chain, place, marks);
+      if (isTranslated(place)) continue;
+      const ifFirst = new TableWalk(table, { ...place, priority: PRIORITIES.dstnat - 1 });
+      const { stopped } = ifFirst.through(chain, marks);
+      if (ifFirst.redirect) return { kind: "unknown", doubt: doubt ?? ifFirst.redirect };
+      doubt ??= stopped?.doubt ?? (stopped?.stop.rule && { rule: stopped.stop.rule });
       continue;
     }
     if (isTranslated(place) !== false) {
       if (!hasMetProxy) marks = { ...marks, mark: markedByProxy(marks.mark, packet) };
       hasMetProxy = true;
     }
-    const { accepted, returned, stopped } = new TableWalk(table, place).through(chain, marks);
+    const walk = new TableWalk(table, place);
+    const { accepted, returned, stopped } = walk.through(chain, marks);
+    // A redirected packet meets the later chains with another destination, or does not meet them.
+    if (walk.redirect) return { kind: "unknown", doubt: doubt ?? walk.redirect };
     const byPolicy = chain.dropsByDefault && returned ? { stop: { table, chain }, doubt: returned.doubt } : undefined;
     const stop = surer(stopped, byPolicy);
     const pass = chain.dropsByDefault ? accepted : joined(accepted, returned);
@@ -87,12 +94,6 @@ export function walkFilter(
     marks = pass?.marks ?? marks;
   }
   return doubt ? { kind: "unknown", doubt } : { kind: "passes" };
-}
-
-/** The rule by which a chain of NAT would take a Service's packet, if it came before kube-proxy's. */
-function doubtIfFirst(table: FilterTable, chain: FilterChain, place: Place, marks: Marks): Doubt | undefined {
-  const { stopped } = new TableWalk(table, { ...place, priority: PRIORITIES.dstnat - 1 }).through(chain, marks);
-  return stopped?.doubt ?? (stopped?.stop.rule && { rule: stopped.stop.rule });
 }
 
 interface BaseChain extends Pick<Place, "hook" | "priority"> {
@@ -143,6 +144,8 @@ interface Endings {
 
 /** The walk from one base chain through the chains of its table. */
 class TableWalk {
+  /** The first rule on the walk that may have sent the packet elsewhere. */
+  redirect: Doubt | undefined;
   readonly #table: FilterTable;
   readonly #place: Place;
   readonly #chains: ReadonlyMap<string, FilterChain>;
@@ -210,6 +213,8 @@ class TableWalk {
         return rule.action === "goto" ? endings : { ...endings, returned: undefined, continued: endings.returned };
       }
       case "redirect":
+        this.redirect ??= { rule };
+        break;
       case "unknown":
         break;
     }

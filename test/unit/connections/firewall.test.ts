@@ -234,6 +234,9 @@ describe("a node's firewall", () => {
       it(`${name}: ${expected}`, () => assert.equal(outcome(outputs, packet), expected));
   });
 
+  it("sees a queue behind a match that it does not understand", () =>
+    assert.equal(outcome(nft("forward", ["osf ttl skip version 3 queue to 3"]), TO_POD), "unknown-fact"));
+
   describe("with rules of NAT", () => {
     const nat = (...lines) => ({ iptables: savedTable(lines.flat(), "nat") });
     const nftNAT = (hook, rule, options) => ({
@@ -290,6 +293,22 @@ describe("a node's firewall", () => {
         assert.equal(outcome(outputs, packet), reason ? "unknown-fact" : "passes");
         if (reason) assert.match(judged(outputs, packet).reason, reason);
       });
+
+    const CLOSED = savedTable(["-A FORWARD -j DROP"]);
+    const diverted = [
+      ["a redirect", nat(takingPort(8080)), TO_POD],
+      ["one beside kube-proxy's rules", nftNAT("prerouting", "tcp dport 80 redirect"), VIA_SERVICE],
+      ["a transparent proxy", { iptables: savedTable(["-A PREROUTING -j TPROXY --on-port 3128"], "mangle") }, TO_POD],
+      ["the same in nftables", nft("prerouting", ["tcp dport 8080 tproxy to :3128"]), TO_POD],
+    ];
+    for (const [name, outputs, packet] of diverted)
+      it(`does not blame a drop that comes after ${name}`, () => {
+        const closed = { ...outputs, iptables: `${outputs.iptables ?? ""}${CLOSED}` };
+        assert.match(judged(closed, packet).reason, ELSEWHERE);
+      });
+
+    it("blames a drop that comes after the redirect of another port", () =>
+      assert.equal(outcome({ iptables: `${nat(takingPort(81)).iptables}${CLOSED}` }, TO_POD), "-A FORWARD -j DROP"));
   });
 
   describe("in words", () => {

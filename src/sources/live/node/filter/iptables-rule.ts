@@ -223,6 +223,8 @@ const VERDICTS = new Map<string, Action>([
   ["MASQUERADE", "accept"],
   ["DNAT", "redirect"],
   ["REDIRECT", "redirect"],
+  ["NETMAP", "redirect"],
+  ["TPROXY", "redirect"],
 ]);
 
 /** These go on to the next rule, and change nothing that an understood match asks about. */

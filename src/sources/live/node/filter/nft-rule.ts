@@ -20,13 +20,16 @@ import {
 } from "./parsed.ts";
 
 const TRANSLATIONS = ["dnat", "snat", "masquerade", "redirect"];
-/** These hand the packet to a program or to another interface. */
-const DIVERSIONS = ["queue", "tproxy", "synproxy", "fwd"];
+/** These take the packet to a local socket or to another interface. */
+const DIVERSIONS = ["tproxy", "fwd"];
+/** These leave the verdict to a program, or to a handshake. */
+const OPEN_VERDICTS = ["queue", "synproxy"];
 /** What is not understood is taken to last until one of these. */
 const STATEMENTS = new Set([
   ...["accept", "drop", "reject", "return", "continue", "jump", "goto", "vmap", "counter", "log", "limit", "notrack"],
   ...TRANSLATIONS,
   ...DIVERSIONS,
+  ...OPEN_VERDICTS,
 ]);
 /** To set one of these changes what later rules see, in a way that is not followed. */
 const REWRITTEN_FIELDS = ["source", "destination", "sourcePort", "port", "protocol", "tcpFlags", "packetType"];
@@ -62,7 +65,8 @@ export function parseNFTRule(written: readonly Token[], sets: Sets): ParsedRule[
     if (verdict) return [ruleWith(verdict)];
     if (word === "reject") return [ruleWith({ action: "reject" }, ...impliedByReject(cursor.peek(2)))];
     if (TRANSLATIONS.includes(word)) return [ruleWith(translationAt(cursor))];
-    if (DIVERSIONS.includes(word)) return [ruleWith({ action: "unknown" })];
+    if (DIVERSIONS.includes(word)) return [ruleWith({ action: "redirect" })];
+    if (OPEN_VERDICTS.includes(word)) return [ruleWith({ action: "unknown" })];
     const target = foreignTarget(cursor);
     if (target !== undefined) {
       changes.push(...(FOREIGN_CHANGES.get(target) ?? []));
