@@ -31,7 +31,7 @@ function layerRules(layer) {
     message: `${layer}/ may not import from ${other}/; see docs/contributing/architecture.md.`,
   }));
   const isPure = pureLayers.includes(layer);
-  if (isPure) patterns.push({ regex: "^node:", message: `${layer}/ does no I/O.` });
+  if (isPure) patterns.push({ regex: "^node:(?!crypto$)", message: `${layer}/ does no I/O.` });
   return {
     files: [`src/${layer}/**`],
     rules: {

@@ -13,6 +13,7 @@ import { qualifiedName } from "../resources/reference.ts";
 import { flatMap, getOrMake, indexBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
+import { fromAPIServer } from "./apiserver.ts";
 import { outOfCluster } from "./arrive.ts";
 import { toHeadless, toPods } from "./direct.ts";
 import { type Queries, queriesOnward, queriesTo, queriesUpstream } from "./dns-query.ts";
@@ -54,8 +55,9 @@ export interface Dial {
 /** Every way that the client's connection can take, each with what the hops do to it. */
 export function legsOf(client: Client, dial: Dial, cluster: Snapshot): Leg[] {
   const egress = client.pod && guardsOf(client.pod, "egress", cluster);
-  const legs = toTarget(startOf(client, egress, client.doubt && { faults: [client.doubt] }), dial, cluster);
-  return legs.map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster))));
+  const start = startOf(client, egress, client.doubt && { faults: [client.doubt] });
+  if (client.isAPIServer) return fromAPIServer(start, dial, cluster, (leg, to) => toTarget(leg, to, cluster));
+  return toTarget(start, dial, cluster).map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster))));
 }
 
 function toTarget(leg: Leg, { target, port }: Dial, cluster: Snapshot): Leg[] {

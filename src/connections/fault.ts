@@ -42,7 +42,8 @@ export type FaultRule =
   | "service-node-port-duplicate"
   | "service-selector-unmatched"
   | "service-slice-ports"
-  | "service-target-port";
+  | "service-target-port"
+  | "webhook-unreachable";
 
 /** Something that is wrong on the way to a Service's pods. A verdict sums faults up, and a rule gives one its severity. */
 export interface Fault extends Advice {

@@ -13,6 +13,9 @@ import type { End } from "./nodes/crossing.ts";
 /** Whoever opens a connection: a pod, a node itself, or a machine outside the cluster. */
 export interface Client extends End {
   readonly isOutside?: true;
+  readonly isAPIServer?: true;
+  /** What to call its place, if it is on no known node. */
+  readonly place?: string;
   /** Set if the objects do not show all of how it connects. */
   readonly doubt?: Unknown;
 }

@@ -19,3 +19,4 @@ export const endpointDetails = details("endpoint-details", EndpointSlice);
 export const networkDetails = details("network-details", Node);
 export const clientDetails = details("client-details", Pod);
 export const policyDetails = details("policy-details", Pod);
+export const routeDetails = details("route-details", Pod);

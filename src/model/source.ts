@@ -197,7 +197,8 @@ export type FieldGroup =
   | "proxy-flags"
   | "network-settings"
   | "client-details"
-  | "policy-details";
+  | "policy-details"
+  | "route-details";
 
 export const ENFORCER_FLAGS = ["kubernetes", "calico", "cilium", "none"] as const;
 export type EnforcerFlag = (typeof ENFORCER_FLAGS)[number];

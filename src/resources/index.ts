@@ -34,7 +34,8 @@ import { UNEVALUATED_POLICIES } from "./policies/unevaluated.ts";
 import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
 import type { Resource } from "./resource.ts";
-import { ROUTE_KINDS } from "./routes/index.ts";
+import { AnyRoute, ROUTE_EVIDENCE, ROUTE_KINDS } from "./routes/index.ts";
+import { WEBHOOK_KINDS } from "./webhooks/index.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "./whereabouts/pools.ts";
 
 const POLICIES_AND_ROUTES: readonly Resource[] = [
@@ -50,6 +51,8 @@ const POLICIES_AND_ROUTES: readonly Resource[] = [
   CiliumClusterwidePolicy,
   CiliumCIDRGroup,
   ...ROUTE_KINDS,
+  ...ROUTE_EVIDENCE,
+  ...WEBHOOK_KINDS,
 ];
 
 /** Every kind that the plugin reads, in the order in which a snapshot lists them. */
@@ -104,7 +107,7 @@ export function isPolicyOrRoute(resource: Resource): boolean {
 /** The resource of an object, or of a reference that the plugin made itself. */
 export function resourceOf(ref: KindRef): Resource {
   const found =
-    resourceWithKey(kindKey(ref)) ?? [AnyPool, BareRange, AnyPolicy].find(({ key }) => key === kindKey(ref));
+    resourceWithKey(kindKey(ref)) ?? [AnyPool, BareRange, AnyPolicy, AnyRoute].find(({ key }) => key === kindKey(ref));
   if (!found) throw new Error(`${kindKey(ref)} is not in the list of resources`);
   return found;
 }

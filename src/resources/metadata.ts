@@ -20,6 +20,9 @@ type BriefMetadata = Value<typeof briefMetadata>;
 /** For kinds of which only the labels play a part. */
 export const labelledMetadata = message({ ...identityFields, labels: [11, stringMap] });
 
+/** The generation shows whether a status is about the spec as it is now. */
+export const generationMetadata = message({ ...identityFields, generation: [7, number], labels: [11, stringMap] });
+
 const ownerReference = message({
   apiVersion: [5, unchecked(text)],
   kind: [1, text],

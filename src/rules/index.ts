@@ -59,6 +59,7 @@ import { poolInvalid } from "./pools/pool-invalid.ts";
 import { poolLeak } from "./pools/pool-leak.ts";
 import { poolOutsideCluster } from "./pools/pool-outside-cluster.ts";
 import { poolOverlap } from "./pools/pool-overlap.ts";
+import { webhookUnreachable } from "./routes/webhook-unreachable.ts";
 import type { Rule } from "./rule.ts";
 import { serviceAddressAmbiguous } from "./services/service-address-ambiguous.ts";
 import { serviceAPIServerEndpoint } from "./services/service-apiserver-endpoint.ts";
@@ -179,6 +180,7 @@ export const RULES = [
   policyBlocksDNS,
   policyServicePort,
   policySelectsNothing,
+  webhookUnreachable,
 ] as const satisfies readonly Rule[];
 
 /** A table that names rules uses this, so that a mistyped id does not compile. */

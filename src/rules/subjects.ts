@@ -3,6 +3,7 @@ import { type NotLive, whyNodeIsNotLive, whyPodIsNotLive } from "../facts/pods/l
 import { expectedPodIPs } from "../facts/pods/pod-order.ts";
 import { policyObjects } from "../facts/policies/objects.ts";
 import { networkPools, poolObjects, poolsDefinedBy } from "../facts/pools/index.ts";
+import { routesAndWebhooks } from "../facts/routes/objects.ts";
 import { serviceRanges } from "../facts/ranges/service-ranges.ts";
 import type { ObjectRef } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -17,6 +18,7 @@ import { resourceOf } from "../resources/index.ts";
 import { AnyPolicy } from "../resources/policies/any-policy.ts";
 import { AnyPool } from "../resources/pool.ts";
 import type { Resource, SlimObject } from "../resources/resource.ts";
+import { AnyRoute } from "../resources/routes/index.ts";
 
 type Values = readonly { readonly text: string }[];
 
@@ -76,6 +78,7 @@ const TRAITS = new Map([
     sideBySide: (object, cluster) => ({ reported: poolsDefinedBy(object, cluster).flatMap(spansOf), computed: [] }),
   }),
   row(AnyPolicy, { derive: policyObjects, isWorthCounting: (inScope) => inScope.length > 0, isOptional: true }),
+  row(AnyRoute, { derive: routesAndWebhooks, isWorthCounting: (inScope) => inScope.length > 0, isOptional: true }),
   row(IPAddress, {
     belongsTo(record) {
       const parent = parentService(record);

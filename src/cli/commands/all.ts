@@ -3,7 +3,7 @@ import { reportCommand } from "../report-command.ts";
 
 export const all = reportCommand({
   name: "all",
-  summary: "Check pods, nodes, Services, pools and policies",
+  summary: "Check pods, nodes, Services, pools, policies and routes",
   resources: RULE_SUBJECTS,
   canExec: true,
   canAskKubelets: true,

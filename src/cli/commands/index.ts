@@ -9,6 +9,7 @@ import { policies } from "./policies.ts";
 import { pools } from "./pools.ts";
 import { preflight } from "./preflight.ts";
 import { ranges } from "./ranges.ts";
+import { routes } from "./routes.ts";
 import { rules } from "./rules.ts";
 import { services } from "./services.ts";
 import { snapshot } from "./snapshot.ts";
@@ -23,6 +24,7 @@ export const COMMANDS: readonly Command[] = [
   services,
   pools,
   policies,
+  routes,
   all,
   explain,
   ip,

@@ -8,6 +8,7 @@ import { canonicalName } from "../../replay/dns/names.ts";
 import { type Pod, podAddresses } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import type { SlimObject } from "../../resources/resource.ts";
+import { Gateway } from "../../resources/routes/gateway.ts";
 import { ROUTE_KINDS } from "../../resources/routes/index.ts";
 import type { Route } from "../../resources/routes/route.ts";
 import { undecided, type Unknown } from "../fault.ts";
@@ -61,7 +62,9 @@ const allRoutes = oncePerSnapshot((cluster) => ROUTE_KINDS.flatMap((kind) => clu
 function candidatesFor(request: Request, cluster: Snapshot): readonly Route[] {
   const { port, isURL, backends } = request;
   const routes = allRoutes(cluster);
-  const isEntryPort = WEB_PORTS.includes(port) || routes.some(({ listenerPorts }) => listenerPorts?.includes(port));
+  const isEntryPort =
+    WEB_PORTS.includes(port) ||
+    cluster.all(Gateway).some(({ listeners }) => listeners.some((each) => each.port === port));
   if (!isURL && !isEntryPort) return [];
 
   const host = request.host === undefined ? undefined : canonicalName(request.host);

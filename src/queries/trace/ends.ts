@@ -96,7 +96,7 @@ function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {
 function apiServers(cluster: Snapshot): Client[] {
   const doubt = unseen("addresses", "the apiserver may connect through a tunnel, which is not replayed");
   const nodes = unique(podsOfComponent("kube-apiserver", cluster).flatMap((pod) => nodeOf(pod, cluster) ?? []));
-  return nodes.length > 0 ? nodes.map((node) => ({ node, doubt })) : [{ doubt }];
+  return nodes.length > 0 ? nodes.map((node) => ({ node, doubt, isAPIServer: true })) : [{ doubt, isAPIServer: true }];
 }
 
 export function targetOf(operand: TargetOperand, cluster: Snapshot): Target | Unfound {

@@ -31,6 +31,7 @@ import {
 } from "../../inputs/pods.ts";
 import { CLUSTER_CIDR_EVIDENCE, SERVICE_RANGE_EVIDENCE } from "../../inputs/ranges.ts";
 import { servicesOfAllNamespaces } from "../../inputs/services.ts";
+import { FOR_WEBHOOKS } from "../../inputs/webhooks.ts";
 import { type Scope } from "../../inspect/scope.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Query, queryKey } from "../../model/source.ts";
@@ -74,6 +75,7 @@ const FOR_UNHELD_ADDRESSES = [...SERVICE_RANGE_EVIDENCE, ...CLUSTER_CIDR_EVIDENC
 /** For a run on all of a cluster's pods, nodes and Services. */
 export const SWEEP_INPUTS: readonly Input[] = [
   ...CONNECTION_INPUTS,
+  ...FOR_WEBHOOKS,
   ...FOR_SERVICE,
   ...FOR_PODS,
   ...FOR_UNHELD_ADDRESSES,
@@ -187,6 +189,7 @@ export function inputsToStart(questions: readonly TraceQuestion[]): Input[] {
     { ...servicesOfAllNamespaces, followUp: (progress) => servicesInstead(questions, progress) },
     ...operands.flatMap(inputsOfOperand),
     ...(hasAPIServer ? [podsInput(({ cluster }) => systemPods(cluster, ["component"], ["kube-apiserver"]))] : []),
+    ...(hasAPIServer ? FOR_WEBHOOKS : []),
     ...(questions.some(({ target }) => target.type === "host") ? FOR_NAMES : []),
   ];
 }

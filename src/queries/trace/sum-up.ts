@@ -227,7 +227,8 @@ function endsAt(id: HopID, { clients, backends }: Ends): NonNullable<End["pod" |
 
 /** Whatever `--exec` makes of a node is a value of the hop. */
 function nodesText({ clients, backends }: Ends, areUnread: boolean): string {
-  const placeOf = ({ node, pod }: End): string => node?.name ?? (pod ? (pod.nodeName ?? "no node") : "outside");
+  const placeOf = ({ node, pod, place = "outside" }: Client): string =>
+    node?.name ?? (pod ? (pod.nodeName ?? "no node") : place);
   const places = (ends: readonly End[]): string => listed(unique(ends.map(placeOf)).sort());
   const [from, to] = [places(clients), places(backends)];
   return to === "" ? from : `${from} -> ${to}${areUnread ? " (routes and rules unseen)" : ""}`;

@@ -21,6 +21,7 @@ import { withLoopbackPorts } from "./pod-loopback.ts";
 import { podNetworksIn, saveNetworkAnnotation } from "./pod-networks.ts";
 import { policyProgramsOf, withPolicyPrograms } from "./pod-policy-programs.ts";
 import { portsOf } from "./pod-ports.ts";
+import { proxyProgramOf, withProxyProgram } from "./pod-proxy.ts";
 import { containerStatus, obstacleOf, podCondition, runningNames } from "./pod-status.ts";
 
 const BANDWIDTH_ANNOTATIONS = ["kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth"] as const;
@@ -148,12 +149,15 @@ export const Pod = resource({
       /** Set on the pods of CNIs and load balancers. */
       agent: agentOf(metadata, spec),
       policyPrograms: policyProgramsOf(metadata, spec),
+      /** Set on the pods of ingress-nginx and Traefik. */
+      proxy: proxyProgramOf(spec.containers, [metadata.labels["app.kubernetes.io/name"]?.replace(/^rke2-/, "")]),
       networks: podNetworksIn(annotations),
     };
   },
 
-  amendSaved: (fields, { ports, dials, component, agent, policyPrograms }) => {
-    const saved = withPolicyPrograms(withDials(withLoopbackPorts(fields, ports.loopback), dials), policyPrograms);
+  amendSaved: (fields, { ports, dials, component, agent, policyPrograms, proxy }) => {
+    const withHosts = withDials(withLoopbackPorts(fields, ports.loopback), dials);
+    const saved = withProxyProgram(withPolicyPrograms(withHosts, policyPrograms), proxy);
     if (component) return withComponentFlags(saved, component);
     return agent ? withAgentSettings(saved, agent) : saved;
   },

@@ -1,38 +1,117 @@
-import type { V1Ingress } from "@kubernetes/client-node";
-import { briefMetadata, identity, namespaceOf } from "../metadata.ts";
+import { unique } from "../../util/collections.ts";
+import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { POLICY_OR_ROUTE } from "../policies/policy.ts";
-import { type Resource, resource } from "../resource.ts";
-import { fieldsOf } from "../shapes/api-type.ts";
-import { unlessMalformed } from "../shapes/modifiers.ts";
-import { text } from "../shapes/scalars.ts";
-import { list, object } from "../shapes/structures.ts";
-import type { Route } from "./route.ts";
+import { type ObjectOf, resource } from "../resource.ts";
+import { optional, unlessMalformed } from "../shapes/modifiers.ts";
+import { number, requiredText, text, textOrNumber } from "../shapes/scalars.ts";
+import type { Value } from "../shapes/shape.ts";
+import { type Labels, list, object } from "../shapes/structures.ts";
+import { CLASS_ANNOTATION, otherAnnotation, REPLAYED_ANNOTATIONS } from "./annotations.ts";
+import { type BackendRef, serviceRef } from "./route.ts";
 
-export const Ingress: Resource<Route> = resource({
-  ...POLICY_OR_ROUTE,
-  group: "networking.k8s.io",
+const COMMON = { ...POLICY_OR_ROUTE, group: "networking.k8s.io", versions: ["v1", "v1beta1"] } as const;
+
+/** `serviceName` and `servicePort` are those of v1beta1. */
+const backend = optional(
+  object({
+    service: object({ name: text, port: object({ number, name: text }) }),
+    serviceName: text,
+    servicePort: textOrNumber,
+    resource: object({ apiGroup: text, kind: text, name: text }),
+  }),
+);
+
+const spec = object({
+  ingressClassName: text,
+  defaultBackend: backend,
+  backend,
+  tls: list(object({ hosts: list(requiredText) })),
+  rules: list(object({ host: text, http: object({ paths: list(object({ path: text, pathType: text, backend })) }) })),
+});
+
+export interface IngressPath {
+  readonly host?: string;
+  /** Empty if it is unset. */
+  readonly path: string;
+  readonly pathType: string;
+  readonly backend?: BackendRef;
+}
+
+export type Ingress = ObjectOf<typeof Ingress>;
+export const Ingress = resource({
+  ...COMMON,
   otherGroups: ["extensions"],
-  versions: ["v1", "v1beta1"],
   kind: "Ingress",
   apiName: "ingresses",
   isNamespaced: true,
   singular: "Ingress",
   plural: "Ingresses",
-  shape: fieldsOf<V1Ingress>()(
-    object({
-      metadata: briefMetadata,
-      spec: unlessMalformed(object({ rules: list(object({ host: text })) })),
-      status: unlessMalformed(
-        object({ loadBalancer: object({ ingress: list(object({ ip: text, hostname: text })) }) }),
-      ),
-    }),
-  ),
-  slim: ({ metadata, spec, status }) => ({
-    kind: "Ingress",
+  shape: object({
+    metadata: metadata(REPLAYED_ANNOTATIONS, otherAnnotation),
+    spec: unlessMalformed(spec),
+    status: unlessMalformed(object({ loadBalancer: object({ ingress: list(object({ ip: text, hostname: text })) }) })),
+  }),
+  slim({ metadata, spec, status }) {
+    const namespace = namespaceOf(metadata);
+    const rules = spec?.rules ?? [];
+    const paths = rules.flatMap(({ host, http }) =>
+      http.paths.map(({ path = "", pathType = "ImplementationSpecific", backend }): IngressPath => {
+        return { host, path, pathType, backend: backendOf(backend, namespace) };
+      }),
+    );
+    return {
+      kind: "Ingress",
+      ...identity(metadata),
+      namespace,
+      labels: metadata.labels,
+      className: spec?.ingressClassName,
+      classAnnotation: metadata.annotations[CLASS_ANNOTATION],
+      annotations: controllerAnnotations(metadata.annotations),
+      hosts: unique(rules.flatMap(({ host }) => host ?? [])),
+      paths,
+      defaultBackend: backendOf(spec?.defaultBackend ?? spec?.backend, namespace),
+      hasTLS: Boolean(spec?.tls.length),
+      tlsHosts: spec?.tls.flatMap(({ hosts }) => hosts) ?? [],
+      addresses: status?.loadBalancer.ingress.flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat()) ?? [],
+      isMalformed: !spec || !status,
+    };
+  },
+});
+
+function backendOf(written: Value<typeof backend>, namespace: string): BackendRef | undefined {
+  if (!written) return undefined;
+  const { service, serviceName, servicePort, resource } = written;
+  const { apiGroup: group = "", kind, name = "" } = resource;
+  if (kind !== undefined) return { group, kind, namespace, name, weight: 1 };
+  const port = service.port.number ?? service.port.name ?? servicePort;
+  return serviceRef(namespace, service.name ?? serviceName ?? "", /^\d+$/.test(String(port)) ? Number(port) : port);
+}
+
+function controllerAnnotations(all: Labels): Labels {
+  const isReplayed = (key: string): boolean => REPLAYED_ANNOTATIONS.some((each) => each === key);
+  const kept = Object.entries(all).map(([key, value]) => [key, isReplayed(key) ? value : otherAnnotation(key, value)]);
+  return Object.fromEntries(kept.filter(([, value]) => value !== undefined)) as Labels;
+}
+
+const DEFAULT_ANNOTATION = "ingressclass.kubernetes.io/is-default-class";
+
+export type IngressClass = ObjectOf<typeof IngressClass>;
+export const IngressClass = resource({
+  ...COMMON,
+  kind: "IngressClass",
+  apiName: "ingressclasses",
+  isNamespaced: false,
+  singular: "IngressClass",
+  plural: "IngressClasses",
+  shape: object({
+    metadata: metadata([DEFAULT_ANNOTATION]),
+    spec: object({ controller: text, parameters: object({ kind: text }) }),
+  }),
+  slim: ({ metadata, spec }) => ({
+    kind: "IngressClass",
     ...identity(metadata),
-    namespace: namespaceOf(metadata),
-    hosts: spec?.rules.flatMap(({ host }) => host ?? []) ?? [],
-    addresses: status?.loadBalancer.ingress.flatMap(({ ip, hostname }) => [ip ?? [], hostname ?? []].flat()) ?? [],
-    isMalformed: !spec || !status,
+    controller: spec.controller ?? "",
+    isDefault: metadata.annotations[DEFAULT_ANNOTATION] === "true",
+    hasParameters: spec.parameters.kind !== undefined,
   }),
 });

@@ -34,6 +34,7 @@ const DETAILS: Record<FieldGroup, string> = {
   "network-settings": "some settings of Flannel, MetalLB and kube-vip",
   "client-details": "the pods' DNS settings and the hosts that they dial",
   "policy-details": "the rules of policies and the settings of their engines",
+  "route-details": "the rules of routes and the settings of their proxies",
 };
 
 /** What a snapshot says besides its objects, so that it is judged as of the moment and with the facts that it had. */

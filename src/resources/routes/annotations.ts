@@ -1,0 +1,47 @@
+// The annotations by which an Ingress tells its controller more than its spec can.
+import { asText } from "../shapes/scalars.ts";
+import { digestedText } from "./route.ts";
+
+export const NGINX = "nginx.ingress.kubernetes.io/";
+export const TRAEFIK = "traefik.ingress.kubernetes.io/";
+export const ALB = "alb.ingress.kubernetes.io/";
+export const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
+
+/** Those whose values are replayed. */
+export const REPLAYED_ANNOTATIONS = [
+  CLASS_ANNOTATION,
+  "kubernetes.io/ingress.allow-http",
+  `${NGINX}use-regex`,
+  `${NGINX}server-alias`,
+  `${NGINX}service-upstream`,
+  `${NGINX}ssl-redirect`,
+  `${NGINX}force-ssl-redirect`,
+  `${NGINX}canary`,
+  `${NGINX}canary-weight`,
+  `${NGINX}canary-weight-total`,
+  `${NGINX}canary-by-header`,
+  `${NGINX}canary-by-cookie`,
+  `${TRAEFIK}router.entrypoints`,
+  `${TRAEFIK}router.tls`,
+  `${TRAEFIK}router.priority`,
+  `${TRAEFIK}router.pathmatcher`,
+  `${ALB}target-type`,
+  `${ALB}group.name`,
+  `${ALB}group.order`,
+  `${ALB}listen-ports`,
+] as const;
+
+export const CANARY_VALUE = `${NGINX}canary-by-header-value`;
+
+/** The domains of ingress controllers. */
+const OF_CONTROLLER =
+  /^([^/]*\bingress\b[^/]*|([^/]*\.)?(nginx\.(org|com)|konghq\.com|haproxy\.(org|com)|projectcontour\.io|apisix\.apache\.org|higress\.io|zalando\.org))\//;
+
+/**
+ * What is read and saved of any other annotation. A controller's own can hold a password or a piece of its
+ * configuration, so it only stays on record that they are set.
+ */
+export function otherAnnotation(key: string, value: unknown): string | undefined {
+  if (key === CANARY_VALUE) return digestedText.read(asText(value));
+  return OF_CONTROLLER.test(key) ? "" : undefined;
+}
