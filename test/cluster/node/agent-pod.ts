@@ -23,7 +23,7 @@ export const KUBE_PROXY_AGENT: Agent = {
 /** Like the images of most CNIs, it has `ip`. It sets nothing up. */
 export const CNI_AGENT: Agent = { name: "kube-router", programs: [...KUBE_PROXY_AGENT.programs, "ip"] };
 
-const LIBRARY_FOLDERS = ["/lib", "/lib64", "/usr/lib"].filter((folder) => existsSync(folder));
+export const LIBRARY_FOLDERS = ["/lib", "/lib64", "/usr/lib"].filter((folder) => existsSync(folder));
 
 /** Each node has a /var/lib of its own, so the nodes can differ in their programs. */
 const folderOf = (image: string): string => `/var/lib/programs/${image}`;

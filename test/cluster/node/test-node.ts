@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "no
 import { join } from "node:path";
 import { ADVERTISED_ADDRESS, type ControlPlane } from "../control-plane.ts";
 import { CLUSTER_RANGE, cniConfig, containerdConfig, kubeletConfig } from "./config.ts";
+import { IMAGE } from "./image.ts";
 import { type Daemon, must, run, waitFor } from "../processes.ts";
 import { createSandbox, type Sandbox, shell } from "./sandbox.ts";
 import { tool } from "../tools.ts";
@@ -114,6 +115,11 @@ export class TestNode {
 
   async importImage(archive: string): Promise<void> {
     await must([...this.#ctr, "images", "import", "--snapshotter", "native", archive]);
+  }
+
+  /** Gives the cluster's one image a further name, for a pod that is recognised by its image. */
+  async aliasImage(name: string): Promise<void> {
+    await must([...this.#ctr, "images", "tag", "--force", IMAGE, name]);
   }
 
   get #ctr(): string[] {
