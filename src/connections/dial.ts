@@ -3,13 +3,14 @@ import { type IP, parsedIPs, parseIP, texts } from "../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../facts/fact.ts";
 import { servicesHolding } from "../facts/services/service-allocations.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { AskedPort } from "../model/trace.ts";
+import type { AskedPort, HTTPRequest } from "../model/trace.ts";
 import { clusterIPs, isExternalName, isHeadless } from "../replay/apiserver/service-families.ts";
 import { hostIPs } from "../replay/kubelet/host-ips.ts";
 import { isIPType, Node } from "../resources/core/node.ts";
 import type { Pod } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import { qualifiedName } from "../resources/reference.ts";
+import type { Route } from "../resources/routes/route.ts";
 import { flatMap, getOrMake, indexBy } from "../util/collections.ts";
 import { listed } from "../util/words.ts";
 import { toAddresses } from "./address.ts";
@@ -35,7 +36,8 @@ import { fullNameOf } from "./name/missing-name.ts";
 import { type Answer, resolveName, resolveOutside } from "./name/resolve.ts";
 import { guardsOf } from "./network-policy/index.ts";
 import { fromOutside, toServiceFromOutside } from "./outside.ts";
-import { mayBeRouted, routesTaking } from "./route/index.ts";
+import { throughRoutes } from "./route/index.ts";
+import type { Dialler } from "./route/onward.ts";
 import { outerDoorsAt, stoppedAt, throughDoors } from "./service/dialled-port.ts";
 import { atService } from "./service/for-client.ts";
 
@@ -50,15 +52,29 @@ export interface Dial {
   readonly target: Target;
   readonly port: AskedPort;
   readonly isURL: boolean;
+  readonly http?: HTTPRequest;
+  /** The Ingress, Gateway or Route by whose proxy the request is to come in. */
+  readonly via?: Route;
 }
 
 /** Every way that the client's connection can take, each with what the hops do to it. */
 export function legsOf(client: Client, dial: Dial, cluster: Snapshot): Leg[] {
-  const egress = client.pod && guardsOf(client.pod, "egress", cluster);
-  const start = startOf(client, egress, client.doubt && { faults: [client.doubt] });
+  const start = startFor(client, cluster);
   if (client.isAPIServer) return fromAPIServer(start, dial, cluster, (leg, to) => toTarget(leg, to, cluster));
-  return toTarget(start, dial, cluster).map((leg) => underMesh(fromOutside(withRoute(leg, dial, cluster))));
+  const dialler = diallerIn(cluster);
+  const legs = flatMap(toTarget(start, dial, cluster), (leg) => throughRoutes(leg, dial, dialler, cluster));
+  return legs.map((leg) => underMesh(fromOutside(leg)));
 }
+
+function startFor(client: Client, cluster: Snapshot): Leg {
+  const egress = client.pod && guardsOf(client.pod, "egress", cluster);
+  return startOf(client, egress, client.doubt && { faults: [client.doubt] });
+}
+
+export const diallerIn = oncePerSnapshot((cluster): Dialler => ({
+  start: (client) => startFor(client, cluster),
+  follow: (leg, dial) => toTarget(leg, dial, cluster),
+}));
 
 function toTarget(leg: Leg, { target, port }: Dial, cluster: Snapshot): Leg[] {
   switch (target.type) {
@@ -167,30 +183,6 @@ function toNamedNode(leg: Leg, node: Node, port: AskedPort, cluster: Snapshot): 
   if (ips.length > 0) return toAddresses(leg, usableBy(leg.client, ips).slice(0, 1), port, cluster);
   const fault = undecided("addresses", `node ${node.name} shows no IP address`);
   return [withStep(leg, "nodes", { objects: [node], faults: [fault] })];
-}
-
-function withRoute(leg: Leg, { target, isURL }: Dial, cluster: Snapshot): Leg {
-  const { address, port, backends = [] } = leg;
-  if (!port || port.protocol !== "TCP") return leg;
-  const request = {
-    host: target.type === "host" ? target.host : undefined,
-    ips: address ? [address] : [],
-    port: port.number,
-    isURL,
-    backends: backends.map(({ pod }) => pod).filter((pod) => pod !== undefined),
-  };
-  if (!mayBeRouted(request, cluster)) return leg;
-  const taking = routesTaking(request, cluster);
-  if (!taking) return { ...leg, mayBeRouted: true };
-  const { routes, unknown } = taking;
-  const values = routes.length > 0 ? routes.map((route) => `${route.kind} ${qualifiedName(route)}`) : ["not read"];
-  // A request for a route's host only seems to leave the cluster, as it comes back through a proxy.
-  const { pod } = leg.client;
-  const comesBack = leg.leavesCluster && routes.length > 0 && faultsAt(leg, "nodes").length === 0;
-  const steps = comesBack
-    ? { name: leg.steps.name, "egress-policy": pod && guardsOf(pod, "egress", cluster) }
-    : leg.steps;
-  return withStep({ ...leg, steps, mayBeRouted: true }, "route", { values, objects: routes, faults: [unknown] });
 }
 
 /** A mesh's proxy picks the backend by rules of its own, so what would stop the connection here may not. */

@@ -2,6 +2,7 @@ import type { Advice } from "../advice/remedies.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Absence } from "../model/source.ts";
 import type { LinkID } from "../model/verdict.ts";
+import type { SlimObject } from "../resources/resource.ts";
 
 /** The rules that report a fault of a connection. */
 export type FaultRule =
@@ -23,6 +24,10 @@ export type FaultRule =
   | "pod-interface-ip"
   | "pod-ip-duplicate"
   | "pod-ip-outside-cidr"
+  | "route-backend-missing"
+  | "route-conflict"
+  | "route-not-accepted"
+  | "route-unclaimed"
   | "service-apiserver-endpoint"
   | "service-backend-foreign"
   | "service-backend-omitted"
@@ -64,6 +69,8 @@ export interface Fault extends Advice {
   readonly manifest?: object;
   /** The rule that reports it. It is unset if there is none, or if the rule stays quiet in this case. */
   readonly rule?: FaultRule;
+  /** The policies that deny the connection. */
+  readonly deniedBy?: readonly SlimObject[];
   /** Set if it is likely rather than sure. */
   readonly isInferred?: boolean;
   /** Set if it follows only from an object not being there, which plain files do not prove. */

@@ -5,7 +5,7 @@ import { isIPType, type Node } from "../resources/core/node.ts";
 import { podAddresses } from "../resources/core/pod.ts";
 import type { Service } from "../resources/core/service.ts";
 import type { SlimObject } from "../resources/resource.ts";
-import { unique } from "../util/collections.ts";
+import { flatMap, present, unique } from "../util/collections.ts";
 import type { Entrance } from "./connection.ts";
 import type { Fault, Unknown } from "./fault.ts";
 import type { End } from "./nodes/crossing.ts";
@@ -71,10 +71,30 @@ export interface Leg {
   readonly areNodesSeen?: boolean;
   /** Set if it could be an HTTP request for an Ingress or a Gateway. */
   readonly mayBeRouted?: boolean;
+  /** Set if it ends at a proxy, which takes the request further. */
+  readonly onward?: Onward;
   /** The legs of the query that looked up its name. */
   readonly lookups?: readonly Leg[];
   /** Set if test connections have shown how it fares. With a `cause` they failed, and that is one of its faults. */
   readonly probed?: { readonly cause?: Fault; readonly largePackets?: "both ways" | "one way" };
+}
+
+/** What a proxy does with a request. Each of its legs starts with the hop `route`, and has the proxy as its client. */
+export interface Onward {
+  readonly legs: readonly Leg[];
+  /** Whether some rule takes the request. */
+  readonly isTaken: boolean;
+  /** What that rule does with it, as a clause. */
+  readonly summary?: string;
+  /** Set if neither a status nor a pod shows that there is a proxy. */
+  readonly isProxyUnseen?: boolean;
+  /** Services that no leg passes, but that decide which rule takes the request. */
+  readonly alsoRead?: readonly Service[];
+}
+
+/** The proxies' own legs, each of them once. */
+export function onwardLegs(legs: readonly Leg[]): Leg[] {
+  return flatMap(unique(present(legs.map(({ onward }) => onward))), (onward) => onward.legs);
 }
 
 /** A leg is copied at each hop. That is many times faster if it has all its fields from the start. */

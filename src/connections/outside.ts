@@ -53,9 +53,9 @@ export function atClusterIP(leg: Leg): Leg {
 export function fromOutside(leg: Leg): Leg {
   const { client, address, backends: [backend] = [], steps } = leg;
   if (!client.isOutside || isStopped(leg)) return leg;
-  if (leg.leavesCluster && !leg.service && !steps.route) {
+  if (leg.leavesCluster && !leg.service && !steps.route && !leg.onward) {
     const because = "neither end is known to the cluster";
-    const remedy = "Give the IP that the name resolves to, or the Service, to trace the cluster's part.";
+    const remedy = "Give the IP that the name resolves to, the Service, or --via, to trace the cluster's part.";
     return withStep(leg, "nodes", { faults: [{ ...undecided("addresses", because), remedy }] });
   }
   const isOfPod = backend?.pod && !backend.pod.hostNetwork && address && leg.backends?.some(({ ip }) => ip === address);

@@ -11,7 +11,7 @@ import { nameInputs } from "./dns.ts";
 import type { Input } from "./input.ts";
 import { proxyModeEvidence } from "./kube-proxy.ts";
 import { policyInputs } from "./policies.ts";
-import { routeInputs } from "./routes.ts";
+import { proxyInputs, routeInputs } from "./routes.ts";
 import { servicesOfAllNamespaces } from "./services.ts";
 
 const always = (): boolean => true;
@@ -20,7 +20,8 @@ const always = (): boolean => true;
 export const FOR_NAMES: readonly Input[] = nameInputs(always, [servicesOfAllNamespaces]).map((input) =>
   input.resource === ConfigMap ? { ...input, onlyAddsEvidence: undefined } : input,
 );
-export const FOR_ROUTES = routeInputs(always, []);
+const allRoutes = routeInputs(always, []);
+export const FOR_ROUTES: readonly Input[] = [...allRoutes, ...proxyInputs(always, allRoutes)];
 
 /** For the nodes and Services that are the subjects of a run. */
 export const FOR_NODES: readonly Input[] = [

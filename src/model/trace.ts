@@ -26,6 +26,16 @@ export interface AskedPort {
   readonly protocol?: string;
 }
 
+/** What a URL and the flags say of an HTTP request besides its host. None of it is printed, as it can hold credentials. */
+export interface HTTPRequest {
+  readonly isTLS: boolean;
+  readonly path: string;
+  readonly query: ReadonlyMap<string, string>;
+  readonly method: string;
+  /** By their names in lower case. */
+  readonly headers: ReadonlyMap<string, string>;
+}
+
 /** One connection to trace. */
 export interface TraceQuestion {
   /** The operands as they were written, but without a URL's credentials and query. */
@@ -35,6 +45,9 @@ export interface TraceQuestion {
   readonly target: TargetOperand;
   readonly port: AskedPort;
   readonly isURL: boolean;
+  readonly http?: HTTPRequest;
+  /** The Ingress, Gateway or Route that the user has chosen as the entry. */
+  readonly via?: ObjectOperand;
   readonly expected: "reaches" | "blocked";
   /** Its line, if it comes from a file of checks. */
   readonly line?: number;
@@ -47,6 +60,8 @@ export type HopID = (typeof HOP_IDS)[number];
 export interface Hop extends Omit<Link, "id"> {
   readonly id: HopID;
   readonly objects: readonly ObjectRef[];
+  /** Set on the hops of a proxy's own connection, which follow the hop `route`. */
+  readonly isFromProxy?: true;
   /** Set if probes have shown something here. The hop's own state and problems then follow them. */
   readonly observed?: Observation;
 }

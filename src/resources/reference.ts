@@ -34,3 +34,8 @@ export function isOlder(a: Named & { readonly created?: number }, b: Named & { r
   const lead = (b.created ?? 0) - (a.created ?? 0);
   return lead === 0 ? qualifiedName(a) < qualifiedName(b) : lead > 0;
 }
+
+/** Sorts the oldest first. */
+export function compareAge(a: Named & { readonly created?: number }, b: Named & { readonly created?: number }): number {
+  return isOlder(a, b) ? -1 : Number(isOlder(b, a));
+}

@@ -3,6 +3,7 @@ import { nodeRef } from "../advice/kubectl.ts";
 import { cniFaults, isEstablished, proxyFaults } from "../connections/nodes/agents.ts";
 import { foreignBackends } from "../connections/port/declared-ports.ts";
 import { listeningSurvey } from "../connections/port/listening.ts";
+import { failingServices } from "../connections/route/failing.ts";
 import { emptySecondFamily } from "../connections/service/left-out.ts";
 import { spansOf } from "../facts/networks/parts.ts";
 import type { Pool } from "../facts/networks/types.ts";
@@ -11,6 +12,7 @@ import { podProgress } from "../facts/pods/events.ts";
 import { nodeOf } from "../facts/pods/liveness.ts";
 import { clashesOf } from "../facts/pods/pod-clashes.ts";
 import { familyOf, networkPools } from "../facts/pools/index.ts";
+import { isRoute } from "../facts/routes/objects.ts";
 import { compareEndpoints } from "../facts/services/endpoint-drift.ts";
 import { readyReplicas } from "../facts/services/replicas.ts";
 import { selectedPods } from "../facts/services/selection.ts";
@@ -252,6 +254,18 @@ export const CAUSATIONS: readonly Causation[] = [
       const { closed } = listeningSurvey(object, cluster);
       return closed.length > 0 && closed.every(({ pod }) => foreign.has(pod)) ? [object] : [];
     },
+  },
+  {
+    causes: [
+      "service-no-ready-backend",
+      "service-selector-unmatched",
+      "service-backend-omitted",
+      "service-target-port",
+    ],
+    hides: ["route-no-ready-backend"],
+    on: "the routes that lead to it",
+    blames: (object, cluster) =>
+      isRoute(object) ? failingServices(object, cluster).map(({ service }) => service) : [],
   },
   { causes: ["policy-invalid"], hides: ["policy-selects-nothing"], ...itself },
   {

@@ -50,6 +50,7 @@ import { podSandboxCondition } from "./pods/pod-sandbox-condition.ts";
 import { podSandboxStuck } from "./pods/pod-sandbox-stuck.ts";
 import { podSecondaryIPDuplicate } from "./pods/pod-secondary-ip-duplicate.ts";
 import { policyBlocksDNS } from "./policies/policy-blocks-dns.ts";
+import { policyBlocksRoute } from "./policies/policy-blocks-route.ts";
 import { policyInvalid } from "./policies/policy-invalid.ts";
 import { policyNotEnforced } from "./policies/policy-not-enforced.ts";
 import { policySelectsNothing } from "./policies/policy-selects-nothing.ts";
@@ -59,6 +60,11 @@ import { poolInvalid } from "./pools/pool-invalid.ts";
 import { poolLeak } from "./pools/pool-leak.ts";
 import { poolOutsideCluster } from "./pools/pool-outside-cluster.ts";
 import { poolOverlap } from "./pools/pool-overlap.ts";
+import { routeBackendMissing } from "./routes/route-backend-missing.ts";
+import { routeConflict } from "./routes/route-conflict.ts";
+import { routeNoReadyBackend } from "./routes/route-no-ready-backend.ts";
+import { routeNotAccepted } from "./routes/route-not-accepted.ts";
+import { routeUnclaimed } from "./routes/route-unclaimed.ts";
 import { webhookUnreachable } from "./routes/webhook-unreachable.ts";
 import type { Rule } from "./rule.ts";
 import { serviceAddressAmbiguous } from "./services/service-address-ambiguous.ts";
@@ -179,7 +185,13 @@ export const RULES = [
   policyInvalid,
   policyBlocksDNS,
   policyServicePort,
+  policyBlocksRoute,
   policySelectsNothing,
+  routeUnclaimed,
+  routeNotAccepted,
+  routeBackendMissing,
+  routeConflict,
+  routeNoReadyBackend,
   webhookUnreachable,
 ] as const satisfies readonly Rule[];
 

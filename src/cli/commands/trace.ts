@@ -21,6 +21,7 @@ import { printAnswer } from "../print.ts";
 import { withSource } from "../source.ts";
 import { readChecks } from "../trace/checks.ts";
 import { kindNamed, questionOf } from "../trace/operands.ts";
+import { requestFlags, withRequest } from "../trace/request.ts";
 import { loadOf } from "../v8-tuning.ts";
 
 const traceFlags = {
@@ -31,6 +32,7 @@ const traceFlags = {
     type: anyText,
     complete: completeFiles,
   }),
+  ...requestFlags,
   output: outputFlag(["table", "wide", "json", "yaml", "markdown", "junit"], "table"),
   namespace: { ...namespace, describe: "The namespace of the objects that name none (default: the context's)" },
   "all-namespaces": { ...allNamespaces, describe: "Look for those objects in all namespaces" },
@@ -55,6 +57,8 @@ export const trace = command({
   flags: traceFlags,
   examples: [
     ["See why a client cannot reach an address", "trace deploy/checkout payments.pay:80 -n shop"],
+    ["Follow a URL through its Ingress or Gateway", "trace outside https://shop.example.com/cart"],
+    ["Follow the apiserver's call of a webhook", "trace apiserver service/policy-webhook -n policy"],
     ["Follow a client outside the cluster to a node port", "trace outside 192.0.2.11:30080"],
     ["Read its nodes, and try it with real packets", "trace deploy/checkout payments.pay:80 --exec --probe"],
     ["Test the connections that a team relies on", "trace --checks connections.txt"],
@@ -65,7 +69,7 @@ export const trace = command({
   async run(invocation, io) {
     const { flags } = invocation;
     const options = { exec: flags.exec, supplied: suppliedFacts(flags), kubectlFlags: kubectlFlags(flags) };
-    const questions = await questionsOf(invocation, io);
+    const questions = withRequest(await questionsOf(invocation, io), flags);
     const probe = wantsProbe(flags, questions);
     // Many checks make a long run even on a small cluster.
     if (loadOf(questions.length) !== "few") io.tuneFor?.("many");

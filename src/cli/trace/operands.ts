@@ -1,6 +1,13 @@
 // Reads FROM and TO, as people write them.
 import { parseIP } from "../../address/ip.ts";
-import type { AskedPort, ClientOperand, ObjectOperand, TargetOperand, TraceQuestion } from "../../model/trace.ts";
+import type {
+  AskedPort,
+  ClientOperand,
+  HTTPRequest,
+  ObjectOperand,
+  TargetOperand,
+  TraceQuestion,
+} from "../../model/trace.ts";
 import { Problem } from "../../util/problem.ts";
 import { quoted } from "../../util/words.ts";
 import { serviceInDNS } from "../names.ts";
@@ -29,9 +36,10 @@ const PORTS_OF_SCHEMES = new Map(
 );
 
 const MAX_PORT = 65535;
+const MAX_URL_LENGTH = 8192;
 const MAX_HOST_LENGTH = 254;
 const HOST = /^[\w-]{1,63}(\.[\w-]{1,63})*\.?$/;
-const OBJECT_NAME = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/;
+export const OBJECT_NAME = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/;
 const SCHEME = /^(?:jdbc:)?[a-z][a-z\d+.-]*:\/\//i;
 
 const FORMS_OF_FROM = "Give pod/NAME, a workload such as deploy/NAME, node/NAME, an IP, apiserver or outside.";
@@ -88,9 +96,11 @@ function objectOf(word: string, usualKind: string): ObjectOperand | undefined {
   return { type: "object", kind, name, namespace: parts.at(-2) };
 }
 
-type Dialled = Pick<TraceQuestion, "to" | "target" | "port" | "isURL">;
+type Dialled = Pick<TraceQuestion, "to" | "target" | "port" | "isURL" | "http">;
 
 function urlTarget(text: string): Dialled {
+  if (text.length > MAX_URL_LENGTH)
+    throw new Problem(`the URL has more than ${MAX_URL_LENGTH} characters`, "Shorten its path.");
   const bare = text.replace(/^jdbc:/i, "");
   // The parser reads the host of any scheme but the web's as opaque text.
   const scheme = bare.slice(0, bare.indexOf(":")).toLowerCase();
@@ -98,12 +108,36 @@ function urlTarget(text: string): Dialled {
   // A password with a slash ends the host early, and its start would pass as the host and the port.
   const target = url && !`${url.pathname}${url.search}${url.hash}`.includes("@") ? hostOf(url.hostname) : undefined;
   if (!url || !target || url.port === "0") {
-    throw new Problem(`cannot read the URL ${shown(text)}`, "Give one host and port, without any credentials.");
+    throw new Problem(
+      `cannot read the URL ${shown(text)}`,
+      "Give one host and port, without any credentials. Write an @ in the path as %40.",
+    );
   }
   const number = url.port === "" ? PORTS_OF_SCHEMES.get(scheme) : Number(url.port);
   const isURL = /^(http|ws|grpc)s?$/.test(scheme);
   const protocol = scheme === "udp" || scheme === "sctp" ? scheme.toUpperCase() : "TCP";
-  return { to: `${scheme}://${url.host}`, target, port: { number, protocol }, isURL };
+  return {
+    to: `${scheme}://${url.host}`,
+    target,
+    port: { number, protocol },
+    isURL,
+    http: isURL ? requestOf(url) : undefined,
+  };
+}
+
+/** Proxies merge slashes and decode plain characters before they compare a path. A parameter counts by its first value. */
+function requestOf({ protocol, pathname, searchParams }: URL): HTTPRequest {
+  const decoded = pathname.replace(
+    /%[2-7][\da-f]/gi,
+    (escape) => /^[\w.~-]$/.exec(decodeURIComponent(escape))?.[0] ?? escape,
+  );
+  return {
+    isTLS: /^(http|ws|grpc)s:$/.test(protocol),
+    path: decoded.replace(/\/{2,}/g, "/") || "/",
+    query: new Map([...searchParams].reverse()),
+    method: protocol.startsWith("grpc") ? "POST" : "GET",
+    headers: new Map(),
+  };
 }
 
 function hostOf(text: string): TargetOperand | undefined {

@@ -168,6 +168,7 @@ function denial(question: Question, rulings: NonEmpty<Ruling>, cluster: Snapshot
     link: "network-policy",
     effect: "blocks",
     because: `${endName(subject)} ${refusal}${atPort(port)}, because ${denialReason(first.decision.ending)}`,
+    deniedBy: policiesBehind(first.decision.ending),
     isInferred: restsOnDefaults || (peer.isPublic === true && guard.addressConditions.length > 0),
     get details() {
       return explained().details;

@@ -4,22 +4,24 @@ import { holdsIP, type IP } from "../../address/ip.ts";
 import { oncePerObject } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { proxyCIDRs } from "../../facts/ranges/kube-proxy.ts";
-import type { BackendTarget, Forwarding } from "../../facts/services/forwarding.ts";
+import { type BackendTarget, type Forwarding, forwardingsOf } from "../../facts/services/forwarding.ts";
 import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import type { AskedPort } from "../../model/trace.ts";
 import { usedUnderClusterPolicy } from "../../replay/kube-proxy/endpoints.ts";
 import { Node } from "../../resources/core/node.ts";
 import { isFinished } from "../../resources/core/pod.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { getOrMake, present, unique } from "../../util/collections.ts";
+import { flatMap, getOrMake, present, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
 import { type Backend, podAsBackend, portStep, toBackends } from "../arrive.ts";
 import type { Connection, Delivery, HopCheck } from "../connection.ts";
-import { asFarAsProven, blocks, type Fault, undecided, type Unknown } from "../fault.ts";
+import { asFarAsProven, blocks, type Fault, undecided, type Unknown, unseen } from "../fault.ts";
 import {
   addressesOf,
   type Client,
+  familiesOf,
   isOnPodNetwork,
   type Leg,
   type Port,
@@ -71,6 +73,33 @@ export function throughPort(start: Leg, connection: Connection, cluster: Snapsho
   const own = forwarding.targets.filter(({ nodeName }) => nodeName === proxyNode.name);
   if (own.length > 0) return to(`node/${proxyNode.name}`, () => usedUnderClusterPolicy(own));
   return [withFault(leg, turnedAwayAt(proxyNode, start.client, connection, cluster))];
+}
+
+/** For a proxy that reads a Service's endpoints and dials them itself, so that no node translates anything. */
+export function toEndpoints(start: Leg, service: Service, asked: AskedPort, cluster: Snapshot): Leg[] {
+  const all = forwardingsOf(service, cluster);
+  const known = "code" in all ? [] : all;
+  const ofPort = known.filter(({ port }) => port?.port === asked.number && port?.protocol === asked.protocol);
+  const filled = ofPort.filter(({ targets }) => targets.length > 0);
+  if (filled.length === 0) {
+    const gap = unseen("backends", "code" in all ? all.reason : "the input does not show its endpoints");
+    const fault = atService(service, ofPort[0] ? whyNoBackend(ofPort[0], service, cluster) : gap, cluster);
+    return [
+      withStep({ ...start, service }, "service", {
+        values: [qualifiedName(service)],
+        objects: [service],
+        faults: [fault],
+      }),
+    ];
+  }
+  const families: readonly string[] = familiesOf(start.client);
+  const usable = filled.filter(({ family }) => families.includes(family));
+  return flatMap(usable.length > 0 ? usable : filled.slice(0, 1), (forwarding) => {
+    const connection: Connection = { service, entrance: "ClusterIP", forwarding };
+    const backends = backendsAmong(connection, "all", () => usedUnderClusterPolicy(forwarding.targets), cluster);
+    const leg = { ...start, service, address: backends[0]?.ip, port: backends[0]?.port };
+    return toBackends(withStep(leg, "service", serviceStepOf(connection, cluster)), backends, cluster);
+  });
 }
 
 function wayThrough(leg: Leg, connection: Connection): Way {

@@ -1,7 +1,8 @@
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { SlimObject } from "../../resources/resource.ts";
+import { isOfResource, type SlimObject } from "../../resources/resource.ts";
 import { ROUTE_KINDS } from "../../resources/routes/index.ts";
+import type { Route } from "../../resources/routes/route.ts";
 import { oncePerSnapshot } from "../fact.ts";
 import { webhookObjects } from "../webhooks.ts";
 
@@ -9,6 +10,10 @@ import { webhookObjects } from "../webhooks.ts";
 export const routeObjects = oncePerSnapshot((cluster) =>
   ROUTE_KINDS.flatMap((kind) => cluster.all(kind).sort(compareObjects)),
 );
+
+export function isRoute(object: SlimObject): object is Route {
+  return ROUTE_KINDS.some((kind) => isOfResource(object, kind));
+}
 
 export const routesAndWebhooks: (cluster: Snapshot) => readonly SlimObject[] = oncePerSnapshot((cluster) => [
   ...routeObjects(cluster),

@@ -49,6 +49,8 @@ export interface HopDocument extends Omit<LinkDocument, "id"> {
   readonly id: "name" | "route" | "service" | "egress-policy" | "nodes" | "ingress-policy" | "port";
   /** The objects that it rests on, up to 20. */
   readonly objects: readonly ObjectRefDocument[];
+  /** Present on the hops of a proxy's own connection, which follow the hop `route`. */
+  readonly fromProxy?: true;
   /** Present only if `--probe` has shown something here. */
   readonly observed?: ObservationDocument;
 }
@@ -99,13 +101,14 @@ function fieldsOf({ from, to, state, certainty, because, hops, notes, sent }: Tr
   return { from, to, state, certainty, because, hops: hops.map(hopDocument), notes, sent: sent?.map(sentDocument) };
 }
 
-function hopDocument({ id, state, values, problems, objects, observed }: Hop): HopDocument {
+function hopDocument({ id, state, values, problems, objects, isFromProxy, observed }: Hop): HopDocument {
   return {
     id,
     state,
     values,
     problems: problems.map(problemDocument),
     objects: objects.map(objectRefDocument),
+    fromProxy: isFromProxy,
     observed: observed && {
       values: observed.values,
       computedState: observed.computedState,

@@ -1,5 +1,5 @@
 import type { SentProbe } from "../../model/probe.ts";
-import { type HopID, isUnexpected, type Trace } from "../../model/trace.ts";
+import { type Hop, type HopID, isUnexpected, type Trace } from "../../model/trace.ts";
 import { type LinkProblem } from "../../model/verdict.ts";
 import { groupBy, unique } from "../../util/collections.ts";
 import { counted, listed } from "../../util/words.ts";
@@ -33,7 +33,7 @@ export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] 
     ofName.some((earlier) => earlier.fix === problem.fix && earlier.because.endsWith(`, ${problem.because}`))
       ? { because: "the connection itself meets the same fault", commands: [] }
       : problem;
-  return hops.map((hop) => {
+  return (isWide ? hops : withoutQuietWayIn(hops)).map((hop) => {
     const heading = { mark: hop === firstBroken ? "BROKEN" : MARKS[hop.state], title: TITLES[hop.id] };
     const { values: observed = [], overruled = [] } = hop.observed ?? {};
     const values = [
@@ -50,6 +50,14 @@ export function hopsView({ hops, because }: Trace, isWide: boolean): LinkView[] 
     const problems = hop.id === "nodes" ? hop.problems.map(briefly) : hop.problems;
     return linkView({ problems, values }, heading, because, isWide);
   });
+}
+
+/** A request through a proxy passes most hops twice. Of the way to the proxy, those with nothing to say are left out. */
+function withoutQuietWayIn(hops: readonly Hop[]): readonly Hop[] {
+  const route = hops.findIndex(({ id }) => id === "route");
+  const isQuiet = ({ id, state, observed }: Hop): boolean =>
+    state === "ok" && !observed && (id === "port" || id.endsWith("-policy"));
+  return hops.filter((hop, index) => index > route || !isQuiet(hop));
 }
 
 function fewOf(values: readonly string[], isWide: boolean): string[] {

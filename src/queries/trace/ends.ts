@@ -8,6 +8,7 @@ import { podsOfComponent } from "../../facts/control-plane.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
+import { routeObjects } from "../../facts/routes/objects.ts";
 import { servicesByName } from "../../facts/services/by-name.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { AddressOperand, ClientOperand, ObjectOperand, TargetOperand } from "../../model/trace.ts";
@@ -15,6 +16,7 @@ import { Node } from "../../resources/core/node.ts";
 import { isFinished, Pod, podAddresses, revisionOf } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { type Named, objectKey } from "../../resources/reference.ts";
+import type { Route } from "../../resources/routes/route.ts";
 import { getOrMake, indexBy, unique } from "../../util/collections.ts";
 
 /** An operand that names no object, or objects in several namespaces. */
@@ -97,6 +99,13 @@ function apiServers(cluster: Snapshot): Client[] {
   const doubt = unseen("addresses", "the apiserver may connect through a tunnel, which is not replayed");
   const nodes = unique(podsOfComponent("kube-apiserver", cluster).flatMap((pod) => nodeOf(pod, cluster) ?? []));
   return nodes.length > 0 ? nodes.map((node) => ({ node, doubt, isAPIServer: true })) : [{ doubt, isAPIServer: true }];
+}
+
+/** The Ingress, Gateway or Route of `--via`. */
+export function viaOf(operand: ObjectOperand, cluster: Snapshot): Route | Unfound {
+  const named = routeObjects(cluster).filter(({ kind, name }) => kind === operand.kind && name === operand.name);
+  const found = inOneNamespace(operand, named);
+  return "unfound" in found ? found : (found[0] ?? { unfound: operand, namespaces: [] });
 }
 
 export function targetOf(operand: TargetOperand, cluster: Snapshot): Target | Unfound {

@@ -71,7 +71,8 @@ function inNamespace(question: TraceQuestion, namespace: string | undefined): Tr
     operand.type === "object" && operand.kind !== "Node" && operand.namespace === undefined
       ? { ...operand, namespace }
       : operand;
-  return { ...question, client: placed(question.client), target: placed(question.target) };
+  const { client, target, via } = question;
+  return { ...question, client: placed(client), target: placed(target), via: via && placed(via) };
 }
 
 /** It holds only the connections that are as expected. Any other answer names the clients that it concerns. */

@@ -124,7 +124,7 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
   const clients = distinct(own.flatMap(({ client }) => client.pod ?? []));
   const backends = own.flatMap((leg) => leg.backends ?? []).flatMap(({ pod }) => pod ?? []);
   return {
-    services: distinct(legs.flatMap(({ service }) => service ?? [])),
+    services: distinct(legs.flatMap(({ service, onward }) => [service ?? [], onward?.alsoRead ?? []].flat())),
     pods: distinct(ends.flatMap(({ pod }) => pod ?? [])),
     mainPods: distinct([...backends, ...(clients.length === 1 ? clients : [])]),
     deniedPods: distinct(
@@ -191,6 +191,7 @@ export function inputsToStart(questions: readonly TraceQuestion[]): Input[] {
     ...(hasAPIServer ? [podsInput(({ cluster }) => systemPods(cluster, ["component"], ["kube-apiserver"]))] : []),
     ...(hasAPIServer ? FOR_WEBHOOKS : []),
     ...(questions.some(({ target }) => target.type === "host") ? FOR_NAMES : []),
+    ...(questions.some(({ client, isURL, via }) => via ?? (isURL && client.type === "outside")) ? FOR_ROUTES : []),
   ];
 }
 

@@ -1,8 +1,8 @@
 // Reads for some traces. It reads a little, follows them as far as that goes, and reads what they have come to.
 import { type Dial, legsOf } from "../../connections/dial.ts";
 import type { Fault, Unknown } from "../../connections/fault.ts";
-import type { Client, Leg } from "../../connections/leg.ts";
-import { faultsAt } from "../../connections/leg.ts";
+import type { Client, Leg, Onward } from "../../connections/leg.ts";
+import { faultsAt, onwardLegs } from "../../connections/leg.ts";
 import { LOGS_OF_SUBJECTS } from "../../inputs/agents.ts";
 import { type Input, MAX_NARROW_READS } from "../../inputs/input.ts";
 import { STATES_OF_SUBJECTS } from "../../inputs/node-state.ts";
@@ -18,7 +18,7 @@ import { HOP_IDS } from "../../model/trace.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { getOrMake } from "../../util/collections.ts";
-import { clientsOf, targetOf, type Unfound } from "./ends.ts";
+import { clientsOf, targetOf, type Unfound, viaOf } from "./ends.ts";
 import { inputsOn, inputsToStart, marksOf, passedBy, QUESTION, SWEEP_INPUTS } from "./inputs.ts";
 import { Inside } from "./inside.ts";
 
@@ -35,12 +35,14 @@ function allLegs(clients: readonly Client[], dial: Dial, cluster: Snapshot): Leg
 }
 
 export function follow(question: TraceQuestion, cluster: Snapshot, legsFor: typeof allLegs = allLegs): Leg[] | Unfound {
-  const { port, isURL } = question;
+  const { port, isURL, http } = question;
   const clients = clientsOf(question.client, cluster);
   if ("unfound" in clients) return clients;
   const target = targetOf(question.target, cluster);
   if ("unfound" in target) return target;
-  return legsFor(clients, { target, port, isURL }, cluster);
+  const via = question.via && viaOf(question.via, cluster);
+  if (via && "unfound" in via) return via;
+  return legsFor(clients, { target, port, isURL, http, via }, cluster);
 }
 
 /** Each attempt asks again for all that the earlier ones did. */
@@ -90,7 +92,7 @@ const SAVED_INSIDES: readonly Input[] = [podViews, ...STATES_OF_SUBJECTS, LOGS_O
 
 function faultsIn({ attempts = [] }: Reading): (Fault | Unknown)[] {
   const legs = attempts.flatMap((each) => ("unfound" in each ? [] : each));
-  return legs.flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id)));
+  return [...legs, ...onwardLegs(legs)].flatMap((leg) => HOP_IDS.flatMap((id) => faultsAt(leg, id)));
 }
 
 /** The legs without the faults that only the later read has. */
@@ -99,11 +101,14 @@ function confirmed(legs: readonly Leg[], earlier: ReadonlySet<string>): Leg[] {
   // Nothing can be said of the way to a pod that has only just gone.
   const isPassing = (fault: Fault | Unknown): boolean => fault.rule === "service-endpoint-stale" && !stands(fault);
   const toLasting = legs.filter((leg) => !faultsAt(leg, "service").some(isPassing));
+  const onwards = new Map<Onward, Onward>();
+  const confirmedOnward = (onward: Onward): Onward =>
+    getOrMake(onwards, onward, () => ({ ...onward, legs: confirmed(onward.legs, earlier) }));
   return (toLasting.length > 0 ? toLasting : legs).map((leg) => {
     const steps = HOP_IDS.filter((id) => leg.steps[id]).map(
       (id) => [id, { ...leg.steps[id], faults: faultsAt(leg, id).filter(stands) }] as const,
     );
-    return { ...leg, steps: Object.fromEntries(steps) };
+    return { ...leg, steps: Object.fromEntries(steps), onward: leg.onward && confirmedOnward(leg.onward) };
   });
 }
 
@@ -130,7 +135,7 @@ async function readAlong(
   for (;;) {
     const cluster = exec ? objects.with(inside.listings) : objects;
     const attempts = questions.map((question) => follow(question, cluster));
-    const followed = attempts.filter((legs) => Array.isArray(legs));
+    const followed = attempts.filter((legs) => Array.isArray(legs)).map((legs) => [...legs, ...onwardLegs(legs)]);
     legsSoFar = [...legsSoFar, ...followed.flat()];
     const passed = passedBy(legsSoFar, cluster);
     const news = whole ? [] : marksOf(passed, cluster).filter((mark) => !known.has(mark));

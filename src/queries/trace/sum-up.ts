@@ -1,14 +1,15 @@
 // Sums up the legs of one question as a state, a reason, and what each hop holds.
 import { isPrivate } from "../../address/ip.ts";
 import type { Fault, Unknown } from "../../connections/fault.ts";
-import { type Client, faultsAt, hasFault, isStopped, type Leg, stops } from "../../connections/leg.ts";
+import { type Client, faultsAt, hasFault, isStopped, type Leg, onwardLegs, stops } from "../../connections/leg.ts";
 import type { End } from "../../connections/nodes/crossing.ts";
 import { portText } from "../../connections/wording.ts";
+import { isProxy } from "../../facts/routes/proxies.ts";
 import { MAX_RELATED, refTo } from "../../model/report.ts";
 import type { Gap } from "../../model/source.ts";
 import { type Hop, HOP_IDS, type HopID, type Trace, type TraceQuestion, type TraceState } from "../../model/trace.ts";
 import { isHeadless } from "../../replay/apiserver/service-families.ts";
-import { flatMap, groupBy, present, unique } from "../../util/collections.ts";
+import { flatMap, getOrMake, groupBy, present, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { linkStateOf, problemOf } from "../links.ts";
 
@@ -82,38 +83,72 @@ export function sumUp(
   wantsHops: boolean,
 ): Trace {
   const { from, to, expected, line } = question;
+  const own = stageOf(legs);
+  const ofProxies = stageOf(onwardLegs(legs));
+  const { state, certainty, because } = answerOf(own, ofProxies, circumstances);
+  const hops = wantsHops ? bothHops(own, ofProxies, state, circumstances.kubectlFlags) : [];
+  const notes = wantsHops ? notesOn(question, legs) : [];
+  const areNodesSeen = areAllNodesSeen([...legs, ...ofProxies.legs]);
+  return { from, to, expected, line, state, certainty, because, hops, notes, areNodesSeen };
+}
+
+/** The legs of one connection: the client's own, or that of the proxy which it comes to. */
+interface Stage {
+  readonly legs: readonly Leg[];
+  readonly met: readonly Met[];
+  readonly outcomes: ReadonlyMap<Leg, Outcome>;
+}
+
+function stageOf(legs: readonly Leg[]): Stage {
   const found = faultsMet(legs);
   const outcomes = outcomesOf(legs, found);
-  const met = found.map((each) => ({ ...each, fault: withAffected(each, outcomes) }));
-  const { state, certainty, because } = answerOf(legs, met, outcomes, circumstances);
-  const hops = wantsHops ? hopsOf(legs, met, state, circumstances.kubectlFlags) : [];
-  const notes = wantsHops ? notesOn(question, legs) : [];
-  return { from, to, expected, line, state, certainty, because, hops, notes, areNodesSeen: areAllNodesSeen(legs) };
+  return { legs, outcomes, met: found.map((each) => ({ ...each, fault: withAffected(each, outcomes) })) };
+}
+
+/** A request through a proxy fares as the worse of its two connections. */
+function finalOutcomes(own: Stage, ofProxies: Stage): Set<Outcome> {
+  const ends = new Set<Outcome>();
+  const beyond = new Map<Leg["onward"], (Outcome | undefined)[]>();
+  for (const [{ onward }, first] of own.outcomes) {
+    const seconds = getOrMake(beyond, onward, () =>
+      onward ? unique(onward.legs.map((leg) => ofProxies.outcomes.get(leg))) : [undefined],
+    );
+    for (const second of seconds) ends.add(OUTCOMES.find((each) => each === first || each === second) ?? first);
+  }
+  return ends;
 }
 
 /** Undefined if no node was looked at. */
 function areAllNodesSeen(legs: readonly Leg[]): boolean | undefined {
-  if (legs.every(({ areNodesSeen }) => areNodesSeen)) return true;
+  const crossing = legs.filter(({ steps, onward }) => ((onward ?? steps.route) ? steps.nodes : true));
+  if (crossing.length > 0 && crossing.every(({ areNodesSeen }) => areNodesSeen)) return true;
   return legs.some(({ areNodesSeen }) => areNodesSeen !== undefined) ? false : undefined;
 }
 
 function answerOf(
-  legs: readonly Leg[],
-  met: readonly Met[],
-  outcomes: ReadonlyMap<Leg, Outcome>,
+  own: Stage,
+  ofProxies: Stage,
   { unread: [gap], isProbing }: Circumstances,
 ): Pick<Trace, "state" | "certainty" | "because"> {
-  const state = stateOf(new Set(outcomes.values()));
-  const observed = observedAnswer(legs, met, state);
+  const state = stateOf(finalOutcomes(own, ofProxies));
+  const isRouted = ofProxies.legs.length > 0;
+  const { legs, met, outcomes } = isRouted ? bothStages(own, ofProxies) : own;
+  // A failure behind the proxy decides, even if the way to the proxy could not be tried.
+  const isBehindProxy = isRouted && state !== "reaches" && !own.legs.some(isStopped);
+  const observed = observedAnswer(isBehindProxy ? ofProxies.legs : legs, met, state);
   if (observed) return { state, certainty: "observed", because: observed };
   const certainty = "inferred";
   const [cause] = met.map(({ fault }) => fault).sort((a, b) => rankOf(a) - rankOf(b));
   if (!cause && gap)
     return { state: "unknown", certainty, because: `nothing that was read blocks it, but ${gap.reason}` };
-  if (!cause) return { state, certainty, because: whatWasSeen(legs) };
+  if (!cause) return { state, certainty, because: whatWasRouted(own.legs) ?? whatWasSeen(legs) };
   if (state === "unknown") return { state, certainty, because: withDoubt(cause, met, outcomes, isProbing) };
   const isKnown = state === "blocked" && met.every(({ fault }) => !stops(fault) || !fault.isInferred);
   return { state, certainty: isKnown ? "known" : certainty, because: cause.because };
+}
+
+function bothStages(a: Stage, b: Stage): Stage {
+  return { legs: [...a.legs, ...b.legs], met: [...a.met, ...b.met], outcomes: new Map([...a.outcomes, ...b.outcomes]) };
 }
 
 /** The reason, if test connections have decided the state. */
@@ -125,7 +160,8 @@ function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceS
   if (state === "reaches") {
     const sizes = probes.map(({ largePackets }) => largePackets);
     const untested = sizes.includes(undefined) ? "packets" : sizes.includes("one way") && "replies";
-    return `test connections from the client get through${untested ? `; large ${untested} were not tested` : ""}`;
+    const senders = legs.some(({ onward }) => onward) ? "the client and from the proxy" : "the client";
+    return `test connections from ${senders} get through${untested ? `; large ${untested} were not tested` : ""}`;
   }
   // A cause that has a rule says more than a place does.
   const cause = causes.find(({ rule }) => rule) ?? causes[0];
@@ -145,6 +181,18 @@ function withDoubt(
   if (cause.effect === "threatens") return `${cause.because}; ${doubt}`;
   const open = met.find(({ legs }) => legs.some((leg) => outcomes.get(leg) !== "blocked"));
   return stops(cause) && open ? `${cause.because}; for the rest, ${open.fault.because}` : cause.because;
+}
+
+/** Undefined if no proxy takes the request. */
+function whatWasRouted(legs: readonly Leg[]): string | undefined {
+  const onwards = unique(present(legs.map(({ onward }) => onward)));
+  const summary = unique(present(onwards.map((onward) => onward.summary))).join("; ");
+  if (summary === "") return undefined;
+  const beyond = onwardLegs(legs);
+  if (onwards.some(({ isProxyUnseen }) => isProxyUnseen)) {
+    return `${summary}; no status or pod shows a proxy, so only the route and its backends were judged`;
+  }
+  return beyond.some(({ backends }) => backends) ? `${summary}, and ${whatWasSeen([...legs, ...beyond])}` : summary;
 }
 
 /** Claims no more than was looked at. */
@@ -184,8 +232,27 @@ function clientName({ pod, node }: Client): string | undefined {
   return pod.nodeName === undefined ? pod.name : `${pod.name} on ${pod.nodeName}`;
 }
 
-function hopsOf(legs: readonly Leg[], met: readonly Met[], state: TraceState, kubectlFlags: readonly string[]): Hop[] {
-  const ids = HOP_IDS.filter((id) => legs.some(({ steps }) => steps[id]));
+/** A proxy chooses its route before it looks up any name. */
+const ORDER_FROM_PROXY: readonly HopID[] = ["route", ...HOP_IDS.filter((id) => id !== "route")];
+
+function bothHops(own: Stage, ofProxies: Stage, state: TraceState, kubectlFlags: readonly string[]): Hop[] {
+  const isStoppedEarly = own.legs.every(isStopped);
+  const first = hopsOf(own, HOP_IDS, isStoppedEarly ? state : "unknown", kubectlFlags);
+  const second = hopsOf(ofProxies, ORDER_FROM_PROXY, state, kubectlFlags).map((hop): Hop => ({
+    ...hop,
+    state: isStoppedEarly && hop.state !== "broken" ? "unreached" : hop.state,
+    isFromProxy: hop.id === "route" ? undefined : true,
+  }));
+  return [...first, ...second];
+}
+
+function hopsOf(
+  { legs, met }: Stage,
+  order: readonly HopID[],
+  state: TraceState,
+  kubectlFlags: readonly string[],
+): Hop[] {
+  const ids = order.filter((id) => legs.some(({ steps }) => steps[id]));
   const lastStop = met.findLast(({ fault }) => stops(fault));
   const lastReached = state === "blocked" && lastStop ? ids.indexOf(lastStop.id) : Infinity;
   const ends = endsOf(legs);
@@ -234,11 +301,15 @@ function nodesText({ clients, backends }: Ends, areUnread: boolean): string {
   return to === "" ? from : `${from} -> ${to}${areUnread ? " (routes and rules unseen)" : ""}`;
 }
 
-function notesOn({ port }: TraceQuestion, legs: readonly Leg[]): string[] {
+function notesOn({ port, isURL }: TraceQuestion, legs: readonly Leg[]): string[] {
   const hasNoPort = port.number === undefined && port.name === undefined;
   const isVirtual = legs.some(({ service, address }) => service && address && !isHeadless(service));
   const inward = legs.find(({ client, address }) => client.isOutside && !client.ip && address && isPrivate(address));
+  const endsAtProxy = legs.some(
+    ({ onward, backends = [] }) => !onward && backends.some(({ pod }) => pod && isProxy(pod)),
+  );
   return [
+    ...(endsAtProxy && !isURL ? ["it ends at a proxy; give a URL to follow a request from there"] : []),
     ...(hasNoPort && isVirtual ? ["ping is no test of a Service's address, which answers only at its ports"] : []),
     ...(inward && !isStopped(inward)
       ? [`${inward.address?.text ?? ""} is a private address, so the client has to be in a network that leads there`]

@@ -7,6 +7,7 @@ import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Pod } from "../../resources/core/pod.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { ROUTE_KINDS } from "../../resources/routes/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { listed, quoted } from "../../util/words.ts";
 import type { Unfound } from "./ends.ts";
@@ -30,7 +31,7 @@ async function whyUnfound({ unfound, namespaces }: Unfound, source: Source, clus
       `Choose one with -n, or as ${kind.toLowerCase()}/NAMESPACE/${name}.`,
     );
   }
-  const own = INSPECTED_RESOURCES.find((each) => each.kind === kind);
+  const own = [...INSPECTED_RESOURCES, ...ROUTE_KINDS].find((each) => each.kind === kind);
   const needed = own ?? Pod;
   const isUnread = cluster.failureOf(needed) !== undefined || !("context" in source.origin);
   // This throws if the kind could not be read, which is another matter than the object not being there.

@@ -23,6 +23,6 @@ export const ROUTE_EVIDENCE: readonly Resource[] = [
 export const AnyRoute: Resource = derived({
   kind: "Route",
   singular: "route or webhook",
-  plural: "routes and webhooks",
+  plural: "routes or webhooks",
   standsFor: [Ingress, ...GATEWAY_ROUTES, Gateway, OpenShiftRoute, ...WEBHOOK_KINDS],
 });

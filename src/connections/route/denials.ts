@@ -1,0 +1,81 @@
+// The connections from proxies to their backends that network policies deny.
+import { oncePerSnapshot } from "../../facts/fact.ts";
+import { guardOf } from "../../facts/policies/guard.ts";
+import { policyObjects } from "../../facts/policies/objects.ts";
+import { backendsOf, portMeaningOf } from "../../facts/routes/backends.ts";
+import { entriesOf, type Entry, routesOf } from "../../facts/routes/entries.ts";
+import { selectedPods } from "../../facts/services/selection.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Pod } from "../../resources/core/pod.ts";
+import type { Service } from "../../resources/core/service.ts";
+import { isOlder, qualifiedName } from "../../resources/reference.ts";
+import type { SlimObject } from "../../resources/resource.ts";
+import { isServiceRef, type Route } from "../../resources/routes/route.ts";
+import { flatMap, getOrMake, groupBy, spreadSample } from "../../util/collections.ts";
+import { diallerIn } from "../dial.ts";
+import type { Fault } from "../fault.ts";
+import { faultsAt, type Leg, stops } from "../leg.ts";
+import { resolveBackend, type Resolved } from "./backend.ts";
+import { proxiesAsClients, toBackend } from "./onward.ts";
+
+/** Policies tell the replicas of a proxy apart at most by their nodes. */
+const MAX_PROXIES = 3;
+
+export interface RouteDenial {
+  readonly entry: Entry;
+  readonly service: Service;
+  readonly routes: readonly Route[];
+  readonly fault: Fault;
+  /** Whether some connections get past the policies. */
+  readonly isPartial: boolean;
+}
+
+/** Each denial goes to the oldest of the policies that are behind it. */
+export const routeDenialsByPolicy = oncePerSnapshot((cluster) => {
+  const byPolicy = new Map<SlimObject, RouteDenial[]>();
+  const entries = policyObjects(cluster).length > 0 ? entriesOf(cluster) : [];
+  for (const denial of flatMap(entries, (entry) => denialsAt(entry, cluster))) {
+    const [policy] = denial.fault.deniedBy?.toSorted((a, b) => (isOlder(a, b) ? -1 : 1)) ?? [];
+    if (policy) getOrMake(byPolicy, policy, () => []).push(denial);
+  }
+  return byPolicy;
+});
+
+function denialsAt(entry: Entry, cluster: Snapshot): RouteDenial[] {
+  const pods = spreadSample(
+    entry.pods.filter(({ isReady }) => isReady),
+    MAX_PROXIES,
+  );
+  if (pods.length === 0) return [];
+  const isGuarded = (pod: Pod, direction: "egress" | "ingress"): boolean => !guardOf(pod, direction, cluster).isOpen;
+  const areProxiesGuarded = pods.some((pod) => isGuarded(pod, "egress"));
+  const uses = flatMap(routesOf(entry, cluster), (route) =>
+    backendsOf(route)
+      .filter(isServiceRef)
+      .map((backend) => ({ route, backend })),
+  );
+
+  return groupBy(uses, ({ backend }) => `${qualifiedName(backend)} ${String(backend.port)}`).flatMap((same) => {
+    const [{ route, backend }] = same;
+    const resolved = resolveBackend(route, backend, portMeaningOf(route, cluster), cluster);
+    if ("effect" in resolved) return [];
+    const { service } = resolved;
+    if (!areProxiesGuarded && !selectedPods(service, cluster).some((pod) => isGuarded(pod, "ingress"))) return [];
+    const denials = legsTo(resolved, entry, pods, cluster).map(denialOn);
+    const fault = denials.find(Boolean);
+    return fault
+      ? { entry, service, routes: same.map((use) => use.route), fault, isPartial: denials.includes(undefined) }
+      : [];
+  });
+}
+
+function legsTo(resolved: Resolved, entry: Entry, pods: readonly Pod[], cluster: Snapshot): Leg[] {
+  const dialler = diallerIn(cluster);
+  return flatMap(proxiesAsClients(entry, pods, cluster), (client) =>
+    toBackend(dialler.start(client), resolved, { dials: "pods" }, dialler, cluster),
+  );
+}
+
+function denialOn(leg: Leg): Fault | undefined {
+  return [...faultsAt(leg, "egress-policy"), ...faultsAt(leg, "ingress-policy")].find(stops);
+}

@@ -1,0 +1,52 @@
+// The Services behind a route that exist, and yet have no backend to answer.
+import { oncePerObject } from "../../facts/fact.ts";
+import { backendsOf, portMeaningOf } from "../../facts/routes/backends.ts";
+import { knownForwardings } from "../../facts/services/forwarding.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { Service, ServicePort } from "../../resources/core/service.ts";
+import type { Route } from "../../resources/routes/route.ts";
+import { flatMap, getOrMake, uniqueBy } from "../../util/collections.ts";
+import { qualifiedName } from "../../resources/reference.ts";
+import { asFarAsProven, type Fault, type Unknown } from "../fault.ts";
+import { faultOnTheWay } from "../follow.ts";
+import { whyNoBackend } from "../service/no-backend.ts";
+import { resolveBackend } from "./backend.ts";
+
+export interface Failing {
+  readonly service: Service;
+  readonly fault: Fault;
+}
+
+/** A Service that is idle on purpose is not among them. */
+export const failingServices = oncePerObject((route: Route, cluster): Failing[] => {
+  const all = flatMap(backendsOf(route), (backend): Failing[] => {
+    const resolved = resolveBackend(route, backend, portMeaningOf(route, cluster), cluster);
+    if ("effect" in resolved) return [];
+    const { service, ports } = resolved;
+    const faults = ports.map((port) =>
+      getOrMake(faultsByPort(service, cluster), port, () => whyPortFails(service, port, cluster)),
+    );
+    const [fault] = faults;
+    return fault && !faults.includes(undefined) ? [{ service, fault }] : [];
+  });
+  return uniqueBy(all, ({ service }) => qualifiedName(service));
+});
+
+const faultsByPort = oncePerObject<Service, Map<ServicePort, Fault | undefined>>(() => new Map());
+
+function whyPortFails(service: Service, port: ServicePort, cluster: Snapshot): Fault | undefined {
+  let first: Fault | undefined;
+  const isBlocked = (found: Fault | Unknown | undefined): boolean => {
+    const fault = found && asFarAsProven(found, cluster);
+    if (fault?.effect === "blocks") first ??= fault;
+    return fault?.effect === "blocks";
+  };
+  const fails = knownForwardings(service, cluster)
+    .filter((forwarding) => forwarding.port === port)
+    .every((forwarding) =>
+      forwarding.targets.length === 0
+        ? isBlocked(whyNoBackend(forwarding, service, cluster))
+        : forwarding.targets.every((target) => isBlocked(faultOnTheWay({ service, forwarding, target }, cluster))),
+    );
+  return fails ? first : undefined;
+}
