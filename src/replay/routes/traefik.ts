@@ -7,10 +7,10 @@ import type { GatewayRoute } from "../../resources/routes/gateway-route.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 import type { IngressRoute } from "../../resources/traefik/ingress-route.ts";
-import { flatMap } from "../../util/collections.ts";
+import { flatMap, groupBy } from "../../util/collections.ts";
 import { rulesAt, sharedHosts, type Socket } from "./gateway.ts";
 import { defaultRule, pathRule, unreplayedAnnotation } from "./ingress.ts";
-import { matchesHost, withoutLastSlash } from "./match.ts";
+import { matchesHost, matchesPath, withoutLastSlash } from "./match.ts";
 import type { Handling, PathMatch, Request, Rule, Table } from "./model.ts";
 
 export interface Traefik {
@@ -45,9 +45,7 @@ export function traefikTables(traefik: Traefik, request: Request): Table[] {
   const { flags, ingresses, sockets } = traefik;
   const entryPoint = flags && entryPointAt(flags, request.podPort);
   const setting = (name: string): string | undefined => flags?.[`entrypoints.${entryPoint ?? ""}.${name}`];
-  const ofGateways = flatMap(sockets, (socket) =>
-    rulesAt(socket, request).map((rule) => withGatewayPriority(rule, socket)),
-  );
+  const ofGateways = flatMap(sockets, (socket) => rulesAt(socket, request).map((rule) => gatewayRule(rule, socket)));
   const rival = rivalAmong(traefik, entryPoint, request);
   const unreplayed =
     setting("http.middlewares") && `the middlewares of Traefik's entry point ${entryPoint ?? ""} are not replayed`;
@@ -68,7 +66,7 @@ export function traefikTables(traefik: Traefik, request: Request): Table[] {
         const rules = ingressRules(ingress, request, handling, isStrict);
         return rules.length > 0 ? atEntryPoint(rules, ingress, { flags, entryPoint }, request) : [];
       });
-      const rules = [...ofIngresses, ...ofGateways].map((rule) => ({
+      const rules = withoutOwnTies([...ofIngresses, ...ofGateways], request).map((rule) => ({
         ...rule,
         redirect: redirect ?? rule.redirect,
         unreplayed: redirect ? undefined : (rule.unreplayed ?? rival ?? unreplayed),
@@ -100,7 +98,10 @@ function whyMoreProviders(flags: Labels | undefined): string | undefined {
 }
 
 function ingressRules(ingress: Ingress, request: Request, handling: Handling, isStrict: boolean): Rule[] {
-  const paths = ingress.paths.filter(({ host }) => matchesHost(host, request.host, "one label"));
+  // With neither a host nor a path, the rule's text is empty, and Traefik refuses it.
+  const paths = ingress.paths.filter(
+    ({ host, path }) => (host !== undefined || path !== "") && matchesHost(host, request.host, "one label"),
+  );
   const ofPaths = paths.map((each): Rule => {
     const path = pathOf(each, ingress, isStrict);
     const priority = Number(ingress.annotations[`${TRAEFIK}router.priority`]) || ruleText(each, path).length;
@@ -115,8 +116,30 @@ function pathOf({ path: value, pathType }: IngressPath, ingress: Ingress, isStri
   const matcher =
     pathType === "ImplementationSpecific" ? ingress.annotations[`${TRAEFIK}router.pathmatcher`] : undefined;
   if (value !== "" && (pathType === "Exact" || matcher === "Path")) return { type: "exact", value };
-  if (matcher === "PathRegexp") return { type: "regex", value: `.*(?:${value}).*`, written: value };
+  if (matcher === "PathRegexp") return unanchored(value);
   return { type: isStrict ? "segments" : "characters", value };
+}
+
+function unanchored(pattern: string): PathMatch {
+  return { type: "regex", value: `.*(?:${pattern}).*`, written: pattern };
+}
+
+function isSameRouter(a: Rule, b: Rule): boolean {
+  const textOf = ({ type, value }: PathMatch): string => (type === "segments" ? withoutLastSlash(value) : value);
+  return a.route === b.route && a.host === b.host && a.path.type === b.path.type && textOf(a.path) === textOf(b.path);
+}
+
+/**
+ * Rules of one priority tie, and chance decides. But where they are all the same rule of one Ingress, each replaces the
+ * one before it, so the last that is not dropped wins.
+ */
+function withoutOwnTies(rules: readonly Rule[], { path }: Request): Rule[] {
+  const matching = rules.filter((rule) => matchesPath(rule.path, path) !== false);
+  const repeats = groupBy(matching, ({ rank }) => String(rank)).filter(
+    ([first, ...others]) => first.route.kind === "Ingress" && others.every((other) => isSameRouter(first, other)),
+  );
+  const places = new Map(flatMap(repeats, (same) => same.map((rule, place) => [rule, place] as const)));
+  return rules.map((rule) => ({ ...rule, rank: [...(rule.rank ?? []), places.get(rule) ?? 0] }));
 }
 
 /** The length of this text is the priority. */
@@ -167,15 +190,30 @@ function atEntryPoint(
   return rules.map((rule) => ({ ...rule, doubt: doubts.find((each) => typeof each === "string"), unreplayed }));
 }
 
-/** Traefik adds up points, so the host counts for less than the specification says. */
-function withGatewayPriority(rule: Rule, { listener }: Socket): Rule {
-  const { path, method, headers = [], query = [] } = rule;
+/** Traefik 3.7 answers 500 for a rule with one of these, and a later release may support it. */
+const UNSUPPORTED_FILTERS = ["RequestMirror", "CORS"];
+
+function gatewayRule(rule: Rule, socket: Socket): Rule {
   const route = rule.route as GatewayRoute;
+  const place = route.rules.findIndex(({ backends }) => backends === rule.backends);
+  const filter = route.rules[place]?.filters.find((type) => UNSUPPORTED_FILTERS.includes(type));
+  const unsupported =
+    filter && `${route.kind} ${qualifiedName(route)} has the filter ${filter}, for which Traefik 3.7 answers 500`;
+  return {
+    ...rule,
+    path: rule.path.type === "loose regex" ? unanchored(rule.path.value) : rule.path,
+    rank: [pointsOfMatch(rule) + pointsOfHost(route, socket) + route.rules.length - place],
+    handling: { ...rule.handling, withoutBackends: 503, takesExternalName: false },
+    unreplayed: rule.unreplayed ?? unsupported,
+  };
+}
+
+function pointsOfMatch({ path, method, headers = [], query = [] }: Rule): number {
   const ofPrefix = path.value === "/" && path.type === "segments" ? 1 : 10_000 + path.value.length * 100;
-  const ofHost = Math.max(...sharedHosts(route, listener).map((host) => host?.length ?? 0));
-  const ofPlace = route.rules.length - route.rules.findIndex(({ backends }) => backends === rule.backends);
-  const ofMatch =
-    (path.type === "exact" ? 100_000 : ofPrefix) + (method ? 1000 : 0) + headers.length * 100 + query.length * 10;
-  const handling = { ...rule.handling, withoutBackends: 503, takesExternalName: false };
-  return { ...rule, handling, rank: [ofMatch + ofHost + ofPlace] };
+  return (path.type === "exact" ? 100_000 : ofPrefix) + (method ? 1000 : 0) + headers.length * 100 + query.length * 10;
+}
+
+/** It is the longest host that counts, whichever matches, and for far less than the specification says. */
+function pointsOfHost(route: GatewayRoute, { listener }: Socket): number {
+  return Math.max(...sharedHosts(route, listener).map((host) => host?.length ?? 0));
 }
