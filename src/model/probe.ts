@@ -54,6 +54,8 @@ export interface Relay {
   readonly namespace: string;
   readonly pod: string;
   readonly port: number;
+  /** The apiserver does not check the pod's certificate on this way. */
+  readonly usesTLS?: boolean;
 }
 
 export type Probe = Lookup | Handshake | HeadRequest | Ping | Relay;

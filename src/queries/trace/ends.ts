@@ -1,10 +1,10 @@
 // Finds the clients and the target that a question's operands stand for.
 import { podAt } from "../../connections/address.ts";
+import { apiServerClients } from "../../connections/apiserver.ts";
 import type { Target } from "../../connections/dial.ts";
-import { undecided, unseen } from "../../connections/fault.ts";
+import { undecided } from "../../connections/fault.ts";
 import type { Client } from "../../connections/leg.ts";
 import { whyMachinesAreUnread } from "../../connections/vacant-address.ts";
-import { podsOfComponent } from "../../facts/control-plane.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
@@ -73,7 +73,7 @@ const clientsIn = oncePerObject((pods: readonly Pod[], cluster) => pods.map((pod
 
 export function clientsOf(operand: ClientOperand, cluster: Snapshot): readonly Client[] | Unfound {
   if (operand.type === "address") return [holderOf(operand, cluster)];
-  if (operand.type !== "object") return operand.type === "outside" ? [{ isOutside: true }] : apiServers(cluster);
+  if (operand.type !== "object") return operand.type === "outside" ? [{ isOutside: true }] : apiServerClients(cluster);
   if (operand.kind === Node.kind) {
     const node = cluster.get(Node, operand.name);
     return node ? [{ node }] : { unfound: operand, namespaces: [] };
@@ -90,13 +90,6 @@ function holderOf({ ip }: AddressOperand, cluster: Snapshot): Client {
   const reason = whyMachinesAreUnread(cluster);
   if (reason === undefined) return { ip, isOutside: true };
   return { ip, doubt: undecided("addresses", `it is unknown who has ${ip.text}: ${reason}`) };
-}
-
-/** An apiserver can be told to dial endpoints itself or through a tunnel, so only what stops any client is sure. */
-function apiServers(cluster: Snapshot): Client[] {
-  const doubt = unseen("addresses", "the apiserver may connect through a tunnel, which is not replayed");
-  const nodes = unique(podsOfComponent("kube-apiserver", cluster).flatMap((pod) => nodeOf(pod, cluster) ?? []));
-  return nodes.length > 0 ? nodes.map((node) => ({ node, doubt, isAPIServer: true })) : [{ doubt, isAPIServer: true }];
 }
 
 export function targetOf(operand: TargetOperand, cluster: Snapshot): Target | Unfound {

@@ -17,7 +17,10 @@ export const DNS_CACHES = ["node-local-dns", "nodelocaldns"];
 
 /** The flags that rules use. The rest of a command line can hold credentials, and is never kept. */
 const FLAGS_IN_USE = new Map([
-  ["kube-apiserver", ["service-cluster-ip-range", "advertise-address"]],
+  [
+    "kube-apiserver",
+    ["service-cluster-ip-range", "advertise-address", "enable-aggregator-routing", "egress-selector-config-file"],
+  ],
   [
     "kube-controller-manager",
     [

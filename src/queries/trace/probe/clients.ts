@@ -65,7 +65,8 @@ function cannot(reason: string): Gap {
 /** The pod whose network is the client's. For a node, that is one which shares the node's. */
 export async function clientPodOf({ pod, node }: Client, question: TraceQuestion, prober: Prober): Promise<Pod | Gap> {
   const { cluster } = prober;
-  if (question.client.type === "apiserver") return cannot("no command can run in the apiserver");
+  if (question.client.type === "apiserver")
+    return cannot("the apiserver can be made to dial only a webhook's or a web port of a pod");
   if (pod) {
     if (isWindows(pod, cluster)) return cannot("--probe has no commands for Windows pods");
     return canSend(pod, cluster) ? pod : cannot(`pod ${qualifiedName(pod)} does not run`);

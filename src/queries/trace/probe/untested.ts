@@ -5,6 +5,7 @@ import { isLoopback } from "../../../connections/machine.ts";
 import { NO_TOOL } from "../../../model/probe.ts";
 import type { Gap } from "../../../model/source.ts";
 import type { TraceQuestion } from "../../../model/trace.ts";
+import { dialledByAPIServer } from "./apiserver.ts";
 import { observed, withFault } from "./evidence.ts";
 import { fromAnotherPod, witnessed } from "./narrow.ts";
 import { destinationText, isAnswered, type Prober } from "./prober.ts";
@@ -17,6 +18,12 @@ export async function untested(
   question: TraceQuestion,
   prober: Prober,
 ): Promise<Leg[]> {
+  if (question.client.type !== "apiserver") return leftToOthers(legs, gap, question, prober);
+  const { tried, untried } = await dialledByAPIServer(legs, question, prober);
+  return untried.length > 0 ? [...tried, ...(await leftToOthers(untried, gap, question, prober))] : tried;
+}
+
+async function leftToOthers(legs: readonly Leg[], gap: Gap, question: TraceQuestion, prober: Prober): Promise<Leg[]> {
   const [way] = waysOf(
     legs.filter((leg) => whyNoHandshake(leg, question) === undefined),
     question,

@@ -7,7 +7,7 @@ import { groupBy, type NonEmpty } from "../../../util/collections.ts";
 import { inTurns } from "./clients.ts";
 import type { Destination, Prober } from "./prober.ts";
 
-const MAX_BACKENDS = 6;
+export const MAX_BACKENDS = 6;
 
 /** A backend, as the client could dial it itself. */
 export interface Direct extends Destination, Pick<Backend, "pod" | "node"> {
@@ -54,7 +54,7 @@ function frontOf(leg: Leg, question: TraceQuestion): Destination | undefined {
 }
 
 /** A backend outside the cluster has no address other than the one that is dialled. */
-function directsOf(leg: Leg, question: TraceQuestion): Direct[] {
+export function directsOf(leg: Leg, question: TraceQuestion): Direct[] {
   const backends: readonly Partial<Backend>[] = leg.backends ?? [];
   const isHTTP = speaksHTTP(leg, question);
   return backends.flatMap(({ pod, node, ip: own, port = dialledPort(leg, question) }) => {

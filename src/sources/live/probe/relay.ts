@@ -14,9 +14,10 @@ const TIMEOUT_MS = 2000;
 const MAX_BYTES = 16_000;
 const TOOL = "pods/proxy";
 
-export async function relay(api: API, { namespace, pod, port }: Relay): Promise<ProbeResult | Gap> {
+export async function relay(api: API, { namespace, pod, port, usesTLS }: Relay): Promise<ProbeResult | Gap> {
   const action = `use pods/proxy in namespace ${quoted(namespace)}`;
-  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}:${port}/proxy/`;
+  const target = `${usesTLS ? "https:" : ""}${encodeURIComponent(pod)}:${port}`;
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${target}/proxy/`;
   try {
     const reply = await api.relayed(path, TIMEOUT_MS, MAX_BYTES);
     const outcome = relayOutcome(reply);
@@ -38,6 +39,6 @@ export function relayOutcome(reply: Pick<Reply, "status" | "body">): ProbeOutcom
   if (detail === undefined) return reply.status < 500 && reply.status !== 403 ? "answered" : undefined;
   if (!detail.startsWith("error trying to reach service")) return undefined;
   if (/\bdial tcp\b/.test(detail)) return failureIn(detail);
-  // The pod took the connection, and speaks something other than HTTP.
-  return /malformed HTTP|\btls: /.test(detail) ? "answered" : undefined;
+  // The pod took the connection, and speaks something other than what it was sent.
+  return /malformed HTTP|\btls: |HTTP response to HTTPS client/.test(detail) ? "answered" : undefined;
 }
