@@ -18,7 +18,7 @@ export function absentService(to: CalledPort): Fault {
     rule,
     because: `Service ${qualifiedName(to)} does not exist`,
     remedy:
-      "Install its software again, or correct the Service's name. If that was removed for good, delete this leftover.",
+      "Install its software again, or correct the Service's name. If the software was removed for good, delete the object that still calls it.",
     restsOn: { absenceOf: Service, what: `Service ${qualifiedName(to)}, which the apiserver calls` },
   });
 }
@@ -46,8 +46,7 @@ export function unusableType(service: Service, { dials }: APIServer): Fault | Un
     });
   }
   if (!isHeadless(service) || dials === "endpoints") return undefined;
-  const remedy =
-    "Create a second Service with a ClusterIP for these pods, add its name to their certificate, and call that one.";
+  const remedy = "Have it call a Service with a ClusterIP, whose name is in the pods' certificate.";
   if (dials)
     return blocks("addresses", {
       rule,
@@ -55,7 +54,7 @@ export function unusableType(service: Service, { dials }: APIServer): Fault | Un
       remedy,
     });
   const because = `${name} is headless, which works only if the apiserver has --enable-aggregator-routing, and its flags are unseen`;
-  return { ...undecided("addresses", because), rule, remedy: `If calls fail: ${remedy}` };
+  return { ...undecided("addresses", because), rule, remedy: `See whether its calls fail. ${remedy}` };
 }
 
 /** The apiserver's own word on an APIService, as a clause. Undefined if it has given none. */

@@ -107,7 +107,12 @@ function unprovenDenial(legs: readonly Leg[], service: Service, cluster: Snapsho
     if (!cluster.mayLackSome(NetworkPolicy)) return { code: "not-in-input", reason: denial.because };
     const policies = leg.steps["ingress-policy"]?.objects ?? [];
     const what = `a policy that lets the apiserver past ${objectNames(policies)} to Service ${qualifiedName(service)}`;
-    const fault = blocks("network-policy", { because: denial.because, restsOn: { absenceOf: NetworkPolicy, what } });
+    const remedy = "Let the apiserver in.";
+    const fault = blocks("network-policy", {
+      because: denial.because,
+      remedy,
+      restsOn: { absenceOf: NetworkPolicy, what },
+    });
     return { at: "policy", fault, policies };
   }
   return undefined;
