@@ -133,8 +133,8 @@ describe("the output of trace", () => {
   });
 
   it("turns unknown into 0 with --allow-partial", async () => {
-    assert.equal((await run(["apiserver", "svc/payments"])).code, 3);
-    assert.equal((await run(["apiserver", "svc/payments", "--allow-partial"])).code, 0);
+    assert.equal((await run(["apiserver", "203.0.113.7:443"])).code, 3);
+    assert.equal((await run(["apiserver", "203.0.113.7:443", "--allow-partial"])).code, 0);
   });
 });
 
@@ -178,8 +178,11 @@ describe("trace --checks", () => {
   });
 
   it("takes an unknown for neither outcome", async () => {
-    assert.equal((await checks("apiserver svc/payments blocked")).code, 3);
-    assert.match((await checks("apiserver svc/payments", "-o", "junit")).stdout, /tests="1" failures="0" errors="1"/);
+    assert.equal((await checks("apiserver 203.0.113.7:443 blocked")).code, 3);
+    assert.match(
+      (await checks("apiserver 203.0.113.7:443", "-o", "junit")).stdout,
+      /tests="1" failures="0" errors="1"/,
+    );
   });
 
   it("keeps the file's order in JSON, JUnit and Markdown", async () => {

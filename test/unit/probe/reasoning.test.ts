@@ -15,6 +15,7 @@ import { openFiles } from "../../../src/sources/files/index.ts";
 import { assertRefused, cliOn } from "../../support/cli.ts";
 import { list, pod } from "../../support/objects.ts";
 import { appPod, HTTP, paymentPods, shop } from "../../support/shop-cluster.ts";
+import { calledShop, controlPlane, validating } from "../../support/webhooks.ts";
 
 const CLUSTER_IP = "10.96.4.7";
 const [A, B] = ["10.244.2.20", "10.244.2.21"];
@@ -334,10 +335,9 @@ describe("trace --probe", () => {
       assertAnswer(await probe(undefined, { resolves: A }), "unknown inferred", /finds payments.pay at 10.244.2.20/);
     });
 
-    it("never lets the apiserver reach, and sends for a node from its hostNetwork pod", async () => {
+    it("sends for a node from its hostNetwork pod", async () => {
       const objects = shop({ more: [pod("ops/agent", ["192.0.2.1"], { on: "n1", hostNetwork: true })] });
       const to = `${CLUSTER_IP}:80`;
-      assert.equal((await probe(undefined, { objects, from: "apiserver", to })).state, "unknown");
       const trace = await probe(undefined, { objects, from: "node/n1", to });
       assertAnswer(trace, "reaches observed", /get through/);
       assert.ok(trace.probes.every(({ by }) => by === "agent"));
@@ -368,5 +368,77 @@ describe("trace --probe", () => {
       await cliOn(shop(), ["trace", "deploy/checkout", "payments.pay:80", "--probe"]),
       /needs a live cluster/,
     );
+  });
+});
+
+describe("probes from the apiserver", () => {
+  const call = (network, more = [], options = {}) =>
+    probe(network, {
+      objects: calledShop([validating("guard"), ...more], options),
+      from: "apiserver",
+      to: "service/pay/payments",
+    });
+  const relayed = (outcomeOf) => (seen) => (seen.type === "relay" ? outcomeOf(seen) : undefined);
+  const onlyFromPods = denying({ ingress: [{ from: [{ podSelector: {} }] }] });
+
+  it("dials each pod at the target port, and says what that leaves out", async () => {
+    const trace = await call();
+    assertAnswer(trace, "reaches observed", /get through/);
+    assert.deepEqual(
+      trace.sent.map(({ from, to }) => `${from} ${to}`),
+      ["apiserver pay/payments-a:8080", "apiserver pay/payments-b:8080"],
+    );
+    assert.match(trace.notes.join(), /neither the way by the ClusterIP nor their certificate/);
+  });
+
+  it("finds a firewall that passes only the Service's port", async () => {
+    const trace = await call(relayed(({ port }) => (port === 443 ? "refused" : "timed-out")));
+    assertAnswer(trace, "blocked observed", /port 8080 of .* time out, though port 443 gets through/);
+    assert.match(trace.hop("nodes").problems[0].fix, /Allow TCP port 8080 from the control plane/);
+  });
+
+  it("tells a pod that does not listen from a firewall that rejects", async () => {
+    assertAnswer(await call(() => "refused"), "blocked observed", /dies at the backend/);
+    assertAnswer(await call(relayed(() => "refused")), "blocked observed", /dies between the apiserver and the pod/);
+  });
+
+  it("says if only one pod is out of reach", async () => {
+    const trace = await call(relayed(({ pod }) => (pod === "payments-a" ? "timed-out" : "answered")));
+    assertAnswer(trace, "partly observed", /time out/);
+  });
+
+  it("tries TLS on a server that hangs up on plain HTTP", async () => {
+    const trace = await call(relayed(({ usesTLS }) => (usesTLS ? "answered" : { code: "failed", reason: "503" })));
+    assertAnswer(trace, "reaches observed", /get through/);
+  });
+
+  it("settles a policy that depends on the source", async () => {
+    assertAnswer(await call(undefined, [onlyFromPods]), "reaches observed", /get through/);
+    assertAnswer(
+      await call(
+        relayed(() => "timed-out"),
+        [onlyFromPods],
+      ),
+      "blocked observed",
+      /pay\/deny may deny it/,
+    );
+  });
+
+  it("does not let one apiserver vouch for another, and sends nothing twice for them", async () => {
+    const trace = await call(undefined, [...controlPlane(), ...controlPlane([], 4), onlyFromPods]);
+    assert.equal(trace.state, "blocked");
+    assert.equal(trace.probes.length, 4);
+  });
+
+  it("is unknown without the right to pods/proxy", async () => {
+    const trace = await call(relayed(() => ({ code: "forbidden", reason: "could not use pods/proxy" })));
+    assertAnswer(trace, "unknown inferred", /pods\/proxy/);
+  });
+
+  it("sends no request to a port of another protocol", async () => {
+    const objects = shop({ ports: [{ ...HTTP, name: "sql", port: 5432 }] });
+    const trace = await probe(undefined, { objects, from: "apiserver", to: "service/pay/payments" });
+    assert.equal(trace.state, "unknown");
+    assert.ok(trace.probes.every(({ type }) => type !== "relay"));
   });
 });

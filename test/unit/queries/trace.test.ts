@@ -569,7 +569,7 @@ const CASES = {
       "unknown",
       /not ready/,
     ],
-    ["the apiserver", {}, "apiserver", "service/pay/payments:80", "unknown", /tunnel/],
+    ["the apiserver", {}, "apiserver", "service/pay/payments:80", "reaches", /nothing/],
     [
       "the apiserver and a sure fault",
       { pods: crashed },
