@@ -1,6 +1,7 @@
 // Without a look inside the pods, only their specs hint at the ports that they listen on.
 import { kubectl } from "../../advice/kubectl.ts";
 import { oncePerObject } from "../../facts/fact.ts";
+import { OWNER_LABELS } from "../../facts/routes/proxies.ts";
 import { werePodsEntered } from "../../facts/pods/views.ts";
 import { readyReplicas, type Replicas } from "../../facts/services/replicas.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -72,6 +73,8 @@ export interface UndeclaredPorts extends Fault {
 /** The targets that no ready backend's spec names, although they declare others. `--exec` settles that. */
 export const undeclaredPorts = oncePerObject((service: Service, cluster): UndeclaredPorts | undefined => {
   const ready = (): Replicas[] => readyReplicas(service, cluster);
+  // A controller writes both the pods of a Gateway and their Service, and declares no port for the listeners.
+  if (OWNER_LABELS.some((key) => service.selector?.[key] !== undefined)) return undefined;
   const targets = numericTargets(service)
     .filter((target) => !ready().some((each) => mayHaveTarget(each, target)))
     .filter(({ port }) => !listeningSurvey(service, cluster).settledPorts.has(port));

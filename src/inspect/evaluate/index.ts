@@ -5,6 +5,7 @@ import { compareFindings, type Finding, type PassedOver, type Report } from "../
 import type { Snapshot } from "../../model/snapshot.ts";
 import { distinctGaps, type Gap, isCluster, isReadFailure, type Omission, type Origin } from "../../model/source.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { AnyRoute } from "../../resources/routes/index.ts";
 import type { Rule } from "../../rules/rule.ts";
 import { traitsOf, whyNotLive } from "../../rules/subjects.ts";
 import { groupBy, unique } from "../../util/collections.ts";
@@ -89,6 +90,8 @@ export function evaluate(cluster: Snapshot, options: EvaluateOptions): Evaluatio
 /** A read that failed is always told, as it may have hidden some. */
 function goesUnmentioned(subject: Resource, subjects: Subjects, scope: Scope, cluster: Snapshot): boolean {
   if (!traitsOf(subject).isOptional || scope.resources.length === 1 || subjects.get(subject)?.length) return false;
+  // A snapshot of an earlier release holds no webhook, even if its cluster had some.
+  if (subject === AnyRoute && cluster.supplied.lacks?.["route-details"]) return false;
   const gap = subjectGap(subject, scope, cluster);
   return !gap || !isReadFailure(gap);
 }

@@ -100,7 +100,7 @@ describe("the list of rules", () => {
 
   it("has one source file and one test file for each id", () => {
     assert.deepEqual(
-      ["nodes", "pods", "policies", "pools", "services"].flatMap((kind) => named(`src/rules/${kind}`)).sort(),
+      ["nodes", "pods", "policies", "pools", "routes", "services"].flatMap((kind) => named(`src/rules/${kind}`)).sort(),
       ids,
     );
     assert.deepEqual(named("test/unit/rules").sort(), ids);
