@@ -12,7 +12,7 @@ const ENTRY_KINDS = new Map([
 ]);
 
 const entry: ValueType<ObjectOperand> = {
-  expected: "ingress/NAME, gateway/NAME or route/NAME, with or without a namespace before the name",
+  expected: "ingress/NAME, gateway/NAME, route/NAME or TYPE/NAMESPACE/NAME",
   parse(text) {
     const [type = "", ...path] = text.split("/");
     const kind = ENTRY_KINDS.get(type.toLowerCase().replace(/\..*/, ""));

@@ -9,7 +9,7 @@ import { Ingress, IngressClass } from "../../resources/routes/ingress.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 import { flatMap, getOrMake, groupBy, indexBy } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
-import { plainAddress, proxyPods } from "./proxies.ts";
+import { plainAddress, planeOfPods, proxyPods } from "./proxies.ts";
 
 export type Product = "ingress-nginx" | "traefik" | "alb" | "gce" | "other";
 
@@ -118,7 +118,12 @@ const controllersByAddress = oncePerSnapshot((cluster) => {
       isSure ? ingress.addresses.map((address) => ({ controller, address: plainAddress(address) })) : [],
     ),
   );
-  const index = indexBy(pairs, ({ address }) => [address]);
+  const ofServices = flatMap(runningControllers(cluster), (controller) => {
+    const { services } = planeOfPods(controller.pods, cluster);
+    const addresses = services.flatMap(({ loadBalancer }) => loadBalancer?.addresses ?? []);
+    return addresses.map((address) => ({ controller, address: plainAddress(address) }));
+  });
+  const index = indexBy([...pairs, ...ofServices], ({ address }) => [address]);
   const controllersOf = (some: typeof pairs): Controller[] => [...new Set(some.map(({ controller }) => controller))];
   return new Map([...index].map(([address, some]) => [address, controllersOf(some)]));
 });

@@ -1,5 +1,6 @@
 import { objectNames } from "../../connections/object-names.ts";
 import { routeDenialsByPolicy } from "../../connections/route/denials.ts";
+import { workloadNames } from "../../connections/wording.ts";
 import { routeDetails } from "../../inputs/details.ts";
 import { ROUTES_FOR_POLICIES } from "../../inputs/route-rules.ts";
 import { isReadFailure } from "../../model/source.ts";
@@ -40,6 +41,7 @@ export const policyBlocksRoute = policyRule({
       computed: [],
       message: `${isPartial ? "Some requests" : "Requests"} for ${objectNames(unique(routes))} do not get from ${entry.name} to Service ${qualifiedName(service)}. ${capitalized(fault.because)}.`,
       evidence: [
+        `the proxy runs in ${workloadNames(entry.pods)} of namespace ${entry.pods[0]?.namespace ?? ""}`,
         ...(fault.details ?? []).map((sentence) => sentence.replace(/\.$/, "")),
         ...others.map((each) => `it also keeps ${each.entry.name} from Service ${qualifiedName(each.service)}`),
       ],

@@ -7,6 +7,7 @@ import { BACKENDS_OF_ROUTES, ENTRIES_OF_ROUTES } from "../../inputs/route-rules.
 import { Service } from "../../resources/core/service.ts";
 import { ReferenceGrant } from "../../resources/routes/gateway.ts";
 import { isServiceRef } from "../../resources/routes/route.ts";
+import { counted } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
 import { routeRule } from "../route-rule.ts";
 import { asRouteFinding, statusEvidence } from "../wording/routes.ts";
@@ -56,6 +57,7 @@ export const routeBackendMissing = routeRule({
       reported: broken.map((each) => backendText(each.backend, route)),
       computed: [],
       evidence: [
+        `it affects ${broken.length} of its ${counted(results.length, "backend")}`,
         ...broken.filter((each) => each !== first).map((each) => each.fault.because),
         ...statusEvidence(route),
       ],

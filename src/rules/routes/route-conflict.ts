@@ -30,7 +30,13 @@ export const routeConflict = routeRule({
     if (!isRoute(route)) return;
     const finding = { severity: "warning", field: "host and path", computed: [] } as const;
     const ofRouter = unservedFault("route-conflict", route, cluster);
-    if (ofRouter) return { ...finding, ...asRouteFinding(ofRouter), reported: route.hosts, evidence: [] };
+    if (ofRouter)
+      return {
+        ...finding,
+        ...asRouteFinding(ofRouter),
+        reported: route.hosts,
+        evidence: ["a router gives a host and a path to the oldest Route"],
+      };
 
     const conflicts = conflictsByRoute(cluster).get(route) ?? [];
     const [first] = conflicts;

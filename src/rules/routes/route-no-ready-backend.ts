@@ -11,6 +11,8 @@ import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Route } from "../../resources/routes/route.ts";
+import { unique } from "../../util/collections.ts";
+import { counted } from "../../util/words.ts";
 import { routeRule } from "../route-rule.ts";
 
 export const routeNoReadyBackend = routeRule({
@@ -32,13 +34,17 @@ export const routeNoReadyBackend = routeRule({
     const [first, ...others] = failing;
     if (!first) return whyBackendsAreUnknown(route, cluster);
     const { service, fault } = first;
+    const services = unique(servicesNamedBy([route]).map(qualifiedName));
     return {
       severity: "info",
       field: "backend",
       reported: failing.map((each) => qualifiedName(each.service)),
       computed: [],
       message: `${objectNames([route])} leads to Service ${qualifiedName(service)}, which fails: ${fault.because}.`,
-      evidence: others.map((each) => `Service ${qualifiedName(each.service)} fails too: ${each.fault.because}`),
+      evidence: [
+        `it affects ${failing.length} of its ${counted(services.length, "Service")}`,
+        ...others.map((each) => `Service ${qualifiedName(each.service)} fails too: ${each.fault.because}`),
+      ],
       remedy: fault.remedy,
       kubectl: fault.kubectl,
       related: failing.map((each) => each.service),

@@ -46,7 +46,7 @@ export const routeNotAccepted = routeRule({
       field: isGatewayRoute(route) ? "spec.parentRefs" : "status",
       reported: unique(parents.map(qualifiedName)),
       computed: [],
-      evidence: statusEvidence(route),
+      evidence: isGatewayRoute(route) ? statusEvidence(route) : ["its controller has written that into its status"],
       since: fault.restsOn && route.created,
       related: gateways.flatMap(({ namespace, name }) => cluster.get(Gateway, name, namespace) ?? []),
       rereads: gateways.map(({ namespace, name }) => ({ ...Gateway.ref, namespace, name })),

@@ -22,9 +22,10 @@ export const routeUnclaimed = routeRule({
     fires:
       "Its class does not exist, or it names none and no controller takes such Ingresses, or the controller's flags leave it " +
       "out, or a Gateway's status still waits for a controller. The finding lists the classes that exist.",
-    severity: "Warning. Nothing serves it.",
+    severity:
+      "Warning. Nothing serves it. Info if its status still has the address of a controller that no longer takes it.",
     quietOn:
-      "One that has an address in its status, and an Ingress that a controller whose settings are unknown may take.",
+      "One that has any other address in its status, and an Ingress that a controller whose settings are unknown may take.",
     fix: "Name a class that exists, or install its controller.",
   },
   needs: [routeDetails],
@@ -32,21 +33,24 @@ export const routeUnclaimed = routeRule({
   grace: sinceCreation,
   judges: hasClass,
   check(object, cluster) {
-    if (!hasClass(object) || object.addresses.length > 0) return;
+    if (!hasClass(object)) return;
     const isIngress = isOfResource(object, Ingress);
     const classes = isIngress ? cluster.all(IngressClass) : cluster.all(GatewayClass);
     const fault = unservedFault("route-unclaimed", object, cluster);
-    if (!fault) return whyUnread(isIngress ? IngressClass : GatewayClass, undefined, cluster);
+    const hasAddress = object.addresses.length > 0;
+    if (!fault) return hasAddress ? undefined : whyUnread(isIngress ? IngressClass : GatewayClass, undefined, cluster);
     const named = present([object.className, isIngress ? object.classAnnotation : undefined]);
     const running = isIngress ? runningControllers(cluster) : [];
     return {
       ...asRouteFinding(fault),
-      severity: "warning",
+      severity: hasAddress ? "info" : "warning",
       field: isIngress ? "spec.ingressClassName" : "spec.gatewayClassName",
       reported: named.slice(0, 1),
       computed: classes.map(({ name }) => name).sort(),
       evidence: [
-        "its status has no address",
+        hasAddress
+          ? "the address in its status is that of a controller which no longer takes it"
+          : "its status has no address",
         ...classes.map(({ name, controller }) => `class ${name} is for the controller ${controller}`),
         ...running.map(({ product, pods }) => `by the flags of ${workloadNames(pods)}, ${product} does not take it`),
       ],

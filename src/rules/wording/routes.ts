@@ -27,6 +27,8 @@ export function unservedFault(rule: FaultRule, route: Route, cluster: Snapshot):
 /** What the controllers have written for each parent. */
 export function statusEvidence(route: Route): string[] {
   const statuses = isGatewayRoute(route) ? route.statuses.filter(({ conditions }) => conditions.length > 0) : [];
+  if (statuses.length === 0 && isGatewayRoute(route))
+    return ["no controller has written a status, so this is replayed"];
   return statuses.map(
     ({ parent, conditions }) => `status for ${parent.kind} ${qualifiedName(parent)}: ${conditionsText(conditions)}`,
   );
