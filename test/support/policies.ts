@@ -30,6 +30,13 @@ export const gateway = build("gateway.networking.k8s.io/v1", "Gateway");
 export const httpRoute = build("gateway.networking.k8s.io/v1", "HTTPRoute");
 export const grpcRoute = build("gateway.networking.k8s.io/v1", "GRPCRoute");
 export const tlsRoute = build("gateway.networking.k8s.io/v1", "TLSRoute");
+export const tcpRoute = build("gateway.networking.k8s.io/v1", "TCPRoute");
+export const udpRoute = build("gateway.networking.k8s.io/v1", "UDPRoute");
+export const listenerSet = build("gateway.networking.k8s.io/v1", "ListenerSet");
+export const referenceGrant = build("gateway.networking.k8s.io/v1", "ReferenceGrant");
+export const traefikRoute = build("traefik.io/v1alpha1", "IngressRoute");
+export const classOfIngresses = build("networking.k8s.io/v1", "IngressClass", false);
+export const classOfGateways = build("gateway.networking.k8s.io/v1", "GatewayClass", false);
 export const openShiftRoute = build("route.openshift.io/v1", "Route");
 
 const vault = { matchLabels: { app: "vault" }, matchExpressions: [{ key: "tier", operator: "In", values: ["a"] }] };
@@ -94,6 +101,23 @@ const ofCilium = {
   ],
 };
 
+const accepted = [{ type: "Accepted", status: "True", reason: "Accepted", observedGeneration: 1 }];
+const listener = {
+  name: "web",
+  hostname: "*.example.com",
+  port: 8443,
+  protocol: "HTTPS",
+  tls: { certificateRefs: [{ name: "web" }] },
+  allowedRoutes: { namespaces: { from: "Selector", selector: { matchLabels: { team: "a" } } } },
+};
+const listenerFor = (protocol, index) => ({ name: protocol.toLowerCase(), port: 9000 + index, protocol });
+const ofEdge = { name: "edge", sectionName: "web", port: 8443 };
+const ofSet = { kind: "ListenerSet", name: "more" };
+const valueMatches = [{ name: "version", value: "two" }];
+const match = { path: { type: "Exact", value: "/a" }, method: "GET", headers: valueMatches, queryParams: valueMatches };
+const redirect = { type: "RequestRedirect", requestRedirect: { scheme: "https", statusCode: 301 } };
+const unused = { name: "web", port: 80, weight: 0 };
+
 /** One of each kind, with the fields in use. The policies select only pods with the label `app=vault`. */
 export const everyPolicyAndRoute = [
   build("v1", "Namespace", false)("shop", undefined, { meta: { labels: { team: "a" } } }),
@@ -134,22 +158,36 @@ export const everyPolicyAndRoute = [
     ],
   }),
   build("cilium.io/v2", "CiliumCIDRGroup", false)("office", { externalCIDRs: [OFFICE] }),
+  classOfIngresses("edge", { controller: "example.com/edge" }),
   ingress(
     "web",
-    { rules: [{ host: "shop.example.com" }] },
-    { status: { loadBalancer: { ingress: [{ ip: "203.0.113.80" }, { hostname: "lb.example.com" }] } } },
+    { ingressClassName: "edge", rules: [{ host: "shop.example.com" }], tls: [{ hosts: hostnames }] },
+    {
+      meta: { annotations: { "nginx.ingress.kubernetes.io/use-regex": "true", "nginx.org/server-snippets": "a" } },
+      status: { loadBalancer: { ingress: [{ ip: "203.0.113.80" }, { hostname: "lb.example.com" }] } },
+    },
   ),
+  classOfGateways("edge", { controllerName: "example.com/edge" }, { status: { conditions: accepted } }),
   gateway(
     "edge",
-    { listeners: [{ hostname: "*.example.com", port: 8443 }] },
-    { status: { addresses: [{ value: "203.0.113.81" }] } },
+    { gatewayClassName: "edge", listeners: [listener], allowedListeners: { namespaces: { from: "Same" } } },
+    { status: { addresses: [{ value: "203.0.113.81" }], listeners: [{ name: "web", conditions: accepted }] } },
   ),
-  httpRoute("web", { hostnames }),
-  grpcRoute("web", { hostnames }),
-  tlsRoute("web", { hostnames }),
+  listenerSet("more", { parentRef: { name: "edge" }, listeners: ["TLS", "TCP", "UDP"].map(listenerFor) }),
+  httpRoute(
+    "web",
+    { hostnames, parentRefs: [ofEdge], rules: [{ matches: [match], filters: [redirect], backendRefs: [unused] }] },
+    { meta: { generation: 2 }, status: { parents: [{ parentRef: ofEdge, conditions: accepted }] } },
+  ),
+  grpcRoute("web", { hostnames, parentRefs: [ofEdge], rules: [{ matches: [{ method: { service: "a.B" } }] }] }),
+  tlsRoute("web", { hostnames, parentRefs: [ofSet] }),
+  tcpRoute("web", { parentRefs: [ofSet], rules: [{ backendRefs: [unused] }] }),
+  udpRoute("web", { parentRefs: [ofSet] }),
+  referenceGrant("web", { from: [{ group: "a", kind: "B", namespace: "c" }], to: [{ kind: "Service", name: "d" }] }),
+  traefikRoute("web", { entryPoints: ["web"], routes: [{ match: "Host(`a.example.org`) && Header(`A`, `b`)" }] }),
   openShiftRoute(
     "web",
-    { host: "shop.example.com", wildcardPolicy: "Subdomain" },
+    { host: "shop.example.com", wildcardPolicy: "Subdomain", to: unused, tls: { termination: "edge" } },
     { status: { ingress: [{ host: "shop.example.org", routerCanonicalHostname: "router.example.org" }] } },
   ),
 ];

@@ -43,6 +43,7 @@ import {
   workload,
 } from "./objects.ts";
 import { everyPolicyAndRoute } from "./policies.ts";
+import { apiService, mutating, unavailable, validating, webhook } from "./webhooks.ts";
 
 const fromField = (name, fieldPath) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
 const hostProcess = { windowsOptions: { hostProcess: true } };
@@ -104,6 +105,16 @@ const ofCalico = [
 const backupJob = { template: { metadata: { labels: { app: "backup" } } } };
 
 export const RICH_OBJECTS = [
+  mutating("inject", [
+    webhook({ failurePolicy: "Ignore", timeoutSeconds: 5, matchConditions: [{ name: "a", expression: "true" }] }),
+  ]),
+  validating("guard", [
+    webhook({
+      namespaceSelector: { matchExpressions: [{ key: "team", operator: "Exists" }] },
+      objectSelector: { matchLabels: { app: "web" } },
+    }),
+  ]),
+  apiService(unavailable("MissingEndpoints", "no addresses")),
   web,
   pod("crashing", [], {
     spec: { containers: [{ name: "main", readinessProbe: { tcpSocket: { port: 8083 } } }, { name: "istio-proxy" }] },

@@ -1,5 +1,6 @@
 // An apiserver that `default/kubernetes` still lists, although its machine has gone.
 import { type IP, parsedIPs, parseIP, texts } from "../../address/ip.ts";
+import { mayRunAPIServer } from "../../facts/apiservers.ts";
 import { podsOfComponent } from "../../facts/control-plane.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
 import { allEndpoints, isAPIServerService } from "../../facts/services/offers.ts";
@@ -18,17 +19,12 @@ export interface StrayAPIServers extends Fault {
   readonly strays: readonly IP[];
 }
 
-function isControlPlane({ labels, k3s }: Node): boolean {
-  const roles = ["control-plane", "controlplane", "master"];
-  return k3s?.isServer === true || roles.some((role) => labels[`node-role.kubernetes.io/${role}`] !== undefined);
-}
-
 /** Set if `default/kubernetes` lists both. Where it lists no node, the apiservers are managed and cannot be checked. */
 export function strayAPIServers(service: Service, cluster: Snapshot): StrayAPIServers | undefined {
   if (!isAPIServerService(service)) return undefined;
   const ready = parsedIPs(allEndpoints(service, cluster).flatMap(({ address, isReady }) => (isReady ? address : [])));
   const ips = uniqueBy(ready, ({ text }) => text);
-  const current = ips.filter((ip) => nodesListing(ip, cluster).some(isControlPlane));
+  const current = ips.filter((ip) => nodesListing(ip, cluster).some(mayRunAPIServer));
   const unlisted = ips.filter((ip) => nodesListing(ip, cluster).length === 0);
   if (current.length === 0 || unlisted.length === 0) return undefined;
   const known = otherNodeAddresses(cluster);

@@ -157,6 +157,9 @@ function observedAnswer(legs: readonly Leg[], met: readonly Met[], state: TraceS
   const causes = present(probes.map(({ cause }) => cause));
   const isDecided = state === "partly" ? causes.length < probes.length : probes.length === legs.length;
   if (state === "unknown" || !isDecided) return undefined;
+  if (state === "reaches" && legs.every(({ client }) => client.isAPIServer)) {
+    return "the apiserver's test connections get through to the pods' own addresses";
+  }
   if (state === "reaches") {
     const sizes = probes.map(({ largePackets }) => largePackets);
     const untested = sizes.includes(undefined) ? "packets" : sizes.includes("one way") && "replies";
@@ -302,7 +305,7 @@ function nodesText({ clients, backends }: Ends, areUnread: boolean): string {
 }
 
 function notesOn({ port, isURL }: TraceQuestion, legs: readonly Leg[]): string[] {
-  const hasNoPort = port.number === undefined && port.name === undefined;
+  const hasNoPort = port.number === undefined && port.name === undefined && !legs[0]?.client.isAPIServer;
   const isVirtual = legs.some(({ service, address }) => service && address && !isHeadless(service));
   const inward = legs.find(({ client, address }) => client.isOutside && !client.ip && address && isPrivate(address));
   const endsAtProxy = legs.some(
