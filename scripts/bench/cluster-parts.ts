@@ -17,7 +17,7 @@ import {
   uidOf,
 } from "./large-cluster.ts";
 
-const DNS_POD_COUNT = 2;
+const SYSTEM_REPLICAS = 2;
 const DNS_ADDRESS = "10.96.0.10";
 const DNS_LABELS = { "k8s-app": "kube-dns" };
 const AGENTS = [
@@ -46,7 +46,7 @@ const COREFILE = `.:53 {
 `;
 const namespace = "kube-system";
 
-export const systemPodCount = (nodeCount: number): number => nodeCount * AGENTS.length + DNS_POD_COUNT;
+export const systemPodCount = (nodeCount: number): number => nodeCount * AGENTS.length + SYSTEM_REPLICAS;
 
 function workloadSpec(labels: object, podSpec: object): object {
   return { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
@@ -81,7 +81,7 @@ function deployment(
 }
 
 interface SystemPodSpec {
-  readonly containers: readonly { readonly name: string }[];
+  readonly containers: readonly { readonly name: string; readonly ports?: readonly object[] }[];
 }
 
 function systemPod(name: string, meta: object, spec: SystemPodSpec, on: Machine, ips: readonly string[]): StoredObject {
@@ -118,14 +118,38 @@ function coreDNS(nodeCount: number): StoredObject[] {
   };
   const volumes = [{ name: "config-volume", configMap: { name: "coredns" } }];
   const spec = { dnsPolicy: "Default", containers: [container], volumes };
+  const served = { name: "coredns", serviceName: "kube-dns", namespace, labels: DNS_LABELS, spec, ports: DNS_PORTS };
+  return [
+    stored("v1", "ConfigMap", "coredns", { namespace }, { data: { Corefile: COREFILE } }),
+    ...servedWorkload({ ...served, clusterIP: DNS_ADDRESS, firstSlot: 0, nodeCount }),
+  ];
+}
+
+interface ServedWorkload {
+  readonly name: string;
+  readonly serviceName: string;
+  readonly namespace: string;
+  readonly labels: object;
+  readonly spec: SystemPodSpec;
+  readonly ports: readonly object[];
+  readonly clusterIP: string;
+  readonly loadBalancerIP?: string;
+  /** Where its pods' addresses start, after those of the applications' pods. */
+  readonly firstSlot: number;
+  readonly nodeCount: number;
+}
+
+/** A small Deployment with its pods and its Service. */
+export function servedWorkload(workload: ServedWorkload): StoredObject[] {
+  const { name, serviceName, namespace, labels, spec, ports, clusterIP, loadBalancerIP } = workload;
   const meta = {
-    labels: { ...DNS_LABELS, "pod-template-hash": TEMPLATE_HASH },
-    ownerReferences: ownedBy("ReplicaSet", `coredns-${TEMPLATE_HASH}`),
+    namespace,
+    labels: { ...labels, "pod-template-hash": TEMPLATE_HASH },
+    ownerReferences: ownedBy("ReplicaSet", `${name}-${TEMPLATE_HASH}`),
   };
-  const replicas = times(DNS_POD_COUNT, (n) => {
-    const on = machine(n % nodeCount);
-    // These addresses come after those of the applications' pods.
-    return { name: `coredns-${TEMPLATE_HASH}-${n}`, on, ips: on.podIPs(PODS_PER_NODE + 2 + n) };
+  const replicas = times(SYSTEM_REPLICAS, (n) => {
+    const on = machine(n % workload.nodeCount);
+    return { name: `${name}-${TEMPLATE_HASH}-${n}`, on, ips: on.podIPs(PODS_PER_NODE + 2 + workload.firstSlot + n) };
   });
   const endpoints = replicas.map(({ name, on, ips }) => ({
     addresses: ips.slice(0, 1),
@@ -134,29 +158,32 @@ function coreDNS(nodeCount: number): StoredObject[] {
     targetRef: { kind: "Pod", namespace, name, uid: uidOf(`Pod${name}`) },
   }));
   const sliceLabels = {
-    ...DNS_LABELS,
-    "kubernetes.io/service-name": "kube-dns",
+    ...labels,
+    "kubernetes.io/service-name": serviceName,
     "endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io",
   };
   const recordLabels = {
     "ipaddress.kubernetes.io/ip-family": "IPv4",
     "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
   };
-  const parentRef = { group: "", resource: "services", namespace, name: "kube-dns" };
-  const serviceSpec = { selector: DNS_LABELS, clusterIP: DNS_ADDRESS, clusterIPs: [DNS_ADDRESS], ports: DNS_PORTS };
+  const parentRef = { group: "", resource: "services", namespace, name: serviceName };
+  const inside = { selector: labels, clusterIP, clusterIPs: [clusterIP], ports };
+  const balanced = {
+    spec: { ...inside, type: "LoadBalancer", externalTrafficPolicy: "Cluster", allocateLoadBalancerNodePorts: false },
+    status: { loadBalancer: { ingress: [{ ip: loadBalancerIP }] } },
+  };
   return [
-    stored("v1", "ConfigMap", "coredns", { namespace }, { data: { Corefile: COREFILE } }),
-    ...deployment("coredns", namespace, DNS_POD_COUNT, DNS_LABELS, spec),
-    ...replicas.map(({ name, on, ips }) => systemPod(name, meta, spec, on, ips)),
-    stored("v1", "Service", "kube-dns", { namespace, labels: DNS_LABELS }, { spec: serviceSpec }),
+    ...deployment(name, namespace, SYSTEM_REPLICAS, labels, spec),
+    ...replicas.map((replica) => systemPod(replica.name, meta, spec, replica.on, replica.ips)),
+    stored("v1", "Service", serviceName, { namespace, labels }, loadBalancerIP ? balanced : { spec: inside }),
     stored(
       "discovery.k8s.io/v1",
       "EndpointSlice",
-      "kube-dns",
+      serviceName,
       { namespace, labels: sliceLabels },
-      { addressType: "IPv4", endpoints, ports: DNS_PORTS },
+      { addressType: "IPv4", endpoints, ports },
     ),
-    stored("networking.k8s.io/v1", "IPAddress", DNS_ADDRESS, { labels: recordLabels }, { spec: { parentRef } }),
+    stored("networking.k8s.io/v1", "IPAddress", clusterIP, { labels: recordLabels }, { spec: { parentRef } }),
   ];
 }
 

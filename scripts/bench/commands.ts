@@ -1,14 +1,17 @@
 // Every command, live and from a file, on a small and a large cluster, beside the download of the pods and kubectl.
 import { copyFileSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { GATEWAY_GROUP } from "../../src/resources/routes/gateway.ts";
 import { ControlPlane } from "../../test/cluster/control-plane.ts";
 import { Workspace } from "../../test/cluster/workspace.ts";
+import { addOnsOf, installDefinitions } from "../../test/support/crds.ts";
 import { buildExecutable } from "../release/executable.ts";
 import { executableName, thisPlatform } from "../release/platform.ts";
 import { clusterParts, systemPodCount } from "./cluster-parts.ts";
 import { downloadFromCache, downloadInPages } from "./download.ts";
-import { largeCluster, PODS_PER_NODE, replicaAt, type StoredObject } from "./large-cluster.ts";
+import { appName, largeCluster, namespaceOf, PODS_PER_NODE, replicaAt, type StoredObject } from "./large-cluster.ts";
 import { checksFor, largePolicies, serviceNameOf } from "./large-policies.ts";
+import { largeRoutes, routeNameOf, urlOf } from "./large-routes.ts";
 import { type Contender, type Cost, measure, medianCosts, timed } from "./measure.ts";
 import { renewLeases } from "./writer.ts";
 
@@ -90,6 +93,24 @@ function rowsFor(nodeCount: number): Row[] {
   ];
 }
 
+/** For the cluster that also has routes. */
+function routeRows(): Row[] {
+  const row = (title: string, words: string, expected: RegExp): Row => ({ title, words, expected });
+  const [ofIngress, ofGateway] = [urlOf(0), urlOf(1)];
+  const here = `-n ${namespaceOf(0)}`;
+  const noFindings = /inspected:\s+no\s+findings/;
+  return [
+    row("trace outside URL, by an Ingress", `trace outside ${ofIngress}`, /^reaches: Ingress/),
+    row("trace outside URL, by a Gateway", `trace outside ${ofGateway}`, /^reaches: HTTPRoute/),
+    row("trace outside URL -o json", `trace outside ${ofGateway} -o json`, /"state": "reaches"/),
+    row("routes NAME", `routes ${routeNameOf(0)} ${here}`, noFindings),
+    row("explain ingress/NAME", `explain ingress/${routeNameOf(0)} ${here}`, /ingress-nginx/),
+    row("services NAME", `services ${appName(0)} ${here}`, /has 15 ready backends/),
+    row("routes -A", "routes -A", noFindings),
+    row("all -A", "all -A", noFindings),
+  ];
+}
+
 function hasTarget({ isQuestion, title }: Row): boolean {
   return isQuestion ?? ["pods -A", "all -A"].includes(title);
 }
@@ -143,12 +164,14 @@ class Bench {
 interface ClusterOptions {
   readonly isEtcdSilent?: true;
   readonly lacksPolicies?: true;
+  readonly hasRoutes?: true;
 }
 
-function* seedFor(nodeCount: number, { lacksPolicies }: ClusterOptions): Generator<StoredObject> {
+function* seedFor(nodeCount: number, { lacksPolicies, hasRoutes }: ClusterOptions): Generator<StoredObject> {
   yield* largeCluster(nodeCount);
   yield* clusterParts(nodeCount);
   if (!lacksPolicies) yield* largePolicies(nodeCount);
+  if (hasRoutes) yield* largeRoutes(nodeCount);
 }
 
 async function onCluster<T>(
@@ -161,6 +184,7 @@ async function onCluster<T>(
     isEtcdSilent: options.isEtcdSilent,
   });
   try {
+    if (options.hasRoutes) await installDefinitions(plane.api, addOnsOf(GATEWAY_GROUP));
     const leases = await renewLeases(plane);
     await downloadFromCache(plane);
     return await use(plane).finally(() => leases.stop());
@@ -205,13 +229,12 @@ function rowsMatching(titles: RegExp, nodeCount: number): Row[] {
 
 /** Times only some rows, live and on one cluster, which takes a few minutes at most. The `others` take turns with them. */
 async function printRows(
-  titles: RegExp,
+  rows: readonly Row[],
   nodeCount: number,
   pluginDirectory: string,
-  others: readonly Contender[] = [],
+  { others = [], ...options }: ClusterOptions & { readonly others?: readonly Contender[] } = {},
 ): Promise<Costs> {
-  const rows = rowsMatching(titles, nodeCount);
-  const costs = await onCluster(nodeCount, {}, async (plane) => {
+  const costs = await onCluster(nodeCount, options, async (plane) => {
     const bench = new Bench(plane, pluginDirectory, nodeCount);
     if (rows.some(({ words }) => words.includes(SNAPSHOT))) await bench.saveSnapshot();
     const download = {
@@ -236,7 +259,9 @@ async function printCostOfPolicies(nodeCount: number, pluginDirectory: string): 
     const others = rowsMatching(/^all -A$/, nodeCount).map((row) =>
       bench.live({ ...row, title: withoutPolicies }, ROUNDS_OF_CHOSEN_ROWS),
     );
-    return printRows(/^trace(?!.*json)|^(pods|policies|all) -A$/, nodeCount, pluginDirectory, others);
+    return printRows(rowsMatching(/^trace(?!.*json)|^(pods|policies|all) -A$/, nodeCount), nodeCount, pluginDirectory, {
+      others,
+    });
   });
   const wall = (title: string): number => costs.get(title)?.wallSeconds ?? NaN;
   const traces = [...costs.keys()].filter((title) => title.startsWith("trace") && title !== CHECKS_TITLE);
@@ -284,12 +309,16 @@ async function withPlugin(use: (pluginDirectory: string) => Promise<unknown>): P
 
 export function benchCommands(nodeCount: number = 1000, titles?: RegExp): Promise<void> {
   return withPlugin((directory) =>
-    titles ? printRows(titles, nodeCount, directory) : printTable(nodeCount, directory),
+    titles ? printRows(rowsMatching(titles, nodeCount), nodeCount, directory) : printTable(nodeCount, directory),
   );
 }
 
 export function benchPolicies(nodeCount: number = 1000): Promise<void> {
   return withPlugin((directory) => printCostOfPolicies(nodeCount, directory));
+}
+
+export function benchRoutes(nodeCount: number = 1000): Promise<void> {
+  return withPlugin((directory) => printRows(routeRows(), nodeCount, directory, { hasRoutes: true }));
 }
 
 function seconds(costs: Costs, title: string): string {

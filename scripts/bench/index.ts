@@ -1,7 +1,7 @@
 // npm run bench [-- NAME [NODES [ROWS]]]: runs one benchmark, or all of them. docs/reference/performance.md has the
 // method. ROWS is a regular expression, which picks rows of `commands` by their titles.
 import { cpus } from "node:os";
-import { benchCommands, benchPolicies } from "./commands.ts";
+import { benchCommands, benchPolicies, benchRoutes } from "./commands.ts";
 import { benchContexts } from "./contexts.ts";
 import { benchCosts } from "./costs.ts";
 import { benchFiles } from "./files.ts";
@@ -13,6 +13,7 @@ import { benchWatch } from "./watch.ts";
 const BENCHMARKS: Record<string, (nodeCount?: number, titles?: RegExp) => Promise<void>> = {
   commands: benchCommands,
   policies: benchPolicies,
+  routes: benchRoutes,
   costs: benchCosts,
   watch: benchWatch,
   networks: benchNetworks,

@@ -28,7 +28,7 @@ const peerOfApp = (n: number): object => ({
 /** The one application that may call another from any environment. */
 const partnerOf = (n: number, appCount: number): number => (n + 1) % appCount;
 
-function policy(name: string, namespace: string, podSelector: object, rules: object): StoredObject {
+export function policy(name: string, namespace: string, podSelector: object, rules: object): StoredObject {
   const policyTypes = ["Ingress", "Egress"].filter((type) => type.toLowerCase() in rules);
   const spec = { podSelector, policyTypes, ...rules };
   return stored("networking.k8s.io/v1", "NetworkPolicy", name, { namespace }, { spec });

@@ -1,15 +1,17 @@
 // Ingresses, Gateways and routes, with their classes and the pods of their proxies.
-import { NAME_LABELS, NGINX_NAMES, OWNER_LABELS, TRAEFIK_NAMES } from "../facts/routes/proxies.ts";
+import { NAME_LABELS, NGINX_NAMES, OWNER_LABELS, proxyPods, TRAEFIK_NAMES } from "../facts/routes/proxies.ts";
 import { gatewayRoutes } from "../facts/routes/attachment.ts";
 import { routeObjects } from "../facts/routes/objects.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { Namespace } from "../resources/core/namespace.ts";
 import { Pod } from "../resources/core/pod.ts";
+import { Service } from "../resources/core/service.ts";
 import { kindsOf } from "../resources/resource.ts";
 import { Gateway, ListenerSet } from "../resources/routes/gateway.ts";
 import { AnyRoute, ROUTE_EVIDENCE, ROUTE_KINDS } from "../resources/routes/index.ts";
 import { type Input, listInput, type Progress } from "./input.ts";
+import { listsFor } from "./referred-services.ts";
 
 /** The routes and webhooks to report on. An input that depends on `subjects(AnyRoute)` comes after these. */
 export const ROUTES_IN_SCOPE: readonly Input[] = kindsOf(AnyRoute).map((resource) =>
@@ -49,7 +51,20 @@ export function proxyInputs(when: When, routes: readonly Input[]): Input[] {
     after: routes,
     queries: (progress) => (when(progress) ? proxyQueries(progress.cluster) : []),
   });
-  return [namespaces, proxies];
+  const services = listInput({
+    description: "the Services beside those pods",
+    resource: Service,
+    after: [proxies],
+    queries: (progress) =>
+      when(progress)
+        ? listsFor(
+            Service,
+            proxyPods(progress.cluster).map(({ namespace }) => ({ namespace })),
+            progress.cluster,
+          )
+        : [],
+  });
+  return [namespaces, proxies, services];
 }
 
 function selectsNamespaces(cluster: Snapshot): boolean {

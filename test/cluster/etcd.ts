@@ -11,6 +11,8 @@ const FOLDERS: Partial<Record<string, string>> = {
   Node: "minions",
   Service: "services/specs",
   IPAddress: "ipaddresses",
+  Ingress: "ingress",
+  IngressClass: "ingressclasses",
   NetworkPolicy: "networkpolicies",
 };
 const WRITES_PER_TRANSACTION = 100;
