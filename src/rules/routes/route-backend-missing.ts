@@ -7,10 +7,9 @@ import { BACKENDS_OF_ROUTES, ENTRIES_OF_ROUTES } from "../../inputs/route-rules.
 import { Service } from "../../resources/core/service.ts";
 import { ReferenceGrant } from "../../resources/routes/gateway.ts";
 import { isServiceRef } from "../../resources/routes/route.ts";
-import { counted } from "../../util/words.ts";
 import { sinceGiven } from "../grace.ts";
 import { routeRule } from "../route-rule.ts";
-import { asRouteFinding, statusEvidence } from "../wording/routes.ts";
+import { asRouteFinding, shareEvidence, statusEvidence } from "../wording/routes.ts";
 
 export const routeBackendMissing = routeRule({
   id: "route-backend-missing",
@@ -57,7 +56,7 @@ export const routeBackendMissing = routeRule({
       reported: broken.map((each) => backendText(each.backend, route)),
       computed: [],
       evidence: [
-        `it affects ${broken.length} of its ${counted(results.length, "backend")}`,
+        shareEvidence(broken.length, results.length),
         ...broken.filter((each) => each !== first).map((each) => each.fault.because),
         ...statusEvidence(route),
       ],

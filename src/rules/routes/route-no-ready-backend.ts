@@ -12,8 +12,8 @@ import { Service } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Route } from "../../resources/routes/route.ts";
 import { unique } from "../../util/collections.ts";
-import { counted } from "../../util/words.ts";
 import { routeRule } from "../route-rule.ts";
+import { shareEvidence } from "../wording/routes.ts";
 
 export const routeNoReadyBackend = routeRule({
   id: "route-no-ready-backend",
@@ -42,7 +42,7 @@ export const routeNoReadyBackend = routeRule({
       computed: [],
       message: `${objectNames([route])} leads to Service ${qualifiedName(service)}, which fails: ${fault.because}.`,
       evidence: [
-        `it affects ${failing.length} of its ${counted(services.length, "Service")}`,
+        shareEvidence(failing.length, services.length),
         ...others.map((each) => `Service ${qualifiedName(each.service)} fails too: ${each.fault.because}`),
       ],
       remedy: fault.remedy,

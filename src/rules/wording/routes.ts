@@ -33,3 +33,9 @@ export function statusEvidence(route: Route): string[] {
     ({ parent, conditions }) => `status for ${parent.kind} ${qualifiedName(parent)}: ${conditionsText(conditions)}`,
   );
 }
+
+/** Says how many of a route's backends a fault concerns. */
+export function shareEvidence(count: number, total: number): string {
+  if (total === 1) return "that is its only backend";
+  return `that goes for ${count === total ? "all" : count} of its ${total} backends`;
+}
