@@ -55,7 +55,7 @@ function podsAt({ backends = [] }: Leg): Pod[] {
 /** Whether routes have to be read for it. They do not if it goes straight to an ordinary Service or pod. */
 function mayBeRouted(leg: Leg, { target }: Dial, cluster: Snapshot): boolean {
   const pods = podsAt(leg);
-  if (pods.some(isProxy)) return true;
+  if (pods.some(isProxy) || (leg.client.isOutside && leg.leavesCluster)) return true;
   if (target.type === "host") return !isClusterName(canonicalName(target.host), pods, cluster);
   const { address } = leg;
   const isOfPod = (ip: IP): boolean => pods.some((pod) => !pod.hostNetwork && holdsIP(podAddresses(pod), ip));
@@ -69,7 +69,7 @@ const allClusterIPs = oncePerSnapshot(
 /** Such as `web`, `web.shop`, `web.shop.svc.cluster.local`, or `db-0.db` from within its namespace. */
 function isClusterName(host: string, backends: readonly Pod[], cluster: Snapshot): boolean {
   const [last = "", beforeLast] = host.split(".").reverse();
-  if (beforeLast === undefined) return backends.length > 0;
+  if (beforeLast === undefined) return true;
   if (/\.[^.]+\.(svc|pod)(\.|$)/.test(host) || cluster.get(Service, beforeLast, last)) return true;
   return backends.some(({ namespace }) => cluster.get(Service, last, namespace));
 }

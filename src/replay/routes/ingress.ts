@@ -6,15 +6,26 @@ import { matchesHost, specificityOf, withoutLastSlash } from "./match.ts";
 import type { Handling, PathMatch, Request, Rule, Table } from "./model.ts";
 
 /** The words by which an annotation's name shows that it has no say in where a request goes, or whether it is let in. */
-const HARMLESS =
-  /timeout|buffer|body-size|cors|affinity|cookie|hash-by|load-balanc|next-upstream|keepalive|log|trac(e|ing)|telemetry|observability|tags$|cert(?!s-)|ssl-(ciphers|policy|prefer)|hsts|health-?check|success-codes|threshold|attributes|scheme$|subnets|address-type|protocol|http-version|http2|websocket|vhost|prefix$|rewrite|strip-path|preserve|proxy-redirect|limit-|(target-proxy|url-map|forwarding-rule|redirect-url-map|static-ip|backends)$/;
+const HARMLESS = [
+  /timeout|buffer|body-size|keepalive|next-upstream|limit-/,
+  /affinity|cookie|hash-by|load-balanc|health-?check|success-codes|threshold/,
+  /rewrite|strip-path|preserve|vhost|prefix$|proxy-redirect|cors|hsts/,
+  /cert|ssl-(ciphers|policy|prefer)|protocol|http-version|http2|websocket/,
+  /log|trac(e|ing)|telemetry|observability/,
+  /tags$|attributes|scheme$|subnets|address-type/,
+  // Google's controller records in these what it has made.
+  /(target-proxy|url-map|forwarding-rule|static-ip|backends)$/,
+];
+
+function isHarmless(key: string): boolean {
+  const name = key.slice(key.indexOf("/") + 1);
+  const guards = /auth|deny|allow|whitelist/.test(name) && !name.startsWith("cors");
+  return !guards && HARMLESS.some((words) => words.test(name));
+}
 
 /** Why it is unknown what the controller does with a request for this Ingress, as far as its annotations go. */
 export function unreplayedAnnotation(ingress: Ingress, isOfController: (key: string) => boolean): string | undefined {
-  const key = Object.keys(ingress.annotations).find(
-    (each) =>
-      isOfController(each) && (/auth|deny|allow|whitelist/.test(each.replace(/cors-.*/, "")) || !HARMLESS.test(each)),
-  );
+  const key = Object.keys(ingress.annotations).find((each) => isOfController(each) && !isHarmless(each));
   return key && `the annotation ${key} of Ingress ${qualifiedName(ingress)} is not replayed`;
 }
 
