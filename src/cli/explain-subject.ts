@@ -4,6 +4,7 @@ import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
 import { type Named, qualifiedName } from "../resources/reference.ts";
 import type { Resource } from "../resources/resource.ts";
+import { ROUTE_KINDS } from "../resources/routes/index.ts";
 import { Problem } from "../util/problem.ts";
 import { quoted } from "../util/words.ts";
 import { commandNamed } from "./args/command.ts";
@@ -34,9 +35,23 @@ export interface WrittenSubject {
   readonly object: Named;
 }
 
+const SHORT_NAMES: Readonly<Partial<Record<string, string>>> = { Ingress: "ing", Gateway: "gtw" };
+
+/** As in kubectl, a kind may be followed by its group, or by a version and its group. */
+function routeKindNamed(word: string): Resource | undefined {
+  const [name, ...rest] = word.toLowerCase().split(".");
+  return ROUTE_KINDS.find(({ kind, apiName, group, versions }) => {
+    const suffixes = ["", group, ...versions.map((version) => `${version}.${group}`)];
+    return (
+      [kind.toLowerCase(), apiName, SHORT_NAMES[kind] ?? apiName].some((each) => each === name) &&
+      suffixes.includes(rest.join("."))
+    );
+  });
+}
+
 /** The kind that a word such as `po` or `services` stands for. */
 export function resourceNamed(word: string): Resource | undefined {
-  return commandNamed(word, [pods, nodes, services])?.resources[0];
+  return commandNamed(word, [pods, nodes, services])?.resources[0] ?? routeKindNamed(word);
 }
 
 export function parseSubject(operands: readonly string[], flags: NamespaceFlags): WrittenSubject {
@@ -92,6 +107,6 @@ async function serviceOrPod(written: Named, flags: NamespaceFlags, source: Sourc
 function cannotExplain(text: string): Problem {
   return new Problem(
     text === "" ? "explain needs an object" : `cannot explain ${quoted(text)}`,
-    "Name one as pod/NAME, node/NAME or service/NAME, or as TYPE/NAMESPACE/NAME.",
+    "Name one as pod/NAME, node/NAME or service/NAME, or an Ingress, a Gateway or a route as in ingress/NAME.",
   );
 }

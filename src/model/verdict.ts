@@ -1,4 +1,5 @@
 import type { ObjectRef } from "./report.ts";
+import type { Gap } from "./source.ts";
 
 export type ServingState = "serves" | "partly" | "fails" | "doubtful" | "idle" | "unknown";
 
@@ -28,6 +29,15 @@ export interface Link {
   readonly problems: readonly LinkProblem[];
 }
 
+/** An Ingress, a route, a webhook configuration or an APIService that leads to one port of a Service. */
+export interface Referrer {
+  readonly object: ObjectRef;
+  /** As the object names it. */
+  readonly port?: number | string;
+  /** The hosts and paths that lead there, or the names of the webhooks. */
+  readonly matches: readonly string[];
+}
+
 /** Whether a Service can serve. It is plain data, as a report is. */
 export interface ServiceVerdict {
   readonly object: ObjectRef;
@@ -36,4 +46,7 @@ export interface ServiceVerdict {
   /** A clause. */
   readonly because: string;
   readonly path: readonly Link[];
+  readonly referrers: readonly Referrer[];
+  /** Why there may be more referrers than these. It has no bearing on the state. */
+  readonly referrersGap?: Gap;
 }

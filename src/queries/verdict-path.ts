@@ -33,7 +33,7 @@ const VALUES: Record<ServiceLinkID, (service: Service, cluster: Snapshot) => str
   selector: (service) => [
     service.selector ? labelTexts(service.selector).join() : "none, so Kubernetes picks no pods for it",
   ],
-  backends,
+  backends: backendTexts,
   "target-ports": targetPorts,
 };
 
@@ -120,7 +120,7 @@ function policies(service: Service, cluster: Snapshot): string[] {
   return [`internal ${internal}${hasExternal ? `, external ${name(service.isExternallyLocal)}` : ""}`];
 }
 
-function backends(service: Service, cluster: Snapshot): string[] {
+export function backendTexts(service: Service, cluster: Snapshot): string[] {
   if (service.selector && !selectedPodsGap(service, cluster)) {
     const written = handWrittenLists(service, cluster).flatMap(({ endpoints }) => endpoints);
     return [podsText(service, cluster), ...(written.length > 0 ? [`hand-written: ${endpointsText(written)}`] : [])];

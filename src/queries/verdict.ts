@@ -15,6 +15,7 @@ import { endpointDetails, podDetails, serviceDetails } from "../inputs/details.t
 import type { Input } from "../inputs/input.ts";
 import { STATES_FOR_VERDICT } from "../inputs/node-state.ts";
 import { POLICIES_OF_BACKENDS } from "../inputs/policies.ts";
+import { REFERRERS } from "../inputs/referrers.ts";
 import { refTo } from "../model/report.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { ServiceVerdict, ServingState } from "../model/verdict.ts";
@@ -25,6 +26,7 @@ import { RULES } from "../rules/index.ts";
 import { inputsOf } from "../rules/rule.ts";
 import { unique, uniqueBy } from "../util/collections.ts";
 import { counted, listed } from "../util/words.ts";
+import { referrersGap, referrersOf } from "./referrers.ts";
 import { type Followed, pathOf, policyLinks } from "./verdict-path.ts";
 
 /** Whether a Service can serve, and the path that shows why. An ExternalName Service is only a name, and has none. */
@@ -43,6 +45,8 @@ export function verdictOn(
     certainty,
     because,
     path: [...pathOf(service, assessment, cluster, kubectlFlags), ...policyLinks(policies, kubectlFlags)],
+    referrers: referrersOf(service, cluster),
+    referrersGap: referrersGap(service, cluster),
   };
 }
 
@@ -54,6 +58,7 @@ export const VERDICT_INPUTS: readonly Input[] = [
   ...POLICIES_OF_BACKENDS,
   ...AGENTS_OF_ALL_NODES,
   ...STATES_FOR_VERDICT,
+  ...REFERRERS,
 ];
 
 type Effect = (Fault | Unknown)["effect"];

@@ -6,6 +6,7 @@ import type { Proposal } from "../../queries/explain/what-if/types.ts";
 import { Node } from "../../resources/core/node.ts";
 import type { Named } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
+import { ROUTE_KINDS } from "../../resources/routes/index.ts";
 import { Problem } from "../../util/problem.ts";
 import { command } from "../args/command.ts";
 import { type CompletionContext, type FlagValues, listFlag } from "../args/flag.ts";
@@ -40,7 +41,7 @@ const whatIfFlags = {
 
 export const explain = command({
   name: "explain",
-  summary: "Show how a pod or node gets its addresses, or whether a Service can serve",
+  summary: "Show how a pod or node gets its addresses, or how a Service or route serves",
   // Both `pod/NAME` and `pod NAME` are accepted.
   operands: { usage: "TYPE/NAME", max: 2, complete: completeSubject },
   flags: {
@@ -57,6 +58,7 @@ export const explain = command({
   },
   examples: [
     ["See whether a Service can serve, and follow it to its pods", "explain service/web -n shop"],
+    ["See who serves an Ingress, and how its backends are", "explain ingress/web -n shop"],
     ["See what another --node-ip would do", "explain node/n1 --node-ip 2001:db8::1,192.0.2.1"],
   ],
   async run({ operands, flags }, io) {
@@ -106,7 +108,7 @@ function proposalOf(flags: FlagValues<typeof whatIfFlags>, resource: Resource | 
 async function completeSubject(context: CompletionContext): Promise<string[]> {
   const typeInPrefix = splitTypeAndName(context.prefix).type;
   const type = context.operands[0] ?? typeInPrefix;
-  if (type === undefined) return ["pod", "node", "service"];
+  if (type === undefined) return ["pod", "node", "service", ...ROUTE_KINDS.map(({ kind }) => kind.toLowerCase())];
   const resource = resourceNamed(type);
   const typed = context.operands.length > 0 ? context.prefix : splitTypeAndName(context.prefix).name;
   const names = resource ? await completeName(resource, typed, context) : [];

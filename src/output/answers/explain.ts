@@ -5,11 +5,13 @@ import { columnLines } from "../terminal/columns.ts";
 import { paragraph, sections, sentenceList, type Terminal } from "../terminal/text.ts";
 import type { BackendsView } from "../view/explanation/backends.ts";
 import { explanationView, type StepView, UNRELATED_HEADING } from "../view/explanation/index.ts";
+import type { RulesView, TargetView } from "../view/explanation/rules.ts";
 import type { WhatIfView } from "../view/explanation/what-if.ts";
 import { objectName } from "../view/wording.ts";
-import { pathLines, verdictLines } from "./verdict.ts";
+import { pathLines, referrerLines, verdictLines } from "./verdict.ts";
 
 const TITLE_WIDTH = 20;
+const MARK_WIDTH = "BROKEN  ".length;
 const REASON_INDENT = " ".repeat(TITLE_WIDTH + 2);
 
 export function formatExplanation(explanation: Explanation, isWide: boolean, terminal: Terminal): string {
@@ -19,8 +21,10 @@ export function formatExplanation(explanation: Explanation, isWide: boolean, ter
   return sections([
     verdict ? verdictLines(verdict, terminal) : paragraph(objectName(object), terminal).map(bold),
     verdict ? pathLines(verdict, isWide, terminal) : [],
+    verdict ? referrerLines(verdict, isWide, terminal) : [],
     view.backends ? backendsLines(view.backends, terminal) : [],
     view.steps.flatMap((step) => stepLines(step, terminal)),
+    view.rules ? rulesLines(view.rules, terminal) : [],
     ...reportBlocks(view.findings, terminal),
     unrelatedLines(view.unrelated, terminal),
     view.whatIf ? whatIfLines(view.whatIf, terminal) : [],
@@ -41,6 +45,19 @@ function backendsLines({ summary, deadNodes = "", entries, leftOut }: BackendsVi
       ...paragraph(description, terminal, "  ", 6),
       ...troubles.flatMap((trouble) => paragraph(trouble, terminal, "    ! ")),
     ]),
+    ...leftOut,
+  ];
+}
+
+function rulesLines({ heading, entries, leftOut }: RulesView, terminal: Terminal): string[] {
+  const { red } = picocolors.createColors(terminal.hasColor);
+  const targetLines = ({ mark, text, reason = "" }: TargetView): string[] => [
+    ...paragraph(text, terminal, `    ${mark.padEnd(MARK_WIDTH)}`).map((line) => line.replace(/^ {4}BROKEN/, red)),
+    ...paragraph(reason, terminal, " ".repeat(MARK_WIDTH + 6)),
+  ];
+  return [
+    heading,
+    ...entries.flatMap(({ title, targets }) => [...paragraph(title, terminal, "  "), ...targets.flatMap(targetLines)]),
     ...leftOut,
   ];
 }

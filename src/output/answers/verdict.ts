@@ -3,7 +3,14 @@ import type { ServiceVerdict } from "../../model/verdict.ts";
 import { printable } from "../terminal/escape.ts";
 import { commandLines } from "../terminal/shell.ts";
 import { paragraph, type Terminal } from "../terminal/text.ts";
-import { type LinkView, pathView, type ProblemView, verdictSentence } from "../view/verdict.ts";
+import {
+  type LinkView,
+  pathView,
+  type ProblemView,
+  REFERRERS_HEADING,
+  referrersView,
+  verdictSentence,
+} from "../view/verdict.ts";
 
 const COLORS = {
   serves: "green",
@@ -26,6 +33,11 @@ export function verdictLines(verdict: ServiceVerdict, terminal: Terminal): strin
 
 export function pathLines(verdict: ServiceVerdict, isWide: boolean, terminal: Terminal): string[] {
   return linkLines(pathView(verdict, isWide), terminal);
+}
+
+export function referrerLines(verdict: ServiceVerdict, isWide: boolean, terminal: Terminal): string[] {
+  const lines = referrersView(verdict, isWide).flatMap((line) => paragraph(line, terminal, "  ", 4));
+  return lines.length > 0 ? [REFERRERS_HEADING, ...lines] : [];
 }
 
 export function linkLines(links: readonly LinkView[], terminal: Terminal): string[] {
@@ -57,5 +69,6 @@ export function verdictBlocks(verdicts: readonly ServiceVerdict[], isWide: boole
   return verdicts.flatMap((verdict) => [
     verdictLines(verdict, terminal),
     showsPaths ? pathLines(verdict, isWide, terminal) : [],
+    showsPaths ? referrerLines(verdict, isWide, terminal) : [],
   ]);
 }

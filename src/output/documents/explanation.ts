@@ -1,4 +1,13 @@
-import type { Backend, Explanation, PodChange, Step, TypedAddress, WhatIf } from "../../queries/explain/types.ts";
+import type {
+  Backend,
+  Explanation,
+  PodChange,
+  RouteBackend,
+  RouteRule,
+  Step,
+  TypedAddress,
+  WhatIf,
+} from "../../queries/explain/types.ts";
 import {
   documentHead,
   type DocumentHead,
@@ -16,6 +25,7 @@ export interface ExplanationDocument extends DocumentHead<"Explanation"> {
   readonly verdict?: VerdictDocument;
   readonly steps: readonly StepDocument[];
   readonly backends?: readonly BackendDocument[];
+  readonly rules?: readonly RouteRuleDocument[];
   readonly whatIf?: WhatIfDocument;
   readonly notExamined?: readonly string[];
   readonly findings: readonly FindingDocument[];
@@ -51,6 +61,29 @@ export interface BackendFindingDocument extends Pick<FindingDocument, "rule" | "
   readonly bearsOnTraffic: boolean;
 }
 
+/** A rule of an Ingress or a route. */
+export interface RouteRuleDocument {
+  readonly matches: readonly string[];
+  readonly filters: readonly string[];
+  readonly redirect?: RedirectDocument;
+  readonly backends: readonly RouteBackendDocument[];
+}
+
+export interface RedirectDocument {
+  readonly status: number;
+  readonly scheme?: string;
+  readonly host?: string;
+}
+
+export interface RouteBackendDocument {
+  readonly object: ObjectRefDocument;
+  readonly port?: number | string;
+  readonly weight: number;
+  readonly state: VerdictDocument["state"] | "unused";
+  readonly values: readonly string[];
+  readonly because?: string;
+}
+
 export interface WhatIfDocument {
   readonly nodeIP: readonly string[];
   readonly writer: "kubelet" | "cloud controller";
@@ -84,6 +117,7 @@ export function explanationDocument(explanation: Explanation): ExplanationDocume
     verdict: explanation.verdict && verdictDocument(explanation.verdict),
     steps: explanation.steps.map(stepDocument),
     backends: explanation.backends?.map(backendDocument),
+    rules: explanation.rules?.map(routeRuleDocument),
     whatIf: explanation.whatIf && whatIfDocument(explanation.whatIf),
     notExamined: explanation.notExamined,
     findings: report.findings.map(findingDocument),
@@ -123,6 +157,19 @@ function backendDocument(backend: Backend): BackendDocument {
       bearsOnTraffic,
     })),
   };
+}
+
+function routeRuleDocument({ matches, filters, redirect, backends }: RouteRule): RouteRuleDocument {
+  return {
+    matches,
+    filters,
+    redirect: redirect && { status: redirect.status, scheme: redirect.scheme, host: redirect.host },
+    backends: backends.map(routeBackendDocument),
+  };
+}
+
+function routeBackendDocument({ object, port, weight, state, values, because }: RouteBackend): RouteBackendDocument {
+  return { object: objectRefDocument(object), port, weight, state, values, because };
 }
 
 function whatIfDocument(whatIf: WhatIf): WhatIfDocument {

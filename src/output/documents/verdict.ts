@@ -1,7 +1,7 @@
-import type { Link, LinkProblem, ServiceVerdict } from "../../model/verdict.ts";
+import type { Link, LinkProblem, Referrer, ServiceVerdict } from "../../model/verdict.ts";
 import { manifestText } from "../formats/yaml.ts";
 import { commandText } from "../terminal/shell.ts";
-import { objectRefDocument, type ObjectRefDocument } from "./common.ts";
+import { gapDocument, type GapDocument, objectRefDocument, type ObjectRefDocument } from "./common.ts";
 
 /** Whether a Service can serve, in the documents of `explain service/NAME` and `services NAME`. */
 export interface VerdictDocument {
@@ -10,6 +10,17 @@ export interface VerdictDocument {
   readonly certainty: "known" | "inferred" | "unknown";
   readonly because: string;
   readonly path: readonly LinkDocument[];
+  /** What leads to the Service. Absent if nothing was found. */
+  readonly referrers?: readonly ReferrerDocument[];
+  /** Why there may be more referrers. */
+  readonly referrersUnread?: GapDocument;
+}
+
+export interface ReferrerDocument {
+  readonly object: ObjectRefDocument;
+  readonly port?: number | string;
+  /** The hosts and paths that lead there, or the names of the webhooks. */
+  readonly matches: readonly string[];
 }
 
 export interface LinkDocument {
@@ -38,7 +49,13 @@ export function verdictDocument(verdict: ServiceVerdict): VerdictDocument {
     certainty: verdict.certainty,
     because: verdict.because,
     path: verdict.path.map(linkDocument),
+    referrers: verdict.referrers.length > 0 ? verdict.referrers.map(referrerDocument) : undefined,
+    referrersUnread: verdict.referrersGap && gapDocument(verdict.referrersGap),
   };
+}
+
+function referrerDocument({ object, port, matches }: Referrer): ReferrerDocument {
+  return { object: objectRefDocument(object), port, matches };
 }
 
 function linkDocument({ id, state, values, problems }: Link): LinkDocument {

@@ -6,7 +6,7 @@ import { groupBy, unique } from "../../util/collections.ts";
 import { grouped, listed } from "../../util/words.ts";
 import type { RowStatus } from "../view/rows.ts";
 import { prefixPattern, summarySentence } from "../view/summary.ts";
-import { pathView, verdictSentence } from "../view/verdict.ts";
+import { pathView, REFERRERS_HEADING, referrersView, verdictSentence } from "../view/verdict.ts";
 import { Commands, StatusSymbol, Table } from "./parts.tsx";
 
 const TILE_LABELS = { error: "Errors", warning: "Warnings", info: "Infos" };
@@ -111,10 +111,15 @@ export function Verdict({ verdict }: { readonly verdict: ServiceVerdict }): VNod
       ))}
     </>,
   ]);
+  const referrers = referrersView(verdict, true);
   return (
     <div class="card">
       <p class="lead">{verdictSentence(verdict)}</p>
       <Table header={["State", "Link", "Values"]} rows={rows} />
+      {referrers.length > 0 && <p>{REFERRERS_HEADING}</p>}
+      {referrers.map((line) => (
+        <div>{line}</div>
+      ))}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { Explanation } from "../../queries/explain/types.ts";
 import type { BackendsView } from "../view/explanation/backends.ts";
 import { explanationView, UNRELATED_HEADING } from "../view/explanation/index.ts";
+import type { RulesView } from "../view/explanation/rules.ts";
 import type { WhatIfView } from "../view/explanation/what-if.ts";
 import { PLUGIN_FACT, reportFacts } from "../view/heading.ts";
 import { caveatsOf } from "../view/report-view.ts";
@@ -10,7 +11,7 @@ import { factList, findingBlocks, notCheckedBlocks, verdictBlocks } from "./part
 
 export function explanationMarkdown(explanation: Explanation): string {
   const { object, verdict, report } = explanation;
-  const { backends, steps, findings, unrelated, whatIf, notExamined } = explanationView(explanation, "abridged");
+  const { backends, steps, rules, findings, unrelated, whatIf, notExamined } = explanationView(explanation, "abridged");
   const stepRows = steps.map(({ title, computed, reported = "", reason = "" }) => [title, computed, reported, reason]);
   return markdown([
     heading(2, `Explanation of ${objectName(object)}`),
@@ -18,6 +19,7 @@ export function explanationMarkdown(explanation: Explanation): string {
     ...(verdict ? verdictBlocks(verdict) : []),
     ...(backends ? backendsBlocks(backends) : []),
     ...section(3, "Steps", table(["Step", "Value", "Reported", "Why"], stepRows)),
+    ...(rules ? rulesBlocks(rules) : []),
     paragraph(findings.summary),
     ...findingBlocks(findings),
     ...(unrelated.length > 0 ? [paragraph(UNRELATED_HEADING), ...bullets(unrelated)] : []),
@@ -32,6 +34,14 @@ function backendsBlocks({ summary, deadNodes, entries, leftOut }: BackendsView):
     ...bullets(entries.map(({ description, troubles }) => [paragraph(description), ...bullets(troubles)])),
     ...leftOut.map(paragraph),
   ];
+}
+
+function rulesBlocks({ heading: title, entries, leftOut }: RulesView): Block[] {
+  if (entries.length === 0) return [paragraph(title)];
+  const rows = entries.flatMap(({ title: match, targets }) =>
+    targets.map(({ mark, text, reason = "" }) => [match, mark, text, reason]),
+  );
+  return section(3, "Rules", [...table(["Match", "State", "Backend", "Why"], rows), ...leftOut.map(paragraph)]);
 }
 
 function whatIfBlocks({ heading: title, outcome, reason, effects, podRows, leftOut, notes }: WhatIfView): Block[] {

@@ -4,7 +4,7 @@ import type { RuleView } from "../view/causes.ts";
 import type { Fact } from "../view/heading.ts";
 import { ALL_CHECKED, type ReportView } from "../view/report-view.ts";
 import { shownValues, type TableView } from "../view/rows.ts";
-import { type LinkView, pathView, verdictSentence } from "../view/verdict.ts";
+import { type LinkView, pathView, REFERRERS_HEADING, referrersView, verdictSentence } from "../view/verdict.ts";
 import {
   type Block,
   bullets,
@@ -26,7 +26,12 @@ export function factList(facts: readonly Fact[]): Block[] {
 }
 
 export function verdictBlocks(verdict: ServiceVerdict): Block[] {
-  return [paragraph([strong(verdictSentence(verdict))]), ...linkBlocks("Link", pathView(verdict, false))];
+  const referrers = referrersView(verdict, false);
+  return [
+    paragraph([strong(verdictSentence(verdict))]),
+    ...linkBlocks("Link", pathView(verdict, false)),
+    ...(referrers.length > 0 ? [paragraph(REFERRERS_HEADING), ...bullets(referrers)] : []),
+  ];
 }
 
 /** The links of a verdict or the hops of a trace as a table, and then what is wrong at them. */

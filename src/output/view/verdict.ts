@@ -1,4 +1,5 @@
 import type { Link, LinkID, LinkProblem, ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import { listed, listedInFull } from "../../util/words.ts";
 import { manifestText } from "../formats/yaml.ts";
 import { objectName, sentence, truncated } from "./wording.ts";
 
@@ -21,6 +22,9 @@ const TITLES: Record<LinkID, string> = {
 };
 
 const MAX_PROBLEMS = 3;
+const MAX_REFERRERS = 5;
+
+export const REFERRERS_HEADING = "What leads to it:";
 
 export interface LinkView {
   readonly mark: string;
@@ -71,4 +75,15 @@ function problemView({ because, details = [], fix, manifest, commands }: LinkPro
   const reason = because === headline ? [] : [sentence(because)];
   const sentences = [...reason, ...details, ...(fix === undefined ? [] : [`Fix: ${fix}`])];
   return { sentences, manifest: manifest && manifestText(manifest), commands };
+}
+
+/** One line for each thing that leads to the Service. There is none only if no list of them was unread. */
+export function referrersView({ referrers, referrersGap }: ServiceVerdict, isWide: boolean): string[] {
+  const { shown, leftOut } = truncated(referrers, isWide ? Infinity : MAX_REFERRERS);
+  const lines = shown.map(({ object, port, matches }) => {
+    const ways = (isWide ? listedInFull : listed)(matches);
+    return `${objectName(object)}${ways && `: ${ways}`}${port === undefined ? "" : ` -> port ${port}`}`;
+  });
+  const unread = referrersGap ? [`not all is known, as ${referrersGap.reason}`] : [];
+  return [...lines, ...leftOut.map((line) => line.trim()), ...unread];
 }

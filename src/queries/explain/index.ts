@@ -4,6 +4,7 @@ import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts
 import type { Input } from "../../inputs/input.ts";
 import { podsOfNamedNodes } from "../../inputs/pods.ts";
 import { POLICIES_OF_PODS } from "../../inputs/policies.ts";
+import { SERVICES_OF_PROXIES } from "../../inputs/proxy-services.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";
 import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";
@@ -20,11 +21,13 @@ import { Service } from "../../resources/core/service.ts";
 import { INSPECTED_RESOURCES } from "../../resources/index.ts";
 import { objectKey } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
+import { AnyRoute, ROUTE_KINDS } from "../../resources/routes/index.ts";
 import { usualRules } from "../../rules/index.ts";
 import { VERDICT_INPUTS, verdictOn } from "../verdict.ts";
 import { backendsOf } from "./backends.ts";
 import { nodeSteps } from "./node.ts";
 import { podSteps } from "./pod.ts";
+import { routeParts } from "./route.ts";
 import { notExaminedBy, serviceSteps } from "./service.ts";
 import { unlessRedacted } from "./steps.ts";
 import type { Explanation, Step } from "./types.ts";
@@ -32,7 +35,7 @@ import { whatIf } from "./what-if/index.ts";
 import type { Proposal } from "./what-if/types.ts";
 
 export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> {
-  /** One of the kinds that have a command of their own. */
+  /** Pods, nodes, Services, or one kind of route. */
   readonly resource: Resource;
   readonly name: string;
   /** If absent, the object is looked for in every namespace. */
@@ -40,7 +43,7 @@ export interface ExplainOptions extends Omit<InspectOptions, "scope" | "rules"> 
   readonly proposal?: Proposal;
 }
 
-/** Runs the rules on one object, and tells how Kubernetes comes to its addresses. */
+/** Runs the rules on one object, and tells how Kubernetes comes to its addresses, or who serves it. */
 export async function explain(source: Source, options: ExplainOptions): Promise<Explanation> {
   const scope = await scopeOfSubject(source, options);
   const inspection = await inspectSubject(source, scope, options);
@@ -74,6 +77,12 @@ async function inspectSubject(source: Source, scope: Scope, options: ExplainOpti
     inspect(source, { ...options, scope, alsoReads, rules: rules.filter((rule) => rule.subject === resource) });
   if (resource === Pod) return inspectAlone([servicesOfNamespace, ...POLICIES_OF_PODS]);
   if (resource === Node) return inspectAlone(proposal ? [podsOfNamedNodes] : []);
+  if (ROUTE_KINDS.some((kind) => kind === resource)) {
+    // It is read first by itself, so that a mistyped name does not cost the lists of all routes.
+    const route = await readAlone(resource, scope, source, options);
+    const ofRoutes = rules.filter(({ id }) => id.startsWith("route-"));
+    return inspect(source, { ...options, scope: onlyRoute(route), alsoReads: SERVICES_OF_PROXIES, rules: ofRoutes });
+  }
 
   // The Service is read first by itself, so that a mistyped name does not cost a list of all pods.
   const service = await readAlone(Service, scope, source, options);
@@ -110,6 +119,13 @@ function explainSubject(
     const node = requireOne(Node, scope, cluster, origin);
     return { ...answer(node, nodeSteps(node, inspection)), whatIf: proposal && whatIf(node, proposal, cluster) };
   }
+  const routeKind = ROUTE_KINDS.find((kind) => kind === resource);
+  if (routeKind) {
+    const route = requireOne(routeKind, scope, cluster, origin);
+    // The report would count it as a "route or webhook".
+    const counted = { ...report, inspected: { [routeKind.key]: 1 } };
+    return { ...answer(route, []), ...routeParts(route, cluster), report: counted };
+  }
   const service = requireOne(Service, scope, cluster, origin);
   const verdict = verdictOn(service, cluster, kubectlFlags);
   const canListBackends = hasBackends(service) && !selectedPodsGap(service, cluster);
@@ -132,6 +148,12 @@ function requireOne<T extends SlimObject>(resource: Resource<T>, scope: Scope, c
   if (!one) throw notFound(resource, namedObjects(resource, scope), origin);
   if (found.length === 1) return one;
   throw new SeveralFound(resource, one.name, found.toSorted(compareObjects));
+}
+
+/** The rules report on all kinds of route, and one of another kind can have the same name. */
+function onlyRoute(route: SlimObject): Scope {
+  const { name, namespace } = route;
+  return { resources: [AnyRoute], names: [name], namespace, picks: (object) => objectKey(object) === objectKey(route) };
 }
 
 /** The Service, the pods that it selects, and their nodes. */

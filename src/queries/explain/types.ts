@@ -1,5 +1,6 @@
 import type { Finding, ObjectRef, Report } from "../../model/report.ts";
-import type { ServiceVerdict } from "../../model/verdict.ts";
+import type { ServiceVerdict, ServingState } from "../../model/verdict.ts";
+import type { Redirect } from "../../resources/routes/gateway-route.ts";
 import type { Answer, Certainty } from "../answers.ts";
 
 /** One line of an explanation: either an input, or a result that Kubernetes computes from the steps before it. */
@@ -43,6 +44,28 @@ export interface BackendFinding extends Pick<Finding, "rule" | "severity" | "obj
   readonly bearsOnTraffic: boolean;
 }
 
+/** A rule of an Ingress or a route. */
+export interface RouteRule {
+  /** A request has to meet one of them. */
+  readonly matches: readonly string[];
+  /** The types of its filters. */
+  readonly filters: readonly string[];
+  readonly redirect?: Redirect;
+  readonly backends: readonly RouteBackend[];
+}
+
+export interface RouteBackend {
+  readonly object: ObjectRef;
+  readonly port?: number | string;
+  readonly weight: number;
+  /** How its port fares if no network policy is in the way. One with a weight of 0 is `unused`. */
+  readonly state: ServingState | "unused";
+  /** What is behind the Service, such as "2 of 3 pods ready". */
+  readonly values: readonly string[];
+  /** A clause. Absent if it serves. */
+  readonly because?: string;
+}
+
 export interface TypedAddress {
   readonly type: string;
   readonly address: string;
@@ -77,6 +100,7 @@ export interface Explanation extends Answer {
   readonly verdict?: ServiceVerdict;
   readonly steps: readonly Step[];
   readonly backends?: readonly Backend[];
+  readonly rules?: readonly RouteRule[];
   readonly whatIf?: WhatIf;
   readonly notExamined?: readonly string[];
   readonly report: Report;

@@ -2,7 +2,7 @@ import { CIDRIndex } from "../../address/cidr-index.ts";
 import { parsedIPs, toAddress } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Source, Supplied } from "../../model/source.ts";
+import { distinctGaps, type Gap, type Source, type Supplied } from "../../model/source.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
@@ -19,6 +19,7 @@ import {
 } from "./mentions.ts";
 import { ledgerMentions, networkMentions, reservationMentions } from "./network-mentions.ts";
 import { forwardedTo, onlyWithPorts, undeclaredPorts, withOwnPorts } from "./ports.ts";
+import { isIngressOrGateway, readRoutes, routeMentions, unreadRoutes } from "./routes.ts";
 import { type Hit, hitsByQuery, hitsOf, sightingsOf } from "./sightings.ts";
 import type { Lookup, Lookups, Sighting, Wanted } from "./types.ts";
 
@@ -33,18 +34,27 @@ export async function lookUp(source: Source, options: LookupOptions): Promise<Lo
   const ips = parsedIPs(options.wanted.map(({ query }) => toAddress(query)));
   // Only a list of all pods shows who is in a range.
   const addresses = ips.length === options.wanted.length ? ips : undefined;
-  const surveyed = await survey(source, { ...options, withSlices: true, addresses });
+  const [{ cluster, unread }, routes] = await Promise.all([
+    survey(source, { ...options, withSlices: true, addresses }),
+    readRoutes(source, options.namespace),
+  ]);
   const answer: Answer = { source: source.origin, asOf: source.now() };
-  return findAll(surveyed, options, answer);
+  return findAll({ cluster: cluster.with(routes), unread }, unreadRoutes(routes, source), options, answer);
 }
 
-function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptions, answer: Answer): Lookups {
+function findAll(
+  { cluster, unread }: Survey,
+  routeGaps: readonly Gap[],
+  { wanted, namespace }: LookupOptions,
+  answer: Answer,
+): Lookups {
   const mentions = mentionsIn(cluster, namespace);
   const hasRedacted = Object.values(mentions).some((some) => some.some(isPartlyRedacted));
   const allUnread = hasRedacted ? [...unread, REDACTED] : unread;
 
   const index = new CIDRIndex(wanted);
   const current = hitsByQuery(mentions.current, index);
+  const routes = hitsByQuery(mentions.routes, index);
   const former = hitsByQuery(mentions.former, index);
   const allocations = hitsByQuery(mentions.allocations, index);
   const endpoints = hitsByQuery(mentions.endpoints, index);
@@ -57,9 +67,16 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
   const lookups = wanted.map((one): Lookup => {
     const { query, cidr, ports } = one;
     const sighted = (hits: Iterable<Hit> = []): Sighting[] => sightingsOf(hits, cluster);
-    const holders = withPorts(sighted(current.get(query)), one, namespace, cluster);
+    const holders = withPorts(
+      sighted([...(current.get(query) ?? []), ...(routes.get(query) ?? [])]),
+      one,
+      namespace,
+      cluster,
+    );
     // A port that nobody declares may be that of a client, and then any of the holders could be meant.
-    const isNarrowed = !one.isBare && undeclaredPorts(ports, holders).length === 0;
+    // The ports of an Ingress or a Gateway do not show which pod or Service is behind them.
+    const owners = holders.filter(({ object }) => !isIngressOrGateway(object));
+    const isNarrowed = !one.isBare && undeclaredPorts(ports, owners.length > 0 ? owners : holders).length === 0;
     const leadsToPort = ({ mention }: Hit): boolean => ports.some((port) => mention.endpointPorts?.includes(port));
 
     // An IPAddress object is only worth showing if no Service was found with its address.
@@ -72,6 +89,9 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
     const notes = allNotes.filter((note) => ranges.length === 0 || ranges.some(({ because }) => because === note));
     // A record that could not be read may hold the address.
     const unreadPlans = holders.length > 0 ? [] : gaps.filter((note) => !notes.includes(note));
+    // Once a single address has a holder, the Ingresses and Gateways that may not be listed would only add to the answer.
+    const isAnswered = holders.length > 0 && !query.includes("/");
+    const spared = routeGaps.filter(({ code }) => isAnswered && code === "forbidden");
     return {
       ...answer,
       query,
@@ -81,17 +101,21 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
       formerHolders: sighted(former.get(query)),
       endpoints: withoutRepeats(sighted(endpoints.get(query)?.filter((hit) => !isNarrowed || leadsToPort(hit)))),
       ranges,
-      unread: allUnread,
-      notes: [...notes, ...unreadPlans],
+      unread: distinctGaps([...allUnread, ...routeGaps.filter((gap) => !spared.includes(gap))]),
+      notes: [
+        ...notes,
+        ...unreadPlans,
+        ...spared.slice(0, 1).map(({ reason }) => `an Ingress or a Gateway may have the address too, but ${reason}`),
+      ],
     };
   });
-  return { ...answer, lookups, unread: allUnread };
+  return { ...answer, lookups, unread: distinctGaps([...allUnread, ...lookups.flatMap((lookup) => lookup.unread)]) };
 }
 
 function mentionsIn(
   cluster: Snapshot,
   namespace: string | undefined,
-): Record<"current" | "former" | "allocations" | "endpoints", Mention[]> {
+): Record<"current" | "routes" | "former" | "allocations" | "endpoints", Mention[]> {
   const podMentions = (pods: readonly Pod[]): Mention[] => pods.map((pod) => podMention(pod, cluster));
   const unfinishedPods = cluster.all(Pod).filter((pod) => !isFinished(pod));
   const current = [
@@ -102,6 +126,7 @@ function mentionsIn(
   ];
   return {
     current: inNamespace(current, namespace),
+    routes: inNamespace(routeMentions(cluster), namespace),
     former: inNamespace(podMentions(cluster.all(Pod).filter(isFinished)), namespace),
     allocations: inNamespace(allocationMentions(cluster, namespace), namespace),
     endpoints: inNamespace(endpointMentions(cluster), namespace),

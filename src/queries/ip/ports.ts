@@ -7,6 +7,7 @@ import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { indexBy, unique } from "../../util/collections.ts";
 import type { Mention } from "./mentions.ts";
+import { isIngressOrGateway, routePorts } from "./routes.ts";
 import type { PortUse, Sighting } from "./types.ts";
 
 type Ports = ReadonlySet<number>;
@@ -18,12 +19,16 @@ const podsWithHostPortsByNode = oncePerSnapshot((cluster) =>
   }),
 );
 
-/** Adds to a pod or a Service those of the ports that it declares. */
+/** Adds to a holder those of the ports that it declares. */
 export function withOwnPorts(holder: Sighting, ports: Ports, cluster: Snapshot): Sighting {
   const { kind, name, namespace } = holder.object;
   const pod = kind === Pod.kind ? cluster.get(Pod, name, namespace) : undefined;
   const service = kind === Service.kind ? cluster.get(Service, name, namespace) : undefined;
-  const uses = [...(pod?.ports.declared.map(containerPort) ?? []), ...(service?.ports.map(servicePort) ?? [])];
+  const uses = [
+    ...(pod?.ports.declared.map(containerPort) ?? []),
+    ...(service?.ports.map(servicePort) ?? []),
+    ...routePorts(holder.object, cluster),
+  ];
   return { ...holder, ports: uses.filter(({ port }) => ports.has(port)) };
 }
 
@@ -79,8 +84,9 @@ export function undeclaredPorts(ports: readonly number[], holders: readonly Sigh
   return ports.filter((port) => !declared.has(port));
 }
 
-/** Leaves out the pods and Services that share the address, but have none of the ports. */
+/** Leaves out the pods, Services, Ingresses and Gateways that share the address, but have none of the ports. */
 export function onlyWithPorts(holders: readonly Sighting[]): Sighting[] {
-  const canShare = ({ object: { kind } }: Sighting): boolean => kind === Pod.kind || kind === Service.kind;
+  const canShare = ({ object }: Sighting): boolean =>
+    object.kind === Pod.kind || object.kind === Service.kind || isIngressOrGateway(object);
   return holders.filter((holder) => !canShare(holder) || (holder.ports ?? []).length > 0);
 }

@@ -4,6 +4,7 @@ import { compareObjects, refTo } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { indexBy } from "../../util/collections.ts";
 import type { Mention } from "./mentions.ts";
+import { isIngressOrGateway } from "./routes.ts";
 import { circumstancesOf } from "./tenure.ts";
 import type { Sighting, Wanted } from "./types.ts";
 
@@ -25,10 +26,11 @@ export function* hitsOf(mentions: readonly Mention[]): Generator<Hit> {
   }
 }
 
-/** In numeric order. */
+/** In numeric order. Many Ingresses can share an address, so they come after its other holders. */
 export function sightingsOf(hits: Iterable<Hit>, cluster: Snapshot): Sighting[] {
+  const rank = ({ mention }: Hit): number => Number(isIngressOrGateway(mention.object));
   const sorted = [...hits].sort(
-    (a, b) => Number(a.value - b.value) || compareObjects(a.mention.object, b.mention.object),
+    (a, b) => Number(a.value - b.value) || rank(a) - rank(b) || compareObjects(a.mention.object, b.mention.object),
   );
   return sorted.map(({ mention, ip }) => {
     const { object, role, detail, state, ports } = mention;

@@ -4,6 +4,7 @@ import { listed, quoted } from "../../../util/words.ts";
 import { columnLines } from "../../terminal/columns.ts";
 import { paragraph, type Terminal } from "../../terminal/text.ts";
 import { objectName, rangeName, truncated } from "../../view/wording.ts";
+import { withoutRepeatedRoutes } from "./shared-addresses.ts";
 import { MAX_ROWS, sightingTable } from "./table.ts";
 import { portText, tenureText } from "./words.ts";
 
@@ -11,7 +12,8 @@ const INDENT = "  ";
 
 /** All that is known of one address or range, as blocks of lines. */
 export function lookupBlocks(lookup: Lookup, isWide: boolean, terminal: Terminal): string[][] {
-  const { query, namespace, holders, formerHolders, endpoints, ranges, unread } = lookup;
+  const { query, namespace, formerHolders, endpoints, ranges, unread } = lookup;
+  const holders = isWide ? lookup.holders : withoutRepeatedRoutes(lookup.holders);
   const isRange = query.includes("/");
   const block = <T>(heading: string, items: readonly T[], linesOf: (shown: T[]) => string[]): string[] => {
     const { shown, leftOut } = truncated(items, isWide ? Infinity : MAX_ROWS);

@@ -6,6 +6,7 @@ import { asciiCell } from "../../terminal/escape.ts";
 import { type Cells, grid, gridWidth } from "../../terminal/grid.ts";
 import { paragraph, type Terminal } from "../../terminal/text.ts";
 import { objectName, truncated } from "../../view/wording.ts";
+import { withoutRepeatedRoutes } from "./shared-addresses.ts";
 import { portText } from "./words.ts";
 
 export const MAX_ROWS = 15;
@@ -23,7 +24,10 @@ const SECOND_LINE_INDENT = 4;
 export function holderTable(lookups: readonly Lookup[], isWide: boolean, terminal: Terminal): string[] {
   const rows = lookups.flatMap(({ query, holders, formerHolders }): Row[] => {
     const sightings = [...holders, ...formerHolders];
-    const { shown, leftOut } = truncated(isWide ? sightings : withoutHostPods(sightings), isWide ? Infinity : MAX_ROWS);
+    const { shown, leftOut } = truncated(
+      isWide ? sightings : withoutRepeatedRoutes(withoutHostPods(sightings)),
+      isWide ? Infinity : MAX_ROWS,
+    );
     return [...shown.map(rowOf), ...leftOut.map((line) => ({ ADDRESS: query, HOLDER: line }))];
   });
   return tableLines(rows, terminal);

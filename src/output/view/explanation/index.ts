@@ -9,6 +9,7 @@ import { type Detail, reportView, type ReportView } from "../report-view.ts";
 import { summarySentence } from "../summary.ts";
 import { objectName, sentence, truncated, valueList } from "../wording.ts";
 import { backendsView, type BackendsView } from "./backends.ts";
+import { rulesView, type RulesView } from "./rules.ts";
 import { whatIfView, type WhatIfView } from "./what-if.ts";
 
 const MAX_VALUES = 8;
@@ -22,6 +23,7 @@ export const UNRELATED_HEADING = "No bearing on this Service's traffic (the othe
 export interface ExplanationView {
   readonly backends?: BackendsView;
   readonly steps: readonly StepView[];
+  readonly rules?: RulesView;
   /** The findings that could affect the object. */
   readonly findings: ReportView;
   /** One line for each rule of the other findings. They are only named, last, so that none poses as the cause. */
@@ -41,7 +43,7 @@ export interface StepView {
 }
 
 export function explanationView(explanation: Explanation, detail: Detail): ExplanationView {
-  const { verdict, steps, backends = [], whatIf, notExamined } = explanation;
+  const { object, verdict, steps, rules, backends = [], whatIf, notExamined } = explanation;
   const isWide = detail === "new-findings";
   const maxRows = isWide ? Infinity : MAX_ROWS;
   const report = { ...explanation.report, verdicts: verdict ? [verdict] : [] };
@@ -51,6 +53,7 @@ export function explanationView(explanation: Explanation, detail: Detail): Expla
   return {
     backends: backends.length > 0 ? backendsView(backends, maxRows) : undefined,
     steps: shownSteps.map((step) => stepView(step, isWide ? Infinity : MAX_VALUES)),
+    rules: rules && rulesView(rules, object, maxRows),
     findings: { ...reportView({ ...report, findings: related }, detail), summary: summarySentence(report) },
     unrelated: groupByRule([...unrelated]).map((group) => {
       const names = group.map(({ object }) => objectName(object));
