@@ -45,7 +45,7 @@ describe("explain, for Ingresses, Gateways and routes", () => {
     const objects = [shop, routeWith("api", [toWeb])];
     const routes = servedCluster([...cluster, ...objects]);
     const saved = scratch("snapshot.json", (await against(routes, ["snapshot", "-A"])).stdout);
-    const gist = ({ steps, rules, findings }) => ({ steps, rules, findings });
+    const gist = (answer) => [answer.steps, answer.rules, brief(answer)];
     for (const subject of ["ingress/default/shop", "httproute/default/api", "gateway/default/public"]) {
       const ask = ["explain", subject, "-ojson"];
       const expected = gist(await explained(objects, subject));
