@@ -26,7 +26,7 @@ describe("completion", () => {
     "rules pod-host": "pod-host-ip pod-host-network-ip pod-host-port-clash pod-hosts-file :4",
     "rules pod-host-ip ": ":4",
     "all ": ":4",
-    "explain ": "pod node service :4",
+    "explain ": "pod node service ingress httproute grpcroute tlsroute tcproute udproute gateway route :4",
     "preflight ": ":0",
     "ip ": ":4",
     "snapshot -o ": "json yaml :4",
