@@ -2,7 +2,7 @@ import { CIDRIndex } from "../../address/cidr-index.ts";
 import { parsedIPs, toAddress } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { distinctGaps, type Gap, type Source, type Supplied } from "../../model/source.ts";
+import { distinctGaps, type Source, type Supplied } from "../../model/source.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
@@ -39,15 +39,11 @@ export async function lookUp(source: Source, options: LookupOptions): Promise<Lo
     readRoutes(source, options.namespace),
   ]);
   const answer: Answer = { source: source.origin, asOf: source.now() };
-  return findAll({ cluster: cluster.with(routes), unread }, unreadRoutes(routes, source), options, answer);
+  const gaps = distinctGaps([...unread, ...unreadRoutes(routes, source)]);
+  return findAll({ cluster: cluster.with(routes), unread: gaps }, options, answer);
 }
 
-function findAll(
-  { cluster, unread }: Survey,
-  routeGaps: readonly Gap[],
-  { wanted, namespace }: LookupOptions,
-  answer: Answer,
-): Lookups {
+function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptions, answer: Answer): Lookups {
   const mentions = mentionsIn(cluster, namespace);
   const hasRedacted = Object.values(mentions).some((some) => some.some(isPartlyRedacted));
   const allUnread = hasRedacted ? [...unread, REDACTED] : unread;
@@ -89,9 +85,6 @@ function findAll(
     const notes = allNotes.filter((note) => ranges.length === 0 || ranges.some(({ because }) => because === note));
     // A record that could not be read may hold the address.
     const unreadPlans = holders.length > 0 ? [] : gaps.filter((note) => !notes.includes(note));
-    // Once a single address has a holder, the Ingresses and Gateways that may not be listed would only add to the answer.
-    const isAnswered = holders.length > 0 && !query.includes("/");
-    const spared = routeGaps.filter(({ code }) => isAnswered && code === "forbidden");
     return {
       ...answer,
       query,
@@ -101,15 +94,11 @@ function findAll(
       formerHolders: sighted(former.get(query)),
       endpoints: withoutRepeats(sighted(endpoints.get(query)?.filter((hit) => !isNarrowed || leadsToPort(hit)))),
       ranges,
-      unread: distinctGaps([...allUnread, ...routeGaps.filter((gap) => !spared.includes(gap))]),
-      notes: [
-        ...notes,
-        ...unreadPlans,
-        ...spared.slice(0, 1).map(({ reason }) => `an Ingress or a Gateway may have the address too, but ${reason}`),
-      ],
+      unread: allUnread,
+      notes: [...notes, ...unreadPlans],
     };
   });
-  return { ...answer, lookups, unread: distinctGaps([...allUnread, ...lookups.flatMap((lookup) => lookup.unread)]) };
+  return { ...answer, lookups, unread: allUnread };
 }
 
 function mentionsIn(

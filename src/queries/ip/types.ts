@@ -65,6 +65,6 @@ export interface Lookup extends Answer {
 /** What one cluster says of all that was wanted. */
 export interface Lookups extends Answer {
   readonly lookups: readonly Lookup[];
-  /** Each lookup repeats what bears on it, as it is a document of its own. */
+  /** Each lookup repeats this, as it is a document of its own. */
   readonly unread: readonly Gap[];
 }

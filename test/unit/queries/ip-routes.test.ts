@@ -58,11 +58,8 @@ describe("ip, for the addresses of Ingresses and Gateways", () => {
     assert.equal((await holdersOf(objects, PROXY_IP)).length, 3002);
   });
 
-  it("is partial without the Ingresses only if no holder was found", async () => {
+  it("is partial if the Ingresses may not be read", async () => {
     const routes = { ...servedCluster(application), "/apis/networking.k8s.io/v1/ingresses": forbidden };
-    const held = await against(routes, ["ip", "10.96.0.5"]);
-    assert.equal(held.code, 0);
-    assert.match(held.stdout, /an Ingress or a Gateway may have the address too/i);
     const unheld = await against(routes, ["ip", "198.51.100.7"]);
     assert.equal(unheld.code, 3);
     assert.match(unheld.stdout, /Nothing that was read holds/);
