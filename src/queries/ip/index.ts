@@ -2,7 +2,7 @@ import { CIDRIndex } from "../../address/cidr-index.ts";
 import { parsedIPs, toAddress } from "../../address/ip.ts";
 import { REDACTED } from "../../facts/redaction.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Source, Supplied } from "../../model/source.ts";
+import { distinctGaps, type Source, type Supplied } from "../../model/source.ts";
 import { isFinished, Pod } from "../../resources/core/pod.ts";
 import { isRedacted } from "../../resources/redacted.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
@@ -19,6 +19,7 @@ import {
 } from "./mentions.ts";
 import { ledgerMentions, networkMentions, reservationMentions } from "./network-mentions.ts";
 import { forwardedTo, onlyWithPorts, undeclaredPorts, withOwnPorts } from "./ports.ts";
+import { isIngressOrGateway, readRoutes, routeMentions, unreadRoutes } from "./routes.ts";
 import { type Hit, hitsByQuery, hitsOf, sightingsOf } from "./sightings.ts";
 import type { Lookup, Lookups, Sighting, Wanted } from "./types.ts";
 
@@ -33,9 +34,13 @@ export async function lookUp(source: Source, options: LookupOptions): Promise<Lo
   const ips = parsedIPs(options.wanted.map(({ query }) => toAddress(query)));
   // Only a list of all pods shows who is in a range.
   const addresses = ips.length === options.wanted.length ? ips : undefined;
-  const surveyed = await survey(source, { ...options, withSlices: true, addresses });
+  const [{ cluster, unread }, routes] = await Promise.all([
+    survey(source, { ...options, withSlices: true, addresses }),
+    readRoutes(source, options.namespace),
+  ]);
   const answer: Answer = { source: source.origin, asOf: source.now() };
-  return findAll(surveyed, options, answer);
+  const gaps = distinctGaps([...unread, ...unreadRoutes(routes, source)]);
+  return findAll({ cluster: cluster.with(routes), unread: gaps }, options, answer);
 }
 
 function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptions, answer: Answer): Lookups {
@@ -45,6 +50,7 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
 
   const index = new CIDRIndex(wanted);
   const current = hitsByQuery(mentions.current, index);
+  const routes = hitsByQuery(mentions.routes, index);
   const former = hitsByQuery(mentions.former, index);
   const allocations = hitsByQuery(mentions.allocations, index);
   const endpoints = hitsByQuery(mentions.endpoints, index);
@@ -57,9 +63,16 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
   const lookups = wanted.map((one): Lookup => {
     const { query, cidr, ports } = one;
     const sighted = (hits: Iterable<Hit> = []): Sighting[] => sightingsOf(hits, cluster);
-    const holders = withPorts(sighted(current.get(query)), one, namespace, cluster);
+    const holders = withPorts(
+      sighted([...(current.get(query) ?? []), ...(routes.get(query) ?? [])]),
+      one,
+      namespace,
+      cluster,
+    );
     // A port that nobody declares may be that of a client, and then any of the holders could be meant.
-    const isNarrowed = !one.isBare && undeclaredPorts(ports, holders).length === 0;
+    // The ports of an Ingress or a Gateway do not show which pod or Service is behind them.
+    const owners = holders.filter(({ object }) => !isIngressOrGateway(object));
+    const isNarrowed = !one.isBare && undeclaredPorts(ports, owners.length > 0 ? owners : holders).length === 0;
     const leadsToPort = ({ mention }: Hit): boolean => ports.some((port) => mention.endpointPorts?.includes(port));
 
     // An IPAddress object is only worth showing if no Service was found with its address.
@@ -91,7 +104,7 @@ function findAll({ cluster, unread }: Survey, { wanted, namespace }: LookupOptio
 function mentionsIn(
   cluster: Snapshot,
   namespace: string | undefined,
-): Record<"current" | "former" | "allocations" | "endpoints", Mention[]> {
+): Record<"current" | "routes" | "former" | "allocations" | "endpoints", Mention[]> {
   const podMentions = (pods: readonly Pod[]): Mention[] => pods.map((pod) => podMention(pod, cluster));
   const unfinishedPods = cluster.all(Pod).filter((pod) => !isFinished(pod));
   const current = [
@@ -102,6 +115,7 @@ function mentionsIn(
   ];
   return {
     current: inNamespace(current, namespace),
+    routes: inNamespace(routeMentions(cluster), namespace),
     former: inNamespace(podMentions(cluster.all(Pod).filter(isFinished)), namespace),
     allocations: inNamespace(allocationMentions(cluster, namespace), namespace),
     endpoints: inNamespace(endpointMentions(cluster), namespace),
