@@ -10,7 +10,7 @@ import { qualifiedName } from "../../resources/reference.ts";
 import { asFarAsProven, type Fault, type Unknown } from "../fault.ts";
 import { faultOnTheWay } from "../follow.ts";
 import { whyNoBackend } from "../service/no-backend.ts";
-import { resolveBackend } from "./backend.ts";
+import { resolveBackend, type Resolved } from "./backend.ts";
 
 export interface Failing {
   readonly service: Service;
@@ -36,17 +36,20 @@ const faultsByPort = oncePerObject<Service, Map<ServicePort, Fault | undefined>>
 
 function whyPortFails(service: Service, port: ServicePort, cluster: Snapshot): Fault | undefined {
   let first: Fault | undefined;
-  const isBlocked = (found: Fault | Unknown | undefined): boolean => {
-    const fault = found && asFarAsProven(found, cluster);
-    if (fault?.effect === "blocks") first ??= fault;
-    return fault?.effect === "blocks";
-  };
-  const fails = knownForwardings(service, cluster)
-    .filter((forwarding) => forwarding.port === port)
-    .every((forwarding) =>
-      forwarding.targets.length === 0
-        ? isBlocked(whyNoBackend(forwarding, service, cluster))
-        : forwarding.targets.every((target) => isBlocked(faultOnTheWay({ service, forwarding, target }, cluster))),
-    );
-  return fails ? first : undefined;
+  for (const fault of outcomesAt({ service, ports: [port] }, cluster)) {
+    if (fault?.effect !== "blocks") return undefined;
+    first ??= fault;
+  }
+  return first;
+}
+
+/** For each way from these ports to a pod, its fault, or undefined if it has none. A sweep stops at the first sound one. */
+export function* outcomesAt({ service, ports }: Resolved, cluster: Snapshot): Generator<Fault | Unknown | undefined> {
+  for (const forwarding of knownForwardings(service, cluster).filter(({ port }) => port && ports.includes(port))) {
+    if (forwarding.targets.length === 0) yield asFarAsProven(whyNoBackend(forwarding, service, cluster), cluster);
+    for (const target of forwarding.targets) {
+      const fault = faultOnTheWay({ service, forwarding, target }, cluster);
+      yield fault && asFarAsProven(fault, cluster);
+    }
+  }
 }

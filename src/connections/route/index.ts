@@ -2,7 +2,7 @@
 import { holdsIP, type IP, isPrivate, parseIP } from "../../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { socketsOf } from "../../facts/routes/attachment.ts";
-import { entriesOf, entriesServing, type Entry, hostsOf, WEB_PORTS } from "../../facts/routes/entries.ts";
+import { entriesOf, entriesServing, type Entry, hostsOf, runsInCloud, WEB_PORTS } from "../../facts/routes/entries.ts";
 import { routeObjects } from "../../facts/routes/objects.ts";
 import { isProxy } from "../../facts/routes/proxies.ts";
 import { listenersAt, routesAt } from "../../facts/routes/tables.ts";
@@ -177,12 +177,13 @@ function hasOtherDoor(number: number, cluster: Snapshot): boolean {
 }
 
 /** A load balancer of one Ingress, or a Gateway for some hosts, gets no request for another host. */
-function isSharedProxy({ product, gateways, ingresses }: Entry, cluster: Snapshot): boolean {
+function isSharedProxy(entry: Entry, cluster: Snapshot): boolean {
+  const { product, gateways, ingresses } = entry;
   if (product === "gateway")
     return flatMap(gateways, (each) => socketsOf(each, cluster)).some(
       ({ listener }) => listener.hostname === undefined,
     );
-  return (product !== "alb" && product !== "gce") || ingresses.some(({ hosts }) => hosts.length === 0);
+  return !runsInCloud(entry) || ingresses.some(({ hosts }) => hosts.length === 0);
 }
 
 /** A route that no proxy serves is why a request for its host gets nowhere. */

@@ -3,7 +3,7 @@ import { kubectl } from "../../advice/kubectl.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
 import { currently, isGatewayRoute, socketsOf } from "../../facts/routes/attachment.ts";
 import { claimsOn } from "../../facts/routes/controllers.ts";
-import type { Entry } from "../../facts/routes/entries.ts";
+import { type Entry, runsInCloud } from "../../facts/routes/entries.ts";
 import { hasOwnKinds } from "../../facts/routes/proxies.ts";
 import { listenerFor, listenersAt } from "../../facts/routes/tables.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -40,8 +40,7 @@ export interface Dialler {
 /** The pods that run the proxy or, if none is known, whoever does. */
 export function proxiesAsClients(entry: Entry, pods: readonly Pod[], cluster: Snapshot): Client[] {
   if (pods.length > 0) return pods.map((pod) => ({ pod, node: nodeOf(pod, cluster) }));
-  const isInCloud = entry.product === "alb" || entry.product === "gce";
-  return [isInCloud ? { isOutside: true, place: "load balancer" } : { place: "proxy" }];
+  return [runsInCloud(entry) ? { isOutside: true, place: "load balancer" } : { place: "proxy" }];
 }
 
 /** For a request that goes no further than the hop `route`. */

@@ -53,6 +53,10 @@ export interface Entry extends DataPlane {
   readonly addresses: readonly string[];
 }
 
+export function runsInCloud({ product }: Entry): boolean {
+  return product === "alb" || product === "gce";
+}
+
 const NOTHING = { ingresses: [], gateways: [], openShiftRoutes: [] };
 
 export const entriesOf = oncePerSnapshot((cluster): Entry[] => {

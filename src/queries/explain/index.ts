@@ -4,7 +4,7 @@ import { selectedPods, selectedPodsGap } from "../../facts/services/selection.ts
 import type { Input } from "../../inputs/input.ts";
 import { podsOfNamedNodes } from "../../inputs/pods.ts";
 import { POLICIES_OF_PODS } from "../../inputs/policies.ts";
-import { SERVICES_OF_PROXIES } from "../../inputs/proxy-services.ts";
+import { SERVICES_OF_PROXIES } from "../../inputs/route-rules.ts";
 import { servicesOfNamespace } from "../../inputs/services.ts";
 import { collect } from "../../inspect/collect/index.ts";
 import { inspect, type Inspection, type InspectOptions } from "../../inspect/inspect.ts";

@@ -1,8 +1,7 @@
 // The rules of an Ingress or a route, and how each of their backends is.
 import { asFarAsProven, type Fault, type Unknown } from "../../connections/fault.ts";
-import { faultOnTheWay } from "../../connections/follow.ts";
 import { resolveBackend, type Resolved } from "../../connections/route/backend.ts";
-import { whyNoBackend } from "../../connections/service/no-backend.ts";
+import { outcomesAt } from "../../connections/route/failing.ts";
 import { portMeaningOf } from "../../facts/routes/backends.ts";
 import { forwardingsOf } from "../../facts/services/forwarding.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -58,15 +57,8 @@ function healthOfService({ service, ports }: Resolved, cluster: Snapshot): Healt
     );
   const forwardings = forwardingsOf(service, cluster);
   if ("code" in forwardings) return unjudged(forwardings.reason);
-  const outcomes = forwardings
-    .filter(({ port }) => port && ports.includes(port))
-    .flatMap((forwarding) =>
-      forwarding.targets.length === 0
-        ? [whyNoBackend(forwarding, service, cluster)]
-        : forwarding.targets.map((target) => faultOnTheWay({ service, forwarding, target }, cluster)),
-    );
-  const faults = present(outcomes).map((fault) => asFarAsProven(fault, cluster));
-  return { ...summedUp(faults, outcomes.length), values: backendTexts(service, cluster) };
+  const outcomes = [...outcomesAt({ service, ports }, cluster)];
+  return { ...summedUp(present(outcomes), outcomes.length), values: backendTexts(service, cluster) };
 }
 
 /** Of `total` ways to a pod, each has one fault at most. */

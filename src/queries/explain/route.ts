@@ -14,9 +14,8 @@ import {
   socketsOf,
 } from "../../facts/routes/attachment.ts";
 import { claimsOn } from "../../facts/routes/controllers.ts";
-import { entriesServing, type Entry } from "../../facts/routes/entries.ts";
+import { entriesServing, type Entry, runsInCloud } from "../../facts/routes/entries.ts";
 import { routeDetails } from "../../inputs/details.ts";
-import { runsInCloud } from "../../inputs/proxy-services.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { clusterIPs } from "../../replay/apiserver/service-families.ts";

@@ -325,7 +325,10 @@ describe("a read that fails", function () {
     const result = await against(routes, [...words, "-ojson"]);
     const isSaved = words[0] === "snapshot" && result.code === 0;
     const { stdout } = isSaved ? await cli(["all", "-f", "-", "-ojson"], { stdin: result.stdout }) : result;
-    return { ...result, answer: stdout && JSON.parse(stdout, (key, value) => (key === "asOf" ? undefined : value)) };
+    // What leads to a Service only adds evidence, and its verdict says so if that may not be read.
+    const isLeftOut = (key, value) => key === "asOf" || (key === "referrersUnread" && value.code === "forbidden");
+    const answer = stdout && JSON.parse(stdout, (key, value) => (isLeftOut(key, value) ? undefined : value));
+    return { ...result, answer };
   }
 
   async function withOperands(command, routes) {
