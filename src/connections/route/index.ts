@@ -2,7 +2,7 @@
 import { holdsIP, type IP, isPrivate, parseIP } from "../../address/ip.ts";
 import { oncePerObject, oncePerSnapshot } from "../../facts/fact.ts";
 import { socketsOf } from "../../facts/routes/attachment.ts";
-import { entriesOf, entriesServing, type Entry, hostsOf, WEB_PORTS } from "../../facts/routes/entries.ts";
+import { entriesOf, entriesServing, type Entry, hostsOf, runsInCloud, WEB_PORTS } from "../../facts/routes/entries.ts";
 import { routeObjects } from "../../facts/routes/objects.ts";
 import { isProxy } from "../../facts/routes/proxies.ts";
 import { listenersAt, routesAt } from "../../facts/routes/tables.ts";
@@ -55,7 +55,7 @@ function podsAt({ backends = [] }: Leg): Pod[] {
 /** Whether routes have to be read for it. They do not if it goes straight to an ordinary Service or pod. */
 function mayBeRouted(leg: Leg, { target }: Dial, cluster: Snapshot): boolean {
   const pods = podsAt(leg);
-  if (pods.some(isProxy)) return true;
+  if (pods.some(isProxy) || (leg.client.isOutside && leg.leavesCluster)) return true;
   if (target.type === "host") return !isClusterName(canonicalName(target.host), pods, cluster);
   const { address } = leg;
   const isOfPod = (ip: IP): boolean => pods.some((pod) => !pod.hostNetwork && holdsIP(podAddresses(pod), ip));
@@ -69,7 +69,7 @@ const allClusterIPs = oncePerSnapshot(
 /** Such as `web`, `web.shop`, `web.shop.svc.cluster.local`, or `db-0.db` from within its namespace. */
 function isClusterName(host: string, backends: readonly Pod[], cluster: Snapshot): boolean {
   const [last = "", beforeLast] = host.split(".").reverse();
-  if (beforeLast === undefined) return backends.length > 0;
+  if (beforeLast === undefined) return true;
   if (/\.[^.]+\.(svc|pod)(\.|$)/.test(host) || cluster.get(Service, beforeLast, last)) return true;
   return backends.some(({ namespace }) => cluster.get(Service, last, namespace));
 }
@@ -177,12 +177,13 @@ function hasOtherDoor(number: number, cluster: Snapshot): boolean {
 }
 
 /** A load balancer of one Ingress, or a Gateway for some hosts, gets no request for another host. */
-function isSharedProxy({ product, gateways, ingresses }: Entry, cluster: Snapshot): boolean {
+function isSharedProxy(entry: Entry, cluster: Snapshot): boolean {
+  const { product, gateways, ingresses } = entry;
   if (product === "gateway")
     return flatMap(gateways, (each) => socketsOf(each, cluster)).some(
       ({ listener }) => listener.hostname === undefined,
     );
-  return (product !== "alb" && product !== "gce") || ingresses.some(({ hosts }) => hosts.length === 0);
+  return !runsInCloud(entry) || ingresses.some(({ hosts }) => hosts.length === 0);
 }
 
 /** A route that no proxy serves is why a request for its host gets nowhere. */
