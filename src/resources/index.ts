@@ -35,6 +35,8 @@ import { AnyPool, BareRange } from "./pool.ts";
 import { kindKey, type KindRef } from "./reference.ts";
 import type { Resource } from "./resource.ts";
 import { AnyRoute, ROUTE_EVIDENCE, ROUTE_KINDS } from "./routes/index.ts";
+import { GatewayClass } from "./routes/gateway.ts";
+import { IngressClass } from "./routes/ingress.ts";
 import { WEBHOOK_KINDS } from "./webhooks/index.ts";
 import { WhereaboutsPool, WhereaboutsReservation } from "./whereabouts/pools.ts";
 
@@ -102,6 +104,11 @@ export const INSPECTED_RESOURCES: readonly Resource[] = [Pod, Node, Service];
 /** Whether objects of this kind can stand in the way of a connection. */
 export function isPolicyOrRoute(resource: Resource): boolean {
   return POLICIES_AND_ROUTES.includes(resource);
+}
+
+/** Whether `--complete` says that there is none of this kind, if the files hold none. People save routes without their classes. */
+export function isVouchedForUnlisted(resource: Resource): boolean {
+  return isPolicyOrRoute(resource) && resource !== IngressClass && resource !== GatewayClass;
 }
 
 /** The resource of an object, or of a reference that the plugin made itself. */

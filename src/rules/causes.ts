@@ -256,12 +256,7 @@ export const CAUSATIONS: readonly Causation[] = [
     },
   },
   {
-    causes: [
-      "service-no-ready-backend",
-      "service-selector-unmatched",
-      "service-backend-omitted",
-      "service-target-port",
-    ],
+    causes: ["service-no-ready-backend", "service-selector-unmatched", "service-backend-omitted"],
     hides: ["route-no-ready-backend"],
     on: "the routes that lead to it",
     blames: (object, cluster) =>

@@ -7,10 +7,16 @@ import { type Entry, hostsOf, routesOf } from "../../facts/routes/entries.ts";
 import { routeObjects } from "../../facts/routes/objects.ts";
 import { listenerFor, listenersAt } from "../../facts/routes/tables.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { matchesHost, missesOf } from "../../replay/routes/match.ts";
-import type { Request, Rule } from "../../replay/routes/model.ts";
+import { pathOf } from "../../replay/routes/gateway.ts";
+import { pathMatchOf } from "../../replay/routes/ingress.ts";
+import { matchesHost, matchesPath, missesOf } from "../../replay/routes/match.ts";
+import type { PathMatch, Request, Rule } from "../../replay/routes/model.ts";
 import { takesScheme } from "../../replay/routes/openshift.ts";
+import { OpenShiftRoute } from "../../resources/openshift/route.ts";
 import { qualifiedName } from "../../resources/reference.ts";
+import { isOfResource } from "../../resources/resource.ts";
+import type { GatewayRoute } from "../../resources/routes/gateway-route.ts";
+import { Ingress } from "../../resources/routes/ingress.ts";
 import type { Route } from "../../resources/routes/route.ts";
 import { indexBy, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
@@ -35,22 +41,28 @@ export interface Stray {
 }
 
 /** The routes that were meant for the request, but that this entry does not serve for a fault of theirs. */
-export function straysFor({ host }: Request, entry: Entry | undefined, cluster: Snapshot): Stray[] {
+export function straysFor({ host, path }: Request, entry: Entry | undefined, cluster: Snapshot): Stray[] {
   const withoutHost = entry?.gateways.length
     ? routeObjects(cluster).filter((route) => isGatewayRoute(route) && route.hosts.length === 0)
     : [];
   return [...routesNaming(host, cluster), ...withoutHost].flatMap((route) => {
+    if (!mayHavePath(route, path)) return [];
     const ofEntry = entry && isGatewayRoute(route) ? refusalBy(entry, route, cluster) : undefined;
     const fault = ofEntry ?? (route.hosts.length > 0 ? whyUnserved(route, cluster) : undefined);
     return fault ? { route, fault } : [];
   });
 }
 
-function refusalBy(
-  entry: Entry,
-  route: Parameters<typeof attachmentsOf>[0],
-  cluster: Snapshot,
-): Fault | Unknown | undefined {
+function mayHavePath(route: Route, path: string): boolean {
+  const mayMatch = (match: PathMatch): boolean => matchesPath(match, path) !== false;
+  if (isGatewayRoute(route))
+    return route.rules.length === 0 || route.rules.some(({ matches }) => matches.map(pathOf).some(mayMatch));
+  if (isOfResource(route, OpenShiftRoute)) return path.startsWith(route.path);
+  if (!isOfResource(route, Ingress) || route.defaultBackend || route.paths.length === 0) return true;
+  return route.paths.some((each) => mayMatch(pathMatchOf(each, "unspecified")));
+}
+
+function refusalBy(entry: Entry, route: GatewayRoute, cluster: Snapshot): Fault | Unknown | undefined {
   const own = attachmentsOf(route, cluster).filter(({ parent }) =>
     entry.gateways.some((each) => qualifiedName(each) === qualifiedName(parent)),
   );

@@ -45,6 +45,7 @@ export function whyUnserved(route: Route, cluster: Snapshot): Fault | Unknown | 
 }
 
 function classesText(kind: Resource, cluster: Snapshot): string {
+  if (cluster.gap(kind)) return `the ${kind.plural} were not read`;
   const names = cluster
     .all(kind)
     .map(({ name }) => name)
@@ -56,16 +57,15 @@ function classesText(kind: Resource, cluster: Snapshot): string {
 
 function chooseClass(field: string, named: string | undefined, kind: Resource, cluster: Snapshot): string {
   const names = cluster.all(kind).map(({ name }) => name);
+  if (cluster.gap(kind)) return `Set ${field} to the class of its controller.`;
   const meant = names.length === 1 ? names[0] : nearestWord(named ?? "", names);
   return names.length === 0
     ? `Install a controller, and set ${field} to its class.`
     : `Set ${field} to ${meant ?? "one of those classes"}.`;
 }
 
-function unclaimedIngress(ingress: Ingress, cluster: Snapshot): Fault | Unknown | undefined {
+function unclaimedIngress(ingress: Ingress, cluster: Snapshot): Fault | undefined {
   if (ingress.isMalformed || claimsOn(ingress, cluster).length > 0) return undefined;
-  const unread = whyUnread(IngressClass, undefined, cluster);
-  if (unread) return undecided("addresses", `it is unknown who takes ${objectNames([ingress])}: ${unread.reason}`);
   const { className, classAnnotation, namespace } = ingress;
   const lead = `no controller takes ${objectNames([ingress])}`;
   const named = cluster.get(IngressClass, className ?? "");

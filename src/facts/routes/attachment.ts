@@ -4,11 +4,18 @@ import { allowsKind, allowsNamespace, sharedHosts, type Socket } from "../../rep
 import type { Maybe } from "../../replay/routes/match.ts";
 import { compareAge, qualifiedName } from "../../resources/reference.ts";
 import { GATEWAY_ROUTES, type GatewayRoute, type ParentRef } from "../../resources/routes/gateway-route.ts";
-import { type AllowedNamespaces, Gateway, GATEWAY_GROUP, ListenerSet } from "../../resources/routes/gateway.ts";
+import {
+  type AllowedNamespaces,
+  Gateway,
+  GATEWAY_GROUP,
+  GatewayClass,
+  ListenerSet,
+} from "../../resources/routes/gateway.ts";
 import type { StatusCondition } from "../../resources/routes/route.ts";
-import { flatMap, indexBy } from "../../util/collections.ts";
+import { flatMap, indexBy, unique } from "../../util/collections.ts";
 import { oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { namespaceLabels } from "../networks/selectors.ts";
+import { TRAEFIK_OF_GATEWAYS } from "./controllers.ts";
 
 export function conditionIn(conditions: readonly StatusCondition[], type: string): StatusCondition | undefined {
   return conditions.find((each) => each.type === type);
@@ -97,8 +104,19 @@ export const attachmentsOf = oncePerObject((route: GatewayRoute, cluster): Attac
   }),
 );
 
+/** Traefik holds each reference against the listeners of all of its Gateways that the route names. */
+function socketsFor(route: GatewayRoute, parent: ParentRef, cluster: Snapshot): readonly Socket[] {
+  const socketsOfParent = (each: ParentRef): readonly Socket[] =>
+    socketsByOwner(cluster).get(`${each.kind} ${qualifiedName(each)}`) ?? [];
+  const isOfTraefik = ({ gateway }: Socket): boolean =>
+    cluster.get(GatewayClass, gateway.className)?.controller === TRAEFIK_OF_GATEWAYS;
+  const pooled = route.parents.length > 1 ? unique(flatMap(route.parents, socketsOfParent)).filter(isOfTraefik) : [];
+  const own = socketsOfParent(parent);
+  return pooled.length > 0 && own.every(isOfTraefik) ? unique([...own, ...pooled]) : own;
+}
+
 function replay(route: GatewayRoute, parent: ParentRef, cluster: Snapshot): Omit<Attachment, "parent" | "conditions"> {
-  const all = socketsByOwner(cluster).get(`${parent.kind} ${qualifiedName(parent)}`) ?? [];
+  const all = socketsFor(route, parent, cluster);
   const { sectionName, port } = parent;
   const named = all.filter(
     ({ listener }) => listener.name === (sectionName ?? listener.name) && listener.port === (port ?? listener.port),
@@ -108,7 +126,7 @@ function replay(route: GatewayRoute, parent: ParentRef, cluster: Snapshot): Omit
     allows(listener.namespaces, route.namespace, owner.namespace, cluster);
   const allowing = ofKind.filter(allowsRoute);
   const sockets = allowing.filter(({ listener }) => sharedHosts(route, listener).length > 0);
-  const stages: [Refusal, Socket[]][] = [
+  const stages: [Refusal, readonly Socket[]][] = [
     ["no parent", all],
     ["no listener", named],
     ["kind", ofKind],

@@ -90,11 +90,16 @@ export const claimsOn = oncePerObject((ingress: Ingress, cluster): Claim[] => {
   const confirmed = claims.filter(({ controller }) => sharing.includes(controller));
   const ofCloud = cloudController(ingress, cluster);
   if (confirmed.length === 0 && ofCloud) return [{ controller: ofCloud, isSure: true }];
-  if (addresses.length === 0) return claims;
+  // Without the classes, only the flags of a running controller show that nobody takes an Ingress.
+  const isOpen =
+    cluster.gap(IngressClass) && (ingress.className !== undefined || runningControllers(cluster).length === 0);
+  if (addresses.length === 0 && (claims.length > 0 || !isOpen)) return claims;
   const [only, ...more] = confirmed.length > 0 ? confirmed : claims;
   if (only && more.length === 0) return [{ ...only, isSure: true }];
   // A controller can leave its address in the status of an Ingress that it no longer takes.
-  if (!only && sharing.some(({ product }) => product !== "other")) return [];
+  if (!only && !isOpen && sharing.some(({ product }) => product !== "other")) return [];
+  const [atAddress] = only ? [] : sharing;
+  if (atAddress) return [{ controller: atAddress, isSure: true }];
   const className = ingress.className ?? ingress.classAnnotation;
   return [{ controller: unseenController(productByName(className), "", className, cluster), isSure: true }];
 });

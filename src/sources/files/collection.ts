@@ -11,7 +11,7 @@ import {
 import { Pod } from "../../resources/core/pod.ts";
 import { Service } from "../../resources/core/service.ts";
 import { type Decoder, MAX_OBJECTS } from "../../resources/decoder.ts";
-import { isPolicyOrRoute } from "../../resources/index.ts";
+import { isPolicyOrRoute, isVouchedForUnlisted } from "../../resources/index.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource, SlimObject } from "../../resources/resource.ts";
 import { ShapeError } from "../../resources/shapes/shape.ts";
@@ -169,7 +169,7 @@ export class Collection {
       return { ...listing, covers, gap: WITHOUT_STATUS };
     }
     // The user's word is about the kinds that the files hold, and about all policies and routes.
-    const isVouchedFor = (lists.size > 0 || isPolicyOrRoute(resource)) && this.#isDeclaredComplete(resource);
+    const isVouchedFor = (lists.size > 0 || isVouchedForUnlisted(resource)) && this.#isDeclaredComplete(resource);
     const coversAll = lists.has(ALL) || isVouchedFor;
     return { ...listing, covers: coversAll ? "all" : [...lists.keys()], gap: this.#gap(resource, lists) };
   }

@@ -27,7 +27,7 @@ import {
   unreachable,
   waitingPod,
 } from "../../support/objects.ts";
-import { networkPolicy } from "../../support/policies.ts";
+import { ingress, networkPolicy } from "../../support/policies.ts";
 
 const n1 = flannelNode("n1", ["10.244.1.0/24"]);
 const n2 = (cidrs, options) => flannelNode("n2", cidrs, options);
@@ -49,7 +49,25 @@ const forNobody = (spec) =>
     { meta: { creationTimestamp: LONG_AGO } },
   );
 
+const toWeb = ingress(
+  "web",
+  { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+  { meta: { namespace: "default" } },
+);
+
 const SITUATIONS = {
+  "a route to a Service whose pod crashes": [
+    [n1, selecting(), backend("a", ["10.244.1.5"], crashing), toWeb],
+    "info service-no-ready-backend web",
+  ],
+  "a route to a Service with a mistyped selector": [
+    [n1, selecting({ selector: { app: "wbe" } }), backend("a", ["10.244.1.5"]), toWeb],
+    "warning service-selector-unmatched web",
+  ],
+  "a route to a Service whose target port no pod has": [
+    [n1, selecting({ ports: [{ port: 80, targetPort: "http" }] }), backend("a", ["10.244.1.5"]), toWeb],
+    "error service-backend-omitted web",
+  ],
   "a dead node with all the pods of a Service": [
     [n1, n2(["10.244.2.0/24"], unreachable), selecting(), backend("a", ["10.244.2.5"], { on: "n2", ...crashing })],
     "warning node-down n2",

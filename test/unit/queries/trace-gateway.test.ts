@@ -11,7 +11,7 @@ import {
   toward,
   WEB_LISTENER,
 } from "../../support/entry-cluster.ts";
-import { gateway, grpcRoute, listenerSet, referenceGrant, tcpRoute, tlsRoute } from "../../support/policies.ts";
+import { grpcRoute, listenerSet, referenceGrant, tcpRoute, tlsRoute } from "../../support/policies.ts";
 
 const header = (text) => ["--header", text];
 const version = { headers: [{ name: "Version", value: "two" }] };
@@ -236,7 +236,7 @@ describeRequests("a Gateway's listeners", [], {
     /no controller takes Gateway/,
   ],
   "a class that does not exist": [
-    [gateway("public", { gatewayClassName: "x", listeners: [WEB_LISTENER] }), byPart],
+    [...publicGateway(undefined, { hasProxy: false, gatewayClassName: "x" }), byPart],
     "/",
     "blocked",
     /"x" does not exist/,

@@ -81,6 +81,12 @@ describeRequests("a request through ingress-nginx", nginx(), {
     "blocked",
     /gets 404.*"ngnix" does not exist[^]*to nginx/,
   ],
+  "a wrong class on another path": [
+    [site("web", { "/api": "api" }), site("b", { "/b": "web" }, { className: "x" })],
+    "/ap",
+    "blocked",
+    /nearest rule/,
+  ],
   "a wrong class, with the address of earlier": [
     [
       site("web", { "/": "web" }, { className: "x", address: "203.0.113.20" }),
@@ -169,6 +175,27 @@ describeRequests("the flags of ingress-nginx", [], {
     /leave out that class or namespace shop/,
   ],
   "a namespace from a variable": [[...nginx(["--watch-namespace=$(NAMESPACE)"]), split], "/", "unknown"],
+});
+
+describeRequests("files without IngressClasses", [], {
+  "a class that the proxy's flags name": [[...nginx().slice(1), split], "/", "web", /lead to ingress-nginx/],
+  "another class at the proxy's address": [
+    [...nginx().slice(1), site("web", { "/": "web" }, { className: "a", address: "203.0.113.20" })],
+    "/",
+    "web",
+    /lead to ingress-nginx/,
+  ],
+  "no proxy and no status": [
+    [site("web", { "/": "web" }, { className: "a" })],
+    "/",
+    "web",
+    /only the route and its backends were judged/,
+  ],
+  "no class, which the proxy's flags leave out": [
+    [...nginx().slice(1), site("web", { "/": "web" }, { className: null })],
+    "/",
+    "blocked",
+  ],
 });
 
 const ofTraefik = (paths, options = {}) => site("web", paths, { className: "traefik", ...options });
@@ -271,7 +298,7 @@ describeRequests("Google Cloud's load balancer", [], {
     ["--server-version=1.33.1-gke.1"],
   ],
   "its class in the field": [
-    [site("web", { "/": "web" }, { className: "gce" })],
+    [ingressClass("a", "example.com/a"), site("web", { "/": "web" }, { className: "gce" })],
     "/",
     "blocked",
     /no controller takes/,

@@ -31,12 +31,6 @@ const policy = (namespace, policyTypes, podSelector = {}) => ({
   metadata: { name: "deny", namespace },
   spec: { podSelector, policyTypes },
 });
-const ingress = {
-  apiVersion: "networking.k8s.io/v1",
-  kind: "Ingress",
-  metadata: { name: "site", namespace: "pay" },
-  spec: { rules: [{ host: "pay.example.com" }] },
-};
 const meshed = [
   appPod("shop/checkout-a", "10.244.1.10", [], { spec: { containers: [{ name: "main" }, { name: "istio-proxy" }] } }),
 ];
@@ -558,8 +552,6 @@ const CASES = {
       "blocked",
       /not ready/,
     ],
-    ["a URL of an Ingress", { more: [ingress] }, "outside", "https://pay.example.com/", "unknown", /pay\/site/],
-    ["that URL from a pod", { more: [ingress] }, POD, "https://pay.example.com/", "unknown", /pay\/site/],
     ["a mesh", { clients: meshed }, POD, "payments.pay:80", "unknown", /Istio/],
     [
       "a mesh, which may pick other backends",

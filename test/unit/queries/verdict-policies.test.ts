@@ -259,7 +259,7 @@ describe("a verdict and network policies", () => {
       "/apis/networking.k8s.io/v1/networkpolicies": (_, response) => response.writeHead(status).end(),
     });
 
-    it("asks only for the kinds that the apiserver has, so that a sweep pays one list", async () => {
+    it("asks only for the kinds that the apiserver has, so that a sweep pays one list of policies", async () => {
       const routes = { ...servedCluster(healthy), "/apis": () => ({ groups: [] }) };
       const named = await against(routes, ASK);
       assert.equal(brief(parseReport(named)), "serves ok 0");
@@ -267,9 +267,10 @@ describe("a verdict and network policies", () => {
         "/apis/networking.k8s.io/v1/namespaces/default/ingresses",
         POLICIES,
       ]);
-      assert.deepEqual(policyReads(await against(routes, ["all", "-A"])), [
-        "/apis/networking.k8s.io/v1/networkpolicies",
-      ]);
+      assert.deepEqual(
+        policyReads(await against(routes, ["all", "-A"])).sort(),
+        ["/apis/networking.k8s.io/v1/networkpolicies", "/apis/networking.k8s.io/v1/ingresses"].sort(),
+      );
     });
 
     it("reads Calico's second group only where the first is absent", async () => {

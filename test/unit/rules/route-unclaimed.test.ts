@@ -21,14 +21,13 @@ describeRule(ID, {
       warning(/Remove the annotation/, ["traefik"]),
     ],
     "a namespace that is not watched": [cluster(nginx(["--watch-namespace=pay"])), warning(/namespace shop/)],
-    "no controller at all": [cluster([]), warning(/Install a controller/, [])],
     "an address that is left over": [
       cluster(nginx(), { className: "x", address: ADDRESS }),
       { ...warning(/no longer takes it/), severity: "info" },
     ],
     "a new Ingress": [
-      cluster([], { created: secondsAgo(5) }),
-      { ...warning(/may still settle/, []), severity: "info" },
+      cluster(nginx(), { className: "x", created: secondsAgo(5) }),
+      { ...warning(/may still settle/), severity: "info" },
     ],
     "a Gateway's mistyped class": [
       gatewayWith({ gatewayClassName: "gateway" }),
