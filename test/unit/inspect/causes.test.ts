@@ -62,11 +62,11 @@ const SITUATIONS = {
   ],
   "a route to a Service with a mistyped selector": [
     [n1, selecting({ selector: { app: "wbe" } }), backend("a", ["10.244.1.5"]), toWeb],
-    "warning service-selector-unmatched web",
+    "info service-selector-unmatched web",
   ],
   "a route to a Service whose target port no pod has": [
     [n1, selecting({ ports: [{ port: 80, targetPort: "http" }] }), backend("a", ["10.244.1.5"]), toWeb],
-    "error service-backend-omitted web",
+    "warning service-backend-omitted web",
   ],
   "a dead node with all the pods of a Service": [
     [n1, n2(["10.244.2.0/24"], unreachable), selecting(), backend("a", ["10.244.2.5"], { on: "n2", ...crashing })],

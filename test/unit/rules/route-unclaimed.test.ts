@@ -46,7 +46,7 @@ describeRule(ID, {
       cluster([ingressClass("a", "example.com/a")], { className: null }),
       { args },
     ],
-    "AWS's annotation": [cluster([], byAnnotation("alb")), { args }],
+    "AWS's annotation": [cluster(nginx(), byAnnotation("alb")), { args }],
     "a Gateway without a status": [gatewayWith({}), { args }],
   },
   skips: {
