@@ -1,5 +1,6 @@
-import type { Snapshot } from "../model/snapshot.ts";
-import { getOrMake } from "../util/collections.ts";
+import { Snapshot } from "../model/snapshot.ts";
+import type { Resource } from "../resources/resource.ts";
+import { flatMap, getOrMake, sameList } from "../util/collections.ts";
 
 /** A fact that has to be worked out, with the evidence for it. Where a fact is unknown, functions return undefined. */
 export interface Evidenced {
@@ -29,4 +30,18 @@ export function oncePerObject<K extends object, T>(
     const facts = derived(cluster);
     return facts.get(object) ?? getOrMake(facts, object, () => derive(object, cluster));
   };
+}
+
+/**
+ * A snapshot with only the objects of some kinds. It is the very same as last time if those objects are, so that the
+ * facts on it last through the attempts of a trace and the passes of a watch.
+ */
+export function lastingPart(kindsOf: (cluster: Snapshot) => readonly Resource[]): (cluster: Snapshot) => Snapshot {
+  let last: { objects: readonly object[]; part: Snapshot } | undefined;
+  return oncePerSnapshot((cluster) => {
+    const listings = kindsOf(cluster).map((resource) => ({ resource, objects: cluster.all(resource), covers: [] }));
+    const objects = flatMap(listings, (listing) => listing.objects);
+    if (!last || !sameList(last.objects, objects)) last = { objects, part: new Snapshot(listings) };
+    return last.part;
+  });
 }

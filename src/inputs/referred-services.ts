@@ -6,12 +6,13 @@ import type { Query } from "../model/source.ts";
 import { isDNSLabel } from "../replay/apiserver/service-write/validation/metadata.ts";
 import { WORKLOADS } from "../resources/apps/workloads.ts";
 import { EndpointSlice, sliceLabelsOf } from "../resources/core/endpoint-slice.ts";
+import { Node } from "../resources/core/node.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
-import { type Named, qualifiedName } from "../resources/reference.ts";
+import { type Named } from "../resources/reference.ts";
 import type { Resource } from "../resources/resource.ts";
 import type { Labels } from "../resources/shapes/structures.ts";
-import { unique, uniqueBy } from "../util/collections.ts";
+import { present, unique, uniqueBy } from "../util/collections.ts";
 import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { savedEndpoints } from "./services.ts";
@@ -45,16 +46,21 @@ export function servicesReferredTo(referred: Referred, after: readonly Input[]):
     description: "the Services that they lead to",
     resource: Service,
     after,
-    queries: (progress) => listsFor(Service, referred(progress), progress.cluster),
+    queries: (progress) =>
+      progress.cluster.coversAllNamespaces(Service) ? [] : listsFor(Service, referred(progress), progress.cluster),
   });
 }
 
 /** `services` is the input that has read those Services. */
 export function backendsReferredTo(referred: Referred, services: Input): Input[] {
-  const found = (progress: Progress): Service[] =>
-    uniqueBy(referred(progress), qualifiedName).flatMap(
-      ({ namespace, name }) => progress.cluster.get(Service, name, namespace) ?? [],
-    );
+  // Each kind of workload asks this in the same round.
+  const foundBy = new WeakMap<Progress, Service[]>();
+  const found = (progress: Progress): Service[] => {
+    const get = ({ namespace, name }: Named): Service | undefined => progress.cluster.get(Service, name, namespace);
+    const services = foundBy.get(progress) ?? unique(present(referred(progress).map(get)));
+    foundBy.set(progress, services);
+    return services;
+  };
   const ofEach = (resource: Resource, after: Input, pick: (service: Service, cluster: Snapshot) => Wanted[]): Input =>
     listInput({
       description: "the endpoints, pods and workloads of those Services",
@@ -78,6 +84,10 @@ export function backendsReferredTo(referred: Referred, services: Input): Input[]
       !selectedPodsGap(service, cluster) && selectsNoPod(service, cluster) ? [{ namespace: service.namespace }] : [],
     ),
   );
-  const nodes = onlyWhen(allNodes, [services], (progress) => found(progress).length > 0);
+  const nodes = onlyWhen(
+    allNodes,
+    [services],
+    (progress) => !progress.cluster.coversAllNamespaces(Node) && found(progress).length > 0,
+  );
   return [slices, savedEndpoints, pods, ...inDoubt, nodes];
 }

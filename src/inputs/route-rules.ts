@@ -3,6 +3,7 @@ import { guardOf } from "../facts/policies/guard.ts";
 import { servicesNamedBy } from "../facts/routes/backends.ts";
 import { entriesOf, entriesServing, routesOf } from "../facts/routes/entries.ts";
 import { isRoute, routeObjects } from "../facts/routes/objects.ts";
+import { Namespace } from "../resources/core/namespace.ts";
 import { AnyPolicy } from "../resources/policies/any-policy.ts";
 import { AnyRoute } from "../resources/routes/index.ts";
 import type { Input, Progress } from "./input.ts";
@@ -68,7 +69,7 @@ export const ROUTES_FOR_POLICIES: readonly Input[] = [
   ...backendsReferredTo(nearPolicies, servicesNearPolicies),
   ...labelInputs(
     (progress) =>
-      nearPolicies(progress).length > 0
+      !progress.cluster.coversAllNamespaces(Namespace) && nearPolicies(progress).length > 0
         ? [...entriesOf(progress.cluster).flatMap(({ pods }) => pods), ...nearPolicies(progress)].map(
             ({ namespace }) => namespace,
           )

@@ -1,14 +1,23 @@
 // Ingresses, Gateways and routes, with their classes and the pods of their proxies.
-import { NAME_LABELS, NGINX_NAMES, OWNER_LABELS, proxyPods, TRAEFIK_NAMES } from "../facts/routes/proxies.ts";
-import { gatewayRoutes } from "../facts/routes/attachment.ts";
-import { routeObjects } from "../facts/routes/objects.ts";
+import { knownControllers } from "../facts/routes/controllers.ts";
+import {
+  ENVOY_OWNERS,
+  GATEWAY_NAME,
+  NAME_LABELS,
+  NGINX_NAMES,
+  proxyPods,
+  ROUTER_NAME,
+  TRAEFIK_NAMES,
+} from "../facts/routes/proxies.ts";
+import { selectsNamespaces } from "../facts/routes/attachment.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Query } from "../model/source.ts";
 import { Namespace } from "../resources/core/namespace.ts";
 import { Pod } from "../resources/core/pod.ts";
 import { Service } from "../resources/core/service.ts";
+import { OpenShiftRoute } from "../resources/openshift/route.ts";
 import { kindsOf } from "../resources/resource.ts";
-import { Gateway, ListenerSet } from "../resources/routes/gateway.ts";
+import { Gateway, GatewayClass } from "../resources/routes/gateway.ts";
 import { AnyRoute, ROUTE_EVIDENCE, ROUTE_KINDS } from "../resources/routes/index.ts";
 import { type Input, listInput, type Progress } from "./input.ts";
 import { listsFor } from "./referred-services.ts";
@@ -50,36 +59,54 @@ export function proxyInputs(when: When, routes: readonly Input[]): Input[] {
     resource: Pod,
     after: routes,
     queries: (progress) => (when(progress) ? proxyQueries(progress.cluster) : []),
+    followUp: (progress) => (when(progress) ? queriesForOlderLabels(progress.cluster) : []),
   });
+  const besideProxies = (progress: Progress): Query[] =>
+    when(progress)
+      ? listsFor(
+          Service,
+          proxyPods(progress.cluster).map(({ namespace }) => ({ namespace })),
+          progress.cluster,
+        )
+      : [];
   const services = listInput({
     description: "the Services beside those pods",
     resource: Service,
     after: [proxies],
-    queries: (progress) =>
-      when(progress)
-        ? listsFor(
-            Service,
-            proxyPods(progress.cluster).map(({ namespace }) => ({ namespace })),
-            progress.cluster,
-          )
-        : [],
+    queries: besideProxies,
+    followUp: besideProxies,
   });
   return [namespaces, proxies, services];
 }
 
-function selectsNamespaces(cluster: Snapshot): boolean {
-  const gateways = cluster.all(Gateway);
-  const listeners = [...gateways, ...cluster.all(ListenerSet)].flatMap((owner) => owner.listeners);
-  const allowed = [...listeners.map(({ namespaces }) => namespaces), ...gateways.map((each) => each.listenerSetsFrom)];
-  return gatewayRoutes(cluster).length > 0 && allowed.some(({ from }) => from === "Selector");
+/** Each selector makes the apiserver look at every pod, so only those are asked for that the objects call for. */
+function proxyQueries(cluster: Snapshot): Query[] {
+  const controllers = cluster.all(GatewayClass).map(({ controller }) => controller);
+  const mayHaveEnvoy = controllers.length === 0 || controllers.some((id) => id.includes("envoy"));
+  const ofGateways = cluster.holdsAny(Gateway) ? [GATEWAY_NAME, ...(mayHaveEnvoy ? ENVOY_OWNERS : [])] : [];
+  const ofRouters = cluster.holdsAny(OpenShiftRoute) ? [ROUTER_NAME] : [];
+  return podsWith([...NAME_LABELS.slice(0, 1).map(withProxyName), ...ofGateways, ...ofRouters], cluster);
 }
 
-/** Each selector makes the apiserver look at every pod, so only those are asked for that some kind of route calls for. */
-function proxyQueries(cluster: Snapshot): Query[] {
-  if (cluster.coversAllNamespaces(Pod)) return [];
-  const kinds = new Set(routeObjects(cluster).map(({ kind }) => kind));
-  const names = [...NGINX_NAMES, ...TRAEFIK_NAMES].join();
-  const byName = NAME_LABELS.filter((key) => key !== "istio").map((key) => `${key} in (${names})`);
-  const byOwner = OWNER_LABELS.filter((key) => kinds.has(key.includes("openshift") ? "Route" : "Gateway"));
-  return [...byName, ...byOwner].map((labelSelector) => ({ resource: Pod, labelSelector }));
+/** Older installers name a proxy by other labels. Those are tried unless every class already has its pods. */
+function queriesForOlderLabels(cluster: Snapshot): Query[] {
+  const controllers = knownControllers(cluster);
+  const areAllFound =
+    controllers.length > 0 && controllers.every(({ pods, product }) => pods.length > 0 || product === "alb");
+  return areAllFound
+    ? []
+    : podsWith(
+        NAME_LABELS.slice(1)
+          .filter((key) => key !== "istio")
+          .map(withProxyName),
+        cluster,
+      );
+}
+
+function withProxyName(label: string): string {
+  return `${label} in (${[...NGINX_NAMES, ...TRAEFIK_NAMES].join()})`;
+}
+
+function podsWith(selectors: readonly string[], cluster: Snapshot): Query[] {
+  return cluster.coversAllNamespaces(Pod) ? [] : selectors.map((labelSelector) => ({ resource: Pod, labelSelector }));
 }

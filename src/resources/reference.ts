@@ -29,13 +29,16 @@ export function objectKey(object: KindRef & Named): string {
   return `${kindKey(object)} ${qualifiedName(object)}`;
 }
 
-/** Orders objects by their creation, and by name where that is equal or unknown. */
-export function isOlder(a: Named & { readonly created?: number }, b: Named & { readonly created?: number }): boolean {
-  const lead = (b.created ?? 0) - (a.created ?? 0);
-  return lead === 0 ? qualifiedName(a) < qualifiedName(b) : lead > 0;
+type Aged = Named & { readonly created?: number };
+
+/** Sorts the oldest first, and by name where their creation is equal or unknown. */
+export function compareAge(a: Aged, b: Aged): number {
+  const lead = (a.created ?? 0) - (b.created ?? 0);
+  if (lead !== 0) return lead;
+  const [first, second] = a.namespace === b.namespace ? [a.name, b.name] : [qualifiedName(a), qualifiedName(b)];
+  return first < second ? -1 : Number(first > second);
 }
 
-/** Sorts the oldest first. */
-export function compareAge(a: Named & { readonly created?: number }, b: Named & { readonly created?: number }): number {
-  return isOlder(a, b) ? -1 : Number(isOlder(b, a));
+export function isOlder(a: Aged, b: Aged): boolean {
+  return compareAge(a, b) < 0;
 }

@@ -2,7 +2,10 @@
 import { oncePerObject } from "../../facts/fact.ts";
 import { backendsOf, portMeaningOf } from "../../facts/routes/backends.ts";
 import { knownForwardings } from "../../facts/services/forwarding.ts";
+import { allEndpoints } from "../../facts/services/offers.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
+import { pairedPort } from "../../replay/kube-proxy/endpoints.ts";
+import { Pod } from "../../resources/core/pod.ts";
 import type { Service, ServicePort } from "../../resources/core/service.ts";
 import type { Route } from "../../resources/routes/route.ts";
 import { flatMap, getOrMake, uniqueBy } from "../../util/collections.ts";
@@ -35,6 +38,7 @@ export const failingServices = oncePerObject((route: Route, cluster): Failing[] 
 const faultsByPort = oncePerObject<Service, Map<ServicePort, Fault | undefined>>(() => new Map());
 
 function whyPortFails(service: Service, port: ServicePort, cluster: Snapshot): Fault | undefined {
+  if (hasReadyPod(service, port, cluster)) return undefined;
   let first: Fault | undefined;
   for (const fault of outcomesAt({ service, ports: [port] }, cluster)) {
     if (fault?.effect !== "blocks") return undefined;
@@ -43,7 +47,17 @@ function whyPortFails(service: Service, port: ServicePort, cluster: Snapshot): F
   return first;
 }
 
-/** For each way from these ports to a pod, its fault, or undefined if it has none. A sweep stops at the first sound one. */
+/** Nearly every Service has one, and then its thousands of endpoints need not be followed. */
+function hasReadyPod(service: Service, port: ServicePort, cluster: Snapshot): boolean {
+  return allEndpoints(service, cluster).some(
+    (endpoint) =>
+      endpoint.isReady &&
+      pairedPort(endpoint, port) &&
+      cluster.get(Pod, endpoint.podName ?? "", service.namespace)?.isReady,
+  );
+}
+
+/** For each way from these ports to a pod, its fault, or undefined if it has none. */
 export function* outcomesAt({ service, ports }: Resolved, cluster: Snapshot): Generator<Fault | Unknown | undefined> {
   for (const forwarding of knownForwardings(service, cluster).filter(({ port }) => port && ports.includes(port))) {
     if (forwarding.targets.length === 0) yield asFarAsProven(whyNoBackend(forwarding, service, cluster), cluster);

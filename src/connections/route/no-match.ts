@@ -6,6 +6,7 @@ import { attachmentsOf, isGatewayRoute } from "../../facts/routes/attachment.ts"
 import { type Entry, hostsOf, routesOf } from "../../facts/routes/entries.ts";
 import { routeObjects } from "../../facts/routes/objects.ts";
 import { listenerFor, listenersAt } from "../../facts/routes/tables.ts";
+import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { pathOf } from "../../replay/routes/gateway.ts";
 import { pathMatchOf } from "../../replay/routes/ingress.ts";
@@ -32,7 +33,9 @@ const routesByHost = oncePerSnapshot((cluster) => indexBy(routeObjects(cluster),
 export function routesNaming(host: string, cluster: Snapshot): Route[] {
   const labels = host.split(".");
   const wildcards = labels.slice(1).map((_, index) => ["*", ...labels.slice(index + 1)].join("."));
-  return unique([host, ...wildcards].flatMap((name) => routesByHost(cluster).get(name) ?? []));
+  return unique(
+    [host, ...wildcards].flatMap((name) => routesByHost(cluster).get(name)?.toSorted(compareObjects) ?? []),
+  );
 }
 
 export interface Stray {
@@ -43,7 +46,9 @@ export interface Stray {
 /** The routes that were meant for the request, but that this entry does not serve for a fault of theirs. */
 export function straysFor({ host, path }: Request, entry: Entry | undefined, cluster: Snapshot): Stray[] {
   const withoutHost = entry?.gateways.length
-    ? routeObjects(cluster).filter((route) => isGatewayRoute(route) && route.hosts.length === 0)
+    ? routeObjects(cluster)
+        .filter((route) => isGatewayRoute(route) && route.hosts.length === 0)
+        .sort(compareObjects)
     : [];
   return [...routesNaming(host, cluster), ...withoutHost].flatMap((route) => {
     if (!mayHavePath(route, path)) return [];

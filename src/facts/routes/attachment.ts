@@ -2,6 +2,7 @@
 import type { Snapshot } from "../../model/snapshot.ts";
 import { allowsKind, allowsNamespace, sharedHosts, type Socket } from "../../replay/routes/gateway.ts";
 import type { Maybe } from "../../replay/routes/match.ts";
+import { Namespace } from "../../resources/core/namespace.ts";
 import { compareAge, qualifiedName } from "../../resources/reference.ts";
 import { GATEWAY_ROUTES, type GatewayRoute, type ParentRef } from "../../resources/routes/gateway-route.ts";
 import {
@@ -13,7 +14,7 @@ import {
 } from "../../resources/routes/gateway.ts";
 import type { StatusCondition } from "../../resources/routes/route.ts";
 import { flatMap, indexBy, unique } from "../../util/collections.ts";
-import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { lastingPart, oncePerObject, oncePerSnapshot } from "../fact.ts";
 import { namespaceLabels } from "../networks/selectors.ts";
 import { TRAEFIK_OF_GATEWAYS } from "./controllers.ts";
 
@@ -87,7 +88,24 @@ function isSameParent(a: ParentRef, b: ParentRef): boolean {
   );
 }
 
-export const attachmentsOf = oncePerObject((route: GatewayRoute, cluster): Attachment[] =>
+/** Whether the labels of namespaces have a say in what attaches. */
+export function selectsNamespaces(cluster: Snapshot): boolean {
+  const gateways = cluster.all(Gateway);
+  const listeners = [...gateways, ...cluster.all(ListenerSet)].flatMap((owner) => owner.listeners);
+  const allowed = [...listeners.map(({ namespaces }) => namespaces), ...gateways.map((each) => each.listenerSetsFrom)];
+  return allowed.some(({ from }) => from === "Selector");
+}
+
+const gatewayObjects = lastingPart((cluster) => [
+  ...[GatewayClass, Gateway, ListenerSet, ...GATEWAY_ROUTES],
+  ...(selectsNamespaces(cluster) ? [Namespace] : []),
+]);
+
+export function attachmentsOf(route: GatewayRoute, cluster: Snapshot): readonly Attachment[] {
+  return attachmentsIn(route, gatewayObjects(cluster));
+}
+
+const attachmentsIn = oncePerObject((route: GatewayRoute, cluster): Attachment[] =>
   route.parents.map((parent) => {
     const written = route.statuses
       .filter((status) => isSameParent(status.parent, parent))
@@ -95,9 +113,10 @@ export const attachmentsOf = oncePerObject((route: GatewayRoute, cluster): Attac
     // A controller can write an entry for each listener, and one that accepts the route is enough.
     const conditions = written.find((each) => currently(each, "Accepted", "True")) ?? written[0] ?? [];
     if (!hasListeners(parent)) return { parent, named: [], sockets: [], isUnsure: false, conditions };
-    const replayed = { ...replay(route, parent, cluster), parent, conditions };
+    const { named, sockets, refusal, isUnsure } = replay(route, parent, cluster);
+    const replayed = { parent, named, sockets, refusal, isUnsure, conditions };
     if (currently(conditions, "Accepted", "False")) return { ...replayed, sockets: [], isUnsure: false };
-    if (!currently(conditions, "Accepted", "True")) return replayed;
+    if (!currently(conditions, "Accepted", "True") || (!refusal && !isUnsure)) return replayed;
     // A status outlives a parent that has been deleted, but it knows the labels of the namespace.
     const isOverruled = replayed.refusal === "namespace" || replayed.refusal === "kind";
     return { ...replayed, isUnsure: false, ...(isOverruled && { sockets: replayed.named, refusal: undefined }) };
@@ -137,13 +156,9 @@ function replay(route: GatewayRoute, parent: ParentRef, cluster: Snapshot): Omit
   return { named, sockets, refusal, isUnsure: sockets.some((socket) => allowsRoute(socket) === "maybe") };
 }
 
-export const gatewayRoutes = oncePerSnapshot((cluster) =>
-  flatMap(GATEWAY_ROUTES, (kind) => cluster.all(kind)).sort(compareAge),
-);
-
 const socketsByGateway = oncePerSnapshot((cluster) => {
-  for (const route of gatewayRoutes(cluster)) {
-    for (const { sockets, isUnsure } of attachmentsOf(route, cluster)) {
+  for (const route of flatMap(GATEWAY_ROUTES, (kind) => cluster.all(kind)).sort(compareAge)) {
+    for (const { sockets, isUnsure } of attachmentsIn(route, cluster)) {
       const doubt = isUnsure
         ? `the labels of namespace ${route.namespace} decide whether the listener allows its routes, and are unread`
         : undefined;
@@ -155,9 +170,9 @@ const socketsByGateway = oncePerSnapshot((cluster) => {
 
 /** The listeners of a Gateway, with their routes. */
 export function socketsOf(gateway: Gateway, cluster: Snapshot): readonly Socket[] {
-  return socketsByGateway(cluster).get(qualifiedName(gateway)) ?? [];
+  return socketsByGateway(gatewayObjects(cluster)).get(qualifiedName(gateway)) ?? [];
 }
 
 export function isGatewayRoute(object: { readonly kind: string; readonly group?: string }): object is GatewayRoute {
-  return GATEWAY_ROUTES.some(({ ref }) => ref.kind === object.kind && ref.group === object.group);
+  return object.group === GATEWAY_GROUP && GATEWAY_ROUTES.some(({ kind }) => kind === object.kind);
 }

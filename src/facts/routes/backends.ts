@@ -1,4 +1,5 @@
 // The backends that routes name, and the routes that lead to each Service.
+import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAction } from "../../replay/routes/cloud.ts";
 import type { Handling } from "../../replay/routes/model.ts";
@@ -21,11 +22,22 @@ function writtenBackends(object: SlimObject): readonly BackendRef[] {
 }
 
 /** Those that can get a request, each of them once. */
-export function backendsOf(object: SlimObject): BackendRef[] {
+export function backendsOf(object: SlimObject): readonly BackendRef[] {
+  const backends = known.get(object) ?? distinctBackends(object);
+  known.set(object, backends);
+  return backends;
+}
+
+const known = new WeakMap<SlimObject, readonly BackendRef[]>();
+
+function distinctBackends(object: SlimObject): BackendRef[] {
   const inUse = writtenBackends(object).filter((backend) => backend.weight > 0 && !isAction(backend));
-  return inUse.length > 1
-    ? uniqueBy(inUse, (each) => `${each.kind} ${qualifiedName(each)} ${String(each.port)}`)
-    : inUse;
+  const isSame = (a: BackendRef, b: BackendRef): boolean =>
+    a.name === b.name && a.port === b.port && a.namespace === b.namespace && a.kind === b.kind;
+  const [first] = inUse;
+  // Most routes have one backend for all their paths.
+  if (!first || inUse.every((each) => isSame(each, first))) return inUse.slice(0, 1);
+  return uniqueBy(inUse, (each) => `${each.kind} ${qualifiedName(each)} ${String(each.port)}`);
 }
 
 export function servicesNamedBy(objects: readonly SlimObject[]): BackendRef[] {
@@ -46,5 +58,5 @@ const routesByService = oncePerSnapshot((cluster) =>
 );
 
 export function routesLeadingTo(service: Named, cluster: Snapshot): readonly Route[] {
-  return routesByService(cluster).get(qualifiedName(service)) ?? [];
+  return routesByService(cluster).get(qualifiedName(service))?.toSorted(compareObjects) ?? [];
 }

@@ -8,7 +8,7 @@ import type { Pod } from "../../resources/core/pod.ts";
 import { Ingress, IngressClass } from "../../resources/routes/ingress.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
 import { flatMap, getOrMake, groupBy, indexBy } from "../../util/collections.ts";
-import { oncePerObject, oncePerSnapshot } from "../fact.ts";
+import { oncePerSnapshot } from "../fact.ts";
 import { plainAddress, planeOfPods, proxyPods } from "./proxies.ts";
 
 export type Product = "ingress-nginx" | "traefik" | "alb" | "gce" | "other";
@@ -26,6 +26,8 @@ export interface Controller {
 
 const NGINX_ID = "k8s.io/ingress-nginx";
 const TRAEFIK_ID = "traefik.io/ingress-controller";
+/** GKE writes this on the Ingresses that it serves. */
+const OF_GKE = "ingress.kubernetes.io/url-map";
 export const TRAEFIK_OF_GATEWAYS = "traefik.io/gateway-controller";
 
 function productOf(id: string): Product {
@@ -80,7 +82,16 @@ export interface Claim {
 }
 
 /** It is empty if no controller takes the Ingress. */
-export const claimsOn = oncePerObject((ingress: Ingress, cluster): Claim[] => {
+export function claimsOn(ingress: Ingress, cluster: Snapshot): readonly Claim[] {
+  const { namespace, className = "", classAnnotation = "", addresses, annotations } = ingress;
+  const key = `${namespace} ${className} ${classAnnotation} ${addresses.join()} ${String(OF_GKE in annotations)}`;
+  return getOrMake(claimsByKey(cluster), key, () => findClaims(ingress, cluster));
+}
+
+/** Thousands of Ingresses differ in nothing that a controller goes by. */
+const claimsByKey = oncePerSnapshot(() => new Map<string, readonly Claim[]>());
+
+function findClaims(ingress: Ingress, cluster: Snapshot): Claim[] {
   const addresses = ingress.addresses.map(plainAddress);
   const claims = claimsBySettings(ingress, cluster);
   const sure = claims.filter(({ isSure }) => isSure);
@@ -102,7 +113,7 @@ export const claimsOn = oncePerObject((ingress: Ingress, cluster): Claim[] => {
   if (atAddress) return [{ controller: atAddress, isSure: true }];
   const className = ingress.className ?? ingress.classAnnotation;
   return [{ controller: unseenController(productByName(className), "", className, cluster), isSure: true }];
-});
+}
 
 function productByName(className: string | undefined): Product {
   if (className === "nginx") return "ingress-nginx";
@@ -139,8 +150,7 @@ function cloudController(
   cluster: Snapshot,
 ): Controller | undefined {
   if (classAnnotation === "alb") return unseenController("alb", "", "alb", cluster);
-  const isOnGKE =
-    cluster.supplied.serverVersion?.includes("-gke") === true || "ingress.kubernetes.io/url-map" in annotations;
+  const isOnGKE = cluster.supplied.serverVersion?.includes("-gke") === true || OF_GKE in annotations;
   const isOfGCE =
     classAnnotation === undefined ? className === undefined && isOnGKE : /^gce(-|$)/.test(classAnnotation);
   return isOfGCE ? unseenController("gce", "", classAnnotation ?? "gce", cluster) : undefined;

@@ -13,13 +13,14 @@ import { oncePerSnapshot } from "../fact.ts";
 import { servicesByNamespace } from "../services/by-name.ts";
 import { selectedPods } from "../services/selection.ts";
 
-const GATEWAY_NAME = "gateway.networking.k8s.io/gateway-name";
+export const GATEWAY_NAME = "gateway.networking.k8s.io/gateway-name";
 const GATEWAY_NAMESPACE = "gateway.networking.k8s.io/gateway-namespace";
 const ENVOY = "gateway.envoyproxy.io/owning-";
-const ROUTER_NAME = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller";
+export const ENVOY_OWNERS = [`${ENVOY}gateway-name`, `${ENVOY}gatewayclass`];
+export const ROUTER_NAME = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller";
 
 /** A controller puts one of these on the pods that it starts for a Gateway or a router. */
-export const OWNER_LABELS = [GATEWAY_NAME, `${ENVOY}gateway-name`, `${ENVOY}gatewayclass`, ROUTER_NAME];
+export const OWNER_LABELS = [GATEWAY_NAME, ...ENVOY_OWNERS, ROUTER_NAME];
 export const NAME_LABELS = ["app.kubernetes.io/name", "app", "k8s-app", "name", "istio"];
 
 export const NGINX_NAMES = [

@@ -139,7 +139,7 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
     ]),
     addresses,
     unheld: addressesOf(unheld),
-    looksUpNames: legs.some(({ steps }) => steps.name),
+    looksUpNames: legs.some(({ client, steps }) => steps.name && !client.isOutside),
     asksCache: own.some(({ lookups = [] }) => lookups.some(({ client }) => !client.pod)),
     mayBeRouted: legs.some(({ mayBeRouted }) => mayBeRouted),
     comesFromOutside: legs.some(({ client, service }) => client.isOutside && service),
@@ -190,7 +190,7 @@ export function inputsToStart(questions: readonly TraceQuestion[]): Input[] {
     ...operands.flatMap(inputsOfOperand),
     ...(hasAPIServer ? [podsInput(({ cluster }) => systemPods(cluster, ["component"], ["kube-apiserver"]))] : []),
     ...(hasAPIServer ? FOR_WEBHOOKS : []),
-    ...(questions.some(({ target }) => target.type === "host") ? FOR_NAMES : []),
+    ...(questions.some(({ client, target }) => target.type === "host" && client.type !== "outside") ? FOR_NAMES : []),
     ...(questions.some(({ client, isURL, via }) => via ?? (isURL && client.type === "outside")) ? FOR_ROUTES : []),
   ];
 }

@@ -43,11 +43,12 @@ export function allowsNamespace({ from, selector }: AllowedNamespaces, isSame: b
 }
 
 /** The hosts that both a route and its listener take. In the list, `undefined` stands for any. */
-export function sharedHosts({ hosts }: GatewayRoute, { hostname }: Listener): (string | undefined)[] {
+export function sharedHosts({ hosts }: GatewayRoute, { hostname }: Listener): readonly (string | undefined)[] {
   if (hosts.length === 0) return [hostname];
+  if (hostname === undefined) return hosts;
   return hosts.flatMap((host) => {
     if (host === hostname || matchesHost(hostname, host, "any")) return [host];
-    return hostname !== undefined && matchesHost(host, hostname, "any") ? [hostname] : [];
+    return matchesHost(host, hostname, "any") ? [hostname] : [];
   });
 }
 

@@ -2,10 +2,10 @@ import { unique } from "../../util/collections.ts";
 import { identity, metadata, namespaceOf } from "../metadata.ts";
 import { POLICY_OR_ROUTE } from "../policies/policy.ts";
 import { type ObjectOf, resource } from "../resource.ts";
-import { optional, unlessMalformed } from "../shapes/modifiers.ts";
-import { number, requiredText, text, textOrNumber } from "../shapes/scalars.ts";
+import { embedded, optional, unlessMalformed } from "../shapes/modifiers.ts";
+import { number, portNumberOrName, requiredText, text } from "../shapes/scalars.ts";
 import type { Value } from "../shapes/shape.ts";
-import { type Labels, list, object } from "../shapes/structures.ts";
+import { type Labels, list, message, object } from "../shapes/structures.ts";
 import { CLASS_ANNOTATION, otherAnnotation, REPLAYED_ANNOTATIONS } from "./annotations.ts";
 import { type BackendRef, serviceRef } from "./route.ts";
 
@@ -13,20 +13,29 @@ const COMMON = { ...POLICY_OR_ROUTE, group: "networking.k8s.io", versions: ["v1"
 
 /** `serviceName` and `servicePort` are those of v1beta1. */
 const backend = optional(
-  object({
-    service: object({ name: text, port: object({ number, name: text }) }),
-    serviceName: text,
-    servicePort: textOrNumber,
-    resource: object({ apiGroup: text, kind: text, name: text }),
+  message({
+    serviceName: [1, text],
+    servicePort: [2, portNumberOrName],
+    resource: [3, message({ apiGroup: [1, text], kind: [2, text], name: [3, text] })],
+    service: [4, message({ name: [1, text], port: [2, message({ name: [1, text], number: [2, number] })] })],
   }),
 );
 
-const spec = object({
-  ingressClassName: text,
-  defaultBackend: backend,
-  backend,
-  tls: list(object({ hosts: list(requiredText) })),
-  rules: list(object({ host: text, http: object({ paths: list(object({ path: text, pathType: text, backend })) }) })),
+/** Protobuf has one number for the default backend in both versions, whereas JSON has two names. */
+const ONLY_IN_JSON = 1000;
+
+const path = message({ path: [1, text], backend: [2, backend], pathType: [3, text] });
+
+const spec = message({
+  defaultBackend: [1, backend],
+  backend: [ONLY_IN_JSON, backend],
+  tls: [2, list(message({ hosts: [1, list(requiredText)] }))],
+  rules: [3, list(message({ host: [1, text], http: [2, embedded(1, message({ paths: [1, list(path)] }))] }))],
+  ingressClassName: [4, text],
+});
+
+const status = message({
+  loadBalancer: [1, message({ ingress: [1, list(message({ ip: [1, text], hostname: [2, text] }))] })],
 });
 
 export interface IngressPath {
@@ -46,10 +55,10 @@ export const Ingress = resource({
   isNamespaced: true,
   singular: "Ingress",
   plural: "Ingresses",
-  shape: object({
-    metadata: metadata(REPLAYED_ANNOTATIONS, otherAnnotation),
-    spec: unlessMalformed(spec),
-    status: unlessMalformed(object({ loadBalancer: object({ ingress: list(object({ ip: text, hostname: text })) }) })),
+  shape: message({
+    metadata: [1, metadata(REPLAYED_ANNOTATIONS, otherAnnotation)],
+    spec: [2, unlessMalformed(spec)],
+    status: [3, unlessMalformed(status)],
   }),
   slim({ metadata, spec, status }) {
     const namespace = namespaceOf(metadata);

@@ -3,6 +3,7 @@ import { failingServices } from "../../connections/route/failing.ts";
 import { servicesNamedBy } from "../../facts/routes/backends.ts";
 import { isRoute } from "../../facts/routes/objects.ts";
 import { forwardingsOf } from "../../facts/services/forwarding.ts";
+import { offersGap } from "../../facts/services/offers.ts";
 import { routeDetails } from "../../inputs/details.ts";
 import { BACKENDS_OF_ROUTES } from "../../inputs/route-rules.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -20,7 +21,7 @@ export const routeNoReadyBackend = routeRule({
   summary: "A route leads to a Service that has no backend to answer.",
   docs: {
     fires:
-      "The Service and its port exist, but no connection to that port gets to a pod. The finding gives the Service's own fault.",
+      "The Service and its port exist, but no ready pod is behind that port. The finding gives the Service's own fault.",
     severity: "Info. The route is right, and the application is down.",
     quietOn: "Services that are idle because their workload is scaled to zero.",
     fix: "Repair the Service or its pods.",
@@ -56,7 +57,7 @@ function whyBackendsAreUnknown(route: Route, cluster: Snapshot): Gap | undefined
   const gaps = servicesNamedBy([route]).map(({ namespace, name }) => {
     const service = cluster.get(Service, name, namespace);
     if (!service) return cluster.gap(Service, namespace);
-    const forwardings = isExternalName(service) ? [] : forwardingsOf(service, cluster);
+    const forwardings = isExternalName(service) || !offersGap(service, cluster) ? [] : forwardingsOf(service, cluster);
     return "code" in forwardings ? forwardings : undefined;
   });
   return gaps.find(Boolean);
