@@ -37,7 +37,7 @@ import { type Answer, resolveName, resolveOutside } from "./name/resolve.ts";
 import { guardsOf } from "./network-policy/index.ts";
 import { fromOutside, toServiceFromOutside } from "./outside.ts";
 import { throughRoutes } from "./route/index.ts";
-import type { Dialler } from "./route/onward.ts";
+import type { Dialler } from "./route/to-backend.ts";
 import { outerDoorsAt, stoppedAt, throughDoors } from "./service/dialled-port.ts";
 import { atService } from "./service/for-client.ts";
 

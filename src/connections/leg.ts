@@ -84,6 +84,8 @@ export interface Onward {
   readonly legs: readonly Leg[];
   /** Whether some rule takes the request. */
   readonly isTaken: boolean;
+  /** Set if the routes of other hosts could not change that. They can name the nearest host, or show whose address it is. */
+  readonly isSettledByHost?: boolean;
   /** What that rule does with it, as a clause. */
   readonly summary?: string;
   /** Set if neither a status nor a pod shows that there is a proxy. */

@@ -20,8 +20,12 @@ const always = (): boolean => true;
 export const FOR_NAMES: readonly Input[] = nameInputs(always, [servicesOfAllNamespaces]).map((input) =>
   input.resource === ConfigMap ? { ...input, onlyAddsEvidence: undefined } : input,
 );
-const allRoutes = routeInputs(always, []);
-export const FOR_ROUTES: readonly Input[] = [...allRoutes, ...proxyInputs(always, allRoutes)];
+
+/** With a host, the routes of other hosts may be left out. */
+export function forRoutes(host?: string): Input[] {
+  const routes = routeInputs(always, [], host);
+  return [...routes, ...proxyInputs(always, routes)];
+}
 
 /** For the nodes and Services that are the subjects of a run. */
 export const FOR_NODES: readonly Input[] = [
@@ -46,4 +50,4 @@ export function connectionPolicyInputs(namespaces: Parameters<typeof policyInput
   return [...policies, ...ofProxy.map((input) => ({ ...input, onlyAddsEvidence: always }))];
 }
 
-export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...FOR_ROUTES, ...FOR_NODES, ...policiesInScope];
+export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...forRoutes(), ...FOR_NODES, ...policiesInScope];

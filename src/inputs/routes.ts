@@ -34,13 +34,13 @@ export const ROUTES_IN_SCOPE: readonly Input[] = kindsOf(AnyRoute).map((resource
 type When = (progress: Progress) => boolean;
 
 /** An Ingress or a route of any namespace can claim a host, so these are listed in all of them. */
-export function routeInputs(when: When, after: readonly Input[]): Input[] {
+export function routeInputs(when: When, after: readonly Input[], host?: string): Input[] {
   return [...ROUTE_KINDS, ...ROUTE_EVIDENCE].map((resource) =>
     listInput({
       description: "Ingresses, Gateways and routes of all namespaces, with their classes and grants",
       resource,
       after,
-      queries: (progress) => (when(progress) ? [{ resource }] : []),
+      queries: (progress) => (when(progress) ? [{ resource, forHost: resource.mayTakeHost && host }] : []),
     }),
   );
 }

@@ -104,6 +104,8 @@ export interface Query {
   readonly fieldSelector?: string;
   /** No object is of use unless one of these texts stands in it, so the source may save decoding the others. */
   readonly mentions?: readonly string[];
+  /** No route is of use unless it may take a request for this host, so the source may save decoding the others. */
+  readonly forHost?: string;
   /** Asks the kubelets of these nodes, rather than listing anything. */
   readonly kubeletsOf?: readonly string[];
   /** Runs commands in these pods, rather than listing anything. */

@@ -44,6 +44,8 @@ interface ResourceNames {
   readonly isDerived?: true;
   /** For a derived kind whose objects are simply those of these kinds. Every apiserver serves the first. */
   readonly standsFor?: readonly [Resource, ...Resource[]];
+  /** For a kind of route: whether an object that is not yet checked may take a request for this host. */
+  readonly mayTakeHost?: (raw: unknown, host: string) => boolean;
   /** Set if its objects come from this path of the apiserver, rather than from a list. */
   readonly nonResourceURL?: string;
 }

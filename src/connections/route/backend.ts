@@ -7,7 +7,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Gap, isReadFailure } from "../../model/source.ts";
 import { isExternalName } from "../../replay/apiserver/service-families.ts";
 import { isGranted } from "../../replay/routes/gateway.ts";
-import type { Handling } from "../../replay/routes/model.ts";
+import type { PortMeaning } from "../../replay/routes/model.ts";
 import { Service, type ServicePort } from "../../resources/core/service.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import type { Resource } from "../../resources/resource.ts";
@@ -75,7 +75,7 @@ const OF_CONTROLLERS =
 export function resolveBackend(
   route: Route,
   backend: BackendRef,
-  handling: Pick<Handling, "port">,
+  handling: PortMeaning,
   cluster: Snapshot,
 ): Resolved | Fault | Unknown {
   const found = lookUp(route, backend, handling, cluster);
@@ -87,7 +87,7 @@ export function resolveBackend(
 function lookUp(
   route: Route,
   backend: BackendRef,
-  handling: Pick<Handling, "port">,
+  handling: PortMeaning,
   cluster: Snapshot,
 ): Resolved | Fault | Unknown {
   const { namespace, name } = backend;
@@ -106,6 +106,11 @@ function lookUp(
   if (!service) return missingService(lead(), backend, cluster);
   if (isExternalName(service)) return { service, ports: [] };
   const ports = portsNamed(service, backend, handling, route.kind === "UDPRoute" ? "UDP" : "TCP", cluster);
+  if (handling.dials === "node port" && ports.length > 0 && service.nodePorts.length === 0) {
+    const because = `${lead()} Service ${qualifiedName(service)}, which has no node port for the load balancer to dial`;
+    const remedy = "Give the Service the type NodePort, or set the Ingress's target-type to ip.";
+    return blocks("backends", { because, remedy });
+  }
   if (ports.length > 0) return { service, ports };
   if (service.ports.length === 0)
     return undecided("backends", `the input shows no port of Service ${qualifiedName(service)}`);
@@ -147,7 +152,7 @@ function missingService(lead: string, backend: BackendRef, cluster: Snapshot): F
 function portsNamed(
   service: Service,
   { port: wanted }: BackendRef,
-  handling: Pick<Handling, "port">,
+  handling: PortMeaning,
   protocol: string,
   cluster: Snapshot,
 ): ServicePort[] {
@@ -170,7 +175,7 @@ function missingPort(
   lead: string,
   service: Service,
   { port: wanted }: BackendRef,
-  handling: Pick<Handling, "port">,
+  handling: PortMeaning,
   cluster: Snapshot,
 ): FaultWording {
   const isOfEndpoints = handling.port === "of endpoints";

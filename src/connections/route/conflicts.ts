@@ -1,6 +1,7 @@
 // Routes that have the same host and path as an older one, and other backends.
 import { oncePerSnapshot } from "../../facts/fact.ts";
 import { socketsOf } from "../../facts/routes/attachment.ts";
+import { portMeaningOf } from "../../facts/routes/backends.ts";
 import { entriesOf, type Entry } from "../../facts/routes/entries.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAction } from "../../replay/routes/cloud.ts";
@@ -10,7 +11,8 @@ import { doTheSame } from "../../replay/routes/match.ts";
 import type { Rule } from "../../replay/routes/model.ts";
 import type { Ingress } from "../../resources/routes/ingress.ts";
 import type { Route } from "../../resources/routes/route.ts";
-import { flatMap, getOrMake, present } from "../../util/collections.ts";
+import { flatMap, getOrMake, present, sameList } from "../../util/collections.ts";
+import { resolveBackend } from "./backend.ts";
 
 /** What a route asks of a proxy. */
 export interface Bid extends Pick<
@@ -37,13 +39,24 @@ export const conflictsByRoute = oncePerSnapshot((cluster: Snapshot) => {
       for (const lost of bids) {
         const to = getOrMake(firsts, keyOf(lost), () => lost);
         // A redirect to HTTPS is meant to win on the plain listener.
-        if (to.route === lost.route || to.redirect || doTheSame(to, lost)) continue;
+        if (to.route === lost.route || to.redirect || doTheSame(to, lost) || haveSameTargets(to, lost, cluster))
+          continue;
         getOrMake(byRoute, lost.route, () => []).push({ lost, to, entry });
       }
     }
   }
   return byRoute;
 });
+
+/** One route can name a port by its number, and the other by its name. */
+function haveSameTargets(a: Bid, b: Bid, cluster: Snapshot): boolean {
+  const portsOf = ({ route, backends }: Bid): unknown[] =>
+    backends.flatMap((backend): readonly unknown[] => {
+      const resolved = resolveBackend(route, backend, portMeaningOf(route, cluster), cluster);
+      return "effect" in resolved || resolved.ports.length === 0 ? [backend] : resolved.ports;
+    });
+  return a.backends.length === 1 && sameList(portsOf(a), portsOf(b));
+}
 
 function keyOf({ route, host = "", path, method = "", headers = [], query = [], terms = "" }: Bid): string {
   const wanted = [...headers, ...query].map(({ name, digest }) => `${name}=${digest ?? route.name}`);
@@ -66,7 +79,7 @@ function bidsOfIngress(ingress: Ingress): Bid[] {
     .map((each) => ({
       route: ingress,
       host: each.host,
-      path: pathMatchOf(each, "segments"),
+      path: pathMatchOf(each, each.path.length > 1 ? "characters" : "segments"),
       backends: present([each.backend]),
       terms,
     }));

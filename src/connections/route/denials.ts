@@ -17,7 +17,7 @@ import { diallerIn } from "../dial.ts";
 import type { Fault } from "../fault.ts";
 import { faultsAt, type Leg, portOf, stops } from "../leg.ts";
 import { resolveBackend, type Resolved } from "./backend.ts";
-import { proxiesAsClients, toBackend } from "./onward.ts";
+import { proxiesAsClients, toBackend } from "./to-backend.ts";
 
 /** Policies tell the replicas of a proxy apart at most by their nodes. */
 const MAX_PROXIES = 3;

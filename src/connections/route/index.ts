@@ -23,7 +23,8 @@ import { isStopped, type Leg, type Onward, type Port, withStep } from "../leg.ts
 import { objectNames } from "../object-names.ts";
 import { targetNumbers } from "../service/dialled-port.ts";
 import { routesNaming, straysFor } from "./no-match.ts";
-import { type Dialler, endingAtRoute, onwardFrom, proxiesAsClients, whyOwnKinds } from "./onward.ts";
+import { endingAtRoute, onwardFrom, whyOwnKinds } from "./onward.ts";
+import { type Dialler, proxiesAsClients } from "./to-backend.ts";
 import { whyRoutesMayBeUnread } from "./unread.ts";
 import { whyUnserved } from "./unserved.ts";
 import { isAtEntry, waysIn } from "./way-in.ts";
@@ -108,7 +109,10 @@ function routed(leg: Leg, dial: Dial, port: Port, dialler: Dialler, cluster: Sna
     );
     return taking.length > 0 ? oneOf(taking.map((entry) => ({ entry, legs: [join(leg, entry)] }))) : [leg];
   }
-  const isAtOther = leg.service !== undefined || podsAt(leg).length > 0;
+  // Cilium gives a Gateway a Service without a selector, and takes its traffic itself.
+  const isOfEntry =
+    !leg.service?.selector && entriesOf(cluster).some(({ addresses }) => addresses.includes(leg.address?.text ?? ""));
+  const isAtOther = (leg.service !== undefined && !isOfEntry) || podsAt(leg).length > 0;
   if (isAtOther && !chosen) {
     const ownKinds = dial.isURL ? whyOwnKinds({ pods: podsAt(leg) }) : undefined;
     return withDoubt(

@@ -1,5 +1,6 @@
 // Why no proxy serves an Ingress, a Gateway or a route, and what its controller has written of it.
 import { kubectl } from "../../advice/kubectl.ts";
+import { oncePerSnapshot } from "../../facts/fact.ts";
 import {
   type Attachment,
   attachmentsOf,
@@ -8,19 +9,21 @@ import {
   hasListeners,
   isGatewayRoute,
 } from "../../facts/routes/attachment.ts";
+import { backendsOf } from "../../facts/routes/backends.ts";
 import { claimsOn, runningControllers } from "../../facts/routes/controllers.ts";
 import { ownerOfHost, routersAdmitting } from "../../facts/routes/entries.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isGranted, type Socket } from "../../replay/routes/gateway.ts";
+import { isCanary } from "../../replay/routes/nginx.ts";
 import { OpenShiftRoute } from "../../resources/openshift/route.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { isOfResource, type Resource } from "../../resources/resource.ts";
 import { CLASS_ANNOTATION } from "../../resources/routes/annotations.ts";
-import type { GatewayRoute } from "../../resources/routes/gateway-route.ts";
+import { type GatewayRoute, HTTPRoute } from "../../resources/routes/gateway-route.ts";
 import { Gateway, GatewayClass, ListenerSet } from "../../resources/routes/gateway.ts";
 import { Ingress, IngressClass } from "../../resources/routes/ingress.ts";
 import type { Route, StatusCondition } from "../../resources/routes/route.ts";
-import { unique } from "../../util/collections.ts";
+import { flatMap, unique } from "../../util/collections.ts";
 import { nearestWord } from "../../util/nearest-word.ts";
 import { listed, quoted, quotedMessage } from "../../util/words.ts";
 import { blocks, type Fault, type FaultRule, type FaultWording, undecided, type Unknown } from "../fault.ts";
@@ -65,7 +68,12 @@ function chooseClass(field: string, named: string | undefined, kind: Resource, c
 }
 
 function unclaimedIngress(ingress: Ingress, cluster: Snapshot): Fault | undefined {
-  if (ingress.isMalformed || claimsOn(ingress, cluster).length > 0) return undefined;
+  if (ingress.isMalformed) return undefined;
+  const claims = claimsOn(ingress, cluster);
+  if (claims.length > 0)
+    return claims.every(({ controller }) => controller.product === "ingress-nginx")
+      ? loneCanary(ingress, cluster)
+      : undefined;
   const { className, classAnnotation, namespace } = ingress;
   const lead = `no controller takes ${objectNames([ingress])}`;
   const named = cluster.get(IngressClass, className ?? "");
@@ -89,6 +97,22 @@ function unclaimedIngress(ingress: Ingress, cluster: Snapshot): Fault | undefine
     restsOn: { absenceOf: IngressClass, what: `an IngressClass for ${objectNames([ingress])}` },
   });
 }
+
+/** ingress-nginx uses a canary only beside an Ingress that has the same host and path. */
+function loneCanary(canary: Ingress, cluster: Snapshot): Fault | undefined {
+  if (!isCanary(canary) || canary.paths.length === 0 || !cluster.provesAbsence(Ingress)) return undefined;
+  const hasPrimary = canary.paths.some(({ host = "", path }) => primaryPaths(cluster).has(host + path));
+  if (hasPrimary) return undefined;
+  return faultOn(canary, "route-unclaimed", {
+    because: `ingress-nginx passes over ${objectNames([canary])}: it is a canary, and no other Ingress has its host and path`,
+    remedy: "Create the Ingress that it is a canary of, or remove its canary annotations.",
+  });
+}
+
+const primaryPaths = oncePerSnapshot((cluster) => {
+  const primaries = cluster.all(Ingress).filter((ingress) => !isCanary(ingress));
+  return new Set(flatMap(primaries, ({ paths }) => paths.map(({ host = "", path }) => host + path)));
+});
 
 /** The apiserver gives a new Gateway and a new class this status, until a controller writes its own. */
 function isWaiting(conditions: readonly StatusCondition[]): boolean {
@@ -161,9 +185,14 @@ export function whyListenerFails({ listener, owner, gateway }: Socket, cluster: 
   );
 }
 
+/** Some controllers let a route hand requests on to other routes, which then need no parent. */
+const hasDelegation = oncePerSnapshot((cluster) =>
+  flatMap(cluster.all(HTTPRoute), backendsOf).some(({ kind }) => kind === HTTPRoute.kind),
+);
+
 function unacceptedRoute(route: GatewayRoute, cluster: Snapshot): Fault | Unknown | undefined {
   const faults = attachmentsOf(route, cluster).map((attachment) => whyUnattached(route, attachment, cluster));
-  if (faults.includes(undefined)) return undefined;
+  if (faults.includes(undefined) || (faults.length === 0 && hasDelegation(cluster))) return undefined;
   const because = `${objectNames([route])} names no parent`;
   const withoutParent = faultOn(route, "route-not-accepted", {
     because,

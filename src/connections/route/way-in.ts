@@ -1,13 +1,15 @@
 // How a client comes to a proxy, when it has dialled a name or an address that only outside DNS ties to that proxy.
 import { parseIP } from "../../address/ip.ts";
 import { nodeOf } from "../../facts/pods/liveness.ts";
-import type { Entry } from "../../facts/routes/entries.ts";
+import { type Entry, runsInCloud } from "../../facts/routes/entries.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { hostIPs } from "../../replay/kubelet/host-ips.ts";
+import { isInternal } from "../../replay/routes/cloud.ts";
 import type { Service } from "../../resources/core/service.ts";
 import { flatMap, present, unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { toAddress } from "../address.ts";
+import { undecided } from "../fault.ts";
 import { faultsAt, type Leg, type Port, usableBy, withStep } from "../leg.ts";
 import { toServiceFromOutside } from "../outside.ts";
 import { outerDoorsAt, throughDoors } from "../service/dialled-port.ts";
@@ -66,11 +68,18 @@ function nodeAddresses({ pods }: Entry, { number }: Port, cluster: Snapshot): st
 }
 
 /** The client's own policies still apply to a way that leads out of the cluster. */
-function unseenWay(leg: Leg, dialled: Leg, { addresses }: Entry): Leg {
+function unseenWay(leg: Leg, dialled: Leg, entry: Entry): Leg {
+  const { addresses, ingresses } = entry;
+  const isOnInternet = dialled.client.isOutside && !dialled.client.ip;
+  const because = `${entry.name} is internal, so only a client in its own network gets there`;
+  const faults =
+    isOnInternet && runsInCloud(entry) && ingresses.some(isInternal)
+      ? [{ ...undecided("addresses", because), remedy: "Give the client's IP in place of outside." }]
+      : [];
   const where = addresses.length > 0 ? `, at ${listed(addresses)},` : "";
   const steps = {
     name: leg.steps.name,
-    service: { values: [`the way to the proxy${where} is not among the cluster's objects`], isUnseen: true },
+    service: { values: [`the way to the proxy${where} is not among the cluster's objects`], faults, isUnseen: true },
     "egress-policy": dialled.steps["egress-policy"],
     nodes: dialled.client.isOutside || faultsAt(dialled, "nodes").length === 0 ? undefined : dialled.steps.nodes,
   };

@@ -1,8 +1,9 @@
 // The backends that routes name, and the routes that lead to each Service.
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { isAction } from "../../replay/routes/cloud.ts";
-import type { Handling } from "../../replay/routes/model.ts";
+import { albHandling, isAction } from "../../replay/routes/cloud.ts";
+import type { PortMeaning } from "../../replay/routes/model.ts";
+import { usesBackends } from "../../replay/routes/nginx.ts";
 import { OpenShiftRoute } from "../../resources/openshift/route.ts";
 import { type Named, qualifiedName } from "../../resources/reference.ts";
 import { isOfResource, type SlimObject } from "../../resources/resource.ts";
@@ -16,7 +17,7 @@ import { routeObjects } from "./objects.ts";
 
 function writtenBackends(object: SlimObject): readonly BackendRef[] {
   if (isOfResource(object, Ingress))
-    return present([...object.paths.map(({ backend }) => backend), object.defaultBackend]);
+    return usesBackends(object) ? present([...object.paths.map(({ backend }) => backend), object.defaultBackend]) : [];
   if (isOfResource(object, OpenShiftRoute)) return object.backends;
   return isGatewayRoute(object) ? flatMap(object.rules, ({ backends, redirect }) => (redirect ? [] : backends)) : [];
 }
@@ -45,9 +46,11 @@ export function servicesNamedBy(objects: readonly SlimObject[]): BackendRef[] {
 }
 
 /** Which port the route's backends name. Where its controller is not known, either of a Service's may be meant. */
-export function portMeaningOf(route: Route, cluster: Snapshot): Pick<Handling, "port"> {
+export function portMeaningOf(route: Route, cluster: Snapshot): PortMeaning {
   if (isOfResource(route, OpenShiftRoute)) return { port: "of endpoints" };
   const claims = isOfResource(route, Ingress) ? claimsOn(route, cluster) : undefined;
+  const isOfALB = claims?.some(({ controller }) => controller.product === "alb");
+  if (isOfALB && isOfResource(route, Ingress)) return albHandling(route);
   const mayBeOfNginx =
     claims && (claims.length === 0 || claims.some(({ controller }) => controller.product === "ingress-nginx"));
   return { port: mayBeOfNginx ? "of Service or target" : "of Service" };

@@ -65,8 +65,15 @@ export const entriesOf = oncePerSnapshot((cluster): Entry[] => {
     getOrMake(served, controller, () => ({ ingresses: [], gateways: [] }));
   // A proxy that serves nothing still answers.
   runningControllers(cluster).forEach(servedBy);
+  const routers = routerEntries(cluster);
+  const ofRouters = new Set(flatMap(routers, ({ addresses }) => addresses));
   for (const ingress of cluster.all(Ingress).sort(compareAge)) {
-    for (const { controller } of claimsOn(ingress, cluster)) servedBy(controller).ingresses.push(ingress);
+    for (const { controller } of claimsOn(ingress, cluster)) {
+      // OpenShift turns an Ingress into Routes, and its router serves those.
+      const isConverted =
+        controller.id === "openshift.io/ingress-to-route" || ingress.addresses.some((each) => ofRouters.has(each));
+      if (!isConverted) servedBy(controller).ingresses.push(ingress);
+    }
   }
   const ownProxies: Entry[] = [];
   for (const gateway of cluster.all(Gateway).sort(compareAge)) {
@@ -77,7 +84,7 @@ export const entriesOf = oncePerSnapshot((cluster): Entry[] => {
   const ofControllers = [...served].flatMap(([controller, { ingresses, gateways }]) =>
     proxiesAmong(ingresses, controller).map((some) => controllerEntry(controller, some, gateways, cluster)),
   );
-  return [...ofControllers, ...ownProxies, ...routerEntries(cluster)];
+  return [...ofControllers, ...ownProxies, ...routers];
 });
 
 function controllerOf({ className }: Gateway, cluster: Snapshot): string {

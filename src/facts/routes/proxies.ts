@@ -105,14 +105,14 @@ const servicesByAddress = oncePerSnapshot((cluster) =>
   ]),
 );
 
-/** Several Services can share an address, so only those count that have one of the proxy's ports. */
+/** Several Services can share an address, so only those count that have one of the proxy's ports, and select pods. */
 export function servicesAt(
   addresses: readonly string[],
   ports: readonly (number | undefined)[],
   cluster: Snapshot,
 ): Service[] {
   const all = unique(flatMap(addresses, (address) => servicesByAddress(cluster).get(address) ?? []));
-  return all.filter((service) => service.ports.some(({ port }) => ports.includes(port)));
+  return all.filter((service) => service.selector && service.ports.some(({ port }) => ports.includes(port)));
 }
 
 /** The Gateway, the class of Gateways or the router for which a controller has made a pod or a Service. */

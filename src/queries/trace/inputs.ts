@@ -16,7 +16,7 @@ import {
   connectionPolicyInputs,
   FOR_NAMES,
   FOR_NODES,
-  FOR_ROUTES,
+  forRoutes,
 } from "../../inputs/connections.ts";
 import { type Input, listInput, MAX_NARROW_READS, type Progress } from "../../inputs/input.ts";
 import { allNodes } from "../../inputs/nodes.ts";
@@ -37,6 +37,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Query, queryKey } from "../../model/source.ts";
 import type { ObjectOperand, TraceQuestion } from "../../model/trace.ts";
 import { selects } from "../../replay/controllers/endpoints.ts";
+import { canonicalName } from "../../replay/dns/names.ts";
 import { WORKLOADS } from "../../resources/apps/workloads.ts";
 import { Node } from "../../resources/core/node.ts";
 import { Pod } from "../../resources/core/pod.ts";
@@ -98,6 +99,7 @@ export interface Passed {
   readonly looksUpNames: boolean;
   /** Whether a client asks a DNS cache on its own node. */
   readonly asksCache: boolean;
+  /** Whether the routes of all hosts are needed. */
   readonly mayBeRouted: boolean;
   /** Whether a client outside dials a Service, and so can come to any node. */
   readonly comesFromOutside: boolean;
@@ -141,9 +143,14 @@ export function passedBy(own: readonly Leg[], cluster: Snapshot): Passed {
     unheld: addressesOf(unheld),
     looksUpNames: legs.some(({ client, steps }) => steps.name && !client.isOutside),
     asksCache: own.some(({ lookups = [] }) => lookups.some(({ client }) => !client.pod)),
-    mayBeRouted: legs.some(({ mayBeRouted }) => mayBeRouted),
+    mayBeRouted: legs.some((leg) => leg.mayBeRouted && !isSettledByHost(leg)),
     comesFromOutside: legs.some(({ client, service }) => client.isOutside && service),
   };
+}
+
+/** For a URL from outside, the routes of its host were read at the start. */
+function isSettledByHost({ client, onward }: Leg): boolean {
+  return client.isOutside === true && !client.ip && onward?.isSettledByHost === true;
 }
 
 function isDenied(leg: Leg): boolean {
@@ -191,8 +198,17 @@ export function inputsToStart(questions: readonly TraceQuestion[]): Input[] {
     ...(hasAPIServer ? [podsInput(({ cluster }) => systemPods(cluster, ["component"], ["kube-apiserver"]))] : []),
     ...(hasAPIServer ? FOR_WEBHOOKS : []),
     ...(questions.some(({ client, target }) => target.type === "host" && client.type !== "outside") ? FOR_NAMES : []),
-    ...(questions.some(({ client, isURL, via }) => via ?? (isURL && client.type === "outside")) ? FOR_ROUTES : []),
+    ...(questions.some(({ client, isURL, via }) => via ?? (isURL && client.type === "outside"))
+      ? forRoutes(onlyHostOf(questions))
+      : []),
   ];
+}
+
+/** A single request from outside is first tried on the routes that may take its host, which on a large cluster are few. */
+function onlyHostOf([question, ...others]: readonly TraceQuestion[]): string | undefined {
+  const { client, target, http, via } = question ?? {};
+  const isByHost = client?.type === "outside" && http && !http.headers.has("host") && !via && others.length === 0;
+  return isByHost && target?.type === "host" ? canonicalName(target.host) : undefined;
 }
 
 /** A user who may not list all Services may still read those of the namespaces that the operands point to. */
@@ -251,7 +267,7 @@ export function inputsOn(passed: Passed): Input[] {
     ...(addresses.length > 0 ? [podsInput(({ cluster }) => podsAround(passed, cluster), [allNodes])] : []),
     ...(unheld.length > 0 ? about(FOR_UNHELD_ADDRESSES, services) : []),
     ...(passed.looksUpNames ? FOR_NAMES : []),
-    ...(passed.mayBeRouted ? FOR_ROUTES : []),
+    ...(passed.mayBeRouted ? forRoutes() : []),
     ...(passed.comesFromOutside ? AGENTS_OF_ALL_NODES : []),
   ];
 }

@@ -1,7 +1,7 @@
 // The Ingress controllers of AWS and Google Cloud, whose proxy is a load balancer outside the cluster.
 import { RE2JS } from "re2js";
 import { qualifiedName } from "../../resources/reference.ts";
-import { ALB, REPLAYED_ANNOTATIONS } from "../../resources/routes/annotations.ts";
+import { ALB, GKE_HEALTH, REPLAYED_ANNOTATIONS, UNHEALTHY } from "../../resources/routes/annotations.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
 import type { BackendRef } from "../../resources/routes/route.ts";
 import { defaultRule, pathMatchOf, pathRule, rankOfPath, unreplayedAnnotation } from "./ingress.ts";
@@ -21,8 +21,11 @@ export function albTable(ingresses: readonly Ingress[], request: Request): Table
   );
   const rules = inOrder.flatMap((ingress, place) => {
     const handling = albHandling(ingress);
+    // An annotation can give a rule further hosts.
+    const hasConditions = ({ backend }: IngressPath): boolean =>
+      `${ALB}conditions.${backend?.name ?? ""}` in ingress.annotations;
     const ofPaths = ingress.paths
-      .filter(({ host }) => matchesHost(host, request.host, "any"))
+      .filter((each) => matchesHost(each.host, request.host, "any") || hasConditions(each))
       .map((each): Rule => {
         const path = each.pathType === "ImplementationSpecific" ? asGlob(each) : pathMatchOf(each, "exact");
         const placeOfHost = ingress.paths.findIndex(({ host }) => host === each.host);
@@ -37,7 +40,7 @@ export function albTable(ingresses: readonly Ingress[], request: Request): Table
 }
 
 /** Without the annotation, the controller's own default decides, and that is not read. */
-function albHandling({ annotations }: Ingress): Handling {
+export function albHandling({ annotations }: Ingress): Handling {
   const type = annotations[`${ALB}target-type`];
   const dials = type === "ip" ? "pods" : type === "instance" ? "node port" : "either";
   return { withoutService: 503, withoutEndpoints: 503, dials, port: "of Service" };
@@ -83,6 +86,12 @@ function whyNotAtPort(ingress: Ingress, { port }: Request): string | undefined {
     : `Ingress ${qualifiedName(ingress)} asks for no listener on port ${port}`;
 }
 
+/** Whether a cloud's load balancer has only a private address. */
+export function isInternal({ annotations, classAnnotation, addresses }: Ingress): boolean {
+  const isNamedSo = addresses.some((address) => address.startsWith("internal-"));
+  return isNamedSo || annotations[`${ALB}scheme`] === "internal" || classAnnotation?.endsWith("-internal") === true;
+}
+
 const GCE: Handling = { withoutService: 0, withoutEndpoints: 502, dials: "either", port: "of Service" };
 
 /** Each Ingress has a load balancer of its own. The most specific host decides, and then the longest path. */
@@ -96,11 +105,22 @@ export function gceTable(ingresses: readonly Ingress[], request: Request): Table
         const path = gcePath(each);
         return { ...pathRule(ingress, each, path, GCE), rank: rankOfPath(path) };
       });
-    const refusesHTTP = !request.isTLS && ingress.annotations["kubernetes.io/ingress.allow-http"] === "false";
-    const doubt = refusesHTTP ? `Ingress ${qualifiedName(ingress)} turns plain HTTP off` : undefined;
+    const doubt = doubtOnGKE(ingress, request);
     return [...ofPaths, ...defaultRule(ingress, GCE, [-1])].map((rule) => ({ ...rule, doubt }));
   });
   return { rules, breaksTies: false, withoutMatch: 404 };
+}
+
+function doubtOnGKE(ingress: Ingress, { isTLS }: Request): string | undefined {
+  const { annotations, hasTLS } = ingress;
+  const name = `Ingress ${qualifiedName(ingress)}`;
+  const hasCertificate = hasTLS || Object.keys(annotations).some((key) => /cert|https-forwarding-rule/.test(key));
+  if (isTLS && !hasCertificate) return `${name} shows no certificate, and without one it has no port 443`;
+  if (!isTLS && annotations["kubernetes.io/ingress.allow-http"] === "false") return `${name} turns plain HTTP off`;
+  const isUnhealthy = annotations[GKE_HEALTH] === UNHEALTHY;
+  return isUnhealthy
+    ? `the load balancer finds a backend of ${name} UNHEALTHY, and answers 502 for that one`
+    : undefined;
 }
 
 /** Without a type, a path is exact unless it ends in `/*`. */

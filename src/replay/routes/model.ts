@@ -52,6 +52,9 @@ export interface Handling {
   readonly skipsBroken?: boolean;
 }
 
+/** What it takes to tell whether a backend's port exists. */
+export type PortMeaning = Pick<Handling, "port"> & Partial<Pick<Handling, "dials">>;
+
 /** One way in which a request can match a route. */
 export interface Rule {
   readonly route: Route;

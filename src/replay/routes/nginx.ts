@@ -1,5 +1,6 @@
 // How ingress-nginx routes. One server takes the request by its host, and only that server's paths are tried.
 import { switchValue } from "../../resources/command-line.ts";
+import { UNSEEN_VALUE } from "../../resources/core/pod-proxy.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { CANARY_VALUE, NGINX, REPLAYED_ANNOTATIONS } from "../../resources/routes/annotations.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
@@ -18,9 +19,13 @@ export function isCanary(ingress: Ingress): boolean {
   return switchValue(annotation(ingress, "canary")) === true;
 }
 
-/** The further hosts of an Ingress. Each stands for its first host. */
+/** The further hosts of an Ingress. Each stands for its first host, or redirects there. */
 export function aliasesOf(ingress: Ingress): string[] {
-  return annotation(ingress, "server-alias")?.split(/[\s,]+/) ?? [];
+  const aliases = annotation(ingress, "server-alias")?.split(/[\s,]+/) ?? [];
+  const twinOf = (host: string): string => (host.startsWith("www.") ? host.slice("www.".length) : `www.${host}`);
+  return switchValue(annotation(ingress, "from-to-www-redirect"))
+    ? [...aliases, ...ingress.hosts.map(twinOf)]
+    : aliases;
 }
 
 /** The Ingresses come oldest first. */
@@ -39,7 +44,7 @@ export function nginxTable(all: readonly Ingress[], flags: Labels, request: Requ
   const ofPaths = flatMap(own, (ingress) =>
     ingress.paths.filter(isOnServer).map((each) => {
       const path = usesRegex ? asRegex(each) : pathMatchOf(each, "characters");
-      const rank = usesRegex ? [each.path.length] : rankOfPath(path);
+      const rank = usesRegex ? [each.path.length] : rankOf(path);
       return withCanary(
         { ...pathRule(ingress, each, path, handlingOf(ingress, flags)), rank },
         each,
@@ -56,8 +61,37 @@ export function nginxTable(all: readonly Ingress[], flags: Labels, request: Requ
   const isOfServer = (key: string): boolean => /\/(server-snippet|app-root|ssl-passthrough|auth-tls-)/.test(key);
   const whyIncomplete = own.map((ingress) => unreplayedOf(ingress, isOfServer)).find(Boolean);
   const isRedirected = !request.isTLS && own.some(({ tlsHosts }) => tlsHosts.includes(server ?? ""));
-  const rules = [...ofPaths, ...defaults].map((rule) => withAnnotations(rule, whyIncomplete, isRedirected));
-  return { rules, breaksTies: true, withoutMatch: 404, whyIncomplete };
+  // Of two patterns of one length, the later in the alphabet is tried first.
+  const inOrder = ofPaths.sort(({ path: a }, { path: b }) => (a.value < b.value ? 1 : -Number(a.value > b.value)));
+  const rules = [...inOrder, ...defaults].map((rule) => withAnnotations(rule, whyIncomplete, isRedirected));
+  return {
+    rules,
+    breaksTies: true,
+    withoutMatch: 404,
+    whyIncomplete: whyIncomplete ?? whyOthersMayAnswer(ingresses, flags),
+  };
+}
+
+/** A Prefix becomes a location with a slash at its end, which is longer than the same path without a type. */
+function rankOf(path: PathMatch): number[] {
+  return [...rankOfPath(path), Number(path.type === "segments" && path.value !== "/")];
+}
+
+function whyOthersMayAnswer(ingresses: readonly Ingress[], flags: Labels): string | undefined {
+  const withPattern = ingresses.find((ingress) => aliasesOf(ingress).some((alias) => alias.startsWith("~")));
+  if (withPattern) return `the pattern in the server-alias of Ingress ${qualifiedName(withPattern)} is not replayed`;
+  // The chart's own default backend is a page that says 404, and its namespace is a variable.
+  const service = flags["default-backend-service"];
+  const isOwnPage = service === undefined || service === UNSEEN_VALUE || /default-?(http-)?backend/.test(service);
+  return isOwnPage ? undefined : `ingress-nginx hands such requests to Service ${service}`;
+}
+
+/** Whether a request can get to the backends of this Ingress. */
+export function usesBackends(ingress: Ingress): boolean {
+  const has = (name: string): boolean => annotation(ingress, name) !== undefined;
+  if (has("permanent-redirect") || has("temporal-redirect")) return false;
+  const hasWeight = Number(annotation(ingress, "canary-weight")) > 0;
+  return !isCanary(ingress) || hasWeight || has("canary-by-header") || has("canary-by-cookie");
 }
 
 /** Undefined for the server that takes all other hosts. */

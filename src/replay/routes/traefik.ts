@@ -40,6 +40,15 @@ export function entryPointAt(flags: Labels, port: number | undefined): string | 
   return Object.entries(flags).find(isAtPort)?.[0].split(".")[1];
 }
 
+/** The request that follows if the entry point redirects every request. Its target is a name or a port of the Service. */
+export function pastRedirect(flags: Labels, request: Request): Request | undefined {
+  const target = flags[`entrypoints.${entryPointAt(flags, request.podPort) ?? ""}.http.redirections.entrypoint.to`];
+  if (target === undefined || request.isTLS) return undefined;
+  const address = flags[`entrypoints.${target.toLowerCase()}.address`] ?? flags["entrypoints.websecure.address"];
+  const podPort = Number(/:(\d+)/.exec(address ?? "")?.[1]) || undefined;
+  return { ...request, isTLS: true, serverName: request.host, port: 443, podPort };
+}
+
 /** One table for each set of settings that it may have. */
 export function traefikTables(traefik: Traefik, request: Request): Table[] {
   const { flags, ingresses, sockets } = traefik;
@@ -49,8 +58,6 @@ export function traefikTables(traefik: Traefik, request: Request): Table[] {
   const rival = rivalAmong(traefik, entryPoint, request);
   const unreplayed =
     setting("http.middlewares") && `the middlewares of Traefik's entry point ${entryPoint ?? ""} are not replayed`;
-  const redirect =
-    setting("http.redirections.entrypoint.to") === undefined ? undefined : { status: 301, scheme: "https" };
   const whyIncomplete = rival ?? whyMoreProviders(flags);
 
   return valuesOf("strictprefixmatching", flags).flatMap((isStrict) =>
@@ -68,8 +75,7 @@ export function traefikTables(traefik: Traefik, request: Request): Table[] {
       });
       const rules = withoutOwnTies([...ofIngresses, ...ofGateways], request).map((rule) => ({
         ...rule,
-        redirect: redirect ?? rule.redirect,
-        unreplayed: redirect ? undefined : (rule.unreplayed ?? rival ?? unreplayed),
+        unreplayed: rule.unreplayed ?? rival ?? unreplayed,
       }));
       return { rules, breaksTies: false, withoutMatch: 404, whyIncomplete };
     }),

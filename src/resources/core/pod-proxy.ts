@@ -12,7 +12,7 @@ const PROGRAMS = {
   "ingress-nginx": {
     image: /(^|\/)(ingress-nginx\/controller(-chroot)?|nginx-ingress-controller)([:@]|$)/,
     flags:
-      /^(controller-class|ingress-class|ingress-class-by-name|watch-ingress-without-class|watch-namespace(-selector)?|disable-svc-external-name|https?-port)$/,
+      /^(controller-class|ingress-class|ingress-class-by-name|watch-ingress-without-class|watch-namespace(-selector)?|default-backend-service|disable-svc-external-name|https?-port)$/,
   },
   traefik: {
     image: /(^|[/-])traefik([:@]|$)/,

@@ -25,6 +25,8 @@ export const REPLAYED_ANNOTATIONS = [
   `${TRAEFIK}router.tls`,
   `${TRAEFIK}router.priority`,
   `${TRAEFIK}router.pathmatcher`,
+  `${NGINX}from-to-www-redirect`,
+  `${ALB}scheme`,
   `${ALB}target-type`,
   `${ALB}group.name`,
   `${ALB}group.order`,
@@ -32,6 +34,10 @@ export const REPLAYED_ANNOTATIONS = [
 ] as const;
 
 export const CANARY_VALUE = `${NGINX}canary-by-header-value`;
+
+/** GKE writes into this how its load balancer finds each backend. */
+export const GKE_HEALTH = "ingress.kubernetes.io/backends";
+export const UNHEALTHY = "UNHEALTHY";
 
 /** The domains of ingress controllers. */
 const OF_CONTROLLER =
@@ -43,5 +49,11 @@ const OF_CONTROLLER =
  */
 export function otherAnnotation(key: string, value: unknown): string | undefined {
   if (key === CANARY_VALUE) return digestedText.read(asText(value));
-  return OF_CONTROLLER.test(key) ? "" : undefined;
+  if (key === GKE_HEALTH) return asText(value)?.includes(UNHEALTHY) ? UNHEALTHY : "";
+  const admitsAll =
+    /(white|allow)list-source-range$/.test(key) &&
+    asText(value)
+      ?.split(/\s*,\s*/)
+      .includes("0.0.0.0/0");
+  return !admitsAll && OF_CONTROLLER.test(key) ? "" : undefined;
 }

@@ -3,13 +3,14 @@ import { generationMetadata, identity, namespaceOf } from "../metadata.ts";
 import { type Resource, resource } from "../resource.ts";
 import { converted, optional } from "../shapes/modifiers.ts";
 import { anything, number, requiredNumber, requiredText, text } from "../shapes/scalars.ts";
-import type { Shape, Value } from "../shapes/shape.ts";
+import { isRecord, type Shape, type Value } from "../shapes/shape.ts";
 import { list, object } from "../shapes/structures.ts";
 import { GATEWAY_GROUP, OF_GATEWAY_API } from "./gateway.ts";
 import {
   type BackendRef,
   conditionsOf,
   digestedText,
+  mayBeHost,
   type Route,
   type StatusCondition,
   statusConditions,
@@ -127,6 +128,11 @@ function redirectAmong(written: Value<typeof filters>): Redirect | undefined {
   return found && { status: found.statusCode ?? 302, scheme: found.scheme, host: found.hostname };
 }
 
+function mayTakeHost(raw: unknown, host: string): boolean {
+  const hosts = isRecord(raw) && isRecord(raw.spec) ? raw.spec.hostnames : undefined;
+  return !Array.isArray(hosts) || hosts.length === 0 || hosts.some((each) => mayBeHost(each, host));
+}
+
 function gatewayRoute(kind: string, versions: readonly string[], match: Shape<RouteMatch>): Resource<GatewayRoute> {
   const rule = object({ matches: list(match), filters, backendRefs });
   return resource({
@@ -137,6 +143,7 @@ function gatewayRoute(kind: string, versions: readonly string[], match: Shape<Ro
     isNamespaced: true,
     singular: kind,
     plural: `${kind}s`,
+    mayTakeHost,
     shape: object({
       metadata: generationMetadata,
       spec: object({ parentRefs: list(parentRef), hostnames: list(requiredText), rules: list(rule) }),

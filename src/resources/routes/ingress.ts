@@ -4,10 +4,10 @@ import { POLICY_OR_ROUTE } from "../policies/policy.ts";
 import { type ObjectOf, resource } from "../resource.ts";
 import { embedded, optional, unlessMalformed } from "../shapes/modifiers.ts";
 import { number, portNumberOrName, requiredText, text } from "../shapes/scalars.ts";
-import type { Value } from "../shapes/shape.ts";
+import { isRecord, type Value } from "../shapes/shape.ts";
 import { type Labels, list, message, object } from "../shapes/structures.ts";
 import { CLASS_ANNOTATION, otherAnnotation, REPLAYED_ANNOTATIONS } from "./annotations.ts";
-import { type BackendRef, serviceRef } from "./route.ts";
+import { type BackendRef, mayBeHost, serviceRef } from "./route.ts";
 
 const COMMON = { ...POLICY_OR_ROUTE, group: "networking.k8s.io", versions: ["v1", "v1beta1"] } as const;
 
@@ -55,6 +55,7 @@ export const Ingress = resource({
   isNamespaced: true,
   singular: "Ingress",
   plural: "Ingresses",
+  mayTakeHost,
   shape: message({
     metadata: [1, metadata(REPLAYED_ANNOTATIONS, otherAnnotation)],
     spec: [2, unlessMalformed(spec)],
@@ -86,6 +87,15 @@ export const Ingress = resource({
     };
   },
 });
+
+/** A default backend takes any host, and some annotations add hosts. */
+function mayTakeHost(raw: unknown, host: string): boolean {
+  const { metadata, spec } = isRecord(raw) ? raw : {};
+  if (!isRecord(metadata) || !isRecord(spec) || !Array.isArray(spec.rules) || (spec.defaultBackend ?? spec.backend))
+    return true;
+  const addsHosts = Object.keys(metadata.annotations ?? {}).some((key) => /alias|www|conditions/.test(key));
+  return addsHosts || spec.rules.some((rule) => !isRecord(rule) || mayBeHost(rule.host, host));
+}
 
 function backendOf(written: Value<typeof backend>, namespace: string): BackendRef | undefined {
   if (!written) return undefined;

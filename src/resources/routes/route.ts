@@ -77,3 +77,8 @@ function readDigest(raw: unknown): string {
   const value = looseText.read(raw) ?? "";
   return DIGEST.test(value) ? value : digestOf(value);
 }
+
+/** For hosts as an object has them before it is checked. Whatever is not plainly another host may be this one. */
+export function mayBeHost(written: unknown, host: string): boolean {
+  return typeof written !== "string" || written === "" || written === host || written.startsWith("*");
+}

@@ -4,7 +4,7 @@ import { conflictsByRoute } from "../../connections/route/conflicts.ts";
 import { backendsText, matchText } from "../../connections/route/wording.ts";
 import { isRoute } from "../../facts/routes/objects.ts";
 import { routeDetails } from "../../inputs/details.ts";
-import { ENTRIES_OF_ROUTES } from "../../inputs/route-rules.ts";
+import { ENTRIES_OF_ROUTES, servicesOfRoutes } from "../../inputs/route-rules.ts";
 import { isReadFailure } from "../../model/source.ts";
 import { resourceOf } from "../../resources/index.ts";
 import { unique } from "../../util/collections.ts";
@@ -24,7 +24,7 @@ export const routeConflict = routeRule({
     fix: "Remove one of the two rules, or give it another host or path.",
   },
   needs: [routeDetails],
-  consults: ENTRIES_OF_ROUTES,
+  consults: [...ENTRIES_OF_ROUTES, servicesOfRoutes],
   judges: isRoute,
   check(route, cluster) {
     if (!isRoute(route)) return;

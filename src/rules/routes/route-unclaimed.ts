@@ -1,5 +1,5 @@
 import { whyUnread } from "../../connections/route/backend.ts";
-import { runningControllers } from "../../facts/routes/controllers.ts";
+import { claimsOn, runningControllers } from "../../facts/routes/controllers.ts";
 import { workloadNames } from "../../connections/wording.ts";
 import { routeDetails } from "../../inputs/details.ts";
 import { ENTRIES_OF_ROUTES } from "../../inputs/route-rules.ts";
@@ -21,9 +21,9 @@ export const routeUnclaimed = routeRule({
   docs: {
     fires:
       "Its class does not exist, or it names none and no controller takes such Ingresses, or the controller's flags leave it " +
-      "out, or a Gateway's status still waits for a controller. The finding lists the classes that exist.",
+      "out, or it is a canary of no other Ingress, or a Gateway's status still waits for a controller. The finding lists the classes that exist.",
     severity:
-      "Warning. Nothing serves it. Info if its status still has the address of a controller that no longer takes it.",
+      "Warning. Nothing serves it. Info if its status still has the address of a controller that does not serve it.",
     quietOn:
       "One that has any other address in its status, and an Ingress that a controller whose settings are unknown may take.",
     fix: "Name a class that exists, or install its controller.",
@@ -40,7 +40,7 @@ export const routeUnclaimed = routeRule({
     const hasAddress = object.addresses.length > 0;
     if (!fault) return hasAddress ? undefined : whyUnread(isIngress ? IngressClass : GatewayClass, undefined, cluster);
     const named = present([object.className, isIngress ? object.classAnnotation : undefined]);
-    const running = isIngress ? runningControllers(cluster) : [];
+    const running = isIngress && claimsOn(object, cluster).length === 0 ? runningControllers(cluster) : [];
     return {
       ...asRouteFinding(fault),
       severity: hasAddress ? "info" : "warning",
@@ -49,7 +49,7 @@ export const routeUnclaimed = routeRule({
       computed: classes.map(({ name }) => name).sort(),
       evidence: [
         hasAddress
-          ? "the address in its status is that of a controller which no longer takes it"
+          ? "the address in its status is that of a controller which does not serve it"
           : "its status has no address",
         ...classes.map(({ name, controller }) => `class ${name} is for the controller ${controller}`),
         ...running.map(({ product, pods }) => `by the flags of ${workloadNames(pods)}, ${product} does not take it`),

@@ -99,14 +99,15 @@ export class Planner {
     return wide && !wide.gap ? { ...wide, answers: everywhere } : this.#readWhole(query);
   }
 
-  #readWhole({ resource, namespace }: Query): Promise<LiveListing> {
+  #readWhole({ resource, namespace, forHost }: Query): Promise<LiveListing> {
     const query = { resource, namespace };
-    return getOrMake(this.#wholeLists, queryKey(query), async () => {
+    const wanted = { ...query, forHost };
+    return getOrMake(this.#wholeLists, queryKey(wanted), async () => {
       const canBeCached = this.#trustsCache && this.#streamsLists;
       const first = await (canBeCached ? this.#firstPage(query) : this.#firstPages.get(queryKey(query)));
       if (first && !first.rest) return first;
       if (first && canBeCached) this.#askCache(query, first);
-      const cached = first && canBeCached && this.#isLarge(first) ? await this.#readCached(query, first) : undefined;
+      const cached = first && canBeCached && this.#isLarge(first) ? await this.#readCached(wanted, first) : undefined;
       if (cached) return cached;
       const pass = await this.#read(query, { after: first });
       const isLargePass = resource === Pod && pass.objects.length > MAX_SMALL_LIST_IF_OLD;

@@ -123,6 +123,7 @@ async function readMany(api: API, base: string, query: Query, reading: Reading, 
     pageSize: firstPageSize ?? query.limit ?? reading.pageSize,
     start: after && { objects: after.objects, ...after.rest },
     mentions,
+    forHost: query.forHost,
     decode: reading.decode,
     // The size of a list says nothing of how much of it will be read.
     onPage: (read, total) => reading.onPage(resource, read, limit === undefined ? total : undefined),

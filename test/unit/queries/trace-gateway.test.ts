@@ -11,6 +11,7 @@ import {
   toward,
   WEB_LISTENER,
 } from "../../support/entry-cluster.ts";
+import { service, slice } from "../../support/objects.ts";
 import { grpcRoute, listenerSet, referenceGrant, tcpRoute, tlsRoute } from "../../support/policies.ts";
 
 const header = (text) => ["--header", text];
@@ -150,6 +151,16 @@ const wider = [
 ];
 const set = listenerSet("more", { parentRef: { name: "public" }, listeners: [listener("own", { hostname: HOST })] });
 const inSet = route("web", [toward("api")], { parent: { kind: "ListenerSet", name: "more" } });
+const ofCilium = [
+  ...publicGateway(undefined, { hasProxy: false, status: { addresses: [{ value: "203.0.113.31" }] } }),
+  service(
+    "shop/cilium-gateway-public",
+    ["10.96.3.1"],
+    { type: "LoadBalancer" },
+    { status: { loadBalancer: { ingress: [{ ip: "203.0.113.31" }] } } },
+  ),
+  slice("shop/cilium-gateway-public", ["192.192.192.192"], { ports: [{ port: 9999 }] }),
+];
 const pending = { conditions: [said("Accepted", "Unknown", { reason: "Pending" })] };
 
 describeRequests("a Gateway's listeners", [], {
@@ -223,6 +234,8 @@ describeRequests("a Gateway's listeners", [], {
     "blocked",
     /^at Service shop\/down/,
   ],
+  "a Service that Cilium serves itself": [[...ofCilium, byPart], "/", "web", /is not among the cluster's objects/],
+  "the same by its address": [[...ofCilium, byPart], "http://203.0.113.31/", "web", header(`Host: ${HOST}`)],
   "no status and no proxy": [
     [...publicGateway(undefined, { hasProxy: false }), byPart],
     "/",

@@ -141,8 +141,23 @@ describeRequests("a request through ingress-nginx", nginx(), {
     [annotated({ "permanent-redirect": "https://example.org" }, { "/": "gone" })],
     "/",
     "unknown",
+    /^the annotation \S+permanent-redirect(?![^]*503)/,
   ],
   "a snippet for the whole server": [[annotated({ "server-snippet": "x" }, { "/api": "api" })], "/x", "unknown"],
+  "the host with www": [[annotated({ "from-to-www-redirect": "true" })], `http://www.${HOST}/`, "web"],
+  "a pattern as an alias": [[annotated({ "server-alias": "~^x" })], "http://x.example.org/", "unknown"],
+  "a source range that admits all": [[annotated({ "whitelist-source-range": "0.0.0.0/0,::/0" })], "/", "web"],
+  "two patterns of one length": [
+    [annotated({ "use-regex": "true" }, { "/api/.*": "web", "/api/v1": "api" })],
+    "/api/v1",
+    "api",
+  ],
+  "a Prefix beside the same path without a type": [
+    [site("a", { "ImplementationSpecific /api": "web" }), site("b", { "/api": "api" }, { created: LATER })],
+    "/api/x",
+    "api",
+  ],
+  "a canary of nothing": [canary({}).slice(1), "/", "blocked", /it is a canary/],
   "an alias": [[annotated({ "server-alias": "www.example.org" })], "http://www.example.org/", "web"],
   "the ClusterIP as upstream": [[annotated({ "service-upstream": "true" })], "/", "web"],
   "a canary by weight": [canary({ "canary-weight": "10" }), "/", "web,api", /web:80 \(90%\) and api:80 \(10%\)/],
@@ -174,6 +189,7 @@ describeRequests("the flags of ingress-nginx", [], {
     "blocked",
     /leave out that class or namespace shop/,
   ],
+  "--default-backend-service": [nginx(["--default-backend-service=shop/web"]), "/", "unknown", /Service shop\/web/],
   "a namespace from a variable": [[...nginx(["--watch-namespace=$(NAMESPACE)"]), split], "/", "unknown"],
 });
 
@@ -215,6 +231,18 @@ describeRequests("Traefik's own routes", traefik(["--providers.kubernetescrd"]),
     "unknown",
   ],
 });
+
+const secure = ["--entryPoints.websecure.address=:8443", "--entryPoints.websecure.http.tls=true"];
+const onSecure = { annotations: { "traefik.ingress.kubernetes.io/router.entrypoints": "websecure" } };
+
+describeRequests(
+  "an entry point that redirects",
+  traefik([...secure, "--entryPoints.web.http.redirections.entryPoint.to=:443"]),
+  {
+    "a sound Ingress behind it": [[ofTraefik({ "/": "web" }, onSecure)], "/", "web", /first redirects to HTTPS/],
+    "a broken one": [[ofTraefik({ "/": "gone" })], "/", "blocked"],
+  },
+);
 
 describeRequests("two controllers", [...nginx(), ...traefik()], {
   "the one whose Ingress has the host": [[ofTraefik({ "/": "api" })], "/", "api", /lead to Traefik/],
@@ -267,7 +295,14 @@ describeRequests("AWS's load balancer", [], {
   "pods as targets": [[onAWS({ "/": "web" }, ofTargets("ip"))], "/", "web", /load balancer -> n2/],
   "its own name": [[onAWS({ "/": "web" })], "http://lb.example.net/", "blocked"],
   "node ports": [[onAWS({ "/": "api" }, ofTargets("instance"))], "/", "api", /node port 30022/],
-  "no node port": [[onAWS({ "/": "web" }, ofTargets("instance"))], "/", "blocked", /shop\/web has none/],
+  "no node port": [[onAWS({ "/": "web" }, ofTargets("instance"))], "/", "blocked", /has no node port/],
+  "an internal one": [[onAWS({ "/": "web" }, { [`${ALB}scheme`]: "internal" })], "/", "unknown", /is internal/],
+  "conditions, which can add a host": [
+    [onAWS({ "/": "web" }, { [`${ALB}conditions.web`]: "[]" })],
+    "http://b.example.com/",
+    "unknown",
+    ["--via=ingress/web"],
+  ],
   "a glob": [[onAWS({ "ImplementationSpecific /a*/x": "api" })], "/abc/x", "api"],
   "a path without a glob": [[onAWS({ "ImplementationSpecific /": "api" })], "/x", "blocked"],
   "the order of a group": [
@@ -291,6 +326,13 @@ describeRequests("Google Cloud's load balancer", [], {
   "a path that ends in a star": [[onGKE({ "ImplementationSpecific /api/*": "api" })], "/api/x", "api"],
   "a path without one": [[onGKE({ "ImplementationSpecific /api": "api" })], "/api/x", "blocked"],
   "no ready pod": [[...down, onGKE({ "/": "down" })], "/", "blocked", /gets 502/],
+  "HTTPS without a certificate": [[onGKE({ "/": "web" })], `https://${HOST}/`, "unknown", /no certificate/],
+  "a backend that it finds unhealthy": [
+    [onGKE({ "/": "web" }, { "ingress.kubernetes.io/backends": '{"a":"UNHEALTHY"}' })],
+    "/",
+    "unknown",
+    /UNHEALTHY/,
+  ],
   "no class, on GKE": [
     [site("web", { "/": "web" }, { className: null })],
     "/",
@@ -339,6 +381,16 @@ describeRequests("OpenShift's router", router, {
   "an alternate that is down": [[...down, shiftRoute("a", { alternateBackends: [{ name: "down" }] })], "/", "web"],
   "plain HTTP to TLS": [[shiftRoute("a", tls())], "/", "blocked", /takes only HTTPS/],
   "the same with a redirect": [[shiftRoute("a", tls("Redirect"))], "/", "web", /first redirects/],
+  "an Ingress that was turned into a Route": [
+    [
+      ingressClass("a", "openshift.io/ingress-to-route"),
+      site("web", { "/api": "api" }, { className: "a" }),
+      shiftRoute("a", { path: "/api" }),
+    ],
+    "/x",
+    "blocked",
+    /gets 503/,
+  ],
   "a Route that is not admitted": [[shiftRoute("a", {}, claimed)], "/", "blocked", /HostAlreadyClaimed/],
   "a wildcard": [[shiftRoute("a", { wildcardPolicy: "Subdomain" })], "http://b.example.com/", "web"],
 });

@@ -1,4 +1,14 @@
-import { base, nginx, publicGateway, route, shiftRoute, site, to, traefik } from "../../support/entry-cluster.ts";
+import {
+  base,
+  nginx,
+  ofNginx,
+  publicGateway,
+  route,
+  shiftRoute,
+  site,
+  to,
+  traefik,
+} from "../../support/entry-cluster.ts";
 import { secondsAgo } from "../../support/objects.ts";
 import { ingress, referenceGrant, tcpRoute } from "../../support/policies.ts";
 import { describeRule } from "../../support/rule-tables.ts";
@@ -17,6 +27,7 @@ const grant = referenceGrant(
   },
   { meta: { namespace: "pay" } },
 );
+const byInstance = { "kubernetes.io/ingress.class": "alb", "alb.ingress.kubernetes.io/target-type": "instance" };
 const old = {
   ...ingress("web", { backend: { serviceName: "web", servicePort: "81" } }),
   apiVersion: "extensions/v1beta1",
@@ -41,6 +52,10 @@ describeRule(ID, {
       error(["web:8080"], /not the pods'/),
     ],
     "the default backend of an old Ingress": [[...base, old], error(["web:81"], /port 81/)],
+    "no node port for AWS's load balancer": [
+      [...base, site("web", { "/": "web" }, { className: null, annotations: byInstance })],
+      error(["web:80"], /no node port/),
+    ],
     "a missing grant": [sharing(toPayments), error(["pay/payments:80"], /ReferenceGrant/)],
     "a TCPRoute": [
       [...base, route("web", [{ backendRefs: [to("gone")] }], { kind: tcpRoute })],
@@ -61,6 +76,14 @@ describeRule(ID, {
   },
   accepts: {
     "the target port under ingress-nginx": [withNginx(site("web", { "/": "web:8080" })), { args }],
+    "an Ingress that only redirects": [
+      withNginx(site("web", { "/": "gone" }, { annotations: ofNginx({ "permanent-redirect": "/a" }) })),
+      { args },
+    ],
+    "a canary without a share": [
+      withNginx(site("web", { "/": "gone" }, { annotations: ofNginx({ canary: "true", "canary-weight": "0" }) })),
+      { args },
+    ],
     "an action of AWS": [withNginx(site("web", { "/": "away:use-annotation" })), { args }],
     "a weight of 0": [sharing(to("web"), to("gone", { weight: 0 })), { args }],
     "a grant": [[...sharing(toPayments), grant], { args }],

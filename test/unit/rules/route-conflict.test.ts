@@ -58,6 +58,7 @@ describeRule(ID, {
   accepts: {
     "another path": [ingresses({ "/api": "api", "Exact /": "api" }), { args }],
     "the same backend": [ingresses({ "/": "web" }), { args }],
+    "the same port by its name": [ingresses({ "/": "web:http" }), { args }],
     "another controller": [ingresses({ "/": "api" }, { className: "traefik" }), { args }],
     "a canary": [ingresses({ "/": "api" }, { annotations: ofNginx({ canary: "true" }) }), { args }],
     "another entry point": [ingresses({ "/": "api" }, onEntryPoint("web"), onEntryPoint("websecure")), { args }],

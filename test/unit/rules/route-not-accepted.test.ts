@@ -44,6 +44,10 @@ describeRule(ID, {
   accepts: {
     "a route without a status": [cluster({}), { args }],
     "a stale refusal": [cluster({ conditions: refused, meta: { generation: 2 } }), { args }],
+    "a route that another hands requests to": [
+      [...cluster({ parentRefs: [] }), route("top", [{ backendRefs: [{ kind: "HTTPRoute", name: "web" }] }])],
+      { args },
+    ],
     "one parent of two": [cluster({ parentRefs: [{ name: "gone" }, { name: "public" }] }), { args }],
     "a mesh's Service as parent": [cluster({ parent: { group: "", kind: "Service", name: "web" } }), { args }],
     "a Gateway that serves its other listeners": [

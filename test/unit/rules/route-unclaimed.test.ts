@@ -1,4 +1,14 @@
-import { ADDRESS, base, ingressClass, nginx, publicGateway, said, site, traefik } from "../../support/entry-cluster.ts";
+import {
+  ADDRESS,
+  base,
+  ingressClass,
+  nginx,
+  ofNginx,
+  publicGateway,
+  said,
+  site,
+  traefik,
+} from "../../support/entry-cluster.ts";
 import { secondsAgo } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -23,8 +33,9 @@ describeRule(ID, {
     "a namespace that is not watched": [cluster(nginx(["--watch-namespace=pay"])), warning(/namespace shop/)],
     "an address that is left over": [
       cluster(nginx(), { className: "x", address: ADDRESS }),
-      { ...warning(/no longer takes it/), severity: "info" },
+      { ...warning(/does not serve it/), severity: "info" },
     ],
+    "a canary of nothing": [cluster(nginx(), { annotations: ofNginx({ canary: "true" }) }), warning(/it is a canary/)],
     "a new Ingress": [
       cluster(nginx(), { className: "x", created: secondsAgo(5) }),
       { ...warning(/may still settle/), severity: "info" },

@@ -48,9 +48,11 @@ export async function hasCache(api: API, path: string, first: SlimObject, patien
 
 /** Gives a list from the cache in one answer, which is decoded as it arrives. */
 export async function readFromCache(api: API, request: ListRequest, version: string): Promise<List> {
-  const { resource, path, selectors, limit } = request;
+  const { resource, path, selectors, limit, forHost } = request;
   const objects: SlimObject[] = [];
   const onItem = (item: unknown): void => {
+    // The first is always kept, as it shows that the answer is not empty.
+    if (forHost !== undefined && objects.length > 0 && resource.mayTakeHost?.(item, forHost) === false) return;
     const object = decodeItem(item, objects.length, request);
     if (object) objects.push(object);
     if (objects.length % OBJECTS_PER_PROGRESS === 0) request.onPage(objects.length, request.start?.total);

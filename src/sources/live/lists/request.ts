@@ -13,6 +13,8 @@ export interface ListRequest {
   readonly limit?: number;
   /** Objects in which none of these texts stands may be passed over. */
   readonly mentions?: readonly string[];
+  /** Routes that take no request for this host may be passed over. */
+  readonly forHost?: string;
   /** The first page, if that has been read. */
   readonly start?: List;
   readonly decode: Decoder;
