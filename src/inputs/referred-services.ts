@@ -16,6 +16,7 @@ import { present, unique, uniqueBy } from "../util/collections.ts";
 import { type Input, listInput, MAX_NARROW_READS, onlyWhen, type Progress } from "./input.ts";
 import { allNodes } from "./nodes.ts";
 import { savedEndpoints } from "./services.ts";
+import { WORKLOAD_INPUTS } from "./workloads.ts";
 
 /** The names of some Services, which need not exist. */
 export type Referred = (progress: Progress) => readonly Required<Named>[];
@@ -51,6 +52,16 @@ export function servicesReferredTo(referred: Referred, after: readonly Input[]):
   });
 }
 
+/** Such a run reads the same for every Service anyway. */
+function sweepsServices({ scope, picksObjects, inputs }: Progress): boolean {
+  return (
+    scope.namespace === undefined &&
+    !picksObjects &&
+    scope.resources.includes(Service) &&
+    WORKLOAD_INPUTS.every((input) => inputs.has(input))
+  );
+}
+
 /** `services` is the input that has read those Services. */
 export function backendsReferredTo(referred: Referred, services: Input): Input[] {
   // Each kind of workload asks this in the same round.
@@ -80,8 +91,12 @@ export function backendsReferredTo(referred: Referred, services: Input): Input[]
   const pods = ofEach(Pod, services, ({ namespace, selector }) => (selector ? [{ namespace, labels: selector }] : []));
   // These show whether a Service without pods is idle, or what its selector was meant to match.
   const inDoubt = [Pod, ...WORKLOADS].map((resource) =>
-    ofEach(resource, pods, (service, cluster) =>
-      !selectedPodsGap(service, cluster) && selectsNoPod(service, cluster) ? [{ namespace: service.namespace }] : [],
+    onlyWhen(
+      ofEach(resource, pods, (service, cluster) =>
+        !selectedPodsGap(service, cluster) && selectsNoPod(service, cluster) ? [{ namespace: service.namespace }] : [],
+      ),
+      [],
+      (progress) => !sweepsServices(progress),
     ),
   );
   const nodes = onlyWhen(

@@ -3,6 +3,7 @@ import { oncePerSnapshot } from "../../facts/fact.ts";
 import { socketsOf } from "../../facts/routes/attachment.ts";
 import { portMeaningOf } from "../../facts/routes/backends.ts";
 import { entriesOf, type Entry } from "../../facts/routes/entries.ts";
+import { routeObjects } from "../../facts/routes/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAction } from "../../replay/routes/cloud.ts";
 import { pathOf, sharedHosts, type Socket } from "../../replay/routes/gateway.ts";
@@ -11,7 +12,7 @@ import { doTheSame } from "../../replay/routes/match.ts";
 import type { Rule } from "../../replay/routes/model.ts";
 import type { Ingress } from "../../resources/routes/ingress.ts";
 import type { Route } from "../../resources/routes/route.ts";
-import { flatMap, getOrMake, present, sameList } from "../../util/collections.ts";
+import { flatMap, getOrMake, indexBy, present, sameList } from "../../util/collections.ts";
 import { resolveBackend } from "./backend.ts";
 
 /** What a route asks of a proxy. */
@@ -32,9 +33,23 @@ export interface Conflict {
 /** The conflicts of each route that is the newer of two. */
 export const conflictsByRoute = oncePerSnapshot((cluster: Snapshot) => {
   const byRoute = new Map<Route, Conflict[]>();
+  const byHost = indexBy(routeObjects(cluster), ({ hosts }) => hosts);
+  // Most routes are alone with their hosts.
+  const isAlone = ({ hosts }: Route): boolean =>
+    hosts.length > 0 && hosts.every((host) => byHost.get(host)?.length === 1);
   for (const entry of entriesOf(cluster)) {
     const sockets = flatMap(entry.gateways, (gateway) => socketsOf(gateway, cluster));
-    for (const bids of [flatMap(entry.ingresses, bidsOfIngress), ...sockets.map(bidsAt)]) {
+    const ofIngresses = flatMap(
+      entry.ingresses.filter((each) => !isAlone(each) || each.paths.some(({ host }) => host === undefined)),
+      bidsOfIngress,
+    );
+    const ofSockets = sockets.map((socket) =>
+      bidsAt({
+        ...socket,
+        routes: socket.routes.filter(({ route }) => !isAlone(route) || socket.listener.hostname !== undefined),
+      }),
+    );
+    for (const bids of [ofIngresses, ...ofSockets]) {
       const firsts = new Map<string, Bid>();
       for (const lost of bids) {
         const to = getOrMake(firsts, keyOf(lost), () => lost);

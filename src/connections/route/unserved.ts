@@ -207,7 +207,8 @@ export function whyUnattached(
   attachment: Attachment,
   cluster: Snapshot,
 ): Fault | Unknown | undefined {
-  const { parent, conditions, refusal } = attachment;
+  const { parent, conditions, refusal, sockets } = attachment;
+  if (sockets.length > 0) return undefined;
   const parentName = `${parent.kind} ${qualifiedName(parent)}`;
   const lead = `${parentName} does not accept ${objectNames([route])}`;
   const byStatus = currently(conditions, "Accepted", "False");

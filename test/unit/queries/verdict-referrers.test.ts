@@ -24,8 +24,8 @@ const objects = [...application, shop, fromNamespace("team"), fromNamespace("str
 const referrersIn = ({ verdict }) =>
   verdict.referrers.map(({ object, port, matches }) => `${object.kind} ${nameOf(object)} ${port} ${matches.join()}`);
 const EXPECTED = [
-  "Ingress shop 80 shop.example.com/,shop.example.com/api",
   "HTTPRoute team/api 80 api.example.com/",
+  "Ingress shop 80 shop.example.com/,shop.example.com/api",
   "ValidatingWebhookConfiguration checks 80 pods.example.com",
 ];
 

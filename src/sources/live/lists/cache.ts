@@ -50,12 +50,13 @@ export async function hasCache(api: API, path: string, first: SlimObject, patien
 export async function readFromCache(api: API, request: ListRequest, version: string): Promise<List> {
   const { resource, path, selectors, limit, forHost } = request;
   const objects: SlimObject[] = [];
+  let seen = 0;
   const onItem = (item: unknown): void => {
+    if (++seen % OBJECTS_PER_PROGRESS === 0) request.onPage(seen, request.start?.total);
     // The first is always kept, as it shows that the answer is not empty.
     if (forHost !== undefined && objects.length > 0 && resource.mayTakeHost?.(item, forHost) === false) return;
-    const object = decodeItem(item, objects.length, request);
+    const object = decodeItem(item, seen - 1, request);
     if (object) objects.push(object);
-    if (objects.length % OBJECTS_PER_PROGRESS === 0) request.onPage(objects.length, request.start?.total);
   };
   const parameters = { ...selectors, limit: limit?.toString(), ...notOlderThan(version) };
   const isLong = (request.start?.total ?? 0) >= MIN_LONG_LIST;
