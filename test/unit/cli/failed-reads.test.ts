@@ -10,6 +10,7 @@ import { cli, useScratch } from "../../support/cli.ts";
 import { useFakeServer } from "../../support/connections/fake-server.ts";
 import { servedCluster } from "../../support/connections/served-cluster.ts";
 import { corefile, FORWARD, kubeletSettings, KUBERNETES, runningDNS, server } from "../../support/dns.ts";
+import { base, HOST, nginx, site } from "../../support/entry-cluster.ts";
 import {
   advertisement,
   agentPod,
@@ -50,6 +51,7 @@ import {
 import { everyPolicyAndRoute, globalPolicy, networkPolicy } from "../../support/policies.ts";
 import { RICH_OBJECTS } from "../../support/rich-objects.ts";
 import { manifest } from "../../support/service-shapes.ts";
+import { validating, webhook } from "../../support/webhooks.ts";
 
 const kubeadm = (podSubnet, serviceSubnet) =>
   configMap("kube-system/kubeadm-config", {
@@ -90,7 +92,7 @@ const DNS_CONFIG = "services -A --rule=service-dns-config";
 const without = (kind, objects) => objects.filter((object) => object.kind !== kind);
 const stuck = waitingPod("stuck");
 const FREE = "ranges --free=/24 --within=10.244.0.0/15";
-const REPORTS = ["all -A", "all", "pods", "nodes", "services", "pools", "policies"];
+const REPORTS = ["all -A", "all", "pods", "nodes", "services", "pools", "policies", "routes"];
 
 // Each row has a cluster, the commands to run on it, and what its server lacks. Unless the cluster is
 // healthy, the first command finds a fault.
@@ -152,6 +154,14 @@ const CLUSTERS = {
       globalPolicy("deny", { namespaceSelector: "team == 'a'", types: ["Ingress"] }),
     ],
     ["trace pod/client web:80 --enforcer=calico", "services web --enforcer=calico"],
+  ],
+  "an Ingress with a wrong port": [
+    [...base, ...nginx(), site("site", { "/": "web:81" })],
+    ["routes -n shop", `trace outside http://${HOST}/`],
+  ],
+  "a webhook without its Service": [
+    [...healthy, validating("checks", [webhook({ service: { namespace: "default" } })])],
+    ["routes -A"],
   ],
   "a pod that Calico has no record of": [
     [...calicoCluster(), pod("stray", ["10.244.0.9"]), serviceCIDR(["10.96.0.0/16"])],
