@@ -3,6 +3,7 @@ import { type IP, parsedIPs, parseIP, texts } from "../../address/ip.ts";
 import { mayRunAPIServer } from "../../facts/apiservers.ts";
 import { podsOfComponent } from "../../facts/control-plane.ts";
 import { nodesListing } from "../../facts/ip-holders.ts";
+import { peeringsOf } from "../../facts/nodes/peer-addresses.ts";
 import { allEndpoints, isAPIServerService } from "../../facts/services/offers.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { Node } from "../../resources/core/node.ts";
@@ -59,6 +60,13 @@ function otherNodeAddresses(cluster: Snapshot): Set<string | undefined> {
     pod.component?.flags["advertise-address"],
     ...texts(podAddresses(pod)),
   ]);
-  const all = [...ofNodes, ...ofPods].flatMap((setting) => setting?.split(",") ?? []);
+  const ofCNI = cluster
+    .all(Node)
+    .filter(mayRunAPIServer)
+    .flatMap((node) => {
+      const peerings = peeringsOf(node, cluster);
+      return "code" in peerings ? [] : peerings.map(({ ip }) => ip.text);
+    });
+  const all = [...ofNodes, ...ofPods, ...ofCNI].flatMap((setting) => setting?.split(",") ?? []);
   return new Set(all.map((text) => parseIP(text.trim())?.text));
 }

@@ -20,7 +20,8 @@ export const serviceAPIServerEndpoint = rule({
   docs: {
     fires:
       "`default/kubernetes` lists the address of a control plane node, and also one by which no node is known. " +
-      "A node is known by its addresses, a `--node-ip` in its annotations, and the `--advertise-address` of its apiserver.",
+      "A node is known by its addresses, the one at which its CNI reaches it, a `--node-ip` in its annotations, and the " +
+      "`--advertise-address` of its apiserver.",
     severity: "Warning.",
     computed: "The listed addresses of control plane nodes.",
     quietOn: "Clusters where none of the addresses is a control plane node's, as on managed ones.",

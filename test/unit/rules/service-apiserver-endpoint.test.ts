@@ -1,3 +1,4 @@
+import { calicoNode } from "../../support/networks.ts";
 import { componentPod, node, service, slice } from "../../support/objects.ts";
 import { describeRule } from "../../support/rule-tables.ts";
 
@@ -29,6 +30,10 @@ describeRule("service-apiserver-endpoint", {
       server(),
       componentPod("kube-apiserver", { flags: ["--advertise-address=192.0.2.59"] }),
       ...both,
+    ],
+    "an address at which the CNI reaches a server": [
+      [server(), calicoNode("n2", { peer: "192.0.2.59", labels }), ...both],
+      { besides: ["info node-cni-address n2"] },
     ],
     "an address that k3s advertises": [
       server({ annotations: { "k3s.io/node-args": '["server","--advertise-address","192.0.2.59"]' } }),
