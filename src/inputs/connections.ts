@@ -8,7 +8,7 @@ import { AnyPolicy } from "../resources/policies/any-policy.ts";
 import { kindsOf } from "../resources/resource.ts";
 import { AGENTS_OF_SUBJECTS } from "./agents.ts";
 import { nameInputs } from "./dns.ts";
-import type { Input } from "./input.ts";
+import type { Input, Progress } from "./input.ts";
 import { proxyModeEvidence } from "./kube-proxy.ts";
 import { policyInputs } from "./policies.ts";
 import { proxyInputs, routeInputs } from "./routes.ts";
@@ -26,6 +26,11 @@ export function forRoutes(host?: string): Input[] {
   const routes = routeInputs(always, [], host);
   return [...routes, ...proxyInputs(always, routes)];
 }
+
+/** The routes of other namespaces bear on one only through its own routes, and the rules then read them anyway. */
+const isOfAllNamespaces = ({ scope }: Progress): boolean => scope.namespace === undefined;
+const savedRoutes = routeInputs(isOfAllNamespaces, []);
+const routesInScope = [...savedRoutes, ...proxyInputs(isOfAllNamespaces, savedRoutes)];
 
 /** For the nodes and Services that are the subjects of a run. */
 export const FOR_NODES: readonly Input[] = [
@@ -50,4 +55,4 @@ export function connectionPolicyInputs(namespaces: Parameters<typeof policyInput
   return [...policies, ...ofProxy.map((input) => ({ ...input, onlyAddsEvidence: always }))];
 }
 
-export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...forRoutes(), ...FOR_NODES, ...policiesInScope];
+export const CONNECTION_INPUTS: readonly Input[] = [...FOR_NAMES, ...routesInScope, ...FOR_NODES, ...policiesInScope];
