@@ -144,7 +144,7 @@ for (const release of RELEASES) {
       );
       const unlisted = release === DEFAULT_RELEASE ? ["ipaddresses", "nodes", "servicecidrs"] : ["nodes"];
       unlisted.push('deployments in namespace "shop"', 'networkpolicies in namespace "shop"');
-      unlisted.push("services in all namespaces");
+      unlisted.push('ingresses in namespace "shop"', "services in all namespaces");
       assert.deepEqual(
         [
           ...new Set(skipped.filter((skip) => skip.code === "forbidden").map(({ reason }) => reason.split(";")[0])),

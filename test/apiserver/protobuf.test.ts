@@ -9,9 +9,19 @@ import { ControlPlane } from "../cluster/control-plane.ts";
 import { DEFAULT_RELEASE, RELEASES } from "../cluster/tools.ts";
 import { SEED } from "../support/arbitraries.ts";
 import { gateway } from "../support/connections/middlemen.ts";
+import { backend, ofNginx, site } from "../support/entry-cluster.ts";
 import { RICH_OBJECTS } from "../support/rich-objects.ts";
 import { resourceOfRaw } from "../support/snapshots.ts";
 import { useReal } from "../support/tiers.ts";
+
+const INGRESSES = [
+  site(
+    "paths",
+    { "/": "web", "Exact /api": "api:http", "ImplementationSpecific /old/.*": "web:8080" },
+    { annotations: ofNginx({ "rewrite-target": "/" }), address: "203.0.113.20", defaultBackend: backend("web") },
+  ),
+  site("bucket", {}, { defaultBackend: { resource: { apiGroup: "example.com", kind: "Bucket", name: "assets" } } }),
+];
 
 for (const release of RELEASES) {
   describe(`the protobuf of apiserver ${release}`, function () {
@@ -19,7 +29,7 @@ for (const release of RELEASES) {
     let plane, port;
     // The older releases of these do not serve IPAddresses by default.
     const kinds = RESOURCES.filter((each) => each.protobuf && (each !== IPAddress || release === DEFAULT_RELEASE));
-    const seed = RICH_OBJECTS.filter((raw) => kinds.includes(resourceOfRaw(raw)));
+    const seed = [...RICH_OBJECTS, ...INGRESSES].filter((raw) => kinds.includes(resourceOfRaw(raw)));
     useReal(async () => (plane = await ControlPlane.onLoopback({ release, seed })));
     before(async () => (port = await gateway(plane, { token: "admin-token" })));
     const download = async (path, group = "") => {

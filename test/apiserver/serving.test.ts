@@ -14,7 +14,12 @@ import { useWatches } from "../support/watch.ts";
 const NARROW_ROLE = [
   { apiGroups: [""], resources: ["events", "nodes", "pods", "services"], verbs: ["list"] },
   { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] },
-  { apiGroups: ["networking.k8s.io"], resources: ["ipaddresses", "networkpolicies", "servicecidrs"], verbs: ["list"] },
+  {
+    apiGroups: ["networking.k8s.io"],
+    resources: ["ingresses", "ipaddresses", "networkpolicies", "servicecidrs"],
+    verbs: ["list"],
+  },
+  { apiGroups: ["admissionregistration.k8s.io", "apiregistration.k8s.io"], resources: ["*"], verbs: ["list"] },
 ];
 const serving = (id, ip, app) =>
   pod(id, [ip], {
@@ -70,8 +75,11 @@ describe("what is read to tell whether Services serve", function () {
       assert.deepEqual(stateOf(report), ["unknown", "unknown", 3]);
       assert.match(report.verdict.because, /^NetworkPolicy shop\/out may keep every client .* unknown who enforces/);
       assert.deepEqual(
-        (await requestsOf("all", "-A")).matching(/policies|ingresses/).map((path) => path.split("?")[0]),
-        ["/apis/networking.k8s.io/v1/networkpolicies"],
+        (await requestsOf("all", "-A"))
+          .matching(/policies|ingresses/)
+          .map((path) => path.split("?")[0])
+          .sort(),
+        ["/apis/networking.k8s.io/v1/ingresses", "/apis/networking.k8s.io/v1/networkpolicies"],
       );
 
       const { stdout: input } = await plane.plugin(["snapshot", "-n", "shop"]);
