@@ -179,12 +179,30 @@ const routeSpec = hostnames.chain((hostnames) => {
   });
 });
 
+/** Few seeded requests reach a closed port, and a tie can take those elsewhere, so one host always leads to it. */
+const CLOSED_HOST = "always-leads-to-a.closed-port.test";
+const TO_CLOSED_PORT = ingressOf("closed", {
+  namespace: SITE,
+  byClass: {},
+  rules: [
+    {
+      host: CLOSED_HOST,
+      http: {
+        paths: [
+          { path: "/", pathType: "Prefix", backend: { service: { name: "wrong-target", port: { number: 80 } } } },
+        ],
+      },
+    },
+  ],
+});
+
 /** `hasDefaultBackend` adds an Ingress that takes every request which no rule does. */
 export function seededRoutes(seed, hasDefaultBackend) {
   const defaultBackend = { service: { name: "blue", port: { number: 80 } } };
   return [
     ...sample(ingressPlan, seed, INGRESSES).map((plan, index) => ingressOf(`i${index}`, plan)),
     ...(hasDefaultBackend ? [ingressOf("default", { namespace: BLOG, byClass: {}, defaultBackend })] : []),
+    TO_CLOSED_PORT,
     ...GATEWAYS,
     GRANT,
     ...sample(fc.tuple(oneOf(...NAMESPACES), routeSpec), seed, HTTP_ROUTES).map(([namespace, spec], index) =>
@@ -270,5 +288,6 @@ export function seededRequests(seed) {
   return [
     ...requestsTo("Ingress", INGRESS_DOMAINS, fc.constant(MANNERS[0]), seed),
     ...requestsTo("HTTPRoute", GATEWAY_DOMAINS, oneOf(...MANNERS), seed + 1),
+    { kind: "Ingress", manner: MANNERS[0], url: `http://${CLOSED_HOST}/` },
   ];
 }
