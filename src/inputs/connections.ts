@@ -1,6 +1,7 @@
 // What a trace reads besides the inputs of the rules. `snapshot` saves all of it, and the role allows all of it.
 import { lacksProxyPod } from "../connections/nodes/absent-agents.ts";
 import { policyObjects } from "../facts/policies/objects.ts";
+import { routeObjects } from "../facts/routes/objects.ts";
 import { ConfigMap } from "../resources/core/config-map.ts";
 import { Node } from "../resources/core/node.ts";
 import { Service } from "../resources/core/service.ts";
@@ -27,10 +28,11 @@ export function forRoutes(host?: string): Input[] {
   return [...routes, ...proxyInputs(always, routes)];
 }
 
-/** The routes of other namespaces bear on one only through its own routes, and the rules then read them anyway. */
-const isOfAllNamespaces = ({ scope }: Progress): boolean => scope.namespace === undefined;
-const savedRoutes = routeInputs(isOfAllNamespaces, []);
-const routesInScope = [...savedRoutes, ...proxyInputs(isOfAllNamespaces, savedRoutes)];
+/** A route of any namespace can claim a host that a pod dials. Without a route, no proxy bears on one namespace. */
+const allRoutes = routeInputs(always, []);
+const mayMeetProxy = ({ scope, cluster }: Progress): boolean =>
+  scope.namespace === undefined || routeObjects(cluster).length > 0;
+const routesInScope = [...allRoutes, ...proxyInputs(mayMeetProxy, allRoutes)];
 
 /** For the nodes and Services that are the subjects of a run. */
 export const FOR_NODES: readonly Input[] = [

@@ -1,6 +1,7 @@
 import { serverReleases } from "../../facts/control-plane.ts";
 import type { Input, Progress } from "../../inputs/input.ts";
 import { distinctGaps, isReadFailure, type Omission } from "../../model/source.ts";
+import { isPolicyOrRoute } from "../../resources/index.ts";
 
 /** Something that a run wanted and did not get in full. */
 export interface Loss {
@@ -38,13 +39,21 @@ export function lossesInFiles(omissions: readonly Omission[], progress: Progress
     for (const { namespace, name } of [...input.queries(progress), ...(input.followUp?.(progress) ?? [])]) {
       const gap =
         name === undefined ? cluster.gap(resource, namespace) : cluster.gapOfObject(resource, { namespace, name });
-      const missed = [...ofKind.filter((each) => isIn(namespace, each)), ...(gap ? [{ ...gap, resource }] : [])];
+      const missed = [...ofKind.filter((each) => bearsOnRead(namespace, each)), ...(gap ? [{ ...gap, resource }] : [])];
       losses.push(...missed.map((omission) => ({ omission, input })));
     }
   }
   // A snapshot then names them in the same order as the run that saved it.
   const placeOf = ({ omission }: Loss): number => failures.findIndex(({ reason }) => reason === omission.reason);
   return losses.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** A snapshot also asks for the routes of all namespaces. If only that was refused, the read of one has lost nothing. */
+function bearsOnRead(namespace: string | undefined, omission: Omission): boolean {
+  const { code, resource } = omission;
+  const isRefusalOfAll =
+    code === "forbidden" && omission.namespace === undefined && resource && isPolicyOrRoute(resource);
+  return isRefusalOfAll ? namespace === undefined : isIn(namespace, omission);
 }
 
 function isIn(namespace: string | undefined, omission: Omission): boolean {
