@@ -94,9 +94,14 @@ export interface Onward {
   readonly alsoRead?: readonly Service[];
 }
 
+/** Many legs can share one. */
+export function onwardsOf(legs: readonly Leg[]): Onward[] {
+  return unique(present(legs.map(({ onward }) => onward)));
+}
+
 /** The proxies' own legs, each of them once. */
 export function onwardLegs(legs: readonly Leg[]): Leg[] {
-  return flatMap(unique(present(legs.map(({ onward }) => onward))), (onward) => onward.legs);
+  return flatMap(onwardsOf(legs), (onward) => onward.legs);
 }
 
 /** A leg is copied at each hop. That is many times faster if it has all its fields from the start. */

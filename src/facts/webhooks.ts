@@ -6,7 +6,7 @@ import { isOfResource, type SlimObject } from "../resources/resource.ts";
 import type { Webhook } from "../resources/webhooks/admission.ts";
 import type { CalledPort } from "../resources/webhooks/call.ts";
 import { WEBHOOK_KINDS, type WebhookObject } from "../resources/webhooks/index.ts";
-import { indexBy, unique } from "../util/collections.ts";
+import { indexBy } from "../util/collections.ts";
 import { oncePerSnapshot } from "./fact.ts";
 
 export interface Call {
@@ -41,11 +41,6 @@ const callsByService = oncePerSnapshot((cluster) => indexBy(allCalls(cluster), (
 
 export function callsTo(service: Named, cluster: Snapshot): readonly Call[] {
   return callsByService(cluster).get(qualifiedName(service)) ?? [];
-}
-
-/** The webhook configurations and APIServices that call a Service. */
-export function webhooksCalling(service: Named, cluster: Snapshot): WebhookObject[] {
-  return unique(callsTo(service, cluster).map(({ object }) => object));
 }
 
 /** Why there may be calls that were not read. */

@@ -3,7 +3,7 @@ import { oncePerSnapshot } from "../../facts/fact.ts";
 import { socketsOf } from "../../facts/routes/attachment.ts";
 import { portMeaningOf } from "../../facts/routes/backends.ts";
 import { entriesOf, type Entry } from "../../facts/routes/entries.ts";
-import { routeObjects } from "../../facts/routes/objects.ts";
+import { routesByHost } from "../../facts/routes/objects.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { isAction } from "../../replay/routes/cloud.ts";
 import { pathOf, sharedHosts, type Socket } from "../../replay/routes/gateway.ts";
@@ -12,7 +12,7 @@ import { doTheSame } from "../../replay/routes/match.ts";
 import type { Rule } from "../../replay/routes/model.ts";
 import type { Ingress } from "../../resources/routes/ingress.ts";
 import type { Route } from "../../resources/routes/route.ts";
-import { flatMap, getOrMake, indexBy, present, sameList } from "../../util/collections.ts";
+import { flatMap, getOrMake, present, sameList } from "../../util/collections.ts";
 import { resolveBackend } from "./backend.ts";
 
 /** What a route asks of a proxy. */
@@ -33,7 +33,7 @@ export interface Conflict {
 /** The conflicts of each route that is the newer of two. */
 export const conflictsByRoute = oncePerSnapshot((cluster: Snapshot) => {
   const byRoute = new Map<Route, Conflict[]>();
-  const byHost = indexBy(routeObjects(cluster), ({ hosts }) => hosts);
+  const byHost = routesByHost(cluster);
   // Most routes are alone with their hosts.
   const isAlone = ({ hosts }: Route): boolean =>
     hosts.length > 0 && hosts.every((host) => byHost.get(host)?.length === 1);

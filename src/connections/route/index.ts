@@ -87,9 +87,10 @@ function routed(leg: Leg, dial: Dial, port: Port, dialler: Dialler, cluster: Sna
   });
   const request = requestAt(leg, dial, port, cluster);
   const chosen = dial.via && entriesServing(dial.via, cluster);
-  const byVia = dial.via && chosen?.length === 0 ? whyUnserved(dial.via, cluster) : undefined;
   if (dial.via && chosen?.length === 0) {
-    const fault = byVia ?? undecided("addresses", `it is unknown which proxy serves ${objectNames([dial.via])}`);
+    const fault =
+      whyUnserved(dial.via, cluster) ??
+      undecided("addresses", `it is unknown which proxy serves ${objectNames([dial.via])}`);
     return [
       atNoProxy(
         leg,

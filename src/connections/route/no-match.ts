@@ -1,10 +1,9 @@
 // Why no rule takes a request, and which rule comes nearest.
 import { closest } from "fastest-levenshtein";
 import { kubectl } from "../../advice/kubectl.ts";
-import { oncePerSnapshot } from "../../facts/fact.ts";
 import { attachmentsOf, isGatewayRoute } from "../../facts/routes/attachment.ts";
 import { type Entry, hostsOf, routesOf } from "../../facts/routes/entries.ts";
-import { routeObjects } from "../../facts/routes/objects.ts";
+import { routeObjects, routesByHost } from "../../facts/routes/objects.ts";
 import { listenerFor, listenersAt } from "../../facts/routes/tables.ts";
 import { compareObjects } from "../../model/report.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -19,15 +18,13 @@ import { isOfResource } from "../../resources/resource.ts";
 import type { GatewayRoute } from "../../resources/routes/gateway-route.ts";
 import { Ingress } from "../../resources/routes/ingress.ts";
 import type { Route } from "../../resources/routes/route.ts";
-import { indexBy, unique } from "../../util/collections.ts";
+import { unique } from "../../util/collections.ts";
 import { listed } from "../../util/words.ts";
 import { blocks, type Fault, type FaultWording, type Unknown } from "../fault.ts";
 import { objectNames } from "../object-names.ts";
 import type { Decision } from "./decide.ts";
 import { whyUnattached, whyUnserved } from "./unserved.ts";
 import { ruleText } from "./wording.ts";
-
-const routesByHost = oncePerSnapshot((cluster) => indexBy(routeObjects(cluster), ({ hosts }) => hosts));
 
 /** The Ingresses, Gateways and routes that name the host, or a wildcard over it. The most specific come first. */
 export function routesNaming(host: string, cluster: Snapshot): Route[] {

@@ -68,9 +68,12 @@ export function conditionText({ type = "", status, reason }: StatusCondition): s
   return `${type}=${status}${status === "True" || reason === undefined ? "" : ` (${reason})`}`;
 }
 
+export function staleRemark(conditions: readonly StatusCondition[]): string {
+  return conditions.some(({ isStale }) => isStale) ? "; that is stale, as the object has changed since" : "";
+}
+
 export function conditionsText(conditions: readonly StatusCondition[]): string {
-  const stale = conditions.some(({ isStale }) => isStale) ? "; that is stale, as the object has changed since" : "";
-  return unique(conditions.map(conditionText)).join(", ") + stale;
+  return unique(conditions.map(conditionText)).join(", ") + staleRemark(conditions);
 }
 
 /** What the controller of this entry has written in a route's status. */

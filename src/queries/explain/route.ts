@@ -4,7 +4,7 @@ import { asFarAsProven, type Fault, type Unknown } from "../../connections/fault
 import { objectNames } from "../../connections/object-names.ts";
 import { whyRoutesMayBeUnread } from "../../connections/route/unread.ts";
 import { whyListenerFails, whyUnattached, whyUnserved } from "../../connections/route/unserved.ts";
-import { conditionText } from "../../connections/route/wording.ts";
+import { conditionText, staleRemark } from "../../connections/route/wording.ts";
 import { workloadNames } from "../../connections/wording.ts";
 import {
   type Attachment,
@@ -25,7 +25,7 @@ import { Service } from "../../resources/core/service.ts";
 import { OpenShiftRoute } from "../../resources/openshift/route.ts";
 import { qualifiedName } from "../../resources/reference.ts";
 import { isOfResource } from "../../resources/resource.ts";
-import { CLASS_ANNOTATION, REPLAYED_ANNOTATIONS } from "../../resources/routes/annotations.ts";
+import { CLASS_ANNOTATION, isReplayedAnnotation } from "../../resources/routes/annotations.ts";
 import type { GatewayRoute, ParentRef } from "../../resources/routes/gateway-route.ts";
 import { Gateway } from "../../resources/routes/gateway.ts";
 import { Ingress } from "../../resources/routes/ingress.ts";
@@ -220,8 +220,7 @@ function conditionLine(lead: string, conditions: readonly StatusCondition[]): st
   );
   const messages = unique(unwell.flatMap(({ message }) => (message ? quotedMessage(message) : [])));
   const said = messages.length > 0 ? `: ${messages.join(", ")}` : "";
-  const stale = conditions.some(({ isStale }) => isStale) ? "; that is stale, as the object has changed since" : "";
-  return [lead + conditions.map(conditionText).join(", ") + said + stale];
+  return [lead + conditions.map(conditionText).join(", ") + said + staleRemark(conditions)];
 }
 
 function listenersOf(gateway: Gateway, [entry]: readonly Entry[], cluster: Snapshot): Content {
@@ -240,7 +239,7 @@ function listenersOf(gateway: Gateway, [entry]: readonly Entry[], cluster: Snaps
 function annotationSteps({ annotations }: Ingress): Step[] {
   const values = Object.entries(annotations)
     .filter(([key]) => key !== CLASS_ANNOTATION)
-    .map(([key, value]) => (REPLAYED_ANNOTATIONS.some((each) => each === key) ? `${key}=${value}` : key));
+    .map(([key, value]) => (isReplayedAnnotation(key) ? `${key}=${value}` : key));
   if (values.length === 0) return [];
   return [
     step(

@@ -1,7 +1,16 @@
 // Sums up the legs of one question as a state, a reason, and what each hop holds.
 import { isPrivate } from "../../address/ip.ts";
 import type { Fault, Unknown } from "../../connections/fault.ts";
-import { type Client, faultsAt, hasFault, isStopped, type Leg, onwardLegs, stops } from "../../connections/leg.ts";
+import {
+  type Client,
+  faultsAt,
+  hasFault,
+  isStopped,
+  type Leg,
+  onwardLegs,
+  onwardsOf,
+  stops,
+} from "../../connections/leg.ts";
 import type { End } from "../../connections/nodes/crossing.ts";
 import { portText } from "../../connections/wording.ts";
 import { isProxy } from "../../facts/routes/proxies.ts";
@@ -188,7 +197,7 @@ function withDoubt(
 
 /** Undefined if no proxy takes the request. */
 function whatWasRouted(legs: readonly Leg[]): string | undefined {
-  const onwards = unique(present(legs.map(({ onward }) => onward)));
+  const onwards = onwardsOf(legs);
   const summary = unique(present(onwards.map((onward) => onward.summary))).join("; ");
   if (summary === "") return undefined;
   const beyond = onwardLegs(legs);

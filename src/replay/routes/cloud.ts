@@ -1,7 +1,7 @@
 // The Ingress controllers of AWS and Google Cloud, whose proxy is a load balancer outside the cluster.
 import { RE2JS } from "re2js";
 import { qualifiedName } from "../../resources/reference.ts";
-import { ALB, GKE_HEALTH, REPLAYED_ANNOTATIONS, UNHEALTHY } from "../../resources/routes/annotations.ts";
+import { ALB, GKE_HEALTH, isReplayedAnnotation, UNHEALTHY } from "../../resources/routes/annotations.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
 import type { BackendRef } from "../../resources/routes/route.ts";
 import { defaultRule, pathMatchOf, pathRule, rankOfPath, unreplayedAnnotation } from "./ingress.ts";
@@ -60,10 +60,7 @@ function withALBAnnotations(rule: Rule, ingress: Ingress, request: Request): Rul
   const isOfOtherBackend = (key: string): boolean =>
     /\/(actions|conditions)\./.test(key) && !key.endsWith(`.${backend?.name ?? ""}`);
   const isOfThisRule = (key: string): boolean =>
-    key.startsWith(ALB) &&
-    !key.endsWith("/ssl-redirect") &&
-    !isOfOtherBackend(key) &&
-    !REPLAYED_ANNOTATIONS.some((each) => each === key);
+    key.startsWith(ALB) && !key.endsWith("/ssl-redirect") && !isOfOtherBackend(key) && !isReplayedAnnotation(key);
   const ofAction =
     backend && isAction(backend) ? `the action ${backend.name} of Ingress ${name} is not replayed` : undefined;
   const hasConditions = ingress.annotations[conditions] !== undefined;

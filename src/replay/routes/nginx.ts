@@ -2,7 +2,7 @@
 import { switchValue } from "../../resources/command-line.ts";
 import { UNSEEN_VALUE } from "../../resources/core/pod-proxy.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { CANARY_VALUE, NGINX, REPLAYED_ANNOTATIONS } from "../../resources/routes/annotations.ts";
+import { CANARY_VALUE, NGINX, isReplayedAnnotation } from "../../resources/routes/annotations.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
 import { digestOf } from "../../resources/routes/route.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
@@ -121,8 +121,7 @@ function handlingOf(ingress: Ingress, flags: Labels): Handling {
 }
 
 function unreplayedOf(ingress: Ingress, isMeant: (key: string) => boolean): string | undefined {
-  const isReplayed = (key: string): boolean =>
-    key === CANARY_VALUE || REPLAYED_ANNOTATIONS.some((each) => each === key);
+  const isReplayed = (key: string): boolean => key === CANARY_VALUE || isReplayedAnnotation(key);
   return unreplayedAnnotation(ingress, (key) => key.startsWith(NGINX) && !isReplayed(key) && isMeant(key));
 }
 

@@ -2,7 +2,7 @@
 import { switchValue } from "../../resources/command-line.ts";
 import { UNSEEN_VALUE } from "../../resources/core/pod-proxy.ts";
 import { qualifiedName } from "../../resources/reference.ts";
-import { REPLAYED_ANNOTATIONS, TRAEFIK } from "../../resources/routes/annotations.ts";
+import { isReplayedAnnotation, TRAEFIK } from "../../resources/routes/annotations.ts";
 import type { GatewayRoute } from "../../resources/routes/gateway-route.ts";
 import type { Ingress, IngressPath } from "../../resources/routes/ingress.ts";
 import type { Labels } from "../../resources/shapes/structures.ts";
@@ -191,7 +191,7 @@ function atEntryPoint(
       `${name} has no TLS, so it takes HTTPS only if a load balancer ends that`,
   ];
   const isUnreplayed = (key: string): boolean =>
-    key.startsWith(TRAEFIK) && !key.includes("router.tls.") && !REPLAYED_ANNOTATIONS.some((each) => each === key);
+    key.startsWith(TRAEFIK) && !key.includes("router.tls.") && !isReplayedAnnotation(key);
   const unreplayed = unreplayedAnnotation(ingress, isUnreplayed);
   return rules.map((rule) => ({ ...rule, doubt: doubts.find((each) => typeof each === "string"), unreplayed }));
 }

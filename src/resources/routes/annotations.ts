@@ -33,6 +33,10 @@ export const REPLAYED_ANNOTATIONS = [
   `${ALB}listen-ports`,
 ] as const;
 
+export function isReplayedAnnotation(key: string): boolean {
+  return REPLAYED_ANNOTATIONS.some((each) => each === key);
+}
+
 export const CANARY_VALUE = `${NGINX}canary-by-header-value`;
 
 /** GKE writes into this how its load balancer finds each backend. */

@@ -6,7 +6,7 @@ import { embedded, optional, unlessMalformed } from "../shapes/modifiers.ts";
 import { number, portNumberOrName, requiredText, text } from "../shapes/scalars.ts";
 import { isRecord, type Value } from "../shapes/shape.ts";
 import { type Labels, list, message, object } from "../shapes/structures.ts";
-import { CLASS_ANNOTATION, otherAnnotation, REPLAYED_ANNOTATIONS } from "./annotations.ts";
+import { CLASS_ANNOTATION, isReplayedAnnotation, otherAnnotation, REPLAYED_ANNOTATIONS } from "./annotations.ts";
 import { type BackendRef, mayBeHost, serviceRef } from "./route.ts";
 
 const COMMON = { ...POLICY_OR_ROUTE, group: "networking.k8s.io", versions: ["v1", "v1beta1"] } as const;
@@ -107,8 +107,10 @@ function backendOf(written: Value<typeof backend>, namespace: string): BackendRe
 }
 
 function controllerAnnotations(all: Labels): Labels {
-  const isReplayed = (key: string): boolean => REPLAYED_ANNOTATIONS.some((each) => each === key);
-  const kept = Object.entries(all).map(([key, value]) => [key, isReplayed(key) ? value : otherAnnotation(key, value)]);
+  const kept = Object.entries(all).map(([key, value]) => [
+    key,
+    isReplayedAnnotation(key) ? value : otherAnnotation(key, value),
+  ]);
   return Object.fromEntries(kept.filter(([, value]) => value !== undefined)) as Labels;
 }
 

@@ -1,11 +1,11 @@
 // Tries traced connections with real packets, and sums each up again with what was observed.
 import pLimit from "p-limit";
-import { type Client, type Leg, type Onward, onwardLegs } from "../../../connections/leg.ts";
+import { type Client, type Leg, type Onward, onwardLegs, onwardsOf } from "../../../connections/leg.ts";
 import type { Snapshot } from "../../../model/snapshot.ts";
 import type { Source } from "../../../model/source.ts";
 import type { Hop, Trace, TraceQuestion } from "../../../model/trace.ts";
 import { Pod } from "../../../resources/core/pod.ts";
-import { present, unique } from "../../../util/collections.ts";
+import { unique } from "../../../util/collections.ts";
 import { type Circumstances, sumUp } from "../sum-up.ts";
 import { clientPodOf, sampleOfClients } from "./clients.ts";
 import { connectAlong } from "./connect.ts";
@@ -59,7 +59,7 @@ async function probedOnwards(
     port: {},
   };
   const isDialled = ({ client, backends }: Leg): boolean => client.pod !== undefined && backends !== undefined;
-  const onwards = unique(present(legs.map(({ onward }) => onward))).filter((onward) => onward.legs.some(isDialled));
+  const onwards = onwardsOf(legs).filter((onward) => onward.legs.some(isDialled));
   if (onwards.length > 0)
     prober.notes.add("the proxy's choice of a rule was computed, and no request was sent through it");
   const probed = new Map<Onward, Onward>();
